@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.22)
+project(artel VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# Each folder is a target that links only what stands below it. These decide, and do no I/O.
+artel_layer(base    lib/base    fmt::fmt)
+artel_layer(task    lib/task    artel_base)
+artel_layer(plan    lib/plan    artel_task)
+artel_layer(journal lib/journal artel_plan)
+artel_layer(wire    lib/wire    artel_journal msgpack)
+artel_layer(community agent/community artel_wire)
+artel_layer(agent   agent       artel_community)
+artel_layer(board   board       artel_wire)
+artel_layer(sim     sim         artel_agent artel_board)
+
+# These touch files, sockets and processes.
+artel_layer(task_file  lib/task/file artel_task PkgConfig::yaml Boost::headers)
+artel_layer(net        lib/net     artel_wire cppzmq PkgConfig::sodium spdlog::spdlog nlohmann_json::nlohmann_json
+                                   Threads::Threads)
+artel_layer(store      lib/store   artel_net)
+artel_layer(client     lib/client  artel_store artel_task_file)
+artel_layer(agent_host agent/host  artel_agent artel_store)
+artel_layer(board_host board/host  artel_board artel_store SQLiteCpp)
+artel_layer(cli        cli         artel_client artel_agent_host artel_board_host CLI11::CLI11)
+
+artel_program(artel cli/main.cpp artel_cli)
+artel_program(artel-soak sim/main.cpp artel_sim CLI11::CLI11)
+
+if(ARTEL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lib/plan/graph.hpp"
+#include "lib/wire/effects.hpp"
+
+// All that passes between an agent's decisions and its host. Each request is answered exactly once, and never from
+// inside the call that made it.
+namespace artel {
+
+enum class RunId : std::uint64_t {};
+
+struct Input {
+  std::string path;  // A directory ends with '/'.
+  Blob blob;
+
+  ARTEL_POSITIONS(path, blob)
+};
+
+struct Command {
+  std::string run;
+  std::vector<std::string> shell;  // Empty for `bash -eo pipefail`.
+  std::vector<Variable> env;       // On top of the agent's PATH and HOME. A later name overrides an earlier one.
+  std::vector<Input> inputs;
+  std::vector<std::string> outputs;
+  std::optional<Duration> timeout;
+
+  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout)
+};
+
+/// Runs a command in a fresh folder and stores its outputs. Answered by RunEnded.
+struct StartRun {
+  RunId run{};
+  TaskId task{};
+  SubtaskId subtask{};
+  Command command;
+};
+
+/// Hastens the RunEnded of a run, if that is still to come.
+struct StopRun {
+  RunId run{};
+};
+
+enum class RunOutcome : std::uint8_t {
+  succeeded,
+  failed,  // The command's own doing: its status, a signal, its timeout, an output that it did not make.
+  stopped,
+  input_lost,  // An input is missing from the store, or damaged and now removed. The command did not start.
+  disk_full,   // Before, during or after the command.
+};
+
+/// The run's processes are gone.
+struct RunEnded {
+  RunId run{};
+  RunOutcome outcome = RunOutcome::failed;
+  Duration duration{};
+  std::vector<Blob> outputs;    // succeeded: one for each output, now in the store.
+  std::vector<Parcel> parcels;  // succeeded: the small ones among them.
+  Failure failure;              // failed.
+  std::vector<Digest> lost;     // input_lost.
+
+  ARTEL_FIELDS(run, outcome, duration, outputs, parcels, failure, lost)
+};
+
+enum class TransferId : std::uint64_t {};
+
+/// Copies a file from another node's store into ours. Answered by Transferred.
+struct Fetch {
+  TransferId transfer{};
+  Blob blob;
+  Address from;
+};
+
+/// Copies a file from our store into the board's. Answered by Transferred.
+struct Upload {
+  TransferId transfer{};
+  Blob blob;
+  Address to;
+};
+
+/// Verifies a small file and puts it into our store. Answered by Transferred.
+struct Unwrap {
+  TransferId transfer{};
+  Parcel parcel;
+};
+
+/// Hastens the Transferred of a transfer, if that is still to come.
+struct StopTransfer {
+  TransferId transfer{};
+};
+
+enum class TransferOutcome : std::uint8_t {
+  done,
+  interrupted,  // The other side is silent or gone, the bytes did not match the digest, or we stopped it.
+  missing,      // The source lacks the file, or found its copy damaged.
+  disk_full,    // At the destination.
+};
+
+struct Transferred {
+  TransferId transfer{};
+  TransferOutcome outcome = TransferOutcome::interrupted;
+};
+
+/// Fetches a task's graph, unless the store has it, and decodes it. Answered by GraphLoaded.
+struct LoadGraph {
+  SeatId seat{};
+  Blob blob;
+  Address from;
+};
+
+struct GraphLoaded {
+  SeatId seat{};
+  std::shared_ptr<const Graph> graph;  // Null if it failed...
+  std::string problem;                 // ...and why.
+  bool disk_full = false;
+};
+
+/// Deletes these files from the store, then looks whether the disk has room to work in. Answered by RoomMade.
+struct MakeRoom {
+  std::vector<Digest> expendable;
+};
+
+struct RoomMade {
+  bool enough = false;
+};
+
+/// Drops the connection to a silent node, so that the next Send dials afresh. No Closed follows from the drop itself.
+struct HangUp {
+  Address address;
+};
+
+/// The first event: the node is measured and listens.
+struct Booted {
+  std::vector<Digest> stored;
+};
+
+/// The owner wants the node back. The agent leaves its communities, then asks to Exit.
+struct ShutDown {};
+struct Exit {};
+
+using AgentEvent =
+    std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade, ShutDown>;
+using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, Unwrap, StopTransfer,
+                                 LoadGraph, MakeRoom, Exit>;
+using AgentEffects = std::vector<AgentEffect>;
+
+}  // namespace artel

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <string>
+
+#include "lib/base/fields.hpp"
+
+namespace artel {
+
+/// BLAKE2b-256 of a file's bytes: its name in every store.
+struct Digest {
+  std::array<std::uint8_t, 32> bytes{};
+
+  std::uint64_t prefix() const {
+    std::uint64_t value = 0;
+    for (std::size_t i = 0; i < sizeof value; ++i) value = value << 8U | bytes[i];
+    return value;
+  }
+  auto operator<=>(const Digest&) const = default;
+};
+
+/// The content of a file, or of a directory packed into one.
+struct Blob {
+  Digest digest;
+  std::uint64_t size = 0;
+  bool executable = false;
+
+  bool operator==(const Blob&) const = default;
+  ARTEL_POSITIONS(digest, size, executable)
+};
+
+/// Up to this size a file travels beside its receipt. Raising it saves round trips and delays heartbeats.
+inline constexpr std::uint64_t parcel_bytes_max = std::uint64_t{64} * 1024;
+/// One run or message carries at most this many bytes in parcels; the other files are fetched.
+inline constexpr std::uint64_t parcels_total_bytes_max = 8 * parcel_bytes_max;
+
+/// A small file, whole.
+struct Parcel {
+  Digest digest;
+  std::string bytes;
+
+  ARTEL_POSITIONS(digest, bytes)
+};
+
+}  // namespace artel
+
+template <>
+struct std::hash<artel::Digest> {
+  std::size_t operator()(const artel::Digest& digest) const noexcept { return digest.prefix(); }
+};

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/journal/entry.hpp"
+#include "lib/plan/graph.hpp"
+
+namespace artel {
+
+/// A line of the user's event log. Strings that do not apply are empty.
+struct TaskEvent {
+  Duration time{};  // Since the task was posted.
+  /// joined, offered, lost, returned, left, reshuffled, handed-over, seized, started, finished, failed, retrying,
+  /// stopped or restored. A backup is a `reshuffled` that names its subtask.
+  std::string event;
+  std::string agent;  // Whom it happened to; for a reshuffle, who decided.
+  std::string subtask;
+  std::string reason;
+
+  struct Moved {
+    std::string from;
+    std::string to;
+    std::uint32_t subtasks = 0;
+  };
+  std::vector<Moved> moved;
+  std::optional<Failure> failure;
+};
+
+struct FailedSubtask {
+  std::string subtask;
+  std::string agent;
+  Failure failure;
+};
+
+struct Progress {
+  std::size_t total = 0;
+  std::size_t done = 0;
+  std::size_t running = 0;
+  std::size_t failed = 0;
+  std::size_t skipped = 0;           // Descendants of the failed.
+  std::vector<std::string> members;  // The live ones; for an ended task, all that took part.
+  std::size_t reshuffles = 0;
+  std::optional<Duration> forecast;   // When it should end, from the posting. None until there is a time to go by.
+  std::optional<double> useful_load;  // None until a core has been held.
+};
+
+/// Tells a task's story to its user, from the same entries that its community goes by.
+class Chronicle {
+ public:
+  explicit Chronicle(std::shared_ptr<const Graph> graph);
+  ~Chronicle();
+  Chronicle(const Chronicle&) = delete;
+  Chronicle& operator=(const Chronicle&) = delete;
+
+  /// Takes in spans, repeats included, and returns the events that are new, oldest first.
+  std::vector<TaskEvent> read(std::span<const Span> spans);
+  std::vector<Cursor> cursors() const;
+
+  /// Takes time in proportion to the graph.
+  Progress progress(Duration elapsed, bool ended) const;
+  std::vector<FailedSubtask> failures() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace artel

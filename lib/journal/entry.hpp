@@ -1,0 +1,231 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lib/plan/demand.hpp"
+#include "lib/task/task.hpp"
+
+namespace artel {
+
+/// The right to run a subtask once. Of two claims on one subtask the higher wins.
+struct Claim {
+  std::uint32_t epoch = 0;  // Rises with each seizure.
+  SeatId author{};          // Who founded or seized.
+  std::uint32_t hops = 0;   // Rises with each hand-over.
+
+  auto operator<=>(const Claim&) const = default;
+  ARTEL_POSITIONS(epoch, author, hops)
+};
+
+/// Orders plans, and wanted notices: the latest wins.
+struct Edition {
+  std::uint32_t epoch = 0;
+  SeatId author{};
+
+  auto operator<=>(const Edition&) const = default;
+  ARTEL_POSITIONS(epoch, author)
+};
+
+/// How many entries of a seat's journal somebody has.
+struct Cursor {
+  SeatId seat{};
+  std::uint32_t count = 0;
+
+  ARTEL_POSITIONS(seat, count)
+};
+
+/// What a seat brings to its community.
+struct Offer {
+  Resources resources;
+  double speed = 1;
+  double bytes_per_second = 100e6;
+
+  ARTEL_FIELDS(resources, speed, bytes_per_second)
+};
+
+/// Opens every journal. The founder starts as owner of every subtask.
+struct Joined {
+  std::string agent;
+  Address address;
+  Offer offer;
+  bool founder = false;
+
+  ARTEL_FIELDS(agent, address, offer, founder)
+};
+
+/// The author's cores, speed or link changed.
+struct Offered {
+  Offer offer;
+  std::string reason;
+
+  ARTEL_FIELDS(offer, reason)
+};
+
+enum class Liveness : std::uint8_t { alive, lost, left };
+
+/// Per seat, the highest (incarnation, liveness) wins. Only the seat itself raises its incarnation.
+struct Declared {
+  SeatId seat{};
+  std::uint32_t incarnation = 0;
+  Liveness liveness = Liveness::alive;
+  std::string reason;
+
+  ARTEL_FIELDS(seat, incarnation, liveness, reason)
+};
+
+/// The author is about to seize, and asks every live member to answer first.
+struct RollCalled {
+  std::uint32_t call = 0;  // Counts from 1 for each author.
+
+  ARTEL_FIELDS(call)
+};
+
+/// Whoever has read this has read all that its author wrote before. `gone` speaks for the seats that cannot answer.
+struct Answered {
+  SeatId caller{};
+  std::uint32_t call = 0;
+  std::vector<Cursor> gone;
+
+  ARTEL_FIELDS(caller, call, gone)
+};
+
+struct Grant {
+  SubtaskId subtask{};
+  Claim claim;
+
+  ARTEL_POSITIONS(subtask, claim)
+};
+
+enum class Grounds : std::uint8_t {
+  planned,  // Handed over to match a plan.
+  asked,    // Handed over to a member with a free core.
+  refused,  // Handed over by an owner that cannot run it.
+  retry,
+  seized,
+  backup,  // Seized from a straggler, whose run goes on.
+};
+
+/// Gives subtasks a new owner.
+struct Claimed {
+  SeatId owner{};
+  Grounds grounds = Grounds::planned;
+  Edition plan;  // The newest that the author knew. Only a newer one moves these subtasks again.
+  std::vector<Grant> grants;
+
+  ARTEL_FIELDS(owner, grounds, plan, grants)
+};
+
+struct Lane {
+  SeatId seat{};
+  std::vector<SubtaskId> subtasks;
+
+  ARTEL_FIELDS(seat, subtasks)
+};
+
+struct Move {
+  SeatId from{};
+  SeatId to{};
+  std::uint32_t subtasks = 0;
+
+  ARTEL_FIELDS(from, to, subtasks)
+};
+
+/// A reshuffle: advice on who should run what, in which order. `reason` and `moves` are for the user.
+struct Planned {
+  std::uint32_t epoch = 0;
+  std::vector<Lane> lanes;
+  std::string reason;
+  std::vector<Move> moves;
+
+  ARTEL_FIELDS(epoch, lanes, reason, moves)
+};
+
+struct Wanted {
+  std::uint32_t epoch = 0;
+  Demand demand;
+
+  ARTEL_FIELDS(epoch, demand)
+};
+
+struct Started {
+  SubtaskId subtask{};
+  Claim claim;
+
+  ARTEL_FIELDS(subtask, claim)
+};
+
+struct Failure {
+  std::string reason;  // "exit status 3", "timed out after 10s", ...
+  std::optional<std::int32_t> exit_code;
+  std::string stderr_tail;
+  bool will_retry = false;
+
+  ARTEL_FIELDS(reason, exit_code, stderr_tail, will_retry)
+};
+
+/// How a run ended. It spends the claim, and its author holds what it wrote.
+struct Receipt {
+  SubtaskId subtask{};
+  Claim claim;
+  std::uint64_t read = 0;   // A fingerprint of the digests of its inputs.
+  std::vector<Blob> wrote;  // One for each output, unless it failed.
+  std::optional<Failure> failure;
+  Duration duration{};
+  Duration exposure{};    // What it would take to make the outputs again, with the ancestors that have no copy.
+  bool reissued = false;  // Restores a displaced receipt: nothing ran, and the author need not hold the files.
+
+  ARTEL_FIELDS(subtask, claim, read, wrote, failure, duration, exposure, reissued)
+};
+
+/// A run ended with nothing to show. It spends the claim, and none of the subtask's retries.
+struct Abandoned {
+  SubtaskId subtask{};
+  Claim claim;
+  std::string reason;
+  bool disk_full = false;
+
+  ARTEL_FIELDS(subtask, claim, reason, disk_full)
+};
+
+/// The author now has these files, or no longer has them.
+struct Holds {
+  std::vector<Digest> digests;
+  bool held = true;
+
+  ARTEL_FIELDS(digests, held)
+};
+
+/// The board has this file, or turned out not to. The highest (version, parked) wins. Shipped files start parked.
+struct Parked {
+  Digest digest;
+  std::uint32_t version = 0;
+  bool parked = true;
+
+  ARTEL_FIELDS(digest, version, parked)
+};
+
+/// A kind's position is its number on the wire and on disk: only ever append.
+using Fact = std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt,
+                          Abandoned, Holds, Parked>;
+
+struct Entry {
+  Duration at{};  // Since the task was posted, and later than every entry that its author had seen.
+  Fact fact;
+
+  ARTEL_POSITIONS(at, fact)
+};
+
+/// Consecutive entries of one seat's journal.
+struct Span {
+  SeatId seat{};
+  std::uint32_t first = 0;  // Counts from 0.
+  std::vector<Entry> entries;
+
+  ARTEL_POSITIONS(seat, first, entries)
+};
+
+}  // namespace artel

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "lib/plan/graph.hpp"
+
+namespace artel {
+
+/// So many cores, on nodes that satisfy these needs.
+struct Want {
+  Resources needs;
+  std::uint32_t cores = 0;
+
+  bool operator==(const Want&) const = default;
+  ARTEL_FIELDS(needs, cores)
+};
+
+/// How much of a pool the rest of a task could keep busy: its "wanted" notice.
+struct Demand {
+  std::vector<Want> wants;
+  std::uint32_t cores = 0;  // At once, over all wants.
+  bool spare = false;       // Files are at risk, so a second member is welcome even with no cores.
+
+  bool operator==(const Demand&) const = default;
+  ARTEL_FIELDS(wants, cores, spare)
+};
+
+/// The widest level of these subtasks, which come in rising order.
+Demand demand_of(const Graph& graph, std::span<const SubtaskId> subtasks);
+Demand demand_of(const Graph& graph);
+
+/// The part of a demand that these seats leave open.
+std::vector<Want> vacancies(const Demand& demand, std::span<const Resources> seats);
+
+/// How many of the offered cores would fill a vacancy.
+std::uint32_t useful_cores(std::span<const Want> vacancies, const Resources& offer);
+
+}  // namespace artel

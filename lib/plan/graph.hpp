@@ -1,0 +1,75 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "lib/task/task.hpp"
+
+namespace artel {
+
+/// A valid task, with its edges indexed in the direction that the task itself does not list.
+class Graph {
+ public:
+  explicit Graph(Task task);
+
+  const Task& task() const { return task_; }
+  const Subtask& operator[](SubtaskId subtask) const { return task_.subtasks[subtask]; }
+  IdRange<SubtaskId> subtasks() const { return task_.subtasks.ids(); }
+  std::size_t size() const { return task_.subtasks.size(); }
+  const Resources& needs(SubtaskId subtask) const { return task_.rule_of(subtask).needs; }
+  bool is_result(FileId file) const { return is_result_[file]; }
+
+  std::span<const SubtaskId> readers(FileId file) const { return readers_.of(index_of(file)); }
+  /// Those that name this subtask in `after`.
+  std::span<const SubtaskId> followers(SubtaskId subtask) const { return followers_.of(index_of(subtask)); }
+
+  /// Once per edge, so a parent that makes two of the inputs comes twice.
+  template <class Visit>
+  void for_each_parent(SubtaskId subtask, Visit visit) const {
+    for (const FileId input : (*this)[subtask].inputs) {
+      if (const auto& maker = task_.files[input].maker) visit(*maker);
+    }
+    for (const SubtaskId parent : (*this)[subtask].after) visit(parent);
+  }
+
+  template <class Visit>
+  void for_each_child(SubtaskId subtask, Visit visit) const {
+    for (const FileId output : (*this)[subtask].outputs) {
+      for (const SubtaskId reader : readers(output)) visit(reader);
+    }
+    for (const SubtaskId follower : followers(subtask)) visit(follower);
+  }
+
+ private:
+  /// For each key, the subtasks that list it, all in one array.
+  class Index {
+   public:
+    template <class Id>
+    Index(const Task& task, std::size_t keys, std::vector<Id> Subtask::* list);
+    std::span<const SubtaskId> of(std::size_t key) const {
+      return std::span(subtasks_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
+    }
+
+   private:
+    std::vector<std::size_t> starts_;
+    std::vector<SubtaskId> subtasks_;
+  };
+
+  Task task_;
+  Index readers_;
+  Index followers_;
+  Table<FileId, bool> is_result_;
+};
+
+/// For each subtask, the cost of the dearest path from it to the end, itself included.
+Table<SubtaskId, Duration> upward_ranks(const Graph& graph, const Table<SubtaskId, Duration>& cost);
+
+/// What `check` reports. Times add up the declared estimates.
+struct Shape {
+  std::size_t edges = 0;  // Pairs of subtasks, however many files pass between them.
+  Duration work{};
+  Duration critical_path{};
+};
+Shape shape_of(const Graph& graph);
+
+}  // namespace artel

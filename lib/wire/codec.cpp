@@ -1,0 +1,37 @@
+#include "lib/wire/codec.hpp"
+
+#include <fmt/core.h>
+
+#include "lib/wire/packing.hpp"
+
+namespace artel {
+
+std::string encode(const Message& message) { return pack(message, {static_cast<char>(protocol_version)}); }
+
+Message decode_message(std::string_view bytes) {
+  if (bytes.empty() || bytes.size() > message_bytes_max) throw InputError("malformed data: a message of no valid size");
+  if (const auto version = static_cast<std::uint8_t>(bytes.front()); version != protocol_version) {
+    throw InputError(
+        fmt::format("the other side speaks protocol {} and this program speaks {}; run one release on both", version,
+                    protocol_version));
+  }
+  return unpack<Message>(bytes.substr(1));
+}
+
+std::string encode(const Task& task) { return pack(task); }
+
+Task decode_task(std::string_view bytes) {
+  if (bytes.size() > task_bytes_max) throw InputError("the task is larger than 1 GiB once encoded; split it");
+  Task task = unpack<Task>(bytes);
+  validate(task);
+  return task;
+}
+
+std::string encode(const Posting& posting) { return pack(posting); }
+std::string encode(const Ending& ending) { return pack(ending); }
+std::string encode(const Span& span) { return pack(span); }
+Posting decode_posting(std::string_view bytes) { return unpack<Posting>(bytes); }
+Ending decode_ending(std::string_view bytes) { return unpack<Ending>(bytes); }
+Span decode_span(std::string_view bytes) { return unpack<Span>(bytes); }
+
+}  // namespace artel

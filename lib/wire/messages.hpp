@@ -1,0 +1,274 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "lib/journal/entry.hpp"
+
+namespace artel {
+
+/// What a credential lets its holder do.
+enum class Role : std::uint8_t { board, user, agent };
+
+enum class Mode : std::uint8_t { init, choose_task, wait, join_community, choose_subtask, execute };
+enum class TaskState : std::uint8_t { waiting, running, done, failed, rejected, cancelled };
+
+/// As users see them: `choose-task`, `done`.
+std::string_view to_string(Mode mode);
+std::string_view to_string(TaskState state);
+
+/// All that a board knows of a task before anybody works on it.
+struct Posting {
+  TaskId task{};
+  std::string name;
+  Blob graph;  // The encoded Task, in the board's store.
+  std::uint32_t subtasks = 0;
+  Demand demand;
+  std::optional<Duration> deadline;
+  double reward = 0;
+
+  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward)
+};
+
+struct ResultFile {
+  FileId file{};
+  Blob blob;
+
+  ARTEL_POSITIONS(file, blob)
+};
+
+struct Ending {
+  TaskState state = TaskState::failed;
+  std::string reason;
+  std::vector<ResultFile> manifest;  // Of a failed task, the results that were made all the same.
+  Duration elapsed{};                // The board fills it in.
+
+  ARTEL_FIELDS(state, reason, manifest, elapsed)
+};
+
+// ---- Between members, and between a member and the board. The board's seat is zero. ----
+
+/// Journal entries that the receiver is not known to have. Receiving it twice, or late, changes nothing.
+struct Sync {
+  TaskId task{};
+  SeatId from{};
+  SeatId to{};
+  std::vector<Span> spans;
+  std::vector<Parcel> parcels;
+  std::optional<std::vector<Cursor>> cursors;  // All that the sender has.
+  bool ping = false;                           // Asks for a Sync back, with cursors.
+
+  ARTEL_FIELDS(task, from, to, spans, parcels, cursors, ping)
+};
+
+/// "I have a free core: can you spare a subtask?"
+struct Ask {
+  TaskId task{};
+  SeatId from{};
+  SeatId to{};
+
+  ARTEL_FIELDS(task, from, to)
+};
+
+/// "This seat does not answer me. Does it answer you?"
+struct Suspect {
+  TaskId task{};
+  SeatId from{};
+  SeatId to{};
+  SeatId suspect{};
+
+  ARTEL_FIELDS(task, from, to, suspect)
+};
+
+struct Testimony {
+  TaskId task{};
+  SeatId from{};
+  SeatId to{};
+  SeatId suspect{};
+  bool heard = false;
+
+  ARTEL_FIELDS(task, from, to, suspect, heard)
+};
+
+/// Proposes the ending. The board accepts it once it has these entries and every file of the manifest.
+struct Conclude {
+  TaskId task{};
+  SeatId from{};
+  Ending ending;
+  std::vector<Cursor> cursors;
+
+  ARTEL_FIELDS(task, from, ending, cursors)
+};
+
+/// The board lacks these files of a manifest.
+struct Lacking {
+  TaskId task{};
+  std::vector<Digest> digests;
+
+  ARTEL_FIELDS(task, digests)
+};
+
+struct Ended {
+  TaskId task{};
+
+  ARTEL_FIELDS(task)
+};
+
+// ---- Between an agent and the board. ----
+
+struct SeatReport {
+  TaskId task{};
+  SeatId seat{};
+  std::uint32_t cores = 0;
+  bool applying = false;  // Asks for this seat, or for a larger one: `cores` is the most that it can bring.
+
+  ARTEL_FIELDS(task, seat, cores, applying)
+};
+
+struct AgentInfo {
+  std::string name;
+  Address address;
+  Resources resources;
+  double speed = 1;
+  Mode mode = Mode::init;
+
+  ARTEL_FIELDS(name, address, resources, speed, mode)
+};
+
+/// An agent's heartbeat. Each says everything, so the board needs only the latest.
+struct Presence {
+  std::uint64_t instance = 0;  // Drawn at each start of the agent.
+  std::uint64_t sequence = 0;
+  AgentInfo agent;
+  std::vector<SeatReport> seats;
+
+  ARTEL_FIELDS(instance, sequence, agent, seats)
+};
+
+struct Notice {
+  TaskId task{};
+  std::vector<Want> vacancies;
+  bool spare = false;
+  Duration age{};
+  std::optional<Duration> deadline;
+  double reward_per_subtask = 0;
+
+  ARTEL_FIELDS(task, vacancies, spare, age, deadline, reward_per_subtask)
+};
+
+/// The tasks that could use the receiver.
+struct Notices {
+  std::vector<Notice> notices;
+
+  ARTEL_FIELDS(notices)
+};
+
+/// Answers an application for a seat.
+struct Admission {
+  TaskId task{};
+  SeatId seat{};
+  bool admitted = false;
+  bool founder = false;
+  std::uint32_t cores = 0;
+  Blob graph;
+  Duration age{};
+
+  ARTEL_FIELDS(task, seat, admitted, founder, cores, graph, age)
+};
+
+// ---- Between a user and the board. Every request is safe to repeat. ----
+
+struct Summary {
+  TaskId task{};
+  std::string name;
+  Blob graph;
+  std::uint32_t subtasks = 0;
+  TaskState state = TaskState::waiting;
+  Duration age{};
+  Duration elapsed{};  // Stops at the ending.
+
+  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed)
+};
+
+/// Answered by Accepted once the posting, its graph and `files` are safe on the board's disk.
+struct Post {
+  Posting posting;
+  std::vector<Digest> files;
+
+  ARTEL_FIELDS(posting, files)
+};
+
+/// Answered by Accepted once the task has ended, in whichever way.
+struct Cancel {
+  TaskId task{};
+
+  ARTEL_FIELDS(task)
+};
+
+struct Accepted {
+  Summary summary;
+
+  ARTEL_FIELDS(summary)
+};
+
+/// Can answer any request.
+struct Refused {
+  std::string reason;
+
+  ARTEL_FIELDS(reason)
+};
+
+/// Answered by Listing: the tasks whose id starts with `prefix`, newest first.
+struct List {
+  std::string prefix;
+  std::uint32_t limit = 0;
+
+  ARTEL_FIELDS(prefix, limit)
+};
+
+struct Listing {
+  std::vector<Summary> tasks;
+
+  ARTEL_FIELDS(tasks)
+};
+
+/// Answered by Page. With `wait`, the answer is held until there is news, but for no longer than a heartbeat.
+struct Read {
+  TaskId task{};
+  std::vector<Cursor> cursors;
+  bool wait = false;
+
+  ARTEL_FIELDS(task, cursors, wait)
+};
+
+struct Page {
+  Summary summary;
+  std::vector<Span> spans;
+  bool more = false;             // Entries were left out for size: read again.
+  std::optional<Ending> ending;  // On the last page of an ended task.
+
+  ARTEL_FIELDS(summary, spans, more, ending)
+};
+
+/// Answered by Directory. The answer is held until `at_least` agents are present, but for no longer than a heartbeat.
+struct WhoIsThere {
+  std::uint32_t at_least = 0;
+
+  ARTEL_FIELDS(at_least)
+};
+
+struct Directory {
+  std::vector<AgentInfo> agents;  // By name.
+
+  ARTEL_FIELDS(agents)
+};
+
+/// A kind's position is its number on the wire: only ever append.
+using Message = std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices,
+                             Admission, Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory>;
+
+}  // namespace artel
