@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/wire/effects.hpp"
+
+namespace artel {
+
+struct AgentOptions {
+  std::filesystem::path pool_file;
+  std::filesystem::path dir;            // Its store and scratch folders. Made if need be; one agent at a time.
+  std::string name;                     // Empty for the host's name.
+  std::optional<std::uint32_t> cores;   // Default: those that this process may run on.
+  std::optional<std::uint64_t> memory;  // Bytes. Default: all that the machine has.
+  std::optional<std::uint32_t> gpus;    // Default: none.
+  std::optional<double> speed;          // Default: measured.
+  std::vector<std::string> tags;
+  std::string listen;     // HOST[:PORT]. Empty for the local address that leads to the board. Default port: any.
+  std::string advertise;  // HOST[:PORT] that the others dial. Whatever is left out is as in `listen`.
+  Timing timing;
+};
+
+/// Runs an agent until SIGTERM or SIGINT. Call it before any thread starts. It waits for a board that is down, and
+/// throws ConnectionError if the board refuses its credential, InputError on bad options.
+void run_agent(const AgentOptions& options);
+
+/// The agent runs commands through copies of its own program. So `main` must begin with
+/// `if (argc == 2 && argv[1] == keeper_argument) return run_keeper();`
+inline constexpr std::string_view keeper_argument = "keeper";
+int run_keeper();
+
+}  // namespace artel
