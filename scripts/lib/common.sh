@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Sourced by every script: strict mode, the checkout as the working directory, and the build step.
+set -euo pipefail
+cd -P "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/artel
+build_dir=build
+
+# Debian's own Python is the one that sees Debian's pytest and mypy.
+python() { /usr/bin/python3 "$@"; }
+
+# Prefers an installed ruff to the one that `scripts/setup --lint` fetches.
+find_ruff() { PATH=$PATH:$cache_dir/ruff/bin command -v ruff; }
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "$0" "$*" >&2
+  exit 2
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "scripts/${0##*/}"; }
+
+# configure [CMAKE_OPTION...]: a folder that is configured keeps its generator and its other options.
+configure() { CMAKE_GENERATOR=Ninja cmake -S . -B "$build_dir" --log-level=WARNING "$@" >&2; }
+
+# build [TARGET...]: everything, if no target is named.
+build() {
+  [[ -f $build_dir/build.ninja || -f $build_dir/Makefile ]] || configure
+  say "Building ${*:-everything} in $build_dir/"
+  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}" >&2
+}
