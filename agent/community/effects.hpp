@@ -8,6 +8,7 @@
 
 #include "lib/plan/graph.hpp"
 #include "lib/wire/effects.hpp"
+#include "lib/wire/transfer.hpp"
 
 // All that passes between an agent's decisions and its host. Each request is answered exactly once, and never from
 // inside the call that made it.
@@ -67,8 +68,6 @@ struct RunEnded {
   ARTEL_FIELDS(run, outcome, duration, outputs, parcels, failure, lost)
 };
 
-enum class TransferId : std::uint64_t {};
-
 /// Copies a file from another node's store into ours. Answered by Transferred.
 struct Fetch {
   TransferId transfer{};
@@ -92,13 +91,6 @@ struct Unwrap {
 /// Hastens the Transferred of a transfer, if that is still to come.
 struct StopTransfer {
   TransferId transfer{};
-};
-
-enum class TransferOutcome : std::uint8_t {
-  done,
-  interrupted,  // The other side is silent or gone, the bytes did not match the digest, or we stopped it.
-  missing,      // The source lacks the file, or found its copy damaged.
-  disk_full,    // At the destination.
 };
 
 struct Transferred {

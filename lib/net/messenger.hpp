@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "lib/net/loop.hpp"
+#include "lib/net/pool.hpp"
+#include "lib/wire/effects.hpp"
+
+namespace artel {
+
+/// A node's connections, all encrypted and authenticated. Nothing here blocks but `listen` and `flush`. Handlers are
+/// called from the loop, never from inside a call to the messenger, and may be left empty.
+class Messenger {
+ public:
+  struct Handlers {
+    std::function<void(Received)> on_received;
+    /// An established connection closed, or the first try to dial failed. Dialling goes on, and the next Closed for
+    /// that address comes only after a connection has been established.
+    std::function<void(Closed)> on_closed;
+    /// The node that we dialled refuses our credential or is not of our pool. `reason` is a whole sentence for the
+    /// user. It comes before the Closed, if one is due, and once until a connection has been established.
+    std::function<void(const Address&, const std::string& reason)> on_denied;
+  };
+
+  /// The bulk channel has connections of its own, so that files never delay messages. lib/store speaks on it.
+  struct BulkHandlers {
+    std::function<void(const Address& from, Role role, std::string_view bytes)> on_received;
+    /// The connection closed or could not be opened, and what was queued for it is dropped.
+    std::function<void(const Address&)> on_closed;
+  };
+
+  /// Raises the process's limit on open files to its hard limit.
+  Messenger(Loop& loop, Pool pool, Handlers handlers);
+  Messenger(const Messenger&) = delete;
+  Messenger& operator=(const Messenger&) = delete;
+  /// Drops what is unsent: see `flush`.
+  ~Messenger();
+
+  const Pool& pool() const;
+
+  /// Call it at most once. Returns the address as given, but with the port that was bound. Throws InputError.
+  Address listen(const Address& address);
+
+  /// `to` is `host:port`, dialled on first use, or the `from` of something received. The message is dropped if the
+  /// peer's queue is full, if the address is no address, or if it names a connection that has closed.
+  void send(const Address& to, const Message& message);
+
+  /// Drops the control connection that we dialled, and its queue. No Closed follows; the next `send` dials afresh.
+  /// Transfers have their own timeout and go on.
+  void hang_up(const Address& address);
+
+  /// Closes every connection, waiting at most `patience` for what is queued to leave. Later sends are dropped.
+  void flush(Duration patience = 200ms);
+
+  void set_bulk_handlers(BulkHandlers handlers);
+  void send_bulk(const Address& to, std::string_view bytes);
+  void hang_up_bulk(const Address& address);
+  /// The bytes that have crossed a bulk connection either way. It rises even while no whole message arrives.
+  std::uint64_t bulk_traffic(const Address& address) const;
+
+ private:
+  class Switchboard;
+  std::unique_ptr<Switchboard> switchboard_;
+};
+
+}  // namespace artel
