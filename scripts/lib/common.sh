@@ -5,6 +5,7 @@ cd -P "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/artel
 build_dir=build
+cmake_options=()
 
 # Debian's own Python is the one that sees Debian's pytest and mypy.
 python() { /usr/bin/python3 "$@"; }
@@ -22,12 +23,15 @@ die() {
 # Prints the comment at the top of the running script.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "scripts/${0##*/}"; }
 
-# configure [CMAKE_OPTION...]: a folder that is configured keeps its generator and its other options.
-configure() { CMAKE_GENERATOR=Ninja cmake -S . -B "$build_dir" --log-level=WARNING "$@" >&2; }
+# A folder that is already configured keeps its generator, and the options that `cmake_options` does not name.
+configure() {
+  local report
+  report=$(CMAKE_GENERATOR=Ninja cmake -S . -B "$build_dir" "${cmake_options[@]}" 2>&1) || die "$report"
+}
 
-# build [TARGET...]: everything, if no target is named.
+# build TARGET...
 build() {
-  [[ -f $build_dir/build.ninja || -f $build_dir/Makefile ]] || configure
-  say "Building ${*:-everything} in $build_dir/"
-  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}" >&2
+  configure
+  say "Building $* in $build_dir/"
+  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
 }
