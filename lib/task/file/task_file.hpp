@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "lib/task/task.hpp"
+
+namespace artel {
+
+struct LoadedTask {
+  /// Valid once each file with no maker has its `shipped` filled in, from `folder / path`.
+  Task task;
+  /// Absolute: where the task file is.
+  std::filesystem::path folder;
+};
+
+/// Reads a task file and expands its loops and globs. `overrides` replace the values under `vars`.
+/// Throws InputError, as `file:line: cause; what to do`.
+LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides = {});
+
+}  // namespace artel

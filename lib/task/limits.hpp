@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "lib/base/time.hpp"
+
+// How large a task may be. docs/task-file.md states these numbers.
+namespace artel {
+
+inline constexpr std::size_t subtasks_max = 1'000'000;
+inline constexpr std::size_t files_max = 5'000'000;
+/// Inputs and `after`s, over all subtasks.
+inline constexpr std::size_t links_max = 50'000'000;
+inline constexpr std::size_t loop_variables_max = 16;
+
+/// Half of Linux's limit: the rest is for the folder that the path is put in.
+inline constexpr std::size_t path_bytes_max = 2048;
+/// One part of a path, a tag, or the name of a task, rule or variable.
+inline constexpr std::size_t name_bytes_max = 255;
+/// A command or a variable's value. Linux refuses to pass 128 KiB in one string.
+inline constexpr std::size_t text_bytes_max = 130'000;
+
+/// Cores or GPUs for one subtask.
+inline constexpr std::uint32_t processors_max = 65'536;
+inline constexpr std::uint32_t retries_max = 1000;
+/// The estimates of the most subtasks still add up to a Duration.
+inline constexpr Duration duration_max = std::chrono::days(100);
+
+}  // namespace artel

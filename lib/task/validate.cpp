@@ -1,0 +1,166 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <unordered_map>
+
+#include "lib/base/error.hpp"
+#include "lib/base/text.hpp"
+#include "lib/task/limits.hpp"
+#include "lib/task/names.hpp"
+#include "lib/task/task.hpp"
+
+namespace artel {
+namespace {
+
+void require(bool holds, std::string_view subject, std::string_view fault) {
+  if (holds) return;
+  throw InputError(fmt::format("the task is malformed: '{}' {}", printable(subject.substr(0, name_bytes_max)), fault));
+}
+
+bool is_text(const std::string& text) { return text.size() <= text_bytes_max && text.find('\0') == std::string::npos; }
+
+bool is_name(const std::string& name) { return name.size() <= name_bytes_max && is_text(name); }
+
+bool is_duration(const std::optional<Duration>& duration) {
+  return !duration || (*duration >= 0s && *duration <= duration_max);
+}
+
+/// The ids seen in one list. Starting on the next list costs nothing.
+template <class Id>
+class Seen {
+ public:
+  explicit Seen(std::size_t ids) : list_of_(ids) {}
+
+  /// Starts on this list. False if an id is out of range or comes twice.
+  bool load(const std::vector<Id>& ids) {
+    ++list_;
+    return std::ranges::all_of(
+        ids, [&](Id id) { return list_of_.contains(id) && std::exchange(list_of_[id], list_) != list_; });
+  }
+  bool contains(Id id) const { return list_of_[id] == list_; }
+
+ private:
+  Table<Id, std::uint32_t> list_of_;
+  std::uint32_t list_ = 0;
+};
+
+void check_env(const std::vector<Variable>& env) {
+  for (const auto& [name, value] : env) {
+    require(is_variable_name(name), name, "is no name for a variable");
+    require(is_text(value), name, "has a value that is too long or holds a NUL");
+  }
+}
+
+void check_header(const Task& task) {
+  if (task.format > task_format) {
+    throw InputError(fmt::format("the task is in format {}, and this artel reads up to format {}; upgrade artel here",
+                                 task.format, task_format));
+  }
+  require(task.format != 0, task.name, "has no format");
+  require(is_name(task.name), task.name, "is no name for a task");
+  require(std::ranges::all_of(task.shell, is_text), task.name, "has a shell that is too long or holds a NUL");
+  require(is_duration(task.deadline), task.name, "has a deadline out of range");
+  require(std::isfinite(task.reward) && task.reward >= 0, task.name, "has a reward out of range");
+  require(!task.subtasks.empty(), task.name, "has no subtasks");
+  require(std::max(task.rules.size(), task.subtasks.size()) <= subtasks_max, task.name, "has too many subtasks");
+  require(task.files.size() <= files_max, task.name, "has too many files");
+  check_env(task.env);
+}
+
+void check_rule(const Rule& rule) {
+  const Resources& needs = rule.needs;
+  require(!rule.name.empty() && is_name(rule.name), rule.name, "is no name for a subtask");
+  require(is_text(rule.run), rule.name, "has a command that is too long or holds a NUL");
+  require(rule.loop.size() <= loop_variables_max && std::ranges::all_of(rule.loop, is_variable_name), rule.name,
+          "has bad loop variables");
+  require(needs.cores >= 1 && std::max(needs.cores, needs.gpus) <= processors_max, rule.name,
+          "needs a number of cores or GPUs that is out of range");
+  require(std::ranges::all_of(needs.tags, is_name) &&
+              std::ranges::adjacent_find(needs.tags, std::greater_equal()) == needs.tags.end(),
+          rule.name, "has tags that are bad, repeated or out of order");
+  require(is_duration(rule.estimate) && is_duration(rule.timeout), rule.name, "has a time out of range");
+  require(rule.retries <= retries_max, rule.name, "has too many retries");
+  check_env(rule.env);
+}
+
+/// Checks the files themselves, and then each list of them that lands in one folder.
+class FileChecker {
+ public:
+  explicit FileChecker(const Task& task) : task_(task), enclosing_(task.files.size()), seen_(task.files.size()) {
+    std::unordered_map<std::string_view, FileId> by_path(task.files.size());
+    for (const FileId id : task.files.ids()) {
+      const File& file = task.files[id];
+      require(is_safe_path(file.path), file.path, "is not a plain path inside the task's folder");
+      require(file.maker.has_value() != file.shipped.has_value(), file.path, "must be either made or shipped");
+      require(by_path.emplace(without_slash(file.path), id).second, file.path, "is listed twice");
+    }
+    for (const FileId id : task.files.ids()) {
+      const File& file = task.files[id];
+      for (auto above = parent_of(without_slash(file.path)); !above.empty(); above = parent_of(above)) {
+        const auto found = by_path.find(above);
+        if (found == by_path.end()) continue;
+        // One subtask may be sent a folder and another a file from it. What is made has its path to itself.
+        const File& outer = task.files[found->second];
+        require(outer.is_directory() && !outer.maker && !file.maker, file.path, "lies inside another file");
+        enclosing_[id] = found->second;
+        break;
+      }
+    }
+  }
+
+  void check_list(const std::vector<FileId>& files, std::string_view owner) {
+    require(seen_.load(files), owner, "lists a file twice, or one that does not exist");
+    for (const FileId file : files) {
+      for (auto outer = enclosing_[file]; outer; outer = enclosing_[*outer]) {
+        require(!seen_.contains(*outer), task_.files[file].path, "is listed together with a directory that holds it");
+      }
+    }
+  }
+
+ private:
+  const Task& task_;
+  Table<FileId, std::optional<FileId>> enclosing_;
+  Seen<FileId> seen_;
+};
+
+void check_subtasks(const Task& task, FileChecker& files) {
+  Seen<SubtaskId> parents(task.subtasks.size());
+  std::size_t links = 0;
+  std::size_t outputs = 0;
+  for (const SubtaskId id : task.subtasks.ids()) {
+    const Subtask& subtask = task.subtasks[id];
+    require(task.rules.contains(subtask.rule), task.name, "has a subtask with no rule");
+    const Rule& rule = task.rules[subtask.rule];
+    require(subtask.values.size() == rule.loop.size() && std::ranges::all_of(subtask.values, is_text), rule.name,
+            "has values that do not fit its loop");
+    links += subtask.inputs.size() + subtask.after.size();
+    require(links <= links_max, task.name, "has too many dependencies");
+
+    files.check_list(subtask.inputs, rule.name);
+    files.check_list(subtask.outputs, rule.name);
+    require(parents.load(subtask.after), rule.name, "waits on a subtask twice, or on one that does not exist");
+    const auto is_earlier = [&](std::optional<SubtaskId> parent) { return !parent || *parent < id; };
+    const auto maker = [&](FileId file) { return task.files[file].maker; };
+    require(std::ranges::all_of(subtask.after, is_earlier) && std::ranges::all_of(subtask.inputs, is_earlier, maker),
+            rule.name, "comes before a subtask that it waits on");
+    require(std::ranges::all_of(subtask.outputs, [&](FileId file) { return maker(file) == id; }), rule.name,
+            "lists an output that it does not make");
+    outputs += subtask.outputs.size();
+  }
+  const auto made = std::ranges::count_if(task.files, [](const File& file) { return file.maker.has_value(); });
+  require(std::cmp_equal(made, outputs), task.name, "has a file that its maker does not list");
+}
+
+}  // namespace
+
+void validate(const Task& task) {
+  check_header(task);
+  std::ranges::for_each(task.rules, check_rule);
+  FileChecker files(task);
+  check_subtasks(task, files);
+  files.check_list(task.results, task.name);
+}
+
+}  // namespace artel
