@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -64,6 +65,7 @@ class Loop {
   void turn();
   int milliseconds_to_wait() const;
   void take_posted();
+  void run_deferred();
   void fire_timers(TimePoint due);
 
   Descriptor epoll_;
@@ -71,7 +73,7 @@ class Loop {
   std::unordered_map<int, Watch> watches_;
   std::uint32_t watch_serial_ = 0;
   Timers timers_;
-  std::vector<Action> deferred_;
+  std::deque<Action> deferred_;
   std::mutex posted_mutex_;
   std::vector<Action> posted_;
   std::unique_ptr<SignalPipe> signals_;

@@ -35,6 +35,9 @@ struct Pool {
 /// `board`, `user` or `agent`.
 std::string_view to_string(Role role);
 
+/// The credential that the nodes of this role share, or null. A loaded pool has one for boards and one for agents.
+const Credential* find_credential(const Pool& pool, Role role);
+
 /// `folder/board.pool`, and so on.
 std::filesystem::path pool_file_in(const std::filesystem::path& folder, Role role);
 

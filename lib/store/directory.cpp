@@ -1,0 +1,224 @@
+#include "lib/store/directory.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <vector>
+
+#include "lib/base/text.hpp"
+#include "lib/store/digest.hpp"
+#include "lib/store/files.hpp"
+
+namespace artel {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view magic = "artel-dir";
+constexpr std::uint64_t pack_version = 1;
+constexpr std::size_t text_length_width = 2;
+constexpr std::size_t file_size_width = 8;
+
+enum class Kind : char { file = 'f', executable = 'x', link = 'l', directory = 'd', end = 'e' };
+
+class Packer {
+ public:
+  explicit Packer(const ByteSink& sink) : sink_(sink) {}
+
+  void pack(const fs::path& directory) {
+    put(magic);
+    put_number(pack_version, 1);
+    put_entries(directory, 0);
+    if (!buffer_.empty()) sink_(buffer_);
+  }
+
+ private:
+  void put_entries(const fs::path& directory, std::size_t depth) {
+    if (depth > directory_depth_max) {
+      throw Error(
+          fmt::format("'{}' is nested more than {} folders deep", printable(directory.native()), directory_depth_max));
+    }
+    std::error_code error;
+    std::vector<std::string> names;
+    for (fs::directory_iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
+      names.push_back(entry->path().filename());
+    }
+    if (error) fail_to("read the folder", directory, error.value());
+    std::ranges::sort(names);
+    for (const std::string& name : names) put_entry(directory / name, name, depth);
+    put_kind(Kind::end);
+  }
+
+  void put_entry(const fs::path& path, std::string_view name, std::size_t depth) {
+    std::error_code error;
+    const fs::file_status status = fs::symlink_status(path, error);
+    const fs::path target = fs::is_symlink(status) ? fs::read_symlink(path, error) : fs::path();
+    if (error) fail_to("read", path, error.value());
+
+    if (fs::is_directory(status)) {
+      put_kind(Kind::directory);
+      put_text(name);
+      put_entries(path, depth + 1);
+    } else if (fs::is_symlink(status)) {
+      put_kind(Kind::link);
+      put_text(name);
+      put_text(target.native());
+    } else {
+      FileReader reader(path);
+      put_kind(reader.executable() ? Kind::executable : Kind::file);
+      put_text(name);
+      put_number(reader.size(), file_size_width);
+      while (!reader.at_end()) put(reader.next());
+    }
+  }
+
+  void put_kind(Kind kind) { buffer_ += static_cast<char>(kind); }
+
+  void put_text(std::string_view text) {
+    put_number(text.size(), text_length_width);
+    put(text);
+  }
+
+  void put_number(std::uint64_t number, std::size_t width) {
+    while (width-- > 0) buffer_ += static_cast<char>(number >> (8 * width));
+  }
+
+  void put(std::string_view bytes) {
+    buffer_ += bytes;
+    if (buffer_.size() < piece_bytes_max) return;
+    sink_(buffer_);
+    buffer_.clear();
+  }
+
+  const ByteSink& sink_;
+  std::string buffer_;
+};
+
+/// False if it was there already. A link to a directory will not do: what went into it would land elsewhere.
+bool make_directory(const fs::path& path) {
+  if (::mkdir(path.c_str(), 0777) == 0) return true;
+  const int code = errno;
+  std::error_code ignored;
+  if (code != EEXIST || !fs::is_directory(fs::symlink_status(path, ignored))) fail_to("make the folder", path, code);
+  return false;
+}
+
+class Unpacker {
+ public:
+  explicit Unpacker(const ByteSource& source) : source_(source) {}
+
+  void unpack(const fs::path& directory) {
+    require(take(magic.size()) == magic, "it does not begin like one");
+    if (const std::uint64_t version = take_number(1); version != pack_version) {
+      throw InputError(fmt::format("a folder was packed in format {}, and this release reads format {}; upgrade artel",
+                                   version, pack_version));
+    }
+    take_entries(directory, 0);
+    require(piece_.empty() && source_().empty(), "bytes follow its end");
+  }
+
+ private:
+  static void require(bool condition, std::string_view otherwise) {
+    if (!condition) throw InputError(fmt::format("not a packed folder: {}", otherwise));
+  }
+
+  void take_entries(const fs::path& directory, std::size_t depth) {
+    require(depth <= directory_depth_max, "it is nested too deep");
+    std::string previous;
+    for (Kind kind = take_kind(); kind != Kind::end; kind = take_kind()) {
+      std::string name = take_text();
+      require(name != "." && name != ".." && name.find('/') == std::string::npos, "a name leaves its folder");
+      require(name > previous, "its names are out of order");
+      take_entry(kind, directory / name, depth);
+      previous = std::move(name);
+    }
+  }
+
+  void take_entry(Kind kind, const fs::path& path, std::size_t depth) {
+    if (kind == Kind::directory) {
+      make_directory(path);
+      take_entries(path, depth + 1);
+    } else if (kind == Kind::link) {
+      const std::string target = take_text();
+      if (::symlink(target.c_str(), path.c_str()) < 0) fail_to("make the link", path, errno);
+    } else {
+      require(kind == Kind::file || kind == Kind::executable, "an entry is of no known kind");
+      NewFile file(path, kind == Kind::executable);
+      for (std::uint64_t left = take_number(file_size_width); left > 0;) {
+        const std::string_view bytes = take_some(left);
+        file.write(bytes);
+        left -= bytes.size();
+      }
+      file.keep();
+    }
+  }
+
+  Kind take_kind() { return static_cast<Kind>(take_some(1).front()); }
+
+  std::string take_text() {
+    std::string text = take(take_number(text_length_width));
+    require(text.find('\0') == std::string::npos, "a name holds a zero byte");
+    return text;
+  }
+
+  std::uint64_t take_number(std::size_t width) {
+    std::uint64_t number = 0;
+    for (const char byte : take(width)) number = number << 8U | static_cast<unsigned char>(byte);
+    return number;
+  }
+
+  std::string take(std::size_t count) {
+    std::string bytes;
+    while (bytes.size() < count) bytes += take_some(count - bytes.size());
+    return bytes;
+  }
+
+  std::string_view take_some(std::uint64_t at_most) {
+    if (piece_.empty()) piece_ = source_();
+    require(!piece_.empty(), "it is cut short");
+    const std::string_view bytes = piece_.substr(0, at_most);
+    piece_.remove_prefix(bytes.size());
+    return bytes;
+  }
+
+  const ByteSource& source_;
+  std::string_view piece_;
+};
+
+}  // namespace
+
+void pack_directory(const fs::path& directory, const ByteSink& sink) { Packer(sink).pack(directory); }
+
+void unpack_directory(const ByteSource& source, const fs::path& directory) {
+  // With a trailing slash, a link would pass for the directory that it points to.
+  const fs::path root = directory.has_filename() ? directory : directory.parent_path();
+  const bool made = make_directory(root);
+  try {
+    Unpacker(source).unpack(root);
+  } catch (...) {
+    std::error_code ignored;
+    if (made) fs::remove_all(root, ignored);
+    throw;
+  }
+}
+
+Blob pack_directory_to_file(const fs::path& directory, const fs::path& file) {
+  NewFile draft(draft_in(file.parent_path()), false);
+  Hasher hasher;
+  pack_directory(directory, [&](std::string_view bytes) {
+    hasher.add(bytes);
+    draft.write(bytes);
+  });
+  draft.keep_as(file);
+  return {hasher.digest(), hasher.size()};
+}
+
+void unpack_directory_from_file(const fs::path& file, const fs::path& directory) {
+  FileReader reader(file);
+  unpack_directory([&reader] { return reader.next(); }, directory);
+}
+
+}  // namespace artel

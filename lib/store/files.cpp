@@ -1,0 +1,92 @@
+#include "lib/store/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "lib/base/text.hpp"
+#include "lib/net/crypto.hpp"
+
+namespace artel {
+
+namespace fs = std::filesystem;
+
+void fail_to(std::string_view action, const fs::path& path, int code) {
+  const std::string text =
+      fmt::format("cannot {} '{}': {}", action, printable(path.native()), std::generic_category().message(code));
+  if (code == ENOSPC || code == EDQUOT) throw DiskFull(text);
+  throw FileError(text, code);
+}
+
+FileReader::FileReader(fs::path path) : path_(std::move(path)) {
+  constexpr int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;  // Opening a pipe must not wait for a writer.
+  int opened = ::open(path_.c_str(), flags | O_NOFOLLOW);
+  linked_ = opened < 0 && errno == ELOOP;
+  if (linked_) opened = ::open(path_.c_str(), flags);
+  file_ = Descriptor(opened);
+
+  struct stat status = {};
+  if (!file_ || ::fstat(file_.get(), &status) < 0) fail_to("read", path_, errno);
+  if (S_ISDIR(status.st_mode)) fail_to("read", path_, EISDIR);
+  if (!S_ISREG(status.st_mode)) {
+    throw Error(fmt::format("cannot read '{}': it is a pipe or device, not a file", printable(path_.native())));
+  }
+  size_ = static_cast<std::uint64_t>(status.st_size);
+  executable_ = (status.st_mode & S_IXUSR) != 0;
+  linked_ = linked_ || status.st_nlink > 1;
+}
+
+std::string_view FileReader::next() {
+  piece_.resize(std::min<std::uint64_t>(piece_bytes_max, size_ - offset_));
+  for (std::size_t filled = 0; filled < piece_.size();) {
+    const ssize_t count = ::pread(file_.get(), &piece_[filled], piece_.size() - filled, static_cast<off_t>(offset_));
+    if (count < 0) fail_to("read", path_, errno);
+    if (count == 0) throw FileError(fmt::format("'{}' shrank while it was read", printable(path_.native())), EIO);
+    filled += static_cast<std::size_t>(count);
+    offset_ += static_cast<std::size_t>(count);
+  }
+  return piece_;
+}
+
+NewFile::NewFile(fs::path path, bool executable)
+    : path_(std::move(path)),
+      file_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666)) {
+  if (!file_) fail_to("create", path_, errno);
+}
+
+NewFile::~NewFile() {
+  if (!kept_) ::unlink(path_.c_str());
+}
+
+void NewFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
+    if (count < 0) fail_to("write", path_, errno);
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void NewFile::close() {
+  // A network file system may report a full disk only now.
+  if (::close(file_.release()) < 0) fail_to("write", path_, errno);
+}
+
+void NewFile::keep() {
+  close();
+  kept_ = true;
+}
+
+void NewFile::keep_as(const fs::path& destination) {
+  close();
+  if (::rename(path_.c_str(), destination.c_str()) < 0) fail_to("write", destination, errno);
+  kept_ = true;
+}
+
+fs::path draft_in(const fs::path& folder) { return folder / fmt::format(".artel-{:016x}.part", random_number()); }
+
+}  // namespace artel

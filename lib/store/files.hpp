@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "lib/net/descriptor.hpp"
+#include "lib/store/errors.hpp"
+
+// Files read and written in pieces, for the rest of this folder.
+namespace artel {
+
+inline constexpr std::size_t piece_bytes_max = std::size_t{64} * 1024;
+
+/// A system call on a file failed, and not for want of room.
+class FileError : public Error {
+ public:
+  FileError(const std::string& text, int code) : Error(text), code_(code) {}
+  int code() const { return code_; }
+
+ private:
+  int code_;
+};
+
+/// Throws DiskFull or FileError, as the errno value `code` has it: "cannot <action> '<path>': <cause>".
+[[noreturn]] void fail_to(std::string_view action, const std::filesystem::path& path, int code);
+
+/// Reads a regular file, up to the size that it had when it was opened.
+class FileReader {
+ public:
+  explicit FileReader(std::filesystem::path path);
+
+  std::uint64_t size() const { return size_; }
+  bool executable() const { return executable_; }
+  /// Whether the path is a symbolic link, or one of several hard links.
+  bool is_linked() const { return linked_; }
+  bool at_end() const { return offset_ == size_; }
+
+  /// Valid until the next call. Empty at the end.
+  std::string_view next();
+  void rewind() { offset_ = 0; }
+
+ private:
+  std::filesystem::path path_;
+  Descriptor file_;
+  std::uint64_t size_ = 0;
+  std::uint64_t offset_ = 0;
+  bool executable_ = false;
+  bool linked_ = false;
+  std::string piece_;
+};
+
+/// Makes a file that does not exist yet, and removes it again unless it is kept.
+class NewFile {
+ public:
+  NewFile(std::filesystem::path path, bool executable);
+  NewFile(const NewFile&) = delete;
+  NewFile& operator=(const NewFile&) = delete;
+  ~NewFile();
+
+  void write(std::string_view bytes);
+  void keep();
+  /// Replaces `destination` in one step.
+  void keep_as(const std::filesystem::path& destination);
+
+ private:
+  void close();
+
+  std::filesystem::path path_;
+  Descriptor file_;
+  bool kept_ = false;
+};
+
+/// A name in the folder that nobody else will pick.
+std::filesystem::path draft_in(const std::filesystem::path& folder);
+
+}  // namespace artel

@@ -1,0 +1,200 @@
+#include "lib/store/store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "lib/base/text.hpp"
+#include "lib/store/digest.hpp"
+#include "lib/store/directory.hpp"
+#include "lib/store/files.hpp"
+#include "lib/store/verified_reader.hpp"
+
+namespace artel {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view store_prefix = "store-v";
+constexpr std::string_view store_name = "store-v1";
+/// Past this many files, one sync of the whole file system is taken to be quicker than one of each.
+constexpr std::size_t single_syncs_max = 16;
+
+fs::path files_in(const fs::path& folder) { return folder / store_name / "files"; }
+fs::path drafts_in(const fs::path& folder) { return folder / store_name / "drafts"; }
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) {
+    throw InputError(fmt::format("cannot make the folder '{}': {}; choose another --dir", printable(folder.native()),
+                                 error.message()));
+  }
+}
+
+void for_each_name(const fs::path& folder, const std::function<void(const std::string&)>& visit) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    visit(entry->path().filename());
+  }
+  if (error) fail_to("read the folder", folder, error.value());
+}
+
+void sync_with(int (*sync)(int), const fs::path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file || sync(file.get()) < 0) fail_to("sync", path, errno);
+}
+
+/// Sums up a stream on its way into the store.
+class Tally {
+ public:
+  void add(std::string_view bytes) {
+    hasher_.add(bytes);
+    if (hasher_.size() <= parcel_bytes_max) start_ += bytes;
+  }
+
+  Store::Adopted finish(bool executable) {
+    Store::Adopted adopted{.blob = {hasher_.digest(), hasher_.size(), executable}};
+    if (hasher_.size() <= parcel_bytes_max) adopted.bytes = std::move(start_);
+    return adopted;
+  }
+
+ private:
+  Hasher hasher_;
+  std::string start_;
+};
+
+Store::Adopted copy_in(const Store& store, bool executable, const std::function<void(const ByteSink&)>& produce) {
+  NewFile draft(draft_in(store.drafts()), false);
+  Tally tally;
+  produce([&](std::string_view bytes) {
+    tally.add(bytes);
+    draft.write(bytes);
+  });
+  Store::Adopted adopted = tally.finish(executable);
+  draft.keep_as(store.path_of(adopted.blob.digest));
+  return adopted;
+}
+
+VerifiedReader open_stored(const Store& store, const Digest& digest) {
+  return {store.path_of(digest), digest, VerifiedReader::Owner::store};
+}
+
+}  // namespace
+
+StoreLock::StoreLock(const fs::path& folder) {
+  const std::string name = printable(folder.native());
+  make_folder(folder);
+  const fs::path lock = folder / "lock";
+  file_ = Descriptor(::open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  // Unlike flock's, this kind of lock is not shared with a forked child.
+  if (!file_ || ::lockf(file_.get(), F_TLOCK, 0) < 0) {
+    const int code = errno;
+    const bool taken = file_ && (code == EAGAIN || code == EACCES);
+    throw InputError(
+        taken ? fmt::format("'{}' is in use by another board or agent; give each its own --dir", name)
+              : fmt::format("cannot lock '{}': {}; choose another --dir", name, std::generic_category().message(code)));
+  }
+
+  for_each_name(folder, [&name](const std::string& entry) {
+    if (!entry.starts_with(store_prefix) || entry == store_name) return;
+    if (entry.find_first_not_of("0123456789", store_prefix.size()) != std::string::npos) return;
+    throw InputError(fmt::format("'{}' holds a {}, and this release reads {}; upgrade artel or choose another --dir",
+                                 name, entry, store_name));
+  });
+  make_folder(files_in(folder));
+  const fs::path drafts = drafts_in(folder);
+  make_folder(drafts);
+  for_each_name(drafts, [&drafts](const std::string& entry) { ::unlink((drafts / entry).c_str()); });
+}
+
+Store::Store(const fs::path& folder) : files_(files_in(folder)), drafts_(drafts_in(folder)) {}
+
+Store::Adopted Store::adopt_file(const fs::path& file) const {
+  FileReader reader(file);
+  // Through another link, somebody could go on changing what we stored.
+  if (!reader.is_linked()) {
+    Tally tally;
+    while (!reader.at_end()) tally.add(reader.next());
+    Adopted adopted = tally.finish(reader.executable());
+    if (::rename(file.c_str(), path_of(adopted.blob.digest).c_str()) == 0) return adopted;
+    if (errno != EXDEV && errno != EACCES) fail_to("store", file, errno);  // EACCES: its folder was left read-only.
+    reader.rewind();
+  }
+  return copy_in(*this, reader.executable(), [&reader](const ByteSink& sink) {
+    while (!reader.at_end()) sink(reader.next());
+  });
+}
+
+Store::Adopted Store::adopt_directory(const fs::path& directory) const {
+  return copy_in(*this, false, [&directory](const ByteSink& sink) { pack_directory(directory, sink); });
+}
+
+Blob Store::put(std::string_view bytes) const {
+  return copy_in(*this, false, [bytes](const ByteSink& sink) { sink(bytes); }).blob;
+}
+
+void Store::copy_out(const Blob& blob, const fs::path& file) const {
+  VerifiedReader reader = open_stored(*this, blob.digest);
+  NewFile copy(file, blob.executable);
+  while (!reader.is_verified()) copy.write(reader.next());
+  copy.keep();
+}
+
+void Store::unpack(const Blob& blob, const fs::path& directory) const {
+  VerifiedReader reader = open_stored(*this, blob.digest);
+  try {
+    unpack_directory([&reader] { return reader.next(); }, directory);
+  } catch (const BlobMissing&) {
+    throw;
+  } catch (const Error&) {
+    // Damage can look like any other trouble until the last byte has been read.
+    while (!reader.is_verified()) reader.next();
+    throw;
+  }
+}
+
+std::string Store::read(const Digest& digest) const {
+  VerifiedReader reader = open_stored(*this, digest);
+  std::string bytes;
+  bytes.reserve(reader.size());
+  while (!reader.is_verified()) bytes += reader.next();
+  return bytes;
+}
+
+bool Store::has(const Digest& digest) const { return ::access(path_of(digest).c_str(), F_OK) == 0; }
+
+std::vector<Digest> Store::list() const {
+  std::vector<Digest> digests;
+  for_each_name(files_, [&digests](const std::string& name) {
+    if (const std::optional<Digest> digest = parse_digest(name)) digests.push_back(*digest);
+  });
+  return digests;
+}
+
+void Store::remove(const Digest& digest) const {
+  const fs::path path = path_of(digest);
+  if (::unlink(path.c_str()) < 0 && errno != ENOENT) fail_to("remove", path, errno);
+}
+
+std::uint64_t Store::free_bytes() const {
+  std::error_code error;
+  const fs::space_info space = fs::space(files_, error);
+  if (error) fail_to("measure the disk of", files_, error.value());
+  return space.available;
+}
+
+void Store::sync(const std::vector<Digest>& digests) const {
+  if (digests.size() > single_syncs_max) {
+    sync_with(::syncfs, files_);
+  } else if (!digests.empty()) {
+    for (const Digest& digest : digests) sync_with(::fsync, path_of(digest));
+    sync_with(::fsync, files_);
+  }
+}
+
+fs::path Store::path_of(const Digest& digest) const { return files_ / to_string(digest); }
+
+}  // namespace artel

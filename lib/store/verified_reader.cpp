@@ -1,0 +1,49 @@
+#include "lib/store/verified_reader.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "lib/base/text.hpp"
+
+namespace artel {
+namespace {
+
+FileReader open_blob(const std::filesystem::path& path) {
+  try {
+    return FileReader(path);
+  } catch (const FileError& error) {
+    if (error.code() == ENOENT) throw BlobMissing(error.what());
+    throw;
+  }
+}
+
+}  // namespace
+
+VerifiedReader::VerifiedReader(const std::filesystem::path& path, const Digest& digest, Owner owner)
+    : path_(path), digest_(digest), owner_(owner), reader_(open_blob(path)) {}
+
+std::string_view VerifiedReader::next() {
+  if (verified_) return {};
+  std::string_view piece;
+  try {
+    piece = reader_.next();
+  } catch (const FileError& error) {
+    if (error.code() == EIO) condemn();
+    throw;
+  }
+  hasher_.add(piece);
+  if (reader_.at_end() && hasher_.digest() != digest_) condemn();
+  verified_ = reader_.at_end();
+  return piece;
+}
+
+void VerifiedReader::condemn() const {
+  const std::string name = printable(path_.native());
+  if (owner_ == Owner::user) throw BlobDamaged(fmt::format("'{}' changed while it was being sent", name));
+  ::unlink(path_.c_str());
+  throw BlobDamaged(fmt::format("'{}' was damaged, and has been removed", name));
+}
+
+}  // namespace artel

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include "lib/store/digest.hpp"
+#include "lib/store/files.hpp"
+
+namespace artel {
+
+/// Reads a file that should have a certain digest. Throws BlobMissing if it is absent, and BlobDamaged in place of its
+/// last piece if it has another.
+class VerifiedReader {
+ public:
+  /// A store's damaged file is removed, a user's never.
+  enum class Owner : std::uint8_t { store, user };
+
+  VerifiedReader(const std::filesystem::path& path, const Digest& digest, Owner owner);
+
+  std::uint64_t size() const { return reader_.size(); }
+  bool is_verified() const { return verified_; }
+  /// Valid until the next call. Empty at the end.
+  std::string_view next();
+
+ private:
+  [[noreturn]] void condemn() const;
+
+  std::filesystem::path path_;
+  Digest digest_;
+  Owner owner_;
+  FileReader reader_;
+  Hasher hasher_;
+  bool verified_ = false;
+};
+
+}  // namespace artel
