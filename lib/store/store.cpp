@@ -110,26 +110,32 @@ StoreLock::StoreLock(const fs::path& folder) {
   for_each_name(drafts, [&drafts](const std::string& entry) { ::unlink((drafts / entry).c_str()); });
 }
 
-Store::Store(const fs::path& folder) : files_(files_in(folder)), drafts_(drafts_in(folder)) {}
+Store::Store(const fs::path& folder, std::function<void()> checkpoint)
+    : files_(files_in(folder)), drafts_(drafts_in(folder)), checkpoint_(std::move(checkpoint)) {}
 
 Store::Adopted Store::adopt_file(const fs::path& file) const {
   FileReader reader(file);
   // Through another link, somebody could go on changing what we stored.
   if (!reader.is_linked()) {
     Tally tally;
-    while (!reader.at_end()) tally.add(reader.next());
+    for (; !reader.at_end(); checkpoint_()) tally.add(reader.next());
     Adopted adopted = tally.finish(reader.executable());
     if (::rename(file.c_str(), path_of(adopted.blob.digest).c_str()) == 0) return adopted;
     if (errno != EXDEV && errno != EACCES) fail_to("store", file, errno);  // EACCES: its folder was left read-only.
     reader.rewind();
   }
-  return copy_in(*this, reader.executable(), [&reader](const ByteSink& sink) {
-    while (!reader.at_end()) sink(reader.next());
+  return copy_in(*this, reader.executable(), [&](const ByteSink& sink) {
+    for (; !reader.at_end(); checkpoint_()) sink(reader.next());
   });
 }
 
 Store::Adopted Store::adopt_directory(const fs::path& directory) const {
-  return copy_in(*this, false, [&directory](const ByteSink& sink) { pack_directory(directory, sink); });
+  return copy_in(*this, false, [&](const ByteSink& sink) {
+    pack_directory(directory, [&](std::string_view bytes) {
+      checkpoint_();
+      sink(bytes);
+    });
+  });
 }
 
 Blob Store::put(std::string_view bytes) const {
@@ -139,14 +145,18 @@ Blob Store::put(std::string_view bytes) const {
 void Store::copy_out(const Blob& blob, const fs::path& file) const {
   VerifiedReader reader = open_stored(*this, blob.digest);
   NewFile copy(file, blob.executable);
-  while (!reader.is_verified()) copy.write(reader.next());
+  for (; !reader.is_verified(); checkpoint_()) copy.write(reader.next());
   copy.keep();
 }
 
 void Store::unpack(const Blob& blob, const fs::path& directory) const {
   VerifiedReader reader = open_stored(*this, blob.digest);
   try {
-    unpack_directory([&reader] { return reader.next(); }, directory);
+    const auto next = [&] {
+      checkpoint_();
+      return reader.next();
+    };
+    unpack_directory(next, directory);
   } catch (const BlobMissing&) {
     throw;
   } catch (const Error&) {

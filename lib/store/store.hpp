@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,7 +30,8 @@ class StoreLock {
 class Store {
  public:
   /// `folder` is one on which some process holds a StoreLock. This touches no file.
-  explicit Store(const std::filesystem::path& folder);
+  /// `checkpoint` is called for each piece that is adopted, copied out or unpacked. It may throw to give the call up.
+  explicit Store(const std::filesystem::path& folder, std::function<void()> checkpoint = [] {});
 
   struct Adopted {
     Blob blob;
@@ -64,6 +66,7 @@ class Store {
  private:
   std::filesystem::path files_;
   std::filesystem::path drafts_;
+  std::function<void()> checkpoint_;
 };
 
 }  // namespace artel
