@@ -1,0 +1,146 @@
+#include "agent/host/daemon.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <random>
+#include <set>
+
+#include "agent/agent.hpp"
+#include "agent/host/depot.hpp"
+#include "agent/host/probe.hpp"
+#include "agent/host/runner.hpp"
+#include "lib/base/overloaded.hpp"
+#include "lib/base/text.hpp"
+#include "lib/net/address.hpp"
+#include "lib/net/log.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::uint16_t any_port = 0;
+
+AgentConfig measure_node(const AgentOptions& options) {
+  const std::set<std::string> tags(options.tags.begin(), options.tags.end());
+  std::random_device random;
+  return {.name = options.name.empty() ? host_name() : options.name,
+          .resources = {.cores = options.cores ? *options.cores : count_cores(),
+                        .memory = options.memory ? *options.memory : memory_bytes(),
+                        .gpus = options.gpus.value_or(0),
+                        .tags = {tags.begin(), tags.end()}},
+          .speed = options.speed ? *options.speed : measure_speed(),
+          .timing = options.timing,
+          .seed = std::uint64_t{random()} << 32U | random()};
+}
+
+/// Turns what happens on this node into an agent's events, and its effects into deeds.
+class Daemon {
+ public:
+  Daemon(const AgentOptions& options, const Pool& pool)
+      : options_(options),
+        board_(pool.boards.front()),
+        lock_(options.dir),
+        store_(std::filesystem::canonical(options.dir)),
+        runner_(loop_, {.dir = std::filesystem::canonical(options.dir)}, deliverer()),
+        messenger_(loop_, pool,
+                   {.on_received = deliverer(),
+                    .on_closed = deliverer(),
+                    .on_denied = [this](const Address& peer, const std::string& reason) { on_denied(peer, reason); }}),
+        depot_(loop_, messenger_, store_, options.timing, deliverer()),
+        boot_timer_(loop_, [this] { boot(); }),
+        wake_timer_(loop_, [this] { deliver(Woken{}); }) {}
+
+  void run() {
+    loop_.on_signal([this](int signal) { on_signal(signal); });
+    boot_timer_.set(Loop::now());
+    loop_.run();
+    messenger_.flush();
+  }
+
+ private:
+  void boot() {
+    AgentConfig config = measure_node(options_);
+    try {
+      config.address = listen();
+    } catch (const ConnectionError& error) {  // At a machine's start, the network may come up after us.
+      no_route_(fmt::format("{}; still trying", error.what()));
+      return boot_timer_.set_after(options_.timing.heartbeat);
+    }
+    config.board = board_;
+    log(LogLevel::info, fmt::format("agent {} is at {}: cores {}, memory {}, speed {}", config.name, config.address,
+                                    config.resources.cores, format_size(config.resources.memory), config.speed));
+    agent_.emplace(std::move(config));
+    deliver(Booted{store_.list()});
+  }
+
+  /// Returns the address that others are to dial.
+  Address listen() {
+    const HostPort local =
+        options_.listen.empty() ? HostPort{host_toward(board_), any_port} : parse_address(options_.listen, any_port);
+    HostPort advertised{local.host, any_port};
+    if (!options_.advertise.empty()) advertised = parse_address(options_.advertise, any_port);
+    if (advertised.is_wildcard()) advertised.host = host_toward(board_);
+    const Address bound = messenger_.listen(to_address(local));
+    if (advertised.port == any_port) advertised.port = parse_address(bound).port;
+    return to_address(advertised);
+  }
+
+  void on_signal(int signal) {
+    // Only a person's second Ctrl-C cuts the leaving short: tools such as `timeout` send SIGTERM twice.
+    if (!agent_ || (leaving_ && signal == SIGINT)) return loop_.stop();
+    if (!std::exchange(leaving_, true)) deliver(ShutDown{});
+  }
+
+  void on_denied(const Address& peer, const std::string& reason) {
+    if (peer == board_) throw ConnectionError(reason);
+    denied_(reason);
+  }
+
+  std::function<void(AgentEvent)> deliverer() {
+    return [this](AgentEvent event) { deliver(std::move(event)); };
+  }
+
+  void deliver(AgentEvent event) {
+    if (!agent_) return;
+    bool exit = false;
+    const Overloaded carry_out{
+        [this](Send&& send) { messenger_.send(send.to, send.message); },
+        [this](HangUp&& hang_up) { messenger_.hang_up(hang_up.address); },
+        [this](WakeAt&& wake) { wake_timer_.set(wake.time); },
+        [](Log&& line) { log(line.level, line.text); },
+        [this](StartRun&& start) { runner_.start(start.run, std::move(start.command)); },
+        [this](StopRun&& stop) { runner_.stop(stop.run); },
+        [&exit](Exit&&) { exit = true; },
+        [this](auto&& effect) { depot_.carry_out(std::forward<decltype(effect)>(effect)); },
+    };
+    for (AgentEffect& effect : agent_->handle(std::move(event), Loop::now())) std::visit(carry_out, std::move(effect));
+    if (!exit) return;
+    agent_.reset();
+    loop_.stop();
+  }
+
+  const AgentOptions& options_;
+  Address board_;
+  StoreLock lock_;
+  Store store_;
+  Loop loop_;
+  Runner runner_;  // Before the messenger, which raises the limit on open files.
+  Messenger messenger_;
+  Depot depot_;
+  Timer boot_timer_;
+  Timer wake_timer_;
+  std::optional<Agent> agent_;  // From Booted to Exit.
+  bool leaving_ = false;
+  RareWarning no_route_;
+  RareWarning denied_;
+};
+
+}  // namespace
+
+void run_agent(const AgentOptions& options) {
+  const Pool pool = load_pool(options.pool_file);
+  require_role(pool, Role::agent);
+  Daemon(options, pool).run();
+}
+
+}  // namespace artel

@@ -1,0 +1,91 @@
+#include "agent/host/depot.hpp"
+
+#include <fmt/core.h>
+
+#include "agent/host/probe.hpp"
+#include "lib/net/log.hpp"
+#include "lib/store/digest.hpp"
+#include "lib/wire/codec.hpp"
+
+namespace artel {
+namespace {
+
+TransferOutcome store_parcel(const Store& store, const Parcel& parcel) {
+  if (digest_of(parcel.bytes) != parcel.digest) return TransferOutcome::interrupted;
+  try {
+    store.put(parcel.bytes);
+    return TransferOutcome::done;
+  } catch (const DiskFull&) {
+    return TransferOutcome::disk_full;
+  } catch (const Error& error) {
+    log(LogLevel::warning, error.what());
+    return TransferOutcome::interrupted;
+  }
+}
+
+GraphLoaded read_graph(const Store& store, const LoadGraph& load) {
+  if (load.blob.size > task_bytes_max) return {.seat = load.seat, .problem = "the task is too large to load; split it"};
+  try {
+    return {.seat = load.seat, .graph = std::make_shared<const Graph>(decode_task(store.read(load.blob.digest)))};
+  } catch (const Error& error) {
+    return {.seat = load.seat, .problem = error.what()};
+  }
+}
+
+RoomMade remove_and_look(const Store& store, const std::vector<Digest>& expendable) {
+  try {
+    for (const Digest& digest : expendable) store.remove(digest);
+  } catch (const Error& error) {
+    log(LogLevel::warning, error.what());
+  }
+  return {.enough = has_room(store.drafts())};
+}
+
+}  // namespace
+
+Depot::Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing,
+             std::function<void(AgentEvent)> deliver)
+    : store_(store),
+      deliver_(std::move(deliver)),
+      transfers_(loop, messenger,
+                 {.store = store, .stall = timing.heartbeat * timing.patience, .on_file_lost = deliver_}),
+      writer_(loop),
+      decoder_(loop) {}
+
+void Depot::carry_out(const Fetch& fetch) {
+  transfers_.fetch(fetch.transfer, fetch.blob, fetch.from, answer_to(fetch.transfer, fetch.from));
+}
+
+void Depot::carry_out(const Upload& upload) {
+  transfers_.upload(upload.transfer, upload.blob, upload.to, answer_to(upload.transfer, upload.to));
+}
+
+void Depot::carry_out(Unwrap unwrap) {
+  writer_.compute(
+      [this, unwrap = std::move(unwrap)] { return Transferred{unwrap.transfer, store_parcel(store_, unwrap.parcel)}; },
+      deliver_);
+}
+
+void Depot::carry_out(const LoadGraph& load) {
+  const auto on_fetched = [this, load](TransferOutcome outcome, const std::string& problem) {
+    if (outcome == TransferOutcome::done)
+      return decoder_.compute([this, load] { return read_graph(store_, load); }, deliver_);
+    deliver_(GraphLoaded{.seat = load.seat, .problem = problem, .disk_full = outcome == TransferOutcome::disk_full});
+  };
+  transfers_.fetch(TransferId{graph_transfer_--}, load.blob, load.from, on_fetched);
+}
+
+void Depot::carry_out(MakeRoom make_room) {
+  writer_.compute([this, digests = std::move(make_room.expendable)] { return remove_and_look(store_, digests); },
+                  deliver_);
+}
+
+Transfers::Completion Depot::answer_to(TransferId transfer, const Address& peer) {
+  return [this, transfer, peer](TransferOutcome outcome, const std::string& problem) {
+    if (outcome != TransferOutcome::done)
+      log(LogLevel::debug, fmt::format("a transfer with {} failed: {}", peer, problem));
+    deliver_(Transferred{transfer, outcome});
+  };
+}
+
+}  // namespace artel

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+
+#include "agent/community/effects.hpp"
+#include "lib/net/worker.hpp"
+#include "lib/store/transfers.hpp"
+
+namespace artel {
+
+/// Carries out the effects that touch an agent's store, off the loop, and serves that store to other agents.
+class Depot {
+ public:
+  /// `deliver` gets the answers, from the loop.
+  Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing, std::function<void(AgentEvent)> deliver);
+
+  void carry_out(const Fetch& fetch);
+  void carry_out(const Upload& upload);
+  void carry_out(Unwrap unwrap);
+  void carry_out(const StopTransfer& stop) { transfers_.stop(stop.transfer); }
+  void carry_out(const LoadGraph& load);
+  void carry_out(MakeRoom make_room);
+
+ private:
+  Transfers::Completion answer_to(TransferId transfer, const Address& peer);
+
+  Store store_;
+  std::function<void(AgentEvent)> deliver_;
+  Transfers transfers_;
+  std::uint64_t graph_transfer_ = std::numeric_limits<std::uint64_t>::max();  // Counts down, as the agent counts up.
+  Worker writer_;
+  Worker decoder_;  // Apart, since a large graph takes seconds and small files cannot wait for it.
+};
+
+}  // namespace artel

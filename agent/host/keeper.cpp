@@ -1,0 +1,130 @@
+// A keeper is a child of the agent that does one whole run after another, with blocking calls. As the ancestor of all
+// that a command starts, it can end every bit of that, even once the agent has been killed.
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <exception>
+
+#include "agent/host/channel.hpp"
+#include "agent/host/daemon.hpp"
+#include "agent/host/probe.hpp"
+#include "agent/host/scratch.hpp"
+#include "agent/host/staging.hpp"
+#include "agent/host/supervisor.hpp"
+#include "lib/net/log.hpp"
+#include "lib/net/loop.hpp"
+
+namespace artel {
+namespace {
+
+/// While it copies files, a keeper looks this often whether the run is still wanted.
+constexpr Duration interruption_delay_max = 20ms;
+
+std::optional<Order> next_order(Channel& channel) {
+  do {
+    if (auto order = channel.take_order()) return order;
+  } while (channel.receive());
+  return std::nullopt;
+}
+
+class Keeper {
+ public:
+  Keeper(Channel& channel, const Settle& settle)
+      : channel_(channel),
+        store_(settle.store, [this] { heed_interruption(); }),
+        scratch_(settle.scratch),
+        supervisor_(channel.descriptor()) {}
+
+  /// Until the agent is gone.
+  void serve() {
+    while (const std::optional<Order> order = next_order(channel_)) {
+      const auto* command = std::get_if<Command>(&*order);
+      if (command == nullptr) continue;
+      const TimePoint start = last_heeded_ = Loop::now();
+      RunEnded ended = attempt(*command);
+      if (ended.outcome == RunOutcome::failed && !has_room(store_.drafts())) ended = {.outcome = RunOutcome::disk_full};
+      ended.duration = Loop::now() - start;
+      channel_.send(ended);
+      scratch_.clear();
+    }
+  }
+
+ private:
+  RunEnded attempt(const Command& command) {
+    try {
+      return run(command);
+    } catch (const Interrupted&) {
+      return {.outcome = RunOutcome::stopped};
+    } catch (const DiskFull&) {
+      return {.outcome = RunOutcome::disk_full};
+    } catch (const std::runtime_error& error) {
+      return {.outcome = RunOutcome::failed, .failure = {.reason = error.what()}};
+    }
+  }
+
+  RunEnded run(const Command& command) {
+    if (channel_.has_input()) throw Interrupted{};  // It came in the same read as the command.
+    const std::filesystem::path& folder = scratch_.take();
+    if (std::vector<Digest> lost = stage(command, store_, folder); !lost.empty()) {
+      return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
+    }
+    if (std::optional<Failure> failure = supervisor_.run(command, folder)) {
+      return {.outcome = RunOutcome::failed, .failure = std::move(*failure)};
+    }
+    return collect(command, store_, folder);
+  }
+
+  /// During a run the channel can bring only an Interrupt, or the news that the agent is gone.
+  void heed_interruption() {
+    const TimePoint now = Loop::now();
+    if (now - last_heeded_ < interruption_delay_max) return;
+    last_heeded_ = now;
+    pollfd watch{channel_.descriptor(), POLLIN};
+    if (poll(&watch, 1, 0) > 0) throw Interrupted{};
+  }
+
+  Channel& channel_;
+  Store store_;
+  Scratch scratch_;
+  Supervisor supervisor_;
+  TimePoint last_heeded_;
+};
+
+/// A signal meant for everything that the agent runs must not take the keeper before it has tidied up.
+void block_requests_to_end() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGXFSZ}) sigaddset(&signals, signal);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+}
+
+void limit_open_files(rlim_t count) {
+  rlimit limit{};
+  checked(getrlimit(RLIMIT_NOFILE, &limit), "read the limit on open files");
+  limit.rlim_cur = count;
+  checked(setrlimit(RLIMIT_NOFILE, &limit), "limit open files");
+}
+
+}  // namespace
+
+int run_keeper() {
+  block_requests_to_end();
+  prctl(PR_SET_NAME, "artel-keeper");
+  try {
+    Channel channel{Descriptor(channel_descriptor)};
+    const std::optional<Order> order = next_order(channel);
+    const Settle* settle = order ? std::get_if<Settle>(&*order) : nullptr;
+    if (settle == nullptr) throw InputError("only an agent can start a keeper; see `artel agent --help`");
+    limit_open_files(settle->open_files);
+    Keeper(channel, *settle).serve();
+    return 0;
+  } catch (const std::exception& error) {
+    log(LogLevel::warning, error.what());
+    return 2;
+  }
+}
+
+}  // namespace artel

@@ -1,0 +1,78 @@
+#include "agent/host/probe.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cmath>
+#include <cstdlib>
+#include <ctime>
+
+#include "lib/base/random.hpp"
+#include "lib/base/time.hpp"
+#include "lib/net/descriptor.hpp"
+
+namespace artel {
+namespace {
+
+constexpr int probe_repeats = 7;
+constexpr int probe_steps = 250'000;
+constexpr Duration probe_time_at_speed_one = 1200us;
+
+std::chrono::nanoseconds thread_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+/// Each step waits for the one before and touches no memory, so neither caches nor a sibling hyperthread matter.
+Duration time_probe() {
+  volatile std::uint64_t kept = 1;
+  const auto start = thread_cpu_time();
+  std::uint64_t value = kept;
+  for (int step = 0; step < probe_steps; ++step) value = scramble(value);
+  kept = value;
+  return std::chrono::ceil<Duration>(thread_cpu_time() - start);
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  checked(gethostname(name.data(), name.size()), "read the host's name");
+  return name.data();
+}
+
+std::uint32_t count_cores() {
+  std::array<cpu_set_t, 8> cores{};  // One set holds 1,024, and Linux allows 8,192.
+  checked(sched_getaffinity(0, sizeof cores, cores.data()), "count the cores");
+  return CPU_COUNT_S(sizeof cores, cores.data());
+}
+
+std::uint64_t memory_bytes() { return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
+
+double measure_speed() {
+  Duration best = Duration::max();
+  for (int repeat = 0; repeat < probe_repeats; ++repeat) best = std::min(best, time_probe());
+  // A clock that ticks too coarsely to see the probe says nothing about speed.
+  if (best == Duration::zero()) return 1;
+  // In tenths, so that equal machines mostly read exactly alike.
+  return std::max(0.1, std::round(10 * to_seconds(probe_time_at_speed_one) / to_seconds(best)) / 10);
+}
+
+bool has_room(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (std::filesystem::space(folder, error).available < room_bytes_min || error) return false;
+
+  std::string name = folder / "probe-XXXXXX";
+  const Descriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (!file) return false;
+  unlink(name.c_str());
+  const std::string bytes(std::size_t{64} * 1024, 'x');
+  return write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes);
+}
+
+}  // namespace artel

@@ -1,0 +1,168 @@
+#include "agent/host/runner.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <random>
+
+#include "agent/host/daemon.hpp"
+#include "agent/host/process.hpp"
+#include "agent/host/scratch.hpp"
+#include "lib/base/error.hpp"
+
+namespace artel {
+namespace {
+
+std::filesystem::path scratch_in(const std::filesystem::path& dir) { return dir / "scratch"; }
+
+/// Random, since the keepers of a killed agent may still be removing theirs.
+std::string new_folder_name() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+std::vector<std::string> own_environment() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
+  return variables;
+}
+
+}  // namespace
+
+std::uint64_t open_files_limit() {
+  rlimit limit{};
+  checked(getrlimit(RLIMIT_NOFILE, &limit), "read the limit on open files");
+  return limit.rlim_cur;
+}
+
+Runner::Runner(Loop& loop, Options options, std::function<void(RunEnded)> on_ended)
+    : loop_(loop), options_(std::move(options)), on_ended_(std::move(on_ended)), janitor_(loop) {
+  adopt_orphans();
+  std::error_code none_yet;
+  for (const auto& old : std::filesystem::directory_iterator(scratch_in(options_.dir), none_yet)) {
+    janitor_.submit([folder = old.path()] { remove_tree(folder); });
+  }
+  hire();
+}
+
+Runner::~Runner() {
+  for (auto& [pid, keeper] : keepers_) {
+    loop_.unwatch(keeper.channel.descriptor());
+    shutdown(keeper.channel.descriptor(), SHUT_RDWR);
+    kill(pid, SIGCONT);
+  }
+  for (const auto& [pid, keeper] : keepers_) reap(pid);
+  janitor_.submit([this] { end_strays(); });  // A keeper may have died unnoticed.
+}
+
+void Runner::start(RunId run, Command command) {
+  try {
+    if (idle_.empty()) hire();
+  } catch (const Error& error) {
+    loop_.defer([this, ended = RunEnded{.run = run, .failure = {.reason = error.what()}}] { on_ended_(ended); });
+    return;
+  }
+  Keeper& keeper = *idle_.front();
+  idle_.pop_front();
+  keeper.run = run;
+  keeper.started = Loop::now();
+  keeper.stopping = false;
+  send(keeper, std::move(command));
+}
+
+void Runner::stop(RunId run) {
+  for (auto& [pid, keeper] : keepers_) {
+    if (keeper.run != run || std::exchange(keeper.stopping, true)) continue;
+    send(keeper, Interrupt{});
+    kill(pid, SIGCONT);  // The command may have stopped its parent.
+  }
+}
+
+void Runner::hire() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket for a keeper");
+  Descriptor ours(ends[0]);
+  const Descriptor theirs(ends[1]);
+  checked(fcntl(ours.get(), F_SETFL, O_NONBLOCK), "set up a socket for a keeper");
+
+  const std::scoped_lock lock(roster_mutex_);
+  const auto [pid, error] = spawn({.program = options_.keeper_program,
+                                   .arguments = {"artel", std::string(keeper_argument)},
+                                   .environment = own_environment(),
+                                   .leads = Launch::Leads::session,
+                                   .channel = theirs.get()});
+  if (error != 0) throw Error(fmt::format("cannot start a keeper process: {}", std::strerror(error)));
+
+  Keeper hired{pid, Channel(std::move(ours)), scratch_in(options_.dir) / new_folder_name()};
+  Keeper& keeper = keepers_.emplace(pid, std::move(hired)).first->second;
+  idle_.push_back(&keeper);
+  listen_to(keeper);
+  send(keeper, Settle{options_.dir, keeper.scratch, options_.open_files});
+}
+
+void Runner::send(Keeper& keeper, const Order& order) {
+  keeper.channel.send(order);
+  if (!keeper.channel.has_unsent()) return;
+  // No answer can come before the keeper has read all this.
+  loop_.unwatch(keeper.channel.descriptor());
+  loop_.watch_writable(keeper.channel.descriptor(), [this, &keeper] { on_writable(keeper); });
+}
+
+void Runner::listen_to(Keeper& keeper) {
+  loop_.watch(keeper.channel.descriptor(), [this, &keeper] { on_readable(keeper); });
+}
+
+void Runner::on_writable(Keeper& keeper) {
+  keeper.channel.flush();
+  if (keeper.channel.has_unsent()) return;
+  loop_.unwatch(keeper.channel.descriptor());
+  listen_to(keeper);
+}
+
+void Runner::on_readable(Keeper& keeper) {
+  if (!keeper.channel.receive()) return on_death(keeper);
+  std::optional<RunEnded> ended = keeper.channel.take_answer();
+  if (!ended) return;
+  ARTEL_ASSERT(keeper.run);
+  ended->run = *std::exchange(keeper.run, std::nullopt);
+  idle_.push_back(&keeper);
+  on_ended_(std::move(*ended));
+}
+
+void Runner::on_death(Keeper& keeper) {
+  loop_.unwatch(keeper.channel.descriptor());
+  std::erase(idle_, &keeper);
+  const auto clean_up = [this, pid = keeper.pid, scratch = keeper.scratch] {
+    const int status = reap(pid);
+    end_strays();
+    remove_tree(scratch);
+    return status;
+  };
+  const auto report = [this, run = keeper.run, started = keeper.started, stopping = keeper.stopping](int status) {
+    if (!run) return;
+    on_ended_(
+        {.run = *run,
+         .outcome = stopping ? RunOutcome::stopped : RunOutcome::failed,
+         .duration = Loop::now() - started,
+         .failure = {.reason = "its keeper, the process that watched over it, died: " + describe_wait_status(status)}});
+  };
+  janitor_.compute(clean_up, report);
+  const std::scoped_lock lock(roster_mutex_);
+  keepers_.erase(keepers_.find(keeper.pid));
+}
+
+void Runner::end_strays() {
+  end_children([this](pid_t child) {
+    const std::scoped_lock lock(roster_mutex_);
+    // A child in our own session was there before us, as in `artel agent 2> >(logger)`.
+    return keepers_.contains(child) || getsid(child) == getsid(0);
+  });
+}
+
+}  // namespace artel

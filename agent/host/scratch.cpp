@@ -1,0 +1,135 @@
+#include "agent/host/scratch.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/net/descriptor.hpp"
+
+namespace artel {
+namespace {
+
+/// Holds one folder open at a time and names each by its parent, so no limit on descriptors or path length applies.
+class Sweeper {
+ public:
+  explicit Sweeper(dev_t device) : device_(device) {}
+
+  /// Whether everything in the folder is gone.
+  bool empty(const std::filesystem::path& folder, const struct stat& status) {
+    if (!enter(AT_FDCWD, folder, status)) return false;
+    while (trail_.size() > 1 || !trail_.back().subfolders.empty()) {
+      if (!trail_.back().subfolders.empty()) {
+        descend();
+      } else if (!ascend()) {
+        return false;
+      }
+    }
+    return spotless_;
+  }
+
+ private:
+  struct Level {
+    ino_t inode;
+    std::vector<std::string> subfolders;  // The last is the one that the next level is in.
+  };
+  struct Closer {
+    void operator()(DIR* folder) const { closedir(folder); }
+  };
+
+  int here() const { return dirfd(open_.get()); }
+
+  bool move_to(int parent, const char* name) {
+    Descriptor descriptor(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    DIR* folder = descriptor ? fdopendir(descriptor.get()) : nullptr;
+    if (folder == nullptr) return false;
+    descriptor.release();
+    open_.reset(folder);
+    return true;
+  }
+
+  /// Removes the folder's files, and notes its subfolders.
+  bool enter(int parent, const std::string& name, const struct stat& status) {
+    if (!S_ISDIR(status.st_mode) || status.st_dev != device_) return false;
+    if ((status.st_mode & S_IRWXU) != S_IRWXU) fchmodat(parent, name.c_str(), S_IRWXU, 0);
+    if (!move_to(parent, name.c_str())) return false;
+
+    Level& level = trail_.emplace_back(Level{status.st_ino});
+    while (const dirent* entry = readdir(open_.get())) {
+      const std::string_view child = entry->d_name;
+      if (child == "." || child == ".." || unlinkat(here(), entry->d_name, 0) == 0) continue;
+      level.subfolders.emplace_back(child);
+    }
+    return true;
+  }
+
+  void descend() {
+    const std::string name = trail_.back().subfolders.back();
+    struct stat status{};
+    if (unlinkat(here(), name.c_str(), AT_REMOVEDIR) != 0) {
+      if (fstatat(here(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 && enter(here(), name, status)) return;
+      spotless_ = false;
+    }
+    trail_.back().subfolders.pop_back();
+  }
+
+  /// Fails if the folder was moved meanwhile: its parent is then none of ours.
+  bool ascend() {
+    trail_.pop_back();
+    Level& level = trail_.back();
+    struct stat status{};
+    if (!move_to(here(), "..") || fstat(here(), &status) != 0 || status.st_ino != level.inode) return false;
+    if (unlinkat(here(), level.subfolders.back().c_str(), AT_REMOVEDIR) != 0) spotless_ = false;
+    level.subfolders.pop_back();
+    return true;
+  }
+
+  dev_t device_;
+  std::unique_ptr<DIR, Closer> open_;
+  std::vector<Level> trail_;
+  bool spotless_ = true;
+};
+
+/// A folder that has grown stays large, and so slow, once emptied.
+bool is_as_good_as(const struct stat& now, const struct stat& before) {
+  constexpr off_t growth_bytes_max = off_t{16} * 1024;
+  return now.st_dev == before.st_dev && now.st_ino == before.st_ino && now.st_mode == before.st_mode &&
+         now.st_uid == before.st_uid && now.st_gid == before.st_gid && now.st_size <= before.st_size + growth_bytes_max;
+}
+
+}  // namespace
+
+void remove_tree(const std::filesystem::path& path) {
+  struct stat status{};
+  struct stat parent{};
+  if (lstat(path.c_str(), &status) != 0 || stat(path.parent_path().c_str(), &parent) != 0) return;
+  Sweeper(parent.st_dev).empty(path, status);
+  std::error_code ignored;
+  std::filesystem::remove(path, ignored);
+}
+
+const std::filesystem::path& Scratch::take() {
+  if (when_new_) return path_;
+  // What we could not remove, such as a mount or another user's files, must not reach the next command.
+  while (!std::filesystem::create_directories(path_)) path_ = first_path_.string() + '.' + std::to_string(++abandoned_);
+  struct stat status{};
+  checked(lstat(path_.c_str(), &status), "look at the scratch folder");
+  when_new_ = status;
+  return path_;
+}
+
+void Scratch::clear() {
+  struct stat status{};
+  if (when_new_ && lstat(path_.c_str(), &status) == 0 && is_as_good_as(status, *when_new_) &&
+      Sweeper(status.st_dev).empty(path_, status)) {
+    return;
+  }
+  remove_tree(path_);
+  when_new_.reset();
+}
+
+}  // namespace artel

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <optional>
+
+namespace artel {
+
+/// Removes all that it can, whatever the depth or the permissions. It follows no link and enters no other file system.
+void remove_tree(const std::filesystem::path& path);
+
+/// The folder that one keeper's commands run in. Making and removing a folder costs a good part of what a short
+/// command does, so it is emptied and used again whenever that leaves it as good as new.
+class Scratch {
+ public:
+  explicit Scratch(const std::filesystem::path& path) : first_path_(path), path_(path) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { remove_tree(path_); }
+
+  /// Returns the folder, empty. Throws if it has to be made and cannot be.
+  const std::filesystem::path& take();
+
+  /// Call it after each `take`, once no process uses the folder.
+  void clear();
+
+ private:
+  std::filesystem::path first_path_;
+  std::filesystem::path path_;
+  std::optional<struct stat> when_new_;  // None while there is no folder.
+  unsigned abandoned_ = 0;
+};
+
+}  // namespace artel

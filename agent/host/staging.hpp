@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "agent/community/effects.hpp"
+#include "lib/store/store.hpp"
+
+// Files on their way between the store and the folder that a command runs in. Both functions throw DiskFull or Error.
+namespace artel {
+
+/// Copies the inputs in and makes the outputs' parent folders. Returns the inputs that the store has lost.
+std::vector<Digest> stage(const Command& command, const Store& store, const std::filesystem::path& folder);
+
+/// Moves the outputs into the store, and returns the run as succeeded.
+RunEnded collect(const Command& command, const Store& store, const std::filesystem::path& folder);
+
+}  // namespace artel

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/community/effects.hpp"
+#include "agent/host/process.hpp"
+#include "lib/net/descriptor.hpp"
+
+namespace artel {
+
+inline constexpr std::size_t stderr_tail_bytes_max = 4096;
+
+/// Thrown through a run that is no longer wanted.
+struct Interrupted {};
+
+/// Runs commands one at a time. It takes charge of this process's children, SIGCHLD and PATH, so it needs a process of
+/// its own with one thread.
+class Supervisor {
+ public:
+  /// Input on `interruptions` ends a command.
+  explicit Supervisor(int interruptions);
+
+  /// Says how the command failed, if it did, or throws Interrupted. Either way, all that it started has ended.
+  std::optional<Failure> run(const Command& command, const std::filesystem::path& folder);
+
+ private:
+  Spawned start(const Command& command, const std::filesystem::path& folder, int errors) const;
+
+  int interruptions_;
+  Descriptor child_signals_;
+  std::vector<Variable> inherited_;
+  std::string own_path_;
+};
+
+}  // namespace artel

@@ -1,0 +1,3 @@
+#include "agent/host/daemon.hpp"
+
+int main() { return artel::run_keeper(); }
