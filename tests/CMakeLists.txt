@@ -22,3 +22,9 @@ artel_unit_tests(net artel_store)
 artel_unit_tests(agent_host artel_agent_host)
 artel_unit_tests(board_host artel_board_host)
 artel_unit_tests(cli artel_cli)
+
+# An agent's keepers are copies of its own program, which a test program cannot stand in for.
+add_executable(test_keeper unit/agent_host/keeper/main.cpp)
+target_link_libraries(test_keeper PRIVATE artel_agent_host)
+target_compile_definitions(agent_host_test PRIVATE KEEPER_PROGRAM="$<TARGET_FILE:test_keeper>")
+add_dependencies(agent_host_test test_keeper)

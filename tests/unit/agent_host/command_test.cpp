@@ -17,8 +17,8 @@ using Words = std::vector<std::string>;
 TEST_CASE("a command is plain only if a shell would just split it") {
   CHECK(plain_words({.run = " ./solver\t--n=3 a/b.txt данные\n"}) == Words{"./solver", "--n=3", "a/b.txt", "данные"});
   CHECK(plain_words({.run = "true", .shell = {"/bin/sh", "-e"}}) == Words{"true"});
-  for (const char* run : {"", "a > b", "a $x", "a *", "a ~", "a 'b'", "a\nb", "a #b", "a {b,c}", "a\\ b", "a;b", "! a",
-                          "X=1 a", "%1", "echo a", "cd a", "exit 3", "time a", ". a", "[ a ]"}) {
+  for (const char* run : {"",    "a > b", "a $x",  "a *", "a ~",    "a 'b'", "a\nb",   "a #b",   "a {b,c}", "a\\ b",
+                          "a;b", "! a",   "X=1 a", "%1",  "echo a", "cd a",  "exit 3", "time a", ". a",     "[ a ]"}) {
     CAPTURE(run);
     CHECK(plain_words({.run = run}).empty());
   }
@@ -40,9 +40,8 @@ TEST_CASE_FIXTURE(Node, "a command sees its inputs, its outputs' parents and not
 
 TEST_CASE_FIXTURE(Node, "nothing that a command does to its folder reaches the next") {
   fs::create_directories(dir / "precious" / "data");
-  for (const char* mischief :
-       {"chmod 0 .", "rmdir $PWD", "rmdir $PWD; ln -s $SHARED/precious $PWD", "ln -s $SHARED/precious link",
-        "mkdir -p $(printf 'deeper/%.0s' {1..1000})"}) {
+  for (const char* mischief : {"chmod 0 .", "rmdir $PWD", "rmdir $PWD; ln -s $SHARED/precious $PWD",
+                               "ln -s $SHARED/precious link", "mkdir -p $(printf 'deeper/%.0s' {1..1000})"}) {
     CAPTURE(mischief);
     REQUIRE(run({.run = mischief}).outcome == RunOutcome::succeeded);
     CHECK(output_of({.run = "ls -A > out"}) == "out\n");
