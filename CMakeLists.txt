@@ -28,6 +28,7 @@ artel_layer(cli        cli         artel_client artel_agent_host artel_board_hos
 
 artel_program(artel cli/main.cpp artel_cli)
 artel_program(artel-soak sim/main.cpp artel_sim CLI11::CLI11)
+artel_program(spawn-floor scripts/benchmarks/floor.cpp Threads::Threads)
 
 if(ARTEL_TESTS)
   enable_testing()

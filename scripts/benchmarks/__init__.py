@@ -1,0 +1,1 @@
+"""The benchmarks behind scripts/bench. docs/performance.md explains the method."""

@@ -1,0 +1,45 @@
+import argparse
+import sys
+from collections import defaultdict
+
+from . import faults, overhead, transfer
+from .figures import Figure, tabulate
+
+# Each with its usual number of repeats.
+SECTIONS = {
+    "bag": (overhead.bag, 5),
+    "chain": (overhead.chain, 5),
+    "transfer": (transfer.transfer, 3),
+    "kill": (faults.kill, 3),
+    "freeze": (faults.freeze, 3),
+    "board": (faults.board, 3),
+    "saturation": (faults.saturation, 1),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench", description="Measures a real board and real agents on loopback, in $TMPDIR."
+    )
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
+    parser.add_argument("--repeats", type=int, metavar="N", help="of each section (default: 1 to 5, by its length)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no section is called {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
+    if arguments.repeats is not None and arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+
+    repeats = {name: arguments.repeats or SECTIONS[name][1] for name in arguments.sections or SECTIONS}
+    samples: dict[Figure, list[float]] = defaultdict(list)
+    # Sections take turns, so that a slow spell of the machine spoils one repeat of each and not all of one.
+    for turn in range(1, max(repeats.values()) + 1):
+        for name in (name for name, count in repeats.items() if turn <= count):
+            print(f"{name}, {turn} of {repeats[name]}", file=sys.stderr)
+            measure, _ = SECTIONS[name]
+            for figure, value in measure().items():
+                samples[figure].append(value)
+    print(tabulate(samples))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""A board and one-core agents, as processes on loopback."""
+
+import json
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+PATIENCE_SECONDS = 600
+
+Task = dict[str, Any]
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting after {PATIENCE_SECONDS} s")
+        time.sleep(0.02)
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+class Pool:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.daemons: dict[str, subprocess.Popen[bytes]] = {}
+        self._call("init", ".", "--board", f"127.0.0.1:{free_port()}")
+
+    def start_board(self) -> None:
+        self._start("board", "board")
+
+    def start_agent(self, name: str) -> None:
+        """Its name is also its tag."""
+        self._start("agent", name, "--name", name, "--tag", name, "--cores", "1")
+
+    def kill(self, name: str) -> None:
+        daemon = self.daemons.pop(name)
+        daemon.kill()
+        daemon.wait()
+
+    def artel(self, *arguments: str) -> str:
+        return self._call(*arguments, "--pool", "user.pool")
+
+    def run(self, task: Task) -> float:
+        """The seconds from starting the client to having the results."""
+        file = self._write(task)
+        start = time.perf_counter()
+        self.artel("run", file)
+        return time.perf_counter() - start
+
+    def submit(self, task: Task) -> None:
+        self.artel("submit", self._write(task))
+
+    def events(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self.artel("events", "last", "--json").splitlines()]
+
+    def _write(self, task: Task) -> str:
+        (self.folder / "task.json").write_text(json.dumps(task))
+        return "task.json"
+
+    def _call(self, *arguments: str) -> str:
+        command = [str(BUILD / "artel"), *arguments]
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+        if result.returncode != 0:
+            raise RuntimeError(f"artel {' '.join(arguments)} failed:\n{result.stderr}{result.stdout}")
+        return result.stdout
+
+    def _start(self, role: str, name: str, *options: str) -> None:
+        command = [str(BUILD / "artel"), role, "--pool", f"{role}.pool", "--dir", name, *options]
+        with (self.folder / f"{name}.log").open("a") as log:
+            self.daemons[name] = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
+
+
+@contextmanager
+def new_pool(agents: int) -> Iterator[Pool]:
+    """Its agents are agent-1, agent-2 and so on, and all are known to the board."""
+    with tempfile.TemporaryDirectory(prefix="artel-bench-", ignore_cleanup_errors=True) as folder:
+        pool = Pool(Path(folder))
+        try:
+            pool.start_board()
+            for number in range(1, agents + 1):
+                pool.start_agent(f"agent-{number}")
+            wait_until(lambda: len(json.loads(pool.artel("nodes", "--json"))) == agents)
+            yield pool
+        finally:
+            for name in list(pool.daemons):
+                pool.kill(name)
