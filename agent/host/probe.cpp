@@ -18,9 +18,9 @@
 namespace artel {
 namespace {
 
-constexpr int probe_repeats = 7;
-constexpr int probe_steps = 250'000;
-constexpr Duration probe_time_at_speed_one = 1200us;
+constexpr int probe_repeats = 5;
+constexpr int probe_steps = 400'000;
+constexpr Duration probe_time_at_speed_one = 1470us;
 
 std::chrono::nanoseconds thread_cpu_time() {
   timespec time{};
