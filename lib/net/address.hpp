@@ -9,6 +9,10 @@
 
 namespace artel {
 
+/// Starts the name of each connection that somebody opened to us, and no host's.
+inline constexpr char inbound_mark = '#';
+inline bool is_inbound(const Address& address) { return address.starts_with(inbound_mark); }
+
 struct HostPort {
   std::string host;  // An IPv4 or IPv6 literal with no brackets, or a name, which stands for its IPv4 address.
   std::uint16_t port = 0;

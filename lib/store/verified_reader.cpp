@@ -8,7 +8,6 @@
 #include "lib/base/text.hpp"
 
 namespace artel {
-namespace {
 
 FileReader open_blob(const std::filesystem::path& path) {
   try {
@@ -18,8 +17,6 @@ FileReader open_blob(const std::filesystem::path& path) {
     throw;
   }
 }
-
-}  // namespace
 
 VerifiedReader::VerifiedReader(const std::filesystem::path& path, const Digest& digest, Owner owner)
     : path_(path), digest_(digest), owner_(owner), reader_(open_blob(path)) {}

@@ -9,6 +9,9 @@
 
 namespace artel {
 
+/// Throws BlobMissing if the file is absent.
+FileReader open_blob(const std::filesystem::path& path);
+
 /// Reads a file that should have a certain digest. Throws BlobMissing if it is absent, and BlobDamaged in place of its
 /// last piece if it has another.
 class VerifiedReader {

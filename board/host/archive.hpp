@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+#include "board/host/database.hpp"
+#include "lib/net/log.hpp"
+#include "lib/net/worker.hpp"
+#include "lib/store/store.hpp"
+
+namespace artel {
+
+/// Does a board's storing off the loop, in the order asked. Answers come from the loop.
+class Archive {
+ public:
+  /// The first answer, Opened, is given by `open`.
+  Archive(Loop& loop, const std::filesystem::path& folder, std::function<void(BoardEvent)> answer);
+  Archive(const Archive&) = delete;
+  Archive& operator=(const Archive&) = delete;
+  /// Writes the spans that are left.
+  ~Archive();
+
+  /// Blocks. Call it before the rest.
+  void open();
+  void save(SaveSpan span);
+  void commit(Commit commit);
+  void recall(Recall recall);
+
+ private:
+  void hand_over_spans();
+  void write_spans();
+  Committed write_record(const Commit& commit);
+
+  std::function<void(BoardEvent)> answer_;
+  std::vector<SaveSpan> spans_;
+  bool writing_ = false;  // Spans that come meanwhile gather into the next transaction.
+  Timer next_write_;
+
+  // The worker's.
+  Store store_;
+  Database database_;
+  RareWarning warn_;
+  Worker worker_;
+};
+
+}  // namespace artel

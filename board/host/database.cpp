@@ -1,0 +1,154 @@
+#include "board/host/database.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "lib/base/text.hpp"
+#include "lib/store/errors.hpp"
+#include "lib/wire/codec.hpp"
+
+namespace artel {
+namespace {
+
+constexpr int database_version = 1;
+
+// The manifest comes last and apart, so that opening a board need not read those of all its old tasks.
+constexpr const char* schema = R"(
+  CREATE TABLE tasks (id INTEGER PRIMARY KEY, posted INTEGER NOT NULL, posting BLOB NOT NULL, ending BLOB, manifest BLOB);
+  CREATE TABLE spans (position INTEGER PRIMARY KEY, task INTEGER NOT NULL, span BLOB NOT NULL);
+  CREATE INDEX spans_by_task ON spans (task);
+)";
+
+std::int64_t key_of(TaskId task) { return static_cast<std::int64_t>(task); }
+
+void bind_bytes(SQLite::Statement& statement, int index, const std::string& bytes) {
+  statement.bind(index, bytes.data(), static_cast<int>(bytes.size()));
+}
+
+void insert_spans(SQLite::Database& sqlite, const std::vector<SaveSpan>& spans) {
+  SQLite::Statement insert(sqlite, "INSERT INTO spans (task, span) VALUES (?, ?)");
+  for (const SaveSpan& saved : spans) {
+    insert.bind(1, key_of(saved.task));
+    bind_bytes(insert, 2, encode(saved.span));
+    insert.exec();
+    insert.reset();
+  }
+}
+
+void replace_record(SQLite::Database& sqlite, const TaskRecord& record) {
+  SQLite::Statement replace(sqlite,
+                            "REPLACE INTO tasks (id, posted, posting, ending, manifest) VALUES (?, ?, ?, ?, ?)");
+  replace.bind(1, key_of(record.posting.task));
+  replace.bind(2, std::int64_t{record.posted.time_since_epoch().count()});
+  bind_bytes(replace, 3, encode(record.posting));
+  if (record.ending) {
+    Ending ending = *record.ending;
+    bind_bytes(replace, 5, encode(Ending{.manifest = std::exchange(ending.manifest, {})}));
+    bind_bytes(replace, 4, encode(ending));
+  }
+  replace.exec();
+}
+
+}  // namespace
+
+template <class Work>
+auto Database::translating_errors(const Work& work) {
+  const auto describe = [this](const std::exception& error) {
+    return fmt::format("the database '{}': {}", printable(file_.native()), error.what());
+  };
+  try {
+    return work();
+  } catch (const SQLite::Exception& error) {
+    // SQLite calls a full quota an I/O error.
+    const bool over_quota =
+        sqlite_ && error.getErrorCode() == SQLITE_IOERR && sqlite3_system_errno(sqlite_->getHandle()) == EDQUOT;
+    if (error.getErrorCode() == SQLITE_FULL || over_quota) throw DiskFull(describe(error));
+    throw Error(describe(error));
+  } catch (const InputError& error) {
+    throw InputError(describe(error));
+  }
+}
+
+Database::Database(const std::filesystem::path& folder) : file_(folder / "board.db") {
+  translating_errors([this] {
+    sqlite_ = std::make_unique<SQLite::Database>(file_.native(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    // With no other process to share it, the log's index stays in memory, where a full disk cannot touch it.
+    sqlite_->exec("PRAGMA locking_mode = EXCLUSIVE");
+    prepare_tables();
+  });
+}
+
+Database::~Database() = default;
+
+void Database::prepare_tables() {
+  const int version = sqlite_->execAndGet("PRAGMA user_version").getInt();
+  if (version == database_version) return;
+  if (version != 0) {
+    throw InputError(
+        fmt::format("it has format {}, and this release reads format {}; upgrade artel or choose another --dir",
+                    version, database_version));
+  }
+  sqlite_->exec("PRAGMA journal_mode = WAL");
+  SQLite::Transaction transaction(*sqlite_);
+  sqlite_->exec(schema);
+  sqlite_->exec(fmt::format("PRAGMA user_version = {}", database_version));
+  transaction.commit();
+}
+
+std::vector<TaskRecord> Database::records() {
+  return translating_errors([this] {
+    std::vector<TaskRecord> records;
+    SQLite::Statement rows(*sqlite_, "SELECT posting, posted, ending FROM tasks");
+    while (rows.executeStep()) {
+      TaskRecord record{decode_posting(rows.getColumn(0).getString()),
+                        TimePoint(Duration(rows.getColumn(1).getInt64()))};
+      if (!rows.isColumnNull(2)) record.ending = decode_ending(rows.getColumn(2).getString());
+      records.push_back(std::move(record));
+    }
+    std::ranges::sort(records, {}, &TaskRecord::posted);  // SQLite's sort could need room on the disk.
+    return records;
+  });
+}
+
+Recalled Database::recall(TaskId task) {
+  return translating_errors([this, task] {
+    Recalled recalled{.task = task};
+    SQLite::Statement spans(*sqlite_, "SELECT span FROM spans WHERE task = ? ORDER BY position");
+    spans.bind(1, key_of(task));
+    while (spans.executeStep()) recalled.spans.push_back(decode_span(spans.getColumn(0).getString()));
+    for (const SaveSpan& saved : unsaved_) {
+      if (saved.task == task) recalled.spans.push_back(saved.span);
+    }
+
+    SQLite::Statement manifest(*sqlite_, "SELECT manifest FROM tasks WHERE id = ? AND manifest IS NOT NULL");
+    manifest.bind(1, key_of(task));
+    if (manifest.executeStep()) recalled.manifest = decode_ending(manifest.getColumn(0).getString()).manifest;
+    return recalled;
+  });
+}
+
+void Database::add(std::vector<SaveSpan> spans) { std::ranges::move(spans, std::back_inserter(unsaved_)); }
+
+void Database::save() {
+  if (!unsaved_.empty()) write(nullptr);
+}
+
+void Database::commit(const TaskRecord& record) { write(&record); }
+
+void Database::write(const TaskRecord* record) {
+  translating_errors([this, record] {
+    // Syncing the log for a record also syncs all the spans before it.
+    sqlite_->exec(record != nullptr ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    SQLite::Transaction transaction(*sqlite_);
+    insert_spans(*sqlite_, unsaved_);
+    if (record != nullptr) replace_record(*sqlite_, *record);
+    transaction.commit();
+  });
+  unsaved_.clear();
+}
+
+}  // namespace artel

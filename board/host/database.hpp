@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "board/effects.hpp"
+
+namespace SQLite {
+class Database;
+}
+
+namespace artel {
+
+/// A board's records and journals, in SQLite. Calls block, and come from one thread at a time. They throw DiskFull or
+/// Error, after which the database is as it was and can be used again.
+class Database {
+ public:
+  /// Opens `folder/board.db`, or makes it.
+  explicit Database(const std::filesystem::path& folder);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  /// Oldest first, and without their manifests.
+  std::vector<TaskRecord> records();
+  /// Includes the spans that are still to be written.
+  Recalled recall(TaskId task);
+
+  /// Keeps the spans in memory until `save` or `commit` has written them.
+  void add(std::vector<SaveSpan> spans);
+  /// Safe from a crash of the process, but not from a power cut.
+  void save();
+  /// Replaces the task's record. When it returns, that and every span added so far are on the disk.
+  void commit(const TaskRecord& record);
+
+ private:
+  template <class Work>
+  auto translating_errors(const Work& work);
+  void prepare_tables();
+  void write(const TaskRecord* record);
+
+  std::filesystem::path file_;
+  std::unique_ptr<SQLite::Database> sqlite_;
+  std::vector<SaveSpan> unsaved_;
+};
+
+}  // namespace artel

@@ -1,0 +1,83 @@
+#include "board/host/run_board.hpp"
+
+#include <fmt/core.h>
+
+#include "board/board.hpp"
+#include "board/host/archive.hpp"
+#include "lib/base/overloaded.hpp"
+#include "lib/store/transfers.hpp"
+
+namespace artel {
+namespace {
+
+/// What to add to the loop's clock for the time since the Unix epoch. Taken once, so the board's time never steps.
+Duration epoch_offset() {
+  const auto since_epoch = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
+  return since_epoch - Loop::now().time_since_epoch();
+}
+
+/// Feeds a Board its events, and carries out its effects.
+class BoardHost {
+ public:
+  BoardHost(Loop& loop, const Pool& pool, const BoardOptions& options)
+      : lock_(options.dir),
+        board_(options.timing),
+        alarm_(loop, [this] { handle(Woken{}); }),
+        archive_(loop, options.dir, handler()),
+        messenger_(loop, pool, {.on_received = handler(), .on_closed = handler()}),
+        transfers_(loop, messenger_,
+                   {.store = Store(options.dir),
+                    .stall = options.timing.heartbeat * options.timing.patience,
+                    .on_file_lost = handler()}) {}
+
+  Address open(const Address& address) {
+    Address bound = messenger_.listen(address);
+    archive_.open();
+    return bound;
+  }
+
+  void close() { messenger_.flush(); }
+
+ private:
+  std::function<void(BoardEvent)> handler() { return std::bind_front(&BoardHost::handle, this); }
+
+  void handle(BoardEvent event) {
+    for (BoardEffect& effect : board_.handle(std::move(event), Loop::now() + epoch_offset_)) {
+      std::visit(Overloaded{
+                     [this](const Send& send) { messenger_.send(send.to, send.message); },
+                     [this](const WakeAt& wake) { alarm_.set(wake.time - epoch_offset_); },
+                     [](const Log& line) { log(line.level, line.text); },
+                     [this](Commit& commit) { archive_.commit(std::move(commit)); },
+                     [this](SaveSpan& span) { archive_.save(std::move(span)); },
+                     [this](const Recall& recall) { archive_.recall(recall); },
+                 },
+                 effect);
+    }
+  }
+
+  StoreLock lock_;
+  Duration epoch_offset_ = epoch_offset();
+  Board board_;
+  Timer alarm_;
+  Archive archive_;
+  Messenger messenger_;
+  Transfers transfers_;
+};
+
+}  // namespace
+
+void run_board(const BoardOptions& options) {
+  const Pool pool = load_pool(options.pool_file);
+  require_role(pool, Role::board);
+
+  Loop loop;
+  loop.on_signal([&loop](int /*signal*/) { loop.stop(); });
+  BoardHost host(loop, pool, options);
+  const Address bound = host.open(options.listen.value_or(pool.boards.front()));
+  log(LogLevel::info, fmt::format("the board is listening on {}", bound));
+  if (options.on_serving) options.on_serving(bound);
+  loop.run();
+  host.close();
+}
+
+}  // namespace artel

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "lib/net/worker.hpp"
+#include "lib/store/transfer_messages.hpp"
+#include "lib/store/verified_reader.hpp"
+
+namespace artel {
+
+/// One file's bytes in flight. More fills a link with a longer round trip.
+inline constexpr std::uint64_t window_bytes_max = std::uint64_t{4} << 20U;
+/// All of a process's windows together. On top of it, each running stream may always have one chunk, so none starves.
+inline constexpr std::uint64_t windows_total_bytes_max = std::uint64_t{8} << 20U;
+
+/// What the running streams share.
+struct Windows {
+  std::uint64_t bytes = 0;
+  std::uint64_t streams = 0;
+};
+
+/// One end of one transfer. It decides on the loop, and touches files only on the worker.
+class Stream : public std::enable_shared_from_this<Stream> {
+ public:
+  struct Setting {
+    Worker& worker;
+    Windows& windows;
+    Blob blob;
+    std::filesystem::path path;
+    VerifiedReader::Owner owner;
+    bool ours;  // We open the transfer, rather than serve it.
+    std::function<void(bulk::Message)> send;
+    /// Called once, when nothing is left open or half-written.
+    std::function<void(const bulk::Verdict&)> on_end;
+    std::function<void()> on_file_lost;
+  };
+
+  explicit Stream(Setting setting) : setting_(std::move(setting)), known_to_peer_(!setting_.ours) {}
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  virtual ~Stream() = default;
+
+  void start();
+  void handle(bulk::Message message);
+  /// Ends it, and tells the other side.
+  void conclude(const bulk::Verdict& verdict);
+  /// Ends it in silence.
+  void end(const bulk::Verdict& verdict);
+
+  bool is_running() const { return started_ && !ended_; }
+  bool is_busy() const { return jobs_ > 0 && !ended_; }
+
+ protected:
+  const Setting& setting() const { return setting_; }
+  bool is_small() const { return setting_.blob.size <= bulk::chunk_bytes; }
+  std::uint64_t chunk_size_at(std::uint64_t offset) const;
+
+  /// Sends the first message, if the transfer is ours to open.
+  void open_with(bulk::Message message);
+  /// Runs `then` on the loop, unless the stream has ended by then. If `job` throws an Error, that ends it.
+  void on_worker(Action job, Action then);
+  /// Hashes the file at our path, a slice at a time so that other streams get their turn. `loss` is empty if the file
+  /// is intact.
+  void inspect(const std::function<void(const std::string& loss)>& then);
+  void conclude_lost(const std::string& loss);
+
+  /// How many bytes this stream may have in flight now...
+  std::uint64_t window() const;
+  /// ...and how many it has.
+  void hold(std::uint64_t bytes);
+
+ private:
+  struct Inspection;
+
+  virtual void prepare() = 0;
+  /// False if the message makes no sense here.
+  virtual bool accept(bulk::Message& message) = 0;
+  virtual bool can_be_told_done() const = 0;
+  /// On the worker.
+  virtual void close_files() = 0;
+
+  void inspect_slice(const std::shared_ptr<Inspection>& inspection);
+  void fail(const std::exception_ptr& error);
+
+  Setting setting_;
+  bool known_to_peer_;
+  bool started_ = false;
+  bool ended_ = false;
+  std::atomic<bool> halted_ = false;  // Jobs that are still queued do nothing.
+  std::size_t jobs_ = 0;
+  std::uint64_t held_ = 0;
+};
+
+std::shared_ptr<Stream> make_sender(Stream::Setting setting);
+/// The file is written in the folder `drafts`, and renamed to the setting's path once it is verified.
+std::shared_ptr<Stream> make_receiver(Stream::Setting setting, std::filesystem::path drafts);
+
+}  // namespace artel

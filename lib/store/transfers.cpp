@@ -1,0 +1,248 @@
+#include "lib/store/transfers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+#include "lib/base/text.hpp"
+#include "lib/net/address.hpp"
+#include "lib/net/log.hpp"
+#include "lib/store/stream.hpp"
+
+namespace artel {
+namespace {
+
+namespace fs = std::filesystem;
+using Owner = VerifiedReader::Owner;
+
+/// Past either of these, transfers wait their turn. Every peer may always run one, so a frozen peer blocks no other.
+constexpr std::size_t running_per_peer_max = 16;
+constexpr std::size_t running_max = 128;
+/// A connection that asks for more than this at once is refused. It leaves room for those that are just ending.
+constexpr std::size_t served_per_peer_max = 64 * running_per_peer_max;
+/// The side that dialled gives up first. What it leaves behind expires after this many times as long.
+constexpr int expiry_stalls = 4;
+constexpr Duration sweep_interval_max = 250ms;
+/// Fewer bytes than this are no sign of life: a frozen process's kernel still acknowledges our requests.
+constexpr std::uint64_t progress_bytes_min = 4096;
+
+}  // namespace
+
+/// Keeps the streams of each connection: starts them in turn, hands them their messages, and ends them if it fails.
+class Transfers::Exchange {
+ public:
+  enum class Direction : std::uint8_t { in, out };
+
+  struct Order {
+    Address peer;
+    Direction direction;
+    Blob blob;
+    std::optional<fs::path> file;  // Otherwise the store.
+  };
+
+  Exchange(Loop& loop, Messenger& messenger, Options options)
+      : messenger_(messenger),
+        options_(std::move(options)),
+        sweep_interval_(std::min(options_.stall / 4, sweep_interval_max)),
+        sweep_(loop, [this] { sweep(); }),
+        worker_(loop) {
+    messenger_.set_bulk_handlers({.on_received = std::bind_front(&Exchange::on_received, this),
+                                  .on_closed = std::bind_front(&Exchange::on_closed, this)});
+  }
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+
+  ~Exchange() {
+    messenger_.set_bulk_handlers({});
+    for (const auto& [address, peer] : peers_) end_all(peer, "shutting down");
+  }
+
+  void request(TransferId id, const Order& order, Completion completion) {
+    ARTEL_ASSERT(!requests_.contains(id));
+    requests_[id] = add(order, ++last_number_, [this, id, completion = std::move(completion)](const auto& verdict) {
+      requests_.erase(id);
+      completion(verdict.outcome, verdict.problem);
+    });
+  }
+
+  void stop(TransferId id) {
+    const auto found = requests_.find(id);
+    if (found != requests_.end()) found->second->conclude({TransferOutcome::interrupted, "stopped"});
+  }
+
+ private:
+  using Report = std::function<void(const bulk::Verdict&)>;
+
+  struct Peer {
+    std::unordered_map<std::uint64_t, std::shared_ptr<Stream>> streams;
+    std::deque<std::shared_ptr<Stream>> waiting;
+    std::vector<std::shared_ptr<Stream>> running;
+    std::uint64_t traffic = 0;
+    Duration silence{};  // Counted in sweeps, so that our own pause is not held against it.
+  };
+
+  /// `report` is empty for a transfer that we serve.
+  std::shared_ptr<Stream> add(const Order& order, std::uint64_t number, const Report& report) {
+    ARTEL_ASSERT(order.file || options_.store);
+    Stream::Setting setting{.worker = worker_,
+                            .windows = windows_,
+                            .blob = order.blob,
+                            .path = order.file ? *order.file : options_.store->path_of(order.blob.digest),
+                            .owner = order.file ? Owner::user : Owner::store,
+                            .ours = report != nullptr,
+                            .send = std::bind_front(&Exchange::send, this, order.peer, number),
+                            .on_end = std::bind_front(&Exchange::on_end, this, order.peer, number, report),
+                            .on_file_lost = [this, digest = order.blob.digest] {
+                              if (options_.on_file_lost) options_.on_file_lost({digest});
+                            }};
+    std::shared_ptr<Stream> stream =
+        order.direction == Direction::out
+            ? make_sender(std::move(setting))
+            : make_receiver(std::move(setting), order.file ? order.file->parent_path() : options_.store->drafts());
+
+    Peer& peer = peers_[order.peer];
+    peer.streams[number] = stream;
+    if (!report && order.blob.size <= bulk::chunk_bytes) {
+      run(peer, stream);  // Its bytes may be here already, so making it wait would save nothing.
+    } else {
+      peer.waiting.push_back(stream);
+      run_waiting(peer);
+    }
+    if (!sweep_.is_set()) sweep_.set_after(sweep_interval_);
+    return stream;
+  }
+
+  static void run(Peer& peer, const std::shared_ptr<Stream>& stream) {
+    stream->start();
+    if (stream->is_running()) peer.running.push_back(stream);
+  }
+
+  void run_waiting(Peer& peer) const {
+    std::erase_if(peer.running, [](const auto& stream) { return !stream->is_running(); });
+    while (!peer.waiting.empty() &&
+           (peer.running.empty() || (peer.running.size() < running_per_peer_max && windows_.streams < running_max))) {
+      run(peer, peer.waiting.front());
+      peer.waiting.pop_front();
+    }
+  }
+
+  void on_end(const Address& address, std::uint64_t number, const Report& report, const bulk::Verdict& verdict) {
+    Peer& peer = peers_.at(address);
+    peer.streams.erase(number);
+    run_waiting(peer);
+    if (peer.streams.empty()) peers_.erase(address);
+    if (report) return report(verdict);
+    if (verdict.outcome == TransferOutcome::disk_full) warn_("a transfer failed: " + verdict.problem);
+  }
+
+  void send(const Address& to, std::uint64_t number, bulk::Message message) {
+    messenger_.send_bulk(to, bulk::encode({number, std::move(message)}));
+  }
+
+  void on_received(const Address& from, Role role, std::string_view bytes) {
+    bulk::Envelope envelope;
+    try {
+      envelope = bulk::decode(bytes);
+    } catch (const InputError& error) {
+      return warn_(fmt::format("dropped a transfer's message from {} {}: {}", to_string(role), from, error.what()));
+    }
+
+    if (const auto peer = peers_.find(from); peer != peers_.end()) {
+      peer->second.silence = {};
+      const auto stream = peer->second.streams.find(envelope.transfer);
+      if (stream != peer->second.streams.end()) return stream->second->handle(std::move(envelope.message));
+    }
+    if (const auto* get = std::get_if<bulk::Get>(&envelope.message)) {
+      serve({from, Direction::out, get->blob}, envelope.transfer, role);
+    } else if (const auto* offer = std::get_if<bulk::Offer>(&envelope.message)) {
+      serve({from, Direction::in, offer->blob}, envelope.transfer, role);
+    }
+  }
+
+  void serve(const Order& order, std::uint64_t number, Role asker) {
+    if (const std::optional<std::string> reason = reason_to_refuse(order, asker)) {
+      send(order.peer, number, bulk::Verdict{TransferOutcome::interrupted, *reason});
+    } else {
+      add(order, number, {});
+    }
+  }
+
+  std::optional<std::string> reason_to_refuse(const Order& order, Role asker) const {
+    if (!options_.store || !is_inbound(order.peer)) return "no files are served here";
+    if (messenger_.pool().own.role != Role::board) {
+      if (order.direction == Direction::in) return "only a board accepts uploads";
+      if (asker != Role::agent) return "an agent serves only agents";
+    }
+    const auto peer = peers_.find(order.peer);
+    if (peer != peers_.end() && peer->second.streams.size() >= served_per_peer_max) return "too many transfers at once";
+    return std::nullopt;
+  }
+
+  void on_closed(const Address& address) {
+    const auto peer = peers_.find(address);
+    if (peer != peers_.end()) end_all(peer->second, fmt::format("the connection to {} failed", address));
+  }
+
+  static void end_all(const Peer& peer, const std::string& problem) {
+    for (const auto& [number, stream] : peer.streams) stream->end({TransferOutcome::interrupted, problem});
+  }
+
+  void sweep() {
+    for (auto& [address, peer] : peers_) {
+      const bool busy = std::ranges::any_of(peer.running, &Stream::is_busy);
+      if (busy) send(address, 0, bulk::Pulse{});
+      const std::uint64_t traffic = messenger_.bulk_traffic(address) / progress_bytes_min;
+      const bool moved = std::exchange(peer.traffic, traffic) != traffic;
+      peer.silence = busy || moved ? Duration() : peer.silence + sweep_interval_;
+      if (peer.silence > options_.stall * (is_inbound(address) ? expiry_stalls : 1)) give_up(address, peer);
+    }
+    if (!peers_.empty()) sweep_.set_after(sweep_interval_);
+  }
+
+  void give_up(const Address& address, Peer& peer) {
+    const bulk::Verdict verdict{TransferOutcome::interrupted,
+                                fmt::format("no bytes moved for {}", format_duration(std::exchange(peer.silence, {})))};
+    for (const auto& [number, stream] : peer.streams) stream->conclude(verdict);
+    messenger_.hang_up_bulk(address);
+  }
+
+  Messenger& messenger_;
+  Options options_;
+  Duration sweep_interval_;
+  Timer sweep_;
+  Windows windows_;
+  std::unordered_map<Address, Peer> peers_;
+  std::unordered_map<TransferId, std::shared_ptr<Stream>> requests_;
+  std::uint64_t last_number_ = 0;
+  RareWarning warn_;
+  Worker worker_;  // Last, so that its jobs end first.
+};
+
+Transfers::Transfers(Loop& loop, Messenger& messenger, Options options)
+    : exchange_(std::make_unique<Exchange>(loop, messenger, std::move(options))) {}
+
+Transfers::~Transfers() = default;
+
+void Transfers::fetch(TransferId id, const Blob& blob, const Address& from, Completion completion) {
+  exchange_->request(id, {from, Exchange::Direction::in, blob}, std::move(completion));
+}
+
+void Transfers::upload(TransferId id, const Blob& blob, const Address& to, Completion completion) {
+  exchange_->request(id, {to, Exchange::Direction::out, blob}, std::move(completion));
+}
+
+void Transfers::fetch_to_file(TransferId id, const Blob& blob, const Address& from, const fs::path& file,
+                              Completion completion) {
+  exchange_->request(id, {from, Exchange::Direction::in, blob, file}, std::move(completion));
+}
+
+void Transfers::upload_file(TransferId id, const Blob& blob, const Address& to, const fs::path& file,
+                            Completion completion) {
+  exchange_->request(id, {to, Exchange::Direction::out, blob, file}, std::move(completion));
+}
+
+void Transfers::stop(TransferId id) { exchange_->stop(id); }
+
+}  // namespace artel
