@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/plan/demand.hpp"
+#include "lib/plan/offer.hpp"
 #include "lib/task/task.hpp"
 
 namespace artel {
@@ -36,15 +37,6 @@ struct Cursor {
   std::uint32_t count = 0;
 
   ARTEL_POSITIONS(seat, count)
-};
-
-/// What a seat brings to its community.
-struct Offer {
-  Resources resources;
-  double speed = 1;
-  double bytes_per_second = 100e6;
-
-  ARTEL_FIELDS(resources, speed, bytes_per_second)
 };
 
 /// Opens every journal. The founder starts as owner of every subtask.
@@ -84,13 +76,13 @@ struct RollCalled {
   ARTEL_FIELDS(call)
 };
 
-/// Whoever has read this has read all that its author wrote before. `gone` speaks for the seats that cannot answer.
+/// Names all that its author had read when the call reached it.
 struct Answered {
   SeatId caller{};
   std::uint32_t call = 0;
-  std::vector<Cursor> gone;
+  std::vector<Cursor> cursors;
 
-  ARTEL_FIELDS(caller, call, gone)
+  ARTEL_FIELDS(caller, call, cursors)
 };
 
 struct Grant {
@@ -121,9 +113,10 @@ struct Claimed {
 
 struct Lane {
   SeatId seat{};
+  Offer offer;  // What the plan counted on.
   std::vector<SubtaskId> subtasks;
 
-  ARTEL_FIELDS(seat, subtasks)
+  ARTEL_FIELDS(seat, offer, subtasks)
 };
 
 struct Move {
@@ -138,10 +131,11 @@ struct Move {
 struct Planned {
   std::uint32_t epoch = 0;
   std::vector<Lane> lanes;
+  std::uint32_t left_out = 0;  // Subtasks that lie too far ahead to be planned yet.
   std::string reason;
   std::vector<Move> moves;
 
-  ARTEL_FIELDS(epoch, lanes, reason, moves)
+  ARTEL_FIELDS(epoch, lanes, left_out, reason, moves)
 };
 
 struct Wanted {

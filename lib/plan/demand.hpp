@@ -26,14 +26,14 @@ struct Demand {
   ARTEL_FIELDS(wants, cores, spare)
 };
 
-/// The widest level of these subtasks, which come in rising order.
+/// The widest level of these subtasks, which come in rising order. One that is listed twice counts twice.
 Demand demand_of(const Graph& graph, std::span<const SubtaskId> subtasks);
 Demand demand_of(const Graph& graph);
 
 /// The part of a demand that these seats leave open.
-std::vector<Want> vacancies(const Demand& demand, std::span<const Resources> seats);
+Demand vacancy_in(const Demand& demand, std::vector<Resources> seats);
 
 /// How many of the offered cores would fill a vacancy.
-std::uint32_t useful_cores(std::span<const Want> vacancies, const Resources& offer);
+std::uint32_t useful_cores(const Demand& vacancy, const Resources& offer);
 
 }  // namespace artel

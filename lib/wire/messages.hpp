@@ -50,7 +50,10 @@ struct Ending {
   ARTEL_FIELDS(state, reason, manifest, elapsed)
 };
 
-// ---- Between members, and between a member and the board. The board's seat is zero. ----
+// ---- Between members, and between a member and the board. ----
+
+/// Stands for the board wherever a message names a seat.
+inline constexpr SeatId board_seat{};
 
 /// Journal entries that the receiver is not known to have. Receiving it twice, or late, changes nothing.
 struct Sync {
@@ -59,10 +62,12 @@ struct Sync {
   SeatId to{};
   std::vector<Span> spans;
   std::vector<Parcel> parcels;
-  std::optional<std::vector<Cursor>> cursors;  // All that the sender has.
-  bool ping = false;                           // Asks for a Sync back, with cursors.
+  std::vector<Cursor> cursors;  // All that the sender has.
+  bool more = false;            // Entries were left out for size.
+  bool ping = false;            // Asks for a Sync back.
+  bool rewind = false;          // The sender lacks entries that the receiver took it to have.
 
-  ARTEL_FIELDS(task, from, to, spans, parcels, cursors, ping)
+  ARTEL_FIELDS(task, from, to, spans, parcels, cursors, more, ping, rewind)
 };
 
 /// "I have a free core: can you spare a subtask?"
@@ -124,7 +129,7 @@ struct SeatReport {
   TaskId task{};
   SeatId seat{};
   std::uint32_t cores = 0;
-  bool applying = false;  // Asks for this seat, or for a larger one: `cores` is the most that it can bring.
+  bool applying = false;  // Asks for this seat: `cores` is the most that it can bring.
 
   ARTEL_FIELDS(task, seat, cores, applying)
 };
@@ -151,13 +156,12 @@ struct Presence {
 
 struct Notice {
   TaskId task{};
-  std::vector<Want> vacancies;
-  bool spare = false;
+  Demand vacancy;
   Duration age{};
   std::optional<Duration> deadline;
   double reward_per_subtask = 0;
 
-  ARTEL_FIELDS(task, vacancies, spare, age, deadline, reward_per_subtask)
+  ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_subtask)
 };
 
 /// The tasks that could use the receiver.

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "lib/journal/entry.hpp"
+
+namespace artel {
+
+enum class ClaimUse : std::uint8_t { fresh, running, spent };
+
+/// The highest claim on a subtask.
+struct Title {
+  Claim claim;
+  SeatId owner{};
+  Edition plan;  // The newest that was known to whoever granted it.
+  ClaimUse use = ClaimUse::fresh;
+};
+
+/// A run that started and has not been heard to end. It may be under a claim that is no longer the highest.
+struct OpenRun {
+  SubtaskId subtask{};
+  SeatId seat{};
+  Duration since{};
+};
+
+/// What has gone wrong with a subtask so far.
+struct Setbacks {
+  std::uint32_t failures = 0;
+  std::uint32_t full_disks = 0;
+  std::uint32_t backups = 0;
+};
+
+/// Who may run each subtask, and who is running it.
+class Claims {
+ public:
+  using OpenRuns = std::map<std::pair<SubtaskId, SeatId>, OpenRun>;
+
+  explicit Claims(std::size_t subtasks) : titles_(subtasks) {}
+
+  /// The outcome is the same in whichever order titles arrive.
+  void raise(SubtaskId subtask, const Title& title);
+  void open_run(const OpenRun& run) { open_runs_[{run.subtask, run.seat}] = run; }
+  bool close_run(SubtaskId subtask, SeatId seat) { return open_runs_.erase({subtask, seat}) > 0; }
+  Setbacks& record_setback(SubtaskId subtask) { return setbacks_[subtask]; }
+
+  const Title& operator[](SubtaskId subtask) const { return titles_[subtask]; }
+  const OpenRuns& open_runs() const { return open_runs_; }
+  std::vector<OpenRun> open_runs(SubtaskId subtask) const;
+  Setbacks setbacks(SubtaskId subtask) const;
+
+  /// The claim with which the owner passes a subtask on.
+  Grant hand_over(SubtaskId subtask) const;
+  /// The claim with which anybody takes it.
+  Grant seize(SubtaskId subtask, SeatId author) const;
+
+ private:
+  Table<SubtaskId, Title> titles_;
+  OpenRuns open_runs_;
+  std::map<SubtaskId, Setbacks> setbacks_;
+};
+
+}  // namespace artel

@@ -1,0 +1,67 @@
+#include "lib/journal/estimates.hpp"
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+constexpr std::size_t samples_kept = 15;
+constexpr std::size_t samples_trusted = 3;
+
+}  // namespace
+
+Estimates::Estimates(const Task& task) : task_(task), rules_(task.rules.size()) {
+  for (const RuleId rule : rules_.ids()) {
+    if (const auto& declared = task.rules[rule].estimate) set_work(rule, *declared);
+  }
+}
+
+void Estimates::remember(RuleId rule, Duration work) {
+  if (!rules_[rule].work) set_work(rule, work);
+}
+
+void Estimates::learn(const Receipt& receipt, double speed) {
+  const RuleId rule = task_.subtasks[receipt.subtask].rule;
+  Known& known = rules_[rule];
+  if (known.recent.size() == samples_kept) known.recent.erase(known.recent.begin());
+  known.recent.push_back(from_seconds(to_seconds(receipt.duration) * speed));
+  std::vector<Duration> sorted = known.recent;
+  std::ranges::sort(sorted);
+  set_work(rule, sorted[sorted.size() / 2]);
+
+  std::uint64_t bytes = 0;
+  for (const Blob& output : receipt.wrote) bytes += output.size;
+  known.output_bytes = bytes / std::max<std::size_t>(receipt.wrote.size(), 1);
+}
+
+std::optional<Duration> Estimates::work(RuleId rule) const { return rules_[rule].work; }
+
+std::optional<Duration> Estimates::rough_work(RuleId rule) const {
+  if (known_rules_ == 0) return std::nullopt;
+  return rules_[rule].work.value_or(known_work_ / known_rules_);
+}
+
+std::optional<Duration> Estimates::firm_work(RuleId rule) const {
+  const Known& known = rules_[rule];
+  if (known.recent.size() >= samples_trusted) return known.work;
+  const std::optional<Duration>& declared = task_.rules[rule].estimate;
+  return declared ? std::max(declared, known.work) : std::nullopt;
+}
+
+std::optional<Duration> Estimates::benchmark(RuleId rule) const {
+  const Known& known = rules_[rule];
+  if (known.recent.size() < samples_trusted) return std::nullopt;
+  const auto alike = std::ranges::count_if(
+      known.recent, [&](Duration sample) { return std::chrono::abs(sample - *known.work) <= *known.work / 5; });
+  return 2 * static_cast<std::size_t>(alike) > known.recent.size() ? known.work : std::nullopt;
+}
+
+void Estimates::set_work(RuleId rule, Duration work) {
+  std::optional<Duration>& known = rules_[rule].work;
+  work = std::max<Duration>(work, 1us);
+  known_work_ += work - known.value_or(0s);
+  if (!known) ++known_rules_;
+  known = work;
+}
+
+}  // namespace artel

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lib/journal/entry.hpp"
+
+namespace artel {
+
+/// How much work each rule's subtasks are, and how large their outputs: learned from finished siblings, and until
+/// then declared or remembered. Work is time at speed 1. Estimates are advice, so members need not agree on them.
+class Estimates {
+ public:
+  explicit Estimates(const Task& task);
+
+  /// From an earlier task. A declared estimate is preferred.
+  void remember(RuleId rule, Duration work);
+  void learn(const Receipt& receipt, double speed);
+
+  /// None while there is nothing to go by but other rules.
+  std::optional<Duration> work(RuleId rule) const;
+  /// Falls back on the other rules' mean; none until some time is known.
+  std::optional<Duration> rough_work(RuleId rule) const;
+  /// What a run may be held to: more than a sibling or two, or else the user's word, stands behind it.
+  std::optional<Duration> firm_work(RuleId rule) const;
+  /// The siblings' work, if they are so alike that a departure from it says something about the node.
+  std::optional<Duration> benchmark(RuleId rule) const;
+  std::uint64_t output_bytes(RuleId rule) const { return rules_[rule].output_bytes; }
+
+ private:
+  struct Known {
+    std::vector<Duration> recent;
+    std::optional<Duration> work;  // Their median, once there are any.
+    std::uint64_t output_bytes = 0;
+  };
+  void set_work(RuleId rule, Duration work);
+
+  const Task& task_;
+  Table<RuleId, Known> rules_;
+  Duration known_work_{};
+  std::int64_t known_rules_ = 0;
+};
+
+}  // namespace artel

@@ -1,0 +1,49 @@
+#include "lib/journal/holdings.hpp"
+
+#include <algorithm>
+
+namespace artel {
+
+Holdings::Holdings(const Task& task, const Roster& roster) : roster_(roster) {
+  for (const File& file : task.files) {
+    if (file.shipped) copies_[file.shipped->digest].parked = true;
+  }
+}
+
+void Holdings::set(SeatId holder, const Digest& digest, bool held) {
+  std::vector<SeatId>& holders = copies_[digest].holders;
+  const auto position = std::ranges::lower_bound(holders, holder);
+  const bool listed = position != holders.end() && *position == holder;
+  if (held && !listed) holders.insert(position, holder);
+  if (!held && listed) holders.erase(position);
+}
+
+void Holdings::apply(const Parked& parked) {
+  Copies& copies = copies_[parked.digest];
+  if (std::pair(parked.version, parked.parked) <= std::pair(copies.version, copies.parked)) return;
+  copies.version = parked.version;
+  copies.parked = parked.parked;
+}
+
+bool Holdings::holds(SeatId holder, const Digest& digest) const {
+  return std::ranges::binary_search(of(digest).holders, holder);
+}
+
+std::vector<SeatId> Holdings::live_holders(const Digest& digest) const {
+  std::vector<SeatId> holders = of(digest).holders;
+  std::erase_if(holders, [this](SeatId holder) { return !roster_.is_live(holder); });
+  return holders;
+}
+
+bool Holdings::is_available(const Digest& digest) const {
+  const Copies& copies = of(digest);
+  return copies.parked || std::ranges::any_of(copies.holders, [this](SeatId seat) { return roster_.is_live(seat); });
+}
+
+const Holdings::Copies& Holdings::of(const Digest& digest) const {
+  static const Copies none;
+  const auto found = copies_.find(digest);
+  return found == copies_.end() ? none : found->second;
+}
+
+}  // namespace artel

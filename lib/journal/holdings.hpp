@@ -1,0 +1,39 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "lib/journal/roster.hpp"
+
+namespace artel {
+
+/// Who has which file.
+class Holdings {
+ public:
+  Holdings(const Task& task, const Roster& roster);
+
+  void set(SeatId holder, const Digest& digest, bool held);
+  void apply(const Parked& parked);
+
+  bool holds(SeatId holder, const Digest& digest) const;
+  /// In the order of their seats, so that all members see the same first.
+  std::vector<SeatId> live_holders(const Digest& digest) const;
+  bool is_parked(const Digest& digest) const { return of(digest).parked; }
+  bool is_available(const Digest& digest) const;
+
+  /// The entry that would overrule all that is known about the board's copy.
+  Parked restate(const Digest& digest, bool parked) const { return {digest, of(digest).version + 1, parked}; }
+
+ private:
+  struct Copies {
+    std::vector<SeatId> holders;  // Sorted. A lost one stays, for it may come back.
+    std::uint32_t version = 0;
+    bool parked = false;
+  };
+  const Copies& of(const Digest& digest) const;
+
+  const Roster& roster_;
+  std::unordered_map<Digest, Copies> copies_;
+};
+
+}  // namespace artel

@@ -1,0 +1,96 @@
+#include "lib/journal/journals.hpp"
+
+#include <algorithm>
+#include <queue>
+
+#include "lib/base/overloaded.hpp"
+
+namespace artel {
+namespace {
+
+/// A longer message would hold up the heartbeats behind it.
+constexpr std::size_t news_bytes_max = std::size_t{1} << 20U;
+
+std::size_t rough_size(const Entry& entry) {
+  constexpr std::size_t fixed = 128;
+  return fixed + std::visit(Overloaded{
+                                [](const Claimed& claimed) { return 20 * claimed.grants.size(); },
+                                [](const Holds& holds) { return 34 * holds.digests.size(); },
+                                [](const Answered& answered) { return 16 * answered.cursors.size(); },
+                                [](const Receipt& receipt) {
+                                  return receipt.failure ? receipt.failure->stderr_tail.size()
+                                                         : 44 * receipt.wrote.size();
+                                },
+                                [](const Planned& planned) {
+                                  std::size_t size = 0;
+                                  for (const Lane& lane : planned.lanes) size += fixed + (5 * lane.subtasks.size());
+                                  return size;
+                                },
+                                [](const auto&) { return std::size_t{0}; },
+                            },
+                            entry.fact);
+}
+
+}  // namespace
+
+Cursors to_cursors(std::span<const Cursor> cursors) {
+  Cursors result;
+  advance(result, cursors);
+  return result;
+}
+
+void advance(Cursors& cursors, std::span<const Cursor> to) {
+  for (const Cursor& cursor : to) {
+    std::uint32_t& count = cursors[cursor.seat];
+    count = std::max(count, cursor.count);
+  }
+}
+
+const Entry& Journals::append(SeatId seat, Entry entry) { return journals_[seat].emplace_back(std::move(entry)); }
+
+std::uint32_t Journals::count(SeatId seat) const {
+  const auto journal = journals_.find(seat);
+  return journal == journals_.end() ? 0 : static_cast<std::uint32_t>(journal->second.size());
+}
+
+std::vector<Cursor> Journals::cursors() const {
+  std::vector<Cursor> cursors;
+  cursors.reserve(journals_.size());
+  for (const auto& [seat, entries] : journals_) cursors.push_back({seat, static_cast<std::uint32_t>(entries.size())});
+  return cursors;
+}
+
+bool Journals::covers(std::span<const Cursor> cursors) const {
+  return std::ranges::all_of(cursors, [this](const Cursor& cursor) { return count(cursor.seat) >= cursor.count; });
+}
+
+bool Journals::has_news_for(const Cursors& reader) const {
+  return std::ranges::any_of(journals_, [&reader](const auto& journal) {
+    const auto cursor = reader.find(journal.first);
+    return cursor == reader.end() || cursor->second < journal.second.size();
+  });
+}
+
+std::vector<Span> Journals::take_news(Cursors& reader) const {
+  // An entry is dated after all that its author had read, so cutting by date never parts an effect from its cause.
+  using Next = std::pair<Duration, SeatId>;
+  std::priority_queue<Next, std::vector<Next>, std::greater<>> oldest;
+  for (const auto& [seat, entries] : journals_) {
+    if (const std::uint32_t next = reader[seat]; next < entries.size()) oldest.emplace(entries[next].at, seat);
+  }
+
+  std::vector<Span> spans;
+  for (std::size_t bytes = 0; bytes < news_bytes_max && !oldest.empty();) {
+    const SeatId seat = oldest.top().second;
+    oldest.pop();
+    const std::deque<Entry>& entries = journals_.at(seat);
+    std::uint32_t& next = reader[seat];
+    auto span = std::ranges::find(spans, seat, &Span::seat);
+    if (span == spans.end()) span = spans.insert(span, {.seat = seat, .first = next});
+    bytes += rough_size(span->entries.emplace_back(entries[next]));
+    if (++next < entries.size()) oldest.emplace(entries[next].at, seat);
+  }
+  return spans;
+}
+
+}  // namespace artel

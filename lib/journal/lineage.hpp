@@ -1,0 +1,100 @@
+#pragma once
+
+#include <map>
+#include <queue>
+#include <unordered_map>
+#include <vector>
+
+#include "lib/journal/holdings.hpp"
+#include "lib/plan/graph.hpp"
+
+namespace artel {
+
+struct SignedReceipt {
+  const Receipt* receipt = nullptr;
+  SeatId author{};
+
+  explicit operator bool() const { return receipt != nullptr; }
+  const Receipt* operator->() const { return receipt; }
+  bool is_success() const { return receipt != nullptr && !receipt->failure; }
+};
+
+/// Which receipt stands for each subtask, and so which subtasks are still needed.
+///
+/// A receipt stands if it has the highest claim among those that read exactly what the parents' standing receipts
+/// wrote. A subtask is needed if none stands, or if an output that is still wanted is nowhere to be had. Standing flows
+/// down the graph and need flows up it; each change costs time in proportion to the edges that it crosses.
+class Lineage {
+ public:
+  Lineage(const Graph& graph, const Holdings& holdings);
+
+  /// The receipt must outlive this object.
+  void add(SignedReceipt receipt);
+  void recheck_availability(const Digest& digest);
+  void recheck_availability();
+
+  SignedReceipt standing(SubtaskId subtask) const { return subtasks_[subtask].standing; }
+  bool is_needed(SubtaskId subtask) const { return subtasks_[subtask].needed; }
+  /// An ancestor failed.
+  bool is_doomed(SubtaskId subtask) const { return subtasks_[subtask].doomed_parents > 0; }
+  /// Needed, with every input made and to be had.
+  bool is_ready(SubtaskId subtask) const;
+  /// What a run must have read for its receipt to stand. None until all parents have succeeded.
+  std::optional<std::uint64_t> fingerprint(SubtaskId subtask) const;
+  std::size_t needed_count() const { return needed_count_; }
+
+  /// Null until the file is made.
+  const Blob* content(FileId file) const { return files_[file].content; }
+  /// By the user, or by a needed subtask.
+  bool is_wanted(FileId file) const { return files_[file].wanted_by > 0; }
+
+  /// The subtasks for which any answer above may have changed since the last call. One may come twice.
+  std::vector<SubtaskId> take_changes() { return std::exchange(changes_, {}); }
+  /// The successes that stood at the last call, and have since given way to other outputs or to none.
+  std::map<SubtaskId, SignedReceipt> take_displaced() { return std::exchange(displaced_, {}); }
+
+ private:
+  struct SubtaskState {
+    std::vector<SignedReceipt> receipts;
+    SignedReceipt standing;
+    std::uint64_t fingerprint = 0;  // A sum, so that one input can change without a look at the others.
+    std::uint32_t unmet_edges = 0;
+    std::uint32_t doomed_parents = 0;
+    std::uint32_t unavailable_inputs = 0;
+    std::uint32_t lost_outputs = 0;
+    bool dooms_children = false;
+    bool needed = true;
+  };
+  struct FileState {
+    const Blob* content = nullptr;
+    std::uint32_t wanted_by = 0;
+    bool unavailable = false;  // Made, but with no live holder.
+    bool lost = false;         // ...and wanted.
+  };
+  struct Twins {
+    std::vector<FileId> files;  // All that have had this digest.
+    bool available = false;
+  };
+
+  void settle();
+  void choose_standing(SubtaskId subtask);
+  void publish(SubtaskId subtask, SignedReceipt before);
+  void set_content(FileId file, const Blob* content);
+  void update_availability(FileId file);
+  void update_loss(FileId file);
+  void update_need(SubtaskId subtask);
+
+  const Graph& graph_;
+  const Holdings& holdings_;
+  Table<SubtaskId, SubtaskState> subtasks_;
+  Table<FileId, FileState> files_;
+  std::unordered_map<Digest, Twins> twins_;
+  std::size_t needed_count_;
+
+  std::priority_queue<SubtaskId, std::vector<SubtaskId>, std::greater<>> downward_;
+  std::priority_queue<SubtaskId> upward_;
+  std::vector<SubtaskId> changes_;
+  std::map<SubtaskId, SignedReceipt> displaced_;
+};
+
+}  // namespace artel

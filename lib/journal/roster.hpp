@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "lib/journal/entry.hpp"
+
+namespace artel {
+
+struct Member {
+  SeatId seat{};
+  bool joined = false;  // Others' entries can name a seat before its own first entry arrives.
+  std::string agent;
+  Address address;
+  Offer offer;
+  std::string offer_reason;
+
+  // These two never change, so that everybody who knows two members agrees on which is the stronger.
+  double power_at_joining = 0;
+  Duration joined_at{};
+
+  Declared standing;
+  std::uint32_t latest_call = 0;
+  std::map<SeatId, const Answered*> answers;  // Its latest to each caller.
+
+  bool is_live() const { return joined && standing.liveness == Liveness::alive; }
+};
+
+/// Who holds a seat, or once did.
+class Roster {
+ public:
+  void apply(SeatId author, const Joined& joined, Duration at);
+  void apply(SeatId author, const Offered& offered);
+  /// True if the seat's liveness changed.
+  bool apply(const Declared& declared);
+  void apply(SeatId author, const RollCalled& called);
+  void apply(SeatId author, const Answered& answered);
+
+  /// An unknown seat reads as one that has not joined.
+  const Member& operator[](SeatId seat) const;
+  const std::map<SeatId, Member>& all() const { return members_; }
+  bool is_live(SeatId seat) const { return (*this)[seat].is_live(); }
+
+  /// Strongest first.
+  std::span<const Member* const> live() const { return live_; }
+  /// The position of a live seat in `live()`.
+  std::size_t rank_of(SeatId seat) const;
+  /// The strongest live member. It is no leader: it only goes first at what any member may do.
+  SeatId steward() const { return live_.empty() ? SeatId{} : live_.front()->seat; }
+
+  /// Rises whenever somebody's liveness or offer changes.
+  std::uint64_t revision() const { return revision_; }
+  /// How many roll calls there have been.
+  std::uint64_t calls() const { return calls_; }
+
+ private:
+  Member& member(SeatId seat);
+  void rank();
+
+  std::map<SeatId, Member> members_;
+  std::vector<const Member*> live_;
+  std::uint64_t revision_ = 0;
+  std::uint64_t calls_ = 0;
+};
+
+}  // namespace artel

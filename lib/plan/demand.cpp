@@ -1,0 +1,93 @@
+#include "lib/plan/demand.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "lib/plan/offer.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::uint64_t cores_max = 1U << 30U;
+
+std::uint32_t capped(std::uint64_t cores) { return static_cast<std::uint32_t>(std::min(cores, cores_max)); }
+std::uint32_t less(std::uint32_t cores, std::uint32_t taken) { return cores - std::min(cores, taken); }
+
+/// Takes from the offer the whole slots that cover as much of the want as they can, and returns their cores.
+std::uint32_t serve(const Want& want, Resources& offer) {
+  const std::uint32_t each = std::max(want.needs.cores, 1U);
+  const std::uint32_t cores = each * std::min(slots_for(want.needs, offer), (want.cores + each - 1) / each);
+  offer.cores -= cores;
+  return cores;
+}
+
+}  // namespace
+
+Demand demand_of(const Graph& graph, std::span<const SubtaskId> subtasks) {
+  Table<SubtaskId, std::uint32_t> level(graph.size());
+  std::vector<std::uint64_t> cores_at(1);
+  std::map<Resources, std::map<std::uint32_t, std::uint64_t>> cores_by_needs;
+  for (const SubtaskId subtask : subtasks) {
+    std::uint32_t& own = level[subtask] = 1;
+    graph.for_each_parent(subtask, [&](SubtaskId parent) { own = std::max(own, level[parent] + 1); });
+    const Resources& needs = graph.needs(subtask);
+    cores_at.resize(std::max<std::size_t>(cores_at.size(), own + 1));
+    cores_at[own] += needs.cores;
+    cores_by_needs[needs][own] += needs.cores;
+  }
+
+  Demand demand{.cores = capped(std::ranges::max(cores_at))};
+  for (const auto& [needs, levels] : cores_by_needs) {
+    const auto widest = std::ranges::max_element(levels, {}, [](const auto& level) { return level.second; });
+    demand.wants.push_back({needs, capped(widest->second)});
+  }
+  // The choosiest come first, so that a rare node is counted where no other would do.
+  std::ranges::stable_sort(demand.wants, std::greater{}, [](const Want& want) {
+    return std::tuple(want.needs.gpus, want.needs.tags.size(), want.needs.cores, want.needs.memory);
+  });
+  return demand;
+}
+
+Demand demand_of(const Graph& graph) {
+  std::vector<SubtaskId> all;
+  for (const SubtaskId subtask : graph.subtasks()) all.push_back(subtask);
+  return demand_of(graph, all);
+}
+
+Demand vacancy_in(const Demand& demand, std::vector<Resources> seats) {
+  // Wants may come one after another, when a core can serve each in turn, or side by side, when it can serve only one.
+  const std::vector<Resources> whole_seats = seats;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> open;
+  std::uint32_t open_in_all = demand.cores;
+  for (const Want& want : demand.wants) {
+    std::uint32_t in_turn = want.cores;
+    std::uint32_t side_by_side = want.cores;
+    for (const Resources& seat : whole_seats) in_turn = less(in_turn, slots_for(want.needs, seat) * want.needs.cores);
+    for (Resources& seat : seats) side_by_side = less(side_by_side, serve({want.needs, side_by_side}, seat));
+    open_in_all = less(open_in_all, want.cores - side_by_side);
+    open.emplace_back(in_turn, side_by_side);
+  }
+
+  Demand vacancy{.cores = open_in_all, .spare = demand.spare && seats.size() < 2};
+  for (std::size_t index = 0; index < open.size(); ++index) {
+    const std::uint32_t cores = std::max(open[index].first, std::min(open[index].second, open_in_all));
+    if (cores == 0) continue;
+    const Resources& needs = demand.wants[index].needs;
+    vacancy.wants.push_back({needs, cores});
+    vacancy.cores = std::max({vacancy.cores, cores, needs.cores});
+  }
+  return vacancy;
+}
+
+std::uint32_t useful_cores(const Demand& vacancy, const Resources& offer) {
+  Resources left = offer;
+  std::uint32_t widest = 0;
+  for (const Want& want : vacancy.wants) {
+    Resources whole = offer;
+    widest = std::max(widest, serve(want, whole));
+    serve(want, left);
+  }
+  return std::max(widest, std::min(offer.cores - left.cores, vacancy.cores));
+}
+
+}  // namespace artel

@@ -1,0 +1,140 @@
+#include "lib/plan/list_planner.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace artel {
+namespace {
+
+constexpr std::size_t horizon_subtasks_max = 20'000;
+constexpr std::size_t horizon_comparisons_max = 400'000;  // Subtasks times workers.
+
+class Planner {
+ public:
+  Planner(const Graph& graph, const Situation& situation) : graph_(graph), situation_(situation) {
+    for (const Offer& offer : situation.workers) cores_free_at_.emplace_back(offer.resources.cores);
+    for (const Situation::Running& run : situation.running) occupy(run.subtask, run.worker, 0s, run.remaining);
+  }
+
+  bool is_placed(SubtaskId subtask) const { return placed_.contains(subtask); }
+
+  std::optional<WorkerId> place(SubtaskId subtask) {
+    const std::optional<WorkerId> owner = situation_.owner(subtask);
+    std::optional<Option> best;
+    for (const WorkerId worker : situation_.workers.ids()) {
+      if (!satisfies(situation_.workers[worker].resources, graph_.needs(subtask))) continue;
+      Option option = weigh(subtask, worker);
+      if (worker != owner) option.score += 1us;
+      if (!best || option.score < best->score) best = option;
+    }
+    if (!best) return std::nullopt;
+
+    occupy(subtask, best->worker, best->start, best->end);
+    for (const FileId input : graph_[subtask].inputs) {
+      std::vector<WorkerId>& holders = facts_of(input).holders;
+      if (std::ranges::find(holders, best->worker) == holders.end()) holders.push_back(best->worker);
+    }
+    return best->worker;
+  }
+
+ private:
+  struct Option {
+    WorkerId worker{};
+    Duration start{};
+    Duration end{};
+    Duration score{};
+  };
+  struct Placement {
+    WorkerId worker{};
+    Duration end{};
+  };
+
+  Option weigh(SubtaskId subtask, WorkerId worker) {
+    const Offer& offer = situation_.workers[worker];
+    Duration start = cores_free_at_[worker][cores_taken(subtask, worker) - 1];
+    Duration moving{};
+    for (const FileId input : graph_[subtask].inputs) {
+      const Situation::FileFacts& facts = facts_of(input);
+      const Offer& source = facts.holders.empty() ? offer : situation_.workers[facts.holders.front()];
+      const bool here = std::ranges::find(facts.holders, worker) != facts.holders.end();
+      const Duration transfer = here ? 0s : transfer_time(facts.bytes, source, offer);
+      const auto& maker = graph_.task().files[input].maker;
+      start = std::max(start, (maker ? end_of(*maker) : 0s) + transfer);
+      moving += transfer;
+    }
+    for (const SubtaskId parent : graph_[subtask].after) {
+      const auto placement = placed_.find(parent);
+      if (placement == placed_.end()) continue;
+      start = std::max(start, placement->second.end + (placement->second.worker == worker ? 0s : hop_latency));
+    }
+    const Duration end = start + offer.time_for(situation_.work[subtask]);
+    // A transfer that hides behind other work still takes up a link, so it is never quite free.
+    return {worker, start, end, end + (moving / 2)};
+  }
+
+  /// A subtask that needs half of the memory takes half of the cores out of play too.
+  std::size_t cores_taken(SubtaskId subtask, WorkerId worker) const {
+    const Resources& offer = situation_.workers[worker].resources;
+    const Resources& needs = graph_.needs(subtask);
+    const std::uint32_t slots = std::max(slots_for(needs, offer), 1U);
+    return slots == offer.cores / needs.cores ? needs.cores : offer.cores / slots;
+  }
+
+  void occupy(SubtaskId subtask, WorkerId worker, Duration start, Duration end) {
+    // Of the cores that are free in time, take those that fell free last: the others keep their longer gaps.
+    std::vector<Duration>& free_at = cores_free_at_[worker];
+    const auto taken = static_cast<std::ptrdiff_t>(cores_taken(subtask, worker));
+    const auto last = std::max(std::ranges::upper_bound(free_at, start), free_at.begin() + taken);
+    free_at.erase(last - taken, last);
+    free_at.insert(std::ranges::upper_bound(free_at, end), static_cast<std::size_t>(taken), end);
+
+    placed_[subtask] = {worker, end};
+    for (const FileId output : graph_[subtask].outputs) facts_of(output).holders = {worker};
+  }
+
+  Duration end_of(SubtaskId subtask) const {
+    const auto placement = placed_.find(subtask);
+    return placement == placed_.end() ? 0s : placement->second.end;
+  }
+
+  Situation::FileFacts& facts_of(FileId file) {
+    const auto [facts, is_new] = files_.try_emplace(file);
+    if (is_new) facts->second = situation_.file(file);
+    return facts->second;
+  }
+
+  const Graph& graph_;
+  const Situation& situation_;
+  Table<WorkerId, std::vector<Duration>> cores_free_at_;  // Each sorted.
+  std::unordered_map<SubtaskId, Placement> placed_;
+  std::unordered_map<FileId, Situation::FileFacts> files_;
+};
+
+}  // namespace
+
+Schedule plan_by_rank(const Graph& graph, const Situation& situation) {
+  Schedule schedule;
+  schedule.lanes.resize(situation.workers.size());
+  if (situation.workers.empty()) return schedule;
+
+  Planner planner(graph, situation);
+  std::vector<SubtaskId> pending;
+  for (const SubtaskId subtask : graph.subtasks()) {
+    if (situation.work[subtask] > 0s && !planner.is_placed(subtask)) pending.push_back(subtask);
+  }
+
+  const Table<SubtaskId, Duration> ranks = upward_ranks(graph, situation.work);
+  const auto urgency = [&ranks](SubtaskId subtask) { return std::pair(-ranks[subtask], subtask); };
+  const std::size_t horizon =
+      std::min({pending.size(), horizon_subtasks_max, horizon_comparisons_max / situation.workers.size()});
+  std::ranges::partial_sort(pending, pending.begin() + static_cast<std::ptrdiff_t>(horizon), {}, urgency);
+  schedule.left_out = pending.size() - horizon;
+  pending.resize(horizon);
+
+  for (const SubtaskId subtask : pending) {
+    if (const auto worker = planner.place(subtask)) schedule.lanes[*worker].push_back(subtask);
+  }
+  return schedule;
+}
+
+}  // namespace artel

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "lib/plan/graph.hpp"
+#include "lib/plan/offer.hpp"
+
+namespace artel {
+
+enum class WorkerId : std::uint32_t {};
+
+/// What is left of a task, and who is there to do it.
+struct Situation {
+  struct Running {
+    SubtaskId subtask{};
+    WorkerId worker{};
+    Duration remaining{};
+  };
+  struct FileFacts {
+    std::uint64_t bytes = 0;  // A guess, until it is made.
+    std::vector<WorkerId> holders;
+  };
+
+  Table<WorkerId, Offer> workers;
+  Table<SubtaskId, Duration> work;  // At speed 1. Zero for what need not run, and only for that.
+  std::vector<Running> running;
+  std::function<FileFacts(FileId)> file;
+  std::function<std::optional<WorkerId>(SubtaskId)> owner;  // Keeps a subtask when nobody would do better.
+};
+
+struct Schedule {
+  Table<WorkerId, std::vector<SubtaskId>> lanes;  // Each in the order of starting. What no worker fits is in none.
+  std::size_t left_out = 0;                       // Beyond the horizon.
+};
+
+/// Takes the subtasks by upward rank, and gives each to the worker where it ends soonest, transfers counted.
+/// It places only the most urgent of a huge graph, so that a plan takes milliseconds and fits one message.
+Schedule plan_by_rank(const Graph& graph, const Situation& situation);
+
+}  // namespace artel

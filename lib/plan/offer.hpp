@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+
+#include "lib/task/task.hpp"
+
+namespace artel {
+
+/// What a seat brings to its community.
+struct Offer {
+  Resources resources;
+  double speed = 1;
+  double bytes_per_second = 100e6;
+
+  double power() const { return resources.cores * speed; }
+  Duration time_for(Duration work) const { return from_seconds(to_seconds(work) / speed); }
+  ARTEL_FIELDS(resources, speed, bytes_per_second)
+};
+
+/// What a hop between two nodes costs, however little crosses.
+inline constexpr Duration hop_latency = 1ms;
+
+/// The slower link sets the pace.
+inline Duration transfer_time(std::uint64_t bytes, const Offer& from, const Offer& to) {
+  return hop_latency + from_seconds(static_cast<double>(bytes) / std::min(from.bytes_per_second, to.bytes_per_second));
+}
+
+/// How many subtasks with these needs the offer could run at once.
+inline std::uint32_t slots_for(const Resources& needs, const Resources& offer) {
+  if (!satisfies(offer, needs)) return 0;
+  std::uint64_t slots = offer.cores / std::max(needs.cores, 1U);
+  if (needs.memory > 0) slots = std::min(slots, offer.memory / needs.memory);
+  if (needs.gpus > 0) slots = std::min<std::uint64_t>(slots, offer.gpus / needs.gpus);
+  return static_cast<std::uint32_t>(slots);
+}
+
+}  // namespace artel
