@@ -1,0 +1,118 @@
+#include "board/host/archive.hpp"
+
+#include "lib/store/digest.hpp"
+#include "tests/unit/net/scratch.hpp"
+
+namespace artel::test {
+namespace {
+
+constexpr TaskId task{0xfedcba9876543210};
+
+/// An Archive, with calls that wait for its answers.
+class Shelf {
+ public:
+  explicit Shelf(const fs::path& folder)
+      : lock_(folder), archive_(loop_, folder, [this](BoardEvent event) { answer_ = std::move(event); }) {
+    archive_.open();
+    records = next<Opened>().records;
+  }
+
+  void save(std::uint32_t first, std::size_t entries = 1) {
+    archive_.save({task, Span{SeatId{1}, first, std::vector<Entry>(entries)}});
+  }
+
+  Committed commit(std::optional<Ending> ending, std::vector<Digest> files = {}) {
+    archive_.commit({{{.task = task, .name = "it's; --"}, TimePoint(42s), std::move(ending)}, std::move(files)});
+    return next<Committed>();
+  }
+
+  Recalled recall() {
+    archive_.recall({task});
+    return next<Recalled>();
+  }
+
+  std::vector<std::uint32_t> span_starts() {
+    std::vector<std::uint32_t> starts;
+    for (const Span& span : recall().spans) starts.push_back(span.first);
+    return starts;
+  }
+
+  std::vector<TaskRecord> records;
+
+ private:
+  template <class Event>
+  Event next() {
+    await(loop_, [this] { return answer_.has_value(); });
+    return std::get<Event>(*std::exchange(answer_, std::nullopt));
+  }
+
+  Loop loop_;
+  StoreLock lock_;
+  std::optional<BoardEvent> answer_;
+  Archive archive_;
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Scratch, "the latest record, its manifest and the spans in order outlast a restart") {
+  const Blob result{digest_of("result"), 6};
+  {
+    Shelf shelf(path());
+    CHECK(shelf.records.empty());
+    CHECK(shelf.commit(std::nullopt).problem.empty());
+    shelf.save(5);
+    shelf.save(0);
+    CHECK(shelf.commit(Ending{.state = TaskState::done, .manifest = {{FileId{3}, result}}}).problem.empty());
+    shelf.save(9);
+  }
+  Shelf shelf(path());
+  REQUIRE(shelf.records.size() == 1);
+  const TaskRecord& record = shelf.records[0];
+  CHECK(record.posting.name == "it's; --");
+  CHECK(record.posted == TimePoint(42s));
+  CHECK(record.ending.value().state == TaskState::done);
+  CHECK(record.ending.value().manifest.empty());
+  CHECK(shelf.recall().manifest.at(0).blob == result);
+  CHECK(shelf.span_starts() == std::vector<std::uint32_t>{5, 0, 9});
+}
+
+TEST_CASE_FIXTURE(Scratch, "a record is written only once its files are in the store") {
+  const Digest input = digest_of("input");
+  CHECK(Shelf(path()).commit(std::nullopt, {input}).lacking == std::vector{input});
+  CHECK(Shelf(path()).records.empty());
+  Store(path()).put("input");
+  CHECK(Shelf(path()).commit(std::nullopt, {input}).lacking.empty());
+  CHECK(Shelf(path()).records.size() == 1);
+}
+
+TEST_CASE_FIXTURE(Scratch, "a full disk refuses commits, loses no span, and is forgotten once there is room") {
+  if (!become_small_disk()) return;
+  Shelf(path()).commit(std::nullopt);
+  fill_disk();
+  {
+    Shelf shelf(path());
+    CHECK(shelf.records.size() == 1);
+    shelf.save(1, 1000);
+    CHECK(shelf.commit(Ending{}).problem == "the board's disk is full");
+    shelf.save(2);
+    CHECK(shelf.span_starts() == std::vector<std::uint32_t>{1, 2});
+    free_disk();
+    CHECK(shelf.commit(Ending{}).problem.empty());
+  }
+  Shelf shelf(path());
+  CHECK(shelf.records.at(0).ending.has_value());
+  CHECK(shelf.span_starts() == std::vector<std::uint32_t>{1, 2});
+}
+
+TEST_CASE_FIXTURE(Scratch, "a database that is newer, or none at all, is refused by name") {
+  Shelf(path()).commit(std::nullopt);
+  constexpr std::size_t user_version_low_byte = 63;
+  std::string bytes = read_file(*this / "board.db");
+  bytes.at(user_version_low_byte) = 2;
+  write_file(*this / "board.db", bytes);
+  CHECK_MENTIONS(complaint<InputError>([&] { const Shelf shelf(path()); }), "format 2");
+  write_file(*this / "board.db", random_bytes(10'000));
+  CHECK_MENTIONS(complaint<Error>([&] { const Shelf shelf(path()); }), "board.db");
+}
+
+}  // namespace artel::test

@@ -1,0 +1,251 @@
+#include "lib/store/transfers.hpp"
+
+#include <map>
+
+#include "lib/store/digest.hpp"
+#include "lib/store/transfer_messages.hpp"
+#include "tests/unit/net/network.hpp"
+#include "tests/unit/net/relay.hpp"
+
+namespace artel::test {
+namespace {
+
+using enum TransferOutcome;
+
+constexpr std::size_t large = 3'000'000;
+
+/// A node with a store.
+struct Depot : Node {
+  Depot(Network& network, Role role, Duration stall = 60s, const fs::path& folder = {})
+      : Node(network.loop, network.pool(role)),
+        lock(folder.empty() ? scratch.path() : folder),
+        store(folder.empty() ? scratch.path() : folder),
+        address(messenger.listen("127.0.0.1:0")),
+        transfers(network.loop, messenger, {store, stall, [this](FileLost file) { lost.push_back(file.digest); }}) {}
+
+  Scratch scratch;
+  StoreLock lock;
+  Store store;
+  Address address;
+  std::vector<Digest> lost;
+  Transfers transfers;
+};
+
+struct Depots : Network {
+  Transfers::Completion noting(TransferId id) {
+    return [this, id](TransferOutcome outcome, const std::string& why) {
+      CHECK(outcomes.emplace(id, outcome).second);
+      problem = why;
+    };
+  }
+
+  Network& with_board_at(const Address& address) {
+    board_address = address;
+    return *this;
+  }
+
+  TransferId next_id() { return TransferId{++last_id}; }
+
+  TransferId fetch(Depot& into, const Blob& blob, const Address& from) {
+    const TransferId id = next_id();
+    into.transfers.fetch(id, blob, from, noting(id));
+    return id;
+  }
+
+  TransferId upload(Depot& from, const Blob& blob, const Address& to) {
+    const TransferId id = next_id();
+    from.transfers.upload(id, blob, to, noting(id));
+    return id;
+  }
+
+  TransferOutcome outcome_of(TransferId id) {
+    until([&] { return outcomes.contains(id); });
+    return outcomes.at(id);
+  }
+
+  std::map<TransferId, TransferOutcome> outcomes;
+  std::string problem;
+  std::uint64_t last_id = 0;
+};
+
+struct TwoAgents : Depots {
+  Depot source{*this, Role::agent};
+  Depot fetcher{*this, Role::agent};
+};
+
+/// The board is reached through a relay.
+struct AgentAndBoard : Depots {
+  explicit AgentAndBoard(Duration stall = 60s) : board(*this, Role::board, stall) {}
+
+  Depot board;
+  Relay relay{loop, board.address};
+  Depot agent{with_board_at(relay.address()), Role::agent};
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(TwoAgents, "files of every size arrive, however many are asked for at once") {
+  std::vector<std::size_t> sizes{0, bulk::chunk_bytes, bulk::chunk_bytes + 1, 2 * bulk::chunk_bytes, 3 * large};
+  for (std::size_t size = 1; size < 200'000; size += 2000) sizes.push_back(size);
+  std::map<TransferId, Blob> blobs;
+  for (const std::size_t size : sizes) {
+    const Blob blob = source.store.put(random_bytes(size));
+    blobs[fetch(fetcher, blob, source.address)] = blob;
+  }
+  for (const auto& entry : blobs) {
+    CHECK(outcome_of(entry.first) == done);
+    CHECK(fetcher.store.read(entry.second.digest).size() == entry.second.size);
+  }
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "a source that lacks a file, or finds it damaged, reports it lost") {
+  const Blob blob = source.store.put(random_bytes(large));
+  SUBCASE("gone") { source.store.remove(blob.digest); }
+  SUBCASE("altered") { write_file(source.store.path_of(blob.digest), random_bytes(large, 2)); }
+  SUBCASE("cut short") { fs::resize_file(source.store.path_of(blob.digest), 10); }
+  CHECK(outcome_of(fetch(fetcher, blob, source.address)) == missing);
+  CHECK(source.lost == std::vector{blob.digest});
+  CHECK(source.store.list().empty());
+  CHECK(fetcher.store.list().empty());
+  CHECK(fetcher.lost.empty());
+  CHECK(fs::is_empty(fetcher.store.drafts()));
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "asking wrongly for a sound file does not cost the source its copy") {
+  Blob blob = source.store.put("sound");
+  ++blob.size;
+  CHECK(outcome_of(fetch(fetcher, blob, source.address)) == interrupted);
+  CHECK(source.store.has(blob.digest));
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "an agent takes no uploads, and serves no user") {
+  const Blob blob = source.store.put("private");
+  CHECK(outcome_of(upload(source, blob, fetcher.address)) == interrupted);
+  CHECK_MENTIONS(problem, "only a board");
+  Depot user(*this, Role::user);
+  CHECK(outcome_of(fetch(user, blob, source.address)) == interrupted);
+  CHECK_MENTIONS(problem, "only agents");
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "transfers can be stopped, whether running or waiting") {
+  const Blob blob = source.store.put(random_bytes(large));
+  std::vector<TransferId> ids(40);
+  for (TransferId& id : ids) id = fetch(fetcher, blob, source.address);
+  for (const TransferId id : ids) fetcher.transfers.stop(id);
+  CHECK(outcomes.empty());
+  for (const TransferId id : ids) CHECK(outcome_of(id) == interrupted);
+  CHECK(outcome_of(fetch(fetcher, blob, source.address)) == done);
+}
+
+TEST_CASE_FIXTURE(AgentAndBoard, "an upload is sent only if the board has no intact copy") {
+  relay.allow(10 * large);
+  const Blob blob = agent.store.put(random_bytes(large));
+  CHECK(outcome_of(upload(agent, blob, board_address)) == done);
+  const std::size_t once = relay.passed();
+  CHECK(outcome_of(upload(agent, blob, board_address)) == done);
+  CHECK(relay.passed() < once + 1000);
+
+  write_file(board.store.path_of(blob.digest), random_bytes(large, 2));
+  CHECK(outcome_of(upload(agent, blob, board_address)) == done);
+  CHECK(board.store.read(blob.digest).size() == large);
+}
+
+TEST_CASE_FIXTURE(AgentAndBoard, "a user's own files go up and come down, and are never removed") {
+  relay.allow(large);
+  Node user(loop, pool(Role::user));
+  Transfers transfers(loop, user.messenger, {.stall = 60s});
+  const Scratch home;
+  write_file(home / "in", "#!/bin/sh");
+  fs::permissions(home / "in", fs::perms::owner_all);
+  const Blob blob = blob_of_file(home / "in");
+
+  write_file(home / "out", "different");
+  transfers.upload_file(TransferId{1}, blob, board_address, home / "out", noting(TransferId{1}));
+  CHECK(outcome_of(TransferId{1}) == missing);
+  CHECK(read_file(home / "out") == "different");
+
+  transfers.upload_file(TransferId{2}, blob, board_address, home / "in", noting(TransferId{2}));
+  CHECK(outcome_of(TransferId{2}) == done);
+  transfers.fetch_to_file(TransferId{3}, blob, board_address, home / "out", noting(TransferId{3}));
+  CHECK(outcome_of(TransferId{3}) == done);
+  CHECK(blob_of_file(home / "out") == blob);
+}
+
+TEST_CASE_FIXTURE(AgentAndBoard, "a transfer cut halfway fails at once, leaves nothing, and can be tried again") {
+  const Blob blob = board.store.put(random_bytes(large));
+  relay.allow(large / 2);
+  const TransferId id = fetch(agent, blob, board_address);
+  until([&] { return !fs::is_empty(agent.store.drafts()); });
+  relay.cut();
+  CHECK(outcome_of(id) == interrupted);
+  CHECK_MENTIONS(problem, "connection");
+  CHECK(fs::is_empty(agent.store.drafts()));
+  CHECK(agent.store.list().empty());
+
+  relay.allow(2 * large);
+  CHECK(outcome_of(fetch(agent, blob, board_address)) == done);
+  CHECK(agent.closed.empty());
+  CHECK(board.closed.empty());
+}
+
+TEST_CASE_FIXTURE(AgentAndBoard, "silence ends a transfer, but a link too slow for one chunk in that time does not") {
+  Depot hasty(*this, Role::agent, 1s);
+  const Blob blob = board.store.put(random_bytes(bulk::chunk_bytes));
+  Timer drip(loop, [&] {
+    relay.allow(2500);
+    drip.set_after(50ms);
+  });
+  CHECK(outcome_of(fetch(hasty, blob, board_address)) == interrupted);
+  CHECK_MENTIONS(problem, "no bytes moved");
+  drip.set_after({});
+  CHECK(outcome_of(fetch(hasty, blob, board_address)) == done);
+}
+
+TEST_CASE("a board clears away an upload that was abandoned") {
+  AgentAndBoard network(200ms);
+  network.relay.allow(large / 2);
+  network.upload(network.agent, network.agent.store.put(random_bytes(large)), network.board_address);
+  network.until([&] { return !fs::is_empty(network.board.store.drafts()); });
+  network.until([&] { return fs::is_empty(network.board.store.drafts()); });
+  CHECK(network.board.store.list().empty());
+}
+
+TEST_CASE("a destination's full disk is told apart, and is no trouble once there is room") {
+  Scratch disk;
+  if (!disk.become_small_disk()) return;
+  Depots network;
+  Depot board(network, Role::board, 60s, disk.path());
+  Depot agent(network.with_board_at(board.address), Role::agent);
+  for (const std::size_t size : {std::size_t{10'000}, std::size_t{500'000}}) {
+    const Blob blob = agent.store.put(random_bytes(size));
+    disk.fill_disk();
+    CHECK(network.outcome_of(network.upload(agent, blob, board.address)) == disk_full);
+    disk.free_disk();
+    CHECK(network.outcome_of(network.upload(agent, blob, board.address)) == done);
+  }
+  CHECK(fs::is_empty(board.store.drafts()));
+}
+
+TEST_CASE("mangled and random bytes are refused, or else decode to something that encodes again") {
+  const Blob blob{digest_of("x"), 1};
+  const std::vector<bulk::Message> samples{bulk::Pulse{},
+                                           bulk::Get{blob},
+                                           bulk::Offer{blob},
+                                           bulk::Mismatch{},
+                                           bulk::Credit{1, 2},
+                                           bulk::Chunk{7, "bytes"},
+                                           bulk::Verdict{missing, "why"}};
+  Random random(1);
+  for (std::uint64_t round = 0; round < 10'000; ++round) {
+    const std::string sound = bulk::encode({round, samples[round % samples.size()]});
+    REQUIRE(bulk::encode(bulk::decode(sound)) == sound);
+    const std::string bytes = random.chance(0.8) ? mangled(sound, random) : '\1' + random_bytes(round % 40, round);
+    try {
+      CHECK_FALSE(bulk::encode(bulk::decode(bytes)).empty());
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+}
+
+}  // namespace artel::test
