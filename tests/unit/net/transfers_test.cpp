@@ -226,7 +226,7 @@ TEST_CASE("a destination's full disk is told apart, and is no trouble once there
   CHECK(fs::is_empty(board.store.drafts()));
 }
 
-TEST_CASE("mangled and random bytes are refused, or else decode to something that encodes again") {
+TEST_CASE("mangled and random bytes are refused, or else decode to a sound message") {
   const Blob blob{digest_of("x"), 1};
   const std::vector<bulk::Message> samples{bulk::Pulse{},
                                            bulk::Get{blob},
@@ -240,11 +240,13 @@ TEST_CASE("mangled and random bytes are refused, or else decode to something tha
     const std::string sound = bulk::encode({round, samples[round % samples.size()]});
     REQUIRE(bulk::encode(bulk::decode(sound)) == sound);
     const std::string bytes = random.chance(0.8) ? mangled(sound, random) : '\1' + random_bytes(round % 40, round);
+    std::string again;
     try {
-      CHECK_FALSE(bulk::encode(bulk::decode(bytes)).empty());
+      again = bulk::encode(bulk::decode(bytes));
     } catch (const InputError&) {
       continue;
     }
+    REQUIRE(bulk::encode(bulk::decode(again)) == again);
   }
 }
 
