@@ -12,7 +12,7 @@ subtasks:
     env: {LC_ALL: C.UTF-8}
     # A name reaches the command only as a quoted variable, and "./" keeps a leading dash from reading as an option.
     run: |
-      find "./$folder/$entry" -type f -exec sed -E 's/.*/\L&/; s/[^[:alnum:]]+/\n/g; $a\' {} + |
+      find "./$folder/$entry" -type f -exec sed -E 's/[[:alnum:]]+/\L&/g; s/[^[:alnum:]]+/\n/g' {} + |
         sed '/^$/d' | sort | uniq -c > "counts/$entry"
 
   total:

@@ -11,7 +11,7 @@ namespace artel {
 inline constexpr std::size_t subtasks_max = 1'000'000;
 inline constexpr std::size_t files_max = 5'000'000;
 /// Inputs and `after`s, over all subtasks.
-inline constexpr std::size_t links_max = 50'000'000;
+inline constexpr std::size_t links_max = 20'000'000;
 inline constexpr std::size_t loop_variables_max = 16;
 
 /// Half of Linux's limit: the rest is for the folder that the path is put in.

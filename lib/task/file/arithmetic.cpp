@@ -1,0 +1,178 @@
+#include "lib/task/file/arithmetic.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <functional>
+
+#include "lib/task/file/limits.hpp"
+#include "lib/task/file/mistake.hpp"
+#include "lib/task/names.hpp"
+
+namespace artel::task_file {
+namespace {
+
+using Integer = std::int64_t;
+using Result = std::optional<Integer>;  // None where 64 bits cannot hold it.
+
+Result add(Integer a, Integer b) { return __builtin_add_overflow(a, b, &a) ? Result() : a; }
+Result subtract(Integer a, Integer b) { return __builtin_sub_overflow(a, b, &a) ? Result() : a; }
+Result multiply(Integer a, Integer b) { return __builtin_mul_overflow(a, b, &a) ? Result() : a; }
+Result divide(Integer a, Integer b) { return b == -1 ? subtract(0, a) : a / b; }
+Result modulo(Integer a, Integer b) { return b == -1 ? 0 : a % b; }
+
+Result power(Integer base, Integer exponent) {
+  if (exponent < 0) return std::nullopt;
+  // Past 64, only 0, 1 and -1 fit, and for them only the parity matters.
+  Result result = 1;
+  for (Integer i = std::min(exponent, 64 + (exponent % 2)); i > 0 && result; --i) result = multiply(*result, base);
+  return result;
+}
+
+template <class Function>
+Result exact(Integer a, Integer b) {
+  return Function()(a, b);
+}
+
+struct Operator {
+  std::string_view symbol;
+  int precedence;
+  Result (*apply)(Integer, Integer);
+};
+
+// A symbol comes before those that it starts with.
+constexpr std::array<Operator, 14> operators{{
+    {"**", 7, power},
+    {"*", 6, multiply},
+    {"/", 6, divide},
+    {"%", 6, modulo},
+    {"+", 5, add},
+    {"-", 5, subtract},
+    {"<=", 4, exact<std::less_equal<>>},
+    {">=", 4, exact<std::greater_equal<>>},
+    {"<", 4, exact<std::less<>>},
+    {">", 4, exact<std::greater<>>},
+    {"==", 3, exact<std::equal_to<>>},
+    {"!=", 3, exact<std::not_equal_to<>>},
+    {"&&", 2, exact<std::logical_and<>>},
+    {"||", 1, exact<std::logical_or<>>},
+}};
+
+class Evaluator {
+ public:
+  Evaluator(std::string_view expression, const Scope& scope) : whole_(expression), rest_(expression), scope_(scope) {}
+
+  Integer run() {
+    const Integer value = choice({});
+    if (!rest().empty()) refuse_syntax();
+    return value;
+  }
+
+ private:
+  struct Place {
+    std::size_t depth = 0;
+    bool is_taken = true;  // False in the branch that a condition skips, where nothing is computed.
+
+    Place inside(bool taken = true) const { return {depth + 1, is_taken && taken}; }
+  };
+
+  Integer choice(Place place) {
+    const Integer condition = binary(place, 0);
+    if (!accept("?")) return condition;
+    const Integer if_true = choice(place.inside(condition != 0));
+    expect(":");
+    const Integer if_false = choice(place.inside(condition == 0));
+    return condition != 0 ? if_true : if_false;
+  }
+
+  Integer binary(Place place, int weakest) {
+    Integer left = operand(place);
+    while (true) {
+      const auto* next =
+          std::ranges::find_if(operators, [&](const Operator& o) { return rest().starts_with(o.symbol); });
+      if (next == operators.end() || next->precedence < weakest) return left;
+      expect(next->symbol);
+      const bool is_settled = next->symbol == (left == 0 ? "&&" : "||");
+      const Integer right = binary(place.inside(!is_settled), next->precedence + (next->apply == power ? 0 : 1));
+      if (!place.is_taken) continue;
+      if (right == 0 && (next->apply == divide || next->apply == modulo)) {
+        refuse("{} divides by zero; check its variables", shown());
+      }
+      left = checked(next->apply(left, right));
+    }
+  }
+
+  Integer operand(Place place) {
+    if (place.depth > nesting_max) refuse("{} nests over {} deep; simplify it", shown(), nesting_max);
+    if (accept("-")) return checked(subtract(0, operand(place.inside())));
+    if (accept("+")) return operand(place.inside());
+    if (accept("(") || (rest().starts_with("$((") && accept("$("))) {
+      const Integer value = choice(place.inside());
+      expect(")");
+      return value;
+    }
+    if (accept("${")) {
+      const Integer value = variable();
+      expect("}");
+      return value;
+    }
+    const std::size_t digits = std::min(rest().find_first_not_of("0123456789"), rest_.size());
+    if (digits > 0) return checked(parse_integer(take(digits)));
+    accept("$");
+    return variable();
+  }
+
+  Integer variable() {
+    const std::string_view name = take(variable_name_length(rest_));
+    if (name.empty()) refuse_syntax();
+    const std::string& text = scope_.value_of(name);
+    const Result value = parse_integer(text);
+    if (!value) refuse("{} needs a number, and {} is {}; give it a whole number", shown(), name, quote(text));
+    return *value;
+  }
+
+  Integer checked(Result result) const {
+    if (!result) refuse("{} is not a whole number that fits in 64 bits; use smaller numbers", shown());
+    return *result;
+  }
+
+  std::string_view rest() {
+    while (rest_.starts_with(' ')) rest_.remove_prefix(1);
+    return rest_;
+  }
+
+  std::string_view take(std::size_t bytes) {
+    const std::string_view taken = rest_.substr(0, bytes);
+    rest_.remove_prefix(bytes);
+    return taken;
+  }
+
+  bool accept(std::string_view symbol) { return rest().starts_with(symbol) && !take(symbol.size()).empty(); }
+
+  void expect(std::string_view symbol) {
+    if (!accept(symbol)) refuse_syntax();
+  }
+
+  [[noreturn]] void refuse_syntax() const {
+    refuse("cannot read {} at {}; use whole numbers, variables, ( ) + - * / % **, comparisons and ?:", shown(),
+           rest_.empty() ? "its end" : quote(rest_));
+  }
+
+  std::string shown() const { return quote(fmt::format("$(({}))", whole_)); }
+
+  std::string_view whole_;
+  std::string_view rest_;
+  const Scope& scope_;
+};
+
+}  // namespace
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  Integer value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? value : Result();
+}
+
+std::int64_t evaluate(std::string_view expression, const Scope& scope) { return Evaluator(expression, scope).run(); }
+
+}  // namespace artel::task_file

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/task/file/expansion.hpp"
+#include "lib/task/task.hpp"
+
+namespace artel::task_file {
+
+struct Token {
+  enum class Kind : std::uint8_t {
+    text,
+    one_of,   // One character from the set in `text`, where `a-z` is a range.
+    none_of,  // One character outside it. `?` has an empty set.
+    any,      // `*`; or, if `text` names a variable to bind, at least one character.
+  };
+  Kind kind = Kind::text;
+  std::string text;
+};
+
+/// Matches one part of a path. As in the shell, only a typed dot matches a leading one.
+struct NamePattern {
+  std::vector<Token> tokens;  // At least one, and never two texts in a row.
+
+  bool is_literal() const { return tokens.size() == 1 && tokens.front().kind == Token::Kind::text; }
+  bool sees_hidden() const { return tokens.front().kind == Token::Kind::text && tokens.front().text.starts_with('.'); }
+  /// If `bound` is given, a variable that it holds matches only that value, and the others are added to it. Where a
+  /// name can be split in several ways, earlier variables take as much as they can.
+  bool matches(std::string_view name, std::vector<Variable>* bound = nullptr) const;
+};
+
+enum class Brackets : std::uint8_t { literal, sets };
+
+struct Glob {
+  std::vector<NamePattern> parts;
+  bool wants_directory = false;
+
+  /// Throws Mistake.
+  static Glob parse(const Expansion& expansion, Brackets brackets);
+
+  /// Whether the first parts match all the parts of `path`.
+  bool starts_like(std::string_view path, std::vector<Variable>* bound = nullptr) const;
+};
+
+/// Removes the first part of a path, with its slash, and returns it without.
+std::string_view take_part(std::string_view& path);
+
+}  // namespace artel::task_file

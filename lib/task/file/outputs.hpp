@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "lib/base/ids.hpp"
+#include "lib/task/file/string_map.hpp"
+
+namespace artel::task_file {
+
+/// The paths that subtasks make, as a tree.
+class Outputs {
+ public:
+  /// An output, or a folder that holds some.
+  struct Place {
+    std::string_view path;       // With no slash at the end.
+    std::optional<FileId> file;  // Set for an output.
+    bool is_directory = true;
+    std::vector<const Place*> children;
+
+    std::string spelling() const { return std::string(path) + (is_directory ? "/" : ""); }
+  };
+
+  Outputs();
+  Outputs(Outputs&&) = default;
+  Outputs& operator=(Outputs&&) = default;
+  ~Outputs() = default;
+
+  /// Adds a normal path, unless an output is at it, above it or below it: then it returns that output.
+  std::optional<FileId> add(std::string_view path, FileId file);
+
+  /// The place at this path, or else the closest one above it. The task's folder is always one.
+  const Place& nearest(std::string_view path) const;
+
+  /// Whether the path is an output, or lies inside one.
+  bool covers(std::string_view path) const { return nearest(path).file.has_value(); }
+
+ private:
+  Place& make_place(std::string_view path);
+
+  StringMap<Place> places_;
+};
+
+}  // namespace artel::task_file

@@ -1,0 +1,34 @@
+#include "lib/task/file/scope.hpp"
+
+#include <algorithm>
+
+#include "lib/task/file/mistake.hpp"
+
+namespace artel::task_file {
+
+const std::string* Scope::find(std::string_view name) const {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (loop[i] == name) return &values[i];
+  }
+  const auto var = vars->find(name);
+  return var == vars->end() ? nullptr : &var->second;
+}
+
+const std::string& Scope::value_of(std::string_view name) const {
+  if (const std::string* value = find(name)) return *value;
+  if (std::ranges::find(loop, name) != loop.end()) {
+    refuse("the loop variable {} has no value here; use it in inputs, outputs, after or a later range", quote(name));
+  }
+
+  Suggestion suggestion(name);
+  for (const std::string& known : loop) suggestion.consider(known);
+  for (const auto& var : *vars) suggestion.consider(var.first);
+  if (const std::string_view stem = name.substr(0, name.find('_')); find(stem) != nullptr) {
+    refuse("the variable {} is not set; write ${{{}}}{} to end the name early", quote(name), stem,
+           name.substr(stem.size()));
+  }
+  refuse("the variable {} is not set; {}", quote(name),
+         suggestion.or_else("define it under 'vars' or 'foreach', or write $$ for a dollar sign"));
+}
+
+}  // namespace artel::task_file

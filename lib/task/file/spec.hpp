@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "lib/task/file/scope.hpp"
+#include "lib/task/file/yaml.hpp"
+#include "lib/task/task.hpp"
+
+namespace artel::task_file {
+
+/// As typed, with its variables still in it.
+struct Text {
+  std::string value;
+  std::size_t line = 0;
+};
+
+/// One factor of a `foreach`.
+struct Axis {
+  struct Values {
+    std::vector<std::string> values;
+  };
+  struct Range {
+    std::string first;
+    std::string last;
+  };
+  struct Pattern {
+    std::string path;
+  };
+
+  std::variant<Values, Range, Pattern> source;
+  std::size_t variables = 1;  // How many of the rule's loop variables it sets. Only a pattern sets several.
+  std::size_t line = 0;
+};
+
+/// The part of a rule that differs between its subtasks.
+struct RuleSpec {
+  std::size_t line = 0;
+  std::vector<Axis> axes;
+  std::vector<Text> inputs;
+  std::vector<Text> outputs;
+  std::vector<Text> after;
+};
+
+/// A task file whose keys and values are checked, and whose loops and paths are not yet expanded.
+struct Spec {
+  Task header;  // With its rules, but no subtasks, files or results.
+  Vars vars;
+  Table<RuleId, RuleSpec> rules;
+  std::optional<std::vector<Text>> results;
+};
+
+/// Throws Mistake.
+Spec read_spec(const Node& root, const std::string& default_name, const std::vector<Variable>& overrides);
+
+}  // namespace artel::task_file

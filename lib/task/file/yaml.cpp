@@ -1,0 +1,232 @@
+#include "lib/task/file/yaml.hpp"
+
+#include <yaml.h>
+
+#include <algorithm>
+#include <charconv>
+#include <new>
+
+#include "lib/task/file/limits.hpp"
+#include "lib/task/file/mistake.hpp"
+#include "lib/task/file/string_map.hpp"
+
+namespace artel::task_file {
+namespace {
+
+std::string text_of(const yaml_char_t* text) { return text == nullptr ? "" : reinterpret_cast<const char*>(text); }
+
+/// libyaml's events, one at a time.
+class Events {
+ public:
+  explicit Events(std::string_view source) : source_(source) {
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(source.data()), source.size());
+  }
+  Events(const Events&) = delete;
+  Events& operator=(const Events&) = delete;
+  ~Events() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  const yaml_event_t& current() const { return event_; }
+  std::uint32_t line() const { return static_cast<std::uint32_t>(event_.start_mark.line + 1); }
+
+  yaml_event_type_t advance() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) == 0) explain();
+    return event_.type;
+  }
+
+ private:
+  [[noreturn]] void explain() const {
+    if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
+    if (parser_.error == YAML_READER_ERROR) {
+      const auto line = static_cast<std::size_t>(std::ranges::count(source_.substr(0, parser_.problem_offset), '\n'));
+      refuse_at(line + 1, "this is not text ({}); save the file as UTF-8", parser_.problem);
+    }
+    const std::string_view context = parser_.context == nullptr ? "" : parser_.context;
+    const std::size_t line = parser_.problem_mark.line + 1;
+    const std::size_t opened = parser_.context_mark.line + 1;
+    const std::string since = context.empty() || opened == line ? "" : fmt::format(" {} from line {}", context, opened);
+    refuse_at(line, "bad YAML at column {}: {}{}; {}", parser_.problem_mark.column + 1, parser_.problem, since,
+              advice_on(context));
+  }
+
+  static std::string_view advice_on(std::string_view context) {
+    const auto mentions = [&](std::string_view word) { return context.find(word) != std::string_view::npos; };
+    if (mentions("alias")) return "put quotes around a value that starts with '*'";
+    if (mentions("flow")) return "close the bracket, and inside brackets put quotes around a value with , [ ] { or }";
+    if (mentions("quoted")) return "close the quote, and use single quotes around text with backslashes";
+    return "indent with spaces, and put quotes around a value that holds ': ' or starts with punctuation";
+  }
+
+  std::string_view source_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+};
+
+class TreeBuilder {
+ public:
+  TreeBuilder(std::string_view source, std::deque<Node>& nodes) : events_(source), nodes_(nodes) {}
+
+  const Node* read_stream() {
+    const Node* root = nullptr;
+    while (events_.advance() != YAML_STREAM_END_EVENT) {
+      if (events_.current().type != YAML_DOCUMENT_START_EVENT) continue;
+      events_.advance();
+      const Node* document = read_node(0);
+      if (document->is_null()) continue;
+      if (root != nullptr) refuse_at(document->line, "a second YAML document starts here; keep one task in a file");
+      root = document;
+    }
+    if (root == nullptr) refuse_at(1, "the file is empty; describe the task's commands under 'subtasks:'");
+    return root;
+  }
+
+ private:
+  /// Of the document with its aliases written out, which is what its reader will walk.
+  struct Size {
+    std::size_t nodes = 0;
+    std::size_t bytes = 0;
+  };
+  struct Anchor {
+    const Node* node;
+    Size size;
+  };
+
+  void grow(Size more) {
+    size_.nodes += more.nodes;
+    size_.bytes += more.bytes;
+    if (size_.nodes <= nodes_max && size_.bytes <= file_bytes_max) return;
+    refuse_at(events_.line(),
+              "with its aliases written out, the file has over {} values or {} MiB; use foreach instead", nodes_max,
+              file_bytes_max / mebibyte);
+  }
+
+  const Node* read_node(std::size_t depth) {
+    const yaml_event_t& event = events_.current();
+    if (event.type == YAML_ALIAS_EVENT) return follow(text_of(event.data.alias.anchor));
+    if (depth > nesting_max) refuse_at(events_.line(), "values nest over {} deep; flatten them", nesting_max);
+
+    const Size before = size_;
+    Node& node = nodes_.emplace_back(Node{.line = events_.line()});
+    std::string anchor;
+    if (event.type == YAML_SCALAR_EVENT) {
+      anchor = read_properties(event.data.scalar);
+      read_scalar(node);
+    } else if (event.type == YAML_SEQUENCE_START_EVENT) {
+      anchor = read_properties(event.data.sequence_start);
+      read_list(node, depth);
+    } else {
+      anchor = read_properties(event.data.mapping_start);
+      read_map(node, depth);
+    }
+    grow({1, node.text.size()});
+    // Only a finished node gets its name, so none can contain itself.
+    if (!anchor.empty()) anchors_[anchor] = {&node, {size_.nodes - before.nodes, size_.bytes - before.bytes}};
+    return &node;
+  }
+
+  /// Returns the anchor. A tag is refused because `run: ! grep x` would otherwise lose its `!` without a word.
+  std::string read_properties(const auto& data) const {
+    const std::string tag = text_of(data.tag);
+    if (!tag.empty() && tag != YAML_STR_TAG) {
+      refuse_at(events_.line(), "YAML reads {} as a tag; put quotes around a value that starts with '!'", quote(tag));
+    }
+    return text_of(data.anchor);
+  }
+
+  const Node* follow(const std::string& name) {
+    const auto anchor = anchors_.find(name);
+    if (anchor == anchors_.end()) {
+      refuse_at(events_.line(),
+                "YAML reads {} as an alias, and no anchor above has that name; put quotes around a glob",
+                quote("*" + name));
+    }
+    grow(anchor->second.size);
+    return anchor->second.node;
+  }
+
+  void read_scalar(Node& node) const {
+    const auto& scalar = events_.current().data.scalar;
+    node.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    node.is_plain = scalar.plain_implicit != 0;
+    if (node.text.find('\0') != std::string::npos) {
+      refuse_at(node.line, "this value holds a NUL, which no command or path can; remove it");
+    }
+  }
+
+  void read_list(Node& node, std::size_t depth) {
+    node.kind = Node::Kind::list;
+    while (events_.advance() != YAML_SEQUENCE_END_EVENT) node.entries.push_back({nullptr, read_node(depth + 1)});
+  }
+
+  void read_map(Node& node, std::size_t depth) {
+    node.kind = Node::Kind::map;
+    std::unordered_map<std::string_view, std::uint32_t> lines;
+    const Node* merged = nullptr;
+    while (events_.advance() != YAML_MAPPING_END_EVENT) {
+      const std::uint32_t line = events_.line();
+      const Node* key = read_node(depth + 1);
+      if (key->kind != Node::Kind::scalar) refuse_at(line, "a key must be text; put quotes around it");
+      if (const auto [first, is_new] = lines.emplace(key->text, line); !is_new) {
+        refuse_at(line, "the key {} repeats the one on line {}; remove or rename one", quote(key->text), first->second);
+      }
+      events_.advance();
+      const Node* value = read_node(depth + 1);
+      if (key->is_plain && key->text == "<<") {
+        merged = value;
+      } else {
+        node.entries.push_back({key, value});
+      }
+    }
+    if (merged == nullptr) return;
+
+    const auto merge = [&](const Node& map) {
+      if (map.kind != Node::Kind::map) refuse_at(lines.at("<<"), "'<<' merges maps; give it an alias of one");
+      for (const Node::Entry& entry : map.entries) {
+        if (lines.emplace(entry.key->text, entry.key->line).second) node.entries.push_back(entry);
+      }
+    };
+    if (merged->kind != Node::Kind::list) return merge(*merged);
+    for (const Node::Entry& item : merged->entries) merge(*item.value);
+  }
+
+  Events events_;
+  std::deque<Node>& nodes_;
+  StringMap<Anchor> anchors_;
+  Size size_;
+};
+
+constexpr std::size_t escape_bytes = 6;
+
+/// The value of the `\uXXXX` at this place, or zero.
+std::uint32_t escape_at(std::string_view json, std::size_t at) {
+  std::uint32_t code = 0;
+  if (at + escape_bytes <= json.size() && json.substr(at).starts_with("\\u")) {
+    std::from_chars(json.data() + at + 2, json.data() + at + escape_bytes, code, 16);
+  }
+  return code;
+}
+
+}  // namespace
+
+Document::Document(const std::string& source) : root_(TreeBuilder(source, nodes_).read_stream()) {}
+
+std::string join_surrogates(std::string json) {
+  std::string joined;
+  std::size_t copied = 0;
+  for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
+    const std::uint32_t high = escape_at(json, at) - 0xd800;
+    const std::uint32_t low = escape_at(json, at + escape_bytes) - 0xdc00;
+    if (high >= 0x400 || low >= 0x400) continue;
+    joined.append(json, copied, at - copied);
+    joined += fmt::format("\\U{:08x}", 0x10000 + (high << 10U) + low);
+    copied = at + (2 * escape_bytes);
+  }
+  json.replace(0, copied, joined);
+  return json;
+}
+
+}  // namespace artel::task_file

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+namespace artel::task_file {
+
+struct Node {
+  enum class Kind : std::uint8_t { scalar, list, map };
+  struct Entry {
+    const Node* key;  // A scalar; null in a list.
+    const Node* value;
+  };
+
+  Kind kind = Kind::scalar;
+  bool is_plain = false;  // A scalar with no quotes.
+  std::uint32_t line = 1;
+  std::string text;
+  std::vector<Entry> entries;  // In the file's order. Keys are unique, and `<<` is already merged.
+
+  bool is_null() const { return is_plain && (text.empty() || text == "~" || text == "null"); }
+};
+
+/// A YAML document as a tree that knows its lines. An alias shares its anchor's node.
+class Document {
+ public:
+  /// Throws Mistake.
+  explicit Document(const std::string& source);
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
+
+  const Node& root() const { return *root_; }
+
+ private:
+  std::deque<Node> nodes_;
+  const Node* root_;
+};
+
+/// JSON escapes a character above U+FFFF as two halves, which libyaml refuses. This writes each pair as one escape.
+std::string join_surrogates(std::string json);
+
+}  // namespace artel::task_file
