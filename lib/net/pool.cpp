@@ -134,6 +134,7 @@ std::string read_text(const fs::path& file) {
 }
 
 Json parse_json(const std::string& text) {
+  if (text.empty()) throw InputError("it is empty");
   if (text.size() > pool_file_bytes_max) throw InputError("it is not a pool file: it is larger than 1 MiB");
   try {
     return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
@@ -153,7 +154,10 @@ Json parse_json(const std::string& text) {
 const Json& member(const Json& object, const char* key, Json::value_t type) {
   const auto found = object.find(key);
   if (found == object.end()) throw InputError(fmt::format("it lacks \"{}\"", key));
-  if (found->type() != type) throw InputError(fmt::format("\"{}\" must be a JSON {}", key, Json(type).type_name()));
+  if (found->type() != type) {
+    const char* wanted = type == Json::value_t::number_unsigned ? "integer" : Json(type).type_name();
+    throw InputError(fmt::format("\"{}\" must be a JSON {}", key, wanted));
+  }
   return *found;
 }
 

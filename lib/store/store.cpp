@@ -82,6 +82,16 @@ VerifiedReader open_stored(const Store& store, const Digest& digest) {
   return {store.path_of(digest), digest, VerifiedReader::Owner::store};
 }
 
+bool has_intact(const Store& store, const Digest& digest) {
+  if (!store.has(digest)) return false;
+  try {
+    for (VerifiedReader reader = open_stored(store, digest); !reader.is_verified();) reader.next();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 StoreLock::StoreLock(const fs::path& folder) {
@@ -120,6 +130,8 @@ Store::Adopted Store::adopt_file(const fs::path& file) const {
     Tally tally;
     for (; !reader.at_end(); checkpoint_()) tally.add(reader.next());
     Adopted adopted = tally.finish(reader.executable());
+    // A rename onto an existing file makes ext4 start writing at once, which costs far more than this check.
+    if (adopted.bytes && has_intact(*this, adopted.blob.digest) && ::unlink(file.c_str()) == 0) return adopted;
     if (::rename(file.c_str(), path_of(adopted.blob.digest).c_str()) == 0) return adopted;
     if (errno != EXDEV && errno != EACCES) fail_to("store", file, errno);  // EACCES: its folder was left read-only.
     reader.rewind();

@@ -57,6 +57,16 @@ TEST_CASE_FIXTURE(OpenStore, "a file is moved in, and copied out as it was") {
   CHECK(store.list().size() == 3);
 }
 
+TEST_CASE_FIXTURE(OpenStore, "a file that is made again leaves one sound copy") {
+  const Blob blob = store.put("same");
+  SUBCASE("the first was sound") {}
+  SUBCASE("the first was damaged") { write_file(store.path_of(blob.digest), "sane"); }
+  write_file(*this / "made", "same");
+  CHECK(store.adopt_file(*this / "made").blob == blob);
+  CHECK(store.read(blob.digest) == "same");
+  CHECK_FALSE(fs::exists(*this / "made"));
+}
+
 TEST_CASE_FIXTURE(OpenStore, "a linked file is copied, so that its other name cannot change the store") {
   write_file(*this / "original", "first");
   SUBCASE("symbolic") { fs::create_symlink("original", *this / "link"); }
