@@ -53,7 +53,7 @@ Draft declare_with(const Spec& spec, Unroller& unroller) {
 void require_subtasks(const Spec& spec, const Unroller& unroller, const Draft& draft, Disk& disk) {
   if (const auto& pattern = unroller.unmatched()) {
     const bool is_made = !Finder(draft.outputs, disk).match(pattern->path).paths.empty();
-    refuse_at(pattern->line, "no file beside the task file matches {}; {}", quote(pattern->typed),
+    refuse_at(pattern->line, "no file beside the task file matches {}; {}", quote(pattern->path.text),
               is_made
                   ? "this release cannot loop over what subtasks make, so loop over a range, a list or shipped files"
                   : "check the folder and the names");

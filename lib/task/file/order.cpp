@@ -22,20 +22,30 @@ Waits waits_of(const Task& task) {
   return {boost::edges_are_sorted, edges.begin(), edges.end(), static_cast<std::uint32_t>(task.subtasks.size())};
 }
 
-/// Any edge of the cycle may be the mistake, so all are shown, each with the file that makes it.
-[[noreturn]] void refuse_cycle(const Spec& spec, const Task& task, std::span<const SubtaskId> cycle) {
-  std::string names = name_of(task, cycle.front());
-  std::string reasons;
-  for (std::size_t i = 0; i < cycle.size(); ++i) {
-    const SubtaskId parent = cycle[(i + 1) % cycle.size()];
-    const std::vector<FileId>& inputs = task.subtasks[cycle[i]].inputs;
-    const auto input = std::ranges::find_if(inputs, [&](FileId file) { return task.files[file].maker == parent; });
-    names += " -> " + name_of(task, parent);
-    reasons += i == 0 ? "" : ", ";
-    reasons += input == inputs.end() ? "after " + name_of(task, parent) : "input " + quote(task.files[*input].path);
+/// Past these, a message would only fill the terminal.
+constexpr std::size_t cycle_names_max = 1000;
+constexpr std::size_t cycle_reasons_max = 20;
+
+std::string why_it_waits(const Task& task, SubtaskId child, SubtaskId parent) {
+  for (const FileId input : task.subtasks[child].inputs) {
+    if (task.files[input].maker == parent) return "input " + quote(task.files[input].path);
   }
+  return "after " + name_of(task, parent);
+}
+
+/// Any edge of the cycle may be the mistake, and only the author knows which.
+[[noreturn]] void refuse_cycle(const Spec& spec, const Task& task, std::span<const SubtaskId> cycle) {
+  std::string names;
+  std::string reasons;
+  for (std::size_t i = 0; i < std::min(cycle.size(), cycle_names_max); ++i) {
+    names += name_of(task, cycle[i]) + " -> ";
+    if (i < cycle_reasons_max)
+      reasons += (i == 0 ? "" : ", ") + why_it_waits(task, cycle[i], cycle[(i + 1) % cycle.size()]);
+  }
+  if (cycle.size() > cycle_names_max) names += fmt::format("({} more) -> ", cycle.size() - cycle_names_max);
   refuse_at(spec.rules[task.subtasks[cycle.front()].rule].line,
-            "subtasks wait on each other in a cycle: {}; remove one of: {}", names, reasons);
+            "subtasks wait on each other in a cycle: {}{}; remove one of: {}{}", names, name_of(task, cycle.front()),
+            reasons, cycle.size() > cycle_reasons_max ? ", and so on" : "");
 }
 
 /// A depth-first search finishes each subtask after all that it waits on.

@@ -130,7 +130,7 @@ std::vector<Row> Unroller::match(const Axis::Pattern& pattern, const Axis& axis,
     rows.insert(std::move(row));
     matched_.push_back(std::move(path));
   }
-  if (rows.empty() && !unmatched_) unmatched_ = {expansion, pattern.path, axis.line};
+  if (rows.empty() && !unmatched_) unmatched_ = {expansion, axis.line};
   return {rows.begin(), rows.end()};
 }
 

@@ -24,7 +24,6 @@ class Unroller {
 
   struct Pattern {
     Expansion path;
-    std::string typed;
     std::size_t line = 0;
   };
   /// The first pattern that matched nothing. Only once all outputs are known can anyone say why.

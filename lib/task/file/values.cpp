@@ -143,7 +143,8 @@ std::vector<Variable> read_variables(const Entry& entry, Purpose purpose) {
 
 std::uint32_t read_count(const Entry& entry, const Scope& scope, std::uint32_t least, std::uint32_t most) {
   const std::string text = read_expanded(entry, scope);
-  const auto count = parse_integer(text);
+  // Programs that write JSON often spell 2 as 2.0.
+  const auto count = parse_integer(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text);
   if (!count || *count < least || *count > most) {
     refuse_value(entry, text, fmt::format("a whole number from {} to {}", least, most));
   }

@@ -50,10 +50,24 @@ class Events {
     const std::size_t opened = parser_.context_mark.line + 1;
     const std::string since = context.empty() || opened == line ? "" : fmt::format(" {} from line {}", context, opened);
     refuse_at(line, "bad YAML at column {}: {}{}; {}", parser_.problem_mark.column + 1, parser_.problem, since,
-              advice_on(context));
+              advice_on(context, line));
   }
 
-  static std::string_view advice_on(std::string_view context) {
+  /// The source from this line on.
+  std::string_view from_line(std::size_t line) const {
+    std::string_view rest = source_;
+    for (; line > 1 && !rest.empty(); --line) rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
+    return rest;
+  }
+
+  std::string_view advice_on(std::string_view context, std::size_t line) const {
+    // Pasting brings in characters that look like something else. libyaml may stumble over one a few lines later.
+    const std::string_view here = from_line(line);
+    const std::size_t line_end = source_.find('\n', source_.size() - here.size());
+    if (here.starts_with("```")) return "remove the Markdown fence";
+    if (here.starts_with('\t')) return "indent with spaces, not tabs";
+    if (source_.find(":\u00a0") < line_end) return "a no-break space follows a ':' here or above, so retype it";
+
     const auto mentions = [&](std::string_view word) { return context.find(word) != std::string_view::npos; };
     if (mentions("alias")) return "put quotes around a value that starts with '*'";
     if (mentions("flow")) return "close the bracket, and inside brackets put quotes around a value with , [ ] { or }";

@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "lib/base/random.hpp"
+#include "lib/base/text.hpp"
+#include "tests/unit/task/project.hpp"
+
+namespace artel::test {
+namespace {
+
+TEST_CASE("times and sizes are read") {
+  CHECK(parse_duration("90") == 90s);
+  CHECK(parse_duration("1.5s") == 1500ms);
+  CHECK(parse_duration("1h 30min") == 90min);
+  CHECK(parse_duration("2d") == 48h);
+  for (const char* bad : {"", "s", "-1s", "1h30", "1x", "nan", "1e99", "1,5s"}) CHECK_FALSE(parse_duration(bad));
+  CHECK(parse_size("512") == 512);
+  CHECK(parse_size("1.5k") == 1536);
+  CHECK(parse_size("4 GiB") == std::uint64_t{4} << 30U);
+  for (const char* bad : {"", "G", "-1", "1G1M", "4 gigs", "99999P"}) CHECK_FALSE(parse_size(bad));
+}
+
+TEST_CASE("times and sizes round into the next unit") {
+  CHECK(format_duration(12ms) == "12ms");
+  CHECK(format_duration(999'900us) == "1.0s");
+  CHECK(format_duration(59'990ms) == "1m00s");
+  CHECK(format_duration(-125s) == "-2m05s");
+  CHECK(format_duration(3'599'900ms) == "1h00m");
+  CHECK(format_size(17) == "17 B");
+  CHECK(format_size(1'048'575) == "1.0 MiB");
+  CHECK(format_size(UINT64_MAX) == "16.0 EiB");
+}
+
+TEST_CASE("printable text cannot steer a terminal") {
+  CHECK(printable("мост 😀 a\\b") == "мост 😀 a\\b");
+  CHECK(printable("a\n\x1b[2J\xc2\x9b") == "a\\n\\x1b[2J\\u009b");
+  CHECK(printable("\xc0\xaf\xed\xa0\x80\xd0") == "\\xc0\\xaf\\xed\\xa0\\x80\\xd0");
+}
+
+TEST_CASE("validation refuses each broken promise") {
+  const Task sound = Project({"in/x"}).load(R"(
+subtasks:
+  a: {run: x, inputs: in/, outputs: [p, q/]}
+  b: {run: x, inputs: [p, in/x], after: a}
+)");
+  constexpr FileId p{0};
+  constexpr FileId q{1};
+  constexpr FileId in{2};
+  const std::vector<std::function<void(Task&)>> damages{
+      [](Task& task) { task.format = task_format + 1; },
+      [](Task& task) { task.reward = -1; },
+      [](Task& task) { task.deadline = Duration::max(); },
+      [](Task& task) { task.env.push_back({"a=b", ""}); },
+      [](Task& task) { task.rules.front().run += '\0'; },
+      [](Task& task) { task.rules.front().needs.cores = 0; },
+      [](Task& task) { task.rules.front().needs.tags = {"b", "a"}; },
+      [](Task& task) { task.subtasks.front().rule = RuleId{2}; },
+      [](Task& task) { task.subtasks.front().values = {"1"}; },
+      [](Task& task) { task.subtasks.front().after = {SubtaskId{1}}; },
+      [&](Task& task) { task.subtasks.front().inputs = {p}; },
+      [&](Task& task) { task.subtasks.front().outputs = {p}; },
+      [&](Task& task) { task.subtasks.back().outputs = {q}; },
+      [&](Task& task) { task.subtasks.back().inputs = {p, p}; },
+      [&](Task& task) { task.subtasks.back().inputs.push_back(in); },
+      [](Task& task) { task.results = {FileId{9}}; },
+      [&](Task& task) { task.files[q].maker = SubtaskId{7}; },
+      [&](Task& task) { task.files[in].shipped.reset(); },
+      [&](Task& task) { task.files[in].path = "in"; },
+  };
+  for (std::size_t i = 0; i < damages.size(); ++i) {
+    Task task = sound;
+    damages[i](task);
+    CAPTURE(i);
+    CHECK_THROWS_AS(validate(task), InputError);
+  }
+  for (const char* path : {"", "/p", "../p", "a/../p", "./p", "a//p", "q", "q/p", "in/p"}) {
+    Task task = sound;
+    task.files[p].path = path;
+    CAPTURE(path);
+    CHECK_THROWS_AS(validate(task), InputError);
+  }
+}
+
+TEST_CASE("a random graph keeps its edges, in whatever order it is written") {
+  const Project project;
+  Random random(3);
+  for (int round = 0; round < 200; ++round) {
+    const std::size_t size = random.between(1, 25);
+    std::vector<std::vector<std::size_t>> parents(size);
+    std::vector<std::string> lines;
+    for (std::size_t child = 0; child < size; ++child) {
+      std::vector<std::size_t> read;
+      std::vector<std::size_t> after;
+      for (std::size_t parent = 0; parent < child; ++parent) {
+        if (!random.chance(0.2)) continue;
+        parents[child].push_back(parent);
+        (random.chance(0.5) ? read : after).push_back(parent);
+      }
+      lines.push_back(fmt::format("  {0}: {{run: x, outputs: {0}, inputs: [{1}], after: [{2}]}}\n", child,
+                                  fmt::join(read, ","), fmt::join(after, ",")));
+      std::swap(lines.back(), lines[random.below(lines.size())]);
+    }
+    const Task task = project.load(std::accumulate(lines.begin(), lines.end(), std::string("subtasks:\n")));
+    REQUIRE(task.subtasks.size() == size);
+    for (const SubtaskId subtask : task.subtasks.ids()) {
+      std::vector<std::size_t> found;
+      for (const FileId input : task.subtasks[subtask].inputs) found.push_back(std::stoul(task.files[input].path));
+      for (const SubtaskId parent : task.subtasks[subtask].after) found.push_back(std::stoul(name_of(task, parent)));
+      std::ranges::sort(found);
+      REQUIRE(found == parents[std::stoul(name_of(task, subtask))]);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace artel::test
