@@ -107,10 +107,10 @@ void Dialler::on_event(int event, int value) {
       }
       break;
     case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
-      deny("does not accept the credential");
+      deny(Denial::stated, "does not accept the credential");
       break;
     default:
-      deny("is not an Artel node, so it cannot be the one meant");
+      deny(Denial::stated, "is not an Artel node, so it cannot be the one meant");
   }
 }
 
@@ -122,19 +122,20 @@ void Dialler::on_disconnected() {
     socket_->drain();  // Last words come before the news of the end.
     report_closed();
   } else if (++rebuffs_ >= rebuffs_max) {
-    deny(fmt::format("breaks off every handshake, so it does not hold the {}'s key named", to_string(target_.role)));
+    deny(Denial::inferred,
+         fmt::format("breaks off every handshake, so it does not hold the {}'s key named", to_string(target_.role)));
   }
 }
 
-void Dialler::deny(std::string_view cause) {
+void Dialler::deny(Denial denial, std::string_view cause) {
   socket_.close();
   descriptor_ = -1;
   established_ = false;
   redial_.set_after(redial_max);
   if (!std::exchange(denial_reported_, true)) {
     handlers_.on_denied(
-        fmt::format("{} {} in {}; check the address, and that both pool files come from one `artel init`",
-                    to_address(target_.place), cause, printable(pool_.file.native())));
+        denial, fmt::format("{} {} in {}; check the address, and that both pool files come from one `artel init`",
+                            to_address(target_.place), cause, printable(pool_.file.native())));
   }
   report_closed();
 }

@@ -19,10 +19,15 @@ class Dialler {
     Channel channel;
   };
 
+  enum class Denial : std::uint8_t {
+    stated,
+    inferred,  // From handshakes that were broken off, as a tunnel also does while its far end is down.
+  };
+
   struct Handlers {
     std::function<void(std::string_view frame)> on_frame;
     std::function<void()> on_closed;
-    std::function<void(const std::string& reason)> on_denied;
+    std::function<void(Denial, const std::string& reason)> on_denied;
   };
 
   Dialler(Loop& loop, zmq::context_t& context, const Pool& pool, Target target, Handlers handlers);
@@ -38,7 +43,7 @@ class Dialler {
   void on_timer();
   void on_event(int event, int value);
   void on_disconnected();
-  void deny(std::string_view cause);
+  void deny(Denial denial, std::string_view cause);
   void report_closed();
 
   zmq::context_t& context_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "lib/base/error.hpp"
 #include "lib/net/dialler.hpp"
@@ -94,10 +95,9 @@ class Messenger::Switchboard {
       return nullptr;
     }
     target.role = std::ranges::count(pool_.boards, line.first) > 0 ? Role::board : Role::agent;
-    Dialler::Handlers handlers{
-        .on_frame = std::bind_front(&Switchboard::on_frame, this, line.first, target.role),
-        .on_closed = std::bind_front(&Switchboard::on_closed, this, line.first, line.second),
-        .on_denied = [this, address = line.first](const std::string& why) { call(handlers_.on_denied, address, why); }};
+    Dialler::Handlers handlers{.on_frame = std::bind_front(&Switchboard::on_frame, this, line.first, target.role),
+                               .on_closed = std::bind_front(&Switchboard::on_closed, this, line.first, line.second),
+                               .on_denied = std::bind_front(&Switchboard::on_denied, this, line.first)};
     if (!eviction_.is_set()) eviction_.set_after(idle_max);
     return (diallers_[line] = std::make_shared<Dialler>(loop_, context_, pool_, target, std::move(handlers))).get();
   }
@@ -109,6 +109,7 @@ class Messenger::Switchboard {
   }
 
   void on_frame(const Address& from, Role role, std::string_view frame) {
+    if (role == Role::board && !is_inbound(from)) proven_boards_.insert(from);
     if (frame.starts_with(static_cast<char>(Channel::bulk))) {
       call(bulk_handlers_.on_received, from, role, frame.substr(1));
     } else if (!frame.starts_with(static_cast<char>(Channel::control))) {
@@ -133,6 +134,15 @@ class Messenger::Switchboard {
     }
   }
 
+  void on_denied(const Address& address, Dialler::Denial denial, const std::string& reason) {
+    if (denial == Dialler::Denial::inferred && proven_boards_.contains(address)) {
+      warn_(fmt::format("{} breaks off every handshake: the board is down behind a tunnel, or another has its port",
+                        address));
+    } else {
+      call(handlers_.on_denied, address, reason);
+    }
+  }
+
   void on_closed(const Address& address, Channel channel) {
     if (channel == Channel::control) return call(handlers_.on_closed, Closed{address});
     hang_up(address, channel);
@@ -146,6 +156,7 @@ class Messenger::Switchboard {
   zmq::context_t context_{io_thread_count, sockets_max};
   Listener listener_;
   std::map<Line, std::shared_ptr<Dialler>> diallers_;
+  std::set<Address> proven_boards_;  // They have answered us, so our pool file is not what is wrong.
   Timer eviction_;
   RareWarning warn_;
 };

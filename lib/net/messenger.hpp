@@ -23,6 +23,7 @@ class Messenger {
     std::function<void(Closed)> on_closed;
     /// The node that we dialled refuses our credential or is not of our pool. `reason` is a whole sentence for the
     /// user. It comes before the Closed, if one is due, and once until a connection has been established.
+    /// A board that has answered before is never taken for a stranger.
     std::function<void(const Address&, const std::string& reason)> on_denied;
   };
 

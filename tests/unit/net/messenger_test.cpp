@@ -86,6 +86,18 @@ TEST_CASE_FIXTURE(WithBoard, "a stranger is turned away, and told why") {
   CHECK(board->received.empty());
 }
 
+TEST_CASE_FIXTURE(WithBoard, "broken handshakes at the address of a board that has answered are only an outage") {
+  Node agent(loop, pool(Role::agent));
+  board->messenger.send(greet_board(agent), Directory{});
+  until([&] { return !agent.received.empty(); });
+  agent.messenger.hang_up(board_address);
+  board.emplace(loop, Network().pool(Role::board));
+  board->messenger.listen(board_address);
+  agent.messenger.send(board_address, WhoIsThere{});
+  until([&] { return !agent.closed.empty(); });
+  CHECK(agent.denials.empty());
+}
+
 TEST_CASE_FIXTURE(WithBoard, "Closed comes once for each outage, and dialling goes on") {
   board.reset();
   Node agent(loop, pool(Role::agent));
