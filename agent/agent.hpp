@@ -1,24 +1,71 @@
 #pragma once
 
-#include "agent/community/effects.hpp"
+#include <deque>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "agent/community/node.hpp"
+#include "agent/housekeeping.hpp"
 
 namespace artel {
 
-struct AgentConfig {
-  std::string name;
-  Address address;  // Where the others can dial it.
-  Address board;
-  Resources resources;
-  double speed = 1;
-  Timing timing;
-  std::uint64_t seed = 0;  // Differs at each start.
-};
+class Engagement;
+class Seat;
 
-/// All that an agent decides. It does no I/O.
+/// All that an agent decides: which tasks to take a seat in, and through each seat, what to do there. It does no I/O.
 class Agent {
  public:
   explicit Agent(AgentConfig config);
+  ~Agent();
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
+
   AgentEffects handle(AgentEvent event, TimePoint now);
+
+ private:
+  void on(const Booted& booted);
+  void on(Received& received);
+  void on(const Closed& closed);
+  void on(const Woken& woken);
+  void on(const RunEnded& ended);
+  void on(const Transferred& transferred);
+  void on(const GraphLoaded& loaded);
+  void on(const FileLost& lost);
+  void on(const RoomMade& room);
+  void on(const ShutDown& shut_down);
+  void on_beat();
+  void on_ended(TaskId task);
+
+  /// Null if the message is for no seat of ours. If its task has ended, the sender is told.
+  Seat* addressee(TaskId task, SeatId seat, const Address& from);
+  template <class Visit>
+  void for_each_seat(Visit visit);
+  void forget_files(const std::vector<Digest>& digests);
+  void make_room();
+
+  void advance_engagements();
+  void wake_to_choose();
+  void choose_task();
+  void report_to_board();
+  void set_timer();
+
+  Node node_;
+  Housekeeping housekeeping_{node_};
+  Mode mode_ = Mode::init;
+  std::map<TaskId, std::unique_ptr<Engagement>> engagements_;
+  std::vector<Notice> notices_;
+  std::map<TaskId, std::uint64_t> cooling_until_beat_;
+  std::deque<TaskId> recently_ended_;
+  std::uint32_t unseated_cores_ = 0;
+  bool shutting_down_ = false;
+  bool exited_ = false;
+
+  Presence presence_;  // The last that we sent.
+  bool presence_due_ = true;
+  std::uint64_t board_silent_beats_ = 0;
+  TimePoint next_beat_;
+  std::optional<TimePoint> timer_;
 };
 
 }  // namespace artel

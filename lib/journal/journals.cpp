@@ -35,11 +35,11 @@ std::size_t rough_size(const Entry& entry) {
 
 Cursors to_cursors(std::span<const Cursor> cursors) {
   Cursors result;
-  advance(result, cursors);
+  raise_to(result, cursors);
   return result;
 }
 
-void advance(Cursors& cursors, std::span<const Cursor> to) {
+void raise_to(Cursors& cursors, std::span<const Cursor> to) {
   for (const Cursor& cursor : to) {
     std::uint32_t& count = cursors[cursor.seat];
     count = std::max(count, cursor.count);

@@ -12,7 +12,7 @@ namespace artel {
 using Cursors = std::map<SeatId, std::uint32_t>;
 
 Cursors to_cursors(std::span<const Cursor> cursors);
-void advance(Cursors& cursors, std::span<const Cursor> to);
+void raise_to(Cursors& cursors, std::span<const Cursor> to);
 
 /// One node's copy of a task's journals: for each seat, its entries from the first on, with no gap.
 class Journals {

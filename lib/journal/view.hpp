@@ -59,6 +59,8 @@ class View {
 
   /// The subtasks whose title, placement or lineage may have changed since the last call, each once.
   std::vector<SubtaskId> take_changes();
+  /// Counts all that a seat owns among the changes.
+  void touch_all_of(SeatId owner);
   std::map<SubtaskId, SignedReceipt> take_displaced() { return lineage_.take_displaced(); }
 
  private:
@@ -79,7 +81,6 @@ class View {
   void accept(SeatId author, const Receipt& receipt);
   void hold(SeatId holder, const Digest& digest, bool held);
   void touch(SubtaskId subtask);
-  void touch_all_of(SeatId owner);
 
   std::shared_ptr<const Graph> graph_;
   Roster roster_;

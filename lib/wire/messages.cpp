@@ -1,6 +1,8 @@
 #include "lib/wire/messages.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace artel {
 namespace {
@@ -18,6 +20,12 @@ std::string_view to_string(Mode mode) {
 
 std::string_view to_string(TaskState state) {
   return name_in<TaskState, 6>({"waiting", "running", "done", "failed", "rejected", "cancelled"}, state);
+}
+
+std::tuple<double, Duration, Duration> appeal_of(const Notice& notice) {
+  const double reward =
+      std::log2(std::max(notice.reward_per_subtask, 0.0) + 0.001) + static_cast<double>(notice.age / 10min);
+  return {reward, notice.deadline ? notice.age - *notice.deadline : Duration::min(), notice.age};
 }
 
 }  // namespace artel

@@ -112,9 +112,10 @@ struct Conclude {
 /// The board lacks these files of a manifest.
 struct Lacking {
   TaskId task{};
+  SeatId to{};
   std::vector<Digest> digests;
 
-  ARTEL_FIELDS(task, digests)
+  ARTEL_FIELDS(task, to, digests)
 };
 
 struct Ended {
@@ -131,6 +132,7 @@ struct SeatReport {
   std::uint32_t cores = 0;
   bool applying = false;  // Asks for this seat: `cores` is the most that it can bring.
 
+  bool operator==(const SeatReport&) const = default;
   ARTEL_FIELDS(task, seat, cores, applying)
 };
 
@@ -143,6 +145,9 @@ struct AgentInfo {
 
   ARTEL_FIELDS(name, address, resources, speed, mode)
 };
+
+/// An agent with a seat reports at every beat, and an idle one at every so many.
+inline constexpr std::uint32_t idle_beats_between_reports = 4;
 
 /// An agent's heartbeat. Each says everything, so the board needs only the latest.
 struct Presence {
@@ -163,6 +168,10 @@ struct Notice {
 
   ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_subtask)
 };
+
+/// The greater is taken first: the best reward, then the nearest deadline, then the oldest. Every ten minutes of
+/// waiting double the reward, or what stands in for none, so no task starves.
+std::tuple<double, Duration, Duration> appeal_of(const Notice& notice);
 
 /// The tasks that could use the receiver.
 struct Notices {

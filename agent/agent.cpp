@@ -1,0 +1,249 @@
+#include "agent/agent.hpp"
+
+#include <algorithm>
+
+#include "agent/engagement.hpp"
+#include "lib/base/overloaded.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t ended_tasks_remembered = 256;
+
+}  // namespace
+
+Agent::Agent(AgentConfig config) : node_(std::move(config)) { presence_.instance = node_.random.next(); }
+
+Agent::~Agent() = default;
+
+AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
+  node_.now = now;
+  std::visit([this](auto& alternative) { this->on(alternative); }, event);
+  advance_engagements();
+  if (mode_ == Mode::choose_task) choose_task();
+  report_to_board();
+  set_timer();
+  if (shutting_down_ && !node_.is_running() && !std::exchange(exited_, true)) node_.emit(Exit{});
+
+  // A command may kill its agent, so the word that it has started goes out first.
+  AgentEffects effects = std::exchange(node_.effects, {});
+  std::ranges::stable_partition(effects, [](const AgentEffect& effect) {
+    return !std::holds_alternative<StartRun>(effect) && !std::holds_alternative<StopRun>(effect);
+  });
+  return effects;
+}
+
+template <class Visit>
+void Agent::for_each_seat(Visit visit) {
+  for (const auto& [task, engagement] : engagements_) {
+    if (Seat* seat = engagement->seat()) visit(*seat);
+  }
+}
+
+void Agent::on(const Booted& booted) {
+  node_.stored.insert(booted.stored.begin(), booted.stored.end());
+  next_beat_ = node_.now + node_.config.timing.heartbeat;
+  mode_ = next_mode(mode_, Trigger::greeted);
+}
+
+void Agent::on(Received& received) {
+  if (received.role == Role::user) return;
+  const bool from_board = received.role == Role::board;
+  if (from_board) board_silent_beats_ = 0;
+  const Address& from = received.from;
+  std::visit(Overloaded{
+                 [&](Sync& sync) {
+                   if (Seat* seat = addressee(sync.task, sync.to, from)) seat->on_sync(std::move(sync), from);
+                 },
+                 [&](Ask& ask) {
+                   if (Seat* seat = addressee(ask.task, ask.to, from)) seat->on_ask(ask);
+                 },
+                 [&](Suspect& question) {
+                   if (Seat* seat = addressee(question.task, question.to, from)) seat->on_suspect(question, from);
+                 },
+                 [&](Testimony& testimony) {
+                   if (Seat* seat = addressee(testimony.task, testimony.to, from)) seat->on_testimony(testimony);
+                 },
+                 [&](Lacking& lacking) {
+                   if (Seat* seat = addressee(lacking.task, lacking.to, from)) seat->on_lacking(lacking);
+                 },
+                 [&](Ended& ended) { on_ended(ended.task); },
+                 [&](Notices& notices) {
+                   if (!from_board) return;
+                   notices_ = std::move(notices.notices);
+                   wake_to_choose();
+                 },
+                 [&](Admission& admission) {
+                   const auto engagement = engagements_.find(admission.task);
+                   if (from_board && engagement != engagements_.end()) engagement->second->on_admission(admission);
+                   wake_to_choose();
+                 },
+                 [&](Refused& refused) { node_.log(LogLevel::warning, refused.reason); },
+                 [](auto&) {},
+             },
+             received.message);
+}
+
+void Agent::on(const Closed& closed) {
+  // The greeting waits in the socket, and reaches a restarted board the moment it listens.
+  if (closed.address == node_.config.board) presence_due_ = true;
+  for_each_seat([&](Seat& seat) { seat.on_closed(closed.address); });
+}
+
+void Agent::on(const Woken& /*woken*/) {
+  timer_.reset();
+  if (node_.now < next_beat_) return;
+  next_beat_ = node_.now + node_.config.timing.heartbeat;
+  on_beat();
+}
+
+void Agent::on(const RunEnded& ended) {
+  node_.end_run(ended.run);
+  for (const Blob& output : ended.outputs) node_.stored.insert(output.digest);
+  if (ended.outcome == RunOutcome::disk_full) node_.disk_full = true;
+  if (!ended.lost.empty()) forget_files(ended.lost);
+  for_each_seat([&](Seat& seat) { seat.on_run_ended(ended); });
+}
+
+void Agent::on(const Transferred& transferred) {
+  for_each_seat([&](Seat& seat) { seat.on_transferred(transferred); });
+}
+
+void Agent::on(const GraphLoaded& loaded) {
+  if (loaded.disk_full) node_.disk_full = true;
+  for (const auto& [task, engagement] : engagements_) engagement->on_graph_loaded(loaded);
+}
+
+void Agent::on(const FileLost& lost) { forget_files({lost.digest}); }
+
+void Agent::on(const RoomMade& room) { housekeeping_.on_room_made(room.enough); }
+
+void Agent::on(const ShutDown& /*shut_down*/) {
+  shutting_down_ = true;
+  for (const auto& [task, engagement] : engagements_) engagement->leave("its agent was shut down");
+}
+
+void Agent::on_beat() {
+  ++node_.beat;
+  if (!engagements_.empty() || node_.beat % idle_beats_between_reports == 0) presence_due_ = true;
+  if (++board_silent_beats_ % (node_.config.timing.patience + idle_beats_between_reports) == 0) {
+    node_.emit(HangUp{node_.config.board});
+    presence_due_ = true;
+    notices_.clear();
+  }
+  if (std::erase_if(cooling_until_beat_, [this](const auto& task) { return task.second <= node_.beat; }) > 0) {
+    presence_due_ = true;
+  }
+  for (const auto& [task, engagement] : engagements_) engagement->on_beat();
+  if (housekeeping_.on_beat()) make_room();
+}
+
+void Agent::on_ended(TaskId task) {
+  std::erase_if(notices_, [task](const Notice& notice) { return notice.task == task; });
+  const auto engagement = engagements_.find(task);
+  if (engagement == engagements_.end()) return;
+  engagement->second->close();
+  recently_ended_.push_back(task);
+  if (recently_ended_.size() > ended_tasks_remembered) recently_ended_.pop_front();
+}
+
+Seat* Agent::addressee(TaskId task, SeatId seat, const Address& from) {
+  const auto engagement = engagements_.find(task);
+  if (engagement != engagements_.end() && engagement->second->id() == seat) return engagement->second->seat();
+  if (std::ranges::find(recently_ended_, task) != recently_ended_.end()) node_.send(from, Ended{task});
+  return nullptr;
+}
+
+void Agent::forget_files(const std::vector<Digest>& digests) {
+  for (const Digest& digest : digests) node_.stored.erase(digest);
+  for_each_seat([&](Seat& seat) { seat.on_files_lost(digests); });
+}
+
+void Agent::make_room() {
+  std::unordered_set<Digest> unwanted = node_.stored;
+  for_each_seat([&](Seat& seat) { seat.keep_wanted(unwanted); });
+  std::vector<Digest> expendable(unwanted.begin(), unwanted.end());
+  std::ranges::sort(expendable);
+  forget_files(expendable);
+  node_.emit(MakeRoom{std::move(expendable)});
+}
+
+void Agent::advance_engagements() {
+  for (auto engagement = engagements_.begin(); engagement != engagements_.end();) {
+    engagement->second->advance();
+    if (!engagement->second->is_over()) {
+      ++engagement;
+      continue;
+    }
+    if (const std::uint64_t beats = engagement->second->cooling_beats(); beats > 0) {
+      cooling_until_beat_[engagement->first] = node_.beat + beats;
+    }
+    engagement = engagements_.erase(engagement);
+    wake_to_choose();
+  }
+
+  if (node_.unseated_cores() > unseated_cores_) {
+    // The tasks that we already serve have the first call on freed cores.
+    for_each_seat([](Seat& seat) {
+      seat.on_cores_freed();
+      seat.advance();
+    });
+    wake_to_choose();
+  }
+  unseated_cores_ = node_.unseated_cores();
+}
+
+void Agent::wake_to_choose() {
+  if (mode_ == Mode::wait) mode_ = next_mode(mode_, Trigger::news);
+}
+
+void Agent::choose_task() {
+  mode_ = next_mode(mode_, Trigger::nothing_fits);
+  const bool applying =
+      std::ranges::any_of(engagements_, [](const auto& entry) { return entry.second->is_applying(); });
+  if (applying || shutting_down_ || node_.disk_full) return;
+
+  const Resources offer = node_.offer(node_.unseated_cores()).resources;
+  auto best = notices_.end();
+  for (auto notice = notices_.begin(); notice != notices_.end(); ++notice) {
+    if (engagements_.contains(notice->task) || cooling_until_beat_.contains(notice->task)) continue;
+    if (!notice->vacancy.spare && useful_cores(notice->vacancy, offer) == 0) continue;
+    if (best == notices_.end() || appeal_of(*notice) > appeal_of(*best)) best = notice;
+  }
+  if (best == notices_.end()) return;
+  engagements_[best->task] = std::make_unique<Engagement>(node_, best->task);
+  unseated_cores_ = 0;
+  notices_.erase(best);
+}
+
+void Agent::report_to_board() {
+  if (mode_ == Mode::init) return;
+  std::vector<SeatReport> seats;
+  Mode mode = mode_;
+  for (const auto& [task, engagement] : engagements_) {
+    if (const auto report = engagement->report()) seats.push_back(*report);
+    mode = std::max(mode, engagement->mode());
+  }
+  // Going to and from execute is too frequent to be worth a message of its own.
+  const bool changed = seats != presence_.seats ||
+                       std::min(mode, Mode::choose_subtask) != std::min(presence_.agent.mode, Mode::choose_subtask);
+  if (!std::exchange(presence_due_, false) && !changed) return;
+
+  const AgentConfig& config = node_.config;
+  ++presence_.sequence;
+  presence_.agent = {config.name, config.address, config.resources, node_.gauge.speed(), mode};
+  presence_.seats = std::move(seats);
+  node_.send(config.board, presence_);
+}
+
+void Agent::set_timer() {
+  if (mode_ == Mode::init) return;
+  TimePoint wake = next_beat_;
+  for_each_seat([&wake](const Seat& seat) { wake = std::min(wake, seat.next_wake().value_or(wake)); });
+  // A timer that is set too early does no harm, and saves setting it again.
+  if (timer_ && *timer_ <= wake) return;
+  timer_ = wake;
+  node_.emit(WakeAt{wake});
+}
+
+}  // namespace artel

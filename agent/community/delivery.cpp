@@ -1,0 +1,136 @@
+#include "agent/community/delivery.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace artel {
+namespace {
+
+constexpr std::size_t uploads_max = 8;
+constexpr std::uint64_t beats_after_full_board = 4;
+constexpr std::size_t failures_named_max = 3;
+
+}  // namespace
+
+void Delivery::reconsider(SubtaskId subtask) {
+  for (const FileId output : replica_.view.graph()[subtask].outputs) {
+    if (replica_.view.graph().is_result(output) && is_undelivered(output)) queue_.push(output);
+  }
+}
+
+void Delivery::advance() {
+  if (replica_.node.beat < paused_until_beat_) return;
+  while (!queue_.empty() && departures_.size() < uploads_max) upload(queue_.pop());
+}
+
+void Delivery::conclude_if_complete() {
+  if (!is_complete()) {
+    proposed_ = false;
+    return;
+  }
+  // All members come to see it. The first to do so is whoever wrote last; should that one die, the steward is next.
+  const bool wrote_last = replica_.latest_own_time() == replica_.view.latest_time();
+  if (!(wrote_last || replica_.is_steward()) || std::exchange(proposed_, true)) return;
+  replica_.send(board_seat, Conclude{replica_.task, replica_.me, ending(), replica_.journals.cursors()});
+}
+
+void Delivery::on_transferred(const Transferred& transferred) {
+  const auto found = departures_.extract(transferred.transfer);
+  if (found.empty()) return;
+  const auto& [blob, since] = found.mapped();
+  Node& node = replica_.node;
+  if (transferred.outcome == TransferOutcome::done) {
+    node.gauge.transferred(blob.size, node.now - since, departures_.size(), std::numeric_limits<double>::max());
+    replica_.write(replica_.view.holdings().restate(blob.digest, true));
+  } else if (transferred.outcome == TransferOutcome::disk_full) {
+    node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a result", to_string(replica_.task)));
+    paused_until_beat_ = node.beat + beats_after_full_board;
+  } else {
+    paused_until_beat_ = std::max(paused_until_beat_, node.beat + 1);
+  }
+}
+
+void Delivery::on_lacking(const Lacking& lacking) {
+  const Holdings& holdings = replica_.view.holdings();
+  for (const Digest& digest : lacking.digests) {
+    if (holdings.is_parked(digest)) replica_.write(holdings.restate(digest, false));
+  }
+}
+
+void Delivery::on_beat() {
+  proposed_ = false;
+  if (!queue_.empty()) return;
+  // Picks up failed uploads, and those of members that are gone.
+  for (const FileId result : replica_.view.task().results) {
+    if (is_undelivered(result)) queue_.push(result);
+  }
+}
+
+void Delivery::stop() {
+  for (const auto& [transfer, departure] : std::exchange(departures_, {})) replica_.node.emit(StopTransfer{transfer});
+}
+
+bool Delivery::is_complete() {
+  if (replica_.view.lineage().needed_count() > 0) return false;
+  const std::vector<FileId>& results = replica_.view.task().results;
+  for (std::size_t seen = 0; seen < results.size(); ++seen) {
+    if (is_undelivered(results[first_undelivered_])) return false;
+    first_undelivered_ = (first_undelivered_ + 1) % results.size();
+  }
+  return true;
+}
+
+bool Delivery::is_undelivered(FileId result) const {
+  const View& view = replica_.view;
+  const Blob* content = view.lineage().content(result);
+  if (content == nullptr || view.holdings().is_parked(content->digest)) return false;
+  return view.task().files[result].maker || view.holdings().is_available(content->digest);
+}
+
+void Delivery::upload(FileId result) {
+  if (!is_undelivered(result)) return;
+  const View& view = replica_.view;
+  const Blob& blob = *view.lineage().content(result);
+  const std::vector<SeatId> holders = view.holdings().live_holders(blob.digest);
+  const std::optional<SubtaskId>& maker = view.task().files[result].maker;
+  const SeatId author = maker ? view.lineage().standing(*maker).author : SeatId{};
+  if (holders.empty() || (std::ranges::binary_search(holders, author) ? author : holders.front()) != replica_.me)
+    return;
+  if (std::ranges::any_of(departures_, [&](const auto& other) { return other.second.blob.digest == blob.digest; }))
+    return;
+
+  const TransferId transfer = replica_.node.new_transfer();
+  departures_[transfer] = {blob, replica_.node.now};
+  replica_.node.emit(Upload{transfer, blob, replica_.node.config.board});
+}
+
+Ending Delivery::ending() const {
+  const View& view = replica_.view;
+  Ending ending{.state = TaskState::done};
+  for (const FileId result : view.task().results) {
+    const Blob* content = view.lineage().content(result);
+    if (content == nullptr) continue;
+    if (view.holdings().is_parked(content->digest)) {
+      ending.manifest.push_back({result, *content});
+    } else {
+      ending.state = TaskState::failed;
+      ending.reason = fmt::format("the board has lost {}; submit the task again", view.task().files[result].path);
+    }
+  }
+
+  std::vector<std::string> named;
+  std::size_t failed = 0;
+  for (const SubtaskId subtask : view.graph().subtasks()) {
+    const SignedReceipt standing = view.lineage().standing(subtask);
+    if (standing && standing->failure && ++failed <= failures_named_max) named.push_back(name_of(view.task(), subtask));
+  }
+  if (failed == 0) return ending;
+  ending.state = TaskState::failed;
+  ending.reason = fmt::format("{}{} failed", fmt::join(named, ", "),
+                              failed > named.size() ? fmt::format(" and {} more", failed - named.size()) : "");
+  return ending;
+}
+
+}  // namespace artel

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+
+#include "agent/community/file_queue.hpp"
+#include "agent/community/replica.hpp"
+
+namespace artel {
+
+/// Uploads results as they appear, and proposes the ending once nothing is needed and the board has them all.
+class Delivery {
+ public:
+  explicit Delivery(Replica& replica) : replica_(replica) {}
+
+  void reconsider(SubtaskId subtask);
+  void advance();
+  /// Call it after the journal has been flushed: the board accepts no ending ahead of its entries.
+  void conclude_if_complete();
+
+  void on_transferred(const Transferred& transferred);
+  void on_lacking(const Lacking& lacking);
+  void on_beat();
+  void stop();
+
+  bool is_complete();
+
+ private:
+  struct Departure {
+    Blob blob;
+    TimePoint since;
+  };
+
+  bool is_undelivered(FileId result) const;
+  void upload(FileId result);
+  Ending ending() const;
+
+  Replica& replica_;
+  FileQueue queue_;
+  std::map<TransferId, Departure> departures_;
+  std::uint64_t paused_until_beat_ = 0;
+  std::size_t first_undelivered_ = 0;  // Where the last look at the results stopped.
+  bool proposed_ = false;
+};
+
+}  // namespace artel

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_set>
+
+#include "agent/community/effects.hpp"
+#include "agent/community/gauge.hpp"
+#include "lib/base/random.hpp"
+
+namespace artel {
+
+struct AgentConfig {
+  std::string name;
+  Address address;  // Where the others can dial it.
+  Address board;
+  Resources resources;
+  double speed = 1;
+  Timing timing;
+  /// A subtask fails once so many agents have died while running it. Raise it where machines often die by themselves.
+  std::uint32_t blame_after = 3;
+  std::uint64_t seed = 0;  // Differs at each start.
+};
+
+/// What the seats of one agent share: the machine, the moment, and the effects of the event in hand.
+class Node {
+ public:
+  explicit Node(AgentConfig agent) : config(std::move(agent)), random(config.seed), gauge(config.speed) {}
+
+  void emit(AgentEffect effect) { effects.push_back(std::move(effect)); }
+  void send(const Address& to, Message message) { emit(Send{to, std::move(message)}); }
+  void log(LogLevel level, std::string text) { emit(Log{level, std::move(text)}); }
+  TransferId new_transfer() { return TransferId{++last_id_}; }
+
+  /// The whole node, but for its cores.
+  Offer offer(std::uint32_t cores) const;
+  /// Those that no seat holds; none while the disk is full.
+  std::uint32_t unseated_cores() const;
+  void seat_cores(SeatId seat, std::uint32_t cores);
+  std::uint32_t cores_of(SeatId seat) const;
+
+  /// Runs are counted here, and not by seat, because one may outlast its seat while it is being stopped.
+  bool can_run(const Resources& needs) const;
+  RunId begin_run(const Resources& needs);
+  void end_run(RunId run) { runs_.erase(run); }
+  bool is_running() const { return !runs_.empty(); }
+
+  const AgentConfig config;
+  TimePoint now;
+  /// Silence is counted in these and not in time, so an agent that was paused blames nobody for the gap.
+  std::uint64_t beat = 0;
+  Random random;
+  Gauge gauge;
+  std::unordered_set<Digest> stored;
+  bool disk_full = false;
+  std::map<std::string, Duration> remembered_work;  // By command, from earlier tasks.
+  AgentEffects effects;
+
+ private:
+  std::map<SeatId, std::uint32_t> seated_cores_;
+  std::map<RunId, Resources> runs_;
+  std::uint64_t last_id_ = 0;
+};
+
+}  // namespace artel

@@ -1,0 +1,63 @@
+#include "agent/community/replica.hpp"
+
+#include <algorithm>
+
+#include "lib/base/error.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t grants_per_entry_max = 20'000;
+
+}  // namespace
+
+Replica::Replica(Node& node, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph)
+    : node(node), task(admission.task), me(admission.seat), view(std::move(graph)), posted_(admitted - admission.age) {}
+
+void Replica::write(Fact fact) {
+  latest_own_time_ = std::max(time(), view.latest_time() + 1us);
+  const bool fits = view.apply(me, journals.append(me, {latest_own_time_, std::move(fact)}));
+  ARTEL_ASSERT(fits);
+}
+
+bool Replica::merge(const Span& span) {
+  if (span.seat == me) return false;
+  bool added = false;
+  journals.merge(span, [&](SeatId author, const Entry& entry) {
+    added = true;
+    if (!view.apply(author, entry)) node.log(LogLevel::warning, "ignored an entry that does not fit its task");
+  });
+  posted_ = std::min(posted_, node.now - view.latest_time());
+  return added;
+}
+
+void Replica::rush_to(SeatId seat, const Parcel& parcel) {
+  std::vector<Parcel>& parcels = rush_[seat];
+  const bool packed = std::ranges::find(parcels, parcel.digest, &Parcel::digest) != parcels.end();
+  if (!packed && !view.holdings().holds(seat, parcel.digest)) parcels.push_back(parcel);
+}
+
+void Replica::rush_to_all() {
+  for (const Member* member : view.roster().live()) rush_to(member->seat);
+  rush_to(board_seat);
+}
+
+void Replica::send(SeatId to, Message message) {
+  node.send(to == board_seat ? node.config.board : view.roster()[to].address, std::move(message));
+}
+
+bool Replica::is_ours_to_start(SubtaskId subtask) const {
+  const Title& title = view.claims()[subtask];
+  return title.owner == me && title.use == ClaimUse::fresh && view.lineage().is_needed(subtask);
+}
+
+void Replica::grant(SeatId owner, Grounds grounds, std::span<const Grant> grants) {
+  while (!grants.empty()) {
+    const std::span<const Grant> part = grants.first(std::min(grants.size(), grants_per_entry_max));
+    write(Claimed{owner, grounds, view.plan_edition(), {part.begin(), part.end()}});
+    grants = grants.subspan(part.size());
+    rush_to(owner);
+  }
+}
+
+}  // namespace artel

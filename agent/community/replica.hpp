@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "agent/community/node.hpp"
+#include "lib/journal/journals.hpp"
+#include "lib/journal/view.hpp"
+
+namespace artel {
+
+/// One seat's copy of what its community shares. Every part of the seat reads it, and acts by writing to it.
+class Replica {
+ public:
+  /// Who should hear the news at once, with the small files that go along.
+  using Rush = std::map<SeatId, std::vector<Parcel>>;
+
+  Replica(Node& node, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph);
+
+  void write(Fact fact);
+  /// Takes in what is new, and says whether there was any. A span after a gap is left for later.
+  bool merge(const Span& span);
+
+  void rush_to(SeatId seat) { rush_[seat]; }
+  void rush_to(SeatId seat, const Parcel& parcel);
+  void rush_to_all();
+  Rush take_rush() { return std::exchange(rush_, {}); }
+  void send(SeatId to, Message message);
+
+  /// Since the task was posted.
+  Duration time() const { return node.now - posted_; }
+  Duration latest_own_time() const { return latest_own_time_; }
+  const Member& self() const { return view.roster()[me]; }
+  bool is_steward() const { return view.roster().steward() == me; }
+  /// We own it, it is needed, and our claim still allows a run.
+  bool is_ours_to_start(SubtaskId subtask) const;
+  /// Writes the grants, in entries of bounded size, and tells the new owner.
+  void grant(SeatId owner, Grounds grounds, std::span<const Grant> grants);
+
+  Node& node;
+  const TaskId task;
+  const SeatId me;
+  Journals journals;
+  View view;
+
+ private:
+  TimePoint posted_;  // By our clock. It moves back whenever another's entry would otherwise lie in the future.
+  Duration latest_own_time_{};
+  Rush rush_;
+};
+
+}  // namespace artel

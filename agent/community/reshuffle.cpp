@@ -1,0 +1,160 @@
+#include "agent/community/reshuffle.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "agent/community/draft.hpp"
+#include "lib/base/text.hpp"
+#include "lib/journal/forecast.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t reasons_named_max = 4;
+
+/// Joins that come this close together share a plan. Plans for many members or subtasks cost more, and wait longer.
+Duration gathering_time(const View& view) {
+  return 3ms + (500us * view.roster().live().size()) + (1us * view.graph().size());
+}
+
+bool is_worker(const Member& member) { return member.is_live() && member.offer.resources.cores > 0; }
+
+bool are_alike(const Offer& one, const Offer& other) {
+  return one.resources.cores == other.resources.cores && one.speed == other.speed &&
+         one.bytes_per_second == other.bytes_per_second;
+}
+
+std::string what_became_of(const Member& member) {
+  switch (member.standing.liveness) {
+    case Liveness::lost:
+      return fmt::format("{} was lost ({})", member.agent, member.standing.reason);
+    case Liveness::left:
+      return fmt::format("{} left", member.agent);
+    case Liveness::alive:
+      break;
+  }
+  if (!member.offer_reason.empty()) return fmt::format("{} {}", member.agent, member.offer_reason);
+  return fmt::format("{} {}", member.agent, member.standing.incarnation == 0 ? "joined" : "returned");
+}
+
+}  // namespace
+
+void Reshuffle::advance(std::span<const SubtaskId> orphans) {
+  const TimePoint now = replica_.node.now;
+  const std::uint64_t roster = replica_.view.roster().revision();
+  const bool roster_changed = std::exchange(considered_roster_, roster) != roster;
+  const bool due = due_ && *due_ <= now;
+  if (orphans.empty() && plan_is_running_out()) return plan("the plan was running out", true, {});
+  if (orphans.empty() && !roster_changed && !due) return;
+
+  Changes changes = changes_since_plan();
+  if (!orphans.empty()) {
+    plan(changes.loss ? std::move(changes.reason) : why_orphaned(orphans.front()), true, orphans);
+  } else if (changes.reason.empty()) {
+    due_.reset();
+  } else if (changes.loss || due) {
+    plan(std::move(changes.reason), changes.loss, {});
+  } else if (!due_) {
+    due_ = now + gathering_time(replica_.view);
+  }
+}
+
+void Reshuffle::stand_down() {
+  due_.reset();
+  considered_roster_ = 0;
+}
+
+void Reshuffle::check_deadline() {
+  const std::optional<Duration>& deadline = replica_.view.task().deadline;
+  const std::optional<Duration> left = deadline ? time_to_finish(replica_.view, replica_.time()) : std::nullopt;
+  if (!left) return;
+  const Duration forecast = replica_.time() + *left;
+  if (!std::exchange(past_deadline_, forecast > *deadline) && past_deadline_) {
+    plan(fmt::format("the forecast, {}, is past the deadline", format_duration(forecast)), false, {});
+  }
+}
+
+Reshuffle::Changes Reshuffle::changes_since_plan() {
+  const View& view = replica_.view;
+  if (std::exchange(basis_edition_, view.plan_edition()) != view.plan_edition()) {
+    basis_.clear();
+    if (view.plan() == nullptr) {
+      basis_[view.founder()] = view.roster()[view.founder()].offer;
+    } else {
+      for (const Lane& lane : view.plan()->lanes) basis_[lane.seat] = lane.offer;
+    }
+  }
+
+  std::vector<std::string> reasons;
+  bool loss = false;
+  for (const auto& [seat, member] : view.roster().all()) {
+    const auto planned = basis_.find(seat);
+    if (planned == basis_.end() ? !is_worker(member) : is_worker(member) && are_alike(planned->second, member.offer)) {
+      continue;
+    }
+    const bool lost = member.standing.liveness == Liveness::lost;
+    reasons.insert(lost ? reasons.begin() : reasons.end(), what_became_of(member));
+    loss |= lost;
+  }
+  if (reasons.size() > reasons_named_max) {
+    reasons[reasons_named_max - 1] = fmt::format("and {} more changes", reasons.size() - reasons_named_max + 1);
+    reasons.resize(reasons_named_max);
+  }
+  return {fmt::format("{}", fmt::join(reasons, ", ")), loss};
+}
+
+std::string Reshuffle::why_orphaned(SubtaskId orphan) const {
+  const View& view = replica_.view;
+  const std::string name = name_of(view.task(), orphan);
+  if (view.lineage().standing(orphan)) return fmt::format("no copy is left of what {} made", name);
+  const Member& owner = view.roster()[view.claims()[orphan].owner];
+  return owner.is_live() ? fmt::format("{} must run again", name) : what_became_of(owner);
+}
+
+bool Reshuffle::plan_is_running_out() const {
+  const Planned* plan = replica_.view.plan();
+  if (plan == nullptr || plan->left_out == 0) return false;
+  std::size_t planned = 0;
+  for (const Lane& lane : plan->lanes) planned += lane.subtasks.size();
+  const std::size_t needed = replica_.view.lineage().needed_count();
+  return needed > 0 && needed <= plan->left_out + (planned / 4);
+}
+
+void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<const SubtaskId> orphans) {
+  due_.reset();
+  if (replica_.view.lineage().needed_count() == 0) return;
+  Planned planned = draft_plan(replica_.view, replica_.time());
+  planned.reason = std::move(reason);
+  planned.moves = moves_of(planned);
+  basis_.clear();
+  for (const Lane& lane : planned.lanes) basis_[lane.seat] = lane.offer;
+  if (planned.moves.empty() && !even_if_nothing_moves) return;
+
+  replica_.node.log(LogLevel::info, fmt::format("task {}: reshuffling: {}", to_string(replica_.task), planned.reason));
+  replica_.write(std::move(planned));
+  replica_.rush_to_all();
+  seize(orphans);
+}
+
+std::vector<Move> Reshuffle::moves_of(const Planned& planned) const {
+  std::vector<Move> moves;
+  for (const Lane& lane : planned.lanes) {
+    std::map<SeatId, std::uint32_t> by_owner;
+    for (const SubtaskId subtask : lane.subtasks) ++by_owner[replica_.view.claims()[subtask].owner];
+    by_owner.erase(lane.seat);
+    for (const auto& [owner, count] : by_owner) moves.push_back({owner, lane.seat, count});
+  }
+  return moves;
+}
+
+void Reshuffle::seize(std::span<const SubtaskId> orphans) {
+  std::map<SeatId, std::vector<Grant>> by_owner;
+  for (const SubtaskId orphan : orphans) {
+    const SeatId planned = replica_.view.placement(orphan).seat;
+    by_owner[planned == SeatId{} ? replica_.me : planned].push_back(replica_.view.claims().seize(orphan, replica_.me));
+  }
+  for (const auto& [owner, grants] : by_owner) replica_.grant(owner, Grounds::seized, grants);
+}
+
+}  // namespace artel

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "agent/community/replica.hpp"
+
+namespace artel {
+
+/// The steward's part: a new plan whenever the last one counted on something that is no longer so.
+class Reshuffle {
+ public:
+  explicit Reshuffle(Replica& replica) : replica_(replica) {}
+
+  /// Plans at once around these orphans and seizes them; with none, plans if that has become due.
+  void advance(std::span<const SubtaskId> orphans);
+  void check_deadline();
+  std::optional<TimePoint> next_wake() const { return due_; }
+  /// Puts off whatever is due until the next `advance`.
+  void stand_down();
+
+ private:
+  struct Changes {
+    std::string reason;
+    bool loss = false;
+  };
+
+  Changes changes_since_plan();
+  std::string why_orphaned(SubtaskId orphan) const;
+  bool plan_is_running_out() const;
+  void plan(std::string reason, bool even_if_nothing_moves, std::span<const SubtaskId> orphans);
+  std::vector<Move> moves_of(const Planned& planned) const;
+  void seize(std::span<const SubtaskId> orphans);
+
+  Replica& replica_;
+  std::map<SeatId, Offer> basis_;  // The workers as they were when a plan was last written or found needless.
+  std::optional<Edition> basis_edition_;
+  std::uint64_t considered_roster_ = 0;
+  std::optional<TimePoint> due_;
+  bool past_deadline_ = false;
+};
+
+}  // namespace artel

@@ -1,0 +1,60 @@
+#include "agent/community/roll_call.hpp"
+
+namespace artel {
+namespace {
+
+const Answered* answer_to_latest_call(const Member& member, const Member& caller) {
+  const auto answer = member.answers.find(caller.seat);
+  return answer != member.answers.end() && answer->second->call == caller.latest_call ? answer->second : nullptr;
+}
+
+}  // namespace
+
+void RollCall::answer_others() {
+  const Roster& roster = replica_.view.roster();
+  const std::pair news(roster.calls(), roster.revision());
+  if (std::exchange(answered_up_to_, news) == news) return;
+  for (const Member* caller : roster.live()) {
+    if (caller->seat == replica_.me || caller->latest_call == 0) continue;
+    if (answer_to_latest_call(replica_.self(), *caller) != nullptr) continue;
+    replica_.write(Answered{caller->seat, caller->latest_call, replica_.journals.cursors()});
+    replica_.rush_to(caller->seat);
+  }
+}
+
+std::vector<SubtaskId> RollCall::advance() {
+  const View& view = replica_.view;
+  if (!replica_.is_steward() || view.orphans().empty()) {
+    in_question_.clear();
+    return {};
+  }
+  if (!is_open()) call();
+  if (!awaited().empty()) return {};
+
+  std::vector<SubtaskId> orphans;
+  for (const auto& [subtask, claim] : std::exchange(in_question_, {})) {
+    if (view.orphans().contains(subtask) && view.claims()[subtask].claim == claim) orphans.push_back(subtask);
+  }
+  return orphans.empty() ? advance() : orphans;
+}
+
+std::vector<SeatId> RollCall::awaited() const {
+  std::vector<SeatId> seats;
+  if (!is_open()) return seats;
+  for (const Member* member : replica_.view.roster().live()) {
+    if (member->seat == replica_.me) continue;
+    const Answered* answer = answer_to_latest_call(*member, replica_.self());
+    if (answer == nullptr || !replica_.journals.covers(answer->cursors)) seats.push_back(member->seat);
+  }
+  return seats;
+}
+
+void RollCall::call() {
+  for (const SubtaskId orphan : replica_.view.orphans()) {
+    in_question_.push_back({orphan, replica_.view.claims()[orphan].claim});
+  }
+  replica_.write(RollCalled{replica_.self().latest_call + 1});
+  replica_.rush_to_all();
+}
+
+}  // namespace artel

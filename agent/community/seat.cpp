@@ -1,0 +1,234 @@
+#include "agent/community/seat.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/community/recruiting.hpp"
+#include "agent/community/stragglers.hpp"
+#include "lib/journal/restoration.hpp"
+
+namespace artel {
+namespace {
+
+/// How long a finished result is kept for a board that does not answer.
+constexpr Duration result_kept_for = 24h;
+/// A survey walks the whole graph, so a larger one is surveyed less often.
+constexpr std::size_t subtasks_surveyed_per_beat = 100'000;
+constexpr std::size_t commands_remembered_max = 10'000;
+
+}  // namespace
+
+Seat::Seat(Node& node, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph)
+    : replica_(node, admission, admitted, std::move(graph)) {
+  const Task& task = replica_.view.task();
+  for (const RuleId rule : task.rules.ids()) {
+    const auto remembered = node.remembered_work.find(task.rules[rule].run);
+    if (remembered != node.remembered_work.end()) replica_.view.remember_work(rule, remembered->second);
+  }
+  admission.founder ? join(true) : gossip_.ping(board_seat);
+}
+
+void Seat::on_sync(Sync sync, const Address& from) {
+  if (phase_ == Phase::member) {
+    for (Parcel& parcel : sync.parcels) supply_.unwrap(std::move(parcel));
+  }
+  gossip_.receive(sync, from);
+  watch_.on_heard(sync.from);
+  if (sync.from != board_seat) return;
+
+  if (phase_ != Phase::leaving) board_silent_beats_ = 0;
+  if (phase_ == Phase::leaving && gossip_.board_has_ours()) close();
+  if (phase_ == Phase::catching_up && replica_.journals.covers(sync.cursors)) {
+    // With no founder, the board has lost the journals in a crash since it admitted us.
+    replica_.view.founder() == SeatId{} ? close() : join(false);
+  }
+}
+
+void Seat::on_ask(const Ask& ask) {
+  if (phase_ == Phase::member) hand_over_.on_ask(ask.from);
+}
+
+void Seat::on_suspect(const Suspect& question, const Address& from) {
+  if (phase_ == Phase::member) watch_.on_suspect(question, from);
+}
+
+void Seat::on_testimony(const Testimony& testimony) { watch_.on_testimony(testimony); }
+
+void Seat::on_lacking(const Lacking& lacking) {
+  if (phase_ == Phase::member) delivery_.on_lacking(lacking);
+}
+
+void Seat::on_closed(const Address& address) {
+  if (phase_ == Phase::member) watch_.on_closed(address);
+}
+
+void Seat::on_run_ended(const RunEnded& ended) { workbench_.on_run_ended(ended); }
+
+void Seat::on_transferred(const Transferred& transferred) {
+  supply_.on_transferred(transferred);
+  delivery_.on_transferred(transferred);
+}
+
+void Seat::on_files_lost(std::span<const Digest> digests) {
+  if (phase_ != Phase::member) return;
+  supply_.on_files_lost(digests);
+  agenda_.forget_progress();
+}
+
+void Seat::on_cores_freed() {
+  if (phase_ == Phase::member) tenure_.grow();
+}
+
+void Seat::on_beat() {
+  const Timing& timing = replica_.node.config.timing;
+  ++board_silent_beats_;
+  const bool out_of_patience = phase_ == Phase::member
+                                   ? timing.heartbeat * board_silent_beats_ > result_kept_for && delivery_.is_complete()
+                                   : board_silent_beats_ > timing.patience;
+  if (out_of_patience) return close();
+  gossip_.ping(board_seat);
+  if (phase_ != Phase::member) return;
+
+  watch_.on_beat(roll_call_.awaited());
+  supply_.on_beat();
+  delivery_.on_beat();
+  const std::size_t survey_interval = 1 + (replica_.view.graph().size() / subtasks_surveyed_per_beat);
+  if (replica_.is_steward() && replica_.node.beat % survey_interval == 0) survey();
+  tenure_.shrink();
+  tenure_.grow();
+  if (replica_.view.lineage().needed_count() > 0 && tenure_.may_leave()) leave("nothing is left for it");
+}
+
+void Seat::advance() {
+  if (phase_ != Phase::member) return;
+  watch_.refute_if_declared_lost();
+  tenure_.report_condition();
+  // First of all, so that nothing is stopped or seized over a displacement that will not last.
+  if (const auto displaced = replica_.view.take_displaced(); !displaced.empty()) {
+    for (Receipt& receipt : restoration(replica_.view, displaced, replica_.me)) {
+      replica_.write(std::move(receipt));
+      replica_.rush_to_all();
+    }
+    replica_.view.take_displaced();
+  }
+  roll_call_.answer_others();
+
+  // Whatever a step writes is news to the steps before it, so they go again first.
+  const auto writes = [this](auto step) {
+    const std::uint32_t before = replica_.journals.count(replica_.me);
+    step();
+    return replica_.journals.count(replica_.me) != before;
+  };
+  while (writes([this] { react_to_roster(); }) || writes([this] { react_to_subtasks(); }) ||
+         writes([this] { act_as_steward(); }) || writes([this] { workbench_.advance(); }) ||
+         writes([this] { supply_.advance(); })) {
+  }
+  hand_over_.ask_if_idle();
+  delivery_.advance();
+  if (delivery_.is_complete()) replica_.rush_to(board_seat);
+  gossip_.flush();
+  delivery_.conclude_if_complete();
+}
+
+std::optional<TimePoint> Seat::next_wake() const {
+  if (phase_ != Phase::member) return std::nullopt;
+  std::optional<TimePoint> earliest;
+  for (const std::optional<TimePoint>& wake : {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake()}) {
+    if (wake && (!earliest || *wake < *earliest)) earliest = wake;
+  }
+  return earliest;
+}
+
+void Seat::leave(std::string reason) {
+  if (phase_ == Phase::catching_up) return close();
+  if (phase_ != Phase::member) return;
+  stop_work();
+  replica_.write(Declared{replica_.me, replica_.self().standing.incarnation, Liveness::left, std::move(reason)});
+  replica_.rush_to_all();
+  gossip_.flush();
+  gossip_.ping(board_seat);
+  phase_ = Phase::leaving;
+  board_silent_beats_ = 0;
+}
+
+void Seat::close() {
+  stop_work();
+  phase_ = Phase::closed;
+  std::map<std::string, Duration>& remembered = replica_.node.remembered_work;
+  if (remembered.size() > commands_remembered_max) remembered.clear();
+  for (const RuleId rule : replica_.view.task().rules.ids()) {
+    const std::optional<Duration> work = replica_.view.estimates().work(rule);
+    if (work && remembered.size() <= commands_remembered_max) remembered[replica_.view.task().rules[rule].run] = *work;
+  }
+}
+
+void Seat::keep_wanted(std::unordered_set<Digest>& expendable) const {
+  const View& view = replica_.view;
+  for (const FileId file : view.task().files.ids()) {
+    const Blob* content = view.lineage().content(file);
+    if (content != nullptr && view.lineage().is_wanted(file)) expendable.erase(content->digest);
+  }
+}
+
+void Seat::join(bool founder) {
+  Node& node = replica_.node;
+  phase_ = Phase::member;
+  replica_.view.take_displaced();  // Those who saw it happen have dealt with it.
+  replica_.write(Joined{node.config.name, node.config.address, node.offer(node.cores_of(replica_.me)), founder});
+  // An agent that was restarted on its old folder may hold what the others have given up for lost.
+  for (const FileId file : replica_.view.task().files.ids()) supply_.announce(file);
+  supply_.advance();
+  watch_.bury_predecessors();
+  replica_.rush_to(replica_.view.roster().steward());
+  replica_.rush_to(board_seat);
+  node.log(LogLevel::info,
+           fmt::format("task {}: {} its community", to_string(replica_.task), founder ? "founded" : "joined"));
+}
+
+void Seat::react_to_roster() {
+  const View& view = replica_.view;
+  const bool wanted_changed = std::exchange(seen_wanted_, view.wanted()) != view.wanted();
+  const bool roster_changed = std::exchange(seen_roster_, view.roster().revision()) != view.roster().revision();
+  if (wanted_changed || roster_changed) tenure_.grow();
+  if (!roster_changed) return;
+
+  supply_.on_roster_changed();
+  const std::uint32_t cores = replica_.self().offer.resources.cores;
+  if (std::exchange(seen_cores_, cores) != cores) replica_.view.touch_all_of(replica_.me);
+  hand_over_.pass_on(hand_over_.take_stranded());
+}
+
+void Seat::react_to_subtasks() {
+  const std::vector<SubtaskId> changed = replica_.view.take_changes();
+  hand_over_.pass_on(changed);
+  for (const SubtaskId subtask : changed) {
+    agenda_.reconsider(subtask);
+    workbench_.reconsider(subtask);
+    supply_.reconsider(subtask);
+    delivery_.reconsider(subtask);
+  }
+}
+
+void Seat::act_as_steward() {
+  const std::vector<SubtaskId> orphans = roll_call_.advance();
+  if (!replica_.is_steward() || roll_call_.is_open()) return reshuffle_.stand_down();
+  reshuffle_.advance(orphans);
+  if (!orphans.empty()) update_wanted_notice(replica_, {});
+}
+
+void Seat::survey() {
+  const std::vector<SubtaskId> stragglers = find_stragglers(replica_.view, replica_.time());
+  update_wanted_notice(replica_, stragglers);
+  back_up(replica_, stragglers);
+  if (replica_.view.orphans().empty()) reshuffle_.check_deadline();
+}
+
+void Seat::stop_work() {
+  workbench_.stop();
+  supply_.stop();
+  delivery_.stop();
+  replica_.node.seat_cores(replica_.me, 0);
+}
+
+}  // namespace artel

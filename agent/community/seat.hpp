@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+
+#include "agent/community/delivery.hpp"
+#include "agent/community/hand_over.hpp"
+#include "agent/community/reshuffle.hpp"
+#include "agent/community/roll_call.hpp"
+#include "agent/community/tenure.hpp"
+#include "agent/community/watch.hpp"
+
+namespace artel {
+
+/// An agent's place in one community. Events only bring the replica up to date; `advance` then does whatever the
+/// replica shows to be due, so no step depends on a particular message having arrived.
+class Seat {
+ public:
+  enum class Phase : std::uint8_t {
+    catching_up,  // Reading the board's journals.
+    member,
+    leaving,  // Waiting for the board to have our last entries.
+    closed,
+  };
+
+  Seat(Node& node, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph);
+
+  void on_sync(Sync sync, const Address& from);
+  void on_ask(const Ask& ask);
+  void on_suspect(const Suspect& question, const Address& from);
+  void on_testimony(const Testimony& testimony);
+  void on_lacking(const Lacking& lacking);
+  void on_closed(const Address& address);
+  void on_run_ended(const RunEnded& ended);
+  void on_transferred(const Transferred& transferred);
+  void on_files_lost(std::span<const Digest> digests);
+  void on_cores_freed();
+  void on_beat();
+
+  void advance();
+  std::optional<TimePoint> next_wake() const;
+
+  void leave(std::string reason);
+  /// Stops everything, and says nothing more to anybody.
+  void close();
+
+  Phase phase() const { return phase_; }
+  bool is_running() const { return workbench_.is_running(); }
+  /// Takes out of the set the files that this task still wants.
+  void keep_wanted(std::unordered_set<Digest>& expendable) const;
+
+ private:
+  void join(bool founder);
+  void react_to_roster();
+  void react_to_subtasks();
+  void act_as_steward();
+  void survey();
+  void stop_work();
+
+  Replica replica_;
+  Gossip gossip_{replica_};
+  Watch watch_{replica_, gossip_};
+  RollCall roll_call_{replica_};
+  Reshuffle reshuffle_{replica_};
+  Supply supply_{replica_};
+  Agenda agenda_{replica_};
+  Workbench workbench_{replica_, agenda_, supply_};
+  HandOver hand_over_{replica_, agenda_, workbench_};
+  Delivery delivery_{replica_};
+  Tenure tenure_{replica_};
+
+  Phase phase_ = Phase::catching_up;
+  std::uint64_t board_silent_beats_ = 0;
+  std::uint64_t seen_roster_ = 0;
+  std::uint32_t seen_cores_ = 0;
+  const Wanted* seen_wanted_ = nullptr;
+};
+
+}  // namespace artel

@@ -1,0 +1,52 @@
+#include "agent/community/second_copies.hpp"
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+/// What any copy costs in messages, entries and disk work.
+constexpr Duration copy_overhead = 20ms;
+
+Duration exposure_of(const View& view, FileId file) {
+  const std::optional<SubtaskId>& maker = view.task().files[file].maker;
+  const Blob* content = view.lineage().content(file);
+  if (!maker || content == nullptr || view.holdings().is_parked(content->digest)) return 0s;
+  return view.lineage().standing(*maker)->exposure;
+}
+
+}  // namespace
+
+Duration exposure_after(const View& view, SubtaskId subtask, Duration run_time) {
+  Duration behind{};
+  for (const FileId input : view.graph()[subtask].inputs) {
+    const Duration exposure = exposure_of(view, input);
+    if (exposure <= behind || deserves_second_copy(view, input)) continue;
+    if (view.holdings().live_holders(view.lineage().content(input)->digest).size() < 2) behind = exposure;
+  }
+  return behind + run_time;
+}
+
+bool deserves_second_copy(const View& view, FileId file) {
+  const Duration exposure = exposure_of(view, file);
+  if (exposure <= copy_overhead || !view.lineage().is_wanted(file)) return false;
+  const Offer& maker = view.roster()[view.lineage().standing(*view.task().files[file].maker).author].offer;
+  return exposure > copy_overhead + transfer_time(view.lineage().content(file)->size, maker, maker);
+}
+
+std::optional<SeatId> second_holder_for(const View& view, FileId file) {
+  const std::span<const Member* const> live = view.roster().live();
+  // A result is on its way to the board.
+  if (live.size() < 2 || view.graph().is_result(file) || !deserves_second_copy(view, file)) return std::nullopt;
+  const std::vector<SeatId> holders = view.holdings().live_holders(view.lineage().content(file)->digest);
+  if (holders.size() != 1) return std::nullopt;
+
+  const bool read_elsewhere = std::ranges::any_of(view.graph().readers(file), [&](SubtaskId reader) {
+    const SeatId owner = view.claims()[reader].owner;
+    return owner != holders.front() && view.placement(reader).seat == owner && view.lineage().is_needed(reader);
+  });
+  if (read_elsewhere) return std::nullopt;
+  return live[(view.roster().rank_of(holders.front()) + 1) % live.size()]->seat;
+}
+
+}  // namespace artel

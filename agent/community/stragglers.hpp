@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/community/replica.hpp"
+
+namespace artel {
+
+inline constexpr std::uint32_t backups_max = 2;
+
+/// The subtasks that hold the task up by running far longer than their siblings, and may still have a backup.
+std::vector<SubtaskId> find_stragglers(const View& view, Duration now);
+
+/// Seizes each for the fastest other member with a free core, if there is one. The first run goes on.
+void back_up(Replica& replica, std::span<const SubtaskId> stragglers);
+
+}  // namespace artel

@@ -1,0 +1,149 @@
+#include "agent/community/supply.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "agent/community/second_copies.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t transfers_max = 8;
+/// Leaves room for what is required now.
+constexpr std::size_t transfers_ahead_max = 4;
+constexpr std::size_t digests_per_entry_max = 20'000;
+
+void write_holdings(Replica& replica, std::span<const Digest> digests, bool held) {
+  while (!digests.empty()) {
+    const std::span<const Digest> part = digests.first(std::min(digests.size(), digests_per_entry_max));
+    replica.write(Holds{{part.begin(), part.end()}, held});
+    digests = digests.subspan(part.size());
+  }
+}
+
+}  // namespace
+
+void Supply::reconsider(SubtaskId subtask) {
+  const View& view = replica_.view;
+  for (const FileId output : view.graph()[subtask].outputs) consider(output);
+}
+
+void Supply::announce(FileId file) {
+  const Blob* content = replica_.view.lineage().content(file);
+  if (content == nullptr || !replica_.node.stored.contains(content->digest)) return;
+  if (!replica_.view.holdings().holds(replica_.me, content->digest)) unannounced_.push_back(content->digest);
+}
+
+void Supply::unwrap(Parcel parcel) {
+  Node& node = replica_.node;
+  if (node.disk_full || node.stored.contains(parcel.digest)) return;
+  const TransferId transfer = node.new_transfer();
+  arrivals_[transfer] = {.digest = parcel.digest};
+  node.emit(Unwrap{transfer, std::move(parcel)});
+}
+
+void Supply::advance() {
+  write_holdings(replica_, std::exchange(unannounced_, {}), true);
+  if (replica_.node.disk_full) return;
+  while (!required_.empty() && arrivals_.size() < transfers_max) fetch(required_.pop());
+  while (!ahead_.empty() && arrivals_.size() < transfers_ahead_max) fetch(ahead_.pop());
+}
+
+void Supply::on_transferred(const Transferred& transferred) {
+  const auto found = arrivals_.extract(transferred.transfer);
+  if (found.empty()) return;
+  const Arrival& arrival = found.mapped();
+  Node& node = replica_.node;
+  const View& view = replica_.view;
+
+  if (transferred.outcome != TransferOutcome::done) {
+    if (transferred.outcome == TransferOutcome::disk_full) node.disk_full = true;
+    if (transferred.outcome == TransferOutcome::missing && arrival.source == board_seat) {
+      replica_.write(view.holdings().restate(arrival.digest, false));
+    }
+    return retry(arrival);
+  }
+  node.stored.insert(arrival.digest);
+  failed_sources_.erase(arrival.digest);
+  if (!view.holdings().holds(replica_.me, arrival.digest)) unannounced_.push_back(arrival.digest);
+  if (arrival.source) {
+    const double source_rate = arrival.source == board_seat ? std::numeric_limits<double>::max()
+                                                            : view.roster()[*arrival.source].offer.bytes_per_second;
+    node.gauge.transferred(arrival.size, node.now - arrival.since, std::max(arrival.sharers, arrivals_.size()),
+                           source_rate);
+  }
+}
+
+void Supply::on_roster_changed() {
+  review_due_ = true;
+  for (const auto& [transfer, arrival] : arrivals_) {
+    const bool from_member = arrival.source && arrival.source != board_seat;
+    if (from_member && !replica_.view.roster().is_live(*arrival.source)) replica_.node.emit(StopTransfer{transfer});
+  }
+}
+
+void Supply::on_beat() {
+  failed_sources_.clear();
+  required_.take_all_from(next_beat_);
+  if (!std::exchange(review_due_, false)) return;
+  for (const FileId file : replica_.view.task().files.ids()) consider(file);
+}
+
+void Supply::on_files_lost(std::span<const Digest> digests) {
+  std::vector<Digest> announced;
+  for (const Digest& digest : digests) {
+    if (replica_.view.holdings().holds(replica_.me, digest)) announced.push_back(digest);
+  }
+  write_holdings(replica_, announced, false);
+}
+
+void Supply::stop() {
+  for (const auto& [transfer, arrival] : std::exchange(arrivals_, {})) replica_.node.emit(StopTransfer{transfer});
+}
+
+bool Supply::is_read_here(FileId file, bool planned_only) const {
+  return std::ranges::any_of(replica_.view.graph().readers(file), [&](SubtaskId reader) {
+    return replica_.is_ours_to_start(reader) && (!planned_only || replica_.view.placement(reader).seat == replica_.me);
+  });
+}
+
+/// Shipped files wait until they are required: who will run what is far less sure than where the board is.
+void Supply::consider(FileId file) {
+  const View& view = replica_.view;
+  const Blob* content = view.lineage().content(file);
+  if (content == nullptr) return;
+  if (replica_.node.stored.contains(content->digest)) return announce(file);
+  if (!view.task().files[file].maker || !view.lineage().is_wanted(file)) return;
+  if (is_read_here(file, true) || second_holder_for(view, file) == replica_.me) ahead_.push(file);
+}
+
+void Supply::fetch(FileId file) {
+  Node& node = replica_.node;
+  const View& view = replica_.view;
+  const Blob* content = view.lineage().content(file);
+  if (content == nullptr || node.stored.contains(content->digest)) return;
+  if (!is_read_here(file, false) && second_holder_for(view, file) != replica_.me) return;
+  for (auto& [transfer, arrival] : arrivals_) {
+    if (arrival.digest == content->digest) return arrival.files.push_back(file);
+  }
+
+  std::vector<SeatId> sources = view.holdings().live_holders(content->digest);
+  if (view.holdings().is_parked(content->digest)) sources.push_back(board_seat);
+  std::erase(sources, replica_.me);
+  if (const auto failed = failed_sources_.find(content->digest); failed != failed_sources_.end()) {
+    for (const SeatId source : failed->second) std::erase(sources, source);
+  }
+  if (sources.empty()) return next_beat_.push(file);
+
+  const SeatId source = sources[node.random.below(sources.size())];
+  const TransferId transfer = node.new_transfer();
+  arrivals_[transfer] = {content->digest, content->size, source, node.now, arrivals_.size(), {file}};
+  node.emit(Fetch{transfer, *content, source == board_seat ? node.config.board : view.roster()[source].address});
+}
+
+void Supply::retry(const Arrival& arrival) {
+  if (arrival.source) failed_sources_[arrival.digest].push_back(*arrival.source);
+  for (const FileId file : arrival.files) required_.push(file);
+}
+
+}  // namespace artel

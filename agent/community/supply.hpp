@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "agent/community/file_queue.hpp"
+#include "agent/community/replica.hpp"
+
+namespace artel {
+
+/// Brings files to this seat, and tells the community which it holds. Inputs of subtasks that are about to start come
+/// first; inputs of later ones, and second copies, come behind them.
+class Supply {
+ public:
+  explicit Supply(Replica& replica) : replica_(replica) {}
+
+  void require(FileId input) { required_.push(input); }
+  void reconsider(SubtaskId subtask);
+  /// Makes known that we hold the file, if we do.
+  void announce(FileId file);
+  void unwrap(Parcel parcel);
+  void advance();
+
+  void on_transferred(const Transferred& transferred);
+  void on_roster_changed();
+  void on_beat();
+  void on_files_lost(std::span<const Digest> digests);
+  void stop();
+
+ private:
+  struct Arrival {
+    Digest digest;
+    std::uint64_t size = 0;
+    std::optional<SeatId> source;  // None for a parcel.
+    TimePoint since;
+    std::size_t sharers = 0;
+    std::vector<FileId> files;  // All that wait for this digest.
+  };
+
+  bool is_read_here(FileId file, bool planned_only) const;
+  void consider(FileId file);
+  void fetch(FileId file);
+  void retry(const Arrival& arrival);
+
+  Replica& replica_;
+  FileQueue required_;
+  FileQueue ahead_;
+  FileQueue next_beat_;
+  std::map<TransferId, Arrival> arrivals_;
+  std::map<Digest, std::vector<SeatId>> failed_sources_;
+  std::vector<Digest> unannounced_;
+  bool review_due_ = false;
+};
+
+}  // namespace artel

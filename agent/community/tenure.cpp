@@ -1,0 +1,92 @@
+#include "agent/community/tenure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/base/text.hpp"
+
+namespace artel {
+
+void Tenure::report_condition() {
+  const Node& node = replica_.node;
+  const Offer& offered = replica_.self().offer;
+  const std::uint32_t cores = offered.resources.cores;
+  if (node.disk_full && cores > 0) {
+    offer(0, "ran out of disk space");
+  } else if (const double speed = node.gauge.speed(); speed != offered.speed) {
+    offer(cores, fmt::format("{} to speed {:.2f}", speed < offered.speed ? "slowed" : "sped up", speed));
+  } else if (const double rate = node.gauge.bytes_per_second(); rate != offered.bytes_per_second) {
+    offer(cores, fmt::format("measured its link at {}/s", format_size(static_cast<std::uint64_t>(rate))));
+  }
+}
+
+void Tenure::grow() {
+  const std::uint32_t cores = replica_.node.cores_of(replica_.me);
+  const std::uint32_t unseated = replica_.node.unseated_cores();
+  if (unseated == 0 || replica_.view.wanted() == nullptr) return;
+  std::vector<Resources> others;
+  for (const Member* member : replica_.view.roster().live()) {
+    if (member->seat != replica_.me) others.push_back(member->offer.resources);
+  }
+  const std::uint32_t useful = useful_beside(std::move(others), cores + unseated);
+  if (useful > cores) offer(useful, fmt::format("went up to {} core{}", useful, useful == 1 ? "" : "s"));
+}
+
+void Tenure::shrink() {
+  const View& view = replica_.view;
+  const std::uint32_t cores = replica_.node.cores_of(replica_.me);
+  const Workload workload = view.workload(replica_.me);
+  if (view.wanted() == nullptr || workload.busy_cores >= cores || workload.backlog > 0) return;
+
+  // A weaker member's idle cores are not counted, or each of two would give way to the other.
+  std::vector<Resources> others;
+  bool stronger = true;
+  for (const Member* member : view.roster().live()) {
+    stronger = stronger && member->seat != replica_.me;
+    if (member->seat == replica_.me) continue;
+    Resources& other = others.emplace_back(member->offer.resources);
+    if (!stronger) other.cores = std::min(other.cores, view.workload(member->seat).busy_cores);
+  }
+  const std::uint32_t keep = std::max(useful_beside(std::move(others), cores), workload.busy_cores);
+  if (keep < cores) offer(keep, fmt::format("went down to {} core{}", keep, keep == 1 ? "" : "s"));
+}
+
+bool Tenure::may_leave() {
+  const View& view = replica_.view;
+  if (replica_.node.cores_of(replica_.me) > 0 || view.wanted() == nullptr) return false;
+  const Workload workload = view.workload(replica_.me);
+  const std::size_t members_to_stay = view.wanted()->demand.spare ? 2 : 1;
+  if (workload.owned > 0 || workload.busy_cores > 0 || view.roster().live().size() <= members_to_stay) return false;
+
+  const std::size_t files = view.task().files.size();
+  for (std::size_t seen = 0; seen < files; ++seen, awaited_file_ = (awaited_file_ + 1) % files) {
+    if (is_awaited(static_cast<FileId>(awaited_file_))) return false;
+  }
+  return true;
+}
+
+void Tenure::offer(std::uint32_t cores, std::string reason) {
+  replica_.node.seat_cores(replica_.me, cores);
+  replica_.write(Offered{replica_.node.offer(cores), std::move(reason)});
+}
+
+std::uint32_t Tenure::useful_beside(std::vector<Resources> others, std::uint32_t cores) const {
+  return useful_cores(vacancy_in(replica_.view.wanted()->demand, std::move(others)),
+                      replica_.node.offer(cores).resources);
+}
+
+/// It is not enough that another member holds the file too: that one may be leaving on the same grounds.
+bool Tenure::is_awaited(FileId file) const {
+  const View& view = replica_.view;
+  const Blob* content = view.lineage().content(file);
+  if (content == nullptr || !view.lineage().is_wanted(file)) return false;
+  if (!view.holdings().holds(replica_.me, content->digest) || view.holdings().is_parked(content->digest)) return false;
+  return view.graph().is_result(file) || std::ranges::any_of(view.graph().readers(file), [&](SubtaskId reader) {
+           const Title& title = view.claims()[reader];
+           return view.lineage().is_needed(reader) &&
+                  (title.use != ClaimUse::running || !view.roster().is_live(title.owner));
+         });
+}
+
+}  // namespace artel

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "agent/community/replica.hpp"
+
+namespace artel {
+
+/// How many of its agent's cores this seat holds, and when it has no more reason to exist.
+class Tenure {
+ public:
+  explicit Tenure(Replica& replica) : replica_(replica) {}
+
+  /// Tells the community of a new speed or link rate, or of a full disk.
+  void report_condition();
+  /// Takes unseated cores that the task could use. It needs no board, so a community can grow without one.
+  void grow();
+  /// Gives back cores that stronger members make needless. A seat with none stays on to look after files.
+  void shrink();
+  bool may_leave();
+
+ private:
+  void offer(std::uint32_t cores, std::string reason);
+  std::uint32_t useful_beside(std::vector<Resources> others, std::uint32_t cores) const;
+  bool is_awaited(FileId file) const;
+
+  Replica& replica_;
+  std::size_t awaited_file_ = 0;  // Where the last look at the files stopped.
+};
+
+}  // namespace artel

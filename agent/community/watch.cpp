@@ -1,0 +1,135 @@
+#include "agent/community/watch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/base/text.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t ring_watchers = 3;
+constexpr std::size_t witnesses_asked = 2;
+/// Witnesses are asked for this many beats before the verdict: one to ping the suspect, and one to report.
+constexpr std::uint32_t hearing_beats = 2;
+/// A seat that can reach no witness is more likely the one that is cut off, so it waits this many times as long.
+constexpr std::uint32_t unconfirmed_factor = 3;
+constexpr std::uint64_t beats_between_lost_dials = 2;
+
+}  // namespace
+
+void Watch::on_beat(std::span<const SeatId> awaited) {
+  const Roster& roster = replica_.view.roster();
+  const std::uint32_t patience = replica_.node.config.timing.patience;
+  std::erase_if(silences_, [&roster](const auto& silence) { return !roster.is_live(silence.first); });
+
+  // Machines often fail together, so one long silence is a reason to look at everybody.
+  const bool alarmed = std::ranges::any_of(silences_, [](const auto& silence) { return silence.second.pings == 2; });
+  const std::span<const Member* const> live = roster.live();
+  const std::size_t rank = roster.rank_of(replica_.me);
+  for (std::size_t step = 1; step < live.size() && (alarmed || step <= ring_watchers); ++step) {
+    silences_[live[(rank + step) % live.size()]->seat];
+  }
+  for (const SeatId seat : awaited) silences_[seat];
+
+  for (auto& [seat, silence] : silences_) {
+    gossip_.ping(seat);
+    if (++silence.pings + hearing_beats >= patience) ask_witnesses(seat);
+    judge(seat, silence);
+  }
+  if (replica_.node.beat % beats_between_lost_dials == 0) dial_a_lost_seat();
+}
+
+void Watch::on_heard(SeatId seat) {
+  silences_.erase(seat);
+  heard_at_[seat] = replica_.node.beat;
+}
+
+void Watch::on_closed(const Address& address) {
+  for (const auto& [seat, member] : replica_.view.roster().all()) {
+    // If it came back after the last time, then it is our way to it that is broken: leave that to the witnesses.
+    if (seat != replica_.me && member.is_live() && member.address == address && closed_once_.insert(seat).second) {
+      declare_lost(seat, "its connection closed");
+    }
+  }
+}
+
+void Watch::on_suspect(const Suspect& question, const Address& from) {
+  const auto heard_at = heard_at_.find(question.suspect);
+  const bool heard = heard_at != heard_at_.end() && replica_.node.beat - heard_at->second <= hearing_beats;
+  replica_.node.send(from, Testimony{replica_.task, replica_.me, question.from, question.suspect, heard});
+  if (replica_.view.roster().is_live(question.suspect)) gossip_.ping(question.suspect);
+}
+
+void Watch::on_testimony(const Testimony& testimony) {
+  const auto silence = silences_.find(testimony.suspect);
+  if (silence == silences_.end()) return;
+  silence->second.confirmed = !testimony.heard;
+  if (testimony.heard) silence->second.vouched_at = replica_.node.beat;
+}
+
+void Watch::bury_predecessors() {
+  for (const auto& [seat, member] : replica_.view.roster().all()) {
+    if (seat != replica_.me && member.is_live() && member.address == replica_.node.config.address) {
+      declare_lost(seat, "its agent was restarted");
+    }
+  }
+}
+
+void Watch::refute_if_declared_lost() {
+  const Declared& standing = replica_.self().standing;
+  if (standing.liveness != Liveness::lost) return;
+  replica_.write(Declared{replica_.me, standing.incarnation + 1, Liveness::alive, "it was taken for lost"});
+  replica_.rush_to_all();
+}
+
+void Watch::judge(SeatId seat, const Silence& silence) {
+  const Timing& timing = replica_.node.config.timing;
+  const std::uint32_t limit = timing.patience * (silence.confirmed ? 1 : unconfirmed_factor);
+  const std::uint32_t vouch_lasts = silence.confirmed ? 1 : limit;
+  if (silence.pings < limit || (silence.vouched_at && replica_.node.beat - *silence.vouched_at <= vouch_lasts)) return;
+  declare_lost(seat, fmt::format("silent for {}", format_duration(timing.heartbeat * (silence.pings - 1))));
+}
+
+void Watch::ask_witnesses(SeatId suspect) {
+  std::vector<SeatId> witnesses;
+  for (const Member* member : replica_.view.roster().live()) {
+    const auto silence = silences_.find(member->seat);
+    const bool responsive = silence == silences_.end() || silence->second.pings <= 1;
+    if (member->seat != replica_.me && responsive && witnesses.size() < witnesses_asked)
+      witnesses.push_back(member->seat);
+  }
+  witnesses.push_back(board_seat);
+  for (const SeatId witness : witnesses) replica_.send(witness, Suspect{replica_.task, replica_.me, witness, suspect});
+}
+
+void Watch::declare_lost(SeatId seat, std::string reason) {
+  const Member& member = replica_.view.roster()[seat];
+  replica_.node.log(LogLevel::warning,
+                    fmt::format("task {}: {} is lost: {}", to_string(replica_.task), member.agent, reason));
+  replica_.write(Declared{seat, member.standing.incarnation, Liveness::lost, std::move(reason)});
+  replica_.rush_to(replica_.view.roster().steward());
+}
+
+void Watch::dial_a_lost_seat() {
+  std::vector<const Member*> lost;
+  for (const auto& [seat, member] : replica_.view.roster().all()) {
+    const bool may_return = member.joined && member.standing.liveness == Liveness::lost;
+    if (may_return && !is_address_of_the_living(member.address)) lost.push_back(&member);
+  }
+  if (lost.empty()) return;
+  const auto next = std::ranges::upper_bound(lost, last_lost_dialled_, {}, &Member::seat);
+  const Member& member = next == lost.end() ? *lost.front() : **next;
+  last_lost_dialled_ = member.seat;
+  // After a long partition, TCP would take minutes to try the old connection again.
+  replica_.node.emit(HangUp{member.address});
+  gossip_.ping(member.seat);
+}
+
+bool Watch::is_address_of_the_living(const Address& address) const {
+  return std::ranges::any_of(replica_.view.roster().live(),
+                             [&](const Member* live) { return live->address == address; });
+}
+
+}  // namespace artel

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "agent/community/gossip.hpp"
+
+namespace artel {
+
+/// Notices members that are gone. Each seat pings the next few in a ring, so traffic grows only with their number.
+class Watch {
+ public:
+  Watch(Replica& replica, Gossip& gossip) : replica_(replica), gossip_(gossip) {}
+
+  /// `awaited` are watched along with the ring.
+  void on_beat(std::span<const SeatId> awaited);
+  void on_heard(SeatId seat);
+  void on_closed(const Address& address);
+  void on_suspect(const Suspect& question, const Address& from);
+  void on_testimony(const Testimony& testimony);
+
+  /// Seats that still claim our address belonged to an earlier life of this agent.
+  void bury_predecessors();
+  void refute_if_declared_lost();
+
+ private:
+  struct Silence {
+    std::uint32_t pings = 0;
+    std::optional<std::uint64_t> vouched_at;  // The beat at which a witness had heard from it.
+    bool confirmed = false;                   // A witness had not.
+  };
+
+  void judge(SeatId seat, const Silence& silence);
+  void ask_witnesses(SeatId suspect);
+  void declare_lost(SeatId seat, std::string reason);
+  void dial_a_lost_seat();
+  bool is_address_of_the_living(const Address& address) const;
+
+  Replica& replica_;
+  Gossip& gossip_;
+  std::map<SeatId, Silence> silences_;
+  std::map<SeatId, std::uint64_t> heard_at_;
+  std::set<SeatId> closed_once_;
+  SeatId last_lost_dialled_{};
+};
+
+}  // namespace artel

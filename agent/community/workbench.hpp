@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "agent/community/agenda.hpp"
+#include "agent/community/supply.hpp"
+
+namespace artel {
+
+/// Starts this seat's subtasks, stops those that no longer count, and writes down how each ended.
+class Workbench {
+ public:
+  Workbench(Replica& replica, Agenda& agenda, Supply& supply) : replica_(replica), agenda_(agenda), supply_(supply) {}
+
+  void reconsider(SubtaskId subtask);
+  /// Starts what has its inputs and a free core, and asks for the inputs of what comes next.
+  void advance();
+  void on_run_ended(const RunEnded& ended);
+  void stop();
+
+  bool is_running() const { return !runs_.empty(); }
+  std::uint32_t free_cores() const;
+  Duration longest_run_so_far() const;
+
+ private:
+  struct Run {
+    RunId id{};
+    Claim claim;
+    std::uint64_t read = 0;
+    TimePoint since;
+    bool alone = false;
+    std::optional<std::string> stopped_because;
+  };
+
+  std::optional<FileId> missing_input(Agenda::Item& item);
+  std::optional<std::string> reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing) const;
+  void start(SubtaskId subtask, bool alone);
+  void record_success(SubtaskId subtask, const Run& run, const RunEnded& ended);
+  void record_failure(Receipt receipt, Failure failure);
+
+  Replica& replica_;
+  Agenda& agenda_;
+  Supply& supply_;
+  std::map<SubtaskId, Run> runs_;
+};
+
+}  // namespace artel

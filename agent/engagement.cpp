@@ -1,0 +1,78 @@
+#include "agent/engagement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+/// Long enough for the board to learn that we left, and why.
+constexpr std::uint64_t beats_after_leaving = 2;
+constexpr std::uint64_t beats_after_failed_load = 8;
+
+}  // namespace
+
+Engagement::Engagement(Node& node, TaskId task)
+    : node_(node), task_(task), id_(SeatId{node.random.next() | 1U}), applied_at_beat_(node.beat) {
+  node.seat_cores(id_, node.unseated_cores());
+  go(Trigger::applied);
+}
+
+void Engagement::on_admission(const Admission& admission) {
+  if (!is_applying() || admission.seat != id_) return;
+  if (!admission.admitted) return close();
+  admission_ = admission;
+  admitted_ = node_.now;
+  cooling_beats_ = beats_after_leaving;
+  node_.seat_cores(id_, std::min(admission.cores, node_.cores_of(id_)));
+  node_.emit(LoadGraph{id_, admission.graph, node_.config.board});
+}
+
+void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
+  if (loaded.seat != id_ || closed_) return;
+  if (loaded.graph) {
+    seat_ = std::make_unique<Seat>(node_, *admission_, admitted_, loaded.graph);
+    return;
+  }
+  node_.log(LogLevel::warning, fmt::format("task {}: cannot load it: {}", to_string(task_), loaded.problem));
+  cooling_beats_ = beats_after_failed_load;
+  close();
+}
+
+void Engagement::on_beat() {
+  if (is_applying() && node_.beat - applied_at_beat_ > node_.config.timing.patience) close();
+  if (seat() != nullptr) seat_->on_beat();
+}
+
+void Engagement::leave(const std::string& reason) { seat() != nullptr ? seat_->leave(reason) : close(); }
+
+void Engagement::close() {
+  if (seat() != nullptr) seat_->close();
+  node_.seat_cores(id_, 0);
+  closed_ = true;
+}
+
+void Engagement::advance() {
+  if (seat_) {
+    seat_->advance();
+    closed_ = seat_->phase() == Seat::Phase::closed;
+    if (mode_ == Mode::join_community && seat_->phase() == Seat::Phase::member) go(Trigger::joined);
+    if (mode_ == Mode::choose_subtask && seat_->is_running()) go(Trigger::work_started);
+    if (mode_ == Mode::execute && !seat_->is_running()) go(Trigger::work_ended);
+  }
+  if (closed_) go(Trigger::left);
+}
+
+std::optional<SeatReport> Engagement::report() const {
+  if (closed_ || (seat_ && seat_->phase() == Seat::Phase::leaving)) return std::nullopt;
+  return SeatReport{task_, id_, node_.cores_of(id_), is_applying()};
+}
+
+void Engagement::go(Trigger trigger) {
+  mode_ = next_mode(mode_, trigger);
+  if (trigger != Trigger::left || !seat_) return;
+  node_.log(LogLevel::info, fmt::format("task {}: left its community", to_string(task_)));
+}
+
+}  // namespace artel

@@ -1,0 +1,145 @@
+#include <algorithm>
+
+#include "board/board.hpp"
+#include "lib/base/overloaded.hpp"
+
+namespace artel {
+namespace {
+
+/// The most appealing are listed; the rest come up as those fill.
+constexpr std::size_t notices_per_agent_max = 32;
+
+std::vector<Notice> notices_for(const Presence& agent, const std::vector<Notice>& notices) {
+  std::vector<Notice> fitting;
+  for (const Notice& notice : notices) {
+    if (fitting.size() == notices_per_agent_max) break;
+    const bool seated = std::ranges::find(agent.seats, notice.task, &SeatReport::task) != agent.seats.end();
+    if (!seated && (notice.vacancy.spare || useful_cores(notice.vacancy, agent.agent.resources) > 0))
+      fitting.push_back(notice);
+  }
+  return fitting;
+}
+
+}  // namespace
+
+void Board::serve_agent(Received& received) {
+  const Address& from = received.from;
+  std::visit(Overloaded{
+                 [&](Presence& presence) { on_presence(from, std::move(presence)); },
+                 [&](Sync& sync) { on_sync(from, sync); },
+                 [&](Conclude& conclude) { on_conclude(received, conclude); },
+                 [&](Suspect& question) {
+                   const bool heard = directory_.has_heard(question.task, question.suspect);
+                   send(from, Testimony{question.task, board_seat, question.from, question.suspect, heard});
+                 },
+                 [](Ended&) {},
+                 [&](auto&) { send(from, Refused{"an agent's credential cannot do this; use user.pool"}); },
+             },
+             received.message);
+}
+
+void Board::on_presence(const Address& from, Presence presence) {
+  const AgentDirectory::Present* agent = directory_.update(from, std::move(presence), to_announce_);
+  if (agent == nullptr) return;
+  for (const SeatReport& report : agent->presence.seats) {
+    if (report.applying) send(from, admit(agent->presence, report));
+    if (const Dossier* dossier = find(report.task); dossier != nullptr && dossier->record.ending)
+      send(from, Ended{report.task});
+  }
+  send(from, Notices{notices_for(agent->presence, notices())});
+  answer_waiting(waiting_for_agents_, true);
+}
+
+Admission Board::admit(const Presence& applicant, const SeatReport& application) {
+  Admission admission{.task = application.task, .seat = application.seat};
+  const Dossier* dossier = find(application.task);
+  if (dossier == nullptr || !dossier->is_open()) return admission;
+
+  if (!directory_.seats(application.task).contains(application.seat)) {
+    const Demand vacancy = dossier->vacancy(directory_.seats(application.task));
+    Resources offer = applicant.agent.resources;
+    offer.cores = application.cores;
+    offer.cores = useful_cores(vacancy, offer);
+    if (offer.cores == 0 && !vacancy.spare) return admission;
+    directory_.admit(application.task, application.seat, {applicant.instance, offer, dossier->journals.empty()});
+  }
+  const AgentDirectory::Seated& seated = directory_.seats(application.task).at(application.seat);
+  admission.admitted = true;
+  admission.founder = seated.founder;
+  admission.cores = seated.resources.cores;
+  admission.graph = dossier->record.posting.graph;
+  admission.age = summary(*dossier).age;
+  return admission;
+}
+
+/// A task that we do not know gets no answer: this may be the wrong board, and its members should keep their work.
+Dossier* Board::open_dossier_for(TaskId task, const Address& member) {
+  Dossier* dossier = find(task);
+  if (dossier == nullptr) return nullptr;
+  if (dossier->record.ending) send(member, Ended{task});
+  return !dossier->record.ending && dossier->memory == Dossier::Memory::loaded ? dossier : nullptr;
+}
+
+void Board::on_sync(const Address& from, const Sync& sync) {
+  Dossier* dossier = open_dossier_for(sync.task, from);
+  if (dossier == nullptr) return;
+  const std::uint64_t demand_before = dossier->demand_revision();
+  bool learned = false;
+  for (const Span& span : sync.spans) {
+    std::optional<Span> added = dossier->merge(span);
+    if (!added) continue;
+    learned = true;
+    effects_.emplace_back(SaveSpan{sync.task, std::move(*added)});
+  }
+  if (dossier->demand_revision() != demand_before) to_announce_.insert(sync.task);
+  if (learned) answer_waiting(dossier->followers, true);
+  if (sync.ping || sync.rewind || !dossier->journals.covers(sync.cursors))
+    send_journals(from, *dossier, sync.from, sync.cursors);
+}
+
+void Board::on_conclude(Received& received, const Conclude& conclude) {
+  Dossier* dossier = open_dossier_for(conclude.task, received.from);
+  if (dossier == nullptr || dossier->closing) return;
+  if (conclude.ending.state != TaskState::done && conclude.ending.state != TaskState::failed) return;
+  if (!dossier->journals.covers(conclude.cursors))
+    return send_journals(received.from, *dossier, conclude.from, conclude.cursors);
+  close(*dossier, conclude.ending);
+  dossier->deferred.push_back(std::move(received));
+}
+
+void Board::send_journals(const Address& to, const Dossier& dossier, SeatId seat, std::span<const Cursor> cursors) {
+  Cursors reader = to_cursors(cursors);
+  Sync sync{.task = dossier.record.posting.task, .from = board_seat, .to = seat, .cursors = dossier.journals.cursors()};
+  sync.spans = dossier.journals.take_news(reader);
+  sync.more = dossier.journals.has_news_for(reader);
+  sync.rewind = !dossier.journals.covers(cursors);
+  send(to, std::move(sync));
+}
+
+std::vector<Notice> Board::notices() const {
+  std::vector<Notice> notices;
+  for (const TaskId task : in_memory_) {
+    const Dossier& dossier = dossiers_.at(task);
+    Demand vacancy = dossier.vacancy(directory_.seats(task));
+    if (vacancy.wants.empty() && !vacancy.spare) continue;
+    const Posting& posting = dossier.record.posting;
+    notices.push_back({task, std::move(vacancy), now_ - dossier.record.posted, posting.deadline,
+                       posting.reward / std::max(posting.subtasks, 1U)});
+  }
+  std::ranges::stable_sort(notices, std::greater{}, appeal_of);
+  return notices;
+}
+
+void Board::announce() {
+  if (to_announce_.empty()) return;
+  const std::set<TaskId> news = std::exchange(to_announce_, {});
+  const std::vector<Notice> all = notices();
+  for (const auto& [instance, agent] : directory_.agents()) {
+    std::vector<Notice> fitting = notices_for(agent.presence, all);
+    if (std::ranges::any_of(fitting, [&news](const Notice& notice) { return news.contains(notice.task); })) {
+      send(agent.connection, Notices{std::move(fitting)});
+    }
+  }
+}
+
+}  // namespace artel

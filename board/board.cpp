@@ -1,0 +1,156 @@
+#include "board/board.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+constexpr std::uint64_t beats_in_memory_after_a_read = 20;
+
+}  // namespace
+
+BoardEffects Board::handle(BoardEvent event, TimePoint now) {
+  now_ = now;
+  std::visit([this](auto& alternative) { this->on(alternative); }, event);
+  announce();
+  return std::exchange(effects_, {});
+}
+
+void Board::on(Opened& opened) {
+  for (TaskRecord& record : opened.records) {
+    const TaskId task = record.posting.task;
+    Dossier& dossier = dossiers_.try_emplace(task, std::move(record)).first->second;
+    dossier.posted = true;
+    if (!dossier.record.ending) recall(dossier);
+  }
+  effects_.emplace_back(WakeAt{now_ + timing_.heartbeat});
+}
+
+void Board::on(Received& received) {
+  if (received.role == Role::agent) serve_agent(received);
+  if (received.role == Role::user) serve_user(received, true);
+}
+
+void Board::on(const Closed& closed) { directory_.on_closed(closed.address, to_announce_); }
+
+void Board::on(const Woken& /*woken*/) {
+  ++beat_;
+  effects_.emplace_back(WakeAt{now_ + timing_.heartbeat});
+  directory_.on_beat(timing_.patience, to_announce_);
+  answer_waiting(waiting_for_agents_, false);
+  for (const TaskId task : std::set(in_memory_)) {
+    Dossier& dossier = dossiers_.at(task);
+    answer_waiting(dossier.followers, false);
+    if (dossier.graph_lost && dossier.is_open() && directory_.seats(task).empty()) {
+      close(dossier, {TaskState::failed, "the board's copy of the task has gone bad; submit it again"});
+    }
+    if (dossier.record.ending && beat_ > dossier.last_read_beat + beats_in_memory_after_a_read) {
+      dossier.unload();
+      in_memory_.erase(task);
+    }
+  }
+}
+
+void Board::on(const Committed& committed) {
+  if (!committed.problem.empty()) {
+    effects_.emplace_back(
+        Log{LogLevel::warning, fmt::format("task {}: {}", to_string(committed.task), committed.problem)});
+  }
+  Dossier& dossier = dossiers_.at(committed.task);
+  dossier.posted ? on_ending_committed(dossier, committed) : on_posting_committed(dossier, committed);
+}
+
+void Board::on(Recalled& recalled) {
+  Dossier& dossier = dossiers_.at(recalled.task);
+  for (const Span& span : recalled.spans) dossier.merge(span);
+  if (dossier.record.ending) dossier.record.ending->manifest = std::move(recalled.manifest);
+  dossier.memory = Dossier::Memory::loaded;
+  dossier.last_read_beat = beat_;
+  in_memory_.insert(recalled.task);
+  to_announce_.insert(recalled.task);
+  resume(dossier.deferred);
+}
+
+void Board::on(const FileLost& lost) {
+  // Members can make results again, and may have copies of inputs. Without the graph, though, nobody else can join.
+  for (const TaskId task : in_memory_) {
+    Dossier& dossier = dossiers_.at(task);
+    if (dossier.record.posting.graph.digest == lost.digest) dossier.graph_lost = true;
+  }
+}
+
+Dossier* Board::find(TaskId task) {
+  const auto found = dossiers_.find(task);
+  return found != dossiers_.end() && found->second.posted ? &found->second : nullptr;
+}
+
+bool Board::ensure_loaded(Dossier& dossier, Received& request) {
+  if (dossier.memory == Dossier::Memory::loaded) return true;
+  if (dossier.memory == Dossier::Memory::on_disk) recall(dossier);
+  dossier.deferred.push_back(std::move(request));
+  return false;
+}
+
+void Board::recall(Dossier& dossier) {
+  dossier.memory = Dossier::Memory::recalling;
+  effects_.emplace_back(Recall{dossier.record.posting.task});
+}
+
+void Board::resume(std::vector<Received>& requests) {
+  for (Received& request : std::exchange(requests, {})) on(request);
+}
+
+void Board::close(Dossier& dossier, Ending ending) {
+  ending.elapsed = summary(dossier).age;
+  Commit commit{{dossier.record.posting, dossier.record.posted, ending}};
+  for (const ResultFile& result : ending.manifest) commit.files.push_back(result.blob.digest);
+  dossier.closing = std::move(ending);
+  effects_.emplace_back(std::move(commit));
+}
+
+void Board::on_posting_committed(Dossier& dossier, const Committed& committed) {
+  if (committed.problem.empty() && committed.lacking.empty()) {
+    dossier.posted = true;
+    dossier.memory = Dossier::Memory::loaded;
+    in_memory_.insert(committed.task);
+    to_announce_.insert(committed.task);
+    effects_.emplace_back(Log{
+        LogLevel::info, fmt::format("task {}: posted as {}", to_string(committed.task), dossier.record.posting.name)});
+    return resume(dossier.deferred);
+  }
+  const std::string reason =
+      committed.problem.empty() ? "the board lacks some of the task's files; submit it again" : committed.problem;
+  for (const Received& request : dossier.deferred) send(request.from, Refused{reason});
+  dossiers_.erase(committed.task);
+}
+
+void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
+  std::optional<Ending> ending = std::exchange(dossier.closing, std::nullopt);
+  if (!committed.problem.empty() || !committed.lacking.empty()) {
+    to_announce_.insert(committed.task);
+    for (Received& request : std::exchange(dossier.deferred, {})) {
+      if (const auto* conclude = std::get_if<Conclude>(&request.message)) {
+        if (!committed.lacking.empty()) send(request.from, Lacking{committed.task, conclude->from, committed.lacking});
+      } else if (committed.problem.empty()) {
+        on(request);
+      } else {
+        send(request.from, Refused{committed.problem});
+      }
+    }
+    return;
+  }
+
+  effects_.emplace_back(
+      Log{LogLevel::info, fmt::format("task {}: {}", to_string(committed.task), to_string(ending->state))});
+  dossier.record.ending = std::move(ending);
+  dossier.last_read_beat = beat_;
+  answer_waiting(dossier.followers, false);
+  for (const auto& [seat, seated] : directory_.seats(committed.task)) {
+    send(directory_.agents().at(seated.instance).connection, Ended{committed.task});
+  }
+  resume(dossier.deferred);
+}
+
+}  // namespace artel

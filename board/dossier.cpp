@@ -1,0 +1,52 @@
+#include "board/dossier.hpp"
+
+#include <algorithm>
+
+namespace artel {
+
+std::optional<Span> Dossier::merge(const Span& span) {
+  Span added{.seat = span.seat, .first = journals.count(span.seat)};
+  const bool founded = !journals.empty();
+  journals.merge(span, [&](SeatId author, const Entry& entry) {
+    added.entries.push_back(entry);
+    const auto* wanted = std::get_if<Wanted>(&entry.fact);
+    if (wanted == nullptr || Edition{wanted->epoch, author} < wanted_edition_) return;
+    wanted_edition_ = {wanted->epoch, author};
+    wanted_ = wanted->demand;
+    ++demand_revision_;
+  });
+  if (added.entries.empty()) return std::nullopt;
+  if (!founded) ++demand_revision_;
+  return added;
+}
+
+void Dossier::unload() {
+  journals = {};
+  record.ending->manifest = {};
+  memory = Memory::on_disk;
+}
+
+Demand Dossier::vacancy(const AgentDirectory::Seats& seats) const {
+  // Others wait for the founder's first entry: until then there is nothing for them to join.
+  if (!is_open() || graph_lost || (journals.empty() && !seats.empty())) return {};
+  std::vector<Resources> taken;
+  for (const auto& [seat, seated] : seats) taken.push_back(seated.resources);
+  Demand open = vacancy_in(wanted_ ? *wanted_ : record.posting.demand, std::move(taken));
+  // When all members are gone their last notice may be out of date, and any agent can look into that.
+  if (seats.empty()) open.spare = !journals.empty();
+  return open;
+}
+
+Summary Dossier::summary(const AgentDirectory::Seats& seats, TimePoint now) const {
+  const Posting& posting = record.posting;
+  const Duration age = std::max<Duration>(now - record.posted, 0s);
+  if (record.ending) {
+    return {posting.task,         posting.name, posting.graph,         posting.subtasks,
+            record.ending->state, age,          record.ending->elapsed};
+  }
+  const bool worked_on = std::ranges::any_of(seats, [](const auto& seat) { return seat.second.resources.cores > 0; });
+  const TaskState state = worked_on ? TaskState::running : TaskState::waiting;
+  return {posting.task, posting.name, posting.graph, posting.subtasks, state, age, age};
+}
+
+}  // namespace artel

@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "board/board.hpp"
+#include "lib/base/overloaded.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t open_tasks_max = 10'000;
+constexpr std::size_t tasks_listed_max = 100'000;
+
+Refused no_such(TaskId task) { return {fmt::format("the board knows no task {}; see `artel list`", to_string(task))}; }
+
+}  // namespace
+
+void Board::serve_user(Received& received, bool may_wait) {
+  std::visit(
+      Overloaded{
+          [&](const Post& post) { on_post(received, post); },
+          [&](const Cancel& cancel) { on_cancel(received, cancel); },
+          [&](const List& list) { on_list(received.from, list); },
+          [&](const Read& read) { on_read(received, read, may_wait); },
+          [&](const WhoIsThere& question) { on_who_is_there(received, question, may_wait); },
+          [&](const auto&) { send(received.from, Refused{"a user's credential cannot do this; use agent.pool"}); },
+      },
+      std::as_const(received.message));
+}
+
+void Board::on_post(Received& received, const Post& post) {
+  const TaskId task = post.posting.task;
+  if (const Dossier* dossier = find(task)) return send(received.from, Accepted{summary(*dossier)});
+  const auto is_open = [this](TaskId known) { return !dossiers_.at(known).record.ending; };
+  if (in_memory_.size() >= open_tasks_max &&
+      std::cmp_greater_equal(std::ranges::count_if(in_memory_, is_open), open_tasks_max)) {
+    return send(received.from, Refused{fmt::format("the board has {} unfinished tasks, its limit; wait or cancel some",
+                                                   open_tasks_max)});
+  }
+
+  const auto [dossier, is_new] = dossiers_.try_emplace(task, TaskRecord{post.posting, now_});
+  if (is_new) {
+    Commit commit{dossier->second.record, post.files};
+    commit.files.push_back(post.posting.graph.digest);
+    effects_.emplace_back(std::move(commit));
+  }
+  dossier->second.deferred.push_back(std::move(received));
+}
+
+void Board::on_cancel(Received& received, const Cancel& cancel) {
+  Dossier* dossier = find(cancel.task);
+  if (dossier == nullptr) return send(received.from, no_such(cancel.task));
+  if (dossier->record.ending) return send(received.from, Accepted{summary(*dossier)});
+  if (!ensure_loaded(*dossier, received)) return;
+  if (!dossier->closing) close(*dossier, {TaskState::cancelled, "cancelled by its user"});
+  dossier->deferred.push_back(std::move(received));
+}
+
+void Board::on_list(const Address& from, const List& list) {
+  Listing listing;
+  for (const auto& [task, dossier] : dossiers_) {
+    if (dossier.posted && to_string(task).starts_with(list.prefix)) listing.tasks.push_back(summary(dossier));
+  }
+  std::ranges::stable_sort(listing.tasks, {}, &Summary::age);
+  listing.tasks.resize(
+      std::min({listing.tasks.size(), list.limit == 0 ? tasks_listed_max : list.limit, tasks_listed_max}));
+  send(from, std::move(listing));
+}
+
+void Board::on_read(Received& received, const Read& read, bool may_wait) {
+  Dossier* dossier = find(read.task);
+  if (dossier == nullptr) return send(received.from, no_such(read.task));
+  if (!ensure_loaded(*dossier, received)) return;
+  dossier->last_read_beat = beat_;
+
+  Cursors reader = to_cursors(read.cursors);
+  if (may_wait && read.wait && !dossier->record.ending && !dossier->journals.has_news_for(reader)) {
+    return dossier->followers.push_back(std::move(received));
+  }
+  Page page{.summary = summary(*dossier), .spans = dossier->journals.take_news(reader)};
+  page.more = dossier->journals.has_news_for(reader);
+  if (!page.more) page.ending = dossier->record.ending;
+  send(received.from, std::move(page));
+}
+
+void Board::on_who_is_there(Received& received, const WhoIsThere& question, bool may_wait) {
+  if (may_wait && directory_.agents().size() < question.at_least)
+    return waiting_for_agents_.push_back(std::move(received));
+  Directory answer;
+  for (const auto& [instance, agent] : directory_.agents()) answer.agents.push_back(agent.presence.agent);
+  std::ranges::stable_sort(answer.agents, {}, &AgentInfo::name);
+  send(received.from, std::move(answer));
+}
+
+void Board::answer_waiting(std::vector<Received>& requests, bool may_wait_on) {
+  for (Received& request : std::exchange(requests, {})) serve_user(request, may_wait_on);
+}
+
+Summary Board::summary(const Dossier& dossier) const {
+  return dossier.summary(directory_.seats(dossier.record.posting.task), now_);
+}
+
+}  // namespace artel
