@@ -27,7 +27,7 @@ artel_layer(board_host board/host  artel_board artel_store SQLiteCpp)
 artel_layer(cli        cli         artel_client artel_agent_host artel_board_host CLI11::CLI11)
 
 artel_program(artel cli/main.cpp artel_cli)
-artel_program(artel-soak sim/main.cpp artel_sim CLI11::CLI11)
+artel_program(artel-soak sim/main.cpp artel_sim)
 artel_program(spawn-floor scripts/benchmarks/floor.cpp Threads::Threads)
 
 if(ARTEL_TESTS)

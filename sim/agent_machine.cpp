@@ -1,0 +1,177 @@
+#include "sim/agent_machine.hpp"
+
+#include "sim/world.hpp"
+
+namespace artel::sim {
+namespace {
+
+constexpr Duration disk_time = 100us;
+
+}  // namespace
+
+AgentMachine::AgentMachine(World& world, std::string name, Resources resources)
+    : Machine(world, std::move(name), Role::agent), resources(std::move(resources)) {}
+
+void AgentMachine::start() {
+  if (is_up()) return;
+  come_up();
+  agent_ = std::make_unique<Agent>(AgentConfig{.name = name,
+                                               .address = address,
+                                               .board = "board:1",
+                                               .resources = resources,
+                                               .timing = world_.timing,
+                                               .seed = world_.random.next()});
+  handle(Booted{{disk.files.begin(), disk.files.end()}});
+}
+
+void AgentMachine::crash(bool power_cut) {
+  Machine::crash(power_cut);
+  for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).going = false;
+  transfers_.clear();
+  agent_.reset();
+}
+
+void AgentMachine::shut_down() {
+  if (is_up()) after(0s, [this] { handle(ShutDown{}); });
+}
+
+void AgentMachine::handle(AgentEvent event) {
+  for (AgentEffect& effect : agent_->handle(std::move(event), now())) {
+    std::visit([this](auto& alternative) { this->carry_out(alternative); }, effect);
+  }
+}
+
+void AgentMachine::carry_out(Send& send) { world_.network.send(*this, send.to, std::move(send.message)); }
+
+void AgentMachine::carry_out(const HangUp& hang_up) { world_.network.hang_up(*this, hang_up.address); }
+
+void AgentMachine::carry_out(const WakeAt& wake) {
+  set_timer(wake.time, [this] { handle(Woken{}); });
+}
+
+void AgentMachine::carry_out(const Log& line) { log(line.text); }
+
+void AgentMachine::carry_out(const StartRun& start) {
+  world_.checker.on_start(start, *this, free_resources());
+  Ledger& ledger = world_.ledgers.at(start.task);
+  runs_[start.run] = {start.task, start.subtask, ledger.runs[start.subtask].size()};
+  RunRecord& record = ledger.runs[start.subtask].emplace_back(RunRecord{name, world_.timeline.now()});
+  RunEnded stillborn{.run = start.run, .outcome = RunOutcome::disk_full};
+  for (const Input& input : start.command.inputs) {
+    record.read.push_back(input.blob.digest);
+    if (!disk.read(input.blob.digest)) stillborn.lost.push_back(input.blob.digest);
+  }
+  if (!stillborn.lost.empty()) stillborn.outcome = RunOutcome::input_lost;
+  if (!stillborn.lost.empty() || disk.full) return after(disk_time, [this, stillborn] { end_run(stillborn); });
+
+  const Behaviour& behaviour = ledger.workload.behaviours[start.subtask];
+  after(from_seconds(to_seconds(behaviour.work) / speed), [this, id = start.run] { finish_run(id); });
+}
+
+void AgentMachine::carry_out(const StopRun& stop) {
+  if (const auto run = runs_.find(stop.run); run != runs_.end()) record_of(run->second).going = false;
+  after(1ms, [this, id = stop.run] { end_run({.run = id, .outcome = RunOutcome::stopped}); });
+}
+
+void AgentMachine::carry_out(const Fetch& fetch) {
+  world_.network.transfer(*this, Network::Direction::fetch, fetch.from, fetch.blob, begin_transfer(fetch.transfer));
+}
+
+void AgentMachine::carry_out(const Upload& upload) {
+  world_.network.transfer(*this, Network::Direction::upload, upload.to, upload.blob, begin_transfer(upload.transfer));
+}
+
+void AgentMachine::carry_out(const Unwrap& unwrap) {
+  after(disk_time, [this, digest = unwrap.parcel.digest, done = begin_transfer(unwrap.transfer)] {
+    done(disk.write(digest) ? TransferOutcome::done : TransferOutcome::disk_full);
+  });
+}
+
+void AgentMachine::carry_out(const StopTransfer& stop) {
+  if (!transfers_.contains(stop.transfer)) return;
+  after(0s, [done = begin_transfer(stop.transfer)] { done(TransferOutcome::interrupted); });
+}
+
+void AgentMachine::carry_out(const LoadGraph& load) {
+  world_.network.transfer(
+      *this, Network::Direction::fetch, load.from, load.blob, [this, load](TransferOutcome outcome) {
+        GraphLoaded loaded{
+            .seat = load.seat, .problem = "no copy arrived", .disk_full = outcome == TransferOutcome::disk_full};
+        for (const auto& [task, ledger] : world_.ledgers) {
+          if (outcome == TransferOutcome::done && ledger.graph_blob == load.blob) loaded.graph = ledger.graph;
+        }
+        handle(std::move(loaded));
+      });
+}
+
+void AgentMachine::carry_out(const MakeRoom& room) {
+  for (const Digest& digest : room.expendable) disk.files.erase(digest);
+  after(disk_time, [this] { handle(RoomMade{!disk.full}); });
+}
+
+void AgentMachine::carry_out(const Exit& /*exit*/) {
+  after(0s, [this] { crash(false); });
+}
+
+Resources AgentMachine::free_resources() const {
+  Resources free = resources;
+  for (const auto& [id, run] : runs_) {
+    const Resources& needs = world_.ledgers.at(run.task).graph->needs(run.subtask);
+    free.cores -= needs.cores;
+    free.memory -= needs.memory;
+    free.gpus -= needs.gpus;
+  }
+  return free;
+}
+
+RunRecord& AgentMachine::record_of(const Run& run) { return world_.ledgers.at(run.task).runs[run.subtask][run.record]; }
+
+void AgentMachine::finish_run(RunId id) {
+  if (!runs_.contains(id)) return;
+  const Run& run = runs_.at(id);
+  const Ledger& ledger = world_.ledgers.at(run.task);
+  const Behaviour& behaviour = ledger.workload.behaviours[run.subtask];
+  if (behaviour.kills_agent) {
+    world_.checker.faults = {.count = world_.checker.faults.count + 1,
+                             .damaged_board = world_.checker.faults.damaged_board};
+    crash(false);
+    return world_.timeline.after(1s, [this] { start(); });  // As a service manager would.
+  }
+  if (disk.full) return end_run({.run = id, .outcome = RunOutcome::disk_full});
+  if (ledger.count(run.subtask, RunOutcome::failed) < behaviour.failures) {
+    return end_run({.run = id, .outcome = RunOutcome::failed, .failure = {"exit status 1", 1}});
+  }
+
+  RunRecord& record = record_of(run);
+  std::uint64_t content =
+      scramble(index_of(run.task) + index_of(run.subtask)) + (behaviour.varies ? world_.random.next() : 0);
+  for (const Digest& input : record.read) content = scramble(content + input.prefix());
+  RunEnded ended{.run = id, .outcome = RunOutcome::succeeded};
+  for (const FileId output : (*ledger.graph)[run.subtask].outputs) {
+    const Blob blob = behaviour.writes_blank ? Blob{digest_from(0)}
+                                             : Blob{digest_from(content + index_of(output)), behaviour.output_bytes};
+    disk.write(record.wrote.emplace_back(blob.digest));
+    ended.outputs.push_back(blob);
+    if (blob.size <= parcel_bytes_max) ended.parcels.push_back({blob.digest});
+  }
+  end_run(std::move(ended));
+}
+
+void AgentMachine::end_run(RunEnded ended) {
+  const auto run = runs_.extract(ended.run);
+  if (run.empty()) return;
+  RunRecord& record = record_of(run.mapped());
+  record.outcome = ended.outcome;
+  record.going = false;
+  ended.duration = world_.timeline.now() - record.started;
+  handle(std::move(ended));
+}
+
+std::function<void(TransferOutcome)> AgentMachine::begin_transfer(TransferId transfer) {
+  transfers_.insert(transfer);
+  return [this, transfer](TransferOutcome outcome) {
+    if (transfers_.erase(transfer) > 0) handle(Transferred{transfer, outcome});
+  };
+}
+
+}  // namespace artel::sim

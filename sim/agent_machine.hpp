@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "agent/agent.hpp"
+#include "lib/wire/transfer.hpp"
+#include "sim/ledger.hpp"
+#include "sim/machine.hpp"
+
+namespace artel::sim {
+
+/// Hosts the real Agent, with make-believe commands and files.
+class AgentMachine : public Machine {
+ public:
+  AgentMachine(World& world, std::string name, Resources resources);
+
+  /// On its old folder, unless the disk has been cleared.
+  void start();
+  void crash(bool power_cut) override;
+  void shut_down();
+  bool is_idle() const { return runs_.empty() && transfers_.empty(); }
+
+  void on_received(Received received) override { handle(std::move(received)); }
+  void on_closed(const Address& closed) override { handle(Closed{closed}); }
+  void on_file_lost(const Digest& digest) override { handle(FileLost{digest}); }
+
+  const Resources resources;
+  double speed = 1;  // The true one, for the runs that start from now on. The agent starts from 1.
+
+ private:
+  struct Run {
+    TaskId task{};
+    SubtaskId subtask{};
+    std::size_t record = 0;
+  };
+
+  void handle(AgentEvent event);
+  void carry_out(Send& send);
+  void carry_out(const HangUp& hang_up);
+  void carry_out(const WakeAt& wake);
+  void carry_out(const Log& line);
+  void carry_out(const StartRun& start);
+  void carry_out(const StopRun& stop);
+  void carry_out(const Fetch& fetch);
+  void carry_out(const Upload& upload);
+  void carry_out(const Unwrap& unwrap);
+  void carry_out(const StopTransfer& stop);
+  void carry_out(const LoadGraph& load);
+  void carry_out(const MakeRoom& room);
+  void carry_out(const Exit& exit);
+
+  Resources free_resources() const;
+  RunRecord& record_of(const Run& run);
+  void finish_run(RunId id);
+  void end_run(RunEnded ended);
+  std::function<void(TransferOutcome)> begin_transfer(TransferId transfer);
+
+  std::unique_ptr<Agent> agent_;
+  std::map<RunId, Run> runs_;
+  std::set<TransferId> transfers_;
+};
+
+}  // namespace artel::sim

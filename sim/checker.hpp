@@ -1,0 +1,55 @@
+#pragma once
+
+#include <set>
+#include <stdexcept>
+
+#include "lib/journal/chronicle.hpp"
+#include "sim/ledger.hpp"
+#include "sim/machine.hpp"
+
+namespace artel::sim {
+
+/// A broken promise.
+class Violation : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Holds agents and board to Artel's promises, going by the ledgers. Each check throws Violation.
+///
+///  1. A task that the board acknowledged ends, once faults stop; and fails only for a cause.
+///  2. A result equals that of some one-machine run in which each subtask ran once.
+///  3. With no fault and no backup, each subtask runs exactly once; and a lone crash repeats no survivor's run.
+///  4. No subtask starts before its inputs are whole, or on a node that lacks what it needs or has it in use.
+///  5. Once a task has ended, its runs, transfers, seats and traffic end too.
+class Checker {
+ public:
+  explicit Checker(const Ledgers& ledgers) : ledgers_(ledgers) {}
+
+  /// What the world has done so far, and so what is excused.
+  struct Faults {
+    std::size_t count = 0;
+    std::optional<Duration> lone_crash;  // Its time, if the only fault is the crash of one agent.
+    bool damaged_board = false;
+  };
+  Faults faults;
+
+  void on_send(const Message& message);
+  void on_upload(const Digest& digest) const;
+  /// `free` is what the node's other runs leave.
+  void on_start(const StartRun& start, const Machine& agent, const Resources& free) const;
+  void on_ending(TaskId task, const Ending& ending, const Disk& board, const std::vector<Span>& journals) const;
+  /// From now on, no message may speak of any task.
+  void expect_silence() { silence_expected_ = true; }
+
+ private:
+  void check_lineage(const Ledger& ledger, const Ending& ending) const;
+  void check_failure(const Ledger& ledger, SubtaskId subtask, const Failure& failure) const;
+  void check_run_once(const Ledger& ledger, SubtaskId subtask, bool doomed) const;
+
+  const Ledgers& ledgers_;
+  std::set<TaskId> backed_up_;
+  bool silence_expected_ = false;
+};
+
+}  // namespace artel::sim

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "sim/agent_machine.hpp"
+#include "sim/board_machine.hpp"
+#include "sim/user_machine.hpp"
+#include "sim/world.hpp"
+
+namespace artel::sim {
+
+/// A pool of the real agents and board, on a virtual clock and network. It has no scheduler of its own, and checks the
+/// promises as it runs: whatever advances time may throw Violation.
+class Cluster {
+ public:
+  explicit Cluster(std::uint64_t seed = 1);
+
+  /// Named agent-1, agent-2, ... It is not yet started.
+  AgentMachine& add_agent(Resources resources = {});
+  void start_agents(std::size_t count, const Resources& resources = {});
+  AgentMachine& agent(std::string_view name);
+
+  /// False if the time ran out first.
+  bool run_until(const std::function<bool()>& condition, Duration limit);
+  void run_for(Duration duration);
+  /// Requires every task to end, and then the pool to fall quiet.
+  void run_to_the_end();
+
+  /// Tells the checker that from now on a subtask may run twice.
+  void note_fault();
+  /// Ends every fault, and starts every machine that is down.
+  void heal();
+
+  const Ledger& ledger(TaskId task) const { return world.ledgers.at(task); }
+  /// What the user would see now.
+  std::vector<TaskEvent> events(TaskId task);
+
+  World world;
+  BoardMachine board{world};
+  UserMachine user{world, board};
+  std::deque<AgentMachine> agents;
+};
+
+}  // namespace artel::sim

@@ -1,0 +1,60 @@
+#include "sim/machine.hpp"
+
+#include "sim/world.hpp"
+
+namespace artel::sim {
+
+bool Disk::read(const Digest& digest) {
+  if (damaged.erase(digest) > 0) files.erase(digest);
+  return files.contains(digest);
+}
+
+bool Disk::write(const Digest& digest) {
+  if (full) return false;
+  files.insert(digest);
+  damaged.erase(digest);
+  return true;
+}
+
+Machine::Machine(World& world, std::string name, Role role)
+    : name(std::move(name)), role(role), address(this->name + ":1"), world_(world) {}
+
+void Machine::crash(bool power_cut) {
+  if (!up_) return;
+  log(power_cut ? "loses power" : "crashes");
+  world_.network.detach(*this, !power_cut);
+  up_ = paused_ = false;
+  ++life_;
+  held_up_.clear();
+}
+
+void Machine::resume() {
+  paused_ = false;
+  for (std::function<void()>& action : std::exchange(held_up_, {})) after(0s, std::move(action));
+}
+
+void Machine::after(Duration delay, std::function<void()> action) {
+  world_.timeline.after(delay, [this, life = life_, action = std::move(action)]() mutable {
+    if (life != life_) return;
+    paused_ ? held_up_.push_back(std::move(action)) : action();
+  });
+}
+
+void Machine::come_up() {
+  log("starts");
+  up_ = true;
+  ++life_;
+  world_.network.attach(*this);
+}
+
+TimePoint Machine::now() const { return clock.read(world_.timeline.now()); }
+
+void Machine::set_timer(TimePoint time, std::function<void()> wake) {
+  after(clock.until(time, world_.timeline.now()), [this, timer = ++timers_, wake = std::move(wake)] {
+    if (timer == timers_) wake();
+  });
+}
+
+void Machine::log(const std::string& text) const { world_.trace.note(world_.timeline.now(), name, text); }
+
+}  // namespace artel::sim

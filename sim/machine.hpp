@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lib/wire/effects.hpp"
+#include "sim/timeline.hpp"
+
+namespace artel::sim {
+
+struct World;
+
+struct Disk {
+  std::set<Digest> files;
+  std::set<Digest> damaged;  // Among the files; nobody knows until one is read.
+  bool full = false;
+
+  /// Removes the file if it is damaged, as a store does.
+  bool read(const Digest& digest);
+  bool write(const Digest& digest);
+};
+
+/// A simulated computer with one process on it, which may crash, be paused and start again.
+class Machine {
+ public:
+  Machine(World& world, std::string name, Role role);
+  virtual ~Machine() = default;
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+
+  /// With `power_cut`, its peers see no connection close.
+  virtual void crash(bool power_cut);
+  void pause() { paused_ = true; }
+  void resume();
+  bool is_up() const { return up_; }
+  bool is_responsive() const { return up_ && !paused_; }
+  /// Counts its starts and crashes: what was meant for one life never reaches the next.
+  std::uint64_t life() const { return life_; }
+
+  /// Runs the action in this life of the process, if it lasts, and as soon as it is not paused.
+  void after(Duration delay, std::function<void()> action);
+
+  virtual void on_received(Received received) = 0;
+  virtual void on_closed(const Address& /*address*/) {}
+  virtual void on_file_lost(const Digest& /*digest*/) {}
+
+  const std::string name;
+  const Role role;
+  Address address;
+  Clock clock;
+  Disk disk;
+  double bytes_per_second = 100e6;
+
+ protected:
+  void come_up();
+  TimePoint now() const;
+  void set_timer(TimePoint time, std::function<void()> wake);
+  void log(const std::string& text) const;
+
+  World& world_;
+
+ private:
+  bool up_ = false;
+  bool paused_ = false;
+  std::uint64_t life_ = 0;
+  std::uint64_t timers_ = 0;
+  std::vector<std::function<void()>> held_up_;
+};
+
+}  // namespace artel::sim

@@ -1,0 +1,104 @@
+#include "sim/network.hpp"
+
+#include <algorithm>
+
+#include "lib/wire/codec.hpp"
+#include "sim/world.hpp"
+
+namespace artel::sim {
+namespace {
+
+constexpr Duration stall_timeout = 3s;
+
+/// A board knows its callers by their connection, and a restarted one has a new connection.
+Address connection_of(const Machine& machine) { return "#" + machine.name + "/" + std::to_string(machine.life()); }
+
+}  // namespace
+
+void Network::attach(Machine& machine) {
+  machines_[machine.name] = listeners_[machine.address] = listeners_[connection_of(machine)] = &machine;
+}
+
+void Network::detach(Machine& machine, bool connections_close) {
+  listeners_.erase(machine.address);
+  listeners_.erase(connection_of(machine));
+  for (auto& [ends, open] : dialled_) {
+    const bool ours = ends.first == machine.name;
+    if (!connections_close || !open || (!ours && ends.second != machine.address)) continue;
+    open = false;
+    Machine* peer = ours ? find(ends.second) : machines_.at(ends.first);
+    if (peer == nullptr || !is_open(machine, *peer)) continue;
+    peer->after(travel_time(machine, *peer),
+                [peer, closed = ours ? connection_of(machine) : machine.address] { peer->on_closed(closed); });
+  }
+  std::erase_if(dialled_, [&machine](const auto& connection) { return connection.first.first == machine.name; });
+}
+
+void Network::send(Machine& from, const Address& to, Message message) {
+  world_.checker.on_send(message);
+  Machine* const receiver = find(to);
+  if (!to.starts_with('#')) {
+    const auto [connection, is_new] = dialled_.try_emplace({from.name, to}, false);
+    if (receiver != nullptr) connection->second = true;
+    if (receiver == nullptr && is_new) from.after(2 * weather.latency, [&from, to] { from.on_closed(to); });
+  }
+  if (receiver == nullptr || !is_open(from, *receiver) || (filter && !filter(from, *receiver, message))) return;
+  Random& random = world_.random;
+  if (random.chance(weather.loss)) return;
+  if (encode_messages) message = decode_message(encode(message));
+
+  const auto deliver = [&](Message copy) {
+    Duration delay = travel_time(from, *receiver);
+    if (random.chance(weather.delay))
+      delay += Duration(random.below(static_cast<std::uint64_t>(weather.longest_delay.count())));
+    Received received{receiver->role == Role::board ? connection_of(from) : from.address, from.role, std::move(copy)};
+    receiver->after(delay, [this, receiver, &from, received = std::move(received)]() mutable {
+      world_.trace.message(world_.timeline.now(), from.name, receiver->name, received.message);
+      receiver->on_received(std::move(received));
+    });
+  };
+  if (random.chance(weather.duplication)) deliver(message);
+  deliver(std::move(message));
+}
+
+void Network::transfer(Machine& local, Direction direction, const Address& remote, const Blob& blob,
+                       std::function<void(TransferOutcome)> done) {
+  Machine* const other = find(remote);
+  if (other == nullptr)
+    return local.after(2 * weather.latency, [done = std::move(done)] { done(TransferOutcome::interrupted); });
+  const double rate = std::min(local.bytes_per_second, other->bytes_per_second);
+  const Duration takes = (2 * weather.latency) + from_seconds(static_cast<double>(blob.size) / rate);
+  local.after(
+      takes, [this, &local, other, direction, digest = blob.digest, life = other->life(), done = std::move(done)] {
+        const bool connected = is_open(local, *other) && is_open(*other, local) && !world_.random.chance(weather.loss);
+        if (other->life() != life) return done(TransferOutcome::interrupted);
+        if (!connected || !other->is_responsive())
+          return local.after(stall_timeout, [done] { done(TransferOutcome::interrupted); });
+        done(direction == Direction::fetch ? complete(*other, local, digest) : complete(local, *other, digest));
+      });
+}
+
+Machine* Network::find(const Address& address) const {
+  const auto found = listeners_.find(address);
+  return found == listeners_.end() ? nullptr : found->second;
+}
+
+/// Keeps each link in order, as TCP does.
+Duration Network::travel_time(const Machine& from, const Machine& to) {
+  const Duration now = world_.timeline.now();
+  const Duration jitter(world_.random.below(static_cast<std::uint64_t>(weather.jitter.count()) + 1));
+  Duration& arrival = last_arrival_[{&from, &to}];
+  arrival = std::max(arrival, now + weather.latency + jitter);
+  return arrival - now;
+}
+
+TransferOutcome Network::complete(Machine& source, Machine& destination, const Digest& digest) {
+  if (!source.disk.read(digest)) {
+    source.after(0s, [&source, digest] { source.on_file_lost(digest); });
+    return TransferOutcome::missing;
+  }
+  if (destination.role == Role::board) world_.checker.on_upload(digest);
+  return destination.disk.write(digest) ? TransferOutcome::done : TransferOutcome::disk_full;
+}
+
+}  // namespace artel::sim

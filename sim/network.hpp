@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "lib/wire/transfer.hpp"
+#include "sim/machine.hpp"
+
+namespace artel::sim {
+
+struct Weather {
+  Duration latency = 200us;
+  Duration jitter = 100us;
+  double loss = 0;
+  double duplication = 0;
+  double delay = 0;  // The share of messages that are held up, and so overtaken...
+  Duration longest_delay = 2s;
+};
+
+/// Carries messages and files between machines, as badly as it is told to.
+class Network {
+ public:
+  explicit Network(World& world) : world_(world) {}
+
+  void attach(Machine& machine);
+  void detach(Machine& machine, bool connections_close);
+  void send(Machine& from, const Address& to, Message message);
+  void hang_up(const Machine& from, const Address& to) { dialled_.erase({from.name, to}); }
+
+  enum class Direction : std::uint8_t { fetch, upload };
+  void transfer(Machine& local, Direction direction, const Address& remote, const Blob& blob,
+                std::function<void(TransferOutcome)> done);
+
+  /// One way only.
+  void cut(const Machine& from, const Machine& to) { cuts_.emplace(from.name, to.name); }
+  void mend(const Machine& from, const Machine& to) { cuts_.erase({from.name, to.name}); }
+  void mend_all() { cuts_.clear(); }
+
+  Weather weather;
+  bool encode_messages = false;  // Slow, but it shows that nothing is left out of the wire format.
+  /// Sees each message as it is sent, and drops it by returning false.
+  std::function<bool(const Machine& from, const Machine& to, const Message& message)> filter;
+
+ private:
+  Machine* find(const Address& address) const;
+  bool is_open(const Machine& from, const Machine& to) const { return !cuts_.contains({from.name, to.name}); }
+  Duration travel_time(const Machine& from, const Machine& to);
+  TransferOutcome complete(Machine& source, Machine& destination, const Digest& digest);
+
+  World& world_;
+  std::map<std::string, Machine*> machines_;
+  std::map<Address, Machine*> listeners_;
+  /// By dialler and address; false once it has been told that the connection closed.
+  std::map<std::pair<std::string, Address>, bool> dialled_;
+  std::set<std::pair<std::string, std::string>> cuts_;
+  std::map<std::pair<const Machine*, const Machine*>, Duration> last_arrival_;
+};
+
+}  // namespace artel::sim

@@ -1,0 +1,82 @@
+#include "sim/schedule.hpp"
+
+#include "sim/mischief.hpp"
+#include "sim/random_workload.hpp"
+
+namespace artel::sim {
+namespace {
+
+enum class Climate : std::uint8_t { calm, one_crash, stormy };
+
+void build_pool(Cluster& cluster) {
+  Random& random = cluster.world.random;
+  Network& network = cluster.world.network;
+  network.encode_messages = random.chance(0.05);
+  network.weather.latency = Duration(random.chance(0.7) ? random.between(50, 1000) : random.between(1000, 60'000));
+  network.weather.jitter = Duration(random.below(random.chance(0.7) ? 500 : 40'000));
+
+  // Over nine members, news travels along a tree.
+  const bool uneven = random.chance(0.5);
+  for (std::uint64_t count = random.chance(0.03) ? random.between(10, 14) : random.between(1, 6); count > 0; --count) {
+    Resources resources{.memory = 8};
+    if (uneven) resources.cores = static_cast<std::uint32_t>(random.between(1, 4));
+    if (uneven && random.chance(0.3)) resources.gpus = 1;
+    if (uneven && random.chance(0.3)) resources.tags = {"special"};
+    AgentMachine& agent = cluster.add_agent(std::move(resources));
+    agent.clock = {from_seconds(random.fraction() * 1e6), 0.9 + (0.2 * random.fraction())};
+    if (uneven) agent.speed = 0.5 + (1.5 * random.fraction());
+    if (random.chance(0.1)) agent.bytes_per_second = 10e6;
+    const Duration late_by = random.chance(0.2) ? from_seconds(3 * random.fraction()) : 0s;
+    cluster.world.timeline.after(late_by, [&agent] { agent.start(); });
+  }
+}
+
+/// Returns about how long the tasks will take.
+Duration post_tasks(Cluster& cluster, Climate climate) {
+  Random& random = cluster.world.random;
+  std::vector<Resources> nodes;
+  for (const AgentMachine& agent : cluster.agents) nodes.push_back(agent.resources);
+  Duration work{};
+  for (std::uint64_t count = random.chance(0.75) ? 1 : random.between(2, 3); count > 0; --count) {
+    Workload workload = random_workload(random, nodes, climate == Climate::stormy);
+    for (const Behaviour& behaviour : workload.behaviours) work += behaviour.work;
+    const TaskId task = cluster.user.submit(std::move(workload));
+    if (random.chance(0.05))
+      cluster.user.after(from_seconds(5 * random.fraction()), [&cluster, task] { cluster.user.cancel(task); });
+  }
+  return std::min<Duration>(work + 1s, 40s);
+}
+
+}  // namespace
+
+Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& line)> print) {
+  Cluster cluster(seed);
+  cluster.world.trace.print = std::move(print);
+  const double roll = cluster.world.random.fraction();
+  const Climate climate = roll < 0.15 ? Climate::calm : (roll < 0.3 ? Climate::one_crash : Climate::stormy);
+
+  Verdict verdict;
+  try {
+    build_pool(cluster);
+    const Duration length = post_tasks(cluster, climate);
+    if (climate == Climate::one_crash) crash_one_agent(cluster, length);
+    if (climate == Climate::stormy) make_mischief(cluster, length);
+    if (climate != Climate::calm) {
+      cluster.run_for(2ms);  // An agent that is shutting down must be gone before it can be started again.
+      cluster.world.trace.note(cluster.world.timeline.now(), "world", "heals");
+      cluster.heal();
+    }
+    cluster.run_to_the_end();
+  } catch (const Violation& violation) {
+    verdict.violation = violation.what();
+  }
+
+  verdict.checksum = cluster.world.trace.checksum();
+  for (const auto& [task, ledger] : cluster.world.ledgers) {
+    verdict.subtasks += ledger.runs.size();
+    for (const std::vector<RunRecord>& runs : ledger.runs) verdict.runs += runs.size();
+  }
+  return verdict;
+}
+
+}  // namespace artel::sim

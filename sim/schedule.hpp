@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace artel::sim {
+
+struct Verdict {
+  std::optional<std::string> violation;
+  std::uint64_t checksum = 0;  // Of all that happened.
+  std::size_t subtasks = 0;
+  std::size_t runs = 0;
+};
+
+/// One number picks the tasks, the pool, the faults and their rates. The same number always gives the same verdict.
+Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& line)> print = {});
+
+}  // namespace artel::sim

@@ -1,0 +1,67 @@
+#include "sim/workload.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace artel::sim {
+
+RuleId Workload::add_rule(std::string name) {
+  return task.rules.add({.name = name, .run = std::move(name), .loop = {"i"}});
+}
+
+SubtaskId Workload::add(std::string name, const std::vector<SubtaskId>& parents, Behaviour behaviour) {
+  Subtask subtask{.rule = add_rule(std::move(name))};
+  task.rules.back().loop.clear();
+  for (const SubtaskId parent : parents) subtask.inputs.push_back(task.subtasks[parent].outputs.front());
+  return add(std::move(subtask), 1, behaviour);
+}
+
+SubtaskId Workload::add(Subtask subtask, std::size_t outputs, Behaviour behaviour) {
+  const SubtaskId id = behaviours.add(behaviour);
+  subtask.values.assign(task.rules[subtask.rule].loop.size(), std::to_string(index_of(id)));
+  for (std::size_t output = 0; output < outputs; ++output) {
+    subtask.outputs.push_back(task.files.add({"made-" + std::to_string(task.files.size()), id}));
+  }
+  return task.subtasks.add(std::move(subtask));
+}
+
+FileId Workload::ship(std::uint64_t bytes) {
+  const Blob content{digest_from((bytes << 20U) + task.files.size()), bytes};
+  return task.files.add({"shipped-" + std::to_string(task.files.size()), std::nullopt, content});
+}
+
+void Workload::want_the_leaves() {
+  std::set<FileId> settled(task.results.begin(), task.results.end());
+  for (const Subtask& subtask : task.subtasks) settled.insert(subtask.inputs.begin(), subtask.inputs.end());
+  for (const FileId file : task.files.ids()) {
+    if (task.files[file].maker && !settled.contains(file)) task.results.push_back(file);
+  }
+}
+
+Digest digest_from(std::uint64_t number) {
+  Digest digest;
+  const std::uint64_t bits = scramble(number + 1);
+  for (std::size_t byte = 0; byte < sizeof bits; ++byte)
+    digest.bytes[byte] = static_cast<std::uint8_t>(bits >> (8 * byte));
+  return digest;
+}
+
+Workload bag(std::size_t count, Behaviour behaviour) { return strips(count, 1, false, behaviour); }
+
+Workload strips(std::size_t width, std::size_t steps, bool coupled, Behaviour behaviour) {
+  Workload workload;
+  const RuleId rule = workload.add_rule("step");
+  for (std::size_t index = 0; index < width * steps; ++index) {
+    std::set<FileId> inputs;
+    if (index >= width) {
+      const std::size_t round_before = index - (index % width) - width;
+      const auto read = [&](std::size_t strip) { inputs.insert(static_cast<FileId>(round_before + (strip % width))); };
+      read(index);
+      if (coupled) std::ranges::for_each(std::array{index + 1, index - 1}, read);
+    }
+    workload.add({.rule = rule, .inputs = {inputs.begin(), inputs.end()}}, 1, behaviour);
+  }
+  return workload;
+}
+
+}  // namespace artel::sim

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "lib/base/random.hpp"
+#include "lib/task/task.hpp"
+
+namespace artel::sim {
+
+/// What a simulated command does.
+struct Behaviour {
+  static constexpr std::uint32_t always = std::numeric_limits<std::uint32_t>::max();
+
+  Duration work = 1s;  // At speed 1.
+  std::uint64_t output_bytes = 1000;
+  bool varies = false;         // Its outputs differ from run to run.
+  bool writes_blank = false;   // Its outputs are the same whatever it reads, and the same as others'.
+  std::uint32_t failures = 0;  // Before it succeeds.
+  bool kills_agent = false;
+};
+
+/// A task, and what its commands do.
+struct Workload {
+  Task task;
+  Table<SubtaskId, Behaviour> behaviours;
+
+  RuleId add_rule(std::string name);
+  /// Adds a subtask with a rule of its own and one output, which reads the first output of each parent.
+  SubtaskId add(std::string name, const std::vector<SubtaskId>& parents, Behaviour behaviour = {});
+  SubtaskId add(Subtask subtask, std::size_t outputs, Behaviour behaviour);
+  FileId ship(std::uint64_t bytes);
+  /// Makes results of the outputs that nobody reads.
+  void want_the_leaves();
+};
+
+Digest digest_from(std::uint64_t number);
+
+/// Subtasks that are one rule's siblings and wait on nothing.
+Workload bag(std::size_t count, Behaviour behaviour);
+/// `steps` rounds of `width` siblings. Each reads its own strip of the round before, and with `coupled` its
+/// neighbours'.
+Workload strips(std::size_t width, std::size_t steps, bool coupled, Behaviour behaviour);
+
+}  // namespace artel::sim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "sim/checker.hpp"
+#include "sim/network.hpp"
+#include "sim/trace.hpp"
+
+namespace artel::sim {
+
+/// What all simulated machines have around them.
+struct World {
+  explicit World(std::uint64_t seed) : random(seed) {}
+
+  Timeline timeline;
+  Random random;
+  Trace trace;
+  Timing timing;
+  Ledgers ledgers;
+  Checker checker{ledgers};
+  Network network{*this};
+};
+
+}  // namespace artel::sim
