@@ -1,0 +1,78 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "lib/base/error.hpp"
+#include "lib/base/text.hpp"
+
+namespace artel::cli {
+namespace {
+
+[[noreturn]] void refuse(const std::string& name, const std::string& value, const std::string& expected) {
+  throw InputError(fmt::format("{}: expected {}, not '{}'", name, expected, printable(value)));
+}
+
+template <class Number>
+std::optional<Number> parse_number(const std::string& text) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+}
+
+template <class Value>
+bool is_within(const std::optional<Value>& value, Value low, Value high) {
+  return value && *value >= low && *value <= high;
+}
+
+}  // namespace
+
+std::vector<std::string> Arguments::all(const std::string& name) const {
+  return has(name) ? values_.at(name) : std::vector<std::string>();
+}
+
+std::optional<std::string> Arguments::text(const std::string& name) const {
+  return has(name) ? std::optional(required(name)) : std::nullopt;
+}
+
+std::string Arguments::required(const std::string& name) const {
+  const std::string& value = values_.at(name).back();
+  if (value.empty()) throw InputError(fmt::format("{}: expected a value, not an empty string", name));
+  return value;
+}
+
+std::optional<std::uint32_t> Arguments::count(const std::string& name, std::uint32_t low, std::uint32_t high) const {
+  if (!has(name)) return std::nullopt;
+  const auto value = parse_number<std::uint32_t>(required(name));
+  if (!is_within(value, low, high))
+    refuse(name, required(name), fmt::format("a whole number from {} to {}", low, high));
+  return value;
+}
+
+std::optional<double> Arguments::number(const std::string& name, double low, double high) const {
+  if (!has(name)) return std::nullopt;
+  const auto value = parse_number<double>(required(name));
+  if (!is_within(value, low, high)) refuse(name, required(name), fmt::format("a number from {} to {}", low, high));
+  return value;
+}
+
+std::optional<Duration> Arguments::duration(const std::string& name, Duration low, Duration high) const {
+  if (!has(name)) return std::nullopt;
+  const auto value = parse_duration(required(name));
+  if (!is_within(value, low, high)) {
+    refuse(name, required(name),
+           fmt::format("a duration such as 2s or 10m, from {} to {}", format_duration(low), format_duration(high)));
+  }
+  return value;
+}
+
+std::optional<std::uint64_t> Arguments::size(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  const auto value = parse_size(required(name));
+  if (!value) refuse(name, required(name), "a size such as 512M or 4G");
+  return value;
+}
+
+}  // namespace artel::cli

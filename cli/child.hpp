@@ -1,0 +1,20 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "lib/net/descriptor.hpp"
+
+namespace artel::cli {
+
+/// Starts this program again, in a session of its own so that Ctrl-C reaches only us. Its output is appended to `log`,
+/// but for stdout if `output` is given.
+pid_t spawn_self(std::vector<std::string> arguments, const std::filesystem::path& log, const Descriptor& output = {});
+
+/// The last line of a log: why a daemon gave up.
+std::string last_words(const std::filesystem::path& log);
+
+}  // namespace artel::cli

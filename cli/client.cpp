@@ -1,0 +1,47 @@
+#include "cli/client.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "lib/base/text.hpp"
+#include "lib/client/requests.hpp"
+
+namespace artel::cli {
+namespace {
+
+std::unique_ptr<LocalPool> local_pool_for(const Arguments& arguments, LocalPool::Purpose purpose) {
+  if (arguments.has("--pool")) return nullptr;
+  if (purpose == LocalPool::Purpose::read && !std::filesystem::exists(LocalPool::pool_file(Role::user))) return nullptr;
+  return std::make_unique<LocalPool>(purpose);
+}
+
+}  // namespace
+
+Client::Client(const Arguments& arguments, LocalPool::Purpose purpose)
+    : local_(local_pool_for(arguments, purpose)),
+      connection_(loop_,
+                  load_pool(local_ ? LocalPool::pool_file(Role::user).string() : pool_file(arguments, Role::user)),
+                  {.on_unanswered = [this](bool is_first) { on_unanswered(is_first); },
+                   .on_back = [] { note("the board is back"); }}) {
+  if (local_) cancel_abandoned_tasks();
+}
+
+void Client::on_unanswered(bool is_first) {
+  if (is_first) note(fmt::format("the board at {} does not answer; trying again", printable(connection_.board())));
+  if (local_) local_->revive_board();
+}
+
+void Client::cancel_abandoned_tasks() {
+  // Listed first: a run that begins after the check cannot have posted any of these.
+  const std::vector<Summary> tasks = list_tasks(connection_);
+  if (local_->is_another_run_going()) return;
+  for (const Summary& task : tasks) {
+    if (has_ended(task.state)) continue;
+    cancel_task(connection_, task.task);
+    note(fmt::format("cancelled {} ({}), which an earlier run left unfinished", printable(task.name),
+                     to_string(task.task)));
+  }
+}
+
+}  // namespace artel::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/arguments.hpp"
+#include "cli/local_pool.hpp"
+#include "lib/client/connection.hpp"
+
+namespace artel::cli {
+
+/// A command's way to its pool: the one that `--pool` names, or else the local one.
+class Client {
+ public:
+  explicit Client(const Arguments& arguments, LocalPool::Purpose purpose = LocalPool::Purpose::read);
+
+  Connection& connection() { return connection_; }
+
+ private:
+  void on_unanswered(bool is_first);
+  void cancel_abandoned_tasks();
+
+  std::unique_ptr<LocalPool> local_;
+  Loop loop_;
+  Connection connection_;
+};
+
+}  // namespace artel::cli

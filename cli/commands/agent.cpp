@@ -1,0 +1,59 @@
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <limits>
+
+#include "agent/host/daemon.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/options.hpp"
+
+namespace artel::cli {
+namespace {
+
+constexpr std::uint32_t gpus_max = 1024;
+constexpr double speed_min = 0.001;
+constexpr double speed_max = 1000;
+
+ExitCode agent(const Arguments& arguments) {
+  if (const auto parent = arguments.count("--die-with", 1, std::numeric_limits<pid_t>::max())) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != static_cast<pid_t>(*parent)) return ExitCode::interrupted;  // It died before we asked.
+  }
+  run_agent({.pool_file = pool_file(arguments, Role::agent),
+             .dir = arguments.required("--dir"),
+             .name = arguments.text("--name").value_or(""),
+             .cores = arguments.count("--cores", 1, cores_max),
+             .memory = arguments.size("--memory"),
+             .gpus = arguments.count("--gpus", 0, gpus_max),
+             .speed = arguments.number("--speed", speed_min, speed_max),
+             .tags = arguments.all("--tag"),
+             .listen = arguments.text("--listen").value_or(""),
+             .advertise = arguments.text("--advertise").value_or(""),
+             .timing = timing_of(arguments)});
+  return ExitCode::success;
+}
+
+}  // namespace
+
+Subcommand agent_command() {
+  return {
+      "agent",
+      "Offer this machine to a pool, in the foreground",
+      "artel agent --dir agent --pool lab/agent.pool --cores 8 --tag ssd",
+      {{.name = "--dir", .value = "DIR", .help = "Where it keeps files and runs commands", .required = true},
+       {"--name", "NAME", "What others call it (default: the host's name)"},
+       {"--cores", "N", "Cores to offer (default: all that it may use)"},
+       {"--memory", "SIZE", "Memory to offer (default: all)"},
+       {"--gpus", "N", "GPUs to offer (default: 0)"},
+       {.name = "--tag", .value = "TAG", .help = "Something that subtasks may need; repeat for more", .repeats = true},
+       {"--speed", "X", "Start from this speed, not from a measurement"},
+       {"--listen", "HOST[:PORT]", "Where it listens (default: any port of the address that leads to the board)"},
+       {"--advertise", "HOST[:PORT]", "Where other agents dial it (default: where it listens)"},
+       heartbeat_option(),
+       patience_option(),
+       {.name = "--die-with", .value = "PID"}},
+      agent};
+}
+
+}  // namespace artel::cli

@@ -1,0 +1,29 @@
+#include "board/host/run_board.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/options.hpp"
+
+namespace artel::cli {
+namespace {
+
+ExitCode board(const Arguments& arguments) {
+  run_board({.pool_file = pool_file(arguments, Role::board),
+             .dir = arguments.required("--dir"),
+             .listen = arguments.text("--listen"),
+             .timing = timing_of(arguments)});
+  return ExitCode::success;
+}
+
+}  // namespace
+
+Subcommand board_command() {
+  return {"board",
+          "Serve a pool's notice board, in the foreground",
+          "artel board --dir board --pool lab/board.pool",
+          {{.name = "--dir", .value = "DIR", .help = "Where it keeps tasks and results", .required = true},
+           {"--listen", "HOST:PORT", "Where it listens (default: the pool's first board)"},
+           heartbeat_option(),
+           patience_option()},
+          board};
+}
+
+}  // namespace artel::cli

@@ -1,0 +1,49 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/output.hpp"
+#include "lib/base/error.hpp"
+#include "lib/base/text.hpp"
+#include "lib/net/address.hpp"
+#include "lib/net/pool.hpp"
+
+namespace artel::cli {
+namespace {
+
+ExitCode init(const Arguments& arguments) {
+  const std::string folder = arguments.required("DIR");
+  const std::vector<Address> boards = arguments.all("--board");
+  for (const Address& board : boards) {
+    if (const HostPort place = parse_address(board); place.port == 0 || place.is_wildcard()) {
+      throw InputError(fmt::format(
+          "--board: nobody can dial '{}'; give the host and port at which agents reach the board", printable(board)));
+    }
+  }
+  make_pool(folder, boards);
+
+  const auto file = [&](Role role) { return printable(pool_file_in(folder, role).native()); };
+  print_line(fmt::format("made a pool in {}; keep its files private", printable(folder)));
+  print(tabulate({{"  on " + printable(boards.front()), "artel board --dir board --pool " + file(Role::board)},
+                  {"  on each machine", "artel agent --dir agent --pool " + file(Role::agent)},
+                  {"  anywhere", "artel run task.yaml --pool " + file(Role::user)}}));
+  if (boards.size() > 1)
+    note(fmt::format("all {} boards are recorded, but this release uses only the first", boards.size()));
+  return ExitCode::success;
+}
+
+}  // namespace
+
+Subcommand init_command() {
+  return {"init",
+          "Make a pool: its key, and a pool file each for boards, agents and users",
+          "artel init lab --board head.example.org:7400",
+          {{.name = "DIR", .help = "Where the files go", .required = true},
+           {.name = "--board",
+            .value = "HOST:PORT",
+            .help = "Where agents and users reach the board",
+            .required = true,
+            .repeats = true}},
+          init};
+}
+
+}  // namespace artel::cli

@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cli/client.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/follow.hpp"
+#include "cli/json.hpp"
+#include "cli/local_agents.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/phrases.hpp"
+#include "lib/base/text.hpp"
+#include "lib/client/interrupt.hpp"
+#include "lib/client/requests.hpp"
+#include "lib/client/results.hpp"
+#include "lib/client/submit.hpp"
+
+namespace artel::cli {
+namespace {
+
+constexpr std::uint32_t agents_max = 256;
+constexpr Duration chaos_min = 100ms;
+
+/// The agents to start when no pool is named.
+struct Crew {
+  std::uint32_t agents = 1;
+  std::uint32_t cores_each = 1;
+  Duration chaos{};
+};
+
+std::optional<Crew> crew_of(const Arguments& arguments) {
+  if (arguments.has("--pool")) {
+    for (const char* name : {"--agents", "--cores", "--chaos"}) {
+      if (!arguments.has(name)) continue;
+      throw InputError(
+          fmt::format("{} is for a pool that `run` starts itself; drop it, or --pool and ARTEL_POOL", name));
+    }
+    return std::nullopt;
+  }
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  const std::uint32_t agents = arguments.count("--agents", 1, agents_max).value_or(1);
+  const std::uint32_t share = std::max(static_cast<std::uint32_t>(CPU_COUNT(&allowed)) / agents, 1U);
+  return Crew{.agents = agents,
+              .cores_each = arguments.count("--cores", 1, cores_max).value_or(share),
+              .chaos = arguments.duration("--chaos", chaos_min, duration_max).value_or(Duration{})};
+}
+
+/// No other agent will come to a pool of our own, so a subtask that fits none would wait for ever.
+void require_fit(const Task& task, const std::vector<AgentInfo>& agents) {
+  std::set<RuleId> rules;
+  for (const Subtask& subtask : task.subtasks) rules.insert(subtask.rule);
+  const std::string misfit = describe_misfit(task, {rules.begin(), rules.end()}, agents);
+  if (misfit.empty()) return;
+  throw InputError(fmt::format("{}; this run's agents have {}: raise --cores, or name a pool that fits with --pool",
+                               misfit, describe(agents.front().resources)));
+}
+
+/// False if the user interrupted it, and so cancelled it. The task has ended either way.
+bool see_through(Connection& connection, const Submission& submission, Follower& follower) {
+  try {
+    const Summary posted = post(connection, submission);
+    note(fmt::format("posted {} as {}: {}", printable(posted.name), to_string(posted.task),
+                     counted(posted.subtasks, "subtask")));
+    follow(connection, follower);
+    return true;
+  } catch (const Interrupted&) {
+    const TaskId task = submission.post.posting.task;
+    note(fmt::format("cancelling {}; interrupt again to leave at once", to_string(task)));
+    connection.ride_out_outages(false);
+    post(connection, submission);  // If the first is still on its way, the cancel must not overtake it.
+    cancel_task(connection, task);
+    while (!follower.ending()) follower.read();
+    return false;
+  }
+}
+
+ExitCode run(const Arguments& arguments) {
+  const std::optional<Crew> crew = crew_of(arguments);
+  const std::string folder = output_folder(arguments);
+  LoadedTask loaded = load_task(arguments);
+  if (!loaded.task.results.empty()) prepare_results_folder(folder);
+
+  Client client(arguments, LocalPool::Purpose::run);
+  Connection& connection = client.connection();
+  std::optional<LocalAgents> agents;
+  if (crew) {
+    agents.emplace(connection.loop(), crew->agents, crew->cores_each);
+    require_fit(loaded.task, agents->muster(connection));
+  }
+  const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);
+
+  const DeferSignals until_cleaned_up;
+  Follower follower(connection, {.task = submission.post.posting.task}, submission.graph);
+  if (crew) agents->set_chaos(crew->chaos);
+  const bool interrupted = !see_through(connection, submission, follower);
+  agents.reset();
+
+  const bool json = arguments.has("--json");
+  const Status status = follower.status();
+  std::string closing = describe_ending(status);
+  if (const auto& ending = follower.ending(); ending && !interrupted) {
+    const auto results = get_results(connection, follower.graph().task(), ending->manifest, folder);
+    closing += "\n" + describe_results(results.size(), folder);
+  }
+  if (json) note(closing);
+  print_line(json ? status_json(status) : closing);
+  return interrupted ? ExitCode::interrupted : exit_code_of(status.summary.state);
+}
+
+}  // namespace
+
+Subcommand run_command() {
+  return {"run",
+          "Run a task and get its results; with no pool, on one of its own, kept in .artel",
+          "artel run task.yaml --agents 4 --set n=16 -o out",
+          {task_option(),
+           output_option(),
+           set_option(),
+           force_option(),
+           {"--agents", "N", "How many agents to start (default: 1)"},
+           {"--cores", "N", "The cores of each (default: an even share, at least 1)"},
+           {"--chaos", "DURATION", "Kill and replace a random agent this often"},
+           json_option()},
+          run};
+}
+
+}  // namespace artel::cli

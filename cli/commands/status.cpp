@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include "cli/client.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/follow.hpp"
+#include "cli/json.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/phrases.hpp"
+#include "lib/base/text.hpp"
+#include "lib/client/requests.hpp"
+
+namespace artel::cli {
+namespace {
+
+std::string table_of(const Status& status) {
+  const Progress& progress = status.progress;
+  std::vector<Row> rows{{"id", to_string(status.summary.task)},
+                        {"name", printable(status.summary.name)},
+                        {"state", std::string(to_string(status.summary.state))}};
+  if (!status.reason.empty()) rows.push_back({"reason", printable(status.reason)});
+  rows.push_back({"subtasks", fmt::format("{} of {} done, {} running, {} failed, {} skipped", progress.done,
+                                          progress.total, progress.running, progress.failed, progress.skipped)});
+  rows.push_back({"members", progress.members.empty() ? "none" : abridge(progress.members)});
+  rows.push_back({"reshuffles", std::to_string(progress.reshuffles)});
+  rows.push_back({"elapsed", format_duration(status.summary.elapsed)});
+  if (progress.forecast && !has_ended(status.summary.state)) {
+    rows.push_back({"forecast", format_duration(*progress.forecast) + " in all"});
+  }
+  if (progress.useful_load) rows.push_back({"useful load", fmt::format("{:.0f}%", 100 * *progress.useful_load)});
+  return tabulate(rows);
+}
+
+ExitCode status(const Arguments& arguments) {
+  Client client(arguments);
+  Follower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
+  follower.catch_up();
+  Status status = follower.status();
+  if (!follower.ending()) status.reason = why_waiting(client.connection(), follower);
+  if (arguments.has("--json")) {
+    print_line(status_json(status));
+  } else {
+    print(table_of(status));
+    note_failures(follower);
+  }
+  return ExitCode::success;
+}
+
+}  // namespace
+
+Subcommand status_command() {
+  return {"status", "Show how far a task has come", "artel status last --json", {id_option(), json_option()}, status};
+}
+
+}  // namespace artel::cli

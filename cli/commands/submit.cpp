@@ -1,0 +1,30 @@
+#include "lib/client/submit.hpp"
+#include "cli/client.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/json.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+
+namespace artel::cli {
+namespace {
+
+ExitCode submit(const Arguments& arguments) {
+  LoadedTask loaded = load_task(arguments);
+  pool_file(arguments, Role::user);  // The local pool will not do: it has agents only during a run.
+  Client client(arguments);
+  const Summary posted = post(client.connection(), ship(client.connection(), std::move(loaded.task), loaded.folder));
+  print_line(arguments.has("--json") ? summary_json(posted) : to_string(posted.task));
+  return ExitCode::success;
+}
+
+}  // namespace
+
+Subcommand submit_command() {
+  return {"submit",
+          "Post a task and print its id; it goes on without you",
+          "id=$(artel submit task.yaml --set n=16 --pool lab/user.pool)",
+          {task_option(), set_option(), force_option(), json_option()},
+          submit};
+}
+
+}  // namespace artel::cli

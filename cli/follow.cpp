@@ -1,0 +1,86 @@
+#include "cli/follow.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/output.hpp"
+#include "cli/phrases.hpp"
+#include "cli/progress.hpp"
+#include "lib/base/text.hpp"
+#include "lib/client/requests.hpp"
+
+namespace artel::cli {
+namespace {
+
+/// After this long with no event, look whether the pool lacks something.
+constexpr Duration lull = 1s;
+
+class Narrator {
+ public:
+  void tell(const TaskEvent& event) {
+    const std::string text = line_for(event);
+    if (!text.empty()) note(fmt::format("{:>7}  {}", format_duration(event.time), text));
+  }
+
+ private:
+  std::string line_for(const TaskEvent& event) {
+    const std::string agent = printable(event.agent);
+    const std::string reason = printable(event.reason);
+    if (event.event == "lost") return fmt::format("lost {}: {}", agent, reason);
+    if (event.event == "returned") return agent + " is back";
+    if (event.event == "reshuffled") {
+      return fmt::format("reshuffled by {}: {}; moved {}", agent, reason,
+                         event.moved.empty() ? "nothing" : describe(event.moved));
+    }
+    if (!event.failure) return {};
+    const bool retrying = event.event == "retrying";
+    const std::size_t count = ++(retrying ? retries_ : failures_);
+    if (count <= failures_shown_max) {
+      return (retrying ? "retrying: " : "") + describe(FailedSubtask{event.subtask, event.agent, *event.failure});
+    }
+    if (count > failures_shown_max + 1) return {};
+    return fmt::format("more subtasks {}; `artel events` lists them all", retrying ? "are being retried" : "failed");
+  }
+
+  std::size_t failures_ = 0;
+  std::size_t retries_ = 0;
+};
+
+}  // namespace
+
+void follow(Connection& connection, Follower& follower) {
+  connection.ride_out_outages(true);
+  Narrator narrator;
+  ProgressDisplay display;
+  TimePoint quiet_since = Loop::now();
+  std::string told_lack;
+  while (!follower.ending()) {
+    display.update(follower);
+    if (Loop::now() - quiet_since >= lull) {
+      const std::string lack = why_waiting(connection, follower);
+      if (std::exchange(told_lack, lack) != lack && !lack.empty()) note("waiting: " + lack);
+      quiet_since = Loop::now();
+    }
+    for (const TaskEvent& event : follower.read()) {
+      narrator.tell(event);
+      quiet_since = Loop::now();
+    }
+  }
+}
+
+void note_failures(const Follower& follower) {
+  const std::vector<FailedSubtask> failures = follower.failures();
+  const std::size_t shown = std::min(failures.size(), failures_shown_max);
+  for (std::size_t i = 0; i < shown; ++i) note(describe(failures[i]));
+  if (shown < failures.size())
+    note(fmt::format("{} more failed; `artel events` lists them all", failures.size() - shown));
+}
+
+std::string why_waiting(Connection& connection, const Follower& follower) {
+  const std::vector<AgentInfo> agents = list_agents(connection);
+  if (agents.empty()) return "no agent is in the pool; start one with `artel agent`";
+  return describe_misfit(follower.graph().task(), follower.unfinished_rules(), agents);
+}
+
+ExitCode exit_code_of(TaskState ending) { return ending == TaskState::done ? ExitCode::success : ExitCode::failed; }
+
+}  // namespace artel::cli

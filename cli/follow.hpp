@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "cli/subcommand.hpp"
+#include "lib/client/follower.hpp"
+
+namespace artel::cli {
+
+/// Follows a task to its end on stderr: its progress, losses, reshuffles and failures, and why it waits.
+void follow(Connection& connection, Follower& follower);
+
+/// Tells of the failures that have been read so far.
+void note_failures(const Follower& follower);
+
+/// What the pool lacks for the rest of a task. Empty if nothing.
+std::string why_waiting(Connection& connection, const Follower& follower);
+
+ExitCode exit_code_of(TaskState ending);
+
+}  // namespace artel::cli

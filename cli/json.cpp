@@ -1,0 +1,103 @@
+#include "cli/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace artel::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Bad UTF-8 becomes U+FFFD. All but ASCII is escaped, so no control character reaches a terminal.
+std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json heading(const Summary& summary) {
+  return {{"id", to_string(summary.task)}, {"name", summary.name}, {"state", to_string(summary.state)}};
+}
+
+Json to_json(const Summary& summary) {
+  Json json = heading(summary);
+  json["subtasks"] = {{"total", summary.subtasks}};
+  json["age"] = to_seconds(summary.age);
+  json["elapsed"] = to_seconds(summary.elapsed);
+  return json;
+}
+
+Json to_json(const AgentInfo& agent) {
+  return {{"name", agent.name},
+          {"mode", to_string(agent.mode)},
+          {"cores", agent.resources.cores},
+          {"memory", agent.resources.memory},
+          {"gpus", agent.resources.gpus},
+          {"tags", agent.resources.tags},
+          {"speed", agent.speed},
+          {"address", or_null(agent.address)}};
+}
+
+Json to_json(const TaskEvent::Moved& moved) {
+  return {{"from", or_null(moved.from)}, {"to", or_null(moved.to)}, {"subtasks", moved.subtasks}};
+}
+
+template <class Item>
+Json array_of(const std::vector<Item>& items) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(to_json(item));
+  return array;
+}
+
+}  // namespace
+
+std::string shape_json(const Graph& graph) {
+  const Shape shape = shape_of(graph);
+  return dump({{"name", graph.task().name},
+               {"subtasks", graph.size()},
+               {"edges", shape.edges},
+               {"work", to_seconds(shape.work)},
+               {"critical_path", to_seconds(shape.critical_path)}});
+}
+
+std::string status_json(const Status& status) {
+  const Progress& progress = status.progress;
+  Json json = heading(status.summary);
+  json["reason"] = or_null(status.reason);
+  json["subtasks"] = {{"total", progress.total},   {"done", progress.done},       {"running", progress.running},
+                      {"failed", progress.failed}, {"skipped", progress.skipped}, {"reused", 0}};
+  json["members"] = progress.members;
+  json["reshuffles"] = progress.reshuffles;
+  json["elapsed"] = to_seconds(status.summary.elapsed);
+  json["forecast"] = progress.forecast ? Json(to_seconds(*progress.forecast)) : Json();
+  json["useful_load"] = or_null(progress.useful_load);
+  return dump(json);
+}
+
+std::string event_json(const TaskEvent& event) {
+  return dump({{"time", to_seconds(event.time)},
+               {"event", event.event},
+               {"agent", or_null(event.agent)},
+               {"subtask", or_null(event.subtask)},
+               {"reason", or_null(event.reason)},
+               {"moved", event.moved.empty() && event.event != "reshuffled" ? Json() : array_of(event.moved)},
+               {"exit_code", event.failure ? or_null(event.failure->exit_code) : Json()},
+               {"stderr", event.failure ? Json(event.failure->stderr_tail) : Json()}});
+}
+
+std::string summary_json(const Summary& summary) { return dump(to_json(summary)); }
+
+std::string listing_json(const std::vector<Summary>& tasks) { return dump(array_of(tasks)); }
+
+std::string nodes_json(const std::vector<AgentInfo>& agents) { return dump(array_of(agents)); }
+
+std::string results_json(const Summary& summary, const std::string& folder, const std::vector<std::string>& paths) {
+  Json json = heading(summary);
+  json["folder"] = folder;
+  json["results"] = paths;
+  return dump(json);
+}
+
+}  // namespace artel::cli

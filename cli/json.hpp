@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/client/follower.hpp"
+
+// What `--json` prints, each on one line. Scripts rely on these shapes: add fields, and never rename or drop one.
+namespace artel::cli {
+
+std::string shape_json(const Graph& graph);
+std::string status_json(const Status& status);
+std::string event_json(const TaskEvent& event);
+std::string summary_json(const Summary& summary);
+std::string listing_json(const std::vector<Summary>& tasks);
+std::string nodes_json(const std::vector<AgentInfo>& agents);
+std::string results_json(const Summary& summary, const std::string& folder, const std::vector<std::string>& paths);
+
+}  // namespace artel::cli

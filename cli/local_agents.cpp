@@ -1,0 +1,123 @@
+#include "cli/local_agents.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "cli/child.hpp"
+#include "cli/local_pool.hpp"
+#include "cli/output.hpp"
+#include "cli/subcommand.hpp"
+
+namespace artel::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A place is filled no more often than this, so that agents which die at once do not spin.
+constexpr Duration refill_interval = 500ms;
+/// Between SIGTERM and SIGKILL.
+constexpr Duration grace = 3s;
+
+fs::path agents_folder() { return LocalPool::folder() / "agents"; }
+fs::path logs_folder() { return LocalPool::logs() / "agents"; }
+fs::path log_of(const std::string& agent) { return logs_folder() / (agent + ".log"); }
+
+/// What is left, as the last commands of a killed agent may still be writing, goes with the next call.
+void discard(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove_all(folder, ignored);
+}
+
+bool exits_by(const Descriptor& exited, TimePoint deadline) {
+  pollfd event{.fd = exited.get(), .events = POLLIN};
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline - Loop::now(), {}));
+  return poll(&event, 1, static_cast<int>(left.count())) == 1;
+}
+
+}  // namespace
+
+LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each)
+    : loop_(loop),
+      cores_each_(cores_each),
+      random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
+      chaos_(loop, [this] { strike(); }) {
+  discard(agents_folder());
+  discard(logs_folder());
+  fs::create_directories(logs_folder());
+  while (places_.size() < count) start(places_.emplace_back(*this));
+}
+
+LocalAgents::~LocalAgents() {
+  places_.remove_if([](const Place& place) { return !place.exited; });
+  for (const Place& place : places_) kill(place.pid, SIGTERM);
+  const TimePoint deadline = Loop::now() + grace;
+  for (Place& place : places_) {
+    if (!exits_by(place.exited, deadline)) kill(place.pid, SIGKILL);
+    reap(place);
+  }
+  discard(agents_folder());
+}
+
+std::vector<AgentInfo> LocalAgents::muster(Connection& connection) const {
+  const WhoIsThere question{.at_least = static_cast<std::uint32_t>(places_.size())};
+  for (;;) {
+    auto directory = connection.ask<Directory>(question);
+    if (directory.agents.size() >= question.at_least) return std::move(directory.agents);
+  }
+}
+
+void LocalAgents::set_chaos(Duration interval) {
+  chaos_interval_ = interval;
+  chaos_.cancel();
+  if (interval > Duration{}) chaos_.set_after(interval);
+}
+
+void LocalAgents::start(Place& place) {
+  place.name = fmt::format("agent-{}", ++started_);
+  // They share one machine, so measuring their speeds would only find noise.
+  place.pid = spawn_self({"agent", "--pool", LocalPool::pool_file(Role::agent), "--dir", agents_folder() / place.name,
+                          "--name", place.name, "--cores", std::to_string(cores_each_), "--speed", "1", "--listen",
+                          "127.0.0.1", "--die-with", std::to_string(getpid())},
+                         log_of(place.name));
+  place.exited = Descriptor(checked(static_cast<int>(syscall(SYS_pidfd_open, place.pid, 0)), "watch an agent"));
+  place.refill_from = Loop::now() + refill_interval;
+  loop_.watch(place.exited.get(), [this, &place] { on_exited(place); });
+}
+
+void LocalAgents::on_exited(Place& place) {
+  const int status = reap(place);
+  const auto code = WIFEXITED(status) ? static_cast<ExitCode>(WEXITSTATUS(status)) : ExitCode::interrupted;
+  if (code != ExitCode::success && code != ExitCode::interrupted) {
+    throw Error(fmt::format("{} gave up; its log ends with: {}", place.name, last_words(log_of(place.name))));
+  }
+  if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL) {
+    note(fmt::format("{} died of signal {}; see .artel/logs/agents/{}.log", place.name, WTERMSIG(status), place.name));
+  }
+  discard(agents_folder() / place.name);
+  place.refill.set(place.refill_from);
+}
+
+int LocalAgents::reap(Place& place) {
+  loop_.unwatch(place.exited.get());
+  place.exited.close();
+  int status = 0;
+  waitpid(place.pid, &status, 0);
+  return status;
+}
+
+void LocalAgents::strike() {
+  chaos_.set_after(chaos_interval_);
+  Place& victim = *std::next(places_.begin(), static_cast<std::ptrdiff_t>(random_.below(places_.size())));
+  if (!victim.exited) return;
+  note(fmt::format("  chaos  killing {}", victim.name));
+  kill(victim.pid, SIGKILL);
+  victim.refill_from = Loop::now();
+}
+
+}  // namespace artel::cli

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <list>
+#include <string>
+
+#include "lib/base/random.hpp"
+#include "lib/client/connection.hpp"
+
+namespace artel::cli {
+
+/// The agents of the local pool. One that dies is replaced by a fresh one, and all of them end with this process.
+class LocalAgents {
+ public:
+  LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each);
+  LocalAgents(const LocalAgents&) = delete;
+  LocalAgents& operator=(const LocalAgents&) = delete;
+  ~LocalAgents();
+
+  /// Returns once the board knows them all.
+  std::vector<AgentInfo> muster(Connection& connection) const;
+
+  /// Kills one at random this often. Zero stops it.
+  void set_chaos(Duration interval);
+
+ private:
+  /// Where one agent after another stands.
+  struct Place {
+    explicit Place(LocalAgents& agents) : refill(agents.loop_, [this, &agents] { agents.start(*this); }) {}
+
+    Timer refill;
+    std::string name;
+    pid_t pid = 0;
+    Descriptor exited;  // None while the place is empty.
+    TimePoint refill_from;
+  };
+
+  void start(Place& place);
+  void on_exited(Place& place);
+  int reap(Place& place);
+  void strike();
+
+  Loop& loop_;
+  std::uint32_t cores_each_;
+  std::list<Place> places_;
+  std::size_t started_ = 0;
+  Random random_;
+  Timer chaos_;
+  Duration chaos_interval_{};
+};
+
+}  // namespace artel::cli

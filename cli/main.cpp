@@ -1,0 +1,44 @@
+#include "agent/host/daemon.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/output.hpp"
+#include "lib/base/text.hpp"
+#include "lib/client/connection.hpp"
+#include "lib/client/interrupt.hpp"
+
+namespace artel::cli {
+namespace {
+
+ExitCode complain(const std::exception& error, ExitCode code) {
+  note("artel: " + printable(error.what()));
+  return code;
+}
+
+ExitCode run_program(int argc, char** argv) {
+  try {
+    exit_on_signals(static_cast<int>(ExitCode::interrupted));
+    return dispatch({run_command(), check_command(), init_command(), board_command(), agent_command(), submit_command(),
+                     wait_command(), get_command(), cancel_command(), list_command(), status_command(), nodes_command(),
+                     events_command(), local_board_command()},
+                    ARTEL_VERSION, argc, argv);
+  } catch (const Interrupted&) {
+    return ExitCode::interrupted;
+  } catch (const OutputClosed&) {
+    return ExitCode::output_closed;
+  } catch (const ConnectionError& error) {
+    return complain(error, ExitCode::unreachable);
+  } catch (const Refusal& error) {
+    return complain(error, ExitCode::failed);
+  } catch (const TimedOut& error) {
+    return complain(error, ExitCode::timed_out);
+  } catch (const std::exception& error) {
+    return complain(error, ExitCode::bad_input);
+  }
+}
+
+}  // namespace
+}  // namespace artel::cli
+
+int main(int argc, char** argv) {
+  if (argc == 2 && argv[1] == artel::keeper_argument) return artel::run_keeper();
+  return static_cast<int>(artel::cli::run_program(argc, argv));
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cli/subcommand.hpp"
+#include "lib/task/file/task_file.hpp"
+#include "lib/wire/effects.hpp"
+
+// The options that several commands share, each with its reader.
+namespace artel::cli {
+
+inline constexpr std::uint32_t cores_max = 65'536;
+inline constexpr Duration duration_max = std::chrono::days(3650);
+
+Option json_option();
+Option id_option();
+
+Option task_option();
+Option set_option();
+Option force_option();
+LoadedTask load_task(const Arguments& arguments);
+
+Option output_option();
+std::string output_folder(const Arguments& arguments);
+
+Option heartbeat_option();
+Option patience_option();
+Timing timing_of(const Arguments& arguments);
+
+/// Throws InputError if none is named.
+std::string pool_file(const Arguments& arguments, Role role);
+
+}  // namespace artel::cli

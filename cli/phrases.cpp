@@ -1,0 +1,100 @@
+#include "cli/phrases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/base/text.hpp"
+
+namespace artel::cli {
+namespace {
+
+constexpr std::size_t names_shown_max = 8;
+constexpr std::size_t stderr_lines_shown_max = 20;
+
+std::string quote_last_lines(std::string_view text) {
+  std::string quoted;
+  while (text.ends_with('\n')) text.remove_suffix(1);
+  for (std::size_t lines = 0; !text.empty() && lines < stderr_lines_shown_max; ++lines) {
+    const std::size_t start = text.rfind('\n') + 1;
+    quoted.insert(0, "\n  | " + printable(text.substr(start)));
+    text = text.substr(0, start == 0 ? 0 : start - 1);
+  }
+  return quoted;
+}
+
+std::string describe_losses(const Progress& progress) {
+  return (progress.failed > 0 ? fmt::format(", {} failed", progress.failed) : "") +
+         (progress.skipped > 0 ? fmt::format(", {} skipped", progress.skipped) : "");
+}
+
+}  // namespace
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string abridge(const std::vector<std::string>& names) {
+  const std::size_t shown = std::min(names.size(), names_shown_max);
+  std::string text;
+  for (std::size_t i = 0; i < shown; ++i) text += (i == 0 ? "" : ", ") + printable(names[i]);
+  return shown == names.size() ? text : fmt::format("{} and {} more", text, names.size() - shown);
+}
+
+std::string describe(const Resources& resources) {
+  std::string text = counted(resources.cores, "core");
+  if (resources.memory > 0) text += ", " + format_size(resources.memory);
+  if (resources.gpus > 0) text += ", " + counted(resources.gpus, "GPU");
+  if (!resources.tags.empty()) text += (resources.tags.size() == 1 ? ", tag " : ", tags ") + abridge(resources.tags);
+  return text;
+}
+
+std::string describe(const std::vector<TaskEvent::Moved>& moves) {
+  std::vector<std::string> parts;
+  parts.reserve(moves.size());
+  for (const auto& move : moves) {
+    parts.push_back(fmt::format("{}{} to {}", move.subtasks, move.from.empty() ? "" : " from " + move.from, move.to));
+  }
+  return abridge(parts);
+}
+
+std::string describe(const FailedSubtask& failed) {
+  return fmt::format("{} failed on {}: {}{}", printable(failed.subtask), printable(failed.agent),
+                     printable(failed.failure.reason), quote_last_lines(failed.failure.stderr_tail));
+}
+
+std::string describe_progress(const Status& status) {
+  const Progress& progress = status.progress;
+  std::string text = fmt::format("{}/{} done{}", progress.done, progress.total, describe_losses(progress));
+  if (progress.forecast) {
+    text += fmt::format(", about {} left", format_duration(std::max(*progress.forecast - status.summary.elapsed, {})));
+  }
+  if (progress.members.empty()) return text + ", waiting for an agent";
+  return fmt::format("{}, {} running on {}", text, progress.running, counted(progress.members.size(), "agent"));
+}
+
+std::string describe_ending(const Status& status) {
+  const Progress& progress = status.progress;
+  std::string text = fmt::format("{} {} after {}: {} of {} done{}; {}, {}", printable(status.summary.name),
+                                 to_string(status.summary.state), format_duration(status.summary.elapsed),
+                                 progress.done, counted(progress.total, "subtask"), describe_losses(progress),
+                                 counted(progress.members.size(), "agent"), counted(progress.reshuffles, "reshuffle"));
+  if (status.summary.state == TaskState::done || status.reason.empty()) return text;
+  return fmt::format("{} ({})", text, printable(status.reason));
+}
+
+std::string describe_results(std::size_t count, const std::string& folder) {
+  return count == 0 ? "no results" : fmt::format("{} in {}", counted(count, "result"), printable(folder));
+}
+
+std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, const std::vector<AgentInfo>& agents) {
+  for (const RuleId id : rules) {
+    const Rule& rule = task.rules[id];
+    if (std::ranges::none_of(agents, [&](const AgentInfo& agent) { return satisfies(agent.resources, rule.needs); })) {
+      return fmt::format("no agent fits {}, which needs {}", printable(rule.name), describe(rule.needs));
+    }
+  }
+  return {};
+}
+
+}  // namespace artel::cli

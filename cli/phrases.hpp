@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/client/follower.hpp"
+
+// How things are put to people. All of it is printable.
+namespace artel::cli {
+
+/// However many subtasks fail, this many are shown in full.
+inline constexpr std::size_t failures_shown_max = 10;
+
+/// `1 core`, `4 cores`.
+std::string counted(std::size_t count, std::string_view noun);
+/// `a, b, c and 17 more`.
+std::string abridge(const std::vector<std::string>& names);
+
+/// `4 cores, 2.0 GiB, tag ssd`.
+std::string describe(const Resources& resources);
+/// `3 from a to b, 1 from a to c`.
+std::string describe(const std::vector<TaskEvent::Moved>& moves);
+/// Several lines, with the end of its stderr.
+std::string describe(const FailedSubtask& failed);
+/// `12/40 done, about 3.1s left, 4 running on 2 agents`, the most telling first.
+std::string describe_progress(const Status& status);
+/// The closing line of an ended task.
+std::string describe_ending(const Status& status);
+std::string describe_results(std::size_t count, const std::string& folder);
+
+/// Why none of these agents can run one of these rules. Empty if each has an agent that fits.
+std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, const std::vector<AgentInfo>& agents);
+
+}  // namespace artel::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "lib/client/connection.hpp"
+
+namespace artel {
+
+/// A file on its way between this machine and the board.
+struct Cargo {
+  Blob blob;
+  std::filesystem::path file;
+  std::string name;  // For error messages.
+};
+
+// Both move several files at a time, verify them, and try again after a cut. They throw as Connection::ask does.
+
+void upload(Connection& connection, const std::vector<Cargo>& cargo);
+
+/// A file that the board lacks or found damaged is left absent, so that it does not hold up the rest.
+void download(Connection& connection, const std::vector<Cargo>& cargo);
+
+}  // namespace artel

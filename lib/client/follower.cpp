@@ -1,0 +1,89 @@
+#include "lib/client/follower.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "lib/client/cargo.hpp"
+#include "lib/client/scratch.hpp"
+#include "lib/wire/codec.hpp"
+
+namespace artel {
+namespace {
+
+std::string fetch_bytes(Connection& connection, const Summary& summary) {
+  const std::string name = "the graph of task " + to_string(summary.task);
+  if (summary.graph.size > task_bytes_max) throw InputError(name + " is larger than this release can read");
+  Scratch scratch;
+  const std::filesystem::path file = scratch.new_path();
+  download(connection, {{summary.graph, file, name}});
+  std::string bytes(summary.graph.size, '\0');
+  if (!std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+    throw Refusal(fmt::format("the board has lost {}; submit the task again", name));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& summary) {
+  return std::make_shared<const Graph>(decode_task(fetch_bytes(connection, summary)));
+}
+
+Follower::Follower(Connection& connection, const Summary& summary)
+    : Follower(connection, summary, fetch_graph(connection, summary)) {}
+
+Follower::Follower(Connection& connection, Summary summary, std::shared_ptr<const Graph> graph)
+    : connection_(connection),
+      summary_(std::move(summary)),
+      graph_(std::move(graph)),
+      chronicle_(graph_),
+      has_run_(graph_->size(), false) {}
+
+std::vector<TaskEvent> Follower::read() {
+  Page page = connection_.ask<Page>(Read{.task = summary_.task, .cursors = chronicle_.cursors(), .wait = caught_up_});
+  summary_ = std::move(page.summary);
+  caught_up_ = !page.more;
+  ending_ = std::move(page.ending);
+  note_receipts(page.spans);
+
+  std::vector<TaskEvent> events = chronicle_.read(page.spans);
+  if (!events.empty()) latest_event_ = std::max(latest_event_, events.back().time);
+  if (!std::exchange(begun_, true)) events.insert(events.begin(), {.event = "posted"});
+  if (ending_) {
+    // The agents' clocks may run a little ahead of the board's.
+    events.push_back({.time = std::max(latest_event_, summary_.elapsed),
+                      .event = std::string(to_string(ending_->state)),
+                      .reason = ending_->reason});
+  }
+  return events;
+}
+
+void Follower::catch_up() {
+  while (!caught_up_) read();
+}
+
+Status Follower::status() const {
+  return {summary_, chronicle_.progress(summary_.elapsed, ending_.has_value()), ending_ ? ending_->reason : ""};
+}
+
+std::vector<RuleId> Follower::unfinished_rules() const {
+  std::set<RuleId> rules;
+  for (const SubtaskId subtask : graph_->subtasks()) {
+    if (!has_run_[subtask]) rules.insert((*graph_)[subtask].rule);
+  }
+  return {rules.begin(), rules.end()};
+}
+
+void Follower::note_receipts(const std::vector<Span>& spans) {
+  for (const Span& span : spans) {
+    for (const Entry& entry : span.entries) {
+      const auto* receipt = std::get_if<Receipt>(&entry.fact);
+      if (receipt != nullptr && has_run_.contains(receipt->subtask)) has_run_[receipt->subtask] = true;
+    }
+  }
+}
+
+}  // namespace artel

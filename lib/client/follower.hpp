@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "lib/client/connection.hpp"
+#include "lib/journal/chronicle.hpp"
+
+namespace artel {
+
+struct Status {
+  Summary summary;
+  Progress progress;
+  std::string reason;  // Why it ended as it did, or why it waits.
+};
+
+std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& summary);
+
+/// Reads a task's journals from the board, from their beginning.
+class Follower {
+ public:
+  Follower(Connection& connection, const Summary& summary);
+  Follower(Connection& connection, Summary summary, std::shared_ptr<const Graph> graph);
+
+  /// The next page of events, from `posted` to the ending. Once caught up, it waits a heartbeat or so for news.
+  std::vector<TaskEvent> read();
+  /// Reads all that the board has, and drops the events.
+  void catch_up();
+
+  bool is_caught_up() const { return caught_up_; }
+  /// None until every event has been read.
+  const std::optional<Ending>& ending() const { return ending_; }
+
+  const Graph& graph() const { return *graph_; }
+  /// These three take time in proportion to the graph.
+  Status status() const;
+  std::vector<FailedSubtask> failures() const { return chronicle_.failures(); }
+  /// Those with a subtask of which no run has ended.
+  std::vector<RuleId> unfinished_rules() const;
+
+ private:
+  void note_receipts(const std::vector<Span>& spans);
+
+  Connection& connection_;
+  Summary summary_;
+  std::shared_ptr<const Graph> graph_;
+  Chronicle chronicle_;
+  Table<SubtaskId, bool> has_run_;
+  std::optional<Ending> ending_;
+  Duration latest_event_{};
+  bool begun_ = false;
+  bool caught_up_ = false;
+};
+
+}  // namespace artel

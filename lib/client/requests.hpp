@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/client/connection.hpp"
+
+namespace artel {
+
+/// A listing names no more than this many of the newest tasks.
+inline constexpr std::uint32_t listed_tasks_max = 10'000;
+
+/// Newest first.
+std::vector<Summary> list_tasks(Connection& connection);
+
+/// The task that an id, its prefix or `last` stands for. Throws InputError unless there is exactly one.
+Summary find_task(Connection& connection, const std::string& id);
+
+/// The task has ended when this returns, though perhaps earlier and in another way.
+Summary cancel_task(Connection& connection, TaskId task);
+
+std::vector<AgentInfo> list_agents(Connection& connection);
+
+bool has_ended(TaskState state);
+
+}  // namespace artel

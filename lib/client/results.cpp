@@ -1,0 +1,126 @@
+#include "lib/client/results.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <exception>
+#include <fstream>
+
+#include "lib/base/text.hpp"
+#include "lib/client/cargo.hpp"
+#include "lib/client/scratch.hpp"
+#include "lib/store/directory.hpp"
+
+namespace artel {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t piece_bytes = std::size_t{256} * 1024;
+
+[[noreturn]] void refuse_obstacle(const fs::path& obstacle, std::string_view problem) {
+  throw InputError(fmt::format("{} {}; move it away, or get the results into another folder with -o",
+                               printable(obstacle.native()), problem));
+}
+
+void make_parents(fs::path folder, const fs::path& path) {
+  for (const fs::path& name : path.parent_path()) {
+    folder /= name;
+    const fs::file_status found = fs::symlink_status(folder);
+    if (fs::is_symlink(found)) refuse_obstacle(folder, "is a symbolic link, and results are never written through one");
+    if (fs::exists(found) && !fs::is_directory(found)) refuse_obstacle(folder, "is a file, where a folder must go");
+    fs::create_directory(folder);
+  }
+}
+
+void swap_in(const fs::path& ready, const fs::path& target) {
+  const std::string action = "replace " + printable(target.native());
+  const int result = renameat2(AT_FDCWD, ready.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE);
+  if (result == 0 || errno != EINVAL) {
+    checked(result, action);
+    return;
+  }
+  // NFS cannot swap. There the name is absent for a moment, but never half-written.
+  const fs::path aside = ready.native() + ".old";
+  fs::rename(target, aside);
+  fs::rename(ready, target);
+  fs::rename(aside, ready);
+}
+
+void unpack(const fs::path& pack, const fs::path& directory) {
+  std::ifstream stream(pack, std::ios::binary);
+  std::string piece(piece_bytes, '\0');
+  const auto next_piece = [&] {
+    throw_if_interrupted();
+    stream.read(piece.data(), std::ssize(piece));
+    return std::string_view(piece.data(), static_cast<std::size_t>(stream.gcount()));
+  };
+  unpack_directory(next_piece, directory);
+  fs::remove(pack);
+}
+
+void deliver(const Cargo& result, Scratch& scratch, const fs::path& folder) {
+  if (!fs::exists(result.file)) {
+    throw Refusal(fmt::format("the board's copy of {} is missing or damaged; run the task again to remake it",
+                              printable(result.name)));
+  }
+  fs::path ready = result.file;
+  if (result.name.ends_with('/')) unpack(result.file, ready = scratch.new_path());
+  place_result(ready, folder, result.name);
+}
+
+}  // namespace
+
+std::vector<std::string> get_results(Connection& connection, const Task& task, const std::vector<ResultFile>& manifest,
+                                     const fs::path& folder) {
+  if (manifest.empty()) return {};
+  prepare_results_folder(folder);
+  Scratch scratch(folder);
+  std::vector<Cargo> cargo;
+  for (const ResultFile& result : manifest) {
+    if (!task.files.contains(result.file)) throw Refusal("the board lists a result that the task does not have");
+    cargo.push_back({result.blob, scratch.new_path(), task.files[result.file].path});
+  }
+  download(connection, cargo);
+
+  std::vector<std::string> paths;
+  std::exception_ptr first_problem;
+  for (const Cargo& result : cargo) {
+    try {
+      deliver(result, scratch, folder);
+      paths.push_back(result.name);
+    } catch (const std::runtime_error&) {
+      if (!first_problem) first_problem = std::current_exception();
+    }
+  }
+  if (first_problem) std::rethrow_exception(first_problem);
+  return paths;
+}
+
+void prepare_results_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) {
+    throw InputError(fmt::format("cannot put results into {}: {}; choose another folder with -o",
+                                 printable(folder.native()), error.message()));
+  }
+}
+
+void place_result(const fs::path& ready, const fs::path& folder, std::string_view path) {
+  const bool is_directory = path.ends_with('/');
+  if (is_directory) path.remove_suffix(1);
+  make_parents(folder, path);
+  const fs::path target = folder / path;
+  const fs::file_status found = fs::symlink_status(target);
+  if (!is_directory && fs::is_directory(found)) refuse_obstacle(target, "is a folder, where a file must go");
+  if (is_directory && fs::exists(found)) {
+    swap_in(ready, target);
+  } else {
+    fs::rename(ready, target);
+  }
+}
+
+}  // namespace artel

@@ -1,0 +1,22 @@
+#include "lib/client/scratch.hpp"
+
+#include <cstdlib>
+
+#include "lib/base/text.hpp"
+#include "lib/net/descriptor.hpp"
+
+namespace artel {
+
+Scratch::Scratch(const std::filesystem::path& parent) {
+  std::string name = parent / ".artel-XXXXXX";
+  const std::string action = "write in " + printable(parent.native());
+  checked(mkdtemp(name.data()) == nullptr ? -1 : 0, action);
+  folder_ = name;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_, ignored);
+}
+
+}  // namespace artel

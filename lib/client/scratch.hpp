@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "lib/client/interrupt.hpp"
+
+namespace artel {
+
+/// A private folder that is removed with this object, which no catchable signal can skip.
+class Scratch {
+ public:
+  explicit Scratch(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  /// A name in it that has not been given out before.
+  std::filesystem::path new_path() { return folder_ / std::to_string(++names_); }
+
+ private:
+  DeferSignals defer_;
+  std::filesystem::path folder_;
+  std::size_t names_ = 0;
+};
+
+}  // namespace artel

@@ -1,0 +1,100 @@
+#include "lib/client/submit.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <random>
+#include <unordered_set>
+
+#include "lib/base/text.hpp"
+#include "lib/client/cargo.hpp"
+#include "lib/client/scratch.hpp"
+#include "lib/store/digest.hpp"
+#include "lib/store/directory.hpp"
+#include "lib/wire/codec.hpp"
+
+namespace artel {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Writes what `produce` gives into a scratch file.
+Cargo spool(Scratch& scratch, const std::string& name, const std::function<void(const ByteSink&)>& produce) {
+  const fs::path file = scratch.new_path();
+  std::ofstream stream(file, std::ios::binary);
+  Hasher hasher;
+  const auto check = [&] {
+    if (stream) return;
+    throw Error(fmt::format("cannot write a copy of {} to {}; make room there, or set TMPDIR", printable(name),
+                            printable(file.native())));
+  };
+  produce([&](std::string_view bytes) {
+    throw_if_interrupted();
+    hasher.add(bytes);
+    stream << bytes;
+    check();
+  });
+  stream.close();
+  check();
+  return {{.digest = hasher.digest(), .size = hasher.size()}, file, name};
+}
+
+std::vector<Cargo> hash_files(Task& task, const fs::path& folder) {
+  std::vector<Cargo> cargo;
+  for (File& file : task.files) {
+    if (file.maker || file.is_directory()) continue;
+    cargo.push_back({blob_of_file(folder / file.path), folder / file.path, file.path});
+    file.shipped = cargo.back().blob;
+  }
+  return cargo;
+}
+
+void pack_directories(Task& task, const fs::path& folder, Scratch& scratch, std::vector<Cargo>& cargo) {
+  for (File& file : task.files) {
+    if (file.maker || !file.is_directory()) continue;
+    cargo.push_back(spool(scratch, file.path, [&](const ByteSink& sink) { pack_directory(folder / file.path, sink); }));
+    file.shipped = cargo.back().blob;
+  }
+}
+
+Cargo spool_task(const Task& task, Scratch& scratch) {
+  const std::string bytes = encode(task);
+  if (bytes.size() > task_bytes_max) {
+    throw InputError(fmt::format("the expanded task takes {}, and the limit is {}; split it", format_size(bytes.size()),
+                                 format_size(task_bytes_max)));
+  }
+  return spool(scratch, "the task", [&](const ByteSink& sink) { sink(bytes); });
+}
+
+TaskId draw_id() {
+  std::random_device entropy;
+  return TaskId{std::uniform_int_distribution<std::uint64_t>(1)(entropy)};
+}
+
+}  // namespace
+
+Submission ship(Connection& connection, Task task, const fs::path& folder) {
+  std::vector<Cargo> cargo = hash_files(task, folder);
+  Scratch scratch;
+  pack_directories(task, folder, scratch, cargo);
+  std::unordered_set<Digest> seen;
+  std::erase_if(cargo, [&](const Cargo& item) { return !seen.insert(item.blob.digest).second; });
+  cargo.push_back(spool_task(task, scratch));
+  upload(connection, cargo);
+
+  const auto graph = std::make_shared<const Graph>(std::move(task));
+  const Posting posting{.task = draw_id(),
+                        .name = graph->task().name,
+                        .graph = cargo.back().blob,
+                        .subtasks = static_cast<std::uint32_t>(graph->size()),
+                        .demand = demand_of(*graph),
+                        .deadline = graph->task().deadline,
+                        .reward = graph->task().reward};
+  return {graph, {.posting = posting, .files = {seen.begin(), seen.end()}}};
+}
+
+Summary post(Connection& connection, const Submission& submission) {
+  return connection.ask<Accepted>(submission.post).summary;
+}
+
+}  // namespace artel

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "lib/client/connection.hpp"
+#include "lib/plan/graph.hpp"
+
+namespace artel {
+
+/// A task whose files the board has. Nothing runs before it is posted.
+struct Submission {
+  std::shared_ptr<const Graph> graph;
+  Post post;
+};
+
+/// Uploads the task and the files that it ships, which are under `folder`.
+Submission ship(Connection& connection, Task task, const std::filesystem::path& folder);
+
+/// Once this returns the task is safe on the board's disk. Posting it again changes nothing.
+Summary post(Connection& connection, const Submission& submission);
+
+}  // namespace artel

@@ -1,0 +1,55 @@
+"""Each test works in a folder of its own, and leaves no process behind."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+from harness import Pool, Process, Stage
+from harness.processes import processes_marked
+
+LOG_LINES_SHOWN = 60
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[str]:
+    """Gives a mark that every process of this test carries, as agents pass HOME on to their commands."""
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("HOME", f"{tmp_path}/")
+    monkeypatch.delenv("ARTEL_POOL", raising=False)
+    yield f"{tmp_path}/"
+    for pid in processes_marked(f"{tmp_path}/"):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    for log in sorted(tmp_path.rglob("*.log")):  # pytest shows this only if the test failed.
+        print(f"--- {log}", *log.read_text(errors="replace").splitlines()[-LOG_LINES_SHOWN:], sep="\n")
+
+
+@pytest.fixture
+def pool(tmp_path: Path) -> Iterator[Pool]:
+    with contextlib.closing(Pool(tmp_path / "pool")) as made:
+        yield made
+
+
+@pytest.fixture
+def stage(tmp_path: Path) -> Iterator[Stage]:
+    made = Stage(tmp_path / "stage")
+    yield made
+    made.open_all()
+
+
+@pytest.fixture
+def background(tmp_path: Path) -> Iterator[Callable[..., Process]]:
+    """Starts a command that is given no pool."""
+    started: list[Process] = []
+
+    def start(*words: object) -> Process:
+        started.append(Process(tmp_path / f"{words[0]}-{len(started)}", words))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()

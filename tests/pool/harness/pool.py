@@ -1,0 +1,123 @@
+"""A board and agents started by hand, as an operator would."""
+
+import json
+import socket
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from harness.network import LOOPBACK, Network
+from harness.processes import Process, artel, artel_json, wait_until
+from harness.stage import contents, write_task
+
+# Silence is noticed in about a second. A starved machine may then lose an agent wrongly, so tests that count runs
+# keep the default.
+QUICK = ("--heartbeat", "200ms", "--patience", "5")
+
+
+class Pool:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir()
+        self.folder = folder
+        self.timing: Sequence[str] = ()
+        self.daemons: dict[str, Process] = {}
+        self.network = Network(lambda: {name: daemon.pid for name, daemon in dict(self.daemons).items()})
+        self._user = ("--pool", folder / "keys" / "user.pool")
+        self._proxied = False
+        self._started: list[Process] = []
+        self._reserved: list[socket.socket] = []
+        self._board_port = self._reserve_port()
+
+    def init(self, *, quick: bool = False, proxied: bool = False) -> None:
+        self.timing = QUICK if quick else ()
+        self._proxied = proxied
+        port = self.network.front("board", self._board_port) if proxied else self._board_port
+        artel("init", self.folder / "keys", "--board", f"{LOOPBACK}:{port}")
+
+    def start(self, *agents: str, quick: bool = False, proxied: bool = False) -> None:
+        """A board, and agents of one core. Each has its own name as a tag, so that a test can pin subtasks."""
+        self.init(quick=quick, proxied=proxied)
+        self.start_board()
+        for name in agents:
+            self.start_agent(name)
+        self.wait_for_agents(*agents)
+
+    def start_board(self, wrapper: Sequence[str] = ()) -> None:
+        listen = ["--listen", f"{LOOPBACK}:{self._board_port}"] if self._proxied else []
+        self._start_daemon("board", "board", listen, wrapper)
+        wait_until(self._board_listens, "the board listens")
+
+    def start_agent(self, name: str, *options: object, cores: int = 1, wrapper: Sequence[str] = ()) -> None:
+        words = ["--name", name, "--tag", name, "--cores", cores, "--speed", 1, *options]
+        if self._proxied:
+            port = self._reserve_port()
+            words += ["--listen", f"{LOOPBACK}:{port}", "--advertise", f"{LOOPBACK}:{self.network.front(name, port)}"]
+        self._start_daemon("agent", name, words, wrapper)
+
+    def wait_for_agents(self, *names: str) -> None:
+        wait_until(lambda: set(names) <= {node["name"] for node in self.json("nodes")}, f"{names} are present")
+
+    def wait_until_idle(self) -> None:
+        wait_until(lambda: all(node["mode"] == "wait" for node in self.json("nodes")), "every agent is idle")
+
+    def kill(self, *names: str) -> None:
+        for name in names:
+            self.daemons[name].kill()
+
+    def artel(self, *words: object, expect: int = 0) -> "subprocess.CompletedProcess[str]":
+        return artel(*words, *self._user, expect=expect)
+
+    def json(self, *words: object, expect: int = 0) -> Any:
+        return artel_json(*words, *self._user, expect=expect)
+
+    def background(self, *words: object) -> Process:
+        self._started.append(Process(self.folder / f"{words[0]}-{len(self._started)}", [*words, *self._user]))
+        return self._started[-1]
+
+    def submit(self, subtasks: dict[str, Any], **keys: Any) -> str:
+        return self.artel("submit", write_task(subtasks, **keys)).stdout.strip()
+
+    def finish(self, task: str, expect: int = 0) -> dict[str, str]:
+        """Waits for the ending, and gives the results."""
+        self.artel("wait", task, expect=expect)
+        self.artel("get", task, "-o", f"results-{task}", expect=expect)
+        return contents(f"results-{task}")
+
+    def events(self, task: str, kind: str = "", **fields: str) -> list[dict[str, Any]]:
+        wanted = {"event": kind, **fields} if kind else fields
+        events = map(json.loads, self.artel("events", task, "--json").stdout.splitlines())
+        return [event for event in events if wanted.items() <= event.items()]
+
+    def wait_for_event(self, task: str, kind: str, **fields: str) -> dict[str, Any]:
+        return wait_until(lambda: self.events(task, kind, **fields), f"the event {kind} {fields}")[0]
+
+    def stored(self, daemon: str, content: bytes) -> list[Path]:
+        """The files in a daemon's folder that hold this content."""
+        files = (path for path in (self.folder / daemon).rglob("*") if path.is_file())
+        return [path for path in files if content in path.read_bytes()]
+
+    def close(self) -> None:
+        for process in self._started:
+            process.kill()
+        self.network.close()
+        for reservation in self._reserved:
+            reservation.close()
+
+    def _start_daemon(self, role: str, name: str, options: Sequence[object], wrapper: Sequence[str]) -> None:
+        words = [role, "--dir", self.folder / name, "--pool", self.folder / "keys" / f"{role}.pool"]
+        self.daemons[name] = Process(self.folder / name, [*words, *self.timing, *options], wrapper)
+        self._started.append(self.daemons[name])
+
+    def _reserve_port(self) -> int:
+        # Bound but not listening: a daemon can take the port, and take it again, while the kernel lends it to nobody.
+        reservation = socket.socket()
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind((LOOPBACK, 0))
+        self._reserved.append(reservation)
+        return int(reservation.getsockname()[1])
+
+    def _board_listens(self) -> bool:
+        assert self.daemons["board"].is_running(), self.daemons["board"].stderr
+        with socket.socket() as probe:
+            return probe.connect_ex((LOOPBACK, self._board_port)) == 0
