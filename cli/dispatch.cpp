@@ -21,6 +21,7 @@ void declare(CLI::App& parser, const Option& option) {
   CLI::Option* declared = is_flag ? parser.add_flag(names)->disable_flag_override() : parser.add_option(names);
   declared->description(option.help)->required(option.required)->type_name(option.value);
   if (option.repeats) declared->take_all();
+  if (option.value.ends_with("...")) declared->allow_extra_args();
   if (option.help.empty()) declared->group("");
 }
 

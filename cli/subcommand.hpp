@@ -21,7 +21,7 @@ enum class ExitCode : std::uint8_t {
 
 struct Option {
   std::string name;   // `--cores`, or `TASK` for a positional. Also its key in Arguments.
-  std::string value;  // What the help calls its value. Empty for a flag or a positional.
+  std::string value;  // What the help calls its value. Empty for a flag or a positional. `X...` takes several.
   std::string help;   // Empty hides it.
   std::string letter;
   bool required = false;

@@ -39,7 +39,7 @@ Subcommand init_command() {
           "artel init lab --board head.example.org:7400",
           {{.name = "DIR", .help = "Where the files go", .required = true},
            {.name = "--board",
-            .value = "HOST:PORT",
+            .value = "HOST:PORT...",
             .help = "Where agents and users reach the board",
             .required = true,
             .repeats = true}},

@@ -1,0 +1,95 @@
+#include <doctest/doctest.h>
+
+#include <fstream>
+
+#include "cli/arguments.hpp"
+#include "cli/json.hpp"
+#include "cli/output.hpp"
+#include "cli/phrases.hpp"
+#include "cli/progress.hpp"
+#include "lib/client/results.hpp"
+#include "lib/client/scratch.hpp"
+
+namespace artel::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+Arguments typed(const std::string& value) {
+  Arguments arguments;
+  arguments.set("--option", {value});
+  return arguments;
+}
+
+Status halfway() {
+  return {.summary = {.elapsed = 10s},
+          .progress = {.total = 40, .done = 20, .running = 3, .members = {"ann", "bob"}, .forecast = 25s}};
+}
+
+void write(const fs::path& file) {
+  fs::create_directories(file.parent_path());
+  std::ofstream(file) << "text";
+}
+
+TEST_CASE("a number is read whole, and held to its range") {
+  CHECK(typed("010").count("--option", 1, 10) == 10U);
+  CHECK_FALSE(typed("1").count("--other", 1, 10));
+  for (const char* bad : {"0", "11", "-1", "1.5", "2x", " 2", "4294967297", ""}) {
+    CHECK_THROWS_AS(typed(bad).count("--option", 1, 10), InputError);
+  }
+  CHECK_THROWS_AS(typed("nan").number("--option", 0, 1), InputError);
+}
+
+TEST_CASE("the bar drops its last words to fit any terminal") {
+  CHECK(progress_bar(halfway(), 80) == "[##########----------] 20/40 done, about 15.0s left, 3 running on 2 agents");
+  CHECK(progress_bar(halfway(), 48) == "[######------] 20/40 done, about 15.0s left");
+  for (std::size_t width = 1; width < 200; ++width) CHECK(progress_bar(halfway(), width).size() < width);
+}
+
+TEST_CASE("a forecast that has passed leaves no negative time") {
+  Status late = halfway();
+  late.summary.elapsed = 30s;
+  CHECK(describe_progress(late) == "20/40 done, about 0s left, 3 running on 2 agents");
+}
+
+TEST_CASE("a failure quotes its stderr line by line, as text") {
+  const FailedSubtask failed{"step[1]", "ann", {.reason = "exit status 3", .stderr_tail = "one\n\ntwo\xff\n"}};
+  CHECK(describe(failed) == "step[1] failed on ann: exit status 3\n  | one\n  | \n  | two\\xff");
+}
+
+TEST_CASE("columns line up by characters, not bytes") {
+  CHECK(tabulate({{"жар", "1", ""}, {"a", "22", "x"}}) == "жар  1\na    22  x\n");
+}
+
+TEST_CASE("JSON has null for what does not apply, and no raw control or broken character") {
+  CHECK(event_json({.time = 1500ms, .event = "lost", .agent = "\xc2\x9b\xff"}) ==
+        R"({"time":1.5,"event":"lost","agent":"\u009b\ufffd","subtask":null,"reason":null,"moved":null,)"
+        R"("exit_code":null,"stderr":null})");
+}
+
+TEST_CASE("placing a result") {
+  Scratch scratch;
+  const fs::path folder = scratch.new_path();
+  const fs::path ready = scratch.new_path();
+  write(folder / "mine/precious");
+
+  SUBCASE("a file never replaces a directory") {
+    write(ready);
+    CHECK_THROWS_AS(place_result(ready, folder, "mine"), InputError);
+  }
+  SUBCASE("a file is not taken for a parent") {
+    write(ready);
+    CHECK_THROWS_AS(place_result(ready, folder, "mine/precious/x"), InputError);
+  }
+  SUBCASE("a directory replaces a link, not what it leads to") {
+    write(ready / "new");
+    fs::create_directory_symlink("mine", folder / "link");
+    place_result(ready, folder, "link/");
+    CHECK(fs::exists(folder / "link/new"));
+    CHECK_FALSE(fs::exists(folder / "mine/new"));
+  }
+  CHECK(fs::is_regular_file(folder / "mine/precious"));
+}
+
+}  // namespace
+}  // namespace artel::cli
