@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "agent/host/scratch.hpp"
 #include "cli/child.hpp"
 #include "cli/local_pool.hpp"
 #include "cli/output.hpp"
@@ -28,12 +29,6 @@ fs::path agents_folder() { return LocalPool::folder() / "agents"; }
 fs::path logs_folder() { return LocalPool::logs() / "agents"; }
 fs::path log_of(const std::string& agent) { return logs_folder() / (agent + ".log"); }
 
-/// What is left, as the last commands of a killed agent may still be writing, goes with the next call.
-void discard(const fs::path& folder) {
-  std::error_code ignored;
-  fs::remove_all(folder, ignored);
-}
-
 bool exits_by(const Descriptor& exited, TimePoint deadline) {
   pollfd event{.fd = exited.get(), .events = POLLIN};
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline - Loop::now(), {}));
@@ -47,8 +42,8 @@ LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_ea
       cores_each_(cores_each),
       random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
       chaos_(loop, [this] { strike(); }) {
-  discard(agents_folder());
-  discard(logs_folder());
+  remove_tree(agents_folder());
+  remove_tree(logs_folder());
   fs::create_directories(logs_folder());
   while (places_.size() < count) start(places_.emplace_back(*this));
 }
@@ -61,7 +56,7 @@ LocalAgents::~LocalAgents() {
     if (!exits_by(place.exited, deadline)) kill(place.pid, SIGKILL);
     reap(place);
   }
-  discard(agents_folder());
+  remove_tree(agents_folder());
 }
 
 std::vector<AgentInfo> LocalAgents::muster(Connection& connection) const {
@@ -99,7 +94,7 @@ void LocalAgents::on_exited(Place& place) {
   if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL) {
     note(fmt::format("{} died of signal {}; see .artel/logs/agents/{}.log", place.name, WTERMSIG(status), place.name));
   }
-  discard(agents_folder() / place.name);
+  remove_tree(agents_folder() / place.name);  // What its dying commands still write goes at the end.
   place.refill.set(place.refill_from);
 }
 

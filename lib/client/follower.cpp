@@ -7,7 +7,7 @@
 #include <set>
 
 #include "lib/client/cargo.hpp"
-#include "lib/client/scratch.hpp"
+#include "lib/client/temporary_folder.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -16,7 +16,7 @@ namespace {
 std::string fetch_bytes(Connection& connection, const Summary& summary) {
   const std::string name = "the graph of task " + to_string(summary.task);
   if (summary.graph.size > task_bytes_max) throw InputError(name + " is larger than this release can read");
-  Scratch scratch;
+  TemporaryFolder scratch;
   const std::filesystem::path file = scratch.new_path();
   download(connection, {{summary.graph, file, name}});
   std::string bytes(summary.graph.size, '\0');

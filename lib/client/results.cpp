@@ -6,19 +6,17 @@
 
 #include <cstdio>
 #include <exception>
-#include <fstream>
 
 #include "lib/base/text.hpp"
 #include "lib/client/cargo.hpp"
-#include "lib/client/scratch.hpp"
+#include "lib/client/temporary_folder.hpp"
 #include "lib/store/directory.hpp"
+#include "lib/store/files.hpp"
 
 namespace artel {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t piece_bytes = std::size_t{256} * 1024;
 
 [[noreturn]] void refuse_obstacle(const fs::path& obstacle, std::string_view problem) {
   throw InputError(fmt::format("{} {}; move it away, or get the results into another folder with -o",
@@ -50,18 +48,16 @@ void swap_in(const fs::path& ready, const fs::path& target) {
 }
 
 void unpack(const fs::path& pack, const fs::path& directory) {
-  std::ifstream stream(pack, std::ios::binary);
-  std::string piece(piece_bytes, '\0');
+  FileReader reader(pack);
   const auto next_piece = [&] {
     throw_if_interrupted();
-    stream.read(piece.data(), std::ssize(piece));
-    return std::string_view(piece.data(), static_cast<std::size_t>(stream.gcount()));
+    return reader.next();
   };
   unpack_directory(next_piece, directory);
   fs::remove(pack);
 }
 
-void deliver(const Cargo& result, Scratch& scratch, const fs::path& folder) {
+void deliver(const Cargo& result, TemporaryFolder& scratch, const fs::path& folder) {
   if (!fs::exists(result.file)) {
     throw Refusal(fmt::format("the board's copy of {} is missing or damaged; run the task again to remake it",
                               printable(result.name)));
@@ -77,7 +73,7 @@ std::vector<std::string> get_results(Connection& connection, const Task& task, c
                                      const fs::path& folder) {
   if (manifest.empty()) return {};
   prepare_results_folder(folder);
-  Scratch scratch(folder);
+  TemporaryFolder scratch(folder);
   std::vector<Cargo> cargo;
   for (const ResultFile& result : manifest) {
     if (!task.files.contains(result.file)) throw Refusal("the board lists a result that the task does not have");

@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
 #include <random>
 #include <unordered_set>
 
 #include "lib/base/text.hpp"
 #include "lib/client/cargo.hpp"
-#include "lib/client/scratch.hpp"
+#include "lib/client/temporary_folder.hpp"
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
+#include "lib/store/files.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -19,23 +19,16 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Writes what `produce` gives into a scratch file.
-Cargo spool(Scratch& scratch, const std::string& name, const std::function<void(const ByteSink&)>& produce) {
+Cargo spool(TemporaryFolder& scratch, const std::string& name, const std::function<void(const ByteSink&)>& produce) {
   const fs::path file = scratch.new_path();
-  std::ofstream stream(file, std::ios::binary);
+  NewFile copy(file, false);
   Hasher hasher;
-  const auto check = [&] {
-    if (stream) return;
-    throw Error(fmt::format("cannot write a copy of {} to {}; make room there, or set TMPDIR", printable(name),
-                            printable(file.native())));
-  };
   produce([&](std::string_view bytes) {
     throw_if_interrupted();
     hasher.add(bytes);
-    stream << bytes;
-    check();
+    copy.write(bytes);
   });
-  stream.close();
-  check();
+  copy.keep();
   return {{.digest = hasher.digest(), .size = hasher.size()}, file, name};
 }
 
@@ -49,7 +42,7 @@ std::vector<Cargo> hash_files(Task& task, const fs::path& folder) {
   return cargo;
 }
 
-void pack_directories(Task& task, const fs::path& folder, Scratch& scratch, std::vector<Cargo>& cargo) {
+void pack_directories(Task& task, const fs::path& folder, TemporaryFolder& scratch, std::vector<Cargo>& cargo) {
   for (File& file : task.files) {
     if (file.maker || !file.is_directory()) continue;
     cargo.push_back(spool(scratch, file.path, [&](const ByteSink& sink) { pack_directory(folder / file.path, sink); }));
@@ -57,7 +50,7 @@ void pack_directories(Task& task, const fs::path& folder, Scratch& scratch, std:
   }
 }
 
-Cargo spool_task(const Task& task, Scratch& scratch) {
+Cargo spool_task(const Task& task, TemporaryFolder& scratch) {
   const std::string bytes = encode(task);
   if (bytes.size() > task_bytes_max) {
     throw InputError(fmt::format("the expanded task takes {}, and the limit is {}; split it", format_size(bytes.size()),
@@ -75,7 +68,7 @@ TaskId draw_id() {
 
 Submission ship(Connection& connection, Task task, const fs::path& folder) {
   std::vector<Cargo> cargo = hash_files(task, folder);
-  Scratch scratch;
+  TemporaryFolder scratch;
   pack_directories(task, folder, scratch, cargo);
   std::unordered_set<Digest> seen;
   std::erase_if(cargo, [&](const Cargo& item) { return !seen.insert(item.blob.digest).second; });

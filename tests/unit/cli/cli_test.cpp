@@ -8,7 +8,7 @@
 #include "cli/phrases.hpp"
 #include "cli/progress.hpp"
 #include "lib/client/results.hpp"
-#include "lib/client/scratch.hpp"
+#include "lib/client/temporary_folder.hpp"
 
 namespace artel::cli {
 namespace {
@@ -68,7 +68,7 @@ TEST_CASE("JSON has null for what does not apply, and no raw control or broken c
 }
 
 TEST_CASE("placing a result") {
-  Scratch scratch;
+  TemporaryFolder scratch;
   const fs::path folder = scratch.new_path();
   const fs::path ready = scratch.new_path();
   write(folder / "mine/precious");

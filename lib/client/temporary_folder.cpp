@@ -1,4 +1,4 @@
-#include "lib/client/scratch.hpp"
+#include "lib/client/temporary_folder.hpp"
 
 #include <cstdlib>
 
@@ -7,14 +7,14 @@
 
 namespace artel {
 
-Scratch::Scratch(const std::filesystem::path& parent) {
+TemporaryFolder::TemporaryFolder(const std::filesystem::path& parent) {
   std::string name = parent / ".artel-XXXXXX";
   const std::string action = "write in " + printable(parent.native());
   checked(mkdtemp(name.data()) == nullptr ? -1 : 0, action);
   folder_ = name;
 }
 
-Scratch::~Scratch() {
+TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(folder_, ignored);
 }

@@ -8,12 +8,12 @@
 namespace artel {
 
 /// A private folder that is removed with this object, which no catchable signal can skip.
-class Scratch {
+class TemporaryFolder {
  public:
-  explicit Scratch(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
+  explicit TemporaryFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
 
   /// A name in it that has not been given out before.
   std::filesystem::path new_path() { return folder_ / std::to_string(++names_); }
