@@ -13,7 +13,7 @@
 namespace artel::cli {
 namespace {
 
-constexpr const char* pool_help = "The pool file: its board's address and your credential (default: $ARTEL_POOL)";
+constexpr const char* pool_help = "The pool file: its board's address and your credential";
 
 void declare(CLI::App& parser, const Option& option) {
   const std::string names = option.letter.empty() ? option.name : option.letter + "," + option.name;
@@ -32,10 +32,15 @@ void declare(CLI::App& app, const Subcommand& subcommand) {
   parser.add_option("--pool")->description(pool_help)->type_name("FILE")->envname("ARTEL_POOL");
 }
 
+/// CLI11's own `get_name` gives nothing for a hidden option.
+std::string key_of(const CLI::Option& option) {
+  return (option.get_positional() ? "" : "--") + option.get_single_name();
+}
+
 Arguments arguments_of(const CLI::App& parser) {
   Arguments arguments;
   for (const CLI::Option* option : parser.get_options()) {
-    if (option->count() > 0) arguments.set(option->get_name(), option->results());
+    if (option->count() > 0) arguments.set(key_of(*option), option->results());
   }
   return arguments;
 }
