@@ -30,14 +30,21 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Pool:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
-        self._call("init", ".", "--board", f"127.0.0.1:{free_port()}")
+        self._port = free_port()
+        self._call("init", ".", "--board", f"127.0.0.1:{self._port}")
 
     def start_board(self) -> None:
         self._start("board", "board")
+        wait_until(lambda: is_listening(self._port) or self.daemons["board"].poll() is not None)
 
     def start_agent(self, name: str) -> None:
         """Its name is also its tag."""
