@@ -43,7 +43,7 @@ void Board::on(const Woken& /*woken*/) {
   for (const TaskId task : std::set(in_memory_)) {
     Dossier& dossier = dossiers_.at(task);
     answer_waiting(dossier.followers, false);
-    if (dossier.graph_lost && dossier.is_open() && directory_.seats(task).empty()) {
+    if (dossier.graph_lost && dossier.is_open() && summary(dossier).state == TaskState::waiting) {
       close(dossier, {TaskState::failed, "the board's copy of the task has gone bad; submit it again"});
     }
     if (dossier.record.ending && beat_ > dossier.last_read_beat + beats_in_memory_after_a_read) {

@@ -62,7 +62,6 @@ Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& l
     if (climate == Climate::one_crash) crash_one_agent(cluster, length);
     if (climate == Climate::stormy) make_mischief(cluster, length);
     if (climate != Climate::calm) {
-      cluster.run_for(2ms);  // An agent that is shutting down must be gone before it can be started again.
       cluster.world.trace.note(cluster.world.timeline.now(), "world", "heals");
       cluster.heal();
     }

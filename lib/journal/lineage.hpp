@@ -34,6 +34,7 @@ class Lineage {
   void recheck_availability();
 
   SignedReceipt standing(SubtaskId subtask) const { return subtasks_[subtask].standing; }
+  const std::vector<SignedReceipt>& receipts(SubtaskId subtask) const { return subtasks_[subtask].receipts; }
   bool is_needed(SubtaskId subtask) const { return subtasks_[subtask].needed; }
   /// An ancestor failed.
   bool is_doomed(SubtaskId subtask) const { return subtasks_[subtask].doomed_parents > 0; }

@@ -4,6 +4,18 @@
 #include <deque>
 
 namespace artel {
+namespace {
+
+/// Two members who restore rival histories at once get a blend that is worse than either, and would both go on for ever.
+constexpr std::ptrdiff_t reissues_per_author_max = 2;
+
+bool has_insisted_enough(const Lineage& lineage, SubtaskId subtask, SeatId author) {
+  return std::ranges::count_if(lineage.receipts(subtask), [author](const SignedReceipt& receipt) {
+           return receipt->reissued && receipt.author == author;
+         }) >= reissues_per_author_max;
+}
+
+}  // namespace
 
 std::vector<Receipt> restoration(const View& view, const std::map<SubtaskId, SignedReceipt>& displaced, SeatId author) {
   std::deque<Receipt> reissued;
@@ -12,6 +24,7 @@ std::vector<Receipt> restoration(const View& view, const std::map<SubtaskId, Sig
     // Parents come first. Restoring one brings back its descendants, but for those that were outbid themselves.
     const SignedReceipt standing = trial.standing(subtask);
     if (trial.fingerprint(subtask) != old->read || (standing.is_success() && standing->wrote == old->wrote)) continue;
+    if (has_insisted_enough(view.lineage(), subtask, author)) return {};
     Receipt& receipt = reissued.emplace_back(*old.receipt);
     receipt.claim = view.claims().seize(subtask, author).claim;
     receipt.reissued = true;
