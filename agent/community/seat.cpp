@@ -90,14 +90,17 @@ void Seat::on_beat() {
   gossip_.ping(board_seat);
   if (phase_ != Phase::member) return;
 
+  // Cores are given back on the word that others have theirs, so first hear that those are alive.
+  if (watch_.all_have_answered() && agenda_.items().empty()) {
+    tenure_.shrink();
+    if (replica_.view.lineage().needed_count() > 0 && tenure_.may_leave()) return leave("nothing is left for it");
+  }
   watch_.on_beat(roll_call_.awaited());
   supply_.on_beat();
   delivery_.on_beat();
   const std::size_t survey_interval = 1 + (replica_.view.graph().size() / subtasks_surveyed_per_beat);
   if (replica_.is_steward() && replica_.node.beat % survey_interval == 0) survey();
-  tenure_.shrink();
   tenure_.grow();
-  if (replica_.view.lineage().needed_count() > 0 && tenure_.may_leave()) leave("nothing is left for it");
 }
 
 void Seat::advance() {

@@ -37,7 +37,7 @@ void Tenure::shrink() {
   const View& view = replica_.view;
   const std::uint32_t cores = replica_.node.cores_of(replica_.me);
   const Workload workload = view.workload(replica_.me);
-  if (view.wanted() == nullptr || workload.busy_cores >= cores || workload.backlog > 0) return;
+  if (view.wanted() == nullptr || workload.busy_cores >= cores) return;
 
   // A weaker member's idle cores are not counted, or each of two would give way to the other.
   std::vector<Resources> others;

@@ -33,6 +33,7 @@ void Watch::on_beat(std::span<const SeatId> awaited) {
   }
   for (const SeatId seat : awaited) silences_[seat];
 
+  has_pinged_ = true;
   for (auto& [seat, silence] : silences_) {
     gossip_.ping(seat);
     if (++silence.pings + hearing_beats >= patience) ask_witnesses(seat);

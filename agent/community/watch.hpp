@@ -20,6 +20,9 @@ class Watch {
   void on_suspect(const Suspect& question, const Address& from);
   void on_testimony(const Testimony& testimony);
 
+  /// The last beat's pings have all been answered.
+  bool all_have_answered() const { return has_pinged_ && silences_.empty(); }
+
   /// Seats that still claim our address belonged to an earlier life of this agent.
   void bury_predecessors();
   void refute_if_declared_lost();
@@ -43,6 +46,7 @@ class Watch {
   std::map<SeatId, std::uint64_t> heard_at_;
   std::set<SeatId> closed_once_;
   SeatId last_lost_dialled_{};
+  bool has_pinged_ = false;
 };
 
 }  // namespace artel
