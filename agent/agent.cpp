@@ -49,7 +49,7 @@ void Agent::on(const Booted& booted) {
 void Agent::on(Received& received) {
   if (received.role == Role::user) return;
   const bool from_board = received.role == Role::board;
-  if (from_board) board_silent_beats_ = 0;
+  if (from_board) node_.boards.on_heard(received.from);
   const Address& from = received.from;
   std::visit(Overloaded{
                  [&](Sync& sync) {
@@ -86,7 +86,7 @@ void Agent::on(Received& received) {
 
 void Agent::on(const Closed& closed) {
   // The greeting waits in the socket, and reaches a restarted board the moment it listens.
-  if (closed.address == node_.config.board) presence_due_ = true;
+  if (node_.boards.on_closed(closed.address)) presence_due_ = true;
   for_each_seat([&](Seat& seat) { seat.on_closed(closed.address); });
 }
 
@@ -126,8 +126,8 @@ void Agent::on(const ShutDown& /*shut_down*/) {
 void Agent::on_beat() {
   ++node_.beat;
   if (!engagements_.empty() || node_.beat % idle_beats_between_reports == 0) presence_due_ = true;
-  if (++board_silent_beats_ % (node_.config.timing.patience + idle_beats_between_reports) == 0) {
-    node_.emit(HangUp{node_.config.board});
+  for (Address& silent : node_.boards.on_beat(node_.config.timing.patience)) {
+    node_.emit(HangUp{std::move(silent)});
     presence_due_ = true;
     notices_.clear();
   }
@@ -234,6 +234,7 @@ void Agent::report_to_board() {
   presence_.agent = {config.name, config.address, config.resources, node_.gauge.speed(), mode};
   presence_.seats = std::move(seats);
   node_.send(config.board, presence_);
+  node_.boards.on_asked(config.board);
 }
 
 void Agent::set_timer() {

@@ -63,7 +63,6 @@ class Agent {
 
   Presence presence_;  // The last that we sent.
   bool presence_due_ = true;
-  std::uint64_t board_silent_beats_ = 0;
   TimePoint next_beat_;
   std::optional<TimePoint> timer_;
 };

@@ -75,6 +75,7 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
 
   if (!faults.lone_crash || backed_up_.contains(start.task)) return;
   for (const RunRecord& run : ledger.runs[start.subtask]) {
+    if (!faults.known_at_crash.contains(to_string(start.task) + run.agent)) continue;
     require(!run.going || run.started >= *faults.lone_crash || run.read != read, 3,
             "{} starts #{}, which {} has been running since before the crash", agent.name, number, run.agent);
   }

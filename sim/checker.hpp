@@ -29,7 +29,8 @@ class Checker {
   /// What the world has done so far, and so what is excused.
   struct Faults {
     std::size_t count = 0;
-    std::optional<Duration> lone_crash;  // Its time, if the only fault is the crash of one agent.
+    std::optional<Duration> lone_crash;    // Its time, if the only fault is the crash of one agent.
+    std::set<std::string> known_at_crash;  // A roll call cannot reach members that the board had not yet heard of.
     bool damaged_board = false;
   };
   Faults faults;

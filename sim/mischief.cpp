@@ -149,7 +149,7 @@ void make_mischief(Cluster& cluster, Duration duration) {
 
 void crash_one_agent(Cluster& cluster, Duration within) {
   World& world = cluster.world;
-  std::uint64_t hand_overs_to_go = world.random.between(1, 8);
+  std::uint64_t hand_overs_to_go = world.random.between(1, 4);
   std::string giver;
   world.network.filter = [&](const Machine& from, const Machine& /*to*/, const Message& message) {
     if (giver.empty() && carries_a_hand_over(message) && --hand_overs_to_go == 0) giver = from.name;
@@ -157,10 +157,17 @@ void crash_one_agent(Cluster& cluster, Duration within) {
   };
   cluster.run_until([&] { return !giver.empty() || all_have_ended(cluster); }, within);
   world.network.filter = nullptr;
-  cluster.run_for(Duration(world.random.below(20'000)));
+  const Weather& weather = world.network.weather;
+  cluster.run_for(weather.latency + from_seconds(to_seconds(weather.jitter) * world.random.fraction()));
 
   cluster.note_fault();
   world.checker.faults.lone_crash = world.timeline.now();
+  for (const auto& [task, ledger] : world.ledgers) {
+    for (const TaskEvent& event : cluster.events(task)) {
+      if (event.event == "joined") world.checker.faults.known_at_crash.insert(to_string(task) + event.agent);
+      if (event.event == "left") world.checker.faults.known_at_crash.erase(to_string(task) + event.agent);
+    }
+  }
   (giver.empty() ? cluster.agents.front() : cluster.agent(giver)).crash(false);
   cluster.run_for(5s);
 }

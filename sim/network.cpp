@@ -52,7 +52,8 @@ void Network::send(Machine& from, const Address& to, Message message) {
     if (random.chance(weather.delay))
       delay += Duration(random.below(static_cast<std::uint64_t>(weather.longest_delay.count())));
     Received received{receiver->role == Role::board ? connection_of(from) : from.address, from.role, std::move(copy)};
-    receiver->after(delay, [this, receiver, &from, received = std::move(received)]() mutable {
+    receiver->after(delay, [this, receiver, &from, life = from.life(), received = std::move(received)]() mutable {
+      if (from.life() != life && world_.random.chance(0.5)) return;  // It died with the message still in its queue.
       world_.trace.message(world_.timeline.now(), from.name, receiver->name, received.message);
       receiver->on_received(std::move(received));
     });

@@ -29,3 +29,28 @@ add_executable(test_keeper unit/agent_host/keeper/main.cpp)
 target_link_libraries(test_keeper PRIVATE artel_agent_host)
 target_compile_definitions(agent_host_test PRIVATE KEEPER_PROGRAM="$<TARGET_FILE:test_keeper>")
 add_dependencies(agent_host_test test_keeper)
+artel_unit_tests(wire artel_sim)
+target_link_options(wire_test PRIVATE LINKER:--wrap=malloc,--wrap=_Znwm)
+
+add_test(NAME schedules COMMAND artel-soak --count 1000)
+
+# Shows that the simulator's checks can fail: with one rule broken, some schedule must break the promise that it keeps.
+function(artel_mutant name source sound broken promise)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${source})
+  file(READ ${PROJECT_SOURCE_DIR}/${source} text)
+  string(REPLACE "${sound}" "${broken}" mutated "${text}")
+  if(mutated STREQUAL text)
+    message(FATAL_ERROR "${source} no longer holds `${sound}`: update the mutant ${name}")
+  endif()
+  file(CONFIGURE OUTPUT mutants/${name}.cpp CONTENT "${mutated}" @ONLY)
+  # The linker takes the mutant's symbols, and so never looks for the sound ones in the library.
+  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/mutants/${name}.cpp ${PROJECT_SOURCE_DIR}/sim/main.cpp)
+  target_link_libraries(${name} PRIVATE artel_sim)
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME ${name} COMMAND ${name} --count 3000)
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "breaks promise ${promise}:.*replay it with")
+endfunction()
+
+artel_mutant(without_receipt_rule lib/journal/lineage.cpp
+             "candidate->read == fingerprint(subtask)" "fingerprint(subtask)" 2)
+artel_mutant(without_roll_call agent/community/roll_call.cpp "if (!all_have_answered()) return {};" "" 3)

@@ -35,9 +35,12 @@ void Gossip::receive(const Sync& sync, const Address& from) {
   replica_.node.send(from, std::move(answer));
 }
 
-bool Gossip::board_has_ours() const {
-  const auto reported = board_reported_.find(replica_.me);
-  return reported != board_reported_.end() && reported->second == replica_.journals.count(replica_.me);
+bool Gossip::board_has(std::uint32_t entries) const {
+  const auto ours = board_reported_.find(replica_.me);
+  return ours != board_reported_.end() && ours->second >= entries &&
+         std::ranges::all_of(board_reported_, [this](const auto& cursor) {
+           return replica_.journals.count(cursor.first) >= cursor.second;
+         });
 }
 
 void Gossip::ping(SeatId seat) {

@@ -20,8 +20,8 @@ class Gossip {
   void flush();
   std::optional<TimePoint> next_wake() const { return batch_due_; }
 
-  /// The board has said that it holds all of our own journal.
-  bool board_has_ours() const;
+  /// The board has said that it holds so many entries of ours, and we hold all that it had then.
+  bool board_has(std::uint32_t entries) const;
 
  private:
   struct Peer {

@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_set>
 
+#include "agent/community/boards.hpp"
 #include "agent/community/effects.hpp"
 #include "agent/community/gauge.hpp"
 #include "lib/base/random.hpp"
@@ -25,7 +26,8 @@ struct AgentConfig {
 /// What the seats of one agent share: the machine, the moment, and the effects of the event in hand.
 class Node {
  public:
-  explicit Node(AgentConfig agent) : config(std::move(agent)), random(config.seed), gauge(config.speed) {}
+  explicit Node(AgentConfig agent)
+      : config(std::move(agent)), random(config.seed), gauge(config.speed), boards({config.board}) {}
 
   void emit(AgentEffect effect) { effects.push_back(std::move(effect)); }
   void send(const Address& to, Message message) { emit(Send{to, std::move(message)}); }
@@ -51,6 +53,7 @@ class Node {
   std::uint64_t beat = 0;
   Random random;
   Gauge gauge;
+  Boards boards;
   std::unordered_set<Digest> stored;
   bool disk_full = false;
   std::map<std::string, Duration> remembered_work;  // By command, from earlier tasks.

@@ -29,7 +29,7 @@ std::vector<SubtaskId> RollCall::advance() {
     return {};
   }
   if (!is_open()) call();
-  if (!awaited().empty()) return {};
+  if (!all_have_answered()) return {};
 
   std::vector<SubtaskId> orphans;
   for (const auto& [subtask, claim] : std::exchange(in_question_, {})) {
@@ -54,7 +54,17 @@ void RollCall::call() {
     in_question_.push_back({orphan, replica_.view.claims()[orphan].claim});
   }
   replica_.write(RollCalled{replica_.self().latest_call + 1});
+  entries_at_call_ = replica_.journals.count(replica_.me);
+  beat_of_call_ = replica_.node.beat;
   replica_.rush_to_all();
+  gossip_.ping(board_seat);
+}
+
+bool RollCall::all_have_answered() const {
+  // The board may know of a member that we do not. Still, work never waits for a board that is down.
+  const bool board_is_down =
+      !replica_.node.boards.is_answering(replica_.node.config.board) || replica_.node.beat > beat_of_call_ + 1;
+  return awaited().empty() && (board_is_down || gossip_.board_has(entries_at_call_));
 }
 
 }  // namespace artel

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "agent/community/replica.hpp"
+#include "agent/community/gossip.hpp"
 
 namespace artel {
 
@@ -14,7 +13,7 @@ namespace artel {
 /// weaker, which gives way.
 class RollCall {
  public:
-  explicit RollCall(Replica& replica) : replica_(replica) {}
+  RollCall(Replica& replica, Gossip& gossip) : replica_(replica), gossip_(gossip) {}
 
   void answer_others();
   /// Calls the roll if there are orphans. Once all have answered, returns those that may be seized.
@@ -26,8 +25,12 @@ class RollCall {
 
  private:
   void call();
+  bool all_have_answered() const;
 
   Replica& replica_;
+  Gossip& gossip_;
+  std::uint32_t entries_at_call_ = 0;
+  std::uint64_t beat_of_call_ = 0;
   std::vector<Grant> in_question_;  // A later orphan may have a cause that the answers do not cover.
   std::pair<std::uint64_t, std::uint64_t> answered_up_to_;
 };

@@ -38,7 +38,7 @@ void Seat::on_sync(Sync sync, const Address& from) {
   if (sync.from != board_seat) return;
 
   if (phase_ != Phase::leaving) board_silent_beats_ = 0;
-  if (phase_ == Phase::leaving && gossip_.board_has_ours()) close();
+  if (phase_ == Phase::leaving && gossip_.board_has(replica_.journals.count(replica_.me))) close();
   if (phase_ == Phase::catching_up && replica_.journals.covers(sync.cursors)) {
     // With no founder, the board has lost the journals in a crash since it admitted us.
     replica_.view.founder() == SeatId{} ? close() : join(false);

@@ -59,7 +59,7 @@ class Seat {
   Replica replica_;
   Gossip gossip_{replica_};
   Watch watch_{replica_, gossip_};
-  RollCall roll_call_{replica_};
+  RollCall roll_call_{replica_, gossip_};
   Reshuffle reshuffle_{replica_};
   Supply supply_{replica_};
   Agenda agenda_{replica_};

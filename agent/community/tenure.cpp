@@ -56,8 +56,13 @@ bool Tenure::may_leave() {
   const View& view = replica_.view;
   if (replica_.node.cores_of(replica_.me) > 0 || view.wanted() == nullptr) return false;
   const Workload workload = view.workload(replica_.me);
-  const std::size_t members_to_stay = view.wanted()->demand.spare ? 2 : 1;
-  if (workload.owned > 0 || workload.busy_cores > 0 || view.roster().live().size() <= members_to_stay) return false;
+  if (workload.owned > 0 || workload.busy_cores > 0) return false;
+  // Of members who would all leave at once, the strongest stay.
+  const std::size_t rank = view.roster().rank_of(replica_.me);
+  const auto weaker_workers = std::ranges::count_if(view.roster().live().subspan(rank), [&view](const Member* member) {
+    return view.workload(member->seat).busy_cores > 0;
+  });
+  if (rank + static_cast<std::size_t>(weaker_workers) < (view.wanted()->demand.spare ? 2 : 1)) return false;
 
   const std::size_t files = view.task().files.size();
   for (std::size_t seen = 0; seen < files; ++seen, awaited_file_ = (awaited_file_ + 1) % files) {

@@ -58,11 +58,11 @@ void Workbench::advance() {
     const SubtaskId subtask = item.subtask;
     const std::optional<FileId> missing = missing_input(item);
     if (auto reason = reason_to_give_up(subtask, missing)) {
-      replica_.write(Receipt{.subtask = subtask,
-                             .claim = view.claims()[subtask].claim,
-                             .read = *view.lineage().fingerprint(subtask),
-                             .failure = Failure{.reason = std::move(*reason)}});
-      continue;
+      // The rest of the agenda may rest on an earlier success that this displaces.
+      return replica_.write(Receipt{.subtask = subtask,
+                                    .claim = view.claims()[subtask].claim,
+                                    .read = *view.lineage().fingerprint(subtask),
+                                    .failure = Failure{.reason = std::move(*reason)}});
     }
 
     // One more death would condemn it, so it runs with no company that could share the blame.

@@ -1,0 +1,68 @@
+#include "tests/unit/core/story.hpp"
+
+namespace artel::sim {
+
+TEST_CASE("a community grows only as far as the task is wide") {
+  Story story(8);
+  story.submit(strips(3, 5, true, {}));
+  CHECK(story.finish().elapsed < 5100ms);
+  CHECK(story.count("joined") == 3);
+}
+
+TEST_CASE("a member with nothing left to do leaves, and serves the next task") {
+  Story story(4);
+  Workload workload = bag(4, {});
+  workload.add("tail", {SubtaskId{0}, SubtaskId{1}, SubtaskId{2}, SubtaskId{3}}, {.work = 30s});
+  story.submit(std::move(workload));
+  story.run_for(5s);
+  CHECK(story.count("left") == 2);  // One stays with the worker, to hold copies.
+  const TaskId next = story.user.submit(bag(3, {}));
+  story.finish();
+  CHECK(story.ledger(next).ending->elapsed < 1100ms);
+}
+
+TEST_CASE("one agent holds seats in several tasks at once") {
+  Story story(1, {.cores = 4});
+  story.submit(bag(2, {}));
+  const TaskId other = story.user.submit(bag(2, {}));
+  CHECK(story.finish().elapsed < 1100ms);
+  CHECK(story.ledger(other).ending->elapsed < 1100ms);
+}
+
+TEST_CASE("a task that waits for a rare node holds no cores meanwhile") {
+  Story story(1);
+  Workload workload;
+  const SubtaskId prepare = workload.add("prepare", {});
+  workload.add("report", {workload.add("train", {prepare})});
+  workload.task.rules[RuleId{1}].needs.gpus = 1;
+  story.submit(std::move(workload));
+  story.run_for(3s);
+  const TaskId other = story.user.submit(bag(1, {}));
+  REQUIRE(story.run_until([&] { return story.ledger(other).ending.has_value(); }, 2s));
+  story.start_agents(1, {.gpus = 1});
+  story.finish();
+}
+
+TEST_CASE("the plan keeps a large file where it was made") {
+  Story story(2);
+  story.submit(strips(2, 10, false, {.work = 100ms, .output_bytes = 500'000'000}));
+  story.finish();
+  for (std::size_t subtask = 2; subtask < 20; ++subtask) {
+    CHECK(story.runs(subtask).front().agent == story.runs(subtask - 2).front().agent);
+  }
+}
+
+TEST_CASE("a graph beyond one plan's horizon is planned piece by piece") {
+  Story story(4);
+  story.submit(strips(4, 8000, false, {.work = 5ms, .writes_blank = true}));
+  CHECK(story.finish().elapsed < 41s);
+  CHECK(story.count("reshuffled", "running out") > 0);
+}
+
+TEST_CASE("forty members share a coupled task") {
+  Story story(40);
+  story.submit(strips(40, 10, true, {}));
+  CHECK(story.finish().elapsed < 11s);
+}
+
+}  // namespace artel::sim

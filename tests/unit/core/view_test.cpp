@@ -1,0 +1,79 @@
+#include "lib/journal/view.hpp"
+
+#include "lib/journal/journals.hpp"
+#include "sim/mischief.hpp"
+#include "sim/random_workload.hpp"
+#include "tests/unit/core/story.hpp"
+
+namespace artel::sim {
+namespace {
+
+using Written = std::map<SeatId, std::vector<Entry>>;
+
+auto state_after_shuffled_reading(const std::shared_ptr<const Graph>& graph, const Written& written, Random& random) {
+  View view(graph);
+  std::vector<std::pair<SeatId, std::span<const Entry>>> unread(written.begin(), written.end());
+  while (!unread.empty()) {
+    auto& [seat, entries] = unread[random.below(unread.size())];
+    for (std::uint64_t burst = random.between(1, 30); burst > 0 && !entries.empty(); --burst) {
+      view.apply(seat, entries.front());
+      entries = entries.subspan(1);
+    }
+    std::erase_if(unread, [](const auto& journal) { return journal.second.empty(); });
+  }
+
+  std::vector<std::tuple<const Receipt*, bool, bool, Claim, SeatId, ClaimUse, bool, SeatId>> state;
+  for (const SubtaskId subtask : graph->subtasks()) {
+    const Title& title = view.claims()[subtask];
+    state.emplace_back(view.lineage().standing(subtask).receipt, view.lineage().is_needed(subtask),
+                       view.lineage().is_ready(subtask), title.claim, title.owner, title.use,
+                       view.orphans().contains(subtask), view.placement(subtask).seat);
+  }
+  return state;
+}
+
+}  // namespace
+
+TEST_CASE("a view is the same in whichever order the seats' journals are read") {
+  for (std::uint64_t seed = 1; seed <= 60; ++seed) {
+    CAPTURE(seed);
+    Cluster cluster(seed);
+    cluster.start_agents(4);
+    const TaskId task = cluster.user.submit(random_workload(cluster.world.random, std::vector<Resources>(1), true));
+    make_mischief(cluster, 15s);
+
+    Journals journals;
+    Written written;
+    for (const Span& span : cluster.board.journals(task)) {
+      journals.merge(span, [&](SeatId seat, const Entry& entry) { written[seat].push_back(entry); });
+    }
+    const auto& graph = cluster.ledger(task).graph;
+    const auto first = state_after_shuffled_reading(graph, written, cluster.world.random);
+    for (int again = 0; again < 5; ++again)
+      CHECK((state_after_shuffled_reading(graph, written, cluster.world.random) == first));
+  }
+}
+
+TEST_CASE("an entry that does not fit its task is ignored") {
+  View view(std::make_shared<const Graph>(bag(1, {}).task));
+  CHECK_FALSE(view.apply(SeatId{1}, {0s, Started{SubtaskId{1}}}));
+  CHECK_FALSE(view.apply(SeatId{1}, {0s, Receipt{.subtask = SubtaskId{0}, .wrote = {{}, {}}}}));
+  CHECK(view.lineage().needed_count() == 1);
+}
+
+TEST_CASE("a demand is the widest level, and seats fill it") {
+  Workload workload = strips(3, 4, true, {});
+  workload.add("train", {SubtaskId{11}});
+  workload.task.rules.back().needs = {.cores = 2, .gpus = 1};
+  const Demand demand = demand_of(Graph(workload.task));
+  CHECK(demand.cores == 3);
+  CHECK(useful_cores(demand, {.cores = 8}) == 3);
+  CHECK(useful_cores(demand, {.cores = 8, .gpus = 1}) == 3);
+
+  const Demand open = vacancy_in(demand, {{.cores = 3}});
+  CHECK(useful_cores(open, {.cores = 8}) == 0);
+  CHECK(useful_cores(open, {.cores = 1, .gpus = 1}) == 0);
+  CHECK(useful_cores(open, {.cores = 8, .gpus = 1}) == 2);
+}
+
+}  // namespace artel::sim
