@@ -47,7 +47,7 @@ function(artel_mutant name source sound broken promise)
   add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/mutants/${name}.cpp ${PROJECT_SOURCE_DIR}/sim/main.cpp)
   target_link_libraries(${name} PRIVATE artel_sim)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  add_test(NAME ${name} COMMAND ${name} --count 3000)
+  add_test(NAME ${name} COMMAND ${name} --count 20000)
   set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "breaks promise ${promise}:.*replay it with")
 endfunction()
 
