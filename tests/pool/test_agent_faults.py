@@ -96,8 +96,8 @@ def test_a_result_never_mixes_two_runs_of_one_subtask(pool, stage):
     task = pool.submit(
         {
             "dice": {"outputs": ["roll"], "run": f"{stage.note}; head -c 16 /dev/urandom | base64 > roll"},
-            "early": {"inputs": ["roll"], "outputs": ["a"], "run": "cp roll a"},
-            "late": {"inputs": ["roll"], "after": ["early"], "outputs": ["b"], "run": f"{stage.gate()}; cp roll b"},
+            "early": {"inputs": ["roll"], "outputs": ["a"], "run": "echo a | cat roll - > a"},
+            "late": {"inputs": ["roll"], "after": ["early"], "outputs": ["b"], "run": f"{stage.gate()}; echo b | cat roll - > b"},
         }
     )
     pool.wait_for_event(task, "started", subtask="late")
@@ -106,7 +106,7 @@ def test_a_result_never_mixes_two_runs_of_one_subtask(pool, stage):
     pool.start_agent("bob")
     results = pool.finish(task)
     assert stage.counts()["dice"] == 2
-    assert results["a"] == results["b"]
+    assert results["a"].split()[0] == results["b"].split()[0]
 
 
 def test_losing_an_agent_spends_no_retry(pool, stage):

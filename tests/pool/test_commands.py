@@ -139,12 +139,12 @@ def test_a_stranger_and_the_wrong_role_are_refused(pool):
 
 def test_a_task_s_text_cannot_steer_the_terminal_or_break_json(pool):
     pool.start("ann")
-    task = pool.submit({"bad": {"run": r"printf '\033[2J\377\n' >&2; exit 1"}}, name="Жар\u202e")
+    task = pool.submit({"bad": {"foreach": {"i": ["\u202e"]}, "run": r"printf '\033[2J\377\n' >&2; exit 1"}}, name="Жар")
     for command, code in (("wait", 1), ("status", 0), ("events", 0), ("list", 0)):
         ended = pool.artel(command, *([] if command == "list" else [task]), expect=code)
         assert not {"\033", "\u202e"} & set(ended.stdout + ended.stderr)
-    assert pool.events(task, "failed", subtask="bad")[0]["stderr"] == "\033[2J\ufffd\n"
-    assert pool.json("status", task)["name"] == "Жар\u202e"
+    assert pool.events(task, "failed", subtask="bad[\u202e]")[0]["stderr"] == "\033[2J\ufffd\n"
+    assert pool.json("status", task)["name"] == "Жар"
 
 
 def test_get_replaces_namesakes_and_keeps_the_rest(pool):
