@@ -28,8 +28,7 @@ class Narrator {
     if (event.event == "lost") return fmt::format("lost {}: {}", agent, reason);
     if (event.event == "returned") return agent + " is back";
     if (event.event == "reshuffled") {
-      return fmt::format("reshuffled by {}: {}; moved {}", agent, reason,
-                         event.moved.empty() ? "nothing" : describe(event.moved));
+      return fmt::format("reshuffled by {}: {}; moved {}", agent, reason, describe(event.moved));
     }
     if (!event.failure) return {};
     const bool retrying = event.event == "retrying";

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "lib/base/text.hpp"
 
@@ -50,12 +51,23 @@ std::string describe(const Resources& resources) {
 }
 
 std::string describe(const std::vector<TaskEvent::Moved>& moves) {
-  std::vector<std::string> parts;
-  parts.reserve(moves.size());
-  for (const auto& move : moves) {
-    parts.push_back(fmt::format("{}{} to {}", move.subtasks, move.from.empty() ? "" : " from " + move.from, move.to));
+  if (moves.empty()) return "nothing";
+  if (const auto& move = moves.front(); moves.size() == 1) {
+    return printable(fmt::format("{}{} to {}", move.subtasks, move.from.empty() ? "" : " from " + move.from, move.to));
   }
-  return abridge(parts);
+  // Pairs grow with the square of the members, so tell what each gained.
+  std::int64_t total = 0;
+  std::map<std::string, std::int64_t> gains;
+  for (const auto& move : moves) {
+    total += move.subtasks;
+    gains[move.from] -= move.subtasks;
+    gains[move.to] += move.subtasks;
+  }
+  std::vector<std::string> parts;
+  for (const auto& [agent, gain] : gains) {
+    if (!agent.empty() && gain != 0) parts.push_back(fmt::format("{} {:+}", agent, gain));
+  }
+  return fmt::format("{} ({})", total, parts.empty() ? "swapped evenly" : abridge(parts));
 }
 
 std::string describe(const FailedSubtask& failed) {

@@ -19,7 +19,7 @@ std::string abridge(const std::vector<std::string>& names);
 
 /// `4 cores, 2.0 GiB, tag ssd`.
 std::string describe(const Resources& resources);
-/// `3 from a to b, 1 from a to c`.
+/// `3 from ann to bob`, or `4 (ann -4, bob +3, cat +1)`.
 std::string describe(const std::vector<TaskEvent::Moved>& moves);
 /// Several lines, with the end of its stderr.
 std::string describe(const FailedSubtask& failed);

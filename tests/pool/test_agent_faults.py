@@ -97,7 +97,12 @@ def test_a_result_never_mixes_two_runs_of_one_subtask(pool, stage):
         {
             "dice": {"outputs": ["roll"], "run": f"{stage.note}; head -c 16 /dev/urandom | base64 > roll"},
             "early": {"inputs": ["roll"], "outputs": ["a"], "run": "echo a | cat roll - > a"},
-            "late": {"inputs": ["roll"], "after": ["early"], "outputs": ["b"], "run": f"{stage.gate()}; echo b | cat roll - > b"},
+            "late": {
+                "inputs": ["roll"],
+                "after": ["early"],
+                "outputs": ["b"],
+                "run": f"{stage.gate()}; echo b | cat roll - > b",
+            },
         }
     )
     pool.wait_for_event(task, "started", subtask="late")

@@ -139,7 +139,9 @@ def test_a_stranger_and_the_wrong_role_are_refused(pool):
 
 def test_a_task_s_text_cannot_steer_the_terminal_or_break_json(pool):
     pool.start("ann")
-    task = pool.submit({"bad": {"foreach": {"i": ["\u202e"]}, "run": r"printf '\033[2J\377\n' >&2; exit 1"}}, name="Жар")
+    task = pool.submit(
+        {"bad": {"foreach": {"i": ["\u202e"]}, "run": r"printf '\033[2J\377\n' >&2; exit 1"}}, name="Жар"
+    )
     for command, code in (("wait", 1), ("status", 0), ("events", 0), ("list", 0)):
         ended = pool.artel(command, *([] if command == "list" else [task]), expect=code)
         assert not {"\033", "\u202e"} & set(ended.stdout + ended.stderr)

@@ -90,7 +90,7 @@ def test_a_dead_agent_is_replaced_and_the_reshuffle_is_told(stage, background, h
     assert not Path(".artel/agents/agent-1").exists()
     stage.open()
     assert running.wait() == 0
-    assert re.search(r"reshuffled by agent-\d: .*agent-1.*; moved \d+ from agent-1 to agent-", running.stderr)
+    assert re.search(r"reshuffled by agent-\d: .*agent-1.*; moved \d+ (from agent-1 to|\(agent-1 -\d)", running.stderr)
     assert contents() == ring_results()
 
 
@@ -107,9 +107,9 @@ def test_a_dead_board_is_started_again(stage, background, home):
 
 def test_chaos_changes_nothing_in_the_result(stage, background, home):
     subtasks = ring(stage)
-    subtasks["cell"]["run"] += "; sleep 0.05"
     stage.open()
-    # A last subtask of its own could be killed over and over, and so fail. Many short ones only take a while.
+    # Short naps make the task outlast several kills, with no subtask long enough to meet many of them.
+    subtasks["cell"]["run"] += "; sleep 0.05"
     subtasks["pause"] = {"foreach": {"i": "1..60"}, "run": "sleep 0.05"}
     ended = artel("run", write_task(subtasks), "--agents", 3, "--cores", 1, "--chaos", "400ms")
     assert "killing agent-" in ended.stderr

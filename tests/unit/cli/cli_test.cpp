@@ -57,6 +57,13 @@ TEST_CASE("a failure quotes its stderr line by line, as text") {
   CHECK(describe(failed) == "step[1] failed on ann: exit status 3\n  | one\n  | \n  | two\\xff");
 }
 
+TEST_CASE("several moves are told as what each member gained") {
+  using Moves = std::vector<TaskEvent::Moved>;
+  CHECK(describe(Moves{{"ann", "bob", 3}}) == "3 from ann to bob");
+  CHECK(describe(Moves{{"ann", "bob", 3}, {"bob", "cat", 1}}) == "4 (ann -3, bob +2, cat +1)");
+  CHECK(describe(Moves{{"ann", "bob", 1}, {"bob", "ann", 1}}) == "2 (swapped evenly)");
+}
+
 TEST_CASE("columns line up by characters, not bytes") {
   CHECK(tabulate({{"жар", "1", ""}, {"a", "22", "x"}}) == "жар  1\na    22  x\n");
 }
