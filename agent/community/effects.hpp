@@ -30,8 +30,10 @@ struct Command {
   std::vector<Input> inputs;
   std::vector<std::string> outputs;
   std::optional<Duration> timeout;
+  std::uint64_t memory = 0;  // Bytes that its processes may hold together. Zero for no limit.
+  std::uint32_t gpus = 0;
 
-  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout)
+  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus)
 };
 
 /// Runs a command in a fresh folder and stores its outputs. Answered by RunEnded.

@@ -19,6 +19,8 @@ Command command_for(const Replica& replica, SubtaskId subtask) {
   const Task& task = replica.view.task();
   const Rule& rule = task.rule_of(subtask);
   Command command{.run = rule.run, .shell = task.shell, .env = task.env, .timeout = rule.timeout};
+  command.memory = rule.needs.memory;
+  command.gpus = rule.needs.gpus;
   for (std::size_t index = 0; index < rule.loop.size(); ++index) {
     command.env.push_back({rule.loop[index], task.subtasks[subtask].values[index]});
   }
