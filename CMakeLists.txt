@@ -27,6 +27,9 @@ artel_layer(board_host board/host  artel_board artel_store SQLiteCpp)
 artel_layer(cli        cli         artel_client artel_agent_host artel_board_host CLI11::CLI11)
 artel_layer(commands   cli/commands artel_cli)
 
+# CLI11 alone takes as long as a folder, and its one user seldom changes.
+artel_compile_apart(cli/dispatch.cpp)
+
 artel_program(artel cli/main.cpp artel_commands)
 artel_program(artel-soak sim/main.cpp artel_sim)
 artel_program(spawn-floor scripts/benchmarks/floor.cpp Threads::Threads)

@@ -8,6 +8,26 @@
 namespace artel::cli {
 namespace {
 
+std::vector<Subcommand> all_commands() {
+  // In the order of the help.
+  return {
+      run_command(),
+      check_command(),
+      init_command(),
+      board_command(),
+      agent_command(),
+      submit_command(),
+      wait_command(),
+      get_command(),
+      cancel_command(),
+      list_command(),
+      status_command(),
+      nodes_command(),
+      events_command(),
+      local_board_command(),
+  };
+}
+
 ExitCode complain(const std::exception& error, ExitCode code) {
   note("artel: " + printable(error.what()));
   return code;
@@ -16,10 +36,7 @@ ExitCode complain(const std::exception& error, ExitCode code) {
 ExitCode run_program(int argc, char** argv) {
   try {
     exit_on_signals(static_cast<int>(ExitCode::interrupted));
-    return dispatch({run_command(), check_command(), init_command(), board_command(), agent_command(), submit_command(),
-                     wait_command(), get_command(), cancel_command(), list_command(), status_command(), nodes_command(),
-                     events_command(), local_board_command()},
-                    ARTEL_VERSION, argc, argv);
+    return dispatch(all_commands(), ARTEL_VERSION, argc, argv);
   } catch (const Interrupted&) {
     return ExitCode::interrupted;
   } catch (const OutputClosed&) {

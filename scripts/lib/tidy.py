@@ -1,4 +1,4 @@
-"""Runs clang-tidy on the given C++ files, but not again on a source that has passed as it stands."""
+"""Runs clang-tidy on the translation units that hold the given files, but not on one that has passed as it stands."""
 
 import functools
 import hashlib
@@ -18,36 +18,36 @@ INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 
 @functools.cache
-def with_headers(file: Path) -> frozenset[Path]:
-    """The file and every project header that it includes, however indirectly."""
-    names = INCLUDE.findall(file.read_text())
-    headers = [folder / name for name in names for folder in (file.parent, ROOT) if (folder / name).is_file()]
-    return frozenset({file}).union(*map(with_headers, headers))
+def files_in(unit: Path) -> frozenset[Path]:
+    """The file and every project file that it includes, however indirectly."""
+    names = INCLUDE.findall(unit.read_text())
+    included = [folder / name for name in names for folder in (unit.parent, ROOT) if (folder / name).is_file()]
+    return frozenset({unit}).union(*map(files_in, included))
 
 
-def sources_covering(files: list[Path], built: list[Path]) -> list[Path]:
-    """The sources among the files, and one more for each header that none of those includes."""
-    sources = [file for file in files if file.suffix == ".cpp"]
-    if strays := [str(source) for source in sources if source not in built]:
-        sys.exit(f"no target builds {', '.join(strays)}; add its folder to CMakeLists.txt")
-    for header in files:
-        if not any(header in with_headers(source) for source in sources):
-            users = [source for source in built if header in with_headers(source)]
-            sources += sorted(users, key=lambda source: len(with_headers(source)))[:1]
-    return sources
+def units_covering(files: list[Path], built: list[Path]) -> list[Path]:
+    """For each file, sources first, the smallest unit that holds it, unless one that is already chosen does."""
+    units: list[Path] = []
+    for file in sorted(files, key=lambda file: file.suffix != ".cpp"):
+        if any(file in files_in(unit) for unit in units):
+            continue
+        holders = [unit for unit in built if file in files_in(unit)]
+        if not holders:
+            sys.exit(f"no target builds {file}; include it, or add its folder to CMakeLists.txt")
+        units.append(min(holders, key=lambda unit: len(files_in(unit))))
+    return units
 
 
-def fingerprint(source: Path, command: str, tool_version: bytes) -> str:
+def fingerprint(unit: Path, command: str, tool_version: bytes) -> str:
     """Covers all that the verdict depends on, and is the same in every checkout."""
-    flags = command.replace(str(ROOT), "").replace(" -Werror", "")
-    digest = hashlib.sha256(tool_version + flags.encode())
-    for file in sorted(with_headers(source) | {ROOT / ".clang-tidy"}):
-        digest.update(bytes(file.relative_to(ROOT)) + b"\0" + file.read_bytes())
+    digest = hashlib.sha256(tool_version + command.replace(str(ROOT), "").replace(" -Werror", "").encode())
+    for file in sorted(files_in(unit) | {ROOT / ".clang-tidy"}):
+        digest.update(bytes(file.relative_to(ROOT)) + b"\0" + file.read_bytes().replace(bytes(ROOT), b""))
     return digest.hexdigest()
 
 
-def check(source: Path, mark: Path) -> bool:
-    command = [TIDY, "--quiet", "-p", str(BUILD), "--extra-arg=-Wno-error", str(source)]
+def check(unit: Path, mark: Path) -> bool:
+    command = [TIDY, "--quiet", "-p", str(BUILD), "--extra-arg=-Wno-error", str(unit)]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if result.returncode == 0:
         mark.touch()
@@ -59,10 +59,10 @@ def check(source: Path, mark: Path) -> bool:
 def main() -> int:
     database = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in database}
-    sources = sources_covering([Path(name).resolve() for name in sys.argv[1:]], list(commands))
+    units = units_covering([Path(name).resolve() for name in sys.argv[1:]], list(commands))
     version = subprocess.check_output([TIDY, "--version"]).splitlines()[0]
-    marks = {source: PASSES / fingerprint(source, commands[source], version) for source in sources}
-    due = {source: mark for source, mark in marks.items() if not mark.exists()}
+    marks = {unit: PASSES / fingerprint(unit, commands[unit], version) for unit in units}
+    due = {unit: mark for unit, mark in marks.items() if not mark.exists()}
     print(f"clang-tidy: {len(due)} to check, {len(marks) - len(due)} unchanged since they passed", flush=True)
     PASSES.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
