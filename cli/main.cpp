@@ -8,8 +8,9 @@
 namespace artel::cli {
 namespace {
 
+/// In the order of the help.
 std::vector<Subcommand> all_commands() {
-  // In the order of the help.
+  // clang-format off
   return {
       run_command(),
       check_command(),
@@ -26,6 +27,7 @@ std::vector<Subcommand> all_commands() {
       events_command(),
       local_board_command(),
   };
+  // clang-format on
 }
 
 ExitCode complain(const std::exception& error, ExitCode code) {

@@ -32,8 +32,9 @@ struct Command {
   std::optional<Duration> timeout;
   std::uint64_t memory = 0;  // Bytes that its processes may hold together. Zero for no limit.
   std::uint32_t gpus = 0;
+  std::vector<std::string> listed;  // The output directories whose files are also to be stored one by one.
 
-  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus)
+  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed)
 };
 
 /// Runs a command in a fresh folder and stores its outputs. Answered by RunEnded.
@@ -55,6 +56,7 @@ enum class RunOutcome : std::uint8_t {
   stopped,
   input_lost,  // An input is missing from the store, or damaged and now removed. The command did not start.
   disk_full,   // Before, during or after the command.
+  unable,      // This node lacks a program or library that the command needs, or will not execute it.
 };
 
 /// The run's processes are gone.
@@ -64,10 +66,11 @@ struct RunEnded {
   Duration duration{};
   std::vector<Blob> outputs;    // succeeded: one for each output, now in the store.
   std::vector<Parcel> parcels;  // succeeded: the small ones among them.
-  Failure failure;              // failed.
+  std::vector<Piece> pieces;    // succeeded: the files in its listed directories, by path, each now in the store.
+  Failure failure;              // failed, unable.
   std::vector<Digest> lost;     // input_lost.
 
-  ARTEL_FIELDS(run, outcome, duration, outputs, parcels, failure, lost)
+  ARTEL_FIELDS(run, outcome, duration, outputs, parcels, pieces, failure, lost)
 };
 
 /// Copies a file from another node's store into ours. Answered by Transferred.

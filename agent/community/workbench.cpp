@@ -89,6 +89,7 @@ void Workbench::on_run_ended(const RunEnded& ended) {
     case RunOutcome::succeeded:
       return record_success(subtask, run, ended);
     case RunOutcome::failed:
+    case RunOutcome::unable:
       return record_failure({.subtask = subtask, .claim = run.claim, .read = run.read, .duration = ended.duration},
                             ended.failure);
     case RunOutcome::stopped:

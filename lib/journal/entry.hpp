@@ -161,6 +161,14 @@ struct Failure {
   ARTEL_FIELDS(reason, exit_code, stderr_tail, will_retry)
 };
 
+/// Where a board files a run, for later tasks to find it.
+struct Filing {
+  std::uint64_t rule = 0;     // Of the command, the shell and the environment.
+  std::uint64_t subtask = 0;  // Of those, the loop's values and the outputs' paths.
+
+  ARTEL_POSITIONS(rule, subtask)
+};
+
 /// How a run ended. It spends the claim, and its author holds what it wrote.
 struct Receipt {
   SubtaskId subtask{};
@@ -169,10 +177,12 @@ struct Receipt {
   std::vector<Blob> wrote;  // One for each output, unless it failed.
   std::optional<Failure> failure;
   Duration duration{};
-  Duration exposure{};    // What it would take to make the outputs again, with the ancestors that have no copy.
-  bool reissued = false;  // Restores a displaced receipt: nothing ran, and the author need not hold the files.
+  Duration exposure{};           // What it would take to make the outputs again, with the ancestors that have no copy.
+  bool reissued = false;         // Restores a displaced receipt: nothing ran, and the author need not hold the files.
+  std::vector<Piece> pieces;     // By path.
+  std::optional<Filing> filing;  // For a success that may be reused.
 
-  ARTEL_FIELDS(subtask, claim, read, wrote, failure, duration, exposure, reissued)
+  ARTEL_FIELDS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, filing)
 };
 
 /// A run ended with nothing to show. It spends the claim, and none of the subtask's retries.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,8 +44,20 @@ struct Rule {
   std::optional<Duration> estimate;  // At speed 1.
   std::optional<Duration> timeout;
   std::uint32_t retries = 0;
+  bool cache = true;
 
-  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries)
+  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache)
+};
+
+/// Only commands run, and only they count as subtasks for the user. The others have no values and no outputs.
+enum class SubtaskKind : std::uint8_t {
+  command,
+  /// Holds inputs, or `after`s, that many subtasks share. To be `after` it is to have them all. It is after no
+  /// junction.
+  junction,
+  /// Stands for the subtasks of its rule that wait on a directory's contents. It reads that directory, and all that
+  /// they might read; whatever might read their outputs, or waits on their rule, is `after` it. It never ends.
+  placeholder,
 };
 
 struct Subtask {
@@ -53,17 +66,46 @@ struct Subtask {
   std::vector<FileId> inputs;       // Each once.
   std::vector<FileId> outputs;
   std::vector<SubtaskId> after;  // Each once.
+  SubtaskKind kind = SubtaskKind::command;
 
-  ARTEL_POSITIONS(rule, values, inputs, outputs, after)
+  ARTEL_POSITIONS(rule, values, inputs, outputs, after, kind)
+};
+
+enum class FileKind : std::uint8_t {
+  plain,
+  listed,  // An output directory that a `foreach` loops over. Its maker's receipt names the files in it...
+  piece,   // ...and this is one of those. Pieces come last among their maker's outputs, and are no results.
+};
+
+/// A file in a listed directory.
+struct Piece {
+  std::string path;  // From the task's folder.
+  Blob blob;
+
+  bool operator==(const Piece&) const = default;
+  ARTEL_POSITIONS(path, blob)
 };
 
 struct File {
   std::string path;                // Relative and normal. A directory ends with '/'.
   std::optional<SubtaskId> maker;  // None for a file that the user ships...
   std::optional<Blob> shipped;     // ...whose content the client fills in as it posts the task.
+  FileKind kind = FileKind::plain;
 
   bool is_directory() const { return path.ends_with('/'); }
-  ARTEL_POSITIONS(path, maker, shipped)
+  ARTEL_POSITIONS(path, maker, shipped, kind)
+};
+
+/// A run in an earlier task. It serves any subtask with the same signature that would read the same.
+struct Precedent {
+  std::uint64_t signature = 0;
+  std::uint64_t read = 0;
+  std::vector<Blob> wrote;
+  std::vector<Piece> pieces;
+  Duration duration{};
+  std::vector<Digest> parked;  // Those of its files that the board has.
+
+  ARTEL_POSITIONS(signature, read, wrote, pieces, duration, parked)
 };
 
 /// A task with every loop and glob expanded: what is posted, and what journals refer to by position.
@@ -78,10 +120,18 @@ struct Task {
   Table<SubtaskId, Subtask> subtasks;  // Every subtask comes after all that it waits on.
   Table<FileId, File> files;
   std::vector<FileId> results;  // Each once.
+  bool fail_fast = false;
+  /// All that it takes to expand the task again, once listed directories are made. Empty if it has none.
+  std::string recipe;
+  std::vector<Precedent> precedents;  // By signature.
 
   const Rule& rule_of(SubtaskId subtask) const { return rules[subtasks[subtask].rule]; }
-  ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results)
+  ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, recipe,
+               precedents)
 };
+
+/// For each listed directory that is made, by its path, the sorted paths of its pieces.
+using Contents = std::map<std::string, std::vector<std::string>>;
 
 /// `init`, or `step[3,7]`.
 std::string name_of(const Task& task, SubtaskId subtask);

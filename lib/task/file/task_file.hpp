@@ -18,4 +18,9 @@ struct LoadedTask {
 /// Throws InputError, as `file:line: cause; what to do`.
 LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides = {});
 
+/// Expands a posted task afresh, with what is known of its listed directories. It does no I/O, and gives every caller
+/// the same valid task. A command with no placeholder among its ancestors reads, writes and waits on the same paths and
+/// names, whatever further contents become known. Throws InputError if the contents make the task wrong or too large.
+Task grow_task(const Task& posted, const Contents& contents);
+
 }  // namespace artel
