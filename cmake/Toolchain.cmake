@@ -20,6 +20,8 @@ add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
 # Designated initializers leave fields at their defaults on purpose. GCC 12's -Wrestrict misfires inside std::string.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Clang 19 blames us for a deprecated call inside libstdc++ 12's stable_sort.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 if(ARTEL_WERROR)
   add_compile_options(-Werror)
 endif()
