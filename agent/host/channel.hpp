@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "agent/community/effects.hpp"
+#include "agent/host/sandbox.hpp"
 #include "lib/net/descriptor.hpp"
 
 // What an agent and its keepers say to each other. Both are one program, so the format has no version.
@@ -17,8 +18,9 @@ struct Settle {
   std::string store;
   std::string scratch;
   std::uint64_t open_files = 0;  // The commands' soft limit.
+  std::optional<Sandbox> sandbox;
 
-  ARTEL_FIELDS(store, scratch, open_files)
+  ARTEL_FIELDS(store, scratch, open_files, sandbox)
 };
 
 /// Hastens the answer to a Command. It is ignored if it comes too late.

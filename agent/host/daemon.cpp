@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <random>
 #include <set>
 
@@ -20,14 +21,38 @@ namespace {
 
 constexpr std::uint16_t any_port = 0;
 
-AgentConfig measure_node(const AgentOptions& options) {
+/// Too high a wish is capped and not refused, so that one command line can serve unequal machines.
+Resources resources_to_offer(const AgentOptions& options, std::uint32_t gpus) {
+  const std::uint64_t memory = memory_bytes(options.machine_root);
+  if (options.memory > memory) {
+    log(LogLevel::warning, fmt::format("--memory {} is more than this process may use; offering {}",
+                                       format_size(*options.memory), format_size(memory)));
+  }
+  if (options.gpus > gpus) {
+    log(LogLevel::warning, fmt::format("--gpus {} is more than {} or /dev/nvidia* shows; offering {}", *options.gpus,
+                                       gpus_variable, gpus));
+  }
   const std::set<std::string> tags(options.tags.begin(), options.tags.end());
+  return {.cores = options.cores ? *options.cores : count_cores(options.machine_root),
+          .memory = std::min(memory, options.memory.value_or(memory)),
+          .gpus = std::min(gpus, options.gpus.value_or(gpus)),
+          .tags = {tags.begin(), tags.end()}};
+}
+
+Runner::Options runner_options(const AgentOptions& options, const std::vector<std::string>& gpus) {
+  Runner::Options runner{.dir = std::filesystem::canonical(options.dir), .gpus = gpus};
+  if (options.sandbox) {
+    runner.sandbox = make_sandbox({.shown = {options.sandbox_shows.begin(), options.sandbox_shows.end()},
+                                   .dir = runner.dir,
+                                   .pool_file = options.pool_file});
+  }
+  return runner;
+}
+
+AgentConfig measure_node(const AgentOptions& options, std::uint32_t gpus) {
   std::random_device random;
   return {.name = options.name.empty() ? host_name() : options.name,
-          .resources = {.cores = options.cores ? *options.cores : count_cores(),
-                        .memory = options.memory ? *options.memory : memory_bytes(),
-                        .gpus = options.gpus.value_or(0),
-                        .tags = {tags.begin(), tags.end()}},
+          .resources = resources_to_offer(options, gpus),
           .speed = options.speed ? *options.speed : measure_speed(),
           .timing = options.timing,
           .seed = std::uint64_t{random()} << 32U | random()};
@@ -39,9 +64,11 @@ class Daemon {
   Daemon(const AgentOptions& options, const Pool& pool)
       : options_(options),
         board_(pool.boards.front()),
+        gpus_(visible_gpus(std::getenv(gpus_variable), options.machine_root / "dev")),
+        config_(measure_node(options, gpus_.size())),
         lock_(options.dir),
         store_(std::filesystem::canonical(options.dir)),
-        runner_(loop_, {.dir = std::filesystem::canonical(options.dir)}, deliverer()),
+        runner_(loop_, runner_options(options, gpus_), deliverer()),
         messenger_(loop_, pool,
                    {.on_received = deliverer(),
                     .on_closed = deliverer(),
@@ -59,7 +86,7 @@ class Daemon {
 
  private:
   void boot() {
-    AgentConfig config = measure_node(options_);
+    AgentConfig config = config_;
     try {
       config.address = listen();
     } catch (const ConnectionError& error) {  // At a machine's start, the network may come up after us.
@@ -121,6 +148,8 @@ class Daemon {
 
   const AgentOptions& options_;
   Address board_;
+  std::vector<std::string> gpus_;
+  AgentConfig config_;
   StoreLock lock_;
   Store store_;
   Loop loop_;

@@ -15,14 +15,17 @@ struct AgentOptions {
   std::filesystem::path pool_file;
   std::filesystem::path dir;            // Its store and scratch folders. Made if need be; one agent at a time.
   std::string name;                     // Empty for the host's name.
-  std::optional<std::uint32_t> cores;   // Default: those that this process may run on.
-  std::optional<std::uint64_t> memory;  // Bytes. Default: all that the machine has.
-  std::optional<std::uint32_t> gpus;    // Default: none.
+  std::optional<std::uint32_t> cores;   // Default: those that this process may use. More are allowed.
+  std::optional<std::uint64_t> memory;  // Bytes. Default, and at most: all that this process may use.
+  std::optional<std::uint32_t> gpus;    // Default, and at most: all that it may use.
   std::optional<double> speed;          // Default: measured.
   std::vector<std::string> tags;
   std::string listen;     // HOST[:PORT]. Empty for the local address that leads to the board. Default port: any.
   std::string advertise;  // HOST[:PORT] that the others dial. Whatever is left out is as in `listen`.
   Timing timing;
+  bool sandbox = false;
+  std::vector<std::string> sandbox_shows;    // Folders, beside the system's.
+  std::filesystem::path machine_root = "/";  // Holds the proc/, sys/ and dev/ that describe the machine.
 };
 
 /// Runs an agent until SIGTERM or SIGINT. Call it before any thread starts. It waits for a board that is down, and

@@ -36,7 +36,8 @@ class Keeper {
       : channel_(channel),
         store_(settle.store, [this] { heed_interruption(); }),
         scratch_(settle.scratch),
-        supervisor_(channel.descriptor()) {}
+        is_sandboxed_(settle.sandbox),
+        supervisor_(channel.descriptor(), settle.sandbox) {}
 
   /// Until the agent is gone.
   void serve() {
@@ -67,13 +68,14 @@ class Keeper {
 
   RunEnded run(const Command& command) {
     if (channel_.has_input()) throw Interrupted{};  // It came in the same read as the command.
-    const std::filesystem::path& folder = scratch_.take();
+    const std::filesystem::path folder = is_sandboxed_ ? furnish_sandbox(scratch_.take()) : scratch_.take();
     if (std::vector<Digest> lost = stage(command, store_, folder); !lost.empty()) {
       return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
     }
     if (std::optional<Failure> failure = supervisor_.run(command, folder)) {
       return {.outcome = RunOutcome::failed, .failure = std::move(*failure)};
     }
+    if (is_sandboxed_) refuse_links_out(command, folder);
     return collect(command, store_, folder);
   }
 
@@ -89,6 +91,7 @@ class Keeper {
   Channel& channel_;
   Store store_;
   Scratch scratch_;
+  bool is_sandboxed_;
   Supervisor supervisor_;
   TimePoint last_heeded_;
 };

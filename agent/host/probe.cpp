@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "agent/host/cgroups.hpp"
 #include "lib/base/random.hpp"
 #include "lib/base/time.hpp"
 #include "lib/net/descriptor.hpp"
@@ -21,12 +22,6 @@ namespace {
 constexpr int probe_repeats = 5;
 constexpr int probe_steps = 400'000;
 constexpr Duration probe_time_at_speed_one = 1470us;
-
-std::chrono::nanoseconds thread_cpu_time() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
 
 /// Each step waits for the one before and touches no memory, so neither caches nor a sibling hyperthread matter.
 Duration time_probe() {
@@ -46,13 +41,22 @@ std::string host_name() {
   return name.data();
 }
 
-std::uint32_t count_cores() {
+std::uint32_t count_cores(const std::filesystem::path& root) {
   std::array<cpu_set_t, 8> cores{};  // One set holds 1,024, and Linux allows 8,192.
   checked(sched_getaffinity(0, sizeof cores, cores.data()), "count the cores");
-  return CPU_COUNT_S(sizeof cores, cores.data());
+  return std::min<std::uint64_t>(CPU_COUNT_S(sizeof cores, cores.data()), read_cgroup_limits(root).cores);
 }
 
-std::uint64_t memory_bytes() { return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
+std::uint64_t memory_bytes(const std::filesystem::path& root) {
+  const std::uint64_t installed = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return std::min(installed, read_cgroup_limits(root).memory);
+}
+
+std::chrono::nanoseconds thread_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 double measure_speed() {
   Duration best = Duration::max();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -9,10 +10,11 @@ namespace artel {
 
 std::string host_name();
 
-/// Those that this process may run on.
-std::uint32_t count_cores();
+// What this process's affinity and cgroups allow. `root` holds proc/ and sys/.
+std::uint32_t count_cores(const std::filesystem::path& root = "/");
+std::uint64_t memory_bytes(const std::filesystem::path& root = "/");
 
-std::uint64_t memory_bytes();
+std::chrono::nanoseconds thread_cpu_time();
 
 /// Of one core, where a 2 GHz Xeon is about 1. It takes some milliseconds, and other load does not sway it.
 double measure_speed();

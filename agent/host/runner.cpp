@@ -73,6 +73,7 @@ void Runner::start(RunId run, Command command) {
   keeper.run = run;
   keeper.started = Loop::now();
   keeper.stopping = false;
+  command.env.push_back({gpus_variable, gpus_.lend(run, command.gpus)});
   send(keeper, std::move(command));
 }
 
@@ -103,7 +104,7 @@ void Runner::hire() {
   Keeper& keeper = keepers_.emplace(pid, std::move(hired)).first->second;
   idle_.push_back(&keeper);
   listen_to(keeper);
-  send(keeper, Settle{options_.dir, keeper.scratch, options_.open_files});
+  send(keeper, Settle{options_.dir, keeper.scratch, options_.open_files, options_.sandbox});
 }
 
 void Runner::send(Keeper& keeper, const Order& order) {
@@ -132,7 +133,7 @@ void Runner::on_readable(Keeper& keeper) {
   ARTEL_ASSERT(keeper.run);
   ended->run = *std::exchange(keeper.run, std::nullopt);
   idle_.push_back(&keeper);
-  on_ended_(std::move(*ended));
+  answer(std::move(*ended));
 }
 
 void Runner::on_death(Keeper& keeper) {
@@ -146,7 +147,7 @@ void Runner::on_death(Keeper& keeper) {
   };
   const auto report = [this, run = keeper.run, started = keeper.started, stopping = keeper.stopping](int status) {
     if (!run) return;
-    on_ended_(
+    answer(
         {.run = *run,
          .outcome = stopping ? RunOutcome::stopped : RunOutcome::failed,
          .duration = Loop::now() - started,
@@ -155,6 +156,11 @@ void Runner::on_death(Keeper& keeper) {
   janitor_.compute(clean_up, report);
   const std::scoped_lock lock(roster_mutex_);
   keepers_.erase(keepers_.find(keeper.pid));
+}
+
+void Runner::answer(RunEnded ended) {
+  gpus_.take_back(ended.run);
+  on_ended_(std::move(ended));
 }
 
 void Runner::end_strays() {

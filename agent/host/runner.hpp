@@ -12,6 +12,7 @@
 
 #include "agent/community/effects.hpp"
 #include "agent/host/channel.hpp"
+#include "agent/host/gpus.hpp"
 #include "lib/net/loop.hpp"
 #include "lib/net/worker.hpp"
 
@@ -28,6 +29,8 @@ class Runner {
     std::filesystem::path dir;                      // Absolute, and under a StoreLock.
     std::uint64_t open_files = open_files_limit();  // For the commands.
     std::string keeper_program = "/proc/self/exe";
+    std::vector<std::string> gpus;  // As CUDA names them.
+    std::optional<Sandbox> sandbox;
   };
 
   /// Clears away the scratch folders of earlier agents. `on_ended` is called from the loop.
@@ -57,10 +60,12 @@ class Runner {
   void on_readable(Keeper& keeper);
   void on_death(Keeper& keeper);
   void end_strays();
+  void answer(RunEnded ended);
 
   Loop& loop_;
   Options options_;
   std::function<void(RunEnded)> on_ended_;
+  GpuLender gpus_{options_.gpus};
   std::mutex roster_mutex_;  // The janitor reads `keepers_`, so the loop changes it only under this.
   std::map<pid_t, Keeper> keepers_;
   std::deque<Keeper*> idle_;  // The longest idle first: it has surely cleared its folder.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "agent/host/system_files.hpp"
+
 namespace artel {
 namespace {
 
@@ -44,12 +46,7 @@ std::vector<std::string> plain_words(const Command& command) {
   while (line.ends_with('\n')) line.remove_suffix(1);
   if (!is_ordinary(command.shell) || !std::ranges::all_of(line, is_inert)) return {};
 
-  std::vector<std::string> words;
-  for (std::size_t start = line.find_first_not_of(blanks); start != std::string_view::npos;) {
-    const std::size_t end = line.find_first_of(blanks, start);
-    words.emplace_back(line.substr(start, end - start));
-    start = line.find_first_not_of(blanks, end);
-  }
+  std::vector<std::string> words = split(line, blanks);
   if (words.empty() || !names_a_program(words.front())) return {};
   return words;
 }

@@ -16,6 +16,7 @@
 #include <limits>
 #include <map>
 
+#include "agent/host/memory_guard.hpp"
 #include "agent/host/shell.hpp"
 #include "lib/base/text.hpp"
 #include "lib/net/loop.hpp"
@@ -91,28 +92,46 @@ class Family {
   bool childless_ = false;
 };
 
-/// Returns the command's wait status, or none if its time runs out.
-std::optional<int> await(pid_t command, std::optional<Duration> timeout, int child_signals, int interruptions,
-                         StderrTail& tail) {
-  Family family(command);
+/// As poll takes it: until the earlier of two moments, either of which may never come.
+int milliseconds_until(std::optional<TimePoint> one, std::optional<TimePoint> other) {
+  if (!one && !other) return -1;
+  const TimePoint first = std::min(one.value_or(TimePoint::max()), other.value_or(TimePoint::max()));
+  const std::int64_t count = std::chrono::ceil<std::chrono::milliseconds>(first - Loop::now()).count();
+  return static_cast<int>(std::clamp<std::int64_t>(count, 0, std::numeric_limits<int>::max()));
+}
+
+std::optional<Failure> failure_in(int wait_status) {
+  if (wait_status == 0) return std::nullopt;
+  Failure failure{.reason = describe_wait_status(wait_status)};
+  if (WIFEXITED(wait_status)) failure.exit_code = WEXITSTATUS(wait_status);
+  return failure;
+}
+
+/// Until the command ends or passes one of its limits.
+std::optional<Failure> await(pid_t head, const Command& command, int child_signals, int interruptions,
+                             StderrTail& tail) {
+  Family family(head);
   const TimePoint start = Loop::now();
+  const auto deadline = command.timeout ? std::optional(start + *command.timeout) : std::nullopt;
+  MemoryGuard memory(command.memory, start);
   std::array<pollfd, 3> watches{{{child_signals, POLLIN}, {interruptions, POLLIN}, {tail.reader(), POLLIN}}};
   const auto& [died, interrupted, wrote] = watches;
   while (true) {
-    std::int64_t wait_ms = -1;
-    if (timeout) {
-      wait_ms = std::chrono::ceil<std::chrono::milliseconds>(*timeout - (Loop::now() - start)).count();
-      wait_ms = std::clamp<std::int64_t>(wait_ms, 0, std::numeric_limits<int>::max());
-    }
-    checked(TEMP_FAILURE_RETRY(poll(watches.data(), watches.size(), static_cast<int>(wait_ms))), "wait for a command");
+    const bool is_overdue = deadline && Loop::now() >= *deadline;  // Before the poll: an exit by then still counts.
+    const int wait_ms = milliseconds_until(deadline, memory.next_look());
+    checked(TEMP_FAILURE_RETRY(poll(watches.data(), watches.size(), wait_ms)), "wait for a command");
     if (died.revents != 0) {
       signalfd_siginfo signal;
       checked(static_cast<int>(read(child_signals, &signal, sizeof signal)), "read a signal");
-      if (const auto status = family.reap_dead()) return status;
+      if (const auto status = family.reap_dead()) return failure_in(*status);
     }
     if (interrupted.revents != 0) throw Interrupted{};
     if (wrote.revents != 0) tail.read_some();
-    if (wait_ms == 0) return std::nullopt;
+    if (is_overdue) return Failure{.reason = "timed out after " + format_duration(*command.timeout)};
+    if (const auto held = memory.find_excess(Loop::now())) {
+      return Failure{.reason = fmt::format("went over its memory limit of {}, holding {}; raise its `memory`",
+                                           format_size(command.memory), format_size(*held))};
+    }
   }
 }
 
@@ -132,7 +151,8 @@ Spawned spawn_from(const std::string& path, std::vector<std::string> words, Laun
 
 }  // namespace
 
-Supervisor::Supervisor(int interruptions) : interruptions_(interruptions) {
+Supervisor::Supervisor(int interruptions, std::optional<Sandbox> sandbox)
+    : interruptions_(interruptions), sandbox_(std::move(sandbox)) {
   adopt_orphans();
   sigset_t signals;
   sigemptyset(&signals);
@@ -143,7 +163,9 @@ Supervisor::Supervisor(int interruptions) : interruptions_(interruptions) {
   const char* path = std::getenv("PATH");
   own_path_ = path != nullptr ? path : usual_path;
   inherited_.push_back({"PATH", own_path_});
-  if (const char* home = std::getenv("HOME")) inherited_.push_back({"HOME", home});
+  if (const char* home = sandbox_ ? "/tmp" : std::getenv("HOME")) inherited_.push_back({"HOME", home});
+  // It decides which GPU an index means.
+  if (const char* order = std::getenv("CUDA_DEVICE_ORDER")) inherited_.push_back({"CUDA_DEVICE_ORDER", order});
 }
 
 std::optional<Failure> Supervisor::run(const Command& command, const std::filesystem::path& folder) {
@@ -151,11 +173,8 @@ std::optional<Failure> Supervisor::run(const Command& command, const std::filesy
   const Spawned spawned = start(command, folder, tail.writer());
   if (spawned.error != 0) return failure_to_start(command, spawned.error);
 
-  const std::optional<int> status = await(spawned.pid, command.timeout, child_signals_.get(), interruptions_, tail);
-  if (status == 0) return std::nullopt;
-  Failure failure{.stderr_tail = tail.finish()};
-  failure.reason = status ? describe_wait_status(*status) : "timed out after " + format_duration(*command.timeout);
-  if (status && WIFEXITED(*status)) failure.exit_code = WEXITSTATUS(*status);
+  std::optional<Failure> failure = await(spawned.pid, command, child_signals_.get(), interruptions_, tail);
+  if (failure) failure->stderr_tail = tail.finish();
   return failure;
 }
 
@@ -166,6 +185,10 @@ Spawned Supervisor::start(const Command& command, const std::filesystem::path& f
   Launch launch{.folder = folder, .errors = errors};
   for (const auto& [name, value] : variables) launch.environment.push_back(fmt::format("{}={}", name, value));
 
+  if (sandbox_) {
+    launch.arguments = shell_words(command);
+    return spawn_in(*sandbox_, launch, command.gpus > 0);
+  }
   const std::string path(variables["PATH"]);
   if (std::vector<std::string> words = plain_words(command); !words.empty()) {
     if (const Spawned spawned = spawn_from(path, std::move(words), launch); spawned.error == 0) return spawned;

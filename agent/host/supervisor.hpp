@@ -8,6 +8,7 @@
 
 #include "agent/community/effects.hpp"
 #include "agent/host/process.hpp"
+#include "agent/host/sandbox.hpp"
 #include "lib/net/descriptor.hpp"
 
 namespace artel {
@@ -22,7 +23,7 @@ struct Interrupted {};
 class Supervisor {
  public:
   /// Input on `interruptions` ends a command.
-  explicit Supervisor(int interruptions);
+  Supervisor(int interruptions, std::optional<Sandbox> sandbox);
 
   /// Says how the command failed, if it did, or throws Interrupted. Either way, all that it started has ended.
   std::optional<Failure> run(const Command& command, const std::filesystem::path& folder);
@@ -31,6 +32,7 @@ class Supervisor {
   Spawned start(const Command& command, const std::filesystem::path& folder, int errors) const;
 
   int interruptions_;
+  std::optional<Sandbox> sandbox_;
   Descriptor child_signals_;
   std::vector<Variable> inherited_;
   std::string own_path_;

@@ -7,6 +7,7 @@
 #include "agent/host/daemon.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/options.hpp"
+#include "lib/base/error.hpp"
 
 namespace artel::cli {
 namespace {
@@ -20,21 +21,34 @@ ExitCode agent(const Arguments& arguments) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != static_cast<pid_t>(*parent)) return ExitCode::interrupted;  // It died before we asked.
   }
-  run_agent({.pool_file = pool_file(arguments, Role::agent),
-             .dir = arguments.required("--dir"),
-             .name = arguments.text("--name").value_or(""),
-             .cores = arguments.count("--cores", 1, cores_max),
-             .memory = arguments.size("--memory"),
-             .gpus = arguments.count("--gpus", 0, gpus_max),
-             .speed = arguments.number("--speed", speed_min, speed_max),
-             .tags = arguments.all("--tag"),
-             .listen = arguments.text("--listen").value_or(""),
-             .advertise = arguments.text("--advertise").value_or(""),
-             .timing = timing_of(arguments)});
+  AgentOptions options = agent_options(arguments);
+  options.pool_file = pool_file(arguments, Role::agent);
+  run_agent(options);
   return ExitCode::success;
 }
 
 }  // namespace
+
+AgentOptions agent_options(const Arguments& arguments) {
+  if (arguments.has("--sandbox") && arguments.has("--no-sandbox")) {
+    throw InputError("--sandbox and --no-sandbox contradict each other; give one");
+  }
+  if (arguments.has("--sandbox-show") && !arguments.has("--sandbox"))
+    throw InputError("--sandbox-show needs --sandbox");
+  return {.dir = arguments.text("--dir").value_or(""),
+          .name = arguments.text("--name").value_or(""),
+          .cores = arguments.count("--cores", 1, cores_max),
+          .memory = arguments.size("--memory"),
+          .gpus = arguments.count("--gpus", 0, gpus_max),
+          .speed = arguments.number("--speed", speed_min, speed_max),
+          .tags = arguments.all("--tag"),
+          .listen = arguments.text("--listen").value_or(""),
+          .advertise = arguments.text("--advertise").value_or(""),
+          .timing = timing_of(arguments),
+          .sandbox = arguments.has("--sandbox"),
+          .sandbox_shows = arguments.all("--sandbox-show"),
+          .machine_root = arguments.text("--machine-root").value_or("/")};
+}
 
 Subcommand agent_command() {
   return {
@@ -44,14 +58,21 @@ Subcommand agent_command() {
       {{.name = "--dir", .value = "DIR", .help = "Where it keeps files and runs commands", .required = true},
        {"--name", "NAME", "What others call it (default: the host's name)"},
        {"--cores", "N", "Cores to offer (default: all that it may use)"},
-       {"--memory", "SIZE", "Memory to offer (default: all)"},
-       {"--gpus", "N", "GPUs to offer (default: 0)"},
+       {"--memory", "SIZE", "Memory to offer (default: all that it may use)"},
+       {"--gpus", "N", "GPUs to offer (default: all that it may use)"},
        {.name = "--tag", .value = "TAG", .help = "Something that subtasks may need; repeat for more", .repeats = true},
        {"--speed", "X", "Start from this speed, not from a measurement"},
        {"--listen", "HOST[:PORT]", "Where it listens (default: any port of the address that leads to the board)"},
        {"--advertise", "HOST[:PORT]", "Where other agents dial it (default: where it listens)"},
+       {.name = "--sandbox", .help = "Run commands with no network and no view of your files (needs bubblewrap)"},
+       {.name = "--sandbox-show",
+        .value = "DIR",
+        .help = "A folder that sandboxed commands may read; repeat for more",
+        .repeats = true},
+       {.name = "--no-sandbox", .help = "Run commands with all of your rights (the default)"},
        heartbeat_option(),
        patience_option(),
+       {.name = "--machine-root", .value = "DIR"},
        {.name = "--die-with", .value = "PID"}},
       agent};
 }

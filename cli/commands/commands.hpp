@@ -2,7 +2,14 @@
 
 #include "cli/subcommand.hpp"
 
+namespace artel {
+struct AgentOptions;
+}
+
 namespace artel::cli {
+
+/// All but the pool file. It looks at nothing but the arguments, and throws InputError for a bad one.
+AgentOptions agent_options(const Arguments& arguments);
 
 Subcommand agent_command();
 Subcommand board_command();

@@ -25,7 +25,7 @@ def test_a_task_outlives_its_submitter_and_every_command_reports_it(pool, stage)
     waiting = pool.json("status", task)
     assert (waiting["state"], waiting["members"], waiting["useful_load"]) == ("waiting", [], None)
 
-    pool.start_agent("ann", "--memory", "1G", "--gpus", 1, "--tag", "ssd", cores=2)
+    pool.start_agent("ann", "--memory", "1G", "--tag", "ssd", cores=2, wrapper=["env", "CUDA_VISIBLE_DEVICES=0"])
     running = wait_until(lambda: (now := pool.json("status", task))["subtasks"]["running"] and now, "it runs")
     assert (running["state"], running["members"]) == ("running", ["ann"])
     wait_until(lambda: pool.json("nodes")[0]["mode"] == "execute", "ann reports her mode")

@@ -117,7 +117,7 @@ def test_subtasks_run_only_where_their_needs_are_met(pool, stage):
     pool.start_agent("tagged", "--tag", "matlab", "--memory", "1G")
     pool.start_agent("roomy", "--memory", "8G")
     pool.start_agent("wide", "--memory", "1G", cores=4)
-    pool.start_agent("graphic", "--memory", "1G", "--gpus", 1)
+    pool.start_agent("graphic", "--memory", "1G", wrapper=["env", "CUDA_VISIBLE_DEVICES=0"])
     needs = {"tagged": {"tags": ["matlab"]}, "roomy": {"memory": "4G"}, "wide": {"cores": 3}, "graphic": {"gpus": 1}}
     pool.finish(
         pool.submit({name: {"foreach": {"i": "1..3"}, "run": stage.note, **need} for name, need in needs.items()})

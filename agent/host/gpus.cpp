@@ -1,0 +1,63 @@
+#include "agent/host/gpus.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "agent/host/system_files.hpp"
+#include "lib/base/error.hpp"
+
+namespace artel {
+namespace {
+
+/// CUDA ignores all from the first entry that is no index or UUID, so `-1` and Slurm's `NoDevFiles` mean none.
+std::vector<std::string> gpus_named_in(std::string_view list) {
+  std::vector<std::string> names;
+  for (const std::string& name : split(list, ", ")) {
+    if (!to_number(name) && !name.starts_with("GPU-") && !name.starts_with("MIG-")) break;
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+/// CUDA counts from 0 among the devices that it may open, whatever numbers their files have.
+std::vector<std::string> gpus_found_in(const std::filesystem::path& dev) {
+  constexpr std::string_view prefix = "nvidia";
+  std::vector<std::string> names;
+  for (const std::filesystem::path& device : list_folder(dev)) {
+    const std::string name = device.filename();
+    if (name.starts_with(prefix) && to_number(name.substr(prefix.size())) && access(device.c_str(), R_OK | W_OK) == 0) {
+      names.push_back(std::to_string(names.size()));
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> visible_gpus(const char* variable, const std::filesystem::path& dev) {
+  return variable != nullptr ? gpus_named_in(variable) : gpus_found_in(dev);
+}
+
+GpuLender::GpuLender(const std::vector<std::string>& names) {
+  for (const std::string& name : names) gpus_.push_back({name});
+}
+
+std::string GpuLender::lend(RunId run, std::uint32_t count) {
+  std::string list;
+  for (; count > 0; --count) {
+    const auto gpu = std::ranges::find_if(gpus_, [](const Gpu& each) { return !each.borrower; });
+    ARTEL_ASSERT(gpu != gpus_.end());
+    gpu->borrower = run;
+    list += list.empty() ? gpu->name : ',' + gpu->name;
+  }
+  return list;
+}
+
+void GpuLender::take_back(RunId run) {
+  for (Gpu& gpu : gpus_) {
+    if (gpu.borrower == run) gpu.borrower.reset();
+  }
+}
+
+}  // namespace artel

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "lib/base/time.hpp"
+
+namespace artel {
+
+/// Looks now and then at the memory that this process's descendants hold together. It samples, because a cgroup would
+/// need root, and an rlimit binds single processes and counts address space that is merely reserved.
+class MemoryGuard {
+ public:
+  static constexpr Duration interval_min = 50ms;
+
+  /// A limit of zero is none.
+  MemoryGuard(std::uint64_t limit, TimePoint start) : limit_(limit), next_look_(start + interval_min) {}
+
+  std::optional<TimePoint> next_look() const { return limit_ > 0 ? std::optional(next_look_) : std::nullopt; }
+
+  /// Returns the bytes held, if a look is due and finds them over the limit.
+  std::optional<std::uint64_t> find_excess(TimePoint now);
+
+ private:
+  std::uint64_t limit_;
+  TimePoint next_look_;
+};
+
+}  // namespace artel

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "agent/community/effects.hpp"
+#include "agent/host/process.hpp"
+
+namespace artel {
+
+/// How to run commands under bubblewrap: with no network, and a view of little but the installed software.
+struct Sandbox {
+  std::string program;
+  std::vector<std::string> view;  // Its options that lay out what every command sees.
+
+  ARTEL_FIELDS(program, view)
+};
+
+struct SandboxPlaces {
+  std::vector<std::filesystem::path> shown;  // Read-only, beside the system's folders.
+  std::filesystem::path dir;                 // The agent's. It must exist.
+  std::filesystem::path pool_file;           // Its whole folder is hidden, as other keys tend to lie there.
+};
+
+/// Tries it out too. Throws InputError if bubblewrap is missing or does not work.
+Sandbox make_sandbox(const SandboxPlaces& places);
+
+/// Divides an empty folder into a command's /tmp and the folder that it runs in, and returns the latter.
+std::filesystem::path furnish_sandbox(const std::filesystem::path& empty);
+
+/// As `spawn`, of `launch.arguments`. `launch.folder` is one that `furnish_sandbox` returned.
+Spawned spawn_in(const Sandbox& sandbox, const Launch& launch, bool with_gpus);
+
+/// Outputs are collected from outside, where a link could lead to what is hidden. Throws Error if one leaves `folder`.
+void refuse_links_out(const Command& command, const std::filesystem::path& folder);
+
+}  // namespace artel
