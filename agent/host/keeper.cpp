@@ -73,7 +73,8 @@ class Keeper {
       return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
     }
     if (std::optional<Failure> failure = supervisor_.run(command, folder)) {
-      return {.outcome = RunOutcome::failed, .failure = std::move(*failure)};
+      const RunOutcome outcome = is_lack_of_the_node(*failure) ? RunOutcome::unable : RunOutcome::failed;
+      return {.outcome = outcome, .failure = std::move(*failure)};
     }
     if (is_sandboxed_) refuse_links_out(command, folder);
     return collect(command, store_, folder);
@@ -96,11 +97,12 @@ class Keeper {
   TimePoint last_heeded_;
 };
 
-/// A signal meant for everything that the agent runs must not take the keeper before it has tidied up.
+/// A signal meant for everything that the agent runs must not take the keeper before it has tidied up. Nor must
+/// a closed pipe, a file too large or a broken lease.
 void block_requests_to_end() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGXFSZ}) sigaddset(&signals, signal);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGXFSZ, SIGIO}) sigaddset(&signals, signal);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
 }
 

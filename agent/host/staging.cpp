@@ -1,10 +1,17 @@
 #include "agent/host/staging.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <set>
 #include <string_view>
+#include <tuple>
+
+#include "lib/base/text.hpp"
+#include "lib/task/limits.hpp"
+#include "lib/task/names.hpp"
 
 namespace artel {
 namespace {
@@ -13,16 +20,11 @@ namespace fs = std::filesystem;
 
 bool is_directory_path(std::string_view path) { return path.ends_with('/'); }
 
-std::string_view without_slash(std::string_view path) { return path.substr(0, path.size() - is_directory_path(path)); }
-
 /// Empty for a path at the top.
-std::string_view parent_of(std::string_view path) {
-  const std::size_t slash = without_slash(path).rfind('/');
-  return path.substr(0, slash == std::string_view::npos ? 0 : slash);
-}
+std::string_view folder_of(std::string_view path) { return parent_of(without_slash(path)); }
 
 bool has_linked_parent(const fs::path& folder, std::string_view path) {
-  for (path = parent_of(path); !path.empty(); path = parent_of(path)) {
+  for (path = folder_of(path); !path.empty(); path = folder_of(path)) {
     if (fs::is_symlink(folder / path)) return true;
   }
   return false;
@@ -48,10 +50,42 @@ Kind inspect_output(const fs::path& folder, const std::string& path) {
   return has_linked_parent(folder, path) ? Kind::behind_link : Kind::file;
 }
 
+/// By path, and with no content yet. Links are no pieces, and are not followed.
+std::vector<Piece> find_pieces(const Command& command, const fs::path& folder) {
+  std::vector<Piece> pieces;
+  std::size_t bytes = 0;
+  for (const std::string& listed : command.listed) {
+    const fs::path directory = folder / listed;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory)) {
+      std::string path = listed + entry.path().native().substr(directory.native().size());
+      if (!is_safe_path(path)) {
+        throw Error(fmt::format("a path in its output {} is longer than {} bytes: {}...", listed, path_bytes_max,
+                                printable(path.substr(0, name_bytes_max))));
+      }
+      if (entry.is_symlink() || !entry.is_regular_file()) continue;
+      bytes += path.size();
+      if (pieces.size() == pieces_max || bytes > piece_paths_bytes_max) {
+        throw Error(fmt::format("its output {} has more than a `foreach` takes: {} files, with {} of paths; make fewer",
+                                listed, pieces_max, format_size(piece_paths_bytes_max)));
+      }
+      pieces.push_back({std::move(path)});
+    }
+  }
+  std::ranges::sort(pieces, {}, &Piece::path);
+  return pieces;
+}
+
+/// The command's own processes are gone, but it may have passed the file to another, as ssh does to its master.
+bool is_open_elsewhere(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return file && fcntl(file.get(), F_SETLEASE, F_WRLCK) < 0 && errno == EAGAIN;
+}
+
 Store::Adopted adopt(const Store& store, const fs::path& folder, const std::string& path, Kind kind) {
   if (kind == Kind::directory) return store.adopt_directory(folder / path);
-  if (kind != Kind::behind_link) return store.adopt_file(folder / path);
-  // The file may be the user's own, far outside the folder. Given a link, the store copies it rather than move it.
+  if (kind == Kind::link || (kind == Kind::file && !is_open_elsewhere(folder / path)))
+    return store.adopt_file(folder / path);
+  // The file may yet change, or be the user's own, far outside the folder. Given a link, the store makes a copy.
   fs::path link = folder / ".link";
   while (fs::exists(fs::symlink_status(link))) link += '_';
   fs::create_symlink(path, link);
@@ -65,7 +99,7 @@ Store::Adopted adopt(const Store& store, const fs::path& folder, const std::stri
 std::vector<Digest> stage(const Command& command, const Store& store, const fs::path& folder) {
   std::set<std::string_view> made{""};
   const auto make_parent = [&](std::string_view path) {
-    if (made.insert(parent_of(path)).second) fs::create_directories(folder / parent_of(path));
+    if (made.insert(folder_of(path)).second) fs::create_directories(folder / folder_of(path));
   };
 
   std::set<Digest> lost;
@@ -87,15 +121,19 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
 
 RunEnded collect(const Command& command, const Store& store, const fs::path& folder) {
   // Look at all before storing any, so that a failed run leaves nothing in the store.
-  std::vector<std::pair<Kind, std::size_t>> order;
-  for (const std::string& path : command.outputs) order.emplace_back(inspect_output(folder, path), order.size());
-  std::ranges::sort(order);
+  RunEnded ended{.outcome = RunOutcome::succeeded, .outputs = std::vector<Blob>(command.outputs.size())};
+  std::vector<std::tuple<Kind, const std::string*, Blob*>> order;
+  for (const std::string& path : command.outputs) {
+    order.emplace_back(inspect_output(folder, path), &path, &ended.outputs[order.size()]);
+  }
+  ended.pieces = find_pieces(command, folder);
+  for (auto& [path, blob] : ended.pieces) order.emplace_back(inspect_output(folder, path), &path, &blob);
+  std::ranges::stable_sort(order, {}, [](const auto& file) { return std::get<Kind>(file); });
 
-  RunEnded ended{.outcome = RunOutcome::succeeded, .outputs = std::vector<Blob>(order.size())};
   std::uint64_t parcel_bytes = 0;
-  for (const auto& [kind, index] : order) {
-    auto [blob, bytes] = adopt(store, folder, command.outputs[index], kind);
-    ended.outputs[index] = blob;
+  for (const auto& [kind, path, place] : order) {
+    auto [blob, bytes] = adopt(store, folder, *path, kind);
+    *place = blob;
     if (!bytes || parcel_bytes + blob.size > parcels_total_bytes_max) continue;
     parcel_bytes += blob.size;
     ended.parcels.push_back({blob.digest, std::move(*bytes)});

@@ -136,9 +136,9 @@ std::optional<Failure> await(pid_t head, const Command& command, int child_signa
 }
 
 Failure failure_to_start(const Command& command, int error) {
-  const char* advice = error == E2BIG ? "; a command or a variable can take 128 KiB, so put it in a file" : "";
-  return {.reason = fmt::format("cannot run {}: {}{}", shell_words(command).front(), std::strerror(error), advice),
-          .exit_code = error == ENOENT ? status_not_found : status_not_runnable};
+  const std::string reason = fmt::format("cannot run {}: {}", shell_words(command).front(), std::strerror(error));
+  if (error == E2BIG) return {.reason = reason + "; a command or a variable can take 128 KiB, so put it in a file"};
+  return {.reason = reason, .exit_code = error == ENOENT ? status_not_found : status_not_runnable};
 }
 
 /// posix_spawnp looks for a program in the caller's PATH, and not in the one that it passes on.
@@ -150,6 +150,14 @@ Spawned spawn_from(const std::string& path, std::vector<std::string> words, Laun
 }
 
 }  // namespace
+
+bool is_lack_of_the_node(const Failure& failure) {
+  if (failure.exit_code == status_not_runnable || failure.exit_code == status_not_found) return true;
+  // These exit with 1: the loader over a library that is too old, and bubblewrap over a missing shell.
+  const std::string& said = failure.stderr_tail;
+  return failure.exit_code == 1 &&
+         (said.find("' not found (required by ") != std::string::npos || said.starts_with("bwrap: execvp "));
+}
 
 Supervisor::Supervisor(int interruptions, std::optional<Sandbox> sandbox)
     : interruptions_(interruptions), sandbox_(std::move(sandbox)) {

@@ -18,6 +18,9 @@ inline constexpr std::size_t stderr_tail_bytes_max = 4096;
 /// Thrown through a run that is no longer wanted.
 struct Interrupted {};
 
+/// Whether a program or library is missing here, or cannot be executed, so that another node might do better.
+bool is_lack_of_the_node(const Failure& failure);
+
 /// Runs commands one at a time. It takes charge of this process's children, SIGCHLD and PATH, so it needs a process of
 /// its own with one thread.
 class Supervisor {

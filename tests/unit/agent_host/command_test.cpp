@@ -62,6 +62,42 @@ TEST_CASE_FIXTURE(Node, "a directory passes from one run to the next") {
   CHECK(output_of({.run = "cp x/y/f/g out", .inputs = {{"x/y/", made.outputs[0]}}}) == "deep\n");
 }
 
+TEST_CASE_FIXTURE(Node, "the files of a listed directory are also stored one by one") {
+  fs::create_directory(dir / "mine");
+  std::ofstream(dir / "mine" / "m") << "b/m";
+  const RunEnded ended =
+      run({.run = "mkdir -p d/a d/empty other; for f in d/z d/a/x d/a.b d/.h other/o; do echo -n $f > $f; done;"
+                  "chmod +x d/z; ln -s z d/link; ln -s $SHARED/mine d/far; ln -s $SHARED/mine b; ln -s d/z l",
+           .outputs = {"l", "d/", "other/", "b/"},
+           .listed = {"d/", "b/"}});
+  REQUIRE(ended.outcome == RunOutcome::succeeded);
+  Words paths;
+  for (const Piece& piece : ended.pieces) {
+    CHECK(store.read(piece.blob.digest) == paths.emplace_back(piece.path));
+    CHECK(piece.blob.executable == (piece.path == "d/z"));
+  }
+  CHECK(paths == Words{"b/m", "d/.h", "d/a.b", "d/a/x", "d/z"});
+  CHECK(output_of({.run = "cat d/link d/a/x l > out", .inputs = {{"l", ended.outputs[0]}, {"d/", ended.outputs[1]}}}) ==
+        "d/zd/a/xd/z");
+  CHECK(fs::exists(dir / "mine" / "m"));
+}
+
+TEST_CASE_FIXTURE(Node, "a listed directory past a limit fails, and stores nothing") {
+  const auto reason_of = [this](const std::string& script) {
+    return run({.run = "n=$(printf %0250d 0); " + script, .outputs = {"d/"}, .listed = {"d/"}}).failure.reason;
+  };
+  CHECK(reason_of("mkdir -p d/$n/$n/$n/$n/$n/$n/$n/$n/$n").find("longer than 2048 bytes") != std::string::npos);
+  CHECK(reason_of("p=d/$n/$n/$n/$n/$n/$n/$n/$n; mkdir -p $p; cd $p; touch {1..8400}").find("16.0 MiB of paths") !=
+        std::string::npos);
+  CHECK(store.list().empty());
+}
+
+TEST_CASE("a library that is too old is the node's lack") {
+  const char* said = "./a: /lib/libc.so.6: version `GLIBC_2.38' not found (required by ./a)\n";
+  CHECK(is_lack_of_the_node({.exit_code = 1, .stderr_tail = said}));
+  CHECK_FALSE(is_lack_of_the_node({.exit_code = 1, .stderr_tail = "key 'a' not found\n"}));
+}
+
 TEST_CASE_FIXTURE(Node, "an output behind a link is copied, and its target stays") {
   std::ofstream(dir / "mine") << "mine";
   const RunEnded ended =
@@ -85,8 +121,8 @@ TEST_CASE_FIXTURE(Node, "orders and answers may be larger than a socket holds, a
 
 TEST_CASE_FIXTURE(Node, "a command inherits no variable, descriptor, input or limit by accident") {
   const Command environment{.run = "cp /proc/self/environ out", .env = {{"A", "1"}, {"A", "$2 3"}, {"HOME", "/h"}}};
-  CHECK(output_of(environment) == std::string("A=$2 3") + '\0' + "HOME=/h" + '\0' + "PATH=" + std::getenv("PATH") +
-                                      '\0' + "SHARED=" + dir.string() + '\0');
+  CHECK(output_of(environment) == std::string("A=$2 3") + '\0' + "CUDA_VISIBLE_DEVICES=" + '\0' + "HOME=/h" + '\0' +
+                                      "PATH=" + std::getenv("PATH") + '\0' + "SHARED=" + dir.string() + '\0');
   CHECK(output_of({.run = "ls /proc/self/fd > out"}) == "0\n1\n2\n3\n");  // The last is how `ls` reads the list.
   CHECK(output_of({.run = "echo dropped; cat > out; ulimit -n >> out"}) == "200\n");
   CHECK(output_of({.run = "cp /proc/self/status out"}).find("SigBlk:\t0000000000000000") != std::string::npos);
@@ -114,8 +150,9 @@ TEST_CASE_FIXTURE(Node, "a failure says what went wrong") {
       {{.run = "kill -KILL $$"}, "killed by signal 9"},
       {{.run = "no-such-program"}, "exit status 127", 127, "no-such-program: command not found"},
       {{.run = "no-such-program > x"}, "exit status 127", 127, "no-such-program: command not found"},
+      {{.run = "touch tool; ./tool"}, "exit status 126", 126, "Permission denied"},
       {{.run = "true", .shell = {"no-such-shell"}}, "cannot run no-such-shell", 127},
-      {{.run = std::string(4'000'000, ';')}, "put it in a file", 126},
+      {{.run = std::string(4'000'000, ';')}, "put it in a file"},
       {{.run = "touch a", .outputs = {"a", "b"}}, "did not make its output b"},
       {{.run = "mkdir a", .outputs = {"a"}}, "declare it as a/"},
       {{.run = "touch a", .outputs = {"a/"}}, "a/ is no directory"},
@@ -125,7 +162,7 @@ TEST_CASE_FIXTURE(Node, "a failure says what went wrong") {
   for (const Case& expected : cases) {
     const RunEnded ended = run(expected.command);
     INFO(expected.reason, " / ", ended.failure.reason, " / ", ended.failure.stderr_tail);
-    CHECK(ended.outcome == RunOutcome::failed);
+    CHECK(ended.outcome == (expected.exit_code >= 126 ? RunOutcome::unable : RunOutcome::failed));
     CHECK(ended.failure.reason.find(expected.reason) != std::string::npos);
     CHECK(ended.failure.exit_code == expected.exit_code);
     CHECK(ended.failure.stderr_tail.find(expected.in_stderr) != std::string::npos);
