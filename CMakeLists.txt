@@ -4,6 +4,7 @@ project(artel VERSION 0.1.0 LANGUAGES CXX)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/Portable.cmake)
 
 # Each folder is a target that links only what stands below it. These decide, and do no I/O.
 artel_layer(base    lib/base    fmt::fmt)
@@ -26,13 +27,16 @@ artel_layer(agent_host agent/host  artel_agent artel_store)
 artel_layer(board_host board/host  artel_board artel_store SQLiteCpp)
 artel_layer(cli        cli         artel_client artel_agent_host artel_board_host CLI11::CLI11)
 artel_layer(commands   cli/commands artel_cli)
+artel_layer(launch     cli/launch  artel_commands)
 
 # CLI11 alone takes as long as a folder, and its one user seldom changes.
 artel_compile_apart(cli/dispatch.cpp)
 
-artel_program(artel cli/main.cpp artel_commands)
+artel_portable_program(artel cli/main.cpp artel_launch)
 artel_program(artel-soak sim/main.cpp artel_sim)
 artel_program(spawn-floor scripts/benchmarks/floor.cpp Threads::Threads)
+
+include(cmake/Packaging.cmake)
 
 if(ARTEL_TESTS)
   enable_testing()

@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
+#include "cli/manual.hpp"
 #include "cli/output.hpp"
 #include "cli/subcommand.hpp"
 #include "lib/base/error.hpp"
@@ -13,7 +14,15 @@
 namespace artel::cli {
 namespace {
 
-constexpr const char* pool_help = "The pool file: its board's address and your credential";
+constexpr const char* purpose = "Artel runs graphs of ordinary commands on machines that come and go.";
+
+std::vector<Subcommand> with_pool_option(std::vector<Subcommand> subcommands) {
+  for (Subcommand& subcommand : subcommands) {
+    if (is_group(subcommand)) continue;
+    subcommand.options.push_back({"--pool", "FILE", "The pool file: its boards' addresses and your credential"});
+  }
+  return subcommands;
+}
 
 void declare(CLI::App& parser, const Option& option) {
   const std::string names = option.letter.empty() ? option.name : option.letter + "," + option.name;
@@ -21,15 +30,25 @@ void declare(CLI::App& parser, const Option& option) {
   CLI::Option* declared = is_flag ? parser.add_flag(names)->disable_flag_override() : parser.add_option(names);
   declared->description(option.help)->required(option.required)->type_name(option.value);
   if (option.repeats) declared->take_all();
-  if (option.value.ends_with("...")) declared->allow_extra_args();
+  if (option.value.ends_with("...") || (option.repeats && declared->get_positional())) {
+    declared->expected(1, -1)->allow_extra_args();
+  }
   if (option.help.empty()) declared->group("");
+  if (option.name == "--pool") declared->envname("ARTEL_POOL");
 }
 
 void declare(CLI::App& app, const Subcommand& subcommand) {
-  CLI::App& parser = *app.add_subcommand(subcommand.name, subcommand.summary);
+  const std::string group = group_of(subcommand);
+  CLI::App& parent = group.empty() ? app : *app.get_subcommand(group);
+  CLI::App& parser = *parent.add_subcommand(last_word_of(subcommand), subcommand.summary);
   parser.footer("Example:\n  " + subcommand.example)->group(subcommand.summary.empty() ? "" : "Commands");
   for (const Option& option : subcommand.options) declare(parser, option);
-  parser.add_option("--pool")->description(pool_help)->type_name("FILE")->envname("ARTEL_POOL");
+  if (is_group(subcommand)) parser.require_subcommand(1);
+}
+
+/// A flag that, like --version, prints a text in place of running a command.
+void declare_text(CLI::App& app, const std::string& flag, const std::string& help, std::function<std::string()> text) {
+  app.add_flag_callback(flag, [text = std::move(text)] { throw CLI::CallForVersion(text(), 0); }, help);
 }
 
 /// CLI11's own `get_name` gives nothing for a hidden option.
@@ -45,10 +64,20 @@ Arguments arguments_of(const CLI::App& parser) {
   return arguments;
 }
 
+/// The innermost command that the user named, and its whole name.
+std::pair<const CLI::App*, std::string> chosen_in(const CLI::App& app) {
+  const CLI::App* parser = &app;
+  std::string name;
+  while (!parser->get_subcommands().empty()) {
+    parser = parser->get_subcommands().front();
+    name += (name.empty() ? "" : " ") + parser->get_name();
+  }
+  return {parser, name};
+}
+
 [[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& error) {
-  const auto chosen = app.get_subcommands();
-  if (!chosen.empty()) {
-    throw InputError(fmt::format("{}; see `artel {} --help`", printable(error.what()), chosen.front()->get_name()));
+  if (const std::string name = chosen_in(app).second; !name.empty()) {
+    throw InputError(fmt::format("{}; see `artel {} --help`", printable(error.what()), name));
   }
   const std::vector<std::string> words = app.remaining();
   if (words.empty()) throw InputError("name a command; see `artel --help`");
@@ -58,10 +87,13 @@ Arguments arguments_of(const CLI::App& parser) {
 }  // namespace
 
 ExitCode dispatch(const std::vector<Subcommand>& subcommands, const std::string& version, int argc, char** argv) {
-  CLI::App app("Artel runs graphs of ordinary commands on machines that come and go.", "artel");
+  const std::vector<Subcommand> commands = with_pool_option(subcommands);
+  CLI::App app(purpose, "artel");
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  for (const Subcommand& subcommand : subcommands) declare(app, subcommand);
+  for (const Subcommand& subcommand : commands) declare(app, subcommand);
   app.set_version_flag("--version", "artel " + version);
+  declare_text(app, "--man-page", "Print the manual page", [&] { return man_page(commands, purpose, version); });
+  declare_text(app, "--bash-completion", "Print the completion script", [&] { return bash_completion(commands); });
   app.require_subcommand(1)->footer("Example:\n  artel run task.yaml --agents 4");
   try {
     app.parse(argc, argv);
@@ -74,8 +106,8 @@ ExitCode dispatch(const std::vector<Subcommand>& subcommands, const std::string&
   } catch (const CLI::ParseError& error) {
     refuse(app, error);
   }
-  const CLI::App& parser = *app.get_subcommands().front();
-  return std::ranges::find(subcommands, parser.get_name(), &Subcommand::name)->run(arguments_of(parser));
+  const auto [parser, name] = chosen_in(app);
+  return std::ranges::find(commands, name, &Subcommand::name)->run(arguments_of(*parser));
 }
 
 }  // namespace artel::cli

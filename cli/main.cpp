@@ -1,5 +1,6 @@
 #include "agent/host/daemon.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/launch/launch.hpp"
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/connection.hpp"
@@ -17,6 +18,11 @@ std::vector<Subcommand> all_commands() {
       init_command(),
       board_command(),
       agent_command(),
+      launch_command(),
+      launch_ssh_command(),
+      launch_slurm_command(),
+      launch_systemd_command(),
+      launch_here_command(),
       submit_command(),
       wait_command(),
       get_command(),

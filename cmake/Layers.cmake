@@ -6,6 +6,7 @@ function(artel_layer name folder)
   target_include_directories(artel_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(artel_${name} PUBLIC ${ARGN})
   artel_compile_together(artel_${name})
+  set_property(GLOBAL APPEND PROPERTY ARTEL_LAYERS artel_${name})
 endfunction()
 
 # artel_program(NAME SOURCE DEPENDENCY...)

@@ -129,6 +129,9 @@ class Daemon {
 
   void deliver(AgentEvent event) {
     if (!agent_) return;
+    if (const auto* received = std::get_if<Received>(&event); received != nullptr && received->role == Role::board) {
+      if (!std::exchange(joined_, true)) log(LogLevel::info, joined_remark);
+    }
     bool exit = false;
     const Overloaded carry_out{
         [this](Send&& send) { messenger_.send(send.to, send.message); },
@@ -159,6 +162,7 @@ class Daemon {
   Timer boot_timer_;
   Timer wake_timer_;
   std::optional<Agent> agent_;  // From Booted to Exit.
+  bool joined_ = false;
   bool leaving_ = false;
   RareWarning no_route_;
   RareWarning denied_;

@@ -32,6 +32,9 @@ struct AgentOptions {
 /// throws ConnectionError if the board refuses its credential, InputError on bad options.
 void run_agent(const AgentOptions& options);
 
+/// What an agent logs when a board first answers it. `launch ssh` waits for this.
+inline constexpr std::string_view joined_remark = "joined the pool";
+
 /// The agent runs commands through copies of its own program. So `main` must begin with
 /// `if (argc == 2 && argv[1] == keeper_argument) return run_keeper();`
 inline constexpr std::string_view keeper_argument = "keeper";

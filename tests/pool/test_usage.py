@@ -14,6 +14,7 @@ COMMANDS = [
     "init",
     "board",
     "agent",
+    "launch",
     "submit",
     "wait",
     "get",

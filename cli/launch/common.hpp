@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "cli/subcommand.hpp"
+#include "lib/net/pool.hpp"
+
+// What the ways to launch share.
+namespace artel::cli {
+
+using Words = std::vector<std::string>;
+
+inline constexpr const char* own_program = "/proc/self/exe";
+/// Under the home folder.
+inline constexpr const char* launch_folder = ".local/state/artel";
+
+/// `own`, and then the daemon's visible options whose names it does not have.
+std::vector<Option> with_options_of(const Subcommand& daemon, std::vector<Option> own);
+
+/// The daemon's options that were given, a word each. `--dir` is left out, as is whatever is in `except`.
+Words words_for(const Subcommand& daemon, const Arguments& arguments, const Words& except = {});
+
+/// Throws unless the pool file and the options are fit for an agent, which may not start until much later.
+Pool pool_for_agents(const Arguments& arguments);
+
+/// A few digits that keep one pool's folders apart from another's.
+std::string mark_of(const Pool& pool);
+
+/// A word that a POSIX shell reads back as this text.
+std::string shell_word(std::string_view text);
+std::string shell_words(const Words& words);
+
+std::filesystem::path home_folder();
+std::string contents_of(const std::filesystem::path& file);
+void replace_file(const std::filesystem::path& file, std::string_view contents, bool executable = false);
+
+void print_json(const nlohmann::ordered_json& json);
+
+}  // namespace artel::cli

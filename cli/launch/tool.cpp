@@ -1,0 +1,59 @@
+#include "cli/launch/tool.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "lib/base/error.hpp"
+
+namespace artel::cli {
+namespace {
+
+constexpr int status_of_signal_zero = 128;
+
+std::string trimmed(std::string text) { return text.erase(text.find_last_not_of(" \r\n") + 1); }
+
+}  // namespace
+
+MemoryFile::MemoryFile(std::string_view contents)
+    : file_(checked(memfd_create("artel", MFD_CLOEXEC), "make a file in memory")) {
+  if (!(std::ofstream(path(), std::ios::binary) << contents << std::flush)) checked(-1, "fill a file in memory");
+}
+
+std::filesystem::path MemoryFile::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
+
+Tool::Tool(Words command, const MemoryFile& input) {
+  std::vector<char*> argv;
+  for (std::string& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+
+  std::signal(SIGCHLD, SIG_DFL);  // If our parent ignored it, there would be no status to wait for.
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input.path().c_str(), O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output_.path().c_str(), O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors_.path().c_str(), O_WRONLY, 0);
+  const int error = posix_spawnp(&pid_, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error == ENOENT)
+    throw InputError(fmt::format("{} is not on the PATH; launch from a machine that has it", argv[0]));
+  errno = error;
+  checked(error == 0 ? 0 : -1, "run " + command.front());
+}
+
+int Tool::finish() const {
+  int status = 0;
+  checked(waitpid(pid_, &status, 0), "wait for a program");
+  return WIFEXITED(status) ? WEXITSTATUS(status) : status_of_signal_zero + WTERMSIG(status);
+}
+
+std::string Tool::output() const { return trimmed(contents_of(output_.path())); }
+std::string Tool::errors() const { return trimmed(contents_of(errors_.path())); }
+
+}  // namespace artel::cli
