@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import Pool, Process, Stage
+from harness.hosts import Site
 from harness.processes import processes_marked
 
 LOG_LINES_SHOWN = 60
@@ -31,6 +32,12 @@ def home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[str]:
 @pytest.fixture
 def pool(tmp_path: Path) -> Iterator[Pool]:
     with contextlib.closing(Pool(tmp_path / "pool")) as made:
+        yield made
+
+
+@pytest.fixture
+def site(tmp_path: Path) -> Iterator[Site]:
+    with contextlib.closing(Site(tmp_path / "pool")) as made:
         yield made
 
 
