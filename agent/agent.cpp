@@ -19,11 +19,20 @@ Agent::~Agent() = default;
 AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   node_.now = now;
   std::visit([this](auto& alternative) { this->on(alternative); }, event);
+  advance_withdrawal();
+  if (housekeeping_.is_due()) make_room();
   advance_engagements();
   if (mode_ == Mode::choose_task) choose_task();
   report_to_board();
   set_timer();
-  if (shutting_down_ && !node_.is_running() && !std::exchange(exited_, true)) node_.emit(Exit{});
+  const bool has_withdrawn = withdrawal_.is_for_good() && engagements_.empty() && !node_.is_running();
+  if ((has_withdrawn || withdrawal_.is_out_of_time()) && !std::exchange(exited_, true)) node_.emit(Exit{});
+
+  for (const AgentEffect& effect : node_.effects) {
+    if (const auto* start = std::get_if<StartRun>(&effect)) {
+      for (const Input& input : start->command.inputs) node_.stored.touch(input.blob.digest);
+    }
+  }
 
   // A command may kill its agent, so the word that it has started goes out first.
   AgentEffects effects = std::exchange(node_.effects, {});
@@ -41,7 +50,8 @@ void Agent::for_each_seat(Visit visit) {
 }
 
 void Agent::on(const Booted& booted) {
-  node_.stored.insert(booted.stored.begin(), booted.stored.end());
+  for (const Blob& blob : booted.stored) node_.stored.insert(blob);
+  withdrawal_.on_booted();
   next_beat_ = node_.now + node_.config.timing.heartbeat;
   mode_ = next_mode(mode_, Trigger::greeted);
 }
@@ -78,6 +88,9 @@ void Agent::on(Received& received) {
                    if (from_board && engagement != engagements_.end()) engagement->second->on_admission(admission);
                    wake_to_choose();
                  },
+                 [&](Drain&) {
+                   if (from_board) withdrawal_.leave_for_good("was drained");
+                 },
                  [&](Refused& refused) { node_.log(LogLevel::warning, refused.reason); },
                  [](auto&) {},
              },
@@ -97,9 +110,12 @@ void Agent::on(const Woken& /*woken*/) {
   on_beat();
 }
 
-void Agent::on(const RunEnded& ended) {
+void Agent::on(RunEnded& ended) {
+  // Batch systems signal the commands along with their agent.
+  if (signalled_ && ended.outcome == RunOutcome::failed) ended.outcome = RunOutcome::stopped;
   node_.end_run(ended.run);
-  for (const Blob& output : ended.outputs) node_.stored.insert(output.digest);
+  for (const Blob& output : ended.outputs) node_.stored.insert(output);
+  for (const Piece& piece : ended.pieces) node_.stored.insert(piece.blob);
   if (ended.outcome == RunOutcome::disk_full) node_.disk_full = true;
   if (!ended.lost.empty()) forget_files(ended.lost);
   for_each_seat([&](Seat& seat) { seat.on_run_ended(ended); });
@@ -118,9 +134,15 @@ void Agent::on(const FileLost& lost) { forget_files({lost.digest}); }
 
 void Agent::on(const RoomMade& room) { housekeeping_.on_room_made(room.enough); }
 
-void Agent::on(const ShutDown& /*shut_down*/) {
-  shutting_down_ = true;
-  for (const auto& [task, engagement] : engagements_) engagement->leave("its agent was shut down");
+void Agent::on(const ShutDown& shut_down) {
+  signalled_ = true;
+  withdrawal_.leave_for_good("was shut down");
+  if (shut_down.at_once) withdrawal_.leave_at_once();
+}
+
+void Agent::on(const OwnerSeen& owner) {
+  withdrawal_.on_owner(owner.active);
+  presence_due_ = true;
 }
 
 void Agent::on_beat() {
@@ -135,7 +157,7 @@ void Agent::on_beat() {
     presence_due_ = true;
   }
   for (const auto& [task, engagement] : engagements_) engagement->on_beat();
-  if (housekeeping_.on_beat()) make_room();
+  housekeeping_.on_beat();
 }
 
 void Agent::on_ended(TaskId task) {
@@ -160,12 +182,24 @@ void Agent::forget_files(const std::vector<Digest>& digests) {
 }
 
 void Agent::make_room() {
-  std::unordered_set<Digest> unwanted = node_.stored;
+  std::unordered_set<Digest> unwanted = node_.stored.digests();
   for_each_seat([&](Seat& seat) { seat.keep_wanted(unwanted); });
-  std::vector<Digest> expendable(unwanted.begin(), unwanted.end());
-  std::ranges::sort(expendable);
+  std::vector<Digest> expendable = housekeeping_.discard_among(unwanted);
   forget_files(expendable);
   node_.emit(MakeRoom{std::move(expendable)});
+}
+
+void Agent::advance_withdrawal() {
+  if (mode_ == Mode::init) return;
+  const bool holds_cores = std::ranges::any_of(engagements_, [this](const auto& entry) {
+    return !entry.second->is_applying() && node_.cores_of(entry.second->id()) > 0;
+  });
+  withdrawal_.advance(holds_cores || node_.is_running());
+  if (!node_.withdrawing) return;
+  for (const auto& [task, engagement] : engagements_) {
+    const bool is_member = engagement->mode() > Mode::join_community;
+    if (!is_member || withdrawal_.is_overdue()) engagement->leave("its agent " + *node_.withdrawing);
+  }
 }
 
 void Agent::advance_engagements() {
@@ -201,7 +235,7 @@ void Agent::choose_task() {
   mode_ = next_mode(mode_, Trigger::nothing_fits);
   const bool applying =
       std::ranges::any_of(engagements_, [](const auto& entry) { return entry.second->is_applying(); });
-  if (applying || shutting_down_ || node_.disk_full) return;
+  if (applying || node_.withdrawing || node_.disk_full) return;
 
   const Resources offer = node_.offer(node_.unseated_cores()).resources;
   auto best = notices_.end();
@@ -232,6 +266,7 @@ void Agent::report_to_board() {
   const AgentConfig& config = node_.config;
   ++presence_.sequence;
   presence_.agent = {config.name, config.address, config.resources, node_.gauge.speed(), mode};
+  if (node_.withdrawing) presence_.agent.resources.cores = 0;
   presence_.seats = std::move(seats);
   node_.send(config.board, presence_);
   node_.boards.on_asked(config.board);
@@ -239,7 +274,7 @@ void Agent::report_to_board() {
 
 void Agent::set_timer() {
   if (mode_ == Mode::init) return;
-  TimePoint wake = next_beat_;
+  TimePoint wake = std::min(next_beat_, withdrawal_.next_wake().value_or(next_beat_));
   for_each_seat([&wake](const Seat& seat) { wake = std::min(wake, seat.next_wake().value_or(wake)); });
   // A timer that is set too early does no harm, and saves setting it again.
   if (timer_ && *timer_ <= wake) return;

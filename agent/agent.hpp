@@ -7,6 +7,7 @@
 
 #include "agent/community/node.hpp"
 #include "agent/housekeeping.hpp"
+#include "agent/withdrawal.hpp"
 
 namespace artel {
 
@@ -28,12 +29,13 @@ class Agent {
   void on(Received& received);
   void on(const Closed& closed);
   void on(const Woken& woken);
-  void on(const RunEnded& ended);
+  void on(RunEnded& ended);
   void on(const Transferred& transferred);
   void on(const GraphLoaded& loaded);
   void on(const FileLost& lost);
   void on(const RoomMade& room);
   void on(const ShutDown& shut_down);
+  void on(const OwnerSeen& owner);
   void on_beat();
   void on_ended(TaskId task);
 
@@ -44,6 +46,7 @@ class Agent {
   void forget_files(const std::vector<Digest>& digests);
   void make_room();
 
+  void advance_withdrawal();
   void advance_engagements();
   void wake_to_choose();
   void choose_task();
@@ -52,13 +55,14 @@ class Agent {
 
   Node node_;
   Housekeeping housekeeping_{node_};
+  Withdrawal withdrawal_{node_};
   Mode mode_ = Mode::init;
   std::map<TaskId, std::unique_ptr<Engagement>> engagements_;
   std::vector<Notice> notices_;
   std::map<TaskId, std::uint64_t> cooling_until_beat_;
   std::deque<TaskId> recently_ended_;
   std::uint32_t unseated_cores_ = 0;
-  bool shutting_down_ = false;
+  bool signalled_ = false;
   bool exited_ = false;
 
   Presence presence_;  // The last that we sent.

@@ -32,6 +32,7 @@ void Engagement::on_admission(const Admission& admission) {
 void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
   if (loaded.seat != id_ || closed_) return;
   if (loaded.graph) {
+    node_.stored.insert(admission_->graph);
     seat_ = std::make_unique<Seat>(node_, *admission_, admitted_, loaded.graph);
     return;
   }

@@ -1,24 +1,36 @@
 #pragma once
 
+#include <unordered_set>
+#include <vector>
+
 #include "agent/community/node.hpp"
 
 namespace artel {
 
-/// Paces an agent's way back from a full disk. Each relapse doubles the wait, so that work goes to nodes with room.
+/// Keeps an agent's files within its budget, and paces its way back from a full disk. Each relapse doubles the wait,
+/// so that work goes to nodes with room.
 class Housekeeping {
  public:
   explicit Housekeeping(Node& node) : node_(node) {}
 
-  /// True when it is time to delete what can go and look again; `on_room_made` must follow.
-  bool on_beat();
+  void on_beat();
+  bool is_due() const;
+  /// Strikes some of the files that no task wants off the stock, and returns them to be deleted. `on_room_made` must
+  /// follow.
+  std::vector<Digest> discard_among(const std::unordered_set<Digest>& unwanted);
   void on_room_made(bool enough);
 
  private:
+  enum class Chore : std::uint8_t { none, trimming, clearing };
+
   Node& node_;
+  Chore chore_ = Chore::none;
+  bool clearing_due_ = false;
   std::uint64_t beats_full_ = 0;
   std::uint64_t beats_well_ = 0;
   std::uint64_t beats_to_wait_ = 2;
-  bool looking_ = false;
+  std::uint64_t trim_above_ = 0;  // A look walks every task's files, so between beats it takes some growth.
+  bool warned_ = false;
 };
 
 }  // namespace artel

@@ -50,6 +50,7 @@ class Board {
   void on_list(const Address& from, const List& list);
   void on_read(Received& received, const Read& read, bool may_wait);
   void on_who_is_there(Received& received, const WhoIsThere& question, bool may_wait);
+  void on_drain(Received& received, const Drain& drain, bool may_wait);
   void answer_waiting(std::vector<Received>& requests, bool may_wait_on);
   Summary summary(const Dossier& dossier) const;
 

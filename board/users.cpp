@@ -23,6 +23,7 @@ void Board::serve_user(Received& received, bool may_wait) {
           [&](const List& list) { on_list(received.from, list); },
           [&](const Read& read) { on_read(received, read, may_wait); },
           [&](const WhoIsThere& question) { on_who_is_there(received, question, may_wait); },
+          [&](const Drain& drain) { on_drain(received, drain, may_wait); },
           [&](const auto&) { send(received.from, Refused{"a user's credential cannot do this; use agent.pool"}); },
       },
       std::as_const(received.message));
@@ -89,6 +90,20 @@ void Board::on_who_is_there(Received& received, const WhoIsThere& question, bool
   Directory answer;
   for (const auto& [instance, agent] : directory_.agents()) answer.agents.push_back(agent.presence.agent);
   std::ranges::stable_sort(answer.agents, {}, &AgentInfo::name);
+  send(received.from, std::move(answer));
+}
+
+void Board::on_drain(Received& received, const Drain& drain, bool may_wait) {
+  const bool is_repeat = !drain.instances.empty();
+  Drain answer{drain.agent};
+  for (const auto& [instance, agent] : directory_.agents()) {
+    if (agent.presence.agent.name != drain.agent) continue;
+    if (!is_repeat || std::ranges::count(drain.instances, instance) > 0) answer.instances.push_back(instance);
+  }
+  if (may_wait && is_repeat && !answer.instances.empty()) return waiting_for_agents_.push_back(std::move(received));
+  for (const std::uint64_t instance : answer.instances) {
+    send(directory_.agents().at(instance).connection, Drain{drain.agent});
+  }
   send(received.from, std::move(answer));
 }
 

@@ -37,9 +37,10 @@ bool exits_by(const Descriptor& exited, TimePoint deadline) {
 
 }  // namespace
 
-LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each)
+LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each, bool expect_chaos)
     : loop_(loop),
       cores_each_(cores_each),
+      expect_chaos_(expect_chaos),
       random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
       chaos_(loop, [this] { strike(); }) {
   remove_tree(agents_folder());
@@ -75,11 +76,23 @@ void LocalAgents::set_chaos(Duration interval) {
 
 void LocalAgents::start(Place& place) {
   place.name = fmt::format("agent-{}", ++started_);
-  // They share one machine, so measuring their speeds would only find noise.
-  place.pid = spawn_self({"agent", "--pool", LocalPool::pool_file(Role::agent), "--dir", agents_folder() / place.name,
-                          "--name", place.name, "--cores", std::to_string(cores_each_), "--speed", "1", "--listen",
-                          "127.0.0.1", "--die-with", std::to_string(getpid())},
-                         log_of(place.name));
+  std::vector<std::string> words{"agent",
+                                 "--pool",
+                                 LocalPool::pool_file(Role::agent),
+                                 "--dir",
+                                 agents_folder() / place.name,
+                                 "--name",
+                                 place.name,
+                                 "--cores",
+                                 std::to_string(cores_each_),
+                                 "--listen",
+                                 "127.0.0.1",
+                                 "--die-with",
+                                 std::to_string(getpid())};
+  // They share one machine, so measuring their speeds would only find noise. They stop only when the run is over.
+  words.insert(words.end(), {"--speed", "1", "--grace", "0", "--park-time", "0"});
+  if (expect_chaos_) words.insert(words.end(), {"--blame-after", "1000000"});
+  place.pid = spawn_self(words, log_of(place.name));
   place.exited = Descriptor(checked(static_cast<int>(syscall(SYS_pidfd_open, place.pid, 0)), "watch an agent"));
   place.refill_from = Loop::now() + refill_interval;
   loop_.watch(place.exited.get(), [this, &place] { on_exited(place); });

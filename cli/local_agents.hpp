@@ -13,7 +13,7 @@ namespace artel::cli {
 /// The agents of the local pool. One that dies is replaced by a fresh one, and all of them end with this process.
 class LocalAgents {
  public:
-  LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each);
+  LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each, bool expect_chaos);
   LocalAgents(const LocalAgents&) = delete;
   LocalAgents& operator=(const LocalAgents&) = delete;
   ~LocalAgents();
@@ -43,6 +43,7 @@ class LocalAgents {
 
   Loop& loop_;
   std::uint32_t cores_each_;
+  bool expect_chaos_;
   std::list<Place> places_;
   std::size_t started_ = 0;
   Random random_;

@@ -18,6 +18,7 @@ std::vector<Subcommand> all_commands() {
       init_command(),
       board_command(),
       agent_command(),
+      drain_command(),
       launch_command(),
       launch_ssh_command(),
       launch_slurm_command(),

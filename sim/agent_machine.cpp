@@ -13,6 +13,7 @@ AgentMachine::AgentMachine(World& world, std::string name, Resources resources)
     : Machine(world, std::move(name), Role::agent), resources(std::move(resources)) {}
 
 void AgentMachine::start() {
+  restart_ = shutting_down_;
   if (is_up()) return;
   come_up();
   agent_ = std::make_unique<Agent>(AgentConfig{.name = name,
@@ -20,8 +21,12 @@ void AgentMachine::start() {
                                                .board = "board:1",
                                                .resources = resources,
                                                .timing = world_.timing,
+                                               .manners = manners,
                                                .seed = world_.random.next()});
-  handle(Booted{{disk.files.begin(), disk.files.end()}});
+  if (manners.time_limit || manners.idle_timeout) world_.checker.may_park.insert(name);
+  Booted booted;
+  for (const Digest& digest : disk.files) booted.stored.push_back({digest});
+  handle(std::move(booted));
 }
 
 void AgentMachine::crash(bool power_cut) {
@@ -29,10 +34,20 @@ void AgentMachine::crash(bool power_cut) {
   for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).going = false;
   transfers_.clear();
   agent_.reset();
+  shutting_down_ = false;
+  if (std::exchange(restart_, false)) world_.timeline.after(1ms, [this] { start(); });
 }
 
 void AgentMachine::shut_down() {
-  if (is_up()) after(0s, [this] { handle(ShutDown{}); });
+  if (!is_up()) return;
+  shutting_down_ = true;
+  world_.checker.may_park.insert(name);
+  after(0s, [this] { handle(ShutDown{}); });
+}
+
+void AgentMachine::see_owner(bool active) {
+  world_.checker.may_park.insert(name);
+  if (is_up()) after(0s, [this, active] { handle(OwnerSeen{active}); });
 }
 
 void AgentMachine::handle(AgentEvent event) {

@@ -16,10 +16,11 @@ class AgentMachine : public Machine {
  public:
   AgentMachine(World& world, std::string name, Resources resources);
 
-  /// On its old folder, unless the disk has been cleared.
+  /// On its old folder, unless the disk has been cleared. One that is shutting down starts again once it is gone.
   void start();
   void crash(bool power_cut) override;
   void shut_down();
+  void see_owner(bool active);
   bool is_idle() const { return runs_.empty() && transfers_.empty(); }
 
   void on_received(Received received) override { handle(std::move(received)); }
@@ -27,6 +28,7 @@ class AgentMachine : public Machine {
   void on_file_lost(const Digest& digest) override { handle(FileLost{digest}); }
 
   const Resources resources;
+  Manners manners;   // From its next start on.
   double speed = 1;  // The true one, for the runs that start from now on. The agent starts from 1.
 
  private:
@@ -60,6 +62,8 @@ class AgentMachine : public Machine {
   std::unique_ptr<Agent> agent_;
   std::map<RunId, Run> runs_;
   std::set<TransferId> transfers_;
+  bool shutting_down_ = false;
+  bool restart_ = false;
 };
 
 }  // namespace artel::sim

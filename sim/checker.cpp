@@ -41,7 +41,8 @@ void Checker::on_send(const Message& message) {
           "a message of kind {} speaks of a task after all have ended", message.index());
 }
 
-void Checker::on_upload(const Digest& digest) const {
+void Checker::on_upload(const Machine& agent, const Digest& digest) const {
+  if (may_park.contains(agent.name)) return;
   const bool is_result = std::ranges::any_of(ledgers_, [&digest](const auto& entry) {
     const Task& task = entry.second.workload.task;
     return std::ranges::any_of(task.results, [&](FileId result) {

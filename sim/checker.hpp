@@ -34,9 +34,10 @@ class Checker {
     bool damaged_board = false;
   };
   Faults faults;
+  std::set<std::string> may_park;  // Agents that have had cause to withdraw.
 
   void on_send(const Message& message);
-  void on_upload(const Digest& digest) const;
+  void on_upload(const Machine& agent, const Digest& digest) const;
   /// `free` is what the node's other runs leave.
   void on_start(const StartRun& start, const Machine& agent, const Resources& free) const;
   void on_ending(TaskId task, const Ending& ending, const Disk& board, const std::vector<Span>& journals) const;

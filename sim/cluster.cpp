@@ -71,9 +71,8 @@ void Cluster::heal() {
   for (AgentMachine& machine : agents) {
     machine.disk.full = false;
     machine.resume();
+    machine.start();
   }
-  run_for(10ms);  // An agent that is shutting down must be gone before it can be started again.
-  for (AgentMachine& machine : agents) machine.start();
 }
 
 std::vector<TaskEvent> Cluster::events(TaskId task) { return Chronicle(ledger(task).graph).read(board.journals(task)); }

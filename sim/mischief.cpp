@@ -17,8 +17,16 @@ class Mischief {
     for (AgentMachine& agent : cluster_.agents) crash(agent);
   }
 
+  /// Or has it yield to its owner. One that was shut down comes back with other manners.
   void shut_down_agent() {
     AgentMachine& agent = any_agent();
+    if (random_.chance(0.3)) {
+      agent.see_owner(true);
+      return in_a_while([&agent] { agent.see_owner(false); });
+    }
+    agent.manners.grace = from_seconds(2 * random_.fraction());
+    agent.manners.park_time = from_seconds(2 * random_.fraction());
+    if (random_.chance(0.5)) agent.manners.disk = random_.below(100'000);
     agent.shut_down();
     in_a_while([&agent] { agent.start(); });
   }

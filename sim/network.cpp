@@ -98,7 +98,7 @@ TransferOutcome Network::complete(Machine& source, Machine& destination, const D
     source.after(0s, [&source, digest] { source.on_file_lost(digest); });
     return TransferOutcome::missing;
   }
-  if (destination.role == Role::board) world_.checker.on_upload(digest);
+  if (destination.role == Role::board) world_.checker.on_upload(source, digest);
   return destination.disk.write(digest) ? TransferOutcome::done : TransferOutcome::disk_full;
 }
 

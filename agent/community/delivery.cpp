@@ -23,6 +23,10 @@ void Delivery::reconsider(SubtaskId subtask) {
 void Delivery::advance() {
   if (replica_.node.beat < paused_until_beat_) return;
   while (!queue_.empty() && departures_.size() < uploads_max) upload(queue_.pop());
+  while (!parking_.empty() && departures_.size() < uploads_max) {
+    const Blob* content = replica_.view.lineage().content(parking_.pop());
+    if (content != nullptr && !replica_.view.holdings().is_parked(content->digest)) send(*content);
+  }
 }
 
 void Delivery::conclude_if_complete() {
@@ -45,7 +49,7 @@ void Delivery::on_transferred(const Transferred& transferred) {
     node.gauge.transferred(blob.size, node.now - since, departures_.size(), std::numeric_limits<double>::max());
     replica_.write(replica_.view.holdings().restate(blob.digest, true));
   } else if (transferred.outcome == TransferOutcome::disk_full) {
-    node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a result", to_string(replica_.task)));
+    node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a file", to_string(replica_.task)));
     paused_until_beat_ = node.beat + beats_after_full_board;
   } else {
     paused_until_beat_ = std::max(paused_until_beat_, node.beat + 1);
@@ -98,6 +102,10 @@ void Delivery::upload(FileId result) {
   const SeatId author = maker ? view.lineage().standing(*maker).author : SeatId{};
   if (holders.empty() || (std::ranges::binary_search(holders, author) ? author : holders.front()) != replica_.me)
     return;
+  send(blob);
+}
+
+void Delivery::send(const Blob& blob) {
   if (std::ranges::any_of(departures_, [&](const auto& other) { return other.second.blob.digest == blob.digest; }))
     return;
 

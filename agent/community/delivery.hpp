@@ -13,6 +13,8 @@ class Delivery {
   explicit Delivery(Replica& replica) : replica_(replica) {}
 
   void reconsider(SubtaskId subtask);
+  /// Uploads a file that need not be a result. It tries once.
+  void park(FileId file) { parking_.push(file); }
   void advance();
   /// Call it after the journal has been flushed: the board accepts no ending ahead of its entries.
   void conclude_if_complete();
@@ -32,10 +34,12 @@ class Delivery {
 
   bool is_undelivered(FileId result) const;
   void upload(FileId result);
+  void send(const Blob& blob);
   Ending ending() const;
 
   Replica& replica_;
   FileQueue queue_;
+  FileQueue parking_;
   std::map<TransferId, Departure> departures_;
   std::uint64_t paused_until_beat_ = 0;
   std::size_t first_undelivered_ = 0;  // Where the last look at the results stopped.

@@ -133,15 +133,22 @@ struct HangUp {
 
 /// The first event: the node is measured and listens.
 struct Booted {
-  std::vector<Digest> stored;
+  std::vector<Blob> stored;  // The oldest first.
 };
 
 /// The owner wants the node back. The agent leaves its communities, then asks to Exit.
-struct ShutDown {};
+struct ShutDown {
+  bool at_once = false;
+};
 struct Exit {};
 
-using AgentEvent =
-    std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade, ShutDown>;
+/// The node's owner began, or ceased, to need it. Only under `Manners::when_idle`.
+struct OwnerSeen {
+  bool active = false;
+};
+
+using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade,
+                                ShutDown, OwnerSeen>;
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, Unwrap, StopTransfer,
                                  LoadGraph, MakeRoom, Exit>;
 using AgentEffects = std::vector<AgentEffect>;

@@ -11,7 +11,7 @@ Offer Node::offer(std::uint32_t cores) const {
 std::uint32_t Node::unseated_cores() const {
   std::uint32_t unseated = config.resources.cores;
   for (const auto& [seat, cores] : seated_cores_) unseated -= cores;
-  return disk_full ? 0 : unseated;
+  return disk_full || withdrawing ? 0 : unseated;
 }
 
 void Node::seat_cores(SeatId seat, std::uint32_t cores) {
@@ -38,6 +38,10 @@ RunId Node::begin_run(const Resources& needs) {
   const RunId run{++last_id_};
   runs_[run] = needs;
   return run;
+}
+
+void Node::stop_runs() {
+  for (const auto& [run, needs] : runs_) emit(StopRun{run});
 }
 
 }  // namespace artel

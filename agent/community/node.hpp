@@ -1,12 +1,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
-#include <unordered_set>
 
 #include "agent/community/boards.hpp"
 #include "agent/community/effects.hpp"
 #include "agent/community/gauge.hpp"
+#include "agent/community/manners.hpp"
+#include "agent/community/stock.hpp"
 #include "lib/base/random.hpp"
 
 namespace artel {
@@ -18,6 +20,7 @@ struct AgentConfig {
   Resources resources;
   double speed = 1;
   Timing timing;
+  Manners manners;
   /// A subtask fails once so many agents have died while running it. Raise it where machines often die by themselves.
   std::uint32_t blame_after = 3;
   std::uint64_t seed = 0;  // Differs at each start.
@@ -36,7 +39,7 @@ class Node {
 
   /// The whole node, but for its cores.
   Offer offer(std::uint32_t cores) const;
-  /// Those that no seat holds; none while the disk is full.
+  /// Those that no seat holds; none while the disk is full or the agent withdraws.
   std::uint32_t unseated_cores() const;
   void seat_cores(SeatId seat, std::uint32_t cores);
   std::uint32_t cores_of(SeatId seat) const;
@@ -46,6 +49,9 @@ class Node {
   RunId begin_run(const Resources& needs);
   void end_run(RunId run) { runs_.erase(run); }
   bool is_running() const { return !runs_.empty(); }
+  void stop_runs();
+
+  bool is_over_budget() const { return config.manners.disk && stored.bytes() > *config.manners.disk; }
 
   const AgentConfig config;
   TimePoint now;
@@ -54,8 +60,9 @@ class Node {
   Random random;
   Gauge gauge;
   Boards boards;
-  std::unordered_set<Digest> stored;
+  Stock stored;
   bool disk_full = false;
+  std::optional<std::string> withdrawing;           // Why, as in "was drained".
   std::map<std::string, Duration> remembered_work;  // By command, from earlier tasks.
   AgentEffects effects;
 

@@ -35,6 +35,7 @@ void Seat::on_sync(Sync sync, const Address& from) {
   }
   gossip_.receive(sync, from);
   watch_.on_heard(sync.from);
+  farewell_.on_sync(sync);
   if (sync.from != board_seat) return;
 
   if (phase_ != Phase::leaving) board_silent_beats_ = 0;
@@ -98,6 +99,7 @@ void Seat::on_beat() {
   watch_.on_beat(roll_call_.awaited());
   supply_.on_beat();
   delivery_.on_beat();
+  farewell_.on_beat();
   const std::size_t survey_interval = 1 + (replica_.view.graph().size() / subtasks_surveyed_per_beat);
   if (replica_.is_steward() && replica_.node.beat % survey_interval == 0) survey();
   tenure_.grow();
@@ -128,10 +130,12 @@ void Seat::advance() {
          writes([this] { supply_.advance(); })) {
   }
   hand_over_.ask_if_idle();
+  const bool may_go = farewell_.advance(is_running(), board_silent_beats_ <= replica_.node.config.timing.patience);
   delivery_.advance();
   if (delivery_.is_complete()) replica_.rush_to(board_seat);
   gossip_.flush();
   delivery_.conclude_if_complete();
+  if (may_go) leave("its agent " + *replica_.node.withdrawing);
 }
 
 std::optional<TimePoint> Seat::next_wake() const {
@@ -170,7 +174,10 @@ void Seat::keep_wanted(std::unordered_set<Digest>& expendable) const {
   const View& view = replica_.view;
   for (const FileId file : view.task().files.ids()) {
     const Blob* content = view.lineage().content(file);
-    if (content != nullptr && view.lineage().is_wanted(file)) expendable.erase(content->digest);
+    if (content == nullptr || !view.lineage().is_wanted(file)) continue;
+    const auto is_needed = [&view](SubtaskId reader) { return view.lineage().is_needed(reader); };
+    const bool is_delivered = view.graph().is_result(file) && view.holdings().is_parked(content->digest);
+    if (!is_delivered || std::ranges::any_of(view.graph().readers(file), is_needed)) expendable.erase(content->digest);
   }
 }
 

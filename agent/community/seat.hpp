@@ -1,8 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <unordered_set>
 
 #include "agent/community/delivery.hpp"
+#include "agent/community/farewell.hpp"
 #include "agent/community/hand_over.hpp"
 #include "agent/community/reshuffle.hpp"
 #include "agent/community/roll_call.hpp"
@@ -67,6 +69,7 @@ class Seat {
   HandOver hand_over_{replica_, agenda_, workbench_};
   Delivery delivery_{replica_};
   Tenure tenure_{replica_};
+  Farewell farewell_{replica_, gossip_, delivery_};
 
   Phase phase_ = Phase::catching_up;
   std::uint64_t board_silent_beats_ = 0;

@@ -38,14 +38,15 @@ void Supply::unwrap(Parcel parcel) {
   Node& node = replica_.node;
   if (node.disk_full || node.stored.contains(parcel.digest)) return;
   const TransferId transfer = node.new_transfer();
-  arrivals_[transfer] = {.digest = parcel.digest};
+  arrivals_[transfer] = {.digest = parcel.digest, .size = parcel.bytes.size()};
   node.emit(Unwrap{transfer, std::move(parcel)});
 }
 
 void Supply::advance() {
   write_holdings(replica_, std::exchange(unannounced_, {}), true);
-  if (replica_.node.disk_full) return;
+  if (replica_.node.disk_full || replica_.node.withdrawing) return;
   while (!required_.empty() && arrivals_.size() < transfers_max) fetch(required_.pop());
+  if (replica_.node.is_over_budget()) return;
   while (!ahead_.empty() && arrivals_.size() < transfers_ahead_max) fetch(ahead_.pop());
 }
 
@@ -63,7 +64,7 @@ void Supply::on_transferred(const Transferred& transferred) {
     }
     return retry(arrival);
   }
-  node.stored.insert(arrival.digest);
+  node.stored.insert({arrival.digest, arrival.size});
   failed_sources_.erase(arrival.digest);
   if (!view.holdings().holds(replica_.me, arrival.digest)) unannounced_.push_back(arrival.digest);
   if (arrival.source) {

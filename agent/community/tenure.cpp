@@ -12,7 +12,10 @@ void Tenure::report_condition() {
   const Node& node = replica_.node;
   const Offer& offered = replica_.self().offer;
   const std::uint32_t cores = offered.resources.cores;
-  if (node.disk_full && cores > 0) {
+  if (node.withdrawing && cores > 0) {
+    offer(0, *node.withdrawing);
+    replica_.rush_to_all();
+  } else if (node.disk_full && cores > 0) {
     offer(0, "ran out of disk space");
   } else if (const double speed = node.gauge.speed(); speed != offered.speed) {
     offer(cores, fmt::format("{} to speed {:.2f}", speed < offered.speed ? "slowed" : "sped up", speed));

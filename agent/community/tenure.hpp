@@ -11,7 +11,7 @@ class Tenure {
  public:
   explicit Tenure(Replica& replica) : replica_(replica) {}
 
-  /// Tells the community of a new speed or link rate, or of a full disk.
+  /// Tells the community of a new speed or link rate, of a full disk, or that the agent withdraws.
   void report_condition();
   /// Takes unseated cores that the task could use. It needs no board, so a community can grow without one.
   void grow();

@@ -9,6 +9,7 @@
 
 #include "agent/agent.hpp"
 #include "agent/host/depot.hpp"
+#include "agent/host/owner.hpp"
 #include "agent/host/probe.hpp"
 #include "agent/host/runner.hpp"
 #include "lib/base/overloaded.hpp"
@@ -20,6 +21,16 @@ namespace artel {
 namespace {
 
 constexpr std::uint16_t any_port = 0;
+
+/// A shared file system can have petabytes free.
+constexpr std::uint64_t default_disk_bytes_max = std::uint64_t{100} << 30U;
+
+/// Its own files count as free, or the budget would shrink at each restart.
+std::uint64_t default_disk(const Store& store, const std::vector<Blob>& stored) {
+  std::uint64_t room = store.free_bytes();
+  for (const Blob& blob : stored) room += blob.size;
+  return std::min(room / 4, default_disk_bytes_max);
+}
 
 /// Too high a wish is capped and not refused, so that one command line can serve unequal machines.
 Resources resources_to_offer(const AgentOptions& options, std::uint32_t gpus) {
@@ -55,6 +66,8 @@ AgentConfig measure_node(const AgentOptions& options, std::uint32_t gpus) {
           .resources = resources_to_offer(options, gpus),
           .speed = options.speed ? *options.speed : measure_speed(),
           .timing = options.timing,
+          .manners = options.manners,
+          .blame_after = options.blame_after.value_or(AgentConfig{}.blame_after),
           .seed = std::uint64_t{random()} << 32U | random()};
 }
 
@@ -87,6 +100,7 @@ class Daemon {
  private:
   void boot() {
     AgentConfig config = config_;
+    if (auto& limit = config.manners.time_limit; limit && (*limit -= Loop::now() - started_) <= 0s) return loop_.stop();
     try {
       config.address = listen();
     } catch (const ConnectionError& error) {  // At a machine's start, the network may come up after us.
@@ -96,8 +110,13 @@ class Daemon {
     config.board = board_;
     log(LogLevel::info, fmt::format("agent {} is at {}: cores {}, memory {}, speed {}", config.name, config.address,
                                     config.resources.cores, format_size(config.resources.memory), config.speed));
+    Booted booted{store_.inventory()};
+    if (!config.manners.disk) config.manners.disk = default_disk(store_, booted.stored);
     agent_.emplace(std::move(config));
-    deliver(Booted{store_.list()});
+    deliver(std::move(booted));
+    if (options_.manners.when_idle) {
+      owner_.emplace(loop_, options_.machine_root, [this](bool active) { deliver(OwnerSeen{active}); });
+    }
   }
 
   /// Returns the address that others are to dial.
@@ -114,8 +133,8 @@ class Daemon {
 
   void on_signal(int signal) {
     // Only a person's second Ctrl-C cuts the leaving short: tools such as `timeout` send SIGTERM twice.
-    if (!agent_ || (leaving_ && signal == SIGINT)) return loop_.stop();
-    if (!std::exchange(leaving_, true)) deliver(ShutDown{});
+    if (!agent_) return loop_.stop();
+    deliver(ShutDown{.at_once = std::exchange(leaving_, true) && signal == SIGINT});
   }
 
   void on_denied(const Address& peer, const std::string& reason) {
@@ -149,6 +168,7 @@ class Daemon {
     loop_.stop();
   }
 
+  const TimePoint started_ = Loop::now();
   const AgentOptions& options_;
   Address board_;
   std::vector<std::string> gpus_;
@@ -163,6 +183,7 @@ class Daemon {
   Timer wake_timer_;
   std::optional<Agent> agent_;  // From Booted to Exit.
   bool joined_ = false;
+  std::optional<OwnerWatch> owner_;
   bool leaving_ = false;
   RareWarning no_route_;
   RareWarning denied_;

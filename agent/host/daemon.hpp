@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/community/manners.hpp"
 #include "lib/wire/effects.hpp"
 
 namespace artel {
@@ -23,12 +24,14 @@ struct AgentOptions {
   std::string listen;     // HOST[:PORT]. Empty for the local address that leads to the board. Default port: any.
   std::string advertise;  // HOST[:PORT] that the others dial. Whatever is left out is as in `listen`.
   Timing timing;
+  Manners manners;  // With no `disk`, it takes a share of what is free.
+  std::optional<std::uint32_t> blame_after;
   bool sandbox = false;
   std::vector<std::string> sandbox_shows;    // Folders, beside the system's.
   std::filesystem::path machine_root = "/";  // Holds the proc/, sys/ and dev/ that describe the machine.
 };
 
-/// Runs an agent until SIGTERM or SIGINT. Call it before any thread starts. It waits for a board that is down, and
+/// Runs an agent until it has withdrawn. Call it before any thread starts. It waits for a board that is down, and
 /// throws ConnectionError if the board refuses its credential, InputError on bad options.
 void run_agent(const AgentOptions& options);
 

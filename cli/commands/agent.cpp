@@ -13,8 +13,18 @@ namespace artel::cli {
 namespace {
 
 constexpr std::uint32_t gpus_max = 1024;
+constexpr std::uint32_t deaths_max = 1'000'000;
 constexpr double speed_min = 0.001;
 constexpr double speed_max = 1000;
+
+Manners manners_of(const Arguments& arguments) {
+  return {.grace = arguments.duration("--grace", 0s, duration_max).value_or(Manners{}.grace),
+          .park_time = arguments.duration("--park-time", 0s, duration_max).value_or(Manners{}.park_time),
+          .time_limit = arguments.duration("--time-limit", 1s, duration_max),
+          .idle_timeout = arguments.duration("--idle-timeout", 100ms, duration_max),
+          .when_idle = arguments.has("--when-idle"),
+          .disk = arguments.size("--disk")};
+}
 
 ExitCode agent(const Arguments& arguments) {
   if (const auto parent = arguments.count("--die-with", 1, std::numeric_limits<pid_t>::max())) {
@@ -45,6 +55,8 @@ AgentOptions agent_options(const Arguments& arguments) {
           .listen = arguments.text("--listen").value_or(""),
           .advertise = arguments.text("--advertise").value_or(""),
           .timing = timing_of(arguments),
+          .manners = manners_of(arguments),
+          .blame_after = arguments.count("--blame-after", 1, deaths_max),
           .sandbox = arguments.has("--sandbox"),
           .sandbox_shows = arguments.all("--sandbox-show"),
           .machine_root = arguments.text("--machine-root").value_or("/")};
@@ -60,10 +72,17 @@ Subcommand agent_command() {
        {"--cores", "N", "Cores to offer (default: all that it may use)"},
        {"--memory", "SIZE", "Memory to offer (default: all that it may use)"},
        {"--gpus", "N", "GPUs to offer (default: all that it may use)"},
+       {"--disk", "SIZE", "Room for stored files (default: a quarter of what is free, up to 100G)"},
        {.name = "--tag", .value = "TAG", .help = "Something that subtasks may need; repeat for more", .repeats = true},
        {"--speed", "X", "Start from this speed, not from a measurement"},
        {"--listen", "HOST[:PORT]", "Where it listens (default: any port of the address that leads to the board)"},
        {"--advertise", "HOST[:PORT]", "Where other agents dial it (default: where it listens)"},
+       {"--time-limit", "DURATION", "Hand everything over, and be gone, within this time"},
+       {"--idle-timeout", "DURATION", "Leave after so long with no work"},
+       {.name = "--when-idle", .help = "Work only while the machine is otherwise idle, and not on battery"},
+       {"--grace", "DURATION", "What running subtasks get when it leaves or yields (default: 10s)"},
+       {"--park-time", "DURATION", "What it then gets to park its only copies on the board (default: 1m)"},
+       {"--blame-after", "N", "Fail a subtask once so many agents have died while running it (default: 3)"},
        {.name = "--sandbox", .help = "Run commands with no network and no view of your files (needs bubblewrap)"},
        {.name = "--sandbox-show",
         .value = "DIR",

@@ -15,6 +15,7 @@ Subcommand agent_command();
 Subcommand board_command();
 Subcommand cancel_command();
 Subcommand check_command();
+Subcommand drain_command();
 Subcommand events_command();
 Subcommand get_command();
 Subcommand init_command();

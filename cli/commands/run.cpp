@@ -88,7 +88,7 @@ ExitCode run(const Arguments& arguments) {
   Connection& connection = client.connection();
   std::optional<LocalAgents> agents;
   if (crew) {
-    agents.emplace(connection.loop(), crew->agents, crew->cores_each);
+    agents.emplace(connection.loop(), crew->agents, crew->cores_each, crew->chaos > Duration{});
     require_fit(loaded.task, agents->muster(connection));
   }
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <map>
 
 #include "lib/base/text.hpp"
 #include "lib/store/digest.hpp"
@@ -194,6 +196,21 @@ std::vector<Digest> Store::list() const {
     if (const std::optional<Digest> digest = parse_digest(name)) digests.push_back(*digest);
   });
   return digests;
+}
+
+std::vector<Blob> Store::inventory() const {
+  std::multimap<std::pair<time_t, long>, Blob> by_time;
+  for (const Digest& digest : list()) {
+    struct stat status = {};
+    if (::stat(path_of(digest).c_str(), &status) < 0) continue;
+    // Not the time of writing, which a command can set as it likes.
+    by_time.emplace(std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec),
+                    Blob{digest, static_cast<std::uint64_t>(status.st_size)});
+  }
+  std::vector<Blob> blobs;
+  blobs.reserve(by_time.size());
+  for (const auto& [time, blob] : by_time) blobs.push_back(blob);
+  return blobs;
 }
 
 void Store::remove(const Digest& digest) const {

@@ -54,6 +54,8 @@ class Store {
   /// Does not verify.
   bool has(const Digest& digest) const;
   std::vector<Digest> list() const;
+  /// With their sizes, in the order in which they were stored.
+  std::vector<Blob> inventory() const;
   void remove(const Digest& digest) const;
   std::uint64_t free_bytes() const;
   /// Makes these files survive a power cut.

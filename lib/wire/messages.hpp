@@ -280,8 +280,18 @@ struct Directory {
   ARTEL_FIELDS(agents)
 };
 
+/// The board passes it on to the agents of this name, and answers with their instances. Repeated with those, it is
+/// meant for them alone, and the answer, which names the ones still present, is held for up to a heartbeat.
+struct Drain {
+  std::string agent;
+  std::vector<std::uint64_t> instances;
+
+  ARTEL_FIELDS(agent, instances)
+};
+
 /// A kind's position is its number on the wire: only ever append.
-using Message = std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices,
-                             Admission, Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory>;
+using Message =
+    std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices, Admission, Post,
+                 Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain>;
 
 }  // namespace artel

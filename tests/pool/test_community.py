@@ -68,7 +68,8 @@ def test_a_member_with_nothing_left_to_do_moves_on(pool, stage):
 
 
 def test_an_agent_told_to_stop_leaves_in_good_order(pool, stage):
-    pool.start("ann", "bob")
+    pool.start("bob")
+    pool.start_agent("ann", "--grace", "100ms")
     task = pool.submit(ring(stage))
     halfway(stage, 2)
     pool.daemons["ann"].signal(signal.SIGTERM)

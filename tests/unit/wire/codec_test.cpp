@@ -72,6 +72,7 @@ std::vector<Message> samples() {
       List{"ab", 1},
       Listing{{summary}},
       WhoIsThere{3},
+      Drain{"a", {1}},
       Directory{{{"a"}}},
       Lacking{.digests = {{}}},
       Read{.cursors = {{}}},

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "agent/community/delivery.hpp"
+#include "agent/community/gossip.hpp"
+
+namespace artel {
+
+/// Sees to it that a withdrawing seat takes no finished work with it. Each wanted file must be on the board, or with
+/// a member that still had cores when it heard that we have none: of two who withdraw at once, neither counts on the
+/// other.
+class Farewell {
+ public:
+  Farewell(Replica& replica, Gossip& gossip, Delivery& delivery)
+      : replica_(replica), gossip_(gossip), delivery_(delivery) {}
+
+  /// Call it once the seat's entries are merged.
+  void on_sync(const Sync& sync);
+  void on_beat();
+  /// True once the node is withdrawing, and the seat may go. Call it after the seat has given up its cores.
+  bool advance(bool is_running, bool board_answers);
+
+ private:
+  bool is_at_stake(FileId file) const;
+  /// The other members with cores that hold the file.
+  std::vector<SeatId> heirs_of(FileId file) const;
+  void secure(FileId file);
+
+  Replica& replica_;
+  Gossip& gossip_;
+  Delivery& delivery_;
+  std::optional<std::uint32_t> entries_at_withdrawal_;
+  std::set<SeatId> informed_;
+  std::set<SeatId> asked_;        // In this beat.
+  std::vector<FileId> at_stake_;  // As of the last look at all files.
+};
+
+}  // namespace artel

@@ -1,0 +1,47 @@
+#include "agent/community/stock.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace artel {
+namespace {
+
+/// A disk lends room in these, and even an empty file takes an inode.
+constexpr std::uint64_t block_bytes = 4096;
+
+}  // namespace
+
+std::unordered_set<Digest> Stock::digests() const {
+  std::unordered_set<Digest> all(items_.size());
+  for (const auto& [digest, item] : items_) all.insert(digest);
+  return all;
+}
+
+void Stock::insert(const Blob& blob) {
+  const std::uint64_t bytes = std::max<std::uint64_t>((blob.size + block_bytes - 1) / block_bytes, 1) * block_bytes;
+  bytes_ += bytes;
+  bytes_ -= std::exchange(items_[blob.digest], {bytes, ++uses_}).bytes;
+}
+
+void Stock::erase(const Digest& digest) {
+  if (const auto item = items_.extract(digest)) bytes_ -= item.mapped().bytes;
+}
+
+void Stock::touch(const Digest& digest) {
+  if (const auto item = items_.find(digest); item != items_.end()) item->second.last_use = ++uses_;
+}
+
+std::vector<Digest> Stock::oldest_of(const std::unordered_set<Digest>& digests, std::uint64_t bytes_to_keep) const {
+  std::map<std::uint64_t, Digest> by_use;
+  for (const Digest& digest : digests) by_use[items_.at(digest).last_use] = digest;
+  std::vector<Digest> oldest;
+  std::uint64_t left = bytes_;
+  for (const auto& [use, digest] : by_use) {
+    if (left <= bytes_to_keep) break;
+    left -= items_.at(oldest.emplace_back(digest)).bytes;
+  }
+  return oldest;
+}
+
+}  // namespace artel
