@@ -8,11 +8,14 @@
 // How large a task may be. docs/task-file.md states these numbers.
 namespace artel {
 
+/// Commands.
 inline constexpr std::size_t subtasks_max = 1'000'000;
+/// Junctions and placeholders.
+inline constexpr std::size_t stand_ins_max = 3'000'000;
 inline constexpr std::size_t files_max = 5'000'000;
 /// Inputs and `after`s, over all subtasks.
 inline constexpr std::size_t links_max = 20'000'000;
-inline constexpr std::size_t loop_variables_max = 16;
+inline constexpr std::size_t loop_variables_max = 256;
 
 /// Half of Linux's limit: the rest is for the folder that the path is put in.
 inline constexpr std::size_t path_bytes_max = 2048;

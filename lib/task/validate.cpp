@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 #include <unordered_map>
 
 #include "lib/base/error.hpp"
@@ -64,7 +65,11 @@ void check_header(const Task& task) {
   require(is_duration(task.deadline), task.name, "has a deadline out of range");
   require(std::isfinite(task.reward) && task.reward >= 0, task.name, "has a reward out of range");
   require(!task.subtasks.empty(), task.name, "has no subtasks");
-  require(std::max(task.rules.size(), task.subtasks.size()) <= subtasks_max, task.name, "has too many subtasks");
+  const auto commands =
+      static_cast<std::size_t>(std::ranges::count(task.subtasks, SubtaskKind::command, &Subtask::kind));
+  require(std::max(task.rules.size(), commands) <= subtasks_max && task.subtasks.size() - commands <= stand_ins_max,
+          task.name, "has too many subtasks");
+  require(std::ranges::is_sorted(task.precedents, {}, &Precedent::signature), task.name, "has precedents out of order");
   require(task.files.size() <= files_max, task.name, "has too many files");
   check_env(task.env);
 }
@@ -94,6 +99,9 @@ class FileChecker {
       const File& file = task.files[id];
       require(is_safe_path(file.path), file.path, "is not a plain path inside the task's folder");
       require(file.maker.has_value() != file.shipped.has_value(), file.path, "must be either made or shipped");
+      require(file.kind == FileKind::plain ||
+                  (file.maker && file.kind == (file.is_directory() ? FileKind::listed : FileKind::piece)),
+              file.path, "is of the wrong kind");
       require(by_path.emplace(without_slash(file.path), id).second, file.path, "is listed twice");
     }
     for (const FileId id : task.files.ids()) {
@@ -103,10 +111,13 @@ class FileChecker {
         if (found == by_path.end()) continue;
         // One subtask may be sent a folder and another a file from it. What is made has its path to itself.
         const File& outer = task.files[found->second];
-        require(outer.is_directory() && !outer.maker && !file.maker, file.path, "lies inside another file");
+        const bool is_its_piece = file.kind == FileKind::piece && outer.kind == FileKind::listed;
+        require(outer.is_directory() && outer.maker == file.maker && (!file.maker || is_its_piece), file.path,
+                "lies inside another file");
         enclosing_[id] = found->second;
         break;
       }
+      require(file.kind != FileKind::piece || enclosing_[id], file.path, "is a piece of no directory");
     }
   }
 
@@ -119,11 +130,54 @@ class FileChecker {
     }
   }
 
+  void check_outputs(const std::vector<FileId>& files, std::string_view owner) {
+    require(seen_.load(files), owner, "lists a file twice, or one that does not exist");
+    require(std::ranges::is_partitioned(files, [&](FileId file) { return task_.files[file].kind != FileKind::piece; }),
+            owner, "has an output after its pieces");
+  }
+
  private:
   const Task& task_;
   Table<FileId, std::optional<FileId>> enclosing_;
   Seen<FileId> seen_;
 };
+
+void check_kind(const Task& task, const Subtask& subtask, const Rule& rule) {
+  if (subtask.kind == SubtaskKind::command) {
+    require(subtask.values.size() == rule.loop.size() && std::ranges::all_of(subtask.values, is_text), rule.name,
+            "has values that do not fit its loop");
+    return;
+  }
+  require(subtask.kind == SubtaskKind::junction || subtask.kind == SubtaskKind::placeholder, rule.name,
+          "is of an unknown kind");
+  require(subtask.values.empty() && subtask.outputs.empty(), rule.name, "has values or outputs, and is no command");
+  if (subtask.kind == SubtaskKind::junction) {
+    const auto is_junction = [&](SubtaskId parent) { return task.subtasks[parent].kind == SubtaskKind::junction; };
+    require(std::ranges::none_of(subtask.after, is_junction), rule.name, "has a junction after a junction");
+    return;
+  }
+  const auto is_listed = [&](FileId file) { return task.files[file].kind == FileKind::listed; };
+  require(std::ranges::any_of(subtask.inputs, is_listed) || !subtask.after.empty(), rule.name,
+          "has a placeholder that waits for no directory");
+}
+
+/// Journals know a command by its name.
+void check_names(const Task& task) {
+  std::vector<std::pair<std::size_t, SubtaskId>> hashes;
+  hashes.reserve(task.subtasks.size());
+  for (const SubtaskId id : task.subtasks.ids()) {
+    if (task.subtasks[id].kind == SubtaskKind::command)
+      hashes.emplace_back(std::hash<std::string>()(name_of(task, id)), id);
+  }
+  std::ranges::sort(hashes);
+  std::set<std::string> alike;
+  for (std::size_t i = 1; i < hashes.size(); ++i) {
+    if (hashes[i].first != hashes[i - 1].first) continue;
+    alike.insert(name_of(task, hashes[i - 1].second));
+    const std::string name = name_of(task, hashes[i].second);
+    require(!alike.contains(name), name, "names two subtasks");
+  }
+}
 
 void check_subtasks(const Task& task, FileChecker& files) {
   Seen<SubtaskId> parents(task.subtasks.size());
@@ -133,14 +187,13 @@ void check_subtasks(const Task& task, FileChecker& files) {
     const Subtask& subtask = task.subtasks[id];
     require(task.rules.contains(subtask.rule), task.name, "has a subtask with no rule");
     const Rule& rule = task.rules[subtask.rule];
-    require(subtask.values.size() == rule.loop.size() && std::ranges::all_of(subtask.values, is_text), rule.name,
-            "has values that do not fit its loop");
     links += subtask.inputs.size() + subtask.after.size();
     require(links <= links_max, task.name, "has too many dependencies");
 
     files.check_list(subtask.inputs, rule.name);
-    files.check_list(subtask.outputs, rule.name);
+    files.check_outputs(subtask.outputs, rule.name);
     require(parents.load(subtask.after), rule.name, "waits on a subtask twice, or on one that does not exist");
+    check_kind(task, subtask, rule);
     const auto is_earlier = [&](std::optional<SubtaskId> parent) { return !parent || *parent < id; };
     const auto maker = [&](FileId file) { return task.files[file].maker; };
     require(std::ranges::all_of(subtask.after, is_earlier) && std::ranges::all_of(subtask.inputs, is_earlier, maker),
@@ -160,7 +213,11 @@ void validate(const Task& task) {
   std::ranges::for_each(task.rules, check_rule);
   FileChecker files(task);
   check_subtasks(task, files);
+  check_names(task);
   files.check_list(task.results, task.name);
+  for (const FileId result : task.results) {
+    require(task.files[result].kind != FileKind::piece, task.files[result].path, "is a piece, and cannot be a result");
+  }
 }
 
 }  // namespace artel

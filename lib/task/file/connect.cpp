@@ -1,173 +1,257 @@
 #include <algorithm>
-#include <unordered_set>
 
-#include "lib/task/file/draft.hpp"
-#include "lib/task/file/finder.hpp"
 #include "lib/task/file/limits.hpp"
-#include "lib/task/names.hpp"
+#include "lib/task/file/resolver.hpp"
 
 namespace artel::task_file {
 namespace {
 
 template <class Id>
-void sort_unique(std::vector<Id>& ids) {
-  std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+bool holds(const std::vector<Id>& sorted, Id id) {
+  return std::ranges::binary_search(sorted, id);
 }
 
+template <class Id>
+bool holds_any(const std::vector<Id>& sorted, const std::vector<Id>& ids) {
+  return std::ranges::any_of(ids, [&](Id id) { return holds(sorted, id); });
+}
+
+/// Gives each subtask its links, each of them once: either itself, or through one junction. Whether an entry becomes a
+/// junction depends on that subtask alone, so it stays so as the task grows.
 class Connector {
  public:
-  Connector(const Spec& spec, Disk& disk, Draft& draft)
-      : spec_(spec), draft_(draft), task_(draft.task), finder_(draft.outputs, disk) {}
+  Connector(const Sources& sources, Draft& draft)
+      : spec_(sources.spec), draft_(draft), task_(draft.task), resolver_(sources, draft) {}
 
   void run() {
-    index_names();
     for (const SubtaskId subtask : task_.subtasks.ids()) {
       draft_.in_subtask(subtask, spec_.vars, [&](const Scope& scope) { connect(subtask, scope); });
     }
-    task_.results = spec_.results ? files_of(*spec_.results, {.vars = &spec_.vars}, std::nullopt) : unread_outputs();
+    std::ranges::move(junctions_, std::back_inserter(task_.subtasks));
+    task_.results = spec_.results ? results_named(*spec_.results) : unread_outputs();
+    if (draft_.certain.empty()) drop_unread_shipped();
   }
 
  private:
-  using Sources = std::vector<Finder::Source>;
-
-  /// Subtasks that stand together in the file's order.
-  struct Group {
-    std::size_t first = 0;
-    std::size_t count = 0;
+  /// The entries of one subtask.
+  struct Gathered {
+    Links own;
+    std::vector<SharedDemand> shared;
+    std::vector<FileId> opened;
   };
-
-  /// Single subtasks of a loop are indexed only if a name with brackets might refer to one, or clash with one.
-  void index_names() {
-    const auto is_indexed = [](const std::string& name) { return name.find_first_of("[$") != std::string::npos; };
-    const auto waits = [](const RuleSpec& rule) { return !rule.after.empty(); };
-    const auto waits_on_one = [&](const RuleSpec& rule) {
-      return std::ranges::any_of(rule.after, is_indexed, &Text::value);
-    };
-    const bool with_values =
-        std::ranges::any_of(spec_.rules, waits_on_one) || std::ranges::any_of(task_.rules, is_indexed, &Rule::name);
-    if (!with_values && std::ranges::none_of(spec_.rules, waits)) return;
-
-    for (const Rule& rule : task_.rules) groups_[rule.name] = {};
-    for (const SubtaskId subtask : task_.subtasks.ids()) {
-      Group& group = groups_[task_.rule_of(subtask).name];
-      if (group.count++ == 0) group.first = index_of(subtask);
-      if (!with_values || task_.subtasks[subtask].values.empty()) continue;
-      if (const std::string name = name_of(task_, subtask);
-          !groups_.emplace(name, Group{index_of(subtask), 1}).second) {
-        refuse_at(spec_.rules[task_.subtasks[subtask].rule].line, "two subtasks are named {}; rename one", quote(name));
-      }
-    }
-  }
 
   void connect(SubtaskId id, const Scope& scope) {
     Subtask& subtask = task_.subtasks[id];
     const RuleSpec& rule = spec_.rules[subtask.rule];
-    subtask.inputs = files_of(rule.inputs, scope, id);
+    Gathered gathered;
+    if (subtask.kind == SubtaskKind::placeholder) gathered.own = draft_.certain[id] = draft_.origins[id]->links;
+    for (const Text& path : rule.inputs) at_line(path.line, [&] { gather_input(id, path, scope, gathered); });
     for (const Text& name : rule.after) {
-      at_line(name.line, [&] {
-        const auto [first, count] = group_named(expand(name.value, scope).text);
-        count_links(count);
-        for (std::size_t i = 0; i < count; ++i) subtask.after.push_back(static_cast<SubtaskId>(first + i));
-      });
+      if (scope.lacks_value_for(name.value)) continue;
+      at_line(name.line, [&] { gather(id, name, scope, resolver_.name(expand(name.value, scope).text), gathered); });
     }
-    sort_unique(subtask.after);
+    if (draft_.origins[id]) follow_makers(*draft_.origins[id], gathered);
+    at_line(rule.line, [&] { settle(subtask, gathered); });
   }
 
-  Group group_named(const std::string& name) const {
-    if (const auto found = groups_.find(name); found != groups_.end()) return found->second;
-    Suggestion suggestion(name);
-    for (const Rule& rule : task_.rules) suggestion.consider(rule.name);
-    refuse("no subtask is named {}; {}", quote(name),
-           suggestion.or_else("use a key under 'subtasks', or one with its loop values, like \"step[3,7]\""));
+  void gather_input(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered) {
+    const Expansion path = expand(entry.value, scope);
+    SharedDemand demand = resolver_.path(path, id, may_recur(entry, scope));
+    if (demand->links.size() == 0) resolver_.excuse_nothing(path, id);
+    if (holds_any(demand->links.files, task_.subtasks[id].outputs)) {
+      Demand others = *demand;
+      std::erase_if(others.links.files, [&](FileId file) { return task_.files[file].maker == id; });
+      if (others.links.size() == 0) {
+        refuse("the input {} is this subtask's own output; write the output under a new name", quote(path.text));
+      }
+      demand = std::make_shared<const Demand>(std::move(others));
+    }
+    gather(id, entry, scope, demand, gathered);
   }
 
-  /// The inputs of `reader`, or with none, the results.
-  std::vector<FileId> files_of(const std::vector<Text>& paths, const Scope& scope, std::optional<SubtaskId> reader) {
-    Sources sources;
-    for (const Text& path : paths) {
-      at_line(path.line, [&] {
-        const Sources found = sources_of(expand(path.value, scope), reader);
-        count_links(found.size());
-        sources.insert(sources.end(), found.begin(), found.end());
-      });
-    }
-    drop_enclosed(sources);
-
-    std::vector<FileId> files;
-    files.reserve(sources.size());
-    for (const Finder::Source& source : sources) {
-      files.push_back(source.made ? *source.made : at_line(paths.front().line, [&] { return ship(source.shipped); }));
-    }
-    sort_unique(files);
-    return files;
+  static bool may_recur(const Text& entry, const Scope& scope) {
+    return !std::ranges::all_of(scope.loop, [&](const std::string& name) { return mentions(entry.value, name); });
   }
 
-  Sources sources_of(const Expansion& path, std::optional<SubtaskId> reader) {
-    Sources sources = finder_.sources_of(path);
-    const auto is_own = [&](const Finder::Source& source) {
-      return source.made && task_.files[*source.made].maker == reader;
-    };
-    const bool had_own = std::erase_if(sources, is_own) > 0;
-    if (!sources.empty()) return sources;
-    if (had_own)
-      refuse("the input {} is this subtask's own output; write the output under a new name", quote(path.text));
-    refuse("the {} {} {}; {}", reader ? "input" : "result", quote(path.text),
-           path.wildcards.empty() ? "is made by no subtask, and is not beside the task file"
-                                  : "matches no output, and no file beside the task file",
-           finder_.suggest(path.text, "put it there, or list it in the 'outputs' of the subtask that makes it"));
+  void gather(SubtaskId id, const Text& entry, const Scope& scope, const SharedDemand& demand, Gathered& gathered) {
+    const Links& links = demand->links;
+    gathered.opened.insert(gathered.opened.end(), demand->opened.begin(), demand->opened.end());
+    const auto certain = draft_.certain.find(id);
+    const bool is_placeholder = certain != draft_.certain.end();
+    const bool is_large =
+        links.size() >= lone_links_min || (links.size() >= shared_links_min && may_recur(entry, scope));
+    // A placeholder itself reads the directories that it waits for.
+    if (is_large && !(is_placeholder && holds_any(links.files, draft_.origins[id]->links.files))) {
+      if (std::ranges::count(gathered.shared, demand) > 0) return;
+      if (std::ranges::none_of(gathered.shared, [&](const SharedDemand& other) { return overlap(demand, other); })) {
+        return gathered.shared.push_back(demand);
+      }
+    }
+    count_links(links.size());
+    gathered.own.add(links);
+    if (is_placeholder && !scope.lacks_value_for(entry.value)) certain->second.add(links);
   }
 
-  /// A shipped directory brings all that is in it, and the two would collide in the folder that they are put in.
-  static void drop_enclosed(Sources& sources) {
-    std::unordered_set<std::string_view> directories;
-    for (const Finder::Source& source : sources) {
-      if (source.shipped.ends_with('/')) directories.insert(without_slash(source.shipped));
+  /// A subtask that reads nothing from a directory still owes its values to the maker.
+  void follow_makers(const Origin& origin, Gathered& gathered) {
+    std::ranges::sort(gathered.opened);
+    gathered.own.sort();
+    for (const FileId directory : origin.links.files) {
+      if (holds(gathered.opened, directory) || holds(gathered.own.files, directory)) continue;
+      count_links(1);
+      gathered.own.after.push_back(task_.files[directory].maker.value_or(SubtaskId()));
     }
+  }
+
+  void settle(Subtask& subtask, Gathered& gathered) {
+    Links& own = gathered.own;
+    std::erase_if(gathered.shared, [&](const SharedDemand& demand) {
+      if (!takes_in(own.files, demand)) return false;
+      count_links(demand->links.size());
+      own.add(demand->links);
+      return true;
+    });
+    own.sort();
+    drop_enclosed(own.files);
+    for (const SharedDemand& demand : gathered.shared) {
+      std::erase_if(own.files, [&](FileId file) { return brings(demand->links.files, file); });
+      std::erase_if(own.after, [&](SubtaskId parent) { return holds(demand->links.after, parent); });
+    }
+    for (const SharedDemand& demand : gathered.shared) own.after.push_back(junction_for(demand, subtask.rule));
+    count_links(gathered.shared.size());
+    subtask.inputs = std::move(own.files);
+    subtask.after = std::move(own.after);
+  }
+
+  /// A directory brings all that is in it, and the two would collide in the folder that they are put in.
+  bool brings(const std::vector<FileId>& sorted, FileId file) const {
+    return holds(sorted, file) || holds_any(sorted, resolver_.holders_of(file));
+  }
+
+  void drop_enclosed(std::vector<FileId>& sorted) const {
+    if (sorted.size() < 2) return;
+    std::vector<FileId> directories;
+    std::ranges::copy_if(sorted, std::back_inserter(directories),
+                         [&](FileId file) { return task_.files[file].is_directory(); });
     if (directories.empty()) return;
-    std::erase_if(sources, [&](const Finder::Source& source) {
-      std::string_view above = parent_of(without_slash(source.shipped));
-      while (!above.empty() && !directories.contains(above)) above = parent_of(above);
-      return !above.empty();
+    std::erase_if(sorted, [&](FileId file) { return holds_any(directories, resolver_.holders_of(file)); });
+  }
+
+  /// Whether one of these files is a directory that holds some of the demand.
+  bool takes_in(const std::vector<FileId>& files, const SharedDemand& demand) {
+    const auto [known, is_new] = sorted_paths_.try_emplace(demand);
+    std::vector<FileId>& by_path = known->second;
+    const auto path_of = [&](FileId file) -> const std::string& { return task_.files[file].path; };
+    if (is_new) {
+      std::ranges::copy_if(demand->links.files, std::back_inserter(by_path), [&](FileId file) {
+        return !task_.files[file].maker || task_.files[file].kind == FileKind::piece;
+      });
+      std::ranges::sort(by_path, {}, path_of);
+    }
+    return std::ranges::any_of(files, [&](FileId file) {
+      if (!task_.files[file].is_directory()) return false;
+      const auto next = std::ranges::upper_bound(by_path, path_of(file), {}, path_of);
+      return next != by_path.end() && path_of(*next).starts_with(path_of(file));
     });
   }
 
-  FileId ship(std::string_view path) {
-    const auto [known, is_new] = shipped_.try_emplace(path);
-    if (is_new) known->second = draft_.add_file({.path = std::string(path)});
+  bool overlap(const SharedDemand& a, const SharedDemand& b) {
+    const auto [known, is_new] = overlaps_.try_emplace({a, b});
+    if (!is_new) return known->second;
+    const bool a_is_smaller = a->links.size() < b->links.size();
+    const Links& small = (a_is_smaller ? a : b)->links;
+    const SharedDemand& large = a_is_smaller ? b : a;
+    known->second = holds_any(large->links.after, small.after) || takes_in(small.files, large) ||
+                    std::ranges::any_of(small.files, [&](FileId file) { return brings(large->links.files, file); });
+    return known->second;
+  }
+
+  SubtaskId junction_for(const SharedDemand& demand, RuleId rule) {
+    const auto next = static_cast<SubtaskId>(task_.subtasks.size() + junctions_.size());
+    const auto [known, is_new] = junction_ids_.try_emplace(demand, next);
+    if (is_new) {
+      count_links(demand->links.size());
+      junctions_.push_back(
+          {.rule = rule, .inputs = demand->links.files, .after = demand->links.after, .kind = SubtaskKind::junction});
+    }
     return known->second;
   }
 
   void count_links(std::size_t more) {
     links_ += more;
     if (links_ <= links_max) return;
-    refuse("the task has over {} inputs and 'after's; where many wait on many, put one subtask between them",
-           links_max);
+    refuse("the task has over {} inputs and 'after's; where many wait on many, name them all with one glob", links_max);
   }
 
-  std::vector<FileId> unread_outputs() const {
+  std::vector<FileId> results_named(const std::vector<Text>& entries) {
+    Links results;
+    for (const Text& entry : entries) {
+      at_line(entry.line, [&] {
+        const Expansion path = expand(entry.value, {.vars = &spec_.vars});
+        const SharedDemand demand = resolver_.path(path, std::nullopt, false);
+        if (demand->links.size() == 0) resolver_.excuse_nothing(path, std::nullopt);
+        count_links(demand->links.size());
+        results.add(demand->links);
+      });
+    }
+    results.sort();
+    drop_enclosed(results.files);
+    return std::move(results.files);
+  }
+
+  Table<FileId, bool> files_read() const {
     Table<FileId, bool> is_read(task_.files.size());
     for (const Subtask& subtask : task_.subtasks) {
       for (const FileId input : subtask.inputs) is_read[input] = true;
     }
+    return is_read;
+  }
+
+  std::vector<FileId> unread_outputs() const {
+    const Table<FileId, bool> is_read = files_read();
     std::vector<FileId> unread;
-    for (const FileId file : task_.files.ids()) {
-      if (!is_read[file]) unread.push_back(file);
+    for (const FileId id : task_.files.ids()) {
+      const File& file = task_.files[id];
+      if (file.maker && !is_read[id] && file.kind != FileKind::piece && !draft_.looped_over.contains(id)) {
+        unread.push_back(id);
+      }
     }
     return unread;
+  }
+
+  /// Those that were only ever listed along with a directory that holds them. Shipped files come last.
+  void drop_unread_shipped() {
+    Table<FileId, bool> is_needed = files_read();
+    for (const FileId result : task_.results) is_needed[result] = true;
+    Table<FileId, FileId> renumbered(task_.files.size());
+    std::size_t kept = 0;
+    for (const FileId id : task_.files.ids()) {
+      if (!task_.files[id].maker && !is_needed[id]) continue;
+      renumbered[id] = static_cast<FileId>(kept++);
+      if (renumbered[id] != id) task_.files[renumbered[id]] = std::move(task_.files[id]);
+    }
+    if (kept == task_.files.size()) return;
+    task_.files.resize(kept);
+    for (FileId& result : task_.results) result = renumbered[result];
+    for (Subtask& subtask : task_.subtasks) {
+      for (FileId& input : subtask.inputs) input = renumbered[input];
+    }
   }
 
   const Spec& spec_;
   Draft& draft_;
   Task& task_;
-  Finder finder_;
-  StringMap<Group> groups_;
-  std::unordered_map<std::string_view, FileId> shipped_;
+  Resolver resolver_;
+  std::vector<Subtask> junctions_;
+  // These are only looked up, so the order of addresses decides nothing.
+  std::map<SharedDemand, SubtaskId> junction_ids_;
+  std::map<SharedDemand, std::vector<FileId>> sorted_paths_;  // Those that a directory might hold.
+  std::map<std::pair<SharedDemand, SharedDemand>, bool> overlaps_;
   std::size_t links_ = 0;
 };
 
 }  // namespace
 
-void connect(const Spec& spec, Disk& disk, Draft& draft) { Connector(spec, disk, draft).run(); }
+void connect(const Sources& sources, Draft& draft) { Connector(sources, draft).run(); }
 
 }  // namespace artel::task_file

@@ -20,77 +20,97 @@ namespace {
          is_sibling ? "put every loop variable in the path" : "give each path one maker");
 }
 
-void declare_output(const Spec& spec, const Expansion& expansion, SubtaskId subtask, Draft& draft) {
+void declare_output(const Sources& sources, const Expansion& expansion, SubtaskId subtask, Draft& draft) {
   for (const Expansion::Wildcard& wildcard : expansion.wildcards) {
-    if (expansion.text[wildcard.position] != '*') continue;
+    if (expansion.text[wildcard.position] != '*' || !wildcard.variable.empty()) continue;
     refuse("the output {} cannot be a glob; name each file, or a directory that holds them, with a closing '/'",
            quote(expansion.text));
   }
-  const std::string path = normal_path(expansion.text);
-  const auto other = draft.outputs.add(path, static_cast<FileId>(draft.task.files.size()));
-  if (!other) return draft.task.subtasks[subtask].outputs.push_back(draft.add_file({.path = path, .maker = subtask}));
-  // A subtask may name its own output twice, as when two expressions come to the same number.
-  const File& file = draft.task.files[*other];
-  if (file.maker != subtask || file.path != path) refuse_overlap(spec, draft.task, path, file);
+  const RuleId rule = draft.task.subtasks[subtask].rule;
+  if (draft.task.subtasks[subtask].kind == SubtaskKind::placeholder) {
+    draft.count_text(expansion.text);
+    return draft.unmade.add(expansion, rule, subtask);
+  }
+  std::string path = normal_path(expansion.text);
+  if (const auto other = draft.outputs.add(path, static_cast<FileId>(draft.task.files.size()))) {
+    // A subtask may name its own output twice, as when two expressions come to the same number.
+    const File& file = draft.task.files[*other];
+    if (file.maker != subtask || file.path != path) refuse_overlap(sources.spec, draft.task, path, file);
+    return;
+  }
+  const FileKind kind = path.ends_with('/') && sources.feeds.lists(rule, path) ? FileKind::listed : FileKind::plain;
+  draft.task.subtasks[subtask].outputs.push_back(
+      draft.add_file({.path = std::move(path), .maker = subtask, .kind = kind}));
 }
 
-Draft declare_with(const Spec& spec, Unroller& unroller) {
-  Draft draft{.task = spec.header};
-  for (const RuleId rule : spec.rules.ids()) {
-    unroller.unroll(spec.header.rules[rule], spec.rules[rule], [&](const Unroller::Row& values) {
-      for (const std::string& value : values) draft.count_text(value);
-      const SubtaskId subtask = draft.task.subtasks.add({.rule = rule, .values = values});
+void declare_pieces(const Contents& contents, SubtaskId maker, Draft& draft) {
+  std::map<std::string, FileId> directories;
+  for (const FileId output : draft.task.subtasks[maker].outputs) {
+    const File& file = draft.task.files[output];
+    if (file.kind == FileKind::listed && contents.contains(file.path)) directories.emplace(file.path, output);
+  }
+  for (const auto& [directory, id] : directories) {
+    Listing& listing = draft.listings[id];
+    for (const std::string& path : contents.at(directory)) {
+      if (!is_safe_path(path) || !path.starts_with(directory) || path.ends_with('/') ||
+          listing.pieces.add(path, static_cast<FileId>(draft.task.files.size()))) {
+        refuse("{} cannot be a file in {}; keep its path plain, and under {} bytes", quote(path), quote(directory),
+               path_bytes_max);
+      }
+      draft.task.subtasks[maker].outputs.push_back(
+          draft.add_file({.path = path, .maker = maker, .kind = FileKind::piece}));
+    }
+  }
+}
+
+/// Returns the first pattern that matched nothing.
+std::optional<Unroller::Pattern> declare_into(const Sources& sources, const Outputs& leftovers, Draft& draft) {
+  const Spec& spec = sources.spec;
+  draft.task = spec.header;
+  Unroller unroller(sources, leftovers, draft);
+  for (const RuleId rule : sources.feeds.order()) {
+    unroller.unroll(rule, [&](const Row& row) {
+      for (const std::string& value : row.values) draft.count_text(value);
+      const SubtaskKind kind = row.is_open() ? SubtaskKind::placeholder : SubtaskKind::command;
+      const SubtaskId subtask = draft.task.subtasks.add({.rule = rule, .values = row.values, .kind = kind});
+      draft.origins.add(row.origin);
       draft.in_subtask(subtask, spec.vars, [&](const Scope& scope) {
         for (const Text& output : spec.rules[rule].outputs) {
-          at_line(output.line, [&] { declare_output(spec, expand(output.value, scope), subtask, draft); });
+          at_line(output.line, [&] { declare_output(sources, expand(output.value, scope), subtask, draft); });
         }
+        if (sources.contents != nullptr) declare_pieces(*sources.contents, subtask, draft);
       });
     });
   }
-  return draft;
+  return unroller.unmatched();
 }
 
-void require_subtasks(const Spec& spec, const Unroller& unroller, const Draft& draft, Disk& disk) {
-  if (const auto& pattern = unroller.unmatched()) {
-    const bool is_made = !Finder(draft.outputs, disk).match(pattern->path).paths.empty();
-    refuse_at(pattern->line, "no file beside the task file matches {}; {}", quote(pattern->path.text),
-              is_made
-                  ? "this release cannot loop over what subtasks make, so loop over a range, a list or shipped files"
-                  : "check the folder and the names");
-  }
-  if (draft.task.subtasks.empty()) {
-    refuse_at(spec.rules.front().line, "every loop is empty, so there is nothing to run; give one some values");
-  }
+[[noreturn]] void refuse_unmatched(const Unroller::Pattern& pattern, const Draft& draft, Disk& disk) {
+  const bool is_made =
+      !Finder(draft.outputs, disk).match(pattern.path).paths.empty() || !draft.unmade.near(pattern.path).empty();
+  refuse_at(
+      pattern.line, "no file beside the task file matches {}; {}", quote(pattern.path.text),
+      is_made ? "to loop over outputs, repeat the loop of their maker, or name a directory that another subtask lists "
+                "in 'outputs' with a closing '/'"
+              : "check the folder and the names");
 }
 
 }  // namespace
 
-void Draft::count_text(std::string_view text) {
-  expanded_bytes += text.size();
-  if (expanded_bytes > expanded_bytes_max) {
-    refuse("the task's paths and loop values come to over {} MiB; shorten them", expanded_bytes_max / mebibyte);
+Draft declare(const Sources& sources) {
+  Draft draft;
+  auto unmatched = declare_into(sources, Outputs(), draft);
+  if (sources.contents != nullptr) return draft;
+  if (std::ranges::any_of(draft.matched, [&](const std::string& path) { return draft.outputs.covers(path); })) {
+    // A pattern took in the leftovers of an earlier run. They could not be told from inputs until now, so start again.
+    const Outputs leftovers = std::exchange(draft, {}).outputs;
+    unmatched = declare_into(sources, leftovers, draft);
   }
-}
-
-FileId Draft::add_file(File file) {
-  if (task.files.size() == files_max) refuse("the task has over {} files; gather some into directories", files_max);
-  count_text(file.path);
-  return task.files.add(std::move(file));
-}
-
-Draft declare(const Spec& spec, Disk& disk) {
-  const Outputs none;
-  Unroller unroller(spec.vars, disk, none);
-  Draft draft = declare_with(spec, unroller);
-  if (std::ranges::none_of(unroller.matched(), [&](const std::string& path) { return draft.outputs.covers(path); })) {
-    require_subtasks(spec, unroller, draft, disk);
-    return draft;
+  if (unmatched) refuse_unmatched(*unmatched, draft, sources.loop_disk);
+  if (draft.task.subtasks.empty()) {
+    refuse_at(sources.spec.rules.front().line, "every loop is empty, so there is nothing to run; give one some values");
   }
-  // A pattern took in the leftovers of an earlier run. They could not be told from inputs until now, so start again.
-  Unroller wiser(spec.vars, disk, draft.outputs);
-  Draft second = declare_with(spec, wiser);
-  require_subtasks(spec, wiser, second, disk);
-  return second;
+  return draft;
 }
 
 }  // namespace artel::task_file

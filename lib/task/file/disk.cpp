@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
@@ -20,6 +21,24 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
+Disk::Disk(const std::vector<std::string>& remembered) {
+  const auto add = [&](const std::string& spelling) {
+    const std::string_view path = without_slash(spelling);
+    const bool is_new = seen_.emplace(path, spelling).second;
+    if (is_new) remembered_children_[std::string(parent_of(path))].push_back(spelling);
+    return is_new;
+  };
+  std::ranges::for_each(remembered, add);
+  for (const std::string& spelling : remembered) {
+    for (auto above = parent_of(without_slash(spelling)); !above.empty(); above = parent_of(above)) {
+      const std::string folder = std::string(above) + '/';
+      if (!add(folder)) break;
+      take_apart(folder);
+    }
+  }
+  for (auto& folder : remembered_children_) std::ranges::sort(folder.second);
+}
+
 const std::optional<std::string>& Disk::find(std::string_view path) {
   path = without_slash(path);
   const auto known = seen_.find(path);
@@ -27,7 +46,8 @@ const std::optional<std::string>& Disk::find(std::string_view path) {
 }
 
 std::optional<std::string> Disk::look_at(std::string_view path) const {
-  const fs::path full = folder_ / path;
+  if (!folder_) return std::nullopt;
+  const fs::path full = *folder_ / path;
   std::error_code error;
   const fs::file_type type = fs::status(full, error).type();
   if (type == fs::file_type::not_found) {
@@ -45,9 +65,13 @@ std::optional<std::string> Disk::look_at(std::string_view path) const {
 }
 
 std::vector<std::string> Disk::list(std::string_view folder) const {
+  if (!folder_) {
+    const auto children = remembered_children_.find(folder);
+    return children == remembered_children_.end() ? std::vector<std::string>() : children->second;
+  }
   std::vector<std::string> spellings;
   std::error_code error;
-  for (fs::directory_iterator entry(folder_ / folder, error), end; !error && entry != end; entry.increment(error)) {
+  for (fs::directory_iterator entry(*folder_ / folder, error), end; !error && entry != end; entry.increment(error)) {
     std::error_code ignored;  // `find` reports on a broken link, if it is ever wanted.
     const fs::path path = folder / entry->path().filename();
     spellings.push_back(path.string() + (entry->is_directory(ignored) ? "/" : ""));
@@ -62,6 +86,34 @@ std::vector<std::string> Disk::list(std::string_view folder) const {
   return spellings;
 }
 
-bool Disk::can_list(std::string_view folder) const { return ::access((folder_ / folder).c_str(), R_OK | X_OK) == 0; }
+bool Disk::can_list(std::string_view folder) const {
+  return !folder_ || ::access((*folder_ / folder).c_str(), R_OK | X_OK) == 0;
+}
+
+std::vector<std::string> Disk::found() const {
+  std::vector<std::string> spellings;
+  for (const auto& [path, spelling] : seen_) {
+    if (spelling && !is_taken_apart(*spelling)) spellings.push_back(*spelling);
+  }
+  std::ranges::sort(spellings);
+  return spellings;
+}
+
+std::string read_whole(const fs::path& path, std::string_view advice) {
+  // In pieces, since a pipe has no size to ask for.
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  std::string piece(mebibyte / 16, '\0');
+  while (file) {
+    file.read(piece.data(), static_cast<std::streamsize>(piece.size()));
+    bytes.append(piece, 0, static_cast<std::size_t>(file.gcount()));
+    if (bytes.size() > file_bytes_max) {
+      refuse("{} is over {} MiB; use loops over ranges or patterns", quote(path.filename().string()),
+             file_bytes_max / mebibyte);
+    }
+  }
+  if (!file.eof()) refuse("{}; {}", std::generic_category().message(errno), advice);
+  return bytes;
+}
 
 }  // namespace artel::task_file

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,11 +10,14 @@
 
 namespace artel::task_file {
 
-/// What lies beside the task file. Paths are relative to it, links are followed, and a directory is spelt with a
-/// closing '/'.
+/// What lies beside the task file, or what is remembered of that. Paths are relative to it, links are followed, and a
+/// directory is spelt with a closing '/'.
 class Disk {
  public:
   explicit Disk(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// Holds these spellings alone, and does no I/O. The other folders that they lie in are taken apart.
+  explicit Disk(const std::vector<std::string>& remembered);
+  Disk() = default;
 
   /// The spelling of the file or directory at this path. Throws Mistake for what is there but cannot be shipped.
   const std::optional<std::string>& find(std::string_view path);
@@ -23,11 +27,23 @@ class Disk {
 
   bool can_list(std::string_view folder) const;
 
+  /// A folder that is taken apart is never shipped whole.
+  void take_apart(const std::string& spelling) { apart_.insert(spelling); }
+  bool is_taken_apart(const std::string& spelling) const { return apart_.contains(spelling); }
+
+  /// All that was found and not taken apart, sorted.
+  std::vector<std::string> found() const;
+
  private:
   std::optional<std::string> look_at(std::string_view path) const;
 
-  std::filesystem::path folder_;
+  std::optional<std::filesystem::path> folder_;
   StringMap<std::optional<std::string>> seen_;
+  StringMap<std::vector<std::string>> remembered_children_;
+  std::set<std::string> apart_;
 };
+
+/// A whole file. Throws Mistake with `advice` if it cannot be read.
+std::string read_whole(const std::filesystem::path& path, std::string_view advice);
 
 }  // namespace artel::task_file

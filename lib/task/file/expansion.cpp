@@ -42,17 +42,25 @@ Reference reference_at(std::string_view text) {
 
 /// Expands the first thing in `text`, and returns how long it was.
 std::size_t expand_first(std::string_view text, const Scope& scope, Unset unset, Expansion& into) {
+  const auto leave_open = [&](std::string_view what) {
+    into.wildcards.push_back({into.text.size(), std::string(what)});
+    into.text += '*';
+  };
   if (text.starts_with("$((")) {
     const std::size_t length = arithmetic_length(text);
-    into.text += std::to_string(evaluate(text.substr(3, length - 5), scope));
+    if (scope.lacks_value_for(text.substr(0, length))) {
+      leave_open(text.substr(0, length));
+    } else {
+      into.text += std::to_string(evaluate(text.substr(3, length - 5), scope));
+    }
     return length;
   }
   if (const auto [name, length] = reference_at(text); !name.empty()) {
-    if (unset == Unset::bind && scope.find(name) == nullptr) {
-      into.wildcards.push_back({into.text.size(), std::string(name)});
-      into.text += '*';
+    const std::string* value = unset == Unset::bind ? scope.find(name) : &scope.value_of(name);
+    if (value == nullptr || *value == unknown_value) {
+      leave_open(name);
     } else {
-      into.text += scope.value_of(name);
+      into.text += *value;
     }
     return length;
   }

@@ -12,7 +12,7 @@ namespace artel::task_file {
 struct Expansion {
   struct Wildcard {
     std::size_t position;
-    std::string variable;  // For a `*` that stands for a variable to bind.
+    std::string variable;  // For a `*` that stands for a variable to bind, or for an unknown value.
   };
 
   std::string text;

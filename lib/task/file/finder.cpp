@@ -128,22 +128,34 @@ std::optional<std::string> Finder::spelling_of(std::string_view path) {
   return place.file ? std::nullopt : disk_.find(path);
 }
 
+bool Finder::is_written_into(const std::string& spelling) {
+  if (!spelling.ends_with('/')) return false;
+  const auto is_inside = [&](const PatternIndex::Output* output) {
+    return output->path.parts.size() > depth_of(spelling);
+  };
+  if (unmade_ != nullptr && !unmade_->empty() && std::ranges::any_of(unmade_->near({spelling}), is_inside)) {
+    disk_.take_apart(spelling);
+  }
+  return disk_.is_taken_apart(spelling);
+}
+
 void Finder::add_sources(std::string_view path, std::vector<Source>& sources) {
   const Outputs::Place& place = outputs_.nearest(path);
-  if (place.file) {
-    sources.push_back({.made = place.file});
-  } else if (place.path != without_slash(path)) {
-    if (const auto& spelling = disk_.find(path)) sources.push_back({.shipped = *spelling});
-  } else {
-    // A folder that subtasks write into cannot be shipped whole, so it stands for the things in it.
-    auto known = folders_.find(place.path);
-    if (known == folders_.end()) {
-      std::vector<Source> inside;
-      for (const std::string& child : children_of(place.path, true)) add_sources(child, inside);
-      known = folders_.emplace(place.path, std::move(inside)).first;
-    }
-    sources.insert(sources.end(), known->second.begin(), known->second.end());
+  if (place.file) return sources.push_back({.made = place.file});
+  const std::string_view folder = without_slash(path);
+  if (place.path != folder) {
+    const auto& spelling = disk_.find(path);
+    if (!spelling) return;
+    if (!is_written_into(*spelling)) return sources.push_back({.shipped = *spelling});
   }
+  // A folder that subtasks write into cannot be shipped whole, so it stands for the things in it.
+  auto known = folders_.find(folder);
+  if (known == folders_.end()) {
+    std::vector<Source> inside;
+    for (const std::string& child : children_of(folder, true)) add_sources(child, inside);
+    known = folders_.emplace(folder, std::move(inside)).first;
+  }
+  sources.insert(sources.end(), known->second.begin(), known->second.end());
 }
 
 }  // namespace artel::task_file

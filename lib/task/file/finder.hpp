@@ -6,13 +6,15 @@
 #include "lib/task/file/disk.hpp"
 #include "lib/task/file/glob_index.hpp"
 #include "lib/task/file/outputs.hpp"
+#include "lib/task/file/pattern_index.hpp"
 
 namespace artel::task_file {
 
 /// Looks up paths and globs in one tree: the outputs, laid over the files on disk. Every method may throw Mistake.
 class Finder {
  public:
-  Finder(const Outputs& outputs, Disk& disk) : outputs_(outputs), disk_(disk) {}
+  Finder(const Outputs& outputs, Disk& disk, const PatternIndex* unmade = nullptr)
+      : outputs_(outputs), disk_(disk), unmade_(unmade) {}
 
   struct Matches {
     Glob glob;
@@ -46,10 +48,12 @@ class Finder {
   Layer list_layer(const std::string& base, const Layer* above, bool sees_hidden);
   std::vector<std::string> children_of(std::string_view folder, bool with_disk) const;
   std::optional<std::string> spelling_of(std::string_view path);
+  bool is_written_into(const std::string& spelling);
   void add_sources(std::string_view path, std::vector<Source>& sources);
 
   const Outputs& outputs_;
   Disk& disk_;
+  const PatternIndex* unmade_;
   GlobBudget budget_;
   StringMap<Layer> layers_;
   StringMap<std::vector<Source>> folders_;

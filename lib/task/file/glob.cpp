@@ -152,6 +152,14 @@ bool Glob::starts_like(std::string_view path, std::vector<Variable>* bound) cons
   return path.empty();
 }
 
+bool Glob::reaches_into(std::string_view directory) const {
+  return depth_of(directory) < parts.size() && starts_like(directory);
+}
+
+std::size_t depth_of(std::string_view path) {
+  return static_cast<std::size_t>(std::ranges::count(path, '/')) + (path.ends_with('/') ? 0 : 1);
+}
+
 std::string_view take_part(std::string_view& path) {
   const std::string_view part = path.substr(0, path.find('/'));
   path.remove_prefix(std::min(part.size() + 1, path.size()));

@@ -17,6 +17,8 @@ struct Token {
   };
   Kind kind = Kind::text;
   std::string text;
+
+  std::string_view literal() const { return kind == Kind::text ? text : std::string_view(); }
 };
 
 /// Matches one part of a path. As in the shell, only a typed dot matches a leading one.
@@ -41,7 +43,12 @@ struct Glob {
 
   /// Whether the first parts match all the parts of `path`.
   bool starts_like(std::string_view path, std::vector<Variable>* bound = nullptr) const;
+  /// Whether it might match something inside the directory.
+  bool reaches_into(std::string_view directory) const;
 };
+
+/// How many parts a normal path has.
+std::size_t depth_of(std::string_view path);
 
 /// Removes the first part of a path, with its slash, and returns it without.
 std::string_view take_part(std::string_view& path);

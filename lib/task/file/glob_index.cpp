@@ -20,10 +20,6 @@ std::uint64_t mix(std::uint64_t hash, std::string_view text) {
   return scramble(hash + std::hash<std::string_view>()(text));
 }
 
-std::string_view text_of(const Token& token) {
-  return token.kind == Token::Kind::text ? token.text : std::string_view();
-}
-
 }  // namespace
 
 void GlobBudget::spend(std::size_t steps) {
@@ -61,12 +57,12 @@ std::pair<GlobIndex::Shape, std::uint32_t> GlobIndex::outline(std::span<const Na
   std::string_view middle;
   for (const NamePattern& part : parts) {
     for (std::size_t i = 1; i + 1 < part.tokens.size(); ++i) {
-      if (text_of(part.tokens[i]).size() <= middle.size()) continue;
-      middle = text_of(part.tokens[i]);
+      if (part.tokens[i].literal().size() <= middle.size()) continue;
+      middle = part.tokens[i].literal();
       shape.middle_part = shape.ends.size();
     }
-    const std::string_view prefix = text_of(part.tokens.front());
-    const std::string_view suffix = part.is_literal() ? "" : text_of(part.tokens.back());
+    const std::string_view prefix = part.tokens.front().literal();
+    const std::string_view suffix = part.is_literal() ? "" : part.tokens.back().literal();
     shape.ends.push_back({part.is_literal() ? whole_name : prefix.size(), suffix.size()});
     hash = mix(mix(hash, prefix), suffix);
   }

@@ -19,5 +19,12 @@ inline constexpr std::size_t nesting_max = 64;
 inline constexpr std::size_t expanded_bytes_max = 512 * mebibyte;
 /// Paths that globs list, index or try.
 inline constexpr std::size_t glob_steps_max = 100'000'000;
+/// Cells in a row of a sheet, the empty ones included. Excel has this many.
+inline constexpr std::size_t sheet_columns_max = 16'384;
+
+/// From this many links, an entry that the subtasks of a loop share becomes a junction...
+inline constexpr std::size_t shared_links_min = links_max;
+/// ...and from this many any entry does, since other rules may have it too.
+inline constexpr std::size_t lone_links_min = links_max;
 
 }  // namespace artel::task_file

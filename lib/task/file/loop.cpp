@@ -6,14 +6,17 @@
 #include "lib/task/file/expansion.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/sheet.hpp"
 #include "lib/task/file/values.hpp"
+#include "lib/task/names.hpp"
 
 namespace artel::task_file {
 namespace {
 
 class LoopReader {
  public:
-  LoopReader(const Vars& vars, std::vector<std::string>& names) : vars_(vars), names_(names) {}
+  LoopReader(const Vars& vars, const SheetReader& sheets, const RuleSpec& paths, Rule& rule)
+      : vars_(vars), sheets_(sheets), paths_(paths), run_(rule.run), names_(rule.loop) {}
 
   std::vector<Axis> read(const Entry& entry) {
     if (entry.value->kind == Node::Kind::list) {
@@ -43,17 +46,44 @@ class LoopReader {
   void read_pattern(const Node& node) {
     const std::size_t before = names_.size();
     // Only the names matter here, so any value will do for the loop variables that come before.
-    const std::vector<std::string> values(before, "1");
+    const std::vector<std::string> values(before, std::string(unknown_value));
     const Expansion pattern = expand(node.text, {&vars_, names_, values}, Unset::bind);
     for (const Expansion::Wildcard& wildcard : pattern.wildcards) {
       const std::string& name = wildcard.variable;
-      if (!name.empty() && std::ranges::find(names_, name) == names_.end()) add_name(name, node.line);
+      if (is_variable_name(name) && std::ranges::find(names_, name) == names_.end()) add_name(name, node.line);
     }
     if (names_.size() == before) {
-      refuse("{} sets no new variable; write a pattern like data/${{name}}.txt, {{x: [a, b]}} or {{i: 1..10}}",
-             quote(node.text));
+      if (is_sheet(pattern.text)) return read_rows(node);
+      refuse(
+          "{} sets no new variable; write a pattern like data/${{name}}.txt, a sheet like samples.csv, {{x: [a, b]}} "
+          "or {{i: 1..10}}",
+          quote(node.text));
     }
     axes_.push_back({Axis::Pattern{node.text}, names_.size() - before, node.line});
+  }
+
+  void read_rows(const Node& node) {
+    const std::string path = normal_path(expand(node.text, {.vars = &vars_, .loop = names_}).text);
+    Sheet sheet = read_sheet(path, sheets_(path));
+    for (const std::string& column : sheet.columns) add_name(as_the_rule_spells(column), node.line);
+    axes_.push_back({Axis::Values{std::move(sheet.rows)}, sheet.columns.size(), node.line});
+  }
+
+  /// A column `Sample` sets `$sample`, if only that is used. In a command, the slip would pass without a word.
+  std::string as_the_rule_spells(const std::string& column) const {
+    std::string text = run_;
+    for (const auto* entries : {&paths_.inputs, &paths_.outputs, &paths_.after}) {
+      for (const Text& entry : *entries) text += ' ' + entry.value;
+    }
+    std::string spelling = column;
+    for (std::size_t at = text.find('$'); at != std::string::npos; at = text.find('$', at + 1)) {
+      const std::string_view rest = std::string_view(text).substr(at + (text.compare(at, 2, "${") == 0 ? 2 : 1));
+      const std::string_view name = rest.substr(0, variable_name_length(rest));
+      if (name == column) return column;
+      const bool is_taken = vars_.contains(name) || is_system_variable(name) || std::ranges::count(names_, name) > 0;
+      if (!is_taken && lower_case(name) == lower_case(column)) spelling = name;
+    }
+    return spelling;
   }
 
   static Axis::Range read_range(const Entry& entry) {
@@ -83,7 +113,7 @@ class LoopReader {
       if (!seen.insert(item.value).second) {
         refuse_at(item.line, "{} takes the value {} twice; remove one", entry.key->text, quote(item.value));
       }
-      list.values.push_back(item.value);
+      list.rows.push_back({item.value});
     }
     return list;
   }
@@ -100,14 +130,18 @@ class LoopReader {
   }
 
   const Vars& vars_;
+  const SheetReader& sheets_;
+  const RuleSpec& paths_;
+  const std::string& run_;
   std::vector<std::string>& names_;
   std::vector<Axis> axes_;
 };
 
 }  // namespace
 
-std::vector<Axis> read_loop(const Entry& entry, const Vars& vars, std::vector<std::string>& names) {
-  return LoopReader(vars, names).read(entry);
+std::vector<Axis> read_loop(const Entry& entry, const Vars& vars, const SheetReader& sheets, const RuleSpec& paths,
+                            Rule& rule) {
+  return LoopReader(vars, sheets, paths, rule).read(entry);
 }
 
 }  // namespace artel::task_file

@@ -4,7 +4,9 @@
 
 namespace artel::task_file {
 
-/// Reads a `foreach`, and appends the variables that it sets to `names`. Throws Mistake.
-std::vector<Axis> read_loop(const Node::Entry& entry, const Vars& vars, std::vector<std::string>& names);
+/// Reads a `foreach`, and appends the variables that it sets to the rule's, whose command and paths are already read.
+/// Throws Mistake.
+std::vector<Axis> read_loop(const Node::Entry& entry, const Vars& vars, const SheetReader& sheets,
+                            const RuleSpec& paths, Rule& rule);
 
 }  // namespace artel::task_file

@@ -3,8 +3,29 @@
 #include <algorithm>
 
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/names.hpp"
 
 namespace artel::task_file {
+
+bool mentions(std::string_view text, std::string_view name) {
+  // A bare word is a variable only in arithmetic.
+  bool may_be_bare = false;
+  for (char before = ' '; !text.empty();) {
+    may_be_bare = may_be_bare || text.starts_with("$((");
+    const std::string_view word = text.substr(0, variable_name_length(text));
+    if (word == name && (may_be_bare || before == '$' || before == '{')) return true;
+    before = text.front();
+    text.remove_prefix(std::max<std::size_t>(word.size(), 1));
+  }
+  return false;
+}
+
+bool Scope::lacks_value_for(std::string_view text) const {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] == unknown_value && mentions(text, loop[i])) return true;
+  }
+  return false;
+}
 
 const std::string* Scope::find(std::string_view name) const {
   for (std::size_t i = 0; i < values.size(); ++i) {

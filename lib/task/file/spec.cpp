@@ -81,17 +81,17 @@ void read_settings(const Keys& keys, const Scope& scope, Rule& rule) {
   if (const Entry* estimate = keys.find("estimate")) rule.estimate = read_duration(*estimate, scope, 0s);
   if (const Entry* timeout = keys.find("timeout")) rule.timeout = read_duration(*timeout, scope, 1ms);
   if (const Entry* retries = keys.find("retries")) rule.retries = read_count(*retries, scope, 0, retries_max);
+  if (const Entry* cache = keys.find("cache")) rule.cache = read_flag(*cache, scope);
   rule.needs = read_resources(keys, scope);
 
   // These are hints that nothing acts on, so they are only checked.
-  if (const Entry* cache = keys.find("cache")) read_flag(*cache, scope);
   if (const Entry* deadline = keys.find("deadline")) read_duration(*deadline, scope, 1ms);
   if (const Entry* prefer = keys.find("prefer")) {
     read_resources(Keys(read_map(*prefer, "{cores: 16}"), resource_keys, "'prefer'"), scope);
   }
 }
 
-void read_rule(const Entry& entry, Spec& spec) {
+void read_rule(const Entry& entry, const SheetReader& sheets, Spec& spec) {
   Rule rule{.name = entry.key->text};
   RuleSpec paths{.line = entry.key->line};
   check_name(rule.name, paths.line);
@@ -102,16 +102,16 @@ void read_rule(const Entry& entry, Spec& spec) {
   if (rule.run.find_first_not_of(" \t\n") == std::string::npos) {
     refuse_at(paths.line, "the subtask {} has no command; give it a 'run'", quote(rule.name));
   }
-  if (const Entry* loop = keys.find("foreach")) paths.axes = read_loop(*loop, spec.vars, rule.loop);
   if (const Entry* inputs = keys.find("inputs")) paths.inputs = read_texts(*inputs);
   if (const Entry* outputs = keys.find("outputs")) paths.outputs = read_texts(*outputs);
   if (const Entry* after = keys.find("after")) paths.after = read_texts(*after);
+  if (const Entry* loop = keys.find("foreach")) paths.axes = read_loop(*loop, spec.vars, sheets, paths, rule);
   read_settings(keys, {.vars = &spec.vars, .loop = rule.loop}, rule);
   spec.header.rules.add(std::move(rule));
   spec.rules.add(std::move(paths));
 }
 
-void read_rules(const Keys& keys, Spec& spec) {
+void read_rules(const Keys& keys, const SheetReader& sheets, Spec& spec) {
   const Entry* subtasks = keys.find("subtasks");
   if (subtasks == nullptr || read_map(*subtasks, "{NAME: {run: COMMAND}}").entries.empty()) {
     refuse_at(subtasks == nullptr ? 1 : subtasks->key->line,
@@ -120,12 +120,13 @@ void read_rules(const Keys& keys, Spec& spec) {
   if (subtasks->value->entries.size() > subtasks_max) {
     refuse_at(subtasks->key->line, "the task has over {} subtasks; give each more work", subtasks_max);
   }
-  for (const Entry& entry : subtasks->value->entries) read_rule(entry, spec);
+  for (const Entry& entry : subtasks->value->entries) read_rule(entry, sheets, spec);
 }
 
 }  // namespace
 
-Spec read_spec(const Node& root, const std::string& default_name, const std::vector<Variable>& overrides) {
+Spec read_spec(const Node& root, const std::string& default_name, const std::vector<Variable>& overrides,
+               const SheetReader& sheets) {
   if (root.kind != Node::Kind::map) refuse_at(root.line, "this is not a task; start with the key 'subtasks:'");
   const Keys keys(root, task_keys, "the task");
   refuse_unsupported(keys);
@@ -148,7 +149,7 @@ Spec read_spec(const Node& root, const std::string& default_name, const std::vec
   if (const Entry* deadline = keys.find("deadline")) task.deadline = read_duration(*deadline, scope, 1ms);
   if (const Entry* reward = keys.find("reward")) task.reward = read_amount(*reward, scope);
   if (const Entry* results = keys.find("results")) spec.results = read_texts(*results);
-  read_rules(keys, spec);
+  read_rules(keys, sheets, spec);
   return spec;
 }
 

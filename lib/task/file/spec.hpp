@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,7 +20,7 @@ struct Text {
 /// One factor of a `foreach`.
 struct Axis {
   struct Values {
-    std::vector<std::string> values;
+    std::vector<std::vector<std::string>> rows;
   };
   struct Range {
     std::string first;
@@ -30,7 +31,7 @@ struct Axis {
   };
 
   std::variant<Values, Range, Pattern> source;
-  std::size_t variables = 1;  // How many of the rule's loop variables it sets. Only a pattern sets several.
+  std::size_t variables = 1;  // How many of the rule's loop variables it sets. Patterns and sheets set several.
   std::size_t line = 0;
 };
 
@@ -51,7 +52,11 @@ struct Spec {
   std::optional<std::vector<Text>> results;
 };
 
+/// Gives the bytes of the sheet at a normal path. Throws Mistake.
+using SheetReader = std::function<const std::string&(const std::string& path)>;
+
 /// Throws Mistake.
-Spec read_spec(const Node& root, const std::string& default_name, const std::vector<Variable>& overrides);
+Spec read_spec(const Node& root, const std::string& default_name, const std::vector<Variable>& overrides,
+               const SheetReader& sheets);
 
 }  // namespace artel::task_file

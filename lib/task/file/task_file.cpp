@@ -1,52 +1,159 @@
 #include "lib/task/file/task_file.hpp"
 
-#include <cerrno>
-#include <fstream>
-
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
 #include "lib/task/file/draft.hpp"
-#include "lib/task/file/limits.hpp"
+#include "lib/task/file/one_liner.hpp"
 
 namespace artel {
 namespace task_file {
 namespace {
 
-/// In pieces, since a pipe has no size to ask for.
-std::string read_source(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string source;
-  std::string piece(mebibyte / 16, '\0');
-  while (file) {
-    file.read(piece.data(), static_cast<std::streamsize>(piece.size()));
-    source.append(piece, 0, static_cast<std::size_t>(file.gcount()));
-    if (source.size() > file_bytes_max) refuse("the file is over {} MiB; use foreach", file_bytes_max / mebibyte);
+namespace fs = std::filesystem;
+
+/// Does `work`, and turns a mistake into an error that says where it is. A one-liner has no file.
+template <class Work>
+auto in_file(const std::string& file, Work work) {
+  try {
+    return work();
+  } catch (const Mistake& mistake) {
+    const std::string line = mistake.line == 0 ? "" : fmt::format(":{}", mistake.line);
+    const std::string place = file.empty() ? "" : fmt::format("{}{}: ", file, line);
+    const std::string subtask = mistake.subtask.empty() ? "" : fmt::format("in {}, ", mistake.subtask);
+    throw InputError(printable(place + subtask + mistake.what()));
   }
-  if (!file.eof()) refuse("{}; give the path of a task file", std::generic_category().message(errno));
-  if (path.extension() == ".json") return join_surrogates(std::move(source));
-  return source;
 }
 
-LoadedTask load(const std::filesystem::path& path, const std::vector<Variable>& overrides) {
-  const Spec spec = read_spec(Document(read_source(path)).root(), path.stem(), overrides);
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+SheetReader sheets_in(const fs::path& folder, Recipe& recipe) {
+  return [&](const std::string& path) -> const std::string& {
+    const auto [sheet, is_new] = recipe.sheets.try_emplace(path);
+    if (is_new)
+      sheet->second = read_whole(folder / path, fmt::format("put the sheet {} beside the task file", quote(path)));
+    return sheet->second;
+  };
+}
+
+Task build(const Sources& sources, Draft& draft) {
+  draft = declare(sources);
+  connect(sources, draft);
+  return put_in_order(sources.spec, draft);
+}
+
+/// A reader cannot wait for a placeholder that waits for it, so there the file on disk is the one that is meant.
+RulePairs doubts_to_dismiss(const Task& task, const RulePairs& doubts) {
+  std::set<RuleId> makers;
+  for (const auto& doubt : doubts) makers.insert(doubt.second);
+  RulePairs dismissed;
+  for (const RuleId maker : makers) {
+    Table<SubtaskId, bool> is_awaited(task.subtasks.size());
+    for (std::size_t index = task.subtasks.size(); index-- > 0;) {
+      const Subtask& subtask = task.subtasks[static_cast<SubtaskId>(index)];
+      const bool is_start = subtask.kind == SubtaskKind::placeholder && subtask.rule == maker;
+      if (!is_start && !is_awaited[static_cast<SubtaskId>(index)]) continue;
+      if (subtask.kind != SubtaskKind::junction && doubts.contains({subtask.rule, maker})) {
+        dismissed.emplace(subtask.rule, maker);
+      }
+      for (const SubtaskId parent : subtask.after) is_awaited[parent] = true;
+      for (const FileId input : subtask.inputs) {
+        if (const auto& parent = task.files[input].maker) is_awaited[*parent] = true;
+      }
+    }
+  }
+  return dismissed;
+}
+
+LoadedTask expand_on_disk(const Spec& spec, const fs::path& folder, Recipe& recipe) {
+  const Feeds feeds(spec);
   Disk disk(folder);
-  Draft draft = declare(spec, disk);
-  connect(spec, disk, draft);
-  return {put_in_order(spec, std::move(draft.task)), folder};
+  Disk loop_disk(folder);
+  Draft draft;
+  Task task = build({spec, feeds, loop_disk, disk}, draft);
+  if (draft.certain.empty()) {
+    for (File& file : task.files) file.kind = FileKind::plain;
+    return {std::move(task), folder};
+  }
+  recipe.dismissed = doubts_to_dismiss(task, draft.doubts);
+  if (recipe.dismissed != draft.doubts) task = build({spec, feeds, loop_disk, disk, nullptr, &recipe.dismissed}, draft);
+  const std::set<std::string> matched(draft.matched.begin(), draft.matched.end());
+  recipe.matched.assign(matched.begin(), matched.end());
+  recipe.found = disk.found();
+  task.recipe = encode_recipe(recipe);
+  return {std::move(task), folder};
+}
+
+LoadedTask load(const fs::path& path, const std::vector<Variable>& overrides) {
+  Recipe recipe{
+      .file = path.filename(), .source = read_whole(path, "give the path of a task file"), .overrides = overrides};
+  if (path.extension() == ".json") recipe.source = join_surrogates(std::move(recipe.source));
+  const fs::path folder = fs::absolute(path).parent_path();
+  const Spec spec = read_spec(Document(recipe.source).root(), path.stem(), overrides, sheets_in(folder, recipe));
+  return expand_on_disk(spec, folder, recipe);
+}
+
+void fill_in_shipped(const Task& posted, Task& task) {
+  std::unordered_map<std::string_view, const File*> shipped;
+  for (const File& file : posted.files) {
+    if (!file.maker) shipped.emplace(file.path, &file);
+  }
+  for (File& file : task.files) {
+    if (file.maker) continue;
+    const auto found = shipped.find(file.path);
+    if (found == shipped.end()) refuse("{} was not shipped with the task; name it in 'inputs'", quote(file.path));
+    file.shipped = found->second->shipped;
+  }
+}
+
+Task grow(const Task& posted, const Recipe& recipe, const Contents& contents) {
+  const SheetReader sheets = [&](const std::string& path) -> const std::string& {
+    const auto sheet = recipe.sheets.find(path);
+    if (sheet == recipe.sheets.end()) refuse("the sheet {} was not posted with the task; post it again", quote(path));
+    return sheet->second;
+  };
+  const Spec spec = read_spec(Document(recipe.source).root(), posted.name, recipe.overrides, sheets);
+  Disk loop_disk(recipe.matched);
+  Disk input_disk(recipe.found);
+  Draft draft;
+  Task task = build({spec, Feeds(spec), loop_disk, input_disk, &contents, &recipe.dismissed}, draft);
+  fill_in_shipped(posted, task);
+  // All but the graph is as it was posted, with whatever the client changed after reading the file.
+  const auto loop_size = [](const Rule& rule) { return rule.loop.size(); };
+  if (!std::ranges::equal(task.rules, posted.rules, {}, loop_size, loop_size)) {
+    refuse("the task's recipe does not fit its subtasks; post it again");
+  }
+  return {.format = posted.format,
+          .name = posted.name,
+          .env = posted.env,
+          .shell = posted.shell,
+          .deadline = posted.deadline,
+          .reward = posted.reward,
+          .rules = posted.rules,
+          .subtasks = std::move(task.subtasks),
+          .files = std::move(task.files),
+          .results = std::move(task.results),
+          .fail_fast = posted.fail_fast,
+          .precedents = posted.precedents};
 }
 
 }  // namespace
 }  // namespace task_file
 
 LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides) {
-  try {
-    return task_file::load(path, overrides);
-  } catch (const task_file::Mistake& mistake) {
-    const std::string line = mistake.line == 0 ? "" : fmt::format(":{}", mistake.line);
-    const std::string subtask = mistake.subtask.empty() ? "" : fmt::format("in {}, ", mistake.subtask);
-    throw InputError(printable(fmt::format("{}{}: {}{}", path.string(), line, subtask, mistake.what())));
-  }
+  return task_file::in_file(path.string(), [&] { return task_file::load(path, overrides); });
+}
+
+LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder) {
+  ARTEL_ASSERT(!line.command.empty());
+  return task_file::in_file("", [&] {
+    task_file::Recipe recipe;
+    return task_file::expand_on_disk(task_file::read_one_liner(line, task_file::sheets_in(folder, recipe)), folder,
+                                     recipe);
+  });
+}
+
+Task grow_task(const Task& posted, const Contents& contents) {
+  if (posted.recipe.empty()) return posted;
+  const task_file::Recipe recipe = task_file::decode_recipe(posted.recipe);
+  return task_file::in_file(recipe.file, [&] { return task_file::grow(posted, recipe, contents); });
 }
 
 }  // namespace artel

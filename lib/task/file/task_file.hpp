@@ -18,6 +18,18 @@ struct LoadedTask {
 /// Throws InputError, as `file:line: cause; what to do`.
 LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides = {});
 
+/// A task of one command, as typed in a terminal.
+struct OneLiner {
+  /// A program and its arguments. They are text, but for `$x` or `${x}` where a loop sets `x`.
+  std::vector<std::string> command;
+  std::vector<std::string> each;  // `i=1..9`, `x=a,b`, a pattern or a sheet.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+};
+
+/// Paths are relative to `folder`, which is absolute. Throws InputError.
+LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder);
+
 /// Expands a posted task afresh, with what is known of its listed directories. It does no I/O, and gives every caller
 /// the same valid task. A command with no placeholder among its ancestors reads, writes and waits on the same paths and
 /// names, whatever further contents become known. Throws InputError if the contents make the task wrong or too large.

@@ -1,24 +1,21 @@
 #include "lib/task/file/unroller.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "lib/base/overloaded.hpp"
 #include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
-#include "lib/task/names.hpp"
 
 namespace artel::task_file {
 namespace {
-
-using Row = Unroller::Row;
 
 [[noreturn]] void refuse_size() {
   refuse("this brings the task to over {} subtasks; use fewer values, and give each subtask more work", subtasks_max);
 }
 
 std::vector<Row> rows_in(const Axis::Range& range, const Scope& scope) {
+  if (scope.lacks_value_for(range.first + ' ' + range.last)) return {{{std::string(unknown_value)}}};
   const std::string from = expand(range.first, scope).text;
   const std::string to = expand(range.last, scope).text;
   const auto first = parse_integer(from);
@@ -39,24 +36,27 @@ std::vector<Row> rows_in(const Axis::Range& range, const Scope& scope) {
   if (width > name_bytes_max) refuse("the range's numbers have over {} digits; drop some zeros", name_bytes_max);
   std::vector<Row> rows;
   for (std::uint64_t i = 0; i <= span; ++i) {
-    rows.push_back({fmt::format("{:0{}}", *first + static_cast<std::int64_t>(i), width)});
+    rows.push_back({{fmt::format("{:0{}}", *first + static_cast<std::int64_t>(i), width)}});
   }
   return rows;
 }
 
-/// Whether the axis uses one of these loop variables. A longer word that holds the name does not count.
+/// Whether the axis uses one of these loop variables.
 bool uses_any(const Axis& axis, std::span<const std::string> names) {
   const std::string text =
       std::visit(Overloaded{[](const Axis::Values&) { return std::string(); },
                             [](const Axis::Range& range) { return range.first + ' ' + range.last; },
                             [](const Axis::Pattern& pattern) { return pattern.path; }},
                  axis.source);
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view word = rest.substr(0, variable_name_length(rest));
-    if (std::ranges::find(names, word) != names.end()) return true;
-    rest.remove_prefix(std::max<std::size_t>(word.size(), 1));
-  }
-  return false;
+  return std::ranges::any_of(names, [&](const std::string& name) { return mentions(text, name); });
+}
+
+std::shared_ptr<const Origin> combine(const std::shared_ptr<const Origin>& a, const std::shared_ptr<const Origin>& b) {
+  if (!a || !b) return a ? a : b;
+  Origin both{a->links, a->is_open || b->is_open};
+  both.links.add(b->links);
+  both.links.sort();
+  return std::make_shared<const Origin>(std::move(both));
 }
 
 }  // namespace
@@ -69,45 +69,53 @@ struct Unroller::Walk {
   Row row;
 };
 
-void Unroller::unroll(const Rule& rule, const RuleSpec& spec, const std::function<void(const Row&)>& visit) {
-  Walk walk{rule, spec.axes, visit};
+void Unroller::unroll(RuleId rule, const std::function<void(const Row&)>& visit) {
+  const Spec& spec = sources_.spec;
+  Walk walk{spec.header.rules[rule], spec.rules[rule].axes, visit};
+  declared_.reset();
+  const std::vector<std::string> blanks(walk.rule.loop.size());
   std::size_t product = 1;
   std::size_t earlier = 0;
-  for (const Axis& axis : spec.axes) {
+  for (const Axis& axis : walk.axes) {
     auto& rows = walk.fixed.emplace_back();
-    if (!uses_any(axis, std::span(rule.loop).first(earlier))) {
-      rows = rows_of(axis, {.vars = &vars_, .loop = rule.loop});
-      product *= rows->size();
-      if (subtasks_ + product > subtasks_max) at_line(axis.line, refuse_size);
+    if (!uses_any(axis, std::span(walk.rule.loop).first(earlier))) {
+      rows = rows_of(axis, {&spec.vars, walk.rule.loop, std::span(blanks).first(earlier)});
+      product *= rows->size() - static_cast<std::size_t>(std::ranges::count_if(*rows, &Row::is_open));
+      if (commands_ + product > subtasks_max) at_line(axis.line, refuse_size);
     }
     earlier += axis.variables;
   }
-  if (product > 0) at_line(spec.line, [&] { descend(walk, 0); });
+  if (std::ranges::any_of(walk.fixed, [](const auto& rows) { return rows && rows->empty(); })) return;
+  at_line(spec.rules[rule].line, [&] { descend(walk, 0); });
 }
 
 void Unroller::descend(Walk& walk, std::size_t level) {
   if (level == walk.axes.size()) {
-    if (++subtasks_ > subtasks_max) refuse_size();
+    if (++(walk.row.is_open() ? placeholders_ : commands_) > subtasks_max) refuse_size();
     return walk.visit(walk.row);
   }
+  std::vector<std::string>& values = walk.row.values;
   const auto& fixed = walk.fixed[level];
-  const auto computed = fixed ? std::vector<Row>() : rows_of(walk.axes[level], {&vars_, walk.rule.loop, walk.row});
+  const auto computed =
+      fixed ? std::vector<Row>() : rows_of(walk.axes[level], {&sources_.spec.vars, walk.rule.loop, values});
   const std::vector<Row>& rows = fixed ? *fixed : computed;
   if (rows.empty() && ++dead_ends_ > subtasks_max) {
     refuse("the task's loops come up empty over {} times; narrow the outer ranges", subtasks_max);
   }
-  const std::size_t kept = walk.row.size();
-  for (const Row& values : rows) {
-    walk.row.insert(walk.row.end(), values.begin(), values.end());
+  const std::size_t kept = values.size();
+  const std::shared_ptr<const Origin> origin = walk.row.origin;
+  for (const Row& row : rows) {
+    values.insert(values.end(), row.values.begin(), row.values.end());
+    walk.row.origin = combine(origin, row.origin);
     descend(walk, level + 1);
-    walk.row.resize(kept);
+    values.resize(kept);
   }
 }
 
 std::vector<Row> Unroller::rows_of(const Axis& axis, const Scope& scope) {
   const auto listed = [](const Axis::Values& list) {
     std::vector<Row> rows;
-    for (const std::string& value : list.values) rows.push_back({value});
+    for (const std::vector<std::string>& values : list.rows) rows.push_back({values});
     return rows;
   };
   return at_line(axis.line, [&] {
@@ -115,23 +123,6 @@ std::vector<Row> Unroller::rows_of(const Axis& axis, const Scope& scope) {
                                  [&](const Axis::Pattern& pattern) { return match(pattern, axis, scope); }},
                       axis.source);
   });
-}
-
-std::vector<Row> Unroller::match(const Axis::Pattern& pattern, const Axis& axis, const Scope& scope) {
-  const Expansion expansion = expand(pattern.path, scope, Unset::bind);
-  auto [glob, paths] = finder_.match(expansion);
-  std::set<Row> rows;  // With a `*` in the pattern, several files may give the same values.
-  for (std::string& path : paths) {
-    std::vector<Variable> bound;
-    if (made_.covers(path) || !glob.starts_like(path, &bound)) continue;
-    if (bound.size() != axis.variables) refuse("a variable cannot be set from inside [...]; move it out");
-    Row row;
-    for (Variable& variable : bound) row.push_back(std::move(variable.value));
-    rows.insert(std::move(row));
-    matched_.push_back(std::move(path));
-  }
-  if (rows.empty() && !unmatched_) unmatched_ = {expansion, axis.line};
-  return {rows.begin(), rows.end()};
 }
 
 }  // namespace artel::task_file

@@ -3,24 +3,27 @@
 #include <functional>
 #include <optional>
 
-#include "lib/task/file/finder.hpp"
-#include "lib/task/file/spec.hpp"
+#include "lib/task/file/draft.hpp"
 
 namespace artel::task_file {
+
+/// Values for some loop variables.
+struct Row {
+  std::vector<std::string> values;
+  std::shared_ptr<const Origin> origin;  // Null if they owe nothing to what subtasks make.
+
+  bool is_open() const { return origin && origin->is_open; }
+};
 
 /// Turns each `foreach` into the values of its subtasks.
 class Unroller {
  public:
-  using Row = std::vector<std::string>;
-
-  /// Patterns pass over the files on disk that `made` covers.
-  Unroller(const Vars& vars, Disk& disk, const Outputs& made) : vars_(vars), made_(made), finder_(no_outputs_, disk) {}
+  /// Patterns pass over the files on disk that `made` covers, and see the directories that the draft has so far.
+  Unroller(const Sources& sources, const Outputs& made, Draft& draft)
+      : sources_(sources), made_(made), draft_(draft), on_disk_(no_outputs_, sources.loop_disk) {}
 
   /// Visits each row in order, the last variable changing fastest. Throws Mistake past the limit on subtasks.
-  void unroll(const Rule& rule, const RuleSpec& spec, const std::function<void(const Row&)>& visit);
-
-  /// The files that patterns took their values from.
-  const std::vector<std::string>& matched() const { return matched_; }
+  void unroll(RuleId rule, const std::function<void(const Row&)>& visit);
 
   struct Pattern {
     Expansion path;
@@ -31,18 +34,28 @@ class Unroller {
 
  private:
   struct Walk;
+  struct Search;
 
   void descend(Walk& walk, std::size_t level);
   std::vector<Row> rows_of(const Axis& axis, const Scope& scope);
-  std::vector<Row> match(const Axis::Pattern& pattern, const Axis& axis, const Scope& scope);
 
-  const Vars& vars_;
+  // In pattern_rows.cpp.
+  std::vector<Row> match(const Axis::Pattern& pattern, const Axis& axis, const Scope& scope);
+  void find_feeders(Search& search);
+  void match_on_disk(Search& search);
+  void match_together(Search& search);
+  void match_each(Search& search);
+
+  const Sources& sources_;
   const Outputs& made_;
+  Draft& draft_;
   Outputs no_outputs_;
-  Finder finder_;
-  std::size_t subtasks_ = 0;
+  Disk no_disk_;
+  Finder on_disk_;
+  std::optional<Finder> declared_;  // New for each rule, since it keeps what it has seen.
+  std::size_t commands_ = 0;
+  std::size_t placeholders_ = 0;
   std::size_t dead_ends_ = 0;
-  std::vector<std::string> matched_;
   std::optional<Pattern> unmatched_;
 };
 

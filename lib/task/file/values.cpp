@@ -15,15 +15,6 @@
 namespace artel::task_file {
 namespace {
 
-/// Names that a shell sets for itself, or that change how commands are found and read.
-bool is_system_variable(std::string_view name) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"_",      "CDPATH", "ENV",  "EUID", "GROUPS", "HOME",   "IFS",     "LANG",      "LINENO", "OLDPWD",
-       "OPTIND", "PATH",   "PPID", "PS4",  "PWD",    "RANDOM", "SECONDS", "SHELLOPTS", "SHLVL",  "UID"});
-  return std::ranges::find(names, name) != names.end() || name.starts_with("BASH") || name.starts_with("LD_") ||
-         name.starts_with("LC_");
-}
-
 [[noreturn]] void refuse_value(const Entry& entry, std::string_view value, std::string_view wanted) {
   refuse_at(entry.key->line, "{} cannot be {}; write {}", quote(entry.key->text), quote(value), wanted);
 }
@@ -111,6 +102,14 @@ void check_name(const std::string& name, std::size_t line) {
   if (name.empty() || name.size() > name_bytes_max || printable(name) != name) {
     refuse_at(line, "{} cannot be a name; use 1 to {} bytes of printable text", quote(name), name_bytes_max);
   }
+}
+
+bool is_system_variable(std::string_view name) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"_",      "CDPATH", "ENV",  "EUID", "GROUPS", "HOME",   "IFS",     "LANG",      "LINENO", "OLDPWD",
+       "OPTIND", "PATH",   "PPID", "PS4",  "PWD",    "RANDOM", "SECONDS", "SHELLOPTS", "SHLVL",  "UID"});
+  return std::ranges::find(names, name) != names.end() || name.starts_with("BASH") || name.starts_with("LD_") ||
+         name.starts_with("LC_");
 }
 
 void check_variable_name(const std::string& name, std::size_t line, Purpose purpose) {

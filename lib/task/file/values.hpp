@@ -29,6 +29,9 @@ std::vector<Text> read_texts(const Entry& entry);
 /// Not empty, not too long, and on one line.
 void check_name(const std::string& name, std::size_t line);
 
+/// Names that a shell sets for itself, or that change how commands are found and read.
+bool is_system_variable(std::string_view name);
+
 /// `env` may set what shells and programs read. A variable that did so by accident would break every command.
 enum class Purpose : std::uint8_t { variable, environment };
 void check_variable_name(const std::string& name, std::size_t line, Purpose purpose);

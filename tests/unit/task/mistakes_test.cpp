@@ -100,7 +100,7 @@ TEST_CASE("mistakes in variables and loops") {
       {with("foreach: {i: -9223372036854775808..9223372036854775807}"), "5: this brings the task to over 1000000"},
       {with("foreach: {i: 1..1001, j: 1..1000}"), "5: this brings the task to over 1000000"},
       {with("foreach: data/$x.fq"), "5: no file beside the task file matches...check the folder"},
-      {with("foreach: data/$x\n  w: {run: x, outputs: data/}"), "5: ...this release cannot loop"},
+      {with("foreach: o/$x\n  w: {run: x, outputs: o/a}"), "5: ...repeat the loop of their maker"},
   });
   CHECK(Project().mistake(with(""), {{"wodr", "1"}}).ends_with("not under 'vars'; did you mean 'word'?"));
 }

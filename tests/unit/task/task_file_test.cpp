@@ -3,31 +3,10 @@
 #include <algorithm>
 
 #include "tests/unit/task/project.hpp"
+#include "tests/unit/task/reading.hpp"
 
 namespace artel::test {
 namespace {
-
-std::string names(const Task& task) {
-  std::vector<std::string> all;
-  for (const SubtaskId subtask : task.subtasks.ids()) all.push_back(name_of(task, subtask));
-  return fmt::to_string(fmt::join(all, " "));
-}
-
-const Subtask& find(const Task& task, const std::string& name) {
-  for (const SubtaskId subtask : task.subtasks.ids()) {
-    if (name_of(task, subtask) == name) return task.subtasks[subtask];
-  }
-  throw std::out_of_range(name);
-}
-
-std::string paths(const Task& task, const std::vector<FileId>& files) {
-  std::vector<std::string> all;
-  for (const FileId file : files) all.push_back(task.files[file].path);
-  std::ranges::sort(all);
-  return fmt::to_string(fmt::join(all, " "));
-}
-
-std::string inputs(const Task& task, const std::string& name) { return paths(task, find(task, name).inputs); }
 
 /// What these `inputs` come to, in a task that has these other subtasks.
 std::string resolve(const Project& project, const std::string& list, const std::string& others = "") {

@@ -1,0 +1,232 @@
+#include "lib/task/file/sheet.hpp"
+
+#include <algorithm>
+#include <locale>
+#include <map>
+#include <optional>
+
+#include "lib/task/file/limits.hpp"
+#include "lib/task/file/mistake.hpp"
+#include "lib/task/names.hpp"
+
+namespace artel::task_file {
+namespace {
+
+using Utf = std::codecvt<char16_t, char8_t, std::mbstate_t>;
+
+const Utf& utf() { return std::use_facet<Utf>(std::locale::classic()); }
+
+std::string from_utf16(std::string_view bytes, bool is_big_endian) {
+  std::u16string units;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    const auto byte = [&](bool second) { return static_cast<unsigned char>(bytes[at + (second ? 1 : 0)]); };
+    units += static_cast<char16_t>((byte(!is_big_endian) * 256) + byte(is_big_endian));
+  }
+  std::u8string text(3 * units.size(), u8'\0');
+  std::mbstate_t state{};
+  const char16_t* read = nullptr;
+  char8_t* written = nullptr;
+  const auto result = utf().out(state, units.data(), units.data() + units.size(), read, text.data(),
+                                text.data() + text.size(), written);
+  if (result != Utf::ok || bytes.size() % 2 != 0) refuse("this is not text; save the sheet as CSV in UTF-8");
+  return {text.data(), written};
+}
+
+/// UTF-8 with no byte order mark, and with each line ended by '\n'.
+std::string plain_text(std::string_view bytes) {
+  const bool is_big_endian = bytes.starts_with("\xfe\xff");
+  const std::string decoded =
+      is_big_endian || bytes.starts_with("\xff\xfe") ? from_utf16(bytes, is_big_endian) : std::string(bytes);
+  std::string text;
+  for (std::size_t at = decoded.starts_with("\ufeff") ? 3 : 0; at < decoded.size(); ++at) {
+    if (decoded.compare(at, 2, "\r\n") != 0) text += decoded[at] == '\r' ? '\n' : decoded[at];
+  }
+  std::mbstate_t state{};
+  const auto* start = reinterpret_cast<const char8_t*>(text.data());
+  const auto sound =
+      std::min(text.find('\0'), static_cast<std::size_t>(utf().length(state, start, start + text.size(), text.size())));
+  if (sound < text.size()) {
+    refuse_at(1 + static_cast<std::size_t>(std::ranges::count(text.substr(0, sound), '\n')),
+              "this is not UTF-8 text; save the sheet as CSV in UTF-8");
+  }
+  return text + '\n';
+}
+
+std::string_view without_spaces(std::string_view cell) {
+  for (std::size_t before = 0; before != cell.size();) {
+    before = cell.size();
+    for (const std::string_view space : {" ", "\t", "\n", "\u00a0", "\u200b"}) {
+      if (cell.starts_with(space)) cell.remove_prefix(space.size());
+      if (cell.ends_with(space)) cell.remove_suffix(space.size());
+    }
+  }
+  return cell;
+}
+
+struct Record {
+  std::size_t line = 0;
+  std::vector<std::string> cells;
+};
+
+/// RFC 4180, but for spaces around a cell, and quotes inside a cell that does not start with one.
+class RecordReader {
+ public:
+  RecordReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+
+  /// The next that is not blank.
+  std::optional<Record> next() {
+    while (!rest_.empty()) {
+      Record record{line_};
+      do {
+        record.cells.emplace_back(without_spaces(cell()));
+        if (record.cells.size() > sheet_columns_max) {
+          refuse_at(record.line, "the row has over {} cells; keep one sample in each row", sheet_columns_max);
+        }
+      } while (take(1) != "\n");
+      if (!std::ranges::all_of(record.cells, &std::string::empty)) return record;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::string_view take(std::size_t bytes) {
+    const std::string_view taken = rest_.substr(0, bytes);
+    line_ += static_cast<std::size_t>(std::ranges::count(taken, '\n'));
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::string_view take_unquoted() { return take(rest_.find_first_of(std::string{separator_, '\n'})); }
+
+  std::string cell() {
+    take(rest_.find_first_not_of(' '));
+    if (!rest_.starts_with('"')) return std::string(take_unquoted());
+    const std::size_t opened = line_;
+    std::string text;
+    for (bool is_first = true; rest_.starts_with('"'); is_first = false) {
+      const std::size_t close = rest_.find('"', 1);
+      if (close == std::string_view::npos) refuse_at(opened, "a quote is never closed; close it, or remove it");
+      text += take(close).substr(is_first ? 1 : 0);
+      take(1);
+    }
+    if (!without_spaces(take_unquoted()).empty()) {
+      refuse_at(opened, "text follows a closing quote; put quotes around the whole cell, and double those inside it");
+    }
+    return text;
+  }
+
+  std::string_view rest_;
+  char separator_;
+  std::size_t line_ = 1;
+};
+
+/// The commonest outside quotes in the first line that has anything else; a tab wins wherever there is one.
+char separator_of(std::string_view text, char by_default) {
+  const std::size_t first = std::min(text.find_first_not_of(" \t\n,;|"), text.size() - 1);
+  std::map<char, std::size_t> counts;
+  bool is_quoted = false;
+  for (const char character : text.substr(text.substr(0, first).rfind('\n') + 1)) {
+    if (character == '"') is_quoted = !is_quoted;
+    if (is_quoted) continue;
+    if (character == '\n') break;
+    ++counts[character];
+  }
+  if (counts['\t'] > 0) return '\t';
+  const char best = std::ranges::max({';', ',', '|'}, {}, [&](char separator) { return counts[separator]; });
+  return counts[best] > 0 ? best : by_default;
+}
+
+/// `Sample ID` gives `Sample_ID`; a header with no Latin letter or digit, `column3`.
+std::string variable_for(std::string_view header, std::size_t column) {
+  std::string name;
+  bool is_apart = false;
+  for (const char character : header) {
+    const bool belongs = variable_name_length(std::string{'_', character}) == 2;
+    if (belongs && is_apart && !name.empty()) name += '_';
+    if (belongs) name += character;
+    is_apart = !belongs;
+  }
+  if (name.empty()) return fmt::format("column{}", column + 1);
+  return variable_name_length(name) == 0 ? '_' + name : name;
+}
+
+/// Spreadsheets save columns that were once used, with nothing in them.
+std::vector<std::string> named_cells(const Record& header, Record record) {
+  const auto is_named = [&](std::size_t column) {
+    return column < header.cells.size() && !header.cells[column].empty();
+  };
+  std::vector<std::string> cells;
+  for (std::size_t column = 0; column < std::max(header.cells.size(), record.cells.size()); ++column) {
+    const bool is_there = column < record.cells.size();
+    if (is_named(column) && !is_there) {
+      refuse_at(record.line, "the row ends before the column {}; give it a cell for each, or remove it",
+                quote(header.cells[column]));
+    }
+    if (is_there && record.cells[column].size() > text_bytes_max) {
+      refuse_at(record.line, "a cell is over {} bytes; put it in a file, and name that", text_bytes_max);
+    }
+    if (is_named(column)) {
+      cells.push_back(std::move(record.cells[column]));
+    } else if (is_there && !record.cells[column].empty()) {
+      refuse_at(record.line,
+                "{} is in column {}, which line {} does not name; the first row must name every column, with no title "
+                "above it, and a cell that holds the separator needs quotes",
+                quote(record.cells[column]), column + 1, header.line);
+    }
+  }
+  return cells;
+}
+
+Sheet parse_sheet(std::string text, char separator) {
+  // Excel's own way to name the separator. Spaces keep the lines' numbers.
+  if (text.starts_with("sep=") && text.find('\n') == 5) {
+    separator = text[4];
+    text.replace(0, 5, " ");
+  } else {
+    separator = separator_of(text, separator);
+  }
+  RecordReader reader(text, separator);
+  const Record header = reader.next().value_or(Record{1});
+  Sheet sheet;
+  for (std::size_t column = 0; column < header.cells.size(); ++column) {
+    if (header.cells[column].empty()) continue;
+    std::string name = variable_for(header.cells[column], column);
+    if (std::ranges::count(sheet.columns, name) > 0) {
+      refuse_at(header.line, "two columns give the variable {}; rename one", quote(name));
+    }
+    sheet.columns.push_back(std::move(name));
+  }
+  std::map<std::vector<std::string>, std::size_t> lines{{named_cells(header, header), header.line}};
+  while (std::optional<Record> record = reader.next()) {
+    const std::size_t line = record->line;
+    const auto [first, is_new] = lines.emplace(named_cells(header, std::move(*record)), line);
+    if (!is_new) refuse_at(line, "the row repeats the one on line {}; remove one", first->second);
+    if (sheet.rows.size() == subtasks_max) refuse_at(line, "the sheet has over {} rows; split it", subtasks_max);
+    sheet.rows.push_back(first->first);
+  }
+  if (sheet.rows.empty()) refuse_at(header.line, "the sheet has no rows; name the columns in one, and add some below");
+  return sheet;
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& character : lower) character = std::tolower(character, std::locale::classic());
+  return lower;
+}
+
+bool is_sheet(std::string_view path) {
+  const std::string lower = lower_case(path);
+  return lower.ends_with(".csv") || lower.ends_with(".tsv") || lower.ends_with(".txt");
+}
+
+Sheet read_sheet(std::string_view path, std::string_view bytes) {
+  try {
+    return parse_sheet(plain_text(bytes), lower_case(path).ends_with(".csv") ? ',' : '\t');
+  } catch (const Mistake& mistake) {
+    refuse("{}:{}: {}", path, std::max<std::size_t>(mistake.line, 1), mistake.what());
+  }
+}
+
+}  // namespace artel::task_file
