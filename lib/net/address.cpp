@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <netdb.h>
 #include <sys/socket.h>
 
@@ -48,12 +50,14 @@ std::optional<std::uint16_t> parse_port(std::string_view text) {
 using Found = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
 
 Found look_up(const HostPort& place) {
-  const addrinfo hints{.ai_family = place.is_ipv6() ? AF_INET6 : AF_INET, .ai_socktype = SOCK_DGRAM};
-  addrinfo* found = nullptr;
-  if (const int error = ::getaddrinfo(place.host.c_str(), std::to_string(place.port).c_str(), &hints, &found)) {
-    throw ConnectionError(fmt::format("cannot find the host '{}': {}", printable(place.host), ::gai_strerror(error)));
+  int error = 0;
+  for (const int family : {AF_INET, AF_INET6}) {
+    const addrinfo hints{.ai_family = family, .ai_socktype = SOCK_DGRAM};
+    addrinfo* found = nullptr;
+    error = ::getaddrinfo(place.host.c_str(), std::to_string(place.port).c_str(), &hints, &found);
+    if (error == 0) return {found, &::freeaddrinfo};
   }
-  return {found, &::freeaddrinfo};
+  throw ConnectionError(fmt::format("cannot find the host '{}': {}", printable(place.host), ::gai_strerror(error)));
 }
 
 std::string literal_of(const sockaddr* address, socklen_t size) {
@@ -91,6 +95,52 @@ Address to_address(const HostPort& place) {
   return place.is_ipv6() ? fmt::format("[{}]:{}", place.host, place.port)
                          : fmt::format("{}:{}", place.host, place.port);
 }
+
+std::vector<HostPort> parse_places(std::string_view text, std::optional<std::uint16_t> default_port) {
+  std::vector<HostPort> places;
+  for (std::size_t start = 0; start <= text.size();) {
+    if (places.size() == places_max) throw InputError(fmt::format("a node can have at most {} addresses", places_max));
+    const std::size_t end = std::min(text.find(',', start), text.size());
+    places.push_back(parse_address(text.substr(start, end - start), default_port));
+    start = end + 1;
+  }
+  return places;
+}
+
+Whereabouts parse_whereabouts(std::string_view address) {
+  const std::size_t slash = address.find('/');
+  if (slash == std::string_view::npos) return {parse_places(address)};
+  std::uint64_t node = 0;
+  const char* end = address.data() + address.size();
+  if (std::from_chars(address.data() + slash + 1, end, node, 16).ptr != end || node == 0) {
+    throw InputError(fmt::format("'{}' is not an address: no node's number follows the slash", printable(address)));
+  }
+  return {slash == 0 ? std::vector<HostPort>() : parse_places(address.substr(0, slash)), NodeId{node}};
+}
+
+Address to_address(const Whereabouts& whereabouts) {
+  Address address;
+  for (const HostPort& place : whereabouts.places) address += (address.empty() ? "" : ",") + to_address(place);
+  return fmt::format("{}/{:016x}", address, static_cast<std::uint64_t>(whereabouts.node));
+}
+
+std::vector<std::string> interface_hosts() {
+  ifaddrs* first = nullptr;
+  checked(::getifaddrs(&first), "list this machine's addresses");
+  const std::unique_ptr<ifaddrs, decltype(&::freeifaddrs)> owner(first, &::freeifaddrs);
+  std::vector<std::string> hosts;
+  for (const int family : {AF_INET, AF_INET6}) {
+    for (const ifaddrs* entry = first; entry != nullptr; entry = entry->ifa_next) {
+      if (entry->ifa_addr == nullptr || entry->ifa_addr->sa_family != family) continue;
+      std::string host = literal_of(entry->ifa_addr, family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6));
+      const bool is_link_local = host.find('%') != std::string::npos;
+      if ((entry->ifa_flags & IFF_UP) != 0 && !is_loopback(host) && !is_link_local) hosts.push_back(std::move(host));
+    }
+  }
+  return hosts;
+}
+
+bool is_loopback(const std::string& literal) { return literal.starts_with("127.") || literal == "::1"; }
 
 std::string resolve(const HostPort& place) {
   const Found found = look_up(place);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lib/base/ids.hpp"
 
@@ -14,7 +15,7 @@ inline constexpr char inbound_mark = '#';
 inline bool is_inbound(const Address& address) { return address.starts_with(inbound_mark); }
 
 struct HostPort {
-  std::string host;  // An IPv4 or IPv6 literal with no brackets, or a name, which stands for its IPv4 address.
+  std::string host;  // An IPv4 or IPv6 literal with no brackets, or a name.
   std::uint16_t port = 0;
 
   bool is_ipv6() const { return host.find(':') != std::string::npos; }
@@ -28,7 +29,28 @@ HostPort parse_address(std::string_view text, std::optional<std::uint16_t> defau
 
 Address to_address(const HostPort& place);
 
-/// The host as a literal. Blocks while a name is looked up. Throws ConnectionError.
+/// Tells one running process from all others. Drawn at random; zero is nobody in particular.
+enum class NodeId : std::uint64_t {};
+
+inline constexpr std::size_t places_max = 8;
+
+/// What an Address says: `10.0.0.5:4000,[fd00::5]:4000/3fa9c2d41b07e655`. A board's has no node, and that of an agent
+/// that does not listen has no places.
+struct Whereabouts {
+  std::vector<HostPort> places;
+  NodeId node{};
+};
+
+/// Reads a list with commas between. Throws InputError.
+std::vector<HostPort> parse_places(std::string_view text, std::optional<std::uint16_t> default_port = std::nullopt);
+Whereabouts parse_whereabouts(std::string_view address);
+Address to_address(const Whereabouts& whereabouts);
+
+/// The addresses of this machine's interfaces that are up, IPv4 first, but for loopback and link-local ones.
+std::vector<std::string> interface_hosts();
+bool is_loopback(const std::string& literal);
+
+/// The host as a literal, IPv4 if it has both. Blocks while a name is looked up. Throws ConnectionError.
 std::string resolve(const HostPort& place);
 
 /// This machine's own address on the route to `peer`, as a literal. Sends that peer nothing. Throws ConnectionError.

@@ -21,18 +21,16 @@ constexpr int zap_enforce_domain = 93;
 /// The frames of a request to authenticate, as ZeroMQ's RFC 27 orders them.
 enum ZapFrame : std::uint8_t { zap_request_id = 1, zap_address = 3, zap_key = 6, zap_frame_count = 7 };
 
-const Credential* holder_of(const Pool& pool, const zmq::message_t& key) {
-  const auto holds = [&key](const Credential& credential) {
-    return key.size() == sizeof(Key) && std::memcmp(key.data(), credential.public_key.data(), sizeof(Key)) == 0;
-  };
-  if (holds(pool.own)) return &pool.own;
-  const auto found = std::ranges::find_if(pool.others, holds);
-  return found == pool.others.end() ? nullptr : &*found;
+/// No greeting is longer.
+constexpr std::size_t knock_bytes_max = 4096;
+
+Address name_of(std::string_view routing_id) {
+  return inbound_mark + to_hex({reinterpret_cast<const std::uint8_t*>(routing_id.data()), routing_id.size()});
 }
 
-// A connection carries its role as ZeroMQ's user id.
-std::string to_user_id(Role role) { return std::to_string(static_cast<int>(role)); }
-Role role_of(zmq::message_t& payload) { return static_cast<Role>(std::stoi(payload.gets("User-Id"))); }
+bool is_agents_line(const Greeting& caller) {
+  return caller.channel == Channel::control && caller.credential.role == Role::agent;
+}
 
 std::string_view advice_for(int error) {
   if (error == EADDRINUSE) return "the port is in use; stop what holds it, or choose another with --listen";
@@ -45,16 +43,13 @@ std::string_view advice_for(int error) {
 
 }  // namespace
 
-Listener::Listener(Loop& loop, const Pool& pool, Handlers handlers)
-    : pool_(pool),
+Listener::Listener(Loop& loop, const Identity& identity, Handlers handlers)
+    : identity_(identity),
       handlers_(std::move(handlers)),
-      gate_(loop, [this](Socket::Frames request) { authenticate(request); }),
-      router_(
-          loop, [this](Socket::Frames frames) { on_message(frames); },
-          [this](int /*disconnected*/, int descriptor) {
-            router_->drain();  // Last words come before the news of the end.
-            forget(descriptor);
-          }) {}
+      gate_(loop, std::bind_front(&Listener::authenticate, this)),
+      router_(loop, std::bind_front(&Listener::on_message, this), std::bind_front(&Listener::on_event, this)),
+      probation_(loop),
+      answering_(loop, [this] { answer_knocks(); }) {}
 
 Address Listener::listen(zmq::context_t& context, const Address& address) {
   ARTEL_ASSERT(!gate_.is_open());
@@ -64,15 +59,15 @@ Address Listener::listen(zmq::context_t& context, const Address& address) {
     gate_.open(context, zmq::socket_type::rep);
     gate_.raw().bind("inproc://zeromq.zap.01");
 
-    router_.open(context, zmq::socket_type::router, IoThread::control, ZMQ_EVENT_DISCONNECTED);
+    router_.open(context, zmq::socket_type::router, IoThread::control, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED);
     zmq::socket_t& router = router_->raw();
     router.set(zmq::sockopt::curve_server, true);
-    router.set(zmq::sockopt::curve_secretkey, zmq::buffer(pool_.secret_key));
+    router.set(zmq::sockopt::curve_secretkey, zmq::buffer(identity_.pool.door_secret));
     // With these two, a missing gate admits nobody instead of everybody.
     router.set(zmq::sockopt::zap_domain, "artel");
     const int enforce = 1;
     if (zmq_setsockopt(router.handle(), zap_enforce_domain, &enforce, sizeof enforce) < 0) throw zmq::error_t();
-    router.set(zmq::sockopt::ipv6, place.is_ipv6());
+    router.set(zmq::sockopt::ipv6, HostPort{literal}.is_ipv6());
     router.set(zmq::sockopt::backlog, pending_connections_max);
     router.bind("tcp://" + to_address({literal, place.port}));
 
@@ -83,25 +78,47 @@ Address Listener::listen(zmq::context_t& context, const Address& address) {
   }
 
   // Debian maps a machine's own name to 127.0.1.1.
-  if (place.is_name() && place.host != "localhost" && literal.starts_with("127.")) {
+  if (place.is_name() && place.host != "localhost" && is_loopback(literal)) {
     log(LogLevel::warning, fmt::format("'{}' is {} here, which no other machine can reach; try --listen 0.0.0.0:{}",
                                        place.host, literal, place.port));
   }
   return to_address(place);
 }
 
-void Listener::send(const Address& to, Channel channel, std::string_view body) {
+void Listener::send(const Address& to, std::string frame) {
   const auto found = connections_.find(to);
   if (found == connections_.end() || found->second.backlog.is_full()) return;
-  std::array frames{zmq::message_t(found->second.routing_id), found->second.backlog.frame(channel, body)};
+  std::array frames{zmq::message_t(found->second.routing_id), found->second.backlog.frame(std::move(frame))};
   router_->send(frames);
+}
+
+void Listener::send_to_daemons(const std::string& frame) {
+  for (const auto& [name, connection] : connections_) {
+    const Greeting& caller = connection.caller;
+    if (caller.channel == Channel::control && caller.credential.role != Role::user) send(name, frame);
+  }
+}
+
+void Listener::expel_revoked() {
+  std::vector<int> expelled;
+  for (const auto& [name, connection] : connections_) {
+    if (!identity_.revocations.contains(connection.caller.credential.public_key)) continue;
+    deny(connection.routing_id, revoked_text(connection.caller.credential));
+    expelled.push_back(connection.descriptor);
+  }
+  for (const int descriptor : expelled) {
+    probation_.begin(descriptor);
+    forget(descriptor);
+  }
 }
 
 void Listener::close(Duration linger) {
   router_.close(linger);
   gate_.close();
+  answering_.cancel();
   connections_.clear();
   names_.clear();
+  lines_.clear();
 }
 
 std::uint64_t Listener::traffic(const Address& name) const {
@@ -109,45 +126,94 @@ std::uint64_t Listener::traffic(const Address& name) const {
   return found == connections_.end() ? 0 : traffic_on(found->second.descriptor);
 }
 
+std::optional<Address> Listener::line_from(NodeId node) const {
+  const auto found = lines_.find(node);
+  if (found == lines_.end() || connections_.at(found->second.back()).doubted) return std::nullopt;
+  return found->second.back();
+}
+
+void Listener::doubt(NodeId node) {
+  if (const std::optional<Address> line = line_from(node)) connections_.at(*line).doubted = true;
+}
+
+/// An unknown key may have been invited a moment ago, so it gets as far as showing its credential.
 void Listener::authenticate(Socket::Frames request) {
-  const Credential* holder = request.size() == zap_frame_count ? holder_of(pool_, request[zap_key]) : nullptr;
-  if (holder == nullptr) {
-    warn_(fmt::format("refused a connection from {}: its key is not of this pool", request[zap_address].to_string()));
-  }
+  Key key{};
+  const bool has_key = request.size() == zap_frame_count && request[zap_key].size() == key.size();
+  if (has_key) std::memcpy(key.data(), request[zap_key].data(), key.size());
+  const bool passes = has_key && !identity_.revocations.contains(key);
+  if (!passes) warn_(fmt::format("refused {}: its credential has been revoked", request[zap_address].to_string()));
   const auto text = [](std::string_view content) { return zmq::message_t(content); };
-  std::array reply{text("1.0"),
-                   std::move(request[zap_request_id]),
-                   text(holder != nullptr ? "200" : "400"),
-                   text(""),
-                   text(holder != nullptr ? to_user_id(holder->role) : ""),
-                   text("")};
+  std::array reply{text("1.0"), std::move(request[zap_request_id]), text(passes ? "200" : "400"),
+                   text(""),    text(to_hex(key)),                  text("")};
   gate_.send(reply);
 }
 
+void Listener::on_event(int event, int descriptor) {
+  if (event == ZMQ_EVENT_ACCEPTED) return probation_.begin(descriptor);
+  router_->drain();  // Last words come before the news of the end.
+  probation_.end(descriptor);
+  forget(descriptor);
+}
+
 void Listener::on_message(Socket::Frames frames) {
-  const zmq::message_t& routing_id = frames[0];
+  const std::string_view routing_id = frames[0].to_string_view();
   zmq::message_t& payload = frames[1];
-  const Address name = inbound_mark + to_hex({routing_id.data<std::uint8_t>(), routing_id.size()});
-  auto found = connections_.find(name);
-  if (found == connections_.end()) {
-    // Only a payload frame is sure to know its connection's properties.
-    const int descriptor = zmq_msg_get(payload.handle(), ZMQ_SRCFD);
-    forget(descriptor);  // Under a flood, a connection's last messages can come after we heard that it closed.
-    const bool is_bulk = payload.to_string_view().starts_with(static_cast<char>(Channel::bulk));
-    names_[descriptor] = name;
-    found = connections_
-                .emplace(name, Connection{routing_id.to_string(), descriptor, role_of(payload),
-                                          is_bulk ? Channel::bulk : Channel::control})
-                .first;
+  const Address name = name_of(routing_id);
+  if (const auto found = connections_.find(name); found != connections_.end()) {
+    found->second.doubted = false;
+    // A copy, since the handler may expel this very connection.
+    return handlers_.on_frame(name, Greeting(found->second.caller), payload.to_string_view());
   }
-  handlers_.on_frame(name, found->second.role, payload.to_string_view());
+  if (tag_of(payload.to_string_view()) != Tag::greeting) return;
+  // Only a payload frame is sure to know its connection's properties.
+  const int descriptor = zmq_msg_get(payload.handle(), ZMQ_SRCFD);
+  knocks_[descriptor] = {std::string(routing_id), descriptor, payload.gets("User-Id"),
+                         std::string(payload.to_string_view().substr(0, knock_bytes_max))};
+  if (!answering_.is_set()) answering_.set_after({});
+}
+
+void Listener::answer_knocks() {
+  const std::unordered_map<int, Knock> knocks = std::exchange(knocks_, {});
+  router_.catch_up();  // Or the end of a descriptor's last connection could be taken for the end of its new one.
+  for (const auto& [descriptor, knock] : knocks) {
+    try {
+      admit(knock);
+    } catch (const InputError& error) {
+      warn_(fmt::format("refused a connection: {}", error.what()));
+      deny(knock.routing_id, error.what());
+    }
+  }
+}
+
+void Listener::admit(const Knock& knock) {
+  const Greeting caller = identity_.check_caller(knock.frame, knock.key);
+  std::string greeting = identity_.greet_back(caller);
+  // If it is not on probation, it has closed or been cut; or its descriptor has gone to a newer connection.
+  if (!probation_.end(knock.descriptor) && !names_.contains(knock.descriptor)) return;
+  forget(knock.descriptor);
+  const Address name = name_of(knock.routing_id);
+  names_[knock.descriptor] = name;
+  connections_.emplace(name, Connection{knock.routing_id, knock.descriptor, caller});
+  if (is_agents_line(caller)) lines_[caller.node].push_back(name);
+  send(name, std::move(greeting));
+  handlers_.on_opened(name, caller);
+}
+
+void Listener::deny(const std::string& routing_id, std::string_view reason) {
+  std::array frames{zmq::message_t(routing_id), zmq::message_t(make_frame(Tag::denial, reason))};
+  router_->send(frames);
 }
 
 void Listener::forget(int descriptor) {
   const auto name = names_.extract(descriptor);
   if (!name) return;
-  const Channel channel = connections_.extract(name.mapped()).mapped().channel;
-  handlers_.on_closed(name.mapped(), channel);
+  const Greeting caller = connections_.extract(name.mapped()).mapped().caller;
+  if (is_agents_line(caller)) {
+    std::erase(lines_[caller.node], name.mapped());
+    if (lines_[caller.node].empty()) lines_.erase(caller.node);
+  }
+  handlers_.on_closed(name.mapped(), caller);
 }
 
 }  // namespace artel

@@ -1,50 +1,78 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
+#include "lib/net/identity.hpp"
 #include "lib/net/log.hpp"
-#include "lib/net/pool.hpp"
+#include "lib/net/probation.hpp"
 #include "lib/net/socket.hpp"
 
 namespace artel {
 
-/// A node's one port. It admits the pool's credentials, and names each connection when that first speaks.
+/// A node's one port. It admits the pool's credentials, and names each connection that it has admitted.
 class Listener {
  public:
   struct Handlers {
-    std::function<void(const Address& from, Role role, std::string_view frame)> on_frame;
-    std::function<void(const Address&, Channel)> on_closed;
+    std::function<void(const Address&, const Greeting& caller)> on_opened;
+    std::function<void(const Address& from, const Greeting& caller, std::string_view frame)> on_frame;
+    std::function<void(const Address&, const Greeting& caller)> on_closed;
   };
 
-  Listener(Loop& loop, const Pool& pool, Handlers handlers);
+  Listener(Loop& loop, const Identity& identity, Handlers handlers);
 
   Address listen(zmq::context_t& context, const Address& address);
-  void send(const Address& to, Channel channel, std::string_view body);
+  void send(const Address& to, std::string frame);
+  /// Over each control connection of a board or an agent.
+  void send_to_daemons(const std::string& frame);
+  void expel_revoked();
   void close(Duration linger);
   std::uint64_t traffic(const Address& name) const;
+
+  /// The newest control connection that this agent has open to us.
+  std::optional<Address> line_from(NodeId node) const;
+  /// Its connections may be dead, so `line_from` passes them over until they speak again.
+  void doubt(NodeId node);
 
  private:
   struct Connection {
     std::string routing_id;
     int descriptor;
-    Role role;
-    Channel channel;
+    Greeting caller;
     Backlog backlog;
+    bool doubted = false;
+  };
+
+  /// The first frame of a connection.
+  struct Knock {
+    std::string routing_id;
+    int descriptor;
+    std::string key;
+    std::string frame;
   };
 
   void authenticate(Socket::Frames request);
+  void on_event(int event, int descriptor);
   void on_message(Socket::Frames frames);
+  void answer_knocks();
+  void admit(const Knock& knock);
+  void deny(const std::string& routing_id, std::string_view reason);
   void forget(int descriptor);
 
-  const Pool& pool_;
+  const Identity& identity_;
   Handlers handlers_;
   Socket gate_;
   MonitoredSocket router_;
+  Probation probation_;
+  std::unordered_map<int, Knock> knocks_;
+  Timer answering_;
   std::unordered_map<Address, Connection> connections_;
   std::unordered_map<int, Address> names_;  // By descriptor, which is all that the monitor tells of a connection.
+  std::unordered_map<NodeId, std::vector<Address>> lines_;  // Oldest first.
   RareWarning warn_;
 };
 

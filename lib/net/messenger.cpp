@@ -3,23 +3,15 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
-#include <algorithm>
-#include <map>
 #include <optional>
-#include <set>
 
-#include "lib/base/error.hpp"
-#include "lib/net/dialler.hpp"
-#include "lib/net/listener.hpp"
+#include "lib/base/text.hpp"
+#include "lib/net/private_file.hpp"
+#include "lib/net/switchboard.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
 namespace {
-
-/// Each dialled connection takes three.
-constexpr int sockets_max = 32768;
-/// A dialled connection that nobody has used for this long is dropped, within as long again.
-constexpr Duration idle_max = 60s;
 
 void raise_descriptor_limit() {
   rlimit limit{};
@@ -33,159 +25,128 @@ void call(const Handler& handler, Arguments&&... arguments) {
   if (handler) handler(std::forward<Arguments>(arguments)...);
 }
 
+std::string frame_of(const Revocations& revocations) { return make_frame(Tag::revocations, revocations.encode()); }
+
 }  // namespace
 
-/// Finds the connection for each address, and the handler for each frame.
-class Messenger::Switchboard {
- public:
-  Switchboard(Loop& loop, Pool pool, Handlers handlers)
-      : loop_(loop),
-        pool_(std::move(pool)),
-        handlers_(std::move(handlers)),
-        listener_(loop, pool_,
-                  {.on_frame = std::bind_front(&Switchboard::on_frame, this),
-                   .on_closed = std::bind_front(&Switchboard::on_closed, this)}),
-        eviction_(loop, [this] { evict_idle(); }) {}
+/// Turns frames into events, and keeps the revocations in step with every peer's.
+struct Messenger::Desk {
+  Desk(Loop& loop, Pool pool, Handlers given)
+      : identity{std::move(pool)},
+        handlers(std::move(given)),
+        switchboard(loop, identity,
+                    {.on_opened = std::bind_front(&Desk::on_opened, this),
+                     .on_frame = std::bind_front(&Desk::on_frame, this),
+                     .on_closed = std::bind_front(&Desk::on_closed, this),
+                     .on_denied = [this](const Address& address, const std::string& reason) {
+                       call(handlers.on_denied, address, reason);
+                     }}) {}
 
-  const Pool& pool() const { return pool_; }
-  Address listen(const Address& address) { return listener_.listen(context_, address); }
-  void set_bulk_handlers(BulkHandlers handlers) { bulk_handlers_ = std::move(handlers); }
+  void send(const Address& to, const Message& message) {
+    const std::string body = encode(message);
+    if (body.size() <= message_bytes_max) return switchboard.send(to, Channel::control, make_frame(Tag::control, body));
+    warn(fmt::format("dropped a message for {}: it is larger than {} bytes", to, message_bytes_max));
+  }
 
-  void send(const Address& to, Channel channel, std::string_view body) {
-    if (body.size() > message_bytes_max) {
-      warn_(fmt::format("dropped a message for {}: it is larger than {} bytes", to, message_bytes_max));
-    } else if (is_inbound(to)) {
-      listener_.send(to, channel, body);
-    } else if (Dialler* dialler = dialler_for({to, channel})) {
-      dialler->send(body);
+  void on_opened(const Address& address, const Greeting& peer) {
+    const bool differs = peer.revocations != identity.revocations.fingerprint();
+    if (differs && peer.channel == Channel::control && identity.pool.own.role != Role::user) {
+      switchboard.send(address, Channel::control, frame_of(identity.revocations));
     }
   }
 
-  void hang_up(const Address& address, Channel channel) {
-    const auto entry = diallers_.extract({address, channel});
-    if (!entry) return;
-    entry.mapped()->close();
-    loop_.defer([dialler = entry.mapped()] {});  // We may be inside one of its handlers.
-  }
-
-  void flush(Duration patience) {
-    for (const auto& [line, dialler] : diallers_) dialler->close(line.second == Channel::control ? patience : 0s);
-    listener_.close(patience);
-    eviction_.cancel();
-    context_.close();
-  }
-
-  std::uint64_t bulk_traffic(const Address& address) const {
-    const auto found = diallers_.find({address, Channel::bulk});
-    return found == diallers_.end() ? listener_.traffic(address) : found->second->traffic();
-  }
-
- private:
-  using Line = std::pair<Address, Channel>;
-
-  Dialler* dialler_for(const Line& line) {
-    if (const auto found = diallers_.find(line); found != diallers_.end()) return found->second.get();
-    if (context_.handle() == nullptr) return nullptr;
-
-    Dialler::Target target{.channel = line.second};
+  void on_frame(const Switchboard::Sender& sender, std::string_view frame) {
+    if (tag_of(frame) == Tag::bulk) return call(bulk_handlers.on_received, sender.address, sender.role, frame.substr(1));
+    if (tag_of(frame) == Tag::revocations) return on_revocations(sender, frame.substr(1));
+    std::optional<Message> message;
     try {
-      target.place = parse_address(line.first);
+      if (tag_of(frame) != Tag::control) throw InputError("it is on no known channel");
+      message = decode_message(frame.substr(1));
     } catch (const InputError& error) {
-      warn_(fmt::format("dropped a message: {}", error.what()));
-      return nullptr;
+      return warn(fmt::format("dropped a message from {} {}: {}", to_string(sender.role), sender.name, error.what()));
     }
-    target.role = std::ranges::count(pool_.boards, line.first) > 0 ? Role::board : Role::agent;
-    Dialler::Handlers handlers{.on_frame = std::bind_front(&Switchboard::on_frame, this, line.first, target.role),
-                               .on_closed = std::bind_front(&Switchboard::on_closed, this, line.first, line.second),
-                               .on_denied = std::bind_front(&Switchboard::on_denied, this, line.first)};
-    if (!eviction_.is_set()) eviction_.set_after(idle_max);
-    return (diallers_[line] = std::make_shared<Dialler>(loop_, context_, pool_, target, std::move(handlers))).get();
+    call(handlers.on_received, Received{sender.address, sender.role, std::move(*message), std::string(sender.name)});
   }
 
-  void evict_idle() {
-    const TimePoint cutoff = Loop::now() - idle_max;
-    std::erase_if(diallers_, [cutoff](const auto& entry) { return entry.second->last_used() <= cutoff; });
-    if (!diallers_.empty()) eviction_.set_after(idle_max);
-  }
-
-  void on_frame(const Address& from, Role role, std::string_view frame) {
-    if (role == Role::board && !is_inbound(from)) proven_boards_.insert(from);
-    if (frame.starts_with(static_cast<char>(Channel::bulk))) {
-      call(bulk_handlers_.on_received, from, role, frame.substr(1));
-    } else if (!frame.starts_with(static_cast<char>(Channel::control))) {
-      warn_(fmt::format("dropped a message from {} {}: it is on no known channel", to_string(role), from));
-    } else if (std::optional<Message> message = decode(from, role, frame.substr(1))) {
-      call(handlers_.on_received, Received{from, role, std::move(*message)});
-    }
-  }
-
-  std::optional<Message> decode(const Address& from, Role role, std::string_view body) {
+  void on_revocations(const Switchboard::Sender& sender, std::string_view encoded) {
+    bool has_news = false;
+    Message answer = Accepted{};
     try {
-      return decode_message(body);
+      has_news = identity.revocations.merge(encoded, identity.pool.pool_key);
+      unsaved = revocations_file && (unsaved || has_news);
+      // This holds up the loop for a sync, but only once for each `artel revoke`.
+      if (unsaved && revocations_file) replace_private_file(*revocations_file, identity.revocations.encode());
+      unsaved = false;
     } catch (const InputError& error) {
-      warn_(fmt::format("dropped a message from {} {}: {}", to_string(role), from, error.what()));
-      if (body.empty() || static_cast<std::uint8_t>(body.front()) == protocol_version) return std::nullopt;
-      // Only the side that listens answers, or the two would refuse each other's refusals for ever.
-      if (!is_inbound(from)) return Refused{error.what()};
-      const std::string reason = fmt::format("this {} speaks protocol {}; run one release on both sides",
-                                             to_string(pool_.own.role), protocol_version);
-      send(from, Channel::control, encode(Message(Refused{reason})));
-      return std::nullopt;
+      warn(fmt::format("revocations from {}: {}", sender.name, error.what()));
+      answer = Refused{error.what()};
     }
+    if (sender.role == Role::user) send(sender.address, answer);
+    if (!has_news) return;
+    switchboard.drop_revoked();
+    if (identity.pool.own.role != Role::user) switchboard.send_to_daemons(frame_of(identity.revocations));
   }
 
-  void on_denied(const Address& address, Dialler::Denial denial, const std::string& reason) {
-    if (denial == Dialler::Denial::inferred && proven_boards_.contains(address)) {
-      warn_(fmt::format("{} breaks off every handshake: the board is down behind a tunnel, or another has its port",
-                        address));
-    } else {
-      call(handlers_.on_denied, address, reason);
-    }
+  void on_closed(const Address& address, Channel channel) const {
+    channel == Channel::bulk ? call(bulk_handlers.on_closed, address) : call(handlers.on_closed, Closed{address});
   }
 
-  void on_closed(const Address& address, Channel channel) {
-    if (channel == Channel::control) return call(handlers_.on_closed, Closed{address});
-    hang_up(address, channel);
-    call(bulk_handlers_.on_closed, address);
-  }
-
-  Loop& loop_;
-  Pool pool_;
-  Handlers handlers_;
-  BulkHandlers bulk_handlers_;
-  zmq::context_t context_{io_thread_count, sockets_max};
-  Listener listener_;
-  std::map<Line, std::shared_ptr<Dialler>> diallers_;
-  std::set<Address> proven_boards_;  // They have answered us, so our pool file is not what is wrong.
-  Timer eviction_;
-  RareWarning warn_;
+  Identity identity;
+  Handlers handlers;
+  BulkHandlers bulk_handlers;
+  Switchboard switchboard;
+  std::optional<std::filesystem::path> revocations_file;
+  bool unsaved = false;
+  RareWarning warn;
 };
 
 Messenger::Messenger(Loop& loop, Pool pool, Handlers handlers) {
   raise_descriptor_limit();
-  switchboard_ = std::make_unique<Switchboard>(loop, std::move(pool), std::move(handlers));
+  desk_ = std::make_unique<Desk>(loop, std::move(pool), std::move(handlers));
 }
 
 Messenger::~Messenger() = default;
 
-const Pool& Messenger::pool() const { return switchboard_->pool(); }
+const Pool& Messenger::pool() const { return desk_->identity.pool; }
 
-Address Messenger::listen(const Address& address) { return switchboard_->listen(address); }
+NodeId Messenger::node() const { return desk_->identity.node; }
 
-void Messenger::send(const Address& to, const Message& message) {
-  switchboard_->send(to, Channel::control, encode(message));
+const Revocations& Messenger::revocations() const { return desk_->identity.revocations; }
+
+void Messenger::keep_revocations_in(const std::filesystem::path& folder) {
+  // Named for the pool, since a folder may serve another pool later.
+  const std::filesystem::path file = folder / ("revoked-" + to_hex(std::span(pool().pool_key).first(8)));
+  desk_->revocations_file = file;
+  if (!std::filesystem::exists(file)) return;
+  const std::string encoded = read_start_of(file, message_bytes_max, "read");
+  try {
+    desk_->identity.revocations.merge(encoded, pool().pool_key);
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}: {}; remove it, and run `artel revoke` again", printable(file.native()), error.what()));
+  }
 }
 
-void Messenger::hang_up(const Address& address) { switchboard_->hang_up(address, Channel::control); }
+void Messenger::send_revocations(const Address& to, const Revocations& revocations) {
+  desk_->switchboard.send(to, Channel::control, frame_of(revocations));
+}
 
-void Messenger::flush(Duration patience) { switchboard_->flush(patience); }
+Address Messenger::listen(const Address& address) { return desk_->switchboard.listen(address); }
 
-void Messenger::set_bulk_handlers(BulkHandlers handlers) { switchboard_->set_bulk_handlers(std::move(handlers)); }
+void Messenger::send(const Address& to, const Message& message) { desk_->send(to, message); }
 
-void Messenger::send_bulk(const Address& to, std::string_view bytes) { switchboard_->send(to, Channel::bulk, bytes); }
+void Messenger::hang_up(const Address& address) { desk_->switchboard.hang_up(address, Channel::control); }
 
-void Messenger::hang_up_bulk(const Address& address) { switchboard_->hang_up(address, Channel::bulk); }
+void Messenger::flush(Duration patience) { desk_->switchboard.flush(patience); }
 
-std::uint64_t Messenger::bulk_traffic(const Address& address) const { return switchboard_->bulk_traffic(address); }
+void Messenger::set_bulk_handlers(BulkHandlers handlers) { desk_->bulk_handlers = std::move(handlers); }
+
+void Messenger::send_bulk(const Address& to, std::string_view bytes) {
+  desk_->switchboard.send(to, Channel::bulk, make_frame(Tag::bulk, bytes));
+}
+
+void Messenger::hang_up_bulk(const Address& address) { desk_->switchboard.hang_up(address, Channel::bulk); }
+
+std::uint64_t Messenger::bulk_traffic(const Address& address) const { return desk_->switchboard.bulk_traffic(address); }
 
 }  // namespace artel

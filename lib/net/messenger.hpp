@@ -6,8 +6,10 @@
 #include <string>
 #include <string_view>
 
+#include "lib/net/address.hpp"
 #include "lib/net/loop.hpp"
 #include "lib/net/pool.hpp"
+#include "lib/net/revocations.hpp"
 #include "lib/wire/effects.hpp"
 
 namespace artel {
@@ -19,7 +21,8 @@ class Messenger {
   struct Handlers {
     std::function<void(Received)> on_received;
     /// An established connection closed, or the first try to dial failed. Dialling goes on, and the next Closed for
-    /// that address comes only after a connection has been established.
+    /// that address comes only after a connection has been established. An agent that we cannot dial is Closed only
+    /// once the boards say that they do not have it either.
     std::function<void(Closed)> on_closed;
     /// The node that we dialled refuses our credential or is not of our pool. `reason` is a whole sentence for the
     /// user. It comes before the Closed, if one is due, and once until a connection has been established.
@@ -42,11 +45,18 @@ class Messenger {
   ~Messenger();
 
   const Pool& pool() const;
+  NodeId node() const;
+
+  const Revocations& revocations() const;
+  /// Loads those that the folder has, and saves there each that is learned. Call it before `listen` and `send`.
+  void keep_revocations_in(const std::filesystem::path& folder);
+  /// Daemons pass them on by themselves. To a user, a board answers Accepted once they are on its disk, or Refused.
+  void send_revocations(const Address& to, const Revocations& revocations);
 
   /// Call it at most once. Returns the address as given, but with the port that was bound. Throws InputError.
   Address listen(const Address& address);
 
-  /// `to` is `host:port`, dialled on first use, or the `from` of something received. The message is dropped if the
+  /// `to` is a node's Address, dialled on first use, or the `from` of something received. The message is dropped if the
   /// peer's queue is full, if the address is no address, or if it names a connection that has closed.
   void send(const Address& to, const Message& message);
 
@@ -64,8 +74,8 @@ class Messenger {
   std::uint64_t bulk_traffic(const Address& address) const;
 
  private:
-  class Switchboard;
-  std::unique_ptr<Switchboard> switchboard_;
+  struct Desk;
+  std::unique_ptr<Desk> desk_;
 };
 
 }  // namespace artel

@@ -1,20 +1,16 @@
 #include "lib/net/pool.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sodium.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
 #include "lib/net/address.hpp"
 #include "lib/net/crypto.hpp"
-#include "lib/net/descriptor.hpp"
+#include "lib/net/pool_key.hpp"
+#include "lib/net/private_file.hpp"
 
 namespace artel {
 namespace {
@@ -23,51 +19,8 @@ namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
 constexpr std::uint64_t pool_version = 1;
-constexpr std::size_t pool_file_bytes_max = std::size_t{1} << 20U;
+constexpr std::size_t pool_file_bytes_max = std::size_t{8} << 20U;
 constexpr int pool_file_depth_max = 16;
-constexpr std::array roles{Role::board, Role::user, Role::agent};
-
-// ---- Signatures ----
-
-std::vector<std::uint8_t> signed_bytes(const Credential& credential) {
-  const std::string text = fmt::format("artel credential 1\n{}\n{}\n{}", to_string(credential.role),
-                                       to_hex(credential.public_key), credential.name);
-  return {text.begin(), text.end()};
-}
-
-/// The key that signs a pool's credentials.
-class Signer {
- public:
-  Signer() {
-    start_sodium();
-    randombytes_buf(seed_.data(), seed_.size());
-    crypto_sign_seed_keypair(public_key_.data(), secret_key_.data(), seed_.data());
-  }
-
-  Pool issue(Role role) const {
-    Pool pool{.pool_key = public_key_, .own = {.name = std::string(to_string(role)), .role = role}};
-    crypto_box_keypair(pool.own.public_key.data(), pool.secret_key.data());
-    const std::vector<std::uint8_t> bytes = signed_bytes(pool.own);
-    crypto_sign_detached(pool.own.signature.data(), nullptr, bytes.data(), bytes.size(), secret_key_.data());
-    return pool;
-  }
-
-  Json to_json() const {
-    return {{"artel_pool_key", pool_version}, {"pool_key", to_hex(public_key_)}, {"seed", to_hex(seed_)}};
-  }
-
- private:
-  Key seed_{};
-  Key public_key_{};
-  std::array<std::uint8_t, crypto_sign_SECRETKEYBYTES> secret_key_{};
-};
-
-void verify(const Credential& credential, const Key& pool_key) {
-  const std::vector<std::uint8_t> bytes = signed_bytes(credential);
-  if (crypto_sign_verify_detached(credential.signature.data(), bytes.data(), bytes.size(), pool_key.data()) != 0) {
-    throw InputError(fmt::format("the credential '{}' is not signed by the pool's key", printable(credential.name)));
-  }
-}
 
 // ---- Writing ----
 
@@ -75,6 +28,7 @@ Json to_json(const Credential& credential) {
   return {{"name", credential.name},
           {"role", to_string(credential.role)},
           {"public_key", to_hex(credential.public_key)},
+          {"signing_key", to_hex(credential.signing_key)},
           {"signature", to_hex(credential.signature)}};
 }
 
@@ -82,60 +36,18 @@ Json to_json(const Pool& pool) {
   Json json = {{"artel_pool", pool_version},
                {"boards", pool.boards},
                {"pool_key", to_hex(pool.pool_key)},
-               {"credential", to_json(pool.own)},
-               {"others", Json::array()}};
+               {"door_key", to_hex(pool.door_key)},
+               {"credential", to_json(pool.own)}};
   json["credential"]["secret_key"] = to_hex(pool.secret_key);
-  for (const Credential& other : pool.others) json["others"].push_back(to_json(other));
+  if (pool.own.role != Role::user) json["door_secret"] = to_hex(pool.door_secret);
   return json;
-}
-
-[[noreturn]] void refuse_file(std::string_view action, const fs::path& file, int code) {
-  throw InputError(
-      fmt::format("cannot {} '{}': {}", action, printable(file.native()), std::generic_category().message(code)));
-}
-
-/// Makes a new file that only its owner can read.
-void write_secret(const fs::path& path, const Json& json) {
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!file) refuse_file("create", path, errno);
-  const std::string text = json.dump(2) + '\n';
-  for (std::string_view rest = text; !rest.empty();) {
-    const ssize_t count = ::write(file.get(), rest.data(), rest.size());
-    if (count < 0) {
-      const int code = errno;
-      ::unlink(path.c_str());
-      refuse_file("write", path, code);
-    }
-    rest.remove_prefix(static_cast<std::size_t>(count));
-  }
-}
-
-/// All of them or none.
-void write_secrets(const std::vector<std::pair<fs::path, Json>>& files) {
-  std::size_t written = 0;
-  try {
-    for (; written < files.size(); ++written) write_secret(files[written].first, files[written].second);
-  } catch (const InputError&) {
-    while (written-- > 0) ::unlink(files[written].first.c_str());
-    throw;
-  }
 }
 
 // ---- Reading ----
 
-std::string read_text(const fs::path& file) {
-  std::ifstream stream(file, std::ios::binary);
-  std::string text(pool_file_bytes_max + 1, '\0');
-  if (!stream || stream.read(text.data(), static_cast<std::streamsize>(text.size())).bad()) {
-    refuse_file("read the pool file", file, errno);
-  }
-  text.resize(static_cast<std::size_t>(stream.gcount()));
-  return text;
-}
-
 Json parse_json(const std::string& text) {
   if (text.empty()) throw InputError("it is empty");
-  if (text.size() > pool_file_bytes_max) throw InputError("it is not a pool file: it is larger than 1 MiB");
+  if (text.size() > pool_file_bytes_max) throw InputError("it is not a pool file: it is larger than 8 MiB");
   try {
     return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
       if (depth > pool_file_depth_max) throw InputError("it is not a pool file: it is nested too deep");
@@ -169,16 +81,76 @@ void read_hex(const Json& object, const char* key, std::span<std::uint8_t> bytes
   }
 }
 
-/// Nothing if its role is one that a later release added.
-std::optional<Credential> read_credential(const Json& json, const Key& pool_key) {
-  const auto* role = std::ranges::find(roles, text_in(json, "role"), [](Role known) { return to_string(known); });
-  if (role == roles.end()) return std::nullopt;
+Credential read_credential(const Json& json) {
+  const std::string role_name = text_in(json, "role");
+  const std::optional<Role> role = role_named(role_name);
+  if (!role) throw InputError(fmt::format("this release knows no role '{}'", printable(role_name)));
   Credential credential{.name = text_in(json, "name"), .role = *role};
   read_hex(json, "public_key", credential.public_key);
+  read_hex(json, "signing_key", credential.signing_key);
   read_hex(json, "signature", credential.signature);
-  verify(credential, pool_key);
   return credential;
 }
+
+void check_version(const Json& json, const char* key) {
+  if (const std::uint64_t version = member(json, key, Json::value_t::number_unsigned); version != pool_version) {
+    throw InputError(
+        fmt::format("it has format {}, and this release reads only format {}, so artel may need an upgrade", version,
+                    pool_version));
+  }
+}
+
+std::vector<Address> read_boards(const Json& json) {
+  std::vector<Address> boards;
+  for (const Json& board : member(json, "boards", Json::value_t::array)) {
+    if (!board.is_string()) throw InputError(R"(each of "boards" must be a string, such as "host:7000")");
+    boards.push_back(board);
+  }
+  return checked_boards(std::move(boards));
+}
+
+PoolKey read_pool_key(const Json& json) {
+  check_version(json, "artel_pool_key");
+  PoolKey key{.boards = read_boards(json)};
+  read_hex(json, "seed", key.seed);
+  for (const Json& entry : member(json, "issued", Json::value_t::array)) {
+    key.issued.push_back({read_credential(entry), member(entry, "revoked", Json::value_t::boolean)});
+  }
+  return key;
+}
+
+Pool read_pool(const Json& json) {
+  if (json.contains("artel_pool_key")) return read_pool_key(json).issue(Role::user, std::string(pool_key_name));
+  if (!json.contains("artel_pool")) throw InputError("it is not a pool file");
+  check_version(json, "artel_pool");
+
+  const Json& own = member(json, "credential", Json::value_t::object);
+  Pool pool{.boards = read_boards(json), .own = read_credential(own)};
+  read_hex(json, "pool_key", pool.pool_key);
+  read_hex(json, "door_key", pool.door_key);
+  if (pool.own.role != Role::user) read_hex(json, "door_secret", pool.door_secret);
+  read_hex(own, "secret_key", pool.secret_key);
+  verify(pool.own, pool.pool_key);
+  if (curve_public_key(pool.secret_key) != pool.own.public_key) {
+    throw InputError("its secret key does not belong to its public key");
+  }
+  return pool;
+}
+
+template <class Reader>
+auto load(const fs::path& file, const Reader& read) {
+  const std::string text = read_start_of(file, pool_file_bytes_max + 1, "read the pool file");
+  try {
+    auto loaded = read(parse_json(text));
+    warn_if_exposed(file);
+    return loaded;
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}: {}; use a .pool file as `artel init` wrote it", printable(file.native()), error.what()));
+  }
+}
+
+}  // namespace
 
 std::vector<Address> checked_boards(std::vector<Address> boards) {
   if (boards.empty()) throw InputError("a pool needs the address of at least one board");
@@ -186,108 +158,28 @@ std::vector<Address> checked_boards(std::vector<Address> boards) {
   return boards;
 }
 
-Pool read_pool(const Json& json) {
-  if (json.contains("artel_pool_key")) throw InputError("it is the pool's signing key, not a pool file");
-  if (!json.contains("artel_pool")) throw InputError("it is not a pool file");
-  if (const std::uint64_t version = member(json, "artel_pool", Json::value_t::number_unsigned);
-      version != pool_version) {
-    throw InputError(
-        fmt::format("it has format {}, and this release reads only format {}, so artel may need an upgrade", version,
-                    pool_version));
-  }
+fs::path pool_file_in(const fs::path& folder, Role role) { return folder / fmt::format("{}.pool", to_string(role)); }
 
-  Pool pool;
-  for (const Json& board : member(json, "boards", Json::value_t::array)) {
-    if (!board.is_string()) throw InputError(R"(each of "boards" must be a string, such as "host:7000")");
-    pool.boards.push_back(board);
-  }
-  pool.boards = checked_boards(std::move(pool.boards));
-  read_hex(json, "pool_key", pool.pool_key);
-
-  const Json& own = member(json, "credential", Json::value_t::object);
-  const std::optional<Credential> credential = read_credential(own, pool.pool_key);
-  if (!credential) throw InputError(fmt::format("this release knows no role '{}'", printable(text_in(own, "role"))));
-  pool.own = *credential;
-  read_hex(own, "secret_key", pool.secret_key);
-  Key derived{};
-  if (crypto_scalarmult_base(derived.data(), pool.secret_key.data()) != 0 || derived != pool.own.public_key) {
-    throw InputError("its secret key does not belong to its public key");
-  }
-
-  for (const Json& entry : member(json, "others", Json::value_t::array)) {
-    if (std::optional<Credential> other = read_credential(entry, pool.pool_key)) pool.others.push_back(*other);
-  }
-  for (const Role dialled : {Role::board, Role::agent}) {
-    if (find_credential(pool, dialled) == nullptr) {
-      throw InputError(fmt::format("it lacks the {}'s public key", to_string(dialled)));
-    }
-  }
+Pool load_pool(const fs::path& file) {
+  Pool pool = load(file, read_pool);
+  pool.file = file;
   return pool;
 }
 
-}  // namespace
+PoolKey load_pool_key(const fs::path& file) { return load(file, read_pool_key); }
 
-std::string_view to_string(Role role) {
-  if (role == Role::board) return "board";
-  return role == Role::agent ? "agent" : "user";
-}
+std::string to_text(const Pool& pool) { return to_json(pool).dump(2) + '\n'; }
 
-const Credential* find_credential(const Pool& pool, Role role) {
-  if (pool.own.role == role) return &pool.own;
-  const auto found = std::ranges::find(pool.others, role, &Credential::role);
-  return found == pool.others.end() ? nullptr : &*found;
-}
-
-fs::path pool_file_in(const fs::path& folder, Role role) { return folder / fmt::format("{}.pool", to_string(role)); }
-
-void make_pool(const fs::path& folder, const std::vector<Address>& boards) {
-  const Signer signer;
-  std::vector<Pool> pools;
-  pools.reserve(roles.size());
-  for (const Role role : roles) pools.push_back(signer.issue(role));
-
-  std::vector<std::pair<fs::path, Json>> files;
-  files.emplace_back(folder / "pool.key", signer.to_json());
-  for (Pool& pool : pools) {
-    pool.boards = checked_boards(boards);
-    for (const Pool& other : pools) {
-      if (&other != &pool) pool.others.push_back(other.own);
-    }
-    files.emplace_back(pool_file_in(folder, pool.own.role), to_json(pool));
+std::string to_text(const PoolKey& key) {
+  Json json = {
+      {"artel_pool_key", pool_version}, {"boards", key.boards}, {"seed", to_hex(key.seed)}, {"issued", Json::array()}};
+  for (const PoolKey::Issued& issued : key.issued) {
+    json["issued"].emplace_back(to_json(issued.credential))["revoked"] = issued.revoked;
   }
-
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) refuse_file("make the folder", folder, error.value());
-  for (const auto& [path, json] : files) {
-    if (!fs::exists(path, error)) continue;
-    throw InputError(fmt::format("'{}' already exists, and new keys would lock its holders out; choose another folder",
-                                 printable(path.native())));
-  }
-  write_secrets(files);
+  return json.dump(2) + '\n';
 }
 
-Pool load_pool(const fs::path& file) {
-  start_sodium();
-  const std::string text = read_text(file);
-  try {
-    Pool pool = read_pool(parse_json(text));
-    pool.file = file;
-    return pool;
-  } catch (const InputError& error) {
-    throw InputError(
-        fmt::format("{}: {}; use a .pool file as `artel init` wrote it", printable(file.native()), error.what()));
-  }
-}
-
-void save_pool(const Pool& pool, const fs::path& file) {
-  const fs::path draft = fmt::format("{}.{:016x}", file.native(), random_number());
-  write_secret(draft, to_json(pool));
-  if (::rename(draft.c_str(), file.c_str()) == 0) return;
-  const int code = errno;
-  ::unlink(draft.c_str());
-  refuse_file("write", file, code);
-}
+void save_pool(const Pool& pool, const fs::path& file) { replace_private_file(file, to_text(pool)); }
 
 void require_role(const Pool& pool, Role role) {
   if (pool.own.role == role) return;

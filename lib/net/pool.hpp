@@ -1,26 +1,12 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "lib/wire/messages.hpp"
+#include "lib/net/credential.hpp"
 
 namespace artel {
-
-using Key = std::array<std::uint8_t, 32>;
-using Signature = std::array<std::uint8_t, 64>;
-
-/// The public half of a credential.
-struct Credential {
-  std::string name;
-  Role role = Role::user;
-  Key public_key{};       // CURVE.
-  Signature signature{};  // By the pool's key, over the three above.
-};
 
 /// What a pool file holds.
 struct Pool {
@@ -29,14 +15,13 @@ struct Pool {
   Key pool_key{};               // Ed25519, public.
   Credential own;
   Key secret_key{};
-  std::vector<Credential> others;
+  /// Every port of the pool has this CURVE key, so a stranger gets through no handshake. It proves no identity.
+  Key door_key{};
+  Key door_secret{};  // Users have none.
 };
 
-/// `board`, `user` or `agent`.
-std::string_view to_string(Role role);
-
-/// The credential that the nodes of this role share, or null. A loaded pool has one for boards and one for agents.
-const Credential* find_credential(const Pool& pool, Role role);
+/// In their usual spelling. Throws InputError if there is none, or one is bad.
+std::vector<Address> checked_boards(std::vector<Address> boards);
 
 /// `folder/board.pool`, and so on.
 std::filesystem::path pool_file_in(const std::filesystem::path& folder, Role role);
@@ -45,8 +30,10 @@ std::filesystem::path pool_file_in(const std::filesystem::path& folder, Role rol
 /// Port 0 is accepted, for a pool whose board's port is known only once it listens.
 void make_pool(const std::filesystem::path& folder, const std::vector<Address>& boards);
 
-/// Verifies every signature. Throws InputError.
+/// Given pool.key, it makes a user of the name `pool_key_name`. Warns if others can read the file. Throws InputError.
 Pool load_pool(const std::filesystem::path& file);
+
+std::string to_text(const Pool& pool);
 
 /// Replaces the file in one step, with mode 0600.
 void save_pool(const Pool& pool, const std::filesystem::path& file);

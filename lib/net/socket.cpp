@@ -14,12 +14,10 @@ namespace {
 
 /// More would keep timers and other sockets waiting behind a flood.
 constexpr int messages_per_turn_max = 1024;
-constexpr int queue_messages_max = 1000;
-constexpr std::size_t queue_bytes_max = std::size_t{16} << 20U;
 /// Below this size, the bound on messages is the tighter one.
 constexpr std::size_t counted_bytes_min = queue_bytes_max / queue_messages_max;
-/// The channel's tag and CURVE's envelope.
-constexpr std::int64_t frame_overhead_bytes = 64;
+/// The tag, a relay's header and CURVE's envelope.
+constexpr std::int64_t frame_overhead_bytes = 256;
 /// Lets the kernel clear away connections to machines that vanished.
 constexpr int keepalive_idle_seconds = 60;
 
@@ -47,10 +45,7 @@ Number number_at(const zmq::message_t& frame, std::size_t offset) {
 
 bool Backlog::is_full() const { return *bytes_ >= queue_bytes_max; }
 
-zmq::message_t Backlog::frame(Channel channel, std::string_view body) const {
-  std::string bytes;
-  bytes.reserve(1 + body.size());
-  bytes.append(1, static_cast<char>(channel)).append(body);
+zmq::message_t Backlog::frame(std::string bytes) const {
   const std::size_t size = bytes.size();
   if (size < counted_bytes_min) return {bytes.data(), size};
 

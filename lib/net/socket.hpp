@@ -14,8 +14,9 @@
 // ZeroMQ sockets on the loop, for the messenger's parts alone.
 namespace artel {
 
-/// The first byte of every frame.
-enum class Channel : char { control = 'c', bulk = 'b' };
+/// What may wait for one peer.
+inline constexpr int queue_messages_max = 1000;
+inline constexpr std::size_t queue_bytes_max = std::size_t{16} << 20U;
 
 /// ZeroMQ's own threads, as the masks that ZMQ_AFFINITY takes. Bulk data would delay heartbeats, and so would a host
 /// name, since each try to dial one blocks a thread while it is looked up.
@@ -27,7 +28,7 @@ class Backlog {
  public:
   bool is_full() const;
   /// A frame that counts until ZeroMQ has written or dropped it.
-  zmq::message_t frame(Channel channel, std::string_view body) const;
+  zmq::message_t frame(std::string bytes) const;
 
  private:
   std::shared_ptr<std::atomic<std::size_t>> bytes_ = std::make_shared<std::atomic<std::size_t>>(0);
@@ -79,6 +80,8 @@ class MonitoredSocket {
 
   void open(zmq::context_t& context, zmq::socket_type type, IoThread thread, int events);
   void close(Duration linger = {});
+  /// Delivers the events that are waiting.
+  void catch_up() { monitor_.drain(); }
   Socket* operator->() { return &socket_; }
 
  private:

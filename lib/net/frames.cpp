@@ -1,0 +1,55 @@
+#include "lib/net/frames.hpp"
+
+#include <fmt/core.h>
+
+#include "lib/wire/codec.hpp"
+
+namespace artel {
+
+std::string make_frame(Tag tag, std::string_view body) {
+  std::string frame;
+  frame.reserve(1 + body.size());
+  frame.append(1, static_cast<char>(tag)).append(body);
+  return frame;
+}
+
+std::string encode(const Greeting& greeting) {
+  ByteWriter writer;
+  writer.number(static_cast<std::uint8_t>(Tag::greeting)).number(protocol_version);
+  writer.number(static_cast<std::uint8_t>(greeting.channel)).number(static_cast<std::uint64_t>(greeting.node));
+  write_credential(writer.number(greeting.revocations), greeting.credential);
+  return writer.array(greeting.proof).take();
+}
+
+Greeting decode_greeting(std::string_view frame) {
+  if (tag_of(frame) != Tag::greeting) throw InputError("the first frame is no greeting");
+  ByteReader reader(frame.substr(1));
+  if (const auto version = reader.number<std::uint8_t>(); version != protocol_version) {
+    throw InputError(fmt::format("a greeting in protocol {} met a program of protocol {}; run one release on both sides",
+                                 version, protocol_version));
+  }
+  Greeting greeting{.channel = static_cast<Channel>(reader.number<std::uint8_t>()),
+                    .node = NodeId{reader.number<std::uint64_t>()},
+                    .revocations = reader.number<std::uint64_t>(),
+                    .credential = read_credential(reader)};
+  reader.array(greeting.proof);
+  return greeting;
+}
+
+std::string encode(const Relayed& relayed) {
+  ByteWriter writer;
+  writer.number(static_cast<std::uint8_t>(Tag::relay)).number(static_cast<std::uint8_t>(relayed.kind));
+  writer.number(static_cast<std::uint64_t>(relayed.node)).text(relayed.caller).text(relayed.sender);
+  return writer.raw(relayed.frame).take();
+}
+
+Relayed decode_relayed(std::string_view frame) {
+  ByteReader reader(frame.substr(1));
+  return {.kind = static_cast<Relayed::Kind>(reader.number<std::uint8_t>()),
+          .node = NodeId{reader.number<std::uint64_t>()},
+          .caller = reader.text(),
+          .sender = reader.text(),
+          .frame = reader.rest()};
+}
+
+}  // namespace artel

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "lib/net/pool.hpp"
+#include "lib/net/revocations.hpp"
+
+// What the holder of a pool's key can do. All of these throw InputError.
+namespace artel {
+
+inline constexpr std::size_t credential_name_bytes_max = 64;
+
+/// What pool.key holds.
+struct PoolKey {
+  struct Issued {
+    Credential credential;
+    bool revoked = false;
+  };
+
+  Key seed{};
+  std::vector<Address> boards;
+  std::vector<Issued> issued;
+
+  /// With a fresh secret key. It is not added to `issued`.
+  Pool issue(Role role, std::string name) const;
+};
+
+std::filesystem::path pool_key_in(const std::filesystem::path& folder);
+PoolKey load_pool_key(const std::filesystem::path& file);
+std::string to_text(const PoolKey& key);
+
+/// Writes a new pool file. A name is given out once, since it says whose a task is.
+void invite(const std::filesystem::path& folder, Role role, const std::string& name, const std::filesystem::path& file);
+
+/// Records it in pool.key, and gives all of the pool's revocations. It may be repeated.
+Revocations revoke(const std::filesystem::path& folder, const std::string& name);
+
+}  // namespace artel

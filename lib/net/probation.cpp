@@ -1,0 +1,47 @@
+#include "lib/net/probation.hpp"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include "lib/net/socket.hpp"
+
+namespace artel {
+namespace {
+
+/// A handshake and two greetings take under 2 KiB.
+constexpr std::uint64_t traffic_bytes_max = 16384;
+/// What ZeroMQ can read in this time is all that strangers can make us hold.
+constexpr Duration look_interval = 10ms;
+constexpr Duration probation_max = 10s;
+/// Twice the port's backlog. Further connections are cut at once.
+constexpr std::size_t suspects_max = 2048;
+
+}  // namespace
+
+Probation::Probation(Loop& loop) : next_look_(loop, [this] { look(); }) {}
+
+void Probation::begin(int descriptor) {
+  Descriptor socket(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+  suspects_[descriptor] = {.socket = std::move(socket)};
+  if (suspects_.size() > suspects_max) suspects_[descriptor].looks = probation_max / look_interval;
+  if (!next_look_.is_set()) next_look_.set_after(look_interval);
+}
+
+bool Probation::end(int descriptor) { return suspects_.erase(descriptor) > 0; }
+
+void Probation::look() {
+  for (auto entry = suspects_.begin(); entry != suspects_.end();) {
+    Suspect& suspect = entry->second;
+    const int socket = suspect.socket ? suspect.socket.get() : entry->first;
+    if (++suspect.looks <= probation_max / look_interval && traffic_on(socket) <= traffic_bytes_max) {
+      ++entry;
+      continue;
+    }
+    // Shutting both ways makes the kernel reset the connection if more comes.
+    ::shutdown(socket, SHUT_RDWR);
+    entry = suspects_.erase(entry);
+  }
+  if (!suspects_.empty()) next_look_.set_after(look_interval);
+}
+
+}  // namespace artel
