@@ -26,7 +26,7 @@ void Engagement::on_admission(const Admission& admission) {
   admitted_ = node_.now;
   cooling_beats_ = beats_after_leaving;
   node_.seat_cores(id_, std::min(admission.cores, node_.cores_of(id_)));
-  node_.emit(LoadGraph{id_, admission.graph, node_.config.board});
+  node_.emit(LoadGraph{id_, admission.graph, node_.config.board, task_, admission.seal});
 }
 
 void Engagement::on_graph_loaded(const GraphLoaded& loaded) {

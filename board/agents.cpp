@@ -68,6 +68,7 @@ Admission Board::admit(const Presence& applicant, const SeatReport& application)
   admission.founder = seated.founder;
   admission.cores = seated.resources.cores;
   admission.graph = dossier->record.posting.graph;
+  admission.seal = dossier->record.posting.seal;
   admission.age = summary(*dossier).age;
   return admission;
 }

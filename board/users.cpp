@@ -52,8 +52,16 @@ void Board::on_cancel(Received& received, const Cancel& cancel) {
   Dossier* dossier = find(cancel.task);
   if (dossier == nullptr) return send(received.from, no_such(cancel.task));
   if (dossier->record.ending) return send(received.from, Accepted{summary(*dossier)});
+  const std::string& user = dossier->record.posting.user;
+  if (received.sender != user && received.sender != pool_key_name) {
+    return send(received.from,
+                Refused{fmt::format("task {} belongs to '{}'; only that user, or --pool pool.key, can cancel it",
+                                    to_string(cancel.task), user)});
+  }
   if (!ensure_loaded(*dossier, received)) return;
-  if (!dossier->closing) close(*dossier, {TaskState::cancelled, "cancelled by its user"});
+  if (!dossier->closing)
+    close(*dossier,
+          {TaskState::cancelled, received.sender == user ? "cancelled by its user" : "cancelled with the pool's key"});
   dossier->deferred.push_back(std::move(received));
 }
 

@@ -16,6 +16,8 @@ std::vector<Subcommand> all_commands() {
       run_command(),
       check_command(),
       init_command(),
+      invite_command(),
+      revoke_command(),
       board_command(),
       agent_command(),
       drain_command(),

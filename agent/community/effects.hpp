@@ -103,11 +103,13 @@ struct Transferred {
   TransferOutcome outcome = TransferOutcome::interrupted;
 };
 
-/// Fetches a task's graph, unless the store has it, and decodes it. Answered by GraphLoaded.
+/// Checks the seal, fetches the task's graph unless the store has it, and decodes it. Answered by GraphLoaded.
 struct LoadGraph {
   SeatId seat{};
   Blob blob;
   Address from;
+  TaskId task{};
+  std::string seal;
 };
 
 struct GraphLoaded {

@@ -14,13 +14,10 @@
 #include "agent/host/runner.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/base/text.hpp"
-#include "lib/net/address.hpp"
 #include "lib/net/log.hpp"
 
 namespace artel {
 namespace {
-
-constexpr std::uint16_t any_port = 0;
 
 /// A shared file system can have petabytes free.
 constexpr std::uint64_t default_disk_bytes_max = std::uint64_t{100} << 30U;
@@ -88,7 +85,9 @@ class Daemon {
                     .on_denied = [this](const Address& peer, const std::string& reason) { on_denied(peer, reason); }}),
         depot_(loop_, messenger_, store_, options.timing, deliverer()),
         boot_timer_(loop_, [this] { boot(); }),
-        wake_timer_(loop_, [this] { deliver(Woken{}); }) {}
+        wake_timer_(loop_, [this] { deliver(Woken{}); }) {
+    messenger_.keep_revocations_in(options.dir);
+  }
 
   void run() {
     loop_.on_signal([this](int signal) { on_signal(signal); });
@@ -102,7 +101,7 @@ class Daemon {
     AgentConfig config = config_;
     if (auto& limit = config.manners.time_limit; limit && (*limit -= Loop::now() - started_) <= 0s) return loop_.stop();
     try {
-      config.address = listen();
+      config.address = open_for_peers(messenger_, options_.reach);
     } catch (const ConnectionError& error) {  // At a machine's start, the network may come up after us.
       no_route_(fmt::format("{}; still trying", error.what()));
       return boot_timer_.set_after(options_.timing.heartbeat);
@@ -119,18 +118,6 @@ class Daemon {
     }
   }
 
-  /// Returns the address that others are to dial.
-  Address listen() {
-    const HostPort local =
-        options_.listen.empty() ? HostPort{host_toward(board_), any_port} : parse_address(options_.listen, any_port);
-    HostPort advertised{local.host, any_port};
-    if (!options_.advertise.empty()) advertised = parse_address(options_.advertise, any_port);
-    if (advertised.is_wildcard()) advertised.host = host_toward(board_);
-    const Address bound = messenger_.listen(to_address(local));
-    if (advertised.port == any_port) advertised.port = parse_address(bound).port;
-    return to_address(advertised);
-  }
-
   void on_signal(int signal) {
     // Only a person's second Ctrl-C cuts the leaving short: tools such as `timeout` send SIGTERM twice.
     if (!agent_) return loop_.stop();
@@ -138,7 +125,7 @@ class Daemon {
   }
 
   void on_denied(const Address& peer, const std::string& reason) {
-    if (peer == board_) throw ConnectionError(reason);
+    if (std::ranges::count(messenger_.pool().boards, peer) > 0) throw ConnectionError(reason);
     denied_(reason);
   }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/community/manners.hpp"
+#include "lib/net/reach.hpp"
 #include "lib/wire/effects.hpp"
 
 namespace artel {
@@ -21,8 +22,7 @@ struct AgentOptions {
   std::optional<std::uint32_t> gpus;    // Default, and at most: all that it may use.
   std::optional<double> speed;          // Default: measured.
   std::vector<std::string> tags;
-  std::string listen;     // HOST[:PORT]. Empty for the local address that leads to the board. Default port: any.
-  std::string advertise;  // HOST[:PORT] that the others dial. Whatever is left out is as in `listen`.
+  Reach reach;
   Timing timing;
   Manners manners;  // With no `disk`, it takes a share of what is free.
   std::optional<std::uint32_t> blame_after;

@@ -45,7 +45,8 @@ RoomMade remove_and_look(const Store& store, const std::vector<Digest>& expendab
 
 Depot::Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing,
              std::function<void(AgentEvent)> deliver)
-    : store_(store),
+    : messenger_(messenger),
+      store_(store),
       deliver_(std::move(deliver)),
       transfers_(loop, messenger,
                  {.store = store, .stall = timing.heartbeat * timing.patience, .on_file_lost = deliver_}),
@@ -67,6 +68,11 @@ void Depot::carry_out(Unwrap unwrap) {
 }
 
 void Depot::carry_out(const LoadGraph& load) {
+  try {
+    messenger_.signer_of(load.seal, load.task, load.blob.digest);
+  } catch (const InputError& error) {
+    return decoder_.submit([] {}, std::bind_front(deliver_, GraphLoaded{.seat = load.seat, .problem = error.what()}));
+  }
   const auto on_fetched = [this, load](TransferOutcome outcome, const std::string& problem) {
     if (outcome == TransferOutcome::done)
       return decoder_.compute([this, load] { return read_graph(store_, load); }, deliver_);

@@ -26,6 +26,7 @@ class Depot {
  private:
   Transfers::Completion answer_to(TransferId transfer, const Address& peer);
 
+  const Messenger& messenger_;
   Store store_;
   std::function<void(AgentEvent)> deliver_;
   Transfers transfers_;

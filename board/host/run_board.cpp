@@ -24,11 +24,13 @@ class BoardHost {
         board_(options.timing),
         alarm_(loop, [this] { handle(Woken{}); }),
         archive_(loop, options.dir, handler()),
-        messenger_(loop, pool, {.on_received = handler(), .on_closed = handler()}),
+        messenger_(loop, pool, {.on_received = std::bind_front(&BoardHost::on_received, this), .on_closed = handler()}),
         transfers_(loop, messenger_,
                    {.store = Store(options.dir),
                     .stall = options.timing.heartbeat * options.timing.patience,
-                    .on_file_lost = handler()}) {}
+                    .on_file_lost = handler()}) {
+    messenger_.keep_revocations_in(options.dir);
+  }
 
   Address open(const Address& address) {
     Address bound = messenger_.listen(address);
@@ -40,6 +42,18 @@ class BoardHost {
 
  private:
   std::function<void(BoardEvent)> handler() { return std::bind_front(&BoardHost::handle, this); }
+
+  void on_received(Received received) {
+    if (auto* post = std::get_if<Post>(&received.message)) {
+      Posting& posting = post->posting;
+      try {
+        posting.user = messenger_.signer_of(posting.seal, posting.task, posting.graph.digest);
+      } catch (const InputError& error) {
+        return messenger_.send(received.from, Refused{error.what()});
+      }
+    }
+    handle(std::move(received));
+  }
 
   void handle(BoardEvent event) {
     for (BoardEffect& effect : board_.handle(std::move(event), Loop::now() + epoch_offset_)) {

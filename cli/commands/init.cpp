@@ -12,7 +12,7 @@ namespace {
 
 ExitCode init(const Arguments& arguments) {
   const std::string folder = arguments.required("DIR");
-  const std::vector<Address> boards = arguments.all("--board");
+  const std::vector<Address> boards = checked_boards(arguments.all("--board"));
   for (const Address& board : boards) {
     if (const HostPort place = parse_address(board); place.port == 0 || place.is_wildcard()) {
       throw InputError(fmt::format(
@@ -23,11 +23,14 @@ ExitCode init(const Arguments& arguments) {
 
   const auto file = [&](Role role) { return printable(pool_file_in(folder, role).native()); };
   print_line(fmt::format("made a pool in {}; keep its files private", printable(folder)));
-  print(tabulate({{"  on " + printable(boards.front()), "artel board --dir board --pool " + file(Role::board)},
-                  {"  on each machine", "artel agent --dir agent --pool " + file(Role::agent)},
-                  {"  anywhere", "artel run task.yaml --pool " + file(Role::user)}}));
-  if (boards.size() > 1)
-    note(fmt::format("all {} boards are recorded, but this release uses only the first", boards.size()));
+  std::vector<std::vector<std::string>> steps;
+  for (const Address& board : boards) {
+    const std::string listen = board == boards.front() ? "" : " --listen " + board;
+    steps.push_back({"  on " + board, "artel board --dir board --pool " + file(Role::board) + listen});
+  }
+  steps.push_back({"  on each machine", "artel agent --dir agent --pool " + file(Role::agent)});
+  steps.push_back({"  anywhere", "artel run task.yaml --pool " + file(Role::user)});
+  print(tabulate(steps));
   return ExitCode::success;
 }
 
@@ -40,7 +43,7 @@ Subcommand init_command() {
           {{.name = "DIR", .help = "Where the files go", .required = true},
            {.name = "--board",
             .value = "HOST:PORT...",
-            .help = "Where agents and users reach the board",
+            .help = "Where agents and users reach each board",
             .required = true,
             .repeats = true}},
           init};

@@ -8,6 +8,7 @@
 #include "lib/base/text.hpp"
 #include "lib/client/cargo.hpp"
 #include "lib/client/temporary_folder.hpp"
+#include "lib/net/seal.hpp"
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"
@@ -76,13 +77,14 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
   upload(connection, cargo);
 
   const auto graph = std::make_shared<const Graph>(std::move(task));
-  const Posting posting{.task = draw_id(),
-                        .name = graph->task().name,
-                        .graph = cargo.back().blob,
-                        .subtasks = static_cast<std::uint32_t>(graph->size()),
-                        .demand = demand_of(*graph),
-                        .deadline = graph->task().deadline,
-                        .reward = graph->task().reward};
+  Posting posting{.task = draw_id(),
+                  .name = graph->task().name,
+                  .graph = cargo.back().blob,
+                  .subtasks = static_cast<std::uint32_t>(graph->size()),
+                  .demand = demand_of(*graph),
+                  .deadline = graph->task().deadline,
+                  .reward = graph->task().reward};
+  posting.seal = seal_task(connection.messenger().pool(), posting.task, posting.graph.digest);
   return {graph, {.posting = posting, .files = {seen.begin(), seen.end()}}};
 }
 

@@ -123,7 +123,7 @@ void Dialler::on_event(int event, int value) {
       deny(Denial::stated, "refuses us: " + revoked_text(identity_.pool.own));
       break;
     default:
-      deny(Denial::stated, "is not an Artel node; check the address");
+      deny(Denial::inferred, "is not an Artel node; check the address");
   }
 }
 

@@ -25,8 +25,9 @@ Greeting decode_greeting(std::string_view frame) {
   if (tag_of(frame) != Tag::greeting) throw InputError("the first frame is no greeting");
   ByteReader reader(frame.substr(1));
   if (const auto version = reader.number<std::uint8_t>(); version != protocol_version) {
-    throw InputError(fmt::format("a greeting in protocol {} met a program of protocol {}; run one release on both sides",
-                                 version, protocol_version));
+    throw InputError(
+        fmt::format("a greeting in protocol {} met a program of protocol {}; run one release on both sides", version,
+                    protocol_version));
   }
   Greeting greeting{.channel = static_cast<Channel>(reader.number<std::uint8_t>()),
                     .node = NodeId{reader.number<std::uint64_t>()},

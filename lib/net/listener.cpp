@@ -144,8 +144,9 @@ void Listener::authenticate(Socket::Frames request) {
   const bool passes = has_key && !identity_.revocations.contains(key);
   if (!passes) warn_(fmt::format("refused {}: its credential has been revoked", request[zap_address].to_string()));
   const auto text = [](std::string_view content) { return zmq::message_t(content); };
-  std::array reply{text("1.0"), std::move(request[zap_request_id]), text(passes ? "200" : "400"),
-                   text(""),    text(to_hex(key)),                  text("")};
+  std::array reply{
+      text("1.0"), std::move(request[zap_request_id]), text(passes ? "200" : "400"), text(""), text(to_hex(key)),
+      text("")};
   gate_.send(reply);
 }
 

@@ -7,6 +7,7 @@
 
 #include "lib/base/text.hpp"
 #include "lib/net/private_file.hpp"
+#include "lib/net/seal.hpp"
 #include "lib/net/switchboard.hpp"
 #include "lib/wire/codec.hpp"
 
@@ -56,7 +57,8 @@ struct Messenger::Desk {
   }
 
   void on_frame(const Switchboard::Sender& sender, std::string_view frame) {
-    if (tag_of(frame) == Tag::bulk) return call(bulk_handlers.on_received, sender.address, sender.role, frame.substr(1));
+    if (tag_of(frame) == Tag::bulk)
+      return call(bulk_handlers.on_received, sender.address, sender.role, frame.substr(1));
     if (tag_of(frame) == Tag::revocations) return on_revocations(sender, frame.substr(1));
     std::optional<Message> message;
     try {
@@ -111,7 +113,9 @@ const Pool& Messenger::pool() const { return desk_->identity.pool; }
 
 NodeId Messenger::node() const { return desk_->identity.node; }
 
-const Revocations& Messenger::revocations() const { return desk_->identity.revocations; }
+std::string Messenger::signer_of(std::string_view seal, TaskId task, const Digest& graph) const {
+  return artel::signer_of(seal, task, graph, pool().pool_key, desk_->identity.revocations);
+}
 
 void Messenger::keep_revocations_in(const std::filesystem::path& folder) {
   // Named for the pool, since a folder may serve another pool later.

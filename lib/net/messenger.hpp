@@ -26,7 +26,7 @@ class Messenger {
     std::function<void(Closed)> on_closed;
     /// The node that we dialled refuses our credential or is not of our pool. `reason` is a whole sentence for the
     /// user. It comes before the Closed, if one is due, and once until a connection has been established.
-    /// A board that has answered before is never taken for a stranger.
+    /// Boards are taken for strangers only if all of them are, and none has answered before.
     std::function<void(const Address&, const std::string& reason)> on_denied;
   };
 
@@ -47,8 +47,11 @@ class Messenger {
   const Pool& pool() const;
   NodeId node() const;
 
-  const Revocations& revocations() const;
-  /// Loads those that the folder has, and saves there each that is learned. Call it before `listen` and `send`.
+  /// The name of the user who sealed the task. Throws InputError unless that is a user in good standing.
+  std::string signer_of(std::string_view seal, TaskId task, const Digest& graph) const;
+
+  /// Loads the revocations that the folder has, and saves there each that is learned. Call it before `listen` and
+  /// `send`.
   void keep_revocations_in(const std::filesystem::path& folder);
   /// Daemons pass them on by themselves. To a user, a board answers Accepted once they are on its disk, or Refused.
   void send_revocations(const Address& to, const Revocations& revocations);

@@ -21,6 +21,7 @@ using Json = nlohmann::json;
 constexpr std::uint64_t pool_version = 1;
 constexpr std::size_t pool_file_bytes_max = std::size_t{8} << 20U;
 constexpr int pool_file_depth_max = 16;
+constexpr std::size_t boards_max = 16;
 
 // ---- Writing ----
 
@@ -106,7 +107,7 @@ std::vector<Address> read_boards(const Json& json) {
     if (!board.is_string()) throw InputError(R"(each of "boards" must be a string, such as "host:7000")");
     boards.push_back(board);
   }
-  return checked_boards(std::move(boards));
+  return checked_boards(boards);
 }
 
 PoolKey read_pool_key(const Json& json) {
@@ -128,9 +129,9 @@ Pool read_pool(const Json& json) {
   Pool pool{.boards = read_boards(json), .own = read_credential(own)};
   read_hex(json, "pool_key", pool.pool_key);
   read_hex(json, "door_key", pool.door_key);
-  if (pool.own.role != Role::user) read_hex(json, "door_secret", pool.door_secret);
   read_hex(own, "secret_key", pool.secret_key);
   verify(pool.own, pool.pool_key);
+  if (pool.own.role != Role::user) read_hex(json, "door_secret", pool.door_secret);
   if (curve_public_key(pool.secret_key) != pool.own.public_key) {
     throw InputError("its secret key does not belong to its public key");
   }
@@ -152,10 +153,15 @@ auto load(const fs::path& file, const Reader& read) {
 
 }  // namespace
 
-std::vector<Address> checked_boards(std::vector<Address> boards) {
+std::vector<Address> checked_boards(const std::vector<Address>& boards) {
   if (boards.empty()) throw InputError("a pool needs the address of at least one board");
-  for (Address& board : boards) board = to_address(parse_address(board));
-  return boards;
+  if (boards.size() > boards_max) throw InputError(fmt::format("a pool can have at most {} boards", boards_max));
+  std::vector<Address> distinct;
+  for (const Address& typed : boards) {
+    Address board = to_address(parse_address(typed));
+    if (std::ranges::count(distinct, board) == 0) distinct.push_back(std::move(board));
+  }
+  return distinct;
 }
 
 fs::path pool_file_in(const fs::path& folder, Role role) { return folder / fmt::format("{}.pool", to_string(role)); }

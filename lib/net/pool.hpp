@@ -20,8 +20,8 @@ struct Pool {
   Key door_secret{};  // Users have none.
 };
 
-/// In their usual spelling. Throws InputError if there is none, or one is bad.
-std::vector<Address> checked_boards(std::vector<Address> boards);
+/// Each once, in its usual spelling. Throws InputError if there is none, or one is bad.
+std::vector<Address> checked_boards(const std::vector<Address>& boards);
 
 /// `folder/board.pool`, and so on.
 std::filesystem::path pool_file_in(const std::filesystem::path& folder, Role role);

@@ -30,7 +30,9 @@ PoolKey::Issued* find_issued(PoolKey& key, const std::string& name) {
 }
 
 void check_name(const std::string& name) {
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::string_view("._@-").find(c) != std::string_view::npos; };
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("._@-").find(c) != std::string_view::npos;
+  };
   if (name.empty() || name.size() > credential_name_bytes_max || !std::ranges::all_of(name, is_plain)) {
     throw InputError(fmt::format("'{}' cannot name a credential; use up to {} ASCII letters, digits and . _ @ -",
                                  printable(name), credential_name_bytes_max));
@@ -92,7 +94,8 @@ void invite(const fs::path& folder, Role role, const std::string& name, const fs
     throw InputError(fmt::format("the name '{}' is taken in this pool; choose another", name));
   }
   if (key.issued.size() >= credentials_max) {
-    throw InputError(fmt::format("this pool has issued {} credentials, its limit; machines can share one", credentials_max));
+    throw InputError(
+        fmt::format("this pool has issued {} credentials, its limit; machines can share one", credentials_max));
   }
   const Pool pool = key.issue(role, name);
   key.issued.push_back({pool.own});

@@ -68,7 +68,7 @@ std::string read_start_of(const fs::path& file, std::size_t bytes_max, std::stri
 }
 
 void warn_if_exposed(const fs::path& file) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(file.c_str(), &status) < 0 || (status.st_mode & (S_IRWXG | S_IRWXO)) == 0) return;
   log(LogLevel::warning, fmt::format("'{}' holds a secret key and is open to other users (mode {:o}); chmod it to 600",
                                      file.native(), status.st_mode & ACCESSPERMS));

@@ -20,7 +20,7 @@ class Probation {
  private:
   struct Suspect {
     Descriptor socket;  // A copy, since ZeroMQ may close its own at any time and the number be used again.
-    int looks = 0;  // Not a time, so that our own pause is not held against it.
+    int looks = 0;      // Not a time, so that our own pause is not held against it.
   };
 
   void look();

@@ -10,12 +10,12 @@ namespace {
 
 constexpr std::uint8_t list_version = 1;
 
-std::string signed_text(const Key& public_key) { return "artel revocation 1\n" + to_hex(public_key); }
+std::string revocation_text(const Key& public_key) { return "artel revocation 1\n" + to_hex(public_key); }
 
 }  // namespace
 
 void Revocations::add(const Key& pool_seed, const Key& public_key) {
-  insert(public_key, sign(pool_seed, signed_text(public_key)));
+  insert(public_key, sign(pool_seed, revocation_text(public_key)));
 }
 
 std::string Revocations::encode() const {
@@ -37,7 +37,7 @@ bool Revocations::merge(std::string_view encoded, const Key& pool_key) {
     reader.array(public_key);
     reader.array(signature);
     if (contains(public_key) || !news.emplace(public_key, signature).second) continue;
-    if (!is_signed(pool_key, signed_text(public_key), signature)) {
+    if (!is_signed(pool_key, revocation_text(public_key), signature)) {
       throw InputError("a revocation is not signed by this pool's key");
     }
   }

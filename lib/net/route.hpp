@@ -82,7 +82,7 @@ class Route {
   TimePoint last_used_ = Loop::now();
   bool was_reached_ = false;
   bool sought_ = false;  // The boards have been asked since there was last a way.
-  bool down_ = false;  // From the report that it is closed until there is a way again.
+  bool down_ = false;    // From the report that it is closed until there is a way again.
 };
 
 }  // namespace artel

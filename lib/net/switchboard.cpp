@@ -14,7 +14,7 @@ constexpr Duration idle_max = 60s;
 /// Well within a heartbeat, so that a firewall that drops packets loses no member.
 constexpr Duration head_start = 200ms;
 /// For files, when messages already go direct: then a slow dial is only slow.
-constexpr Duration proven_head_start = 2s;
+constexpr Duration proven_head_start = 700ms;
 
 /// Somebody who called us through another node: `#CALLER>VIA`.
 struct RelayedCaller {
@@ -117,14 +117,15 @@ Route* Switchboard::route_for(const Line& line) {
 
   Dialler::Handlers handlers{.on_established =
                                  [this, line](const Greeting& callee) {
-                                   if (callee.credential.role == Role::board) proven_boards_.insert(line.first);
+                                   if (callee.credential.role == Role::board) has_met_a_board_ = true;
                                    handlers_.on_opened(line.first, callee);
                                  },
                              .on_frame = std::bind_front(&Switchboard::on_frame, this, address),
                              .on_closed = std::bind_front(&Switchboard::on_route_closed, this, line),
                              .on_denied = std::bind_front(&Switchboard::on_denied, this, line)};
   if (!eviction_.is_set()) eviction_.set_after(idle_max);
-  auto route = std::make_shared<Route>(loop_, context_, identity_, plan, detours_for(node, channel), std::move(handlers));
+  auto route =
+      std::make_shared<Route>(loop_, context_, identity_, plan, detours_for(node, channel), std::move(handlers));
   return (routes_[line] = std::move(route)).get();
 }
 
@@ -188,11 +189,15 @@ void Switchboard::on_denied(const Line& line, Dialler::Denial denial, const std:
   const Route* route = find(line);
   if (route != nullptr && route->node() != NodeId{}) {
     log(LogLevel::debug, reason);  // On our side of a NAT, an agent's address may well be somebody else's.
-  } else if (denial == Dialler::Denial::inferred && proven_boards_.contains(line.first)) {
-    warn_(fmt::format("taking the board to be down: {}", reason));
-  } else {
-    handlers_.on_denied(line.first, reason);
+    return;
   }
+  if (denial == Dialler::Denial::inferred && std::ranges::count(identity_.pool.boards, line.first) > 0) {
+    strange_boards_.insert(line.first);
+    if (has_met_a_board_ || strange_boards_.size() < identity_.pool.boards.size()) {
+      return warn_(fmt::format("taking the board to be down: {}", reason));
+    }
+  }
+  handlers_.on_denied(line.first, reason);
 }
 
 void Switchboard::on_frame(const Address& from, const Greeting& peer, std::string_view frame) {

@@ -64,7 +64,8 @@ class Switchboard {
   Relay relay_;
   std::map<Line, std::shared_ptr<Route>> routes_;
   std::map<std::pair<NodeId, Channel>, Address> addresses_;  // Of the routes to agents.
-  std::set<Address> proven_boards_;                          // They have answered, so our pool file is not what is wrong.
+  std::set<Address> strange_boards_;
+  bool has_met_a_board_ = false;  // Then our pool file is not what is wrong.
   Timer eviction_;
   RareWarning warn_;
 };

@@ -11,6 +11,7 @@ struct Received {
   Address from;  // Sending to it answers over the same connection.
   Role role = Role::user;
   Message message;
+  std::string sender;  // The name in its credential.
 };
 
 /// A connection closed, or the first try to open it failed.

@@ -14,6 +14,9 @@ namespace artel {
 /// What a credential lets its holder do.
 enum class Role : std::uint8_t { board, user, agent };
 
+/// The user that the pool's own key acts as. It may cancel any task.
+inline constexpr std::string_view pool_key_name = "pool.key";
+
 enum class Mode : std::uint8_t { init, choose_task, wait, join_community, choose_subtask, execute };
 enum class TaskState : std::uint8_t { waiting, running, done, failed, rejected, cancelled };
 
@@ -30,8 +33,10 @@ struct Posting {
   Demand demand;
   std::optional<Duration> deadline;
   double reward = 0;
+  std::string seal;  // Its user's signature, which hosts verify: see lib/net/seal.hpp.
+  std::string user;  // The board's host reads it off the seal.
 
-  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward)
+  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user)
 };
 
 struct ResultFile {
@@ -189,8 +194,9 @@ struct Admission {
   std::uint32_t cores = 0;
   Blob graph;
   Duration age{};
+  std::string seal;
 
-  ARTEL_FIELDS(task, seat, admitted, founder, cores, graph, age)
+  ARTEL_FIELDS(task, seat, admitted, founder, cores, graph, age, seal)
 };
 
 // ---- Between a user and the board. Every request is safe to repeat. ----

@@ -1,5 +1,6 @@
 #include "lib/base/error.hpp"
-#include "lib/net/dialler.hpp"
+#include "lib/net/identity.hpp"
+#include "lib/net/socket.hpp"
 #include "lib/wire/codec.hpp"
 #include "tests/unit/net/network.hpp"
 
@@ -23,6 +24,32 @@ struct WithBoard : Network {
   }
 
   std::optional<Node> board;
+};
+
+/// Gets through the handshake, and then says whatever the test likes.
+struct Caller {
+  Caller(Loop& loop, const Pool& pool)
+      : identity{pool},
+        socket(
+            loop, [this](Socket::Frames parts) { frames.push_back(parts[0].to_string()); },
+            [this](int /*event*/, int /*value*/) { was_cut = true; }) {
+    socket.open(context, zmq::socket_type::dealer, IoThread::control, ZMQ_EVENT_DISCONNECTED);
+    socket->raw().set(zmq::sockopt::curve_serverkey, zmq::buffer(pool.door_key));
+    socket->raw().set(zmq::sockopt::curve_publickey, zmq::buffer(pool.own.public_key));
+    socket->raw().set(zmq::sockopt::curve_secretkey, zmq::buffer(pool.secret_key));
+    socket->raw().connect("tcp://" + pool.boards.front());
+  }
+
+  void send(const std::string& frame) {
+    zmq::message_t message(frame);
+    socket->send({&message, 1});
+  }
+
+  Identity identity;
+  zmq::context_t context;
+  MonitoredSocket socket;
+  std::vector<std::string> frames;
+  bool was_cut = false;
 };
 
 }  // namespace
@@ -72,11 +99,16 @@ TEST_CASE_FIXTURE(WithBoard, "a stranger is turned away, and told why") {
   Network other;
   other.board_address = board_address;
   Pool stranger = other.pool(Role::user);
-  std::string cause = "does not hold the board's key";
+  std::string cause = "not of this pool";
   SUBCASE("of another pool") {}
-  SUBCASE("that knows the board's public key") {
-    stranger.others = pool(Role::user).others;
-    cause = "does not accept the credential";
+  SUBCASE("that knows the pool's door key") {
+    stranger.door_key = pool(Role::user).door_key;
+    cause = "not signed by the pool's key";
+  }
+  SUBCASE("that claims another role") {
+    stranger = pool(Role::user);
+    stranger.own.role = Role::agent;
+    cause = "not signed by the pool's key";
   }
   Node node(loop, stranger);
   node.messenger.send(board_address, WhoIsThere{});
@@ -143,17 +175,53 @@ TEST_CASE_FIXTURE(WithBoard, "the queue for a peer that is away is bounded in by
   CHECK(std::holds_alternative<WhoIsThere>(board->received.back().message));
 }
 
-TEST_CASE_FIXTURE(WithBoard, "garbage is dropped, and another version of the protocol is refused") {
-  zmq::context_t context(io_thread_count);
-  const Pool user = pool(Role::user);
-  std::optional<Message> answer;
-  Dialler dialler(loop, context, user, {parse_address(board_address), Role::board, Channel::control},
-                  {.on_frame = [&](std::string_view frame) { answer = decode_message(frame.substr(1)); }});
-  dialler.send("");
-  dialler.send(std::string(1, protocol_version) + "garbage");
-  dialler.send(std::string(1, protocol_version + 1) + "from the future");
-  until([&] { return answer.has_value(); });
-  CHECK_MENTIONS(std::get<Refused>(*answer).reason, "protocol");
+TEST_CASE_FIXTURE(WithBoard, "garbage from a member is dropped") {
+  Caller caller(loop, pool(Role::user));
+  caller.send(caller.identity.greet(Channel::control));
+  until([&] { return !caller.frames.empty(); });
+  for (const char* garbage : {"", "c", "c\1garbage", "r", "v", "zzz"}) caller.send(garbage);
+  caller.send(make_frame(Tag::control, encode(Message(Ended{}))));
+  until([&] { return !board->received.empty(); });
+  CHECK(std::holds_alternative<Ended>(board->received[0].message));
+}
+
+TEST_CASE_FIXTURE(WithBoard, "another version of the protocol is refused by name") {
+  Caller caller(loop, pool(Role::user));
+  std::string greeting = caller.identity.greet(Channel::control);
+  greeting[1] = 99;
+  caller.send(greeting);
+  until([&] { return !caller.frames.empty(); });
+  CHECK_MENTIONS(caller.frames[0], "protocol 99 met a program of protocol " + std::to_string(protocol_version));
+}
+
+TEST_CASE_FIXTURE(WithBoard, "a credential is no use without its secret key") {
+  Caller caller(loop, pool(Role::user));
+  caller.send(Identity{pool(Role::agent)}.greet(Channel::control));
+  until([&] { return !caller.frames.empty(); });
+  CHECK_MENTIONS(caller.frames[0], "somebody else's");
+}
+
+TEST_CASE_FIXTURE(WithBoard, "an agent cannot stand in for the board") {
+  Pool impostor = pool(Role::agent);
+  std::string cause = "is not a board";
+  SUBCASE("as itself") {}
+  SUBCASE("with the board's public credential") {
+    impostor.own = pool(Role::board).own;
+    cause = "somebody else's";
+  }
+  board.emplace(loop, impostor);
+  board->messenger.listen(board_address);
+  Node user(loop, pool(Role::user));
+  user.messenger.send(board_address, WhoIsThere{});
+  until([&] { return !user.denials.empty(); });
+  CHECK_MENTIONS(user.denials[0], cause);
+  CHECK(board->received.empty());
+}
+
+TEST_CASE_FIXTURE(WithBoard, "a caller that sends much and shows no credential is cut off") {
+  Caller caller(loop, pool(Role::user));
+  caller.send(make_frame(Tag::control, encode(Message(Refused{std::string(1 << 20, 'x')}))));
+  until([&] { return caller.was_cut; });
   CHECK(board->received.empty());
 }
 

@@ -2,6 +2,8 @@
 
 #include "lib/base/error.hpp"
 #include "lib/net/address.hpp"
+#include "lib/net/pool_key.hpp"
+#include "lib/net/seal.hpp"
 #include "tests/unit/net/scratch.hpp"
 
 namespace artel::test {
@@ -32,6 +34,12 @@ TEST_CASE("addresses are read in each of their forms") {
        {"", "head", ":1", "head:", "head:65536", "head:-1", "::1:5", "[x]:1", "a;b:1", "tcp://a:1"}) {
     CHECK_THROWS_AS(parse_address(text), InputError);
   }
+  for (const char* text : {"/00000000000000ff", "a:1,[::1]:2/ffffffffffffffff"}) {
+    CHECK(to_address(parse_whereabouts(text)) == text);
+  }
+  for (const char* text : {"/", "/0", "a:1/x", "a:1,/1", "a:1,a:2,a:3,a:4,a:5,a:6,a:7,a:8,a:9"}) {
+    CHECK_THROWS_AS(parse_whereabouts(text), InputError);
+  }
   CHECK(host_toward("localhost:7000") == "127.0.0.1");
 }
 
@@ -39,7 +47,6 @@ TEST_CASE_FIXTURE(PoolFolder, "a new pool has a private file for each role, and 
   for (const Role role : {Role::board, Role::agent, Role::user}) {
     const Pool pool = load_pool(pool_file_in(path(), role));
     CHECK(pool.own.role == role);
-    CHECK(pool.others.size() == 2);
     CHECK(pool.boards == std::vector<Address>{"head:7000"});
     CHECK(fs::status(pool.file).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
   }
@@ -58,15 +65,45 @@ TEST_CASE_FIXTURE(PoolFolder, "a pool file can be saved with other boards, or by
 TEST_CASE_FIXTURE(PoolFolder, "a bad pool file is refused with its cause") {
   CHECK_MENTIONS(refusal_of("\"artel_pool\": 1", "\"artel_pool\": 2"), "format 2");
   CHECK_MENTIONS(refusal_of("\"role\": \"user\"", "\"role\": \"board\""), "not signed");
-  CHECK_MENTIONS(refusal_of("\"name\": \"agent\"", "\"name\": \"other\""), "not signed");
+  CHECK_MENTIONS(refusal_of("\"name\": \"user\"", "\"name\": \"other\""), "not signed");
   CHECK_MENTIONS(refusal_of("head:7000", "head"), "no port");
   CHECK_MENTIONS(refusal_of("\"boards\":", "boards:"), "line 3");
   CHECK_MENTIONS(refusal_of("{", std::string(100'000, '[')), "too deep");
-  CHECK_MENTIONS(complaint<InputError>([&] { load_pool(*this / "pool.key"); }), "signing key");
   CHECK_MENTIONS(complaint<InputError>([&] { load_pool(*this / "absent"); }), "No such file");
   CHECK_MENTIONS(complaint<InputError>([&] { load_pool(path()); }), "Is a directory");
   CHECK_MENTIONS(complaint<ConnectionError>([&] { require_role(load_pool(*this / "user.pool"), Role::agent); }),
                  (*this / "agent.pool").native());
+}
+
+TEST_CASE_FIXTURE(PoolFolder, "a seal holds for one task and one graph, and only while its user is in good standing") {
+  const Pool user = load_pool(*this / "user.pool");
+  const TaskId task{7};
+  const Digest graph{{1}};
+  const std::string seal = seal_task(user, task, graph);
+  Revocations revocations;
+  const auto refusal = [&](const std::string& shown, TaskId id, const Digest& digest) {
+    return complaint<InputError>([&] { signer_of(shown, id, digest, user.pool_key, revocations); });
+  };
+  CHECK(signer_of(seal, task, graph, user.pool_key, revocations) == "user");
+  CHECK_MENTIONS(refusal(seal, TaskId{8}, graph), "not the one that 'user' signed");
+  CHECK_MENTIONS(refusal(seal, task, Digest{{2}}), "not the one that 'user' signed");
+  CHECK_MENTIONS(refusal("", task, graph), "no user signed");
+  CHECK_MENTIONS(refusal(seal.substr(0, seal.size() - 1), task, graph), "cut short");
+  CHECK_MENTIONS(refusal(seal_task(load_pool(*this / "board.pool"), task, graph), task, graph), "is no user");
+  CHECK_MENTIONS(refusal(seal_task(load_pool(PoolFolder() / "user.pool"), task, graph), task, graph), "not signed");
+  revocations = revoke(path(), "user");
+  CHECK_MENTIONS(refusal(seal, task, graph), "revoked");
+}
+
+TEST_CASE_FIXTURE(PoolFolder, "revocations merge in any order, and only if the pool's key signed them") {
+  const Key pool_key = load_pool(*this / "user.pool").pool_key;
+  const Revocations older = revoke(path(), "user");
+  const Revocations newer = revoke(path(), "agent");
+  Revocations known;
+  CHECK(known.merge(newer.encode(), pool_key));
+  CHECK_FALSE(known.merge(older.encode(), pool_key));
+  CHECK_THROWS_AS(known.merge(revoke(PoolFolder().path(), "board").encode(), pool_key), InputError);
+  CHECK(known.encode() == newer.encode());
 }
 
 }  // namespace artel::test
