@@ -13,6 +13,7 @@ class Planner {
  public:
   Planner(const Graph& graph, const Situation& situation) : graph_(graph), situation_(situation) {
     for (const Offer& offer : situation.workers) cores_free_at_.emplace_back(offer.resources.cores);
+    for (const Offer& offer : situation.workers) best_link_ = std::max(best_link_, offer.bytes_per_second);
     for (const Situation::Running& run : situation.running) occupy(run.subtask, run.worker, 0s, run.remaining);
   }
 
@@ -69,7 +70,15 @@ class Planner {
     }
     const Duration end = start + offer.time_for(situation_.work[subtask]);
     // A transfer that hides behind other work still takes up a link, so it is never quite free.
-    return {worker, start, end, end + (moving / 2)};
+    return {worker, start, end, end + (moving / 2) + (2 * export_delay(subtask, offer))};
+  }
+
+  /// What is made behind a slow link must cross it sooner or later, or else draws all its readers in after it.
+  Duration export_delay(SubtaskId subtask, const Offer& offer) {
+    if (offer.bytes_per_second >= best_link_) return 0s;
+    double bytes = 0;
+    for (const FileId output : graph_[subtask].outputs) bytes += static_cast<double>(facts_of(output).bytes);
+    return from_seconds((bytes / offer.bytes_per_second) - (bytes / best_link_));
   }
 
   /// A subtask that needs half of the memory takes half of the cores out of play too.
@@ -108,6 +117,7 @@ class Planner {
   Table<WorkerId, std::vector<Duration>> cores_free_at_;  // Each sorted.
   std::unordered_map<SubtaskId, Placement> placed_;
   std::unordered_map<FileId, Situation::FileFacts> files_;
+  double best_link_ = 0;  // Bytes per second.
 };
 
 }  // namespace
