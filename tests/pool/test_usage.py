@@ -12,6 +12,8 @@ COMMANDS = [
     "run",
     "check",
     "init",
+    "invite",
+    "revoke",
     "board",
     "agent",
     "launch",
