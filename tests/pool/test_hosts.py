@@ -121,6 +121,5 @@ def test_the_plan_routes_around_a_slow_link(site, stage):
         }
     )
     site.artel("wait", task)
-    print(site.artel("events", task).stdout)
-    assert site.events(task, "joined", agent="slow")
-    assert sum(run.agent == "slow" for run in stage.runs("cell")) <= 3
+    assert any("link" in event["reason"] for event in site.events(task, "offered", agent="slow"))
+    assert sum(run.agent == "slow" for run in stage.runs("cell")) <= steps // 3  # An even share is `steps`.
