@@ -120,7 +120,9 @@ void Board::answer_waiting(std::vector<Received>& requests, bool may_wait_on) {
 }
 
 Summary Board::summary(const Dossier& dossier) const {
-  return dossier.summary(directory_.seats(dossier.record.posting.task), now_);
+  Summary summary = dossier.summary(directory_.seats(dossier.record.posting.task), now_);
+  summary.user = dossier.record.posting.user;
+  return summary;
 }
 
 }  // namespace artel

@@ -5,6 +5,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
+#include "lib/client/requests.hpp"
 #include "lib/net/messenger.hpp"
 #include "lib/net/pool_key.hpp"
 
@@ -36,10 +37,21 @@ std::map<Address, std::string> tell_boards(const Pool& pool, const Revocations& 
   return outcomes;
 }
 
+/// No agent would join them any more, so they would wait for ever.
+void cancel_tasks_of(const std::string& user, const Pool& pool) {
+  Loop loop;
+  Connection connection(loop, pool, {.on_unanswered = [](bool /*is_first*/) {}, .on_back = [] {}});
+  for (const Summary& task : list_tasks(connection)) {
+    if (task.user != user || has_ended(task.state)) continue;
+    cancel_task(connection, task.task);
+    print_line(fmt::format("cancelled {} ({})", printable(task.name), to_string(task.task)));
+  }
+}
+
 ExitCode revoke_holder(const Arguments& arguments) {
   const std::string folder = arguments.required("DIR");
   const std::string name = arguments.required("NAME");
-  const Revocations revocations = revoke(folder, name);
+  const auto [role, revocations] = revoke(folder, name);
   const Pool pool = load_pool(pool_key_in(folder));
   const std::map<Address, std::string> untold = tell_boards(pool, revocations);
   for (const auto& [board, cause] : untold) {
@@ -49,6 +61,7 @@ ExitCode revoke_holder(const Arguments& arguments) {
     throw ConnectionError(fmt::format("no board was told, so '{}' still works; run this again once one is up", name));
   }
   print_line(fmt::format("revoked {}{}", name, untold.empty() ? "" : "; agents will tell the other boards"));
+  if (role == Role::user) cancel_tasks_of(name, pool);
   return ExitCode::success;
 }
 

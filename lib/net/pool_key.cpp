@@ -108,7 +108,7 @@ void invite(const fs::path& folder, Role role, const std::string& name, const fs
   }
 }
 
-Revocations revoke(const fs::path& folder, const std::string& name) {
+Revoked revoke(const fs::path& folder, const std::string& name) {
   const Descriptor lock = lock_folder(folder);
   PoolKey key = load_pool_key(pool_key_in(folder));
   PoolKey::Issued* found = find_issued(key, name);
@@ -123,7 +123,7 @@ Revocations revoke(const fs::path& folder, const std::string& name) {
   for (const PoolKey::Issued& issued : key.issued) {
     if (issued.revoked) revocations.add(key.seed, issued.credential.public_key);
   }
-  return revocations;
+  return {found->credential.role, revocations};
 }
 
 }  // namespace artel

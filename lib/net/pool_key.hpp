@@ -34,7 +34,12 @@ std::string to_text(const PoolKey& key);
 /// Writes a new pool file. A name is given out once, since it says whose a task is.
 void invite(const std::filesystem::path& folder, Role role, const std::string& name, const std::filesystem::path& file);
 
-/// Records it in pool.key, and gives all of the pool's revocations. It may be repeated.
-Revocations revoke(const std::filesystem::path& folder, const std::string& name);
+struct Revoked {
+  Role role;
+  Revocations all;  // Earlier ones too.
+};
+
+/// Records it in pool.key. It may be repeated.
+Revoked revoke(const std::filesystem::path& folder, const std::string& name);
 
 }  // namespace artel

@@ -209,8 +209,9 @@ struct Summary {
   TaskState state = TaskState::waiting;
   Duration age{};
   Duration elapsed{};  // Stops at the ending.
+  std::string user;
 
-  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed)
+  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, user)
 };
 
 /// Answered by Accepted once the posting, its graph and `files` are safe on the board's disk.

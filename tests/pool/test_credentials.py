@@ -7,7 +7,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from harness import artel, wait_until, write_task
+from harness import artel, is_alive, wait_until, write_task
 
 GREETING = {"greet": {"outputs": ["out"], "run": "echo hi > out"}}
 NOWHERE = {"wait": {"tags": ["nobody"], "run": "true"}}
@@ -29,6 +29,16 @@ def test_an_invited_user_works_at_once_and_until_revoked(pool):
     pool.start_board()
     assert "'ada' has been revoked" in artel("list", *ada, expect=3).stderr
     pool.artel("list")
+
+
+def test_revoking_a_user_ends_their_tasks_and_no_others(pool, stage):
+    pool.start("ann")
+    hers = artel("submit", write_task({"hold": {"run": stage.gate()}}), *invite(pool, "user", "ada")).stdout.strip()
+    other = pool.submit(NOWHERE)
+    (run,) = stage.wait_for("hold")
+    assert hers in artel("revoke", pool.folder / "keys", "ada").stdout
+    wait_until(lambda: not is_alive(run.pid), "her command has stopped")
+    assert {task["id"]: task["state"] for task in pool.json("list")} == {hers: "cancelled", other: "waiting"}
 
 
 def test_a_revoked_agent_stops_and_cannot_return(pool, background):

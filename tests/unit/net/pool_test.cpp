@@ -91,18 +91,18 @@ TEST_CASE_FIXTURE(PoolFolder, "a seal holds for one task and one graph, and only
   CHECK_MENTIONS(refusal(seal.substr(0, seal.size() - 1), task, graph), "cut short");
   CHECK_MENTIONS(refusal(seal_task(load_pool(*this / "board.pool"), task, graph), task, graph), "is no user");
   CHECK_MENTIONS(refusal(seal_task(load_pool(PoolFolder() / "user.pool"), task, graph), task, graph), "not signed");
-  revocations = revoke(path(), "user");
+  revocations = revoke(path(), "user").all;
   CHECK_MENTIONS(refusal(seal, task, graph), "revoked");
 }
 
 TEST_CASE_FIXTURE(PoolFolder, "revocations merge in any order, and only if the pool's key signed them") {
   const Key pool_key = load_pool(*this / "user.pool").pool_key;
-  const Revocations older = revoke(path(), "user");
-  const Revocations newer = revoke(path(), "agent");
+  const Revocations older = revoke(path(), "user").all;
+  const Revocations newer = revoke(path(), "agent").all;
   Revocations known;
   CHECK(known.merge(newer.encode(), pool_key));
   CHECK_FALSE(known.merge(older.encode(), pool_key));
-  CHECK_THROWS_AS(known.merge(revoke(PoolFolder().path(), "board").encode(), pool_key), InputError);
+  CHECK_THROWS_AS(known.merge(revoke(PoolFolder().path(), "board").all.encode(), pool_key), InputError);
   CHECK(known.encode() == newer.encode());
 }
 
