@@ -117,7 +117,7 @@ def test_init_makes_private_files_and_never_replaces_them():
 
 def test_init_records_several_boards():
     ended = artel("init", "keys", "--board", "127.0.0.1:7400", "127.0.0.1:7401", "--board", "[::1]:7402")
-    assert "all 3 boards are recorded" in ended.stderr
+    assert len(re.findall(r"artel board .* --listen ", ended.stdout)) == 2
     assert "[::1]:7402" in Path("keys/agent.pool").read_text()
 
 
