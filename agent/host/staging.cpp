@@ -18,6 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Even an empty parcel takes room in a message, and time to look through.
+constexpr std::uint64_t parcel_cost_min = 256;
+
 bool is_directory_path(std::string_view path) { return path.ends_with('/'); }
 
 /// Empty for a path at the top.
@@ -134,8 +137,9 @@ RunEnded collect(const Command& command, const Store& store, const fs::path& fol
   for (const auto& [kind, path, place] : order) {
     auto [blob, bytes] = adopt(store, folder, *path, kind);
     *place = blob;
-    if (!bytes || parcel_bytes + blob.size > parcels_total_bytes_max) continue;
-    parcel_bytes += blob.size;
+    const std::uint64_t cost = std::max(blob.size, parcel_cost_min);
+    if (!bytes || parcel_bytes + cost > parcels_total_bytes_max) continue;
+    parcel_bytes += cost;
     ended.parcels.push_back({blob.digest, std::move(*bytes)});
   }
   return ended;

@@ -77,7 +77,7 @@ def test_a_second_interrupt_leaves_at_once(pool, stage):
 
 
 def test_an_agent_leaves_for_its_time_limit(pool, stage):
-    task = start_chain(pool, stage, "--time-limit", "6s")
+    task = start_chain(pool, stage, "--time-limit", "10s")
     assert pool.daemons["ann"].wait() == 0
     pool.wait_for_event(task, "left", agent="ann", reason="its agent is near its time limit")
 
