@@ -16,6 +16,7 @@ COMMANDS = [
     "revoke",
     "board",
     "agent",
+    "drain",
     "launch",
     "submit",
     "wait",
