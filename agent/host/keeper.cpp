@@ -11,6 +11,7 @@
 #include "agent/host/channel.hpp"
 #include "agent/host/daemon.hpp"
 #include "agent/host/probe.hpp"
+#include "agent/host/process.hpp"
 #include "agent/host/scratch.hpp"
 #include "agent/host/staging.hpp"
 #include "agent/host/supervisor.hpp"
@@ -22,6 +23,14 @@ namespace {
 
 /// While it copies files, a keeper looks this often whether the run is still wanted.
 constexpr Duration interruption_delay_max = 20ms;
+
+/// Slurm signals a command just before its agent, which forgives a failure only once it has been signalled itself.
+constexpr std::chrono::milliseconds signal_lag_max = 1s;
+constexpr int shell_status_of_sigterm = 128 + SIGTERM;
+
+bool was_terminated(const Failure& failure) {
+  return failure.exit_code == shell_status_of_sigterm || failure.reason == describe_wait_status(SIGTERM);
+}
 
 std::optional<Order> next_order(Channel& channel) {
   do {
@@ -48,6 +57,7 @@ class Keeper {
       RunEnded ended = attempt(*command);
       if (ended.outcome == RunOutcome::failed && !has_room(store_.drafts())) ended = {.outcome = RunOutcome::disk_full};
       ended.duration = Loop::now() - start;
+      if (was_terminated(ended.failure)) is_interrupted_within(signal_lag_max);
       channel_.send(ended);
       scratch_.clear();
     }
@@ -85,8 +95,12 @@ class Keeper {
     const TimePoint now = Loop::now();
     if (now - last_heeded_ < interruption_delay_max) return;
     last_heeded_ = now;
+    if (is_interrupted_within(0ms)) throw Interrupted{};
+  }
+
+  bool is_interrupted_within(std::chrono::milliseconds time) const {
     pollfd watch{channel_.descriptor(), POLLIN};
-    if (poll(&watch, 1, 0) > 0) throw Interrupted{};
+    return poll(&watch, 1, static_cast<int>(time.count())) > 0;
   }
 
   Channel& channel_;

@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::uint32_t jobs_max = 10'000;
 constexpr std::uint64_t mebibyte = 1 << 20;
-/// An agent starts to leave this long before its allocation ends.
-constexpr std::chrono::seconds leaving_time = 30s;
+/// An agent is gone this long before its allocation ends, which leaves time to delete its files.
+constexpr std::chrono::seconds cleaning_time = 30s;
 
 // Slurm keeps the script where its administrators can read it, so the script only names the pool file.
 // The agent is in a step, since only steps are told of a cancellation in time to leave in order.
@@ -38,7 +38,7 @@ if ((memory > 0)); then set -- "$@" --memory="$memory"M; fi
 limit={limit}
 end=$(SLURM_TIME_FORMAT=%s squeue --noheader --format='%A %e' --jobs="$SLURM_JOB_ID" | sed -n "s/^$SLURM_JOB_ID //p")
 if [[ $end =~ ^[0-9]+$ ]]; then
-  left=$((end - $(date +%s) - {leaving}))
+  left=$((end - $(date +%s) - {cleaning}))
   limit=$((left < 1 ? 1 : left < limit ? left : limit))
 fi
 "$scratch/artel" agent --pool=agent.pool --dir="$scratch/data" --time-limit="$limit" "$@"
@@ -61,7 +61,7 @@ std::string batch_script(const Arguments& arguments) {
   const std::string node_script =
       fmt::format(node_form, fmt::arg("scratch", scratch ? shell_word(*scratch) : R"("${TMPDIR:-/tmp}")"),
                   fmt::arg("prefix", name ? shell_word(*name + "-") : ""), fmt::arg("limit", limit.count()),
-                  fmt::arg("leaving", leaving_time.count()));
+                  fmt::arg("cleaning", cleaning_time.count()));
   Words taken = requests();
   taken.emplace_back("--name");
   return fmt::format(batch_form, fmt::arg("node_script", shell_word(node_script)),
@@ -77,7 +77,8 @@ Words sbatch_command(const Arguments& arguments, const std::string& job_name, co
     command.push_back(fmt::format("--mem={}M", (*memory + mebibyte - 1) / mebibyte));
   }
   if (const auto limit = time_limit_of(arguments)) {
-    command.push_back(fmt::format("--time={}", std::chrono::ceil<std::chrono::minutes>(*limit + leaving_time).count()));
+    command.push_back(
+        fmt::format("--time={}", std::chrono::ceil<std::chrono::minutes>(*limit + cleaning_time).count()));
   }
   for (const std::string& option : arguments.all("SBATCH_OPTION")) command.push_back(option);
   return command;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "agent/host/daemon.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/launch/common.hpp"
 #include "cli/launch/launch.hpp"
@@ -15,6 +16,7 @@ namespace artel::cli {
 namespace {
 
 constexpr std::size_t unit_name_max = 200;
+constexpr Duration exit_time = 20s;
 constexpr std::string_view unit_heading = "# Written by `artel launch systemd`";
 
 constexpr const char* unit_form = R"({heading}, which may replace it. Make changes with `systemctl edit`.
@@ -29,6 +31,7 @@ RestartSec=5
 RestartPreventExitStatus=3
 # The daemon ends its own commands, and outlives one that runs out of memory.
 KillMode=mixed
+TimeoutStopSec={stop_seconds}
 OOMPolicy=continue
 
 [Install]
@@ -64,11 +67,7 @@ std::optional<std::string> plain_name(const Arguments& arguments, const std::str
 Subcommand daemon_for(const Pool& pool, const Arguments& arguments) {
   const bool is_board = pool.own.role == Role::board;
   Subcommand daemon = is_board ? board_command() : agent_command();
-  if (is_board) {
-    timing_of(arguments);
-  } else {
-    pool_for_agents(arguments);
-  }
+  if (!is_board) require_role(pool, Role::agent);
   for (const Option& option : (is_board ? agent_command() : board_command()).options) {
     if (arguments.has(option.name) && std::ranges::count(daemon.options, option.name, &Option::name) == 0) {
       throw InputError(fmt::format("{} is not an option of the {}, whose pool file this is", option.name, daemon.name));
@@ -91,6 +90,12 @@ std::string command_of(const Subcommand& daemon, const Pool& pool, const Argumen
                   arguments.has("--dir") ? absolute(arguments.required("--dir")) : usual_dir);
   for (const std::string& word : words_for(daemon, arguments)) command += fmt::format(R"( "{}")", unit_text(word));
   return command;
+}
+
+/// systemd kills a daemon that takes longer to leave. Throws if an option is bad.
+std::chrono::seconds stop_time(const Arguments& arguments) {
+  const Manners manners = agent_options(arguments).manners;
+  return std::chrono::ceil<std::chrono::seconds>(manners.grace + manners.park_time + exit_time);
 }
 
 std::filesystem::path units_folder(const Arguments& arguments) {
@@ -116,6 +121,7 @@ ExitCode launch_systemd(const Arguments& arguments) {
       fmt::arg("account",
                user ? fmt::format("User={}\nStateDirectory={}\nStateDirectoryMode=0700\n", *user, name) : ""),
       fmt::arg("command", command_of(daemon, pool, arguments, usual_dir)),
+      fmt::arg("stop_seconds", stop_time(arguments).count()),
       fmt::arg("target", user ? "multi-user.target" : "default.target"));
 
   const std::filesystem::path file = units_folder(arguments) / (name + ".service");

@@ -1,12 +1,14 @@
 import argparse
 import sys
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 
-from . import faults, overhead, transfer
-from .figures import Figure, tabulate
+from . import crowd, faults, overhead, transfer
+from .figures import Figure, Sample, tabulate
 
 # Each with its usual number of repeats.
-SECTIONS = {
+SECTIONS: dict[str, tuple[Callable[[], Sample], int]] = {
     "bag": (overhead.bag, 5),
     "chain": (overhead.chain, 5),
     "transfer": (transfer.transfer, 3),
@@ -14,6 +16,7 @@ SECTIONS = {
     "freeze": (faults.freeze, 3),
     "board": (faults.board, 3),
     "saturation": (faults.saturation, 1),
+    "crowd": (crowd.crowd, 1),
 }
 
 
@@ -23,11 +26,16 @@ def main() -> None:
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--repeats", type=int, metavar="N", help="of each section (default: 1 to 5, by its length)")
+    parser.add_argument("--crowd", type=int, default=crowd.AGENTS, metavar="N", help="agents (default: %(default)s)")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section is called {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
     if arguments.repeats is not None and arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
+    if arguments.crowd < crowd.AGENTS_MIN:
+        parser.error(f"--crowd must be at least {crowd.AGENTS_MIN}")
+    measures = {name: measure for name, (measure, _) in SECTIONS.items()}
+    measures["crowd"] = partial(crowd.crowd, arguments.crowd)
 
     repeats = {name: arguments.repeats or SECTIONS[name][1] for name in arguments.sections or SECTIONS}
     samples: dict[Figure, list[float]] = defaultdict(list)
@@ -35,8 +43,7 @@ def main() -> None:
     for turn in range(1, max(repeats.values()) + 1):
         for name in (name for name, count in repeats.items() if turn <= count):
             print(f"{name}, {turn} of {repeats[name]}", file=sys.stderr)
-            measure, _ = SECTIONS[name]
-            for figure, value in measure().items():
+            for figure, value in measures[name]().items():
                 samples[figure].append(value)
     print(tabulate(samples))
 
