@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "agent/community/second_copies.hpp"
 
@@ -175,12 +176,14 @@ void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded
                          .duration = ended.duration,
                          .exposure = exposure_after(view, subtask, ended.duration)});
 
+  std::unordered_map<Digest, const Parcel*> parcels;
+  for (const Parcel& parcel : ended.parcels) parcels[parcel.digest] = &parcel;
   for (std::size_t index = 0; index < ended.outputs.size(); ++index) {
     const FileId output = graph[subtask].outputs[index];
-    const auto parcel = std::ranges::find(ended.parcels, ended.outputs[index].digest, &Parcel::digest);
+    const auto parcel = parcels.find(ended.outputs[index].digest);
     const auto tell = [&](SeatId seat) {
       if (seat == replica_.me) return;
-      parcel == ended.parcels.end() ? replica_.rush_to(seat) : replica_.rush_to(seat, *parcel);
+      parcel == parcels.end() ? replica_.rush_to(seat) : replica_.rush_to(seat, *parcel->second);
     };
     for (const SubtaskId reader : graph.readers(output)) {
       if (view.lineage().is_needed(reader)) tell(view.claims()[reader].owner);

@@ -134,6 +134,7 @@ void Lineage::update_availability(FileId file) {
   if (std::exchange(state.unavailable, unavailable) == unavailable) return;
   for (const SubtaskId reader : graph_.readers(file)) {
     recount(subtasks_[reader].unavailable_inputs, !unavailable, unavailable);
+    if (subtasks_[reader].unavailable_inputs != (unavailable ? 1 : 0)) continue;  // Only the first and last matter.
     changes_.push_back(reader);
   }
   update_loss(file);
@@ -145,7 +146,7 @@ void Lineage::update_loss(FileId file) {
   if (std::exchange(state.lost, lost) == lost) return;
   const SubtaskId maker = *graph_.task().files[file].maker;
   recount(subtasks_[maker].lost_outputs, !lost, lost);
-  upward_.push(maker);
+  if (subtasks_[maker].lost_outputs == (lost ? 1 : 0)) upward_.push(maker);
 }
 
 void Lineage::update_need(SubtaskId subtask) {
