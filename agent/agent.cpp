@@ -23,7 +23,7 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   if (housekeeping_.is_due()) make_room();
   advance_engagements();
   if (mode_ == Mode::choose_task) choose_task();
-  report_to_board();
+  report_to_boards();
   set_timer();
   const bool has_withdrawn = withdrawal_.is_for_good() && engagements_.empty() && !node_.is_running();
   if ((has_withdrawn || withdrawal_.is_out_of_time()) && !std::exchange(exited_, true)) node_.emit(Exit{});
@@ -80,7 +80,7 @@ void Agent::on(Received& received) {
                  [&](Ended& ended) { on_ended(ended.task); },
                  [&](Notices& notices) {
                    if (!from_board) return;
-                   notices_ = std::move(notices.notices);
+                   notices_[from] = std::move(notices.notices);
                    wake_to_choose();
                  },
                  [&](Admission& admission) {
@@ -99,7 +99,10 @@ void Agent::on(Received& received) {
 
 void Agent::on(const Closed& closed) {
   // The greeting waits in the socket, and reaches a restarted board the moment it listens.
-  if (node_.boards.on_closed(closed.address)) presence_due_ = true;
+  if (node_.boards.on_closed(closed.address)) {
+    report_to(closed.address);
+    wake_to_choose();
+  }
   for_each_seat([&](Seat& seat) { seat.on_closed(closed.address); });
 }
 
@@ -148,10 +151,10 @@ void Agent::on(const OwnerSeen& owner) {
 void Agent::on_beat() {
   ++node_.beat;
   if (!engagements_.empty() || node_.beat % idle_beats_between_reports == 0) presence_due_ = true;
-  for (Address& silent : node_.boards.on_beat(node_.config.timing.patience)) {
-    node_.emit(HangUp{std::move(silent)});
-    presence_due_ = true;
-    notices_.clear();
+  for (const Address& silent : node_.boards.on_beat(node_.config.timing.patience)) {
+    node_.emit(HangUp{silent});
+    report_to(silent);
+    notices_.erase(silent);
   }
   if (std::erase_if(cooling_until_beat_, [this](const auto& task) { return task.second <= node_.beat; }) > 0) {
     presence_due_ = true;
@@ -161,7 +164,9 @@ void Agent::on_beat() {
 }
 
 void Agent::on_ended(TaskId task) {
-  std::erase_if(notices_, [task](const Notice& notice) { return notice.task == task; });
+  for (auto& [board, notices] : notices_) {
+    std::erase_if(notices, [task](const Notice& notice) { return notice.task == task; });
+  }
   const auto engagement = engagements_.find(task);
   if (engagement == engagements_.end()) return;
   engagement->second->close();
@@ -238,19 +243,25 @@ void Agent::choose_task() {
   if (applying || node_.withdrawing || node_.disk_full) return;
 
   const Resources offer = node_.offer(node_.unseated_cores()).resources;
-  auto best = notices_.end();
-  for (auto notice = notices_.begin(); notice != notices_.end(); ++notice) {
-    if (engagements_.contains(notice->task) || cooling_until_beat_.contains(notice->task)) continue;
-    if (!notice->vacancy.spare && useful_cores(notice->vacancy, offer) == 0) continue;
-    if (best == notices_.end() || appeal_of(*notice) > appeal_of(*best)) best = notice;
+  const Notice* best = nullptr;
+  for (const auto& [board, notices] : notices_) {
+    for (const Notice& notice : notices) {
+      // One board at a time hands out a task's seats, or each would have a community founded.
+      if (node_.boards.speaker_for(notice.home) != board) continue;
+      if (engagements_.contains(notice.task) || cooling_until_beat_.contains(notice.task)) continue;
+      if (!notice.vacancy.spare && useful_cores(notice.vacancy, offer) == 0) continue;
+      if (best == nullptr || appeal_of(notice) > appeal_of(*best)) best = &notice;
+    }
   }
-  if (best == notices_.end()) return;
-  engagements_[best->task] = std::make_unique<Engagement>(node_, best->task);
+  if (best == nullptr) return;
+  const TaskId task = best->task;
+  const Address& board = node_.boards.speaker_for(best->home);
+  engagements_[task] = std::make_unique<Engagement>(node_, task, board);
   unseated_cores_ = 0;
-  notices_.erase(best);
+  std::erase_if(notices_[board], [task](const Notice& notice) { return notice.task == task; });
 }
 
-void Agent::report_to_board() {
+void Agent::report_to_boards() {
   if (mode_ == Mode::init) return;
   std::vector<SeatReport> seats;
   Mode mode = mode_;
@@ -268,8 +279,17 @@ void Agent::report_to_board() {
   presence_.agent = {config.name, config.address, config.resources, node_.gauge.speed(), mode};
   if (node_.withdrawing) presence_.agent.resources.cores = 0;
   presence_.seats = std::move(seats);
-  node_.send(config.board, presence_);
-  node_.boards.on_asked(config.board);
+  for (const Address& board : config.boards) report_to(board);
+}
+
+void Agent::report_to(const Address& board) {
+  Presence presence = presence_;
+  std::erase_if(presence.seats, [&](const SeatReport& report) {
+    const auto engagement = engagements_.find(report.task);
+    return report.applying && (engagement == engagements_.end() || engagement->second->board() != board);
+  });
+  node_.send(board, std::move(presence));
+  node_.boards.on_asked(board);
 }
 
 void Agent::set_timer() {

@@ -50,7 +50,8 @@ class Agent {
   void advance_engagements();
   void wake_to_choose();
   void choose_task();
-  void report_to_board();
+  void report_to_boards();
+  void report_to(const Address& board);
   void set_timer();
 
   Node node_;
@@ -58,7 +59,7 @@ class Agent {
   Withdrawal withdrawal_{node_};
   Mode mode_ = Mode::init;
   std::map<TaskId, std::unique_ptr<Engagement>> engagements_;
-  std::vector<Notice> notices_;
+  std::map<Address, std::vector<Notice>> notices_;  // By board.
   std::map<TaskId, std::uint64_t> cooling_until_beat_;
   std::deque<TaskId> recently_ended_;
   std::uint32_t unseated_cores_ = 0;

@@ -13,8 +13,12 @@ constexpr std::uint64_t beats_after_failed_load = 8;
 
 }  // namespace
 
-Engagement::Engagement(Node& node, TaskId task)
-    : node_(node), task_(task), id_(SeatId{node.random.next() | 1U}), applied_at_beat_(node.beat) {
+Engagement::Engagement(Node& node, TaskId task, Address board)
+    : node_(node),
+      task_(task),
+      board_(std::move(board)),
+      id_(SeatId{node.random.next() | 1U}),
+      applied_at_beat_(node.beat) {
   node.seat_cores(id_, node.unseated_cores());
   go(Trigger::applied);
 }
@@ -26,14 +30,14 @@ void Engagement::on_admission(const Admission& admission) {
   admitted_ = node_.now;
   cooling_beats_ = beats_after_leaving;
   node_.seat_cores(id_, std::min(admission.cores, node_.cores_of(id_)));
-  node_.emit(LoadGraph{id_, admission.graph, node_.config.board, task_, admission.seal});
+  node_.emit(LoadGraph{id_, admission.graph, board_, task_, admission.seal});
 }
 
 void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
   if (loaded.seat != id_ || closed_) return;
   if (loaded.graph) {
     node_.stored.insert(admission_->graph);
-    seat_ = std::make_unique<Seat>(node_, *admission_, admitted_, loaded.graph);
+    seat_ = std::make_unique<Seat>(node_, board_, *admission_, admitted_, loaded.graph);
     return;
   }
   node_.log(LogLevel::warning, fmt::format("task {}: cannot load it: {}", to_string(task_), loaded.problem));
@@ -42,7 +46,8 @@ void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
 }
 
 void Engagement::on_beat() {
-  if (is_applying() && node_.beat - applied_at_beat_ > node_.config.timing.patience) close();
+  const bool can_apply_elsewhere = !node_.boards.is_answering(board_) && node_.boards.after(board_) != board_;
+  if (is_applying() && (can_apply_elsewhere || node_.beat - applied_at_beat_ > node_.config.timing.patience)) close();
   if (seat() != nullptr) seat_->on_beat();
 }
 

@@ -12,7 +12,7 @@ namespace artel {
 class Engagement {
  public:
   /// Applies with all unseated cores, which stay reserved until the board answers.
-  Engagement(Node& node, TaskId task);
+  Engagement(Node& node, TaskId task, Address board);
 
   void on_admission(const Admission& admission);
   void on_graph_loaded(const GraphLoaded& loaded);
@@ -25,6 +25,8 @@ class Engagement {
   /// Null until the graph is loaded, and once the seat is closed.
   Seat* seat() const { return seat_ && seat_->phase() != Seat::Phase::closed ? seat_.get() : nullptr; }
   SeatId id() const { return id_; }
+  /// Where it applies.
+  const Address& board() const { return board_; }
   Mode mode() const { return mode_; }
   bool is_applying() const { return !admission_ && !closed_; }
   bool is_over() const { return mode_ == Mode::choose_task; }
@@ -38,6 +40,7 @@ class Engagement {
 
   Node& node_;
   TaskId task_;
+  Address board_;
   SeatId id_;
   Mode mode_ = Mode::choose_task;
   std::uint64_t applied_at_beat_;

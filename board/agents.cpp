@@ -43,8 +43,7 @@ void Board::on_presence(const Address& from, Presence presence) {
   if (agent == nullptr) return;
   for (const SeatReport& report : agent->presence.seats) {
     if (report.applying) send(from, admit(agent->presence, report));
-    if (const Dossier* dossier = find(report.task); dossier != nullptr && dossier->record.ending)
-      send(from, Ended{report.task});
+    if (has_ended(report.task)) send(from, Ended{report.task});
   }
   send(from, Notices{notices_for(agent->presence, notices())});
   answer_waiting(waiting_for_agents_, true);
@@ -56,6 +55,7 @@ Admission Board::admit(const Presence& applicant, const SeatReport& application)
   if (dossier == nullptr || !dossier->is_open()) return admission;
 
   if (!directory_.seats(application.task).contains(application.seat)) {
+    if (is_held_back(application.task)) return admission;
     const Demand vacancy = dossier->vacancy(directory_.seats(application.task));
     Resources offer = applicant.agent.resources;
     offer.cores = application.cores;
@@ -73,27 +73,23 @@ Admission Board::admit(const Presence& applicant, const SeatReport& application)
   return admission;
 }
 
+bool Board::has_ended(TaskId task) {
+  const Dossier* dossier = find(task);
+  return dossier != nullptr ? dossier->record.ending.has_value() : catalogue_.is_forgotten(task);
+}
+
 /// A task that we do not know gets no answer: this may be the wrong board, and its members should keep their work.
 Dossier* Board::open_dossier_for(TaskId task, const Address& member) {
+  if (has_ended(task)) send(member, Ended{task});
   Dossier* dossier = find(task);
   if (dossier == nullptr) return nullptr;
-  if (dossier->record.ending) send(member, Ended{task});
   return !dossier->record.ending && dossier->memory == Dossier::Memory::loaded ? dossier : nullptr;
 }
 
 void Board::on_sync(const Address& from, const Sync& sync) {
   Dossier* dossier = open_dossier_for(sync.task, from);
   if (dossier == nullptr) return;
-  const std::uint64_t demand_before = dossier->demand_revision();
-  bool learned = false;
-  for (const Span& span : sync.spans) {
-    std::optional<Span> added = dossier->merge(span);
-    if (!added) continue;
-    learned = true;
-    effects_.emplace_back(SaveSpan{sync.task, std::move(*added)});
-  }
-  if (dossier->demand_revision() != demand_before) to_announce_.insert(sync.task);
-  if (learned) answer_waiting(dossier->followers, true);
+  absorb(*dossier, sync.spans);
   if (sync.ping || sync.rewind || !dossier->journals.covers(sync.cursors))
     send_journals(from, *dossier, sync.from, sync.cursors);
 }
@@ -122,10 +118,10 @@ std::vector<Notice> Board::notices() const {
   for (const TaskId task : in_memory_) {
     const Dossier& dossier = dossiers_.at(task);
     Demand vacancy = dossier.vacancy(directory_.seats(task));
-    if (vacancy.wants.empty() && !vacancy.spare) continue;
+    if ((vacancy.wants.empty() && !vacancy.spare) || is_held_back(task)) continue;
     const Posting& posting = dossier.record.posting;
     notices.push_back({task, std::move(vacancy), now_ - dossier.record.posted, posting.deadline,
-                       posting.reward / std::max(posting.subtasks, 1U)});
+                       posting.reward / std::max(posting.subtasks, 1U), posting.home});
   }
   std::ranges::stable_sort(notices, std::greater{}, appeal_of);
   return notices;

@@ -11,46 +11,62 @@ constexpr std::uint64_t beats_in_memory_after_a_read = 20;
 
 }  // namespace
 
+Board::Board(BoardConfig config) : config_(std::move(config)) {
+  if (config_.boards.size() < 2) return;
+  for (const Address& address : config_.boards) siblings_.try_emplace(address, config_.timing.patience);
+}
+
 BoardEffects Board::handle(BoardEvent event, TimePoint now) {
   now_ = now;
   std::visit([this](auto& alternative) { this->on(alternative); }, event);
+  follow_leads();
   announce();
   return std::exchange(effects_, {});
 }
 
 void Board::on(Opened& opened) {
+  for (const TaskId task : opened.forgotten) catalogue_.forget(task);
   for (TaskRecord& record : opened.records) {
     const TaskId task = record.posting.task;
     Dossier& dossier = dossiers_.try_emplace(task, std::move(record)).first->second;
     dossier.posted = true;
+    catalogue_.touch(task);
     if (!dossier.record.ending) recall(dossier);
   }
-  effects_.emplace_back(WakeAt{now_ + timing_.heartbeat});
+  inquire(true);
+  effects_.emplace_back(WakeAt{now_ + config_.timing.heartbeat});
 }
 
 void Board::on(Received& received) {
   if (received.role == Role::agent) serve_agent(received);
   if (received.role == Role::user) serve_user(received, true);
+  if (received.role == Role::board) serve_sibling(received);
 }
 
-void Board::on(const Closed& closed) { directory_.on_closed(closed.address, to_announce_); }
+void Board::on(const Closed& closed) {
+  directory_.on_closed(closed.address, to_announce_);
+  const auto sibling = siblings_.find(closed.address);
+  if (sibling == siblings_.end()) return;
+  if (sibling->second.is_answering()) announce_all();
+  sibling->second.on_closed();
+}
 
 void Board::on(const Woken& /*woken*/) {
   ++beat_;
-  effects_.emplace_back(WakeAt{now_ + timing_.heartbeat});
-  directory_.on_beat(timing_.patience, to_announce_);
+  effects_.emplace_back(WakeAt{now_ + config_.timing.heartbeat});
+  directory_.on_beat(config_.timing.patience, to_announce_);
+  look_after_siblings();
   answer_waiting(waiting_for_agents_, false);
   for (const TaskId task : std::set(in_memory_)) {
     Dossier& dossier = dossiers_.at(task);
     answer_waiting(dossier.followers, false);
-    if (dossier.graph_lost && dossier.is_open() && summary(dossier).state == TaskState::waiting) {
-      close(dossier, {TaskState::failed, "the board's copy of the task has gone bad; submit it again"});
-    }
+    if (dossier.graph_lost && dossier.is_open()) replace_graph(dossier);
     if (dossier.record.ending && beat_ > dossier.last_read_beat + beats_in_memory_after_a_read) {
       dossier.unload();
       in_memory_.erase(task);
     }
   }
+  sweep_if_due();
 }
 
 void Board::on(const Committed& committed) {
@@ -59,6 +75,14 @@ void Board::on(const Committed& committed) {
         Log{LogLevel::warning, fmt::format("task {}: {}", to_string(committed.task), committed.problem)});
   }
   Dossier& dossier = dossiers_.at(committed.task);
+  if (committed.problem.empty() && !committed.lacking.empty() && gather(dossier, committed.lacking)) return;
+  dossier.gathering.reset();
+  const bool is_copy = std::exchange(dossier.copied_from, std::nullopt).has_value();
+  if (committed.problem.empty() && committed.lacking.empty()) {
+    catalogue_.touch(committed.task);
+    for (auto& [address, sibling] : siblings_) sibling.pursue(committed.task);
+    if (!is_copy) inquire(true);
+  }
   dossier.posted ? on_ending_committed(dossier, committed) : on_posting_committed(dossier, committed);
 }
 
@@ -66,6 +90,7 @@ void Board::on(Recalled& recalled) {
   Dossier& dossier = dossiers_.at(recalled.task);
   for (const Span& span : recalled.spans) dossier.merge(span);
   if (dossier.record.ending) dossier.record.ending->manifest = std::move(recalled.manifest);
+  dossier.record.shipped = std::move(recalled.shipped);
   dossier.memory = Dossier::Memory::loaded;
   dossier.last_read_beat = beat_;
   in_memory_.insert(recalled.task);
@@ -102,12 +127,36 @@ void Board::resume(std::vector<Received>& requests) {
   for (Received& request : std::exchange(requests, {})) on(request);
 }
 
+bool Board::absorb(Dossier& dossier, std::span<const Span> spans) {
+  const TaskId task = dossier.record.posting.task;
+  const std::uint64_t demand_before = dossier.demand_revision();
+  bool learned = false;
+  for (const Span& span : spans) {
+    std::optional<Span> added = dossier.merge(span);
+    if (!added) continue;
+    learned = true;
+    effects_.emplace_back(SaveSpan{task, std::move(*added)});
+  }
+  if (!learned) return false;
+  if (dossier.demand_revision() != demand_before) to_announce_.insert(task);
+  catalogue_.touch(task);
+  answer_waiting(dossier.followers, true);
+  return true;
+}
+
 void Board::close(Dossier& dossier, Ending ending) {
   ending.elapsed = summary(dossier).age;
-  Commit commit{{dossier.record.posting, dossier.record.posted, ending}};
-  for (const ResultFile& result : ending.manifest) commit.files.push_back(result.blob.digest);
   dossier.closing = std::move(ending);
-  effects_.emplace_back(std::move(commit));
+  commit(dossier);
+}
+
+void Board::commit(const Dossier& dossier, const std::set<Digest>& excused) {
+  Commit request{dossier.record};
+  request.record.ending = dossier.closing;
+  for (const Blob& file : dossier.files_to_commit()) {
+    if (!excused.contains(file.digest)) request.files.push_back(file.digest);
+  }
+  effects_.emplace_back(std::move(request));
 }
 
 void Board::on_posting_committed(Dossier& dossier, const Committed& committed) {
@@ -145,6 +194,7 @@ void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
   effects_.emplace_back(
       Log{LogLevel::info, fmt::format("task {}: {}", to_string(committed.task), to_string(ending->state))});
   dossier.record.ending = std::move(ending);
+  release_parked(dossier);
   dossier.last_read_beat = beat_;
   answer_waiting(dossier.followers, false);
   for (const auto& [seat, seated] : directory_.seats(committed.task)) {

@@ -3,15 +3,27 @@
 #include <map>
 #include <set>
 
+#include "board/catalogue.hpp"
 #include "board/dossier.hpp"
+#include "board/sibling.hpp"
 
 namespace artel {
 
+struct BoardConfig {
+  Timing timing;
+  std::vector<Address> boards;  // The pool's, this one among them.
+  Duration keep = keep_default;
+  std::uint64_t instance = 1;  // Never zero, and differs at each start.
+};
+
 /// All that a board decides. It keeps postings, journals and endings, and says who is around; it assigns nothing, and
-/// does no I/O. board.cpp has its own life, agents.cpp its answers to agents, and users.cpp those to users.
+/// does no I/O. board.cpp has its own life and forgetting.cpp the end of its tasks'; agents.cpp, users.cpp and
+/// siblings.cpp have its dealings with each of those.
 class Board {
  public:
-  explicit Board(Timing timing) : timing_(timing) {}
+  explicit Board(BoardConfig config);
+  Board(const Board&) = delete;
+  Board& operator=(const Board&) = delete;
 
   BoardEffects handle(BoardEvent event, TimePoint now);
 
@@ -23,6 +35,7 @@ class Board {
   void on(const Committed& committed);
   void on(Recalled& recalled);
   void on(const FileLost& lost);
+  void on(const FileCopied& copied);
 
   void send(const Address& to, Message message) { effects_.emplace_back(Send{to, std::move(message)}); }
   Dossier* find(TaskId task);
@@ -30,7 +43,10 @@ class Board {
   bool ensure_loaded(Dossier& dossier, Received& request);
   void recall(Dossier& dossier);
   void resume(std::vector<Received>& requests);
+  /// False if the spans held nothing new.
+  bool absorb(Dossier& dossier, std::span<const Span> spans);
   void close(Dossier& dossier, Ending ending);
+  void commit(const Dossier& dossier, const std::set<Digest>& excused = {});
   void on_posting_committed(Dossier& dossier, const Committed& committed);
   void on_ending_committed(Dossier& dossier, const Committed& committed);
 
@@ -42,7 +58,9 @@ class Board {
   void on_conclude(Received& received, const Conclude& conclude);
   void send_journals(const Address& to, const Dossier& dossier, SeatId seat, std::span<const Cursor> cursors);
   std::vector<Notice> notices() const;
+  void announce_all() { to_announce_.insert(in_memory_.begin(), in_memory_.end()); }
   void announce();
+  bool has_ended(TaskId task);
 
   void serve_user(Received& received, bool may_wait);
   void on_post(Received& received, const Post& post);
@@ -53,8 +71,29 @@ class Board {
   void on_drain(Received& received, const Drain& drain, bool may_wait);
   void answer_waiting(std::vector<Received>& requests, bool may_wait_on);
   Summary summary(const Dossier& dossier) const;
+  Page page_of(const Dossier& dossier, Cursors reader) const;
 
-  Timing timing_;
+  void serve_sibling(Received& received);
+  void inquire(bool has_news);
+  void look_after_siblings();
+  void on_inquiry(const Address& from, const Inquiry& inquiry);
+  void on_inventory(const Address& from, const Inventory& inventory);
+  void follow_leads();
+  void on_transcribe(Received& received, const Transcribe& request);
+  void on_transcript(const Address& from, Transcript& transcript);
+  /// Nobody is invited to a task on which a sibling may know better.
+  bool is_held_back(TaskId task) const;
+  std::vector<Address> sources_for(const Dossier& dossier) const;
+  /// Asks the siblings for files, and then commits again. False if there is nobody to ask, or they have been asked.
+  bool gather(Dossier& dossier, const std::vector<Digest>& lacking);
+  void replace_graph(Dossier& dossier);
+
+  /// Its dossier, if it has one, must not be waiting for the disk.
+  void forget(TaskId task);
+  void release_parked(const Dossier& dossier);
+  void sweep_if_due();
+
+  BoardConfig config_;
   TimePoint now_;
   std::uint64_t beat_ = 0;
   BoardEffects effects_;
@@ -63,6 +102,14 @@ class Board {
   std::set<TaskId> in_memory_;  // Every open task, and the ended ones that somebody is reading.
   std::set<TaskId> to_announce_;
   std::vector<Received> waiting_for_agents_;
+
+  Catalogue catalogue_;
+  std::map<Address, Sibling> siblings_;
+  Errands errands_{effects_};
+
+  Sweep next_sweep_;
+  TimePoint sweep_due_ = TimePoint::min();
+  TimePoint idle_sweep_due_ = TimePoint::min();
 };
 
 }  // namespace artel

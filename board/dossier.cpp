@@ -9,6 +9,7 @@ std::optional<Span> Dossier::merge(const Span& span) {
   const bool founded = !journals.empty();
   journals.merge(span, [&](SeatId author, const Entry& entry) {
     added.entries.push_back(entry);
+    if (const auto* file = std::get_if<Parked>(&entry.fact)) parked.insert(file->digest);
     const auto* wanted = std::get_if<Wanted>(&entry.fact);
     if (wanted == nullptr || Edition{wanted->epoch, author} < wanted_edition_) return;
     wanted_edition_ = {wanted->epoch, author};
@@ -22,8 +23,26 @@ std::optional<Span> Dossier::merge(const Span& span) {
 
 void Dossier::unload() {
   journals = {};
-  record.ending->manifest = {};
+  record.ending->manifest = std::vector<ResultFile>();
+  record.shipped = std::vector<Blob>();
+  parked.clear();
   memory = Memory::on_disk;
+}
+
+std::vector<Blob> Dossier::files_to_commit() const {
+  std::vector<Blob> files;
+  if (closing) {
+    for (const ResultFile& result : closing->manifest) files.push_back(result.blob);
+  } else {
+    files = record.shipped;
+    files.push_back(record.posting.graph);
+  }
+  return files;
+}
+
+std::optional<Duration> Dossier::ended_for(TimePoint now) const {
+  if (!record.ending) return std::nullopt;
+  return std::max<Duration>(now - record.posted - record.ending->elapsed, 0s);
 }
 
 Demand Dossier::vacancy(const AgentDirectory::Seats& seats) const {
@@ -41,12 +60,12 @@ Summary Dossier::summary(const AgentDirectory::Seats& seats, TimePoint now) cons
   const Posting& posting = record.posting;
   const Duration age = std::max<Duration>(now - record.posted, 0s);
   if (record.ending) {
-    return {posting.task,         posting.name, posting.graph,         posting.subtasks,
-            record.ending->state, age,          record.ending->elapsed};
+    return {posting.task,         posting.name, posting.graph,          posting.subtasks,
+            record.ending->state, age,          record.ending->elapsed, posting.home};
   }
   const bool worked_on = std::ranges::any_of(seats, [](const auto& seat) { return seat.second.resources.cores > 0; });
   const TaskState state = worked_on ? TaskState::running : TaskState::waiting;
-  return {posting.task, posting.name, posting.graph, posting.subtasks, state, age, age};
+  return {posting.task, posting.name, posting.graph, posting.subtasks, state, age, age, posting.home};
 }
 
 }  // namespace artel

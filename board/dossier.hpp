@@ -1,15 +1,17 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "board/directory.hpp"
-#include "board/effects.hpp"
+#include "board/errands.hpp"
 #include "lib/journal/journals.hpp"
 
 namespace artel {
 
-/// What a board has on one task. It keeps the journals, and reads nothing in them but the wanted notice.
+/// What a board has on one task. It keeps the journals, and reads nothing in them but the wanted notice and
+/// what is parked.
 class Dossier {
  public:
   enum class Memory : std::uint8_t { on_disk, recalling, loaded };
@@ -25,6 +27,10 @@ class Dossier {
   /// Rises when the task could use somebody that it could not before.
   std::uint64_t demand_revision() const { return demand_revision_; }
   Demand vacancy(const AgentDirectory::Seats& seats) const;
+  /// Those of the record that is on its way to the disk.
+  std::vector<Blob> files_to_commit() const;
+  /// None while it is open.
+  std::optional<Duration> ended_for(TimePoint now) const;
   Summary summary(const AgentDirectory::Seats& seats, TimePoint now) const;
 
   TaskRecord record;
@@ -34,6 +40,14 @@ class Dossier {
   std::optional<Ending> closing;  // On its way to the disk.
   bool graph_lost = false;
   std::uint64_t last_read_beat = 0;
+  std::set<Digest> parked;  // Every file that a member has ever put on a board.
+
+  // Of the record that is on its way to the disk.
+  std::optional<Address> copied_from;
+  std::optional<ErrandId> gathering;  // Siblings are asked once for the files that it lacks.
+
+  std::optional<ErrandId> graph_errand;
+  bool graph_lost_everywhere = false;
 
   /// Requests that wait for the disk.
   std::vector<Received> deferred;

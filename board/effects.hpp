@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lib/wire/effects.hpp"
+#include "lib/wire/transfer.hpp"
 
 // All that passes between a board's decisions and its host. The host stores in the order asked, and answers each
 // request exactly once, never from inside the call that made it.
@@ -16,11 +17,19 @@ struct TaskRecord {
   Posting posting;
   TimePoint posted;  // A board's clock counts from the Unix epoch, so this outlasts a restart.
   std::optional<Ending> ending;
+  std::vector<Blob> shipped;
 };
 
-/// The first event. Endings come without their manifests.
+/// How long a board keeps a task that has ended, unless it is told otherwise.
+inline constexpr Duration keep_default = std::chrono::days(30);
+
+/// How many forgotten tasks a board can name. An older one could come back from a board that was down all that time.
+inline constexpr std::size_t forgotten_named_max = 100'000;
+
+/// The first event. Records come without their shipped files and manifests.
 struct Opened {
   std::vector<TaskRecord> records;
+  std::vector<TaskId> forgotten;  // Oldest first.
 };
 
 /// Makes these files, the record and all spans saved before it survive a power cut. Answered by Committed.
@@ -51,10 +60,37 @@ struct Recalled {
   TaskId task{};
   std::vector<Span> spans;  // In the order saved.
   std::vector<ResultFile> manifest;
+  std::vector<Blob> shipped;
 };
 
-using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, Recalled, FileLost>;
-using BoardEffect = std::variant<Send, WakeAt, Log, Commit, SaveSpan, Recall>;
+/// Copies a file from another board's store into ours. Answered by FileCopied.
+struct CopyFile {
+  TransferId transfer{};
+  Blob blob;
+  Address from;
+};
+
+struct FileCopied {
+  TransferId transfer{};
+  TransferOutcome outcome = TransferOutcome::interrupted;
+};
+
+/// A file that a task had no more use for at that time. If it has been uploaded since, it is somebody else's.
+struct Release {
+  Digest digest;
+  TimePoint time;
+};
+
+/// Deletes tasks, and files that are neither `parked` nor named by a record that stays: at once those that were the
+/// deleted tasks' or are `released`, and any other once it has long waited for its posting. Nobody waits for it.
+struct Sweep {
+  std::vector<TaskId> forgotten;
+  std::vector<Release> released;
+  std::vector<Digest> parked;
+};
+
+using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, Recalled, FileLost, FileCopied>;
+using BoardEffect = std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, Recall, CopyFile, Sweep>;
 using BoardEffects = std::vector<BoardEffect>;
 
 }  // namespace artel

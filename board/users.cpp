@@ -32,6 +32,7 @@ void Board::serve_user(Received& received, bool may_wait) {
 void Board::on_post(Received& received, const Post& post) {
   const TaskId task = post.posting.task;
   if (const Dossier* dossier = find(task)) return send(received.from, Accepted{summary(*dossier)});
+  if (catalogue_.is_forgotten(task)) return send(received.from, Refused{"the task has ended, and been forgotten"});
   const auto is_open = [this](TaskId known) { return !dossiers_.at(known).record.ending; };
   if (in_memory_.size() >= open_tasks_max &&
       std::cmp_greater_equal(std::ranges::count_if(in_memory_, is_open), open_tasks_max)) {
@@ -39,12 +40,8 @@ void Board::on_post(Received& received, const Post& post) {
                                                    open_tasks_max)});
   }
 
-  const auto [dossier, is_new] = dossiers_.try_emplace(task, TaskRecord{post.posting, now_});
-  if (is_new) {
-    Commit commit{dossier->second.record, post.files};
-    commit.files.push_back(post.posting.graph.digest);
-    effects_.emplace_back(std::move(commit));
-  }
+  const auto [dossier, is_new] = dossiers_.try_emplace(task, TaskRecord{post.posting, now_, std::nullopt, post.files});
+  if (is_new) commit(dossier->second);
   dossier->second.deferred.push_back(std::move(received));
 }
 
@@ -86,10 +83,14 @@ void Board::on_read(Received& received, const Read& read, bool may_wait) {
   if (may_wait && read.wait && !dossier->record.ending && !dossier->journals.has_news_for(reader)) {
     return dossier->followers.push_back(std::move(received));
   }
-  Page page{.summary = summary(*dossier), .spans = dossier->journals.take_news(reader)};
-  page.more = dossier->journals.has_news_for(reader);
-  if (!page.more) page.ending = dossier->record.ending;
-  send(received.from, std::move(page));
+  send(received.from, page_of(*dossier, std::move(reader)));
+}
+
+Page Board::page_of(const Dossier& dossier, Cursors reader) const {
+  Page page{.summary = summary(dossier), .spans = dossier.journals.take_news(reader)};
+  page.more = dossier.journals.has_news_for(reader);
+  if (!page.more) page.ending = dossier.record.ending;
+  return page;
 }
 
 void Board::on_who_is_there(Received& received, const WhoIsThere& question, bool may_wait) {

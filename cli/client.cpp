@@ -28,7 +28,11 @@ Client::Client(const Arguments& arguments, LocalPool::Purpose purpose)
 }
 
 void Client::on_unanswered(bool is_first) {
-  if (is_first) note(fmt::format("the board at {} does not answer; trying again", printable(connection_.board())));
+  if (is_first) {
+    for (const Address& board : connection_.absent_boards()) {
+      note(fmt::format("the board at {} does not answer; trying again", printable(board)));
+    }
+  }
   if (local_) local_->revive_board();
 }
 

@@ -18,7 +18,7 @@ void AgentMachine::start() {
   come_up();
   agent_ = std::make_unique<Agent>(AgentConfig{.name = name,
                                                .address = address,
-                                               .board = "board:1",
+                                               .boards = world_.boards,
                                                .resources = resources,
                                                .timing = world_.timing,
                                                .manners = manners,

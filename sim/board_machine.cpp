@@ -1,6 +1,7 @@
 #include "sim/board_machine.hpp"
 
 #include "lib/base/overloaded.hpp"
+#include "lib/wire/codec.hpp"
 #include "sim/world.hpp"
 
 namespace artel::sim {
@@ -10,16 +11,19 @@ constexpr Duration database_time = 2ms;
 
 }  // namespace
 
-BoardMachine::BoardMachine(World& world) : Machine(world, "board", Role::board) {}
+BoardMachine::BoardMachine(World& world, std::string name) : Machine(world, std::move(name), Role::board) {
+  world.boards.push_back(address);
+}
 
 void BoardMachine::start() {
-  if (is_up()) return;
+  if (is_up() || destroyed_) return;
   come_up();
-  board_ = std::make_unique<Board>(world_.timing);
-  Opened opened;
+  board_ = std::make_unique<Board>(BoardConfig{world_.timing, world_.boards, world_.keep, world_.random.next() | 1U});
+  Opened opened{.forgotten = forgotten_};
   for (const auto& [task, saved] : saved_) {
     if (!saved.record) continue;
     TaskRecord& record = opened.records.emplace_back(*saved.record);
+    record.shipped.clear();
     if (record.ending) record.ending->manifest.clear();
   }
   handle(std::move(opened));
@@ -32,6 +36,29 @@ void BoardMachine::crash(bool power_cut) {
   for (auto& [task, saved] : saved_) saved.spans.resize(world_.random.between(saved.safe_spans, saved.spans.size()));
 }
 
+void BoardMachine::destroy() {
+  crash(world_.random.chance(0.5));
+  log("is gone for good");
+  destroyed_ = true;
+}
+
+const TaskRecord* BoardMachine::record(TaskId task) const {
+  const auto saved = saved_.find(task);
+  return saved != saved_.end() && saved->second.record ? &*saved->second.record : nullptr;
+}
+
+bool BoardMachine::has_ended(TaskId task) const {
+  return has_forgotten(task) || (record(task) != nullptr && record(task)->ending);
+}
+
+std::set<Digest> BoardMachine::files_of(const TaskRecord& record) {
+  std::set<Digest> files{record.posting.graph.digest};
+  for (const Blob& file : record.shipped) files.insert(file.digest);
+  if (!record.ending) return files;
+  for (const ResultFile& result : record.ending->manifest) files.insert(result.blob.digest);
+  return files;
+}
+
 void BoardMachine::handle(BoardEvent event) {
   for (BoardEffect& effect : board_->handle(std::move(event), now())) {
     std::visit(Overloaded{
@@ -40,12 +67,10 @@ void BoardMachine::handle(BoardEvent event) {
                    [this](Log& line) { log(line.text); },
                    [this](Commit& request) { after(database_time, [this, request] { commit(request); }); },
                    [this](SaveSpan& save) { saved_[save.task].spans.push_back(std::move(save.span)); },
-                   [this](Recall& recall) {
-                     after(database_time, [this, task = recall.task] {
-                       const Saved& saved = saved_.at(task);
-                       handle(Recalled{task, saved.spans, saved.record->ending.value_or(Ending{}).manifest});
-                     });
-                   },
+                   [this](Recall& request) { after(database_time, [this, request] { recall(request.task); }); },
+                   [this](HangUp& hang_up) { world_.network.hang_up(*this, hang_up.address); },
+                   [this](CopyFile& file) { copy(file); },
+                   [this](Sweep& request) { after(database_time, [this, request] { sweep(request); }); },
                },
                effect);
   }
@@ -58,15 +83,46 @@ void BoardMachine::commit(const Commit& commit) {
     if (!disk.files.contains(digest)) committed.lacking.push_back(digest);
   }
   if (committed.problem.empty() && committed.lacking.empty()) {
+    if (has_ended(task)) throw Violation("promise 1: a task that has ended on a board begins or ends there again");
     Saved& saved = saved_[task];
     saved.record = commit.record;
     saved.safe_spans = saved.spans.size();
     if (commit.record.ending) {
-      world_.checker.on_ending(task, *commit.record.ending, disk, saved.spans);
-      world_.ledgers.at(task).ending = commit.record.ending;
+      // An ending that a board has copied was checked where it was made.
+      const Ending& ending = *commit.record.ending;
+      Ledger& ledger = world_.ledgers.at(task);
+      if (ledger.endings.insert(encode(ending)).second) world_.checker.on_ending(task, ending, disk, saved.spans);
+      if (!ledger.ending) ledger.ending = ending;
     }
   }
   handle(std::move(committed));
+}
+
+void BoardMachine::recall(TaskId task) {
+  const TaskRecord& saved = *record(task);
+  handle(Recalled{task, journals(task), saved.ending.value_or(Ending{}).manifest, saved.shipped});
+}
+
+void BoardMachine::copy(const CopyFile& file) {
+  world_.network.transfer(*this, Network::Direction::fetch, file.from, file.blob,
+                          [this, file](TransferOutcome outcome) { handle(FileCopied{file.transfer, outcome}); });
+}
+
+/// Our files have no dates, so strays stay, and a released file goes even if it has just been uploaded again.
+void BoardMachine::sweep(const Sweep& sweep) {
+  std::set<Digest> unneeded;
+  for (const Release& file : sweep.released) unneeded.insert(file.digest);
+  for (const TaskId task : sweep.forgotten) {
+    if (record(task) != nullptr) unneeded.merge(files_of(*record(task)));
+    saved_.erase(task);
+    forgotten_.push_back(task);
+  }
+  for (const Digest& digest : sweep.parked) unneeded.erase(digest);
+  for (const auto& [task, saved] : saved_) {
+    if (!saved.record) continue;
+    for (const Digest& digest : files_of(*saved.record)) unneeded.erase(digest);
+  }
+  for (const Digest& digest : unneeded) disk.files.erase(digest);
 }
 
 }  // namespace artel::sim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 
@@ -11,12 +12,21 @@ namespace artel::sim {
 /// Hosts the real Board, with a make-believe database.
 class BoardMachine : public Machine {
  public:
-  explicit BoardMachine(World& world);
+  BoardMachine(World& world, std::string name);
 
   void start();
+  /// It never starts again.
+  void destroy();
+  bool is_destroyed() const { return destroyed_; }
   /// A power cut takes the spans that no commit has made safe.
   void crash(bool power_cut) override;
   const std::vector<Span>& journals(TaskId task) { return saved_[task].spans; }
+  /// Null unless it is on the disk.
+  const TaskRecord* record(TaskId task) const;
+  bool has_forgotten(TaskId task) const { return std::ranges::count(forgotten_, task) > 0; }
+  bool has_ended(TaskId task) const;
+  /// The graph, the shipped files and the results.
+  static std::set<Digest> files_of(const TaskRecord& record);
 
   void on_received(Received received) override { handle(std::move(received)); }
   void on_closed(const Address& closed) override { handle(Closed{closed}); }
@@ -31,9 +41,14 @@ class BoardMachine : public Machine {
 
   void handle(BoardEvent event);
   void commit(const Commit& commit);
+  void recall(TaskId task);
+  void copy(const CopyFile& file);
+  void sweep(const Sweep& sweep);
 
   std::unique_ptr<Board> board_;
   std::map<TaskId, Saved> saved_;
+  std::vector<TaskId> forgotten_;
+  bool destroyed_ = false;
 };
 
 }  // namespace artel::sim

@@ -34,7 +34,8 @@ void Checker::on_send(const Message& message) {
       if (std::ranges::any_of(span.entries, is_backup)) backed_up_.insert(sync->task);
     }
   }
-  if (!silence_expected_) return;
+  if (!silence_expected_ || std::holds_alternative<Inquiry>(message) || std::holds_alternative<Inventory>(message))
+    return;
   const auto* presence = std::get_if<Presence>(&message);
   const auto* notices = std::get_if<Notices>(&message);
   require((presence != nullptr && presence->seats.empty()) || (notices != nullptr && notices->notices.empty()), 5,
@@ -85,7 +86,6 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
 void Checker::on_ending(TaskId task, const Ending& ending, const Disk& board, const std::vector<Span>& journals) const {
   const Ledger& ledger = ledgers_.at(task);
   const Graph& graph = *ledger.graph;
-  require(!ledger.ending, 1, "a task ends for the second time");
   if (ending.state == TaskState::cancelled) return require(ledger.cancelled, 1, "a task is cancelled unasked");
   for (const ResultFile& result : ending.manifest) {
     require(board.files.contains(result.blob.digest), 2, "the board lacks result {}", index_of(result.file));

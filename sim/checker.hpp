@@ -41,7 +41,7 @@ class Checker {
   /// `free` is what the node's other runs leave.
   void on_start(const StartRun& start, const Machine& agent, const Resources& free) const;
   void on_ending(TaskId task, const Ending& ending, const Disk& board, const std::vector<Span>& journals) const;
-  /// From now on, no message may speak of any task.
+  /// From now on, no message may speak of any task, but for the boards' inventories.
   void expect_silence() { silence_expected_ = true; }
 
  private:

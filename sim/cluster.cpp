@@ -14,7 +14,11 @@ constexpr std::size_t steps_per_second_max = 1'000'000;
 
 }  // namespace
 
-Cluster::Cluster(std::uint64_t seed) : world(seed) { board.start(); }
+Cluster::Cluster(std::uint64_t seed, std::size_t board_count, Duration keep) : world(seed) {
+  world.keep = keep;
+  while (boards.size() < board_count) boards.emplace_back(world, fmt::format("board-{}", boards.size() + 1));
+  for (BoardMachine& machine : boards) machine.start();
+}
 
 AgentMachine& Cluster::add_agent(Resources resources) {
   return agents.emplace_back(world, fmt::format("agent-{}", agents.size() + 1), std::move(resources));
@@ -44,8 +48,10 @@ void Cluster::run_for(Duration duration) {
 }
 
 void Cluster::run_to_the_end() {
-  const auto is_over = [](const auto& task) { return task.second.ending && task.second.acknowledged; };
-  if (!run_until([&] { return std::ranges::all_of(world.ledgers, is_over); }, time_to_end)) {
+  const auto all_are_over = [this] {
+    return std::ranges::all_of(world.ledgers, [this](const auto& task) { return is_over(task.first); });
+  };
+  if (!run_until(all_are_over, time_to_end)) {
     throw Violation("promise 1: a task does not end");
   }
   run_for(time_to_fall_quiet);
@@ -53,6 +59,26 @@ void Cluster::run_to_the_end() {
   run_for(world.timing.heartbeat * (idle_beats_between_reports + 1));
   if (!std::ranges::all_of(agents, &AgentMachine::is_idle))
     throw Violation("promise 5: a run or transfer outlasts its task");
+  for (const auto& [task, ledger] : world.ledgers) check_kept_files(task);
+}
+
+bool Cluster::is_over(TaskId task) const {
+  return ledger(task).ending && ledger(task).acknowledged && std::ranges::all_of(boards, [task](const auto& machine) {
+           return machine.is_destroyed() || machine.has_ended(task);
+         });
+}
+
+void Cluster::check_kept_files(TaskId task) const {
+  // A board may have been copying the files just as another deleted them.
+  const bool expiring =
+      std::ranges::any_of(boards, [task](const auto& machine) { return machine.has_forgotten(task); });
+  if (expiring || world.checker.faults.damaged_board) return;
+  for (const BoardMachine& machine : boards) {
+    if (machine.is_destroyed()) continue;
+    if (!std::ranges::includes(machine.disk.files, BoardMachine::files_of(*machine.record(task)))) {
+      throw Violation(fmt::format("promise 2: {} lacks a file of a task that it keeps", machine.name));
+    }
+  }
 }
 
 void Cluster::note_fault() {
@@ -65,9 +91,11 @@ void Cluster::heal() {
   weather.loss = weather.duplication = weather.delay = 0;
   world.network.mend_all();
   world.network.filter = nullptr;
-  board.disk.full = false;
-  board.resume();
-  board.start();
+  for (BoardMachine& machine : boards) {
+    machine.disk.full = false;
+    machine.resume();
+    machine.start();
+  }
   for (AgentMachine& machine : agents) {
     machine.disk.full = false;
     machine.resume();
@@ -75,6 +103,9 @@ void Cluster::heal() {
   }
 }
 
-std::vector<TaskEvent> Cluster::events(TaskId task) { return Chronicle(ledger(task).graph).read(board.journals(task)); }
+std::vector<TaskEvent> Cluster::events(TaskId task) {
+  BoardMachine& witness = *std::ranges::find(boards, false, &BoardMachine::is_destroyed);
+  return Chronicle(ledger(task).graph).read(witness.journals(task));
+}
 
 }  // namespace artel::sim

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,8 @@ struct Ledger {
   Table<SubtaskId, std::vector<RunRecord>> runs;
   bool acknowledged = false;
   bool cancelled = false;
-  std::optional<Ending> ending;  // Once it is safe on the board's disk.
+  std::optional<Ending> ending;   // The first that was safe on a board's disk.
+  std::set<std::string> endings;  // Encoded. Boards that cannot reach each other may each accept one.
 
   std::size_t count(SubtaskId subtask, RunOutcome outcome) const {
     return static_cast<std::size_t>(std::ranges::count(runs[subtask], outcome, &RunRecord::outcome));

@@ -32,9 +32,21 @@ class Mischief {
   }
 
   void crash_board() {
-    cluster_.board.crash(random_.chance(0.5));
-    cluster_.board.clock.offset += from_seconds((random_.fraction() - 0.5) * 100);
-    in_a_while([&board = cluster_.board] { board.start(); });
+    BoardMachine& board = any_board();
+    board.crash(random_.chance(0.5));
+    board.clock.offset += from_seconds((random_.fraction() - 0.5) * 100);
+    in_a_while([&board] { board.start(); });
+  }
+
+  /// Nothing is promised of a task that only this board has.
+  void destroy_board() {
+    BoardMachine& victim = any_board();
+    const auto outlives_it = [&](const auto& task) {
+      return std::ranges::any_of(cluster_.boards, [&](const BoardMachine& board) {
+        return &board != &victim && !board.is_destroyed() && board.record(task.first) != nullptr;
+      });
+    };
+    if (std::ranges::all_of(world_.ledgers, outlives_it)) victim.destroy();
   }
 
   void pause() {
@@ -47,7 +59,7 @@ class Mischief {
 
   void partition() {
     std::array<std::vector<Machine*>, 2> sides;
-    sides[random_.below(2)].push_back(&cluster_.board);
+    for (BoardMachine& board : cluster_.boards) sides[random_.below(2)].push_back(&board);
     for (AgentMachine& agent : cluster_.agents) sides[random_.below(2)].push_back(&agent);
     std::vector<std::pair<Machine*, Machine*>> links;
     const bool one_way = random_.chance(0.3);
@@ -90,7 +102,8 @@ class Mischief {
 
  private:
   AgentMachine& any_agent() { return cluster_.agents[random_.below(cluster_.agents.size())]; }
-  Machine& any_machine() { return random_.chance(0.2) ? static_cast<Machine&>(cluster_.board) : any_agent(); }
+  BoardMachine& any_board() { return cluster_.boards[random_.below(cluster_.boards.size())]; }
+  Machine& any_machine() { return random_.chance(0.25) ? static_cast<Machine&>(any_board()) : any_agent(); }
 
   void in_a_while(std::function<void()> mend) {
     world_.timeline.after(from_seconds(random_.fraction() * (random_.chance(0.5) ? 2 : 20)), std::move(mend));
@@ -140,8 +153,8 @@ void make_mischief(Cluster& cluster, Duration duration) {
   std::vector<void (Mischief::*)()> kinds;
   for (const auto kind :
        {&Mischief::crash_agent, &Mischief::crash_agent, &Mischief::crash_all_agents, &Mischief::shut_down_agent,
-        &Mischief::crash_board, &Mischief::pause, &Mischief::partition, &Mischief::cut_one_link, &Mischief::damage_file,
-        &Mischief::fill_disk, &Mischief::slow_down}) {
+        &Mischief::crash_board, &Mischief::destroy_board, &Mischief::pause, &Mischief::partition,
+        &Mischief::cut_one_link, &Mischief::damage_file, &Mischief::fill_disk, &Mischief::slow_down}) {
     if (random.chance(0.35)) kinds.push_back(kind);
   }
 

@@ -51,7 +51,8 @@ void Network::send(Machine& from, const Address& to, Message message) {
     Duration delay = travel_time(from, *receiver);
     if (random.chance(weather.delay))
       delay += Duration(random.below(static_cast<std::uint64_t>(weather.longest_delay.count())));
-    Received received{receiver->role == Role::board ? connection_of(from) : from.address, from.role, std::move(copy)};
+    const bool calls_a_board = receiver->role == Role::board && !to.starts_with('#');
+    Received received{calls_a_board ? connection_of(from) : from.address, from.role, std::move(copy)};
     receiver->after(delay, [this, receiver, &from, life = from.life(), received = std::move(received)]() mutable {
       if (from.life() != life && world_.random.chance(0.5)) return;  // It died with the message still in its queue.
       world_.trace.message(world_.timeline.now(), from.name, receiver->name, received.message);
@@ -98,7 +99,7 @@ TransferOutcome Network::complete(Machine& source, Machine& destination, const D
     source.after(0s, [&source, digest] { source.on_file_lost(digest); });
     return TransferOutcome::missing;
   }
-  if (destination.role == Role::board) world_.checker.on_upload(source, digest);
+  if (destination.role == Role::board && source.role != Role::board) world_.checker.on_upload(source, digest);
   return destination.disk.write(digest) ? TransferOutcome::done : TransferOutcome::disk_full;
 }
 

@@ -50,10 +50,14 @@ Duration post_tasks(Cluster& cluster, Climate climate) {
 }  // namespace
 
 Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& line)> print) {
-  Cluster cluster(seed);
-  cluster.world.trace.print = std::move(print);
-  const double roll = cluster.world.random.fraction();
+  Random shape(~seed);
+  const double roll = shape.fraction();
   const Climate climate = roll < 0.15 ? Climate::calm : (roll < 0.3 ? Climate::one_crash : Climate::stormy);
+  const std::size_t boards = shape.between(1, 3);
+  const bool forgetful = climate == Climate::stormy && shape.chance(0.2);
+  Cluster cluster(seed, boards, forgetful ? from_seconds(1 + (20 * shape.fraction())) : keep_default);
+  cluster.world.trace.print = std::move(print);
+  if (climate == Climate::stormy && boards > 1 && shape.chance(0.1)) cluster.boards[shape.below(boards)].destroy();
 
   Verdict verdict;
   try {

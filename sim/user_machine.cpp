@@ -9,7 +9,8 @@ constexpr Duration repeat_interval = 500ms;
 
 }  // namespace
 
-UserMachine::UserMachine(World& world, Machine& board) : Machine(world, "user", Role::user), board_(board) {
+UserMachine::UserMachine(World& world, std::deque<BoardMachine>& boards)
+    : Machine(world, "user", Role::user), boards_(boards) {
   come_up();
 }
 
@@ -22,37 +23,56 @@ TaskId UserMachine::submit(Workload workload) {
   ledger.graph_blob = {digest_from(index_of(task)), 100 * ledger.graph->size()};
   ledger.runs.resize(ledger.graph->size());
   ledger.workload = std::move(workload);
-  post(task);
+  post(task, 0);
   return task;
 }
 
-void UserMachine::cancel(TaskId task) {
+void UserMachine::cancel(TaskId task, std::size_t attempt) {
   Ledger& ledger = world_.ledgers.at(task);
   if (ledger.ending) return;
   ledger.cancelled = true;
-  world_.network.send(*this, board_.address, Cancel{task});
-  after(repeat_interval, [this, task] { cancel(task); });
+  world_.network.send(*this, boards_[attempt % boards_.size()].address, Cancel{task});
+  after(repeat_interval, [this, task, attempt] { cancel(task, attempt + 1); });
 }
 
 void UserMachine::on_received(Received received) {
-  if (const auto* accepted = std::get_if<Accepted>(&received.message)) {
-    world_.ledgers.at(accepted->summary.task).acknowledged = true;
+  const auto* accepted = std::get_if<Accepted>(&received.message);
+  if (accepted == nullptr) return;
+  const Summary& summary = accepted->summary;
+  if (std::exchange(world_.ledgers.at(summary.task).acknowledged, true)) return;
+  for (BoardMachine& board : boards_) {
+    if (board.address != received.from && board.is_responsive()) post_to(board, summary.task, summary.home);
   }
 }
 
-void UserMachine::post(TaskId task) {
-  const Ledger& ledger = world_.ledgers.at(task);
+void UserMachine::post(TaskId task, std::size_t attempt) {
+  Ledger& ledger = world_.ledgers.at(task);
+  ledger.acknowledged |= std::ranges::any_of(boards_, [task](const auto& board) { return board.has_forgotten(task); });
   if (ledger.acknowledged) return;
+  const auto home = static_cast<std::uint32_t>(attempt % boards_.size());
+  post_to(boards_[home], task, home);
+  after(repeat_interval, [this, task, attempt] { post(task, attempt + 1); });
+}
+
+void UserMachine::post_to(Machine& board, TaskId task, std::uint32_t home) {
+  const Ledger& ledger = world_.ledgers.at(task);
   const Task& posted = ledger.workload.task;
-  Post post{{task, "simulated", ledger.graph_blob, static_cast<std::uint32_t>(ledger.graph->size()),
-             demand_of(*ledger.graph), posted.deadline, posted.reward}};
+  Post post{{.task = task,
+             .name = "simulated",
+             .graph = ledger.graph_blob,
+             .subtasks = static_cast<std::uint32_t>(ledger.graph->size()),
+             .demand = demand_of(*ledger.graph),
+             .deadline = posted.deadline,
+             .reward = posted.reward,
+             .home = home}};
   for (const File& file : posted.files) {
-    if (file.shipped) post.files.push_back(file.shipped->digest);
+    if (file.shipped) post.files.push_back(*file.shipped);
   }
-  for (const Digest& digest : post.files) board_.disk.write(digest);
-  board_.disk.write(ledger.graph_blob.digest);
-  world_.network.send(*this, board_.address, std::move(post));
-  after(repeat_interval, [this, task] { this->post(task); });
+  if (board.is_up()) {
+    for (const Blob& file : post.files) board.disk.write(file.digest);
+    board.disk.write(ledger.graph_blob.digest);
+  }
+  world_.network.send(*this, board.address, std::move(post));
 }
 
 }  // namespace artel::sim

@@ -1,24 +1,28 @@
 #pragma once
 
-#include "sim/machine.hpp"
+#include <deque>
+
+#include "sim/board_machine.hpp"
 #include "sim/workload.hpp"
 
 namespace artel::sim {
 
-/// A user who repeats each request until the board has answered it.
+/// A user who repeats each request at one board after another, until one has answered it.
 class UserMachine : public Machine {
  public:
-  UserMachine(World& world, Machine& board);
+  UserMachine(World& world, std::deque<BoardMachine>& boards);
 
   TaskId submit(Workload workload);
-  void cancel(TaskId task);
+  void cancel(TaskId task) { cancel(task, 0); }
 
   void on_received(Received received) override;
 
  private:
-  void post(TaskId task);
+  void cancel(TaskId task, std::size_t attempt);
+  void post(TaskId task, std::size_t attempt);
+  void post_to(Machine& board, TaskId task, std::uint32_t home);
 
-  Machine& board_;
+  std::deque<BoardMachine>& boards_;
 };
 
 }  // namespace artel::sim

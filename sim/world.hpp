@@ -1,5 +1,6 @@
 #pragma once
 
+#include "board/effects.hpp"
 #include "sim/checker.hpp"
 #include "sim/network.hpp"
 #include "sim/trace.hpp"
@@ -14,6 +15,8 @@ struct World {
   Random random;
   Trace trace;
   Timing timing;
+  std::vector<Address> boards;
+  Duration keep = keep_default;  // For the boards that start from now on.
   Ledgers ledgers;
   Checker checker{ledgers};
   Network network{*this};

@@ -1,5 +1,7 @@
 #include "agent/community/boards.hpp"
 
+#include <algorithm>
+
 namespace artel {
 namespace {
 
@@ -8,8 +10,8 @@ constexpr std::uint32_t unanswered_beats_excused = 1;
 
 }  // namespace
 
-Boards::Boards(const std::vector<Address>& addresses) {
-  for (const Address& address : addresses) links_[address];
+Boards::Boards(std::vector<Address> addresses) : addresses_(std::move(addresses)) {
+  for (const Address& address : addresses_) links_[address];
 }
 
 void Boards::on_heard(const Address& board) {
@@ -35,6 +37,20 @@ std::vector<Address> Boards::on_beat(std::uint32_t patience) {
 bool Boards::is_answering(const Address& board) const {
   const auto link = links_.find(board);
   return link != links_.end() && !link->second.closed && link->second.unanswered_beats <= unanswered_beats_excused;
+}
+
+const Address& Boards::speaker_for(std::uint32_t home) const {
+  const Address& board = addresses_[home % addresses_.size()];
+  return is_answering(board) ? board : after(board);
+}
+
+const Address& Boards::after(const Address& board) const {
+  const auto place = static_cast<std::size_t>(std::ranges::find(addresses_, board) - addresses_.begin());
+  for (std::size_t step = 1; step < addresses_.size(); ++step) {
+    const Address& next = addresses_[(place + step) % addresses_.size()];
+    if (is_answering(next)) return next;
+  }
+  return addresses_[place];
 }
 
 }  // namespace artel

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <vector>
 
@@ -10,7 +11,7 @@ namespace artel {
 /// Which of the pool's boards are answering.
 class Boards {
  public:
-  explicit Boards(const std::vector<Address>& addresses);
+  explicit Boards(std::vector<Address> addresses);
 
   void on_heard(const Address& board);
   void on_asked(const Address& board);
@@ -21,6 +22,10 @@ class Boards {
 
   /// Nothing says that it is down: its connection is open, and it has left no question unanswered for long.
   bool is_answering(const Address& board) const;
+  /// The board that speaks for a task: its home, or else the next in the pool's order that answers.
+  const Address& speaker_for(std::uint32_t home) const;
+  /// The next in the pool's order that answers, which may be the same again.
+  const Address& after(const Address& board) const;
 
  private:
   struct Link {
@@ -28,6 +33,7 @@ class Boards {
     bool asked = false;
     std::uint32_t unanswered_beats = 0;
   };
+  std::vector<Address> addresses_;
   std::map<Address, Link> links_;
 };
 

@@ -111,7 +111,7 @@ void Delivery::send(const Blob& blob) {
 
   const TransferId transfer = replica_.node.new_transfer();
   departures_[transfer] = {blob, replica_.node.now};
-  replica_.node.emit(Upload{transfer, blob, replica_.node.config.board});
+  replica_.node.emit(Upload{transfer, blob, replica_.board});
 }
 
 Ending Delivery::ending() const {

@@ -128,11 +128,6 @@ struct RoomMade {
   bool enough = false;
 };
 
-/// Drops the connection to a silent node, so that the next Send dials afresh. No Closed follows from the drop itself.
-struct HangUp {
-  Address address;
-};
-
 /// The first event: the node is measured and listens.
 struct Booted {
   std::vector<Blob> stored;  // The oldest first.

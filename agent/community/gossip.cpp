@@ -49,6 +49,11 @@ void Gossip::ping(SeatId seat) {
   replica_.send(seat, std::move(sync));
 }
 
+void Gossip::on_board_changed() {
+  peers_.erase(board_seat);
+  board_reported_.clear();
+}
+
 void Gossip::flush() {
   for (auto& [seat, parcels] : replica_.take_rush()) {
     if (seat == replica_.me || (seat != board_seat && !replica_.view.roster().is_live(seat))) continue;

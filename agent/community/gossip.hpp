@@ -16,6 +16,8 @@ class Gossip {
 
   void receive(const Sync& sync, const Address& from);
   void ping(SeatId seat);
+  /// Drops what it knew of the board before.
+  void on_board_changed();
   /// Sends what is due.
   void flush();
   std::optional<TimePoint> next_wake() const { return batch_due_; }

@@ -16,7 +16,7 @@ namespace artel {
 struct AgentConfig {
   std::string name;
   Address address;  // Where the others can dial it.
-  Address board;
+  std::vector<Address> boards;
   Resources resources;
   double speed = 1;
   Timing timing;
@@ -30,7 +30,7 @@ struct AgentConfig {
 class Node {
  public:
   explicit Node(AgentConfig agent)
-      : config(std::move(agent)), random(config.seed), gauge(config.speed), boards({config.board}) {}
+      : config(std::move(agent)), random(config.seed), gauge(config.speed), boards(config.boards) {}
 
   void emit(AgentEffect effect) { effects.push_back(std::move(effect)); }
   void send(const Address& to, Message message) { emit(Send{to, std::move(message)}); }

@@ -11,8 +11,14 @@ constexpr std::size_t grants_per_entry_max = 20'000;
 
 }  // namespace
 
-Replica::Replica(Node& node, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph)
-    : node(node), task(admission.task), me(admission.seat), view(std::move(graph)), posted_(admitted - admission.age) {}
+Replica::Replica(Node& node, Address board, const Admission& admission, TimePoint admitted,
+                 std::shared_ptr<const Graph> graph)
+    : node(node),
+      task(admission.task),
+      me(admission.seat),
+      board(std::move(board)),
+      view(std::move(graph)),
+      posted_(admitted - admission.age) {}
 
 void Replica::write(Fact fact) {
   latest_own_time_ = std::max(time(), view.latest_time() + 1us);
@@ -43,7 +49,7 @@ void Replica::rush_to_all() {
 }
 
 void Replica::send(SeatId to, Message message) {
-  node.send(to == board_seat ? node.config.board : view.roster()[to].address, std::move(message));
+  node.send(to == board_seat ? board : view.roster()[to].address, std::move(message));
 }
 
 bool Replica::is_ours_to_start(SubtaskId subtask) const {

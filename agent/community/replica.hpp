@@ -16,7 +16,8 @@ class Replica {
   /// Who should hear the news at once, with the small files that go along.
   using Rush = std::map<SeatId, std::vector<Parcel>>;
 
-  Replica(Node& node, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph);
+  Replica(Node& node, Address board, const Admission& admission, TimePoint admitted,
+          std::shared_ptr<const Graph> graph);
 
   void write(Fact fact);
   /// Takes in what is new, and says whether there was any. A span after a gap is left for later.
@@ -41,6 +42,7 @@ class Replica {
   Node& node;
   const TaskId task;
   const SeatId me;
+  Address board;  // The one that `board_seat` stands for at present.
   Journals journals;
   View view;
 

@@ -63,7 +63,7 @@ void RollCall::call() {
 bool RollCall::all_have_answered() const {
   // The board may know of a member that we do not. Still, work never waits for a board that is down.
   const bool board_is_down =
-      !replica_.node.boards.is_answering(replica_.node.config.board) || replica_.node.beat > beat_of_call_ + 1;
+      !replica_.node.boards.is_answering(replica_.board) || replica_.node.beat > beat_of_call_ + 1;
   return awaited().empty() && (board_is_down || gossip_.board_has(entries_at_call_));
 }
 

@@ -19,8 +19,9 @@ constexpr std::size_t commands_remembered_max = 10'000;
 
 }  // namespace
 
-Seat::Seat(Node& node, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph)
-    : replica_(node, admission, admitted, std::move(graph)) {
+Seat::Seat(Node& node, Address board, const Admission& admission, TimePoint admitted,
+           std::shared_ptr<const Graph> graph)
+    : replica_(node, std::move(board), admission, admitted, std::move(graph)) {
   const Task& task = replica_.view.task();
   for (const RuleId rule : task.rules.ids()) {
     const auto remembered = node.remembered_work.find(task.rules[rule].run);
@@ -30,6 +31,7 @@ Seat::Seat(Node& node, const Admission& admission, TimePoint admitted, std::shar
 }
 
 void Seat::on_sync(Sync sync, const Address& from) {
+  if (sync.from == board_seat && from != replica_.board) return;
   if (phase_ == Phase::member) {
     for (Parcel& parcel : sync.parcels) supply_.unwrap(std::move(parcel));
   }
@@ -38,6 +40,7 @@ void Seat::on_sync(Sync sync, const Address& from) {
   farewell_.on_sync(sync);
   if (sync.from != board_seat) return;
 
+  unanswered_pings_ = 0;
   if (phase_ != Phase::leaving) board_silent_beats_ = 0;
   if (phase_ == Phase::leaving && gossip_.board_has(replica_.journals.count(replica_.me))) close();
   if (phase_ == Phase::catching_up && replica_.journals.covers(sync.cursors)) {
@@ -61,6 +64,7 @@ void Seat::on_lacking(const Lacking& lacking) {
 }
 
 void Seat::on_closed(const Address& address) {
+  if (address == replica_.board && change_board()) gossip_.ping(board_seat);
   if (phase_ == Phase::member) watch_.on_closed(address);
 }
 
@@ -88,6 +92,8 @@ void Seat::on_beat() {
                                    ? timing.heartbeat * board_silent_beats_ > result_kept_for && delivery_.is_complete()
                                    : board_silent_beats_ > timing.patience;
   if (out_of_patience) return close();
+  if (unanswered_pings_ >= timing.patience / 2) change_board();
+  ++unanswered_pings_;
   gossip_.ping(board_seat);
   if (phase_ != Phase::member) return;
 
@@ -194,6 +200,16 @@ void Seat::join(bool founder) {
   replica_.rush_to(board_seat);
   node.log(LogLevel::info,
            fmt::format("task {}: {} its community", to_string(replica_.task), founder ? "founded" : "joined"));
+}
+
+bool Seat::change_board() {
+  const Address& next = replica_.node.boards.after(replica_.board);
+  if (next == replica_.board) return false;
+  replica_.board = next;
+  unanswered_pings_ = 0;
+  gossip_.on_board_changed();
+  replica_.node.log(LogLevel::info, fmt::format("task {}: turned to the board at {}", to_string(replica_.task), next));
+  return true;
 }
 
 void Seat::react_to_roster() {

@@ -24,7 +24,7 @@ class Seat {
     closed,
   };
 
-  Seat(Node& node, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph);
+  Seat(Node& node, Address board, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph);
 
   void on_sync(Sync sync, const Address& from);
   void on_ask(const Ask& ask);
@@ -52,6 +52,8 @@ class Seat {
 
  private:
   void join(bool founder);
+  /// Turns to the next board that answers. False if there is no other.
+  bool change_board();
   void react_to_roster();
   void react_to_subtasks();
   void act_as_steward();
@@ -73,6 +75,7 @@ class Seat {
 
   Phase phase_ = Phase::catching_up;
   std::uint64_t board_silent_beats_ = 0;
+  std::uint32_t unanswered_pings_ = 0;  // To the present board, which may answer our agent and yet not know the task.
   std::uint64_t seen_roster_ = 0;
   std::uint32_t seen_cores_ = 0;
   const Wanted* seen_wanted_ = nullptr;

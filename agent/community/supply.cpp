@@ -60,12 +60,16 @@ void Supply::on_transferred(const Transferred& transferred) {
   if (transferred.outcome != TransferOutcome::done) {
     if (transferred.outcome == TransferOutcome::disk_full) node.disk_full = true;
     if (transferred.outcome == TransferOutcome::missing && arrival.source == board_seat) {
+      boards_without_[arrival.digest].insert(arrival.board);
+      if (board_to_ask(arrival.digest)) return retry({.files = arrival.files});
+      boards_without_.erase(arrival.digest);
       replica_.write(view.holdings().restate(arrival.digest, false));
     }
     return retry(arrival);
   }
   node.stored.insert({arrival.digest, arrival.size});
   failed_sources_.erase(arrival.digest);
+  boards_without_.erase(arrival.digest);
   if (!view.holdings().holds(replica_.me, arrival.digest)) unannounced_.push_back(arrival.digest);
   if (arrival.source) {
     const double source_rate = arrival.source == board_seat ? std::numeric_limits<double>::max()
@@ -138,8 +142,19 @@ void Supply::fetch(FileId file) {
 
   const SeatId source = sources[node.random.below(sources.size())];
   const TransferId transfer = node.new_transfer();
-  arrivals_[transfer] = {content->digest, content->size, source, node.now, arrivals_.size(), {file}};
-  node.emit(Fetch{transfer, *content, source == board_seat ? node.config.board : view.roster()[source].address});
+  const Address from =
+      source == board_seat ? board_to_ask(content->digest).value_or(replica_.board) : view.roster()[source].address;
+  arrivals_[transfer] = {content->digest, content->size, source, node.now, arrivals_.size(), {file}, from};
+  node.emit(Fetch{transfer, *content, from});
+}
+
+std::optional<Address> Supply::board_to_ask(const Digest& digest) const {
+  const auto without = boards_without_.find(digest);
+  if (without == boards_without_.end() || !without->second.contains(replica_.board)) return replica_.board;
+  for (const Address& board : replica_.node.config.boards) {
+    if (replica_.node.boards.is_answering(board) && !without->second.contains(board)) return board;
+  }
+  return std::nullopt;
 }
 
 void Supply::retry(const Arrival& arrival) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "agent/community/file_queue.hpp"
@@ -35,11 +36,14 @@ class Supply {
     TimePoint since;
     std::size_t sharers = 0;
     std::vector<FileId> files;  // All that wait for this digest.
+    Address board;              // If that is the source.
   };
 
   bool is_read_here(FileId file, bool planned_only) const;
   void consider(FileId file);
   void fetch(FileId file);
+  /// Our own, or else another that answers, but none that has said that it lacks the file.
+  std::optional<Address> board_to_ask(const Digest& digest) const;
   void retry(const Arrival& arrival);
 
   Replica& replica_;
@@ -48,6 +52,7 @@ class Supply {
   FileQueue next_beat_;
   std::map<TransferId, Arrival> arrivals_;
   std::map<Digest, std::vector<SeatId>> failed_sources_;
+  std::map<Digest, std::set<Address>> boards_without_;
   std::vector<Digest> unannounced_;
   bool review_due_ = false;
 };

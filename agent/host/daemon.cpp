@@ -106,7 +106,7 @@ class Daemon {
       no_route_(fmt::format("{}; still trying", error.what()));
       return boot_timer_.set_after(options_.timing.heartbeat);
     }
-    config.board = board_;
+    config.boards = messenger_.pool().boards;
     log(LogLevel::info, fmt::format("agent {} is at {}: cores {}, memory {}, speed {}", config.name, config.address,
                                     config.resources.cores, format_size(config.resources.memory), config.speed));
     Booted booted{store_.inventory()};

@@ -2,12 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <unordered_map>
+#include <unordered_set>
+
 namespace artel {
 namespace {
 
 constexpr Duration retry_interval = 1s;
+/// A file that no task names may be an upload whose posting is still to come. A submit may take this long.
+constexpr Duration stray_kept_for = 24h;
+
+TimePoint to_board_time(std::chrono::system_clock::time_point time) {
+  return TimePoint(std::chrono::duration_cast<Duration>(time.time_since_epoch()));
+}
 
 }  // namespace
+
+TimePoint wall_time() { return to_board_time(std::chrono::system_clock::now()); }
 
 Archive::Archive(Loop& loop, const std::filesystem::path& folder, std::function<void(BoardEvent)> answer)
     : answer_(std::move(answer)),
@@ -18,7 +29,7 @@ Archive::Archive(Loop& loop, const std::filesystem::path& folder, std::function<
 
 Archive::~Archive() { write_spans(); }
 
-void Archive::open() { answer_(Opened{database_.records()}); }
+void Archive::open() { answer_(Opened{database_.records(), database_.forgotten()}); }
 
 void Archive::save(SaveSpan span) {
   spans_.push_back(std::move(span));
@@ -33,6 +44,43 @@ void Archive::commit(Commit commit) {
 void Archive::recall(Recall recall) {
   hand_over_spans();
   worker_.compute([this, recall] { return database_.recall(recall.task); }, answer_);
+}
+
+void Archive::sweep(Sweep sweep) {
+  hand_over_spans();
+  worker_.submit([this, sweep = std::move(sweep)] {
+    to_forget_.insert(sweep.forgotten.begin(), sweep.forgotten.end());
+    try {
+      delete_files(sweep);  // First, since on a full disk even deleting rows needs room.
+      if (!to_forget_.empty()) database_.forget(to_forget_);
+      to_forget_.clear();
+    } catch (const Error& error) {
+      warn_(fmt::format("{}; the next sweep will try again", error.what()));
+    }
+  });
+}
+
+void Archive::delete_files(const Sweep& sweep) {
+  std::unordered_set<Digest> needed(sweep.parked.begin(), sweep.parked.end());
+  std::unordered_map<Digest, TimePoint> released;
+  const auto release = [&released](const Digest& digest, TimePoint time) {
+    released[digest] = std::max(released[digest], time);
+  };
+  for (const Release& file : sweep.released) release(file.digest, file.time);
+  database_.for_each_file([&](TaskId task, const Digest& digest, TimePoint committed) {
+    if (to_forget_.contains(task)) return release(digest, committed);
+    needed.insert(digest);
+  });
+
+  const TimePoint stray_since = wall_time() - stray_kept_for;
+  for (const Digest& digest : store_.list()) {
+    if (needed.contains(digest)) continue;
+    std::error_code gone;
+    const auto written = std::filesystem::last_write_time(store_.path_of(digest), gone);
+    if (gone) continue;
+    const TimePoint arrived = to_board_time(std::chrono::file_clock::to_sys(written));
+    if (arrived <= std::max(released[digest], stray_since)) store_.remove(digest);
+  }
 }
 
 void Archive::hand_over_spans() {
@@ -68,7 +116,7 @@ Committed Archive::write_record(const Commit& commit) {
   if (!committed.lacking.empty()) return committed;
   try {
     store_.sync(commit.files);
-    database_.commit(commit.record);
+    database_.commit(commit.record, wall_time());
   } catch (const DiskFull& error) {
     warn_(error.what());
     committed.problem = "the board's disk is full";

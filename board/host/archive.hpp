@@ -11,6 +11,9 @@
 
 namespace artel {
 
+/// The time since the Unix epoch, as files are dated.
+TimePoint wall_time();
+
 /// Does a board's storing off the loop, in the order asked. Answers come from the loop.
 class Archive {
  public:
@@ -26,11 +29,13 @@ class Archive {
   void save(SaveSpan span);
   void commit(Commit commit);
   void recall(Recall recall);
+  void sweep(Sweep sweep);
 
  private:
   void hand_over_spans();
   void write_spans();
   Committed write_record(const Commit& commit);
+  void delete_files(const Sweep& sweep);
 
   std::function<void(BoardEvent)> answer_;
   std::vector<SaveSpan> spans_;
@@ -40,6 +45,7 @@ class Archive {
   // The worker's.
   Store store_;
   Database database_;
+  std::set<TaskId> to_forget_;  // Those that a sweep could not delete wait for the next.
   RareWarning warn_;
   Worker worker_;
 };

@@ -16,9 +16,11 @@ namespace {
 
 constexpr int database_version = 1;
 
-// The manifest comes last and apart, so that opening a board need not read those of all its old tasks.
+// The lists of files come last and apart, so that opening a board need not read those of all its old tasks.
 constexpr const char* schema = R"(
-  CREATE TABLE tasks (id INTEGER PRIMARY KEY, posted INTEGER NOT NULL, posting BLOB NOT NULL, ending BLOB, manifest BLOB);
+  CREATE TABLE tasks (id INTEGER PRIMARY KEY, posted INTEGER NOT NULL, committed INTEGER NOT NULL,
+                      posting BLOB NOT NULL, ending BLOB, manifest BLOB, shipped BLOB NOT NULL);
+  CREATE TABLE forgotten (position INTEGER PRIMARY KEY, task INTEGER NOT NULL);
   CREATE TABLE spans (position INTEGER PRIMARY KEY, task INTEGER NOT NULL, span BLOB NOT NULL);
   CREATE INDEX spans_by_task ON spans (task);
 )";
@@ -39,9 +41,10 @@ void insert_spans(SQLite::Database& sqlite, const std::vector<SaveSpan>& spans) 
   }
 }
 
-void replace_record(SQLite::Database& sqlite, const TaskRecord& record) {
+void replace_record(SQLite::Database& sqlite, const TaskRecord& record, TimePoint now) {
   SQLite::Statement replace(sqlite,
-                            "REPLACE INTO tasks (id, posted, posting, ending, manifest) VALUES (?, ?, ?, ?, ?)");
+                            "REPLACE INTO tasks (id, posted, posting, ending, manifest, shipped, committed) "
+                            "VALUES (?, ?, ?, ?, ?, ?, ?)");
   replace.bind(1, key_of(record.posting.task));
   replace.bind(2, std::int64_t{record.posted.time_since_epoch().count()});
   bind_bytes(replace, 3, encode(record.posting));
@@ -50,7 +53,23 @@ void replace_record(SQLite::Database& sqlite, const TaskRecord& record) {
     bind_bytes(replace, 5, encode(Ending{.manifest = std::exchange(ending.manifest, {})}));
     bind_bytes(replace, 4, encode(ending));
   }
+  bind_bytes(replace, 6, encode(record.shipped));
+  replace.bind(7, std::int64_t{now.time_since_epoch().count()});
   replace.exec();
+}
+
+void delete_tasks(SQLite::Database& sqlite, const std::set<TaskId>& tasks) {
+  for (const char* text : {"DELETE FROM spans WHERE task = ?", "DELETE FROM tasks WHERE id = ?",
+                           "INSERT INTO forgotten (task) VALUES (?)"}) {
+    SQLite::Statement statement(sqlite, text);
+    for (const TaskId task : tasks) {
+      statement.bind(1, key_of(task));
+      statement.exec();
+      statement.reset();
+    }
+  }
+  sqlite.exec(fmt::format("DELETE FROM forgotten WHERE position <= (SELECT max(position) FROM forgotten) - {}",
+                          forgotten_named_max));
 }
 
 }  // namespace
@@ -114,6 +133,31 @@ std::vector<TaskRecord> Database::records() {
   });
 }
 
+std::vector<TaskId> Database::forgotten() {
+  return translating_errors([this] {
+    std::vector<TaskId> tasks;
+    SQLite::Statement rows(*sqlite_, "SELECT task FROM forgotten ORDER BY position");
+    while (rows.executeStep()) tasks.push_back(static_cast<TaskId>(rows.getColumn(0).getInt64()));
+    return tasks;
+  });
+}
+
+void Database::for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit) {
+  translating_errors([&] {
+    SQLite::Statement rows(*sqlite_, "SELECT committed, posting, shipped, manifest FROM tasks");
+    while (rows.executeStep()) {
+      const TimePoint committed(Duration(rows.getColumn(0).getInt64()));
+      const Posting posting = decode_posting(rows.getColumn(1).getString());
+      visit(posting.task, posting.graph.digest, committed);
+      for (const Blob& file : decode_blobs(rows.getColumn(2).getString())) visit(posting.task, file.digest, committed);
+      if (rows.isColumnNull(3)) continue;
+      for (const ResultFile& result : decode_ending(rows.getColumn(3).getString()).manifest) {
+        visit(posting.task, result.blob.digest, committed);
+      }
+    }
+  });
+}
+
 Recalled Database::recall(TaskId task) {
   return translating_errors([this, task] {
     Recalled recalled{.task = task};
@@ -124,9 +168,11 @@ Recalled Database::recall(TaskId task) {
       if (saved.task == task) recalled.spans.push_back(saved.span);
     }
 
-    SQLite::Statement manifest(*sqlite_, "SELECT manifest FROM tasks WHERE id = ? AND manifest IS NOT NULL");
-    manifest.bind(1, key_of(task));
-    if (manifest.executeStep()) recalled.manifest = decode_ending(manifest.getColumn(0).getString()).manifest;
+    SQLite::Statement files(*sqlite_, "SELECT shipped, manifest FROM tasks WHERE id = ?");
+    files.bind(1, key_of(task));
+    if (!files.executeStep()) return recalled;
+    recalled.shipped = decode_blobs(files.getColumn(0).getString());
+    if (!files.isColumnNull(1)) recalled.manifest = decode_ending(files.getColumn(1).getString()).manifest;
     return recalled;
   });
 }
@@ -134,18 +180,25 @@ Recalled Database::recall(TaskId task) {
 void Database::add(std::vector<SaveSpan> spans) { std::ranges::move(spans, std::back_inserter(unsaved_)); }
 
 void Database::save() {
-  if (!unsaved_.empty()) write(nullptr);
+  if (!unsaved_.empty()) write(false, [] {});
 }
 
-void Database::commit(const TaskRecord& record) { write(&record); }
+void Database::commit(const TaskRecord& record, TimePoint now) {
+  write(true, [&] { replace_record(*sqlite_, record, now); });
+}
 
-void Database::write(const TaskRecord* record) {
-  translating_errors([this, record] {
+void Database::forget(const std::set<TaskId>& tasks) {
+  std::erase_if(unsaved_, [&tasks](const SaveSpan& saved) { return tasks.contains(saved.task); });
+  write(true, [&] { delete_tasks(*sqlite_, tasks); });
+}
+
+void Database::write(bool synced, const std::function<void()>& change) {
+  translating_errors([&] {
     // Syncing the log for a record also syncs all the spans before it.
-    sqlite_->exec(record != nullptr ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    sqlite_->exec(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
     SQLite::Transaction transaction(*sqlite_);
     insert_spans(*sqlite_, unsaved_);
-    if (record != nullptr) replace_record(*sqlite_, *record);
+    change();
     transaction.commit();
   });
   unsaved_.clear();

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "board/effects.hpp"
@@ -22,8 +24,12 @@ class Database {
   Database& operator=(const Database&) = delete;
   ~Database();
 
-  /// Oldest first, and without their manifests.
+  /// Oldest first, and without their shipped files and manifests.
   std::vector<TaskRecord> records();
+  /// Oldest first.
+  std::vector<TaskId> forgotten();
+  /// Visits the graph, the shipped files and the results of every task, with the time of its latest commit.
+  void for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit);
   /// Includes the spans that are still to be written.
   Recalled recall(TaskId task);
 
@@ -32,13 +38,16 @@ class Database {
   /// Safe from a crash of the process, but not from a power cut.
   void save();
   /// Replaces the task's record. When it returns, that and every span added so far are on the disk.
-  void commit(const TaskRecord& record);
+  void commit(const TaskRecord& record, TimePoint now);
+  /// Deletes all but their ids.
+  void forget(const std::set<TaskId>& tasks);
 
  private:
   template <class Work>
   auto translating_errors(const Work& work);
   void prepare_tables();
-  void write(const TaskRecord* record);
+  /// One transaction, with the spans that were added.
+  void write(bool synced, const std::function<void()>& change);
 
   std::filesystem::path file_;
   std::unique_ptr<SQLite::Database> sqlite_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <random>
+
 #include "board/board.hpp"
 #include "board/host/archive.hpp"
 #include "lib/base/overloaded.hpp"
@@ -11,9 +13,11 @@ namespace artel {
 namespace {
 
 /// What to add to the loop's clock for the time since the Unix epoch. Taken once, so the board's time never steps.
-Duration epoch_offset() {
-  const auto since_epoch = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
-  return since_epoch - Loop::now().time_since_epoch();
+Duration epoch_offset() { return wall_time() - Loop::now(); }
+
+std::uint64_t draw_instance() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<std::uint64_t>(1)(entropy);
 }
 
 /// Feeds a Board its events, and carries out its effects.
@@ -21,7 +25,7 @@ class BoardHost {
  public:
   BoardHost(Loop& loop, const Pool& pool, const BoardOptions& options)
       : lock_(options.dir),
-        board_(options.timing),
+        board_({options.timing, pool.boards, options.keep, draw_instance()}),
         alarm_(loop, [this] { handle(Woken{}); }),
         archive_(loop, options.dir, handler()),
         messenger_(loop, pool, {.on_received = std::bind_front(&BoardHost::on_received, this), .on_closed = handler()}),
@@ -59,14 +63,24 @@ class BoardHost {
     for (BoardEffect& effect : board_.handle(std::move(event), Loop::now() + epoch_offset_)) {
       std::visit(Overloaded{
                      [this](const Send& send) { messenger_.send(send.to, send.message); },
+                     [this](const HangUp& hang_up) { messenger_.hang_up(hang_up.address); },
                      [this](const WakeAt& wake) { alarm_.set(wake.time - epoch_offset_); },
                      [](const Log& line) { log(line.level, line.text); },
                      [this](Commit& commit) { archive_.commit(std::move(commit)); },
                      [this](SaveSpan& span) { archive_.save(std::move(span)); },
                      [this](const Recall& recall) { archive_.recall(recall); },
+                     [this](const CopyFile& file) { copy(file); },
+                     [this](Sweep& sweep) { archive_.sweep(std::move(sweep)); },
                  },
                  effect);
     }
+  }
+
+  void copy(const CopyFile& file) {
+    transfers_.fetch(file.transfer, file.blob, file.from,
+                     [this, transfer = file.transfer](TransferOutcome outcome, const std::string& /*problem*/) {
+                       handle(FileCopied{transfer, outcome});
+                     });
   }
 
   StoreLock lock_;

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "lib/wire/effects.hpp"
+#include "board/effects.hpp"
 
 namespace artel {
 
@@ -13,6 +13,7 @@ struct BoardOptions {
   std::filesystem::path dir;
   std::optional<Address> listen;  // By default, the pool's first board. Port 0 takes any free one.
   Timing timing;
+  Duration keep = keep_default;
   std::function<void(const Address& bound)> on_serving;
 };
 

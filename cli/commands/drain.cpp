@@ -12,7 +12,12 @@ namespace {
 ExitCode drain(const Arguments& arguments) {
   const std::string name = arguments.required("AGENT");
   Client client(arguments);
-  auto draining = client.connection().ask<Drain>(Drain{name});
+  Drain draining;
+  for (auto& [board, answer] : client.connection().ask_all<Drain>(Drain{name})) {
+    if (answer.instances.size() <= draining.instances.size()) continue;
+    draining = std::move(answer);
+    client.connection().turn_to(board);
+  }
   if (draining.instances.empty()) {
     throw InputError(fmt::format("no agent named '{}' is present; see `artel nodes`", printable(name)));
   }

@@ -8,7 +8,7 @@
 
 namespace artel {
 
-/// A file on its way between this machine and the board.
+/// A file on its way between this machine and the boards.
 struct Cargo {
   Blob blob;
   std::filesystem::path file;
@@ -17,9 +17,10 @@ struct Cargo {
 
 // Both move several files at a time, verify them, and try again after a cut. They throw as Connection::ask does.
 
+/// To every board that answers. The connection turns to one that has got them all.
 void upload(Connection& connection, const std::vector<Cargo>& cargo);
 
-/// A file that the board lacks or found damaged is left absent, so that it does not hold up the rest.
+/// A file that every board lacks or found damaged is left absent, so that it does not hold up the rest.
 void download(Connection& connection, const std::vector<Cargo>& cargo);
 
 }  // namespace artel

@@ -1,6 +1,6 @@
 #include "lib/client/connection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -25,10 +25,17 @@ bool hasten(Message& request) {
 Connection::Connection(Loop& loop, const Pool& pool, Outages outages)
     : loop_(loop),
       outages_(std::move(outages)),
+      lines_(pool.boards.size()),
       messenger_(loop, pool,
                  {.on_received = [this](Received received) { on_received(std::move(received)); },
-                  .on_closed = [this](const Closed&) { closed_ = true; },
-                  .on_denied = [this](const Address&, const std::string& reason) { denial_ = reason; }}),
+                  .on_closed =
+                      [this](const Closed& closed) {
+                        if (Line* line = line_to(closed.address)) line->closed = true;
+                      },
+                  .on_denied =
+                      [this](const Address& board, const std::string& reason) {
+                        if (Line* line = line_to(board)) line->denial = reason;
+                      }}),
       deadline_(loop, [] { throw TimedOut("timed out"); }) {
   require_role(pool, Role::user);
   loop_.watch(interrupt_descriptor(), throw_if_interrupted);
@@ -36,58 +43,162 @@ Connection::Connection(Loop& loop, const Pool& pool, Outages outages)
 
 Connection::~Connection() { loop_.unwatch(interrupt_descriptor()); }
 
-Message Connection::exchange(Message request, std::size_t answer_kind) {
-  awaited_kind_ = answer_kind;
-  answer_.reset();
-  const TimePoint began = Loop::now();
-  for (Duration patience = first_patience;;) {
-    messenger_.send(board(), request);
-    wait_at_most(patience, [this] { return answer_ || closed_ || !denial_.empty(); });
-    if (answer_) return take_answer();
+void Connection::tell_the_others(const Message& request) {
+  std::vector<BoardNumber> others = boards_in(Audience::present);
+  std::erase(others, present_);
+  poll(others, request, kind_of<Accepted>(), grace, grace);
+}
 
-    // Answers carry no number, so a late one must not pass for that of a later request.
-    messenger_.hang_up(board());
-    const bool was_held = hasten(request);
-    const bool is_silent = !closed_ && denial_.empty();
-    if (!(is_silent && was_held)) on_unanswered(Loop::now() - began);
-    if (is_silent) {
-      patience = std::min(2 * patience, later_patience);  // A large answer may be crossing a slow link.
-    } else {
-      wait_at_most(redial_pause, [] { return false; });
+void Connection::pause() {
+  wait_at_most(redial_pause, [] { return false; });
+}
+
+std::vector<Address> Connection::absent_boards() const {
+  std::vector<Address> absent;
+  for (const BoardNumber board : boards_in(Audience::all)) {
+    if (lines_[board].absent) absent.push_back(address_of(board));
+  }
+  return absent;
+}
+
+bool Connection::has_lost_a_board() const {
+  return std::ranges::any_of(lines_, [](const Line& line) { return line.has_answered && line.absent; });
+}
+
+Message Connection::exchange(const Request& request, std::size_t answer_kind) {
+  const TimePoint began = Loop::now();
+  Duration patience = first_patience;
+  for (bool is_first_round = true;; is_first_round = false) {
+    bool was_held = false;
+    for (const BoardNumber board : boards_in(Audience::all)) {
+      Message message = request(board);
+      if (!is_first_round) hasten(message);
+      Answers answers = poll({board}, message, answer_kind, patience, patience);
+      if (!answers.empty()) {
+        present_ = board;
+        return std::move(answers.at(board));
+      }
+      was_held |= lines_[board].was_silent && hasten(message);
     }
-    closed_ = false;
-    denial_.clear();
+    if (!was_held) patience = on_unanswered(Loop::now() - began, patience);
   }
 }
 
+Connection::Answers Connection::canvass(const Message& request, std::size_t answer_kind, Audience audience) {
+  const TimePoint began = Loop::now();
+  for (Duration patience = first_patience;; audience = Audience::all) {
+    const std::vector<BoardNumber> boards = boards_in(audience);
+    Answers answers = poll(boards, request, answer_kind, patience, audience == Audience::all ? patience : grace);
+    if (!answers.empty()) {
+      if (!answers.contains(present_)) present_ = answers.begin()->first;
+      return answers;
+    }
+    if (boards.size() == lines_.size()) patience = on_unanswered(Loop::now() - began, patience);
+  }
+}
+
+Connection::Answers Connection::poll(const std::vector<BoardNumber>& boards, const Message& request,
+                                     std::size_t answer_kind, Duration patience, Duration patience_after_an_answer) {
+  awaited_kind_ = answer_kind;
+  for (BoardNumber board = 0; board < lines_.size(); ++board) {
+    // An exception has cut the last request short, and its answer must not pass for ours.
+    if (std::exchange(lines_[board].awaited, false)) messenger_.hang_up(address_of(board));
+    lines_[board].answer.reset();
+  }
+  for (const BoardNumber board : boards) {
+    lines_[board].awaited = true;
+    messenger_.send(address_of(board), request);
+  }
+  const auto all_are_in = [this] {
+    return std::ranges::none_of(
+        lines_, [](const Line& line) { return line.awaited && !line.answer && !line.closed && line.denial.empty(); });
+  };
+  const auto has_the_answer = [answer_kind](const Line& line) {
+    return line.answer && line.answer->index() == answer_kind;
+  };
+  wait_at_most(patience, [&] { return all_are_in() || std::ranges::any_of(lines_, has_the_answer); });
+  if (std::ranges::any_of(lines_, has_the_answer)) wait_at_most(patience_after_an_answer, all_are_in);
+
+  Answers answers;
+  for (const BoardNumber board : boards) {
+    if (std::optional<Message> answer = take_answer(board)) answers.emplace(board, std::move(*answer));
+  }
+  if (!answers.empty() && std::exchange(in_outage_, false)) outages_.on_back();
+  return answers;
+}
+
+std::optional<Message> Connection::take_answer(BoardNumber board) {
+  Line& line = lines_[board];
+  const Address& address = address_of(board);
+  std::optional<Message> answer = std::exchange(line.answer, std::nullopt);
+  line.awaited = false;
+  line.absent = !answer;
+  line.was_silent = !answer && !line.closed && line.denial.empty();
+  line.has_refused = answer && std::holds_alternative<Refused>(*answer);
+  if (answer) {
+    line.has_answered = true;
+    if (!line.has_refused) return answer;
+    line.problem =
+        fmt::format("the board at {} refuses: {}", printable(address), printable(std::get<Refused>(*answer).reason));
+    return std::nullopt;
+  }
+
+  // Answers carry no number, so a late one must not pass for that of a later request.
+  messenger_.hang_up(address);
+  line.problem = std::exchange(line.denial, {});
+  if (line.problem.empty()) {
+    line.problem = fmt::format("cannot reach the board at {}: {}; check that `artel board` runs there",
+                               printable(address), line.closed ? "no connection" : "no answer");
+  }
+  line.closed = false;
+  return std::nullopt;
+}
+
+std::vector<BoardNumber> Connection::boards_in(Audience audience) const {
+  std::vector<BoardNumber> boards;
+  for (std::size_t step = 0; step < lines_.size(); ++step) {
+    const auto board = static_cast<BoardNumber>((present_ + step) % lines_.size());
+    if (audience == Audience::all || !lines_[board].absent) boards.push_back(board);
+  }
+  std::ranges::stable_partition(boards, [this](BoardNumber board) { return !lines_[board].absent; });
+  return boards;
+}
+
 void Connection::wait_at_most(Duration duration, const std::function<bool()>& condition) {
+  if (condition()) return;
   Timer limit(loop_, [] {});
   limit.set_after(duration);
   loop_.run_until([&] { return condition() || !limit.is_set(); });
 }
 
+Connection::Line* Connection::line_to(const Address& address) {
+  const std::vector<Address>& boards = messenger_.pool().boards;
+  const auto place = static_cast<std::size_t>(std::ranges::find(boards, address) - boards.begin());
+  return place < lines_.size() ? &lines_[place] : nullptr;
+}
+
 void Connection::on_received(Received received) {
   const bool fits = received.message.index() == awaited_kind_ || std::holds_alternative<Refused>(received.message);
-  if (fits && received.role == Role::board) answer_ = std::move(received.message);
+  Line* line = line_to(received.from);
+  if (fits && received.role == Role::board && line != nullptr && line->awaited) {
+    line->answer = std::move(received.message);
+  }
 }
 
-void Connection::on_unanswered(Duration waited) {
-  if (!has_answered_ || (!rides_out_ && waited >= later_patience)) {
-    if (!denial_.empty()) throw ConnectionError(denial_);
-    throw ConnectionError(fmt::format("cannot reach the board at {}: {}; check that `artel board` runs there",
-                                      printable(board()), closed_ ? "no connection" : "no answer"));
+Duration Connection::on_unanswered(Duration waited, Duration patience) {
+  if (!has_lost_a_board() || (!rides_out_ && waited >= later_patience)) {
+    std::vector<std::string_view> problems;
+    problems.reserve(lines_.size());
+    for (const Line& line : lines_) problems.emplace_back(line.problem);
+    const std::string text = fmt::to_string(fmt::join(problems, "; and "));
+    if (std::ranges::any_of(lines_, &Line::has_refused)) throw Refusal(text);
+    throw ConnectionError(text);
   }
   outages_.on_unanswered(!std::exchange(in_outage_, true));
-}
-
-Message Connection::take_answer() {
-  has_answered_ = true;
-  if (std::exchange(in_outage_, false)) outages_.on_back();
-  Message answer = std::exchange(answer_, std::nullopt).value_or(Refused{});
-  if (const auto* refused = std::get_if<Refused>(&answer)) {
-    throw Refusal(fmt::format("the board at {} refuses: {}", printable(board()), printable(refused->reason)));
-  }
-  return answer;
+  // A large answer may be crossing a slow link.
+  if (std::ranges::any_of(lines_, &Line::was_silent)) return std::min(2 * patience, later_patience);
+  pause();
+  return patience;
 }
 
 }  // namespace artel

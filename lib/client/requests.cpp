@@ -1,32 +1,93 @@
 #include "lib/client/requests.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
 
 #include "lib/base/text.hpp"
 
 namespace artel {
+namespace {
+
+struct Sighting {
+  Summary summary;
+  BoardNumber board = 0;
+
+  /// Boards lag behind each other. An ending is the latest word, and until then the task's home knows best.
+  std::pair<bool, bool> authority() const { return {has_ended(summary.state), board == summary.home}; }
+};
+
+/// Newest first.
+std::vector<Sighting> look_for_tasks(Connection& connection, const List& list, Connection::Audience audience) {
+  std::vector<Sighting> tasks;
+  std::map<TaskId, std::size_t> places;
+  for (auto& [board, listing] : connection.ask_all<Listing>(list, audience)) {
+    for (Summary& summary : listing.tasks) {
+      const auto [place, is_new] = places.emplace(summary.task, tasks.size());
+      Sighting sighting{std::move(summary), board};
+      if (is_new) {
+        tasks.push_back(std::move(sighting));
+      } else if (sighting.authority() > tasks[place->second].authority()) {
+        tasks[place->second] = std::move(sighting);
+      }
+    }
+  }
+  std::ranges::stable_sort(tasks, {}, [](const Sighting& task) { return task.summary.age; });
+  tasks.resize(std::min<std::size_t>(tasks.size(), list.limit));
+  return tasks;
+}
+
+}  // namespace
 
 std::vector<Summary> list_tasks(Connection& connection) {
-  return connection.ask<Listing>(List{.limit = listed_tasks_max}).tasks;
+  std::vector<Summary> tasks;
+  for (Sighting& task : look_for_tasks(connection, {.limit = listed_tasks_max}, Connection::Audience::present)) {
+    tasks.push_back(std::move(task.summary));
+  }
+  return tasks;
 }
 
 Summary find_task(Connection& connection, const std::string& id) {
   const bool is_last = id == "last";
-  const auto tasks = connection.ask<Listing>(is_last ? List{.limit = 1} : List{.prefix = id, .limit = 2}).tasks;
+  const List list = is_last ? List{.limit = 1} : List{.prefix = id, .limit = 2};
+  auto tasks = look_for_tasks(connection, list, Connection::Audience::present);
+  if (tasks.empty() && !connection.absent_boards().empty()) {
+    tasks = look_for_tasks(connection, list, Connection::Audience::all);
+  }
   if (tasks.empty()) {
-    throw InputError(is_last ? "this pool has no task yet"
-                             : fmt::format("no task's id starts with '{}'; see `artel list`", printable(id)));
+    const std::string none =
+        is_last ? "this pool has no task yet" : fmt::format("no task's id starts with '{}'", printable(id));
+    const std::vector<Address> absent = connection.absent_boards();
+    if (absent.empty()) throw InputError(is_last ? none : none + "; see `artel list`");
+    throw ConnectionError(fmt::format("{}, as far as the boards that answer know; cannot reach {}", none,
+                                      printable(fmt::to_string(fmt::join(absent, ", ")))));
   }
   if (tasks.size() > 1) {
     throw InputError(fmt::format("'{}' is ambiguous: it starts both {} and {}; type more of the id", printable(id),
-                                 to_string(tasks[0].task), to_string(tasks[1].task)));
+                                 to_string(tasks[0].summary.task), to_string(tasks[1].summary.task)));
   }
-  return tasks.front();
+  connection.turn_to(tasks.front().board);
+  return tasks.front().summary;
 }
 
-Summary cancel_task(Connection& connection, TaskId task) { return connection.ask<Accepted>(Cancel{task}).summary; }
+Summary cancel_task(Connection& connection, TaskId task) {
+  Summary ended = connection.ask<Accepted>(Cancel{task}).summary;
+  if (ended.state == TaskState::cancelled) connection.tell_the_others(Cancel{task});
+  return ended;
+}
 
-std::vector<AgentInfo> list_agents(Connection& connection) { return connection.ask<Directory>(WhoIsThere{}).agents; }
+std::vector<AgentInfo> list_agents(Connection& connection) {
+  std::vector<AgentInfo> agents;
+  std::set<std::pair<std::string, Address>> seen;
+  for (auto& [board, directory] : connection.ask_all<Directory>(WhoIsThere{})) {
+    for (AgentInfo& agent : directory.agents) {
+      if (seen.emplace(agent.name, agent.address).second) agents.push_back(std::move(agent));
+    }
+  }
+  std::ranges::stable_sort(agents, {}, &AgentInfo::name);
+  return agents;
+}
 
 bool has_ended(TaskState state) { return state != TaskState::waiting && state != TaskState::running; }
 

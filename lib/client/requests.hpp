@@ -13,7 +13,8 @@ inline constexpr std::uint32_t listed_tasks_max = 10'000;
 /// Newest first.
 std::vector<Summary> list_tasks(Connection& connection);
 
-/// The task that an id, its prefix or `last` stands for. Throws InputError unless there is exactly one.
+/// The task that an id, its prefix or `last` stands for. Throws InputError unless there is exactly one, and
+/// turns the connection to the board that knows it best.
 Summary find_task(Connection& connection, const std::string& id);
 
 /// The task has ended when this returns, though perhaps earlier and in another way.

@@ -1,7 +1,7 @@
 #include "lib/client/results.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -57,8 +57,12 @@ void unpack(const fs::path& pack, const fs::path& directory) {
   fs::remove(pack);
 }
 
-void deliver(const Cargo& result, TemporaryFolder& scratch, const fs::path& folder) {
+void deliver(const Connection& connection, const Cargo& result, TemporaryFolder& scratch, const fs::path& folder) {
   if (!fs::exists(result.file)) {
+    if (const std::vector<Address> absent = connection.absent_boards(); !absent.empty()) {
+      throw ConnectionError(fmt::format("the boards that answer lack {}; try again when {} is back",
+                                        printable(result.name), printable(fmt::to_string(fmt::join(absent, " or ")))));
+    }
     throw Refusal(fmt::format("the board's copy of {} is missing or damaged; run the task again to remake it",
                               printable(result.name)));
   }
@@ -85,7 +89,7 @@ std::vector<std::string> get_results(Connection& connection, const Task& task, c
   std::exception_ptr first_problem;
   for (const Cargo& result : cargo) {
     try {
-      deliver(result, scratch, folder);
+      deliver(connection, result, scratch, folder);
       paths.push_back(result.name);
     } catch (const std::runtime_error&) {
       if (!first_problem) first_problem = std::current_exception();

@@ -73,6 +73,9 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
   pack_directories(task, folder, scratch, cargo);
   std::unordered_set<Digest> seen;
   std::erase_if(cargo, [&](const Cargo& item) { return !seen.insert(item.blob.digest).second; });
+  std::vector<Blob> files;
+  files.reserve(cargo.size());
+  for (const Cargo& item : cargo) files.push_back(item.blob);
   cargo.push_back(spool_task(task, scratch));
   upload(connection, cargo);
 
@@ -85,11 +88,18 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
                   .deadline = graph->task().deadline,
                   .reward = graph->task().reward};
   posting.seal = seal_task(connection.messenger().pool(), posting.task, posting.graph.digest);
-  return {graph, {.posting = posting, .files = {seen.begin(), seen.end()}}};
+  return {graph, {.posting = posting, .files = std::move(files)}};
 }
 
 Summary post(Connection& connection, const Submission& submission) {
-  return connection.ask<Accepted>(submission.post).summary;
+  const auto with_home = [&submission](BoardNumber home) {
+    Post request = submission.post;
+    request.posting.home = home;
+    return Message(std::move(request));
+  };
+  Summary posted = connection.ask<Accepted>(with_home).summary;
+  connection.tell_the_others(with_home(posted.home));
+  return posted;
 }
 
 }  // namespace artel

@@ -8,7 +8,7 @@
 
 namespace artel {
 
-/// A task whose files the board has. Nothing runs before it is posted.
+/// A task whose files a board has. Nothing runs before it is posted.
 struct Submission {
   std::shared_ptr<const Graph> graph;
   Post post;
@@ -17,7 +17,8 @@ struct Submission {
 /// Uploads the task and the files that it ships, which are under `folder`.
 Submission ship(Connection& connection, Task task, const std::filesystem::path& folder);
 
-/// Once this returns the task is safe on the board's disk. Posting it again changes nothing.
+/// Once this returns the task is safe on a board's disk, and on that of each other that answers promptly. Posting it
+/// again changes nothing.
 Summary post(Connection& connection, const Submission& submission);
 
 }  // namespace artel

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <optional>
@@ -20,8 +23,10 @@ class Receiver : public Stream {
   void prepare() override {
     if (!is_for_store()) return make_room();
     inspect([this](const std::string& loss) {
-      if (loss.empty()) return conclude({TransferOutcome::done});
-      make_room();
+      if (!loss.empty()) return make_room();
+      // A board's sweep spares what has just arrived, and so it must this.
+      on_worker([this] { ::utimensat(AT_FDCWD, setting().path.c_str(), nullptr, 0); },
+                [this] { conclude({TransferOutcome::done}); });
     });
   }
 

@@ -30,8 +30,10 @@ Task decode_task(std::string_view bytes) {
 std::string encode(const Posting& posting) { return pack(posting); }
 std::string encode(const Ending& ending) { return pack(ending); }
 std::string encode(const Span& span) { return pack(span); }
+std::string encode(const std::vector<Blob>& blobs) { return pack(blobs); }
 Posting decode_posting(std::string_view bytes) { return unpack<Posting>(bytes); }
 Ending decode_ending(std::string_view bytes) { return unpack<Ending>(bytes); }
 Span decode_span(std::string_view bytes) { return unpack<Span>(bytes); }
+std::vector<Blob> decode_blobs(std::string_view bytes) { return unpack<std::vector<Blob>>(bytes); }
 
 }  // namespace artel

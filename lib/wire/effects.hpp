@@ -33,6 +33,11 @@ struct Send {
   Message message;
 };
 
+/// Drops the connection to a silent node, so that the next Send dials afresh. No Closed follows from the drop itself.
+struct HangUp {
+  Address address;
+};
+
 /// Replaces the one timer.
 struct WakeAt {
   TimePoint time;

@@ -33,10 +33,11 @@ struct Posting {
   Demand demand;
   std::optional<Duration> deadline;
   double reward = 0;
-  std::string seal;  // Its user's signature, which hosts verify: see lib/net/seal.hpp.
-  std::string user;  // The board's host reads it off the seal.
+  std::string seal;        // Its user's signature, which hosts verify: see lib/net/seal.hpp.
+  std::string user;        // The board's host reads it off the seal.
+  std::uint32_t home = 0;  // The board that accepted it first, by its place in the pool file.
 
-  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user)
+  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user, home)
 };
 
 struct ResultFile {
@@ -170,8 +171,9 @@ struct Notice {
   Duration age{};
   std::optional<Duration> deadline;
   double reward_per_subtask = 0;
+  std::uint32_t home = 0;
 
-  ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_subtask)
+  ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_subtask, home)
 };
 
 /// The greater is taken first: the best reward, then the nearest deadline, then the oldest. Every ten minutes of
@@ -209,15 +211,16 @@ struct Summary {
   TaskState state = TaskState::waiting;
   Duration age{};
   Duration elapsed{};  // Stops at the ending.
+  std::uint32_t home = 0;
   std::string user;
 
-  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, user)
+  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, home, user)
 };
 
 /// Answered by Accepted once the posting, its graph and `files` are safe on the board's disk.
 struct Post {
   Posting posting;
-  std::vector<Digest> files;
+  std::vector<Blob> files;
 
   ARTEL_FIELDS(posting, files)
 };
@@ -296,9 +299,56 @@ struct Drain {
   ARTEL_FIELDS(agent, instances)
 };
 
+// ---- Between boards. Each pulls what it lacks from the others. ----
+
+/// Answered by Inventory: the tasks that have changed since this revision of this instance, or else all.
+struct Inquiry {
+  std::uint64_t instance = 0;
+  std::uint64_t since = 0;
+  bool has_news = false;  // The sender has a new posting or ending: inquire in turn.
+
+  ARTEL_FIELDS(instance, since, has_news)
+};
+
+struct Mention {
+  TaskId task{};
+  std::uint64_t revision = 0;
+  std::optional<Duration> ended_for;
+  bool forgotten = false;
+
+  ARTEL_POSITIONS(task, revision, ended_for, forgotten)
+};
+
+struct Inventory {
+  std::uint64_t instance = 0;  // Drawn at each start of the board, whose revisions then begin anew.
+  std::uint64_t since = 0;
+  std::vector<Mention> mentions;  // By revision.
+  bool more = false;
+
+  ARTEL_FIELDS(instance, since, mentions, more)
+};
+
+/// Answered by Transcript, unless the board does not have the task.
+struct Transcribe {
+  TaskId task{};
+  std::vector<Cursor> cursors;
+  bool wants_post = false;  // In place of the page.
+
+  ARTEL_FIELDS(task, cursors, wants_post)
+};
+
+struct Transcript {
+  std::uint64_t instance = 0;
+  std::uint64_t revision = 0;
+  std::optional<Post> post;
+  Page page;
+
+  ARTEL_FIELDS(instance, revision, post, page)
+};
+
 /// A kind's position is its number on the wire: only ever append.
-using Message =
-    std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices, Admission, Post,
-                 Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain>;
+using Message = std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices,
+                             Admission, Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain,
+                             Inquiry, Inventory, Transcribe, Transcript>;
 
 }  // namespace artel

@@ -28,6 +28,7 @@ class Pool:
         self._started: list[Process] = []
         self._reserved: list[socket.socket] = []
         self._board_port = self._reserve_port()
+        self._board_ports: dict[str, int] = {}
 
     def init(self, *, quick: bool = False, proxied: bool = False) -> None:
         self.timing = QUICK if quick else ()
@@ -43,10 +44,18 @@ class Pool:
             self.start_agent(name)
         self.wait_for_agents(*agents)
 
-    def start_board(self, wrapper: Sequence[str] = ()) -> None:
-        listen = ["--listen", f"{LOOPBACK}:{self._board_port}"] if self._proxied else []
-        self._start_daemon("board", "board", listen, wrapper)
-        wait_until(self._board_listens, "the board listens")
+    def start_boards(self, *names: str) -> None:
+        """Makes a pool with these boards, in this order, and starts them."""
+        self._board_ports = {name: self._reserve_port() for name in names}
+        artel("init", self.folder / "keys", "--board", *(f"{LOOPBACK}:{port}" for port in self._board_ports.values()))
+        for name in names:
+            self.start_board(name=name)
+
+    def start_board(self, wrapper: Sequence[str] = (), *, name: str = "board", options: Sequence[str] = ()) -> None:
+        port = self._board_ports.get(name, self._board_port)
+        listen = ["--listen", f"{LOOPBACK}:{port}"] if self._proxied or self._board_ports else []
+        self._start_daemon("board", name, [*listen, *options], wrapper)
+        wait_until(lambda: self._listens(name, port), "the board listens")
 
     def start_agent(self, name: str, *options: object, cores: int = 1, wrapper: Sequence[str] = ()) -> None:
         words = ["--name", name, "--tag", name, "--cores", cores, "--speed", 1, *options]
@@ -117,7 +126,7 @@ class Pool:
         self._reserved.append(reservation)
         return int(reservation.getsockname()[1])
 
-    def _board_listens(self) -> bool:
-        assert self.daemons["board"].is_running(), self.daemons["board"].stderr
+    def _listens(self, name: str, port: int) -> bool:
+        assert self.daemons[name].is_running(), self.daemons[name].stderr
         with socket.socket() as probe:
-            return probe.connect_ex((LOOPBACK, self._board_port)) == 0
+            return probe.connect_ex((LOOPBACK, port)) == 0

@@ -14,7 +14,9 @@ class Shelf {
   explicit Shelf(const fs::path& folder)
       : lock_(folder), archive_(loop_, folder, [this](BoardEvent event) { answer_ = std::move(event); }) {
     archive_.open();
-    records = next<Opened>().records;
+    Opened opened = next<Opened>();
+    records = std::move(opened.records);
+    forgotten = std::move(opened.forgotten);
   }
 
   void save(std::uint32_t first, std::size_t entries = 1) {
@@ -24,6 +26,16 @@ class Shelf {
   Committed commit(std::optional<Ending> ending, std::vector<Digest> files = {}) {
     archive_.commit({{{.task = task, .name = "it's; --"}, TimePoint(42s), std::move(ending)}, std::move(files)});
     return next<Committed>();
+  }
+
+  void post(TaskId id, const Blob& graph, std::vector<Blob> shipped) {
+    archive_.commit({{.posting = {.task = id, .graph = graph}, .shipped = std::move(shipped)}});
+    next<Committed>();
+  }
+
+  void sweep(Sweep sweep) {
+    archive_.sweep(std::move(sweep));
+    recall();  // Answered in order.
   }
 
   Recalled recall() {
@@ -38,6 +50,7 @@ class Shelf {
   }
 
   std::vector<TaskRecord> records;
+  std::vector<TaskId> forgotten;
 
  private:
   template <class Event>
@@ -83,6 +96,38 @@ TEST_CASE_FIXTURE(Scratch, "a record is written only once its files are in the s
   Store(path()).put("input");
   CHECK(Shelf(path()).commit(std::nullopt, {input}).lacking.empty());
   CHECK(Shelf(path()).records.size() == 1);
+}
+
+TEST_CASE_FIXTURE(Scratch, "a sweep deletes a forgotten task, and the files that nobody else can want") {
+  {
+    Shelf shelf(path());
+    const Store store(path());
+    const auto put = [&store](std::string_view bytes, Duration age) {
+      const Blob blob = store.put(bytes);
+      fs::last_write_time(store.path_of(blob.digest), fs::file_time_type::clock::now() - age);
+      return blob;
+    };
+    const Blob shared = put("shared", 48h);
+    const Blob kept_graph = put("kept graph", 48h);
+    const Blob parked = put("parked", 48h);
+    const Blob awaiting_its_posting = put("upload", 1h);
+    const Blob uploaded_again = put("again", -1min);
+    const Blob released = put("released", 1h);
+    put("stray", 25h);
+    shelf.post(task, put("graph", 1h), {shared, uploaded_again, put("input", 1h)});
+    shelf.save(0);
+    shelf.post(TaskId{7}, kept_graph, {shared});
+
+    shelf.sweep({.forgotten = {task}, .released = {{released.digest, wall_time()}}, .parked = {parked.digest}});
+
+    const std::vector<Digest> left = store.list();
+    CHECK(std::set(left.begin(), left.end()) == std::set{shared.digest, kept_graph.digest, parked.digest,
+                                                         awaiting_its_posting.digest, uploaded_again.digest});
+  }
+  Shelf shelf(path());
+  CHECK(shelf.forgotten == std::vector{task});
+  CHECK(shelf.records.size() == 1);
+  CHECK(shelf.span_starts().empty());
 }
 
 TEST_CASE_FIXTURE(Scratch, "a full disk refuses commits, loses no span, and is forgotten once there is room") {

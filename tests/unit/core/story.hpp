@@ -11,7 +11,11 @@ namespace artel::sim {
 
 /// A simulated pool with one task, and the words in which to tell what happens to it.
 struct Story : Cluster {
-  explicit Story(std::size_t agent_count, const Resources& resources = {}) { start_agents(agent_count, resources); }
+  explicit Story(std::size_t agent_count, const Resources& resources = {}, std::size_t board_count = 1,
+                 Duration keep = keep_default)
+      : Cluster(1, board_count, keep) {
+    start_agents(agent_count, resources);
+  }
 
   void submit(Workload workload) { task = user.submit(std::move(workload)); }
 
@@ -52,7 +56,7 @@ struct Story : Cluster {
     machine.crash(false);
   }
 
-  /// From the board too.
+  /// From the boards too.
   void isolate(const Machine& machine) {
     note_fault();
     const auto part = [&](const Machine& other) {
@@ -60,7 +64,7 @@ struct Story : Cluster {
       world.network.cut(other, machine);
     };
     std::ranges::for_each(agents, part);
-    part(board);
+    std::ranges::for_each(boards, part);
   }
 
   const Ending& finish(TaskState expected = TaskState::done) {

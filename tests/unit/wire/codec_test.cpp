@@ -82,6 +82,10 @@ std::vector<Message> samples() {
       Post{.files = {{}}},
       Conclude{.ending = {.manifest = {{}}}},
       Page{.ending = Ending{}},
+      Inquiry{},
+      Transcribe{.cursors = {{}}},
+      Inventory{.mentions = {{.ended_for = 1s}}},
+      Transcript{.post = Post{}},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},

@@ -1,0 +1,21 @@
+#include "board/catalogue.hpp"
+
+namespace artel {
+
+void Catalogue::touch(TaskId task) {
+  tasks_.erase(std::exchange(revisions_[task], ++revision_));
+  tasks_[revision_] = task;
+}
+
+void Catalogue::forget(TaskId task) {
+  if (!forgotten_.insert(task).second) return;
+  touch(task);
+  forgotten_in_order_.push_back(task);
+  if (forgotten_in_order_.size() <= forgotten_named_max) return;
+  const TaskId oldest = forgotten_in_order_.front();
+  forgotten_in_order_.pop_front();
+  forgotten_.erase(oldest);
+  tasks_.erase(revisions_.extract(oldest).mapped());
+}
+
+}  // namespace artel

@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "board/board.hpp"
+
+namespace artel {
+namespace {
+
+/// A sweep reads every kept task's list of files. So a task outstays its time by up to a tenth, or by this much.
+constexpr Duration sweep_interval_max = 10min;
+constexpr int sweeps_per_keep = 10;
+/// With nothing forgotten or released, a sweep finds only uploads whose posting never came.
+constexpr Duration idle_sweep_interval = 6h;
+
+}  // namespace
+
+void Board::forget(TaskId task) {
+  catalogue_.forget(task);
+  next_sweep_.forgotten.push_back(task);
+  sweep_due_ = std::min(sweep_due_, now_ + config_.timing.heartbeat);
+  auto forgotten = dossiers_.extract(task);
+  if (forgotten.empty()) return;
+  Dossier& dossier = forgotten.mapped();
+  in_memory_.erase(task);
+  if (!dossier.record.ending) release_parked(dossier);
+  answer_waiting(dossier.followers, false);
+  effects_.emplace_back(Log{LogLevel::info, fmt::format("task {}: forgotten", to_string(task))});
+}
+
+void Board::release_parked(const Dossier& dossier) {
+  std::set<Digest> parked = dossier.parked;
+  if (const std::optional<Ending>& ending = dossier.record.ending) {
+    for (const ResultFile& result : ending->manifest) parked.erase(result.blob.digest);
+  }
+  for (const Digest& digest : parked) next_sweep_.released.push_back({digest, now_});
+}
+
+void Board::sweep_if_due() {
+  if (now_ < sweep_due_) return;
+  std::vector<TaskId> expired;
+  for (const auto& [task, dossier] : dossiers_) {
+    const bool recalling = dossier.memory == Dossier::Memory::recalling;
+    if (recalling && !dossier.record.ending) return;  // We do not know yet what it has parked.
+    if (!recalling && dossier.ended_for(now_) >= config_.keep) expired.push_back(task);
+  }
+  for (const TaskId task : expired) forget(task);
+  sweep_due_ = now_ + std::min(config_.keep / sweeps_per_keep, sweep_interval_max);
+  if (next_sweep_.forgotten.empty() && next_sweep_.released.empty() && now_ < idle_sweep_due_) return;
+
+  idle_sweep_due_ = now_ + idle_sweep_interval;
+  for (const TaskId task : in_memory_) {
+    const Dossier& dossier = dossiers_.at(task);
+    if (!dossier.record.ending) std::ranges::copy(dossier.parked, std::back_inserter(next_sweep_.parked));
+  }
+  effects_.emplace_back(std::exchange(next_sweep_, {}));
+}
+
+}  // namespace artel

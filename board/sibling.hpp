@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "lib/wire/effects.hpp"
+
+namespace artel {
+
+/// What a board knows of another: whether it answers, and on which tasks it may be ahead.
+class Sibling {
+ public:
+  explicit Sibling(std::uint32_t patience) : patience_(patience) {}
+
+  void on_closed() { closed_ = true; }
+  /// True after each `patience` beats of silence.
+  bool on_beat();
+  bool is_answering() const { return !closed_ && silent_beats_ < patience_; }
+
+  Inquiry inquiry() const { return {.instance = instance_, .since = seen_}; }
+  /// False if it brought nothing new.
+  bool on_inventory(const Inventory& inventory);
+  /// Until we have compared notes, we might offer work on this task that has long been done.
+  bool may_know_better(TaskId task) const;
+
+  /// The next task to look into, unless too many are in hand. It comes again in a while, until it is settled.
+  std::optional<Mention> next_lead();
+  /// If the task is in hand, it comes again at once.
+  void pursue(TaskId task);
+  /// We have all that this transcript's sender had of the task.
+  void on_caught_up(TaskId task, const Transcript& transcript);
+  void settle(TaskId task);
+
+ private:
+  struct Lead {
+    Mention mention;
+    bool from_first_inventory = false;
+  };
+
+  std::uint32_t patience_;
+  std::uint64_t beat_ = 0;
+  std::uint32_t silent_beats_ = 0;
+  bool closed_ = false;
+  std::uint64_t instance_ = 0;
+  std::uint64_t seen_ = 0;
+  bool compared_ = false;
+  std::map<TaskId, Lead> leads_;  // Each is in the queue or in hand.
+  std::deque<TaskId> queue_;
+  std::map<TaskId, std::uint64_t> in_hand_since_;
+};
+
+}  // namespace artel

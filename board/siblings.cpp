@@ -1,0 +1,188 @@
+#include <algorithm>
+
+#include "board/board.hpp"
+#include "lib/base/overloaded.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t mentions_per_inventory_max = 10'000;
+
+}  // namespace
+
+void Board::serve_sibling(Received& received) {
+  const Address& from = received.from;
+  std::visit(Overloaded{
+                 [&](Inquiry& inquiry) { on_inquiry(from, inquiry); },
+                 [&](Inventory& inventory) { on_inventory(from, inventory); },
+                 [&](Transcribe& request) { on_transcribe(received, request); },
+                 [&](Transcript& transcript) { on_transcript(from, transcript); },
+                 [](auto&) {},
+             },
+             received.message);
+}
+
+void Board::inquire(bool has_news) {
+  for (const auto& [address, sibling] : siblings_) {
+    Inquiry inquiry = sibling.inquiry();
+    inquiry.has_news = has_news;
+    send(address, inquiry);
+  }
+}
+
+void Board::look_after_siblings() {
+  for (auto& [address, sibling] : siblings_) {
+    const bool was_answering = sibling.is_answering();
+    if (sibling.on_beat()) effects_.emplace_back(HangUp{address});
+    if (was_answering && !sibling.is_answering()) announce_all();
+  }
+  inquire(false);
+}
+
+void Board::on_inquiry(const Address& from, const Inquiry& inquiry) {
+  Inventory inventory{.instance = config_.instance, .since = inquiry.instance == config_.instance ? inquiry.since : 0};
+  const auto& changes = catalogue_.by_revision();
+  auto change = changes.upper_bound(inventory.since);
+  for (; change != changes.end() && inventory.mentions.size() < mentions_per_inventory_max; ++change) {
+    const Dossier* dossier = find(change->second);
+    inventory.mentions.push_back({.task = change->second,
+                                  .revision = change->first,
+                                  .ended_for = dossier != nullptr ? dossier->ended_for(now_) : std::nullopt,
+                                  .forgotten = dossier == nullptr});
+  }
+  inventory.more = change != changes.end();
+  send(from, std::move(inventory));
+  if (inquiry.has_news) inquire(false);
+}
+
+void Board::on_inventory(const Address& from, const Inventory& inventory) {
+  const auto sibling = siblings_.find(from);
+  if (sibling == siblings_.end()) return;
+  if (inventory.instance == config_.instance) {
+    // Behind a name, a tunnel or a wildcard, this is the only sure way to know our own address.
+    siblings_.erase(sibling);
+    effects_.emplace_back(HangUp{from});
+    return announce_all();
+  }
+  if (!sibling->second.on_inventory(inventory)) return;
+  if (inventory.more) send(from, sibling->second.inquiry());
+  if (inventory.since == 0) announce_all();
+}
+
+void Board::follow_leads() {
+  for (auto& [address, sibling] : siblings_) {
+    while (const std::optional<Mention> lead = sibling.next_lead()) {
+      const auto found = dossiers_.find(lead->task);
+      const Dossier* dossier = found == dossiers_.end() ? nullptr : &found->second;
+      if (catalogue_.is_forgotten(lead->task) || (dossier != nullptr && dossier->record.ending)) {
+        sibling.settle(lead->task);
+      } else if (dossier != nullptr && !dossier->is_open()) {
+        continue;  // It waits for the disk.
+      } else if (lead->forgotten || lead->ended_for >= config_.keep) {
+        forget(lead->task);
+        sibling.settle(lead->task);
+      } else if (dossier == nullptr) {
+        send(address, Transcribe{.task = lead->task, .wants_post = true});
+      } else {
+        send(address, Transcribe{.task = lead->task, .cursors = dossier->journals.cursors()});
+      }
+    }
+  }
+}
+
+void Board::on_transcribe(Received& received, const Transcribe& request) {
+  Dossier* dossier = find(request.task);
+  if (dossier == nullptr || !ensure_loaded(*dossier, received)) return;
+  dossier->last_read_beat = beat_;
+  Transcript transcript{.instance = config_.instance, .revision = catalogue_.revision_of(request.task)};
+  if (request.wants_post) {
+    transcript.post = Post{dossier->record.posting, dossier->record.shipped};
+    transcript.page.summary = summary(*dossier);
+  } else {
+    transcript.page = page_of(*dossier, to_cursors(request.cursors));
+  }
+  send(received.from, std::move(transcript));
+}
+
+void Board::on_transcript(const Address& from, Transcript& transcript) {
+  const auto sibling = siblings_.find(from);
+  Page& page = transcript.page;
+  const TaskId task = transcript.post ? transcript.post->posting.task : page.summary.task;
+  if (sibling == siblings_.end() || catalogue_.is_forgotten(task)) return;
+  if (transcript.post) {
+    Post& post = *transcript.post;
+    TaskRecord record{std::move(post.posting), now_ - page.summary.age, std::nullopt, std::move(post.files)};
+    const auto [dossier, is_new] = dossiers_.try_emplace(task, std::move(record));
+    if (!is_new) return;
+    dossier->second.copied_from = from;
+    return commit(dossier->second);
+  }
+
+  Dossier* dossier = find(task);
+  if (dossier == nullptr || !dossier->is_open()) return;
+  const bool learned = absorb(*dossier, page.spans);
+  if (page.more) {
+    if (learned) sibling->second.pursue(task);
+  } else if (page.ending) {
+    dossier->copied_from = from;
+    dossier->closing = std::move(page.ending);
+    commit(*dossier);
+  } else {
+    const bool was_held_back = is_held_back(task);
+    sibling->second.on_caught_up(task, transcript);
+    if (was_held_back) to_announce_.insert(task);
+  }
+}
+
+bool Board::is_held_back(TaskId task) const {
+  return std::ranges::any_of(siblings_, [task](const auto& sibling) { return sibling.second.may_know_better(task); });
+}
+
+std::vector<Address> Board::sources_for(const Dossier& dossier) const {
+  std::vector<Address> sources;
+  if (dossier.copied_from) sources.push_back(*dossier.copied_from);
+  for (const auto& [address, sibling] : siblings_) {
+    if (sibling.is_answering() && address != dossier.copied_from) sources.push_back(address);
+  }
+  return sources;
+}
+
+bool Board::gather(Dossier& dossier, const std::vector<Digest>& lacking) {
+  std::vector<Address> sources = sources_for(dossier);
+  if (dossier.gathering || sources.empty()) return false;
+  std::set<Digest> wanted(lacking.begin(), lacking.end());
+  std::vector<Blob> files = dossier.files_to_commit();
+  std::erase_if(files, [&wanted](const Blob& file) { return wanted.erase(file.digest) == 0; });
+  dossier.gathering = errands_.start(dossier.record.posting.task, std::move(files), std::move(sources));
+  return true;
+}
+
+void Board::replace_graph(Dossier& dossier) {
+  if (dossier.graph_errand) return;
+  const Posting& posting = dossier.record.posting;
+  if (std::vector<Address> sources = sources_for(dossier); !sources.empty() && !dossier.graph_lost_everywhere) {
+    dossier.graph_errand = errands_.start(posting.task, {posting.graph}, std::move(sources));
+  } else if (summary(dossier).state == TaskState::waiting && !is_held_back(posting.task)) {
+    close(dossier, {TaskState::failed, "the board's copy of the task has gone bad; submit it again"});
+  }
+}
+
+void Board::on(const FileCopied& copied) {
+  const std::optional<Errands::Report> report = errands_.on_copied(copied);
+  const auto found = report ? dossiers_.find(report->task) : dossiers_.end();
+  if (found == dossiers_.end()) return;
+  Dossier& dossier = found->second;
+  const bool graph_missing = report->missing.contains(dossier.record.posting.graph.digest);
+  if (report->errand == dossier.graph_errand) {
+    dossier.graph_errand.reset();
+    dossier.graph_lost = graph_missing || report->failed;
+    dossier.graph_lost_everywhere = graph_missing;
+    to_announce_.insert(report->task);
+  } else if (report->errand == dossier.gathering) {
+    // A sibling's record stands without the files that it has lost itself. A member can still make them again.
+    dossier.graph_lost |= graph_missing;
+    commit(dossier, dossier.copied_from ? report->missing : std::set<Digest>());
+  }
+}
+
+}  // namespace artel
