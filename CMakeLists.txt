@@ -23,7 +23,7 @@ artel_layer(net        lib/net     artel_wire cppzmq PkgConfig::sodium spdlog::s
                                    Threads::Threads)
 artel_layer(store      lib/store   artel_net)
 artel_layer(client     lib/client  artel_store artel_task_file)
-artel_layer(agent_host agent/host  artel_agent artel_store)
+artel_layer(agent_host agent/host  artel_agent artel_store artel_task_file)
 artel_layer(board_host board/host  artel_board artel_store SQLiteCpp)
 artel_layer(cli        cli         artel_client artel_agent_host artel_board_host CLI11::CLI11)
 artel_layer(commands   cli/commands artel_cli)

@@ -80,6 +80,7 @@ void Agent::on(Received& received) {
                  [&](Ended& ended) { on_ended(ended.task); },
                  [&](Notices& notices) {
                    if (!from_board) return;
+                   node_.pool_size = notices.agents;
                    notices_[from] = std::move(notices.notices);
                    wake_to_choose();
                  },
@@ -131,6 +132,10 @@ void Agent::on(const Transferred& transferred) {
 void Agent::on(const GraphLoaded& loaded) {
   if (loaded.disk_full) node_.disk_full = true;
   for (const auto& [task, engagement] : engagements_) engagement->on_graph_loaded(loaded);
+}
+
+void Agent::on(const GraphGrown& grown) {
+  for_each_seat([&](Seat& seat) { seat.on_graph_grown(grown); });
 }
 
 void Agent::on(const FileLost& lost) { forget_files({lost.digest}); }
@@ -243,13 +248,16 @@ void Agent::choose_task() {
   if (applying || node_.withdrawing || node_.disk_full) return;
 
   const Resources offer = node_.offer(node_.unseated_cores()).resources;
+  const auto is_stored = [this](const Digest& digest) { return node_.stored.contains(digest); };
   const Notice* best = nullptr;
   for (const auto& [board, notices] : notices_) {
     for (const Notice& notice : notices) {
       // One board at a time hands out a task's seats, or each would have a community founded.
       if (node_.boards.speaker_for(notice.home) != board) continue;
       if (engagements_.contains(notice.task) || cooling_until_beat_.contains(notice.task)) continue;
-      if (!notice.vacancy.spare && useful_cores(notice.vacancy, offer) == 0) continue;
+      const Demand& vacancy = notice.vacancy;
+      if (!vacancy.spare && useful_cores(vacancy, offer) == 0 && std::ranges::none_of(vacancy.sought, is_stored))
+        continue;
       if (best == nullptr || appeal_of(notice) > appeal_of(*best)) best = &notice;
     }
   }

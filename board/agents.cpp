@@ -14,7 +14,7 @@ std::vector<Notice> notices_for(const Presence& agent, const std::vector<Notice>
   for (const Notice& notice : notices) {
     if (fitting.size() == notices_per_agent_max) break;
     const bool seated = std::ranges::find(agent.seats, notice.task, &SeatReport::task) != agent.seats.end();
-    if (!seated && (notice.vacancy.spare || useful_cores(notice.vacancy, agent.agent.resources) > 0))
+    if (!seated && (notice.vacancy.admits_without_cores() || useful_cores(notice.vacancy, agent.agent.resources) > 0))
       fitting.push_back(notice);
   }
   return fitting;
@@ -45,7 +45,7 @@ void Board::on_presence(const Address& from, Presence presence) {
     if (report.applying) send(from, admit(agent->presence, report));
     if (has_ended(report.task)) send(from, Ended{report.task});
   }
-  send(from, Notices{notices_for(agent->presence, notices())});
+  send(from, Notices{notices_for(agent->presence, notices()), directory_.size()});
   answer_waiting(waiting_for_agents_, true);
 }
 
@@ -60,7 +60,7 @@ Admission Board::admit(const Presence& applicant, const SeatReport& application)
     Resources offer = applicant.agent.resources;
     offer.cores = application.cores;
     offer.cores = useful_cores(vacancy, offer);
-    if (offer.cores == 0 && !vacancy.spare) return admission;
+    if (offer.cores == 0 && !vacancy.admits_without_cores()) return admission;
     directory_.admit(application.task, application.seat, {applicant.instance, offer, dossier->journals.empty()});
   }
   const AgentDirectory::Seated& seated = directory_.seats(application.task).at(application.seat);
@@ -118,7 +118,7 @@ std::vector<Notice> Board::notices() const {
   for (const TaskId task : in_memory_) {
     const Dossier& dossier = dossiers_.at(task);
     Demand vacancy = dossier.vacancy(directory_.seats(task));
-    if ((vacancy.wants.empty() && !vacancy.spare) || is_held_back(task)) continue;
+    if ((vacancy.wants.empty() && !vacancy.admits_without_cores()) || is_held_back(task)) continue;
     const Posting& posting = dossier.record.posting;
     notices.push_back({task, std::move(vacancy), now_ - dossier.record.posted, posting.deadline,
                        posting.reward / std::max(posting.subtasks, 1U), posting.home});
@@ -134,7 +134,7 @@ void Board::announce() {
   for (const auto& [instance, agent] : directory_.agents()) {
     std::vector<Notice> fitting = notices_for(agent.presence, all);
     if (std::ranges::any_of(fitting, [&news](const Notice& notice) { return news.contains(notice.task); })) {
-      send(agent.connection, Notices{std::move(fitting)});
+      send(agent.connection, Notices{std::move(fitting), directory_.size()});
     }
   }
 }

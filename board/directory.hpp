@@ -30,6 +30,7 @@ class AgentDirectory {
   void on_beat(std::uint32_t patience, std::set<TaskId>& freed);
 
   const std::map<std::uint64_t, Present>& agents() const { return agents_; }
+  std::uint32_t size() const { return static_cast<std::uint32_t>(agents_.size()); }
   const Seats& seats(TaskId task) const;
   bool has_heard(TaskId task, SeatId seat) const;
 

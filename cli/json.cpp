@@ -67,7 +67,7 @@ std::string status_json(const Status& status) {
   Json json = heading(status.summary);
   json["reason"] = or_null(status.reason);
   json["subtasks"] = {{"total", progress.total},   {"done", progress.done},       {"running", progress.running},
-                      {"failed", progress.failed}, {"skipped", progress.skipped}, {"reused", 0}};
+                      {"failed", progress.failed}, {"skipped", progress.skipped}, {"reused", progress.reused}};
   json["members"] = progress.members;
   json["reshuffles"] = progress.reshuffles;
   json["elapsed"] = to_seconds(status.summary.elapsed);

@@ -1,5 +1,7 @@
 #include "sim/agent_machine.hpp"
 
+#include "lib/base/hash.hpp"
+#include "sim/growth.hpp"
 #include "sim/world.hpp"
 
 namespace artel::sim {
@@ -69,17 +71,23 @@ void AgentMachine::carry_out(const Log& line) { log(line.text); }
 void AgentMachine::carry_out(const StartRun& start) {
   world_.checker.on_start(start, *this, free_resources());
   Ledger& ledger = world_.ledgers.at(start.task);
-  runs_[start.run] = {start.task, start.subtask, ledger.runs[start.subtask].size()};
-  RunRecord& record = ledger.runs[start.subtask].emplace_back(RunRecord{name, world_.timeline.now()});
+  const SubtaskId subtask = *ledger.whole->find(start.subtask);
+  const Behaviour& behaviour = ledger.workload.behaviours[subtask];
+  runs_[start.run] = {start.task, subtask, ledger.runs[subtask].size()};
+  RunRecord& record = ledger.runs[subtask].emplace_back(RunRecord{name, world_.timeline.now()});
   RunEnded stillborn{.run = start.run, .outcome = RunOutcome::disk_full};
   for (const Input& input : start.command.inputs) {
-    record.read.push_back(input.blob.digest);
+    record.read[ledger.file_at(input.path)] = input.blob.digest;
     if (!disk.read(input.blob.digest)) stillborn.lost.push_back(input.blob.digest);
   }
   if (!stillborn.lost.empty()) stillborn.outcome = RunOutcome::input_lost;
   if (!stillborn.lost.empty() || disk.full) return after(disk_time, [this, stillborn] { end_run(stillborn); });
 
-  const Behaviour& behaviour = ledger.workload.behaviours[start.subtask];
+  if (behaviour.needs_tool && !has_tool) {
+    return after(disk_time, [this, id = start.run] {
+      end_run({.run = id, .outcome = RunOutcome::unable, .failure = {"exit status 127", 127}});
+    });
+  }
   after(from_seconds(to_seconds(behaviour.work) / speed), [this, id = start.run] { finish_run(id); });
 }
 
@@ -119,6 +127,15 @@ void AgentMachine::carry_out(const LoadGraph& load) {
       });
 }
 
+void AgentMachine::carry_out(const GrowGraph& growth) {
+  for (const auto& [task, ledger] : world_.ledgers) {
+    if (ledger.graph != growth.posted) continue;
+    const GraphGrown grown{growth.seat, std::make_shared<const Graph>(grow(ledger.workload.task, growth.contents))};
+    // Some members lag far behind the others.
+    after(Duration(world_.random.below(world_.random.chance(0.9) ? 1000 : 700'000)), [this, grown] { handle(grown); });
+  }
+}
+
 void AgentMachine::carry_out(const MakeRoom& room) {
   for (const Digest& digest : room.expendable) disk.files.erase(digest);
   after(disk_time, [this] { handle(RoomMade{!disk.full}); });
@@ -131,7 +148,7 @@ void AgentMachine::carry_out(const Exit& /*exit*/) {
 Resources AgentMachine::free_resources() const {
   Resources free = resources;
   for (const auto& [id, run] : runs_) {
-    const Resources& needs = world_.ledgers.at(run.task).graph->needs(run.subtask);
+    const Resources& needs = world_.ledgers.at(run.task).whole->needs(run.subtask);
     free.cores -= needs.cores;
     free.memory -= needs.memory;
     free.gpus -= needs.gpus;
@@ -157,19 +174,33 @@ void AgentMachine::finish_run(RunId id) {
     return end_run({.run = id, .outcome = RunOutcome::failed, .failure = {"exit status 1", 1}});
   }
 
-  RunRecord& record = record_of(run);
-  std::uint64_t content =
-      scramble(index_of(run.task) + index_of(run.subtask)) + (behaviour.varies ? world_.random.next() : 0);
-  for (const Digest& input : record.read) content = scramble(content + input.prefix());
-  RunEnded ended{.run = id, .outcome = RunOutcome::succeeded};
-  for (const FileId output : (*ledger.graph)[run.subtask].outputs) {
+  RunEnded ended = make_outputs(ledger, run.subtask, record_of(run));
+  ended.run = id;
+  end_run(std::move(ended));
+}
+
+RunEnded AgentMachine::make_outputs(const Ledger& ledger, SubtaskId subtask, RunRecord& record) {
+  const Task& task = ledger.workload.task;
+  const Behaviour& behaviour = ledger.workload.behaviours[subtask];
+  std::uint64_t content = hash_in(index_of(subtask) + behaviour.output_bytes, task.rule_of(subtask).run);
+  if (behaviour.varies) content += world_.random.next();
+  for (const auto& [input, digest] : record.read) content = scramble(content + digest.prefix());
+
+  RunEnded ended{.outcome = RunOutcome::succeeded};
+  for (const FileId output : task.subtasks[subtask].outputs) {
+    const File& file = task.files[output];
     const Blob blob = behaviour.writes_blank ? Blob{digest_from(0)}
                                              : Blob{digest_from(content + index_of(output)), behaviour.output_bytes};
-    disk.write(record.wrote.emplace_back(blob.digest));
+    if (file.kind == FileKind::piece && behaviour.varies && blob.digest.prefix() % 4 == 0) continue;
+    disk.write(record.wrote[output] = blob.digest);
+    if (file.kind == FileKind::piece) {
+      ended.pieces.push_back({file.path, blob});
+      continue;
+    }
     ended.outputs.push_back(blob);
     if (blob.size <= parcel_bytes_max) ended.parcels.push_back({blob.digest});
   }
-  end_run(std::move(ended));
+  return ended;
 }
 
 void AgentMachine::end_run(RunEnded ended) {

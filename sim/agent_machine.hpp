@@ -28,7 +28,8 @@ class AgentMachine : public Machine {
   void on_file_lost(const Digest& digest) override { handle(FileLost{digest}); }
 
   const Resources resources;
-  Manners manners;   // From its next start on.
+  Manners manners;  // From its next start on.
+  bool has_tool = true;
   double speed = 1;  // The true one, for the runs that start from now on. The agent starts from 1.
 
  private:
@@ -50,12 +51,14 @@ class AgentMachine : public Machine {
   void carry_out(const Unwrap& unwrap);
   void carry_out(const StopTransfer& stop);
   void carry_out(const LoadGraph& load);
+  void carry_out(const GrowGraph& growth);
   void carry_out(const MakeRoom& room);
   void carry_out(const Exit& exit);
 
   Resources free_resources() const;
   RunRecord& record_of(const Run& run);
   void finish_run(RunId id);
+  RunEnded make_outputs(const Ledger& ledger, SubtaskId subtask, RunRecord& record);
   void end_run(RunEnded ended);
   std::function<void(TransferOutcome)> begin_transfer(TransferId transfer);
 

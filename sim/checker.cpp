@@ -4,21 +4,22 @@
 
 #include <algorithm>
 
+#include "lib/journal/view.hpp"
+#include "sim/provenance.hpp"
+
 namespace artel::sim {
 namespace {
 
-template <class... Arguments>
-void require(bool kept, int promise, fmt::format_string<Arguments...> what, Arguments&&... arguments) {
-  if (!kept)
-    throw Violation(fmt::format("promise {}: {}", promise, fmt::format(what, std::forward<Arguments>(arguments)...)));
-}
-
-/// The run that wrote this content to this file. Any will do, since a digest follows from all that its run read.
-const RunRecord* maker_of(const Ledger& ledger, FileId file, const Digest& digest) {
-  const std::vector<RunRecord>& runs = ledger.runs[*ledger.workload.task.files[file].maker];
-  const auto run =
-      std::ranges::find_if(runs, [&](const RunRecord& record) { return std::ranges::count(record.wrote, digest) > 0; });
-  return run == runs.end() ? nullptr : &*run;
+/// The runs whose listed directories the journals go by.
+Runs listings_in(const Ledger& ledger, const Chronicle& chronicle) {
+  Runs runs;
+  const View& view = chronicle.view();
+  for (const FileId directory : view.graph().listed()) {
+    const Blob* content = view.lineage().content(directory);
+    const FileId file = ledger.file_at(view.task().files[directory].path);
+    if (content != nullptr) runs[*ledger.workload.task.files[file].maker] = maker_of(ledger, file, content->digest);
+  }
+  return runs;
 }
 
 bool is_backup(const Entry& entry) {
@@ -57,26 +58,35 @@ void Checker::on_upload(const Machine& agent, const Digest& digest) const {
 void Checker::on_start(const StartRun& start, const Machine& agent, const Resources& free) const {
   const Ledger& ledger = ledgers_.at(start.task);
   const Task& task = ledger.workload.task;
-  const Subtask& subtask = task.subtasks[start.subtask];
-  const std::size_t number = index_of(start.subtask);
+  const SubtaskId subtask = *ledger.whole->find(start.subtask);
+  const std::size_t number = index_of(subtask);
   require(!silence_expected_, 5, "#{} starts after its task has ended", number);
-  require(satisfies(free, task.rule_of(start.subtask).needs), 4, "{} has no room for #{}", agent.name, number);
-  for (const SubtaskId parent : subtask.after) {
-    require(ledger.count(parent, RunOutcome::succeeded) > 0, 4, "#{} starts before #{}", number, index_of(parent));
+  require(satisfies(free, task.rule_of(subtask).needs), 4, "{} has no room for #{}", agent.name, number);
+  for (const SubtaskId parent : task.subtasks[subtask].after) {
+    const bool is_sure_to_exist = ledger.graph->find(ledger.whole->key(parent)).has_value();
+    require(!ledger.whole->is_command(parent) || !is_sure_to_exist || !ledger.successes(parent).empty(), 4,
+            "#{} starts before #{}", number, index_of(parent));
   }
 
-  std::vector<Digest> read;
-  for (std::size_t index = 0; index < subtask.inputs.size(); ++index) {
-    const File& file = task.files[subtask.inputs[index]];
-    const Digest& digest = read.emplace_back(start.command.inputs.at(index).blob.digest);
-    require(file.maker ? maker_of(ledger, subtask.inputs[index], digest) != nullptr : file.shipped->digest == digest, 4,
+  Files read;
+  for (const Input& input : start.command.inputs) {
+    const FileId id = ledger.file_at(input.path);
+    const File& file = task.files[id];
+    const Digest& digest = read[id] = input.blob.digest;
+    require(file.maker ? maker_of(ledger, id, digest) != nullptr : file.shipped->digest == digest, 4,
             "#{} is given the wrong {}", number, file.path);
     // A store may have found the file damaged a moment ago.
     require(agent.disk.files.contains(digest) || faults.count > 0, 4, "#{} starts without {}", number, file.path);
   }
 
+  if (ledger.earlier != nullptr && faults.count == 0 && backed_up_.empty() && !task.subtasks[subtask].outputs.empty() &&
+      ledger.earlier->workload.task.rule_of(subtask).run == task.rule_of(subtask).run) {
+    for (const RunRecord* run : ledger.earlier->successes(subtask))
+      require(run->read != read, 3, "#{} is not reused", number);
+  }
+
   if (!faults.lone_crash || backed_up_.contains(start.task)) return;
-  for (const RunRecord& run : ledger.runs[start.subtask]) {
+  for (const RunRecord& run : ledger.runs[subtask]) {
     if (!faults.known_at_crash.contains(to_string(start.task) + run.agent)) continue;
     require(!run.going || run.started >= *faults.lone_crash || run.read != read, 3,
             "{} starts #{}, which {} has been running since before the crash", agent.name, number, run.agent);
@@ -85,62 +95,47 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
 
 void Checker::on_ending(TaskId task, const Ending& ending, const Disk& board, const std::vector<Span>& journals) const {
   const Ledger& ledger = ledgers_.at(task);
-  const Graph& graph = *ledger.graph;
+
   if (ending.state == TaskState::cancelled) return require(ledger.cancelled, 1, "a task is cancelled unasked");
   for (const ResultFile& result : ending.manifest) {
-    require(board.files.contains(result.blob.digest), 2, "the board lacks result {}", index_of(result.file));
+    require(board.files.contains(result.blob.digest), 2, "the board lacks result {}", result.path);
   }
-  check_lineage(ledger, ending);
+  const Runs provenance = provenance_of(ledger, ending);
   if (faults.damaged_board && ending.reason.starts_with("the board")) return;
 
-  Chronicle chronicle(ledger.graph);
+  Chronicle chronicle = ledger.chronicle();
   chronicle.read(journals);
   std::map<std::string, Failure> failures;
   for (const FailedSubtask& failed : chronicle.failures()) failures[failed.subtask] = failed.failure;
   // After a fault, the board may have entries that the author of the ending had not seen.
-  const bool undisturbed = faults.count == 0 && !backed_up_.contains(task);
+  const bool cut_short = ledger.workload.task.fail_fast && ending.state == TaskState::failed;
+  const bool undisturbed = faults.count == 0 && !backed_up_.contains(task) && !cut_short;
+  const Graph graph = graph_after(ledger, undisturbed ? listings_in(ledger, chronicle) : provenance);
   Table<SubtaskId, bool> spoiled(graph.size());
-  for (const SubtaskId subtask : graph.subtasks()) {
+  for (const SubtaskId grown : graph.subtasks()) {
     bool doomed = false;
-    graph.for_each_parent(subtask, [&](SubtaskId parent) { doomed = doomed || spoiled[parent]; });
-    const auto failure = failures.find(name_of(graph.task(), subtask));
-    if (failure != failures.end()) check_failure(ledger, subtask, failure->second);
-    spoiled[subtask] = doomed || failure != failures.end();
-    if (undisturbed) check_run_once(ledger, subtask, doomed);
-    if (ending.state == TaskState::failed && (spoiled[subtask] || !undisturbed)) continue;
+    graph.for_each_parent(grown, [&](SubtaskId parent) { doomed = doomed || spoiled[parent]; });
+    spoiled[grown] = doomed;
+    require(graph[grown].kind != SubtaskKind::placeholder || doomed || !undisturbed, 2, "a loop was never expanded");
+    if (!graph.is_command(grown)) continue;
 
-    require(ledger.count(subtask, RunOutcome::succeeded) > 0, 2, "#{} never succeeded", index_of(subtask));
-    for (const FileId output : graph[subtask].outputs) {
-      const bool delivered = std::ranges::count(ending.manifest, output, &ResultFile::file) == 1;
-      require(delivered == graph.is_result(output), 2, "the manifest is wrong about file {}", index_of(output));
+    const SubtaskId subtask = *ledger.whole->find(graph.key(grown));
+    if (const auto failure = failures.find(name_of(graph.task(), grown)); failure != failures.end()) {
+      check_failure(ledger, subtask, failure->second);
+      spoiled[grown] = true;
+    }
+    if (undisturbed) check_run_once(ledger, subtask, doomed);
+    if (ending.state == TaskState::failed && (spoiled[grown] || !undisturbed)) continue;
+
+    require(!ledger.successes(subtask).empty(), 2, "#{} never succeeded", index_of(subtask));
+    for (const FileId output : graph[grown].outputs) {
+      const std::string& path = graph.task().files[output].path;
+      const bool delivered = std::ranges::count(ending.manifest, path, &ResultFile::path) == 1;
+      require(delivered == graph.is_result(output), 2, "the manifest is wrong about {}", path);
     }
   }
-  require(ending.state == TaskState::done || !undisturbed || !failures.empty(), 1, "a task fails, but no subtask did");
-}
-
-void Checker::check_lineage(const Ledger& ledger, const Ending& ending) const {
-  const Task& task = ledger.workload.task;
-  std::map<FileId, Digest> contents;
-  std::vector<std::pair<FileId, Digest>> implied;
-  implied.reserve(ending.manifest.size());
-  for (const ResultFile& result : ending.manifest) implied.emplace_back(result.file, result.blob.digest);
-  while (!implied.empty()) {
-    const auto [file, digest] = implied.back();
-    implied.pop_back();
-    const auto [known, is_new] = contents.emplace(file, digest);
-    require(known->second == digest, 2, "the result rests on two different copies of {}", task.files[file].path);
-    const std::optional<SubtaskId>& maker = task.files[file].maker;
-    if (!is_new || !maker) continue;
-
-    const RunRecord* run = maker_of(ledger, file, digest);
-    require(run != nullptr, 2, "no run wrote this {}", task.files[file].path);
-    if (ledger.workload.behaviours[*maker].writes_blank) continue;
-    const Subtask& subtask = task.subtasks[*maker];
-    for (std::size_t index = 0; index < run->read.size(); ++index)
-      implied.emplace_back(subtask.inputs[index], run->read[index]);
-    for (std::size_t index = 0; index < run->wrote.size(); ++index)
-      implied.emplace_back(subtask.outputs[index], run->wrote[index]);
-  }
+  require(ending.state == TaskState::done || faults.count > 0 || backed_up_.contains(task) || !failures.empty(), 1,
+          "a task fails, but no subtask did");
 }
 
 void Checker::check_failure(const Ledger& ledger, SubtaskId subtask, const Failure& failure) const {
@@ -149,15 +144,20 @@ void Checker::check_failure(const Ledger& ledger, SubtaskId subtask, const Failu
   const bool deadly = failure.reason.find("died") != std::string::npos && faults.count > 0 && runs.size() >= 3;
   const bool too_large = ledger.count(subtask, RunOutcome::disk_full) >= 5;
   const bool input_lost = faults.damaged_board && failure.reason.starts_with("the board");
-  require(out_of_retries || deadly || too_large || input_lost, 1, "#{} fails with no cause: {}", index_of(subtask),
-          failure.reason);
+  const bool unable = failure.exit_code == 127 && ledger.count(subtask, RunOutcome::unable) > 0;
+  require(out_of_retries || unable || deadly || too_large || input_lost, 1, "#{} fails with no cause: {}",
+          index_of(subtask), failure.reason);
 }
 
 void Checker::check_run_once(const Ledger& ledger, SubtaskId subtask, bool doomed) const {
   const std::uint32_t retries =
       std::min(ledger.workload.behaviours[subtask].failures, ledger.workload.task.rule_of(subtask).retries);
-  const std::size_t runs = ledger.runs[subtask].size();
-  require(runs == (doomed ? 0 : 1 + retries), 3, "#{} ran {} times with no fault", index_of(subtask), runs);
+  const std::size_t unable = ledger.count(subtask, RunOutcome::unable);
+  const std::size_t runs = ledger.runs[subtask].size() - unable;
+  const std::size_t expected = doomed ? 0 : 1 + retries;
+  const bool may_run_less = unable > 0 || ledger.earlier != nullptr;
+  require(may_run_less ? runs <= expected : runs == expected, 3, "#{} ran {} times with no fault", index_of(subtask),
+          runs);
 }
 
 }  // namespace artel::sim

@@ -1,25 +1,20 @@
 #pragma once
 
 #include <set>
-#include <stdexcept>
 
 #include "lib/journal/chronicle.hpp"
 #include "sim/ledger.hpp"
 #include "sim/machine.hpp"
+#include "sim/violation.hpp"
 
 namespace artel::sim {
-
-/// A broken promise.
-class Violation : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// Holds agents and board to Artel's promises, going by the ledgers. Each check throws Violation.
 ///
 ///  1. A task that the board acknowledged ends, once faults stop; and fails only for a cause.
 ///  2. A result equals that of some one-machine run in which each subtask ran once.
 ///  3. With no fault and no backup, each subtask runs exactly once; and a lone crash repeats no survivor's run.
+///     Nor does a subtask run that an earlier task has run on the same inputs.
 ///  4. No subtask starts before its inputs are whole, or on a node that lacks what it needs or has it in use.
 ///  5. Once a task has ended, its runs, transfers, seats and traffic end too.
 class Checker {
@@ -45,7 +40,6 @@ class Checker {
   void expect_silence() { silence_expected_ = true; }
 
  private:
-  void check_lineage(const Ledger& ledger, const Ending& ending) const;
   void check_failure(const Ledger& ledger, SubtaskId subtask, const Failure& failure) const;
   void check_run_once(const Ledger& ledger, SubtaskId subtask, bool doomed) const;
 

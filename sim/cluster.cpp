@@ -105,7 +105,7 @@ void Cluster::heal() {
 
 std::vector<TaskEvent> Cluster::events(TaskId task) {
   BoardMachine& witness = *std::ranges::find(boards, false, &BoardMachine::is_destroyed);
-  return Chronicle(ledger(task).graph).read(witness.journals(task));
+  return ledger(task).chronicle().read(witness.journals(task));
 }
 
 }  // namespace artel::sim

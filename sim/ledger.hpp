@@ -8,34 +8,46 @@
 #include <vector>
 
 #include "agent/community/effects.hpp"
+#include "lib/journal/chronicle.hpp"
 #include "sim/workload.hpp"
 
 namespace artel::sim {
+
+using Files = std::map<FileId, Digest>;
 
 /// What really happened in one run, whatever any journal says.
 struct RunRecord {
   std::string agent;
   Duration started{};
-  std::vector<Digest> read;
-  std::vector<Digest> wrote;
+  Files read;
+  Files wrote;
   std::optional<RunOutcome> outcome;  // None while it runs, and if its agent died.
   bool going = true;
 };
 
-/// The truth about one task.
+/// The truth about one task. Its positions are the workload's.
 struct Ledger {
+  Ledger(TaskId task, Workload workload);
+
+  std::size_t count(SubtaskId subtask, RunOutcome outcome) const;
+  /// In this task, or in the one that it reuses.
+  std::vector<const RunRecord*> successes(SubtaskId subtask) const;
+  FileId file_at(const std::string& path) const { return files_.at(path); }
+  Chronicle chronicle() const;
+
   Workload workload;
-  std::shared_ptr<const Graph> graph;
+  std::shared_ptr<const Graph> whole;
+  std::shared_ptr<const Graph> graph;  // As posted.
   Blob graph_blob;
   Table<SubtaskId, std::vector<RunRecord>> runs;
+  const Ledger* earlier = nullptr;  // A task with the same graph, whose receipts are this one's precedents.
   bool acknowledged = false;
   bool cancelled = false;
   std::optional<Ending> ending;   // The first that was safe on a board's disk.
   std::set<std::string> endings;  // Encoded. Boards that cannot reach each other may each accept one.
 
-  std::size_t count(SubtaskId subtask, RunOutcome outcome) const {
-    return static_cast<std::size_t>(std::ranges::count(runs[subtask], outcome, &RunRecord::outcome));
-  }
+ private:
+  std::map<std::string, FileId> files_;
 };
 
 using Ledgers = std::map<TaskId, Ledger>;

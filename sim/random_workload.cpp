@@ -16,6 +16,15 @@ Resources needs_within(Random& random, const Resources& node) {
           .tags = random.chance(0.5) ? node.tags : std::vector<std::string>{}};
 }
 
+std::vector<FileId> recent_files(Random& random, const Task& task, std::uint64_t reach) {
+  const std::size_t count = task.files.size();
+  std::set<FileId> files;
+  for (std::uint64_t edges = count == 0 ? 0 : random.below(4); edges > 0; --edges) {
+    files.insert(static_cast<FileId>(count - 1 - random.below(std::min(count, reach))));
+  }
+  return {files.begin(), files.end()};
+}
+
 Workload tangle(Random& random, std::span<const Resources> nodes) {
   Workload workload;
   for (std::uint64_t rules = random.between(1, 5); rules > 0; --rules) {
@@ -27,16 +36,29 @@ Workload tangle(Random& random, std::span<const Resources> nodes) {
   }
 
   const std::uint64_t reach = random.between(1, 20);
+  const double splitting = random.chance(0.4) ? 0.2 : 0;
+  const double sharing = random.chance(0.3) ? 0.2 : 0;
+  std::optional<SubtaskId> junction;
   for (std::uint64_t index = 0, count = random.between(1, 40); index < count; ++index) {
-    const std::size_t files = workload.task.files.size();
-    std::set<FileId> inputs;
-    for (std::uint64_t edges = files == 0 ? 0 : random.below(4); edges > 0; --edges) {
-      inputs.insert(static_cast<FileId>(files - 1 - random.below(std::min(files, reach))));
-    }
     Subtask subtask{.rule = static_cast<RuleId>(random.below(workload.task.rules.size())),
-                    .inputs = {inputs.begin(), inputs.end()}};
-    if (index > 0 && random.chance(0.15)) subtask.after = {static_cast<SubtaskId>(random.below(index))};
-    workload.add(std::move(subtask), random.chance(0.1) ? 0 : random.between(1, 2), {});
+                    .inputs = recent_files(random, workload.task, reach)};
+    if (index > 0 && random.chance(0.15)) {
+      const auto parent = static_cast<SubtaskId>(random.below(index));
+      if (workload.task.subtasks[parent].kind == SubtaskKind::command) subtask.after = {parent};
+    }
+    if (index > 0 && random.chance(sharing)) {
+      std::erase_if(subtask.inputs, [&](FileId input) { return workload.task.files[input].kind == FileKind::piece; });
+      subtask.kind = SubtaskKind::junction;
+      junction = workload.add(std::move(subtask), 0, {});
+      workload.task.subtasks.back().values.clear();
+      continue;
+    }
+    if (junction && random.chance(0.5)) subtask.after.push_back(*junction);
+    if (random.chance(splitting)) {
+      workload.add_splitter(std::move(subtask), random.below(6), {});
+    } else {
+      workload.add(std::move(subtask), random.chance(0.1) ? 0 : random.between(1, 2), {});
+    }
   }
   return workload;
 }
@@ -52,11 +74,16 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
   const double unevenness = random.chance(0.5) ? 1.1 : 6;
   const double varying = random.chance(0.7) ? random.fraction() : 0;
   const double failing = random.chance(0.15) ? 0.1 : 0;
-  for (Behaviour& behaviour : workload.behaviours) {
+  const double choosy = random.chance(0.15) ? random.fraction() : 0;
+  for (const SubtaskId subtask : workload.behaviours.ids()) {
+    Behaviour& behaviour = workload.behaviours[subtask];
+    const std::vector<FileId>& outputs = workload.task.subtasks[subtask].outputs;
+    const bool splits = !outputs.empty() && workload.task.files[outputs.front()].kind == FileKind::listed;
+    behaviour.needs_tool = random.chance(choosy);
     behaviour.work = from_seconds(spread_between(random, seconds / unevenness, seconds * unevenness));
     behaviour.output_bytes = static_cast<std::uint64_t>(spread_between(random, 10, 20e6));
     behaviour.varies = random.chance(varying);
-    behaviour.writes_blank = random.chance(0.05);
+    behaviour.writes_blank = !splits && random.chance(0.05);
     if (random.chance(failing)) behaviour.failures = random.chance(0.5) ? 1 : Behaviour::always;
   }
   if (may_kill_agents && random.chance(0.1)) {
@@ -68,8 +95,9 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
     if (random.chance(0.5)) rule.retries = static_cast<std::uint32_t>(random.between(1, 2));
   }
   for (const FileId file : workload.task.files.ids()) {
-    if (random.chance(0.05)) workload.task.results.push_back(file);
+    if (workload.task.files[file].kind != FileKind::piece && random.chance(0.05)) workload.task.results.push_back(file);
   }
+  workload.task.fail_fast = random.chance(0.15);
   if (random.chance(0.2)) workload.task.deadline = from_seconds(spread_between(random, 1, 60));
   return workload;
 }

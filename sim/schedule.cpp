@@ -2,6 +2,7 @@
 
 #include "sim/mischief.hpp"
 #include "sim/random_workload.hpp"
+#include "sim/rerun.hpp"
 
 namespace artel::sim {
 namespace {
@@ -25,6 +26,7 @@ void build_pool(Cluster& cluster) {
     AgentMachine& agent = cluster.add_agent(std::move(resources));
     agent.clock = {from_seconds(random.fraction() * 1e6), 0.9 + (0.2 * random.fraction())};
     if (uneven) agent.speed = 0.5 + (1.5 * random.fraction());
+    agent.has_tool = random.chance(0.6);
     if (random.chance(0.1)) agent.bytes_per_second = 10e6;
     const Duration late_by = random.chance(0.2) ? from_seconds(3 * random.fraction()) : 0s;
     cluster.world.timeline.after(late_by, [&agent] { agent.start(); });
@@ -45,6 +47,20 @@ Duration post_tasks(Cluster& cluster, Climate climate) {
       cluster.user.after(from_seconds(5 * random.fraction()), [&cluster, task] { cluster.user.cancel(task); });
   }
   return std::min<Duration>(work + 1s, 40s);
+}
+
+void run_one_again(Cluster& cluster, Climate climate, Duration length) {
+  Random& random = cluster.world.random;
+  const auto& [task, ledger] = *cluster.world.ledgers.begin();
+  if (!cluster.run_until([&ending = ledger.ending] { return ending.has_value(); }, 10min)) return;
+  // One that was cut short may have runs that the board never heard of.
+  if (ledger.cancelled || (ledger.workload.task.fail_fast && ledger.ending->state != TaskState::done)) return;
+  rerun(cluster, task, [&random](Workload& workload) {
+    for (Rule& rule : workload.task.rules) rule.run += random.chance(0.3) ? " --edited" : "";
+  });
+  if (climate != Climate::stormy) return;
+  make_mischief(cluster, length / 2);
+  cluster.heal();
 }
 
 }  // namespace
@@ -69,6 +85,7 @@ Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& l
       cluster.world.trace.note(cluster.world.timeline.now(), "world", "heals");
       cluster.heal();
     }
+    if (cluster.world.random.chance(0.25)) run_one_again(cluster, climate, length);
     cluster.run_to_the_end();
   } catch (const Violation& violation) {
     verdict.violation = violation.what();

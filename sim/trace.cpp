@@ -11,8 +11,8 @@ namespace {
 std::string text_of(SeatId seat) { return fmt::format("{:04x}", index_of(seat) >> 48U); }
 std::string text_of(const Digest& digest) { return fmt::format("{:04x}", digest.prefix() >> 48U); }
 std::string text_of(const Blob& blob) { return text_of(blob.digest); }
-std::string text_of(SubtaskId subtask, const Claim& claim) {
-  return fmt::format("#{}({},{},{})", index_of(subtask), claim.epoch, text_of(claim.author), claim.hops);
+std::string text_of(SubtaskKey subtask, const Claim& claim) {
+  return fmt::format("#{}({},{},{})", index_of(subtask) % 100'000, claim.epoch, text_of(claim.author), claim.hops);
 }
 std::string text_of(const Grant& grant) { return text_of(grant.subtask, grant.claim); }
 

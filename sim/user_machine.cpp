@@ -15,14 +15,8 @@ UserMachine::UserMachine(World& world, std::deque<BoardMachine>& boards)
 }
 
 TaskId UserMachine::submit(Workload workload) {
-  workload.want_the_leaves();
-  validate(workload.task);
   const TaskId task{world_.random.next()};
-  Ledger& ledger = world_.ledgers[task];
-  ledger.graph = std::make_shared<const Graph>(workload.task);
-  ledger.graph_blob = {digest_from(index_of(task)), 100 * ledger.graph->size()};
-  ledger.runs.resize(ledger.graph->size());
-  ledger.workload = std::move(workload);
+  world_.ledgers.try_emplace(task, task, std::move(workload));
   post(task, 0);
   return task;
 }

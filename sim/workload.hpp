@@ -19,9 +19,10 @@ struct Behaviour {
   bool writes_blank = false;   // Its outputs are the same whatever it reads, and the same as others'.
   std::uint32_t failures = 0;  // Before it succeeds.
   bool kills_agent = false;
+  bool needs_tool = false;  // It cannot start on an agent that has none.
 };
 
-/// A task, and what its commands do.
+/// A task, and what its commands do. If it has listed directories, it is the whole that `grow` takes.
 struct Workload {
   Task task;
   Table<SubtaskId, Behaviour> behaviours;
@@ -30,6 +31,9 @@ struct Workload {
   /// Adds a subtask with a rule of its own and one output, which reads the first output of each parent.
   SubtaskId add(std::string name, const std::vector<SubtaskId>& parents, Behaviour behaviour = {});
   SubtaskId add(Subtask subtask, std::size_t outputs, Behaviour behaviour);
+  /// Adds a subtask whose output is a listed directory with up to ten pieces. If it varies, so does which of them it
+  /// makes.
+  SubtaskId add_splitter(Subtask subtask, std::size_t pieces, Behaviour behaviour);
   FileId ship(std::uint64_t bytes);
   /// Makes results of the outputs that nobody reads.
   void want_the_leaves();

@@ -6,14 +6,17 @@
 
 namespace artel {
 
-Agenda::Agenda(Replica& replica)
-    : replica_(replica), ranks_(upward_ranks(replica.view.graph(), remaining_work(replica.view, 0s))) {}
+void Agenda::start_afresh() {
+  ranks_ = upward_ranks(replica_.view.graph(), remaining_work(replica_.view, replica_.time()));
+  items_.clear();
+  listed_.clear();
+}
 
 void Agenda::reconsider(SubtaskId subtask) {
   if (const auto listed = listed_.extract(subtask)) items_.erase(listed.mapped());
   const View& view = replica_.view;
   if (!replica_.is_ours_to_start(subtask) || !view.lineage().is_ready(subtask)) return;
-  if (!satisfies(replica_.self().offer.resources, view.graph().needs(subtask))) return;
+  if (!view.aptitudes().fits(replica_.me, subtask) || search_.holds_back(subtask)) return;
 
   const Placement placement = view.placement(subtask);
   const std::uint32_t position =

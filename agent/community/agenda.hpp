@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "agent/community/replica.hpp"
+#include "agent/community/search.hpp"
 
 namespace artel {
 
@@ -14,11 +14,13 @@ class Agenda {
   using Urgency = std::tuple<std::uint32_t, Duration, SubtaskId>;
   struct Item {
     SubtaskId subtask{};
-    bool inputs_requested = false;
-    std::size_t inputs_here = 0;  // Saves a gather from counting them all again at each arrival.
+    /// The inputs that were missing at the last look, so that a gather does not count them all again at each arrival.
+    std::optional<std::vector<FileId>> awaited;
   };
 
-  explicit Agenda(Replica& replica);
+  Agenda(Replica& replica, const Search& search) : replica_(replica), search_(search) { start_afresh(); }
+
+  void start_afresh();
 
   void reconsider(SubtaskId subtask);
   /// A stored file is gone, so what was found to be here may not be.
@@ -29,6 +31,7 @@ class Agenda {
 
  private:
   Replica& replica_;
+  const Search& search_;
   Table<SubtaskId, Duration> ranks_;
   std::map<Urgency, Item> items_;
   std::unordered_map<SubtaskId, Urgency> listed_;

@@ -72,12 +72,18 @@ void Delivery::on_beat() {
   }
 }
 
+void Delivery::on_regrown() {
+  queue_ = parking_ = {};
+  first_undelivered_ = 0;
+}
+
 void Delivery::stop() {
   for (const auto& [transfer, departure] : std::exchange(departures_, {})) replica_.node.emit(StopTransfer{transfer});
 }
 
 bool Delivery::is_complete() {
-  if (replica_.view.lineage().needed_count() > 0) return false;
+  const bool has_more_to_run = replica_.view.lineage().needed_count() > 0 || replica_.view.is_outgrown();
+  if (has_more_to_run && !replica_.is_called_off()) return false;
   const std::vector<FileId>& results = replica_.view.task().results;
   for (std::size_t seen = 0; seen < results.size(); ++seen) {
     if (is_undelivered(results[first_undelivered_])) return false;
@@ -90,7 +96,8 @@ bool Delivery::is_undelivered(FileId result) const {
   const View& view = replica_.view;
   const Blob* content = view.lineage().content(result);
   if (content == nullptr || view.holdings().is_parked(content->digest)) return false;
-  return view.task().files[result].maker || view.holdings().is_available(content->digest);
+  const bool will_be_remade = view.task().files[result].maker && !replica_.is_called_off();
+  return will_be_remade || view.holdings().is_available(content->digest);
 }
 
 void Delivery::upload(FileId result) {
@@ -121,7 +128,7 @@ Ending Delivery::ending() const {
     const Blob* content = view.lineage().content(result);
     if (content == nullptr) continue;
     if (view.holdings().is_parked(content->digest)) {
-      ending.manifest.push_back({result, *content});
+      ending.manifest.push_back({view.task().files[result].path, *content});
     } else {
       ending.state = TaskState::failed;
       ending.reason = fmt::format("the board has lost {}; submit the task again", view.task().files[result].path);
@@ -134,6 +141,7 @@ Ending Delivery::ending() const {
     const SignedReceipt standing = view.lineage().standing(subtask);
     if (standing && standing->failure && ++failed <= failures_named_max) named.push_back(name_of(view.task(), subtask));
   }
+  if (replica_.flaw) return {TaskState::failed, *replica_.flaw, std::move(ending.manifest)};
   if (failed == 0) return ending;
   ending.state = TaskState::failed;
   ending.reason = fmt::format("{}{} failed", fmt::join(named, ", "),

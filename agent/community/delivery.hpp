@@ -22,6 +22,7 @@ class Delivery {
   void on_transferred(const Transferred& transferred);
   void on_lacking(const Lacking& lacking);
   void on_beat();
+  void on_regrown();
   void stop();
 
   bool is_complete();

@@ -41,6 +41,9 @@ Planned draft_plan(const View& view, Duration now) {
     if (!satisfies(offer.resources, view.graph().needs(run.subtask))) continue;
     situation.running.push_back({run.subtask, *worker, offer.time_for(situation.work[run.subtask])});
   }
+  situation.fits = [&](WorkerId worker, SubtaskId subtask) {
+    return view.aptitudes().fits(planned.lanes[index_of(worker)].seat, subtask);
+  };
   situation.owner = [&](SubtaskId subtask) { return worker_at(view.claims()[subtask].owner); };
   situation.file = [&](FileId file) {
     const Blob* content = view.lineage().content(file);
@@ -54,9 +57,11 @@ Planned draft_plan(const View& view, Duration now) {
     return facts;
   };
 
-  Schedule schedule = plan_by_rank(view.graph(), situation);
-  for (const WorkerId worker : schedule.lanes.ids())
-    planned.lanes[index_of(worker)].subtasks = std::move(schedule.lanes[worker]);
+  const Schedule schedule = plan_by_rank(view.graph(), situation);
+  for (const WorkerId worker : schedule.lanes.ids()) {
+    for (const SubtaskId subtask : schedule.lanes[worker])
+      planned.lanes[index_of(worker)].subtasks.push_back(view.graph().key(subtask));
+  }
   planned.left_out = static_cast<std::uint32_t>(schedule.left_out);
   return planned;
 }

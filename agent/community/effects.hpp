@@ -41,7 +41,7 @@ struct Command {
 struct StartRun {
   RunId run{};
   TaskId task{};
-  SubtaskId subtask{};
+  SubtaskKey subtask{};
   Command command;
 };
 
@@ -119,6 +119,19 @@ struct GraphLoaded {
   bool disk_full = false;
 };
 
+/// Expands a posted task again, now that more of its listed directories are made. Answered by GraphGrown.
+struct GrowGraph {
+  SeatId seat{};
+  std::shared_ptr<const Graph> posted;
+  Contents contents;
+};
+
+struct GraphGrown {
+  SeatId seat{};
+  std::shared_ptr<const Graph> graph;  // Null if the contents make the task wrong...
+  std::string problem;                 // ...and how.
+};
+
 /// Deletes these files from the store, then looks whether the disk has room to work in. Answered by RoomMade.
 struct MakeRoom {
   std::vector<Digest> expendable;
@@ -144,10 +157,11 @@ struct OwnerSeen {
   bool active = false;
 };
 
-using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade,
-                                ShutDown, OwnerSeen>;
+using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, GraphGrown,
+                                FileLost, RoomMade, ShutDown, OwnerSeen>;
+
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, Unwrap, StopTransfer,
-                                 LoadGraph, MakeRoom, Exit>;
+                                 LoadGraph, GrowGraph, MakeRoom, Exit>;
 using AgentEffects = std::vector<AgentEffect>;
 
 }  // namespace artel

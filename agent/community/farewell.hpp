@@ -20,6 +20,7 @@ class Farewell {
   /// Call it once the seat's entries are merged.
   void on_sync(const Sync& sync);
   void on_beat();
+  void on_regrown() { at_stake_.clear(); }
   /// True once the node is withdrawing, and the seat may go. Call it after the seat has given up its cores.
   bool advance(bool is_running, bool board_answers);
 

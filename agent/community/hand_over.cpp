@@ -22,13 +22,13 @@ void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
     // A subtask that came to us in knowledge of this plan came on purpose: the plan must not send it back.
     const bool plan_is_news = view.plan_edition() > view.claims()[subtask].plan;
     if (plan_is_news && planned != replica_.me && fits(planned, subtask)) {
-      gifts[{planned, Grounds::planned}].push_back(view.claims().hand_over(subtask));
+      gifts[{planned, Grounds::planned}].push_back(view.hand_over(subtask));
     } else if (!fits(replica_.me, subtask)) {
       const auto able = std::ranges::find_if(live, [&](const Member* member) { return fits(member->seat, subtask); });
       if (able == live.end()) {
         stranded_.insert(subtask);
       } else {
-        gifts[{(*able)->seat, Grounds::refused}].push_back(view.claims().hand_over(subtask));
+        gifts[{(*able)->seat, Grounds::refused}].push_back(view.hand_over(subtask));
       }
     }
   }
@@ -78,18 +78,13 @@ void HandOver::on_ask(SeatId asker) {
   for (auto item = agenda_.items().rbegin(); position > about_to_start; ++item) {
     const SubtaskId subtask = item->second.subtask;
     if (ends_sooner_on(member, subtask, --position - about_to_start)) {
-      grants.push_back(replica_.view.claims().hand_over(subtask));
+      grants.push_back(replica_.view.hand_over(subtask));
     } else {
       ++refused;
     }
     if (grants.size() == most || refused == candidates_refused_max) break;
   }
   replica_.grant(asker, Grounds::asked, grants);
-}
-
-bool HandOver::fits(SeatId seat, SubtaskId subtask) const {
-  const Member& member = replica_.view.roster()[seat];
-  return member.is_live() && satisfies(member.offer.resources, replica_.view.graph().needs(subtask));
 }
 
 bool HandOver::ends_sooner_on(const Member& asker, SubtaskId subtask, std::size_t position) const {

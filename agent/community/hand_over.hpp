@@ -20,12 +20,14 @@ class HandOver {
   /// Those that no member could run when we last looked.
   std::vector<SubtaskId> take_stranded();
 
+  void on_regrown() { stranded_.clear(); }
+
   void ask_if_idle();
   void on_ask(SeatId asker);
   std::optional<TimePoint> next_wake() const { return next_ask_; }
 
  private:
-  bool fits(SeatId seat, SubtaskId subtask) const;
+  bool fits(SeatId seat, SubtaskId subtask) const { return replica_.view.aptitudes().fits(seat, subtask); }
   bool ends_sooner_on(const Member& asker, SubtaskId subtask, std::size_t position) const;
 
   Replica& replica_;

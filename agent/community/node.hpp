@@ -63,6 +63,7 @@ class Node {
   Stock stored;
   bool disk_full = false;
   std::optional<std::string> withdrawing;           // Why, as in "was drained".
+  std::optional<std::uint32_t> pool_size;           // How many agents a board last said there are.
   std::map<std::string, Duration> remembered_work;  // By command, from earlier tasks.
   AgentEffects effects;
 

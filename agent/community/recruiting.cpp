@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
+#include "agent/community/search.hpp"
 #include "agent/community/second_copies.hpp"
 
 namespace artel {
 namespace {
 
-/// A subtask comes once for each core that it could use. What waits behind one that no member fits does not count:
+/// How many runs each subtask could have at once. What waits behind one that no member fits does not count:
 /// a task that is stuck must not sit on cores.
-std::vector<SubtaskId> subtasks_within_reach(const View& view, std::span<const SubtaskId> stragglers) {
+Table<SubtaskId, std::uint32_t> runs_within_reach(const View& view, std::span<const SubtaskId> stragglers) {
   Table<RuleId, bool> fits;
   for (const Rule& rule : view.task().rules) {
     fits.push_back(std::ranges::any_of(view.roster().live(), [&rule](const Member* member) {
@@ -17,20 +18,37 @@ std::vector<SubtaskId> subtasks_within_reach(const View& view, std::span<const S
     }));
   }
 
-  std::vector<SubtaskId> subtasks;
+  Table<SubtaskId, std::uint32_t> runs(view.graph().size());
   Table<SubtaskId, bool> stuck(view.graph().size());
   for (const SubtaskId subtask : view.graph().subtasks()) {
-    if (!view.lineage().is_needed(subtask)) continue;
+    const bool is_command = view.graph().is_command(subtask);
+    if (is_command && !view.lineage().is_needed(subtask)) continue;
     bool behind_stuck = false;
     view.graph().for_each_parent(subtask, [&](SubtaskId parent) { behind_stuck = behind_stuck || stuck[parent]; });
-    stuck[subtask] = behind_stuck || !fits[view.graph()[subtask].rule];
-    if (behind_stuck) continue;
+    stuck[subtask] = behind_stuck || (is_command && !fits[view.graph()[subtask].rule]);
+    if (behind_stuck || !is_command) continue;
     const bool awaits_run =
         view.claims()[subtask].use != ClaimUse::running || std::ranges::binary_search(stragglers, subtask);
-    const std::size_t runs = view.runs_on(Liveness::alive, subtask).size() + (awaits_run ? 1 : 0);
-    subtasks.insert(subtasks.end(), std::max<std::size_t>(runs, 1), subtask);
+    const std::size_t going = view.runs_on(Liveness::alive, subtask).size();
+    runs[subtask] = std::max(static_cast<std::uint32_t>(going) + (awaits_run ? 1 : 0), 1U);
   }
-  return subtasks;
+  return runs;
+}
+
+/// A board counts every member's cores toward the demand, so it is raised by those that are of no use to a rule.
+void make_up_for_the_unable(const View& view, Table<SubtaskId, std::uint32_t>& runs) {
+  if (view.aptitudes().is_blank()) return;
+  std::set<std::pair<RuleId, SeatId>> counted;
+  for (const SubtaskId subtask : runs.ids()) {
+    if (runs[subtask] == 0) continue;
+    const RuleId rule = view.graph()[subtask].rule;
+    for (const Member* member : view.roster().live()) {
+      const bool is_unable =
+          view.aptitudes().is_shunned(member->seat, rule) || view.aptitudes().has_tried(member->seat, subtask);
+      if (is_unable && counted.emplace(rule, member->seat).second)
+        runs[subtask] += slots_for(view.graph().needs(subtask), member->offer.resources);
+    }
+  }
 }
 
 bool has_files_at_risk(const View& view) {
@@ -45,7 +63,10 @@ bool has_files_at_risk(const View& view) {
 void update_wanted_notice(Replica& replica, std::span<const SubtaskId> stragglers) {
   const View& view = replica.view;
   const Wanted* last = view.wanted();
-  Demand demand = demand_of(view.graph(), subtasks_within_reach(view, stragglers));
+  Table<SubtaskId, std::uint32_t> runs = runs_within_reach(view, stragglers);
+  make_up_for_the_unable(view, runs);
+  Demand demand = demand_of(view.graph(), runs);
+  demand.sought = sought_files(view);
   // Once asked for, a spare stays, or it would come and go with every link of a chain.
   demand.spare = (last != nullptr && last->demand.spare) || has_files_at_risk(view);
   if (last != nullptr && last->demand == demand) return;

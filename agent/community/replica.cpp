@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/base/error.hpp"
-
 namespace artel {
 namespace {
 
@@ -22,8 +20,7 @@ Replica::Replica(Node& node, Address board, const Admission& admission, TimePoin
 
 void Replica::write(Fact fact) {
   latest_own_time_ = std::max(time(), view.latest_time() + 1us);
-  const bool fits = view.apply(me, journals.append(me, {latest_own_time_, std::move(fact)}));
-  ARTEL_ASSERT(fits);
+  view.apply(me, journals.append(me, {latest_own_time_, std::move(fact)}));
 }
 
 bool Replica::merge(const Span& span) {
@@ -31,7 +28,7 @@ bool Replica::merge(const Span& span) {
   bool added = false;
   journals.merge(span, [&](SeatId author, const Entry& entry) {
     added = true;
-    if (!view.apply(author, entry)) node.log(LogLevel::warning, "ignored an entry that does not fit its task");
+    view.apply(author, entry);
   });
   posted_ = std::min(posted_, node.now - view.latest_time());
   return added;
@@ -55,6 +52,13 @@ void Replica::send(SeatId to, Message message) {
 bool Replica::is_ours_to_start(SubtaskId subtask) const {
   const Title& title = view.claims()[subtask];
   return title.owner == me && title.use == ClaimUse::fresh && view.lineage().is_needed(subtask);
+}
+
+void Replica::give_up(SubtaskId subtask, Failure failure) {
+  write(Receipt{.subtask = view.graph().key(subtask),
+                .claim = view.claims()[subtask].claim,
+                .read = *view.lineage().fingerprint(subtask),
+                .failure = std::move(failure)});
 }
 
 void Replica::grant(SeatId owner, Grounds grounds, std::span<const Grant> grants) {

@@ -36,6 +36,10 @@ class Replica {
   bool is_steward() const { return view.roster().steward() == me; }
   /// We own it, it is needed, and our claim still allows a run.
   bool is_ours_to_start(SubtaskId subtask) const;
+  /// The task is to end as it stands, with subtasks still needed.
+  bool is_called_off() const { return flaw || (view.task().fail_fast && view.lineage().failed_count() > 0); }
+  /// Fails a ready subtask of ours without running it.
+  void give_up(SubtaskId subtask, Failure failure);
   /// Writes the grants, in entries of bounded size, and tells the new owner.
   void grant(SeatId owner, Grounds grounds, std::span<const Grant> grants);
 
@@ -45,6 +49,7 @@ class Replica {
   Address board;  // The one that `board_seat` stands for at present.
   Journals journals;
   View view;
+  std::optional<std::string> flaw;  // Why the graph cannot grow.
 
  private:
   TimePoint posted_;  // By our clock. It moves back whenever another's entry would otherwise lie in the future.

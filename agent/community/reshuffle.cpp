@@ -45,6 +45,7 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
   const std::uint64_t roster = replica_.view.roster().revision();
   const bool roster_changed = std::exchange(considered_roster_, roster) != roster;
   const bool due = due_ && *due_ <= now;
+  if (orphans.empty() && regrown_) return plan("the graph has grown", false, {});
   if (orphans.empty() && plan_is_running_out()) return plan("the plan was running out", true, {});
   if (orphans.empty() && !roster_changed && !due) return;
 
@@ -123,6 +124,7 @@ bool Reshuffle::plan_is_running_out() const {
 
 void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<const SubtaskId> orphans) {
   due_.reset();
+  regrown_ = false;
   if (replica_.view.lineage().needed_count() == 0) return;
   Planned planned = draft_plan(replica_.view, replica_.time());
   planned.reason = std::move(reason);
@@ -141,7 +143,8 @@ std::vector<Move> Reshuffle::moves_of(const Planned& planned) const {
   std::vector<Move> moves;
   for (const Lane& lane : planned.lanes) {
     std::map<SeatId, std::uint32_t> by_owner;
-    for (const SubtaskId subtask : lane.subtasks) ++by_owner[replica_.view.claims()[subtask].owner];
+    for (const SubtaskKey key : lane.subtasks)
+      ++by_owner[replica_.view.claims()[*replica_.view.graph().find(key)].owner];
     by_owner.erase(lane.seat);
     for (const auto& [owner, count] : by_owner) moves.push_back({owner, lane.seat, count});
   }
@@ -152,7 +155,7 @@ void Reshuffle::seize(std::span<const SubtaskId> orphans) {
   std::map<SeatId, std::vector<Grant>> by_owner;
   for (const SubtaskId orphan : orphans) {
     const SeatId planned = replica_.view.placement(orphan).seat;
-    by_owner[planned == SeatId{} ? replica_.me : planned].push_back(replica_.view.claims().seize(orphan, replica_.me));
+    by_owner[planned == SeatId{} ? replica_.me : planned].push_back(replica_.view.seize(orphan, replica_.me));
   }
   for (const auto& [owner, grants] : by_owner) replica_.grant(owner, Grounds::seized, grants);
 }

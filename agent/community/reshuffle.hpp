@@ -16,6 +16,7 @@ class Reshuffle {
   /// Plans at once around these orphans and seizes them; with none, plans if that has become due.
   void advance(std::span<const SubtaskId> orphans);
   void check_deadline();
+  void on_regrown() { regrown_ = true; }
   std::optional<TimePoint> next_wake() const { return due_; }
   /// Puts off whatever is due until the next `advance`.
   void stand_down();
@@ -39,6 +40,7 @@ class Reshuffle {
   std::uint64_t considered_roster_ = 0;
   std::optional<TimePoint> due_;
   bool past_deadline_ = false;
+  bool regrown_ = false;
 };
 
 }  // namespace artel

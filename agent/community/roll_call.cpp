@@ -32,8 +32,10 @@ std::vector<SubtaskId> RollCall::advance() {
   if (!all_have_answered()) return {};
 
   std::vector<SubtaskId> orphans;
-  for (const auto& [subtask, claim] : std::exchange(in_question_, {})) {
-    if (view.orphans().contains(subtask) && view.claims()[subtask].claim == claim) orphans.push_back(subtask);
+  for (const auto& [key, claim] : std::exchange(in_question_, {})) {
+    const std::optional<SubtaskId> subtask = view.graph().find(key);
+    if (subtask && view.orphans().contains(*subtask) && view.claims()[*subtask].claim == claim)
+      orphans.push_back(*subtask);
   }
   return orphans.empty() ? advance() : orphans;
 }
@@ -51,7 +53,7 @@ std::vector<SeatId> RollCall::awaited() const {
 
 void RollCall::call() {
   for (const SubtaskId orphan : replica_.view.orphans()) {
-    in_question_.push_back({orphan, replica_.view.claims()[orphan].claim});
+    in_question_.push_back({replica_.view.graph().key(orphan), replica_.view.claims()[orphan].claim});
   }
   replica_.write(RollCalled{replica_.self().latest_call + 1});
   entries_at_call_ = replica_.journals.count(replica_.me);

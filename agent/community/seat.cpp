@@ -75,6 +75,18 @@ void Seat::on_transferred(const Transferred& transferred) {
   delivery_.on_transferred(transferred);
 }
 
+void Seat::on_graph_grown(const GraphGrown& grown) {
+  if (phase_ != Phase::member || !growth_.on_grown(grown)) return;
+  agenda_.start_afresh();
+  workbench_.on_regrown();
+  supply_.on_regrown();
+  hand_over_.on_regrown();
+  delivery_.on_regrown();
+  farewell_.on_regrown();
+  reshuffle_.on_regrown();
+  notice_due_ = true;
+}
+
 void Seat::on_files_lost(std::span<const Digest> digests) {
   if (phase_ != Phase::member) return;
   supply_.on_files_lost(digests);
@@ -103,6 +115,7 @@ void Seat::on_beat() {
     if (replica_.view.lineage().needed_count() > 0 && tenure_.may_leave()) return leave("nothing is left for it");
   }
   watch_.on_beat(roll_call_.awaited());
+  tryouts_.on_beat();
   supply_.on_beat();
   delivery_.on_beat();
   farewell_.on_beat();
@@ -124,6 +137,7 @@ void Seat::advance() {
     replica_.view.take_displaced();
   }
   roll_call_.answer_others();
+  for (const SubtaskId subtask : search_.take_released()) agenda_.reconsider(subtask);
 
   // Whatever a step writes is news to the steps before it, so they go again first.
   const auto writes = [this](auto step) {
@@ -137,6 +151,7 @@ void Seat::advance() {
   }
   hand_over_.ask_if_idle();
   const bool may_go = farewell_.advance(is_running(), board_silent_beats_ <= replica_.node.config.timing.patience);
+  growth_.advance();
   delivery_.advance();
   if (delivery_.is_complete()) replica_.rush_to(board_seat);
   gossip_.flush();
@@ -147,7 +162,8 @@ void Seat::advance() {
 std::optional<TimePoint> Seat::next_wake() const {
   if (phase_ != Phase::member) return std::nullopt;
   std::optional<TimePoint> earliest;
-  for (const std::optional<TimePoint>& wake : {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake()}) {
+  for (const std::optional<TimePoint>& wake : {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(),
+                                               growth_.next_wake(), search_.next_wake()}) {
     if (wake && (!earliest || *wake < *earliest)) earliest = wake;
   }
   return earliest;
@@ -216,17 +232,28 @@ void Seat::react_to_roster() {
   const View& view = replica_.view;
   const bool wanted_changed = std::exchange(seen_wanted_, view.wanted()) != view.wanted();
   const bool roster_changed = std::exchange(seen_roster_, view.roster().revision()) != view.roster().revision();
+  const bool aptitudes_changed =
+      std::exchange(seen_aptitudes_, view.aptitudes().revision()) != view.aptitudes().revision();
   if (wanted_changed || roster_changed) tenure_.grow();
-  if (!roster_changed) return;
+  if (!roster_changed && !aptitudes_changed) return;
 
+  notice_due_ |= aptitudes_changed || search_.is_on();
   supply_.on_roster_changed();
   const std::uint32_t cores = replica_.self().offer.resources.cores;
-  if (std::exchange(seen_cores_, cores) != cores) replica_.view.touch_all_of(replica_.me);
+  // Whether a shunned member should try depends on who else is there.
+  if (std::exchange(seen_cores_, cores) != cores || !view.aptitudes().is_blank())
+    replica_.view.touch_all_of(replica_.me);
   hand_over_.pass_on(hand_over_.take_stranded());
 }
 
 void Seat::react_to_subtasks() {
   const std::vector<SubtaskId> changed = replica_.view.take_changes();
+  const bool was_searching = search_.is_on();
+  for (const SubtaskId subtask : changed) {
+    tryouts_.reconsider(subtask);
+    search_.reconsider(subtask);
+  }
+  notice_due_ |= search_.is_on() && !was_searching;
   hand_over_.pass_on(changed);
   for (const SubtaskId subtask : changed) {
     agenda_.reconsider(subtask);
@@ -240,7 +267,7 @@ void Seat::act_as_steward() {
   const std::vector<SubtaskId> orphans = roll_call_.advance();
   if (!replica_.is_steward() || roll_call_.is_open()) return reshuffle_.stand_down();
   reshuffle_.advance(orphans);
-  if (!orphans.empty()) update_wanted_notice(replica_, {});
+  if (std::exchange(notice_due_, false) || !orphans.empty()) update_wanted_notice(replica_, {});
 }
 
 void Seat::survey() {

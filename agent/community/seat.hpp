@@ -5,10 +5,12 @@
 
 #include "agent/community/delivery.hpp"
 #include "agent/community/farewell.hpp"
+#include "agent/community/growth.hpp"
 #include "agent/community/hand_over.hpp"
 #include "agent/community/reshuffle.hpp"
 #include "agent/community/roll_call.hpp"
 #include "agent/community/tenure.hpp"
+#include "agent/community/tryouts.hpp"
 #include "agent/community/watch.hpp"
 
 namespace artel {
@@ -34,6 +36,7 @@ class Seat {
   void on_closed(const Address& address);
   void on_run_ended(const RunEnded& ended);
   void on_transferred(const Transferred& transferred);
+  void on_graph_grown(const GraphGrown& grown);
   void on_files_lost(std::span<const Digest> digests);
   void on_cores_freed();
   void on_beat();
@@ -66,7 +69,10 @@ class Seat {
   RollCall roll_call_{replica_, gossip_};
   Reshuffle reshuffle_{replica_};
   Supply supply_{replica_};
-  Agenda agenda_{replica_};
+  Growth growth_{replica_};
+  Search search_{replica_};
+  Tryouts tryouts_{replica_};
+  Agenda agenda_{replica_, search_};
   Workbench workbench_{replica_, agenda_, supply_};
   HandOver hand_over_{replica_, agenda_, workbench_};
   Delivery delivery_{replica_};
@@ -77,7 +83,9 @@ class Seat {
   std::uint64_t board_silent_beats_ = 0;
   std::uint32_t unanswered_pings_ = 0;  // To the present board, which may answer our agent and yet not know the task.
   std::uint64_t seen_roster_ = 0;
+  std::uint64_t seen_aptitudes_ = 0;
   std::uint32_t seen_cores_ = 0;
+  bool notice_due_ = false;  // What the task could use has changed too much to wait for the next survey.
   const Wanted* seen_wanted_ = nullptr;
 };
 

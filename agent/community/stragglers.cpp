@@ -28,7 +28,7 @@ const Member* idle_member_for(const View& view, SubtaskId subtask) {
     const Workload workload = view.workload(member->seat);
     Resources free = member->offer.resources;
     free.cores -= std::min(free.cores, workload.busy_cores + workload.backlog);
-    if (!satisfies(free, view.graph().needs(subtask))) continue;
+    if (!satisfies(free, view.graph().needs(subtask)) || !view.aptitudes().fits(member->seat, subtask)) continue;
     if (std::ranges::find(runs, member->seat, &OpenRun::seat) != runs.end()) continue;
     if (best == nullptr || member->offer.speed > best->offer.speed) best = member;
   }
@@ -60,8 +60,13 @@ void back_up(Replica& replica, std::span<const SubtaskId> stragglers) {
   for (const SubtaskId straggler : stragglers) {
     const Member* member = idle_member_for(replica.view, straggler);
     if (member == nullptr) continue;
-    const Grant grant = replica.view.claims().seize(straggler, replica.me);
-    replica.grant(member->seat, Grounds::backup, {&grant, 1});
+    const View& view = replica.view;
+    replica.write(Claimed{member->seat,
+                          Grounds::backup,
+                          view.plan_edition(),
+                          {view.seize(straggler, replica.me)},
+                          view.claims()[straggler].owner});
+    replica.rush_to(member->seat);
   }
 }
 

@@ -87,6 +87,11 @@ void Supply::on_roster_changed() {
   }
 }
 
+void Supply::on_regrown() {
+  required_ = ahead_ = next_beat_ = {};
+  for (auto& [transfer, arrival] : arrivals_) arrival.files.clear();
+}
+
 void Supply::on_beat() {
   failed_sources_.clear();
   required_.take_all_from(next_beat_);
@@ -108,6 +113,8 @@ void Supply::stop() {
 
 bool Supply::is_read_here(FileId file, bool planned_only) const {
   return std::ranges::any_of(replica_.view.graph().readers(file), [&](SubtaskId reader) {
+    // A junction has too many followers to look through for each file, so its inputs come when they are required.
+    if (replica_.view.graph().is_junction(reader)) return !planned_only && replica_.view.lineage().is_wanted(file);
     return replica_.is_ours_to_start(reader) && (!planned_only || replica_.view.placement(reader).seat == replica_.me);
   });
 }

@@ -24,6 +24,7 @@ class Supply {
 
   void on_transferred(const Transferred& transferred);
   void on_roster_changed();
+  void on_regrown();
   void on_beat();
   void on_files_lost(std::span<const Digest> digests);
   void stop();

@@ -68,6 +68,7 @@ bool Tenure::may_leave() {
   if (rank + static_cast<std::size_t>(weaker_workers) < (view.wanted()->demand.spare ? 2 : 1)) return false;
 
   const std::size_t files = view.task().files.size();
+  if (awaited_file_ >= files) awaited_file_ = 0;
   for (std::size_t seen = 0; seen < files; ++seen, awaited_file_ = (awaited_file_ + 1) % files) {
     if (is_awaited(static_cast<FileId>(awaited_file_))) return false;
   }
@@ -91,6 +92,7 @@ bool Tenure::is_awaited(FileId file) const {
   if (content == nullptr || !view.lineage().is_wanted(file)) return false;
   if (!view.holdings().holds(replica_.me, content->digest) || view.holdings().is_parked(content->digest)) return false;
   return view.graph().is_result(file) || std::ranges::any_of(view.graph().readers(file), [&](SubtaskId reader) {
+           if (!view.graph().is_command(reader)) return true;
            const Title& title = view.claims()[reader];
            return view.lineage().is_needed(reader) &&
                   (title.use != ClaimUse::running || !view.roster().is_live(title.owner));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "agent/community/command.hpp"
 #include "agent/community/second_copies.hpp"
 
 namespace artel {
@@ -16,43 +17,25 @@ constexpr std::uint32_t full_disks_max = 5;
 /// Enough that the next inputs arrive while the cores are busy, and few enough that a hand-over wastes little.
 std::size_t lookahead(std::uint32_t cores) { return (2 * std::size_t{cores}) + 2; }
 
-Command command_for(const Replica& replica, SubtaskId subtask) {
-  const Task& task = replica.view.task();
-  const Rule& rule = task.rule_of(subtask);
-  Command command{.run = rule.run, .shell = task.shell, .env = task.env, .timeout = rule.timeout};
-  command.memory = rule.needs.memory;
-  command.gpus = rule.needs.gpus;
-  for (std::size_t index = 0; index < rule.loop.size(); ++index) {
-    command.env.push_back({rule.loop[index], task.subtasks[subtask].values[index]});
-  }
-  command.env.insert(command.env.end(), rule.env.begin(), rule.env.end());
-  command.env.insert(command.env.end(), {{"ARTEL_AGENT", replica.node.config.name},
-                                         {"ARTEL_TASK", to_string(replica.task)},
-                                         {"ARTEL_SUBTASK", name_of(task, subtask)},
-                                         {"ARTEL_CORES", std::to_string(rule.needs.cores)}});
-  for (const FileId input : task.subtasks[subtask].inputs) {
-    command.inputs.push_back({task.files[input].path, *replica.view.lineage().content(input)});
-  }
-  for (const FileId output : task.subtasks[subtask].outputs) command.outputs.push_back(task.files[output].path);
-  return command;
-}
-
 }  // namespace
 
 void Workbench::reconsider(SubtaskId subtask) {
-  const auto found = runs_.find(subtask);
-  if (found == runs_.end() || found->second.stopped_because) return;
+  const auto found = runs_.find(replica_.view.graph().key(subtask));
+  if (found == runs_.end()) return;
   Run& run = found->second;
   const Lineage& lineage = replica_.view.lineage();
-  if (lineage.fingerprint(subtask) != run.read) {
-    run.stopped_because = "its inputs were made again";
-  } else if (!lineage.is_needed(subtask)) {
-    run.stopped_because = "another run served first";
+  if (lineage.fingerprint(subtask) != run.read) halt(run, "its inputs were made again");
+  if (!lineage.is_needed(subtask)) halt(run, "another run served first");
+}
+
+void Workbench::on_regrown() {
+  for (auto& [key, run] : runs_) {
+    if (!replica_.view.graph().find(key)) halt(run, "its directory was made again");
   }
-  if (run.stopped_because) replica_.node.emit(StopRun{run.id});
 }
 
 void Workbench::advance() {
+  if (replica_.is_called_off()) return;
   const View& view = replica_.view;
   bool open = std::ranges::none_of(runs_, [](const auto& run) { return run.second.alone; });
   std::size_t waiting = 0;
@@ -62,16 +45,13 @@ void Workbench::advance() {
     const std::optional<FileId> missing = missing_input(item);
     if (auto reason = reason_to_give_up(subtask, missing)) {
       // The rest of the agenda may rest on an earlier success that this displaces.
-      return replica_.write(Receipt{.subtask = subtask,
-                                    .claim = view.claims()[subtask].claim,
-                                    .read = *view.lineage().fingerprint(subtask),
-                                    .failure = Failure{.reason = std::move(*reason)}});
+      return replica_.give_up(subtask, {.reason = std::move(*reason)});
     }
 
     // One more death would condemn it, so it runs with no company that could share the blame.
     const bool alone = view.runs_on(Liveness::lost, subtask).size() + 1 == replica_.node.config.blame_after;
     const Resources& needs = view.graph().needs(subtask);
-    const bool can_start = open && !missing && !runs_.contains(subtask) && needs.cores <= free_cores() &&
+    const bool can_start = open && !missing && !is_running(subtask) && needs.cores <= free_cores() &&
                            replica_.node.can_run(needs) && (!alone || runs_.empty());
     if (can_start) start(subtask, alone);
     if (!can_start) ++waiting;
@@ -82,23 +62,25 @@ void Workbench::advance() {
 void Workbench::on_run_ended(const RunEnded& ended) {
   const auto found = std::ranges::find(runs_, ended.run, [](const auto& run) { return run.second.id; });
   if (found == runs_.end()) return;
-  const auto [subtask, run] = *found;
+  const auto [key, run] = *found;
   runs_.erase(found);
+  if (run.stopped_because) return replica_.write(Abandoned{key, run.claim, *run.stopped_because});
 
-  if (run.stopped_because) return replica_.write(Abandoned{subtask, run.claim, *run.stopped_because});
+  const SubtaskId subtask = *replica_.view.graph().find(key);
   switch (ended.outcome) {
     case RunOutcome::succeeded:
       return record_success(subtask, run, ended);
     case RunOutcome::failed:
+      return record_failure(subtask, run, ended);
     case RunOutcome::unable:
-      return record_failure({.subtask = subtask, .claim = run.claim, .read = run.read, .duration = ended.duration},
-                            ended.failure);
+      replica_.write(Abandoned{key, run.claim, "it cannot start there: " + ended.failure.reason, false, ended.failure});
+      return renew_claim(subtask, run);
     case RunOutcome::stopped:
-      return replica_.write(Abandoned{subtask, run.claim, "its agent stopped it"});
+      return replica_.write(Abandoned{key, run.claim, "its agent stopped it"});
     case RunOutcome::input_lost:
-      return replica_.write(Abandoned{subtask, run.claim, "the stored copy of an input had gone bad"});
+      return replica_.write(Abandoned{key, run.claim, "the stored copy of an input had gone bad"});
     case RunOutcome::disk_full:
-      return replica_.write(Abandoned{subtask, run.claim, "the disk was full", true});
+      return replica_.write(Abandoned{key, run.claim, "the disk was full", true});
   }
 }
 
@@ -118,22 +100,23 @@ Duration Workbench::longest_run_so_far() const {
 }
 
 std::optional<FileId> Workbench::missing_input(Agenda::Item& item) {
-  const std::vector<FileId>& inputs = replica_.view.graph()[item.subtask].inputs;
   const auto is_here = [this](FileId input) {
     return replica_.node.stored.contains(replica_.view.lineage().content(input)->digest);
   };
-  if (!std::exchange(item.inputs_requested, true)) {
-    for (const FileId input : inputs) {
-      if (!is_here(input)) supply_.require(input);
-    }
+  if (!item.awaited) {
+    item.awaited = replica_.view.graph().all_inputs(item.subtask);
+    std::erase_if(*item.awaited, is_here);
+    for (const FileId input : *item.awaited) supply_.require(input);
+    std::ranges::reverse(*item.awaited);
   }
-  while (item.inputs_here < inputs.size() && is_here(inputs[item.inputs_here])) ++item.inputs_here;
-  return item.inputs_here < inputs.size() ? std::optional(inputs[item.inputs_here]) : std::nullopt;
+  std::vector<FileId>& awaited = *item.awaited;
+  while (!awaited.empty() && is_here(awaited.back())) awaited.pop_back();
+  return awaited.empty() ? std::nullopt : std::optional(awaited.back());
 }
 
 std::optional<std::string> Workbench::reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing) const {
   const View& view = replica_.view;
-  if (runs_.contains(subtask)) return std::nullopt;
+  if (is_running(subtask)) return std::nullopt;
   if (const auto deaths = view.runs_on(Liveness::lost, subtask); deaths.size() >= replica_.node.config.blame_after) {
     std::vector<std::string> agents;
     agents.reserve(deaths.size());
@@ -152,30 +135,38 @@ std::optional<std::string> Workbench::reason_to_give_up(SubtaskId subtask, std::
 void Workbench::start(SubtaskId subtask, bool alone) {
   Node& node = replica_.node;
   const View& view = replica_.view;
+  const SubtaskKey key = view.graph().key(subtask);
   const Claim claim = view.claims()[subtask].claim;
   // Whoever sees that it has started may count on us to have its inputs.
-  for (const FileId input : view.graph()[subtask].inputs) supply_.announce(input);
+  for (const FileId input : view.graph().all_inputs(subtask)) supply_.announce(input);
   supply_.advance();
-  replica_.write(Started{subtask, claim});
+  replica_.write(Started{key, claim});
   // If it kills this agent before the next batch, the others should know what did it.
   if (claim.epoch > 0) replica_.rush_to(board_seat);
 
   const RunId id = node.begin_run(view.graph().needs(subtask));
-  runs_[subtask] = {id, claim, *view.lineage().fingerprint(subtask), node.now, alone};
-  node.emit(StartRun{id, replica_.task, subtask, command_for(replica_, subtask)});
+  runs_[key] = {id, claim, *view.lineage().fingerprint(subtask), node.now, alone};
+  node.emit(StartRun{id, replica_.task, key, command_for(replica_, subtask)});
 }
 
 void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
   if (const auto work = view.estimates().benchmark(graph[subtask].rule)) replica_.node.gauge.ran(*work, ended.duration);
-  replica_.write(Receipt{.subtask = subtask,
+  replica_.write(Receipt{.subtask = graph.key(subtask),
                          .claim = run.claim,
                          .read = run.read,
                          .wrote = ended.outputs,
                          .duration = ended.duration,
-                         .exposure = exposure_after(view, subtask, ended.duration)});
+                         .exposure = exposure_after(view, subtask, ended.duration),
+                         .pieces = ended.pieces,
+                         .filing = filing_of(graph, subtask)});
+  spread_the_news(subtask, ended);
+}
 
+void Workbench::spread_the_news(SubtaskId subtask, const RunEnded& ended) {
+  const View& view = replica_.view;
+  const Graph& graph = view.graph();
   std::unordered_map<Digest, const Parcel*> parcels;
   for (const Parcel& parcel : ended.parcels) parcels[parcel.digest] = &parcel;
   for (std::size_t index = 0; index < ended.outputs.size(); ++index) {
@@ -190,21 +181,39 @@ void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded
     }
     if (const auto holder = second_holder_for(view, output)) tell(*holder);
   }
-  for (const SubtaskId follower : graph.followers(subtask)) replica_.rush_to(view.claims()[follower].owner);
+  for (const SubtaskId follower : graph.followers(subtask)) {
+    if (graph.is_command(follower)) replica_.rush_to(view.claims()[follower].owner);
+  }
   for (const OpenRun& rival : view.claims().open_runs(subtask)) replica_.rush_to(rival.seat);
+  // A junction that is now complete, or a placeholder that can now be filled, concerns everybody.
+  graph.for_each_child(subtask, [&](SubtaskId child) {
+    if (!graph.is_command(child) && view.lineage().fingerprint(child)) replica_.rush_to_all();
+  });
 }
 
-void Workbench::record_failure(Receipt receipt, Failure failure) {
-  const SubtaskId subtask = receipt.subtask;
-  const Claims& claims = replica_.view.claims();
-  const bool still_ours = claims[subtask].claim == receipt.claim;
-  const bool retry = claims.setbacks(subtask).failures < replica_.view.task().rule_of(subtask).retries;
-  failure.will_retry = retry;
-  receipt.failure = std::move(failure);
-  replica_.write(std::move(receipt));
-  if (!retry || !still_ours) return;
-  const Grant grant = claims.hand_over(subtask);
+void Workbench::record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended) {
+  const View& view = replica_.view;
+  Failure failure = ended.failure;
+  failure.will_retry = view.claims().setbacks(subtask).failures < view.task().rule_of(subtask).retries;
+  replica_.write(Receipt{.subtask = view.graph().key(subtask),
+                         .claim = run.claim,
+                         .read = run.read,
+                         .failure = failure,
+                         .duration = ended.duration});
+  if (failure.will_retry) renew_claim(subtask, run);
+  if (replica_.is_called_off()) replica_.rush_to_all();
+}
+
+void Workbench::renew_claim(SubtaskId subtask, const Run& run) {
+  if (replica_.view.claims()[subtask].claim != run.claim) return;
+  const Grant grant = replica_.view.hand_over(subtask);
   replica_.grant(replica_.me, Grounds::retry, {&grant, 1});
+}
+
+void Workbench::halt(Run& run, std::string reason) {
+  if (run.stopped_because) return;
+  run.stopped_because = std::move(reason);
+  replica_.node.emit(StopRun{run.id});
 }
 
 }  // namespace artel

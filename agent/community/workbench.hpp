@@ -17,6 +17,8 @@ class Workbench {
   void reconsider(SubtaskId subtask);
   /// Starts what has its inputs and a free core, and asks for the inputs of what comes next.
   void advance();
+  /// Stops the runs whose subtasks the graph no longer has.
+  void on_regrown();
   void on_run_ended(const RunEnded& ended);
   void stop();
 
@@ -38,12 +40,16 @@ class Workbench {
   std::optional<std::string> reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing) const;
   void start(SubtaskId subtask, bool alone);
   void record_success(SubtaskId subtask, const Run& run, const RunEnded& ended);
-  void record_failure(Receipt receipt, Failure failure);
+  void spread_the_news(SubtaskId subtask, const RunEnded& ended);
+  void record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended);
+  void renew_claim(SubtaskId subtask, const Run& run);
+  void halt(Run& run, std::string reason);
+  bool is_running(SubtaskId subtask) const { return runs_.contains(replica_.view.graph().key(subtask)); }
 
   Replica& replica_;
   Agenda& agenda_;
   Supply& supply_;
-  std::map<SubtaskId, Run> runs_;
+  std::map<SubtaskKey, Run> runs_;
 };
 
 }  // namespace artel

@@ -21,6 +21,7 @@ class Depot {
   void carry_out(Unwrap unwrap);
   void carry_out(const StopTransfer& stop) { transfers_.stop(stop.transfer); }
   void carry_out(const LoadGraph& load);
+  void carry_out(GrowGraph grow);
   void carry_out(MakeRoom make_room);
 
  private:

@@ -24,8 +24,7 @@ ExitCode get(const Arguments& arguments) {
   }
   Follower follower(connection, summary);
   while (!follower.ending()) follower.read();
-  const auto paths =
-      get_results(connection, follower.graph().task(), follower.ending().value_or(Ending{}).manifest, folder);
+  const auto paths = get_results(connection, follower.ending().value_or(Ending{}).manifest, folder);
   if (summary.state != TaskState::done) note(describe_ending(follower.status()));
   print_line(arguments.has("--json") ? results_json(summary, folder, paths) : describe_results(paths.size(), folder));
   return exit_code_of(summary.state);

@@ -103,7 +103,7 @@ ExitCode run(const Arguments& arguments) {
   const Status status = follower.status();
   std::string closing = describe_ending(status);
   if (const auto& ending = follower.ending(); ending && !interrupted) {
-    const auto results = get_results(connection, follower.graph().task(), ending->manifest, folder);
+    const auto results = get_results(connection, ending->manifest, folder);
     closing += "\n" + describe_results(results.size(), folder);
   }
   if (json) note(closing);

@@ -15,6 +15,9 @@ enum class RuleId : std::uint32_t {};
 enum class SubtaskId : std::uint32_t {};
 enum class FileId : std::uint32_t {};
 
+/// What journals call a subtask. It stays the same as a graph grows, while positions shift.
+enum class SubtaskKey : std::uint64_t {};
+
 /// `host:port` of a node that listens, or the host's own name for a connection that somebody opened to us.
 using Address = std::string;
 

@@ -8,6 +8,7 @@
 
 #include "lib/client/cargo.hpp"
 #include "lib/client/temporary_folder.hpp"
+#include "lib/task/file/task_file.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -36,18 +37,13 @@ Follower::Follower(Connection& connection, const Summary& summary)
     : Follower(connection, summary, fetch_graph(connection, summary)) {}
 
 Follower::Follower(Connection& connection, Summary summary, std::shared_ptr<const Graph> graph)
-    : connection_(connection),
-      summary_(std::move(summary)),
-      graph_(std::move(graph)),
-      chronicle_(graph_),
-      has_run_(graph_->size(), false) {}
+    : connection_(connection), summary_(std::move(summary)), chronicle_(std::move(graph), grow_task) {}
 
 std::vector<TaskEvent> Follower::read() {
   Page page = connection_.ask<Page>(Read{.task = summary_.task, .cursors = chronicle_.cursors(), .wait = caught_up_});
   summary_ = std::move(page.summary);
   caught_up_ = !page.more;
   ending_ = std::move(page.ending);
-  note_receipts(page.spans);
 
   std::vector<TaskEvent> events = chronicle_.read(page.spans);
   if (!events.empty()) latest_event_ = std::max(latest_event_, events.back().time);
@@ -71,19 +67,10 @@ Status Follower::status() const {
 
 std::vector<RuleId> Follower::unfinished_rules() const {
   std::set<RuleId> rules;
-  for (const SubtaskId subtask : graph_->subtasks()) {
-    if (!has_run_[subtask]) rules.insert((*graph_)[subtask].rule);
+  for (const SubtaskId subtask : view().graph().subtasks()) {
+    if (view().lineage().is_needed(subtask)) rules.insert(view().graph()[subtask].rule);
   }
   return {rules.begin(), rules.end()};
-}
-
-void Follower::note_receipts(const std::vector<Span>& spans) {
-  for (const Span& span : spans) {
-    for (const Entry& entry : span.entries) {
-      const auto* receipt = std::get_if<Receipt>(&entry.fact);
-      if (receipt != nullptr && has_run_.contains(receipt->subtask)) has_run_[receipt->subtask] = true;
-    }
-  }
 }
 
 }  // namespace artel

@@ -6,6 +6,7 @@
 
 #include "lib/client/connection.hpp"
 #include "lib/journal/chronicle.hpp"
+#include "lib/journal/view.hpp"
 
 namespace artel {
 
@@ -32,21 +33,19 @@ class Follower {
   /// None until every event has been read.
   const std::optional<Ending>& ending() const { return ending_; }
 
-  const Graph& graph() const { return *graph_; }
+  const View& view() const { return chronicle_.view(); }
   /// These three take time in proportion to the graph.
   Status status() const;
   std::vector<FailedSubtask> failures() const { return chronicle_.failures(); }
-  /// Those with a subtask of which no run has ended.
+  /// Those with a subtask that is still needed.
   std::vector<RuleId> unfinished_rules() const;
 
  private:
-  void note_receipts(const std::vector<Span>& spans);
-
   Connection& connection_;
   Summary summary_;
-  std::shared_ptr<const Graph> graph_;
+
   Chronicle chronicle_;
-  Table<SubtaskId, bool> has_run_;
+
   std::optional<Ending> ending_;
   Duration latest_event_{};
   bool begun_ = false;

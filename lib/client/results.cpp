@@ -12,6 +12,7 @@
 #include "lib/client/temporary_folder.hpp"
 #include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"
+#include "lib/task/names.hpp"
 
 namespace artel {
 namespace {
@@ -73,15 +74,15 @@ void deliver(const Connection& connection, const Cargo& result, TemporaryFolder&
 
 }  // namespace
 
-std::vector<std::string> get_results(Connection& connection, const Task& task, const std::vector<ResultFile>& manifest,
+std::vector<std::string> get_results(Connection& connection, const std::vector<ResultFile>& manifest,
                                      const fs::path& folder) {
   if (manifest.empty()) return {};
   prepare_results_folder(folder);
   TemporaryFolder scratch(folder);
   std::vector<Cargo> cargo;
   for (const ResultFile& result : manifest) {
-    if (!task.files.contains(result.file)) throw Refusal("the board lists a result that the task does not have");
-    cargo.push_back({result.blob, scratch.new_path(), task.files[result.file].path});
+    if (!is_safe_path(result.path)) throw Refusal("the board lists a result that lies outside the task's folder");
+    cargo.push_back({result.blob, scratch.new_path(), result.path});
   }
   download(connection, cargo);
 

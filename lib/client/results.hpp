@@ -11,7 +11,7 @@ namespace artel {
 
 /// Downloads a manifest into `folder`, and gives the results' paths within it. Each file or directory replaces its
 /// namesake in one step. If one cannot be had or placed, the others still are, and then this throws.
-std::vector<std::string> get_results(Connection& connection, const Task& task, const std::vector<ResultFile>& manifest,
+std::vector<std::string> get_results(Connection& connection, const std::vector<ResultFile>& manifest,
                                      const std::filesystem::path& folder);
 
 /// Makes the folder if need be. Throws InputError unless files can be written there.

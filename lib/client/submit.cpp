@@ -83,7 +83,7 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
   Posting posting{.task = draw_id(),
                   .name = graph->task().name,
                   .graph = cargo.back().blob,
-                  .subtasks = static_cast<std::uint32_t>(graph->size()),
+                  .subtasks = static_cast<std::uint32_t>(graph->commands()),
                   .demand = demand_of(*graph),
                   .deadline = graph->task().deadline,
                   .reward = graph->task().reward};

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "lib/base/error.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/journal/forecast.hpp"
 #include "lib/journal/journals.hpp"
@@ -20,105 +22,115 @@ struct Chronicle::State {
     double held_until(Duration now) const { return core_seconds + (cores * std::max(to_seconds(now - since), 0.0)); }
   };
 
-  explicit State(std::shared_ptr<const Graph> graph) : view(std::move(graph)) {}
+  /// An event whose subtask has no name yet: the graph is grown only once for all the entries of a page.
+  struct Draft {
+    TaskEvent event;
+    std::optional<SubtaskKey> subtask;
+  };
 
-  std::optional<TaskEvent> take_in(SeatId author, const Entry& entry);
-  TaskEvent describe(SeatId author, const Fact& fact) const;
-  TaskEvent describe(SeatId author, const Claimed& claimed) const;
-  TaskEvent describe(const Receipt& receipt) const;
+  State(std::shared_ptr<const Graph> posted, Grow grow) : grow(std::move(grow)), view(std::move(posted)) {}
+
+  std::optional<Draft> take_in(SeatId author, const Entry& entry);
+  Draft describe(SeatId author, const Fact& fact) const;
+  Draft describe(SeatId author, const Claimed& claimed) const;
+  static Draft describe(const Receipt& receipt);
+  void keep_up_with_growth();
+  void tell_of_reuse(std::vector<TaskEvent>& events);
   std::string name(SeatId seat) const { return view.roster()[seat].agent; }
   std::string name(SubtaskId subtask) const { return name_of(view.task(), subtask); }
 
+  Grow grow;
   Journals journals;
   View view;
   std::map<SeatId, Tenure> tenures;
   std::size_t reshuffles = 0;
+  std::unordered_set<SubtaskKey> told_reused;
 };
 
-std::optional<TaskEvent> Chronicle::State::take_in(SeatId author, const Entry& entry) {
+std::optional<Chronicle::State::Draft> Chronicle::State::take_in(SeatId author, const Entry& entry) {
   const auto* declared = std::get_if<Declared>(&entry.fact);
   const SeatId subject = declared != nullptr ? declared->seat : author;
   const Liveness before = view.roster()[subject].standing.liveness;
-  if (!view.apply(author, entry)) return std::nullopt;
+  view.apply(author, entry);
 
   const Member& member = view.roster()[subject];
   if (declared != nullptr && member.standing.liveness == before) return std::nullopt;  // Somebody said so first.
   Tenure& tenure = tenures[subject];
   tenure = {tenure.held_until(entry.at), entry.at, member.is_live() ? member.offer.resources.cores : 0};
 
-  TaskEvent event = describe(author, entry.fact);
-  if (event.event.empty()) return std::nullopt;
-  if (event.event == "reshuffled") ++reshuffles;
-  event.time = entry.at;
-  event.agent = name(subject);
-  return event;
+  Draft draft = describe(author, entry.fact);
+  if (draft.event.event.empty()) return std::nullopt;
+  if (draft.event.event == "reshuffled") ++reshuffles;
+  draft.event.time = entry.at;
+  draft.event.agent = name(subject);
+  return draft;
 }
 
-TaskEvent Chronicle::State::describe(SeatId author, const Fact& fact) const {
+Chronicle::State::Draft Chronicle::State::describe(SeatId author, const Fact& fact) const {
   return std::visit(
       Overloaded{
-          [](const Joined& joined) -> TaskEvent {
+          [](const Joined& joined) -> Draft {
             const std::uint32_t cores = joined.offer.resources.cores;
-            if (cores == 0) return {.event = "joined", .reason = "with no cores, to look after files"};
-            return {.event = "joined",
-                    .reason = fmt::format("{}with {} core{}", joined.founder ? "as founder, " : "", cores,
-                                          cores == 1 ? "" : "s")};
+            if (cores == 0) return {{.event = "joined", .reason = "with no cores, to look after files"}};
+            return {{.event = "joined",
+                     .reason = fmt::format("{}with {} core{}", joined.founder ? "as founder, " : "", cores,
+                                           cores == 1 ? "" : "s")}};
           },
-          [](const Offered& offered) -> TaskEvent { return {.event = "offered", .reason = offered.reason}; },
-          [](const Declared& declared) -> TaskEvent {
-            if (declared.liveness == Liveness::alive) return {.event = "returned", .reason = declared.reason};
-            return {.event = declared.liveness == Liveness::lost ? "lost" : "left", .reason = declared.reason};
+          [](const Offered& offered) -> Draft { return {{.event = "offered", .reason = offered.reason}}; },
+          [](const Declared& declared) -> Draft {
+            if (declared.liveness == Liveness::alive) return {{.event = "returned", .reason = declared.reason}};
+            return {{.event = declared.liveness == Liveness::lost ? "lost" : "left", .reason = declared.reason}};
           },
           [&](const Claimed& claimed) { return describe(author, claimed); },
-          [&](const Planned& planned) {
+          [&](const Planned& planned) -> Draft {
             TaskEvent event{.event = "reshuffled", .reason = planned.reason};
             for (const Move& move : planned.moves)
               event.moved.push_back({name(move.from), name(move.to), move.subtasks});
-            return event;
+            return {std::move(event)};
           },
-          [&](const Started& started) -> TaskEvent { return {.event = "started", .subtask = name(started.subtask)}; },
-          [&](const Receipt& receipt) { return describe(receipt); },
-          [&](const Abandoned& abandoned) -> TaskEvent {
-            return {.event = "stopped", .subtask = name(abandoned.subtask), .reason = abandoned.reason};
+          [](const Started& started) -> Draft { return {{.event = "started"}, started.subtask}; },
+          [](const Receipt& receipt) { return describe(receipt); },
+          [](const Abandoned& abandoned) -> Draft {
+            return {{.event = "stopped", .reason = abandoned.reason}, abandoned.subtask};
           },
-          [](const auto&) { return TaskEvent{}; },
+          [](const auto&) { return Draft{}; },
       },
       fact);
 }
 
-TaskEvent Chronicle::State::describe(SeatId author, const Claimed& claimed) const {
+Chronicle::State::Draft Chronicle::State::describe(SeatId author, const Claimed& claimed) const {
   if (claimed.grants.empty()) return {};
-  const SubtaskId first = claimed.grants.front().subtask;
-  TaskEvent event{.event = "handed-over",
-                  .subtask = claimed.grants.size() == 1 ? name(first) : "",
-                  .moved = {{name(author), name(claimed.owner), static_cast<std::uint32_t>(claimed.grants.size())}}};
+  Draft draft{{.event = "handed-over",
+               .moved = {{name(author), name(claimed.owner), static_cast<std::uint32_t>(claimed.grants.size())}}}};
+  if (claimed.grants.size() == 1) draft.subtask = claimed.grants.front().subtask;
+  TaskEvent& event = draft.event;
   switch (claimed.grounds) {
     case Grounds::planned:
       event.reason = "as planned";
-      return event;
+      return draft;
     case Grounds::asked:
       event.reason = fmt::format("{} had a free core", name(claimed.owner));
-      return event;
+      return draft;
     case Grounds::refused:
-      event.reason = fmt::format("{} lacks the resources", name(author));
-      return event;
+      event.reason = fmt::format("{} lacks what it takes", name(author));
+      return draft;
     case Grounds::seized:
       event.event = "seized";
       event.reason = "needed, with nobody to run it";
-      return event;
+      return draft;
     case Grounds::backup:
       event.event = "reshuffled";
-      for (const OpenRun& run : view.runs_on(Liveness::alive, first)) event.moved.front().from = name(run.seat);
-      event.reason = fmt::format("{} is late on {}, and gets a backup", name(first), event.moved.front().from);
-      return event;
+      event.moved.front().from = name(claimed.straggler);
+      event.reason = fmt::format("is late on {}, and gets a backup", name(claimed.straggler));
+      return draft;
     case Grounds::retry:
       break;
   }
   return {};
 }
 
-TaskEvent Chronicle::State::describe(const Receipt& receipt) const {
-  TaskEvent event{.event = "finished", .subtask = name(receipt.subtask), .failure = receipt.failure};
+Chronicle::State::Draft Chronicle::State::describe(const Receipt& receipt) {
+  TaskEvent event{.event = "finished", .failure = receipt.failure};
   if (receipt.reissued) {
     event.event = "restored";
     event.reason = "more work rests on its earlier run";
@@ -126,10 +138,29 @@ TaskEvent Chronicle::State::describe(const Receipt& receipt) const {
     event.event = receipt.failure->will_retry ? "retrying" : "failed";
     event.reason = receipt.failure->reason;
   }
-  return event;
+  return {std::move(event), receipt.subtask};
 }
 
-Chronicle::Chronicle(std::shared_ptr<const Graph> graph) : state_(std::make_unique<State>(std::move(graph))) {}
+void Chronicle::State::keep_up_with_growth() try {
+  while (view.is_outgrown()) {
+    Contents contents = view.contents();
+    auto graph = std::make_shared<const Graph>(grow(view.posted_graph()->task(), contents));
+    view.regrow(std::move(graph), std::move(contents));
+  }
+} catch (const InputError&) {
+  // The members meet the same error, and end the task with it.
+}
+
+void Chronicle::State::tell_of_reuse(std::vector<TaskEvent>& events) {
+  for (const SubtaskId subtask : view.take_changes()) {
+    if (!view.lineage().standing(subtask).is_precedent() || view.lineage().is_needed(subtask)) continue;
+    if (!told_reused.insert(view.graph().key(subtask)).second) continue;
+    events.push_back({.time = view.latest_time(), .event = "reused", .subtask = name(subtask)});
+  }
+}
+
+Chronicle::Chronicle(std::shared_ptr<const Graph> posted, Grow grow)
+    : state_(std::make_unique<State>(std::move(posted), std::move(grow))) {}
 
 Chronicle::~Chronicle() = default;
 
@@ -140,25 +171,44 @@ std::vector<TaskEvent> Chronicle::read(std::span<const Span> spans) {
   }
   std::ranges::stable_sort(added, {}, [](const auto& entry) { return entry.second->at; });
 
-  std::vector<TaskEvent> events;
+  std::vector<State::Draft> drafts;
   for (const auto& [author, entry] : added) {
-    if (auto event = state_->take_in(author, *entry)) events.push_back(std::move(*event));
+    if (auto draft = state_->take_in(author, *entry)) drafts.push_back(std::move(*draft));
   }
+  state_->keep_up_with_growth();
+
+  std::vector<TaskEvent> events;
+  for (auto& [event, key] : drafts) {
+    if (key) {
+      const std::optional<SubtaskId> subtask = view().graph().find(*key);
+      if (!subtask) continue;  // Its directory has since been made again, without its file.
+      event.subtask = state_->name(*subtask);
+      if (event.event == "reshuffled") event.reason = fmt::format("{} {}", event.subtask, event.reason);
+    }
+    events.push_back(std::move(event));
+  }
+  state_->tell_of_reuse(events);
   return events;
 }
+
+const View& Chronicle::view() const { return state_->view; }
 
 std::vector<Cursor> Chronicle::cursors() const { return state_->journals.cursors(); }
 
 Progress Chronicle::progress(Duration elapsed, bool ended) const {
   const View& view = state_->view;
   const Lineage& lineage = view.lineage();
-  Progress progress{.total = view.graph().size(), .reshuffles = state_->reshuffles};
+  Progress progress{.total = view.graph().commands(), .reshuffles = state_->reshuffles};
 
   double useful_seconds = 0;
   for (const SubtaskId subtask : view.graph().subtasks()) {
+    if (!view.graph().is_command(subtask)) continue;
     const SignedReceipt standing = lineage.standing(subtask);
     if (lineage.is_doomed(subtask)) {
       ++progress.skipped;
+    } else if (!lineage.is_needed(subtask) && standing.is_precedent()) {
+      ++progress.done;
+      ++progress.reused;
     } else if (!lineage.is_needed(subtask)) {
       ++(standing->failure ? progress.failed : progress.done);
       if (!standing->failure) useful_seconds += to_seconds(standing->duration) * view.graph().needs(subtask).cores;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,11 +12,13 @@
 
 namespace artel {
 
+class View;
+
 /// A line of the user's event log. Strings that do not apply are empty.
 struct TaskEvent {
   Duration time{};  // Since the task was posted.
   /// joined, offered, lost, returned, left, reshuffled, handed-over, seized, started, finished, failed, retrying,
-  /// stopped or restored. A backup is a `reshuffled` that names its subtask.
+  /// stopped, restored or reused. A backup is a `reshuffled` that names its subtask.
   std::string event;
   std::string agent;  // Whom it happened to; for a reshuffle, who decided.
   std::string subtask;
@@ -39,6 +42,7 @@ struct FailedSubtask {
 struct Progress {
   std::size_t total = 0;
   std::size_t done = 0;
+  std::size_t reused = 0;  // Among the done.
   std::size_t running = 0;
   std::size_t failed = 0;
   std::size_t skipped = 0;           // Descendants of the failed.
@@ -51,7 +55,10 @@ struct Progress {
 /// Tells a task's story to its user, from the same entries that its community goes by.
 class Chronicle {
  public:
-  explicit Chronicle(std::shared_ptr<const Graph> graph);
+  /// As `grow_task`.
+  using Grow = std::function<Task(const Task& posted, const Contents& contents)>;
+
+  Chronicle(std::shared_ptr<const Graph> posted, Grow grow);
   ~Chronicle();
   Chronicle(const Chronicle&) = delete;
   Chronicle& operator=(const Chronicle&) = delete;
@@ -59,6 +66,7 @@ class Chronicle {
   /// Takes in spans, repeats included, and returns the events that are new, oldest first.
   std::vector<TaskEvent> read(std::span<const Span> spans);
   std::vector<Cursor> cursors() const;
+  const View& view() const;
 
   /// Takes time in proportion to the graph.
   Progress progress(Duration elapsed, bool ended) const;

@@ -28,14 +28,4 @@ Setbacks Claims::setbacks(SubtaskId subtask) const {
   return found == setbacks_.end() ? Setbacks{} : found->second;
 }
 
-Grant Claims::hand_over(SubtaskId subtask) const {
-  Claim claim = titles_[subtask].claim;
-  ++claim.hops;
-  return {subtask, claim};
-}
-
-Grant Claims::seize(SubtaskId subtask, SeatId author) const {
-  return {subtask, {.epoch = titles_[subtask].claim.epoch + 1, .author = author}};
-}
-
 }  // namespace artel

@@ -49,11 +49,6 @@ class Claims {
   std::vector<OpenRun> open_runs(SubtaskId subtask) const;
   Setbacks setbacks(SubtaskId subtask) const;
 
-  /// The claim with which the owner passes a subtask on.
-  Grant hand_over(SubtaskId subtask) const;
-  /// The claim with which anybody takes it.
-  Grant seize(SubtaskId subtask, SeatId author) const;
-
  private:
   Table<SubtaskId, Title> titles_;
   OpenRuns open_runs_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/plan/demand.hpp"
+#include "lib/plan/filing.hpp"
 #include "lib/plan/offer.hpp"
 #include "lib/task/task.hpp"
 
@@ -86,7 +87,7 @@ struct Answered {
 };
 
 struct Grant {
-  SubtaskId subtask{};
+  SubtaskKey subtask{};
   Claim claim;
 
   ARTEL_POSITIONS(subtask, claim)
@@ -107,14 +108,15 @@ struct Claimed {
   Grounds grounds = Grounds::planned;
   Edition plan;  // The newest that the author knew. Only a newer one moves these subtasks again.
   std::vector<Grant> grants;
+  SeatId straggler{};  // For a backup, who is late.
 
-  ARTEL_FIELDS(owner, grounds, plan, grants)
+  ARTEL_FIELDS(owner, grounds, plan, grants, straggler)
 };
 
 struct Lane {
   SeatId seat{};
   Offer offer;  // What the plan counted on.
-  std::vector<SubtaskId> subtasks;
+  std::vector<SubtaskKey> subtasks;
 
   ARTEL_FIELDS(seat, offer, subtasks)
 };
@@ -146,7 +148,7 @@ struct Wanted {
 };
 
 struct Started {
-  SubtaskId subtask{};
+  SubtaskKey subtask{};
   Claim claim;
 
   ARTEL_FIELDS(subtask, claim)
@@ -161,20 +163,12 @@ struct Failure {
   ARTEL_FIELDS(reason, exit_code, stderr_tail, will_retry)
 };
 
-/// Where a board files a run, for later tasks to find it.
-struct Filing {
-  std::uint64_t rule = 0;     // Of the command, the shell and the environment.
-  std::uint64_t subtask = 0;  // Of those, the loop's values and the outputs' paths.
-
-  ARTEL_POSITIONS(rule, subtask)
-};
-
 /// How a run ended. It spends the claim, and its author holds what it wrote.
 struct Receipt {
-  SubtaskId subtask{};
+  SubtaskKey subtask{};
   Claim claim;
-  std::uint64_t read = 0;   // A fingerprint of the digests of its inputs.
-  std::vector<Blob> wrote;  // One for each output, unless it failed.
+  std::uint64_t read = 0;   // A fingerprint of its inputs' paths and contents.
+  std::vector<Blob> wrote;  // One for each declared output, unless it failed.
   std::optional<Failure> failure;
   Duration duration{};
   Duration exposure{};           // What it would take to make the outputs again, with the ancestors that have no copy.
@@ -187,12 +181,13 @@ struct Receipt {
 
 /// A run ended with nothing to show. It spends the claim, and none of the subtask's retries.
 struct Abandoned {
-  SubtaskId subtask{};
+  SubtaskKey subtask{};
   Claim claim;
   std::string reason;
   bool disk_full = false;
+  std::optional<Failure> inability;  // The author lacks a program or library that the command needs.
 
-  ARTEL_FIELDS(subtask, claim, reason, disk_full)
+  ARTEL_FIELDS(subtask, claim, reason, disk_full, inability)
 };
 
 /// The author now has these files, or no longer has them.

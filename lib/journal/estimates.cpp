@@ -10,9 +10,10 @@ constexpr std::size_t samples_trusted = 3;
 
 }  // namespace
 
-Estimates::Estimates(const Task& task) : task_(task), rules_(task.rules.size()) {
+Estimates::Estimates(const Task& task) : rules_(task.rules.size()) {
   for (const RuleId rule : rules_.ids()) {
-    if (const auto& declared = task.rules[rule].estimate) set_work(rule, *declared);
+    rules_[rule].declared = task.rules[rule].estimate;
+    if (rules_[rule].declared) set_work(rule, *rules_[rule].declared);
   }
 }
 
@@ -20,8 +21,7 @@ void Estimates::remember(RuleId rule, Duration work) {
   if (!rules_[rule].work) set_work(rule, work);
 }
 
-void Estimates::learn(const Receipt& receipt, double speed) {
-  const RuleId rule = task_.subtasks[receipt.subtask].rule;
+void Estimates::learn(RuleId rule, const Receipt& receipt, double speed) {
   Known& known = rules_[rule];
   if (known.recent.size() == samples_kept) known.recent.erase(known.recent.begin());
   known.recent.push_back(from_seconds(to_seconds(receipt.duration) * speed));
@@ -44,8 +44,7 @@ std::optional<Duration> Estimates::rough_work(RuleId rule) const {
 std::optional<Duration> Estimates::firm_work(RuleId rule) const {
   const Known& known = rules_[rule];
   if (known.recent.size() >= samples_trusted) return known.work;
-  const std::optional<Duration>& declared = task_.rules[rule].estimate;
-  return declared ? std::max(declared, known.work) : std::nullopt;
+  return known.declared ? std::max(known.declared, known.work) : std::nullopt;
 }
 
 std::optional<Duration> Estimates::benchmark(RuleId rule) const {

@@ -15,7 +15,7 @@ class Estimates {
 
   /// From an earlier task. A declared estimate is preferred.
   void remember(RuleId rule, Duration work);
-  void learn(const Receipt& receipt, double speed);
+  void learn(RuleId rule, const Receipt& receipt, double speed);
 
   /// None while there is nothing to go by but other rules.
   std::optional<Duration> work(RuleId rule) const;
@@ -29,13 +29,13 @@ class Estimates {
 
  private:
   struct Known {
+    std::optional<Duration> declared;
     std::vector<Duration> recent;
     std::optional<Duration> work;  // Their median, once there are any.
     std::uint64_t output_bytes = 0;
   };
   void set_work(RuleId rule, Duration work);
 
-  const Task& task_;
   Table<RuleId, Known> rules_;
   Duration known_work_{};
   std::int64_t known_rules_ = 0;

@@ -8,6 +8,9 @@ Holdings::Holdings(const Task& task, const Roster& roster) : roster_(roster) {
   for (const File& file : task.files) {
     if (file.shipped) copies_[file.shipped->digest].parked = true;
   }
+  for (const Precedent& precedent : task.precedents) {
+    for (const Digest& digest : precedent.parked) copies_[digest].parked = true;
+  }
 }
 
 void Holdings::set(SeatId holder, const Digest& digest, bool held) {

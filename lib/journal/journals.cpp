@@ -18,8 +18,8 @@ std::size_t rough_size(const Entry& entry) {
                                 [](const Holds& holds) { return 34 * holds.digests.size(); },
                                 [](const Answered& answered) { return 16 * answered.cursors.size(); },
                                 [](const Receipt& receipt) {
-                                  return receipt.failure ? receipt.failure->stderr_tail.size()
-                                                         : 44 * receipt.wrote.size();
+                                  if (receipt.failure) return receipt.failure->stderr_tail.size();
+                                  return (44 * receipt.wrote.size()) + (100 * receipt.pieces.size());
                                 },
                                 [](const Planned& planned) {
                                   std::size_t size = 0;

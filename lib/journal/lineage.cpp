@@ -1,14 +1,22 @@
 #include "lib/journal/lineage.hpp"
 
-#include "lib/base/random.hpp"
+#include <algorithm>
+
+#include "lib/base/hash.hpp"
 
 namespace artel {
 namespace {
 
 /// One input's share of a fingerprint. Receipts are stored, so this formula is part of the format.
-std::uint64_t share_of(FileId file, const Blob* content) {
-  if (content == nullptr) return 0;
-  return scramble(content->digest.prefix() + scramble((2 * index_of(file)) + (content->executable ? 2 : 1)));
+std::uint64_t share_of(const File& file, const Blob* content) {
+  return content == nullptr ? 0
+                            : hash_in(scramble(content->digest.prefix()) + (content->executable ? 1 : 0), file.path);
+}
+
+/// Null if the graph was grown from another receipt, which had a piece that this one has not.
+const Blob* piece_at(const std::string& path, const Receipt& receipt) {
+  const auto piece = std::ranges::lower_bound(receipt.pieces, path, {}, &Piece::path);
+  return piece != receipt.pieces.end() && piece->path == path ? &piece->blob : nullptr;
 }
 
 /// Keeps a count of things that are true in step with one of them.
@@ -22,18 +30,27 @@ Lineage::Lineage(const Graph& graph, const Holdings& holdings)
       subtasks_(graph.size()),
       files_(graph.task().files.size()),
       needed_count_(graph.size()) {
-  for (const FileId file : files_.ids()) {
-    if (const auto& shipped = graph.task().files[file].shipped) files_[file].content = &*shipped;
-    files_[file].wanted_by = static_cast<std::uint32_t>(graph.readers(file).size() + (graph.is_result(file) ? 1 : 0));
+  for (const FileId id : files_.ids()) {
+    files_[id].wanted_by = static_cast<std::uint32_t>(graph.readers(id).size() + (graph.is_result(id) ? 1 : 0));
+    const File& file = graph.task().files[id];
+    if (!file.shipped) continue;
+    files_[id].content = &*file.shipped;
+    const std::uint64_t share = share_of(file, &*file.shipped);
+    for (const SubtaskId reader : graph.readers(id)) subtasks_[reader].fingerprint += share;
   }
   for (const SubtaskId subtask : graph.subtasks()) {
     graph.for_each_parent(subtask, [&](SubtaskId) { ++subtasks_[subtask].unmet_edges; });
+    if (!graph.is_junction(subtask)) continue;
+    --needed_count_;
+    junctions_[subtask].needed_followers = static_cast<std::uint32_t>(graph.followers(subtask).size());
+    downward_.push(subtask);
   }
+  settle();
 }
 
-void Lineage::add(SignedReceipt receipt) {
-  subtasks_[receipt->subtask].receipts.push_back(receipt);
-  downward_.push(receipt->subtask);
+void Lineage::add(SubtaskId subtask, SignedReceipt receipt) {
+  subtasks_[subtask].receipts.push_back(receipt);
+  downward_.push(subtask);
   settle();
 }
 
@@ -55,7 +72,7 @@ void Lineage::recheck_availability() {
 
 bool Lineage::is_ready(SubtaskId subtask) const {
   const SubtaskState& state = subtasks_[subtask];
-  return state.needed && state.unmet_edges == 0 && state.unavailable_inputs == 0;
+  return is_needed(subtask) && state.unmet_edges == 0 && state.unavailable_inputs == 0;
 }
 
 std::optional<std::uint64_t> Lineage::fingerprint(SubtaskId subtask) const {
@@ -83,6 +100,7 @@ void Lineage::choose_standing(SubtaskId subtask) {
     if (candidate->read == fingerprint(subtask) && (!best || candidate->claim > best->claim)) best = candidate;
   }
   if (best.receipt != state.standing.receipt) publish(subtask, std::exchange(state.standing, best));
+  if (graph_.is_junction(subtask)) pass_through(subtask);
 
   const bool dooms = state.doomed_parents > 0 || (best && best->failure);
   if (std::exchange(state.dooms_children, dooms) != dooms) {
@@ -98,16 +116,37 @@ void Lineage::publish(SubtaskId subtask, SignedReceipt before) {
   const SignedReceipt after = subtasks_[subtask].standing;
   if (before.is_success() && !(after.is_success() && after->wrote == before->wrote))
     displaced_.emplace(subtask, before);
+  recount(failed_count_, before && before->failure, after && after->failure);
 
   const std::vector<FileId>& outputs = graph_[subtask].outputs;
   for (std::size_t index = 0; index < outputs.size(); ++index) {
-    set_content(outputs[index], after.is_success() ? &after->wrote[index] : nullptr);
+    const File& file = graph_.task().files[outputs[index]];
+    const Blob* content = nullptr;
+    if (after.is_success())
+      content = file.kind == FileKind::piece ? piece_at(file.path, *after.receipt) : &after->wrote[index];
+    set_content(outputs[index], content);
   }
   // An edge with no file says only that the parent succeeded, so one run of it is as good as another.
   for (const SubtaskId follower : graph_.followers(subtask)) {
     recount(subtasks_[follower].unmet_edges, !before.is_success(), !after.is_success());
     downward_.push(follower);
   }
+}
+
+void Lineage::pass_through(SubtaskId id) {
+  Junction& junction = junctions_.at(id);
+  const std::optional<std::uint64_t> read = fingerprint(id);
+  const bool unavailable = read && subtasks_[id].unavailable_inputs > 0;
+  if (read == junction.fingerprint && unavailable == junction.unavailable) return;
+  for (const SubtaskId follower : graph_.followers(id)) {
+    SubtaskState& state = subtasks_[follower];
+    state.fingerprint += read.value_or(0) - junction.fingerprint.value_or(0);
+    recount(state.unmet_edges, !junction.fingerprint, !read);
+    recount(state.unavailable_inputs, junction.unavailable, unavailable);
+    downward_.push(follower);
+  }
+  junction.fingerprint = read;
+  junction.unavailable = unavailable;
 }
 
 void Lineage::set_content(FileId file, const Blob* content) {
@@ -118,7 +157,8 @@ void Lineage::set_content(FileId file, const Blob* content) {
     if (twins.files.empty()) twins.available = holdings_.is_available(content->digest);
     twins.files.push_back(file);
   }
-  const std::uint64_t difference = share_of(file, content) - share_of(file, before);
+  const File& declared = graph_.task().files[file];
+  const std::uint64_t difference = share_of(declared, content) - share_of(declared, before);
   for (const SubtaskId reader : graph_.readers(file)) {
     subtasks_[reader].fingerprint += difference;
     recount(subtasks_[reader].unmet_edges, before == nullptr, content == nullptr);
@@ -135,7 +175,7 @@ void Lineage::update_availability(FileId file) {
   for (const SubtaskId reader : graph_.readers(file)) {
     recount(subtasks_[reader].unavailable_inputs, !unavailable, unavailable);
     if (subtasks_[reader].unavailable_inputs != (unavailable ? 1 : 0)) continue;  // Only the first and last matter.
-    changes_.push_back(reader);
+    graph_.is_junction(reader) ? downward_.push(reader) : changes_.push_back(reader);
   }
   update_loss(file);
 }
@@ -152,9 +192,16 @@ void Lineage::update_loss(FileId file) {
 void Lineage::update_need(SubtaskId subtask) {
   changes_.push_back(subtask);
   SubtaskState& state = subtasks_[subtask];
-  const bool needed = !state.dooms_children && (!state.standing || state.lost_outputs > 0);
+  const bool is_junction = graph_.is_junction(subtask);
+  const bool needed = is_junction ? junctions_.at(subtask).needed_followers > 0
+                                  : !state.dooms_children && (!state.standing || state.lost_outputs > 0);
   if (std::exchange(state.needed, needed) == needed) return;
-  needed_count_ = needed ? needed_count_ + 1 : needed_count_ - 1;
+  if (!is_junction) needed_count_ = needed ? needed_count_ + 1 : needed_count_ - 1;
+  for (const SubtaskId parent : graph_[subtask].after) {
+    if (!graph_.is_junction(parent)) continue;
+    recount(junctions_.at(parent).needed_followers, !needed, needed);
+    upward_.push(parent);
+  }
   for (const FileId input : graph_[subtask].inputs) {
     recount(files_[input].wanted_by, !needed, needed);
     update_loss(input);

@@ -17,6 +17,8 @@ struct SignedReceipt {
   explicit operator bool() const { return receipt != nullptr; }
   const Receipt* operator->() const { return receipt; }
   bool is_success() const { return receipt != nullptr && !receipt->failure; }
+  /// From an earlier task.
+  bool is_precedent() const { return receipt != nullptr && author == SeatId{}; }
 };
 
 /// Which receipt stands for each subtask, and so which subtasks are still needed.
@@ -29,20 +31,23 @@ class Lineage {
   Lineage(const Graph& graph, const Holdings& holdings);
 
   /// The receipt must outlive this object.
-  void add(SignedReceipt receipt);
+  void add(SubtaskId subtask, SignedReceipt receipt);
   void recheck_availability(const Digest& digest);
   void recheck_availability();
 
   SignedReceipt standing(SubtaskId subtask) const { return subtasks_[subtask].standing; }
   const std::vector<SignedReceipt>& receipts(SubtaskId subtask) const { return subtasks_[subtask].receipts; }
-  bool is_needed(SubtaskId subtask) const { return subtasks_[subtask].needed; }
+  /// Only a command can be.
+  bool is_needed(SubtaskId subtask) const { return subtasks_[subtask].needed && graph_.is_command(subtask); }
   /// An ancestor failed.
   bool is_doomed(SubtaskId subtask) const { return subtasks_[subtask].doomed_parents > 0; }
   /// Needed, with every input made and to be had.
   bool is_ready(SubtaskId subtask) const;
   /// What a run must have read for its receipt to stand. None until all parents have succeeded.
   std::optional<std::uint64_t> fingerprint(SubtaskId subtask) const;
+  /// With the placeholders that are not doomed.
   std::size_t needed_count() const { return needed_count_; }
+  std::size_t failed_count() const { return failed_count_; }
 
   /// Null until the file is made.
   const Blob* content(FileId file) const { return files_[file].content; }
@@ -72,6 +77,13 @@ class Lineage {
     bool unavailable = false;  // Made, but with no live holder.
     bool lost = false;         // ...and wanted.
   };
+  /// What a junction has told its followers. It speaks only once all its parents have succeeded, so that a change to
+  /// one of many inputs does not cost a visit to each of many followers.
+  struct Junction {
+    std::optional<std::uint64_t> fingerprint;
+    bool unavailable = false;
+    std::uint32_t needed_followers = 0;
+  };
   struct Twins {
     std::vector<FileId> files;  // All that have had this digest.
     bool available = false;
@@ -80,6 +92,7 @@ class Lineage {
   void settle();
   void choose_standing(SubtaskId subtask);
   void publish(SubtaskId subtask, SignedReceipt before);
+  void pass_through(SubtaskId junction);
   void set_content(FileId file, const Blob* content);
   void update_availability(FileId file);
   void update_loss(FileId file);
@@ -90,7 +103,9 @@ class Lineage {
   Table<SubtaskId, SubtaskState> subtasks_;
   Table<FileId, FileState> files_;
   std::unordered_map<Digest, Twins> twins_;
+  std::unordered_map<SubtaskId, Junction> junctions_;
   std::size_t needed_count_;
+  std::uint32_t failed_count_ = 0;
 
   std::priority_queue<SubtaskId, std::vector<SubtaskId>, std::greater<>> downward_;
   std::priority_queue<SubtaskId> upward_;

@@ -6,7 +6,8 @@
 namespace artel {
 namespace {
 
-/// Two members who restore rival histories at once get a blend that is worse than either, and would both go on for ever.
+/// Two members who restore rival histories at once get a blend that is worse than either, and would both go on for
+/// ever.
 constexpr std::ptrdiff_t reissues_per_author_max = 2;
 
 bool has_insisted_enough(const Lineage& lineage, SubtaskId subtask, SeatId author) {
@@ -26,9 +27,9 @@ std::vector<Receipt> restoration(const View& view, const std::map<SubtaskId, Sig
     if (trial.fingerprint(subtask) != old->read || (standing.is_success() && standing->wrote == old->wrote)) continue;
     if (has_insisted_enough(view.lineage(), subtask, author)) return {};
     Receipt& receipt = reissued.emplace_back(*old.receipt);
-    receipt.claim = view.claims().seize(subtask, author).claim;
+    receipt.claim = view.seize(subtask, author).claim;
     receipt.reissued = true;
-    trial.add({&receipt, author});
+    trial.add(subtask, {&receipt, author});
   }
 
   const bool would_be_remade = std::ranges::any_of(

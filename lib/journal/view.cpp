@@ -6,184 +6,112 @@
 
 namespace artel {
 
-View::View(std::shared_ptr<const Graph> graph)
-    : graph_(std::move(graph)),
-      holdings_(task(), roster_),
-      claims_(graph_->size()),
-      lineage_(*graph_, holdings_),
-      estimates_(task()),
-      placements_(graph_->size()),
-      tallies_(graph_->size()) {}
+View::View(std::shared_ptr<const Graph> posted)
+    : posted_(std::move(posted)),
+      holdings_(posted_->task(), roster_),
+      estimates_(posted_->task()),
+      book_(std::make_unique<SubtaskBook>(posted_, roster_, holdings_)) {
+  check_growth();
+}
 
-bool View::apply(SeatId author, const Entry& entry) {
-  if (!fits(entry.fact)) return false;
+void View::apply(SeatId author, const Entry& entry) {
   latest_time_ = std::max(latest_time_, entry.at);
   std::visit(Overloaded{
-                 [&](const Joined& joined) { join(author, joined, entry.at); },
+                 [&](const Joined& joined) {
+                   roster_.apply(author, joined, entry.at);
+                   if (joined.founder) founder_ = std::max(founder_, author);
+                 },
                  [&](const Offered& offered) { roster_.apply(author, offered); },
                  [&](const Declared& declared) {
-                   if (!roster_.apply(declared)) return;
-                   lineage_.recheck_availability();
-                   touch_all_of(declared.seat);
+                   if (roster_.apply(declared)) book_->on_liveness_changed(declared.seat);
                  },
                  [&](const RollCalled& called) { roster_.apply(author, called); },
                  [&](const Answered& answered) { roster_.apply(author, answered); },
-                 [&](const Claimed& claimed) { grant(claimed); },
-                 [&](const Planned& planned) { adopt({planned.epoch, author}, planned); },
+                 [&](const Planned& planned) {
+                   if (Edition{planned.epoch, author} < plan_edition_) return;
+                   plan_edition_ = {planned.epoch, author};
+                   plan_ = &planned;
+                   book_->adopt(planned);
+                 },
                  [&](const Wanted& wanted) {
                    if (Edition{wanted.epoch, author} < wanted_edition_) return;
                    wanted_edition_ = {wanted.epoch, author};
                    wanted_ = &wanted;
                  },
-                 [&](const Started& started) { start(author, started, entry.at); },
-                 [&](const Receipt& receipt) { accept(author, receipt); },
-                 [&](const Abandoned& abandoned) {
-                   if (abandoned.disk_full) ++claims_.record_setback(abandoned.subtask).full_disks;
-                   end_run(author, abandoned.subtask, abandoned.claim);
-                 },
+                 [&](const Receipt& receipt) { take_in(author, receipt); },
                  [&](const Holds& holds) {
-                   for (const Digest& digest : holds.digests) hold(author, digest, holds.held);
+                   for (const Digest& digest : holds.digests) holdings_.set(author, digest, holds.held);
                  },
-                 [&](const Parked& parked) {
-                   holdings_.apply(parked);
-                   lineage_.recheck_availability(parked.digest);
-                 },
+                 [&](const Parked& parked) { holdings_.apply(parked); },
+                 [](const auto&) {},
              },
              entry.fact);
-  for (const SubtaskId subtask : lineage_.take_changes()) touch(subtask);
-  return true;
+  book_->apply(author, entry);
+  if (posted_->listed().empty()) return;
+  entries_.emplace_back(author, &entry);
+  check_growth();
 }
 
-Workload View::workload(SeatId seat) const {
-  const auto found = workloads_.find(seat);
-  return found == workloads_.end() ? Workload{} : found->second;
+Contents View::contents() const {
+  Contents contents;
+  for (const FileId directory : graph().listed()) {
+    if (auto paths = contents_of(directory)) contents[task().files[directory].path] = std::move(*paths);
+  }
+  return contents;
+}
+
+void View::regrow(std::shared_ptr<const Graph> graph, Contents grown_from) {
+  book_.reset();  // First, so that two never take up memory at once.
+  book_ = std::make_unique<SubtaskBook>(std::move(graph), roster_, holdings_);
+  for (const auto& [author, entry] : entries_) book_->apply(author, *entry);
+  if (plan_ != nullptr) book_->adopt(*plan_);
+  book_->lineage.take_displaced();
+  book_->take_relisted();
+  grown_from_ = std::move(grown_from);
+  outgrown_ = contents() != grown_from_;
 }
 
 std::vector<OpenRun> View::runs_on(Liveness liveness, SubtaskId subtask) const {
-  std::vector<OpenRun> runs = claims_.open_runs(subtask);
+  std::vector<OpenRun> runs = claims().open_runs(subtask);
   std::erase_if(runs, [&](const OpenRun& run) { return roster_[run.seat].standing.liveness != liveness; });
   return runs;
 }
 
-std::vector<SubtaskId> View::take_changes() {
-  for (const SubtaskId subtask : changes_) tallies_[subtask].changed = false;
-  return std::exchange(changes_, {});
+Grant View::hand_over(SubtaskId subtask) const {
+  Claim claim = claims()[subtask].claim;
+  ++claim.hops;
+  return {graph().key(subtask), claim};
 }
 
-bool View::fits(const Fact& fact) const {
-  const auto exists = [this](SubtaskId subtask) { return task().subtasks.contains(subtask); };
-  return std::visit(
-      Overloaded{
-          [&](const Claimed& claimed) { return std::ranges::all_of(claimed.grants, exists, &Grant::subtask); },
-          [&](const Planned& planned) {
-            return std::ranges::all_of(planned.lanes,
-                                       [&](const Lane& lane) { return std::ranges::all_of(lane.subtasks, exists); });
-          },
-          [&](const Started& started) { return exists(started.subtask); },
-          [&](const Abandoned& abandoned) { return exists(abandoned.subtask); },
-          [&](const Receipt& receipt) {
-            return exists(receipt.subtask) &&
-                   (receipt.failure || receipt.wrote.size() == graph()[receipt.subtask].outputs.size());
-          },
-          [](const auto&) { return true; },
-      },
-      fact);
+Grant View::seize(SubtaskId subtask, SeatId author) const {
+  return {graph().key(subtask), {.epoch = claims()[subtask].claim.epoch + 1, .author = author}};
 }
 
-void View::join(SeatId author, const Joined& joined, Duration at) {
-  roster_.apply(author, joined, at);
-  if (joined.founder) {
-    founder_ = std::max(founder_, author);
-    for (const SubtaskId subtask : graph_->subtasks()) {
-      claims_.raise(subtask, {.claim = {.author = author}, .owner = author});
-      touch(subtask);
-    }
-  }
-  touch_all_of(author);
-}
-
-void View::grant(const Claimed& claimed) {
-  for (const Grant& grant : claimed.grants) {
-    if (claimed.grounds == Grounds::backup) ++claims_.record_setback(grant.subtask).backups;
-    claims_.raise(grant.subtask, {grant.claim, claimed.owner, claimed.plan});
-    touch(grant.subtask);
+void View::take_in(SeatId author, const Receipt& receipt) {
+  if (receipt.reissued || receipt.failure) return;
+  for (const Blob& output : receipt.wrote) holdings_.set(author, output.digest, true);
+  for (const Piece& piece : receipt.pieces) holdings_.set(author, piece.blob.digest, true);
+  if (const auto subtask = graph().find(receipt.subtask)) {
+    estimates_.learn(graph()[*subtask].rule, receipt, roster_[author].offer.speed);
   }
 }
 
-void View::adopt(Edition edition, const Planned& plan) {
-  if (edition < plan_edition_) return;
-  const auto place = [this](const Planned& planned, bool current) {
-    for (const Lane& lane : planned.lanes) {
-      for (std::uint32_t position = 0; const SubtaskId subtask : lane.subtasks) {
-        placements_[subtask] = current ? Placement{lane.seat, position++} : Placement{};
-        touch(subtask);
-      }
-    }
-  };
-  if (plan_ != nullptr) place(*plan_, false);
-  place(plan, true);
-  plan_ = &plan;
-  plan_edition_ = edition;
-}
-
-void View::start(SeatId author, const Started& started, Duration at) {
-  claims_.raise(started.subtask, {.claim = started.claim, .owner = author, .use = ClaimUse::running});
-  claims_.open_run({started.subtask, author, at});
-  workloads_[author].busy_cores += graph_->needs(started.subtask).cores;
-  touch(started.subtask);
-}
-
-void View::end_run(SeatId author, SubtaskId subtask, const Claim& claim) {
-  claims_.raise(subtask, {.claim = claim, .owner = author, .use = ClaimUse::spent});
-  if (claims_.close_run(subtask, author)) workloads_[author].busy_cores -= graph_->needs(subtask).cores;
-  touch(subtask);
-}
-
-void View::accept(SeatId author, const Receipt& receipt) {
-  if (receipt.reissued) {
-    claims_.raise(receipt.subtask, {.claim = receipt.claim, .owner = author, .use = ClaimUse::spent});
-    lineage_.add({&receipt, author});
-    return;
+std::optional<std::vector<std::string>> View::contents_of(FileId directory) const {
+  const File& file = task().files[directory];
+  const SignedReceipt standing = lineage().standing(*file.maker);
+  if (!standing.is_success()) return std::nullopt;
+  std::vector<std::string> paths;
+  for (const Piece& piece : standing->pieces) {
+    if (piece.path.starts_with(file.path)) paths.push_back(piece.path);
   }
-  end_run(author, receipt.subtask, receipt.claim);
-  if (receipt.failure) {
-    ++claims_.record_setback(receipt.subtask).failures;
-    if (receipt.failure->will_retry) return;
-  } else {
-    estimates_.learn(receipt, roster_[author].offer.speed);
-    for (const Blob& output : receipt.wrote) hold(author, output.digest, true);
-  }
-  lineage_.add({&receipt, author});
+  return paths;
 }
 
-void View::hold(SeatId holder, const Digest& digest, bool held) {
-  holdings_.set(holder, digest, held);
-  lineage_.recheck_availability(digest);
-}
-
-void View::touch(SubtaskId subtask) {
-  const Title& title = claims_[subtask];
-  Tally& tally = tallies_[subtask];
-  if (tally.needed) --workloads_[tally.owner].owned;
-  if (tally.backlog) --workloads_[tally.owner].backlog;
-  tally.owner = title.owner;
-  tally.needed = lineage_.is_needed(subtask);
-  tally.backlog = title.use == ClaimUse::fresh && lineage_.is_ready(subtask);
-  if (tally.needed) ++workloads_[tally.owner].owned;
-  if (tally.backlog) ++workloads_[tally.owner].backlog;
-
-  if (tally.needed && (title.use == ClaimUse::spent || !roster_.is_live(title.owner))) {
-    orphans_.insert(subtask);
-  } else {
-    orphans_.erase(subtask);
-  }
-  if (!std::exchange(tally.changed, true)) changes_.push_back(subtask);
-}
-
-void View::touch_all_of(SeatId owner) {
-  if (workload(owner).owned == 0) return;
-  for (const SubtaskId subtask : graph_->subtasks()) {
-    if (claims_[subtask].owner == owner) touch(subtask);
+void View::check_growth() {
+  for (const FileId directory : book_->take_relisted()) {
+    const auto known = grown_from_.find(task().files[directory].path);
+    const std::optional<std::vector<std::string>> paths = contents_of(directory);
+    outgrown_ |= known == grown_from_.end() ? paths.has_value() : paths != known->second;
   }
 }
 

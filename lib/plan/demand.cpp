@@ -23,17 +23,21 @@ std::uint32_t serve(const Want& want, Resources& offer) {
 
 }  // namespace
 
-Demand demand_of(const Graph& graph, std::span<const SubtaskId> subtasks) {
+Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs) {
   Table<SubtaskId, std::uint32_t> level(graph.size());
   std::vector<std::uint64_t> cores_at(1);
   std::map<Resources, std::map<std::uint32_t, std::uint64_t>> cores_by_needs;
-  for (const SubtaskId subtask : subtasks) {
-    std::uint32_t& own = level[subtask] = 1;
-    graph.for_each_parent(subtask, [&](SubtaskId parent) { own = std::max(own, level[parent] + 1); });
+  for (const SubtaskId subtask : graph.subtasks()) {
+    if (runs[subtask] == 0 && graph.is_command(subtask)) continue;
+    std::uint32_t& own = level[subtask];
+    graph.for_each_parent(subtask, [&](SubtaskId parent) { own = std::max(own, level[parent]); });
+    if (!graph.is_command(subtask)) continue;
+    ++own;
     const Resources& needs = graph.needs(subtask);
+    const std::uint64_t cores = std::uint64_t{needs.cores} * runs[subtask];
     cores_at.resize(std::max<std::size_t>(cores_at.size(), own + 1));
-    cores_at[own] += needs.cores;
-    cores_by_needs[needs][own] += needs.cores;
+    cores_at[own] += cores;
+    cores_by_needs[needs][own] += cores;
   }
 
   Demand demand{.cores = capped(std::ranges::max(cores_at))};
@@ -48,11 +52,7 @@ Demand demand_of(const Graph& graph, std::span<const SubtaskId> subtasks) {
   return demand;
 }
 
-Demand demand_of(const Graph& graph) {
-  std::vector<SubtaskId> all;
-  for (const SubtaskId subtask : graph.subtasks()) all.push_back(subtask);
-  return demand_of(graph, all);
-}
+Demand demand_of(const Graph& graph) { return demand_of(graph, Table<SubtaskId, std::uint32_t>(graph.size(), 1)); }
 
 Demand vacancy_in(const Demand& demand, std::vector<Resources> seats) {
   // Wants may come one after another, when a core can serve each in turn, or side by side, when it can serve only one.
@@ -68,7 +68,7 @@ Demand vacancy_in(const Demand& demand, std::vector<Resources> seats) {
     open.emplace_back(in_turn, side_by_side);
   }
 
-  Demand vacancy{.cores = open_in_all, .spare = demand.spare && seats.size() < 2};
+  Demand vacancy{.cores = open_in_all, .spare = demand.spare && seats.size() < 2, .sought = demand.sought};
   for (std::size_t index = 0; index < open.size(); ++index) {
     const std::uint32_t cores = std::max(open[index].first, std::min(open[index].second, open_in_all));
     if (cores == 0) continue;

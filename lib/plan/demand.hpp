@@ -19,15 +19,17 @@ struct Want {
 /// How much of a pool the rest of a task could keep busy: its "wanted" notice.
 struct Demand {
   std::vector<Want> wants;
-  std::uint32_t cores = 0;  // At once, over all wants.
-  bool spare = false;       // Files are at risk, so a second member is welcome even with no cores.
+  std::uint32_t cores = 0;     // At once, over all wants.
+  bool spare = false;          // Files are at risk, so a second member is welcome even with no cores.
+  std::vector<Digest> sought;  // Files of earlier tasks. Whoever has one is welcome, even with no cores.
 
+  bool admits_without_cores() const { return spare || !sought.empty(); }
   bool operator==(const Demand&) const = default;
-  ARTEL_FIELDS(wants, cores, spare)
+  ARTEL_FIELDS(wants, cores, spare, sought)
 };
 
-/// The widest level of these subtasks, which come in rising order. One that is listed twice counts twice.
-Demand demand_of(const Graph& graph, std::span<const SubtaskId> subtasks);
+/// The widest level of the graph, with each command counted as often as `runs` says.
+Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs);
 Demand demand_of(const Graph& graph);
 
 /// The part of a demand that these seats leave open.

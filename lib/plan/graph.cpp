@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "lib/base/hash.hpp"
+
 namespace artel {
 
 template <class Id>
@@ -24,6 +26,46 @@ Graph::Graph(Task task)
       followers_(task_, task_.subtasks.size(), &Subtask::after),
       is_result_(task_.files.size()) {
   for (const FileId result : task_.results) is_result_[result] = true;
+  for (const FileId file : task_.files.ids()) {
+    if (task_.files[file].kind == FileKind::listed) listed_.push_back(file);
+  }
+  for (const SubtaskId subtask : subtasks()) {
+    if (!is_command(subtask)) continue;
+    ++commands_;
+    if (!listed_.empty()) by_key_.emplace(key(subtask), subtask);
+  }
+}
+
+SubtaskKey Graph::key(SubtaskId command) const {
+  if (listed_.empty()) return SubtaskKey{index_of(command)};
+  std::uint64_t hash = hash_in(0, task_.rule_of(command).name);
+  for (const std::string& value : (*this)[command].values) hash = hash_in(hash, value);
+  return SubtaskKey{hash};
+}
+
+std::optional<SubtaskId> Graph::find(SubtaskKey key) const {
+  if (listed_.empty()) {
+    const auto subtask = static_cast<SubtaskId>(key);
+    return index_of(key) < size() && is_command(subtask) ? std::optional(subtask) : std::nullopt;
+  }
+  const auto found = by_key_.find(key);
+  return found == by_key_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<FileId> Graph::all_inputs(SubtaskId subtask) const {
+  std::vector<FileId> inputs = (*this)[subtask].inputs;
+  for (const SubtaskId parent : (*this)[subtask].after) {
+    if (is_junction(parent)) inputs.insert(inputs.end(), (*this)[parent].inputs.begin(), (*this)[parent].inputs.end());
+  }
+  std::ranges::sort(inputs);
+  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+  return inputs;
+}
+
+std::span<const FileId> Graph::declared_outputs(SubtaskId subtask) const {
+  const std::vector<FileId>& outputs = (*this)[subtask].outputs;
+  const auto is_declared = [this](FileId output) { return task_.files[output].kind != FileKind::piece; };
+  return {outputs.begin(), std::ranges::partition_point(outputs, is_declared)};
 }
 
 Table<SubtaskId, Duration> upward_ranks(const Graph& graph, const Table<SubtaskId, Duration>& cost) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "lib/task/task.hpp"
@@ -18,6 +20,19 @@ class Graph {
   std::size_t size() const { return task_.subtasks.size(); }
   const Resources& needs(SubtaskId subtask) const { return task_.rule_of(subtask).needs; }
   bool is_result(FileId file) const { return is_result_[file]; }
+  bool is_command(SubtaskId subtask) const { return (*this)[subtask].kind == SubtaskKind::command; }
+  bool is_junction(SubtaskId subtask) const { return (*this)[subtask].kind == SubtaskKind::junction; }
+  std::size_t commands() const { return commands_; }
+
+  /// The directories on whose contents the rest of the graph depends.
+  std::span<const FileId> listed() const { return listed_; }
+  SubtaskKey key(SubtaskId command) const;
+  std::optional<SubtaskId> find(SubtaskKey key) const;
+
+  /// With those that it has through junctions, each once.
+  std::vector<FileId> all_inputs(SubtaskId subtask) const;
+  /// Those that its command is told to make, so without pieces.
+  std::span<const FileId> declared_outputs(SubtaskId subtask) const;
 
   std::span<const SubtaskId> readers(FileId file) const { return readers_.of(index_of(file)); }
   /// Those that name this subtask in `after`.
@@ -59,6 +74,9 @@ class Graph {
   Index readers_;
   Index followers_;
   Table<FileId, bool> is_result_;
+  std::size_t commands_ = 0;
+  std::vector<FileId> listed_;
+  std::unordered_map<SubtaskKey, SubtaskId> by_key_;  // Only if the graph can grow; otherwise a key is a position.
 };
 
 /// For each subtask, the cost of the dearest path from it to the end, itself included.

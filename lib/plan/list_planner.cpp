@@ -20,10 +20,13 @@ class Planner {
   bool is_placed(SubtaskId subtask) const { return placed_.contains(subtask); }
 
   std::optional<WorkerId> place(SubtaskId subtask) {
+    for (const SubtaskId parent : graph_[subtask].after) {
+      if (!graph_.is_command(parent)) pass_through(parent);
+    }
     const std::optional<WorkerId> owner = situation_.owner(subtask);
     std::optional<Option> best;
     for (const WorkerId worker : situation_.workers.ids()) {
-      if (!satisfies(situation_.workers[worker].resources, graph_.needs(subtask))) continue;
+      if (!situation_.fits(worker, subtask)) continue;
       Option option = weigh(subtask, worker);
       if (worker != owner) option.score += 1us;
       if (!best || option.score < best->score) best = option;
@@ -46,9 +49,17 @@ class Planner {
     Duration score{};
   };
   struct Placement {
-    WorkerId worker{};
+    std::optional<WorkerId> worker;
     Duration end{};
   };
+
+  /// Whoever shares a junction's many inputs must fetch most of them, so only their time counts and not their place.
+  void pass_through(SubtaskId junction) {
+    if (is_placed(junction)) return;
+    Duration end{};
+    graph_.for_each_parent(junction, [&](SubtaskId parent) { end = std::max(end, end_of(parent)); });
+    placed_[junction] = {std::nullopt, end};
+  }
 
   Option weigh(SubtaskId subtask, WorkerId worker) {
     const Offer& offer = situation_.workers[worker];

@@ -27,6 +27,7 @@ struct Situation {
   Table<SubtaskId, Duration> work;  // At speed 1. Zero for what need not run, and only for that.
   std::vector<Running> running;
   std::function<FileFacts(FileId)> file;
+  std::function<bool(WorkerId, SubtaskId)> fits;
   std::function<std::optional<WorkerId>(SubtaskId)> owner;  // Keeps a subtask when nobody would do better.
 };
 

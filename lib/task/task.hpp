@@ -108,7 +108,7 @@ struct Precedent {
   ARTEL_POSITIONS(signature, read, wrote, pieces, duration, parked)
 };
 
-/// A task with every loop and glob expanded: what is posted, and what journals refer to by position.
+/// A task with every loop and glob expanded: what is posted.
 struct Task {
   std::uint32_t format = task_format;
   std::string name;

@@ -41,10 +41,10 @@ struct Posting {
 };
 
 struct ResultFile {
-  FileId file{};
+  std::string path;  // A directory ends with '/'.
   Blob blob;
 
-  ARTEL_POSITIONS(file, blob)
+  ARTEL_POSITIONS(path, blob)
 };
 
 struct Ending {
@@ -183,8 +183,9 @@ std::tuple<double, Duration, Duration> appeal_of(const Notice& notice);
 /// The tasks that could use the receiver.
 struct Notices {
   std::vector<Notice> notices;
+  std::uint32_t agents = 0;  // How many are present.
 
-  ARTEL_FIELDS(notices)
+  ARTEL_FIELDS(notices, agents)
 };
 
 /// Answers an application for a seat.

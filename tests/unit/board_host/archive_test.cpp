@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Scratch, "the latest record, its manifest and the spans in ord
     CHECK(shelf.commit(std::nullopt).problem.empty());
     shelf.save(5);
     shelf.save(0);
-    CHECK(shelf.commit(Ending{.state = TaskState::done, .manifest = {{FileId{3}, result}}}).problem.empty());
+    CHECK(shelf.commit(Ending{.state = TaskState::done, .manifest = {{"out", result}}}).problem.empty());
     shelf.save(9);
   }
   Shelf shelf(path());

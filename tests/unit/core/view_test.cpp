@@ -1,6 +1,7 @@
 #include "lib/journal/view.hpp"
 
 #include "lib/journal/journals.hpp"
+#include "sim/growth.hpp"
 #include "sim/mischief.hpp"
 #include "sim/random_workload.hpp"
 #include "tests/unit/core/story.hpp"
@@ -10,8 +11,12 @@ namespace {
 
 using Written = std::map<SeatId, std::vector<Entry>>;
 
-auto state_after_shuffled_reading(const std::shared_ptr<const Graph>& graph, const Written& written, Random& random) {
-  View view(graph);
+auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, Random& random) {
+  View view(ledger.graph);
+  const auto keep_up = [&] {
+    while (view.is_outgrown())
+      view.regrow(std::make_shared<const Graph>(grow(ledger.workload.task, view.contents())), view.contents());
+  };
   std::vector<std::pair<SeatId, std::span<const Entry>>> unread(written.begin(), written.end());
   while (!unread.empty()) {
     auto& [seat, entries] = unread[random.below(unread.size())];
@@ -20,10 +25,11 @@ auto state_after_shuffled_reading(const std::shared_ptr<const Graph>& graph, con
       entries = entries.subspan(1);
     }
     std::erase_if(unread, [](const auto& journal) { return journal.second.empty(); });
+    if (unread.empty() || random.chance(0.5)) keep_up();
   }
 
   std::vector<std::tuple<const Receipt*, bool, bool, Claim, SeatId, ClaimUse, bool, SeatId>> state;
-  for (const SubtaskId subtask : graph->subtasks()) {
+  for (const SubtaskId subtask : view.graph().subtasks()) {
     const Title& title = view.claims()[subtask];
     state.emplace_back(view.lineage().standing(subtask).receipt, view.lineage().is_needed(subtask),
                        view.lineage().is_ready(subtask), title.claim, title.owner, title.use,
@@ -47,17 +53,18 @@ TEST_CASE("a view is the same in whichever order the seats' journals are read") 
     for (const Span& span : cluster.board.journals(task)) {
       journals.merge(span, [&](SeatId seat, const Entry& entry) { written[seat].push_back(entry); });
     }
-    const auto& graph = cluster.ledger(task).graph;
-    const auto first = state_after_shuffled_reading(graph, written, cluster.world.random);
+    const Ledger& ledger = cluster.ledger(task);
+    const auto first = state_after_shuffled_reading(ledger, written, cluster.world.random);
     for (int again = 0; again < 5; ++again)
-      CHECK((state_after_shuffled_reading(graph, written, cluster.world.random) == first));
+      CHECK((state_after_shuffled_reading(ledger, written, cluster.world.random) == first));
   }
 }
 
 TEST_CASE("an entry that does not fit its task is ignored") {
   View view(std::make_shared<const Graph>(bag(1, {}).task));
-  CHECK_FALSE(view.apply(SeatId{1}, {0s, Started{SubtaskId{1}}}));
-  CHECK_FALSE(view.apply(SeatId{1}, {0s, Receipt{.subtask = SubtaskId{0}, .wrote = {{}, {}}}}));
+  const std::vector<Entry> entries{{0s, Started{SubtaskKey{1}}}, {0s, Receipt{.wrote = {{}, {}}}}};
+  for (const Entry& entry : entries) view.apply(SeatId{1}, entry);
+  CHECK(view.claims().open_runs().empty());
   CHECK(view.lineage().needed_count() == 1);
 }
 

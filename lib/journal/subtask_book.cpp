@@ -1,0 +1,190 @@
+#include "lib/journal/subtask_book.hpp"
+
+#include <algorithm>
+
+#include "lib/base/overloaded.hpp"
+
+namespace artel {
+
+SubtaskBook::SubtaskBook(std::shared_ptr<const Graph> whole, const Roster& roster, const Holdings& holdings)
+    : graph(std::move(whole)),
+      claims(graph->size()),
+      lineage(*graph, holdings),
+      aptitudes(*graph, roster),
+      roster_(roster),
+      placements_(graph->size()),
+      tallies_(graph->size()) {
+  if (!graph->task().precedents.empty()) cite_precedents();
+  follow_lineage();
+}
+
+void SubtaskBook::apply(SeatId author, const Entry& entry) {
+  std::visit(Overloaded{
+                 [&](const Joined& joined) { join(author, joined); },
+                 [&](const Claimed& claimed) { grant(claimed); },
+                 [&](const Started& started) {
+                   if (const auto subtask = graph->find(started.subtask)) start(author, *subtask, started, entry.at);
+                 },
+                 [&](const Receipt& receipt) {
+                   for (const Blob& output : receipt.wrote) lineage.recheck_availability(output.digest);
+                   for (const Piece& piece : receipt.pieces) lineage.recheck_availability(piece.blob.digest);
+                   if (const auto subtask = graph->find(receipt.subtask)) accept(author, *subtask, receipt);
+                 },
+                 [&](const Abandoned& abandoned) {
+                   if (const auto subtask = graph->find(abandoned.subtask))
+                     abandon(author, *subtask, abandoned, entry.at);
+                 },
+                 [&](const Holds& holds) {
+                   for (const Digest& digest : holds.digests) lineage.recheck_availability(digest);
+                 },
+                 [&](const Parked& parked) { lineage.recheck_availability(parked.digest); },
+                 [](const auto&) {},
+             },
+             entry.fact);
+  follow_lineage();
+}
+
+void SubtaskBook::adopt(const Planned& plan) {
+  const auto place = [this](const Planned& planned, bool current) {
+    for (const Lane& lane : planned.lanes) {
+      for (std::uint32_t position = 0; const SubtaskKey key : lane.subtasks) {
+        const std::optional<SubtaskId> subtask = graph->find(key);
+        if (!subtask) continue;
+        placements_[*subtask] = current ? Placement{lane.seat, position++} : Placement{};
+        touch(*subtask);
+      }
+    }
+  };
+  if (plan_ != nullptr) place(*plan_, false);
+  place(plan, true);
+  plan_ = &plan;
+}
+
+void SubtaskBook::on_liveness_changed(SeatId seat) {
+  lineage.recheck_availability();
+  follow_lineage();
+  touch_all_of(seat);
+}
+
+Workload SubtaskBook::workload(SeatId seat) const {
+  const auto found = workloads_.find(seat);
+  return found == workloads_.end() ? Workload{} : found->second;
+}
+
+std::vector<SubtaskId> SubtaskBook::take_changes() {
+  for (const SubtaskId subtask : changes_) tallies_[subtask].changed = false;
+  return std::exchange(changes_, {});
+}
+
+void SubtaskBook::touch_all_of(SeatId owner) {
+  if (workload(owner).owned == 0) return;
+  for (const SubtaskId subtask : graph->subtasks()) {
+    if (claims[subtask].owner == owner) touch(subtask);
+  }
+}
+
+/// A precedent is a receipt by nobody, under a claim that any other outbids.
+void SubtaskBook::cite_precedents() {
+  for (const SubtaskId subtask : graph->subtasks()) {
+    const std::optional<Filing> filing = filing_of(*graph, subtask);
+    if (!filing) continue;
+    for (const Precedent& precedent :
+         std::ranges::equal_range(graph->task().precedents, filing->subtask, {}, &Precedent::signature)) {
+      if (precedent.wrote.size() != graph->declared_outputs(subtask).size()) continue;
+      precedents_.push_back({.subtask = graph->key(subtask),
+                             .read = precedent.read,
+                             .wrote = precedent.wrote,
+                             .duration = precedent.duration,
+                             .pieces = precedent.pieces});
+      lineage.add(subtask, {&precedents_.back()});
+    }
+  }
+}
+
+void SubtaskBook::join(SeatId author, const Joined& joined) {
+  if (!joined.founder) return touch_all_of(author);
+  for (const SubtaskId subtask : graph->subtasks()) {
+    claims.raise(subtask, {.claim = {.author = author}, .owner = author});
+    touch(subtask);
+  }
+}
+
+void SubtaskBook::grant(const Claimed& claimed) {
+  for (const Grant& grant : claimed.grants) {
+    const std::optional<SubtaskId> subtask = graph->find(grant.subtask);
+    if (!subtask) continue;
+    if (claimed.grounds == Grounds::backup) ++claims.record_setback(*subtask).backups;
+    claims.raise(*subtask, {grant.claim, claimed.owner, claimed.plan});
+    touch(*subtask);
+  }
+}
+
+void SubtaskBook::start(SeatId author, SubtaskId subtask, const Started& started, Duration at) {
+  claims.raise(subtask, {.claim = started.claim, .owner = author, .use = ClaimUse::running});
+  claims.open_run({subtask, author, at});
+  workloads_[author].busy_cores += graph->needs(subtask).cores;
+  touch(subtask);
+}
+
+void SubtaskBook::accept(SeatId author, SubtaskId subtask, const Receipt& receipt) {
+  if (!receipt.failure && receipt.wrote.size() != graph->declared_outputs(subtask).size()) return;
+  if (receipt.reissued) {
+    claims.raise(subtask, {.claim = receipt.claim, .owner = author, .use = ClaimUse::spent});
+    return lineage.add(subtask, {&receipt, author});
+  }
+  end_run(author, subtask, receipt.claim);
+  if (receipt.failure) {
+    ++claims.record_setback(subtask).failures;
+    if (receipt.failure->will_retry) return;
+    aptitudes.add_failure(subtask);
+  } else {
+    aptitudes.add_success(subtask, author);
+  }
+  lineage.add(subtask, {&receipt, author});
+}
+
+void SubtaskBook::abandon(SeatId author, SubtaskId subtask, const Abandoned& abandoned, Duration at) {
+  if (abandoned.disk_full) ++claims.record_setback(subtask).full_disks;
+  if (abandoned.inability) aptitudes.add(subtask, {author, &*abandoned.inability, at});
+  end_run(author, subtask, abandoned.claim);
+}
+
+void SubtaskBook::end_run(SeatId author, SubtaskId subtask, const Claim& claim) {
+  claims.raise(subtask, {.claim = claim, .owner = author, .use = ClaimUse::spent});
+  if (claims.close_run(subtask, author)) workloads_[author].busy_cores -= graph->needs(subtask).cores;
+  touch(subtask);
+}
+
+void SubtaskBook::follow_lineage() {
+  for (const SubtaskId subtask : lineage.take_changes()) {
+    touch(subtask);
+    if (graph->listed().empty()) continue;
+    const Receipt* standing = lineage.standing(subtask).receipt;
+    for (const FileId output : graph->declared_outputs(subtask)) {
+      if (graph->task().files[output].kind != FileKind::listed) continue;
+      if (std::exchange(listings_[output], standing) != standing) relisted_.insert(output);
+    }
+  }
+}
+
+void SubtaskBook::touch(SubtaskId subtask) {
+  if (!graph->is_command(subtask)) return;
+  const Title& title = claims[subtask];
+  Tally& tally = tallies_[subtask];
+  if (tally.needed) --workloads_[tally.owner].owned;
+  if (tally.backlog) --workloads_[tally.owner].backlog;
+  tally.owner = title.owner;
+  tally.needed = lineage.is_needed(subtask);
+  tally.backlog = title.use == ClaimUse::fresh && lineage.is_ready(subtask);
+  if (tally.needed) ++workloads_[tally.owner].owned;
+  if (tally.backlog) ++workloads_[tally.owner].backlog;
+
+  if (tally.needed && (title.use == ClaimUse::spent || !roster_.is_live(title.owner))) {
+    orphans_.insert(subtask);
+  } else {
+    orphans_.erase(subtask);
+  }
+  if (!std::exchange(tally.changed, true)) changes_.push_back(subtask);
+}
+
+}  // namespace artel

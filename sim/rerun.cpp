@@ -1,0 +1,28 @@
+#include "sim/rerun.hpp"
+
+#include <algorithm>
+
+#include "lib/journal/precedent.hpp"
+
+namespace artel::sim {
+
+TaskId rerun(Cluster& cluster, TaskId earlier, const std::function<void(Workload&)>& edit) {
+  Workload workload = cluster.ledger(earlier).workload;
+  edit(workload);
+  BoardMachine& board =
+      *std::ranges::max_element(cluster.boards, {}, [&](const BoardMachine& one) { return one.has_ended(earlier); });
+  const auto is_parked = [&board](const Digest& digest) { return board.disk.files.contains(digest); };
+  for (const Span& span : board.journals(earlier)) {
+    for (const Entry& entry : span.entries) {
+      const auto* receipt = std::get_if<Receipt>(&entry.fact);
+      if (receipt == nullptr || !receipt->filing) continue;
+      note_parked(workload.task.precedents.emplace_back(precedent_of(*receipt)), is_parked);
+    }
+  }
+  std::ranges::stable_sort(workload.task.precedents, {}, &Precedent::signature);
+  const TaskId task = cluster.user.submit(std::move(workload));
+  cluster.world.ledgers.at(task).earlier = &cluster.ledger(earlier);
+  return task;
+}
+
+}  // namespace artel::sim
