@@ -197,9 +197,14 @@ void Seat::keep_wanted(std::unordered_set<Digest>& expendable) const {
   for (const FileId file : view.task().files.ids()) {
     const Blob* content = view.lineage().content(file);
     if (content == nullptr || !view.lineage().is_wanted(file)) continue;
-    const auto is_needed = [&view](SubtaskId reader) { return view.lineage().is_needed(reader); };
+    // Until the graph has grown, any piece may turn out to be wanted.
+    if (view.is_outgrown() && view.task().files[file].kind == FileKind::listed) {
+      for (const Piece& piece : view.lineage().standing(*view.task().files[file].maker)->pieces)
+        expendable.erase(piece.blob.digest);
+    }
+
     const bool is_delivered = view.graph().is_result(file) && view.holdings().is_parked(content->digest);
-    if (!is_delivered || std::ranges::any_of(view.graph().readers(file), is_needed)) expendable.erase(content->digest);
+    if (!is_delivered || view.lineage().will_be_read(file)) expendable.erase(content->digest);
   }
 }
 

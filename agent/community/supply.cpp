@@ -114,7 +114,7 @@ void Supply::stop() {
 bool Supply::is_read_here(FileId file, bool planned_only) const {
   return std::ranges::any_of(replica_.view.graph().readers(file), [&](SubtaskId reader) {
     // A junction has too many followers to look through for each file, so its inputs come when they are required.
-    if (replica_.view.graph().is_junction(reader)) return !planned_only && replica_.view.lineage().is_wanted(file);
+    if (replica_.view.graph().is_junction(reader)) return !planned_only && replica_.view.lineage().will_be_read(file);
     return replica_.is_ours_to_start(reader) && (!planned_only || replica_.view.placement(reader).seat == replica_.me);
   });
 }

@@ -53,6 +53,8 @@ class Lineage {
   const Blob* content(FileId file) const { return files_[file].content; }
   /// By the user, or by a needed subtask.
   bool is_wanted(FileId file) const { return files_[file].wanted_by > 0; }
+  /// By a needed subtask.
+  bool will_be_read(FileId file) const { return files_[file].wanted_by > (graph_.is_result(file) ? 1U : 0U); }
 
   /// The subtasks for which any answer above may have changed since the last call. One may come twice.
   std::vector<SubtaskId> take_changes() { return std::exchange(changes_, {}); }
