@@ -26,8 +26,8 @@ TEST_CASE("a lone agent that is shut down finishes its run, parks what is wanted
   agent.shut_down();
   CHECK(wait_until_gone(story, agent) < 2100ms);
   CHECK(story.runs() == 5);
-  CHECK(story.board.disk.files.contains(story.runs(4).front().wrote.front()));
-  CHECK_FALSE(story.board.disk.files.contains(story.runs(3).front().wrote.front()));
+  CHECK(story.board.disk.files.contains(story.runs(4).front().wrote.begin()->second));
+  CHECK_FALSE(story.board.disk.files.contains(story.runs(3).front().wrote.begin()->second));
   story.start_agents(1);
   story.finish();
   CHECK(story.runs() == 10);
@@ -45,7 +45,7 @@ TEST_CASE("an agent parks nothing that a member who stays holds too") {
   agent.shut_down();
   CHECK(wait_until_gone(story, agent) < 5100ms);
   story.finish();
-  CHECK_FALSE(story.board.disk.files.contains(story.runs(0).front().wrote.front()));
+  CHECK_FALSE(story.board.disk.files.contains(story.runs(0).front().wrote.begin()->second));
 }
 
 TEST_CASE("of agents that all leave at once, none counts on another's copy") {
@@ -152,7 +152,7 @@ TEST_CASE("an agent keeps to its disk budget, with files that are read or delive
     CHECK_FALSE(story.run_until([&] { return agent.disk.files.size() > 7; }, 1min));
     story.finish();
     CHECK(story.runs() == 50);
-    CHECK(agent.disk.files.contains(story.runs(49).front().wrote.front()));
+    CHECK(agent.disk.files.contains(story.runs(49).front().wrote.begin()->second));
   }
 }
 
