@@ -149,7 +149,7 @@ TEST_CASE("a file that a leaving agent parked stays until its task ends, and no 
   story.submit(strips(1, 4, false, {}));
   story.wait_for_start(1).shut_down();
   story.run_for(7h);
-  const Digest parked = story.runs(1).at(0).wrote.at(0);
+  const Digest parked = story.runs(1).at(0).wrote.begin()->second;
   REQUIRE(story.board.disk.files.contains(parked));
   story.start_agents(1);
   wait_for_ending(story, story.board);

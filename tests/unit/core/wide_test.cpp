@@ -16,7 +16,7 @@ TEST_CASE("as lost outputs turn up one by one, only the last changes their maker
   View view(std::make_shared<const Graph>(workload.task));
   std::deque<Entry> entries;
   const auto changes_after = [&](SeatId author, Fact fact) {
-    REQUIRE(view.apply(author, entries.emplace_back(Entry{1s, std::move(fact)})));
+    view.apply(author, entries.emplace_back(Entry{1s, std::move(fact)}));
     return view.take_changes().size();
   };
   const SeatId ann{1};
@@ -24,7 +24,7 @@ TEST_CASE("as lost outputs turn up one by one, only the last changes their maker
   const std::vector<Blob> outputs{{digest_from(1)}, {digest_from(2)}, {digest_from(3)}};
   changes_after(ann, Joined{.founder = true});
   changes_after(bob, Joined{});
-  changes_after(ann, Receipt{.subtask = maker, .read = *view.lineage().fingerprint(maker), .wrote = outputs});
+  changes_after(ann, Receipt{.subtask = view.graph().key(maker), .read = *view.lineage().fingerprint(maker), .wrote = outputs});
   changes_after(bob, Declared{.seat = ann, .liveness = Liveness::lost});
 
   CHECK(changes_after(bob, Holds{{outputs[0].digest}}) == 0);
