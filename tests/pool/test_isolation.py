@@ -15,10 +15,18 @@ def test_a_command_may_do_anything_to_its_inputs(pool, stage):
     abuse = "for f in shipped made tree/a; do chmod 777 $f; echo bad 1<> $f; ln $f $f.too; : > $f.too; rm $f; done"
     task = pool.submit(
         {
-            "make": {"outputs": ["made", "tree/"], "run": f"{stage.note}; mkdir -p tree; echo made | tee made > tree/a"},
+            "make": {
+                "outputs": ["made", "tree/"],
+                "run": f"{stage.note}; mkdir -p tree; echo made | tee made > tree/a",
+            },
             "beside": {"inputs": inputs, "outputs": ["one"], "run": f"{stage.gate()}; cat shipped made tree/a > one"},
             "vandal": {"inputs": inputs, "run": abuse},
-            "later": {"inputs": inputs, "after": ["vandal"], "outputs": ["two"], "run": "cat shipped made tree/a > two"},
+            "later": {
+                "inputs": inputs,
+                "after": ["vandal"],
+                "outputs": ["two"],
+                "run": "cat shipped made tree/a > two",
+            },
         }
     )
     pool.wait_for_event(task, "finished", subtask="later")
@@ -31,7 +39,9 @@ def test_a_command_may_do_anything_to_its_inputs(pool, stage):
 def test_an_output_cannot_be_changed_once_it_is_stored(pool, stage):
     pool.start("ann")
     outputs = ["inherited", "linked", "pointing", "passed"]
-    hand_out = "import socket; s = socket.socket(socket.AF_UNIX); s.connect('\\0$NAME'); socket.send_fds(s, [b'x'], [1])"
+    hand_out = (
+        "import socket; s = socket.socket(socket.AF_UNIX); s.connect('\\0$NAME'); socket.send_fds(s, [b'x'], [1])"
+    )
     make = (
         f"for f in {' '.join(outputs)}; do echo $f > $f; done; ln linked {stage.path('link')}; "
         f"mv pointing {stage.path('target')}; ln -s {stage.path('target')} pointing; "
@@ -45,7 +55,12 @@ def test_an_output_cannot_be_changed_once_it_is_stored(pool, stage):
             {
                 "make": {"outputs": outputs, "run": f"{stage.note}; {make}"},
                 "pause": {"after": ["make"], "run": stage.gate()},
-                "read": {"after": ["pause"], "inputs": outputs, "outputs": ["all"], "run": f"cat {' '.join(outputs)} > all"},
+                "read": {
+                    "after": ["pause"],
+                    "inputs": outputs,
+                    "outputs": ["all"],
+                    "run": f"cat {' '.join(outputs)} > all",
+                },
             },
             env={"NAME": server.getsockname()[1:].decode(), "PYTHON": sys.executable},
         )
