@@ -178,7 +178,7 @@ def test_user_units_run_a_board_and_an_agent(pool, monkeypatch):
     for role, options in {"board": [], "agent": ["--name", "ann", "--tag", AWKWARD]}.items():
         unit = artel_json("launch", "systemd", "--pool", f"{keys}/{role}.pool", *options)["file"]
         assert Path(unit) == Path.home() / f".config/systemd/user/artel-{role}.service"
-        subprocess.run(["sh", "-c", f"{command_in(unit, '--user')} 2> {role}.log &"], check=True)
+        subprocess.run(["sh", "-c", f"exec 2> {role}.log; {command_in(unit, '--user')} &"], check=True)
     wait_until(lambda: "joined" in Path("agent.log").read_text(), "the agent has joined")
     assert [(node["name"], node["tags"]) for node in pool.json("nodes")] == [("ann", [AWKWARD])]
 
