@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <span>
 
 #include "cli/manual.hpp"
 #include "cli/output.hpp"
@@ -75,6 +76,14 @@ std::pair<const CLI::App*, std::string> chosen_in(const CLI::App& app) {
   return {parser, name};
 }
 
+/// Where the words end that are the parser's to read. After `--`, a COMMAND's are its own, whatever they look like.
+char** end_of_options(const std::vector<Subcommand>& subcommands, std::span<char*> words) {
+  const auto chosen = std::ranges::find(subcommands, words.size() > 1 ? words[1] : "", &Subcommand::name);
+  const bool takes_command =
+      chosen != subcommands.end() && std::ranges::count(chosen->options, "COMMAND", &Option::name) > 0;
+  return std::to_address(takes_command ? std::ranges::find(words, std::string_view("--")) : words.end());
+}
+
 [[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& error) {
   if (const std::string name = chosen_in(app).second; !name.empty()) {
     throw InputError(fmt::format("{}; see `artel {} --help`", printable(error.what()), name));
@@ -95,8 +104,9 @@ ExitCode dispatch(const std::vector<Subcommand>& subcommands, const std::string&
   declare_text(app, "--man-page", "Print the manual page", [&] { return man_page(commands, purpose, version); });
   declare_text(app, "--bash-completion", "Print the completion script", [&] { return bash_completion(commands); });
   app.require_subcommand(1)->footer("Example:\n  artel run task.yaml --agents 4");
+  char** const dashes = end_of_options(commands, {argv, argv + argc});
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(dashes - argv), argv);
   } catch (const CLI::CallForVersion& request) {
     print_line(request.what());
     return ExitCode::success;
@@ -107,7 +117,9 @@ ExitCode dispatch(const std::vector<Subcommand>& subcommands, const std::string&
     refuse(app, error);
   }
   const auto [parser, name] = chosen_in(app);
-  return std::ranges::find(commands, name, &Subcommand::name)->run(arguments_of(*parser));
+  Arguments arguments = arguments_of(*parser);
+  if (dashes != argv + argc) arguments.set("COMMAND", {dashes + 1, argv + argc});
+  return std::ranges::find(commands, name, &Subcommand::name)->run(arguments);
 }
 
 }  // namespace artel::cli

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "lib/plan/shape.hpp"
+
 namespace artel::cli {
 namespace {
 
@@ -56,10 +58,11 @@ Json array_of(const std::vector<Item>& items) {
 std::string shape_json(const Graph& graph) {
   const Shape shape = shape_of(graph);
   return dump({{"name", graph.task().name},
-               {"subtasks", graph.size()},
+               {"subtasks", shape.commands},
                {"edges", shape.edges},
                {"work", to_seconds(shape.work)},
-               {"critical_path", to_seconds(shape.critical_path)}});
+               {"critical_path", to_seconds(shape.critical_path)},
+               {"grows", shape.grows}});
 }
 
 std::string status_json(const Status& status) {

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
 #include "lib/net/pool.hpp"
@@ -15,6 +18,29 @@ constexpr Duration heartbeat_max = 60s;
 constexpr std::uint32_t patience_min = 4;
 constexpr std::uint32_t patience_max = 1000;
 
+LoadedTask load_named(const Arguments& arguments) {
+  if (!arguments.has("TASK")) throw InputError("name a TASK file, or give a command after `--`");
+  std::vector<Variable> overrides;
+  for (const std::string& setting : arguments.all("--set")) {
+    const std::size_t equals = setting.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw InputError(fmt::format("--set: expected NAME=VALUE, not '{}'", printable(setting)));
+    }
+    overrides.push_back({setting.substr(0, equals), setting.substr(equals + 1)});
+  }
+  return load_task_file(arguments.required("TASK"), overrides);
+}
+
+LoadedTask load_typed(const Arguments& arguments) {
+  const OneLiner line{arguments.all("COMMAND"), arguments.all("--each"), arguments.all("--reads"),
+                      arguments.all("--writes")};
+  if (arguments.has("TASK") || line.command.empty() || line.command.front().empty()) {
+    throw InputError("give one task file, or else a command after `--`, as in: --each i=1..9 -- echo '$i'");
+  }
+  if (arguments.has("--set")) throw InputError("--set is for a task file's vars; write the value into the command");
+  return load_one_liner(line, std::filesystem::current_path());
+}
+
 }  // namespace
 
 Option json_option() { return {.name = "--json", .help = "Print JSON, for scripts"}; }
@@ -27,18 +53,31 @@ Option set_option() {
   return {.name = "--set", .value = "NAME=VALUE", .help = "Override one of the task's vars", .repeats = true};
 }
 
+std::vector<Option> posting_options(const std::vector<Option>& own) {
+  std::vector<Option> options{
+      {.name = "TASK", .help = "The task file"},
+      {.name = "COMMAND", .help = "In place of a task file, after --: a program and its arguments", .repeats = true},
+      {.name = "--each",
+       .value = "LOOP",
+       .help = "Repeat COMMAND over i=1..9, x=a,b, 'data/$f.txt' or a sheet",
+       .repeats = true},
+      {.name = "--reads", .value = "PATH", .help = "A file, folder or glob that COMMAND reads", .repeats = true},
+      {.name = "--writes", .value = "PATH", .help = "A file, or a folder/, that COMMAND makes", .repeats = true},
+      set_option(),
+      force_option(),
+      {.name = "--fail-fast", .help = "End the task as soon as one subtask fails"}};
+  options.insert(options.end(), own.begin(), own.end());
+  return options;
+}
+
 Option force_option() { return {.name = "--force", .help = "Run every subtask, reusing nothing"}; }
 
 LoadedTask load_task(const Arguments& arguments) {
-  std::vector<Variable> overrides;
-  for (const std::string& setting : arguments.all("--set")) {
-    const std::size_t equals = setting.find('=');
-    if (equals == 0 || equals == std::string::npos) {
-      throw InputError(fmt::format("--set: expected NAME=VALUE, not '{}'", printable(setting)));
-    }
-    overrides.push_back({setting.substr(0, equals), setting.substr(equals + 1)});
-  }
-  return load_task_file(arguments.required("TASK"), overrides);
+  const bool is_one_liner = std::ranges::any_of(std::array{"COMMAND", "--each", "--reads", "--writes"},
+                                                [&](const char* name) { return arguments.has(name); });
+  LoadedTask loaded = is_one_liner ? load_typed(arguments) : load_named(arguments);
+  loaded.task.fail_fast = arguments.has("--fail-fast");
+  return loaded;
 }
 
 Option output_option() {

@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
+#include "lib/plan/shape.hpp"
 
 namespace artel::cli {
 namespace {
@@ -21,15 +22,33 @@ std::string dot_string(const std::string& text) {
   return quoted + '"';
 }
 
-std::string draw(const Graph& graph) {
-  std::string dot = fmt::format("digraph {} {{\n  node [shape=box];\n", dot_string(graph.task().name));
-  for (const SubtaskId subtask : graph.subtasks()) {
-    dot += fmt::format("  {} [label={}];\n", index_of(subtask), dot_string(name_of(graph.task(), subtask)));
+/// Line by line, since a few junctions can stand for very many edges.
+void draw(const Graph& graph) {
+  print(fmt::format("digraph {} {{\n  node [shape=box];\n", dot_string(graph.task().name)));
+  for (const SubtaskId subtask : graph.task().subtasks.ids()) {
+    if (graph[subtask].kind == SubtaskKind::junction) continue;
+    const bool is_command = graph[subtask].kind == SubtaskKind::command;
+    const std::string label = dot_string(name_of(graph.task(), subtask) + (is_command ? "" : "[...]"));
+    std::string dot = fmt::format("  {} [label={}{}];\n", index_of(subtask), label, is_command ? "" : ", style=dashed");
     std::set<SubtaskId> parents;
-    graph.for_each_parent(subtask, [&](SubtaskId parent) { parents.insert(parent); });
+    graph.for_each_parent(subtask, [&](SubtaskId parent) {
+      if (graph[parent].kind != SubtaskKind::junction) return void(parents.insert(parent));
+      graph.for_each_parent(parent, [&](SubtaskId behind) { parents.insert(behind); });
+    });
     for (const SubtaskId parent : parents) dot += fmt::format("  {} -> {};\n", index_of(parent), index_of(subtask));
+    print(dot);
   }
-  return dot + "}\n";
+  print("}\n");
+}
+
+std::string count_subtasks(const Task& task, const Shape& shape) {
+  if (!shape.grows) return std::to_string(shape.commands);
+  std::set<std::string> rules;
+  for (const Subtask& subtask : task.subtasks) {
+    if (subtask.kind == SubtaskKind::placeholder) rules.insert(task.rules[subtask.rule].name);
+  }
+  return fmt::format("{}, which will grow as directories are made: {}", shape.commands,
+                     abridge({rules.begin(), rules.end()}));
 }
 
 std::string summarise(const Graph& graph) {
@@ -42,14 +61,15 @@ std::string summarise(const Graph& graph) {
     if (graph.is_result(file)) results.push_back(task.files[file].path);
   }
   std::vector<Row> rows{{"task", printable(task.name)},
-                        {"subtasks", std::to_string(graph.size())},
+                        {"subtasks", count_subtasks(task, shape)},
                         {"edges", std::to_string(shape.edges)}};
   if (shape.work > Duration{}) {
     rows.push_back({"work", format_duration(shape.work)});
     rows.push_back({"critical path", format_duration(shape.critical_path)});
   }
   rows.push_back({"ships", shipped.empty() ? "nothing" : abridge(shipped)});
-  rows.push_back({"results", results.empty() ? "none" : abridge(results)});
+  const std::string_view nothing = shape.grows ? "none yet" : "none";
+  rows.push_back({"results", results.empty() ? std::string(nothing) : abridge(results)});
   return tabulate(rows);
 }
 
@@ -58,8 +78,10 @@ ExitCode check(const Arguments& arguments) {
   const Graph graph(load_task(arguments).task);
   if (arguments.has("--json")) {
     print_line(shape_json(graph));
+  } else if (arguments.has("--dot")) {
+    draw(graph);
   } else {
-    print(arguments.has("--dot") ? draw(graph) : summarise(graph));
+    print(summarise(graph));
   }
   return ExitCode::success;
 }

@@ -82,7 +82,7 @@ ExitCode run(const Arguments& arguments) {
   const std::optional<Crew> crew = crew_of(arguments);
   const std::string folder = output_folder(arguments);
   LoadedTask loaded = load_task(arguments);
-  if (!loaded.task.results.empty()) prepare_results_folder(folder);
+  if (!loaded.task.results.empty() || !loaded.task.recipe.empty()) prepare_results_folder(folder);
 
   Client client(arguments, LocalPool::Purpose::run);
   Connection& connection = client.connection();
@@ -114,17 +114,13 @@ ExitCode run(const Arguments& arguments) {
 }  // namespace
 
 Subcommand run_command() {
-  return {"run",
-          "Run a task and get its results; with no pool, on one of its own, kept in .artel",
+  return {"run", "Run a task and get its results; with no pool, on one of its own, kept in .artel",
           "artel run task.yaml --agents 4 --set n=16 -o out",
-          {task_option(),
-           output_option(),
-           set_option(),
-           force_option(),
-           {"--agents", "N", "How many agents to start (default: 1)"},
-           {"--cores", "N", "The cores of each (default: an even share, at least 1)"},
-           {"--chaos", "DURATION", "Kill and replace a random agent this often"},
-           json_option()},
+          posting_options({output_option(),
+                           {"--agents", "N", "How many agents to start (default: 1)"},
+                           {"--cores", "N", "The cores of each (default: an even share, at least 1)"},
+                           {"--chaos", "DURATION", "Kill and replace a random agent this often"},
+                           json_option()}),
           run};
 }
 

@@ -20,11 +20,8 @@ ExitCode submit(const Arguments& arguments) {
 }  // namespace
 
 Subcommand submit_command() {
-  return {"submit",
-          "Post a task and print its id; it goes on without you",
-          "id=$(artel submit task.yaml --set n=16 --pool lab/user.pool)",
-          {task_option(), set_option(), force_option(), json_option()},
-          submit};
+  return {"submit", "Post a task and print its id; it goes on without you",
+          "id=$(artel submit task.yaml --set n=16 --pool lab/user.pool)", posting_options({json_option()}), submit};
 }
 
 }  // namespace artel::cli

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../docs/task.schema.json
 # Torches spiral over a metal plate. The plate is cut into strips, which swap edges with their neighbours at every step.
 name: heat
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../docs/task.schema.json
 # Counts the words of each file in a folder side by side, then adds the counts up.
 name: wordcount
 

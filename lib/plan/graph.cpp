@@ -36,19 +36,4 @@ Table<SubtaskId, Duration> upward_ranks(const Graph& graph, const Table<SubtaskI
   return ranks;
 }
 
-Shape shape_of(const Graph& graph) {
-  Shape shape;
-  Table<SubtaskId, Duration> cost;
-  Table<SubtaskId, std::optional<SubtaskId>> latest_child(graph.size());
-  for (const SubtaskId subtask : graph.subtasks()) {
-    cost.push_back(graph.task().rule_of(subtask).estimate.value_or(0s));
-    shape.work += cost.back();
-    graph.for_each_parent(subtask, [&](SubtaskId parent) {
-      if (std::exchange(latest_child[parent], subtask) != subtask) ++shape.edges;
-    });
-  }
-  for (const Duration rank : upward_ranks(graph, cost)) shape.critical_path = std::max(shape.critical_path, rank);
-  return shape;
-}
-
 }  // namespace artel

@@ -64,12 +64,4 @@ class Graph {
 /// For each subtask, the cost of the dearest path from it to the end, itself included.
 Table<SubtaskId, Duration> upward_ranks(const Graph& graph, const Table<SubtaskId, Duration>& cost);
 
-/// What `check` reports. Times add up the declared estimates.
-struct Shape {
-  std::size_t edges = 0;  // Pairs of subtasks, however many files pass between them.
-  Duration work{};
-  Duration critical_path{};
-};
-Shape shape_of(const Graph& graph);
-
 }  // namespace artel

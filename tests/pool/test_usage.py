@@ -95,7 +95,8 @@ def test_a_mistake_in_a_task_file_is_located():
 
 def test_check_measures_the_graph():
     task = write_task(DIAMOND, vars={"n": 2})
-    assert artel_json("check", task) == {"name": "trial", "subtasks": 4, "edges": 4, "work": 9, "critical_path": 7}
+    shape = {"name": "trial", "subtasks": 4, "edges": 4, "work": 9, "critical_path": 7, "grows": False}
+    assert artel_json("check", task) == shape
     assert artel_json("check", "--set", "n=5", task)["subtasks"] == 7
     assert re.search(r"critical path +7\.0s", artel("check", task).stdout)
 

@@ -1,3 +1,4 @@
+#include <functional>
 #include <map>
 
 #include "lib/base/random.hpp"
@@ -154,6 +155,42 @@ subtasks:
   work: {run: x, foreach: chunks/$c, outputs: done/$c}
 )");
   CHECK(message.find("cycle: split -> work -> split") != std::string::npos);
+}
+
+TEST_CASE("validation knows pieces, junctions and placeholders") {
+  const Task posted = Project().load(R"(
+subtasks:
+  split: {run: x, foreach: {s: [a, b]}, outputs: d/$s/}
+  work: {run: x, foreach: d/$s/$c, inputs: d/$s/$c}
+)");
+  const Task sound = grown(posted, {{"d/a/", {"d/a/1"}}});
+  REQUIRE(names(sound) == "split[a] split[b] work[a,1] work?");
+  constexpr FileId directory{0};
+  constexpr FileId piece{1};
+  const auto add_junction = [](Task& task, SubtaskId parent) {
+    return task.subtasks.add({.after = {parent}, .kind = SubtaskKind::junction});
+  };
+  const std::vector<std::function<void(Task&)>> damages{
+      [&](Task& task) { task.files[directory].kind = FileKind::plain; },
+      [&](Task& task) { task.files[piece].kind = FileKind::plain; },
+      [&](Task& task) { task.files[piece].kind = FileKind::listed; },
+      [&](Task& task) { task.files[piece].path = "elsewhere"; },
+      [&](Task& task) { task.files[piece].path = "d/b/1"; },
+      [&](Task& task) { task.results = {piece}; },
+      [&](Task& task) { task.subtasks.front().outputs = {piece, directory}; },
+      [&](Task& task) { task.subtasks.back().inputs = {piece, directory}; },
+      [&](Task& task) { add_junction(task, add_junction(task, SubtaskId{0})); },
+      [](Task& task) { task.subtasks.back().inputs.clear(); },
+      [](Task& task) { task.subtasks.back().values = {"a", "2"}; },
+      [](Task& task) { task.subtasks.front().values = {"b"}; },
+      [](Task& task) { task.precedents = {{.signature = 2}, {.signature = 1}}; },
+  };
+  for (std::size_t i = 0; i < damages.size(); ++i) {
+    Task task = sound;
+    damages[i](task);
+    CAPTURE(i);
+    CHECK_THROWS_AS(validate(task), InputError);
+  }
 }
 
 TEST_CASE("a damaged recipe gives a valid task or an error") {
