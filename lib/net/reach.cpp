@@ -39,18 +39,6 @@ void expand(const HostPort& wildcard, const std::vector<Address>& boards, std::v
   }
 }
 
-/// Whether a socket bound to `bound` takes what is sent to `place`.
-bool serves(const HostPort& bound, const HostPort& place) {
-  try {
-    if (place.port != bound.port) return false;
-    const std::string host = resolve(place);
-    if (!bound.is_wildcard()) return host == resolve(bound);
-    return is_loopback(host) || std::ranges::count(interface_hosts(), host) > 0;
-  } catch (const ConnectionError&) {
-    return false;
-  }
-}
-
 }  // namespace
 
 Address open_for_peers(Messenger& messenger, const Reach& reach) {
@@ -72,15 +60,6 @@ Address open_for_peers(Messenger& messenger, const Reach& reach) {
     if (place.port == any_port) place.port = port;
   }
   return to_address(Whereabouts{places, messenger.node()});
-}
-
-std::optional<Address> board_at(const Pool& pool, const Address& listen) {
-  const HostPort bound = parse_address(listen);
-  if (pool.boards.size() == 1) return pool.boards.front();
-  if (std::ranges::count(pool.boards, to_address(bound)) > 0) return to_address(bound);
-  std::vector<Address> boards = pool.boards;
-  std::erase_if(boards, [&](const Address& board) { return !serves(bound, parse_address(board)); });
-  return boards.size() == 1 ? std::optional(boards.front()) : std::nullopt;
 }
 
 }  // namespace artel

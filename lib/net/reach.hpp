@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "lib/net/messenger.hpp"
 
-// Where a daemon listens, and what it is called. Nothing here sends a packet, but to look up a host's name.
+// Where an agent listens, and what it is called. Nothing here sends a packet, but to look up a host's name.
 namespace artel {
 
 struct Reach {
@@ -17,8 +16,5 @@ struct Reach {
 /// Listens as asked, and gives an agent's Address. Throws InputError, or ConnectionError while no board has a route;
 /// after that, it may be called again.
 Address open_for_peers(Messenger& messenger, const Reach& reach);
-
-/// Which of the pool's boards listens here, if that can be told. Throws InputError.
-std::optional<Address> board_at(const Pool& pool, const Address& listen);
 
 }  // namespace artel
