@@ -43,6 +43,17 @@ def test_two_agents_that_accept_no_connections_work_through_the_board(site, stag
     assert site.finish(task) == ring_results()
 
 
+def test_another_board_relays_when_the_first_dies(site, stage):
+    site.open("first", "second")
+    site.add_agents("ann", "bob", options=("--no-listen",))
+    task = site.submit(ring(stage))
+    halfway(stage, 2)
+    site.kill("first")
+    stage.open()
+    assert site.finish(task) == ring_results()
+    there_and_back(site)
+
+
 def test_one_open_agent_is_enough_to_spare_the_board(site):
     site.open("board")
     site.add_agents("ann")
