@@ -8,7 +8,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from harness import EXAMPLES, artel
+from harness import EXAMPLES, artel, artel_json
 
 SMALL_PLATE = {"steps": "12", "sweeps": "4", "width": "64", "height": "40"}
 
@@ -35,3 +35,20 @@ def test_wordcount_counts_any_folder():
     artel("run", "task.yaml", "--set", "folder=books", "--agents", 2)
     counted = {word: int(count) for count, word in map(str.split, Path("results/words.txt").read_text().splitlines())}
     assert counted == Counter(re.findall(r"\w+", " ".join(texts.values()).lower()))
+
+
+def test_video_has_every_frame_and_is_the_same_each_time():
+    task = [EXAMPLES / "video" / "task.yaml", "--set", "seconds=3"]
+    assert artel_json("run", *task, "--agents", 3)["subtasks"]["done"] == 4 + 3
+    count = "ffprobe -v error -count_frames -show_entries stream=codec_name,nb_read_frames -of csv results/video.mp4"
+    assert subprocess.check_output(count.split(), text=True).strip() == "stream,h264,30"
+    artel("run", *task, "--force", "-o", "again")
+    assert Path("again/video.mp4").read_bytes() == Path("results/video.mp4").read_bytes()
+
+
+def test_align_finds_the_mutation_of_each_row():
+    shutil.copytree(EXAMPLES / "align", ".", dirs_exist_ok=True)
+    sheet = Path("samples.csv")
+    sheet.write_text(sheet.read_text() + "damson,1800,777\n")
+    assert artel_json("run", "task.yaml", "--agents", 3)["subtasks"]["done"] == 3 + 3 * 4
+    assert Path("results/report.tsv").read_text().split()[3:] == re.split(r"[,\n]", sheet.read_text().strip())[3:]

@@ -23,8 +23,8 @@ inline constexpr std::size_t glob_steps_max = 100'000'000;
 inline constexpr std::size_t sheet_columns_max = 16'384;
 
 /// From this many links, an entry that the subtasks of a loop share becomes a junction...
-inline constexpr std::size_t shared_links_min = links_max;
+inline constexpr std::size_t shared_links_min = 16;
 /// ...and from this many any entry does, since other rules may have it too.
-inline constexpr std::size_t lone_links_min = links_max;
+inline constexpr std::size_t lone_links_min = 256;
 
 }  // namespace artel::task_file
