@@ -75,9 +75,7 @@ void note_failures(const Follower& follower) {
 }
 
 std::string why_waiting(Connection& connection, const Follower& follower) {
-  const std::vector<AgentInfo> agents = list_agents(connection);
-  if (agents.empty()) return "no agent is in the pool; start one with `artel agent`";
-  return describe_misfit(follower.view().task(), follower.unfinished_rules(), agents);
+  return describe_misfit(follower.view().task(), follower.unfinished_rules(), list_agents(connection));
 }
 
 ExitCode exit_code_of(TaskState ending) { return ending == TaskState::done ? ExitCode::success : ExitCode::failed; }

@@ -46,6 +46,13 @@ Json to_json(const TaskEvent::Moved& moved) {
   return {{"from", or_null(moved.from)}, {"to", or_null(moved.to)}, {"subtasks", moved.subtasks}};
 }
 
+Json to_json(const Finding& finding) {
+  return {{"subtask", finding.subtask},
+          {"question", label_of(finding.question)},
+          {"answer", finding.answer},
+          {"alike", finding.alike}};
+}
+
 template <class Item>
 Json array_of(const std::vector<Item>& items) {
   Json array = Json::array();
@@ -76,6 +83,12 @@ std::string status_json(const Status& status) {
   json["elapsed"] = to_seconds(status.summary.elapsed);
   json["forecast"] = progress.forecast ? Json(to_seconds(*progress.forecast)) : Json();
   json["useful_load"] = or_null(progress.useful_load);
+  return dump(json);
+}
+
+std::string findings_json(const Summary& summary, const std::vector<Finding>& findings) {
+  Json json = heading(summary);
+  json["findings"] = array_of(findings);
   return dump(json);
 }
 

@@ -3,13 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "lib/client/follower.hpp"
+#include "cli/explanation.hpp"
 
 // What `--json` prints, each on one line. Scripts rely on these shapes: add fields, and never rename or drop one.
 namespace artel::cli {
 
 std::string shape_json(const Graph& graph);
 std::string status_json(const Status& status);
+std::string findings_json(const Summary& summary, const std::vector<Finding>& findings);
 std::string event_json(const TaskEvent& event);
 std::string summary_json(const Summary& summary);
 std::string listing_json(const std::vector<Summary>& tasks);

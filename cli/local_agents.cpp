@@ -8,12 +8,14 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
 #include "agent/host/scratch.hpp"
 #include "cli/child.hpp"
 #include "cli/local_pool.hpp"
 #include "cli/output.hpp"
 #include "cli/subcommand.hpp"
+#include "lib/store/store.hpp"
 
 namespace artel::cli {
 namespace {
@@ -29,6 +31,28 @@ fs::path agents_folder() { return LocalPool::folder() / "agents"; }
 fs::path logs_folder() { return LocalPool::logs() / "agents"; }
 fs::path log_of(const std::string& agent) { return logs_folder() / (agent + ".log"); }
 
+std::string name_of_agent(std::size_t number) { return fmt::format("agent-{}", number); }
+
+/// Each agent finds the files that its namesake made in earlier runs. Those of the rest, killed ones too, go to the
+/// first, so that they can still be reused and every replacement starts with nothing.
+void inherit_files(std::uint32_t count) {
+  std::set<fs::path> spare;
+  fs::create_directories(agents_folder());
+  for (const fs::directory_entry& folder : fs::directory_iterator(agents_folder())) spare.insert(folder.path());
+  for (std::uint32_t number = 1; number <= count; ++number) spare.erase(agents_folder() / name_of_agent(number));
+  if (spare.empty()) return;
+
+  const fs::path first = agents_folder() / name_of_agent(1);
+  const StoreLock lock(first);
+  const Store heir(first);
+  for (const fs::path& folder : spare) {
+    const StoreLock made(folder);  // An agent may have been killed before it had a store.
+    const Store store(folder);
+    for (const Digest& digest : store.list()) heir.adopt_file(store.path_of(digest));
+    remove_tree(folder);
+  }
+}
+
 bool exits_by(const Descriptor& exited, TimePoint deadline) {
   pollfd event{.fd = exited.get(), .events = POLLIN};
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline - Loop::now(), {}));
@@ -43,7 +67,7 @@ LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_ea
       expect_chaos_(expect_chaos),
       random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
       chaos_(loop, [this] { strike(); }) {
-  remove_tree(agents_folder());
+  inherit_files(count);
   remove_tree(logs_folder());
   fs::create_directories(logs_folder());
   while (places_.size() < count) start(places_.emplace_back(*this));
@@ -57,7 +81,6 @@ LocalAgents::~LocalAgents() {
     if (!exits_by(place.exited, deadline)) kill(place.pid, SIGKILL);
     reap(place);
   }
-  remove_tree(agents_folder());
 }
 
 std::vector<AgentInfo> LocalAgents::muster(Connection& connection) const {
@@ -75,7 +98,7 @@ void LocalAgents::set_chaos(Duration interval) {
 }
 
 void LocalAgents::start(Place& place) {
-  place.name = fmt::format("agent-{}", ++started_);
+  place.name = name_of_agent(++started_);
   std::vector<std::string> words{"agent",
                                  "--pool",
                                  LocalPool::pool_file(Role::agent),
@@ -107,7 +130,7 @@ void LocalAgents::on_exited(Place& place) {
   if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL) {
     note(fmt::format("{} died of signal {}; see .artel/logs/agents/{}.log", place.name, WTERMSIG(status), place.name));
   }
-  remove_tree(agents_folder() / place.name);  // What its dying commands still write goes at the end.
+
   place.refill.set(place.refill_from);
 }
 

@@ -33,6 +33,7 @@ std::vector<Subcommand> all_commands() {
       list_command(),
       status_command(),
       nodes_command(),
+      explain_command(),
       events_command(),
       local_board_command(),
   };

@@ -77,6 +77,7 @@ LoadedTask load_task(const Arguments& arguments) {
                                                 [&](const char* name) { return arguments.has(name); });
   LoadedTask loaded = is_one_liner ? load_typed(arguments) : load_named(arguments);
   loaded.task.fail_fast = arguments.has("--fail-fast");
+  loaded.task.forced = arguments.has("--force");
   return loaded;
 }
 

@@ -24,8 +24,9 @@ std::string quote_last_lines(std::string_view text) {
   return quoted;
 }
 
-std::string describe_losses(const Progress& progress) {
-  return (progress.failed > 0 ? fmt::format(", {} failed", progress.failed) : "") +
+std::string describe_exceptions(const Progress& progress) {
+  return (progress.reused > 0 ? fmt::format(" ({} reused)", progress.reused) : "") +
+         (progress.failed > 0 ? fmt::format(", {} failed", progress.failed) : "") +
          (progress.skipped > 0 ? fmt::format(", {} skipped", progress.skipped) : "");
 }
 
@@ -77,7 +78,7 @@ std::string describe(const FailedSubtask& failed) {
 
 std::string describe_progress(const Status& status) {
   const Progress& progress = status.progress;
-  std::string text = fmt::format("{}/{} done{}", progress.done, progress.total, describe_losses(progress));
+  std::string text = fmt::format("{}/{} done{}", progress.done, progress.total, describe_exceptions(progress));
   if (progress.forecast) {
     text += fmt::format(", about {} left", format_duration(std::max(*progress.forecast - status.summary.elapsed, {})));
   }
@@ -89,7 +90,7 @@ std::string describe_ending(const Status& status) {
   const Progress& progress = status.progress;
   std::string text = fmt::format("{} {} after {}: {} of {} done{}; {}, {}", printable(status.summary.name),
                                  to_string(status.summary.state), format_duration(status.summary.elapsed),
-                                 progress.done, counted(progress.total, "subtask"), describe_losses(progress),
+                                 progress.done, counted(progress.total, "subtask"), describe_exceptions(progress),
                                  counted(progress.members.size(), "agent"), counted(progress.reshuffles, "reshuffle"));
   if (status.summary.state == TaskState::done || status.reason.empty()) return text;
   return fmt::format("{} ({})", text, printable(status.reason));
@@ -100,6 +101,7 @@ std::string describe_results(std::size_t count, const std::string& folder) {
 }
 
 std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, const std::vector<AgentInfo>& agents) {
+  if (agents.empty()) return "no agent is in the pool; start one with `artel agent`";
   for (const RuleId id : rules) {
     const Rule& rule = task.rules[id];
     if (std::ranges::none_of(agents, [&](const AgentInfo& agent) { return satisfies(agent.resources, rule.needs); })) {

@@ -12,14 +12,16 @@ TaskId rerun(Cluster& cluster, TaskId earlier, const std::function<void(Workload
   BoardMachine& board =
       *std::ranges::max_element(cluster.boards, {}, [&](const BoardMachine& one) { return one.has_ended(earlier); });
   const auto is_parked = [&board](const Digest& digest) { return board.disk.files.contains(digest); };
+  std::vector<Precedent> found;
   for (const Span& span : board.journals(earlier)) {
     for (const Entry& entry : span.entries) {
       const auto* receipt = std::get_if<Receipt>(&entry.fact);
       if (receipt == nullptr || !receipt->filing) continue;
-      note_parked(workload.task.precedents.emplace_back(precedent_of(*receipt)), is_parked);
+      note_parked(found.emplace_back(precedent_of(*receipt)), is_parked);
     }
   }
-  std::ranges::stable_sort(workload.task.precedents, {}, &Precedent::signature);
+  std::ranges::reverse(found);
+  workload.task.precedents = select_precedents(workload.task, std::move(found));
   const TaskId task = cluster.user.submit(std::move(workload));
   cluster.world.ledgers.at(task).earlier = &cluster.ledger(earlier);
   return task;

@@ -7,6 +7,7 @@
 
 #include "agent/community/command.hpp"
 #include "agent/community/second_copies.hpp"
+#include "lib/journal/precedent.hpp"
 
 namespace artel {
 namespace {
@@ -160,7 +161,7 @@ void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded
                          .duration = ended.duration,
                          .exposure = exposure_after(view, subtask, ended.duration),
                          .pieces = ended.pieces,
-                         .filing = filing_of(graph, subtask)});
+                         .filing = filing_of(graph, view.lineage(), subtask)});
   spread_the_news(subtask, ended);
 }
 

@@ -5,6 +5,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "lib/journal/precedent.hpp"
+
 namespace artel {
 namespace {
 
@@ -44,6 +46,25 @@ void Archive::commit(Commit commit) {
 void Archive::recall(Recall recall) {
   hand_over_spans();
   worker_.compute([this, recall] { return database_.recall(recall.task); }, answer_);
+}
+
+void Archive::research(Research research, std::function<void(Message)> answer) {
+  hand_over_spans();
+  worker_.compute([this, research = std::move(research)] { return look_up(research); }, std::move(answer));
+}
+
+Message Archive::look_up(const Research& research) {
+  try {
+    database_.save();
+    Precedents page = database_.precedents(research);
+    for (Precedent& precedent : page.precedents)
+      note_parked(precedent, [this](const Digest& digest) { return store_.has(digest); });
+    return page;
+  } catch (const DiskFull&) {
+    return Refused{"the board's disk is full"};
+  } catch (const Error& error) {
+    return Refused{fmt::format("{}; --force does without earlier runs", error.what())};
+  }
 }
 
 void Archive::sweep(Sweep sweep) {

@@ -29,11 +29,13 @@ class Archive {
   void save(SaveSpan span);
   void commit(Commit commit);
   void recall(Recall recall);
+  void research(Research research, std::function<void(Message)> answer);
   void sweep(Sweep sweep);
 
  private:
   void hand_over_spans();
   void write_spans();
+  Message look_up(const Research& research);
   Committed write_record(const Commit& commit);
   void delete_files(const Sweep& sweep);
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "board/host/precedents.hpp"
 #include "lib/base/text.hpp"
 #include "lib/store/errors.hpp"
 #include "lib/wire/codec.hpp"
@@ -23,6 +24,10 @@ constexpr const char* schema = R"(
   CREATE TABLE forgotten (position INTEGER PRIMARY KEY, task INTEGER NOT NULL);
   CREATE TABLE spans (position INTEGER PRIMARY KEY, task INTEGER NOT NULL, span BLOB NOT NULL);
   CREATE INDEX spans_by_task ON spans (task);
+  CREATE TABLE precedents (position INTEGER PRIMARY KEY, task INTEGER NOT NULL, rule INTEGER NOT NULL,
+                           precedents BLOB NOT NULL);
+  CREATE INDEX precedents_by_rule ON precedents (rule);
+  CREATE INDEX precedents_by_task ON precedents (task);
 )";
 
 std::int64_t key_of(TaskId task) { return static_cast<std::int64_t>(task); }
@@ -59,8 +64,8 @@ void replace_record(SQLite::Database& sqlite, const TaskRecord& record, TimePoin
 }
 
 void delete_tasks(SQLite::Database& sqlite, const std::set<TaskId>& tasks) {
-  for (const char* text : {"DELETE FROM spans WHERE task = ?", "DELETE FROM tasks WHERE id = ?",
-                           "INSERT INTO forgotten (task) VALUES (?)"}) {
+  for (const char* text : {"DELETE FROM spans WHERE task = ?", "DELETE FROM precedents WHERE task = ?",
+                           "DELETE FROM tasks WHERE id = ?", "INSERT INTO forgotten (task) VALUES (?)"}) {
     SQLite::Statement statement(sqlite, text);
     for (const TaskId task : tasks) {
       statement.bind(1, key_of(task));
@@ -177,6 +182,10 @@ Recalled Database::recall(TaskId task) {
   });
 }
 
+Precedents Database::precedents(const Research& research) {
+  return translating_errors([&] { return find_precedents(*sqlite_, research); });
+}
+
 void Database::add(std::vector<SaveSpan> spans) { std::ranges::move(spans, std::back_inserter(unsaved_)); }
 
 void Database::save() {
@@ -198,6 +207,7 @@ void Database::write(bool synced, const std::function<void()>& change) {
     sqlite_->exec(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
     SQLite::Transaction transaction(*sqlite_);
     insert_spans(*sqlite_, unsaved_);
+    insert_precedents(*sqlite_, unsaved_);
     change();
     transaction.commit();
   });

@@ -32,6 +32,7 @@ class Database {
   void for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit);
   /// Includes the spans that are still to be written.
   Recalled recall(TaskId task);
+  Precedents precedents(const Research& research);
 
   /// Keeps the spans in memory until `save` or `commit` has written them.
   void add(std::vector<SaveSpan> spans);

@@ -48,6 +48,10 @@ class BoardHost {
   std::function<void(BoardEvent)> handler() { return std::bind_front(&BoardHost::handle, this); }
 
   void on_received(Received received) {
+    if (auto* research = std::get_if<Research>(&received.message); research != nullptr && received.role == Role::user) {
+      return archive_.research(std::move(*research),
+                               [this, to = received.from](const Message& answer) { messenger_.send(to, answer); });
+    }
     if (auto* post = std::get_if<Post>(&received.message)) {
       Posting& posting = post->posting;
       try {

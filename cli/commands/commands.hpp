@@ -17,6 +17,7 @@ Subcommand cancel_command();
 Subcommand check_command();
 Subcommand drain_command();
 Subcommand events_command();
+Subcommand explain_command();
 Subcommand get_command();
 Subcommand init_command();
 Subcommand invite_command();

@@ -2,7 +2,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <set>
 
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
@@ -51,9 +50,7 @@ std::optional<Crew> crew_of(const Arguments& arguments) {
 
 /// No other agent will come to a pool of our own, so a subtask that fits none would wait for ever.
 void require_fit(const Task& task, const std::vector<AgentInfo>& agents) {
-  std::set<RuleId> rules;
-  for (const Subtask& subtask : task.subtasks) rules.insert(subtask.rule);
-  const std::string misfit = describe_misfit(task, {rules.begin(), rules.end()}, agents);
+  const std::string misfit = describe_misfit(task, rules_in_use(task), agents);
   if (misfit.empty()) return;
   throw InputError(fmt::format("{}; this run's agents have {}: raise --cores, or name a pool that fits with --pool",
                                misfit, describe(agents.front().resources)));

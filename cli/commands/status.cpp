@@ -19,8 +19,9 @@ std::string table_of(const Status& status) {
                         {"name", printable(status.summary.name)},
                         {"state", std::string(to_string(status.summary.state))}};
   if (!status.reason.empty()) rows.push_back({"reason", printable(status.reason)});
-  rows.push_back({"subtasks", fmt::format("{} of {} done, {} running, {} failed, {} skipped", progress.done,
-                                          progress.total, progress.running, progress.failed, progress.skipped)});
+  rows.push_back(
+      {"subtasks", fmt::format("{} of {} done ({} reused), {} running, {} failed, {} skipped", progress.done,
+                               progress.total, progress.reused, progress.running, progress.failed, progress.skipped)});
   rows.push_back({"members", progress.members.empty() ? "none" : abridge(progress.members)});
   rows.push_back({"reshuffles", std::to_string(progress.reshuffles)});
   rows.push_back({"elapsed", format_duration(status.summary.elapsed)});

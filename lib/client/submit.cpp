@@ -8,6 +8,7 @@
 #include "lib/base/text.hpp"
 #include "lib/client/cargo.hpp"
 #include "lib/client/temporary_folder.hpp"
+#include "lib/journal/precedent.hpp"
 #include "lib/net/seal.hpp"
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
@@ -18,6 +19,9 @@ namespace artel {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t precedents_searched_min = 500'000;
+constexpr std::size_t precedents_searched_per_subtask = 4;
 
 /// Writes what `produce` gives into a scratch file.
 Cargo spool(TemporaryFolder& scratch, const std::string& name, const std::function<void(const ByteSink&)>& produce) {
@@ -60,6 +64,22 @@ Cargo spool_task(const Task& task, TemporaryFolder& scratch) {
   return spool(scratch, "the task", [&](const ByteSink& sink) { sink(bytes); });
 }
 
+/// A long history of the same commands must not slow every submit, so only its newest part is searched.
+std::vector<Precedent> research(Connection& connection, const Task& task) {
+  Research question;
+  for (const RuleId rule : task.rules.ids()) {
+    if (const auto signature = signature_of(task, rule)) question.rules.push_back(*signature);
+  }
+  const std::size_t enough = precedents_searched_min + (precedents_searched_per_subtask * task.subtasks.size());
+  std::vector<Precedent> found;
+  do {
+    Precedents page = connection.ask<Precedents>(question);
+    std::ranges::move(page.precedents, std::back_inserter(found));
+    question.from = page.next;
+  } while (question.from && found.size() < enough);
+  return select_precedents(task, std::move(found));
+}
+
 TaskId draw_id() {
   std::random_device entropy;
   return TaskId{std::uniform_int_distribution<std::uint64_t>(1)(entropy)};
@@ -76,6 +96,7 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
   std::vector<Blob> files;
   files.reserve(cargo.size());
   for (const Cargo& item : cargo) files.push_back(item.blob);
+  if (!task.forced) task.precedents = research(connection, task);
   cargo.push_back(spool_task(task, scratch));
   upload(connection, cargo);
 

@@ -7,12 +7,6 @@
 namespace artel {
 namespace {
 
-/// One input's share of a fingerprint. Receipts are stored, so this formula is part of the format.
-std::uint64_t share_of(const File& file, const Blob* content) {
-  return content == nullptr ? 0
-                            : hash_in(scramble(content->digest.prefix()) + (content->executable ? 1 : 0), file.path);
-}
-
 /// Null if the graph was grown from another receipt, which had a piece that this one has not.
 const Blob* piece_at(const std::string& path, const Receipt& receipt) {
   const auto piece = std::ranges::lower_bound(receipt.pieces, path, {}, &Piece::path);
@@ -35,7 +29,7 @@ Lineage::Lineage(const Graph& graph, const Holdings& holdings)
     const File& file = graph.task().files[id];
     if (!file.shipped) continue;
     files_[id].content = &*file.shipped;
-    const std::uint64_t share = share_of(file, &*file.shipped);
+    const std::uint64_t share = share_of(id);
     for (const SubtaskId reader : graph.readers(id)) subtasks_[reader].fingerprint += share;
   }
   for (const SubtaskId subtask : graph.subtasks()) {
@@ -78,6 +72,13 @@ bool Lineage::is_ready(SubtaskId subtask) const {
 std::optional<std::uint64_t> Lineage::fingerprint(SubtaskId subtask) const {
   const SubtaskState& state = subtasks_[subtask];
   return state.unmet_edges == 0 ? std::optional(state.fingerprint) : std::nullopt;
+}
+
+/// Receipts are stored, so this formula is part of the format.
+std::uint64_t Lineage::share_of(FileId file) const {
+  const Blob* content = files_[file].content;
+  if (content == nullptr) return 0;
+  return hash_in(scramble(content->digest.prefix()) + (content->executable ? 1 : 0), graph_.task().files[file].path);
 }
 
 void Lineage::settle() {
@@ -150,6 +151,7 @@ void Lineage::pass_through(SubtaskId id) {
 }
 
 void Lineage::set_content(FileId file, const Blob* content) {
+  const std::uint64_t share_before = share_of(file);
   const Blob* const before = std::exchange(files_[file].content, content);
   if (before == content || (before != nullptr && content != nullptr && *before == *content)) return;
   if (content != nullptr) {
@@ -157,8 +159,7 @@ void Lineage::set_content(FileId file, const Blob* content) {
     if (twins.files.empty()) twins.available = holdings_.is_available(content->digest);
     twins.files.push_back(file);
   }
-  const File& declared = graph_.task().files[file];
-  const std::uint64_t difference = share_of(declared, content) - share_of(declared, before);
+  const std::uint64_t difference = share_of(file) - share_before;
   for (const SubtaskId reader : graph_.readers(file)) {
     subtasks_[reader].fingerprint += difference;
     recount(subtasks_[reader].unmet_edges, before == nullptr, content == nullptr);

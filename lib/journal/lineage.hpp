@@ -51,6 +51,8 @@ class Lineage {
 
   /// Null until the file is made.
   const Blob* content(FileId file) const { return files_[file].content; }
+  /// What the file, as it is now, adds to the fingerprint of a subtask that reads it.
+  std::uint64_t share_of(FileId file) const;
   /// By the user, or by a needed subtask.
   bool is_wanted(FileId file) const { return files_[file].wanted_by > 0; }
   /// By a needed subtask.

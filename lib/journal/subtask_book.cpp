@@ -86,7 +86,7 @@ void SubtaskBook::touch_all_of(SeatId owner) {
 /// A precedent is a receipt by nobody, under a claim that any other outbids.
 void SubtaskBook::cite_precedents() {
   for (const SubtaskId subtask : graph->subtasks()) {
-    const std::optional<Filing> filing = filing_of(*graph, subtask);
+    const std::optional<Filing> filing = filing_of(graph->task(), subtask);
     if (!filing) continue;
     for (const Precedent& precedent :
          std::ranges::equal_range(graph->task().precedents, filing->subtask, {}, &Precedent::signature)) {

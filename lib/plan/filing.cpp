@@ -20,17 +20,18 @@ std::optional<std::uint64_t> signature_of(const Task& task, RuleId id) {
   return hash;
 }
 
-std::optional<Filing> filing_of(const Graph& graph, SubtaskId id) {
-  const Subtask& subtask = graph[id];
+std::optional<Filing> filing_of(const Task& task, SubtaskId id) {
+  const Subtask& subtask = task.subtasks[id];
   if (subtask.outputs.empty()) return std::nullopt;
-  const std::optional<std::uint64_t> rule = signature_of(graph.task(), subtask.rule);
+  const std::optional<std::uint64_t> rule = signature_of(task, subtask.rule);
   if (!rule) return std::nullopt;
   std::uint64_t hash = *rule;
   for (std::size_t index = 0; index < subtask.values.size(); ++index) {
-    hash = hash_in(hash_in(hash, graph.task().rule_of(id).loop[index]), subtask.values[index]);
+    hash = hash_in(hash_in(hash, task.rule_of(id).loop[index]), subtask.values[index]);
   }
-  for (const FileId output : graph.declared_outputs(id)) {
-    const File& file = graph.task().files[output];
+  for (const FileId output : subtask.outputs) {
+    const File& file = task.files[output];
+    if (file.kind == FileKind::piece) break;
     hash = hash_in(hash + 1 + index_of(file.kind), file.path);
   }
   return Filing{*rule, hash};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace artel {
 
@@ -10,6 +11,12 @@ std::string name_of(const Task& task, SubtaskId subtask) {
   const std::string& rule = task.rule_of(subtask).name;
   const std::vector<std::string>& values = task.subtasks[subtask].values;
   return values.empty() ? rule : fmt::format("{}[{}]", rule, fmt::join(values, ","));
+}
+
+std::vector<RuleId> rules_in_use(const Task& task) {
+  std::set<RuleId> rules;
+  for (const Subtask& subtask : task.subtasks) rules.insert(subtask.rule);
+  return {rules.begin(), rules.end()};
 }
 
 bool satisfies(const Resources& offer, const Resources& needs) {

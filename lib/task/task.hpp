@@ -103,9 +103,10 @@ struct Precedent {
   std::vector<Blob> wrote;
   std::vector<Piece> pieces;
   Duration duration{};
-  std::vector<Digest> parked;  // Those of its files that the board has.
+  std::vector<Digest> parked;        // Those of its files that the board has.
+  std::vector<std::uint16_t> marks;  // One for each input, if it had few: enough to tell a user which has changed.
 
-  ARTEL_POSITIONS(signature, read, wrote, pieces, duration, parked)
+  ARTEL_POSITIONS(signature, read, wrote, pieces, duration, parked, marks)
 };
 
 /// A task with every loop and glob expanded: what is posted.
@@ -121,12 +122,13 @@ struct Task {
   Table<FileId, File> files;
   std::vector<FileId> results;  // Each once.
   bool fail_fast = false;
+  bool forced = false;  // Its user wanted nothing reused.
   /// All that it takes to expand the task again, once listed directories are made. Empty if it has none.
   std::string recipe;
   std::vector<Precedent> precedents;  // By signature.
 
   const Rule& rule_of(SubtaskId subtask) const { return rules[subtasks[subtask].rule]; }
-  ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, recipe,
+  ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, forced, recipe,
                precedents)
 };
 
@@ -135,6 +137,9 @@ using Contents = std::map<std::string, std::vector<std::string>>;
 
 /// `init`, or `step[3,7]`.
 std::string name_of(const Task& task, SubtaskId subtask);
+
+/// Those whose loops are not empty.
+std::vector<RuleId> rules_in_use(const Task& task);
 
 bool satisfies(const Resources& offer, const Resources& needs);
 

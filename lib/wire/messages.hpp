@@ -347,9 +347,24 @@ struct Transcript {
   ARTEL_FIELDS(instance, revision, post, page)
 };
 
+/// Asks for the earlier runs of rules with these signatures. Answered by Precedents.
+struct Research {
+  std::vector<std::uint64_t> rules;
+  std::optional<std::int64_t> from;  // The `next` of the page before.
+
+  ARTEL_FIELDS(rules, from)
+};
+
+struct Precedents {
+  std::vector<Precedent> precedents;  // Newest first.
+  std::optional<std::int64_t> next;   // None on the last page.
+
+  ARTEL_FIELDS(precedents, next)
+};
+
 /// A kind's position is its number on the wire: only ever append.
 using Message = std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices,
                              Admission, Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain,
-                             Inquiry, Inventory, Transcribe, Transcript>;
+                             Inquiry, Inventory, Transcribe, Transcript, Research, Precedents>;
 
 }  // namespace artel

@@ -42,13 +42,21 @@ def test_video_has_every_frame_and_is_the_same_each_time():
     assert artel_json("run", *task, "--agents", 3)["subtasks"]["done"] == 4 + 3
     count = "ffprobe -v error -count_frames -show_entries stream=codec_name,nb_read_frames -of csv results/video.mp4"
     assert subprocess.check_output(count.split(), text=True).strip() == "stream,h264,30"
+    assert artel_json("run", *task)["subtasks"]["reused"] == 4 + 3
     artel("run", *task, "--force", "-o", "again")
     assert Path("again/video.mp4").read_bytes() == Path("results/video.mp4").read_bytes()
 
 
-def test_align_finds_the_mutation_of_each_row():
+def test_align_finds_each_mutation_and_redoes_only_an_edited_sample():
     shutil.copytree(EXAMPLES / "align", ".", dirs_exist_ok=True)
     sheet = Path("samples.csv")
-    sheet.write_text(sheet.read_text() + "damson,1800,777\n")
-    assert artel_json("run", "task.yaml", "--agents", 3)["subtasks"]["done"] == 3 + 3 * 4
-    assert Path("results/report.tsv").read_text().split()[3:] == re.split(r"[,\n]", sheet.read_text().strip())[3:]
+
+    def run():
+        subtasks = artel_json("run", "task.yaml", "--agents", 3)["subtasks"]
+        assert Path("results/report.tsv").read_text().split()[3:] == re.split(r"[,\n]", sheet.read_text().strip())[3:]
+        return subtasks["total"] - subtasks["reused"]
+
+    assert run() == 3 + 3 * 3
+    assert run() == 0
+    sheet.write_text(sheet.read_text().replace("9400", "777"))
+    assert run() == 3 + 1

@@ -83,6 +83,8 @@ std::vector<Message> samples() {
       Conclude{.ending = {.manifest = {{}}}},
       Page{.ending = Ending{}},
       Inquiry{},
+      Research{{1}, 2},
+      Precedents{{{.wrote = {{}}, .pieces = {{}}}}},
       Transcribe{.cursors = {{}}},
       Inventory{.mentions = {{.ended_for = 1s}}},
       Transcript{.post = Post{}},

@@ -1,0 +1,52 @@
+#include <fmt/core.h>
+
+#include "cli/client.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/explanation.hpp"
+#include "cli/json.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "cli/phrases.hpp"
+#include "lib/base/text.hpp"
+#include "lib/client/requests.hpp"
+
+namespace artel::cli {
+namespace {
+
+Row row_of(const Finding& finding) {
+  const std::string more = finding.alike > 0 ? fmt::format(" (and {} more)", finding.alike) : "";
+  return {printable(finding.subtask) + more, std::string(label_of(finding.question)), printable(finding.answer)};
+}
+
+ExitCode explain(const Arguments& arguments) {
+  Client client(arguments);
+  Follower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
+  const Explainer explainer(follower, list_agents(client.connection()));
+  const std::optional<std::string> subtask = arguments.text("SUBTASK");
+  const std::vector<Finding> findings = subtask ? explainer.of(*subtask) : explainer.of_task();
+  const Status status = follower.status();
+  if (arguments.has("--json")) {
+    print_line(findings_json(status.summary, findings));
+    return ExitCode::success;
+  }
+  if (!subtask)
+    print_line(follower.ending() ? describe_ending(status)
+                                 : fmt::format("{} is {}: {}", printable(status.summary.name),
+                                               to_string(status.summary.state), describe_progress(status)));
+  std::vector<Row> rows;
+  std::ranges::transform(findings, std::back_inserter(rows), row_of);
+  print(tabulate(rows));
+  return ExitCode::success;
+}
+
+}  // namespace
+
+Subcommand explain_command() {
+  return {"explain",
+          "Say why a task or subtask waits, ran again or was not reused",
+          "artel explain last 'align[liver]'",
+          {id_option(), {.name = "SUBTASK", .help = "One subtask, or the name of a whole loop"}, json_option()},
+          explain};
+}
+
+}  // namespace artel::cli

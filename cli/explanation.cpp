@@ -1,0 +1,202 @@
+#include "cli/explanation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "cli/phrases.hpp"
+#include "lib/base/text.hpp"
+#include "lib/journal/precedent.hpp"
+
+namespace artel::cli {
+namespace {
+
+constexpr std::array questions_asked{Question::waits, Question::ran_again, Question::not_reused};
+
+/// The commands and placeholders that a subtask waits on directly, junctions aside.
+std::set<SubtaskId> parents_of(const Graph& graph, SubtaskId subtask) {
+  std::set<SubtaskId> parents;
+  graph.for_each_parent(subtask, [&](SubtaskId parent) {
+    if (!graph.is_junction(parent)) return void(parents.insert(parent));
+    graph.for_each_parent(parent, [&](SubtaskId behind) { parents.insert(behind); });
+  });
+  return parents;
+}
+
+SubtaskId failed_ancestor(const View& view, SubtaskId subtask) {
+  const auto is_spoiled = [&lineage = view.lineage()](SubtaskId parent) {
+    return lineage.is_doomed(parent) || (lineage.standing(parent) && lineage.standing(parent)->failure);
+  };
+  while (view.lineage().is_doomed(subtask)) {
+    const std::set<SubtaskId> parents = parents_of(view.graph(), subtask);
+    subtask = *std::ranges::find_if(parents, is_spoiled);
+  }
+  return subtask;
+}
+
+}  // namespace
+
+std::string_view label_of(Question question) {
+  return std::array{"state", "waits", "ran-again", "not-reused"}[index_of(question)];
+}
+
+Explainer::Explainer(Follower& follower, std::vector<AgentInfo> agents)
+    : view_(follower.view()), agents_(std::move(agents)) {
+  while (!follower.is_caught_up()) {
+    for (const TaskEvent& event : follower.read()) take_in(event);
+  }
+  ended_ = follower.ending().has_value();
+}
+
+void Explainer::take_in(const TaskEvent& event) {
+  if (event.subtask.empty()) return;
+  History& history = histories_[event.subtask];
+  if (event.event == "started") {
+    if (history.cause.empty() && !history.runner.empty())
+      history.cause = fmt::format("{} was lost or left while running it", history.runner);
+    if (!history.cause.empty())
+      history.repeats.push_back(fmt::format("on {}, because {}", event.agent, std::exchange(history.cause, "")));
+    history.runner = event.agent;
+  } else if (event.event == "reshuffled") {
+    history.cause = fmt::format("it was late on {}", history.runner);
+  } else if (event.event == "finished") {
+    history.cause = fmt::format("what it had made on {}, or an input of that, was lost", event.agent);
+  } else if (event.event == "retrying") {
+    history.cause = fmt::format("it failed on {} ({})", event.agent, event.reason);
+  } else if (event.event == "stopped") {
+    history.cause = fmt::format("it was stopped on {} ({})", event.agent, event.reason);
+  }
+}
+
+std::vector<Finding> Explainer::of_task() const {
+  return of_rules([](RuleId) { return true; });
+}
+
+std::vector<Finding> Explainer::of(const std::string& wanted) const {
+  for (const SubtaskId subtask : view_.graph().subtasks()) {
+    if (!view_.graph().is_command(subtask) || name(subtask) != wanted) continue;
+    std::vector<Finding> findings{{wanted, Question::state, state_of(subtask)}};
+    for (const Question question : questions_asked) {
+      if (raises(question, subtask)) findings.push_back({wanted, question, answer(question, subtask)});
+    }
+    return findings;
+  }
+  const auto& rules = view_.task().rules;
+  if (std::ranges::count(rules, wanted, &Rule::name) == 0) {
+    throw InputError(fmt::format("the task has no subtask '{}'; name one like '{}'", printable(wanted),
+                                 printable(rules.front().name)));
+  }
+  return of_rules([&](RuleId rule) { return rules[rule].name == wanted; });
+}
+
+std::vector<Finding> Explainer::of_rules(const std::function<bool(RuleId)>& is_asked_about) const {
+  std::map<std::pair<RuleId, Question>, Finding> firsts;
+  for (const SubtaskId subtask : view_.graph().subtasks()) {
+    const RuleId rule = view_.graph()[subtask].rule;
+    if (view_.graph().is_junction(subtask) || !is_asked_about(rule)) continue;
+    for (const Question question : questions_asked) {
+      if (!raises(question, subtask)) continue;
+      const auto [first, is_new] = firsts.try_emplace({rule, question});
+      if (is_new) first->second = {name(subtask), question, answer(question, subtask)};
+      if (!is_new) ++first->second.alike;
+    }
+  }
+  std::vector<Finding> findings;
+  findings.reserve(firsts.size());
+  for (auto& [key, finding] : firsts) findings.push_back(std::move(finding));
+  return findings;
+}
+
+bool Explainer::raises(Question question, SubtaskId subtask) const {
+  const Lineage& lineage = view_.lineage();
+  if (question == Question::waits) {
+    if (lineage.is_doomed(subtask)) return true;
+    const bool is_due = lineage.is_needed(subtask) || !view_.graph().is_command(subtask);
+    return !ended_ && is_due && view_.runs_on(Liveness::alive, subtask).empty();
+  }
+  const auto history = histories_.find(name(subtask));
+  if (history == histories_.end() || history->second.runner.empty()) return false;
+  return question == Question::not_reused || !history->second.repeats.empty();
+}
+
+std::string Explainer::answer(Question question, SubtaskId subtask) const {
+  if (question == Question::waits) return why_waiting(subtask);
+  if (question == Question::not_reused) return why_not_reused(subtask);
+  return fmt::format("{}", fmt::join(histories_.at(name(subtask)).repeats, "; then "));
+}
+
+std::string Explainer::state_of(SubtaskId subtask) const {
+  const SignedReceipt standing = view_.lineage().standing(subtask);
+  if (view_.lineage().is_doomed(subtask)) return "skipped";
+  if (view_.lineage().is_needed(subtask)) {
+    const std::vector<OpenRun> runs = view_.runs_on(Liveness::alive, subtask);
+    if (ended_) return "unfinished when the task ended";
+    return runs.empty() ? "waiting" : fmt::format("running on {}", view_.roster()[runs.front().seat].agent);
+  }
+  if (standing.is_precedent()) return "reused from an earlier run with the same command, variables and inputs";
+  const std::string& agent = view_.roster()[standing.author].agent;
+  if (standing->failure) return fmt::format("failed on {}: {}", agent, standing->failure->reason);
+  return fmt::format("done on {} in {}", agent, format_duration(standing->duration));
+}
+
+std::string Explainer::why_waiting(SubtaskId subtask) const {
+  const Lineage& lineage = view_.lineage();
+  if (lineage.is_doomed(subtask))
+    return fmt::format("it will not run, since {} failed", name(failed_ancestor(view_, subtask)));
+  std::vector<std::string> awaited;
+  for (const SubtaskId parent : parents_of(view_.graph(), subtask)) {
+    if (!view_.graph().is_command(parent)) awaited.push_back(name(parent) + " to be expanded");
+    if (lineage.is_needed(parent))
+      awaited.push_back(name(parent) + (lineage.standing(parent) ? " to make its lost files again" : ""));
+  }
+  if (!awaited.empty() && !lineage.is_ready(subtask)) return "for " + abridge(awaited);
+  return view_.graph().is_command(subtask) ? why_ready_but_waiting(subtask) : "for its loop to be expanded";
+}
+
+std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
+  const Resources& needs = view_.graph().needs(subtask);
+  if (std::ranges::none_of(agents_, [&](const AgentInfo& agent) { return satisfies(agent.resources, needs); })) {
+    return fmt::format("for an agent with {}; the pool has none", describe(needs));
+  }
+  const SeatId seat = view_.claims()[subtask].owner;
+  if (!view_.aptitudes().fits(seat, subtask)) {
+    const std::span<const Inability> tried = view_.aptitudes().inabilities(subtask);
+    if (tried.empty()) return "for an agent to come free of other tasks, and join";
+    return fmt::format("for an agent that can start it; on {} it ended with {}",
+                       view_.roster()[tried.back().seat].agent, tried.back().failure->reason);
+  }
+  const Member& owner = view_.roster()[seat];
+  if (view_.workload(seat).busy_cores + needs.cores > owner.offer.resources.cores)
+    return fmt::format("for its turn on {}, whose cores are busy", owner.agent);
+  if (view_.lineage().standing(subtask).is_precedent())
+    return "for an agent that still has what it made in an earlier run";
+  for (const FileId input : view_.graph().all_inputs(subtask)) {
+    if (view_.holdings().holds(seat, view_.lineage().content(input)->digest)) continue;
+    return fmt::format("for {} to reach {}", view_.task().files[input].path, owner.agent);
+  }
+  return fmt::format("for memory or a GPU to come free on {}", owner.agent);
+}
+
+std::string Explainer::why_not_reused(SubtaskId subtask) const {
+  const Task& task = view_.task();
+  if (view_.posted_graph()->task().forced) return "the task was posted with --force";
+  if (!task.rule_of(subtask).cache) return "it has `cache: false`";
+  const std::optional<Filing> filing = filing_of(task, subtask);
+  if (!filing) return "it has no outputs";
+  const std::span<const Precedent> precedents =
+      std::ranges::equal_range(task.precedents, filing->subtask, {}, &Precedent::signature);
+  if (precedents.empty()) return "no earlier run had the same command, variables and outputs";
+  if (std::ranges::count(precedents, view_.lineage().fingerprint(subtask), &Precedent::read) > 0) {
+    return "no agent still had the files of its earlier run";
+  }
+  std::vector<std::string> changed;
+  for (const FileId input : changed_inputs(view_.graph(), view_.lineage(), subtask, precedents))
+    changed.push_back(task.files[input].path);
+  return changed.empty() ? "its inputs have changed" : fmt::format("{} changed", abridge(changed));
+}
+
+std::string Explainer::name(SubtaskId subtask) const { return name_of(view_.task(), subtask); }
+
+}  // namespace artel::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lib/client/follower.hpp"
+
+namespace artel::cli {
+
+enum class Question : std::uint8_t { state, waits, ran_again, not_reused };
+
+/// `state`, `waits`, `ran-again` or `not-reused`.
+std::string_view label_of(Question question);
+
+struct Finding {
+  std::string subtask;
+  Question question = Question::state;
+  std::string answer;
+  std::size_t alike = 0;  // How many more of its rule's subtasks raise the same question.
+};
+
+/// Says why subtasks wait, ran again or were not reused.
+class Explainer {
+ public:
+  /// Reads all that the board has of the task.
+  Explainer(Follower& follower, std::vector<AgentInfo> agents);
+
+  /// For each rule, the first subtask that raises each question.
+  std::vector<Finding> of_task() const;
+  /// All about one subtask, or as `of_task` for one rule. Throws InputError if the task has no such name.
+  std::vector<Finding> of(const std::string& name) const;
+
+ private:
+  /// How a subtask's runs have gone, so far as it bears on why there is another.
+  struct History {
+    std::string runner;  // Of the run that has not ended.
+    std::string cause;   // Of the next run, should there be one.
+    std::vector<std::string> repeats;
+  };
+
+  void take_in(const TaskEvent& event);
+  std::vector<Finding> of_rules(const std::function<bool(RuleId)>& is_asked_about) const;
+  bool raises(Question question, SubtaskId subtask) const;
+  std::string answer(Question question, SubtaskId subtask) const;
+  std::string state_of(SubtaskId subtask) const;
+  std::string why_waiting(SubtaskId subtask) const;
+  std::string why_ready_but_waiting(SubtaskId subtask) const;
+  std::string why_not_reused(SubtaskId subtask) const;
+  std::string name(SubtaskId subtask) const;
+
+  const View& view_;
+  std::vector<AgentInfo> agents_;
+  bool ended_ = false;
+  std::map<std::string, History> histories_;
+};
+
+}  // namespace artel::cli
