@@ -8,6 +8,11 @@ constexpr std::size_t leads_in_hand_max = 8;
 
 }  // namespace
 
+void Sibling::on_heard() {
+  silent_beats_ = 0;
+  closed_ = false;
+}
+
 bool Sibling::on_beat() {
   ++beat_;
   std::erase_if(in_hand_since_, [this](const auto& lead) {
@@ -19,8 +24,6 @@ bool Sibling::on_beat() {
 }
 
 bool Sibling::on_inventory(const Inventory& inventory) {
-  silent_beats_ = 0;
-  closed_ = false;
   if (inventory.instance != instance_) {
     if (inventory.since != 0) return false;
     const bool compared = compared_;

@@ -13,6 +13,7 @@ class Sibling {
  public:
   explicit Sibling(std::uint32_t patience) : patience_(patience) {}
 
+  void on_heard();
   void on_closed() { closed_ = true; }
   /// True after each `patience` beats of silence.
   bool on_beat();

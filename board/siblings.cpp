@@ -12,6 +12,7 @@ constexpr std::size_t mentions_per_inventory_max = 10'000;
 
 void Board::serve_sibling(Received& received) {
   const Address& from = received.from;
+  if (const auto sibling = siblings_.find(from); sibling != siblings_.end()) sibling->second.on_heard();
   std::visit(Overloaded{
                  [&](Inquiry& inquiry) { on_inquiry(from, inquiry); },
                  [&](Inventory& inventory) { on_inventory(from, inventory); },

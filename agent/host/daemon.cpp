@@ -73,7 +73,6 @@ class Daemon {
  public:
   Daemon(const AgentOptions& options, const Pool& pool)
       : options_(options),
-        board_(pool.boards.front()),
         gpus_(visible_gpus(std::getenv(gpus_variable), options.machine_root / "dev")),
         config_(measure_node(options, gpus_.size())),
         lock_(options.dir),
@@ -157,7 +156,6 @@ class Daemon {
 
   const TimePoint started_ = Loop::now();
   const AgentOptions& options_;
-  Address board_;
   std::vector<std::string> gpus_;
   AgentConfig config_;
   StoreLock lock_;

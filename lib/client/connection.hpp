@@ -87,7 +87,6 @@ class Connection {
   Loop& loop() { return loop_; }
   Messenger& messenger() { return messenger_; }
   BoardNumber board_number() const { return present_; }
-  const Address& board() const { return address_of(present_); }
   const Address& address_of(BoardNumber board) const { return messenger_.pool().boards[board]; }
   std::vector<Address> absent_boards() const;
   /// One that has answered is now absent.
