@@ -77,7 +77,10 @@ void Agent::on(Received& received) {
                  [&](Lacking& lacking) {
                    if (Seat* seat = addressee(lacking.task, lacking.to, from)) seat->on_lacking(lacking);
                  },
-                 [&](Ended& ended) { on_ended(ended.task); },
+                 [&](Ended& ended) {
+                   // Another agent may have had it from a board that is lost, and the rest still await an ending.
+                   if (from_board || !node_.boards.is_answering(node_.boards.speaker_for(0))) on_ended(ended.task);
+                 },
                  [&](Notices& notices) {
                    if (!from_board) return;
                    node_.pool_size = notices.agents;

@@ -108,6 +108,19 @@ TEST_CASE("results on a board that a newcomer cannot reach are fetched by its ow
   CHECK(story.runs() == 7);
 }
 
+TEST_CASE("an ending that is lost with its board is made again, though the agents remember it") {
+  Story story(3, {}, 2);
+  story.submit(bag(9, {}));
+  story.run_for(1500ms);
+  part(story, story.board, story.boards[1]);
+  wait_for_ending(story, story.board);
+  story.run_for(10ms);
+  story.board.destroy();
+  story.heal();
+  wait_for_ending(story, story.boards[1]);
+  story.finish();
+}
+
 TEST_CASE("a board whose copy of the graph goes bad takes its sibling's") {
   Story story(0, {}, 2);
   story.submit(bag(2, {}));
