@@ -89,6 +89,7 @@ Dossier* Board::open_dossier_for(TaskId task, const Address& member) {
 void Board::on_sync(const Address& from, const Sync& sync) {
   Dossier* dossier = open_dossier_for(sync.task, from);
   if (dossier == nullptr) return;
+  if (sync.brief) return send(from, Sync{.task = sync.task, .from = board_seat, .to = sync.from, .brief = true});
   absorb(*dossier, sync.spans);
   if (sync.ping || sync.rewind || !dossier->journals.covers(sync.cursors))
     send_journals(from, *dossier, sync.from, sync.cursors);

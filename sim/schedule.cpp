@@ -18,7 +18,7 @@ void build_pool(Cluster& cluster) {
 
   // Over nine members, news travels along a tree.
   const bool uneven = random.chance(0.5);
-  for (std::uint64_t count = random.chance(0.03) ? random.between(10, 14) : random.between(1, 6); count > 0; --count) {
+  for (std::uint64_t count = random.chance(0.05) ? random.between(10, 16) : random.between(1, 6); count > 0; --count) {
     Resources resources{.memory = 8};
     if (uneven) resources.cores = static_cast<std::uint32_t>(random.between(1, 4));
     if (uneven && random.chance(0.3)) resources.gpus = 1;

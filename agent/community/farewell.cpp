@@ -5,7 +5,7 @@
 namespace artel {
 
 void Farewell::on_sync(const Sync& sync) {
-  if (!entries_at_withdrawal_) return;
+  if (!entries_at_withdrawal_ || sync.brief) return;
   const auto ours = std::ranges::find(sync.cursors, replica_.me, &Cursor::seat);
   const bool has_heard = ours != sync.cursors.end() && ours->count >= *entries_at_withdrawal_;
   if (has_heard && replica_.journals.covers(sync.cursors)) informed_.insert(sync.from);

@@ -10,12 +10,19 @@ namespace artel {
 
 /// Keeps the journals of a community alike. News goes at once to those who wait on it, and in batches along a tree
 /// to the rest. Every Sync carries its sender's cursors, so whatever is lost shows at the next one, and is asked for.
+///
+/// In a large community only neighbours in the tree tell each other everything. The rest speak briefly, each of itself,
+/// or every entry would reach every member many times over.
 class Gossip {
  public:
   explicit Gossip(Replica& replica) : replica_(replica) {}
 
   void receive(const Sync& sync, const Address& from);
+  /// Exchanges all that either side lacks.
   void ping(SeatId seat);
+  /// Asks for a sign of life.
+  void probe(SeatId seat);
+  void on_beat();
   /// Drops what it knew of the board before.
   void on_board_changed();
   /// Sends what is due.
@@ -36,12 +43,19 @@ class Gossip {
   };
 
   Peer& peer(SeatId seat);
+  void receive_brief(const Sync& sync, const Address& from, bool gap);
   Sync compose(SeatId to);
+  Sync compose_brief(SeatId to, std::optional<std::uint32_t> first = std::nullopt);
+  /// Null if no batch has yet had time to reach everybody.
+  const Snapshot* common_knowledge();
+  bool is_large() const;
+  Duration batch_interval() const;
   void send_batch();
   std::vector<SeatId> tree_neighbours() const;
 
   Replica& replica_;
   std::map<SeatId, Peer> peers_;
+  Cursors briefed_;  // For each seat, how many of our entries it has or has been sent.
   Cursors batched_;
   std::deque<Snapshot> batches_;  // The oldest is the latest that has had time to reach everybody.
   std::optional<TimePoint> batch_due_;

@@ -106,8 +106,8 @@ void Seat::on_beat() {
   if (out_of_patience) return close();
   if (unanswered_pings_ >= timing.patience / 2) change_board();
   ++unanswered_pings_;
-  gossip_.ping(board_seat);
-  if (phase_ != Phase::member) return;
+  if (phase_ != Phase::member) return gossip_.ping(board_seat);
+  gossip_.on_beat();
 
   // Cores are given back on the word that others have theirs, so first hear that those are alive.
   if (watch_.all_have_answered() && agenda_.items().empty()) {

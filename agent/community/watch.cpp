@@ -10,6 +10,7 @@ namespace artel {
 namespace {
 
 constexpr std::size_t ring_watchers = 3;
+constexpr std::size_t alarmed_ring_watchers = 12;
 constexpr std::size_t witnesses_asked = 2;
 /// Witnesses are asked for this many beats before the verdict: one to ping the suspect, and one to report.
 constexpr std::uint32_t hearing_beats = 2;
@@ -24,18 +25,18 @@ void Watch::on_beat(std::span<const SeatId> awaited) {
   const std::uint32_t patience = replica_.node.config.timing.patience;
   std::erase_if(silences_, [&roster](const auto& silence) { return !roster.is_live(silence.first); });
 
-  // Machines often fail together, so one long silence is a reason to look at everybody.
+  // Machines often fail together, so one long silence is a reason to look further.
   const bool alarmed = std::ranges::any_of(silences_, [](const auto& silence) { return silence.second.pings == 2; });
   const std::span<const Member* const> live = roster.live();
   const std::size_t rank = roster.rank_of(replica_.me);
-  for (std::size_t step = 1; step < live.size() && (alarmed || step <= ring_watchers); ++step) {
+  for (std::size_t step = 1; step < live.size() && step <= (alarmed ? alarmed_ring_watchers : ring_watchers); ++step) {
     silences_[live[(rank + step) % live.size()]->seat];
   }
   for (const SeatId seat : awaited) silences_[seat];
 
   has_pinged_ = true;
   for (auto& [seat, silence] : silences_) {
-    gossip_.ping(seat);
+    std::ranges::find(awaited, seat) != awaited.end() ? gossip_.ping(seat) : gossip_.probe(seat);
     if (++silence.pings + hearing_beats >= patience) ask_witnesses(seat);
     judge(seat, silence);
   }
@@ -60,7 +61,7 @@ void Watch::on_suspect(const Suspect& question, const Address& from) {
   const auto heard_at = heard_at_.find(question.suspect);
   const bool heard = heard_at != heard_at_.end() && replica_.node.beat - heard_at->second <= hearing_beats;
   replica_.node.send(from, Testimony{replica_.task, replica_.me, question.from, question.suspect, heard});
-  if (replica_.view.roster().is_live(question.suspect)) gossip_.ping(question.suspect);
+  if (replica_.view.roster().is_live(question.suspect)) gossip_.probe(question.suspect);
 }
 
 void Watch::on_testimony(const Testimony& testimony) {

@@ -93,4 +93,12 @@ std::vector<Span> Journals::take_news(Cursors& reader) const {
   return spans;
 }
 
+Span Journals::take_news(SeatId seat, std::uint32_t& next) const {
+  Span span{.seat = seat, .first = next};
+  for (std::size_t bytes = 0; bytes < news_bytes_max && next < count(seat); ++next) {
+    bytes += rough_size(span.entries.emplace_back(journals_.at(seat)[next]));
+  }
+  return span;
+}
+
 }  // namespace artel

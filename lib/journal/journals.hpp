@@ -38,6 +38,8 @@ class Journals {
 
   /// What the reader lacks, as much as fits one message, oldest first. Advances `reader` past it.
   std::vector<Span> take_news(Cursors& reader) const;
+  /// The same, of one journal.
+  Span take_news(SeatId seat, std::uint32_t& next) const;
 
  private:
   std::map<SeatId, std::deque<Entry>> journals_;

@@ -72,8 +72,11 @@ struct Sync {
   bool more = false;            // Entries were left out for size.
   bool ping = false;            // Asks for a Sync back.
   bool rewind = false;          // The sender lacks entries that the receiver took it to have.
+  /// In a large community, between seats that are no neighbours in its tree: `spans` is of the sender's journal only,
+  /// and `cursors` of the receiver's.
+  bool brief = false;
 
-  ARTEL_FIELDS(task, from, to, spans, parcels, cursors, more, ping, rewind)
+  ARTEL_FIELDS(task, from, to, spans, parcels, cursors, more, ping, rewind, brief)
 };
 
 /// "I have a free core: can you spare a subtask?"

@@ -65,4 +65,22 @@ TEST_CASE("forty members share a coupled task") {
   CHECK(story.finish().elapsed < 11s);
 }
 
+TEST_CASE("in a large community, an entry reaches each member about once") {
+  constexpr std::size_t members = 60;
+  Story story(members);
+  std::size_t carried = 0;
+  story.world.network.filter = [&](const Machine& /*from*/, const Machine& /*to*/, const Message& message) {
+    if (const auto* sync = std::get_if<Sync>(&message)) {
+      for (const Span& span : sync->spans) carried += span.entries.size();
+    }
+    return true;
+  };
+  story.submit(strips(members, 6, true, {.work = 2s}));
+
+  CHECK(story.finish().elapsed < 14s);
+  std::size_t written = 0;
+  for (const Span& span : story.board.journals(story.task)) written += span.entries.size();
+  CHECK(carried < 2 * members * written);
+}
+
 }  // namespace artel::sim
