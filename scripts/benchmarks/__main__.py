@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from . import crowd, faults, overhead, transfer
+from . import crowd, faults, overhead, scale, transfer
 from .figures import Figure, Sample, tabulate
 
 # Each with its usual number of repeats.
@@ -17,6 +17,7 @@ SECTIONS: dict[str, tuple[Callable[[], Sample], int]] = {
     "board": (faults.board, 3),
     "saturation": (faults.saturation, 1),
     "crowd": (crowd.crowd, 1),
+    "scale": (scale.scale, 1),
 }
 
 
@@ -27,6 +28,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--repeats", type=int, metavar="N", help="of each section (default: 1 to 5, by its length)")
     parser.add_argument("--crowd", type=int, default=crowd.AGENTS, metavar="N", help="agents (default: %(default)s)")
+    parser.add_argument("--scale", type=int, default=scale.SUBTASKS, metavar="N", help="subtasks (default: %(default)s)")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section is called {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
@@ -34,8 +36,11 @@ def main() -> None:
         parser.error("--repeats must be at least 1")
     if arguments.crowd < crowd.AGENTS_MIN:
         parser.error(f"--crowd must be at least {crowd.AGENTS_MIN}")
+    if arguments.scale < 20 * scale.STRIPS:
+        parser.error(f"--scale must be at least {20 * scale.STRIPS}")
     measures = {name: measure for name, (measure, _) in SECTIONS.items()}
     measures["crowd"] = partial(crowd.crowd, arguments.crowd)
+    measures["scale"] = partial(scale.scale, arguments.scale)
 
     repeats = {name: arguments.repeats or SECTIONS[name][1] for name in arguments.sections or SECTIONS}
     samples: dict[Figure, list[float]] = defaultdict(list)

@@ -24,6 +24,11 @@ def wait_until(condition: Callable[[], object]) -> None:
         time.sleep(0.02)
 
 
+def peak_bytes(pid: int) -> int:
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status["VmHWM"].split()[0]) * 1024
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -60,18 +65,21 @@ class Pool:
 
     def run(self, task: Task) -> float:
         """The seconds from starting the client to having the results."""
-        file = self._write(task)
+        file = self.write(task)
         start = time.perf_counter()
         self.artel("run", file)
         return time.perf_counter() - start
 
     def submit(self, task: Task) -> None:
-        self.artel("submit", self._write(task))
+        self.artel("submit", self.write(task))
 
     def events(self) -> list[dict[str, Any]]:
         return [json.loads(line) for line in self.artel("events", "last", "--json").splitlines()]
 
-    def _write(self, task: Task) -> str:
+    def peak_bytes(self, daemon: str) -> int:
+        return peak_bytes(self.daemons[daemon].pid)
+
+    def write(self, task: Task) -> str:
         (self.folder / "task.json").write_text(json.dumps(task))
         return "task.json"
 
