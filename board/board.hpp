@@ -26,6 +26,7 @@ class Board {
   Board& operator=(const Board&) = delete;
 
   BoardEffects handle(BoardEvent event, TimePoint now);
+  bool has_forgotten(TaskId task) const { return catalogue_.is_forgotten(task); }
 
  private:
   void on(Opened& opened);

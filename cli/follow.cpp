@@ -46,7 +46,7 @@ class Narrator {
 
 }  // namespace
 
-void follow(Connection& connection, Follower& follower) {
+void follow(Connection& connection, Follower& follower, LogReader* logs) {
   connection.ride_out_outages(true);
   Narrator narrator;
   ProgressDisplay display;
@@ -59,7 +59,9 @@ void follow(Connection& connection, Follower& follower) {
       if (std::exchange(told_lack, lack) != lack && !lack.empty()) note("waiting: " + lack);
       quiet_since = Loop::now();
     }
-    for (const TaskEvent& event : follower.read()) {
+    const std::vector<TaskEvent> events = follower.read();
+    if (logs != nullptr) logs->read(follower.ending().has_value());
+    for (const TaskEvent& event : events) {
       narrator.tell(event);
       quiet_since = Loop::now();
     }

@@ -4,11 +4,13 @@
 
 #include "cli/subcommand.hpp"
 #include "lib/client/follower.hpp"
+#include "lib/client/log_reader.hpp"
 
 namespace artel::cli {
 
-/// Follows a task to its end on stderr: its progress, losses, reshuffles and failures, and why it waits.
-void follow(Connection& connection, Follower& follower);
+/// Follows a task to its end on stderr: its progress, losses, reshuffles and failures, and why it waits. With
+/// `logs`, it also shows what the commands print.
+void follow(Connection& connection, Follower& follower, LogReader* logs = nullptr);
 
 /// Tells of the failures that have been read so far.
 void note_failures(const Follower& follower);

@@ -103,6 +103,15 @@ std::string event_json(const TaskEvent& event) {
                {"stderr", event.failure ? Json(event.failure->stderr_tail) : Json()}});
 }
 
+std::string log_json(const Passage& passage, std::string_view text, std::uint64_t cut) {
+  return dump({{"subtask", passage.subtask},
+               {"agent", passage.agent},
+               {"attempt", passage.attempt},
+               {"stream", to_string(passage.log.outlet)},
+               {"text", text},
+               {"cut", cut}});
+}
+
 std::string summary_json(const Summary& summary) { return dump(to_json(summary)); }
 
 std::string listing_json(const std::vector<Summary>& tasks) { return dump(array_of(tasks)); }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/explanation.hpp"
+#include "lib/client/log_reader.hpp"
 
 // What `--json` prints, each on one line. Scripts rely on these shapes: add fields, and never rename or drop one.
 namespace artel::cli {
@@ -12,6 +13,7 @@ std::string shape_json(const Graph& graph);
 std::string status_json(const Status& status);
 std::string findings_json(const Summary& summary, const std::vector<Finding>& findings);
 std::string event_json(const TaskEvent& event);
+std::string log_json(const Passage& passage, std::string_view text, std::uint64_t cut);
 std::string summary_json(const Summary& summary);
 std::string listing_json(const std::vector<Summary>& tasks);
 std::string nodes_json(const std::vector<AgentInfo>& agents);

@@ -35,6 +35,7 @@ std::vector<Subcommand> all_commands() {
       nodes_command(),
       explain_command(),
       events_command(),
+      logs_command(),
       local_board_command(),
   };
   // clang-format on

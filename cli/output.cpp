@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::size_t default_width = 80;
 
+bool is_stderr_in_mid_line = false;
+
 /// False, with errno set, if the descriptor takes no more.
 bool write_all(int descriptor, std::string_view text) {
   while (!text.empty()) {
@@ -47,9 +49,14 @@ void print(std::string_view text) {
 
 void print_line(std::string_view line) { print(fmt::format("{}\n", line)); }
 
+void print_on_stderr(std::string_view text) {
+  write_all(STDERR_FILENO, text);
+  is_stderr_in_mid_line = !text.ends_with('\n');
+}
+
 void note(std::string_view line) {
   if (terminal_width()) show_transient("");
-  write_all(STDERR_FILENO, fmt::format("{}\n", line));
+  print_on_stderr(fmt::format("{}{}\n", is_stderr_in_mid_line ? "\n" : "", line));
 }
 
 std::optional<std::size_t> terminal_width() {

@@ -16,7 +16,8 @@ class OutputClosed : public std::exception {};
 void print(std::string_view text);
 void print_line(std::string_view line);
 
-/// A line on stderr, in place of any transient one.
+void print_on_stderr(std::string_view text);
+/// A line of its own on stderr, in place of any transient one.
 void note(std::string_view line);
 
 /// The columns of stderr, if it is a terminal that can redraw a line.

@@ -42,6 +42,7 @@ struct StartRun {
   RunId run{};
   TaskId task{};
   SubtaskKey subtask{};
+  Claim claim;
   Command command;
 };
 

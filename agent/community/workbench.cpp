@@ -147,7 +147,7 @@ void Workbench::start(SubtaskId subtask, bool alone) {
 
   const RunId id = node.begin_run(view.graph().needs(subtask));
   runs_[key] = {id, claim, *view.lineage().fingerprint(subtask), node.now, alone};
-  node.emit(StartRun{id, replica_.task, key, command_for(replica_, subtask)});
+  node.emit(StartRun{id, replica_.task, key, claim, command_for(replica_, subtask)});
 }
 
 void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {

@@ -1,5 +1,6 @@
 #include "agent/host/channel.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -18,16 +19,21 @@ using Length = std::size_t;
 }  // namespace
 
 void Channel::send(const Order& order) { send_frame(pack(order)); }
-void Channel::send(const RunEnded& ended) { send_frame(pack(ended)); }
+void Channel::send(const RunReport& report) { send_frame(pack(report)); }
+
+bool Channel::can_send_at_once() const {
+  pollfd room{socket_.get(), POLLOUT};  // A Unix socket reports it while three quarters of its buffer are free.
+  return poll(&room, 1, 0) > 0;
+}
 
 std::optional<Order> Channel::take_order() {
   const auto frame = take_frame();
   return frame ? std::optional(unpack<Order>(*frame)) : std::nullopt;
 }
 
-std::optional<RunEnded> Channel::take_answer() {
+std::optional<RunReport> Channel::take_report() {
   const auto frame = take_frame();
-  return frame ? std::optional(unpack<RunEnded>(*frame)) : std::nullopt;
+  return frame ? std::optional(unpack<RunReport>(*frame)) : std::nullopt;
 }
 
 void Channel::send_frame(std::string_view bytes) {

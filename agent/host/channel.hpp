@@ -28,8 +28,16 @@ struct Interrupt {
   static std::tuple<> fields() { return {}; }
 };
 
-/// A Command is answered by one RunEnded, and only an Interrupt may follow it before then.
+struct Printed {
+  Outlet outlet = Outlet::out;
+  Excerpt excerpt;
+
+  ARTEL_POSITIONS(outlet, excerpt)
+};
+
+/// A Command is answered by what it prints and then by one RunEnded. Only an Interrupt may follow it before then.
 using Order = std::variant<Settle, Command, Interrupt>;
+using RunReport = std::variant<Printed, RunEnded>;
 
 /// One end of a socket pair. It blocks if the socket does.
 class Channel {
@@ -39,7 +47,9 @@ class Channel {
   int descriptor() const { return socket_.get(); }
 
   void send(const Order& order);
-  void send(const RunEnded& ended);
+  void send(const RunReport& report);
+  /// Whether the socket has room for an excerpt.
+  bool can_send_at_once() const;
   /// Writes more of what was sent. If the other end has closed, that is dropped.
   void flush();
   bool has_unsent() const { return !outbox_.empty(); }
@@ -49,7 +59,7 @@ class Channel {
   /// Whether something was received and not yet taken.
   bool has_input() const { return !inbox_.empty(); }
   std::optional<Order> take_order();
-  std::optional<RunEnded> take_answer();
+  std::optional<RunReport> take_report();
 
  private:
   void send_frame(std::string_view bytes);

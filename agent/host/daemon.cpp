@@ -8,6 +8,7 @@
 #include <set>
 
 #include "agent/agent.hpp"
+#include "agent/host/courier.hpp"
 #include "agent/host/depot.hpp"
 #include "agent/host/owner.hpp"
 #include "agent/host/probe.hpp"
@@ -77,10 +78,17 @@ class Daemon {
         config_(measure_node(options, gpus_.size())),
         lock_(options.dir),
         store_(std::filesystem::canonical(options.dir)),
-        runner_(loop_, runner_options(options, gpus_), deliverer()),
+        courier_(loop_,
+                 {.agent = config_.name,
+                  .boards = pool.boards,
+                  .patience = options.timing.heartbeat * options.timing.patience,
+                  .send = [this](const Address& board, Deposit deposit) { messenger_.send(board, std::move(deposit)); },
+                  .on_ended = deliverer()}),
+        runner_(loop_, runner_options(options, gpus_), std::bind_front(&Courier::on_printed, &courier_),
+                std::bind_front(&Courier::on_ended, &courier_)),
         messenger_(loop_, pool,
-                   {.on_received = deliverer(),
-                    .on_closed = deliverer(),
+                   {.on_received = std::bind_front(&Daemon::on_received, this),
+                    .on_closed = std::bind_front(&Daemon::on_closed, this),
                     .on_denied = [this](const Address& peer, const std::string& reason) { on_denied(peer, reason); }}),
         depot_(loop_, messenger_, store_, options.timing, deliverer()),
         boot_timer_(loop_, [this] { boot(); }),
@@ -123,6 +131,16 @@ class Daemon {
     deliver(ShutDown{.at_once = std::exchange(leaving_, true) && signal == SIGINT});
   }
 
+  void on_received(Received received) {
+    courier_.on_received(received);
+    if (!std::holds_alternative<Deposited>(received.message)) deliver(std::move(received));
+  }
+
+  void on_closed(const Closed& closed) {
+    courier_.on_closed(closed.address);
+    deliver(closed);
+  }
+
   void on_denied(const Address& peer, const std::string& reason) {
     if (std::ranges::count(messenger_.pool().boards, peer) > 0) throw ConnectionError(reason);
     denied_(reason);
@@ -143,7 +161,10 @@ class Daemon {
         [this](HangUp&& hang_up) { messenger_.hang_up(hang_up.address); },
         [this](WakeAt&& wake) { wake_timer_.set(wake.time); },
         [](Log&& line) { log(line.level, line.text); },
-        [this](StartRun&& start) { runner_.start(start.run, std::move(start.command)); },
+        [this](StartRun&& start) {
+          courier_.on_started(start);
+          runner_.start(start.run, std::move(start.command));
+        },
         [this](StopRun&& stop) { runner_.stop(stop.run); },
         [&exit](Exit&&) { exit = true; },
         [this](auto&& effect) { depot_.carry_out(std::forward<decltype(effect)>(effect)); },
@@ -161,6 +182,7 @@ class Daemon {
   StoreLock lock_;
   Store store_;
   Loop loop_;
+  Courier courier_;
   Runner runner_;  // Before the messenger, which raises the limit on open files.
   Messenger messenger_;
   Depot depot_;

@@ -46,7 +46,7 @@ class Keeper {
         store_(settle.store, [this] { heed_interruption(); }),
         scratch_(settle.scratch),
         is_sandboxed_(settle.sandbox),
-        supervisor_(channel.descriptor(), settle.sandbox) {}
+        supervisor_(channel, settle.sandbox) {}
 
   /// Until the agent is gone.
   void serve() {

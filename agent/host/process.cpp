@@ -39,11 +39,12 @@ void arrange_signals_and_group(posix_spawnattr_t& attributes, Launch::Leads lead
 
 void arrange_files(posix_spawn_file_actions_t& actions, const Launch& launch) {
   const bool has_channel = launch.channel >= 0;
+  if (launch.output >= 0) posix_spawn_file_actions_adddup2(&actions, launch.output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, launch.errors, STDERR_FILENO);
   if (has_channel) posix_spawn_file_actions_adddup2(&actions, launch.channel, channel_descriptor);
   posix_spawn_file_actions_addclosefrom_np(&actions, channel_descriptor + (has_channel ? 1 : 0));
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-  posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
+  if (launch.output < 0) posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
   if (!launch.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
 }
 

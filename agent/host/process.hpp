@@ -11,7 +11,7 @@ namespace artel {
 
 inline constexpr int channel_descriptor = 3;
 
-/// How to start a process. It gets no input, no output, and every signal unblocked and at its default.
+/// How to start a process. It gets no input, and every signal unblocked and at its default.
 struct Launch {
   enum class Leads { group, session };
 
@@ -20,6 +20,7 @@ struct Launch {
   std::vector<std::string> environment;
   std::filesystem::path folder;  // Empty for ours.
   Leads leads = Leads::group;
+  int output = -1;   // Becomes its stdout. If negative, that is thrown away.
   int errors = 2;    // Becomes its stderr.
   int channel = -1;  // Becomes its `channel_descriptor`, unless negative.
 };

@@ -41,8 +41,13 @@ std::uint64_t open_files_limit() {
   return limit.rlim_cur;
 }
 
-Runner::Runner(Loop& loop, Options options, std::function<void(RunEnded)> on_ended)
-    : loop_(loop), options_(std::move(options)), on_ended_(std::move(on_ended)), janitor_(loop) {
+Runner::Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> on_printed,
+               std::function<void(RunEnded)> on_ended)
+    : loop_(loop),
+      options_(std::move(options)),
+      on_printed_(std::move(on_printed)),
+      on_ended_(std::move(on_ended)),
+      janitor_(loop) {
   adopt_orphans();
   std::error_code none_yet;
   for (const auto& old : std::filesystem::directory_iterator(scratch_in(options_.dir), none_yet)) {
@@ -128,12 +133,17 @@ void Runner::on_writable(Keeper& keeper) {
 
 void Runner::on_readable(Keeper& keeper) {
   if (!keeper.channel.receive()) return on_death(keeper);
-  std::optional<RunEnded> ended = keeper.channel.take_answer();
-  if (!ended) return;
-  ARTEL_ASSERT(keeper.run);
-  ended->run = *std::exchange(keeper.run, std::nullopt);
-  idle_.push_back(&keeper);
-  answer(std::move(*ended));
+  while (std::optional<RunReport> report = keeper.channel.take_report()) {
+    ARTEL_ASSERT(keeper.run);
+    if (auto* printed = std::get_if<Printed>(&*report)) {
+      on_printed_(*keeper.run, std::move(*printed));
+      continue;
+    }
+    auto& ended = std::get<RunEnded>(*report);
+    ended.run = *std::exchange(keeper.run, std::nullopt);
+    idle_.push_back(&keeper);
+    answer(std::move(ended));
+  }
 }
 
 void Runner::on_death(Keeper& keeper) {

@@ -21,8 +21,8 @@ namespace artel {
 /// This process's soft limit on open files.
 std::uint64_t open_files_limit();
 
-/// Carries out StartRun and StopRun through keepers, as many as there are runs at once. A run costs the loop one write
-/// and one read. Should a keeper die, its orphans fall to this process, and the runner ends them.
+/// Carries out StartRun and StopRun through keepers, as many as there are runs at once. A silent run costs the loop one
+/// write and one read. Should a keeper die, its orphans fall to this process, and the runner ends them.
 class Runner {
  public:
   struct Options {
@@ -33,8 +33,9 @@ class Runner {
     std::optional<Sandbox> sandbox;
   };
 
-  /// Clears away the scratch folders of earlier agents. `on_ended` is called from the loop.
-  Runner(Loop& loop, Options options, std::function<void(RunEnded)> on_ended);
+  /// Clears away the scratch folders of earlier agents. The handlers are called from the loop.
+  Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> on_printed,
+         std::function<void(RunEnded)> on_ended);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   /// Ends every run, unanswered, and waits until its processes and its folder are gone.
@@ -64,6 +65,7 @@ class Runner {
 
   Loop& loop_;
   Options options_;
+  std::function<void(RunId, Printed)> on_printed_;
   std::function<void(RunEnded)> on_ended_;
   GpuLender gpus_{options_.gpus};
   std::mutex roster_mutex_;  // The janitor reads `keepers_`, so the loop changes it only under this.

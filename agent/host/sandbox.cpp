@@ -95,7 +95,7 @@ Words view_of(const SandboxPlaces& places) {
 Descriptor memory_file() { return Descriptor(checked(memfd_create("artel", MFD_CLOEXEC), "make a file in memory")); }
 
 /// Options go through a file, since the command's variables are among them and anybody can read a command line.
-Spawned spawn_bubblewrap(const Sandbox& sandbox, const Words& options, const Words& command, int errors) {
+Spawned spawn_bubblewrap(const Sandbox& sandbox, const Words& options, const Words& command, int output, int errors) {
   std::string bytes;
   for (const std::string& option : options) bytes.append(option.c_str()).push_back('\0');  // A NUL starts no option.
   const Descriptor file = memory_file();
@@ -105,12 +105,13 @@ Spawned spawn_bubblewrap(const Sandbox& sandbox, const Words& options, const Wor
   append(arguments, {std::to_string(channel_descriptor), "--"});
   append(arguments, command);
   // With no environment: bubblewrap itself starts outside, where it must not obey a task's LD_PRELOAD.
-  return spawn({.program = sandbox.program, .arguments = arguments, .errors = errors, .channel = file.get()});
+  return spawn(
+      {.program = sandbox.program, .arguments = arguments, .output = output, .errors = errors, .channel = file.get()});
 }
 
 void try_out(const Sandbox& sandbox) {
   const Descriptor errors = memory_file();
-  const Spawned spawned = spawn_bubblewrap(sandbox, sandbox.view, {"/bin/sh", "-c", ":"}, errors.get());
+  const Spawned spawned = spawn_bubblewrap(sandbox, sandbox.view, {"/bin/sh", "-c", ":"}, -1, errors.get());
   const int status = spawned.error == 0 ? reap(spawned.pid) : -1;
   if (status == 0) return;
   std::string said = read_text(fmt::format("/proc/self/fd/{}", errors.get()));
@@ -149,7 +150,7 @@ Spawned spawn_in(const Sandbox& sandbox, const Launch& launch, bool with_gpus) {
     const std::size_t equals = setting.find('=');
     append(options, {"--setenv", setting.substr(0, equals), setting.substr(equals + 1)});
   }
-  return spawn_bubblewrap(sandbox, options, launch.arguments, launch.errors);
+  return spawn_bubblewrap(sandbox, options, launch.arguments, launch.output, launch.errors);
 }
 
 void refuse_links_out(const Command& command, const fs::path& folder) {

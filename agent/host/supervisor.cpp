@@ -1,6 +1,5 @@
 #include "agent/host/supervisor.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/signalfd.h>
@@ -30,41 +29,6 @@ constexpr int status_not_found = 127;
 
 constexpr const char* usual_path = "/usr/local/bin:/usr/bin:/bin";
 
-/// A pipe of which only the end is kept. We hold it open for writing too, so that a command's exit wakes us just once.
-class StderrTail {
- public:
-  StderrTail() {
-    std::array<int, 2> ends{};
-    checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-    reader_ = Descriptor(ends[0]);
-    writer_ = Descriptor(ends[1]);
-  }
-
-  int reader() const { return reader_.get(); }
-  int writer() const { return writer_.get(); }
-
-  bool read_some() {
-    std::array<char, std::size_t{64} * 1024> buffer;
-    const ssize_t count = read(reader(), buffer.data(), buffer.size());
-    if (count <= 0) return false;
-    text_.append(buffer.data(), count);
-    if (text_.size() > stderr_tail_bytes_max) text_.erase(0, text_.size() - stderr_tail_bytes_max);
-    return true;
-  }
-
-  std::string finish() {
-    fcntl(reader(), F_SETFL, O_NONBLOCK);
-    while (read_some()) {
-    }
-    return std::move(text_);
-  }
-
- private:
-  Descriptor reader_;
-  Descriptor writer_;
-  std::string text_;
-};
-
 /// A command and its descendants, none of which outlives this object.
 class Family {
  public:
@@ -92,10 +56,11 @@ class Family {
   bool childless_ = false;
 };
 
-/// As poll takes it: until the earlier of two moments, either of which may never come.
-int milliseconds_until(std::optional<TimePoint> one, std::optional<TimePoint> other) {
-  if (!one && !other) return -1;
-  const TimePoint first = std::min(one.value_or(TimePoint::max()), other.value_or(TimePoint::max()));
+/// As poll takes it: until the first of these moments, any of which may never come.
+int milliseconds_until(std::initializer_list<std::optional<TimePoint>> moments) {
+  TimePoint first = TimePoint::max();
+  for (const std::optional<TimePoint>& moment : moments) first = std::min(first, moment.value_or(first));
+  if (first == TimePoint::max()) return -1;
   const std::int64_t count = std::chrono::ceil<std::chrono::milliseconds>(first - Loop::now()).count();
   return static_cast<int>(std::clamp<std::int64_t>(count, 0, std::numeric_limits<int>::max()));
 }
@@ -109,16 +74,19 @@ std::optional<Failure> failure_in(int wait_status) {
 
 /// Until the command ends or passes one of its limits.
 std::optional<Failure> await(pid_t head, const Command& command, int child_signals, int interruptions,
-                             StderrTail& tail) {
+                             Capture& capture) {
   Family family(head);
   const TimePoint start = Loop::now();
   const auto deadline = command.timeout ? std::optional(start + *command.timeout) : std::nullopt;
   MemoryGuard memory(command.memory, start);
-  std::array<pollfd, 3> watches{{{child_signals, POLLIN}, {interruptions, POLLIN}, {tail.reader(), POLLIN}}};
-  const auto& [died, interrupted, wrote] = watches;
+  std::array<pollfd, 4> watches{{{child_signals, POLLIN},
+                                 {interruptions, POLLIN},
+                                 {capture.reader(Outlet::out), POLLIN},
+                                 {capture.reader(Outlet::err), POLLIN}}};
+  const auto& [died, interrupted, wrote_out, wrote_err] = watches;
   while (true) {
     const bool is_overdue = deadline && Loop::now() >= *deadline;  // Before the poll: an exit by then still counts.
-    const int wait_ms = milliseconds_until(deadline, memory.next_look());
+    const int wait_ms = milliseconds_until({deadline, memory.next_look(), capture.next_report()});
     checked(TEMP_FAILURE_RETRY(poll(watches.data(), watches.size(), wait_ms)), "wait for a command");
     if (died.revents != 0) {
       signalfd_siginfo signal;
@@ -126,7 +94,9 @@ std::optional<Failure> await(pid_t head, const Command& command, int child_signa
       if (const auto status = family.reap_dead()) return failure_in(*status);
     }
     if (interrupted.revents != 0) throw Interrupted{};
-    if (wrote.revents != 0) tail.read_some();
+    if (wrote_out.revents != 0) capture.read_some(Outlet::out);
+    if (wrote_err.revents != 0) capture.read_some(Outlet::err);
+    capture.report_if_due();
     if (is_overdue) return Failure{.reason = "timed out after " + format_duration(*command.timeout)};
     if (const auto held = memory.find_excess(Loop::now())) {
       return Failure{.reason = fmt::format("went over its memory limit of {}, holding {}; raise its `memory`",
@@ -159,8 +129,8 @@ bool is_lack_of_the_node(const Failure& failure) {
          (said.find("' not found (required by ") != std::string::npos || said.starts_with("bwrap: execvp "));
 }
 
-Supervisor::Supervisor(int interruptions, std::optional<Sandbox> sandbox)
-    : interruptions_(interruptions), sandbox_(std::move(sandbox)) {
+Supervisor::Supervisor(Channel& channel, std::optional<Sandbox> sandbox)
+    : channel_(channel), sandbox_(std::move(sandbox)) {
   adopt_orphans();
   sigset_t signals;
   sigemptyset(&signals);
@@ -177,20 +147,27 @@ Supervisor::Supervisor(int interruptions, std::optional<Sandbox> sandbox)
 }
 
 std::optional<Failure> Supervisor::run(const Command& command, const std::filesystem::path& folder) {
-  StderrTail tail;
-  const Spawned spawned = start(command, folder, tail.writer());
+  Capture capture(channel_);
+  const Spawned spawned = start(command, folder, capture);
   if (spawned.error != 0) return failure_to_start(command, spawned.error);
 
-  std::optional<Failure> failure = await(spawned.pid, command, child_signals_.get(), interruptions_, tail);
-  if (failure) failure->stderr_tail = tail.finish();
+  std::optional<Failure> failure;
+  try {
+    failure = await(spawned.pid, command, child_signals_.get(), channel_.descriptor(), capture);
+  } catch (const Interrupted&) {
+    capture.finish();
+    throw;
+  }
+  capture.finish();
+  if (failure) failure->stderr_tail = capture.last(Outlet::err, stderr_tail_bytes_max);
   return failure;
 }
 
-Spawned Supervisor::start(const Command& command, const std::filesystem::path& folder, int errors) const {
+Spawned Supervisor::start(const Command& command, const std::filesystem::path& folder, const Capture& capture) const {
   std::map<std::string_view, std::string_view> variables;
   for (const Variable& variable : inherited_) variables[variable.name] = variable.value;
   for (const Variable& variable : command.env) variables[variable.name] = variable.value;
-  Launch launch{.folder = folder, .errors = errors};
+  Launch launch{.folder = folder, .output = capture.writer(Outlet::out), .errors = capture.writer(Outlet::err)};
   for (const auto& [name, value] : variables) launch.environment.push_back(fmt::format("{}={}", name, value));
 
   if (sandbox_) {

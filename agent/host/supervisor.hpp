@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/community/effects.hpp"
+#include "agent/host/capture.hpp"
 #include "agent/host/process.hpp"
 #include "agent/host/sandbox.hpp"
 #include "lib/net/descriptor.hpp"
@@ -25,16 +26,16 @@ bool is_lack_of_the_node(const Failure& failure);
 /// its own with one thread.
 class Supervisor {
  public:
-  /// Input on `interruptions` ends a command.
-  Supervisor(int interruptions, std::optional<Sandbox> sandbox);
+  /// What a command prints goes out on the channel, and input on it ends the command.
+  Supervisor(Channel& channel, std::optional<Sandbox> sandbox);
 
   /// Says how the command failed, if it did, or throws Interrupted. Either way, all that it started has ended.
   std::optional<Failure> run(const Command& command, const std::filesystem::path& folder);
 
  private:
-  Spawned start(const Command& command, const std::filesystem::path& folder, int errors) const;
+  Spawned start(const Command& command, const std::filesystem::path& folder, const Capture& capture) const;
 
-  int interruptions_;
+  Channel& channel_;
   std::optional<Sandbox> sandbox_;
   Descriptor child_signals_;
   std::vector<Variable> inherited_;

@@ -6,6 +6,7 @@
 
 #include "board/board.hpp"
 #include "board/host/archive.hpp"
+#include "board/host/log_desk.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/store/transfers.hpp"
 
@@ -27,8 +28,11 @@ class BoardHost {
       : lock_(options.dir),
         board_({options.timing, pool.boards, options.keep, draw_instance()}),
         alarm_(loop, [this] { handle(Woken{}); }),
-        archive_(loop, options.dir, handler()),
-        messenger_(loop, pool, {.on_received = std::bind_front(&BoardHost::on_received, this), .on_closed = handler()}),
+        archive_(loop, options.dir, std::bind_front(&BoardHost::on_stored, this)),
+        logs_(loop, options.dir, std::bind_front(&Messenger::send, &messenger_)),
+        messenger_(loop, pool,
+                   {.on_received = std::bind_front(&BoardHost::on_received, this),
+                    .on_closed = std::bind_front(&BoardHost::on_closed, this)}),
         transfers_(loop, messenger_,
                    {.store = Store(options.dir),
                     .stall = options.timing.heartbeat * options.timing.patience,
@@ -47,7 +51,18 @@ class BoardHost {
  private:
   std::function<void(BoardEvent)> handler() { return std::bind_front(&BoardHost::handle, this); }
 
+  /// Whoever hears that a task has ended can count on its logs, even if the board dies next.
+  void on_stored(BoardEvent answer) {
+    logs_.after_deposits([this, answer = std::move(answer)]() mutable { handle(std::move(answer)); });
+  }
+
+  void on_closed(const Closed& closed) {
+    logs_.on_closed(closed.address);
+    handle(closed);
+  }
+
   void on_received(Received received) {
+    if (logs_.serve(received)) return;
     if (auto* research = std::get_if<Research>(&received.message); research != nullptr && received.role == Role::user) {
       return archive_.research(std::move(*research),
                                [this, to = received.from](const Message& answer) { messenger_.send(to, answer); });
@@ -74,7 +89,10 @@ class BoardHost {
                      [this](SaveSpan& span) { archive_.save(std::move(span)); },
                      [this](const Recall& recall) { archive_.recall(recall); },
                      [this](const CopyFile& file) { copy(file); },
-                     [this](Sweep& sweep) { archive_.sweep(std::move(sweep)); },
+                     [this](Sweep& sweep) {
+                       archive_.sweep(std::move(sweep));
+                       logs_.sweep(std::bind_front(&Board::has_forgotten, &board_));
+                     },
                  },
                  effect);
     }
@@ -92,6 +110,7 @@ class BoardHost {
   Board board_;
   Timer alarm_;
   Archive archive_;
+  LogDesk logs_;
   Messenger messenger_;
   Transfers transfers_;
 };

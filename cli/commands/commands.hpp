@@ -23,6 +23,7 @@ Subcommand init_command();
 Subcommand invite_command();
 Subcommand list_command();
 Subcommand local_board_command();
+Subcommand logs_command();
 Subcommand nodes_command();
 Subcommand revoke_command();
 Subcommand run_command();

@@ -8,6 +8,7 @@
 #include "cli/follow.hpp"
 #include "cli/json.hpp"
 #include "cli/local_agents.hpp"
+#include "cli/log_printer.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
@@ -57,12 +58,12 @@ void require_fit(const Task& task, const std::vector<AgentInfo>& agents) {
 }
 
 /// False if the user interrupted it, and so cancelled it. The task has ended either way.
-bool see_through(Connection& connection, const Submission& submission, Follower& follower) {
+bool see_through(Connection& connection, const Submission& submission, Follower& follower, LogReader* logs) {
   try {
     const Summary posted = post(connection, submission);
     note(fmt::format("posted {} as {}: {}", printable(posted.name), to_string(posted.task),
                      counted(posted.subtasks, "subtask")));
-    follow(connection, follower);
+    follow(connection, follower, logs);
     return true;
   } catch (const Interrupted&) {
     const TaskId task = submission.post.posting.task;
@@ -71,6 +72,7 @@ bool see_through(Connection& connection, const Submission& submission, Follower&
     post(connection, submission);  // If the first is still on its way, the cancel must not overtake it.
     cancel_task(connection, task);
     while (!follower.ending()) follower.read();
+    if (logs != nullptr) logs->read(true);
     return false;
   }
 }
@@ -92,19 +94,25 @@ ExitCode run(const Arguments& arguments) {
 
   const DeferSignals until_cleaned_up;
   Follower follower(connection, {.task = submission.post.posting.task}, submission.graph);
+  // What a one-liner prints may be its only result, and then has stdout to itself.
+  const bool shows_logs = arguments.has("COMMAND");
+  const bool json = arguments.has("--json");
+  const Selection all(follower.view(), std::nullopt);
+  LogPrinter printer(all.is_single() ? LogPrinter::Style::bytes : LogPrinter::Style::lines, json);
+  LogReader logs(connection, submission.post.posting.task, follower.view(), all,
+                 std::bind_front(&LogPrinter::show, &printer));
   if (crew) agents->set_chaos(crew->chaos);
-  const bool interrupted = !see_through(connection, submission, follower);
+  const bool interrupted = !see_through(connection, submission, follower, shows_logs ? &logs : nullptr);
   agents.reset();
 
-  const bool json = arguments.has("--json");
   const Status status = follower.status();
   std::string closing = describe_ending(status);
   if (const auto& ending = follower.ending(); ending && !interrupted) {
     const auto results = get_results(connection, ending->manifest, folder);
     closing += "\n" + describe_results(results.size(), folder);
   }
-  if (json) note(closing);
-  print_line(json ? status_json(status) : closing);
+  json || shows_logs ? note(closing) : print_line(closing);
+  if (json) print_line(status_json(status));
   return interrupted ? ExitCode::interrupted : exit_code_of(status.summary.state);
 }
 

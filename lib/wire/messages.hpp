@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/journal/entry.hpp"
+#include "lib/wire/log_messages.hpp"
 
 namespace artel {
 
@@ -365,6 +366,7 @@ struct Precedents {
 /// A kind's position is its number on the wire: only ever append.
 using Message = std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices,
                              Admission, Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain,
-                             Inquiry, Inventory, Transcribe, Transcript, Research, Precedents>;
+                             Inquiry, Inventory, Transcribe, Transcript, Research, Precedents, Deposit, Deposited,
+                             ListLogs, LogList, ReadLogs, LogPage>;
 
 }  // namespace artel

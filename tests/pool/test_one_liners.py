@@ -33,7 +33,7 @@ def test_a_loop_over_files_or_a_sheet_ships_what_it_reads(pool):
 
 
 def test_a_command_needs_no_loop():
-    assert "1 of 1 subtask done" in artel("run", "--", "true").stdout
+    assert "1 of 1 subtask done" in artel("run", "--", "true").stderr
     artel("run", "--", "false", expect=1)
 
 

@@ -25,7 +25,9 @@ COMMANDS = [
     "list",
     "status",
     "nodes",
+    "explain",
     "events",
+    "logs",
 ]
 DIAMOND = {
     "top": {"outputs": ["a", "b"], "estimate": "1s", "run": "touch a b"},

@@ -25,8 +25,10 @@ class Node {
   }
 
   void boot() {
-    runner.emplace(loop, Runner::Options{.dir = dir, .open_files = 200, .keeper_program = KEEPER_PROGRAM},
-                   [this](const RunEnded& ended) { CHECK(answers_.emplace(ended.run, ended).second); });
+    runner.emplace(
+        loop, Runner::Options{.dir = dir, .open_files = 200, .keeper_program = KEEPER_PROGRAM},
+        [](RunId, const Printed&) {},
+        [this](const RunEnded& ended) { CHECK(answers_.emplace(ended.run, ended).second); });
   }
 
   /// The command finds a folder that outlasts it in $SHARED.

@@ -1,0 +1,207 @@
+#include "board/host/log_database.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fmt/core.h>
+
+#include "lib/base/error.hpp"
+
+namespace artel {
+namespace {
+
+constexpr int log_database_version = 1;
+
+constexpr const char* log_schema = R"(
+  CREATE TABLE tasks (id INTEGER PRIMARY KEY, kept INTEGER NOT NULL, revision INTEGER NOT NULL);
+  CREATE TABLE logs (id INTEGER PRIMARY KEY, task INTEGER NOT NULL, subtask INTEGER NOT NULL, epoch INTEGER NOT NULL,
+                     author INTEGER NOT NULL, hops INTEGER NOT NULL, outlet INTEGER NOT NULL, agent TEXT NOT NULL,
+                     scant INTEGER NOT NULL, size INTEGER NOT NULL, kept INTEGER NOT NULL, revision INTEGER NOT NULL,
+                     UNIQUE (task, subtask, epoch, author, hops, outlet));
+  CREATE INDEX logs_by_revision ON logs (task, revision);
+  CREATE TABLE excerpts (log INTEGER NOT NULL, until INTEGER NOT NULL, bytes BLOB NOT NULL, UNIQUE (log, until));
+)";
+
+constexpr const char* find_log_query =
+    "SELECT id, scant, size FROM logs WHERE (task, subtask, epoch, author, hops, outlet) = (?, ?, ?, ?, ?, ?)";
+
+constexpr std::size_t logs_listed_max = 10'000;
+/// A page is closed once it has this much.
+constexpr std::size_t log_page_bytes = std::size_t{1} << 20U;
+
+/// A statement that is run many times.
+class Query {
+ public:
+  Query(SQLite::Database& sqlite, const std::string& text) : statement_(sqlite, text) {}
+
+  /// Runs it up to its first row. False if it has none.
+  template <class... Values>
+  bool run(const Values&... values) {
+    statement_.reset();
+    int index = 0;
+    (bind(index, values), ...);
+    return next_row();
+  }
+  bool next_row() { return statement_.executeStep(); }
+
+  template <class Number = std::int64_t>
+  Number number(int column) {
+    return static_cast<Number>(statement_.getColumn(column).getInt64());
+  }
+  std::string text(int column) { return statement_.getColumn(column).getString(); }
+
+ private:
+  template <class Number>
+  void bind(int& index, Number number) {
+    statement_.bind(++index, static_cast<std::int64_t>(number));
+  }
+  void bind(int& index, const std::string& text) { statement_.bind(++index, text); }
+  void bind(int& index, const Excerpt& excerpt) {
+    bind(index, excerpt.end());
+    statement_.bind(++index, excerpt.bytes.data(), static_cast<int>(excerpt.bytes.size()));
+  }
+  void bind(int& index, const LogName& log) {
+    bind(index, log.subtask);
+    bind(index, log.claim.epoch);
+    bind(index, log.claim.author);
+    bind(index, log.claim.hops);
+    bind(index, log.outlet);
+  }
+
+  SQLite::Statement statement_;
+};
+
+/// Appends to logs, and cuts what falls out of their tails.
+class LogWriter {
+ public:
+  explicit LogWriter(SQLite::Database& sqlite) : sqlite_(sqlite) {}
+
+  void add(const std::string& agent, const LogItem& item) {
+    const bool knows_task = find_task_.run(item.task);
+    const std::int64_t task_kept = knows_task ? find_task_.number(0) : 0;
+    const std::int64_t revision = (knows_task ? find_task_.number(1) : 0) + 1;
+    if (!find_log_.run(item.task, item.log)) {
+      add_log_.run(item.task, item.log, agent, task_kept >= task_logs_bytes_max);
+      find_log_.run(item.task, item.log);
+    }
+    if (item.excerpt.end() <= find_log_.number<std::uint64_t>(2)) return;  // It has come again.
+
+    const std::int64_t log = find_log_.number(0);
+    const std::int64_t growth = append(log, find_log_.number<bool>(1), item.excerpt);
+    update_log_.run(item.excerpt.end(), growth, revision, log);
+    update_task_.run(item.task, task_kept + growth, revision);
+  }
+
+ private:
+  /// Returns how many more bytes the log keeps.
+  std::int64_t append(std::int64_t log, bool is_scant, Excerpt excerpt) {
+    const std::uint64_t head = is_scant ? 0 : log_head_bytes;
+    const std::uint64_t tail = is_scant ? scant_log_bytes : log_tail_bytes;
+    excerpt.keep_last(tail);
+    add_excerpt_.run(log, excerpt);
+    std::int64_t growth = std::ssize(excerpt.bytes);
+    if (excerpt.end() <= head + tail) return growth;
+    for (bool found = cut_.run(log, head, excerpt.end() - tail); found; found = cut_.next_row()) {
+      growth -= cut_.number(0);
+    }
+    return growth;
+  }
+
+  SQLite::Database& sqlite_;
+  Query find_task_{sqlite_, "SELECT kept, revision FROM tasks WHERE id = ?"};
+  Query update_task_{sqlite_, "REPLACE INTO tasks VALUES (?, ?, ?)"};
+  Query find_log_{sqlite_, find_log_query};
+  Query add_log_{sqlite_, "INSERT INTO logs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)"};
+  Query update_log_{sqlite_, "UPDATE logs SET size = ?, kept = kept + ?, revision = ? WHERE id = ?"};
+  Query add_excerpt_{sqlite_, "INSERT INTO excerpts VALUES (?, ?, ?)"};
+  Query cut_{sqlite_, "DELETE FROM excerpts WHERE log = ? AND until > ? AND until <= ? RETURNING length(bytes)"};
+};
+
+}  // namespace
+
+LogDatabase::LogDatabase(std::filesystem::path file) : file_(std::move(file)) {}
+
+LogDatabase::~LogDatabase() = default;
+
+SQLite::Database& LogDatabase::open() {
+  if (sqlite_) return *sqlite_;
+  auto sqlite = std::make_unique<SQLite::Database>(file_.native(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+  sqlite->exec("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL");
+  const int version = sqlite->execAndGet("PRAGMA user_version").getInt();
+  if (version == 0) {
+    sqlite->exec("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL");
+    sqlite->exec(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT", log_schema, log_database_version));
+  } else if (version != log_database_version) {
+    throw InputError(fmt::format("it has format {}, and this release reads format {}; upgrade artel", version,
+                                 log_database_version));
+  }
+  return *(sqlite_ = std::move(sqlite));
+}
+
+void LogDatabase::write(std::span<const Deposit> deposits) {
+  SQLite::Transaction transaction(open());
+  {
+    LogWriter writer(open());
+    for (const Deposit& deposit : deposits) {
+      for (const LogItem& item : deposit.items) writer.add(deposit.agent, item);
+    }
+  }
+  transaction.commit();
+}
+
+LogList LogDatabase::list(const ListLogs& request) {
+  LogList list{.revision = request.since};
+  if (!exists()) return list;
+  Query row(open(),
+            "SELECT subtask, epoch, author, hops, outlet, agent, size, kept, revision FROM logs "
+            "WHERE task = ? AND revision > ? ORDER BY revision");
+  for (list.more = row.run(request.task, request.since); list.more; list.more = row.next_row()) {
+    if (list.logs.size() == logs_listed_max) break;
+    const Claim claim{row.number<std::uint32_t>(1), row.number<SeatId>(2), row.number<std::uint32_t>(3)};
+    list.logs.push_back({{row.number<SubtaskKey>(0), claim, row.number<Outlet>(4)},
+                         row.text(5),
+                         row.number<std::uint64_t>(6),
+                         row.number<std::uint64_t>(7)});
+    list.revision = row.number<std::uint64_t>(8);
+  }
+  return list;
+}
+
+LogPage LogDatabase::read(const ReadLogs& request) {
+  Query log(open(), find_log_query);
+  Query row(open(), "SELECT until, bytes FROM excerpts WHERE log = ? AND until > ? ORDER BY until");
+  LogPage page;
+  std::size_t page_bytes = 0;
+  for (const Bookmark& bookmark : request.bookmarks) {
+    if (page_bytes >= log_page_bytes) break;
+    std::vector<Excerpt>& excerpts = page.logs.emplace_back();
+    if (!log.run(request.task, bookmark.log)) continue;
+    for (bool found = row.run(log.number(0), bookmark.offset); found; found = row.next_row()) {
+      const std::string bytes = row.text(1);
+      const std::uint64_t offset = row.number<std::uint64_t>(0) - bytes.size();
+      if (excerpts.empty() || excerpts.back().end() != offset) excerpts.push_back({offset});
+      excerpts.back().bytes += bytes;
+      page_bytes += bytes.size();
+    }
+  }
+  return page;
+}
+
+std::vector<TaskId> LogDatabase::tasks() {
+  std::vector<TaskId> tasks;
+  if (!exists()) return tasks;
+  Query row(open(), "SELECT id FROM tasks");
+  for (bool found = row.run(); found; found = row.next_row()) tasks.push_back(row.number<TaskId>(0));
+  return tasks;
+}
+
+void LogDatabase::forget(std::span<const TaskId> tasks) {
+  for (const TaskId task : tasks) {
+    SQLite::Transaction transaction(open());
+    for (const char* text : {"DELETE FROM excerpts WHERE log IN (SELECT id FROM logs WHERE task = ?)",
+                             "DELETE FROM logs WHERE task = ?", "DELETE FROM tasks WHERE id = ?"}) {
+      Query(open(), text).run(task);
+    }
+    transaction.commit();
+  }
+}
+
+}  // namespace artel

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "lib/wire/log_messages.hpp"
+
+namespace SQLite {
+class Database;
+}
+
+namespace artel {
+
+/// Once a task's logs take this much, each log that begins keeps only its last `scant_log_bytes`.
+inline constexpr std::int64_t task_logs_bytes_max = std::int64_t{256} << 20U;
+inline constexpr std::int64_t scant_log_bytes = 1024;
+
+/// What a board keeps of its tasks' logs, in SQLite. The file is made by the first deposit. Calls block, and come from
+/// one thread at a time. After one has thrown, the database is as it was and can be used again.
+class LogDatabase {
+ public:
+  explicit LogDatabase(std::filesystem::path file);
+  LogDatabase(const LogDatabase&) = delete;
+  LogDatabase& operator=(const LogDatabase&) = delete;
+  ~LogDatabase();
+
+  /// Safe from a crash of the process, but not from a power cut.
+  void write(std::span<const Deposit> deposits);
+  LogList list(const ListLogs& request);
+  LogPage read(const ReadLogs& request);
+
+  std::vector<TaskId> tasks();
+  void forget(std::span<const TaskId> tasks);
+
+ private:
+  bool exists() const { return sqlite_ || std::filesystem::exists(file_); }
+  SQLite::Database& open();
+
+  std::filesystem::path file_;
+  std::unique_ptr<SQLite::Database> sqlite_;
+};
+
+}  // namespace artel

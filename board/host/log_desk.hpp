@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "board/host/log_database.hpp"
+#include "lib/net/log.hpp"
+#include "lib/net/worker.hpp"
+
+namespace artel {
+
+/// Takes logs from agents and hands them to users. It has its own thread and database, so that floods of output
+/// stay out of the journals' way.
+class LogDesk {
+ public:
+  using Reply = std::function<void(const Address&, const Message&)>;
+
+  LogDesk(Loop& loop, const std::filesystem::path& folder, Reply reply);
+  LogDesk(const LogDesk&) = delete;
+  LogDesk& operator=(const LogDesk&) = delete;
+  /// Writes the deposits that are left.
+  ~LogDesk();
+
+  /// False if the message is not for this desk. A user's request sees every deposit that came before it.
+  bool serve(Received& received);
+  void on_closed(const Address& address) { latest_.erase(address); }
+  /// Does it, in the order asked, once the deposits that have come so far are written.
+  void after_deposits(Action action);
+  void sweep(std::function<bool(TaskId)> is_forgotten);
+
+ private:
+  void accept(const Address& from, Deposit deposit);
+  void write_deposits();
+  /// Works on the thread, and sends what comes of it.
+  void answer(const Address& to, std::function<Message()> work);
+  /// Returns the problem, if the work had one.
+  std::optional<std::string> attempt(const Action& work);
+
+  Reply reply_;
+  std::map<Address, std::uint64_t> latest_;  // Each agent's deposit that was accepted last.
+  std::vector<Deposit> unwritten_;
+  std::map<Address, std::uint64_t> unanswered_;  // Each agent's last among those.
+  std::size_t writes_ = 0;                       // While there are any, deposits gather into the next.
+  std::size_t waiting_actions_ = 0;
+
+  // The worker's.
+  std::filesystem::path file_;
+  LogDatabase database_{file_};
+  RareWarning warn_;
+  Worker worker_;
+};
+
+}  // namespace artel

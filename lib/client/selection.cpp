@@ -1,0 +1,72 @@
+#include "lib/client/selection.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/base/error.hpp"
+#include "lib/task/file/mistake.hpp"
+
+namespace artel {
+
+Selection::Selection(const View& view, const std::optional<std::string>& name) : view_(view) {
+  if (name) {
+    const std::string rule_name = name->substr(0, name->find('['));
+    for (const RuleId rule : view.task().rules.ids()) {
+      if (view.task().rules[rule].name == rule_name) rule_ = rule;
+    }
+    if (rule_name != *name) subtask_ = name;
+    if (!rule_ || (subtask_ && subtasks().empty() && !may_grow())) refuse(*name);
+  }
+  is_single_ = subtask_ || (subtasks().size() == 1 && !may_grow());
+}
+
+bool Selection::contains(SubtaskId subtask) const {
+  return view_.graph().is_command(subtask) && is_of_rule(subtask) &&
+         (!subtask_ || name_of(view_.task(), subtask) == *subtask_);
+}
+
+std::vector<SubtaskId> Selection::subtasks() const {
+  std::vector<SubtaskId> subtasks;
+  for (const SubtaskId subtask : view_.graph().subtasks()) {
+    if (contains(subtask)) subtasks.push_back(subtask);
+  }
+  return subtasks;
+}
+
+bool Selection::is_settled() {
+  const auto is_awaited = [this](std::optional<SubtaskId> subtask) {
+    return subtask && view_.lineage().is_needed(*subtask) && !view_.lineage().is_doomed(*subtask);
+  };
+  while (!unsettled_.empty() && !is_awaited(view_.graph().find(unsettled_.back()))) unsettled_.pop_back();
+  if (!unsettled_.empty()) return false;
+  const std::vector<SubtaskId> all = subtasks();
+  for (const SubtaskId subtask : all) {
+    if (is_awaited(subtask)) unsettled_.push_back(view_.graph().key(subtask));
+  }
+  return unsettled_.empty() && ((subtask_ && !all.empty()) || !may_grow());
+}
+
+bool Selection::may_grow() const {
+  for (const SubtaskId subtask : view_.graph().subtasks()) {
+    if (view_.graph()[subtask].kind == SubtaskKind::placeholder && is_of_rule(subtask)) return true;
+  }
+  return false;
+}
+
+void Selection::refuse(const std::string& name) const {
+  task_file::Suggestion suggestion(name);
+  for (const Rule& rule : view_.task().rules) suggestion.consider(rule.name);
+  std::string example;
+  for (const SubtaskId subtask : view_.graph().subtasks()) {
+    if (!view_.graph().is_command(subtask) || !is_of_rule(subtask)) continue;
+    const std::string candidate = name_of(view_.task(), subtask);
+    suggestion.consider(candidate);
+    if (example.empty()) example = candidate;
+  }
+  const std::string advice =
+      example.empty() ? "see `artel events`" : fmt::format("name one such as {}", task_file::quote(example));
+  throw InputError(fmt::format("the task has no subtask {}; {}", task_file::quote(name), suggestion.or_else(advice)));
+}
+
+}  // namespace artel

@@ -1,0 +1,88 @@
+#include "board/host/log_desk.hpp"
+
+#include "tests/unit/net/scratch.hpp"
+
+namespace artel::test {
+namespace {
+
+constexpr TaskId noisy{0xfedcba9876543210};
+
+LogName log_number(std::uint64_t number) { return {SubtaskKey{~number}, {1, SeatId{~0ULL}, 2}, Outlet::err}; }
+
+/// A LogDesk, with calls that wait for its answers.
+class Counter {
+ public:
+  explicit Counter(const fs::path& folder)
+      : desk(loop_, folder, [this](const Address& to, const Message& message) { answers_[to] = message; }) {}
+
+  void deposit(std::uint64_t number, std::uint64_t follows, LogItem item) {
+    Received received{"agent", Role::agent, Deposit{"ann", number, follows, {std::move(item)}}};
+    REQUIRE(desk.serve(received));
+  }
+
+  template <class Answer>
+  Answer ask(Message request) {
+    Received received{"user", Role::user, std::move(request)};
+    REQUIRE(desk.serve(received));
+    await(loop_, [this] { return answers_.contains("user"); });
+    return std::get<Answer>(answers_.extract("user").mapped());
+  }
+
+  std::vector<Excerpt> read(std::uint64_t log, TaskId task = noisy) {
+    return ask<LogPage>(ReadLogs{task, {{log_number(log)}}}).logs.at(0);
+  }
+
+  std::uint64_t answered() const { return std::get<Deposited>(answers_.at("agent")).number; }
+
+ private:
+  Loop loop_;
+  std::map<Address, Message> answers_;
+
+ public:
+  LogDesk desk;
+};
+
+}  // namespace
+
+TEST_CASE("a deposit that comes twice counts once, and one that overtakes a lost one is ignored") {
+  const Scratch scratch;
+  Counter counter(scratch.path());
+  counter.deposit(1, 0, {noisy, log_number(1), {0, "one "}});
+  counter.deposit(3, 2, {noisy, log_number(1), {8, "three"}});
+  CHECK(counter.read(1).back().bytes == "one ");
+  CHECK(counter.answered() == 1);
+
+  counter.deposit(1, 0, {noisy, log_number(1), {0, "one "}});
+  counter.deposit(2, 1, {noisy, log_number(1), {4, "two "}});
+  counter.deposit(3, 2, {noisy, log_number(1), {8, "three"}});
+  counter.deposit(4, 3, {noisy, log_number(1), {100, ""}});
+  const std::vector<Excerpt> excerpts = counter.read(1);
+  REQUIRE(excerpts.size() == 2);
+  CHECK(excerpts[0].bytes == "one two three");
+  CHECK(excerpts[1].offset == 100);
+  CHECK(counter.answered() == 4);
+}
+
+TEST_CASE("once a task's logs are at their limit a new one keeps only its end, and other tasks lose nothing") {
+  const Scratch scratch;
+  Counter counter(scratch.path());
+  const std::string text = std::string(log_head_bytes - 3, 'x') + "end";
+  const std::uint64_t fitting = task_logs_bytes_max / log_head_bytes;
+  for (std::uint64_t log = 1; log <= fitting + 1; ++log) {
+    counter.deposit(log, 0, {noisy, log_number(log), {0, text}});
+    CHECK(counter.ask<LogList>(ListLogs{noisy, log - 1}).logs.size() == 1);
+  }
+  counter.deposit(fitting + 2, 0, {TaskId{1}, log_number(1), {0, text}});
+
+  CHECK(counter.read(fitting).at(0).offset == 0);
+  CHECK(counter.read(fitting + 1).at(0).bytes == text.substr(text.size() - scant_log_bytes));
+  CHECK(counter.read(1, TaskId{1}).at(0).offset == 0);
+}
+
+TEST_CASE("a database of logs that cannot be read is refused by name") {
+  const Scratch scratch;
+  write_file(scratch / "logs.db", std::string(4096, 'x'));
+  CHECK(Counter(scratch.path()).ask<Refused>(ListLogs{noisy}).reason.find("logs.db") != std::string::npos);
+}
+
+}  // namespace artel::test
