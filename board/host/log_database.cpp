@@ -36,8 +36,8 @@ class Query {
   template <class... Values>
   bool run(const Values&... values) {
     statement_.reset();
-    int index = 0;
-    (bind(index, values), ...);
+    bound_ = 0;
+    (bind(values), ...);
     return next_row();
   }
   bool next_row() { return statement_.executeStep(); }
@@ -50,23 +50,24 @@ class Query {
 
  private:
   template <class Number>
-  void bind(int& index, Number number) {
-    statement_.bind(++index, static_cast<std::int64_t>(number));
+  void bind(Number number) {
+    statement_.bind(++bound_, static_cast<std::int64_t>(number));
   }
-  void bind(int& index, const std::string& text) { statement_.bind(++index, text); }
-  void bind(int& index, const Excerpt& excerpt) {
-    bind(index, excerpt.end());
-    statement_.bind(++index, excerpt.bytes.data(), static_cast<int>(excerpt.bytes.size()));
+  void bind(const std::string& text) { statement_.bind(++bound_, text); }
+  void bind(const Excerpt& excerpt) {
+    bind(excerpt.end());
+    statement_.bind(++bound_, excerpt.bytes.data(), static_cast<int>(excerpt.bytes.size()));
   }
-  void bind(int& index, const LogName& log) {
-    bind(index, log.subtask);
-    bind(index, log.claim.epoch);
-    bind(index, log.claim.author);
-    bind(index, log.claim.hops);
-    bind(index, log.outlet);
+  void bind(const LogName& log) {
+    bind(log.subtask);
+    bind(log.claim.epoch);
+    bind(log.claim.author);
+    bind(log.claim.hops);
+    bind(log.outlet);
   }
 
   SQLite::Statement statement_;
+  int bound_ = 0;
 };
 
 /// Appends to logs, and cuts what falls out of their tails.

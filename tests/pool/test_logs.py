@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import Pool, Stage, artel, wait_until, write_task
+from harness.hosts import Site
 from harness.processes import ARTEL, PATIENCE
 
 MIB = 1 << 20
@@ -203,6 +204,24 @@ def test_a_flood_times_out_even_while_its_agent_is_stopped(pool: Pool, stage: St
     wait_until(lambda: not Path(f"/proc/{command}").exists(), "the command is killed")
     pool.daemons["ann"].signal(signal.SIGCONT)
     assert "timed out" in pool.artel("wait", task, expect=1).stderr
+
+
+def test_floods_on_a_slow_link_leave_room_for_heartbeats(site: Site, stage: Stage) -> None:
+    """Sixteen logs want ten times what the link carries, for longer than the board waits for an agent."""
+    site.open("board")
+    site.hosts.add("slow")
+    site.start_agent("slow", cores=8, wrapper=site.hosts.wrapper("slow"))
+    site.wait_for_agents("slow")
+    site.hosts.throttle("slow", "2mbit")
+    floods = f"head -c 3M /dev/zero; head -c 3M /dev/zero >&2; {stage.gate()}"
+    task = site.submit({"flood": {"foreach": {"i": "1..8"}, "run": floods}})
+    stage.wait_for("flood", 8)
+
+    def has_flooded() -> bool:
+        assert site.json("status", task)["state"] == "running"
+        return len(site.artel("logs", task).stdout) > 700_000
+
+    wait_until(has_flooded, "much has arrived")
 
 
 def test_what_is_printed_during_an_outage_arrives_after_it(pool: Pool, stage: Stage) -> None:
