@@ -99,8 +99,6 @@ void Gossip::flush() {
   if (*batch_due_ <= replica_.node.now) send_batch();
 }
 
-bool Gossip::is_large() const { return replica_.view.roster().live().size() > tree_width + 1; }
-
 /// Longer saves messages; a member that dies takes up to this much of its news with it.
 Duration Gossip::batch_interval() const {
   return 20ms + (is_large() ? 500us * std::ssize(replica_.view.roster().live()) : 0us);

@@ -48,7 +48,7 @@ class Gossip {
   Sync compose_brief(SeatId to, std::optional<std::uint32_t> first = std::nullopt);
   /// Null if no batch has yet had time to reach everybody.
   const Snapshot* common_knowledge();
-  bool is_large() const;
+  bool is_large() const { return replica_.view.roster().is_crowded(); }
   Duration batch_interval() const;
   void send_batch();
   std::vector<SeatId> tree_neighbours() const;

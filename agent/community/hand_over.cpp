@@ -8,6 +8,7 @@ namespace {
 
 /// Doubles with each ask that brings nothing, up to a heartbeat.
 constexpr Duration first_ask_interval = 5ms;
+constexpr std::size_t givers_max = 8;
 constexpr std::size_t candidates_refused_max = 64;
 
 }  // namespace
@@ -58,9 +59,16 @@ void HandOver::ask_if_idle() {
   }
   next_ask_.reset();
   if (backlogged.empty()) return;
-  const SeatId giver = backlogged[node.random.below(backlogged.size())];
+  // Each member keeps to a few givers, so that a crowd needs few connections.
+  const std::size_t choice =
+      replica_.view.roster().rank_of(replica_.me) + node.random.below(std::min(backlogged.size(), givers_max));
+  const SeatId giver = backlogged[choice % backlogged.size()];
   replica_.send(giver, Ask{replica_.task, replica_.me, giver});
-  ask_interval_ = std::min(std::max(2 * ask_interval_, first_ask_interval), node.config.timing.heartbeat);
+  ask_interval_ = std::min(
+      std::max<Duration>(2 * ask_interval_, replica_.view.roster().is_crowded()
+                                                ? first_ask_interval * std::ssize(replica_.view.roster().live()) / 4
+                                                : first_ask_interval),
+      node.config.timing.heartbeat);
   next_ask_ = node.now + ask_interval_;
 }
 

@@ -66,7 +66,11 @@ void Replica::grant(SeatId owner, Grounds grounds, std::span<const Grant> grants
     const std::span<const Grant> part = grants.first(std::min(grants.size(), grants_per_entry_max));
     write(Claimed{owner, grounds, view.plan_edition(), {part.begin(), part.end()}});
     grants = grants.subspan(part.size());
-    rush_to(owner);
+    // In a crowd, a plan would have everybody dial everybody, mostly over what cannot start yet.
+    const auto is_ready = [this](const Grant& grant) {
+      return view.lineage().is_ready(*view.graph().find(grant.subtask));
+    };
+    if (!view.roster().is_crowded() || std::ranges::any_of(part, is_ready)) rush_to(owner);
   }
 }
 

@@ -15,7 +15,7 @@ constexpr std::size_t reasons_named_max = 4;
 
 /// Joins that come this close together share a plan. Plans for many members or subtasks cost more, and wait longer.
 Duration gathering_time(const View& view) {
-  return 3ms + (500us * view.roster().live().size()) + (1us * view.graph().size());
+  return 3ms + ((view.roster().is_crowded() ? 5ms : 500us) * view.roster().live().size()) + (1us * view.graph().size());
 }
 
 bool is_worker(const Member& member) { return member.is_live() && member.offer.resources.cores > 0; }

@@ -1,5 +1,7 @@
 #include "agent/community/roll_call.hpp"
 
+#include <algorithm>
+
 namespace artel {
 namespace {
 
@@ -17,7 +19,10 @@ void RollCall::answer_others() {
   for (const Member* caller : roster.live()) {
     if (caller->seat == replica_.me || caller->latest_call == 0) continue;
     if (answer_to_latest_call(replica_.self(), *caller) != nullptr) continue;
-    replica_.write(Answered{caller->seat, caller->latest_call, replica_.journals.cursors()});
+    std::vector<Cursor> read = replica_.journals.cursors();
+    std::erase_if(
+        read, [caller](const Cursor& cursor) { return std::ranges::binary_search(caller->latest_roll, cursor.seat); });
+    replica_.write(Answered{caller->seat, caller->latest_call, std::move(read)});
     replica_.rush_to(caller->seat);
   }
 }
@@ -55,7 +60,11 @@ void RollCall::call() {
   for (const SubtaskId orphan : replica_.view.orphans()) {
     in_question_.push_back({replica_.view.graph().key(orphan), replica_.view.claims()[orphan].claim});
   }
-  replica_.write(RollCalled{replica_.self().latest_call + 1});
+  RollCalled called{.call = replica_.self().latest_call + 1};
+  for (const auto& [seat, member] : replica_.view.roster().all()) {
+    if (member.is_live()) called.roll.push_back(seat);
+  }
+  replica_.write(std::move(called));
   entries_at_call_ = replica_.journals.count(replica_.me);
   beat_of_call_ = replica_.node.beat;
   replica_.rush_to_all();

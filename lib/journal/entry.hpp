@@ -72,12 +72,14 @@ struct Declared {
 
 /// The author is about to seize, and asks every live member to answer first.
 struct RollCalled {
-  std::uint32_t call = 0;  // Counts from 1 for each author.
+  std::uint32_t call = 0;    // Counts from 1 for each author.
+  std::vector<SeatId> roll;  // Whom it takes to be live, sorted.
 
-  ARTEL_FIELDS(call)
+  ARTEL_FIELDS(call, roll)
 };
 
-/// Names all that its author had read when the call reached it.
+/// Names all that its author had read when the call reached it, but for the journals of those who answer for
+/// themselves.
 struct Answered {
   SeatId caller{};
   std::uint32_t call = 0;

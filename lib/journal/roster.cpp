@@ -47,6 +47,7 @@ bool Roster::apply(const Declared& declared) {
 
 void Roster::apply(SeatId author, const RollCalled& called) {
   member(author).latest_call = called.call;
+  member(author).latest_roll = called.roll;
   ++calls_;
 }
 

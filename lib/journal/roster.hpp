@@ -22,6 +22,7 @@ struct Member {
 
   Declared standing;
   std::uint32_t latest_call = 0;
+  std::span<const SeatId> latest_roll;
   std::map<SeatId, const Answered*> answers;  // Its latest to each caller.
 
   bool is_live() const { return joined && standing.liveness == Liveness::alive; }
@@ -48,6 +49,9 @@ class Roster {
   std::size_t rank_of(SeatId seat) const;
   /// The strongest live member. It is no leader: it only goes first at what any member may do.
   SeatId steward() const { return live_.empty() ? SeatId{} : live_.front()->seat; }
+
+  /// Too many for each to tell every other everything.
+  bool is_crowded() const { return live_.size() > 9; }
 
   /// Rises whenever somebody's liveness or offer changes.
   std::uint64_t revision() const { return revision_; }
