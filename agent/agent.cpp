@@ -1,6 +1,7 @@
 #include "agent/agent.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "agent/engagement.hpp"
 #include "lib/base/overloaded.hpp"
@@ -9,6 +10,8 @@ namespace artel {
 namespace {
 
 constexpr std::size_t ended_tasks_remembered = 256;
+/// Twice, since what the first lets go of is freed in the background, and by peers that rest a little later.
+constexpr std::array<std::uint64_t, 2> beats_before_rest{4, 8};
 
 }  // namespace
 
@@ -158,6 +161,8 @@ void Agent::on(const OwnerSeen& owner) {
 
 void Agent::on_beat() {
   ++node_.beat;
+  const std::uint64_t resting = engagements_.empty() ? ++beats_without_a_seat_ : 0;
+  if (std::ranges::count(beats_before_rest, resting) > 0) node_.emit(Rest{});
   if (!engagements_.empty() || node_.beat % idle_beats_between_reports == 0) presence_due_ = true;
   for (const Address& silent : node_.boards.on_beat(node_.config.timing.patience)) {
     node_.emit(HangUp{silent});
@@ -267,6 +272,7 @@ void Agent::choose_task() {
   if (best == nullptr) return;
   const TaskId task = best->task;
   const Address& board = node_.boards.speaker_for(best->home);
+  beats_without_a_seat_ = 0;
   engagements_[task] = std::make_unique<Engagement>(node_, task, board);
   unseated_cores_ = 0;
   std::erase_if(notices_[board], [task](const Notice& notice) { return notice.task == task; });

@@ -68,6 +68,7 @@ class Agent {
   bool exited_ = false;
 
   Presence presence_;  // The last that we sent.
+  std::uint64_t beats_without_a_seat_ = 0;
   bool presence_due_ = true;
   TimePoint next_beat_;
   std::optional<TimePoint> timer_;

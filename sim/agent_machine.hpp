@@ -53,6 +53,7 @@ class AgentMachine : public Machine {
   void carry_out(const LoadGraph& load);
   void carry_out(const GrowGraph& growth);
   void carry_out(const MakeRoom& room);
+  void carry_out(const Rest& /*rest*/) {}
   void carry_out(const Exit& exit);
 
   Resources free_resources() const;

@@ -153,6 +153,9 @@ struct ShutDown {
 };
 struct Exit {};
 
+/// The agent has had no seat for a moment: the host may let go of its connections to other agents, and of memory.
+struct Rest {};
+
 /// The node's owner began, or ceased, to need it. Only under `Manners::when_idle`.
 struct OwnerSeen {
   bool active = false;
@@ -162,7 +165,7 @@ using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Trans
                                 FileLost, RoomMade, ShutDown, OwnerSeen>;
 
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, Unwrap, StopTransfer,
-                                 LoadGraph, GrowGraph, MakeRoom, Exit>;
+                                 LoadGraph, GrowGraph, MakeRoom, Rest, Exit>;
 using AgentEffects = std::vector<AgentEffect>;
 
 }  // namespace artel

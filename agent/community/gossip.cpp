@@ -28,6 +28,7 @@ void Gossip::receive(const Sync& sync, const Address& from) {
 
   if (sync.brief) return receive_brief(sync, from, gap);
 
+  passing_on_ |= sync.urgent && learned;
   Peer& sender = peers_[sync.from];
   if (sync.rewind) sender = {.behind = true};
   raise_to(sender.has, sync.cursors);
@@ -91,12 +92,25 @@ void Gossip::flush() {
     if (!sync.spans.empty() || !sync.parcels.empty()) replica_.send(seat, std::move(sync));
   }
 
+  if (replica_.take_flood() || std::exchange(passing_on_, false)) return send_batch(true);
   const bool tree_changed = batched_roster_ != replica_.view.roster().revision();
   if (!tree_changed && !replica_.journals.has_news_for(batched_)) return;
   // A seat with nothing left to do has no more news to wait for, and the task may be waiting for this to end.
   const bool is_urgent = !is_large() && (tree_changed || replica_.view.workload(replica_.me).owned == 0);
   batch_due_ = batches_.empty() || is_urgent ? replica_.node.now : batches_.back().time + batch_interval();
-  if (*batch_due_ <= replica_.node.now) send_batch();
+  if (*batch_due_ <= replica_.node.now) send_batch(false);
+}
+
+void Gossip::say_goodbye(Declared left) {
+  std::vector<SeatId> told = tree_neighbours();
+  std::erase(told, board_seat);
+  told.push_back(board_seat);
+  if (!is_large()) replica_.rush_to_all();
+  replica_.write(std::move(left));
+  flush();
+  for (const SeatId seat : told) {
+    if (seat == board_seat || replica_.journals.has_news_for(peer(seat).has)) ping(seat);
+  }
 }
 
 /// Longer saves messages; a member that dies takes up to this much of its news with it.
@@ -141,9 +155,12 @@ Sync Gossip::compose_brief(SeatId to, std::optional<std::uint32_t> first) {
   return sync;
 }
 
-void Gossip::send_batch() {
+void Gossip::send_batch(bool urgent) {
   for (const SeatId seat : tree_neighbours()) {
-    if (replica_.journals.has_news_for(peer(seat).has)) replica_.send(seat, compose(seat));
+    if (!replica_.journals.has_news_for(peer(seat).has)) continue;
+    Sync sync = compose(seat);
+    sync.urgent = urgent;
+    replica_.send(seat, std::move(sync));
   }
   batches_.push_back({replica_.node.now, replica_.journals.cursors()});
   raise_to(batched_, batches_.back().cursors);

@@ -27,6 +27,8 @@ class Gossip {
   void on_board_changed();
   /// Sends what is due.
   void flush();
+  /// Tells the neighbours in the tree and the board, while this seat still has a place in it.
+  void say_goodbye(Declared left);
   std::optional<TimePoint> next_wake() const { return batch_due_; }
 
   /// The board has said that it holds so many entries of ours, and we hold all that it had then.
@@ -50,12 +52,13 @@ class Gossip {
   const Snapshot* common_knowledge();
   bool is_large() const { return replica_.view.roster().is_crowded(); }
   Duration batch_interval() const;
-  void send_batch();
+  void send_batch(bool urgent);
   std::vector<SeatId> tree_neighbours() const;
 
   Replica& replica_;
   std::map<SeatId, Peer> peers_;
   Cursors briefed_;  // For each seat, how many of our entries it has or has been sent.
+  bool passing_on_ = false;
   Cursors batched_;
   std::deque<Snapshot> batches_;  // The oldest is the latest that has had time to reach everybody.
   std::optional<TimePoint> batch_due_;

@@ -64,11 +64,9 @@ void HandOver::ask_if_idle() {
       replica_.view.roster().rank_of(replica_.me) + node.random.below(std::min(backlogged.size(), givers_max));
   const SeatId giver = backlogged[choice % backlogged.size()];
   replica_.send(giver, Ask{replica_.task, replica_.me, giver});
-  ask_interval_ = std::min(
-      std::max<Duration>(2 * ask_interval_, replica_.view.roster().is_crowded()
-                                                ? first_ask_interval * std::ssize(replica_.view.roster().live()) / 4
-                                                : first_ask_interval),
-      node.config.timing.heartbeat);
+  const Roster& roster = replica_.view.roster();
+  const Duration shortest = first_ask_interval * (roster.is_crowded() ? std::ssize(roster.live()) / 4 : 1);
+  ask_interval_ = std::min(std::max(2 * ask_interval_, shortest), node.config.timing.heartbeat);
   next_ask_ = node.now + ask_interval_;
 }
 

@@ -41,6 +41,8 @@ void Replica::rush_to(SeatId seat, const Parcel& parcel) {
 }
 
 void Replica::rush_to_all() {
+  flood_ = view.roster().is_crowded();
+  if (flood_) return;
   for (const Member* member : view.roster().live()) rush_to(member->seat);
   rush_to(board_seat);
 }

@@ -26,6 +26,8 @@ class Replica {
   void rush_to(SeatId seat) { rush_[seat]; }
   void rush_to(SeatId seat, const Parcel& parcel);
   void rush_to_all();
+  /// In a crowd, what is rushed to all goes along the tree, or each who does so would have to dial everybody.
+  bool take_flood() { return std::exchange(flood_, false); }
   Rush take_rush() { return std::exchange(rush_, {}); }
   void send(SeatId to, Message message);
 
@@ -55,6 +57,7 @@ class Replica {
   TimePoint posted_;  // By our clock. It moves back whenever another's entry would otherwise lie in the future.
   Duration latest_own_time_{};
   Rush rush_;
+  bool flood_ = false;
 };
 
 }  // namespace artel

@@ -173,10 +173,7 @@ void Seat::leave(std::string reason) {
   if (phase_ == Phase::catching_up) return close();
   if (phase_ != Phase::member) return;
   stop_work();
-  replica_.write(Declared{replica_.me, replica_.self().standing.incarnation, Liveness::left, std::move(reason)});
-  replica_.rush_to_all();
-  gossip_.flush();
-  gossip_.ping(board_seat);
+  gossip_.say_goodbye({replica_.me, replica_.self().standing.incarnation, Liveness::left, std::move(reason)});
   phase_ = Phase::leaving;
   board_silent_beats_ = 0;
 }

@@ -7,6 +7,12 @@
 #include "lib/base/text.hpp"
 
 namespace artel {
+namespace {
+
+/// Each departure gives many members new neighbours to dial, and a seat with no cores costs its agent nothing.
+constexpr std::uint64_t beats_lingered_in_a_crowd = 20;
+
+}  // namespace
 
 void Tenure::report_condition() {
   const Node& node = replica_.node;
@@ -58,6 +64,7 @@ void Tenure::shrink() {
 bool Tenure::may_leave() {
   const View& view = replica_.view;
   if (replica_.node.cores_of(replica_.me) > 0 || view.wanted() == nullptr) return false;
+  if (view.roster().is_crowded() && replica_.node.beat < offered_at_beat_ + beats_lingered_in_a_crowd) return false;
   const Workload workload = view.workload(replica_.me);
   if (workload.owned > 0 || workload.busy_cores > 0) return false;
   // Of members who would all leave at once, the strongest stay.
@@ -76,6 +83,7 @@ bool Tenure::may_leave() {
 }
 
 void Tenure::offer(std::uint32_t cores, std::string reason) {
+  offered_at_beat_ = replica_.node.beat;
   replica_.node.seat_cores(replica_.me, cores);
   replica_.write(Offered{replica_.node.offer(cores), std::move(reason)});
 }

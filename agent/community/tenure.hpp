@@ -25,6 +25,7 @@ class Tenure {
   bool is_awaited(FileId file) const;
 
   Replica& replica_;
+  std::uint64_t offered_at_beat_ = replica_.node.beat;
   std::size_t awaited_file_ = 0;  // Where the last look at the files stopped.
 };
 

@@ -1,6 +1,7 @@
 #include "agent/host/daemon.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -166,6 +167,10 @@ class Daemon {
           runner_.start(start.run, std::move(start.command));
         },
         [this](StopRun&& stop) { runner_.stop(stop.run); },
+        [this](Rest&&) {
+          messenger_.hang_up_on_agents();
+          malloc_trim(0);
+        },
         [&exit](Exit&&) { exit = true; },
         [this](auto&& effect) { depot_.carry_out(std::forward<decltype(effect)>(effect)); },
     };

@@ -141,6 +141,8 @@ void Messenger::send(const Address& to, const Message& message) { desk_->send(to
 
 void Messenger::hang_up(const Address& address) { desk_->switchboard.hang_up(address, Channel::control); }
 
+void Messenger::hang_up_on_agents() { desk_->switchboard.hang_up_on_agents(); }
+
 void Messenger::flush(Duration patience) { desk_->switchboard.flush(patience); }
 
 void Messenger::set_bulk_handlers(BulkHandlers handlers) { desk_->bulk_handlers = std::move(handlers); }

@@ -66,6 +66,8 @@ class Messenger {
   /// Drops the control connection that we dialled, and its queue. No Closed follows; the next `send` dials afresh.
   /// Transfers have their own timeout and go on.
   void hang_up(const Address& address);
+  /// The same for every connection that we dialled to an agent, those for files too. No transfer of ours may be going.
+  void hang_up_on_agents();
 
   /// Closes every connection, waiting at most `patience` for what is queued to leave. Later sends are dropped.
   void flush(Duration patience = 200ms);

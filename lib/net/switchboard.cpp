@@ -67,6 +67,10 @@ void Switchboard::hang_up(const Address& address, Channel channel) {
   drop({address, channel});
 }
 
+void Switchboard::hang_up_on_agents() {
+  drop_if([](const Route& route) { return route.node() != NodeId{}; });
+}
+
 void Switchboard::drop_revoked() {
   listener_.expel_revoked();
   for (const auto& [line, route] : routes_) route->drop_if_revoked();
@@ -154,12 +158,16 @@ void Switchboard::drop(const Line& line) {
   loop_.defer([route = entry.mapped()] {});  // We may be inside one of its handlers.
 }
 
-void Switchboard::evict_idle() {
-  std::vector<Line> idle;
+void Switchboard::drop_if(const std::function<bool(const Route&)>& is_needless) {
+  std::vector<Line> needless;
   for (const auto& [line, route] : routes_) {
-    if (route->last_used() <= Loop::now() - idle_max) idle.push_back(line);
+    if (is_needless(*route)) needless.push_back(line);
   }
-  for (const Line& line : idle) drop(line);
+  for (const Line& line : needless) drop(line);
+}
+
+void Switchboard::evict_idle() {
+  drop_if([](const Route& route) { return route.last_used() <= Loop::now() - idle_max; });
   if (!routes_.empty()) eviction_.set_after(idle_max);
 }
 

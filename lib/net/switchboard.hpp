@@ -34,6 +34,7 @@ class Switchboard {
   /// Over each control connection that is open to a board or an agent.
   void send_to_daemons(const std::string& frame);
   void hang_up(const Address& address, Channel channel);
+  void hang_up_on_agents();
   void drop_revoked();
   void flush(Duration patience);
   std::uint64_t bulk_traffic(const Address& address) const;
@@ -46,6 +47,7 @@ class Switchboard {
   Route* route_for(const Line& line);
   Route::Detours detours_for(NodeId node, Channel channel);
   void drop(const Line& line);
+  void drop_if(const std::function<bool(const Route&)>& is_needless);
   void evict_idle();
 
   void on_inbound_opened(const Address& name, const Greeting& caller);

@@ -76,8 +76,9 @@ struct Sync {
   /// In a large community, between seats that are no neighbours in its tree: `spans` is of the sender's journal only,
   /// and `cursors` of the receiver's.
   bool brief = false;
+  bool urgent = false;  // To be passed on along the tree at once.
 
-  ARTEL_FIELDS(task, from, to, spans, parcels, cursors, more, ping, rewind, brief)
+  ARTEL_FIELDS(task, from, to, spans, parcels, cursors, more, ping, rewind, brief, urgent)
 };
 
 /// "I have a free core: can you spare a subtask?"
