@@ -7,10 +7,10 @@ namespace artel {
 std::optional<Span> Dossier::merge(const Span& span) {
   Span added{.seat = span.seat, .first = journals.count(span.seat)};
   const bool founded = !journals.empty();
-  journals.merge(span, [&](SeatId author, const Entry& entry) {
-    added.entries.push_back(entry);
-    if (const auto* file = std::get_if<Parked>(&entry.fact)) parked.insert(file->digest);
-    const auto* wanted = std::get_if<Wanted>(&entry.fact);
+  journals.merge(span, [&](SeatId author, const KeptEntry& entry) {
+    added.entries.push_back(entry.copy());
+    if (const auto* file = entry.get_if<Parked>()) parked.insert(file->digest);
+    const auto* wanted = entry.get_if<Wanted>();
     if (wanted == nullptr || Edition{wanted->epoch, author} < wanted_edition_) return;
     wanted_edition_ = {wanted->epoch, author};
     wanted_ = wanted->demand;

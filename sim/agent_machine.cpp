@@ -17,6 +17,7 @@ AgentMachine::AgentMachine(World& world, std::string name, Resources resources)
 void AgentMachine::start() {
   restart_ = shutting_down_;
   if (is_up()) return;
+  address = name + ":" + std::to_string(life());  // A real one ends in a number that is drawn at each start.
   come_up();
   agent_ = std::make_unique<Agent>(AgentConfig{.name = name,
                                                .address = address,

@@ -112,7 +112,7 @@ class Mischief {
   void crash(AgentMachine& agent) {
     agent.crash(random_.chance(0.3));
     if (random_.chance(0.5)) agent.disk = {};
-    if (random_.chance(0.5)) agent.address = agent.name + ":" + std::to_string(agent.life());
+
     in_a_while([&agent] { agent.start(); });
   }
 

@@ -47,7 +47,7 @@ Workload tangle(Random& random, std::span<const Resources> nodes) {
       if (workload.task.subtasks[parent].kind == SubtaskKind::command) subtask.after = {parent};
     }
     if (index > 0 && random.chance(sharing)) {
-      std::erase_if(subtask.inputs, [&](FileId input) { return workload.task.files[input].kind == FileKind::piece; });
+      erase_if(subtask.inputs, [&](FileId input) { return workload.task.files[input].kind == FileKind::piece; });
       subtask.kind = SubtaskKind::junction;
       junction = workload.add(std::move(subtask), 0, {});
       workload.task.subtasks.back().values.clear();
@@ -77,7 +77,7 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
   const double choosy = random.chance(0.15) ? random.fraction() : 0;
   for (const SubtaskId subtask : workload.behaviours.ids()) {
     Behaviour& behaviour = workload.behaviours[subtask];
-    const std::vector<FileId>& outputs = workload.task.subtasks[subtask].outputs;
+    const Few<FileId>& outputs = workload.task.subtasks[subtask].outputs;
     const bool splits = !outputs.empty() && workload.task.files[outputs.front()].kind == FileKind::listed;
     behaviour.needs_tool = random.chance(choosy);
     behaviour.work = from_seconds(spread_between(random, seconds / unevenness, seconds * unevenness));

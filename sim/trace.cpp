@@ -16,10 +16,10 @@ std::string text_of(SubtaskKey subtask, const Claim& claim) {
 }
 std::string text_of(const Grant& grant) { return text_of(grant.subtask, grant.claim); }
 
-template <class Item>
-std::string text_of(const std::vector<Item>& items) {
+template <std::ranges::range Items>
+std::string text_of(const Items& items) {
   std::string text;
-  for (const Item& item : items) text += " " + text_of(item);
+  for (const auto& item : items) text += " " + text_of(item);
   return text;
 }
 

@@ -26,7 +26,7 @@ void Replica::write(Fact fact) {
 bool Replica::merge(const Span& span) {
   if (span.seat == me) return false;
   bool added = false;
-  journals.merge(span, [&](SeatId author, const Entry& entry) {
+  journals.merge(span, [&](SeatId author, const KeptEntry& entry) {
     added = true;
     view.apply(author, entry);
   });

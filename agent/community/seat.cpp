@@ -213,7 +213,7 @@ void Seat::join(bool founder) {
   // An agent that was restarted on its old folder may hold what the others have given up for lost.
   for (const FileId file : replica_.view.task().files.ids()) supply_.announce(file);
   supply_.advance();
-  watch_.bury_predecessors();
+
   replica_.rush_to(replica_.view.roster().steward());
   replica_.rush_to(board_seat);
   node.log(LogLevel::info,

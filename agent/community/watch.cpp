@@ -71,14 +71,6 @@ void Watch::on_testimony(const Testimony& testimony) {
   if (testimony.heard) silence->second.vouched_at = replica_.node.beat;
 }
 
-void Watch::bury_predecessors() {
-  for (const auto& [seat, member] : replica_.view.roster().all()) {
-    if (seat != replica_.me && member.is_live() && member.address == replica_.node.config.address) {
-      declare_lost(seat, "its agent was restarted");
-    }
-  }
-}
-
 void Watch::refute_if_declared_lost() {
   const Declared& standing = replica_.self().standing;
   if (standing.liveness != Liveness::lost) return;
@@ -117,8 +109,7 @@ void Watch::declare_lost(SeatId seat, std::string reason) {
 void Watch::dial_a_lost_seat() {
   std::vector<const Member*> lost;
   for (const auto& [seat, member] : replica_.view.roster().all()) {
-    const bool may_return = member.joined && member.standing.liveness == Liveness::lost;
-    if (may_return && !is_address_of_the_living(member.address)) lost.push_back(&member);
+    if (member.joined && member.standing.liveness == Liveness::lost) lost.push_back(&member);
   }
   if (lost.empty()) return;
   const auto next = std::ranges::upper_bound(lost, last_lost_dialled_, {}, &Member::seat);
@@ -127,11 +118,6 @@ void Watch::dial_a_lost_seat() {
   // After a long partition, TCP would take minutes to try the old connection again.
   replica_.node.emit(HangUp{member.address});
   gossip_.ping(member.seat);
-}
-
-bool Watch::is_address_of_the_living(const Address& address) const {
-  return std::ranges::any_of(replica_.view.roster().live(),
-                             [&](const Member* live) { return live->address == address; });
 }
 
 }  // namespace artel

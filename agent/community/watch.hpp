@@ -23,8 +23,6 @@ class Watch {
   /// The last beat's pings have all been answered.
   bool all_have_answered() const { return has_pinged_ && silences_.empty(); }
 
-  /// Seats that still claim our address belonged to an earlier life of this agent.
-  void bury_predecessors();
   void refute_if_declared_lost();
 
  private:
@@ -38,7 +36,6 @@ class Watch {
   void ask_witnesses(SeatId suspect);
   void declare_lost(SeatId seat, std::string reason);
   void dial_a_lost_seat();
-  bool is_address_of_the_living(const Address& address) const;
 
   Replica& replica_;
   Gossip& gossip_;

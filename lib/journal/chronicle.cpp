@@ -30,8 +30,8 @@ struct Chronicle::State {
 
   State(std::shared_ptr<const Graph> posted, Grow grow) : grow(std::move(grow)), view(std::move(posted)) {}
 
-  std::optional<Draft> take_in(SeatId author, const Entry& entry);
-  Draft describe(SeatId author, const Fact& fact) const;
+  std::optional<Draft> take_in(SeatId author, const KeptEntry& entry);
+  Draft describe(SeatId author, const KeptEntry& entry) const;
   Draft describe(SeatId author, const Claimed& claimed) const;
   static Draft describe(const Receipt& receipt);
   void keep_up_with_growth();
@@ -47,8 +47,8 @@ struct Chronicle::State {
   std::unordered_set<SubtaskKey> told_reused;
 };
 
-std::optional<Chronicle::State::Draft> Chronicle::State::take_in(SeatId author, const Entry& entry) {
-  const auto* declared = std::get_if<Declared>(&entry.fact);
+std::optional<Chronicle::State::Draft> Chronicle::State::take_in(SeatId author, const KeptEntry& entry) {
+  const auto* declared = entry.get_if<Declared>();
   const SeatId subject = declared != nullptr ? declared->seat : author;
   const Liveness before = view.roster()[subject].standing.liveness;
   view.apply(author, entry);
@@ -58,7 +58,7 @@ std::optional<Chronicle::State::Draft> Chronicle::State::take_in(SeatId author, 
   Tenure& tenure = tenures[subject];
   tenure = {tenure.held_until(entry.at), entry.at, member.is_live() ? member.offer.resources.cores : 0};
 
-  Draft draft = describe(author, entry.fact);
+  Draft draft = describe(author, entry);
   if (draft.event.event.empty()) return std::nullopt;
   if (draft.event.event == "reshuffled") ++reshuffles;
   draft.event.time = entry.at;
@@ -66,36 +66,33 @@ std::optional<Chronicle::State::Draft> Chronicle::State::take_in(SeatId author, 
   return draft;
 }
 
-Chronicle::State::Draft Chronicle::State::describe(SeatId author, const Fact& fact) const {
-  return std::visit(
-      Overloaded{
-          [](const Joined& joined) -> Draft {
-            const std::uint32_t cores = joined.offer.resources.cores;
-            if (cores == 0) return {{.event = "joined", .reason = "with no cores, to look after files"}};
-            return {{.event = "joined",
-                     .reason = fmt::format("{}with {} core{}", joined.founder ? "as founder, " : "", cores,
-                                           cores == 1 ? "" : "s")}};
-          },
-          [](const Offered& offered) -> Draft { return {{.event = "offered", .reason = offered.reason}}; },
-          [](const Declared& declared) -> Draft {
-            if (declared.liveness == Liveness::alive) return {{.event = "returned", .reason = declared.reason}};
-            return {{.event = declared.liveness == Liveness::lost ? "lost" : "left", .reason = declared.reason}};
-          },
-          [&](const Claimed& claimed) { return describe(author, claimed); },
-          [&](const Planned& planned) -> Draft {
-            TaskEvent event{.event = "reshuffled", .reason = planned.reason};
-            for (const Move& move : planned.moves)
-              event.moved.push_back({name(move.from), name(move.to), move.subtasks});
-            return {std::move(event)};
-          },
-          [](const Started& started) -> Draft { return {{.event = "started"}, started.subtask}; },
-          [](const Receipt& receipt) { return describe(receipt); },
-          [](const Abandoned& abandoned) -> Draft {
-            return {{.event = "stopped", .reason = abandoned.reason}, abandoned.subtask};
-          },
-          [](const auto&) { return Draft{}; },
+Chronicle::State::Draft Chronicle::State::describe(SeatId author, const KeptEntry& entry) const {
+  return entry.visit(Overloaded{
+      [](const Joined& joined) -> Draft {
+        const std::uint32_t cores = joined.offer.resources.cores;
+        if (cores == 0) return {{.event = "joined", .reason = "with no cores, to look after files"}};
+        return {{.event = "joined",
+                 .reason = fmt::format("{}with {} core{}", joined.founder ? "as founder, " : "", cores,
+                                       cores == 1 ? "" : "s")}};
       },
-      fact);
+      [](const Offered& offered) -> Draft { return {{.event = "offered", .reason = offered.reason}}; },
+      [](const Declared& declared) -> Draft {
+        if (declared.liveness == Liveness::alive) return {{.event = "returned", .reason = declared.reason}};
+        return {{.event = declared.liveness == Liveness::lost ? "lost" : "left", .reason = declared.reason}};
+      },
+      [&](const Claimed& claimed) { return describe(author, claimed); },
+      [&](const Planned& planned) -> Draft {
+        TaskEvent event{.event = "reshuffled", .reason = planned.reason};
+        for (const Move& move : planned.moves) event.moved.push_back({name(move.from), name(move.to), move.subtasks});
+        return {std::move(event)};
+      },
+      [](const Started& started) -> Draft { return {{.event = "started"}, started.subtask}; },
+      [](const Receipt& receipt) { return describe(receipt); },
+      [](const Abandoned& abandoned) -> Draft {
+        return {{.event = "stopped", .reason = abandoned.reason}, abandoned.subtask};
+      },
+      [](const auto&) { return Draft{}; },
+  });
 }
 
 Chronicle::State::Draft Chronicle::State::describe(SeatId author, const Claimed& claimed) const {
@@ -130,7 +127,8 @@ Chronicle::State::Draft Chronicle::State::describe(SeatId author, const Claimed&
 }
 
 Chronicle::State::Draft Chronicle::State::describe(const Receipt& receipt) {
-  TaskEvent event{.event = "finished", .failure = receipt.failure};
+  TaskEvent event{.event = "finished"};
+  if (receipt.failure) event.failure = *receipt.failure;
   if (receipt.reissued) {
     event.event = "restored";
     event.reason = "more work rests on its earlier run";
@@ -165,9 +163,9 @@ Chronicle::Chronicle(std::shared_ptr<const Graph> posted, Grow grow)
 Chronicle::~Chronicle() = default;
 
 std::vector<TaskEvent> Chronicle::read(std::span<const Span> spans) {
-  std::vector<std::pair<SeatId, const Entry*>> added;
+  std::vector<std::pair<SeatId, const KeptEntry*>> added;
   for (const Span& span : spans) {
-    state_->journals.merge(span, [&](SeatId author, const Entry& entry) { added.emplace_back(author, &entry); });
+    state_->journals.merge(span, [&](SeatId author, const KeptEntry& entry) { added.emplace_back(author, &entry); });
   }
   std::ranges::stable_sort(added, {}, [](const auto& entry) { return entry.second->at; });
 

@@ -15,11 +15,14 @@ namespace artel {
 
 /// The right to run a subtask once. Of two claims on one subtask the higher wins.
 struct Claim {
-  std::uint32_t epoch = 0;  // Rises with each seizure.
   SeatId author{};          // Who founded or seized.
+  std::uint32_t epoch = 0;  // Rises with each seizure.
   std::uint32_t hops = 0;   // Rises with each hand-over.
 
-  auto operator<=>(const Claim&) const = default;
+  bool operator==(const Claim&) const = default;
+  auto operator<=>(const Claim& other) const {
+    return std::tie(epoch, author, hops) <=> std::tie(other.epoch, other.author, other.hops);
+  }
   ARTEL_POSITIONS(epoch, author, hops)
 };
 
@@ -169,9 +172,9 @@ struct Failure {
 struct Receipt {
   SubtaskKey subtask{};
   Claim claim;
-  std::uint64_t read = 0;   // A fingerprint of its inputs' paths and contents.
-  std::vector<Blob> wrote;  // One for each declared output, unless it failed.
-  std::optional<Failure> failure;
+  std::uint64_t read = 0;  // A fingerprint of its inputs' paths and contents.
+  Few<Blob> wrote;         // One for each declared output, unless it failed.
+  Rare<Failure> failure;
   Duration duration{};
   Duration exposure{};           // What it would take to make the outputs again, with the ancestors that have no copy.
   bool reissued = false;         // Restores a displaced receipt: nothing ran, and the author need not hold the files.

@@ -14,11 +14,11 @@ Holdings::Holdings(const Task& task, const Roster& roster) : roster_(roster) {
 }
 
 void Holdings::set(SeatId holder, const Digest& digest, bool held) {
-  std::vector<SeatId>& holders = copies_[digest].holders;
-  const auto position = std::ranges::lower_bound(holders, holder);
+  Few<SeatId>& holders = copies_[digest].holders;
+  auto* const position = std::ranges::lower_bound(holders, holder);
   const bool listed = position != holders.end() && *position == holder;
   if (held && !listed) holders.insert(position, holder);
-  if (!held && listed) holders.erase(position);
+  if (!held && listed) holders.erase(position, position + 1);
 }
 
 void Holdings::apply(const Parked& parked) {
@@ -33,8 +33,9 @@ bool Holdings::holds(SeatId holder, const Digest& digest) const {
 }
 
 std::vector<SeatId> Holdings::live_holders(const Digest& digest) const {
-  std::vector<SeatId> holders = of(digest).holders;
-  std::erase_if(holders, [this](SeatId holder) { return !roster_.is_live(holder); });
+  std::vector<SeatId> holders;
+  std::ranges::copy_if(of(digest).holders, std::back_inserter(holders),
+                       [this](SeatId seat) { return roster_.is_live(seat); });
   return holders;
 }
 

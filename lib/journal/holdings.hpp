@@ -26,7 +26,7 @@ class Holdings {
 
  private:
   struct Copies {
-    std::vector<SeatId> holders;  // Sorted. A lost one stays, for it may come back.
+    Few<SeatId> holders;  // Sorted. A lost one stays, for it may come back.
     std::uint32_t version = 0;
     bool parked = false;
   };

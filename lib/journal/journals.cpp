@@ -46,7 +46,7 @@ void raise_to(Cursors& cursors, std::span<const Cursor> to) {
   }
 }
 
-const Entry& Journals::append(SeatId seat, Entry entry) { return journals_[seat].emplace_back(std::move(entry)); }
+const KeptEntry& Journals::append(SeatId seat, Entry entry) { return journals_[seat].emplace_back(std::move(entry)); }
 
 std::uint32_t Journals::count(SeatId seat) const {
   const auto journal = journals_.find(seat);
@@ -83,11 +83,11 @@ std::vector<Span> Journals::take_news(Cursors& reader) const {
   for (std::size_t bytes = 0; bytes < news_bytes_max && !oldest.empty();) {
     const SeatId seat = oldest.top().second;
     oldest.pop();
-    const std::deque<Entry>& entries = journals_.at(seat);
+    const std::deque<KeptEntry>& entries = journals_.at(seat);
     std::uint32_t& next = reader[seat];
     auto span = std::ranges::find(spans, seat, &Span::seat);
     if (span == spans.end()) span = spans.insert(span, {.seat = seat, .first = next});
-    bytes += rough_size(span->entries.emplace_back(entries[next]));
+    bytes += rough_size(span->entries.emplace_back(entries[next].copy()));
     if (++next < entries.size()) oldest.emplace(entries[next].at, seat);
   }
   return spans;
@@ -96,7 +96,7 @@ std::vector<Span> Journals::take_news(Cursors& reader) const {
 Span Journals::take_news(SeatId seat, std::uint32_t& next) const {
   Span span{.seat = seat, .first = next};
   for (std::size_t bytes = 0; bytes < news_bytes_max && next < count(seat); ++next) {
-    bytes += rough_size(span.entries.emplace_back(journals_.at(seat)[next]));
+    bytes += rough_size(span.entries.emplace_back(journals_.at(seat)[next].copy()));
   }
   return span;
 }

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "lib/journal/entry.hpp"
+#include "lib/journal/kept_entry.hpp"
 
 namespace artel {
 
@@ -18,7 +18,7 @@ void raise_to(Cursors& cursors, std::span<const Cursor> to);
 class Journals {
  public:
   /// Entries never move, so the reference lasts as long as this object.
-  const Entry& append(SeatId seat, Entry entry);
+  const KeptEntry& append(SeatId seat, Entry entry);
 
   /// Appends what is new in the span and calls `added(seat, entry)` on each. False if entries before it are missing.
   template <class Added>
@@ -42,7 +42,7 @@ class Journals {
   Span take_news(SeatId seat, std::uint32_t& next) const;
 
  private:
-  std::map<SeatId, std::deque<Entry>> journals_;
+  std::map<SeatId, std::deque<KeptEntry>> journals_;
 };
 
 }  // namespace artel

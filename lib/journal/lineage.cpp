@@ -50,16 +50,20 @@ void Lineage::add(SubtaskId subtask, SignedReceipt receipt) {
 
 void Lineage::recheck_availability(const Digest& digest) {
   // Thousands of files can share a digest, so look at them only when its first holder comes or its last one goes.
-  const auto twins = twins_.find(digest);
-  if (twins == twins_.end()) return;
   const bool available = holdings_.is_available(digest);
-  if (std::exchange(twins->second.available, available) == available) return;
-  for (const FileId file : twins->second.files) update_availability(file);
+  bool has_changed = false;
+  for (auto twin = by_digest_.find(digest.prefix()); twin != by_digest_.end() && twin->first == digest.prefix();
+       ++twin) {
+    const FileState& state = files_[twin->second];
+    if (state.content == nullptr || state.content->digest != digest) continue;
+    if (!has_changed && state.unavailable != available) break;
+    has_changed = true;
+    update_availability(twin->second);
+  }
   settle();
 }
 
 void Lineage::recheck_availability() {
-  for (auto& [digest, twins] : twins_) twins.available = holdings_.is_available(digest);
   for (const FileId file : files_.ids()) update_availability(file);
   settle();
 }
@@ -119,7 +123,7 @@ void Lineage::publish(SubtaskId subtask, SignedReceipt before) {
     displaced_.emplace(subtask, before);
   recount(failed_count_, before && before->failure, after && after->failure);
 
-  const std::vector<FileId>& outputs = graph_[subtask].outputs;
+  const Few<FileId>& outputs = graph_[subtask].outputs;
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     const File& file = graph_.task().files[outputs[index]];
     const Blob* content = nullptr;
@@ -154,11 +158,7 @@ void Lineage::set_content(FileId file, const Blob* content) {
   const std::uint64_t share_before = share_of(file);
   const Blob* const before = std::exchange(files_[file].content, content);
   if (before == content || (before != nullptr && content != nullptr && *before == *content)) return;
-  if (content != nullptr) {
-    Twins& twins = twins_[content->digest];
-    if (twins.files.empty()) twins.available = holdings_.is_available(content->digest);
-    twins.files.push_back(file);
-  }
+  if (content != nullptr) by_digest_.emplace(content->digest.prefix(), file);
   const std::uint64_t difference = share_of(file) - share_before;
   for (const SubtaskId reader : graph_.readers(file)) {
     subtasks_[reader].fingerprint += difference;
@@ -171,7 +171,7 @@ void Lineage::set_content(FileId file, const Blob* content) {
 void Lineage::update_availability(FileId file) {
   FileState& state = files_[file];
   if (!graph_.task().files[file].maker) return;  // Nobody could make it again.
-  const bool unavailable = state.content != nullptr && !twins_.at(state.content->digest).available;
+  const bool unavailable = state.content != nullptr && !holdings_.is_available(state.content->digest);
   if (std::exchange(state.unavailable, unavailable) == unavailable) return;
   for (const SubtaskId reader : graph_.readers(file)) {
     recount(subtasks_[reader].unavailable_inputs, !unavailable, unavailable);

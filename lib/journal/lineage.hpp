@@ -36,7 +36,7 @@ class Lineage {
   void recheck_availability();
 
   SignedReceipt standing(SubtaskId subtask) const { return subtasks_[subtask].standing; }
-  const std::vector<SignedReceipt>& receipts(SubtaskId subtask) const { return subtasks_[subtask].receipts; }
+  std::span<const SignedReceipt> receipts(SubtaskId subtask) const { return subtasks_[subtask].receipts; }
   /// Only a command can be.
   bool is_needed(SubtaskId subtask) const { return subtasks_[subtask].needed && graph_.is_command(subtask); }
   /// An ancestor failed.
@@ -65,7 +65,7 @@ class Lineage {
 
  private:
   struct SubtaskState {
-    std::vector<SignedReceipt> receipts;
+    Few<SignedReceipt> receipts;
     SignedReceipt standing;
     std::uint64_t fingerprint = 0;  // A sum, so that one input can change without a look at the others.
     std::uint32_t unmet_edges = 0;
@@ -88,11 +88,6 @@ class Lineage {
     bool unavailable = false;
     std::uint32_t needed_followers = 0;
   };
-  struct Twins {
-    std::vector<FileId> files;  // All that have had this digest.
-    bool available = false;
-  };
-
   void settle();
   void choose_standing(SubtaskId subtask);
   void publish(SubtaskId subtask, SignedReceipt before);
@@ -106,7 +101,7 @@ class Lineage {
   const Holdings& holdings_;
   Table<SubtaskId, SubtaskState> subtasks_;
   Table<FileId, FileState> files_;
-  std::unordered_map<Digest, Twins> twins_;
+  std::unordered_multimap<std::uint64_t, FileId> by_digest_;  // By its prefix, every made file that has had one.
   std::unordered_map<SubtaskId, Junction> junctions_;
   std::size_t needed_count_;
   std::uint32_t failed_count_ = 0;

@@ -18,29 +18,27 @@ SubtaskBook::SubtaskBook(std::shared_ptr<const Graph> whole, const Roster& roste
   follow_lineage();
 }
 
-void SubtaskBook::apply(SeatId author, const Entry& entry) {
-  std::visit(Overloaded{
-                 [&](const Joined& joined) { join(author, joined); },
-                 [&](const Claimed& claimed) { grant(claimed); },
-                 [&](const Started& started) {
-                   if (const auto subtask = graph->find(started.subtask)) start(author, *subtask, started, entry.at);
-                 },
-                 [&](const Receipt& receipt) {
-                   for (const Blob& output : receipt.wrote) lineage.recheck_availability(output.digest);
-                   for (const Piece& piece : receipt.pieces) lineage.recheck_availability(piece.blob.digest);
-                   if (const auto subtask = graph->find(receipt.subtask)) accept(author, *subtask, receipt);
-                 },
-                 [&](const Abandoned& abandoned) {
-                   if (const auto subtask = graph->find(abandoned.subtask))
-                     abandon(author, *subtask, abandoned, entry.at);
-                 },
-                 [&](const Holds& holds) {
-                   for (const Digest& digest : holds.digests) lineage.recheck_availability(digest);
-                 },
-                 [&](const Parked& parked) { lineage.recheck_availability(parked.digest); },
-                 [](const auto&) {},
-             },
-             entry.fact);
+void SubtaskBook::apply(SeatId author, const KeptEntry& entry) {
+  entry.visit(Overloaded{
+      [&](const Joined& joined) { join(author, joined); },
+      [&](const Claimed& claimed) { grant(claimed); },
+      [&](const Started& started) {
+        if (const auto subtask = graph->find(started.subtask)) start(author, *subtask, started, entry.at);
+      },
+      [&](const Receipt& receipt) {
+        for (const Blob& output : receipt.wrote) lineage.recheck_availability(output.digest);
+        for (const Piece& piece : receipt.pieces) lineage.recheck_availability(piece.blob.digest);
+        if (const auto subtask = graph->find(receipt.subtask)) accept(author, *subtask, receipt);
+      },
+      [&](const Abandoned& abandoned) {
+        if (const auto subtask = graph->find(abandoned.subtask)) abandon(author, *subtask, abandoned, entry.at);
+      },
+      [&](const Holds& holds) {
+        for (const Digest& digest : holds.digests) lineage.recheck_availability(digest);
+      },
+      [&](const Parked& parked) { lineage.recheck_availability(parked.digest); },
+      [](const auto&) {},
+  });
   follow_lineage();
 }
 

@@ -8,6 +8,7 @@
 
 #include "lib/journal/aptitudes.hpp"
 #include "lib/journal/claims.hpp"
+#include "lib/journal/kept_entry.hpp"
 #include "lib/journal/lineage.hpp"
 
 namespace artel {
@@ -33,7 +34,7 @@ class SubtaskBook {
   SubtaskBook& operator=(const SubtaskBook&) = delete;
 
   /// Call it once the roster and the holdings have taken the entry in.
-  void apply(SeatId author, const Entry& entry);
+  void apply(SeatId author, const KeptEntry& entry);
   void adopt(const Planned& plan);
   void on_liveness_changed(SeatId seat);
 

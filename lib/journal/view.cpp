@@ -14,38 +14,37 @@ View::View(std::shared_ptr<const Graph> posted)
   check_growth();
 }
 
-void View::apply(SeatId author, const Entry& entry) {
+void View::apply(SeatId author, const KeptEntry& entry) {
   latest_time_ = std::max(latest_time_, entry.at);
-  std::visit(Overloaded{
-                 [&](const Joined& joined) {
-                   roster_.apply(author, joined, entry.at);
-                   if (joined.founder) founder_ = std::max(founder_, author);
-                 },
-                 [&](const Offered& offered) { roster_.apply(author, offered); },
-                 [&](const Declared& declared) {
-                   if (roster_.apply(declared)) book_->on_liveness_changed(declared.seat);
-                 },
-                 [&](const RollCalled& called) { roster_.apply(author, called); },
-                 [&](const Answered& answered) { roster_.apply(author, answered); },
-                 [&](const Planned& planned) {
-                   if (Edition{planned.epoch, author} < plan_edition_) return;
-                   plan_edition_ = {planned.epoch, author};
-                   plan_ = &planned;
-                   book_->adopt(planned);
-                 },
-                 [&](const Wanted& wanted) {
-                   if (Edition{wanted.epoch, author} < wanted_edition_) return;
-                   wanted_edition_ = {wanted.epoch, author};
-                   wanted_ = &wanted;
-                 },
-                 [&](const Receipt& receipt) { take_in(author, receipt); },
-                 [&](const Holds& holds) {
-                   for (const Digest& digest : holds.digests) holdings_.set(author, digest, holds.held);
-                 },
-                 [&](const Parked& parked) { holdings_.apply(parked); },
-                 [](const auto&) {},
-             },
-             entry.fact);
+  entry.visit(Overloaded{
+      [&](const Joined& joined) {
+        roster_.apply(author, joined, entry.at);
+        if (joined.founder) founder_ = std::max(founder_, author);
+      },
+      [&](const Offered& offered) { roster_.apply(author, offered); },
+      [&](const Declared& declared) {
+        if (roster_.apply(declared)) book_->on_liveness_changed(declared.seat);
+      },
+      [&](const RollCalled& called) { roster_.apply(author, called); },
+      [&](const Answered& answered) { roster_.apply(author, answered); },
+      [&](const Planned& planned) {
+        if (Edition{planned.epoch, author} < plan_edition_) return;
+        plan_edition_ = {planned.epoch, author};
+        plan_ = &planned;
+        book_->adopt(planned);
+      },
+      [&](const Wanted& wanted) {
+        if (Edition{wanted.epoch, author} < wanted_edition_) return;
+        wanted_edition_ = {wanted.epoch, author};
+        wanted_ = &wanted;
+      },
+      [&](const Receipt& receipt) { take_in(author, receipt); },
+      [&](const Holds& holds) {
+        for (const Digest& digest : holds.digests) holdings_.set(author, digest, holds.held);
+      },
+      [&](const Parked& parked) { holdings_.apply(parked); },
+      [](const auto&) {},
+  });
   book_->apply(author, entry);
   if (posted_->listed().empty()) return;
   entries_.emplace_back(author, &entry);
@@ -84,7 +83,7 @@ Grant View::hand_over(SubtaskId subtask) const {
 }
 
 Grant View::seize(SubtaskId subtask, SeatId author) const {
-  return {graph().key(subtask), {.epoch = claims()[subtask].claim.epoch + 1, .author = author}};
+  return {graph().key(subtask), {.author = author, .epoch = claims()[subtask].claim.epoch + 1}};
 }
 
 void View::take_in(SeatId author, const Receipt& receipt) {

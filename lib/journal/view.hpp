@@ -18,7 +18,7 @@ class View {
   View(const View&) = delete;
   View& operator=(const View&) = delete;
 
-  void apply(SeatId author, const Entry& entry);
+  void apply(SeatId author, const KeptEntry& entry);
   void remember_work(RuleId rule, Duration work) { estimates_.remember(rule, work); }
 
   /// The standing receipts list other contents than the graph was grown from.
@@ -82,7 +82,7 @@ class View {
   Duration latest_time_{};
 
   // Only for a graph that can grow.
-  std::vector<std::pair<SeatId, const Entry*>> entries_;
+  std::vector<std::pair<SeatId, const KeptEntry*>> entries_;
   Contents grown_from_;
   bool outgrown_ = false;
 };

@@ -8,7 +8,7 @@
 namespace artel {
 
 template <class Id>
-Graph::Index::Index(const Task& task, std::size_t keys, std::vector<Id> Subtask::* list) : starts_(keys + 1) {
+Graph::Index::Index(const Task& task, std::size_t keys, Few<Id> Subtask::* list) : starts_(keys + 1) {
   for (const Subtask& subtask : task.subtasks) {
     for (const Id key : subtask.*list) ++starts_[index_of(key) + 1];
   }
@@ -53,7 +53,7 @@ std::optional<SubtaskId> Graph::find(SubtaskKey key) const {
 }
 
 std::vector<FileId> Graph::all_inputs(SubtaskId subtask) const {
-  std::vector<FileId> inputs = (*this)[subtask].inputs;
+  std::vector<FileId> inputs((*this)[subtask].inputs.begin(), (*this)[subtask].inputs.end());
   for (const SubtaskId parent : (*this)[subtask].after) {
     if (is_junction(parent)) inputs.insert(inputs.end(), (*this)[parent].inputs.begin(), (*this)[parent].inputs.end());
   }
@@ -63,7 +63,7 @@ std::vector<FileId> Graph::all_inputs(SubtaskId subtask) const {
 }
 
 std::span<const FileId> Graph::declared_outputs(SubtaskId subtask) const {
-  const std::vector<FileId>& outputs = (*this)[subtask].outputs;
+  const Few<FileId>& outputs = (*this)[subtask].outputs;
   const auto is_declared = [this](FileId output) { return task_.files[output].kind != FileKind::piece; };
   return {outputs.begin(), std::ranges::partition_point(outputs, is_declared)};
 }

@@ -60,7 +60,7 @@ class Graph {
   class Index {
    public:
     template <class Id>
-    Index(const Task& task, std::size_t keys, std::vector<Id> Subtask::* list);
+    Index(const Task& task, std::size_t keys, Few<Id> Subtask::* list);
     std::span<const SubtaskId> of(std::size_t key) const {
       return std::span(subtasks_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
     }

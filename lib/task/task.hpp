@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "lib/base/blob.hpp"
+#include "lib/base/few.hpp"
 #include "lib/base/fields.hpp"
 #include "lib/base/ids.hpp"
+#include "lib/base/rare.hpp"
 #include "lib/base/table.hpp"
 #include "lib/base/time.hpp"
 
@@ -63,9 +65,9 @@ enum class SubtaskKind : std::uint8_t {
 struct Subtask {
   RuleId rule{};
   std::vector<std::string> values;  // One for each loop variable.
-  std::vector<FileId> inputs;       // Each once.
-  std::vector<FileId> outputs;
-  std::vector<SubtaskId> after;  // Each once.
+  Few<FileId> inputs;               // Each once.
+  Few<FileId> outputs;
+  Few<SubtaskId> after;  // Each once.
   SubtaskKind kind = SubtaskKind::command;
 
   ARTEL_POSITIONS(rule, values, inputs, outputs, after, kind)
@@ -89,7 +91,7 @@ struct Piece {
 struct File {
   std::string path;                // Relative and normal. A directory ends with '/'.
   std::optional<SubtaskId> maker;  // None for a file that the user ships...
-  std::optional<Blob> shipped;     // ...whose content the client fills in as it posts the task.
+  Rare<Blob> shipped;              // ...whose content the client fills in as it posts the task.
   FileKind kind = FileKind::plain;
 
   bool is_directory() const { return path.ends_with('/'); }
@@ -100,11 +102,11 @@ struct File {
 struct Precedent {
   std::uint64_t signature = 0;
   std::uint64_t read = 0;
-  std::vector<Blob> wrote;
+  Few<Blob> wrote;
   std::vector<Piece> pieces;
   Duration duration{};
-  std::vector<Digest> parked;        // Those of its files that the board has.
-  std::vector<std::uint16_t> marks;  // One for each input, if it had few: enough to tell a user which has changed.
+  std::vector<Digest> parked;  // Those of its files that the board has.
+  Few<std::uint16_t> marks;    // One for each input, if it had few: enough to tell a user which has changed.
 
   ARTEL_POSITIONS(signature, read, wrote, pieces, duration, parked, marks)
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <set>
+#include <span>
 #include <unordered_map>
 
 #include "lib/base/error.hpp"
@@ -35,7 +36,7 @@ class Seen {
   explicit Seen(std::size_t ids) : list_of_(ids) {}
 
   /// Starts on this list. False if an id is out of range or comes twice.
-  bool load(const std::vector<Id>& ids) {
+  bool load(std::span<const Id> ids) {
     ++list_;
     return std::ranges::all_of(
         ids, [&](Id id) { return list_of_.contains(id) && std::exchange(list_of_[id], list_) != list_; });
@@ -121,7 +122,7 @@ class FileChecker {
     }
   }
 
-  void check_list(const std::vector<FileId>& files, std::string_view owner) {
+  void check_list(std::span<const FileId> files, std::string_view owner) {
     require(seen_.load(files), owner, "lists a file twice, or one that does not exist");
     for (const FileId file : files) {
       for (auto outer = enclosing_[file]; outer; outer = enclosing_[*outer]) {
@@ -130,7 +131,7 @@ class FileChecker {
     }
   }
 
-  void check_outputs(const std::vector<FileId>& files, std::string_view owner) {
+  void check_outputs(std::span<const FileId> files, std::string_view owner) {
     require(seen_.load(files), owner, "lists a file twice, or one that does not exist");
     require(std::ranges::is_partitioned(files, [&](FileId file) { return task_.files[file].kind != FileKind::piece; }),
             owner, "has an output after its pieces");

@@ -28,6 +28,10 @@ namespace packing {
 template <class T>
 concept Record = requires(T record) { record.fields(); };
 template <class T>
+concept Optional = requires(T value) { value.has_value(); };
+template <class T>
+concept List = requires(T list) { list.resize(0); } && !std::same_as<T, std::string>;
+template <class T>
 concept NamedRecord = Record<T> && requires { T::field_names; };
 template <class T>
 constexpr std::size_t field_count = std::tuple_size_v<decltype(std::declval<T&>().fields())>;
@@ -69,16 +73,16 @@ class Writer {
     packer_.pack(static_cast<std::underlying_type_t<T>>(value));
   }
 
-  template <class T>
-  void write(const std::optional<T>& value) {
+  template <Optional T>
+  void write(const T& value) {
     if (value) return write(*value);
     packer_.pack_nil();
   }
 
-  template <class T>
-  void write(const std::vector<T>& values) {
+  template <List T>
+  void write(const T& values) {
     packer_.pack_array(length(values.size()));
-    for (const T& value : values) write(value);
+    for (const auto& value : values) write(value);
   }
 
   template <class... Kinds>
@@ -133,18 +137,19 @@ class Reader {
     value = static_cast<T>(from.as<std::underlying_type_t<T>>());
   }
 
-  template <class T>
-  void read(const msgpack::object& from, std::optional<T>& value) {
+  template <Optional T>
+  void read(const msgpack::object& from, T& value) {
     if (!from.is_nil()) read(from, value.emplace());
   }
 
-  template <class T>
-  void read(const msgpack::object& from, std::vector<T>& values) {
+  template <List T>
+  void read(const msgpack::object& from, T& values) {
     const std::span<const msgpack::object> elements = array_in(from);
-    require(elements.size() * sizeof(T) <= allowance_);
-    allowance_ -= elements.size() * sizeof(T);
+    const std::size_t bytes = elements.size() * sizeof *values.data();
+    require(bytes <= allowance_);
+    allowance_ -= bytes;
     values.resize(elements.size());
-    for (std::size_t index = 0; index < elements.size(); ++index) read(elements[index], values[index]);
+    for (std::size_t index = 0; index < elements.size(); ++index) read(elements[index], values.data()[index]);
   }
 
   template <class... Kinds>

@@ -11,8 +11,8 @@ bool holds(const std::vector<Id>& sorted, Id id) {
   return std::ranges::binary_search(sorted, id);
 }
 
-template <class Id>
-bool holds_any(const std::vector<Id>& sorted, const std::vector<Id>& ids) {
+template <class Id, class Ids>
+bool holds_any(const std::vector<Id>& sorted, const Ids& ids) {
   return std::ranges::any_of(ids, [&](Id id) { return holds(sorted, id); });
 }
 
@@ -119,8 +119,8 @@ class Connector {
     }
     for (const SharedDemand& demand : gathered.shared) own.after.push_back(junction_for(demand, subtask.rule));
     count_links(gathered.shared.size());
-    subtask.inputs = std::move(own.files);
-    subtask.after = std::move(own.after);
+    subtask.inputs = own.files;
+    subtask.after = own.after;
   }
 
   /// A directory brings all that is in it, and the two would collide in the folder that they are put in.

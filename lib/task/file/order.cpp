@@ -37,10 +37,10 @@ void drop_unlikely_links(Draft& draft) {
     const auto closes_cycle = [&](std::optional<SubtaskId> parent) {
       return parent && component[index_of(*parent)] == component[index_of(id)];
     };
-    std::erase_if(task.subtasks[id].inputs, [&](FileId file) {
+    erase_if(task.subtasks[id].inputs, [&](FileId file) {
       return closes_cycle(task.files[file].maker) && !std::ranges::binary_search(certain.files, file);
     });
-    std::erase_if(task.subtasks[id].after, [&](SubtaskId parent) {
+    erase_if(task.subtasks[id].after, [&](SubtaskId parent) {
       return closes_cycle(parent) && !std::ranges::binary_search(certain.after, parent);
     });
     task.subtasks[id].values.clear();

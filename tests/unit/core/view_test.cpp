@@ -9,7 +9,7 @@
 namespace artel::sim {
 namespace {
 
-using Written = std::map<SeatId, std::vector<Entry>>;
+using Written = std::map<SeatId, std::vector<const KeptEntry*>>;
 
 auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, Random& random) {
   View view(ledger.graph);
@@ -17,11 +17,11 @@ auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, 
     while (view.is_outgrown())
       view.regrow(std::make_shared<const Graph>(grow(ledger.workload.task, view.contents())), view.contents());
   };
-  std::vector<std::pair<SeatId, std::span<const Entry>>> unread(written.begin(), written.end());
+  std::vector<std::pair<SeatId, std::span<const KeptEntry* const>>> unread(written.begin(), written.end());
   while (!unread.empty()) {
     auto& [seat, entries] = unread[random.below(unread.size())];
     for (std::uint64_t burst = random.between(1, 30); burst > 0 && !entries.empty(); --burst) {
-      view.apply(seat, entries.front());
+      view.apply(seat, *entries.front());
       entries = entries.subspan(1);
     }
     std::erase_if(unread, [](const auto& journal) { return journal.second.empty(); });
@@ -51,7 +51,7 @@ TEST_CASE("a view is the same in whichever order the seats' journals are read") 
     Journals journals;
     Written written;
     for (const Span& span : cluster.board.journals(task)) {
-      journals.merge(span, [&](SeatId seat, const Entry& entry) { written[seat].push_back(entry); });
+      journals.merge(span, [&](SeatId seat, const KeptEntry& entry) { written[seat].push_back(&entry); });
     }
     const Ledger& ledger = cluster.ledger(task);
     const auto first = state_after_shuffled_reading(ledger, written, cluster.world.random);
@@ -62,8 +62,8 @@ TEST_CASE("a view is the same in whichever order the seats' journals are read") 
 
 TEST_CASE("an entry that does not fit its task is ignored") {
   View view(std::make_shared<const Graph>(bag(1, {}).task));
-  const std::vector<Entry> entries{{0s, Started{SubtaskKey{1}}}, {0s, Receipt{.wrote = {{}, {}}}}};
-  for (const Entry& entry : entries) view.apply(SeatId{1}, entry);
+  const std::array<KeptEntry, 2> entries{Entry{0s, Started{SubtaskKey{1}}}, Entry{0s, Receipt{.wrote = {{}, {}}}}};
+  for (const KeptEntry& entry : entries) view.apply(SeatId{1}, entry);
   CHECK(view.claims().open_runs().empty());
   CHECK(view.lineage().needed_count() == 1);
 }

@@ -14,7 +14,7 @@ TEST_CASE("as lost outputs turn up one by one, only the last changes their maker
   workload.add(Subtask{.rule = workload.add_rule("read"), .inputs = workload.task.subtasks[maker].outputs}, 1, {});
   workload.want_the_leaves();
   View view(std::make_shared<const Graph>(workload.task));
-  std::deque<Entry> entries;
+  std::deque<KeptEntry> entries;
   const auto changes_after = [&](SeatId author, Fact fact) {
     view.apply(author, entries.emplace_back(Entry{1s, std::move(fact)}));
     return view.take_changes().size();
@@ -24,7 +24,8 @@ TEST_CASE("as lost outputs turn up one by one, only the last changes their maker
   const std::vector<Blob> outputs{{digest_from(1)}, {digest_from(2)}, {digest_from(3)}};
   changes_after(ann, Joined{.founder = true});
   changes_after(bob, Joined{});
-  changes_after(ann, Receipt{.subtask = view.graph().key(maker), .read = *view.lineage().fingerprint(maker), .wrote = outputs});
+  changes_after(
+      ann, Receipt{.subtask = view.graph().key(maker), .read = *view.lineage().fingerprint(maker), .wrote = outputs});
   changes_after(bob, Declared{.seat = ann, .liveness = Liveness::lost});
 
   CHECK(changes_after(bob, Holds{{outputs[0].digest}}) == 0);

@@ -67,7 +67,7 @@ subtasks:
       [&](Task& task) { task.subtasks.back().inputs.push_back(in); },
       [](Task& task) { task.results = {FileId{9}}; },
       [&](Task& task) { task.files[q].maker = SubtaskId{7}; },
-      [&](Task& task) { task.files[in].shipped.reset(); },
+      [&](Task& task) { task.files[in].shipped = std::nullopt; },
       [&](Task& task) { task.files[in].path = "in"; },
   };
   for (std::size_t i = 0; i < damages.size(); ++i) {

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <stdexcept>
+
+#include <span>
 
 #include "lib/task/task.hpp"
 
@@ -36,7 +39,7 @@ inline const Subtask& find(const Task& task, const std::string& name) {
   throw std::out_of_range(name);
 }
 
-inline std::string paths(const Task& task, const std::vector<FileId>& files) {
+inline std::string paths(const Task& task, std::span<const FileId> files) {
   std::vector<std::string> all;
   all.reserve(files.size());
   for (const FileId file : files) all.push_back(task.files[file].path);
@@ -51,8 +54,8 @@ inline Subtask flattened(const Task& task, Subtask subtask) {
       subtask.after.push_back(parent);
       continue;
     }
-    subtask.inputs.insert(subtask.inputs.end(), junction.inputs.begin(), junction.inputs.end());
-    subtask.after.insert(subtask.after.end(), junction.after.begin(), junction.after.end());
+    for (const FileId input : junction.inputs) subtask.inputs.push_back(input);
+    for (const SubtaskId behind : junction.after) subtask.after.push_back(behind);
   }
   return subtask;
 }

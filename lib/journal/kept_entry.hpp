@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "lib/journal/entry.hpp"
+
+namespace artel {
+
+/// An entry that takes only the room that its kind needs, and whose fact never moves.
+class KeptEntry {
+ public:
+  KeptEntry(Entry entry)
+      : at(entry.at),
+        fact_(std::visit([]<class Kind>(Kind& fact) { return Pointer(std::make_unique<const Kind>(std::move(fact))); },
+                         entry.fact)) {}
+
+  template <class Visitor>
+  decltype(auto) visit(const Visitor& visitor) const {
+    return std::visit([&visitor](const auto& fact) { return visitor(*fact); }, fact_);
+  }
+
+  /// Null if the fact is of another kind.
+  template <class Kind>
+  const Kind* get_if() const {
+    const auto* fact = std::get_if<std::unique_ptr<const Kind>>(&fact_);
+    return fact == nullptr ? nullptr : fact->get();
+  }
+
+  Entry copy() const {
+    return {at, visit([](const auto& fact) { return Fact(fact); })};
+  }
+
+  Duration at;
+
+ private:
+  template <class... Kinds>
+  static std::variant<std::unique_ptr<const Kinds>...> pointer_to(const std::variant<Kinds...>&);
+  using Pointer = decltype(pointer_to(std::declval<Fact>()));
+
+  Pointer fact_;
+};
+
+}  // namespace artel
