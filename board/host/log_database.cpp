@@ -156,7 +156,7 @@ LogList LogDatabase::list(const ListLogs& request) {
             "WHERE task = ? AND revision > ? ORDER BY revision");
   for (list.more = row.run(request.task, request.since); list.more; list.more = row.next_row()) {
     if (list.logs.size() == logs_listed_max) break;
-    const Claim claim{row.number<std::uint32_t>(1), row.number<SeatId>(2), row.number<std::uint32_t>(3)};
+    const Claim claim{row.number<SeatId>(2), row.number<std::uint32_t>(1), row.number<std::uint32_t>(3)};
     list.logs.push_back({{row.number<SubtaskKey>(0), claim, row.number<Outlet>(4)},
                          row.text(5),
                          row.number<std::uint64_t>(6),

@@ -7,7 +7,7 @@ namespace {
 
 constexpr TaskId noisy{0xfedcba9876543210};
 
-LogName log_number(std::uint64_t number) { return {SubtaskKey{~number}, {1, SeatId{~0ULL}, 2}, Outlet::err}; }
+LogName log_number(std::uint64_t number) { return {SubtaskKey{~number}, {SeatId{~0ULL}, 1, 2}, Outlet::err}; }
 
 /// A LogDesk, with calls that wait for its answers.
 class Counter {

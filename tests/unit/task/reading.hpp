@@ -6,8 +6,6 @@
 #include <span>
 #include <stdexcept>
 
-#include <span>
-
 #include "lib/task/task.hpp"
 
 // A task as its author sees it, in words that tests can compare.
