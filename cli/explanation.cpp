@@ -8,6 +8,7 @@
 
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
+#include "lib/client/selection.hpp"
 #include "lib/journal/precedent.hpp"
 
 namespace artel::cli {
@@ -71,31 +72,27 @@ void Explainer::take_in(const TaskEvent& event) {
 }
 
 std::vector<Finding> Explainer::of_task() const {
-  return of_rules([](RuleId) { return true; });
+  return of_rules([](SubtaskId) { return true; });
 }
 
 std::vector<Finding> Explainer::of(const std::string& wanted) const {
-  for (const SubtaskId subtask : view_.graph().subtasks()) {
-    if (!view_.graph().is_command(subtask) || name(subtask) != wanted) continue;
-    std::vector<Finding> findings{{wanted, Question::state, state_of(subtask)}};
-    for (const Question question : questions_asked) {
-      if (raises(question, subtask)) findings.push_back({wanted, question, answer(question, subtask)});
-    }
-    return findings;
+  const Selection selection(view_, wanted);
+  const std::vector<SubtaskId> subtasks = selection.subtasks();
+  if (!selection.is_single() || subtasks.empty())
+    return of_rules(
+        [&](SubtaskId subtask) { return selection.contains(subtask) || view_.task().rule_of(subtask).name == wanted; });
+  std::vector<Finding> findings{{wanted, Question::state, state_of(subtasks.front())}};
+  for (const Question question : questions_asked) {
+    if (raises(question, subtasks.front())) findings.push_back({wanted, question, answer(question, subtasks.front())});
   }
-  const auto& rules = view_.task().rules;
-  if (std::ranges::count(rules, wanted, &Rule::name) == 0) {
-    throw InputError(fmt::format("the task has no subtask '{}'; name one like '{}'", printable(wanted),
-                                 printable(rules.front().name)));
-  }
-  return of_rules([&](RuleId rule) { return rules[rule].name == wanted; });
+  return findings;
 }
 
-std::vector<Finding> Explainer::of_rules(const std::function<bool(RuleId)>& is_asked_about) const {
+std::vector<Finding> Explainer::of_rules(const std::function<bool(SubtaskId)>& is_asked_about) const {
   std::map<std::pair<RuleId, Question>, Finding> firsts;
   for (const SubtaskId subtask : view_.graph().subtasks()) {
     const RuleId rule = view_.graph()[subtask].rule;
-    if (view_.graph().is_junction(subtask) || !is_asked_about(rule)) continue;
+    if (view_.graph().is_junction(subtask) || !is_asked_about(subtask)) continue;
     for (const Question question : questions_asked) {
       if (!raises(question, subtask)) continue;
       const auto [first, is_new] = firsts.try_emplace({rule, question});

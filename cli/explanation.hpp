@@ -40,7 +40,7 @@ class Explainer {
   };
 
   void take_in(const TaskEvent& event);
-  std::vector<Finding> of_rules(const std::function<bool(RuleId)>& is_asked_about) const;
+  std::vector<Finding> of_rules(const std::function<bool(SubtaskId)>& is_asked_about) const;
   bool raises(Question question, SubtaskId subtask) const;
   std::string answer(Question question, SubtaskId subtask) const;
   std::string state_of(SubtaskId subtask) const;

@@ -204,6 +204,7 @@ class Daemon {
 }  // namespace
 
 void run_agent(const AgentOptions& options) {
+  mallopt(M_ARENA_MAX, 1);  // Or what decoding a graph took would stay with its thread, of no use to the loop.
   const Pool pool = load_pool(options.pool_file);
   require_role(pool, Role::agent);
   Daemon(options, pool).run();

@@ -28,7 +28,9 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--repeats", type=int, metavar="N", help="of each section (default: 1 to 5, by its length)")
     parser.add_argument("--crowd", type=int, default=crowd.AGENTS, metavar="N", help="agents (default: %(default)s)")
-    parser.add_argument("--scale", type=int, default=scale.SUBTASKS, metavar="N", help="subtasks (default: %(default)s)")
+    parser.add_argument(
+        "--scale", type=int, default=scale.SUBTASKS, metavar="N", help="subtasks (default: %(default)s)"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section is called {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")

@@ -10,6 +10,7 @@ from .pool import BUILD, Pool, Task, new_pool, wait_until
 
 SUBTASKS = 100_000
 STRIPS = 100
+CHECKS = 5  # The smaller takes some milliseconds, so the best of several is taken.
 
 
 def grid(subtasks: int) -> Task:
@@ -19,7 +20,11 @@ def grid(subtasks: int) -> Task:
         "shell": "sh",
         "subtasks": {
             "first": {**cell, "foreach": {"t": "1..1", "p": f"1..{STRIPS}"}, "run": f'{cell["run"]}; : > "$started"'},
-            "step": {**cell, "foreach": {"t": f"2..{subtasks // STRIPS}", "p": f"1..{STRIPS}"}, "inputs": ["cell/$((t-1))/$p"]},
+            "step": {
+                **cell,
+                "foreach": {"t": f"2..{subtasks // STRIPS}", "p": f"1..{STRIPS}"},
+                "inputs": ["cell/$((t-1))/$p"],
+            },
         },
     }
 
@@ -49,7 +54,7 @@ def costs_of(subtasks: int) -> Costs:
     with new_pool(agents=2) as pool:
         started = pool.folder / "started"
         task = grid(subtasks) | {"env": {"started": str(started)}}
-        check_seconds, check_bytes = check(pool, task)
+        check_seconds, check_bytes = min(check(pool, task) for _ in range(CHECKS))
         idle = pool.peak_bytes("agent-1")
 
         start = time.perf_counter()
@@ -70,7 +75,10 @@ def scale(subtasks: int = SUBTASKS) -> Sample:
     return {
         Figure(f"scale: submit to first start, of {subtasks:,}", "s", at_most=3): whole.first_start_seconds,
         Figure("scale: submit to results", "s"): whole.run_seconds,
-        Figure("scale: an agent's peak memory, per subtask", "B", at_most=1024): (whole.agent_bytes - whole.idle_agent_bytes) / subtasks,
+        Figure("scale: an agent's peak memory, per subtask", "B", at_most=1024): (
+            whole.agent_bytes - whole.idle_agent_bytes
+        )
+        / subtasks,
         Figure("scale: tenfold, time of check", at_most=12): whole.check_seconds / tenth.check_seconds,
         Figure("scale: tenfold, memory of check", at_most=12): whole.check_bytes / tenth.check_bytes,
         Figure("scale: tenfold, time to results", at_most=12): whole.run_seconds / tenth.run_seconds,

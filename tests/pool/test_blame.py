@@ -99,7 +99,7 @@ def test_explain_says_what_each_subtask_waits_for(pool, stage):
     assert (findings["hog"]["answer"], findings["hog"]["alike"]) == ("for its turn on ann, whose cores are busy", 1)
     assert findings["gather"]["answer"] == "for hog[1], hog[2], hog[3]"
     assert findings["train"]["answer"] == "for an agent with 1 core, 2 GPUs; the pool has none"
-    assert "no subtask 'hug'" in pool.artel("explain", task, "hug", expect=2).stderr
+    assert "'hog'" in pool.artel("explain", task, "hug", expect=2).stderr
 
 
 def test_explain_says_why_a_subtask_ran_again(pool, stage):
