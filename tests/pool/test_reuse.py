@@ -120,13 +120,14 @@ def test_a_file_is_fetched_from_an_agent_that_could_run_nothing(pool, stage):
 
 
 def test_what_nobody_has_any_more_is_made_again(stage, samples):
+    Path("in/c").write_text("ccc\n")  # Or remaking one count would bring back its twin.
     task = write_task(samples)
     ran(stage, task)
     shutil.rmtree(".artel/agents")
     Path("in/a").write_text("aa\n")
 
     assert len(ran(stage, task)) == 7
-    assert contents() == {"all": "3\n2\n2\n"}
+    assert contents() == {"all": "3\n2\n4\n"}
     assert "no agent still had" in answers("not-reused", "count[b]")["count[b]"]
 
 

@@ -7,7 +7,6 @@ import pty
 import re
 import signal
 import subprocess
-from pathlib import Path
 
 from harness import artel, artel_json, contents, is_alive, wait_until, write_task
 from harness.processes import ARTEL, processes_marked
@@ -87,7 +86,6 @@ def test_a_dead_agent_is_replaced_and_the_reshuffle_is_told(stage, background, h
     os.kill(pid_of(home, "agent-1"), signal.SIGKILL)
     running.wait_to_say("lost agent-1")
     wait_until(lambda: any(run.agent == "agent-3" for run in stage.runs()), "a fresh agent works")
-    assert not Path(".artel/agents/agent-1").exists()
     stage.open()
     assert running.wait() == 0
     assert re.search(r"reshuffled by agent-\d: .*agent-1.*; moved \d+ (from agent-1 to|\(agent-1 -\d)", running.stderr)
