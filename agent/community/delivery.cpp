@@ -46,7 +46,8 @@ void Delivery::on_transferred(const Transferred& transferred) {
   const auto& [blob, since] = found.mapped();
   Node& node = replica_.node;
   if (transferred.outcome == TransferOutcome::done) {
-    node.gauge.transferred(blob.size, node.now - since, departures_.size(), std::numeric_limits<double>::max());
+    node.gauge.transferred(blob.size, node.now - since, departures_.size(), board_seat,
+                           std::numeric_limits<double>::max());
     replica_.write(replica_.view.holdings().restate(blob.digest, true));
   } else if (transferred.outcome == TransferOutcome::disk_full) {
     node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a file", to_string(replica_.task)));

@@ -15,9 +15,8 @@ class Gauge {
 
   /// A run took `took`, where its siblings take `work` at speed 1.
   void ran(Duration work, Duration took);
-  /// A transfer took `took` while sharing the link with `sharers` others, against a peer whose own link has
-  /// `peer_rate`.
-  void transferred(std::uint64_t bytes, Duration took, std::size_t sharers, double peer_rate);
+  /// A transfer with `peer`, whose own link has `peer_rate`, took `took` while sharing the link with `sharers` others.
+  void transferred(std::uint64_t bytes, Duration took, std::size_t sharers, SeatId peer, double peer_rate);
 
   double speed() const { return speed_; }
   double bytes_per_second() const { return bytes_per_second_; }
@@ -26,7 +25,7 @@ class Gauge {
   double speed_;
   double bytes_per_second_ = Offer{}.bytes_per_second;
   std::deque<double> speeds_;
-  std::deque<double> rates_;
+  std::deque<std::pair<double, SeatId>> rates_;
 };
 
 }  // namespace artel

@@ -75,7 +75,7 @@ void Supply::on_transferred(const Transferred& transferred) {
     const double source_rate = arrival.source == board_seat ? std::numeric_limits<double>::max()
                                                             : view.roster()[*arrival.source].offer.bytes_per_second;
     node.gauge.transferred(arrival.size, node.now - arrival.since, std::max(arrival.sharers, arrivals_.size()),
-                           source_rate);
+                           *arrival.source, source_rate);
   }
 }
 

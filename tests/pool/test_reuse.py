@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import artel, artel_json, contents, write_task
+from harness import artel, artel_json, contents, wait_until, write_task
 
 
 @pytest.fixture
@@ -98,6 +98,7 @@ def test_a_run_after_an_interrupt_goes_on_from_there(stage, samples, background)
     samples["merge"]["run"] = f"{stage.gate()}; cat n/* > all"
     running = background("run", write_task(samples), "--agents", 2)
     stage.wait_for("merge")
+    wait_until(lambda: artel_json("status", "last")["subtasks"]["done"] == 6, "the board knows of the rest")
     running.signal(signal.SIGINT)
     assert running.wait() == 130
     stage.open()
@@ -120,7 +121,7 @@ def test_a_file_is_fetched_from_an_agent_that_could_run_nothing(pool, stage):
 
 
 def test_what_nobody_has_any_more_is_made_again(stage, samples):
-    Path("in/c").write_text("ccc\n")  # Or remaking one count would bring back its twin.
+    Path("in/c").write_text("ccc\n#\n")  # Or remaking one count would bring back its twin.
     task = write_task(samples)
     ran(stage, task)
     shutil.rmtree(".artel/agents")

@@ -83,4 +83,19 @@ TEST_CASE("in a large community, an entry reaches each member about once") {
   CHECK(carried < 2 * members * written);
 }
 
+TEST_CASE("a slow link is blamed on its own node, whichever member that is") {
+  for (std::size_t slow = 0; slow < 3; ++slow) {
+    CAPTURE(slow);
+    Story story(3);
+    story.agents[slow].bytes_per_second = 1.25e6;
+    story.submit(strips(3, 13, true, {.work = 100ms, .output_bytes = 1'250'000}));
+
+    story.finish();
+    CHECK(story.runs_on(story.agents[slow]) <= 5);
+    for (const TaskEvent& event : story.events("offered")) {
+      if (event.reason.find("link") != std::string::npos) CHECK(event.agent == story.agents[slow].name);
+    }
+  }
+}
+
 }  // namespace artel::sim
