@@ -48,7 +48,8 @@ class Replica {
   Node& node;
   const TaskId task;
   const SeatId me;
-  Address board;  // The one that `board_seat` stands for at present.
+  Address board;                 // The one that `board_seat` stands for at present.
+  bool board_knows_task = true;  // If not, it lacks the task's files too, and that says nothing of the other boards.
   Journals journals;
   View view;
   std::optional<std::string> flaw;  // Why the graph cannot grow.

@@ -40,6 +40,8 @@ void Seat::on_sync(Sync sync, const Address& from) {
   farewell_.on_sync(sync);
   if (sync.from != board_seat) return;
 
+  replica_.board_knows_task = true;
+
   unanswered_pings_ = 0;
   if (phase_ != Phase::leaving) board_silent_beats_ = 0;
   if (phase_ == Phase::leaving && gossip_.board_has(replica_.journals.count(replica_.me))) close();
@@ -225,6 +227,7 @@ bool Seat::change_board() {
   if (next == replica_.board) return false;
   replica_.board = next;
   unanswered_pings_ = 0;
+  replica_.board_knows_task = false;
   gossip_.on_board_changed();
   replica_.node.log(LogLevel::info, fmt::format("task {}: turned to the board at {}", to_string(replica_.task), next));
   return true;

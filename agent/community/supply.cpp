@@ -140,7 +140,7 @@ void Supply::fetch(FileId file) {
   }
 
   std::vector<SeatId> sources = view.holdings().live_holders(content->digest);
-  if (view.holdings().is_parked(content->digest)) sources.push_back(board_seat);
+  if (view.holdings().is_parked(content->digest) && replica_.board_knows_task) sources.push_back(board_seat);
   std::erase(sources, replica_.me);
   if (const auto failed = failed_sources_.find(content->digest); failed != failed_sources_.end()) {
     for (const SeatId source : failed->second) std::erase(sources, source);

@@ -63,7 +63,7 @@ void Tenure::shrink() {
 
 bool Tenure::may_leave() {
   const View& view = replica_.view;
-  if (replica_.node.cores_of(replica_.me) > 0 || view.wanted() == nullptr) return false;
+  if (replica_.node.cores_of(replica_.me) > 0 || view.wanted() == nullptr || view.is_outgrown()) return false;
   if (view.roster().is_crowded() && replica_.node.beat < offered_at_beat_ + beats_lingered_in_a_crowd) return false;
   const Workload workload = view.workload(replica_.me);
   if (workload.owned > 0 || workload.busy_cores > 0) return false;
