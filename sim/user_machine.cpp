@@ -16,7 +16,7 @@ UserMachine::UserMachine(World& world, std::deque<BoardMachine>& boards)
 
 TaskId UserMachine::submit(Workload workload) {
   const TaskId task{world_.random.next()};
-  world_.ledgers.try_emplace(task, task, std::move(workload));
+  world_.ledgers.emplace(task, Ledger(task, std::move(workload)));
   post(task, 0);
   return task;
 }

@@ -6,6 +6,8 @@ namespace artel {
 namespace {
 
 constexpr std::size_t bookmarks_per_request_max = 1000;
+/// After an outage, a run's receipt can come before the end of its log.
+constexpr Duration rest_of_line_awaited = 5s;
 
 }  // namespace
 
@@ -94,11 +96,13 @@ void LogReader::show(const Chosen& chosen, const std::vector<Excerpt>& excerpts,
     passage.cut = from - source.shown;
     passage.bytes = std::string_view(excerpt.bytes).substr(from - excerpt.offset);
     source.shown = excerpt.end();
+    source.in_mid_line_since = excerpt.bytes.ends_with('\n') ? std::nullopt : std::optional(Loop::now());
     show_(passage);
   }
 
   const auto is_of_this_run = [&log](const SignedReceipt& receipt) { return receipt->claim == log.claim; };
   if (!is_final && std::ranges::none_of(view_.lineage().receipts(chosen.subtask), is_of_this_run)) return;
+  if (!is_final && source.in_mid_line_since && Loop::now() < *source.in_mid_line_since + rest_of_line_awaited) return;
   passage.cut = 0;
   passage.bytes = {};
   passage.is_last = true;

@@ -41,6 +41,7 @@ class LogReader {
     ListedLog listed;
     BoardNumber board = 0;
     std::uint64_t shown = 0;
+    std::optional<TimePoint> in_mid_line_since;
   };
   struct Chosen {
     SubtaskId subtask{};

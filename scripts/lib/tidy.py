@@ -47,7 +47,9 @@ def fingerprint(unit: Path, command: str, tool_version: bytes) -> str:
 
 
 def check(unit: Path, mark: Path) -> bool:
-    command = [TIDY, "--quiet", "-p", str(BUILD), "--extra-arg=-Wno-error", str(unit)]
+    # To Clang, libstdc++ 12's own stable_sort uses a deprecated function.
+    flags = ["--extra-arg=-Wno-error", "--extra-arg=-Wno-deprecated-declarations"]
+    command = [TIDY, "--quiet", "-p", str(BUILD), *flags, str(unit)]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if result.returncode == 0:
         mark.touch()
