@@ -19,13 +19,14 @@ artel_layer(sim     sim         artel_agent artel_board)
 
 # These touch files, sockets and processes.
 artel_layer(task_file  lib/task/file artel_task PkgConfig::yaml Boost::headers)
+artel_layer(import     lib/task/import artel_task_file PkgConfig::expat)
 artel_layer(net        lib/net     artel_wire cppzmq PkgConfig::sodium spdlog::spdlog nlohmann_json::nlohmann_json
                                    Threads::Threads)
 artel_layer(store      lib/store   artel_net)
 artel_layer(client     lib/client  artel_store artel_task_file)
 artel_layer(agent_host agent/host  artel_agent artel_store artel_task_file)
 artel_layer(board_host board/host  artel_board artel_store SQLiteCpp)
-artel_layer(cli        cli         artel_client artel_agent_host artel_board_host CLI11::CLI11)
+artel_layer(cli        cli         artel_client artel_import artel_agent_host artel_board_host CLI11::CLI11)
 artel_layer(commands   cli/commands artel_cli)
 artel_layer(launch     cli/launch  artel_commands)
 

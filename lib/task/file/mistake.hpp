@@ -7,6 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "lib/base/error.hpp"
+#include "lib/base/text.hpp"
+
 namespace artel::task_file {
 
 /// A fault in the task file: `cause; what to do`. Code that knows where it is adds that as the exception passes.
@@ -35,6 +38,19 @@ decltype(auto) at_line(std::size_t line, Work work) {
   } catch (Mistake& mistake) {
     if (mistake.line == 0) mistake.line = line;
     throw;
+  }
+}
+
+/// Does `work`, and turns a mistake into an error that says where it is. A one-liner has no file.
+template <class Work>
+auto in_file(const std::string& file, Work work) {
+  try {
+    return work();
+  } catch (const Mistake& mistake) {
+    const std::string line = mistake.line == 0 ? "" : fmt::format(":{}", mistake.line);
+    const std::string place = file.empty() ? "" : fmt::format("{}{}: ", file, line);
+    const std::string subtask = mistake.subtask.empty() ? "" : fmt::format("in {}, ", mistake.subtask);
+    throw InputError(printable(place + subtask + mistake.what()));
   }
 }
 

@@ -1,7 +1,6 @@
 #include "lib/task/file/task_file.hpp"
 
 #include "lib/base/error.hpp"
-#include "lib/base/text.hpp"
 #include "lib/task/file/draft.hpp"
 #include "lib/task/file/one_liner.hpp"
 
@@ -10,19 +9,6 @@ namespace task_file {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Does `work`, and turns a mistake into an error that says where it is. A one-liner has no file.
-template <class Work>
-auto in_file(const std::string& file, Work work) {
-  try {
-    return work();
-  } catch (const Mistake& mistake) {
-    const std::string line = mistake.line == 0 ? "" : fmt::format(":{}", mistake.line);
-    const std::string place = file.empty() ? "" : fmt::format("{}{}: ", file, line);
-    const std::string subtask = mistake.subtask.empty() ? "" : fmt::format("in {}, ", mistake.subtask);
-    throw InputError(printable(place + subtask + mistake.what()));
-  }
-}
 
 SheetReader sheets_in(const fs::path& folder, Recipe& recipe) {
   return [&](const std::string& path) -> const std::string& {
