@@ -12,7 +12,7 @@ inline constexpr std::size_t exhaustive_jobs_max = 12;
 struct Search {
   Method method = Method::automatic;
   std::uint64_t seed = 0;
-  /// A step is one job, edge or core looked at: some 100 million a second. A first plan is made however few there are.
+  /// A step is one job, edge or core looked at: some 300 million a second. A first plan is made however few there are.
   std::uint64_t steps = 0;
   /// For descent, anneal and automatic, which never end worse than it. Only its workers and the order of its starts
   /// count, so its times may be stale. A job whose worker is unknown or unfit goes where it ends soonest.
