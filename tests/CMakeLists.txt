@@ -16,6 +16,7 @@ endfunction()
 
 artel_unit_tests(task artel_task_file)
 target_compile_definitions(task_test PRIVATE ARTEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+artel_unit_tests(plan artel_planners)
 artel_unit_tests(core artel_sim)
 artel_unit_tests(net artel_store)
 artel_unit_tests(agent_host artel_agent_host)

@@ -67,7 +67,8 @@ TEST_CASE("the story of three agents, a slowdown and a reshuffle") {
   CHECK(chains[0].worker == a1);
   CHECK(!chains[1].worker);
 
-  // At 2, A2 finds a chain that takes it 7 with its transfers, and feeds a subtask planned for 9. Any later, it could not.
+  // At 2, A2 finds a chain that takes it 7 with its transfers, and feeds a subtask planned for 9. Any later, it could
+  // not.
   problem.workers.add({100, 8, {2}});
   chains = claim_chains(problem, deadline);
   CHECK(chains[1].jobs == std::vector{sample, fit});
@@ -103,6 +104,7 @@ TEST_CASE("the story of three agents, a slowdown and a reshuffle") {
   problem.workers[a1].cores_free_at.clear();
   problem.workers.add({200, 8, {9}});
   problem.jobs[check].stock.front().ready_at = 9;
+  // A newcomer starts no reshuffle, so A2 keeps its chain.
   problem.jobs[solve].kind = problem.jobs[refine].kind = problem.jobs[report].kind = problem.kinds.add({{0}, {1}, {0}});
   chains = claim_chains(problem, deadline);
   CHECK(chains[1].jobs == std::vector{check});

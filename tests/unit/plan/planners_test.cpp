@@ -32,7 +32,8 @@ double optimum_of(const Problem& problem, Table<JobId, std::optional<Slot>>& slo
       }
       for (const Edge& edge : parents) {
         const Slot parent = slots[edge.parent].value_or(Slot{});
-        const double rate = std::min(problem.workers[id].bytes_per_second, problem.workers[parent.worker].bytes_per_second);
+        const double rate =
+            std::min(problem.workers[id].bytes_per_second, problem.workers[parent.worker].bytes_per_second);
         if (parent.worker != id) start = std::max(start, parent.end + (static_cast<double>(edge.bytes) / rate));
       }
       slots[job] = Slot{id, start, start + (problem.jobs[job].work / problem.workers[id].speed)};

@@ -17,7 +17,8 @@ inline Problem plain_problem(Random& random, std::size_t jobs, std::size_t worke
     }
     problem.jobs.add(job);
   }
-  while (problem.workers.size() < workers) problem.workers.add({0.5 + (2 * random.fraction()), 1 + (4 * random.fraction())});
+  while (problem.workers.size() < workers)
+    problem.workers.add({0.5 + (2 * random.fraction()), 1 + (4 * random.fraction())});
   return problem;
 }
 
@@ -29,7 +30,8 @@ inline Problem tangled_problem(Random& random, std::size_t jobs, std::size_t wor
   for (Worker& worker : problem.workers) {
     if (random.chance(0.5)) worker.speed = 1;  // Whole numbers make ties.
     worker.cores_free_at.resize(random.between(1, 4));
-    for (double& free_at : worker.cores_free_at) free_at = random.chance(0.7) ? 0 : static_cast<double>(random.below(60));
+    for (double& free_at : worker.cores_free_at)
+      free_at = random.chance(0.7) ? 0 : static_cast<double>(random.below(60));
   }
   while (problem.kinds.size() < 3) {
     auto& kind = problem.kinds.emplace_back();
