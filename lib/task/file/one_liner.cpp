@@ -65,16 +65,6 @@ const Node* factor_of(std::string_view each, Tree& tree) {
   return tree.map({{name, tree.texts(items)}});
 }
 
-std::string shell_quoted(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return variable_name_length(std::string{'_', c}) == 2 || c == '.' || c == '/' || c == '-';
-  };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string quoted = "'";
-  for (const char character : text) quoted += character == '\'' ? std::string("'\\''") : std::string{character};
-  return quoted + '\'';
-}
-
 /// One word for the shell, in which only the loop's variables are live.
 std::string shell_word(std::string_view argument, const std::vector<std::string>& loop) {
   std::string word;
@@ -102,6 +92,16 @@ std::string name_for(const std::string& program) {
 }
 
 }  // namespace
+
+std::string shell_quoted(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return variable_name_length(std::string{'_', c}) == 2 || c == '.' || c == '/' || c == '-';
+  };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string quoted = "'";
+  for (const char character : text) quoted += character == '\'' ? std::string("'\\''") : std::string{character};
+  return quoted + '\'';
+}
 
 Spec read_one_liner(const OneLiner& line, const SheetReader& sheets) {
   Tree tree;

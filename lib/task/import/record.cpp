@@ -14,8 +14,8 @@
 namespace artel::task_file {
 namespace {
 
-/// One file, or all that pass along one edge.
-constexpr std::uint64_t traced_bytes_max = 1'000'000'000'000'000;
+/// One file, and all edges together.
+constexpr std::uint64_t traced_bytes_max = 1'000'000'000'000'000'000;
 
 double read_measure(std::string_view text, std::size_t line, std::string_view unit, double most) {
   double number = 0;
@@ -127,9 +127,9 @@ class WorkflowBuilder {
       for (const std::uint32_t file : made_by_parents(name, parents_[job])) {
         count_link(reader.line);
         inputs.push_back(file);
-        if ((bytes_from[*workflow_.files[file].maker] += workflow_.files[file].bytes) <= traced_bytes_max) continue;
-        refuse_at(reader.line, "{} reads over {} bytes from one job; correct the sizes", quote(reader.id),
-                  traced_bytes_max);
+        bytes_from[*workflow_.files[file].maker] += workflow_.files[file].bytes;
+        if ((bytes_ += workflow_.files[file].bytes) <= traced_bytes_max) continue;
+        refuse_at(reader.line, "the edges carry over {} bytes; correct the sizes", traced_bytes_max);
       }
     }
     for (const Parent& parent : parents_[job]) workflow_.edges.push_back({parent.job, job, bytes_from[parent.job]});
@@ -141,6 +141,7 @@ class WorkflowBuilder {
   std::unordered_map<std::string_view, std::uint32_t> places_;
   std::unordered_map<std::string_view, Name> names_;
   std::size_t links_ = 0;
+  std::uint64_t bytes_ = 0;
 };
 
 }  // namespace

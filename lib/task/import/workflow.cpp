@@ -47,6 +47,12 @@ std::vector<std::uint32_t> parents_first(const Workflow& workflow) {
                              [&](std::uint32_t job) { return workflow.jobs[job].id; });
 }
 
+std::uint64_t edge_bytes(const Workflow& workflow) {
+  std::uint64_t bytes = 0;
+  for (const Workflow::Edge& edge : workflow.edges) bytes += edge.bytes;
+  return bytes;
+}
+
 double total_work(const Workflow& workflow) {
   double work = 0;
   for (const Workflow::Job& job : workflow.jobs) work += job.work;

@@ -41,6 +41,7 @@ std::optional<Workflow> read_trace(const std::filesystem::path& path);
 /// The jobs, each after its parents.
 std::vector<std::uint32_t> parents_first(const Workflow& workflow);
 
+std::uint64_t edge_bytes(const Workflow& workflow);
 double total_work(const Workflow& workflow);
 /// The most work along one path, without transfers.
 double critical_path(const Workflow& workflow);
