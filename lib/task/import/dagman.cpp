@@ -45,8 +45,11 @@ class DagTranslator {
     for (const std::uint32_t node : dag_.order) declare_outputs(node);
     Outline outline{.name = name};
     for (const std::uint32_t node : dag_.order) {
+      node_ = node;
+      lineage_ = {node};
+      extended_ = 0;
       for (const CondorJob& job : jobs_[node]) {
-        remarks_.attempt([&] { outline.steps.push_back(step_of(node, job)); });
+        remarks_.attempt([&] { outline.steps.push_back(step_of(job)); });
       }
     }
     remarks_.throw_if_refused();
@@ -105,18 +108,22 @@ class DagTranslator {
     return stored(path, job) + (is_directory ? "/" : "");
   }
 
-  /// Of the node whose step is being made. Each is marked with that node's rank.
-  const std::vector<std::uint32_t>& ancestors() {
-    if (!ancestors_.empty()) return ancestors_;
-    const auto add_parents = [&](std::uint32_t node) {
-      spend(dag_.parents[node].size());
-      for (const Parent& parent : dag_.parents[node]) {
-        if (std::exchange(marks_[parent.job], ranks_[node_]) != ranks_[node_]) ancestors_.push_back(parent.job);
-      }
-    };
-    add_parents(node_);
-    for (std::size_t done = 0; done < ancestors_.size();) add_parents(ancestors_[done++]);
-    return ancestors_;
+  /// Finds the parents of one more in the lineage, nearest first, and marks them with the rank of its start.
+  bool extend_lineage() {
+    if (extended_ == lineage_.size()) return false;
+    const std::vector<Parent>& parents = dag_.parents[lineage_[extended_++]];
+    spend(parents.size());
+    for (const Parent& parent : parents) {
+      if (std::exchange(marks_[parent.job], ranks_[node_]) != ranks_[node_]) lineage_.push_back(parent.job);
+    }
+    return true;
+  }
+
+  bool is_ancestor(std::uint32_t node) {
+    while (marks_[node] != ranks_[node_]) {
+      if (!extend_lineage()) return false;
+    }
+    return true;
   }
 
   void spend(std::size_t steps) {
@@ -129,8 +136,7 @@ class DagTranslator {
     while (writer != writers.begin()) {
       --writer;
       spend(1);
-      if (std::ranges::binary_search(dag_.parents[node_], writer->node, {}, &Parent::job)) return writer->job;
-      if (!ancestors().empty() && marks_[writer->node] == ranks_[node_]) return writer->job;
+      if (is_ancestor(writer->node)) return writer->job;
     }
     return nullptr;
   }
@@ -174,7 +180,9 @@ class DagTranslator {
     const std::string home(parent_of(input.path));
     const auto [known, is_new] = homes_.try_emplace(home, false);
     if (is_new) {
-      for (const std::uint32_t ancestor : ancestors()) {
+      while (extend_lineage()) {
+      }
+      for (const std::uint32_t ancestor : std::span(lineage_).subspan(1)) {
         for (const auto& [job, folder] : unlisted_[ancestor]) {
           if (job->home != home) continue;
           step.inputs.push_back(folder + '/');
@@ -245,14 +253,13 @@ class DagTranslator {
     }
   }
 
-  Step step_of(std::uint32_t node, const CondorJob& job) {
-    if (std::exchange(node_, node) != node) ancestors_.clear();
+  Step step_of(const CondorJob& job) {
     homes_.clear();
     Step step{.rule = job.rule};
     if (!is_fit_name(step.rule.name) || !names_.insert(step.rule.name).second) {
       refuse_in(job.place, "{} is taken, or cannot name a subtask; rename the node", quote(step.rule.name));
     }
-    for (const Parent& parent : dag_.parents[node]) {
+    for (const Parent& parent : dag_.parents[node_]) {
       for (const CondorJob& earlier : jobs_[parent.job]) step.after.push_back(earlier.rule.name);
     }
     JobScript script{.program = job.program ? job.program->name : "",
@@ -305,7 +312,8 @@ class DagTranslator {
 
   // Of the step that is being made.
   std::uint32_t node_ = 0;
-  std::vector<std::uint32_t> ancestors_;
+  std::vector<std::uint32_t> lineage_;  // That node, and the ancestors that are found so far.
+  std::size_t extended_ = 0;
   std::map<std::string, bool> homes_;  // Whether an ancestor leaves unlisted files there.
 };
 

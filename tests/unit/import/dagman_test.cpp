@@ -104,6 +104,26 @@ TEST_CASE("the program lies in DIR, and the files in initialdir") {
   CHECK(paths(task, find(task, "A").outputs) == "d/i/0.out d/i/o/p");
 }
 
+TEST_CASE("an input comes from the latest ancestor that makes it, however far back") {
+  const Project project;
+  project.write("a.sub", "executable = /bin/x\ntransfer_output_files = \"\"\nqueue");
+  import_dagman(project.folder() / "x.dag", R"(JOB A a.sub
+    JOB B a.sub
+    JOB C a.sub
+    JOB aside a.sub
+    JOB D a.sub
+    VARS A output="f"
+    VARS B output="f"
+    VARS aside output="f"
+    VARS D input="f"
+    PARENT A CHILD B aside
+    PARENT B CHILD C
+    PARENT C CHILD D)",
+                project.folder() / "task.yaml");
+  const Task task = load_task_file(project.folder() / "task.yaml").task;
+  CHECK(paths(task, find(task, "D").inputs) == "f.B");
+}
+
 TEST_CASE("what cannot be carried over is named, with its line") {
   const std::vector<std::array<std::string, 3>> cases{
       {"", "SUBDAG EXTERNAL S s.dag\nPARENT A CHILD S", "x.dag:2: SUBDAG cannot"},
