@@ -72,6 +72,17 @@ std::string shape_json(const Graph& graph) {
                {"grows", shape.grows}});
 }
 
+std::string shape_json(const Workflow& workflow) {
+  return dump({{"name", workflow.name},
+               {"subtasks", workflow.jobs.size()},
+               {"edges", workflow.edges.size()},
+               {"work", total_work(workflow)},
+               {"critical_path", critical_path(workflow)},
+               {"grows", false},
+               {"format", workflow.format},
+               {"edge_bytes", edge_bytes(workflow)}});
+}
+
 std::string status_json(const Status& status) {
   const Progress& progress = status.progress;
   Json json = heading(status.summary);

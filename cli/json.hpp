@@ -5,11 +5,13 @@
 
 #include "cli/explanation.hpp"
 #include "lib/client/log_reader.hpp"
+#include "lib/task/import/workflow.hpp"
 
 // What `--json` prints, each on one line. Scripts rely on these shapes: add fields, and never rename or drop one.
 namespace artel::cli {
 
 std::string shape_json(const Graph& graph);
+std::string shape_json(const Workflow& workflow);
 std::string status_json(const Status& status);
 std::string findings_json(const Summary& summary, const std::vector<Finding>& findings);
 std::string event_json(const TaskEvent& event);

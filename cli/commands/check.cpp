@@ -73,15 +73,45 @@ std::string summarise(const Graph& graph) {
   return tabulate(rows);
 }
 
-ExitCode check(const Arguments& arguments) {
-  if (arguments.has("--dot") && arguments.has("--json")) throw InputError("give --dot or --json, not both");
-  const Graph graph(load_task(arguments).task);
+void draw(const Workflow& workflow) {
+  print(fmt::format("digraph {} {{\n  node [shape=box];\n", dot_string(workflow.name)));
+  for (std::size_t job = 0; job < workflow.jobs.size(); ++job) {
+    print(fmt::format("  {} [label={}];\n", job, dot_string(workflow.jobs[job].id)));
+  }
+  for (const Workflow::Edge& edge : workflow.edges) print(fmt::format("  {} -> {};\n", edge.parent, edge.child));
+  print("}\n");
+}
+
+std::string summarise(const Workflow& workflow) {
+  return tabulate({{"trace", printable(workflow.name)},
+                   {"format", printable(workflow.format)},
+                   {"subtasks", std::to_string(workflow.jobs.size())},
+                   {"edges", fmt::format("{}, with {}", workflow.edges.size(), format_size(edge_bytes(workflow)))},
+                   {"work", format_duration(from_seconds(total_work(workflow)))},
+                   {"critical path", format_duration(from_seconds(critical_path(workflow)))}});
+}
+
+void report_on(const auto& graph, const Arguments& arguments) {
   if (arguments.has("--json")) {
     print_line(shape_json(graph));
   } else if (arguments.has("--dot")) {
     draw(graph);
   } else {
     print(summarise(graph));
+  }
+}
+
+ExitCode check(const Arguments& arguments) {
+  if (arguments.has("--dot") && arguments.has("--json")) throw InputError("give --dot or --json, not both");
+  const std::string file = arguments.required("TASK");
+  if (file.ends_with(".dag")) {
+    throw InputError(fmt::format("{0} is for DAGMan; make a task of it with `artel import {0} -o TASK`", file));
+  }
+  if (const auto trace = read_trace(file)) {
+    if (arguments.has("--set")) throw InputError("--set is for a task file's vars, and a trace has none; leave it out");
+    report_on(*trace, arguments);
+  } else {
+    report_on(Graph(load_task(arguments).task), arguments);
   }
   return ExitCode::success;
 }
@@ -90,7 +120,7 @@ ExitCode check(const Arguments& arguments) {
 
 Subcommand check_command() {
   return {"check",
-          "Validate and summarise a task file, running nothing",
+          "Validate and summarise a task file or a trace, running nothing",
           "artel check task.yaml --dot | dot -Tsvg > task.svg",
           {task_option(), set_option(), {"--dot", "", "Print the graph for Graphviz"}, json_option()},
           check};

@@ -19,6 +19,7 @@ Subcommand drain_command();
 Subcommand events_command();
 Subcommand explain_command();
 Subcommand get_command();
+Subcommand import_command();
 Subcommand init_command();
 Subcommand invite_command();
 Subcommand list_command();
