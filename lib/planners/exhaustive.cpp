@@ -8,13 +8,50 @@
 namespace artel::planning {
 namespace {
 
-constexpr std::uint64_t exhaustive_steps_max = 1'000'000'000;
+constexpr std::uint64_t exhaustive_steps_max = 300'000'000;
+
+bool are_alike(const Model& model, JobId one, JobId other) {
+  const Job& first = model.problem().jobs[one];
+  const Job& second = model.problem().jobs[other];
+  return first.work == second.work && first.kind == second.kind && first.is_junction == second.is_junction &&
+         first.stock == second.stock && model.parents(one) == model.parents(other) &&
+         model.children(one) == model.children(other);
+}
+
+bool are_alike(const Model& model, WorkerId one, WorkerId other) {
+  const auto& workers = model.problem().workers;
+  return workers.contains(other) && workers[one] == workers[other] &&
+         std::ranges::all_of(model.in_order(), [&](JobId job) {
+           return model.cores(job, one) == model.cores(job, other) &&
+                  model.duration(job, one) == model.duration(job, other) &&
+                  model.stocked_at(job, one) == model.stocked_at(job, other);
+         });
+}
+
+/// For each, the last earlier one that could stand in for it, and so may as well come first.
+template <class Id>
+Table<Id, std::optional<Id>> twins_among(const Model& model, std::size_t count) {
+  Table<Id, std::optional<Id>> twins(count);
+  for (const Id id : twins.ids()) {
+    for (std::size_t earlier = index_of(id); earlier > 0 && !twins[id]; --earlier) {
+      if (are_alike(model, static_cast<Id>(earlier - 1), id)) twins[id] = static_cast<Id>(earlier - 1);
+    }
+  }
+  return twins;
+}
 
 /// Adds jobs in the order of starting, each as soon as its worker allows. Some such order is optimal.
 class Brancher {
  public:
-  Brancher(const Model& model, const Plan& start)
-      : model_(model), best_(start), slots_(model.size()), is_placed_(model.size()), cores_(model) {}
+  Brancher(const Model& model, Plan start)
+      : model_(model),
+        best_(std::move(start)),
+        slots_(model.size()),
+        is_placed_(model.size()),
+        jobs_on_(index_of(model.nowhere()) + 1),
+        twin_jobs_(twins_among<JobId>(model, model.size())),
+        twin_workers_(twins_among<WorkerId>(model, jobs_on_.size())),
+        cores_(model) {}
 
   Plan search() {
     branch(no_job, model_.size(), 0);
@@ -32,18 +69,23 @@ class Brancher {
     for (const JobId job : model_.in_order()) {
       const auto is_placed = [&](const Arc& parent) -> bool { return is_placed_[parent.job]; };
       if (is_placed_[job] || !std::ranges::all_of(model_.parents(job), is_placed)) continue;
+      if (const auto twin = twin_jobs_[job]; twin && !is_placed_[*twin]) continue;
       for (const WorkerId host : model_.hosts(job)) {
+        if (const auto twin = twin_workers_[host]; twin && jobs_on_[*twin] == 0) continue;
         const std::uint32_t cores = model_.cores(job, host);
         const double start = std::max(model_.ready_at(job, host, slots_), cores_.free_at(host, cores));
         const Slot slot{host, start, start + model_.duration(job, host)};
         steps_ += 1 + model_.parents(job).size();
         if (std::max(makespan, slot.end + model_.least_after(job)) >= target() || !follows(job, slot, latest)) continue;
         const std::span<Cores::Core> own = cores == 0 ? std::span<Cores::Core>() : cores_.of(host);
+        if (own.size() == 1 && could_precede(job, slot, own.front().job)) continue;
         saved.assign(own.begin(), own.end());
         cores_.occupy(job, slot, cores);
         slots_[job] = slot;
         is_placed_[job] = true;
+        ++jobs_on_[host];
         branch(job, left - 1, std::max(makespan, slot.end));
+        --jobs_on_[host];
         is_placed_[job] = false;
         std::ranges::copy(saved, own.begin());
       }
@@ -55,6 +97,13 @@ class Brancher {
     if (latest == no_job) return true;
     const Slot& before = slots_[latest];
     return slot.start > before.start || (slot.start == before.start && (job > latest || before.end == before.start));
+  }
+
+  /// So is one order of neighbours on a core that could trade places with nothing else changed.
+  bool could_precede(JobId job, const Slot& slot, JobId before) const {
+    return before != no_job && job < before && slots_[before].start < slot.start &&
+           model_.children(job) == model_.children(before) &&
+           model_.ready_at(job, slot.worker, slots_) <= slots_[before].start;
   }
 
   /// Whether the jobs that are left, none starting before `now`, could each end in time, and all fit on the cores.
@@ -97,7 +146,10 @@ class Brancher {
   const Model& model_;
   Plan best_;
   Table<JobId, Slot> slots_;  // For a job that is not placed, only a bound on its end.
-  Table<JobId, char> is_placed_;
+  Table<JobId, bool> is_placed_;
+  Table<WorkerId, std::size_t> jobs_on_;
+  Table<JobId, std::optional<JobId>> twin_jobs_;
+  Table<WorkerId, std::optional<WorkerId>> twin_workers_;
   Cores cores_;
   std::uint64_t steps_ = 0;
 };

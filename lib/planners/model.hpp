@@ -18,6 +18,8 @@ inline constexpr JobId no_job{std::numeric_limits<std::uint32_t>::max()};
 struct Arc {
   JobId job{};
   double bytes = 0;
+
+  bool operator==(const Arc&) const = default;
 };
 
 /// Leads from each job to its parents.

@@ -148,7 +148,7 @@ std::uint64_t steps_for_first_plan(const Problem& problem) {
   for (const Worker& worker : problem.workers) cores += worker.cores_free_at.size();
   std::uint64_t steps = 0;
   for (const Job& job : problem.jobs) {
-    steps += 400 + (5 * cores) + ((job.parents.size() + job.stock.size()) * (problem.workers.size() + 40));
+    steps += 1200 + (10 * cores) + ((job.parents.size() + job.stock.size()) * ((2 * problem.workers.size()) + 100));
   }
   return steps;
 }

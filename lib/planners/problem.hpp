@@ -17,6 +17,8 @@ struct Worker {
   double speed = 1;
   double bytes_per_second = 100e6;
   std::vector<double> cores_free_at{0};  // One for each core.
+
+  bool operator==(const Worker&) const = default;
 };
 
 /// How a worker takes to one kind of job.
@@ -35,6 +37,8 @@ struct Stock {
   std::vector<WorkerId> holders;  // Others fetch it from the first. With none, each fetches it at its own link rate.
   std::uint64_t bytes = 0;
   double ready_at = 0;
+
+  bool operator==(const Stock&) const = default;
 };
 
 /// A subtask that is neither finished nor running.

@@ -1,9 +1,12 @@
 #include "lib/planners/sequence.hpp"
 
+#include <bit>
+
 namespace artel::planning {
 namespace {
 
 constexpr std::size_t stride_min = 4;
+constexpr std::size_t insertion_sort_max = 10'000;
 /// What a job costs to place, against one of its edges.
 constexpr std::uint64_t steps_per_job = 3;
 
@@ -126,6 +129,11 @@ void Sequence::keep() {
 
 /// So that jobs near in the order are near in time. Few are out of place, which suits an insertion sort.
 void Sequence::sort_by_start() {
+  if (order_.size() > insertion_sort_max) {
+    std::ranges::stable_sort(order_, {}, [&](JobId job) { return slots_[job].start; });
+    steps_ += order_.size() * std::bit_width(order_.size());
+    return;
+  }
   for (std::size_t next = 1; next < order_.size(); ++next) {
     const JobId job = order_[next];
     std::size_t at = next;

@@ -123,11 +123,13 @@ TEST_CASE("a stale plan is timed afresh, and a lost worker's jobs go elsewhere")
 }
 
 TEST_CASE("exhaustive finds what plain enumeration does") {
-  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
     CAPTURE(seed);
     Random random(seed);
     Problem problem = plain_problem(random, 5, 2 + (seed % 2));
     if (seed % 4 == 0) problem.jobs[JobId{2}].work = 0;
+    if (seed % 4 == 1) problem.jobs[JobId{4}] = problem.jobs[JobId{3}];
+    if (seed % 3 == 0) problem.workers[WorkerId{1}] = problem.workers[WorkerId{0}];
     Table<JobId, std::optional<Slot>> slots(problem.jobs.size());
     const Plan poor{.slots = Table<JobId, Slot>(problem.jobs.size())};
     CHECK(sound_plan(problem, {.method = Method::exhaustive, .from = poor}).makespan ==
