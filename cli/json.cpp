@@ -83,6 +83,18 @@ std::string shape_json(const Workflow& workflow) {
                {"edge_bytes", edge_bytes(workflow)}});
 }
 
+std::string plan_json(const Timetable& timetable) {
+  Json json{{"name", timetable.name},          {"method", timetable.method},
+            {"makespan", timetable.makespan},  {"lower_bound", timetable.lower_bound},
+            {"nodes", timetable.nodes_used},   {"deadline", or_null(timetable.deadline)},
+            {"on_time", timetable.is_on_time}, {"schedule", Json::array()}};
+  for (const Timetable::Run& run : timetable.runs) {
+    json["schedule"].push_back(
+        {{"subtask", run.subtask}, {"node", timetable.nodes[run.node]}, {"start", run.start}, {"end", run.end}});
+  }
+  return dump(json);
+}
+
 std::string status_json(const Status& status) {
   const Progress& progress = status.progress;
   Json json = heading(status.summary);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/explanation.hpp"
+#include "cli/timetable.hpp"
 #include "lib/client/log_reader.hpp"
 #include "lib/task/import/workflow.hpp"
 
@@ -12,6 +13,7 @@ namespace artel::cli {
 
 std::string shape_json(const Graph& graph);
 std::string shape_json(const Workflow& workflow);
+std::string plan_json(const Timetable& timetable);
 std::string status_json(const Status& status);
 std::string findings_json(const Summary& summary, const std::vector<Finding>& findings);
 std::string event_json(const TaskEvent& event);

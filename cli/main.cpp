@@ -15,6 +15,7 @@ std::vector<Subcommand> all_commands() {
   return {
       run_command(),
       check_command(),
+      plan_command(),
       import_command(),
       init_command(),
       invite_command(),

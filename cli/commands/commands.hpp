@@ -26,6 +26,7 @@ Subcommand list_command();
 Subcommand local_board_command();
 Subcommand logs_command();
 Subcommand nodes_command();
+Subcommand plan_command();
 Subcommand revoke_command();
 Subcommand run_command();
 Subcommand status_command();

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from . import crowd, faults, overhead, scale, transfer
+from . import crowd, faults, overhead, plans, scale, transfer
 from .figures import Figure, Sample, tabulate
 
 # Each with its usual number of repeats.
@@ -18,6 +18,7 @@ SECTIONS: dict[str, tuple[Callable[[], Sample], int]] = {
     "saturation": (faults.saturation, 1),
     "crowd": (crowd.crowd, 1),
     "scale": (scale.scale, 1),
+    "plans": (plans.plans, 1),
 }
 
 

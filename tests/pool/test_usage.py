@@ -11,6 +11,7 @@ from harness import artel, artel_json, write_task
 COMMANDS = [
     "run",
     "check",
+    "plan",
     "import",
     "init",
     "invite",
