@@ -1,7 +1,7 @@
 """How time and memory grow with the number of subtasks."""
 
-import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 
@@ -11,6 +11,16 @@ from .pool import BUILD, Pool, Task, new_pool, wait_until
 SUBTASKS = 100_000
 STRIPS = 100
 CHECKS = 5  # The smaller takes some milliseconds, so the best of several is taken.
+
+
+# A child's peak memory starts from its parent's, so it takes a small parent to measure it.
+METER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss)
+sys.exit(status != 0)
+"""
 
 
 def grid(subtasks: int) -> Task:
@@ -41,13 +51,9 @@ class Costs:
 
 
 def check(pool: Pool, task: Task) -> tuple[float, int]:
-    start = time.perf_counter()
-    process = subprocess.Popen([BUILD / "artel", "check", pool.write(task)], cwd=pool.folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
-        raise RuntimeError("artel check failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    command = [sys.executable, "-S", "-c", METER, str(BUILD / "artel"), "check", pool.write(task)]
+    seconds, kibibytes = subprocess.check_output(command, cwd=pool.folder, text=True).split()[-2:]
+    return float(seconds), int(kibibytes) * 1024
 
 
 def costs_of(subtasks: int) -> Costs:

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -37,9 +39,19 @@ class Outputs {
   bool covers(std::string_view path) const { return nearest(path).file.has_value(); }
 
  private:
-  Place& make_place(std::string_view path);
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t place = 0;  // Counts from 1.
+  };
 
-  StringMap<Place> places_;
+  /// Where the path is in `slots_`, or where it would go.
+  std::size_t slot_of(std::string_view path) const;
+  Place& make_place(std::string_view path);
+  void grow_slots();
+
+  std::deque<std::pair<std::string, Place>> places_;
+  // Open addressing: on a large task, following a standard map's nodes out of the cache was a third of the loading.
+  std::vector<Slot> slots_;
 };
 
 }  // namespace artel::task_file
