@@ -25,8 +25,8 @@ class Outputs {
   };
 
   Outputs();
-  Outputs(Outputs&&) = default;
-  Outputs& operator=(Outputs&&) = default;
+  Outputs(Outputs&&) noexcept = default;
+  Outputs& operator=(Outputs&&) noexcept = default;
   ~Outputs() = default;
 
   /// Adds a normal path, unless an output is at it, above it or below it: then it returns that output.
