@@ -23,6 +23,7 @@ void AgentMachine::start() {
                                                .address = address,
                                                .boards = world_.boards,
                                                .resources = resources,
+                                               .speed = stated_speed,
                                                .timing = world_.timing,
                                                .manners = manners,
                                                .seed = world_.random.next()});
@@ -34,7 +35,7 @@ void AgentMachine::start() {
 
 void AgentMachine::crash(bool power_cut) {
   Machine::crash(power_cut);
-  for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).going = false;
+  for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).end(world_.timeline.now());
   transfers_.clear();
   agent_.reset();
   shutting_down_ = false;
@@ -89,7 +90,7 @@ void AgentMachine::carry_out(const StartRun& start) {
       end_run({.run = id, .outcome = RunOutcome::unable, .failure = {"exit status 127", 127}});
     });
   }
-  after(from_seconds(to_seconds(behaviour.work) / speed), [this, id = start.run] { finish_run(id); });
+  compute(behaviour.work, [this, id = start.run] { finish_run(id); });
 }
 
 void AgentMachine::carry_out(const StopRun& stop) {
@@ -98,11 +99,13 @@ void AgentMachine::carry_out(const StopRun& stop) {
 }
 
 void AgentMachine::carry_out(const Fetch& fetch) {
-  world_.network.transfer(*this, Network::Direction::fetch, fetch.from, fetch.blob, begin_transfer(fetch.transfer));
+  transfers_[fetch.transfer] =
+      world_.network.transfer(*this, Network::Direction::fetch, fetch.from, fetch.blob, begin_transfer(fetch.transfer));
 }
 
 void AgentMachine::carry_out(const Upload& upload) {
-  world_.network.transfer(*this, Network::Direction::upload, upload.to, upload.blob, begin_transfer(upload.transfer));
+  transfers_[upload.transfer] = world_.network.transfer(*this, Network::Direction::upload, upload.to, upload.blob,
+                                                        begin_transfer(upload.transfer));
 }
 
 void AgentMachine::carry_out(const Unwrap& unwrap) {
@@ -113,6 +116,7 @@ void AgentMachine::carry_out(const Unwrap& unwrap) {
 
 void AgentMachine::carry_out(const StopTransfer& stop) {
   if (!transfers_.contains(stop.transfer)) return;
+  world_.links.close(transfers_.at(stop.transfer));
   after(0s, [done = begin_transfer(stop.transfer)] { done(TransferOutcome::interrupted); });
 }
 
@@ -190,8 +194,9 @@ RunEnded AgentMachine::make_outputs(const Ledger& ledger, SubtaskId subtask, Run
   RunEnded ended{.outcome = RunOutcome::succeeded};
   for (const FileId output : task.subtasks[subtask].outputs) {
     const File& file = task.files[output];
-    const Blob blob = behaviour.writes_blank ? Blob{digest_from(0)}
-                                             : Blob{digest_from(content + index_of(output)), behaviour.output_bytes};
+    const Blob blob = behaviour.writes_blank
+                          ? Blob{digest_from(0)}
+                          : Blob{digest_from(content + index_of(output)), ledger.workload.bytes_of(output)};
     if (file.kind == FileKind::piece && behaviour.varies && blob.digest.prefix() % 4 == 0) continue;
     disk.write(record.wrote[output] = blob.digest);
     if (file.kind == FileKind::piece) {
@@ -209,13 +214,13 @@ void AgentMachine::end_run(RunEnded ended) {
   if (run.empty()) return;
   RunRecord& record = record_of(run.mapped());
   record.outcome = ended.outcome;
-  record.going = false;
+  record.end(world_.timeline.now());
   ended.duration = world_.timeline.now() - record.started;
   handle(std::move(ended));
 }
 
 std::function<void(TransferOutcome)> AgentMachine::begin_transfer(TransferId transfer) {
-  transfers_.insert(transfer);
+  transfers_.try_emplace(transfer);
   return [this, transfer](TransferOutcome outcome) {
     if (transfers_.erase(transfer) > 0) handle(Transferred{transfer, outcome});
   };

@@ -2,12 +2,11 @@
 
 #include <map>
 #include <memory>
-#include <set>
 
 #include "agent/agent.hpp"
 #include "lib/wire/transfer.hpp"
 #include "sim/ledger.hpp"
-#include "sim/machine.hpp"
+#include "sim/links.hpp"
 
 namespace artel::sim {
 
@@ -30,7 +29,7 @@ class AgentMachine : public Machine {
   const Resources resources;
   Manners manners;  // From its next start on.
   bool has_tool = true;
-  double speed = 1;  // The true one, for the runs that start from now on. The agent starts from 1.
+  double stated_speed = 1;  // What the agent starts from, as with `--speed`.
 
  private:
   struct Run {
@@ -65,7 +64,7 @@ class AgentMachine : public Machine {
 
   std::unique_ptr<Agent> agent_;
   std::map<RunId, Run> runs_;
-  std::set<TransferId> transfers_;
+  std::map<TransferId, FlowId> transfers_;
   bool shutting_down_ = false;
   bool restart_ = false;
 };

@@ -23,6 +23,12 @@ struct RunRecord {
   Files wrote;
   std::optional<RunOutcome> outcome;  // None while it runs, and if its agent died.
   bool going = true;
+  std::optional<Duration> ended;
+
+  void end(Duration now) {
+    going = false;
+    ended = now;
+  }
 };
 
 /// The truth about one task. Its positions are the workload's.

@@ -26,6 +26,7 @@ void Machine::crash(bool power_cut) {
   up_ = paused_ = false;
   ++life_;
   held_up_.clear();
+  computations_.clear();
 }
 
 void Machine::resume() {
@@ -38,6 +39,23 @@ void Machine::after(Duration delay, std::function<void()> action) {
     if (life != life_) return;
     paused_ ? held_up_.push_back(std::move(action)) : action();
   });
+}
+
+void Machine::compute(Duration work, std::function<void()> action) {
+  const Duration takes = from_seconds(to_seconds(work) / speed);
+  const std::uint64_t id = ++computations_begun_;
+  computations_[id] = {world_.timeline.now() + takes, speed, std::move(action)};
+  after(takes, [this, id] {
+    if (const auto done = computations_.extract(id)) done.mapped().action();
+  });
+}
+
+void Machine::change_speed(double to) {
+  speed = to;
+  for (auto& [id, going] : std::exchange(computations_, {})) {
+    const double seconds_left = std::max(to_seconds(going.end - world_.timeline.now()), 0.0);
+    compute(from_seconds(seconds_left * going.speed), std::move(going.action));
+  }
 }
 
 void Machine::come_up() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -41,6 +42,10 @@ class Machine {
 
   /// Runs the action in this life of the process, if it lasts, and as soon as it is not paused.
   void after(Duration delay, std::function<void()> action);
+  /// The same, once a core has done this much work.
+  void compute(Duration work, std::function<void()> action);
+  /// Also for the work that is under way.
+  void change_speed(double to);
 
   virtual void on_received(Received received) = 0;
   virtual void on_closed(const Address& /*address*/) {}
@@ -52,6 +57,7 @@ class Machine {
   Clock clock;
   Disk disk;
   double bytes_per_second = 100e6;
+  double speed = 1;  // The true one, for the work that starts from now on.
 
  protected:
   void come_up();
@@ -62,11 +68,19 @@ class Machine {
   World& world_;
 
  private:
+  struct Computation {
+    Duration end{};
+    double speed = 1;
+    std::function<void()> action;
+  };
+
   bool up_ = false;
   bool paused_ = false;
   std::uint64_t life_ = 0;
   std::uint64_t timers_ = 0;
   std::vector<std::function<void()>> held_up_;
+  std::map<std::uint64_t, Computation> computations_;
+  std::uint64_t computations_begun_ = 0;
 };
 
 }  // namespace artel::sim

@@ -20,6 +20,7 @@ void Network::attach(Machine& machine) {
 }
 
 void Network::detach(Machine& machine, bool connections_close) {
+  world_.links.sever(machine, connections_close ? 0s : stall_timeout);
   listeners_.erase(machine.address);
   listeners_.erase(connection_of(machine));
   for (auto& [ends, open] : dialled_) {
@@ -63,21 +64,27 @@ void Network::send(Machine& from, const Address& to, Message message) {
   deliver(std::move(message));
 }
 
-void Network::transfer(Machine& local, Direction direction, const Address& remote, const Blob& blob,
-                       std::function<void(TransferOutcome)> done) {
+FlowId Network::transfer(Machine& local, Direction direction, const Address& remote, const Blob& blob,
+                         std::function<void(TransferOutcome)> done) {
   Machine* const other = find(remote);
-  if (other == nullptr)
-    return local.after(2 * weather.latency, [done = std::move(done)] { done(TransferOutcome::interrupted); });
-  const double rate = std::min(local.bytes_per_second, other->bytes_per_second);
-  const Duration takes = (2 * weather.latency) + from_seconds(static_cast<double>(blob.size) / rate);
-  local.after(
-      takes, [this, &local, other, direction, digest = blob.digest, life = other->life(), done = std::move(done)] {
-        const bool connected = is_open(local, *other) && is_open(*other, local) && !world_.random.chance(weather.loss);
-        if (other->life() != life) return done(TransferOutcome::interrupted);
-        if (!connected || !other->is_responsive())
-          return local.after(stall_timeout, [done] { done(TransferOutcome::interrupted); });
-        done(direction == Direction::fetch ? complete(*other, local, digest) : complete(local, *other, digest));
-      });
+  if (other == nullptr) {
+    local.after(2 * weather.latency, [done = std::move(done)] { done(TransferOutcome::interrupted); });
+    return {};
+  }
+  Machine& source = direction == Direction::fetch ? *other : local;
+  Machine& destination = direction == Direction::fetch ? local : *other;
+  auto conclude = [this, &local, other, &source, &destination, digest = blob.digest, life = other->life(),
+                   done = std::move(done)] {
+    const bool connected = is_open(local, *other) && is_open(*other, local) && !world_.random.chance(weather.loss);
+    if (other->life() != life) return done(TransferOutcome::interrupted);
+    if (!connected || !other->is_responsive())
+      return local.after(stall_timeout, [done] { done(TransferOutcome::interrupted); });
+    done(complete(source, destination, digest));
+  };
+  return world_.links.open(source, destination, blob.size,
+                           [this, &local, life = local.life(), conclude = std::move(conclude)] {
+                             if (local.life() == life) local.after(2 * weather.latency, conclude);
+                           });
 }
 
 Machine* Network::find(const Address& address) const {

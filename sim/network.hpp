@@ -5,7 +5,7 @@
 #include <set>
 
 #include "lib/wire/transfer.hpp"
-#include "sim/machine.hpp"
+#include "sim/links.hpp"
 
 namespace artel::sim {
 
@@ -29,8 +29,8 @@ class Network {
   void hang_up(const Machine& from, const Address& to) { dialled_.erase({from.name, to}); }
 
   enum class Direction : std::uint8_t { fetch, upload };
-  void transfer(Machine& local, Direction direction, const Address& remote, const Blob& blob,
-                std::function<void(TransferOutcome)> done);
+  FlowId transfer(Machine& local, Direction direction, const Address& remote, const Blob& blob,
+                  std::function<void(TransferOutcome)> done);
 
   /// One way only.
   void cut(const Machine& from, const Machine& to) { cuts_.emplace(from.name, to.name); }

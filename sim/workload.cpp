@@ -40,6 +40,12 @@ FileId Workload::ship(std::uint64_t bytes) {
   return task.files.add({"shipped-" + std::to_string(task.files.size()), std::nullopt, content});
 }
 
+std::uint64_t Workload::bytes_of(FileId file) const {
+  if (const auto size = sizes.find(file); size != sizes.end()) return size->second;
+  const File& facts = task.files[file];
+  return facts.maker ? behaviours[*facts.maker].output_bytes : facts.shipped->size;
+}
+
 void Workload::want_the_leaves() {
   std::set<FileId> settled(task.results.begin(), task.results.end());
   for (const Subtask& subtask : task.subtasks) settled.insert(subtask.inputs.begin(), subtask.inputs.end());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct Behaviour {
 struct Workload {
   Task task;
   Table<SubtaskId, Behaviour> behaviours;
+  std::map<FileId, std::uint64_t> sizes;  // Of the outputs that differ from their maker's `output_bytes`.
 
   RuleId add_rule(std::string name);
   /// Adds a subtask with a rule of its own and one output, which reads the first output of each parent.
@@ -35,6 +37,7 @@ struct Workload {
   /// makes.
   SubtaskId add_splitter(Subtask subtask, std::size_t pieces, Behaviour behaviour);
   FileId ship(std::uint64_t bytes);
+  std::uint64_t bytes_of(FileId file) const;
   /// Makes results of the outputs that nobody reads.
   void want_the_leaves();
 };

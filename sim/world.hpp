@@ -19,6 +19,7 @@ struct World {
   Duration keep = keep_default;  // For the boards that start from now on.
   Ledgers ledgers;
   Checker checker{ledgers};
+  Links links{timeline};
   Network network{*this};
 };
 
