@@ -21,6 +21,7 @@ artel_layer(sim     sim         artel_agent artel_board)
 # These touch files, sockets and processes.
 artel_layer(task_file  lib/task/file artel_task PkgConfig::yaml Boost::headers)
 artel_layer(import     lib/task/import artel_task_file PkgConfig::expat)
+artel_layer(study      sim/study   artel_sim artel_import)
 artel_layer(net        lib/net     artel_wire cppzmq PkgConfig::sodium spdlog::spdlog nlohmann_json::nlohmann_json
                                    Threads::Threads)
 artel_layer(store      lib/store   artel_net)
@@ -29,7 +30,7 @@ artel_layer(agent_host agent/host  artel_agent artel_store artel_task_file)
 artel_layer(board_host board/host  artel_board artel_store SQLiteCpp)
 artel_layer(cli        cli         artel_client artel_import artel_planners artel_agent_host artel_board_host
                                    CLI11::CLI11)
-artel_layer(commands   cli/commands artel_cli)
+artel_layer(commands   cli/commands artel_cli artel_study)
 artel_layer(launch     cli/launch  artel_commands)
 
 # CLI11 alone takes as long as a folder, and its one user seldom changes.

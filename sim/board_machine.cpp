@@ -92,7 +92,10 @@ void BoardMachine::commit(const Commit& commit) {
       const Ending& ending = *commit.record.ending;
       Ledger& ledger = world_.ledgers.at(task);
       if (ledger.endings.insert(encode(ending)).second) world_.checker.on_ending(task, ending, disk, saved.spans);
-      if (!ledger.ending) ledger.ending = ending;
+      if (!ledger.ending) {
+        ledger.ending = ending;
+        ledger.ended = world_.timeline.now();
+      }
     }
   }
   handle(std::move(committed));

@@ -49,7 +49,8 @@ struct Ledger {
   const Ledger* earlier = nullptr;  // A task with the same graph, whose receipts are this one's precedents.
   bool acknowledged = false;
   bool cancelled = false;
-  std::optional<Ending> ending;   // The first that was safe on a board's disk.
+  std::optional<Ending> ending;  // The first that was safe on a board's disk.
+  Duration ended{};
   std::set<std::string> endings;  // Encoded. Boards that cannot reach each other may each accept one.
 
  private:

@@ -23,6 +23,7 @@ class Links {
   void sever(const Machine& machine, Duration noticed_after);
   /// To be called when the machine's rate has changed.
   void reshare(const Machine& machine);
+  bool are_idle() const { return flows_.empty(); }
 
   /// Sees each flow as it ends, whole or not.
   std::function<void(const Machine& from, const Machine& to, Duration since, double bytes)> observe;

@@ -46,6 +46,7 @@ class Machine {
   void compute(Duration work, std::function<void()> action);
   /// Also for the work that is under way.
   void change_speed(double to);
+  bool is_computing() const { return !computations_.empty(); }
 
   virtual void on_received(Received received) = 0;
   virtual void on_closed(const Address& /*address*/) {}

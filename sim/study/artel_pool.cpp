@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "lib/wire/codec.hpp"
+#include "sim/cluster.hpp"
+#include "sim/study/scheduler.hpp"
+
+namespace artel::sim {
+namespace {
+
+class ArtelPool final : public Scheduler {
+ public:
+  ArtelPool(const Scenario& scenario, std::uint64_t seed) : cluster_(seed, scenario.boards.size()) {
+    // The boards have started on the default timing.
+    cluster_.world.timing = scenario.timing;
+    for (BoardMachine& board : cluster_.boards) board.crash(false);
+    for (const Host& node : scenario.nodes) {
+      AgentMachine& agent = cluster_.add_agent(node.resources);
+      agent.stated_speed = node.speed;
+      node_named_[agent.name] = cluster_.agents.size() - 1;
+    }
+    cluster_.world.network.filter = [this](const Machine& /*from*/, const Machine& /*to*/, const Message& message) {
+      ++traffic_.messages;
+      traffic_.bytes += encode(message).size();
+      return true;
+    };
+  }
+
+  World& world() override { return cluster_.world; }
+
+  Machine& machine(std::size_t number) override {
+    if (number < cluster_.agents.size()) return cluster_.agents[number];
+    return cluster_.boards[number - cluster_.agents.size()];
+  }
+
+  void start(std::size_t number) override {
+    const std::size_t nodes = cluster_.agents.size();
+    number < nodes ? cluster_.agents[number].start() : cluster_.boards[number - nodes].start();
+  }
+
+  void fail(std::size_t number) override {
+    cluster_.note_fault();
+    machine(number).crash(true);
+  }
+
+  void submit(const Workload& workload) override { tasks_.push_back(cluster_.user.submit(workload)); }
+  bool has_ended(std::size_t task) const override { return cluster_.ledger(tasks_[task]).ending.has_value(); }
+
+  std::optional<Duration> done_at(std::size_t task) const override {
+    const Ledger& ledger = cluster_.ledger(tasks_[task]);
+    return ledger.ending && ledger.ending->state == TaskState::done ? std::optional(ledger.ended) : std::nullopt;
+  }
+
+  void report(Record& record) override {
+    record.traffic = traffic_;
+    for (std::size_t task = 0; task < tasks_.size(); ++task) {
+      report_runs(cluster_.ledger(tasks_[task]), done_at(task).has_value(), record);
+      Chronicle chronicle = cluster_.ledger(tasks_[task]).chronicle();
+      for (BoardMachine& board : cluster_.boards) chronicle.read(board.journals(tasks_[task]));
+      record.reshuffles += chronicle.progress({}, true).reshuffles;
+    }
+  }
+
+ private:
+  void report_runs(const Ledger& ledger, bool done, Record& record) const {
+    for (const SubtaskId subtask : ledger.runs.ids()) {
+      const std::vector<const RunRecord*> successes = ledger.successes(subtask);
+      for (const RunRecord& run : ledger.runs[subtask]) {
+        const bool counts = done && !successes.empty() && &run == successes.back();
+        (counts ? record.useful : record.lost)
+            .push_back({node_named_.at(run.agent), run.started, run.ended.value_or(cluster_.world.timeline.now()),
+                        ledger.whole->needs(subtask).cores});
+      }
+    }
+  }
+
+  Cluster cluster_;
+  std::map<std::string, std::size_t> node_named_;
+  std::vector<TaskId> tasks_;
+  Record::Traffic traffic_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_artel(const Scenario& scenario, std::uint64_t seed) {
+  return std::make_unique<ArtelPool>(scenario, seed);
+}
+
+}  // namespace artel::sim

@@ -1,0 +1,168 @@
+#include "sim/study/central.hpp"
+
+#include <algorithm>
+
+namespace artel::sim {
+namespace {
+
+Digest digest_of_file(std::size_t job, FileId file) { return digest_from((job << 32U) + index_of(file)); }
+
+}  // namespace
+
+Central::Job::Job(std::size_t number, const Workload& workload, Duration now)
+    : number(number),
+      workload(workload),
+      graph(workload.task),
+      due(workload.task.deadline ? now + *workload.task.deadline : Duration::max()),
+      steps(graph.size()),
+      holders(workload.task.files.size()),
+      unrun(graph.commands()),
+      undelivered(workload.task.results.size()) {
+  Table<SubtaskId, Duration> costs(graph.size());
+  for (const SubtaskId subtask : graph.subtasks()) {
+    Step& step = steps[subtask];
+    for (const SubtaskId parent : graph[subtask].after) {
+      if (graph.is_command(parent)) step.after.push_back(parent);
+      if (graph.is_junction(parent)) std::ranges::copy(graph[parent].after, std::back_inserter(step.after));
+    }
+    if (!graph.is_command(subtask)) continue;
+    costs[subtask] = graph.task().rule_of(subtask).estimate.value_or(0s);
+    step.estimate = to_seconds(costs[subtask]);
+    step.inputs = graph.all_inputs(subtask);
+    order.push_back(subtask);
+    for (const SubtaskId parent : step.after) steps[parent].children.push_back(subtask);
+    for (const FileId input : step.inputs) {
+      if (const auto& maker = graph.task().files[input].maker) steps[*maker].children.push_back(subtask);
+    }
+  }
+  const Table<SubtaskId, Duration> ranks = upward_ranks(graph, costs);
+  std::ranges::stable_sort(order, std::greater{}, [&ranks](SubtaskId subtask) { return ranks[subtask]; });
+  for (std::size_t place = 0; const SubtaskId subtask : order) {
+    steps[subtask].place = place++;
+    steps[subtask].rank = to_seconds(ranks[subtask]);
+  }
+}
+
+Central::Central(const Scenario& scenario, std::uint64_t seed) : world_(seed) {
+  world_.timing = scenario.timing;
+  for (const Host& node : scenario.nodes) workers_.push_back({node.resources, node.resources});
+  while (machines_.size() < scenario.nodes.size() + scenario.boards.size())
+    machines_.emplace_back(world_, std::to_string(machines_.size()), Role::agent);
+}
+
+void Central::start(std::size_t number) {
+  if (number < server()) {
+    if (workers_[number].trusted) lose(number);
+    workers_[number].trusted = true;
+  }
+  machines_[number].come_up();
+  on_returned();
+  advance();
+}
+
+void Central::fail(std::size_t number) {
+  machines_[number].crash(true);
+  if (number >= server()) return;
+  for (Run& run : runs_) {
+    if (run.spell.node == number) run.spell.until = std::min(run.spell.until, world_.timeline.now());
+  }
+  world_.timeline.after(world_.timing.heartbeat * world_.timing.patience,
+                        [this, number, life = machines_[number].life()] {
+                          if (machines_[number].life() != life) return;
+                          lose(number);
+                          advance();
+                        });
+}
+
+void Central::submit(const Workload& workload) {
+  Job& job = jobs_.emplace_back(jobs_.size(), workload, world_.timeline.now());
+  for (const FileId file : workload.task.files.ids()) {
+    if (!workload.task.files[file].maker) store(job, file, server());
+  }
+  note_if_done(job);
+  on_submitted(job);
+  advance();
+}
+
+void Central::report(Record& record) {
+  record.reshuffles = reshuffles_;
+  for (std::size_t index = 0; Run & run : runs_) {
+    run.spell.until = std::min(run.spell.until, world_.timeline.now());
+    const bool counts = run.job->steps[run.subtask].last_success == index++ && run.job->is_done();
+    (counts ? record.useful : record.lost).push_back(run.spell);
+  }
+}
+
+void Central::advance() {
+  if (machines_[server()].is_up()) decide();
+}
+
+bool Central::holds(const Job& job, FileId file, std::size_t machine) {
+  return std::ranges::find(job.holders[file], machine) != job.holders[file].end();
+}
+
+void Central::reserve(std::size_t node, const Resources& needs) {
+  Resources& free = workers_[node].free;
+  free.cores -= needs.cores;
+  free.memory -= needs.memory;
+  free.gpus -= needs.gpus;
+}
+
+void Central::release(std::size_t node, const Resources& needs) {
+  Resources& free = workers_[node].free;
+  free.cores += needs.cores;
+  free.memory += needs.memory;
+  free.gpus += needs.gpus;
+}
+
+void Central::run(std::size_t node, Job& job, SubtaskId subtask, std::function<void()> ended) {
+  const Step& step = job.steps[subtask];
+  require(
+      std::ranges::all_of(step.inputs, [&](FileId input) { return holds(job, input, node); }) &&
+          std::ranges::all_of(step.after, [&](SubtaskId parent) { return job.steps[parent].last_success.has_value(); }),
+      4, "a baseline starts #{} too soon", index_of(subtask));
+  const std::size_t index = runs_.size();
+  runs_.push_back({&job, subtask, {node, world_.timeline.now(), Duration::max(), job.graph.needs(subtask).cores}});
+  machines_[node].compute(job.workload.behaviours[subtask].work,
+                          [this, node, &job, subtask, index, ended = std::move(ended)] {
+                            runs_[index].spell.until = world_.timeline.now();
+                            if (!std::exchange(job.steps[subtask].last_success, index)) --job.unrun;
+                            for (const FileId output : job.graph[subtask].outputs) store(job, output, node);
+                            note_if_done(job);
+                            ended();
+                          });
+}
+
+void Central::copy(std::size_t node, Network::Direction direction, std::size_t other, Job& job, FileId file,
+                   std::function<void(bool arrived)> ended) {
+  const Blob blob{digest_of_file(job.number, file), job.workload.bytes_of(file)};
+  const std::size_t destination = direction == Network::Direction::fetch ? node : other;
+  world_.network.transfer(machines_[node], direction, machines_[other].address, blob,
+                          [this, node, destination, &job, file, ended = std::move(ended)](TransferOutcome outcome) {
+                            if (outcome != TransferOutcome::done)
+                              return machines_[node].after(world_.timing.heartbeat, [ended] { ended(false); });
+                            store(job, file, destination);
+                            note_if_done(job);
+                            ended(true);
+                          });
+}
+
+void Central::store(Job& job, FileId file, std::size_t machine) {
+  if (holds(job, file, machine)) return;
+  job.holders[file].push_back(machine);
+  machines_[machine].disk.write(digest_of_file(job.number, file));
+  if (machine == server() && job.graph.is_result(file)) --job.undelivered;
+}
+
+void Central::note_if_done(Job& job) const {
+  if (job.unrun == 0 && job.undelivered == 0 && !job.done_at) job.done_at = world_.timeline.now();
+}
+
+void Central::lose(std::size_t node) {
+  workers_[node].trusted = false;
+  workers_[node].free = workers_[node].resources;
+  ++reshuffles_;
+  on_lost(node);
+}
+
+}  // namespace artel::sim

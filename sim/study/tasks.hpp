@@ -1,0 +1,25 @@
+#pragma once
+
+#include "sim/workload.hpp"
+
+// The kinds of task that a scenario can hold.
+namespace artel::sim {
+
+/// `steps` rounds of `width` subtasks, each of which writes one file.
+struct Grid {
+  std::uint32_t width = 8;
+  std::uint32_t steps = 1;
+  /// How many files of the round before each reads: its own strip's, and then its neighbours' in a ring. Whichever
+  /// reads none has an input of its own from the user.
+  std::uint32_t coupling = 0;
+  Duration work = 10s;  // The estimate. Schedulers know no more.
+  double spread = 0;    // True work is up to this share more or less.
+  std::uint64_t bytes = 0;
+};
+
+Workload workload_of(const Grid& grid, Random& random);
+
+/// Names the task, and makes its commands and files unlike those of every other number's, so that none is reused.
+void christen(Workload& workload, std::string name, std::size_t number);
+
+}  // namespace artel::sim
