@@ -7,7 +7,7 @@
 namespace artel::sim {
 
 Ledger::Ledger(TaskId task, Workload work) : workload(std::move(work)), runs(workload.task.subtasks.size()) {
-  workload.want_the_leaves();
+  if (!workload.has_its_results) workload.want_the_leaves();
   whole = std::make_shared<const Graph>(workload.task);
   graph = whole->listed().empty() ? whole : std::make_shared<const Graph>(grow(workload.task, {}));
   graph_blob = {digest_from(index_of(task)), 100 * graph->size()};

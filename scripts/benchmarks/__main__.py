@@ -3,8 +3,9 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
-from . import crowd, faults, overhead, plans, scale, transfer
+from . import crowd, faults, overhead, plans, scale, simulator, transfer
 from .figures import Figure, Sample, tabulate
 
 # Each with its usual number of repeats.
@@ -19,6 +20,7 @@ SECTIONS: dict[str, tuple[Callable[[], Sample], int]] = {
     "crowd": (crowd.crowd, 1),
     "scale": (scale.scale, 1),
     "plans": (plans.plans, 1),
+    "simulator": (simulator.simulator, 1),
 }
 
 
@@ -32,6 +34,7 @@ def main() -> None:
     parser.add_argument(
         "--scale", type=int, default=scale.SUBTASKS, metavar="N", help="subtasks (default: %(default)s)"
     )
+    parser.add_argument("--trace", type=Path, action="append", metavar="FILE", help="for simulator; may be repeated")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section is called {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
@@ -44,6 +47,7 @@ def main() -> None:
     measures = {name: measure for name, (measure, _) in SECTIONS.items()}
     measures["crowd"] = partial(crowd.crowd, arguments.crowd)
     measures["scale"] = partial(scale.scale, arguments.scale)
+    measures["simulator"] = partial(simulator.simulator, arguments.trace or simulator.TRACES)
 
     repeats = {name: arguments.repeats or SECTIONS[name][1] for name in arguments.sections or SECTIONS}
     samples: dict[Figure, list[float]] = defaultdict(list)

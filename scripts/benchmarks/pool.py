@@ -45,15 +45,15 @@ class Pool:
         self.folder = folder
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
         self._port = free_port()
-        self._call("init", ".", "--board", f"127.0.0.1:{self._port}")
+        self.call("init", ".", "--board", f"127.0.0.1:{self._port}")
 
     def start_board(self) -> None:
         self._start("board", "board")
         wait_until(lambda: is_listening(self._port) or self.daemons["board"].poll() is not None)
 
-    def start_agent(self, name: str) -> None:
+    def start_agent(self, name: str, *options: str) -> None:
         """Its name is also its tag."""
-        self._start("agent", name, "--name", name, "--tag", name, "--cores", "1")
+        self._start("agent", name, "--name", name, "--tag", name, "--cores", "1", *options)
 
     def kill(self, name: str) -> None:
         daemon = self.daemons.pop(name)
@@ -61,7 +61,7 @@ class Pool:
         daemon.wait()
 
     def artel(self, *arguments: str) -> str:
-        return self._call(*arguments, "--pool", "user.pool")
+        return self.call(*arguments, "--pool", "user.pool")
 
     def run(self, task: Task) -> float:
         """The seconds from starting the client to having the results."""
@@ -83,7 +83,7 @@ class Pool:
         (self.folder / "task.json").write_text(json.dumps(task))
         return "task.json"
 
-    def _call(self, *arguments: str) -> str:
+    def call(self, *arguments: str) -> str:
         command = [str(BUILD / "artel"), *arguments]
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
         if result.returncode != 0:
@@ -97,14 +97,14 @@ class Pool:
 
 
 @contextmanager
-def new_pool(agents: int) -> Iterator[Pool]:
+def new_pool(agents: int, *agent_options: str) -> Iterator[Pool]:
     """Its agents are agent-1, agent-2 and so on, and all are known to the board."""
     with tempfile.TemporaryDirectory(prefix="artel-bench-", ignore_cleanup_errors=True) as folder:
         pool = Pool(Path(folder))
         try:
             pool.start_board()
             for number in range(1, agents + 1):
-                pool.start_agent(f"agent-{number}")
+                pool.start_agent(f"agent-{number}", *agent_options)
             wait_until(lambda: len(json.loads(pool.artel("nodes", "--json"))) == agents)
             yield pool
         finally:

@@ -13,7 +13,8 @@ namespace {
 
 // The experiment's fixed parameters. They are chosen so that the classic dispatcher shows the published picture, and
 // must not follow Artel's results.
-constexpr Grid usual_task{.width = 8, .steps = 5, .work = 10s, .spread = 0.25, .bytes = 20U << 20U};
+constexpr Grid usual_task{.width = 8, .steps = 5, .work = 10s, .bytes = 20U << 20U};
+constexpr double work_spread = 0.25;
 constexpr double node_link = 12 * mebibyte;
 /// It grows with the pool, or the classic dispatcher would lose by its server's link alone.
 constexpr double board_link_per_node = 3 * mebibyte;
@@ -87,7 +88,8 @@ Scenario generate(const Recipe& recipe, std::uint64_t seed) {
   const double tasks = std::max(std::round(subtasks / (grid.width * grid.steps)), 1.0);
   for (std::size_t number = 0; number < static_cast<std::size_t>(tasks); ++number) {
     const double slot = static_cast<double>(number) + (number == 0 ? 0 : random.fraction() - 0.5);
-    Workload workload = workload_of(grid, random);
+    Workload workload = workload_of(grid);
+    spread_work(workload, work_spread, random);
     workload.task.deadline = from_seconds(to_seconds(grid.work * grid.steps) * draw_within(deadline_factors, random));
     christen(workload, fmt::format("task-{}", number + 1), number);
     scenario.arrivals.push_back({from_seconds(to_seconds(recipe.duration) * slot / tasks), std::move(workload)});

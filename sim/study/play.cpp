@@ -23,7 +23,11 @@ Duration longest_play(const Scenario& scenario) {
 class Performance {
  public:
   Performance(const Scenario& scenario, Scheduler& scheduler)
-      : scenario_(scenario), scheduler_(scheduler), world_(scheduler.world()), online_since_(scenario.nodes.size()) {
+      : scenario_(scenario),
+        scheduler_(scheduler),
+        world_(scheduler.world()),
+        online_since_(scenario.nodes.size()),
+        outages_(scenario.nodes.size() + scenario.boards.size(), 1) {
     record_.done_at.resize(scenario.arrivals.size());
     world_.network.weather = {.latency = scenario.latency, .jitter = scenario.latency / 4};
     world_.links.observe = [this](const Machine& from, const Machine& to, Duration since, double bytes) {
@@ -81,11 +85,11 @@ class Performance {
     const bool is_node = change.machine < scenario_.nodes.size();
     switch (change.kind) {
       case Change::Kind::fail:
+        if (outages_[change.machine]++ > 0) return;
         if (is_node) go_offline(change.machine);
-        if (machine.is_up()) scheduler_.fail(change.machine);
-        return;
+        return scheduler_.fail(change.machine);
       case Change::Kind::recover:
-        if (machine.is_up()) return;
+        if (--outages_[change.machine] > 0) return;
         if (is_node) online_since_[change.machine] = world_.timeline.now();
         return scheduler_.start(change.machine);
       case Change::Kind::speed:
@@ -129,6 +133,7 @@ class Performance {
   Record record_;
   std::map<const Machine*, std::size_t> node_numbers_;
   std::vector<std::optional<Duration>> online_since_;
+  std::vector<std::size_t> outages_;  // By machine. They may overlap.
   std::size_t submitted_ = 0;
   std::vector<std::size_t> open_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <string>
 
 #include "sim/study/record.hpp"
@@ -39,6 +39,10 @@ struct Report {
   std::uint64_t file_bytes = 0;
   std::optional<Record::Traffic> traffic;
   double node_seconds = 0;  // Online, over the whole simulation, as the traffic is.
+
+  double per_node_second(std::uint64_t count) const {
+    return static_cast<double>(count) / std::max(node_seconds, 1e-6);
+  }
 };
 
 Report report_on(const Scenario& scenario, std::string scheduler, const Record& record);

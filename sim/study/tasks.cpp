@@ -3,10 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "lib/task/limits.hpp"
 
 namespace artel::sim {
+namespace {
 
-Workload workload_of(const Grid& grid, Random& random) {
+std::uint64_t bytes_under(const std::filesystem::path& path) {
+  if (!is_directory(path)) return file_size(path);
+  std::uint64_t bytes = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+    if (entry.is_regular_file()) bytes += entry.file_size();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Workload workload_of(const Grid& grid) {
   Workload workload;
   const RuleId rule = workload.add_rule("step");
   workload.task.rules[rule].estimate = grid.work;
@@ -20,12 +36,60 @@ Workload workload_of(const Grid& grid, Random& random) {
         subtask.inputs.push_back(workload.task.subtasks[parent].outputs.front());
       }
       if (subtask.inputs.empty()) subtask.inputs.push_back(workload.ship(grid.bytes));
-      const double luck = 1 + (grid.spread * ((2 * random.fraction()) - 1));
-      workload.add(std::move(subtask), 1, {from_seconds(to_seconds(grid.work) * luck), grid.bytes});
+      workload.add(std::move(subtask), 1, {grid.work, grid.bytes});
     }
   }
   workload.want_the_leaves();
   return workload;
+}
+
+Workload workload_of(const Workflow& workflow, const Scales& scales) {
+  Workload workload;
+  const auto bytes_of = [&](std::uint32_t file) {
+    return static_cast<std::uint64_t>(
+        std::min(std::round(static_cast<double>(workflow.files[file].bytes) * scales.data), 1e18));
+  };
+  std::vector<std::optional<FileId>> files(workflow.files.size());
+  std::vector<SubtaskId> subtasks(workflow.jobs.size());
+  for (const std::uint32_t number : parents_first(workflow)) {
+    const Workflow::Job& job = workflow.jobs[number];
+    const Duration work = from_seconds(std::min(job.work * scales.time, to_seconds(duration_max)));
+    Subtask subtask{.rule = workload.task.rules.add({.name = fmt::format("job-{}", number), .estimate = work})};
+    std::set<std::optional<std::uint32_t>> makers;
+    for (const std::uint32_t input : job.inputs) {
+      if (!files[input]) files[input] = workload.ship(bytes_of(input));
+      subtask.inputs.push_back(*files[input]);
+      makers.insert(workflow.files[input].maker);
+    }
+    for (const Workflow::Edge& edge : std::ranges::equal_range(workflow.edges, number, {}, &Workflow::Edge::child)) {
+      if (!makers.contains(edge.parent)) subtask.after.push_back(subtasks[edge.parent]);
+    }
+    subtasks[number] = workload.add(std::move(subtask), job.outputs.size(), {work});
+    for (std::size_t index = 0; const FileId output : workload.task.subtasks.back().outputs) {
+      files[job.outputs[index]] = output;
+      workload.sizes[output] = bytes_of(job.outputs[index++]);
+    }
+  }
+  workload.want_the_leaves();
+  return workload;
+}
+
+Workload workload_of(LoadedTask loaded, const Behaviour& usual) {
+  Workload workload{.task = std::move(loaded.task), .has_its_results = true};
+  for (const SubtaskId subtask : workload.task.subtasks.ids()) {
+    const bool is_command = workload.task.subtasks[subtask].kind == SubtaskKind::command;
+    const Duration work = workload.task.rule_of(subtask).estimate.value_or(usual.work);
+    workload.behaviours.add({is_command ? work : 0s, usual.output_bytes});
+  }
+  for (File& file : workload.task.files) {
+    if (!file.maker) file.shipped = Blob{.size = bytes_under(loaded.folder / file.path)};
+  }
+  return workload;
+}
+
+void spread_work(Workload& workload, double spread, Random& random) {
+  for (Behaviour& behaviour : workload.behaviours)
+    behaviour.work = from_seconds(to_seconds(behaviour.work) * (1 + (spread * ((2 * random.fraction()) - 1))));
 }
 
 void christen(Workload& workload, std::string name, std::size_t number) {

@@ -1,0 +1,153 @@
+"""Sweeps `artel sim --generate`, and prints the tables of docs/simulating.md."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from math import sqrt
+from statistics import mean, stdev
+from typing import Any, NamedTuple
+
+Figures = dict[str, Any]
+Run = dict[str, Figures]  # By scheduler.
+
+
+class Point(NamedTuple):
+    coupling: int = 5
+    churn: str = "60s"
+    nodes: int = 16
+
+    def cells(self) -> list[str]:
+        return [str(self.coupling), "none" if self.churn == "0" else self.churn, str(self.nodes)]
+
+
+SWEEP = [
+    Point(coupling=0, churn="0"),
+    Point(coupling=0),
+    Point(coupling=1),
+    Point(coupling=3),
+    Point(),
+    Point(churn="0"),
+    Point(churn="20s"),
+    Point(nodes=8),
+    Point(nodes=32),
+]
+HEADINGS = ["coupling", "churn", "nodes"]
+SCHEDULERS = ["classic", "modern", "artel"]
+COMPARED = {"useful_load": "useful load", "on_time": "share on time"}
+SCALE_NODES = [100, 1000, 10_000]
+# Student's t for a 95% interval, by degrees of freedom. Between two, the wider serves.
+T_95 = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 6: 2.45, 9: 2.26, 14: 2.14, 19: 2.09, 29: 2.05}
+
+
+def simulate(**options: object) -> Run:
+    words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+    command = [os.environ["ARTEL"], "sim", "--generate", "--json", *words]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    if ended.returncode != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{ended.stderr}")
+    return {figures["scheduler"]: figures for figures in json.loads(ended.stdout)["schedulers"]}
+
+
+def interval(shares: list[float]) -> tuple[float, float]:
+    """The mean, and half the width of its 95% interval, in percent."""
+    t = T_95[max(freedom for freedom in T_95 if freedom < len(shares))]
+    return 100 * mean(shares), 100 * t * stdev(shares) / sqrt(len(shares))
+
+
+def show(shares: list[float]) -> str:
+    return "{:.0f} ± {:.0f}".format(*interval(shares))
+
+
+def table(headings: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+
+
+def loads(results: dict[Point, list[Run]]) -> str:
+    headings = [f"{scheduler}: {name}" for scheduler in SCHEDULERS for name in ("useful", "on time")]
+    rows = [
+        point.cells() + [show([run[name][figure] for run in runs]) for name in SCHEDULERS for figure in COMPARED]
+        for point, runs in results.items()
+    ]
+    return table(HEADINGS + headings, rows)
+
+
+def breakdown(results: dict[Point, list[Run]]) -> str:
+    shares = ["useful_load", "transfers", "idle", "lost"]
+    rows = [
+        [*point.cells(), name, *(show([run[name][share] for run in results[point]]) for share in shares)]
+        for point in (Point(churn="0"), Point())
+        for name in SCHEDULERS
+    ]
+    return table([*HEADINGS, "scheduler", "useful", "in transfers", "idle", "lost"], rows)
+
+
+def losses(results: dict[Point, list[Run]]) -> str:
+    """Schedulers meet the same scenario in a run, so they are compared run by run."""
+    rows = []
+    for point, runs in results.items():
+        for rival in SCHEDULERS[:-1]:
+            gaps = [[run[rival][figure] - run["artel"][figure] for run in runs] for figure in COMPARED]
+            cells = [show(gap) if interval(gap)[0] > interval(gap)[1] else "" for gap in gaps]
+            if any(cells):
+                rows.append([*point.cells(), rival, *cells])
+    if not rows:
+        return "Artel is nowhere behind a baseline by more than the interval."
+    behind = table([*HEADINGS, "behind", *(f"in {name}" for name in COMPARED.values())], rows)
+    return f"Where Artel is behind by more than the interval, in points:\n\n{behind}"
+
+
+def sweep(runs: int) -> str:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+        pending = {
+            point: [threads.submit(simulate, scheduler="all", seed=seed + 1, **point._asdict()) for seed in range(runs)]
+            for point in SWEEP
+        }
+        results = {}
+        try:
+            for number, (point, futures) in enumerate(pending.items(), 1):
+                print(f"point {number} of {len(SWEEP)}", file=sys.stderr)
+                results[point] = [future.result() for future in futures]
+        finally:
+            threads.shutdown(cancel_futures=True)
+    heading = f"In percent: the mean of {runs} runs, and its 95% interval."
+    return "\n\n".join([heading, loads(results), "Where the time goes:", breakdown(results), losses(results)])
+
+
+def scale(nodes_max: int) -> str:
+    rows = []
+    for nodes in (nodes for nodes in SCALE_NODES if nodes <= nodes_max):
+        print(f"{nodes} nodes", file=sys.stderr)
+        figures = simulate(nodes=nodes, boards=10, coupling=1, churn=0, load=0.5, duration="40s")["artel"]
+        traffic = figures["per_node_second"]
+        done = f"{figures['done']} of {len(figures['tasks'])}"
+        rows.append([f"{nodes:,}", done, f"{traffic['messages']:.1f}", f"{traffic['bytes']:,.0f}"])
+    return table(["agents", "tasks done", "messages a second, for each agent", "their bytes"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="scripts/experiment",
+        description="Compares Artel with two central schedulers in the simulator. $ARTEL names a program to use as it is.",
+    )
+    parser.add_argument("--runs", type=int, default=20, metavar="N", help="for each point (default: %(default)s)")
+    parser.add_argument(
+        "--scale",
+        type=int,
+        nargs="?",
+        const=SCALE_NODES[-1],
+        metavar="N",
+        help="measure traffic instead, on 10 boards and up to N agents (default: %(const)s)",
+    )
+    arguments = parser.parse_args()
+    if arguments.runs < 2:
+        parser.error("--runs must be at least 2")
+    if arguments.scale is not None and arguments.scale < SCALE_NODES[0]:
+        parser.error(f"--scale must be at least {SCALE_NODES[0]}")
+    print(sweep(arguments.runs) if arguments.scale is None else scale(arguments.scale))
+
+
+if __name__ == "__main__":
+    main()
