@@ -159,6 +159,13 @@ void Agent::on(const OwnerSeen& owner) {
   presence_due_ = true;
 }
 
+void Agent::on(const LoadSeen& load) {
+  node_.load_index.set(Metric::cpu, load.cpu);
+  node_.load_index.set(Metric::memory, load.memory);
+  node_.load_index.set(Metric::disk, load.disk);
+  node_.load_index.set(Metric::network, load.network);
+}
+
 void Agent::on_beat() {
   ++node_.beat;
   const std::uint64_t resting = engagements_.empty() ? ++beats_without_a_seat_ : 0;
@@ -282,18 +289,22 @@ void Agent::report_to_boards() {
   if (mode_ == Mode::init) return;
   std::vector<SeatReport> seats;
   Mode mode = mode_;
+  std::uint32_t free_cores = node_.unseated_cores();
   for (const auto& [task, engagement] : engagements_) {
     if (const auto report = engagement->report()) seats.push_back(*report);
     mode = std::max(mode, engagement->mode());
+    if (engagement->is_applying()) free_cores += node_.cores_of(engagement->id());
   }
   // Going to and from execute is too frequent to be worth a message of its own.
-  const bool changed = seats != presence_.seats ||
+  const bool changed = seats != presence_.seats || free_cores != presence_.agent.free_cores ||
                        std::min(mode, Mode::choose_subtask) != std::min(presence_.agent.mode, Mode::choose_subtask);
   if (!std::exchange(presence_due_, false) && !changed) return;
 
   const AgentConfig& config = node_.config;
   ++presence_.sequence;
-  presence_.agent = {config.name, config.address, config.resources, node_.gauge.speed(), mode};
+  node_.load_index.set(Metric::queue, 1 - (static_cast<double>(free_cores) / std::max(config.resources.cores, 1U)));
+  presence_.agent = {config.name, config.address, config.resources,       node_.gauge.speed(),
+                     mode,        free_cores,     node_.load_index.load()};
   if (node_.withdrawing) presence_.agent.resources.cores = 0;
   presence_.seats = std::move(seats);
   for (const Address& board : config.boards) report_to(board);

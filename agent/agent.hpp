@@ -23,6 +23,7 @@ class Agent {
   Agent& operator=(const Agent&) = delete;
 
   AgentEffects handle(AgentEvent event, TimePoint now);
+  bool is_working() const { return node_.is_running(); }
 
  private:
   void on(const Booted& booted);
@@ -37,6 +38,7 @@ class Agent {
   void on(const RoomMade& room);
   void on(const ShutDown& shut_down);
   void on(const OwnerSeen& owner);
+  void on(const LoadSeen& load);
   void on_beat();
   void on_ended(TaskId task);
 

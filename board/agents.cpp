@@ -9,18 +9,22 @@ namespace {
 /// The most appealing are listed; the rest come up as those fill.
 constexpr std::size_t notices_per_agent_max = 32;
 
-std::vector<Notice> notices_for(const Presence& agent, const std::vector<Notice>& notices) {
+/// A turn lasts this part of a heartbeat: many round trips, and little for a task to lose.
+constexpr int turns_per_beat = 10;
+
+}  // namespace
+
+std::vector<Notice> Board::notices_for(const Presence& agent, const std::vector<Notice>& notices) const {
   std::vector<Notice> fitting;
   for (const Notice& notice : notices) {
     if (fitting.size() == notices_per_agent_max) break;
+    if (!turns_.may_hear(notice.task, agent.instance)) continue;
     const bool seated = std::ranges::find(agent.seats, notice.task, &SeatReport::task) != agent.seats.end();
     if (!seated && (notice.vacancy.admits_without_cores() || useful_cores(notice.vacancy, agent.agent.resources) > 0))
       fitting.push_back(notice);
   }
   return fitting;
 }
-
-}  // namespace
 
 void Board::serve_agent(Received& received) {
   const Address& from = received.from;
@@ -122,16 +126,19 @@ std::vector<Notice> Board::notices() const {
     if ((vacancy.wants.empty() && !vacancy.admits_without_cores()) || is_held_back(task)) continue;
     const Posting& posting = dossier.record.posting;
     notices.push_back({task, std::move(vacancy), now_ - dossier.record.posted, posting.deadline,
-                       posting.reward / std::max(posting.subtasks, 1U), posting.home});
+                       posting.reward / std::max(posting.work, 1e-3), posting.home, !dossier.journals.empty()});
   }
   std::ranges::stable_sort(notices, std::greater{}, appeal_of);
   return notices;
 }
 
 void Board::announce() {
-  if (to_announce_.empty()) return;
-  const std::set<TaskId> news = std::exchange(to_announce_, {});
+  if (to_announce_.empty() && turns_ended_.empty()) return;
+  std::set<TaskId> news = std::exchange(to_announce_, {});
   const std::vector<Notice> all = notices();
+  for (const TaskId task : turns_ended_) news.erase(task);
+  turns_.update(all, directory_, news, now_ + (config_.timing.heartbeat / turns_per_beat));
+  news.merge(std::exchange(turns_ended_, {}));
   for (const auto& [instance, agent] : directory_.agents()) {
     std::vector<Notice> fitting = notices_for(agent.presence, all);
     if (std::ranges::any_of(fitting, [&news](const Notice& notice) { return news.contains(notice.task); })) {

@@ -21,12 +21,15 @@ BoardEffects Board::handle(BoardEvent event, TimePoint now) {
   std::visit([this](auto& alternative) { this->on(alternative); }, event);
   follow_leads();
   announce();
+  set_timer();
   return std::exchange(effects_, {});
 }
 
 void Board::on(Opened& opened) {
   for (const TaskId task : opened.forgotten) catalogue_.forget(task);
+  for (const Settlement& settlement : opened.settlements) account_book_.enter(settlement);
   for (TaskRecord& record : opened.records) {
+    if (const auto settlement = settlement_of(record)) settle(*settlement);
     const TaskId task = record.posting.task;
     Dossier& dossier = dossiers_.try_emplace(task, std::move(record)).first->second;
     dossier.posted = true;
@@ -34,7 +37,7 @@ void Board::on(Opened& opened) {
     if (!dossier.record.ending) recall(dossier);
   }
   inquire(true);
-  effects_.emplace_back(WakeAt{now_ + config_.timing.heartbeat});
+  next_beat_ = now_ + config_.timing.heartbeat;
 }
 
 void Board::on(Received& received) {
@@ -52,8 +55,21 @@ void Board::on(const Closed& closed) {
 }
 
 void Board::on(const Woken& /*woken*/) {
+  const TimePoint due = std::max(now_, std::exchange(timer_, std::nullopt).value_or(now_));
+  turns_ended_ = turns_.expire(due);
+  if (due >= next_beat_) on_beat();
+}
+
+void Board::set_timer() {
+  const TimePoint wake = std::min(next_beat_, turns_.next_expiry().value_or(next_beat_));
+  if (timer_ && *timer_ <= wake) return;
+  timer_ = wake;
+  effects_.emplace_back(WakeAt{wake});
+}
+
+void Board::on_beat() {
   ++beat_;
-  effects_.emplace_back(WakeAt{now_ + config_.timing.heartbeat});
+  next_beat_ = now_ + config_.timing.heartbeat;
   directory_.on_beat(config_.timing.patience, to_announce_);
   look_after_siblings();
   answer_waiting(waiting_for_agents_, false);
@@ -194,6 +210,7 @@ void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
   effects_.emplace_back(
       Log{LogLevel::info, fmt::format("task {}: {}", to_string(committed.task), to_string(ending->state))});
   dossier.record.ending = std::move(ending);
+  if (const auto settlement = settlement_of(dossier.record)) settle(*settlement);
   release_parked(dossier);
   dossier.last_read_beat = beat_;
   answer_waiting(dossier.followers, false);

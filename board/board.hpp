@@ -3,9 +3,11 @@
 #include <map>
 #include <set>
 
+#include "board/accounts.hpp"
 #include "board/catalogue.hpp"
 #include "board/dossier.hpp"
 #include "board/sibling.hpp"
+#include "board/turns.hpp"
 
 namespace artel {
 
@@ -38,6 +40,8 @@ class Board {
   void on(const FileLost& lost);
   void on(const FileCopied& copied);
 
+  void on_beat();
+  void set_timer();
   void send(const Address& to, Message message) { effects_.emplace_back(Send{to, std::move(message)}); }
   Dossier* find(TaskId task);
   /// False if the dossier must first come from disk; the request is then handled again when it has.
@@ -61,6 +65,7 @@ class Board {
   std::vector<Notice> notices() const;
   void announce_all() { to_announce_.insert(in_memory_.begin(), in_memory_.end()); }
   void announce();
+  std::vector<Notice> notices_for(const Presence& agent, const std::vector<Notice>& notices) const;
   bool has_ended(TaskId task);
 
   void serve_user(Received& received, bool may_wait);
@@ -91,18 +96,24 @@ class Board {
 
   /// Its dossier, if it has one, must not be waiting for the disk.
   void forget(TaskId task);
+  void settle(const Settlement& settlement);
   void release_parked(const Dossier& dossier);
   void sweep_if_due();
 
   BoardConfig config_;
   TimePoint now_;
   std::uint64_t beat_ = 0;
+  TimePoint next_beat_;
+  std::optional<TimePoint> timer_;
   BoardEffects effects_;
   AgentDirectory directory_;
   std::map<TaskId, Dossier> dossiers_;
   std::set<TaskId> in_memory_;  // Every open task, and the ended ones that somebody is reading.
   std::set<TaskId> to_announce_;
+  Turns turns_;
+  std::set<TaskId> turns_ended_;
   std::vector<Received> waiting_for_agents_;
+  AccountBook account_book_;
 
   Catalogue catalogue_;
   std::map<Address, Sibling> siblings_;

@@ -58,6 +58,15 @@ const AgentDirectory::Seats& AgentDirectory::seats(TaskId task) const {
   return found == seats_.end() ? none : found->second;
 }
 
+std::uint32_t AgentDirectory::free_cores(const Presence& agent) const {
+  std::uint32_t cores = agent.agent.free_cores;
+  for (const SeatReport& report : agent.seats) {
+    const auto seated = seats(report.task).find(report.seat);
+    if (report.applying && seated != seats(report.task).end()) cores -= std::min(cores, seated->second.resources.cores);
+  }
+  return cores;
+}
+
 bool AgentDirectory::has_heard(TaskId task, SeatId seat) const {
   const auto seated = seats(task).find(seat);
   return seated != seats(task).end() && agents_.at(seated->second.instance).silent_beats <= silent_beats_still_heard;

@@ -32,6 +32,8 @@ class AgentDirectory {
   const std::map<std::uint64_t, Present>& agents() const { return agents_; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(agents_.size()); }
   const Seats& seats(TaskId task) const;
+  /// Less those with which it has been admitted since it reported.
+  std::uint32_t free_cores(const Presence& agent) const;
   bool has_heard(TaskId task, SeatId seat) const;
 
  private:

@@ -30,6 +30,7 @@ inline constexpr std::size_t forgotten_named_max = 100'000;
 struct Opened {
   std::vector<TaskRecord> records;
   std::vector<TaskId> forgotten;  // Oldest first.
+  std::vector<Settlement> settlements;
 };
 
 /// Makes these files, the record and all spans saved before it survive a power cut. Answered by Committed.
@@ -87,6 +88,7 @@ struct Sweep {
   std::vector<TaskId> forgotten;
   std::vector<Release> released;
   std::vector<Digest> parked;
+  std::vector<Settlement> settlements;  // To be kept for good. No task is deleted before they are safe.
 };
 
 using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, Recalled, FileLost, FileCopied>;

@@ -28,6 +28,11 @@ void Board::forget(TaskId task) {
   effects_.emplace_back(Log{LogLevel::info, fmt::format("task {}: forgotten", to_string(task))});
 }
 
+void Board::settle(const Settlement& settlement) {
+  // Until the next sweep stores it, it can be had again from the task's record, or from the board that told us.
+  if (account_book_.enter(settlement)) next_sweep_.settlements.push_back(settlement);
+}
+
 void Board::release_parked(const Dossier& dossier) {
   std::set<Digest> parked = dossier.parked;
   if (const std::optional<Ending>& ending = dossier.record.ending) {
@@ -46,7 +51,8 @@ void Board::sweep_if_due() {
   }
   for (const TaskId task : expired) forget(task);
   sweep_due_ = now_ + std::min(config_.keep / sweeps_per_keep, sweep_interval_max);
-  if (next_sweep_.forgotten.empty() && next_sweep_.released.empty() && now_ < idle_sweep_due_) return;
+  const bool is_idle = next_sweep_.forgotten.empty() && next_sweep_.released.empty() && next_sweep_.settlements.empty();
+  if (is_idle && now_ < idle_sweep_due_) return;
 
   idle_sweep_due_ = now_ + idle_sweep_interval;
   for (const TaskId task : in_memory_) {

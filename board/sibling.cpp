@@ -45,6 +45,13 @@ bool Sibling::on_inventory(const Inventory& inventory) {
   return completes_the_first || seen_ != seen_before;
 }
 
+bool Sibling::on_settlements(const Inventory& inventory) {
+  const std::uint64_t end = inventory.settled + inventory.settlements.size();
+  if (inventory.instance != instance_ || inventory.settled > settled_ || end <= settled_) return false;
+  settled_ = end;
+  return true;
+}
+
 bool Sibling::may_know_better(TaskId task) const {
   if (!is_answering()) return false;
   if (!compared_) return true;

@@ -19,9 +19,11 @@ class Sibling {
   bool on_beat();
   bool is_answering() const { return !closed_ && silent_beats_ < patience_; }
 
-  Inquiry inquiry() const { return {.instance = instance_, .since = seen_}; }
+  Inquiry inquiry() const { return {.instance = instance_, .since = seen_, .settled = settled_}; }
   /// False if it brought nothing new.
   bool on_inventory(const Inventory& inventory);
+  /// After `on_inventory`. False if none of its settlements was new from this sibling.
+  bool on_settlements(const Inventory& inventory);
   /// Until we have compared notes, we might offer work on this task that has long been done.
   bool may_know_better(TaskId task) const;
 
@@ -45,6 +47,7 @@ class Sibling {
   bool closed_ = false;
   std::uint64_t instance_ = 0;
   std::uint64_t seen_ = 0;
+  std::uint64_t settled_ = 0;
   bool compared_ = false;
   std::map<TaskId, Lead> leads_;  // Each is in the queue or in hand.
   std::deque<TaskId> queue_;

@@ -52,6 +52,8 @@ void Board::on_inquiry(const Address& from, const Inquiry& inquiry) {
                                   .forgotten = dossier == nullptr});
   }
   inventory.more = change != changes.end();
+  inventory.settled = inquiry.instance == config_.instance ? inquiry.settled : 0;
+  inventory.settlements = account_book_.entered_since(inventory.settled);
   send(from, std::move(inventory));
   if (inquiry.has_news) inquire(false);
 }
@@ -65,9 +67,11 @@ void Board::on_inventory(const Address& from, const Inventory& inventory) {
     effects_.emplace_back(HangUp{from});
     return announce_all();
   }
-  if (!sibling->second.on_inventory(inventory)) return;
-  if (inventory.more) send(from, sibling->second.inquiry());
-  if (inventory.since == 0) announce_all();
+  for (const Settlement& settlement : inventory.settlements) settle(settlement);
+  const bool has_tasks = sibling->second.on_inventory(inventory);
+  const bool has_settlements = sibling->second.on_settlements(inventory);
+  if ((has_tasks && inventory.more) || has_settlements) send(from, sibling->second.inquiry());
+  if (has_tasks && inventory.since == 0) announce_all();
 }
 
 void Board::follow_leads() {

@@ -24,6 +24,7 @@ void Board::serve_user(Received& received, bool may_wait) {
           [&](const Read& read) { on_read(received, read, may_wait); },
           [&](const WhoIsThere& question) { on_who_is_there(received, question, may_wait); },
           [&](const Drain& drain) { on_drain(received, drain, may_wait); },
+          [&](const Audit&) { send(received.from, account_book_.accounts()); },
           [&](const auto&) { send(received.from, Refused{"a user's credential cannot do this; use agent.pool"}); },
       },
       std::as_const(received.message));

@@ -14,6 +14,7 @@
 namespace artel::cli {
 namespace {
 
+constexpr std::size_t rankings_max = 10;
 constexpr std::array questions_asked{Question::waits, Question::ran_again, Question::not_reused};
 
 /// The commands and placeholders that a subtask waits on directly, junctions aside.
@@ -86,6 +87,22 @@ std::vector<Finding> Explainer::of(const std::string& wanted) const {
     if (raises(question, subtasks.front())) findings.push_back({wanted, question, answer(question, subtasks.front())});
   }
   return findings;
+}
+
+std::vector<Ranking> Explainer::rankings(const std::optional<std::string>& wanted) const {
+  std::vector<Candidate> candidates;
+  std::ranges::transform(agents_, std::back_inserter(candidates), candidate_of);
+  std::vector<Ranking> rankings;
+  std::set<std::pair<Resources, std::optional<Resources>>> seen;
+  for (const Rule& rule : view_.task().rules) {
+    if (wanted && *wanted != rule.name && !wanted->starts_with(rule.name + "[")) continue;
+    if (rankings.size() == rankings_max || !seen.emplace(rule.needs, rule.prefer).second) continue;
+    Ranking& ranking = rankings.emplace_back(Ranking{rule.name});
+    for (const Fit& fit : rank_by_fit(rule.needs, rule.prefer, candidates)) {
+      ranking.agents.emplace_back(agents_[fit.candidate].name, fit);
+    }
+  }
+  return rankings;
 }
 
 std::vector<Finding> Explainer::of_rules(const std::function<bool(SubtaskId)>& is_asked_about) const {

@@ -20,6 +20,12 @@ struct Finding {
   std::size_t alike = 0;  // How many more of its rule's subtasks raise the same question.
 };
 
+/// The pool's agents that could run a rule's subtasks, the best-fitting first.
+struct Ranking {
+  std::string rule;
+  std::vector<std::pair<std::string, Fit>> agents;
+};
+
 /// Says why subtasks wait, ran again or were not reused.
 class Explainer {
  public:
@@ -30,6 +36,8 @@ class Explainer {
   std::vector<Finding> of_task() const;
   /// All about one subtask, or as `of_task` for one rule. Throws InputError if the task has no such name.
   std::vector<Finding> of(const std::string& name) const;
+  /// For the rule of this name or of this subtask; with none, for the first rules that differ in what they ask for.
+  std::vector<Ranking> rankings(const std::optional<std::string>& wanted) const;
 
  private:
   /// How a subtask's runs have gone, so far as it bears on why there is another.

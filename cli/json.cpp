@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/deadline.hpp"
 #include "lib/plan/shape.hpp"
 
 namespace artel::cli {
@@ -17,6 +18,14 @@ Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text
 template <class Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
+}
+
+Json seconds_or_null(const std::optional<Duration>& time) { return time ? Json(to_seconds(*time)) : Json(); }
+
+void add_forecast(Json& json, const Status& status) {
+  json["forecast"] = seconds_or_null(status.progress.forecast);
+  json["deadline"] = seconds_or_null(status.progress.deadline);
+  json["outlook"] = or_null(std::string(outlook_of(status)));
 }
 
 Json heading(const Summary& summary) {
@@ -51,6 +60,22 @@ Json to_json(const Finding& finding) {
           {"question", label_of(finding.question)},
           {"answer", finding.answer},
           {"alike", finding.alike}};
+}
+
+Json to_json(const Account& account) {
+  return {{"name", account.agent},
+          {"tasks", account.tasks},
+          {"work", account.core_seconds},
+          {"earned", static_cast<double>(account.earned) / amount_unit},
+          {"earned_millionths", account.earned}};
+}
+
+Json to_json(const Ranking& ranking) {
+  Json agents = Json::array();
+  for (const auto& [name, fit] : ranking.agents) {
+    agents.push_back({{"name", name}, {"load", fit.load}, {"distance", fit.distance}, {"score", fit.score()}});
+  }
+  return {{"subtask", ranking.rule}, {"agents", std::move(agents)}};
 }
 
 template <class Item>
@@ -104,14 +129,16 @@ std::string status_json(const Status& status) {
   json["members"] = progress.members;
   json["reshuffles"] = progress.reshuffles;
   json["elapsed"] = to_seconds(status.summary.elapsed);
-  json["forecast"] = progress.forecast ? Json(to_seconds(*progress.forecast)) : Json();
+  add_forecast(json, status);
   json["useful_load"] = or_null(progress.useful_load);
   return dump(json);
 }
 
-std::string findings_json(const Summary& summary, const std::vector<Finding>& findings) {
+std::string findings_json(const Summary& summary, const std::vector<Finding>& findings,
+                          const std::vector<Ranking>& rankings) {
   Json json = heading(summary);
   json["findings"] = array_of(findings);
+  json["fit"] = array_of(rankings);
   return dump(json);
 }
 
@@ -136,6 +163,14 @@ std::string log_json(const Passage& passage, std::string_view text, std::uint64_
 }
 
 std::string summary_json(const Summary& summary) { return dump(to_json(summary)); }
+
+std::string posting_json(const Status& status) {
+  Json json = to_json(status.summary);
+  add_forecast(json, status);
+  return dump(json);
+}
+
+std::string accounts_json(const std::vector<Account>& accounts) { return dump(array_of(accounts)); }
 
 std::string listing_json(const std::vector<Summary>& tasks) { return dump(array_of(tasks)); }
 

@@ -15,10 +15,13 @@ std::string shape_json(const Graph& graph);
 std::string shape_json(const Workflow& workflow);
 std::string plan_json(const Timetable& timetable);
 std::string status_json(const Status& status);
-std::string findings_json(const Summary& summary, const std::vector<Finding>& findings);
+std::string findings_json(const Summary& summary, const std::vector<Finding>& findings,
+                          const std::vector<Ranking>& rankings);
 std::string event_json(const TaskEvent& event);
 std::string log_json(const Passage& passage, std::string_view text, std::uint64_t cut);
 std::string summary_json(const Summary& summary);
+std::string posting_json(const Status& status);
+std::string accounts_json(const std::vector<Account>& accounts);
 std::string listing_json(const std::vector<Summary>& tasks);
 std::string nodes_json(const std::vector<AgentInfo>& agents);
 std::string results_json(const Summary& summary, const std::string& folder, const std::vector<std::string>& paths);

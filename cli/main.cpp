@@ -35,6 +35,7 @@ std::vector<Subcommand> all_commands() {
       list_command(),
       status_command(),
       nodes_command(),
+      accounts_command(),
       explain_command(),
       events_command(),
       logs_command(),

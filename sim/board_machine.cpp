@@ -19,7 +19,7 @@ void BoardMachine::start() {
   if (is_up() || destroyed_) return;
   come_up();
   board_ = std::make_unique<Board>(BoardConfig{world_.timing, world_.boards, world_.keep, world_.random.next() | 1U});
-  Opened opened{.forgotten = forgotten_};
+  Opened opened{.forgotten = forgotten_, .settlements = settlements_};
   for (const auto& [task, saved] : saved_) {
     if (!saved.record) continue;
     TaskRecord& record = opened.records.emplace_back(*saved.record);
@@ -113,6 +113,7 @@ void BoardMachine::copy(const CopyFile& file) {
 
 /// Our files have no dates, so strays stay, and a released file goes even if it has just been uploaded again.
 void BoardMachine::sweep(const Sweep& sweep) {
+  settlements_.insert(settlements_.end(), sweep.settlements.begin(), sweep.settlements.end());
   std::set<Digest> unneeded;
   for (const Release& file : sweep.released) unneeded.insert(file.digest);
   for (const TaskId task : sweep.forgotten) {

@@ -48,6 +48,7 @@ class BoardMachine : public Machine {
   std::unique_ptr<Board> board_;
   std::map<TaskId, Saved> saved_;
   std::vector<TaskId> forgotten_;
+  std::vector<Settlement> settlements_;
   bool destroyed_ = false;
 };
 

@@ -58,7 +58,8 @@ void UserMachine::post_to(Machine& board, TaskId task, std::uint32_t home) {
              .demand = demand_of(*ledger.graph),
              .deadline = posted.deadline,
              .reward = posted.reward,
-             .home = home}};
+             .home = home,
+             .work = work_of(*ledger.graph)}};
   for (const File& file : posted.files) {
     if (file.shipped) post.files.push_back(*file.shipped);
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "agent/community/shares.hpp"
+
 namespace artel {
 namespace {
 
@@ -143,6 +145,8 @@ Ending Delivery::ending() const {
     if (standing && standing->failure && ++failed <= failures_named_max) named.push_back(name_of(view.task(), subtask));
   }
   if (replica_.flaw) return {TaskState::failed, *replica_.flaw, std::move(ending.manifest)};
+  if (failed == 0 && ending.state == TaskState::done && view.task().reward > 0)
+    ending.shares = shares_of_work(replica_);
   if (failed == 0) return ending;
   ending.state = TaskState::failed;
   ending.reason = fmt::format("{}{} failed", fmt::join(named, ", "),

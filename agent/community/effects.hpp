@@ -161,8 +161,16 @@ struct OwnerSeen {
   bool active = false;
 };
 
+/// How busy the machine is, where 1 is fully. It comes now and then, unasked.
+struct LoadSeen {
+  double cpu = 0;
+  double memory = 0;
+  double disk = 0;
+  double network = 0;
+};
+
 using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, GraphGrown,
-                                FileLost, RoomMade, ShutDown, OwnerSeen>;
+                                FileLost, RoomMade, ShutDown, OwnerSeen, LoadSeen>;
 
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, Unwrap, StopTransfer,
                                  LoadGraph, GrowGraph, MakeRoom, Rest, Exit>;

@@ -5,8 +5,7 @@
 namespace artel {
 namespace {
 
-// Anything shorter or smaller measures overhead.
-constexpr Duration telling_time = 100ms;
+/// Anything smaller measures overhead.
 constexpr std::uint64_t telling_bytes = std::uint64_t{1} << 20U;
 constexpr std::size_t runs_weighed = 3;
 constexpr std::size_t transfers_weighed = 6;

@@ -11,6 +11,9 @@ namespace artel {
 /// reshuffle.
 class Gauge {
  public:
+  /// Anything shorter measures overhead.
+  static constexpr Duration telling_time = 100ms;
+
   explicit Gauge(double speed) : speed_(speed) {}
 
   /// A run took `took`, where its siblings take `work` at speed 1.

@@ -40,6 +40,11 @@ RunId Node::begin_run(const Resources& needs) {
   return run;
 }
 
+void Node::ran(Duration work, Duration took) {
+  gauge.ran(work, took);
+  if (work >= Gauge::telling_time) load_index.observe(to_seconds(took) * config.speed / to_seconds(work));
+}
+
 void Node::stop_runs() {
   for (const auto& [run, needs] : runs_) emit(StopRun{run});
 }

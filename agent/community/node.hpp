@@ -50,6 +50,8 @@ class Node {
   void end_run(RunId run) { runs_.erase(run); }
   bool is_running() const { return !runs_.empty(); }
   void stop_runs();
+  /// A run took `took`, where its siblings take `work` at speed 1.
+  void ran(Duration work, Duration took);
 
   bool is_over_budget() const { return config.manners.disk && stored.bytes() > *config.manners.disk; }
 
@@ -59,6 +61,7 @@ class Node {
   std::uint64_t beat = 0;
   Random random;
   Gauge gauge;
+  LoadIndex load_index;
   Boards boards;
   Stock stored;
   bool disk_full = false;

@@ -4,6 +4,7 @@
 
 #include "agent/community/search.hpp"
 #include "agent/community/second_copies.hpp"
+#include "lib/journal/forecast.hpp"
 
 namespace artel {
 namespace {
@@ -53,9 +54,26 @@ void make_up_for_the_unable(const View& view, Table<SubtaskId, std::uint32_t>& r
 
 bool has_files_at_risk(const View& view) {
   for (const FileId file : view.task().files.ids()) {
-    if (deserves_second_copy(view, file)) return true;
+    if (!view.graph().is_result(file) && deserves_second_copy(view, file)) return true;
   }
   return false;
+}
+
+/// Cuts the demand down to what the times call for, where they can be relied on. True if the deadline would even leave
+/// time to do everything again.
+bool set_pace(const View& view, Duration now, std::size_t stragglers, Demand& demand) {
+  const std::optional<Duration>& deadline = view.task().deadline;
+  const bool is_worth_a_look = deadline || (demand.cores > 1 && stragglers == 0 &&
+                                            view.lineage().needed_count() <= Outlook::played_subtasks_max);
+  if (!is_worth_a_look || !view.aptitudes().is_blank()) return false;
+  const std::optional<Outlook> outlook = firm_outlook(view, now);
+  if (!outlook) return false;
+
+  const std::vector<Offer> offers = offers_of_members(view);
+  Pace pace = pace_for(*outlook, offers, deadline, now, unhurried_cores(view));
+  if (stragglers > 0) pace = {.cores = pace.cores + static_cast<std::uint32_t>(stragglers), .hopeless = pace.hopeless};
+  keep_to(pace, demand);
+  return deadline && 2 * (now + outlook->time_on(pace.cores, offers)) < *deadline;
 }
 
 }  // namespace
@@ -66,9 +84,10 @@ void update_wanted_notice(Replica& replica, std::span<const SubtaskId> straggler
   Table<SubtaskId, std::uint32_t> runs = runs_within_reach(view, stragglers);
   make_up_for_the_unable(view, runs);
   Demand demand = demand_of(view.graph(), runs);
+  const bool can_afford_a_loss = set_pace(view, replica.time(), stragglers.size(), demand);
   demand.sought = sought_files(view);
   // Once asked for, a spare stays, or it would come and go with every link of a chain.
-  demand.spare = (last != nullptr && last->demand.spare) || has_files_at_risk(view);
+  demand.spare = (last != nullptr && last->demand.spare) || (!can_afford_a_loss && has_files_at_risk(view));
   if (last != nullptr && last->demand == demand) return;
   replica.write(Wanted{last == nullptr ? 1 : last->epoch + 1, std::move(demand)});
   replica.rush_to(board_seat);

@@ -70,7 +70,10 @@ void Seat::on_closed(const Address& address) {
   if (phase_ == Phase::member) watch_.on_closed(address);
 }
 
-void Seat::on_run_ended(const RunEnded& ended) { workbench_.on_run_ended(ended); }
+void Seat::on_run_ended(const RunEnded& ended) {
+  workbench_.on_run_ended(ended);
+  if (phase_ == Phase::member) tenure_.give_way();
+}
 
 void Seat::on_transferred(const Transferred& transferred) {
   supply_.on_transferred(transferred);
@@ -215,7 +218,8 @@ void Seat::join(bool founder) {
   // An agent that was restarted on its old folder may hold what the others have given up for lost.
   for (const FileId file : replica_.view.task().files.ids()) supply_.announce(file);
   supply_.advance();
-
+  // The posting could only guess at our speed, and the next to join should go by better.
+  notice_due_ = founder && replica_.view.task().deadline;
   replica_.rush_to(replica_.view.roster().steward());
   replica_.rush_to(board_seat);
   node.log(LogLevel::info,

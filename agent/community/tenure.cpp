@@ -42,20 +42,28 @@ void Tenure::grow() {
   if (useful > cores) offer(useful, fmt::format("went up to {} core{}", useful, useful == 1 ? "" : "s"));
 }
 
-void Tenure::shrink() {
+void Tenure::shrink() { give_back(true); }
+
+void Tenure::give_way() {
+  if (replica_.view.wanted() != nullptr && replica_.view.wanted()->demand.unhurried) give_back(false);
+}
+
+void Tenure::give_back(bool idle) {
   const View& view = replica_.view;
   const std::uint32_t cores = replica_.node.cores_of(replica_.me);
   const Workload workload = view.workload(replica_.me);
   if (view.wanted() == nullptr || workload.busy_cores >= cores) return;
 
-  // A weaker member's idle cores are not counted, or each of two would give way to the other.
+  // A lesser member's idle cores are not counted, or each of two would give way to the other.
   std::vector<Resources> others;
   bool stronger = true;
+  const double speed = replica_.self().offer.speed;
   for (const Member* member : view.roster().live()) {
     stronger = stronger && member->seat != replica_.me;
     if (member->seat == replica_.me) continue;
     Resources& other = others.emplace_back(member->offer.resources);
-    if (!stronger) other.cores = std::min(other.cores, view.workload(member->seat).busy_cores);
+    const bool goes_first = member->offer.speed == speed ? stronger : member->offer.speed > speed;
+    if (!goes_first) other.cores = idle ? std::min(other.cores, view.workload(member->seat).busy_cores) : 0;
   }
   const std::uint32_t keep = std::max(useful_beside(std::move(others), cores), workload.busy_cores);
   if (keep < cores) offer(keep, fmt::format("went down to {} core{}", keep, keep == 1 ? "" : "s"));

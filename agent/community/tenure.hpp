@@ -15,11 +15,15 @@ class Tenure {
   void report_condition();
   /// Takes unseated cores that the task could use. It needs no board, so a community can grow without one.
   void grow();
-  /// Gives back cores that stronger members make needless. A seat with none stays on to look after files.
+  /// Gives back cores that faster members make needless. A seat with none stays on to look after files.
   void shrink();
+  /// The same even with work in hand, if the deadline can do without them.
+  void give_way();
   bool may_leave();
 
  private:
+  /// `idle` is for a seat with nothing to start, which also gives way to slower members that are at work.
+  void give_back(bool idle);
   void offer(std::uint32_t cores, std::string reason);
   std::uint32_t useful_beside(std::vector<Resources> others, std::uint32_t cores) const;
   bool is_awaited(FileId file) const;

@@ -153,7 +153,7 @@ void Workbench::start(SubtaskId subtask, bool alone) {
 void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
-  if (const auto work = view.estimates().benchmark(graph[subtask].rule)) replica_.node.gauge.ran(*work, ended.duration);
+  if (const auto work = view.estimates().benchmark(graph[subtask].rule)) replica_.node.ran(*work, ended.duration);
   replica_.write(Receipt{.subtask = graph.key(subtask),
                          .claim = run.claim,
                          .read = run.read,

@@ -11,6 +11,7 @@
 #include "agent/agent.hpp"
 #include "agent/host/courier.hpp"
 #include "agent/host/depot.hpp"
+#include "agent/host/load_probe.hpp"
 #include "agent/host/owner.hpp"
 #include "agent/host/probe.hpp"
 #include "agent/host/runner.hpp"
@@ -93,7 +94,7 @@ class Daemon {
                     .on_denied = [this](const Address& peer, const std::string& reason) { on_denied(peer, reason); }}),
         depot_(loop_, messenger_, store_, options.timing, deliverer()),
         boot_timer_(loop_, [this] { boot(); }),
-        wake_timer_(loop_, [this] { deliver(Woken{}); }) {
+        wake_timer_(loop_, [this] { wake(); }) {
     messenger_.keep_revocations_in(options.dir);
   }
 
@@ -120,10 +121,21 @@ class Daemon {
     Booted booted{store_.inventory()};
     if (!config.manners.disk) config.manners.disk = default_disk(store_, booted.stored);
     agent_.emplace(std::move(config));
+    look_at_load();
     deliver(std::move(booted));
     if (options_.manners.when_idle) {
       owner_.emplace(loop_, options_.machine_root, [this](bool active) { deliver(OwnerSeen{active}); });
     }
+  }
+
+  void wake() {
+    look_at_load();
+    deliver(Woken{});
+  }
+
+  void look_at_load() {
+    if (!agent_) return;
+    if (const auto load = load_probe_.look(Loop::now(), agent_->is_working())) deliver(*load);
   }
 
   void on_signal(int signal) {
@@ -191,6 +203,7 @@ class Daemon {
   Runner runner_;  // Before the messenger, which raises the limit on open files.
   Messenger messenger_;
   Depot depot_;
+  LoadProbe load_probe_{options_.machine_root};
   Timer boot_timer_;
   Timer wake_timer_;
   std::optional<Agent> agent_;  // From Booted to Exit.

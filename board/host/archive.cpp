@@ -31,7 +31,7 @@ Archive::Archive(Loop& loop, const std::filesystem::path& folder, std::function<
 
 Archive::~Archive() { write_spans(); }
 
-void Archive::open() { answer_(Opened{database_.records(), database_.forgotten()}); }
+void Archive::open() { answer_(Opened{database_.records(), database_.forgotten(), database_.settlements()}); }
 
 void Archive::save(SaveSpan span) {
   spans_.push_back(std::move(span));
@@ -71,9 +71,11 @@ void Archive::sweep(Sweep sweep) {
   hand_over_spans();
   worker_.submit([this, sweep = std::move(sweep)] {
     to_forget_.insert(sweep.forgotten.begin(), sweep.forgotten.end());
+    to_settle_.insert(to_settle_.end(), sweep.settlements.begin(), sweep.settlements.end());
     try {
       delete_files(sweep);  // First, since on a full disk even deleting rows needs room.
-      if (!to_forget_.empty()) database_.forget(to_forget_);
+      if (!to_forget_.empty() || !to_settle_.empty()) database_.forget(to_forget_, to_settle_);
+      to_settle_.clear();
       to_forget_.clear();
     } catch (const Error& error) {
       warn_(fmt::format("{}; the next sweep will try again", error.what()));

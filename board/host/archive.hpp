@@ -48,6 +48,7 @@ class Archive {
   Store store_;
   Database database_;
   std::set<TaskId> to_forget_;  // Those that a sweep could not delete wait for the next.
+  std::vector<Settlement> to_settle_;
   RareWarning warn_;
   Worker worker_;
 };

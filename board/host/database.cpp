@@ -22,6 +22,7 @@ constexpr const char* schema = R"(
   CREATE TABLE tasks (id INTEGER PRIMARY KEY, posted INTEGER NOT NULL, committed INTEGER NOT NULL,
                       posting BLOB NOT NULL, ending BLOB, manifest BLOB, shipped BLOB NOT NULL);
   CREATE TABLE forgotten (position INTEGER PRIMARY KEY, task INTEGER NOT NULL);
+  CREATE TABLE settlements (task INTEGER PRIMARY KEY, settlement BLOB NOT NULL);
   CREATE TABLE spans (position INTEGER PRIMARY KEY, task INTEGER NOT NULL, span BLOB NOT NULL);
   CREATE INDEX spans_by_task ON spans (task);
   CREATE TABLE precedents (position INTEGER PRIMARY KEY, task INTEGER NOT NULL, rule INTEGER NOT NULL,
@@ -61,6 +62,16 @@ void replace_record(SQLite::Database& sqlite, const TaskRecord& record, TimePoin
   bind_bytes(replace, 6, encode(record.shipped));
   replace.bind(7, std::int64_t{now.time_since_epoch().count()});
   replace.exec();
+}
+
+void replace_settlements(SQLite::Database& sqlite, const std::vector<Settlement>& settlements) {
+  SQLite::Statement replace(sqlite, "REPLACE INTO settlements (task, settlement) VALUES (?, ?)");
+  for (const Settlement& settlement : settlements) {
+    replace.bind(1, key_of(settlement.task));
+    bind_bytes(replace, 2, encode(settlement));
+    replace.exec();
+    replace.reset();
+  }
 }
 
 void delete_tasks(SQLite::Database& sqlite, const std::set<TaskId>& tasks) {
@@ -147,6 +158,15 @@ std::vector<TaskId> Database::forgotten() {
   });
 }
 
+std::vector<Settlement> Database::settlements() {
+  return translating_errors([this] {
+    std::vector<Settlement> settlements;
+    SQLite::Statement rows(*sqlite_, "SELECT settlement FROM settlements");
+    while (rows.executeStep()) settlements.push_back(decode_settlement(rows.getColumn(0).getString()));
+    return settlements;
+  });
+}
+
 void Database::for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit) {
   translating_errors([&] {
     SQLite::Statement rows(*sqlite_, "SELECT committed, posting, shipped, manifest FROM tasks");
@@ -196,9 +216,12 @@ void Database::commit(const TaskRecord& record, TimePoint now) {
   write(true, [&] { replace_record(*sqlite_, record, now); });
 }
 
-void Database::forget(const std::set<TaskId>& tasks) {
+void Database::forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements) {
   std::erase_if(unsaved_, [&tasks](const SaveSpan& saved) { return tasks.contains(saved.task); });
-  write(true, [&] { delete_tasks(*sqlite_, tasks); });
+  write(true, [&] {
+    replace_settlements(*sqlite_, settlements);
+    delete_tasks(*sqlite_, tasks);
+  });
 }
 
 void Database::write(bool synced, const std::function<void()>& change) {

@@ -28,6 +28,7 @@ class Database {
   std::vector<TaskRecord> records();
   /// Oldest first.
   std::vector<TaskId> forgotten();
+  std::vector<Settlement> settlements();
   /// Visits the graph, the shipped files and the results of every task, with the time of its latest commit.
   void for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit);
   /// Includes the spans that are still to be written.
@@ -40,8 +41,8 @@ class Database {
   void save();
   /// Replaces the task's record. When it returns, that and every span added so far are on the disk.
   void commit(const TaskRecord& record, TimePoint now);
-  /// Deletes all but their ids.
-  void forget(const std::set<TaskId>& tasks);
+  /// Deletes all but their ids, and stores the settlements in the same step.
+  void forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements);
 
  private:
   template <class Work>

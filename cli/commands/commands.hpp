@@ -11,6 +11,7 @@ namespace artel::cli {
 /// All but the pool file. It looks at nothing but the arguments, and throws InputError for a bad one.
 AgentOptions agent_options(const Arguments& arguments);
 
+Subcommand accounts_command();
 Subcommand agent_command();
 Subcommand board_command();
 Subcommand cancel_command();

@@ -18,6 +18,22 @@ Row row_of(const Finding& finding) {
   return {printable(finding.subtask) + more, std::string(label_of(finding.question)), printable(finding.answer)};
 }
 
+/// Empty where there is no choice to explain.
+std::string table_of(const std::vector<Ranking>& rankings) {
+  constexpr std::size_t agents_shown_max = 10;
+  std::vector<Row> rows{{"FIT FOR", "RANK", "AGENT", "LOAD", "DISTANCE", "SCORE"}};
+  for (const Ranking& ranking : rankings) {
+    if (ranking.agents.size() < 2) continue;
+    for (std::size_t rank = 0; rank < std::min(ranking.agents.size(), agents_shown_max); ++rank) {
+      const auto& [name, fit] = ranking.agents[rank];
+      rows.push_back({printable(ranking.rule), std::to_string(rank + 1), printable(name),
+                      fmt::format("{:.2f}", fit.load), fmt::format("{:.2f}", fit.distance),
+                      fmt::format("{:.4f}", fit.score())});
+    }
+  }
+  return rows.size() > 1 ? "\n" + tabulate(rows) : "";
+}
+
 ExitCode explain(const Arguments& arguments) {
   Client client(arguments);
   Follower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
@@ -26,7 +42,7 @@ ExitCode explain(const Arguments& arguments) {
   const std::vector<Finding> findings = subtask ? explainer.of(*subtask) : explainer.of_task();
   const Status status = follower.status();
   if (arguments.has("--json")) {
-    print_line(findings_json(status.summary, findings));
+    print_line(findings_json(status.summary, findings, explainer.rankings(subtask)));
     return ExitCode::success;
   }
   if (!subtask)
@@ -35,7 +51,7 @@ ExitCode explain(const Arguments& arguments) {
                                                to_string(status.summary.state), describe_progress(status)));
   std::vector<Row> rows;
   std::ranges::transform(findings, std::back_inserter(rows), row_of);
-  print(tabulate(rows));
+  print(tabulate(rows) + table_of(explainer.rankings(subtask)));
   return ExitCode::success;
 }
 
@@ -43,7 +59,7 @@ ExitCode explain(const Arguments& arguments) {
 
 Subcommand explain_command() {
   return {"explain",
-          "Say why a task or subtask waits, ran again or was not reused",
+          "Say why a task or subtask waits, ran again or was not reused, and which agents fit it",
           "artel explain last 'align[liver]'",
           {id_option(), {.name = "SUBTASK", .help = "One subtask, or the name of a whole loop"}, json_option()},
           explain};

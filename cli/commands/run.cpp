@@ -5,6 +5,7 @@
 
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/deadline.hpp"
 #include "cli/follow.hpp"
 #include "cli/json.hpp"
 #include "cli/local_agents.hpp"
@@ -60,9 +61,12 @@ void require_fit(const Task& task, const std::vector<AgentInfo>& agents) {
 /// False if the user interrupted it, and so cancelled it. The task has ended either way.
 bool see_through(Connection& connection, const Submission& submission, Follower& follower, LogReader* logs) {
   try {
+    const bool has_deadline = submission.graph->task().deadline.has_value();
+    const std::vector<AgentInfo> agents = has_deadline ? list_agents(connection) : std::vector<AgentInfo>();
     const Summary posted = post(connection, submission);
     note(fmt::format("posted {} as {}: {}", printable(posted.name), to_string(posted.task),
                      counted(posted.subtasks, "subtask")));
+    if (has_deadline) note_forecast(forecast_posting(posted, submission.graph, agents));
     follow(connection, follower, logs);
     return true;
   } catch (const Interrupted&) {

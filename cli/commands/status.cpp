@@ -2,6 +2,7 @@
 
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/deadline.hpp"
 #include "cli/follow.hpp"
 #include "cli/json.hpp"
 #include "cli/options.hpp"
@@ -28,6 +29,7 @@ std::string table_of(const Status& status) {
   if (progress.forecast && !has_ended(status.summary.state)) {
     rows.push_back({"forecast", format_duration(*progress.forecast) + " in all"});
   }
+  if (const std::string deadline = describe_deadline(status); !deadline.empty()) rows.push_back({"deadline", deadline});
   if (progress.useful_load) rows.push_back({"useful load", fmt::format("{:.0f}%", 100 * *progress.useful_load)});
   return tabulate(rows);
 }
@@ -37,7 +39,11 @@ ExitCode status(const Arguments& arguments) {
   Follower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
   follower.catch_up();
   Status status = follower.status();
-  if (!follower.ending()) status.reason = why_waiting(client.connection(), follower);
+  if (!follower.ending()) {
+    const std::vector<AgentInfo> agents = list_agents(client.connection());
+    status.reason = describe_misfit(follower.view().task(), follower.unfinished_rules(), agents);
+    consider_pool(status, follower.view(), agents);
+  }
   if (arguments.has("--json")) {
     print_line(status_json(status));
   } else {

@@ -2,6 +2,7 @@
 
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/deadline.hpp"
 #include "cli/json.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -16,10 +17,13 @@ ExitCode submit(const Arguments& arguments) {
   LoadedTask loaded = load_task(arguments);
   pool_file(arguments, Role::user);  // The local pool will not do: it has agents only during a run.
   Client client(arguments);
-  const std::string lack = describe_misfit(loaded.task, rules_in_use(loaded.task), list_agents(client.connection()));
+  const std::vector<AgentInfo> agents = list_agents(client.connection());
+  const std::string lack = describe_misfit(loaded.task, rules_in_use(loaded.task), agents);
   if (!lack.empty()) note(fmt::format("warning: the task will wait, since {}", lack));
-  const Summary posted = post(client.connection(), ship(client.connection(), std::move(loaded.task), loaded.folder));
-  print_line(arguments.has("--json") ? summary_json(posted) : to_string(posted.task));
+  const Submission submission = ship(client.connection(), std::move(loaded.task), loaded.folder);
+  const Status status = forecast_posting(post(client.connection(), submission), submission.graph, agents);
+  print_line(arguments.has("--json") ? posting_json(status) : to_string(status.summary.task));
+  note_forecast(status);
   return ExitCode::success;
 }
 

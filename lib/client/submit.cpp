@@ -107,7 +107,8 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
                   .subtasks = static_cast<std::uint32_t>(graph->commands()),
                   .demand = demand_of(*graph),
                   .deadline = graph->task().deadline,
-                  .reward = graph->task().reward};
+                  .reward = graph->task().reward,
+                  .work = work_of(*graph)};
   posting.seal = seal_task(connection.messenger().pool(), posting.task, posting.graph.digest);
   return {graph, {.posting = posting, .files = std::move(files)}};
 }

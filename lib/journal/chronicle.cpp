@@ -226,8 +226,16 @@ Progress Chronicle::progress(Duration elapsed, bool ended) const {
   }
   progress.members.assign(members.begin(), members.end());
 
-  if (const auto remaining = ended ? std::optional<Duration>(0s) : time_to_finish(view, elapsed)) {
-    progress.forecast = elapsed + *remaining;
+  progress.deadline = view.task().deadline;
+  if (ended) {
+    progress.forecast = elapsed;
+    return progress;
+  }
+  std::optional<Outlook> outlook = firm_outlook(view, elapsed);
+  progress.is_forecast_firm = outlook.has_value();
+  if (!outlook) outlook = rough_outlook(view, elapsed);
+  if (const auto left = outlook ? outlook->time_with(offers_of_members(view)) : std::nullopt) {
+    progress.forecast = elapsed + *left;
   }
   return progress;
 }

@@ -50,6 +50,9 @@ struct Progress {
   std::size_t reshuffles = 0;
   std::optional<Duration> forecast;   // When it should end, from the posting. None until there is a time to go by.
   std::optional<double> useful_load;  // None until a core has been held.
+  bool is_forecast_firm = false;      // There is a time to rely on for all that is left.
+  std::optional<Duration> deadline;
+  std::optional<Duration> soonest;  // When the whole pool could end it. For the reader to fill in.
 };
 
 /// Tells a task's story to its user, from the same entries that its community goes by.

@@ -141,8 +141,9 @@ struct Planned {
   std::uint32_t left_out = 0;  // Subtasks that lie too far ahead to be planned yet.
   std::string reason;
   std::vector<Move> moves;
+  bool searched = false;  // It improves on the plan before, for the same members.
 
-  ARTEL_FIELDS(epoch, lanes, left_out, reason, moves)
+  ARTEL_FIELDS(epoch, lanes, left_out, reason, moves, searched)
 };
 
 struct Wanted {

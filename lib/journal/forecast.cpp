@@ -8,6 +8,34 @@ namespace {
 /// Long enough that a first plan spreads the work, and short enough that it does not move gigabytes to do so.
 constexpr Duration blind_guess = 1s;
 
+/// The needed subtasks that their owners are running, with the work done on each.
+std::map<SubtaskId, Duration> work_under_way(const View& view, Duration now) {
+  std::map<SubtaskId, Duration> done;
+  for (const auto& [key, run] : view.claims().open_runs()) {
+    const Member& runner = view.roster()[run.seat];
+    if (!view.lineage().is_needed(run.subtask) || !runner.is_live() || view.claims()[run.subtask].owner != run.seat)
+      continue;
+    done[run.subtask] = from_seconds(to_seconds(now - run.since) * runner.offer.speed);
+  }
+  return done;
+}
+
+/// A run that has outlasted its estimate is taken to need a share of its time so far.
+Duration left_of(Duration work, Duration done) { return std::max({work - done, done / 10, Duration(1us)}); }
+
+Outlook outlook_with(const View& view, const Table<SubtaskId, Duration>& work,
+                     const std::map<SubtaskId, Duration>& under_way) {
+  std::vector<SubtaskId> running;
+  running.reserve(under_way.size());
+  for (const auto& [subtask, done] : under_way) running.push_back(subtask);
+  double link = view.roster().live().empty() ? Offer{}.bytes_per_second : 0;
+  for (const Member* member : view.roster().live()) link = std::max(link, member->offer.bytes_per_second);
+  return {view.graph(), work, running, [&](FileId file) {
+            const RuleId maker = view.graph()[*view.task().files[file].maker].rule;
+            return from_seconds(static_cast<double>(view.estimates().output_bytes(maker)) / link);
+          }};
+}
+
 }  // namespace
 
 Table<SubtaskId, Duration> remaining_work(const View& view, Duration now) {
@@ -16,14 +44,47 @@ Table<SubtaskId, Duration> remaining_work(const View& view, Duration now) {
     if (!view.lineage().is_needed(subtask)) continue;
     work[subtask] = view.estimates().rough_work(view.graph()[subtask].rule).value_or(blind_guess);
   }
-  for (const auto& [key, run] : view.claims().open_runs()) {
-    const Member& runner = view.roster()[run.seat];
-    if (work[run.subtask] == 0s || !runner.is_live() || view.claims()[run.subtask].owner != run.seat) continue;
-    // A run that has outlasted its estimate is taken to need a share of its time so far.
-    const Duration done = from_seconds(to_seconds(now - run.since) * runner.offer.speed);
-    work[run.subtask] = std::max({work[run.subtask] - done, done / 10, Duration(1us)});
-  }
+  for (const auto& [subtask, done] : work_under_way(view, now)) work[subtask] = left_of(work[subtask], done);
   return work;
+}
+
+std::optional<Outlook> firm_outlook(const View& view, Duration now) {
+  const Graph& graph = view.graph();
+  Table<RuleId, std::optional<Duration>> by_rule;
+  for (const RuleId rule : view.task().rules.ids()) by_rule.push_back(view.estimates().firm_work(rule));
+  // Until siblings have proved alike, a run that outlasts the estimate shows that to be too low for all of them.
+  const std::map<SubtaskId, Duration> under_way = work_under_way(view, now);
+  for (const auto& [subtask, done] : under_way) {
+    std::optional<Duration>& each = by_rule[graph[subtask].rule];
+    if (each && !view.estimates().benchmark(graph[subtask].rule)) each = std::max(*each, done);
+  }
+
+  Table<SubtaskId, Duration> work(graph.size());
+  for (const SubtaskId subtask : work.ids()) {
+    if (graph[subtask].kind == SubtaskKind::placeholder) return std::nullopt;
+    if (!view.lineage().is_needed(subtask)) continue;
+    const std::optional<Duration>& each = by_rule[graph[subtask].rule];
+    if (!each) return std::nullopt;
+    work[subtask] = std::max<Duration>(*each, 1us);
+  }
+  for (const auto& [subtask, done] : under_way) work[subtask] = left_of(work[subtask], done);
+  return outlook_with(view, work, under_way);
+}
+
+std::optional<Outlook> rough_outlook(const View& view, Duration now) {
+  if (!view.estimates().rough_work(RuleId{})) return std::nullopt;
+  return outlook_with(view, remaining_work(view, now), work_under_way(view, now));
+}
+
+std::vector<Offer> offers_of_members(const View& view) {
+  std::vector<Offer> offers;
+  for (const Member* member : view.roster().live()) offers.push_back(member->offer);
+  std::ranges::stable_sort(offers, std::greater{}, &Offer::speed);
+  return offers;
+}
+
+std::uint32_t unhurried_cores(const View& view) {
+  return view.wanted() != nullptr && view.wanted()->demand.unhurried ? view.wanted()->demand.cores : 0;
 }
 
 std::optional<Duration> time_to_finish(const View& view, Duration now) {

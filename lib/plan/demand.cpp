@@ -27,6 +27,7 @@ Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs
   Table<SubtaskId, std::uint32_t> level(graph.size());
   std::vector<std::uint64_t> cores_at(1);
   std::map<Resources, std::map<std::uint32_t, std::uint64_t>> cores_by_needs;
+  std::map<Resources, std::optional<Resources>> wishes;  // For each needs, the first.
   for (const SubtaskId subtask : graph.subtasks()) {
     if (runs[subtask] == 0 && graph.is_command(subtask)) continue;
     std::uint32_t& own = level[subtask];
@@ -38,12 +39,13 @@ Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs
     cores_at.resize(std::max<std::size_t>(cores_at.size(), own + 1));
     cores_at[own] += cores;
     cores_by_needs[needs][own] += cores;
+    if (const auto& wish = graph.task().rule_of(subtask).prefer) wishes.try_emplace(needs, wish);
   }
 
   Demand demand{.cores = capped(std::ranges::max(cores_at))};
   for (const auto& [needs, levels] : cores_by_needs) {
     const auto widest = std::ranges::max_element(levels, {}, [](const auto& level) { return level.second; });
-    demand.wants.push_back({needs, capped(widest->second)});
+    demand.wants.push_back({needs, capped(widest->second), wishes[needs]});
   }
   // The choosiest come first, so that a rare node is counted where no other would do.
   std::ranges::stable_sort(demand.wants, std::greater{}, [](const Want& want) {
@@ -52,7 +54,45 @@ Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs
   return demand;
 }
 
-Demand demand_of(const Graph& graph) { return demand_of(graph, Table<SubtaskId, std::uint32_t>(graph.size(), 1)); }
+Demand demand_of(const Graph& graph) {
+  Demand demand = demand_of(graph, Table<SubtaskId, std::uint32_t>(graph.size(), 1));
+  const Task& task = graph.task();
+  if (!task.deadline && graph.commands() > Outlook::played_subtasks_max) return demand;
+  Table<SubtaskId, Duration> work(graph.size());
+  for (const SubtaskId subtask : graph.subtasks()) {
+    if (graph.is_junction(subtask)) continue;
+    const std::optional<Duration>& estimate = task.rule_of(subtask).estimate;
+    if (!estimate || !graph.is_command(subtask)) return demand;
+    work[subtask] = std::max<Duration>(*estimate, 1us);
+  }
+  keep_to(pace_for(Outlook(graph, work, {}, [](FileId) { return 0us; }), {}, task.deadline, 0s, 0), demand);
+  return demand;
+}
+
+void keep_to(const Pace& pace, Demand& demand) {
+  demand.cores = std::min(demand.cores, pace.cores);
+  for (Want& want : demand.wants) {
+    want.cores = std::min(want.cores, std::max(pace.cores, want.needs.cores));
+    demand.cores = std::max(demand.cores, want.cores);
+  }
+  demand.unhurried = pace.unhurried;
+  demand.hopeless = pace.hopeless;
+}
+
+double work_of(const Graph& graph) {
+  double core_seconds = 0;
+  double cores_estimated = 0;
+  double cores = 0;
+  for (const SubtaskId subtask : graph.subtasks()) {
+    if (!graph.is_command(subtask)) continue;
+    const Rule& rule = graph.task().rule_of(subtask);
+    cores += rule.needs.cores;
+    if (!rule.estimate) continue;
+    cores_estimated += rule.needs.cores;
+    core_seconds += rule.needs.cores * to_seconds(*rule.estimate);
+  }
+  return cores_estimated > 0 ? core_seconds * cores / cores_estimated : cores;
+}
 
 Demand vacancy_in(const Demand& demand, std::vector<Resources> seats) {
   // Wants may come one after another, when a core can serve each in turn, or side by side, when it can serve only one.
@@ -68,12 +108,15 @@ Demand vacancy_in(const Demand& demand, std::vector<Resources> seats) {
     open.emplace_back(in_turn, side_by_side);
   }
 
-  Demand vacancy{.cores = open_in_all, .spare = demand.spare && seats.size() < 2, .sought = demand.sought};
+  Demand vacancy{.cores = open_in_all,
+                 .spare = demand.spare && seats.size() < 2,
+                 .sought = demand.sought,
+                 .hopeless = demand.hopeless};
   for (std::size_t index = 0; index < open.size(); ++index) {
     const std::uint32_t cores = std::max(open[index].first, std::min(open[index].second, open_in_all));
     if (cores == 0) continue;
     const Resources& needs = demand.wants[index].needs;
-    vacancy.wants.push_back({needs, cores});
+    vacancy.wants.push_back({needs, cores, demand.wants[index].prefer});
     vacancy.cores = std::max({vacancy.cores, cores, needs.cores});
   }
   return vacancy;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lib/plan/graph.hpp"
+#include "lib/plan/outlook.hpp"
 
 namespace artel {
 
@@ -11,9 +12,10 @@ namespace artel {
 struct Want {
   Resources needs;
   std::uint32_t cores = 0;
+  std::optional<Resources> prefer;
 
   bool operator==(const Want&) const = default;
-  ARTEL_FIELDS(needs, cores)
+  ARTEL_FIELDS(needs, cores, prefer)
 };
 
 /// How much of a pool the rest of a task could keep busy: its "wanted" notice.
@@ -22,15 +24,24 @@ struct Demand {
   std::uint32_t cores = 0;     // At once, over all wants.
   bool spare = false;          // Files are at risk, so a second member is welcome even with no cores.
   std::vector<Digest> sought;  // Files of earlier tasks. Whoever has one is welcome, even with no cores.
+  bool unhurried = false;      // As in Pace.
+  bool hopeless = false;
 
   bool admits_without_cores() const { return spare || !sought.empty(); }
   bool operator==(const Demand&) const = default;
-  ARTEL_FIELDS(wants, cores, spare, sought)
+  ARTEL_FIELDS(wants, cores, spare, sought, unhurried, hopeless)
 };
 
 /// The widest level of the graph, with each command counted as often as `runs` says.
 Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs);
+/// What a task is posted with. If its subtasks have estimates, that is no more than its pace asks for at speed 1.
 Demand demand_of(const Graph& graph);
+
+/// Cuts a demand down to a pace, but never below what one subtask needs.
+void keep_to(const Pace& pace, Demand& demand);
+
+/// Core-seconds at speed 1. A subtask with no estimate counts as the mean of the others, or else as a second.
+double work_of(const Graph& graph);
 
 /// The part of a demand that these seats leave open.
 Demand vacancy_in(const Demand& demand, std::vector<Resources> seats);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "lib/plan/fit.hpp"
+
 namespace artel {
 namespace {
 
@@ -29,6 +31,7 @@ class Planner {
       if (!situation_.fits(worker, subtask)) continue;
       Option option = weigh(subtask, worker);
       if (worker != owner) option.score += 1us;
+      option.score += dislike(subtask, worker);
       if (!best || option.score < best->score) best = option;
     }
     if (!best) return std::nullopt;
@@ -84,6 +87,19 @@ class Planner {
     return {worker, start, end, end + (moving / 2) + (2 * export_delay(subtask, offer))};
   }
 
+  /// Enough to break a tie, even against a hop, and too little to cost the task much.
+  Duration dislike(SubtaskId subtask, WorkerId worker) {
+    const std::optional<Resources>& wish = graph_.task().rule_of(subtask).prefer;
+    if (!wish) return 0s;
+    std::vector<double>& distances = distances_[graph_[subtask].rule];
+    if (distances.empty()) {
+      std::vector<const Resources*> nodes;
+      for (const Offer& offer : situation_.workers) nodes.push_back(&offer.resources);
+      distances = distances_from(*wish, nodes);
+    }
+    return from_seconds(distances[index_of(worker)] * to_seconds(situation_.work[subtask]) / 100);
+  }
+
   /// What is made behind a slow link must cross it sooner or later, or else draws all its readers in after it.
   Duration export_delay(SubtaskId subtask, const Offer& offer) {
     if (offer.bytes_per_second >= best_link_) return 0s;
@@ -128,7 +144,8 @@ class Planner {
   Table<WorkerId, std::vector<Duration>> cores_free_at_;  // Each sorted.
   std::unordered_map<SubtaskId, Placement> placed_;
   std::unordered_map<FileId, Situation::FileFacts> files_;
-  double best_link_ = 0;  // Bytes per second.
+  std::unordered_map<RuleId, std::vector<double>> distances_;  // By worker.
+  double best_link_ = 0;                                       // Bytes per second.
 };
 
 }  // namespace

@@ -47,8 +47,9 @@ struct Rule {
   std::optional<Duration> timeout;
   std::uint32_t retries = 0;
   bool cache = true;
+  std::optional<Resources> prefer;  // Zero stands for no preference.
 
-  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache)
+  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer)
 };
 
 /// Only commands run, and only they count as subtasks for the user. The others have no values and no outputs.

@@ -24,8 +24,15 @@ std::string_view to_string(TaskState state) {
 
 std::tuple<double, Duration, Duration> appeal_of(const Notice& notice) {
   const double reward =
-      std::log2(std::max(notice.reward_per_subtask, 0.0) + 0.001) + static_cast<double>(notice.age / 10min);
-  return {reward, notice.deadline ? notice.age - *notice.deadline : Duration::min(), notice.age};
+      std::log2(std::max(notice.reward_per_work, 0.0) + 1e-6) + static_cast<double>(notice.age / 10min);
+  if (!notice.deadline) return {reward, Duration::min(), notice.age};
+  // Were a task that is lost anyway to go first, it would make the next one late too.
+  const bool is_lost = notice.vacancy.hopeless || notice.age > *notice.deadline;
+  return {reward, is_lost ? Duration::min() + 1us : notice.age - *notice.deadline, notice.age};
+}
+
+Candidate candidate_of(const AgentInfo& agent) {
+  return {agent.name, &agent.resources, &agent.load, agent.speed, agent.free_cores};
 }
 
 }  // namespace artel

@@ -7,7 +7,9 @@
 #include <variant>
 #include <vector>
 
+#include "lib/base/amount.hpp"
 #include "lib/journal/entry.hpp"
+#include "lib/plan/fit.hpp"
 #include "lib/wire/log_messages.hpp"
 
 namespace artel {
@@ -37,8 +39,9 @@ struct Posting {
   std::string seal;        // Its user's signature, which hosts verify: see lib/net/seal.hpp.
   std::string user;        // The board's host reads it off the seal.
   std::uint32_t home = 0;  // The board that accepted it first, by its place in the pool file.
+  double work = 0;         // Core-seconds, roughly.
 
-  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user, home)
+  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user, home, work)
 };
 
 struct ResultFile {
@@ -48,13 +51,22 @@ struct ResultFile {
   ARTEL_POSITIONS(path, blob)
 };
 
+/// An agent's part in the work that stands: time on one core of speed 1.
+struct Share {
+  std::string agent;
+  Duration work{};
+
+  ARTEL_POSITIONS(agent, work)
+};
+
 struct Ending {
   TaskState state = TaskState::failed;
   std::string reason;
   std::vector<ResultFile> manifest;  // Of a failed task, the results that were made all the same.
   Duration elapsed{};                // The board fills it in.
+  std::vector<Share> shares;         // Of a task that is done and has a reward.
 
-  ARTEL_FIELDS(state, reason, manifest, elapsed)
+  ARTEL_FIELDS(state, reason, manifest, elapsed, shares)
 };
 
 // ---- Between members, and between a member and the board. ----
@@ -153,9 +165,14 @@ struct AgentInfo {
   Resources resources;
   double speed = 1;
   Mode mode = Mode::init;
+  std::uint32_t free_cores = 0;  // With those that it is applying with.
+  Load load;
 
-  ARTEL_FIELDS(name, address, resources, speed, mode)
+  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load)
 };
+
+/// It points into the agent.
+Candidate candidate_of(const AgentInfo& agent);
 
 /// An agent with a seat reports at every beat, and an idle one at every so many.
 inline constexpr std::uint32_t idle_beats_between_reports = 4;
@@ -175,14 +192,16 @@ struct Notice {
   Demand vacancy;
   Duration age{};
   std::optional<Duration> deadline;
-  double reward_per_subtask = 0;
+  double reward_per_work = 0;
   std::uint32_t home = 0;
+  bool founded = false;
 
-  ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_subtask, home)
+  ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_work, home, founded)
 };
 
-/// The greater is taken first: the best reward, then the nearest deadline, then the oldest. Every ten minutes of
-/// waiting double the reward, or what stands in for none, so no task starves.
+/// The greater is taken first: the best reward for the work, then the nearest deadline that can still be met, then one
+/// that cannot, then the oldest. Every ten minutes of waiting double the reward, or what stands in for none, so no task
+/// starves.
 std::tuple<double, Duration, Duration> appeal_of(const Notice& notice);
 
 /// The tasks that could use the receiver.
@@ -305,15 +324,54 @@ struct Drain {
   ARTEL_FIELDS(agent, instances)
 };
 
+/// Answered by Accounts.
+struct Audit {
+  ARTEL_POSITIONS()
+};
+
+struct Account {
+  std::string agent;
+  std::uint64_t tasks = 0;
+  double core_seconds = 0;
+  Amount earned = 0;
+
+  ARTEL_FIELDS(agent, tasks, core_seconds, earned)
+};
+
+struct Accounts {
+  std::vector<Account> accounts;  // By name.
+  std::uint64_t settled = 0;      // How many tasks they count.
+
+  ARTEL_FIELDS(accounts, settled)
+};
+
 // ---- Between boards. Each pulls what it lacks from the others. ----
+
+struct Earning {
+  std::string agent;
+  Duration work{};
+  Amount amount = 0;
+
+  auto operator<=>(const Earning&) const = default;
+  ARTEL_POSITIONS(agent, work, amount)
+};
+
+/// How a done task's reward was shared out. It outlives the task.
+struct Settlement {
+  TaskId task{};
+  std::vector<Earning> earnings;
+
+  ARTEL_FIELDS(task, earnings)
+};
 
 /// Answered by Inventory: the tasks that have changed since this revision of this instance, or else all.
 struct Inquiry {
   std::uint64_t instance = 0;
   std::uint64_t since = 0;
-  bool has_news = false;  // The sender has a new posting or ending: inquire in turn.
+  bool has_news = false;      // The sender has a new posting or ending: inquire in turn.
+  std::uint64_t settled = 0;  // How many of that instance's settlements the sender has.
 
-  ARTEL_FIELDS(instance, since, has_news)
+  ARTEL_FIELDS(instance, since, has_news, settled)
 };
 
 struct Mention {
@@ -330,8 +388,10 @@ struct Inventory {
   std::uint64_t since = 0;
   std::vector<Mention> mentions;  // By revision.
   bool more = false;
+  std::uint64_t settled = 0;  // How many come before these.
+  std::vector<Settlement> settlements;
 
-  ARTEL_FIELDS(instance, since, mentions, more)
+  ARTEL_FIELDS(instance, since, mentions, more, settled, settlements)
 };
 
 /// Answered by Transcript, unless the board does not have the task.
@@ -371,6 +431,6 @@ struct Precedents {
 using Message = std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices,
                              Admission, Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain,
                              Inquiry, Inventory, Transcribe, Transcript, Research, Precedents, Deposit, Deposited,
-                             ListLogs, LogList, ReadLogs, LogPage>;
+                             ListLogs, LogList, ReadLogs, LogPage, Audit, Accounts>;
 
 }  // namespace artel

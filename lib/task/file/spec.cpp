@@ -84,10 +84,12 @@ void read_settings(const Keys& keys, const Scope& scope, Rule& rule) {
   if (const Entry* cache = keys.find("cache")) rule.cache = read_flag(*cache, scope);
   rule.needs = read_resources(keys, scope);
 
-  // These are hints that nothing acts on, so they are only checked.
+  // A hint that nothing acts on, so it is only checked.
   if (const Entry* deadline = keys.find("deadline")) read_duration(*deadline, scope, 1ms);
   if (const Entry* prefer = keys.find("prefer")) {
-    read_resources(Keys(read_map(*prefer, "{cores: 16}"), resource_keys, "'prefer'"), scope);
+    const Keys wishes(read_map(*prefer, "{cores: 16}"), resource_keys, "'prefer'");
+    rule.prefer = read_resources(wishes, scope);
+    if (wishes.find("cores") == nullptr) rule.prefer->cores = 0;
   }
 }
 

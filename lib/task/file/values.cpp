@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "lib/base/amount.hpp"
 #include "lib/base/text.hpp"
 #include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/expansion.hpp"
@@ -157,6 +158,7 @@ double read_amount(const Entry& entry, const Scope& scope) {
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(amount) || amount < 0) {
     refuse_value(entry, text, "a number that is not negative, such as 2.5");
   }
+  if (amount > units_max) refuse_value(entry, text, "a number up to 1000000000");
   return amount;
 }
 

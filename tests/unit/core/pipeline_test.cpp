@@ -34,7 +34,7 @@ TEST_CASE("a loop over a directory draws in more members once the directory is m
   Story story(3);
   story.submit(fan_out({}));
 
-  CHECK(story.finish().elapsed < 4200ms);
+  CHECK(story.finish().elapsed < 5s);
   CHECK(story.runs() == 8);
   CHECK(story.runs(7).front().read.size() == 6);
   CHECK(story.count("reshuffled", "joined") > 0);

@@ -62,6 +62,8 @@ void abuse(const Decoder& decode, const std::string& valid) {
 std::vector<Message> samples() {
   const Summary summary{.name = "heat"};
   std::vector<Message> messages{
+      Audit{},
+      Accounts{{{"ann", 2, 1.5, 2'500'000}}, 2},
       Refused{"no"},
       Ask{},
       Suspect{},

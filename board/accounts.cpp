@@ -1,0 +1,67 @@
+#include "board/accounts.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace artel {
+namespace {
+
+constexpr std::size_t earnings_per_message_max = 20'000;
+
+}  // namespace
+
+std::optional<Settlement> settlement_of(const TaskRecord& record) {
+  const Amount reward = to_amount(record.posting.reward);
+  if (reward == 0 || !record.ending || record.ending->state != TaskState::done) return std::nullopt;
+  const auto weight = [](const Share& share) { return std::max(to_seconds(share.work), 1e-6); };
+  double total = 0;
+  for (const Share& share : record.ending->shares) total += weight(share);
+
+  // Rounding the running sum, and not each share, leaves nothing over.
+  Settlement settlement{record.posting.task};
+  double so_far = 0;
+  Amount paid = 0;
+  for (const Share& share : record.ending->shares) {
+    so_far += weight(share);
+    const auto due = static_cast<Amount>(std::llround(static_cast<double>(reward) * (so_far / total)));
+    settlement.earnings.push_back({share.agent, share.work, due - std::exchange(paid, due)});
+  }
+  return settlement.earnings.empty() ? std::nullopt : std::optional(settlement);
+}
+
+bool AccountBook::enter(const Settlement& settlement) {
+  const auto [known, is_new] = earnings_.try_emplace(settlement.task);
+  if (!is_new && known->second <= settlement.earnings) return false;
+  known->second = settlement.earnings;
+  entered_.push_back(settlement.task);
+  return true;
+}
+
+std::vector<Settlement> AccountBook::entered_since(std::uint64_t position) const {
+  std::vector<Settlement> settlements;
+  for (std::size_t earnings = 0; position < entered_.size() && earnings < earnings_per_message_max; ++position) {
+    settlements.push_back({entered_[position], earnings_.at(entered_[position])});
+    earnings += settlements.back().earnings.size() + 1;
+  }
+  return settlements;
+}
+
+Accounts AccountBook::accounts() const {
+  std::map<std::string_view, Account> by_agent;
+  for (const auto& [task, earnings] : earnings_) {
+    for (const Earning& earning : earnings) {
+      Account& account = by_agent[earning.agent];
+      ++account.tasks;
+      account.core_seconds += to_seconds(earning.work);
+      account.earned += std::min(earning.amount, ~account.earned);  // It stops at the top, and never wraps.
+    }
+  }
+  Accounts accounts{.settled = earnings_.size()};
+  for (auto& [agent, account] : by_agent) {
+    account.agent = agent;
+    accounts.accounts.push_back(std::move(account));
+  }
+  return accounts;
+}
+
+}  // namespace artel

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "board/effects.hpp"
+
+namespace artel {
+
+/// Shares a task's reward out by the work that stands, to the last millionth. None unless it is done and pays.
+std::optional<Settlement> settlement_of(const TaskRecord& record);
+
+/// Who has earned what. It holds one settlement for each task, so hearing of one again pays nothing, and boards that
+/// have heard the same agree, in whatever order they heard it.
+class AccountBook {
+ public:
+  /// False if it changed nothing. Boards that were cut off may each have accepted an ending; the lesser stands.
+  bool enter(const Settlement& settlement);
+  /// As many as fit a message, in the order entered.
+  std::vector<Settlement> entered_since(std::uint64_t position) const;
+  Accounts accounts() const;
+
+ private:
+  std::map<TaskId, std::vector<Earning>> earnings_;
+  std::vector<TaskId> entered_;
+};
+
+}  // namespace artel

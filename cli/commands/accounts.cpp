@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include "cli/client.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/json.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "lib/base/text.hpp"
+
+namespace artel::cli {
+namespace {
+
+/// Exact, with no zeros at the end.
+std::string format_amount(Amount amount) {
+  std::string text = fmt::format("{}.{:06}", amount / amount_unit, amount % amount_unit);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.back() == '.') text.pop_back();
+  return text;
+}
+
+std::string table_of(const std::vector<Account>& accounts) {
+  std::vector<Row> rows{{"NAME", "TASKS", "WORK", "EARNED"}};
+  for (const Account& account : accounts) {
+    rows.push_back({printable(account.agent), std::to_string(account.tasks),
+                    format_duration(from_seconds(account.core_seconds)), format_amount(account.earned)});
+  }
+  return tabulate(rows);
+}
+
+ExitCode accounts(const Arguments& arguments) {
+  Client client(arguments);
+  Accounts latest;  // A board may be a heartbeat behind the others.
+  for (auto& [board, answer] : client.connection().ask_all<Accounts>(Audit{})) {
+    if (answer.settled > latest.settled) latest = std::move(answer);
+  }
+  print(arguments.has("--json") ? accounts_json(latest.accounts) + "\n" : table_of(latest.accounts));
+  return ExitCode::success;
+}
+
+}  // namespace
+
+Subcommand accounts_command() {
+  return {"accounts",
+          "List what each agent has earned from tasks with a reward",
+          "artel accounts --pool lab/user.pool",
+          {json_option()},
+          accounts};
+}
+
+}  // namespace artel::cli
