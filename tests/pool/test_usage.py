@@ -27,6 +27,7 @@ COMMANDS = [
     "list",
     "status",
     "nodes",
+    "accounts",
     "explain",
     "events",
     "logs",
