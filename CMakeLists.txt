@@ -21,7 +21,7 @@ artel_layer(sim     sim         artel_agent artel_board)
 # These touch files, sockets and processes.
 artel_layer(task_file  lib/task/file artel_task PkgConfig::yaml Boost::headers)
 artel_layer(import     lib/task/import artel_task_file PkgConfig::expat)
-artel_layer(study      sim/study   artel_sim artel_import)
+artel_layer(study      sim/study   artel_sim artel_import nlohmann_json::nlohmann_json)
 artel_layer(net        lib/net     artel_wire cppzmq PkgConfig::sodium spdlog::spdlog nlohmann_json::nlohmann_json
                                    Threads::Threads)
 artel_layer(store      lib/store   artel_net)

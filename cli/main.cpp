@@ -39,6 +39,7 @@ std::vector<Subcommand> all_commands() {
       explain_command(),
       events_command(),
       logs_command(),
+      sim_command(),
       local_board_command(),
   };
   // clang-format on

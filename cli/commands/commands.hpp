@@ -30,6 +30,7 @@ Subcommand nodes_command();
 Subcommand plan_command();
 Subcommand revoke_command();
 Subcommand run_command();
+Subcommand sim_command();
 Subcommand status_command();
 Subcommand submit_command();
 Subcommand wait_command();

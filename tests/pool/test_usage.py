@@ -31,6 +31,7 @@ COMMANDS = [
     "explain",
     "events",
     "logs",
+    "sim",
 ]
 DIAMOND = {
     "top": {"outputs": ["a", "b"], "estimate": "1s", "run": "touch a b"},
