@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from math import sqrt
 from statistics import mean, stdev
+from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
 
 Figures = dict[str, Any]
@@ -37,14 +38,15 @@ SWEEP = [
 HEADINGS = ["coupling", "churn", "nodes"]
 SCHEDULERS = ["classic", "modern", "artel"]
 COMPARED = {"useful_load": "useful load", "on_time": "share on time"}
-SCALE_NODES = [100, 1000, 10_000]
+SCALE_NODES = [100, 300, 1000, 3000, 10_000]
+NODES_PER_TASK = 50
 # Student's t for a 95% interval, by degrees of freedom. Between two, the wider serves.
 T_95 = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 6: 2.45, 9: 2.26, 14: 2.14, 19: 2.09, 29: 2.05}
 
 
-def simulate(**options: object) -> Run:
+def simulate(scenario: str, **options: object) -> Run:
     words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-    command = [os.environ["ARTEL"], "sim", "--generate", "--json", *words]
+    command = [os.environ["ARTEL"], "sim", scenario, "--json", *words]
     ended = subprocess.run(command, capture_output=True, text=True)
     if ended.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{ended.stderr}")
@@ -100,9 +102,10 @@ def losses(results: dict[Point, list[Run]]) -> str:
 
 
 def sweep(runs: int) -> str:
+    seeds = range(1, runs + 1)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
         pending = {
-            point: [threads.submit(simulate, scheduler="all", seed=seed + 1, **point._asdict()) for seed in range(runs)]
+            point: [threads.submit(simulate, "--generate", scheduler="all", seed=seed, **point._asdict()) for seed in seeds]
             for point in SWEEP
         }
         results = {}
@@ -120,7 +123,13 @@ def scale(nodes_max: int) -> str:
     rows = []
     for nodes in (nodes for nodes in SCALE_NODES if nodes <= nodes_max):
         print(f"{nodes} nodes", file=sys.stderr)
-        figures = simulate(nodes=nodes, boards=10, coupling=1, churn=0, load=0.5, duration="40s")["artel"]
+        count = nodes // NODES_PER_TASK
+        task = {"count": count, "every": 10 / count, "width": 8, "steps": 3, "coupling": 3, "work": 2, "data": "100K"}
+        scenario = {"nodes": {"node": {"count": nodes}}, "boards": {"count": 10}, "tasks": {"task": task}}
+        with NamedTemporaryFile("w") as file:
+            json.dump(scenario | {"measure": {"until": 18}}, file)
+            file.flush()
+            figures = simulate(file.name)["artel"]
         traffic = figures["per_node_second"]
         done = f"{figures['done']} of {len(figures['tasks'])}"
         rows.append([f"{nodes:,}", done, f"{traffic['messages']:.1f}", f"{traffic['bytes']:,.0f}"])
