@@ -118,12 +118,16 @@ void Board::send_journals(const Address& to, const Dossier& dossier, SeatId seat
   send(to, std::move(sync));
 }
 
-std::vector<Notice> Board::notices() const {
+std::vector<Notice> Board::notices() {
   std::vector<Notice> notices;
-  for (const TaskId task : in_memory_) {
+  maybe_vacant_.insert(to_announce_.begin(), to_announce_.end());
+  for (const TaskId task : std::exchange(maybe_vacant_, {})) {
+    if (!in_memory_.contains(task)) continue;
     const Dossier& dossier = dossiers_.at(task);
     Demand vacancy = dossier.vacancy(directory_.seats(task));
-    if ((vacancy.wants.empty() && !vacancy.admits_without_cores()) || is_held_back(task)) continue;
+    if (vacancy.wants.empty() && !vacancy.admits_without_cores()) continue;
+    maybe_vacant_.insert(task);
+    if (is_held_back(task)) continue;
     const Posting& posting = dossier.record.posting;
     notices.push_back({task, std::move(vacancy), now_ - dossier.record.posted, posting.deadline,
                        posting.reward / std::max(posting.work, 1e-3), posting.home, !dossier.journals.empty()});
@@ -134,15 +138,20 @@ std::vector<Notice> Board::notices() const {
 
 void Board::announce() {
   if (to_announce_.empty() && turns_ended_.empty()) return;
-  std::set<TaskId> news = std::exchange(to_announce_, {});
   const std::vector<Notice> all = notices();
+  std::set<TaskId> news = std::exchange(to_announce_, {});
+  std::vector<Notice> stirring;
+  std::ranges::copy_if(all, std::back_inserter(stirring), [&](const Notice& notice) {
+    return news.contains(notice.task) || turns_ended_.contains(notice.task) || turns_.has_turn(notice.task);
+  });
+  const Audience audience = audience_for(stirring, directory_);
   for (const TaskId task : turns_ended_) news.erase(task);
-  turns_.update(all, directory_, news, now_ + (config_.timing.heartbeat / turns_per_beat));
+  turns_.update(stirring, directory_, audience, news, now_ + (config_.timing.heartbeat / turns_per_beat));
   news.merge(std::exchange(turns_ended_, {}));
-  for (const auto& [instance, agent] : directory_.agents()) {
-    std::vector<Notice> fitting = notices_for(agent.presence, all);
+  for (const AgentDirectory::Present* agent : audience) {
+    std::vector<Notice> fitting = notices_for(agent->presence, all);
     if (std::ranges::any_of(fitting, [&news](const Notice& notice) { return news.contains(notice.task); })) {
-      send(agent.connection, Notices{std::move(fitting), directory_.size()});
+      send(agent->connection, Notices{std::move(fitting), directory_.size()});
     }
   }
 }

@@ -73,6 +73,7 @@ void Board::on_beat() {
   directory_.on_beat(config_.timing.patience, to_announce_);
   look_after_siblings();
   answer_waiting(waiting_for_agents_, false);
+  maybe_vacant_ = in_memory_;
   for (const TaskId task : std::set(in_memory_)) {
     Dossier& dossier = dossiers_.at(task);
     answer_waiting(dossier.followers, false);

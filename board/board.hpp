@@ -62,7 +62,7 @@ class Board {
   void on_sync(const Address& from, const Sync& sync);
   void on_conclude(Received& received, const Conclude& conclude);
   void send_journals(const Address& to, const Dossier& dossier, SeatId seat, std::span<const Cursor> cursors);
-  std::vector<Notice> notices() const;
+  std::vector<Notice> notices();
   void announce_all() { to_announce_.insert(in_memory_.begin(), in_memory_.end()); }
   void announce();
   std::vector<Notice> notices_for(const Presence& agent, const std::vector<Notice>& notices) const;
@@ -110,6 +110,7 @@ class Board {
   std::map<TaskId, Dossier> dossiers_;
   std::set<TaskId> in_memory_;  // Every open task, and the ended ones that somebody is reading.
   std::set<TaskId> to_announce_;
+  std::set<TaskId> maybe_vacant_;  // Most open tasks are full, and are looked at only with news and at each beat.
   Turns turns_;
   std::set<TaskId> turns_ended_;
   std::vector<Received> waiting_for_agents_;

@@ -43,8 +43,8 @@ std::set<std::uint64_t> first_hearers(const Notice& notice, std::vector<FreeAgen
 
 }  // namespace
 
-void Turns::update(std::span<const Notice> notices, const AgentDirectory& directory, std::set<TaskId>& news,
-                   TimePoint until) {
+void Turns::update(std::span<const Notice> notices, const AgentDirectory& directory, const Audience& audience,
+                   std::set<TaskId>& news, TimePoint until) {
   std::map<TaskId, Turn> before = std::exchange(turns_, {});
   std::optional<std::vector<FreeAgent>> agents;
   for (const Notice& notice : notices) {
@@ -52,10 +52,10 @@ void Turns::update(std::span<const Notice> notices, const AgentDirectory& direct
     if (old == before.end() && !news.contains(notice.task)) continue;
     if (!agents) {
       agents.emplace();
-      for (const auto& [instance, agent] : directory.agents()) {
-        const std::uint32_t cores = directory.free_cores(agent.presence);
+      for (const AgentDirectory::Present* agent : audience) {
+        const std::uint32_t cores = directory.free_cores(agent->presence);
         if (cores == 0) continue;
-        agents->push_back({&agent.presence, agent.presence.agent.resources});
+        agents->push_back({&agent->presence, agent->presence.agent.resources});
         agents->back().free.cores = cores;
       }
     }

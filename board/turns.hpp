@@ -5,7 +5,7 @@
 #include <set>
 #include <span>
 
-#include "board/directory.hpp"
+#include "board/audience.hpp"
 
 namespace artel {
 
@@ -15,11 +15,12 @@ class Turns {
  public:
   /// Begins turns for the tasks in `news`, and adds to it those whose first hearers have changed. The notices come by
   /// appeal, and each agent's free cores count for the first that they suit.
-  void update(std::span<const Notice> notices, const AgentDirectory& directory, std::set<TaskId>& news,
-              TimePoint until);
+  void update(std::span<const Notice> notices, const AgentDirectory& directory, const Audience& audience,
+              std::set<TaskId>& news, TimePoint until);
   /// Returns the tasks of which everybody may now hear.
   std::set<TaskId> expire(TimePoint now);
 
+  bool has_turn(TaskId task) const { return turns_.contains(task); }
   bool may_hear(TaskId task, std::uint64_t instance) const;
   std::optional<TimePoint> next_expiry() const;
 
