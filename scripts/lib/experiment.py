@@ -105,7 +105,9 @@ def sweep(runs: int) -> str:
     seeds = range(1, runs + 1)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
         pending = {
-            point: [threads.submit(simulate, "--generate", scheduler="all", seed=seed, **point._asdict()) for seed in seeds]
+            point: [
+                threads.submit(simulate, "--generate", scheduler="all", seed=seed, **point._asdict()) for seed in seeds
+            ]
             for point in SWEEP
         }
         results = {}

@@ -79,13 +79,11 @@ Scenario generate(const Recipe& recipe, std::uint64_t seed) {
 
   Grid grid = usual_task;
   grid.coupling = recipe.coupling;
-  const double subtasks = recipe.load * capacity / to_seconds(grid.work);
-  if (subtasks > scenario_subtasks_max) {
-    throw InputError(
-        fmt::format("that is over {} subtasks; lower --load, --duration or --nodes", scenario_subtasks_max));
-  }
+  const double tasks =
+      std::max(std::round(recipe.load * capacity / to_seconds(grid.work * grid.width * grid.steps)), 1.0);
+  if (tasks > scenario_tasks_max)
+    throw InputError(fmt::format("that is over {} tasks; lower --load, --duration or --nodes", scenario_tasks_max));
   // One in each equal slot of time: a short run of Poisson arrivals would often leave the pool with nothing to do.
-  const double tasks = std::max(std::round(subtasks / (grid.width * grid.steps)), 1.0);
   for (std::size_t number = 0; number < static_cast<std::size_t>(tasks); ++number) {
     const double slot = static_cast<double>(number) + (number == 0 ? 0 : random.fraction() - 0.5);
     Workload workload = workload_of(grid);

@@ -12,6 +12,7 @@ namespace artel::sim {
 // docs/simulating.md states these.
 inline constexpr std::uint32_t scenario_nodes_max = 20'000;
 inline constexpr std::uint32_t scenario_boards_max = 32;
+inline constexpr std::uint32_t scenario_tasks_max = 10'000;
 inline constexpr std::uint32_t scenario_subtasks_max = 1'000'000;
 inline constexpr std::size_t scenario_inputs_max = 5'000'000;
 inline constexpr std::uint32_t baseline_nodes_max = 256;

@@ -157,7 +157,9 @@ class ScenarioReader {
                        "a task");
     const std::string& name = entry.key->text;
     task_file::check_name(name, entry.key->line);
-    const std::uint32_t count = task.count("count", 1, scenario_subtasks_max).value_or(1);
+    const std::uint32_t count = task.count("count", 1, scenario_tasks_max).value_or(1);
+    if (scenario_.arrivals.size() + count > scenario_tasks_max)
+      refuse_at(entry.key->line, "that is over {} tasks; use fewer", scenario_tasks_max);
     const Duration at = task.duration("at").value_or(0s);
     const Duration every = task.duration("every").value_or(0s);
     if (to_seconds(every) * (count - 1) > to_seconds(duration_max))

@@ -94,7 +94,8 @@ def test_a_task_file_keeps_its_estimates_needs_and_shipped_sizes():
 
 def test_a_trace_is_scaled():
     Path("trace.xml").write_text("""<adag version="2.1" name="pair">
-        <job id="b" runtime="30"><uses file="f" link="input" size="1"/><uses file="g" link="output" size="10485760"/></job>
+        <job id="b" runtime="30"><uses file="f" link="input" size="1"/>
+            <uses file="g" link="output" size="10485760"/></job>
         <job id="a" runtime="10"><uses file="f" link="output" size="1"/></job>
         <job id="c" runtime="20"/>
         <child ref="b"><parent ref="a"/></child><child ref="c"><parent ref="b"/></child></adag>""")
@@ -128,7 +129,7 @@ def test_a_seed_replays_and_every_scheduler_meets_the_same_tasks():
 def test_the_example_gives_a_table_and_a_chart():
     table = artel("sim", EXAMPLES / "scenario" / "scenario.yaml", "--scheduler", "all", "--chart", "load.svg").stdout
     rows = {line.partition("  ")[0]: line.split() for line in table.splitlines()}
-    assert rows["done"][1:] == "4 of 4".split() * 3
+    assert rows["done"][1:] == ["4", "of", "4"] * 3
     assert "render-3" in rows
     drawn = "".join(ET.parse("load.svg").getroot().itertext())
     assert [name for name in ("artel", "classic", "modern") if f"{name}: useful load" not in drawn] == []
@@ -153,6 +154,7 @@ def test_a_file_from_windows_gives_the_same():
         ("nodes: {pc: {count: 2}, pc-2: {}}\n" + ONE_TASK, "two machines would be called 'pc-2'"),
         ("nodes: {pc: {count: 300}}\n" + ONE_TASK, "at most 256 nodes"),
         (ONE_NODE + "tasks: {job: {width: 1000000, steps: 1000000}}", "at most 1000000 subtasks"),
+        (ONE_NODE + "tasks: {job: {count: 10000}, more: {}}", "over 10000 tasks"),
         ("nodes: {pc: {speed: 0.001}}\ntasks: {job: {work: 100d}}", "longer 'heartbeat'"),
         (ONE_NODE + "tasks: {job: {file: task.yaml}}", ":2: no node has what 'one' needs"),
         (ONE_NODE + "tasks: {job: {file: task.yaml, width: 2}}", "'width' means nothing beside 'file'"),
