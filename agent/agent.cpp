@@ -144,6 +144,10 @@ void Agent::on(const GraphGrown& grown) {
   for_each_seat([&](Seat& seat) { seat.on_graph_grown(grown); });
 }
 
+void Agent::on(const PlanFound& found) {
+  for_each_seat([&](Seat& seat) { seat.on_plan_found(found); });
+}
+
 void Agent::on(const FileLost& lost) { forget_files({lost.digest}); }
 
 void Agent::on(const RoomMade& room) { housekeeping_.on_room_made(room.enough); }

@@ -34,6 +34,7 @@ class Agent {
   void on(const Transferred& transferred);
   void on(const GraphLoaded& loaded);
   void on(const GraphGrown& grown);
+  void on(const PlanFound& found);
   void on(const FileLost& lost);
   void on(const RoomMade& room);
   void on(const ShutDown& shut_down);

@@ -1,5 +1,6 @@
 #include "sim/agent_machine.hpp"
 
+#include "agent/community/plan_search.hpp"
 #include "lib/base/hash.hpp"
 #include "sim/growth.hpp"
 #include "sim/world.hpp"
@@ -26,6 +27,7 @@ void AgentMachine::start() {
                                                .speed = stated_speed,
                                                .timing = world_.timing,
                                                .manners = manners,
+                                               .search_steps_max = search_steps_max,
                                                .seed = world_.random.next()});
   if (manners.time_limit || manners.idle_timeout) world_.checker.may_park.insert(name);
   Booted booted;
@@ -139,6 +141,12 @@ void AgentMachine::carry_out(const GrowGraph& growth) {
     // Some members lag far behind the others.
     after(Duration(world_.random.below(world_.random.chance(0.9) ? 1000 : 700'000)), [this, grown] { handle(grown); });
   }
+}
+
+void AgentMachine::carry_out(const SearchPlan& request) {
+  constexpr double steps_per_second = 100e6;
+  after(from_seconds(static_cast<double>(request.search.steps) / steps_per_second),
+        [this, found = search_plan(request)] { handle(found); });
 }
 
 void AgentMachine::carry_out(const MakeRoom& room) {

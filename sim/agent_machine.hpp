@@ -29,6 +29,8 @@ class AgentMachine : public Machine {
   const Resources resources;
   Manners manners;  // From its next start on.
   bool has_tool = true;
+  /// Searches really run, so they get less than a daemon gives them.
+  std::uint64_t search_steps_max = 1'000'000;
   double stated_speed = 1;  // What the agent starts from, as with `--speed`.
 
  private:
@@ -51,6 +53,7 @@ class AgentMachine : public Machine {
   void carry_out(const StopTransfer& stop);
   void carry_out(const LoadGraph& load);
   void carry_out(const GrowGraph& growth);
+  void carry_out(const SearchPlan& request);
   void carry_out(const MakeRoom& room);
   void carry_out(const Rest& /*rest*/) {}
   void carry_out(const Exit& exit);

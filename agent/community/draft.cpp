@@ -1,9 +1,10 @@
 #include "agent/community/draft.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "lib/journal/forecast.hpp"
-#include "lib/plan/list_planner.hpp"
 
 namespace artel {
 namespace {
@@ -19,7 +20,7 @@ void level_speeds(Table<WorkerId, Offer>& workers) {
 
 }  // namespace
 
-Planned draft_plan(const View& view, Duration now) {
+Draft blank_draft(const View& view, Duration now) {
   Planned planned{.epoch = view.plan_edition().epoch + 1};
   Situation situation{.work = remaining_work(view, now)};
   std::map<SeatId, WorkerId> workers;
@@ -29,7 +30,7 @@ Planned draft_plan(const View& view, Duration now) {
     planned.lanes.push_back({.seat = member->seat, .offer = member->offer});
   }
   level_speeds(situation.workers);
-  const auto worker_at = [&workers](SeatId seat) {
+  const auto worker_at = [workers](SeatId seat) {
     const auto found = workers.find(seat);
     return found == workers.end() ? std::nullopt : std::optional(found->second);
   };
@@ -41,11 +42,11 @@ Planned draft_plan(const View& view, Duration now) {
     if (!satisfies(offer.resources, view.graph().needs(run.subtask))) continue;
     situation.running.push_back({run.subtask, *worker, offer.time_for(situation.work[run.subtask])});
   }
-  situation.fits = [&](WorkerId worker, SubtaskId subtask) {
-    return view.aptitudes().fits(planned.lanes[index_of(worker)].seat, subtask);
+  situation.fits = [&view, lanes = planned.lanes](WorkerId worker, SubtaskId subtask) {
+    return view.aptitudes().fits(lanes[index_of(worker)].seat, subtask);
   };
-  situation.owner = [&](SubtaskId subtask) { return worker_at(view.claims()[subtask].owner); };
-  situation.file = [&](FileId file) {
+  situation.owner = [&view, worker_at](SubtaskId subtask) { return worker_at(view.claims()[subtask].owner); };
+  situation.file = [&view, worker_at](FileId file) {
     const Blob* content = view.lineage().content(file);
     if (content == nullptr) {
       return Situation::FileFacts{view.estimates().output_bytes(view.graph()[*view.task().files[file].maker].rule)};
@@ -56,14 +57,34 @@ Planned draft_plan(const View& view, Duration now) {
     }
     return facts;
   };
+  return {std::move(planned), std::move(situation)};
+}
 
-  const Schedule schedule = plan_by_rank(view.graph(), situation);
-  for (const WorkerId worker : schedule.lanes.ids()) {
-    for (const SubtaskId subtask : schedule.lanes[worker])
-      planned.lanes[index_of(worker)].subtasks.push_back(view.graph().key(subtask));
+Planned fill_in(const View& view, Planned planned, const Table<WorkerId, std::vector<SubtaskId>>& lanes) {
+  for (const WorkerId worker : lanes.ids()) {
+    Lane& lane = planned.lanes[index_of(worker)];
+    std::map<SeatId, std::uint32_t> by_owner;
+    for (const SubtaskId subtask : lanes[worker]) {
+      lane.subtasks.push_back(view.graph().key(subtask));
+      ++by_owner[view.claims()[subtask].owner];
+    }
+    by_owner.erase(lane.seat);
+    for (const auto& [owner, count] : by_owner) planned.moves.push_back({owner, lane.seat, count});
   }
-  planned.left_out = static_cast<std::uint32_t>(schedule.left_out);
   return planned;
+}
+
+Planned draft_plan(const View& view, Duration now) {
+  Draft draft = blank_draft(view, now);
+  const Schedule schedule = plan_by_rank(view.graph(), draft.situation);
+  draft.planned.left_out = static_cast<std::uint32_t>(schedule.left_out);
+  return fill_in(view, std::move(draft.planned), schedule.lanes);
+}
+
+void publish(Replica& replica, Planned planned) {
+  replica.node.log(LogLevel::info, fmt::format("task {}: reshuffling: {}", to_string(replica.task), planned.reason));
+  replica.write(std::move(planned));
+  replica.rush_to_all();
 }
 
 }  // namespace artel

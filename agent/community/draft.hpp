@@ -1,10 +1,24 @@
 #pragma once
 
-#include "lib/journal/view.hpp"
+#include "agent/community/replica.hpp"
+#include "lib/plan/list_planner.hpp"
 
 namespace artel {
 
-/// The next plan for what the view says is left, with a lane for each live member that has cores.
+/// The next plan before anything is placed: an empty lane for each live member that has cores, and what a planner needs
+/// to know, with those members as its workers. It reads the view, which must not change meanwhile.
+struct Draft {
+  Planned planned;
+  Situation situation;
+};
+Draft blank_draft(const View& view, Duration now);
+
+/// Puts the subtasks into their lanes, and counts what that moves.
+Planned fill_in(const View& view, Planned planned, const Table<WorkerId, std::vector<SubtaskId>>& lanes);
+
+/// The quick plan for what the view says is left.
 Planned draft_plan(const View& view, Duration now);
+
+void publish(Replica& replica, Planned planned);
 
 }  // namespace artel

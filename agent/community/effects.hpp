@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/plan/graph.hpp"
+#include "lib/planners/planners.hpp"
 #include "lib/wire/effects.hpp"
 #include "lib/wire/transfer.hpp"
 
@@ -133,6 +134,19 @@ struct GraphGrown {
   std::string problem;                 // ...and how.
 };
 
+/// Looks for a better plan than `search.from`, with `search_plan`. Answered by PlanFound.
+struct SearchPlan {
+  SeatId seat{};
+  planning::Problem problem;
+  planning::Search search;
+  double ratio_to_beat = 1;  // Of the two plans' lengths.
+};
+
+struct PlanFound {
+  SeatId seat{};
+  std::optional<planning::Plan> plan;
+};
+
 /// Deletes these files from the store, then looks whether the disk has room to work in. Answered by RoomMade.
 struct MakeRoom {
   std::vector<Digest> expendable;
@@ -170,10 +184,10 @@ struct LoadSeen {
 };
 
 using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, GraphGrown,
-                                FileLost, RoomMade, ShutDown, OwnerSeen, LoadSeen>;
+                                FileLost, RoomMade, ShutDown, OwnerSeen, LoadSeen, PlanFound>;
 
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, Unwrap, StopTransfer,
-                                 LoadGraph, GrowGraph, MakeRoom, Rest, Exit>;
+                                 LoadGraph, GrowGraph, SearchPlan, MakeRoom, Rest, Exit>;
 using AgentEffects = std::vector<AgentEffect>;
 
 }  // namespace artel

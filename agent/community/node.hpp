@@ -23,6 +23,8 @@ struct AgentConfig {
   Manners manners;
   /// A subtask fails once so many agents have died while running it. Raise it where machines often die by themselves.
   std::uint32_t blame_after = 3;
+  /// Of one search for a better plan: about a second. More finds a little more, and keeps a core from its subtasks.
+  std::uint64_t search_steps_max = 100'000'000;
   std::uint64_t seed = 0;  // Differs at each start.
 };
 

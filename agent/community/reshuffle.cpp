@@ -47,7 +47,9 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
   const bool due = due_ && *due_ <= now;
   if (orphans.empty() && regrown_) return plan("the graph has grown", false, {});
   if (orphans.empty() && plan_is_running_out()) return plan("the plan was running out", true, {});
-  if (orphans.empty() && !roster_changed && !due) return;
+  // Another member's plan may have been written before it knew what we know.
+  const bool plan_changed = basis_edition_ != replica_.view.plan_edition();
+  if (orphans.empty() && !roster_changed && !plan_changed && !due) return;
 
   Changes changes = changes_since_plan();
   if (!orphans.empty()) {
@@ -128,27 +130,12 @@ void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<c
   if (replica_.view.lineage().needed_count() == 0) return;
   Planned planned = draft_plan(replica_.view, replica_.time());
   planned.reason = std::move(reason);
-  planned.moves = moves_of(planned);
   basis_.clear();
   for (const Lane& lane : planned.lanes) basis_[lane.seat] = lane.offer;
   if (planned.moves.empty() && !even_if_nothing_moves) return;
 
-  replica_.node.log(LogLevel::info, fmt::format("task {}: reshuffling: {}", to_string(replica_.task), planned.reason));
-  replica_.write(std::move(planned));
-  replica_.rush_to_all();
+  publish(replica_, std::move(planned));
   seize(orphans);
-}
-
-std::vector<Move> Reshuffle::moves_of(const Planned& planned) const {
-  std::vector<Move> moves;
-  for (const Lane& lane : planned.lanes) {
-    std::map<SeatId, std::uint32_t> by_owner;
-    for (const SubtaskKey key : lane.subtasks)
-      ++by_owner[replica_.view.claims()[*replica_.view.graph().find(key)].owner];
-    by_owner.erase(lane.seat);
-    for (const auto& [owner, count] : by_owner) moves.push_back({owner, lane.seat, count});
-  }
-  return moves;
 }
 
 void Reshuffle::seize(std::span<const SubtaskId> orphans) {

@@ -31,7 +31,6 @@ class Reshuffle {
   std::string why_orphaned(SubtaskId orphan) const;
   bool plan_is_running_out() const;
   void plan(std::string reason, bool even_if_nothing_moves, std::span<const SubtaskId> orphans);
-  std::vector<Move> moves_of(const Planned& planned) const;
   void seize(std::span<const SubtaskId> orphans);
 
   Replica& replica_;

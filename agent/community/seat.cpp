@@ -89,7 +89,12 @@ void Seat::on_graph_grown(const GraphGrown& grown) {
   delivery_.on_regrown();
   farewell_.on_regrown();
   reshuffle_.on_regrown();
+  polish_.on_regrown();
   notice_due_ = true;
+}
+
+void Seat::on_plan_found(const PlanFound& found) {
+  if (phase_ == Phase::member && found.seat == replica_.me) polish_.on_found(found);
 }
 
 void Seat::on_files_lost(std::span<const Digest> digests) {
@@ -124,6 +129,7 @@ void Seat::on_beat() {
   supply_.on_beat();
   delivery_.on_beat();
   farewell_.on_beat();
+  polish_.on_beat();
   const std::size_t survey_interval = 1 + (replica_.view.graph().size() / subtasks_surveyed_per_beat);
   if (replica_.is_steward() && replica_.node.beat % survey_interval == 0) survey();
   tenure_.grow();
@@ -152,7 +158,7 @@ void Seat::advance() {
   };
   while (writes([this] { react_to_roster(); }) || writes([this] { react_to_subtasks(); }) ||
          writes([this] { act_as_steward(); }) || writes([this] { workbench_.advance(); }) ||
-         writes([this] { supply_.advance(); })) {
+         writes([this] { supply_.advance(); }) || writes([this] { polish_.advance(); })) {
   }
   hand_over_.ask_if_idle();
   const bool may_go = farewell_.advance(is_running(), board_silent_beats_ <= replica_.node.config.timing.patience);
@@ -168,7 +174,7 @@ std::optional<TimePoint> Seat::next_wake() const {
   if (phase_ != Phase::member) return std::nullopt;
   std::optional<TimePoint> earliest;
   for (const std::optional<TimePoint>& wake : {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(),
-                                               growth_.next_wake(), search_.next_wake()}) {
+                                               growth_.next_wake(), search_.next_wake(), polish_.next_wake()}) {
     if (wake && (!earliest || *wake < *earliest)) earliest = wake;
   }
   return earliest;

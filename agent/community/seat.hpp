@@ -7,6 +7,7 @@
 #include "agent/community/farewell.hpp"
 #include "agent/community/growth.hpp"
 #include "agent/community/hand_over.hpp"
+#include "agent/community/polish.hpp"
 #include "agent/community/reshuffle.hpp"
 #include "agent/community/roll_call.hpp"
 #include "agent/community/tenure.hpp"
@@ -37,6 +38,7 @@ class Seat {
   void on_run_ended(const RunEnded& ended);
   void on_transferred(const Transferred& transferred);
   void on_graph_grown(const GraphGrown& grown);
+  void on_plan_found(const PlanFound& found);
   void on_files_lost(std::span<const Digest> digests);
   void on_cores_freed();
   void on_beat();
@@ -68,6 +70,7 @@ class Seat {
   Watch watch_{replica_, gossip_};
   RollCall roll_call_{replica_, gossip_};
   Reshuffle reshuffle_{replica_};
+  Polish polish_{replica_};
   Supply supply_{replica_};
   Growth growth_{replica_};
   Search search_{replica_};

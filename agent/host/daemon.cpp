@@ -9,6 +9,7 @@
 #include <set>
 
 #include "agent/agent.hpp"
+#include "agent/community/plan_search.hpp"
 #include "agent/host/courier.hpp"
 #include "agent/host/depot.hpp"
 #include "agent/host/load_probe.hpp"
@@ -179,6 +180,10 @@ class Daemon {
           runner_.start(start.run, std::move(start.command));
         },
         [this](StopRun&& stop) { runner_.stop(stop.run); },
+        [this](SearchPlan&& request) {
+          if (!searcher_) searcher_.emplace(loop_);
+          searcher_->compute([request = std::move(request)] { return search_plan(request); }, deliverer());
+        },
         [this](Rest&&) {
           messenger_.hang_up_on_agents();
           malloc_trim(0);
@@ -203,6 +208,7 @@ class Daemon {
   Runner runner_;  // Before the messenger, which raises the limit on open files.
   Messenger messenger_;
   Depot depot_;
+  std::optional<Worker> searcher_;  // Most agents never need the thread.
   LoadProbe load_probe_{options_.machine_root};
   Timer boot_timer_;
   Timer wake_timer_;

@@ -1,0 +1,156 @@
+#include "agent/community/polish.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/base/text.hpp"
+#include "lib/journal/forecast.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t searchers_max = 4;
+// Posing the problem and judging the answer hold up the loop, for some milliseconds at these sizes.
+constexpr std::size_t searched_subtasks_max = 2'000;
+constexpr std::uint64_t first_plan_steps_max = 3'000'000;
+/// Shorter subtasks are shared out better by asking than by any plan.
+constexpr Duration searched_work_min = 200ms;
+
+/// A member's searches together take no more than this part of the task's length.
+constexpr int lengths_per_search = 100;
+constexpr Duration search_time_min = 10ms;
+constexpr double search_steps_per_second = 100e6;
+/// A search is worth beginning with the first, and gains little past the second.
+constexpr std::uint64_t plans_per_search_min = 10;
+constexpr std::uint64_t plans_per_search_max = 500;
+
+/// Before a search, it lets joins and hand-overs settle. After it, it lets each hear what those before it have found.
+constexpr Duration searchers_pause = 30ms;
+/// A new plan moves files about, and the times that it rests on are rough.
+constexpr double clear_gain = 0.04;
+
+std::vector<SeatId> seats_of(const Draft& draft) {
+  std::vector<SeatId> seats;
+  std::ranges::transform(draft.planned.lanes, std::back_inserter(seats), &Lane::seat);
+  return seats;
+}
+
+/// Who has each subtask now, and where it stands in line.
+planning::Plan plan_in_force(const View& view, const Draft& draft, const planning::Remainder& remainder) {
+  const auto nobody = static_cast<WorkerId>(draft.situation.workers.size());
+  planning::Plan plan;
+  for (const SubtaskId subtask : remainder.subtasks) {
+    plan.slots.push_back(
+        {draft.situation.owner(subtask).value_or(nobody), static_cast<double>(view.placement(subtask).position)});
+  }
+  return plan;
+}
+
+}  // namespace
+
+void Polish::advance() {
+  const View& view = replica_.view;
+  const TimePoint now = replica_.node.now;
+  if (std::exchange(seen_edition_, view.plan_edition()) != view.plan_edition() && !view.plan()->searched) {
+    lead_.reset();
+    awaits_times_ = false;
+    due_ = place() ? std::optional(now + searchers_pause) : std::nullopt;
+  }
+  if (!due_ || *due_ > now) return;
+  due_.reset();
+  if (lead_ && lead_->found) return judge(*std::exchange(lead_, std::nullopt));
+  search();
+}
+
+void Polish::on_beat() {
+  if (std::exchange(awaits_times_, false)) due_ = replica_.node.now;
+}
+
+void Polish::on_found(const PlanFound& found) {
+  searching_ = false;
+  const std::optional<std::size_t> turn = place();
+  if (!found.plan || !turn) lead_.reset();
+  if (!lead_) return;
+  lead_->found = found.plan;
+  due_ = replica_.node.now + (searchers_pause * static_cast<int>(*turn));
+}
+
+std::optional<std::size_t> Polish::place() const {
+  const View& view = replica_.view;
+  if (view.lineage().needed_count() > searched_subtasks_max || view.plan()->lanes.size() < 2) return std::nullopt;
+  const std::vector<Lane>& lanes = view.plan()->lanes;
+  const auto place = static_cast<std::size_t>(std::ranges::find(lanes, replica_.me, &Lane::seat) - lanes.begin());
+  return place < std::min(lanes.size(), searchers_max) ? std::optional(place) : std::nullopt;
+}
+
+void Polish::search() {
+  const View& view = replica_.view;
+  const Graph& graph = view.graph();
+  if (!place()) return;
+  awaits_times_ = true;
+  if (searching_) return;
+  Duration work{};
+  std::int64_t subtasks = 0;
+  for (const SubtaskId subtask : graph.subtasks()) {
+    if (!view.lineage().is_needed(subtask)) continue;
+    const std::optional<Duration> each = view.estimates().work(graph[subtask].rule);
+    if (!each) return;
+    work += *each;
+    ++subtasks;
+  }
+  awaits_times_ = false;
+  if (subtasks == 0 || work / subtasks < searched_work_min) return;
+
+  const Duration left = time_to_finish(view, replica_.time()).value_or(0s);
+  // Half of what remains of the allowance, so that the next reshuffle has some too.
+  const Duration time =
+      std::min(left / lengths_per_search, (((replica_.time() + left) / lengths_per_search) - spent_) / 2);
+  if (time < search_time_min) return;
+  const Draft draft = blank_draft(view, replica_.time());
+  if (draft.situation.workers.size() < 2) return;
+  planning::Remainder remainder = planning::remainder_of(graph, draft.situation);
+  const std::uint64_t first_plan = planning::steps_for_first_plan(remainder.problem);
+  const auto affordable = static_cast<std::uint64_t>(to_seconds(time) * search_steps_per_second);
+  if (remainder.problem.jobs.size() < 2 || first_plan > first_plan_steps_max ||
+      affordable < plans_per_search_min * first_plan)
+    return;
+
+  const std::uint64_t steps =
+      std::min({affordable, plans_per_search_max * first_plan, replica_.node.config.search_steps_max});
+  spent_ += from_seconds(static_cast<double>(steps) / search_steps_per_second);
+  searching_ = true;
+  planning::Search search{
+      .seed = replica_.node.random.next(), .steps = steps, .from = plan_in_force(view, draft, remainder)};
+  replica_.node.emit(SearchPlan{replica_.me, std::exchange(remainder.problem, {}), std::move(search), 1 - clear_gain});
+  lead_ = {seats_of(draft), std::move(remainder)};
+}
+
+void Polish::judge(const Lead& lead) {
+  const View& view = replica_.view;
+  Draft draft = blank_draft(view, replica_.time());
+  if (seats_of(draft) != lead.workers || !view.orphans().empty()) return;
+
+  // Work has gone on meanwhile, and another member may have found something too: time both plans from here.
+  const planning::Remainder remainder = planning::remainder_of(view.graph(), draft.situation);
+  if (remainder.problem.jobs.empty()) return;
+  const planning::Plan in_force = plan_in_force(view, draft, remainder);
+  std::map<SubtaskId, planning::Slot> slots;
+  for (const planning::JobId job : lead.remainder.subtasks.ids())
+    slots[lead.remainder.subtasks[job]] = lead.found->slots[job];
+  planning::Plan found = in_force;
+  for (const planning::JobId job : remainder.subtasks.ids()) {
+    if (const auto slot = slots.find(remainder.subtasks[job]); slot != slots.end()) found.slots[job] = slot->second;
+  }
+  found = planning::retime(remainder.problem, found);
+  const double before = planning::retime(remainder.problem, in_force).makespan;
+  if (found.makespan > before * (1 - clear_gain)) return;
+
+  Planned planned = fill_in(view, std::move(draft.planned), planning::lanes_of(remainder, found));
+  planned.searched = true;
+  planned.reason =
+      fmt::format("a search found a plan that ends {} sooner", format_duration(from_seconds(before - found.makespan)));
+  publish(replica_, std::move(planned));
+}
+
+}  // namespace artel
