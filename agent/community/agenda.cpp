@@ -10,12 +10,13 @@ void Agenda::start_afresh() {
   ranks_ = upward_ranks(replica_.view.graph(), remaining_work(replica_.view, replica_.time()));
   items_.clear();
   listed_.clear();
+  booked_.clear();
 }
 
 void Agenda::reconsider(SubtaskId subtask) {
   if (const auto listed = listed_.extract(subtask)) items_.erase(listed.mapped());
   const View& view = replica_.view;
-  if (!replica_.is_ours_to_start(subtask) || !view.lineage().is_ready(subtask)) return;
+  if (!replica_.is_ours_to_start(subtask) || !view.lineage().is_ready(subtask)) return void(booked_.erase(subtask));
   if (!view.aptitudes().fits(replica_.me, subtask) || search_.holds_back(subtask)) return;
 
   const Placement placement = view.placement(subtask);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "agent/community/search.hpp"
 
@@ -16,6 +17,8 @@ class Agenda {
     SubtaskId subtask{};
     /// The inputs that were missing at the last look, so that a gather does not count them all again at each arrival.
     std::optional<std::vector<FileId>> awaited;
+    bool is_bulky = false;    // Those were large.
+    bool is_ordered = false;  // They have been asked for.
   };
 
   Agenda(Replica& replica, const Search& search) : replica_(replica), search_(search) { start_afresh(); }
@@ -26,6 +29,10 @@ class Agenda {
   /// A stored file is gone, so what was found to be here may not be.
   void forget_progress();
 
+  /// Large inputs of it are here or on their way, for its sake alone.
+  bool is_booked(SubtaskId subtask) const { return booked_.contains(subtask); }
+  void book(SubtaskId subtask) { booked_.insert(subtask); }
+
   std::map<Urgency, Item>& items() { return items_; }
   const std::map<Urgency, Item>& items() const { return items_; }
 
@@ -35,6 +42,7 @@ class Agenda {
   Table<SubtaskId, Duration> ranks_;
   std::map<Urgency, Item> items_;
   std::unordered_map<SubtaskId, Urgency> listed_;
+  std::unordered_set<SubtaskId> booked_;
 };
 
 }  // namespace artel

@@ -22,7 +22,9 @@ void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
     const SeatId planned = view.placement(subtask).seat;
     // A subtask that came to us in knowledge of this plan came on purpose: the plan must not send it back.
     const bool plan_is_news = view.plan_edition() > view.claims()[subtask].plan;
-    if (plan_is_news && planned != replica_.me && fits(planned, subtask)) {
+    // Fetching its inputs twice would cost more than a plan gains. A member that runs dry can still ask for it.
+    const bool stays = agenda_.is_booked(subtask) && fits(replica_.me, subtask);
+    if (plan_is_news && !stays && planned != replica_.me && fits(planned, subtask)) {
       gifts[{planned, Grounds::planned}].push_back(view.hand_over(subtask));
     } else if (!fits(replica_.me, subtask)) {
       const auto able = std::ranges::find_if(live, [&](const Member* member) { return fits(member->seat, subtask); });
@@ -100,8 +102,8 @@ bool HandOver::ends_sooner_on(const Member& asker, SubtaskId subtask, std::size_
   std::uint64_t bytes_to_move = 0;
   for (const FileId input : view.graph()[subtask].inputs) {
     const Blob& content = *view.lineage().content(input);
-    const bool only_here =
-        replica_.node.stored.contains(content.digest) && !view.holdings().holds(asker.seat, content.digest);
+    const bool only_here = (replica_.node.stored.contains(content.digest) || agenda_.is_booked(subtask)) &&
+                           !view.holdings().holds(asker.seat, content.digest);
     if (only_here) bytes_to_move += content.size;
   }
 
@@ -111,7 +113,9 @@ bool HandOver::ends_sooner_on(const Member& asker, SubtaskId subtask, std::size_
   const Duration turn = std::max(ours.time_for(work), workbench_.longest_run_so_far());
   const auto turns = static_cast<std::int64_t>(position / std::max(ours.resources.cores, 1U));
   const Duration wait = (turn * turns) + (turn / 2);
-  return transfer_time(bytes_to_move, ours, asker.offer) + asker.offer.time_for(work) < wait + ours.time_for(work);
+  const Duration moving =
+      hop_latency + (transfer_price * (transfer_time(bytes_to_move, ours, asker.offer) - hop_latency));
+  return moving + asker.offer.time_for(work) < wait + ours.time_for(work);
 }
 
 }  // namespace artel

@@ -36,15 +36,27 @@ std::vector<SeatId> seats_of(const Draft& draft) {
   return seats;
 }
 
-/// Who has each subtask now, and where it stands in line.
+/// Who has each subtask now, and the order over all lanes in which they were meant to start.
 planning::Plan plan_in_force(const View& view, const Draft& draft, const planning::Remainder& remainder) {
+  Table<SubtaskId, Duration> order = upward_ranks(view.graph(), draft.situation.work);
+  for (Duration& rank : order) rank = -rank;
+  for (const Lane& lane : view.plan()->lanes) {
+    for (std::size_t index = 0; index < std::min(lane.starts.size(), lane.subtasks.size()); ++index) {
+      if (const auto subtask = view.graph().find(lane.subtasks[index])) order[*subtask] = lane.starts[index];
+    }
+  }
   const auto nobody = static_cast<WorkerId>(draft.situation.workers.size());
   planning::Plan plan;
   for (const SubtaskId subtask : remainder.subtasks) {
-    plan.slots.push_back(
-        {draft.situation.owner(subtask).value_or(nobody), static_cast<double>(view.placement(subtask).position)});
+    plan.slots.push_back({draft.situation.owner(subtask).value_or(nobody), to_seconds(order[subtask])});
   }
   return plan;
+}
+
+std::map<SubtaskId, planning::Slot> by_subtask(const planning::Remainder& remainder, const planning::Plan& plan) {
+  std::map<SubtaskId, planning::Slot> slots;
+  for (const planning::JobId job : remainder.subtasks.ids()) slots[remainder.subtasks[job]] = plan.slots[job];
+  return slots;
 }
 
 }  // namespace
@@ -135,9 +147,7 @@ void Polish::judge(const Lead& lead) {
   const planning::Remainder remainder = planning::remainder_of(view.graph(), draft.situation);
   if (remainder.problem.jobs.empty()) return;
   const planning::Plan in_force = plan_in_force(view, draft, remainder);
-  std::map<SubtaskId, planning::Slot> slots;
-  for (const planning::JobId job : lead.remainder.subtasks.ids())
-    slots[lead.remainder.subtasks[job]] = lead.found->slots[job];
+  std::map<SubtaskId, planning::Slot> slots = by_subtask(lead.remainder, *lead.found);
   planning::Plan found = in_force;
   for (const planning::JobId job : remainder.subtasks.ids()) {
     if (const auto slot = slots.find(remainder.subtasks[job]); slot != slots.end()) found.slots[job] = slot->second;
@@ -148,6 +158,11 @@ void Polish::judge(const Lead& lead) {
 
   Planned planned = fill_in(view, std::move(draft.planned), planning::lanes_of(remainder, found));
   planned.searched = true;
+  slots = by_subtask(remainder, found);
+  for (Lane& lane : planned.lanes) {
+    for (const SubtaskKey key : lane.subtasks)
+      lane.starts.push_back(from_seconds(slots[*view.graph().find(key)].start));
+  }
   planned.reason =
       fmt::format("a search found a plan that ends {} sooner", format_duration(from_seconds(before - found.makespan)));
   publish(replica_, std::move(planned));

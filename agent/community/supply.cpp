@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t transfers_max = 8;
 /// Leaves room for what is required now.
 constexpr std::size_t transfers_ahead_max = 4;
+constexpr Duration bulky_time = 100ms;
 constexpr std::size_t digests_per_entry_max = 20'000;
 
 void write_holdings(Replica& replica, std::span<const Digest> digests, bool held) {
@@ -48,6 +49,10 @@ void Supply::advance() {
   while (!required_.empty() && arrivals_.size() < transfers_max) fetch(required_.pop());
   if (replica_.node.is_over_budget()) return;
   while (!ahead_.empty() && arrivals_.size() < transfers_ahead_max) fetch(ahead_.pop());
+}
+
+bool Supply::is_bulky(std::uint64_t bytes) const {
+  return static_cast<double>(bytes) > to_seconds(bulky_time) * replica_.node.gauge.bytes_per_second();
 }
 
 void Supply::on_transferred(const Transferred& transferred) {

@@ -21,6 +21,8 @@ class Supply {
   void announce(FileId file);
   void unwrap(Parcel parcel);
   void advance();
+  /// So many bytes take long enough to be worth fetching in order, and only once.
+  bool is_bulky(std::uint64_t bytes) const;
 
   void on_transferred(const Transferred& transferred);
   void on_roster_changed();

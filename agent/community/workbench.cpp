@@ -40,10 +40,16 @@ void Workbench::advance() {
   const View& view = replica_.view;
   bool open = std::ranges::none_of(runs_, [](const auto& run) { return run.second.alone; });
   std::size_t waiting = 0;
+  std::size_t bulky = 0;
+  const std::uint32_t cores = replica_.self().offer.resources.cores;
   for (auto& [urgency, item] : agenda_.items()) {
-    if (waiting == lookahead(replica_.self().offer.resources.cores)) break;
+    if (waiting == lookahead(cores)) break;
     const SubtaskId subtask = item.subtask;
     const std::optional<FileId> missing = missing_input(item);
+    // Large files share the link, so those for later would delay those for now, and may be fetched in vain.
+    const bool has_its_turn = !item.is_bulky || (bulky < cores && waiting < cores + free_cores());
+    if (missing && has_its_turn) order_inputs(item);
+    if (missing && item.is_bulky) ++bulky;
     if (auto reason = reason_to_give_up(subtask, missing)) {
       // The rest of the agenda may rest on an earlier success that this displaces.
       return replica_.give_up(subtask, {.reason = std::move(*reason)});
@@ -107,12 +113,20 @@ std::optional<FileId> Workbench::missing_input(Agenda::Item& item) {
   if (!item.awaited) {
     item.awaited = replica_.view.graph().all_inputs(item.subtask);
     std::erase_if(*item.awaited, is_here);
-    for (const FileId input : *item.awaited) supply_.require(input);
+    std::uint64_t bytes = 0;
+    for (const FileId input : *item.awaited) bytes += replica_.view.lineage().content(input)->size;
+    item.is_bulky = supply_.is_bulky(bytes);
     std::ranges::reverse(*item.awaited);
   }
   std::vector<FileId>& awaited = *item.awaited;
   while (!awaited.empty() && is_here(awaited.back())) awaited.pop_back();
   return awaited.empty() ? std::nullopt : std::optional(awaited.back());
+}
+
+void Workbench::order_inputs(Agenda::Item& item) {
+  if (std::exchange(item.is_ordered, true)) return;
+  std::for_each(item.awaited->rbegin(), item.awaited->rend(), [this](FileId input) { supply_.require(input); });
+  if (item.is_bulky) agenda_.book(item.subtask);
 }
 
 std::optional<std::string> Workbench::reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing) const {

@@ -37,6 +37,7 @@ class Workbench {
   };
 
   std::optional<FileId> missing_input(Agenda::Item& item);
+  void order_inputs(Agenda::Item& item);
   std::optional<std::string> reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing) const;
   void start(SubtaskId subtask, bool alone);
   void record_success(SubtaskId subtask, const Run& run, const RunEnded& ended);

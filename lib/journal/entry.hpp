@@ -122,8 +122,9 @@ struct Lane {
   SeatId seat{};
   Offer offer;  // What the plan counted on.
   std::vector<SubtaskKey> subtasks;
+  std::vector<Duration> starts;  // In a plan that was searched for: each subtask's, counted from the plan.
 
-  ARTEL_FIELDS(seat, offer, subtasks)
+  ARTEL_FIELDS(seat, offer, subtasks, starts)
 };
 
 struct Move {

@@ -68,6 +68,7 @@ class Planner {
     const Offer& offer = situation_.workers[worker];
     Duration start = cores_free_at_[worker][cores_taken(subtask, worker) - 1];
     Duration moving{};
+    int hops = 0;
     for (const FileId input : graph_[subtask].inputs) {
       const Situation::FileFacts& facts = facts_of(input);
       const Offer& source = facts.holders.empty() ? offer : situation_.workers[facts.holders.front()];
@@ -75,7 +76,8 @@ class Planner {
       const Duration transfer = here ? 0s : transfer_time(facts.bytes, source, offer);
       const auto& maker = graph_.task().files[input].maker;
       start = std::max(start, (maker ? end_of(*maker) : 0s) + transfer);
-      moving += transfer;
+      moving += std::max<Duration>(transfer - hop_latency, 0s);
+      hops += here ? 0 : 1;
     }
     for (const SubtaskId parent : graph_[subtask].after) {
       const auto placement = placed_.find(parent);
@@ -83,8 +85,8 @@ class Planner {
       start = std::max(start, placement->second.end + (placement->second.worker == worker ? 0s : hop_latency));
     }
     const Duration end = start + offer.time_for(situation_.work[subtask]);
-    // A transfer that hides behind other work still takes up a link, so it is never quite free.
-    return {worker, start, end, end + (moving / 2) + (2 * export_delay(subtask, offer))};
+    return {worker, start, end,
+            end + (transfer_price * moving) + (hops * hop_latency / 2) + (2 * export_delay(subtask, offer))};
   }
 
   /// Enough to break a tie, even against a hop, and too little to cost the task much.

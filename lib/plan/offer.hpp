@@ -20,6 +20,9 @@ struct Offer {
 /// What a hop between two nodes costs, however little crosses.
 inline constexpr Duration hop_latency = 1ms;
 
+/// A transfer takes up two links, even where it hides behind other work, so its time counts this often.
+inline constexpr int transfer_price = 2;
+
 /// The slower link sets the pace.
 inline Duration transfer_time(std::uint64_t bytes, const Offer& from, const Offer& to) {
   return hop_latency + from_seconds(static_cast<double>(bytes) / std::min(from.bytes_per_second, to.bytes_per_second));

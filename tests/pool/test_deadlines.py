@@ -119,3 +119,15 @@ def test_the_best_fitting_agent_founds_and_explain_says_why(pool, stage, tmp_pat
         assert stage.runs(name)[0].agent == order.split()[0]
         assert [agent["name"] for agent in pool.json("explain", task)["fit"][0]["agents"]] == order.split()
     assert pool.artel("explain", task).stdout.splitlines()[-1].split() == ["picky", "3", "ann", "0.20", "1.00", "0.2121"]
+
+
+def test_a_search_improves_on_the_plan_while_work_goes_on(pool, stage):
+    pool.start("ann", "bob")
+    # Longest first gives 3+2+2 and 3+2, where 3+3 and 2+2+2 is best.
+    rest = {f"p{i}": {"after": "first", "estimate": f"{h}h", "run": stage.note} for i, h in enumerate([3, 3, 2, 2, 2])}
+    task = pool.submit({"first": parts(stage.gate(), 2)["part"], **rest})
+    stage.wait_for("first", 2)
+    wait_until(lambda: any("a search found" in e["reason"] for e in pool.events(task, "reshuffled")), "one is found")
+    stage.open()
+    pool.finish(task)
+    assert list(stage.counts().values()) == [1] * 7
