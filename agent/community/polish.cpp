@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "lib/base/text.hpp"
 #include "lib/journal/forecast.hpp"
@@ -51,6 +52,25 @@ planning::Plan plan_in_force(const View& view, const Draft& draft, const plannin
     plan.slots.push_back({draft.situation.owner(subtask).value_or(nobody), to_seconds(order[subtask])});
   }
   return plan;
+}
+
+/// A plan's length, with its transfers priced in: the planners' model lets any number share a link at full speed.
+double cost_of(const planning::Problem& problem, const planning::Plan& plan) {
+  std::set<std::pair<planning::JobId, WorkerId>> sent;
+  double moving = 0;
+  for (const planning::JobId job : problem.jobs.ids()) {
+    if (problem.jobs[job].is_junction) continue;
+    const WorkerId worker = plan.slots[job].worker;
+    std::uint64_t bytes = 0;
+    for (const planning::Edge& edge : problem.jobs[job].parents) {
+      if (plan.slots[edge.parent].worker != worker && sent.emplace(edge.parent, worker).second) bytes += edge.bytes;
+    }
+    for (const planning::Stock& stock : problem.jobs[job].stock) {
+      if (std::ranges::count(stock.holders, worker) == 0) bytes += stock.bytes;
+    }
+    moving += static_cast<double>(bytes) / problem.workers[worker].bytes_per_second;
+  }
+  return plan.makespan + (transfer_price * moving / static_cast<double>(problem.workers.size()));
 }
 
 std::map<SubtaskId, planning::Slot> by_subtask(const planning::Remainder& remainder, const planning::Plan& plan) {
@@ -153,8 +173,9 @@ void Polish::judge(const Lead& lead) {
     if (const auto slot = slots.find(remainder.subtasks[job]); slot != slots.end()) found.slots[job] = slot->second;
   }
   found = planning::retime(remainder.problem, found);
-  const double before = planning::retime(remainder.problem, in_force).makespan;
-  if (found.makespan > before * (1 - clear_gain)) return;
+  const planning::Plan before = planning::retime(remainder.problem, in_force);
+  if (found.makespan > before.makespan * (1 - clear_gain)) return;
+  if (cost_of(remainder.problem, found) > cost_of(remainder.problem, before) * (1 - clear_gain)) return;
 
   Planned planned = fill_in(view, std::move(draft.planned), planning::lanes_of(remainder, found));
   planned.searched = true;
@@ -163,8 +184,8 @@ void Polish::judge(const Lead& lead) {
     for (const SubtaskKey key : lane.subtasks)
       lane.starts.push_back(from_seconds(slots[*view.graph().find(key)].start));
   }
-  planned.reason =
-      fmt::format("a search found a plan that ends {} sooner", format_duration(from_seconds(before - found.makespan)));
+  planned.reason = fmt::format("a search found a plan that ends {} sooner",
+                               format_duration(from_seconds(before.makespan - found.makespan)));
   publish(replica_, std::move(planned));
 }
 

@@ -60,7 +60,9 @@ def test_a_community_recruits_when_a_run_outlasts_its_estimate(pool, stage):
 
 def test_members_leave_once_the_deadline_can_do_without_them(pool, stage):
     pool.start("ann", "bob", "cat")
-    run = f'if [ "$i" -le 3 ]; then {stage.gate("early")}; elif [ "$i" -ge 30 ]; then {stage.gate()}; else sleep 0.1; fi'
+    run = (
+        f'if [ "$i" -le 3 ]; then {stage.gate("early")}; elif [ "$i" -ge 30 ]; then {stage.gate()}; else sleep 0.1; fi'
+    )
     task = pool.submit({"part": {"foreach": {"i": "1..30"}, "run": run}}, deadline="10h")
     wait_until(lambda: len(pool.json("status", task)["members"]) == 3, "all have joined, for want of an estimate")
     stage.open("early")
@@ -118,7 +120,14 @@ def test_the_best_fitting_agent_founds_and_explain_says_why(pool, stage, tmp_pat
         pool.wait_until_idle()
         assert stage.runs(name)[0].agent == order.split()[0]
         assert [agent["name"] for agent in pool.json("explain", task)["fit"][0]["agents"]] == order.split()
-    assert pool.artel("explain", task).stdout.splitlines()[-1].split() == ["picky", "3", "ann", "0.20", "1.00", "0.2121"]
+    assert pool.artel("explain", task).stdout.splitlines()[-1].split() == [
+        "picky",
+        "3",
+        "ann",
+        "0.20",
+        "1.00",
+        "0.2121",
+    ]
 
 
 def test_a_search_improves_on_the_plan_while_work_goes_on(pool, stage):
