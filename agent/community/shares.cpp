@@ -10,7 +10,7 @@ const Receipt* run_behind(const Lineage& lineage, SubtaskId subtask) {
   const SignedReceipt standing = lineage.standing(subtask);
   if (!standing.is_success() || standing.is_precedent()) return nullptr;
   if (!standing->reissued) return standing.receipt;
-  const std::vector<SignedReceipt>& all = lineage.receipts(subtask);
+  const std::span<const SignedReceipt> all = lineage.receipts(subtask);
   const auto original = std::ranges::find_if(all, [&](const SignedReceipt& other) {
     return other.is_success() && !other->reissued && other->read == standing->read && other->wrote == standing->wrote;
   });
@@ -25,10 +25,10 @@ std::vector<Share> shares_of_work(const Replica& replica) {
   for (const auto& [seat, member] : view.roster().all()) {
     double speed = 1;  // As it was at each run, so that a slow node earns no more for the same subtask.
     for (std::uint32_t index = 0; index < replica.journals.count(seat); ++index) {
-      const Fact& fact = replica.journals.at(seat, index).fact;
-      if (const auto* joined = std::get_if<Joined>(&fact)) speed = joined->offer.speed;
-      if (const auto* offered = std::get_if<Offered>(&fact)) speed = offered->offer.speed;
-      const auto* receipt = std::get_if<Receipt>(&fact);
+      const KeptEntry& entry = replica.journals.at(seat, index);
+      if (const auto* joined = entry.get_if<Joined>()) speed = joined->offer.speed;
+      if (const auto* offered = entry.get_if<Offered>()) speed = offered->offer.speed;
+      const auto* receipt = entry.get_if<Receipt>();
       const std::optional<SubtaskId> subtask = receipt != nullptr ? view.graph().find(receipt->subtask) : std::nullopt;
       if (!subtask || run_behind(view.lineage(), *subtask) != receipt) continue;
       by_agent[member.agent] +=

@@ -31,7 +31,7 @@ class Journals {
   }
 
   std::uint32_t count(SeatId seat) const;
-  const Entry& at(SeatId seat, std::uint32_t index) const { return journals_.at(seat).at(index); }
+  const KeptEntry& at(SeatId seat, std::uint32_t index) const { return journals_.at(seat).at(index); }
   bool empty() const { return journals_.empty(); }
   std::vector<Cursor> cursors() const;
   bool covers(std::span<const Cursor> cursors) const;

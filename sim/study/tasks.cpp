@@ -97,8 +97,9 @@ void christen(Workload& workload, std::string name, std::size_t number) {
   task.name = std::move(name);
   for (Rule& rule : task.rules) rule.run = fmt::format("{} of task {}", rule.name, number);
   for (const FileId file : task.files.ids()) {
-    std::optional<Blob>& shipped = task.files[file].shipped;
-    if (shipped) shipped->digest = digest_from(((number + 1) << 32U) + index_of(file));
+    Rare<Blob>& shipped = task.files[file].shipped;
+    if (shipped)
+      shipped = Blob{digest_from(((number + 1) << 32U) + index_of(file)), shipped->size, shipped->executable};
   }
 }
 
