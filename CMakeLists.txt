@@ -38,7 +38,8 @@ artel_compile_apart(cli/dispatch.cpp)
 
 artel_portable_program(artel cli/main.cpp artel_launch)
 artel_program(artel-soak sim/main.cpp artel_sim)
-artel_program(spawn-floor scripts/benchmarks/floor.cpp Threads::Threads)
+artel_program(spawn-floor scripts/benchmarks/spawn_floor.cpp Threads::Threads)
+artel_program(stream-floor scripts/benchmarks/stream_floor.cpp cppzmq)
 
 include(cmake/Packaging.cmake)
 

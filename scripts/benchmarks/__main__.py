@@ -5,57 +5,85 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import crowd, faults, overhead, plans, scale, simulator, transfer
+from . import crowd, faults, members, overhead, plans, scale, setback, simulator, transfer
+from .contenders import Rival, installed_rivals
 from .figures import Figure, Sample, tabulate
+from .isolation import isolate
 
-# Each with its usual number of repeats.
-SECTIONS: dict[str, tuple[Callable[[], Sample], int]] = {
-    "bag": (overhead.bag, 5),
-    "chain": (overhead.chain, 5),
-    "transfer": (transfer.transfer, 3),
-    "kill": (faults.kill, 3),
-    "freeze": (faults.freeze, 3),
-    "board": (faults.board, 3),
-    "saturation": (faults.saturation, 1),
-    "crowd": (crowd.crowd, 1),
-    "scale": (scale.scale, 1),
-    "plans": (plans.plans, 1),
-    "simulator": (simulator.simulator, 1),
-}
+HEADLINE = ["bag", "chain", "ring", "single", "setback", "members", "transfer", "gigabit", "spread"]
+
+
+def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tuple[Callable[[], Sample], int]]:
+    """Each with its usual number of repeats."""
+    return {
+        "bag": (partial(overhead.bag, rivals), 3),
+        "chain": (partial(overhead.chain, rivals), 3),
+        "ring": (partial(overhead.ring, rivals), 3),
+        "single": (partial(overhead.single, rivals), 3),
+        "setback": (partial(setback.setback, rivals), 3),
+        "members": (partial(members.members, arguments.members), 3),
+        "transfer": (transfer.transfer, 3),
+        "gigabit": (transfer.gigabit, 3),
+        "spread": (transfer.spread, 3),
+        "kill": (faults.kill, 3),
+        "freeze": (faults.freeze, 3),
+        "board": (faults.board, 3),
+        "saturation": (faults.saturation, 1),
+        "crowd": (partial(crowd.crowd, arguments.crowd), 1),
+        "scale": (partial(scale.scale, arguments.scale), 1),
+        "plans": (plans.plans, 1),
+        "simulator": (partial(simulator.simulator, arguments.trace or simulator.TRACES), 1),
+    }
+
+
+def at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be at least {least}")
+        return int(text)
+
+    return number
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description="Measures a real board and real agents, in $TMPDIR and in a network that has only loopback. "
+        "TaskVine, Makeflow and Dask run beside them if they are on PATH. $ARTEL_BUILD names the build folder.",
+    )
+    parser.add_argument("--repeats", type=at_least(1), metavar="N", help="of each section (default: 1 or 3)")
+    for name, least, usual, what in (
+        ("members", members.FEW + 1, members.MANY, "agents"),
+        ("crowd", crowd.AGENTS_MIN, crowd.AGENTS, "agents"),
+        ("scale", 20 * scale.STRIPS, scale.SUBTASKS, "subtasks"),
+    ):
+        parser.add_argument(f"--{name}", type=at_least(least), default=usual, metavar="N", help=f"{what} ({usual})")
+    parser.add_argument("--trace", type=Path, action="append", metavar="FILE", help="for simulator; may be repeated")
+    known = list(sections(parser.parse_args([]), []))
+    choice = f"{', '.join(known)}; or headline, for those up to {HEADLINE[-1]}"
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{choice} (default: all)")
+    arguments = parser.parse_intermixed_args()
+    named = [name for word in arguments.sections for name in (HEADLINE if word == "headline" else [word])]
+    if unknown := set(named) - set(known):
+        parser.error(f"no section is called {', '.join(sorted(unknown))}; choose from {choice}")
+    arguments.sections = named or known
+    return arguments
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog="scripts/bench", description="Measures a real board and real agents on loopback, in $TMPDIR."
-    )
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)")
-    parser.add_argument("--repeats", type=int, metavar="N", help="of each section (default: 1 to 5, by its length)")
-    parser.add_argument("--crowd", type=int, default=crowd.AGENTS, metavar="N", help="agents (default: %(default)s)")
-    parser.add_argument(
-        "--scale", type=int, default=scale.SUBTASKS, metavar="N", help="subtasks (default: %(default)s)"
-    )
-    parser.add_argument("--trace", type=Path, action="append", metavar="FILE", help="for simulator; may be repeated")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.sections) - set(SECTIONS):
-        parser.error(f"no section is called {', '.join(sorted(unknown))}; choose from {', '.join(SECTIONS)}")
-    if arguments.repeats is not None and arguments.repeats < 1:
-        parser.error("--repeats must be at least 1")
-    if arguments.crowd < crowd.AGENTS_MIN:
-        parser.error(f"--crowd must be at least {crowd.AGENTS_MIN}")
-    if arguments.scale < 20 * scale.STRIPS:
-        parser.error(f"--scale must be at least {20 * scale.STRIPS}")
-    measures = {name: measure for name, (measure, _) in SECTIONS.items()}
-    measures["crowd"] = partial(crowd.crowd, arguments.crowd)
-    measures["scale"] = partial(scale.scale, arguments.scale)
-    measures["simulator"] = partial(simulator.simulator, arguments.trace or simulator.TRACES)
-
-    repeats = {name: arguments.repeats or SECTIONS[name][1] for name in arguments.sections or SECTIONS}
+    arguments = parse_arguments()
+    isolate()
+    rivals = installed_rivals()
+    print(f"rivals on PATH: {', '.join(rival.name for rival in rivals) or 'none'}", file=sys.stderr)
+    measures = sections(arguments, rivals)
+    repeats = {name: arguments.repeats or measures[name][1] for name in arguments.sections}
     samples: dict[Figure, list[float]] = defaultdict(list)
     # Sections take turns, so that a slow spell of the machine spoils one repeat of each and not all of one.
     for turn in range(1, max(repeats.values()) + 1):
         for name in (name for name, count in repeats.items() if turn <= count):
             print(f"{name}, {turn} of {repeats[name]}", file=sys.stderr)
-            for figure, value in measures[name]().items():
+            measure, _ = measures[name]
+            for figure, value in measure().items():
                 samples[figure].append(value)
     print(tabulate(samples))
 

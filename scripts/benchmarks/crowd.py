@@ -1,12 +1,12 @@
 """Many agents on one board: a task that couples them all, and what they cost once it has ended."""
 
-import json
 import re
 import time
 from pathlib import Path
 
 from .figures import Figure, Sample
-from .pool import Task, new_pool, wait_until
+from .pool import Task, new_pool
+from .processes import cpu_seconds, family_of
 
 AGENTS = 200
 AGENTS_MIN = 3  # For a cell to have two neighbours.
@@ -34,21 +34,9 @@ def ring(width: int) -> Task:
     }
 
 
-def family_of(pid: int) -> list[int]:
-    """A process and its children, which for an idle agent are its keepers."""
-    threads = Path(f"/proc/{pid}/task").iterdir()
-    return [pid, *(int(child) for thread in threads for child in (thread / "children").read_text().split())]
-
-
 def mebibytes(pids: list[int], measure: str) -> float:
     texts = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
     return sum(int(size) for text in texts for size in re.findall(rf"^{measure}: +(\d+)", text, re.MULTILINE)) / 1024
-
-
-def cpu_seconds(pids: list[int]) -> float:
-    """From the scheduler's nanoseconds: clock ticks are too coarse for processes that barely run."""
-    threads = (thread for pid in pids for thread in Path(f"/proc/{pid}/task").iterdir())
-    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
 
 
 def crowd(agents: int = AGENTS) -> Sample:
@@ -60,12 +48,12 @@ def crowd(agents: int = AGENTS) -> Sample:
         if sums != [3**STEPS] * agents:
             raise RuntimeError(f"the ring ended as {sums}")
         events = pool.events()
-        wait_until(lambda: [node["mode"] for node in json.loads(pool.artel("nodes", "--json"))] == ["wait"] * agents)
+        pool.wait_until_idle()
         time.sleep(SETTLE_SECONDS)
 
         board = [pool.daemons["board"].pid]
-        families = [family_of(daemon.pid) for name, daemon in pool.daemons.items() if name != "board"]
-        everyone = board + [pid for family in families for pid in family]
+        families = [family_of(pid) for pid in pool.agents().values()]
+        everyone = pool.processes()
         start, pool_before, board_before = time.perf_counter(), cpu_seconds(everyone), cpu_seconds(board)
         time.sleep(IDLE_SECONDS)
         percent = 100 / (time.perf_counter() - start)

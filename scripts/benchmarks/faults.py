@@ -9,7 +9,9 @@ from math import inf
 
 from .figures import Figure, Sample
 from .ledger import Ledger, Run
-from .pool import Pool, new_pool, wait_until
+from .pool import Pool, new_pool
+from .processes import wait_until
+from .workloads import ring
 
 WIDTH = 4
 STEPS = 20
@@ -20,11 +22,7 @@ SATURATED_SECONDS = 60
 
 def stencil(steps: int) -> dict[str, list[str]]:
     """Each subtask's parents."""
-    return {
-        f"s{step}_{x}": [f"s{step - 1}_{(x + shift) % WIDTH}" for shift in (-1, 0, 1) if step > 0]
-        for step in range(steps)
-        for x in range(WIDTH)
-    }
+    return {step.name: step.inputs for step in ring(WIDTH, steps, lambda _name, _inputs: "")}
 
 
 def submit_stencil(pool: Pool, steps: int = STEPS) -> Ledger:

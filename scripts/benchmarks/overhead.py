@@ -1,52 +1,63 @@
-"""What Artel adds to very short commands, beside a bare posix_spawn loop."""
+"""What Artel and its rivals add to very short commands."""
 
-import os
-import subprocess
-from pathlib import Path
+from collections.abc import Callable
 
+from . import workloads
+from .contenders import Artel, Rival, floor
 from .figures import Figure, Sample
-from .pool import BUILD, new_pool
+from .workloads import Step
 
 BAG_SIZE = 2000
 CHAIN_LENGTH = 300
-SHELL = ["bash", "-eo", "pipefail", "-c"]
+RING_WIDTH = 8
+RING_LENGTH = 25
+RING_STEP_SECONDS = 0.05
+RING_FILE_BYTES = 64 * 1024
 
 
-def floor(commands: list[list[str]], width: int, folder: Path) -> float:
-    """The seconds that the bare loop takes, in the environment that an agent would give."""
-    lines = "".join("\t".join(words) + "\n" for words in commands)
-    environment = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
-    loop = [str(BUILD / "spawn-floor"), str(width)]
-    return float(subprocess.check_output(loop, input=lines, text=True, cwd=folder, env=environment))
+def race(steps: list[Step], workers: int, rivals: list[Rival]) -> dict[str, float]:
+    """Everybody's seconds. Artel runs right after the floor, so that those two meet the same machine."""
+    return {"floor": floor(steps, workers)} | {each.name: each.run(steps, workers) for each in (Artel(), *rivals)}
 
 
-def bag() -> Sample:
-    with new_pool(agents=2) as pool:
-        bare = floor([["/bin/true"]] * BAG_SIZE, 2, pool.folder)
-        ours = pool.run({"subtasks": {"nothing": {"foreach": {"i": f"1..{BAG_SIZE}"}, "run": "/bin/true"}}})
-    return {
-        Figure("bag: Artel", "/s"): BAG_SIZE / ours,
-        Figure("bag: bare loop", "/s"): BAG_SIZE / bare,
-        Figure("bag: Artel / bare loop", at_least=0.5): bare / ours,
-    }
+def figures_of(section: str, seconds: dict[str, float], unit: str, convert: Callable[[float], float]) -> Sample:
+    return {Figure(f"{section}: {name}", unit): convert(time) for name, time in seconds.items()}
 
 
-def chain() -> Sample:
-    hops = {
-        f"hop{i}": {"inputs": [f"f{i - 1}"], "outputs": [f"f{i}"], "run": f"cat f{i - 1} > f{i}"}
-        for i in range(1, CHAIN_LENGTH + 1)
-    }
-    content = os.urandom(1024)
-    with new_pool(agents=2) as pool:
-        loop_folder = pool.folder / "floor"
-        loop_folder.mkdir()
-        for folder in (pool.folder, loop_folder):
-            (folder / "f0").write_bytes(content)
-        bare = floor([[*SHELL, str(hop["run"])] for hop in hops.values()], 1, loop_folder)
-        ours = pool.run({"subtasks": hops})
-        assert (pool.folder / "results" / f"f{CHAIN_LENGTH}").read_bytes() == content
-    return {
-        Figure("chain: Artel", "ms/hop"): 1000 * ours / CHAIN_LENGTH,
-        Figure("chain: bare loop", "ms/hop"): 1000 * bare / CHAIN_LENGTH,
-        Figure("chain: Artel / bare loop", at_most=2): ours / bare,
-    }
+def lead_of(section: str, seconds: dict[str, float], at_least: float | None = None) -> Sample:
+    others = [time for name, time in seconds.items() if name not in ("floor", "Artel")]
+    figure = Figure(f"{section}: best rival's time / Artel's", at_least=at_least)
+    return {figure: min(others) / seconds["Artel"]} if others else {}
+
+
+def bag(rivals: list[Rival]) -> Sample:
+    seconds = race(workloads.bag(BAG_SIZE), 2, rivals)
+    return (
+        figures_of("bag", seconds, "/s", lambda time: BAG_SIZE / time)
+        | {Figure("bag: Artel / floor", at_least=0.7): seconds["floor"] / seconds["Artel"]}
+        | lead_of("bag", seconds, at_least=3)
+    )
+
+
+def chain(rivals: list[Rival]) -> Sample:
+    seconds = race(workloads.chain(CHAIN_LENGTH), 2, rivals)
+    return (
+        figures_of("chain", seconds, "ms/hop", lambda time: 1000 * time / CHAIN_LENGTH)
+        | {Figure("chain: Artel / floor", at_most=1.3): seconds["Artel"] / seconds["floor"]}
+        | lead_of("chain", seconds)
+    )
+
+
+def ring(rivals: list[Rival]) -> Sample:
+    steps = workloads.ring(RING_WIDTH, RING_LENGTH, workloads.sleep_and_copy(RING_STEP_SECONDS, RING_FILE_BYTES))
+    seconds = race(steps, RING_WIDTH, rivals)
+    return (
+        figures_of("ring", seconds, "efficiency", lambda time: RING_LENGTH * RING_STEP_SECONDS / time)
+        | {Figure("ring: Artel / floor", at_least=0.9): seconds["floor"] / seconds["Artel"]}
+        | lead_of("ring", seconds)
+    )
+
+
+def single(rivals: list[Rival]) -> Sample:
+    seconds = {each.name: each.run_cold(workloads.single()) for each in (Artel(), *rivals)}
+    return figures_of("single", seconds, "s", float) | lead_of("single", seconds, at_least=1)

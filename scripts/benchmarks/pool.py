@@ -1,55 +1,38 @@
-"""A board and one-core agents, as processes on loopback."""
+"""A board and one-core agents, as real processes."""
 
 import json
-import socket
+import os
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
-PATIENCE_SECONDS = 600
+from .links import Network
+from .processes import PATIENCE_SECONDS, family_of, free_port, is_listening, peak_bytes, wait_until
+
+BUILD = Path(os.environ["ARTEL_BUILD"])
 
 Task = dict[str, Any]
 
 
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"gave up waiting after {PATIENCE_SECONDS} s")
-        time.sleep(0.02)
-
-
-def peak_bytes(pid: int) -> int:
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(status["VmHWM"].split()[0]) * 1024
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 class Pool:
-    def __init__(self, folder: Path) -> None:
+    """Each daemon is on a host of its own name, and the user is on the board's."""
+
+    def __init__(self, folder: Path, network: Network) -> None:
         self.folder = folder
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
+        self._network = network
         self._port = free_port()
-        self.call("init", ".", "--board", f"127.0.0.1:{self._port}")
+        self.call("init", ".", "--board", f"{network.address('board')}:{self._port}")
 
     def start_board(self) -> None:
         self._start("board", "board")
-        wait_until(lambda: is_listening(self._port) or self.daemons["board"].poll() is not None)
+        board = self.daemons["board"]
+        wait_until(lambda: board.poll() is not None or is_listening(board.pid, self._port))
 
     def start_agent(self, name: str, *options: str) -> None:
         """Its name is also its tag."""
@@ -63,12 +46,32 @@ class Pool:
     def artel(self, *arguments: str) -> str:
         return self.call(*arguments, "--pool", "user.pool")
 
-    def run(self, task: Task) -> float:
+    def agents(self) -> dict[str, int]:
+        return {name: daemon.pid for name, daemon in self.daemons.items() if name != "board"}
+
+    def processes(self) -> list[int]:
+        return [pid for daemon in self.daemons.values() for pid in family_of(daemon.pid)]
+
+    def run(self, task: Task, meanwhile: Callable[[], None] = lambda: None) -> float:
         """The seconds from starting the client to having the results."""
         file = self.write(task)
-        start = time.perf_counter()
-        self.artel("run", file)
-        return time.perf_counter() - start
+
+        def timed() -> float:
+            start = time.perf_counter()
+            self.artel("run", file)
+            return time.perf_counter() - start
+
+        with ThreadPoolExecutor() as threads:
+            seconds = threads.submit(timed)
+            meanwhile()
+            return seconds.result()
+
+    def warm_up(self) -> None:
+        self.run({"subtasks": {agent: {"run": "true", "tags": [agent]} for agent in self.agents()}})
+
+    def wait_until_idle(self) -> None:
+        idle = ["wait"] * len(self.agents())
+        wait_until(lambda: [node["mode"] for node in json.loads(self.artel("nodes", "--json"))] == idle, interval=0.2)
 
     def submit(self, task: Task) -> None:
         self.artel("submit", self.write(task))
@@ -84,23 +87,32 @@ class Pool:
         return "task.json"
 
     def call(self, *arguments: str) -> str:
-        command = [str(BUILD / "artel"), *arguments]
+        command = [*self._network.on("board"), str(BUILD / "artel"), *arguments]
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
         if result.returncode != 0:
             raise RuntimeError(f"artel {' '.join(arguments)} failed:\n{result.stderr}{result.stdout}")
         return result.stdout
 
     def _start(self, role: str, name: str, *options: str) -> None:
-        command = [str(BUILD / "artel"), role, "--pool", f"{role}.pool", "--dir", name, *options]
+        command = [
+            *self._network.on(name),
+            str(BUILD / "artel"),
+            role,
+            "--pool",
+            f"{role}.pool",
+            "--dir",
+            name,
+            *options,
+        ]
         with (self.folder / f"{name}.log").open("a") as log:
             self.daemons[name] = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
 
 
 @contextmanager
-def new_pool(agents: int, *agent_options: str) -> Iterator[Pool]:
+def new_pool(agents: int, *agent_options: str, network: Network | None = None) -> Iterator[Pool]:
     """Its agents are agent-1, agent-2 and so on, and all are known to the board."""
-    with tempfile.TemporaryDirectory(prefix="artel-bench-", ignore_cleanup_errors=True) as folder:
-        pool = Pool(Path(folder))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        pool = Pool(Path(folder), network or Network())
         try:
             pool.start_board()
             for number in range(1, agents + 1):

@@ -6,7 +6,8 @@ import time
 from dataclasses import dataclass
 
 from .figures import Figure, Sample
-from .pool import BUILD, Pool, Task, new_pool, wait_until
+from .pool import BUILD, Pool, Task, new_pool
+from .processes import wait_until
 
 SUBTASKS = 100_000
 STRIPS = 100

@@ -1,11 +1,13 @@
 // usage: spawn-floor WIDTH < COMMANDS
 // The least that running commands can cost: WIDTH threads, each of which spawns the next command and waits for it.
-// A command is a line of words with tabs between them. Prints the seconds that it all took.
+// A command is a line of words with tabs between them. At an empty line, all that came before must end.
+// Prints the seconds that it all took.
 
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -19,14 +21,20 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-std::vector<Words> read_commands() {
-  std::vector<Words> commands;
+using Level = std::vector<Words>;
+
+std::vector<Level> read_levels() {
+  std::vector<Level> levels(1);
   for (std::string line; std::getline(std::cin, line);) {
-    Words& words = commands.emplace_back();
+    if (line.empty()) {
+      levels.emplace_back();
+      continue;
+    }
+    Words& words = levels.back().emplace_back();
     std::istringstream stream(line);
     for (std::string word; std::getline(stream, word, '\t');) words.push_back(word);
   }
-  return commands;
+  return levels;
 }
 
 bool succeeds(Words& words) {
@@ -47,17 +55,19 @@ int main(int argc, char** argv) {
     std::cerr << "usage: spawn-floor WIDTH < COMMANDS\n";
     return 2;
   }
-  std::vector<Words> commands = read_commands();
-  std::atomic<std::size_t> next = 0;
+  std::vector<Level> levels = read_levels();
   std::atomic<std::size_t> failures = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < commands.size(); index = next++) failures += !succeeds(commands[index]);
-  };
 
   const auto start = std::chrono::steady_clock::now();
-  std::vector<std::jthread> threads(width);
-  for (std::jthread& thread : threads) thread = std::jthread(work);
-  threads.clear();
+  for (Level& level : levels) {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      for (std::size_t index = next++; index < level.size(); index = next++) failures += !succeeds(level[index]);
+    };
+    std::vector<std::jthread> others(std::min<std::size_t>(width, level.size()) - (level.empty() ? 0 : 1));
+    for (std::jthread& thread : others) thread = std::jthread(work);
+    work();
+  }
   std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() << '\n';
   if (failures > 0) std::cerr << "spawn-floor: " << failures << " commands failed\n";
   return failures > 0 ? 1 : 0;

@@ -1,0 +1,158 @@
+"""Artel, the floor and the rivals, each behind one way to run a graph."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from .pool import BUILD, Task, new_pool
+from .processes import PATIENCE_SECONDS, free_port, is_listening, kill_family, wait_until
+from .workloads import Step, check_results, results_of
+
+CLIENTS = Path(__file__).parent / "rivals"
+
+# Called while the graph runs, with each worker's process by name. Commands find that name in $ARTEL_AGENT.
+Meddler = Callable[[dict[str, int]], None]
+
+
+def leave_alone(_workers: dict[str, int]) -> None:
+    pass
+
+
+@contextmanager
+def new_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+def task_of(steps: list[Step]) -> Task:
+    subtasks = {step.name: {"run": step.command, "inputs": step.inputs, "outputs": step.outputs} for step in steps}
+    return {"shell": "sh", "subtasks": subtasks}
+
+
+def floor(steps: list[Step], width: int) -> float:
+    """The seconds that a bare posix_spawn loop takes, level by level, in one folder."""
+
+    def line_of(step: Step) -> str:
+        return f"sh\t-c\t{step.command}\n" if " " in step.command else f"{step.command}\n"
+
+    levels = "\n".join("".join(map(line_of, level)) for _, level in groupby(steps, lambda step: step.level))
+    with new_folder() as folder:
+        loop = [str(BUILD / "spawn-floor"), str(width)]
+        environment = {name: os.environ[name] for name in ("PATH", "HOME")}  # As an agent gives it.
+        seconds = float(subprocess.check_output(loop, input=levels, text=True, cwd=folder, env=environment))
+        check_results(steps, folder)
+    return seconds
+
+
+class Contender:
+    name: str
+
+    def run(self, steps: list[Step], workers: int, meddle: Meddler = leave_alone) -> float:
+        """The seconds from submitting to having the results, on one-core workers that have each run a command."""
+        raise NotImplementedError
+
+    def run_cold(self, steps: list[Step]) -> float:
+        """The seconds to the results, from when nothing runs yet."""
+        raise NotImplementedError
+
+
+class Artel(Contender):
+    name = "Artel"
+
+    def run(self, steps: list[Step], workers: int, meddle: Meddler = leave_alone) -> float:
+        with new_pool(workers) as pool:
+            pool.warm_up()
+            seconds = pool.run(task_of(steps), meanwhile=lambda: meddle(pool.agents()))
+            check_results(steps, pool.folder / "results")
+        return seconds
+
+    def run_cold(self, steps: list[Step]) -> float:
+        with new_folder() as folder:
+            (folder / "task.json").write_text(json.dumps(task_of(steps)))
+            start = time.time()
+            subprocess.run([BUILD / "artel", "run", "task.json"], cwd=folder, capture_output=True, check=True)
+            seconds = time.time() - start
+            check_results(steps, folder / "results")
+        return seconds
+
+
+@dataclass
+class Rival(Contender):
+    """Its client, in rivals/, runs the `warm_up` of job.json and then the `steps`. In times.json it puts when those
+    began, and when their results were in its folder."""
+
+    name: str
+    programs: Path
+
+    def run(self, steps: list[Step], workers: int, meddle: Meddler = leave_alone) -> float:
+        _, start, end = self._launch(steps, workers, meddle, warm=True)
+        return end - start
+
+    def run_cold(self, steps: list[Step]) -> float:
+        launched, _, end = self._launch(steps, 1, leave_alone, warm=False)
+        return end - launched
+
+    def _worker(self, name: str, port: int) -> list[str | Path]:
+        if self.name == "Dask":
+            local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            return [self.programs / "dask", "worker", f"tcp://127.0.0.1:{port}", "--nthreads", "1", *local]
+        offer = ["--cores", "1", "--gpus", "0"]
+        return [self.programs / "vine_worker", *offer, "--workspace", name, "127.0.0.1", str(port)]
+
+    def _launch(self, steps: list[Step], count: int, meddle: Meddler, warm: bool) -> tuple[float, float, float]:
+        with new_folder() as folder, (folder / "log").open("w") as log:
+            port = free_port()
+            job = {"port": port, "workers": count, "warm_up": describe(muster(folder, count) if warm else [])}
+            (folder / "job.json").write_text(json.dumps(job | {"steps": describe(steps)}))
+            started: dict[str, subprocess.Popen[bytes]] = {}
+
+            def start(name: str, command: list[str | Path]) -> None:
+                # Without a name, a TaskVine manager reports to no catalog. This is in case one ever does.
+                environment = os.environ | {"ARTEL_AGENT": name, "CATALOG_HOST": "127.0.0.1"}
+                started[name] = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+
+            try:
+                launched = time.time()
+                start("client", [self.programs / "python", CLIENTS / f"{self.name.lower()}_client.py"])
+                client = started["client"]
+                wait_until(lambda: client.poll() is not None or is_listening(os.getpid(), port), interval=0.002)
+                for name in (f"worker-{number}" for number in range(1, count + 1)):
+                    start(name, self._worker(name, port))
+                meddle({name: process.pid for name, process in started.items() if process != client})
+                if client.wait(PATIENCE_SECONDS) != 0:
+                    raise RuntimeError(f"{self.name} failed:\n{(folder / 'log').read_text()}")
+            finally:
+                for process in (process for process in started.values() if process.poll() is None):
+                    kill_family(process.pid)
+                    process.wait()
+            check_results(steps, folder)
+            began, ended = json.loads((folder / "times.json").read_text())
+        return launched, began, ended
+
+
+def muster(folder: Path, workers: int) -> list[Step]:
+    """Steps that end only once all have started, and so run one on each worker."""
+    present = folder / "present"
+    present.mkdir()
+    wait = f"until [ $(ls {present} | wc -l) = {workers} ]; do sleep 0.05; done"
+    return [Step(f"warm{i}", f"touch {present}/{i}; {wait}; echo > warm{i}") for i in range(workers)]
+
+
+def describe(steps: list[Step]) -> list[dict[str, object]]:
+    results = set(results_of(steps))
+    return [vars(step) | {"outputs": step.outputs, "is_result": step.name in results} for step in steps]
+
+
+def installed_rivals() -> list[Rival]:
+    """Those on the user's PATH."""
+    programs = {"TaskVine": "vine_worker", "Makeflow": "makeflow", "Dask": "dask"}
+    found = {name: shutil.which(program, path=os.environ["USERS_PATH"]) for name, program in programs.items()}
+    return [Rival(name, Path(program).resolve().parent) for name, program in found.items() if program]
