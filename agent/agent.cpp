@@ -15,13 +15,18 @@ constexpr std::array<std::uint64_t, 2> beats_before_rest{4, 8};
 
 }  // namespace
 
-Agent::Agent(AgentConfig config) : node_(std::move(config)) { presence_.instance = node_.random.next(); }
+Agent::Agent(AgentConfig config, const RoleOptions& roles)
+    : node_(std::move(config)), roles_(make_roles(node_, roles)) {
+  presence_.instance = node_.random.next();
+}
 
 Agent::~Agent() = default;
 
 AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   node_.now = now;
-  std::visit([this](auto& alternative) { this->on(alternative); }, event);
+  if (std::ranges::none_of(roles_, [&event](const auto& role) { return role->take(event); }))
+    std::visit([this](auto& alternative) { this->on(alternative); }, event);
+  for (const auto& role : roles_) role->advance();
   advance_withdrawal();
   if (housekeeping_.is_due()) make_room();
   advance_engagements();
@@ -173,7 +178,8 @@ void Agent::on(const LoadSeen& load) {
 void Agent::on_beat() {
   ++node_.beat;
   const std::uint64_t resting = engagements_.empty() ? ++beats_without_a_seat_ : 0;
-  if (std::ranges::count(beats_before_rest, resting) > 0) node_.emit(Rest{});
+  if (std::ranges::count(beats_before_rest, resting) > 0 && std::ranges::none_of(roles_, &HostedRole::is_busy))
+    node_.emit(Rest{});
   if (!engagements_.empty() || node_.beat % idle_beats_between_reports == 0) presence_due_ = true;
   for (const Address& silent : node_.boards.on_beat(node_.config.timing.patience)) {
     node_.emit(HangUp{silent});
@@ -184,6 +190,7 @@ void Agent::on_beat() {
     presence_due_ = true;
   }
   for (const auto& [task, engagement] : engagements_) engagement->on_beat();
+  for (const auto& role : roles_) role->on_beat();
   housekeeping_.on_beat();
 }
 
@@ -267,6 +274,7 @@ void Agent::choose_task() {
   if (applying || node_.withdrawing || node_.disk_full) return;
 
   const Resources offer = node_.offer(node_.unseated_cores()).resources;
+  if (offer.cores == 0 && node_.config.resources.cores == 0) return;  // It only hosts roles.
   const auto is_stored = [this](const Digest& digest) { return node_.stored.contains(digest); };
   const Notice* best = nullptr;
   for (const auto& [board, notices] : notices_) {
@@ -309,6 +317,7 @@ void Agent::report_to_boards() {
   node_.load_index.set(Metric::queue, 1 - (static_cast<double>(free_cores) / std::max(config.resources.cores, 1U)));
   presence_.agent = {config.name, config.address, config.resources,       node_.gauge.speed(),
                      mode,        free_cores,     node_.load_index.load()};
+  for (const auto& role : roles_) role->describe(presence_.agent);
   if (node_.withdrawing) presence_.agent.resources.cores = 0;
   presence_.seats = std::move(seats);
   for (const Address& board : config.boards) report_to(board);
@@ -328,6 +337,7 @@ void Agent::set_timer() {
   if (mode_ == Mode::init) return;
   TimePoint wake = std::min(next_beat_, withdrawal_.next_wake().value_or(next_beat_));
   for_each_seat([&wake](const Seat& seat) { wake = std::min(wake, seat.next_wake().value_or(wake)); });
+  for (const auto& role : roles_) wake = std::min(wake, role->next_wake().value_or(wake));
   // A timer that is set too early does no harm, and saves setting it again.
   if (timer_ && *timer_ <= wake) return;
   timer_ = wake;

@@ -7,6 +7,7 @@
 
 #include "agent/community/node.hpp"
 #include "agent/housekeeping.hpp"
+#include "agent/roles/roles.hpp"
 #include "agent/withdrawal.hpp"
 
 namespace artel {
@@ -17,7 +18,7 @@ class Seat;
 /// All that an agent decides: which tasks to take a seat in, and through each seat, what to do there. It does no I/O.
 class Agent {
  public:
-  explicit Agent(AgentConfig config);
+  explicit Agent(AgentConfig config, const RoleOptions& roles = {});
   ~Agent();
   Agent(const Agent&) = delete;
   Agent& operator=(const Agent&) = delete;
@@ -61,6 +62,7 @@ class Agent {
   Node node_;
   Housekeeping housekeeping_{node_};
   Withdrawal withdrawal_{node_};
+  HostedRoles roles_;
   Mode mode_ = Mode::init;
   std::map<TaskId, std::unique_ptr<Engagement>> engagements_;
   std::map<Address, std::vector<Notice>> notices_;  // By board.

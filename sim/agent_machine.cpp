@@ -28,7 +28,8 @@ void AgentMachine::start() {
                                                .timing = world_.timing,
                                                .manners = manners,
                                                .search_steps_max = search_steps_max,
-                                               .seed = world_.random.next()});
+                                               .seed = world_.random.next()},
+                                   roles);
   if (manners.time_limit || manners.idle_timeout) world_.checker.may_park.insert(name);
   Booted booted;
   for (const Digest& digest : disk.files) booted.stored.push_back({digest});

@@ -27,7 +27,8 @@ class AgentMachine : public Machine {
   void on_file_lost(const Digest& digest) override { handle(FileLost{digest}); }
 
   const Resources resources;
-  Manners manners;  // From its next start on.
+  Manners manners;    // From its next start on.
+  RoleOptions roles;  // Likewise.
   bool has_tool = true;
   /// Searches really run, so they get less than a daemon gives them.
   std::uint64_t search_steps_max = 1'000'000;

@@ -121,7 +121,7 @@ class Daemon {
                                     config.resources.cores, format_size(config.resources.memory), config.speed));
     Booted booted{store_.inventory()};
     if (!config.manners.disk) config.manners.disk = default_disk(store_, booted.stored);
-    agent_.emplace(std::move(config));
+    agent_.emplace(std::move(config), options_.roles);
     look_at_load();
     deliver(std::move(booted));
     if (options_.manners.when_idle) {

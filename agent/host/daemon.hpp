@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agent/community/manners.hpp"
+#include "agent/roles/options.hpp"
 #include "lib/net/reach.hpp"
 #include "lib/wire/effects.hpp"
 
@@ -29,6 +30,7 @@ struct AgentOptions {
   bool sandbox = false;
   std::vector<std::string> sandbox_shows;    // Folders, beside the system's.
   std::filesystem::path machine_root = "/";  // Holds the proc/, sys/ and dev/ that describe the machine.
+  RoleOptions roles;
 };
 
 /// Runs an agent until it has withdrawn. Call it before any thread starts. It waits for a board that is down, and

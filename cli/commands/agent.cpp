@@ -1,11 +1,13 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <limits>
 
 #include "agent/host/daemon.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/commands/role_flags.hpp"
 #include "cli/options.hpp"
 #include "lib/base/error.hpp"
 
@@ -47,7 +49,7 @@ AgentOptions agent_options(const Arguments& arguments) {
     throw InputError("--sandbox-show needs --sandbox");
   return {.dir = arguments.text("--dir").value_or(""),
           .name = arguments.text("--name").value_or(""),
-          .cores = arguments.count("--cores", 1, cores_max),
+          .cores = arguments.count("--cores", 0, cores_max),
           .memory = arguments.size("--memory"),
           .gpus = arguments.count("--gpus", 0, gpus_max),
           .speed = arguments.number("--speed", speed_min, speed_max),
@@ -60,17 +62,18 @@ AgentOptions agent_options(const Arguments& arguments) {
           .blame_after = arguments.count("--blame-after", 1, deaths_max),
           .sandbox = arguments.has("--sandbox"),
           .sandbox_shows = arguments.all("--sandbox-show"),
-          .machine_root = arguments.text("--machine-root").value_or("/")};
+          .machine_root = arguments.text("--machine-root").value_or("/"),
+          .roles = roles_of(arguments)};
 }
 
 Subcommand agent_command() {
-  return {
+  Subcommand command{
       "agent",
       "Offer this machine to a pool, in the foreground",
       "artel agent --dir agent --pool lab/agent.pool --cores 8 --tag ssd",
       {{.name = "--dir", .value = "DIR", .help = "Where it keeps files and runs commands", .required = true},
        {"--name", "NAME", "What others call it (default: the host's name)"},
-       {"--cores", "N", "Cores to offer (default: all that it may use)"},
+       {"--cores", "N", "Cores to offer (default: all that it may use); 0 only hosts roles"},
        {"--memory", "SIZE", "Memory to offer (default: all that it may use)"},
        {"--gpus", "N", "GPUs to offer (default: all that it may use)"},
        {"--disk", "SIZE", "Room for stored files (default: a quarter of what is free, up to 100G)"},
@@ -96,6 +99,8 @@ Subcommand agent_command() {
        {.name = "--machine-root", .value = "DIR"},
        {.name = "--die-with", .value = "PID"}},
       agent};
+  std::ranges::move(role_flags(), std::back_inserter(command.options));
+  return command;
 }
 
 }  // namespace artel::cli

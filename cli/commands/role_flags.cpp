@@ -1,0 +1,57 @@
+#include "cli/commands/role_flags.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/options.hpp"
+#include "lib/base/error.hpp"
+
+namespace artel::cli {
+namespace {
+
+struct RoleFlags {
+  std::string name;
+  std::vector<Option> flags;  // Each is refused without the role.
+  void (*read)(const Arguments&, RoleOptions&) = nullptr;
+};
+
+std::vector<RoleFlags> known_roles() { return {}; }
+
+std::string role_names() {
+  std::vector<std::string> names;
+  for (const RoleFlags& role : known_roles()) names.push_back(role.name);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace
+
+std::vector<Option> role_flags() {
+  std::vector<Option> flags{{.name = "--role",
+                             .value = "ROLE",
+                             .help = "Also be one of: " + role_names() + "; repeat for more",
+                             .repeats = true}};
+  for (const RoleFlags& role : known_roles()) flags.insert(flags.end(), role.flags.begin(), role.flags.end());
+  return flags;
+}
+
+RoleOptions roles_of(const Arguments& arguments) {
+  RoleOptions options;
+  std::vector<std::string> asked = arguments.all("--role");
+  for (const RoleFlags& role : known_roles()) {
+    if (std::erase(asked, role.name) > 0) {
+      role.read(arguments, options);
+      continue;
+    }
+    for (const Option& flag : role.flags) {
+      if (arguments.has(flag.name)) throw InputError(fmt::format("{} needs --role {}", flag.name, role.name));
+    }
+  }
+  if (!asked.empty())
+    throw InputError(fmt::format("--role: expected one of {}, not '{}'", role_names(), asked.front()));
+  if (arguments.count("--cores", 0, cores_max) == 0U && !arguments.has("--role"))
+    throw InputError("--cores 0 is for an agent that only hosts roles; add --role, or offer a core");
+  return options;
+}
+
+}  // namespace artel::cli
