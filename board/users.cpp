@@ -98,7 +98,12 @@ void Board::on_who_is_there(Received& received, const WhoIsThere& question, bool
   if (may_wait && directory_.agents().size() < question.at_least)
     return waiting_for_agents_.push_back(std::move(received));
   Directory answer;
-  for (const auto& [instance, agent] : directory_.agents()) answer.agents.push_back(agent.presence.agent);
+  for (const auto& [instance, agent] : directory_.agents()) {
+    std::vector<TaskId>& tasks = answer.agents.emplace_back(agent.presence.agent).tasks;
+    for (const SeatReport& seat : agent.presence.seats) {
+      if (!seat.applying) tasks.push_back(seat.task);
+    }
+  }
   std::ranges::stable_sort(answer.agents, {}, &AgentInfo::name);
   send(received.from, std::move(answer));
 }

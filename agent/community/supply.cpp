@@ -35,6 +35,16 @@ void Supply::announce(FileId file) {
   if (!replica_.view.holdings().holds(replica_.me, content->digest)) unannounced_.push_back(content->digest);
 }
 
+/// A transfer that is large or slow enough to show on a timeline has an entry to itself.
+void Supply::announce(const Arrival& arrival) {
+  const Duration took = replica_.node.now - arrival.since;
+  if (!arrival.source || (arrival.size <= parcel_bytes_max && took < bulky_time)) {
+    return unannounced_.push_back(arrival.digest);
+  }
+  replica_.write(Holds{
+      .digests = {arrival.digest}, .fetch_ms = static_cast<std::uint32_t>(took / 1ms) + 1, .source = *arrival.source});
+}
+
 void Supply::unwrap(Parcel parcel) {
   Node& node = replica_.node;
   if (node.disk_full || node.stored.contains(parcel.digest)) return;
@@ -75,7 +85,7 @@ void Supply::on_transferred(const Transferred& transferred) {
   node.stored.insert({arrival.digest, arrival.size});
   failed_sources_.erase(arrival.digest);
   boards_without_.erase(arrival.digest);
-  if (!view.holdings().holds(replica_.me, arrival.digest)) unannounced_.push_back(arrival.digest);
+  if (!view.holdings().holds(replica_.me, arrival.digest)) announce(arrival);
   if (arrival.source) {
     const double source_rate = arrival.source == board_seat ? std::numeric_limits<double>::max()
                                                             : view.roster()[*arrival.source].offer.bytes_per_second;

@@ -42,6 +42,7 @@ class Supply {
     Address board;              // If that is the source.
   };
 
+  void announce(const Arrival& arrival);
   bool is_read_here(FileId file, bool planned_only) const;
   void consider(FileId file);
   void fetch(FileId file);

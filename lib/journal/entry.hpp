@@ -201,8 +201,10 @@ struct Abandoned {
 struct Holds {
   std::vector<Digest> digests;
   bool held = true;
+  std::uint32_t fetch_ms = 0;  // For the user: if not zero, its one file has just taken this long to come...
+  SeatId source{};             // ...from this seat, or else from a board.
 
-  ARTEL_FIELDS(digests, held)
+  ARTEL_FIELDS(digests, held, fetch_ms, source)
 };
 
 /// The board has this file, or turned out not to. The highest (version, parked) wins. Shipped files start parked.

@@ -167,8 +167,9 @@ struct AgentInfo {
   Mode mode = Mode::init;
   std::uint32_t free_cores = 0;  // With those that it is applying with.
   Load load;
+  std::vector<TaskId> tasks;  // Those in which it has a seat. The board fills it in.
 
-  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load)
+  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks)
 };
 
 /// It points into the agent.
