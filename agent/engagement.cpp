@@ -24,6 +24,7 @@ Engagement::Engagement(Node& node, TaskId task, Address board)
 }
 
 void Engagement::on_admission(const Admission& admission) {
+  if (admission.dismissed && admission.seat == id_) return leave("the task was sold to another cluster");
   if (!is_applying() || admission.seat != id_) return;
   if (!admission.admitted) return close();
   admission_ = admission;
@@ -37,7 +38,7 @@ void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
   if (loaded.seat != id_ || closed_) return;
   if (loaded.graph) {
     node_.stored.insert(admission_->graph);
-    seat_ = std::make_unique<Seat>(node_, board_, *admission_, admitted_, loaded.graph);
+    seat_ = std::make_unique<Seat>(node_, board_, *admission_, admitted_, as_commissioned(loaded.graph, *admission_));
     return;
   }
   node_.log(LogLevel::warning, fmt::format("task {}: cannot load it: {}", to_string(task_), loaded.problem));

@@ -8,7 +8,8 @@
 
 namespace artel {
 
-/// Shares a task's reward out by the work that stands, to the last millionth. None unless it is done and pays.
+/// Shares a task's reward out by the work that stands, to the last millionth, and its budget by its last award.
+/// None unless it is done and pays.
 std::optional<Settlement> settlement_of(const TaskRecord& record);
 
 /// Who has earned what. It holds one settlement for each task, so hearing of one again pays nothing, and boards that

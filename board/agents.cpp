@@ -6,16 +6,14 @@
 namespace artel {
 namespace {
 
-/// The most appealing are listed; the rest come up as those fill.
-constexpr std::size_t notices_per_agent_max = 32;
-
 /// A turn lasts this part of a heartbeat: many round trips, and little for a task to lose.
 constexpr int turns_per_beat = 10;
 
 }  // namespace
 
 std::vector<Notice> Board::notices_for(const Presence& agent, const std::vector<Notice>& notices) const {
-  std::vector<Notice> fitting;
+  std::vector<Notice> fitting = market_.notices_for(agent, notices_per_agent_max);
+  std::erase_if(fitting, [this](const Notice& notice) { return is_held_back(notice.task); });
   for (const Notice& notice : notices) {
     if (fitting.size() == notices_per_agent_max) break;
     if (!turns_.may_hear(notice.task, agent.instance)) continue;
@@ -36,6 +34,7 @@ void Board::serve_agent(Received& received) {
                    const bool heard = directory_.has_heard(question.task, question.suspect);
                    send(from, Testimony{question.task, board_seat, question.from, question.suspect, heard});
                  },
+                 [&](market::Trade& trade) { on_trade(from, trade); },
                  [](Ended&) {},
                  [&](auto&) { send(from, Refused{"an agent's credential cannot do this; use user.pool"}); },
              },
@@ -46,7 +45,7 @@ void Board::on_presence(const Address& from, Presence presence) {
   const AgentDirectory::Present* agent = directory_.update(from, std::move(presence), to_announce_);
   if (agent == nullptr) return;
   for (const SeatReport& report : agent->presence.seats) {
-    if (report.applying) send(from, admit(agent->presence, report));
+    report.applying ? send(from, admit(agent->presence, report)) : check_seat(from, agent->presence, report);
     if (has_ended(report.task)) send(from, Ended{report.task});
   }
   send(from, Notices{notices_for(agent->presence, notices()), directory_.size()});
@@ -60,7 +59,7 @@ Admission Board::admit(const Presence& applicant, const SeatReport& application)
 
   if (!directory_.seats(application.task).contains(application.seat)) {
     if (is_held_back(application.task)) return admission;
-    const Demand vacancy = dossier->vacancy(directory_.seats(application.task));
+    const Demand vacancy = vacancy_for(applicant, *dossier);
     Resources offer = applicant.agent.resources;
     offer.cores = application.cores;
     offer.cores = useful_cores(vacancy, offer);
@@ -74,6 +73,7 @@ Admission Board::admit(const Presence& applicant, const SeatReport& application)
   admission.graph = dossier->record.posting.graph;
   admission.seal = dossier->record.posting.seal;
   admission.age = summary(*dossier).age;
+  admission.commission = market_.on_joined(application.task, applicant.instance);
   return admission;
 }
 
@@ -101,7 +101,7 @@ void Board::on_sync(const Address& from, const Sync& sync) {
 
 void Board::on_conclude(Received& received, const Conclude& conclude) {
   Dossier* dossier = open_dossier_for(conclude.task, received.from);
-  if (dossier == nullptr || dossier->closing) return;
+  if (dossier == nullptr || !dossier->is_open() || !may_conclude(received.from, *dossier)) return;
   if (conclude.ending.state != TaskState::done && conclude.ending.state != TaskState::failed) return;
   if (!dossier->journals.covers(conclude.cursors))
     return send_journals(received.from, *dossier, conclude.from, conclude.cursors);
@@ -124,6 +124,7 @@ std::vector<Notice> Board::notices() {
   for (const TaskId task : std::exchange(maybe_vacant_, {})) {
     if (!in_memory_.contains(task)) continue;
     const Dossier& dossier = dossiers_.at(task);
+    if (dossier.record.posting.budget) continue;
     Demand vacancy = dossier.vacancy(directory_.seats(task));
     if (vacancy.wants.empty() && !vacancy.admits_without_cores()) continue;
     maybe_vacant_.insert(task);

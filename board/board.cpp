@@ -20,6 +20,7 @@ BoardEffects Board::handle(BoardEvent event, TimePoint now) {
   now_ = now;
   std::visit([this](auto& alternative) { this->on(alternative); }, event);
   follow_leads();
+  announce_market();
   announce();
   set_timer();
   return std::exchange(effects_, {});
@@ -34,6 +35,7 @@ void Board::on(Opened& opened) {
     Dossier& dossier = dossiers_.try_emplace(task, std::move(record)).first->second;
     dossier.posted = true;
     catalogue_.touch(task);
+    market_.update(task);
     if (!dossier.record.ending) recall(dossier);
   }
   inquire(true);
@@ -72,6 +74,7 @@ void Board::on_beat() {
   next_beat_ = now_ + config_.timing.heartbeat;
   directory_.on_beat(config_.timing.patience, to_announce_);
   look_after_siblings();
+  look_after_market();
   answer_waiting(waiting_for_agents_, false);
   maybe_vacant_ = in_memory_;
   for (const TaskId task : std::set(in_memory_)) {
@@ -100,6 +103,7 @@ void Board::on(const Committed& committed) {
     for (auto& [address, sibling] : siblings_) sibling.pursue(committed.task);
     if (!is_copy) inquire(true);
   }
+  if (dossier.selling) return on_sale_committed(dossier, committed);
   dossier.posted ? on_ending_committed(dossier, committed) : on_posting_committed(dossier, committed);
 }
 
@@ -163,6 +167,8 @@ bool Board::absorb(Dossier& dossier, std::span<const Span> spans) {
 
 void Board::close(Dossier& dossier, Ending ending) {
   ending.elapsed = summary(dossier).age;
+  if (ending.state != TaskState::rejected) ending.sale = dossier.sale();
+  if (ending.sale && ending.sale->award) ending.sale->award->booking = {.rented = ending.sale->award->booking.rented};
   dossier.closing = std::move(ending);
   commit(dossier);
 }
@@ -170,6 +176,7 @@ void Board::close(Dossier& dossier, Ending ending) {
 void Board::commit(const Dossier& dossier, const std::set<Digest>& excused) {
   Commit request{dossier.record};
   request.record.ending = dossier.closing;
+  request.record.sale = {};
   for (const Blob& file : dossier.files_to_commit()) {
     if (!excused.contains(file.digest)) request.files.push_back(file.digest);
   }
@@ -182,6 +189,7 @@ void Board::on_posting_committed(Dossier& dossier, const Committed& committed) {
     dossier.memory = Dossier::Memory::loaded;
     in_memory_.insert(committed.task);
     to_announce_.insert(committed.task);
+    market_.update(committed.task);
     effects_.emplace_back(Log{
         LogLevel::info, fmt::format("task {}: posted as {}", to_string(committed.task), dossier.record.posting.name)});
     return resume(dossier.deferred);
@@ -211,6 +219,8 @@ void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
   effects_.emplace_back(
       Log{LogLevel::info, fmt::format("task {}: {}", to_string(committed.task), to_string(ending->state))});
   dossier.record.ending = std::move(ending);
+  dossier.record.sale = {};
+  market_.update(committed.task);
   if (const auto settlement = settlement_of(dossier.record)) settle(*settlement);
   release_parked(dossier);
   dossier.last_read_beat = beat_;

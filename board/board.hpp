@@ -6,10 +6,14 @@
 #include "board/accounts.hpp"
 #include "board/catalogue.hpp"
 #include "board/dossier.hpp"
+#include "board/market_book.hpp"
 #include "board/sibling.hpp"
 #include "board/turns.hpp"
 
 namespace artel {
+
+/// The most appealing are listed; the rest come up as those fill.
+inline constexpr std::size_t notices_per_agent_max = 32;
 
 struct BoardConfig {
   Timing timing;
@@ -20,7 +24,7 @@ struct BoardConfig {
 
 /// All that a board decides. It keeps postings, journals and endings, and says who is around; it assigns nothing, and
 /// does no I/O. board.cpp has its own life and forgetting.cpp the end of its tasks'; agents.cpp, users.cpp and
-/// siblings.cpp have its dealings with each of those.
+/// siblings.cpp have its dealings with each of those, and sales.cpp with the market.
 class Board {
  public:
   explicit Board(BoardConfig config);
@@ -29,6 +33,7 @@ class Board {
 
   BoardEffects handle(BoardEvent event, TimePoint now);
   bool has_forgotten(TaskId task) const { return catalogue_.is_forgotten(task); }
+  const AccountBook& account_book() const { return account_book_; }
 
  private:
   void on(Opened& opened);
@@ -94,6 +99,24 @@ class Board {
   bool gather(Dossier& dossier, const std::vector<Digest>& lacking);
   void replace_graph(Dossier& dossier);
 
+  void on_trade(const Address& from, market::Trade& trade);
+  /// Its home does, or else the next board in the pool's order that answers.
+  bool speaks_for(const Dossier& dossier) const;
+  bool may_sell(TaskId task) const;
+  void on_browse(const Address& from, const market::Browse& browse);
+  void on_proposal(const Address& from, market::Proposal& proposal);
+  /// False unless a sibling's sale replaces ours.
+  bool adopt_sale(Dossier& dossier, const Address& from, std::optional<market::Sale>& sale);
+  void commit_sale(Dossier& dossier, Dossier::Selling selling);
+  void on_sale_committed(Dossier& dossier, const Committed& committed);
+  void look_after_market();
+  /// Takes the tasks with a budget out of those to announce.
+  void announce_market();
+  Demand vacancy_for(const Presence& agent, const Dossier& dossier) const;
+  /// Dismisses a member whose cluster no longer has the award.
+  void check_seat(const Address& from, const Presence& agent, const SeatReport& report);
+  bool may_conclude(const Address& member, const Dossier& dossier) const;
+
   /// Its dossier, if it has one, must not be waiting for the disk.
   void forget(TaskId task);
   void settle(const Settlement& settlement);
@@ -115,6 +138,9 @@ class Board {
   std::set<TaskId> turns_ended_;
   std::vector<Received> waiting_for_agents_;
   AccountBook account_book_;
+  MarketBook market_{dossiers_, directory_, now_};
+  std::multiset<std::string> clusters_being_sold_;  // Their latest awards wait for the disk.
+  bool has_lots_to_call_ = false;
 
   Catalogue catalogue_;
   std::map<Address, Sibling> siblings_;

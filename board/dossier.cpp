@@ -46,14 +46,18 @@ std::optional<Duration> Dossier::ended_for(TimePoint now) const {
 }
 
 Demand Dossier::vacancy(const AgentDirectory::Seats& seats) const {
-  // Others wait for the founder's first entry: until then there is nothing for them to join.
-  if (!is_open() || graph_lost || (journals.empty() && !seats.empty())) return {};
+  if (!can_be_joined(seats)) return {};
   std::vector<Resources> taken;
   for (const auto& [seat, seated] : seats) taken.push_back(seated.resources);
-  Demand open = vacancy_in(wanted_ ? *wanted_ : record.posting.demand, std::move(taken));
+  Demand open = vacancy_in(demand(), std::move(taken));
   // When all members are gone their last notice may be out of date, and any agent can look into that.
   if (seats.empty()) open.spare = !journals.empty();
   return open;
+}
+
+std::optional<market::Sale> Dossier::sale() const {
+  if (record.ending) return record.ending->sale;
+  return record.sale.award ? std::optional(record.sale) : std::nullopt;
 }
 
 Summary Dossier::summary(const AgentDirectory::Seats& seats, TimePoint now) const {

@@ -16,6 +16,13 @@ class Dossier {
  public:
   enum class Memory : std::uint8_t { on_disk, recalling, loaded };
 
+  /// A sale on its way to the disk, and the broker, if any, that waits to hear of it.
+  struct Selling {
+    market::Sale sale;
+    Address broker;
+    std::uint64_t number = 0;
+  };
+
   explicit Dossier(TaskRecord record) : record(std::move(record)) {}
 
   /// Returns what was new in the span, to be saved.
@@ -23,10 +30,17 @@ class Dossier {
   /// Only an ended task can be put back on disk.
   void unload();
 
-  bool is_open() const { return posted && !record.ending && !closing && memory == Memory::loaded; }
+  bool is_open() const { return posted && !record.ending && !closing && !selling && memory == Memory::loaded; }
   /// Rises when the task could use somebody that it could not before.
   std::uint64_t demand_revision() const { return demand_revision_; }
+  const Demand& demand() const { return wanted_ ? *wanted_ : record.posting.demand; }
+  /// Others wait for the founder's first entry: until then there is nothing for them to join.
+  bool can_be_joined(const AgentDirectory::Seats& seats) const {
+    return is_open() && !graph_lost && (!journals.empty() || seats.empty());
+  }
   Demand vacancy(const AgentDirectory::Seats& seats) const;
+  /// The one that stands, if any.
+  std::optional<market::Sale> sale() const;
   /// Those of the record that is on its way to the disk.
   std::vector<Blob> files_to_commit() const;
   /// None while it is open.
@@ -38,6 +52,7 @@ class Dossier {
   Memory memory = Memory::on_disk;
   bool posted = false;            // The posting is safe on disk.
   std::optional<Ending> closing;  // On its way to the disk.
+  std::optional<Selling> selling;
   bool graph_lost = false;
   std::uint64_t last_read_beat = 0;
   std::set<Digest> parked;  // Every file that a member has ever put on a board.

@@ -18,6 +18,7 @@ struct TaskRecord {
   TimePoint posted;  // A board's clock counts from the Unix epoch, so this outlasts a restart.
   std::optional<Ending> ending;
   std::vector<Blob> shipped;
+  market::Sale sale;  // While it is open. Then the ending has it.
 };
 
 /// How long a board keeps a task that has ended, unless it is told otherwise.

@@ -23,6 +23,7 @@ void Board::forget(TaskId task) {
   if (forgotten.empty()) return;
   Dossier& dossier = forgotten.mapped();
   in_memory_.erase(task);
+  market_.update(task);
   if (!dossier.record.ending) release_parked(dossier);
   answer_waiting(dossier.followers, false);
   effects_.emplace_back(Log{LogLevel::info, fmt::format("task {}: forgotten", to_string(task))});

@@ -132,7 +132,7 @@ void Board::on_transcript(const Address& from, Transcript& transcript) {
     dossier->copied_from = from;
     dossier->closing = std::move(page.ending);
     commit(*dossier);
-  } else {
+  } else if (!adopt_sale(*dossier, from, page.sale)) {
     const bool was_held_back = is_held_back(task);
     sibling->second.on_caught_up(task, transcript);
     if (was_held_back) to_announce_.insert(task);

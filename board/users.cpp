@@ -57,7 +57,7 @@ void Board::on_cancel(Received& received, const Cancel& cancel) {
                                     to_string(cancel.task), user)});
   }
   if (!ensure_loaded(*dossier, received)) return;
-  if (!dossier->closing)
+  if (dossier->is_open())
     close(*dossier,
           {TaskState::cancelled, received.sender == user ? "cancelled by its user" : "cancelled with the pool's key"});
   dossier->deferred.push_back(std::move(received));
@@ -91,6 +91,7 @@ Page Board::page_of(const Dossier& dossier, Cursors reader) const {
   Page page{.summary = summary(dossier), .spans = dossier.journals.take_news(reader)};
   page.more = dossier.journals.has_news_for(reader);
   if (!page.more) page.ending = dossier.record.ending;
+  page.sale = dossier.sale();
   return page;
 }
 

@@ -21,7 +21,7 @@ constexpr std::string_view outlook_hopeless = "cannot be met";
 void consider_pool(Status& status, const View& view, const std::vector<AgentInfo>& agents) {
   const Duration now = status.summary.elapsed;
   const std::optional<Outlook> outlook = firm_outlook(view, now);
-  if (!outlook) return;
+  if (!outlook || (status.budget && !status.sale)) return;
   std::vector<Offer> whole;
   std::vector<Offer> within_reach = offers_of_members(view);
   for (const AgentInfo& agent : agents) {
@@ -33,9 +33,12 @@ void consider_pool(Status& status, const View& view, const std::vector<AgentInfo
 
   Progress& progress = status.progress;
   progress.is_forecast_firm = true;
+  if (status.sale && status.sale->award && status.summary.state == TaskState::waiting)
+    progress.forecast = std::max(now, status.sale->at + status.sale->award->bid.takes);  // It is queued.
   if (const auto time = outlook->time_with(std::move(whole))) progress.soonest = now + *time;
   if (const auto time = outlook->time_with(within_reach)) {
-    const Pace pace = pace_for(*outlook, within_reach, progress.deadline, now, unhurried_cores(view));
+    const Pace pace =
+        pace_for(*outlook, within_reach, status.budget ? std::nullopt : progress.deadline, now, unhurried_cores(view));
     const Duration expected = now + std::max(*time, outlook->time_on(pace.cores, within_reach));
     progress.forecast = std::min(progress.forecast.value_or(expected), expected);
   }
@@ -43,7 +46,7 @@ void consider_pool(Status& status, const View& view, const std::vector<AgentInfo
 
 Status forecast_posting(const Summary& posted, const std::shared_ptr<const Graph>& graph,
                         const std::vector<AgentInfo>& agents) {
-  Status status{.summary = posted, .progress = {.deadline = graph->task().deadline}};
+  Status status{.summary = posted, .progress = {.deadline = graph->task().deadline}, .budget = graph->task().budget};
   // A view takes time in proportion to the graph, and would have nothing to go by.
   if (std::ranges::none_of(graph->task().rules, [](const Rule& rule) { return rule.estimate.has_value(); }))
     return status;
@@ -68,7 +71,9 @@ std::string describe_deadline(const Status& status) {
   const std::string_view outlook = outlook_of(status);
   if (outlook.empty()) return {};
   std::string why;
-  if (outlook == outlook_unknown) why = ": some subtasks have no estimate yet, so it runs as fast as it can";
+  if (outlook == outlook_unknown) {
+    why = status.budget ? ": it is not yet sold" : ": some subtasks have no estimate yet, so it runs as fast as it can";
+  }
   if (outlook == outlook_at_risk) why = ": it needs more agents than are free";
   if (outlook == outlook_hopeless) {
     why = progress.soonest ? fmt::format(": the whole pool would take {}", format_duration(*progress.soonest))
@@ -82,7 +87,7 @@ void note_forecast(const Status& status) {
   const Progress& progress = status.progress;
   if (progress.forecast && progress.is_forecast_firm) note("forecast: " + format_duration(*progress.forecast));
   const std::string_view outlook = outlook_of(status);
-  if (outlook.empty()) return;
+  if (outlook.empty() || status.budget) return;
   const bool is_bad = outlook == outlook_at_risk || outlook == outlook_hopeless;
   note(fmt::format("{}deadline: {}", is_bad ? "warning: " : "", describe_deadline(status)));
 }

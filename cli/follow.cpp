@@ -5,6 +5,7 @@
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "cli/progress.hpp"
+#include "cli/sale.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
 
@@ -26,6 +27,7 @@ class Narrator {
     const std::string agent = printable(event.agent);
     const std::string reason = printable(event.reason);
     if (event.event == "lost") return fmt::format("lost {}: {}", agent, reason);
+    if (event.event == "sold") return "sold " + reason;
     if (event.event == "returned") return agent + " is back";
     if (event.event == "reshuffled") {
       return fmt::format("reshuffled by {}: {}; moved {}", agent, reason, describe(event.moved));
@@ -77,7 +79,7 @@ void note_failures(const Follower& follower) {
 }
 
 std::string why_waiting(Connection& connection, const Follower& follower) {
-  return describe_misfit(follower.view().task(), follower.unfinished_rules(), list_agents(connection));
+  return describe_lack(follower.view().task(), follower.unfinished_rules(), follower.sale(), list_agents(connection));
 }
 
 ExitCode exit_code_of(TaskState ending) { return ending == TaskState::done ? ExitCode::success : ExitCode::failed; }

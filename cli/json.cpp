@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/deadline.hpp"
+#include "cli/sale.hpp"
 #include "lib/plan/shape.hpp"
 
 namespace artel::cli {
@@ -28,6 +29,43 @@ void add_forecast(Json& json, const Status& status) {
   json["outlook"] = or_null(std::string(outlook_of(status)));
 }
 
+double units_of(Amount amount) { return static_cast<double>(amount) / amount_unit; }
+
+Json to_json(const market::Bid& bid, const market::Sale& sale) {
+  const auto if_quoted = [&bid](auto value) { return bid.hindrance.empty() ? Json(value) : Json(); };
+  return {{"provider", bid.provider},
+          {"cluster", or_null(bid.cluster)},
+          {"price", if_quoted(units_of(bid.price))},
+          {"price_millionths", if_quoted(bid.price)},
+          {"finish", if_quoted(to_seconds(sale.at + bid.takes))}};
+}
+
+void add_terms(Json& json, const Status& status) {
+  if (status.budget) json["budget"] = units_of(*status.budget);
+  if (!status.sale || !status.sale->award) return;
+  json["award"] = to_json(status.sale->award->bid, *status.sale);
+  json["award"].update(
+      {{"broker", status.sale->broker}, {"sale", status.sale->number}, {"time", to_seconds(status.sale->at)}});
+}
+
+Json bids_of(const Status& status) {
+  Json bids = Json::array();
+  if (!status.sale) return bids;
+  for (const market::Bid& bid : status.sale->bids) {
+    bids.push_back(to_json(bid, *status.sale));
+    bids.back()["verdict"] = verdict_on(bid, status);
+  }
+  return bids;
+}
+
+Json to_json(const market::Stall& stall) {
+  return {{"cluster", or_null(stall.cluster)},
+          {"price", stall.cluster.empty() ? Json() : Json(units_of(stall.price))},
+          {"pricing", or_null(stall.pricing)},
+          {"serves", stall.serves},
+          {"policy", or_null(stall.policy)}};
+}
+
 Json heading(const Summary& summary) {
   return {{"id", to_string(summary.task)}, {"name", summary.name}, {"state", to_string(summary.state)}};
 }
@@ -48,7 +86,8 @@ Json to_json(const AgentInfo& agent) {
           {"gpus", agent.resources.gpus},
           {"tags", agent.resources.tags},
           {"speed", agent.speed},
-          {"address", or_null(agent.address)}};
+          {"address", or_null(agent.address)},
+          {"market", agent.stall ? to_json(*agent.stall) : Json()}};
 }
 
 Json to_json(const TaskEvent::Moved& moved) {
@@ -63,11 +102,9 @@ Json to_json(const Finding& finding) {
 }
 
 Json to_json(const Account& account) {
-  return {{"name", account.agent},
-          {"tasks", account.tasks},
-          {"work", account.core_seconds},
-          {"earned", static_cast<double>(account.earned) / amount_unit},
-          {"earned_millionths", account.earned}};
+  return {{"name", account.agent},          {"role", to_string(account.party)},   {"tasks", account.tasks},
+          {"work", account.core_seconds},   {"earned", units_of(account.earned)}, {"earned_millionths", account.earned},
+          {"paid", units_of(account.paid)}, {"paid_millionths", account.paid}};
 }
 
 Json to_json(const Ranking& ranking) {
@@ -131,12 +168,14 @@ std::string status_json(const Status& status) {
   json["elapsed"] = to_seconds(status.summary.elapsed);
   add_forecast(json, status);
   json["useful_load"] = or_null(progress.useful_load);
+  add_terms(json, status);
   return dump(json);
 }
 
-std::string findings_json(const Summary& summary, const std::vector<Finding>& findings,
+std::string findings_json(const Status& status, const std::vector<Finding>& findings,
                           const std::vector<Ranking>& rankings) {
-  Json json = heading(summary);
+  Json json = heading(status.summary);
+  if (status.budget) json["offers"] = bids_of(status);
   json["findings"] = array_of(findings);
   json["fit"] = array_of(rankings);
   return dump(json);

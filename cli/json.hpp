@@ -15,7 +15,7 @@ std::string shape_json(const Graph& graph);
 std::string shape_json(const Workflow& workflow);
 std::string plan_json(const Timetable& timetable);
 std::string status_json(const Status& status);
-std::string findings_json(const Summary& summary, const std::vector<Finding>& findings,
+std::string findings_json(const Status& status, const std::vector<Finding>& findings,
                           const std::vector<Ranking>& rankings);
 std::string event_json(const TaskEvent& event);
 std::string log_json(const Passage& passage, std::string_view text, std::uint64_t cut);

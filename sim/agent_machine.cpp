@@ -20,6 +20,7 @@ void AgentMachine::start() {
   if (is_up()) return;
   address = name + ":" + std::to_string(life());  // A real one ends in a number that is drawn at each start.
   come_up();
+  cluster = roles.cluster ? roles.cluster->name : "";
   agent_ = std::make_unique<Agent>(AgentConfig{.name = name,
                                                .address = address,
                                                .boards = world_.boards,

@@ -2,6 +2,7 @@
 
 #include "lib/base/overloaded.hpp"
 #include "lib/wire/codec.hpp"
+#include "sim/audit.hpp"
 #include "sim/world.hpp"
 
 namespace artel::sim {
@@ -85,6 +86,7 @@ void BoardMachine::commit(const Commit& commit) {
   if (committed.problem.empty() && committed.lacking.empty()) {
     if (has_ended(task)) throw Violation("promise 1: a task that has ended on a board begins or ends there again");
     Saved& saved = saved_[task];
+    if (commit.record.sale.award) audit_award(world_, commit.record, saved.record->sale);
     saved.record = commit.record;
     saved.safe_spans = saved.spans.size();
     if (commit.record.ending) {

@@ -25,6 +25,7 @@ class BoardMachine : public Machine {
   const TaskRecord* record(TaskId task) const;
   bool has_forgotten(TaskId task) const { return std::ranges::count(forgotten_, task) > 0; }
   bool has_ended(TaskId task) const;
+  const AccountBook& account_book() const { return board_->account_book(); }
   /// The graph, the shipped files and the results.
   static std::set<Digest> files_of(const TaskRecord& record);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lib/journal/view.hpp"
+#include "sim/audit.hpp"
 #include "sim/provenance.hpp"
 
 namespace artel::sim {
@@ -61,7 +62,8 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
   const SubtaskId subtask = *ledger.whole->find(start.subtask);
   const std::size_t number = index_of(subtask);
   require(!silence_expected_, 5, "#{} starts after its task has ended", number);
-  require(satisfies(free, task.rule_of(subtask).needs), 4, "{} has no room for #{}", agent.name, number);
+  require(satisfies(free, audit_start(ledger, agent.cluster, task.rule_of(subtask).needs)), 4, "{} has no room for #{}",
+          agent.name, number);
   for (const SubtaskId parent : task.subtasks[subtask].after) {
     const bool is_sure_to_exist = ledger.graph->find(ledger.whole->key(parent)).has_value();
     require(!ledger.whole->is_command(parent) || !is_sure_to_exist || !ledger.successes(parent).empty(), 4,
@@ -79,7 +81,9 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
     require(agent.disk.files.contains(digest) || faults.count > 0, 4, "#{} starts without {}", number, file.path);
   }
 
-  if (ledger.earlier != nullptr && faults.count == 0 && backed_up_.empty() && !task.subtasks[subtask].outputs.empty() &&
+  // A sold task cannot reach the files that another cluster has.
+  if (ledger.earlier != nullptr && !task.budget && faults.count == 0 && backed_up_.empty() &&
+      !task.subtasks[subtask].outputs.empty() &&
       ledger.earlier->workload.task.rule_of(subtask).run == task.rule_of(subtask).run) {
     for (const RunRecord* run : ledger.earlier->successes(subtask))
       require(run->read != read, 3, "#{} is not reused", number);
@@ -97,6 +101,7 @@ void Checker::on_ending(TaskId task, const Ending& ending, const Disk& board, co
   const Ledger& ledger = ledgers_.at(task);
 
   if (ending.state == TaskState::cancelled) return require(ledger.cancelled, 1, "a task is cancelled unasked");
+  if (ending.state == TaskState::rejected) return audit_rejection(ledger, ending, faults.count > 0);
   for (const ResultFile& result : ending.manifest) {
     require(board.files.contains(result.blob.digest), 2, "the board lacks result {}", result.path);
   }

@@ -17,6 +17,7 @@ namespace artel::sim {
 ///     Nor does a subtask run that an earlier task has run on the same inputs.
 ///  4. No subtask starts before its inputs are whole, or on a node that lacks what it needs or has it in use.
 ///  5. Once a task has ended, its runs, transfers, seats and traffic end too.
+///  6. The market's: see sim/audit.hpp.
 class Checker {
  public:
   explicit Checker(const Ledgers& ledgers) : ledgers_(ledgers) {}

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/audit.hpp"
+
 namespace artel::sim {
 namespace {
 
@@ -60,6 +62,7 @@ void Cluster::run_to_the_end() {
   if (!std::ranges::all_of(agents, &AgentMachine::is_idle))
     throw Violation("promise 5: a run or transfer outlasts its task");
   for (const auto& [task, ledger] : world.ledgers) check_kept_files(task);
+  audit_accounts(world.ledgers, boards);
 }
 
 bool Cluster::is_over(TaskId task) const {

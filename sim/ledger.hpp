@@ -51,7 +51,8 @@ struct Ledger {
   bool cancelled = false;
   std::optional<Ending> ending;  // The first that was safe on a board's disk.
   Duration ended{};
-  std::set<std::string> endings;  // Encoded. Boards that cannot reach each other may each accept one.
+  std::set<std::string> endings;    // Encoded. Boards that cannot reach each other may each accept one.
+  std::vector<market::Sale> sales;  // Each award that was safe on a board's disk.
 
  private:
   std::map<std::string, FileId> files_;

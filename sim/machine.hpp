@@ -55,6 +55,7 @@ class Machine {
   const std::string name;
   const Role role;
   Address address;
+  std::string cluster;  // In the market, for this life of the process.
   Clock clock;
   Disk disk;
   double bytes_per_second = 100e6;

@@ -62,6 +62,8 @@ int main(int argc, char** argv) {
 
   std::size_t subtasks = 0;
   std::size_t runs = 0;
+  std::size_t awards = 0;
+  std::size_t resales = 0;
   for (std::uint64_t seed = options->from; seed - options->from < options->count; ++seed) {
     replay_advice = fmt::format("replay it with: {} --from {} --count 1 --trace\n", argv[0], seed);
     const artel::sim::Verdict verdict = artel::sim::run_schedule(seed, options->trace ? print_line : nullptr);
@@ -71,7 +73,10 @@ int main(int argc, char** argv) {
     }
     subtasks += verdict.subtasks;
     runs += verdict.runs;
+    awards += verdict.awards;
+    resales += verdict.resales;
   }
-  fmt::print("{} schedules from {} kept every promise ({} runs of {} subtasks)\n", options->count, options->from, runs,
-             subtasks);
+  fmt::print(
+      "{} schedules from {} kept every promise ({} runs of {} subtasks; {} awards, {} of them not a task's first)\n",
+      options->count, options->from, runs, subtasks, awards, resales);
 }

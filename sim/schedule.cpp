@@ -1,6 +1,7 @@
 #include "sim/schedule.hpp"
 
 #include "sim/mischief.hpp"
+#include "sim/random_market.hpp"
 #include "sim/random_workload.hpp"
 #include "sim/rerun.hpp"
 
@@ -34,13 +35,15 @@ void build_pool(Cluster& cluster) {
 }
 
 /// Returns about how long the tasks will take.
-Duration post_tasks(Cluster& cluster, Climate climate) {
+Duration post_tasks(Cluster& cluster, Climate climate, bool has_market) {
   Random& random = cluster.world.random;
   std::vector<Resources> nodes;
   for (const AgentMachine& agent : cluster.agents) nodes.push_back(agent.resources);
+  if (has_market) open_random_market(cluster);
   Duration work{};
-  for (std::uint64_t count = random.chance(0.75) ? 1 : random.between(2, 3); count > 0; --count) {
+  for (std::uint64_t count = random.chance(has_market ? 0.3 : 0.75) ? 1 : random.between(2, 3); count > 0; --count) {
     Workload workload = random_workload(random, nodes, climate == Climate::stormy);
+    if (has_market) put_on_the_market(random, workload);
     for (const Behaviour& behaviour : workload.behaviours) work += behaviour.work;
     const TaskId task = cluster.user.submit(std::move(workload));
     if (random.chance(0.05))
@@ -78,7 +81,9 @@ Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& l
   Verdict verdict;
   try {
     build_pool(cluster);
-    const Duration length = post_tasks(cluster, climate);
+    const bool has_market = shape.chance(0.2);
+    const Duration length = post_tasks(cluster, climate, has_market);
+    if (has_market && climate == Climate::stormy && shape.chance(0.5)) disturb_trade(cluster);
     if (climate == Climate::one_crash) crash_one_agent(cluster, length);
     if (climate == Climate::stormy) make_mischief(cluster, length);
     if (climate != Climate::calm) {
@@ -94,6 +99,8 @@ Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& l
   verdict.checksum = cluster.world.trace.checksum();
   for (const auto& [task, ledger] : cluster.world.ledgers) {
     verdict.subtasks += ledger.runs.size();
+    verdict.awards += ledger.sales.size();
+    verdict.resales += std::max<std::size_t>(ledger.sales.size(), 1) - 1;
     for (const std::vector<RunRecord>& runs : ledger.runs) verdict.runs += runs.size();
   }
   return verdict;

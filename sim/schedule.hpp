@@ -12,6 +12,8 @@ struct Verdict {
   std::uint64_t checksum = 0;  // Of all that happened.
   std::size_t subtasks = 0;
   std::size_t runs = 0;
+  std::size_t awards = 0;
+  std::size_t resales = 0;
 };
 
 /// One number picks the tasks, the pool, the faults and their rates. The same number always gives the same verdict.

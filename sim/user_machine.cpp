@@ -59,7 +59,8 @@ void UserMachine::post_to(Machine& board, TaskId task, std::uint32_t home) {
              .deadline = posted.deadline,
              .reward = posted.reward,
              .home = home,
-             .work = work_of(*ledger.graph)}};
+             .work = work_of(*ledger.graph),
+             .budget = posted.budget}};
   for (const File& file : posted.files) {
     if (file.shipped) post.files.push_back(*file.shipped);
   }

@@ -65,7 +65,8 @@ bool set_pace(const View& view, Duration now, std::size_t stragglers, Demand& de
   const std::optional<Duration>& deadline = view.task().deadline;
   const bool is_worth_a_look = deadline || (demand.cores > 1 && stragglers == 0 &&
                                             view.lineage().needed_count() <= Outlook::played_subtasks_max);
-  if (!is_worth_a_look || !view.aptitudes().is_blank()) return false;
+  // A sold task was quoted at full speed, and others are queued behind it.
+  if (!is_worth_a_look || view.task().budget || !view.aptitudes().is_blank()) return false;
   const std::optional<Outlook> outlook = firm_outlook(view, now);
   if (!outlook) return false;
 

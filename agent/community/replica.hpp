@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "agent/community/commission.hpp"
 #include "agent/community/node.hpp"
 #include "lib/journal/journals.hpp"
 #include "lib/journal/view.hpp"
@@ -52,6 +53,7 @@ class Replica {
   bool board_knows_task = true;  // If not, it lacks the task's files too, and that says nothing of the other boards.
   Journals journals;
   View view;
+  const Reservations reservations;
   std::optional<std::string> flaw;  // Why the graph cannot grow.
 
  private:

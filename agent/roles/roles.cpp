@@ -1,9 +1,16 @@
 #include "agent/roles/roles.hpp"
 
+#include "agent/roles/broker.hpp"
+#include "agent/roles/cluster.hpp"
+#include "agent/roles/provider.hpp"
+
 namespace artel {
 
-HostedRoles make_roles([[maybe_unused]] Node& node, [[maybe_unused]] const RoleOptions& options) {
+HostedRoles make_roles(Node& node, const RoleOptions& options) {
   HostedRoles roles;
+  if (options.cluster) roles.push_back(std::make_unique<market::ClusterMember>(*options.cluster));
+  if (options.provider) roles.push_back(std::make_unique<market::Provider>(node, *options.provider));
+  if (options.broker) roles.push_back(std::make_unique<market::Broker>(node, *options.broker));
   return roles;
 }
 

@@ -20,7 +20,7 @@ constexpr int database_version = 1;
 // The lists of files come last and apart, so that opening a board need not read those of all its old tasks.
 constexpr const char* schema = R"(
   CREATE TABLE tasks (id INTEGER PRIMARY KEY, posted INTEGER NOT NULL, committed INTEGER NOT NULL,
-                      posting BLOB NOT NULL, ending BLOB, manifest BLOB, shipped BLOB NOT NULL);
+                      posting BLOB NOT NULL, ending BLOB, sale BLOB, manifest BLOB, shipped BLOB NOT NULL);
   CREATE TABLE forgotten (position INTEGER PRIMARY KEY, task INTEGER NOT NULL);
   CREATE TABLE settlements (task INTEGER PRIMARY KEY, settlement BLOB NOT NULL);
   CREATE TABLE spans (position INTEGER PRIMARY KEY, task INTEGER NOT NULL, span BLOB NOT NULL);
@@ -49,8 +49,8 @@ void insert_spans(SQLite::Database& sqlite, const std::vector<SaveSpan>& spans) 
 
 void replace_record(SQLite::Database& sqlite, const TaskRecord& record, TimePoint now) {
   SQLite::Statement replace(sqlite,
-                            "REPLACE INTO tasks (id, posted, posting, ending, manifest, shipped, committed) "
-                            "VALUES (?, ?, ?, ?, ?, ?, ?)");
+                            "REPLACE INTO tasks (id, posted, posting, ending, manifest, shipped, committed, sale) "
+                            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
   replace.bind(1, key_of(record.posting.task));
   replace.bind(2, std::int64_t{record.posted.time_since_epoch().count()});
   bind_bytes(replace, 3, encode(record.posting));
@@ -61,6 +61,7 @@ void replace_record(SQLite::Database& sqlite, const TaskRecord& record, TimePoin
   }
   bind_bytes(replace, 6, encode(record.shipped));
   replace.bind(7, std::int64_t{now.time_since_epoch().count()});
+  if (record.sale.award) bind_bytes(replace, 8, encode(record.sale));
   replace.exec();
 }
 
@@ -137,11 +138,12 @@ void Database::prepare_tables() {
 std::vector<TaskRecord> Database::records() {
   return translating_errors([this] {
     std::vector<TaskRecord> records;
-    SQLite::Statement rows(*sqlite_, "SELECT posting, posted, ending FROM tasks");
+    SQLite::Statement rows(*sqlite_, "SELECT posting, posted, ending, sale FROM tasks");
     while (rows.executeStep()) {
       TaskRecord record{decode_posting(rows.getColumn(0).getString()),
                         TimePoint(Duration(rows.getColumn(1).getInt64()))};
       if (!rows.isColumnNull(2)) record.ending = decode_ending(rows.getColumn(2).getString());
+      if (!rows.isColumnNull(3)) record.sale = decode_sale(rows.getColumn(3).getString());
       records.push_back(std::move(record));
     }
     std::ranges::sort(records, {}, &TaskRecord::posted);  // SQLite's sort could need room on the disk.

@@ -10,19 +10,12 @@
 namespace artel::cli {
 namespace {
 
-/// Exact, with no zeros at the end.
-std::string format_amount(Amount amount) {
-  std::string text = fmt::format("{}.{:06}", amount / amount_unit, amount % amount_unit);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.back() == '.') text.pop_back();
-  return text;
-}
-
 std::string table_of(const std::vector<Account>& accounts) {
-  std::vector<Row> rows{{"NAME", "TASKS", "WORK", "EARNED"}};
+  std::vector<Row> rows{{"NAME", "TASKS", "WORK", "EARNED", "PAID", "ROLE"}};
   for (const Account& account : accounts) {
     rows.push_back({printable(account.agent), std::to_string(account.tasks),
-                    format_duration(from_seconds(account.core_seconds)), format_amount(account.earned)});
+                    format_duration(from_seconds(account.core_seconds)), format_amount(account.earned),
+                    format_amount(account.paid), std::string(to_string(account.party))});
   }
   return tabulate(rows);
 }
@@ -41,7 +34,7 @@ ExitCode accounts(const Arguments& arguments) {
 
 Subcommand accounts_command() {
   return {"accounts",
-          "List what each agent has earned from tasks with a reward",
+          "List who has earned and paid what, for tasks with a reward or a budget",
           "artel accounts --pool lab/user.pool",
           {json_option()},
           accounts};

@@ -7,6 +7,7 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
+#include "cli/sale.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
 
@@ -36,13 +37,22 @@ std::string table_of(const std::vector<Ranking>& rankings) {
 
 ExitCode explain(const Arguments& arguments) {
   Client client(arguments);
-  Follower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
-  const Explainer explainer(follower, list_agents(client.connection()));
+  const Summary summary = find_task(client.connection(), arguments.required("ID"));
+  Follower follower(client.connection(), summary);
+  const Task& task = follower.view().posted_graph()->task();
+  const std::vector<AgentInfo> agents = list_agents(client.connection());
+  const auto sale = task.budget ? client.connection().ask<Page>(Read{summary.task}).sale : std::nullopt;
+  const Explainer explainer(follower, agents_open_to(task, sale, agents));
   const std::optional<std::string> subtask = arguments.text("SUBTASK");
-  const std::vector<Finding> findings = subtask ? explainer.of(*subtask) : explainer.of_task();
+  std::vector<Finding> findings = subtask ? explainer.of(*subtask) : explainer.of_task();
+  if (task.budget && !sale && !follower.ending()) {
+    const std::string lack = describe_lack(task, {}, sale, agents);
+    findings = {
+        {subtask.value_or(task.name), Question::waits, lack.empty() ? "for a broker to sell it" : "since " + lack}};
+  }
   const Status status = follower.status();
   if (arguments.has("--json")) {
-    print_line(findings_json(status.summary, findings, explainer.rankings(subtask)));
+    print_line(findings_json(status, findings, explainer.rankings(subtask)));
     return ExitCode::success;
   }
   if (!subtask)
@@ -51,7 +61,7 @@ ExitCode explain(const Arguments& arguments) {
                                                to_string(status.summary.state), describe_progress(status)));
   std::vector<Row> rows;
   std::ranges::transform(findings, std::back_inserter(rows), row_of);
-  print(tabulate(rows) + table_of(explainer.rankings(subtask)));
+  print(tabulate(rows) + (subtask ? "" : tabulate_bids(status)) + table_of(explainer.rankings(subtask)));
   return ExitCode::success;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/commands/market_flags.hpp"
 #include "cli/options.hpp"
 #include "lib/base/error.hpp"
 
@@ -16,7 +17,9 @@ struct RoleFlags {
   void (*read)(const Arguments&, RoleOptions&) = nullptr;
 };
 
-std::vector<RoleFlags> known_roles() { return {}; }
+std::vector<RoleFlags> known_roles() {
+  return {{"broker", broker_flags(), read_broker}, {"provider", provider_flags(), read_provider}};
+}
 
 std::string role_names() {
   std::vector<std::string> names;
@@ -27,16 +30,18 @@ std::string role_names() {
 }  // namespace
 
 std::vector<Option> role_flags() {
-  std::vector<Option> flags{{.name = "--role",
-                             .value = "ROLE",
-                             .help = "Also be one of: " + role_names() + "; repeat for more",
-                             .repeats = true}};
+  std::vector<Option> flags = cluster_flags();
+  flags.push_back({.name = "--role",
+                   .value = "ROLE",
+                   .help = "Also be one of: " + role_names() + "; repeat for more",
+                   .repeats = true});
   for (const RoleFlags& role : known_roles()) flags.insert(flags.end(), role.flags.begin(), role.flags.end());
   return flags;
 }
 
 RoleOptions roles_of(const Arguments& arguments) {
   RoleOptions options;
+  read_cluster(arguments, options);
   std::vector<std::string> asked = arguments.all("--role");
   for (const RoleFlags& role : known_roles()) {
     if (std::erase(asked, role.name) > 0) {

@@ -85,6 +85,9 @@ ExitCode run(const Arguments& arguments) {
   const std::optional<Crew> crew = crew_of(arguments);
   const std::string folder = output_folder(arguments);
   LoadedTask loaded = load_task(arguments);
+  if (crew && loaded.task.budget) {
+    throw InputError("a task with a budget needs a pool with a market; name one with --pool, or remove 'budget'");
+  }
   if (!loaded.task.results.empty() || !loaded.task.recipe.empty()) prepare_results_folder(folder);
 
   Client client(arguments, LocalPool::Purpose::run);

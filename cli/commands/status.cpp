@@ -8,8 +8,10 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
+#include "cli/sale.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
+#include "lib/market/terms.hpp"
 
 namespace artel::cli {
 namespace {
@@ -20,6 +22,8 @@ std::string table_of(const Status& status) {
                         {"name", printable(status.summary.name)},
                         {"state", std::string(to_string(status.summary.state))}};
   if (!status.reason.empty()) rows.push_back({"reason", printable(status.reason)});
+  if (status.budget) rows.push_back({"budget", format_amount(*status.budget)});
+  if (status.sale && status.sale->award) rows.push_back({"award", printable(market::describe_award(*status.sale))});
   rows.push_back(
       {"subtasks", fmt::format("{} of {} done ({} reused), {} running, {} failed, {} skipped", progress.done,
                                progress.total, progress.reused, progress.running, progress.failed, progress.skipped)});
@@ -41,8 +45,8 @@ ExitCode status(const Arguments& arguments) {
   Status status = follower.status();
   if (!follower.ending()) {
     const std::vector<AgentInfo> agents = list_agents(client.connection());
-    status.reason = describe_misfit(follower.view().task(), follower.unfinished_rules(), agents);
-    consider_pool(status, follower.view(), agents);
+    status.reason = describe_lack(follower.view().task(), follower.unfinished_rules(), status.sale, agents);
+    consider_pool(status, follower.view(), agents_open_to(follower.view().task(), status.sale, agents));
   }
   if (arguments.has("--json")) {
     print_line(status_json(status));

@@ -6,7 +6,7 @@
 #include "cli/json.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "cli/phrases.hpp"
+#include "cli/sale.hpp"
 #include "lib/client/requests.hpp"
 #include "lib/client/submit.hpp"
 
@@ -18,7 +18,7 @@ ExitCode submit(const Arguments& arguments) {
   pool_file(arguments, Role::user);  // The local pool will not do: it has agents only during a run.
   Client client(arguments);
   const std::vector<AgentInfo> agents = list_agents(client.connection());
-  const std::string lack = describe_misfit(loaded.task, rules_in_use(loaded.task), agents);
+  const std::string lack = describe_lack(loaded.task, rules_in_use(loaded.task), {}, agents);
   if (!lack.empty()) note(fmt::format("warning: the task will wait, since {}", lack));
   const Submission submission = ship(client.connection(), std::move(loaded.task), loaded.folder);
   const Status status = forecast_posting(post(client.connection(), submission), submission.graph, agents);

@@ -8,6 +8,7 @@
 
 #include "lib/client/cargo.hpp"
 #include "lib/client/temporary_folder.hpp"
+#include "lib/market/terms.hpp"
 #include "lib/task/file/task_file.hpp"
 #include "lib/wire/codec.hpp"
 
@@ -47,6 +48,12 @@ std::vector<TaskEvent> Follower::read() {
 
   std::vector<TaskEvent> events = chronicle_.read(page.spans);
   if (!events.empty()) latest_event_ = std::max(latest_event_, events.back().time);
+  if (page.sale && page.sale->award && (!sale_ || sale_->number != page.sale->number)) {
+    const auto later =
+        std::ranges::find_if(events, [&](const TaskEvent& event) { return event.time >= page.sale->at; });
+    events.insert(later, {.time = page.sale->at, .event = "sold", .reason = market::describe_award(*page.sale)});
+  }
+  sale_ = std::move(page.sale);
   if (!std::exchange(begun_, true)) events.insert(events.begin(), {.event = "posted"});
   if (ending_) {
     // The agents' clocks may run a little ahead of the board's.
@@ -62,7 +69,8 @@ void Follower::catch_up() {
 }
 
 Status Follower::status() const {
-  return {summary_, chronicle_.progress(summary_.elapsed, ending_.has_value()), ending_ ? ending_->reason : ""};
+  return {summary_, chronicle_.progress(summary_.elapsed, ending_.has_value()), ending_ ? ending_->reason : "",
+          view().task().budget, sale_};
 }
 
 std::vector<RuleId> Follower::unfinished_rules() const {

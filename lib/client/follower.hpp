@@ -14,6 +14,8 @@ struct Status {
   Summary summary;
   Progress progress;
   std::string reason;  // Why it ended as it did, or why it waits.
+  std::optional<Amount> budget;
+  std::optional<market::Sale> sale;
 };
 
 std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& summary);
@@ -33,6 +35,7 @@ class Follower {
   /// None until every event has been read.
   const std::optional<Ending>& ending() const { return ending_; }
 
+  const std::optional<market::Sale>& sale() const { return sale_; }
   const View& view() const { return chronicle_.view(); }
   /// These three take time in proportion to the graph.
   Status status() const;
@@ -47,6 +50,7 @@ class Follower {
   Chronicle chronicle_;
 
   std::optional<Ending> ending_;
+  std::optional<market::Sale> sale_;
   Duration latest_event_{};
   bool begun_ = false;
   bool caught_up_ = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
 #include <unordered_set>
 
@@ -9,6 +10,7 @@
 #include "lib/client/cargo.hpp"
 #include "lib/client/temporary_folder.hpp"
 #include "lib/journal/precedent.hpp"
+#include "lib/market/terms.hpp"
 #include "lib/net/seal.hpp"
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
@@ -80,6 +82,20 @@ std::vector<Precedent> research(Connection& connection, const Task& task) {
   return select_precedents(task, std::move(found));
 }
 
+/// The market prices by estimates. A rule with none gets the median of its latest runs in the pool.
+void learn_estimates(Connection& connection, Task& task) {
+  for (const RuleId rule : rules_in_use(task)) {
+    if (task.rules[rule].estimate) continue;
+    const std::optional<std::uint64_t> signature = signature_of(task, rule);
+    std::vector<Precedent> runs;
+    if (signature) runs = connection.ask<Precedents>(Research{{*signature}}).precedents;
+    if (runs.empty()) break;
+    std::ranges::sort(runs, {}, &Precedent::duration);
+    task.rules[rule].estimate = runs[runs.size() / 2].duration;
+  }
+  if (const std::string flaw = market::why_unquotable(task); !flaw.empty()) throw InputError(flaw);
+}
+
 TaskId draw_id() {
   std::random_device entropy;
   return TaskId{std::uniform_int_distribution<std::uint64_t>(1)(entropy)};
@@ -88,6 +104,7 @@ TaskId draw_id() {
 }  // namespace
 
 Submission ship(Connection& connection, Task task, const fs::path& folder) {
+  if (task.budget) learn_estimates(connection, task);
   std::vector<Cargo> cargo = hash_files(task, folder);
   TemporaryFolder scratch;
   pack_directories(task, folder, scratch, cargo);
@@ -108,7 +125,8 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
                   .demand = demand_of(*graph),
                   .deadline = graph->task().deadline,
                   .reward = graph->task().reward,
-                  .work = work_of(*graph)};
+                  .work = work_of(*graph),
+                  .budget = graph->task().budget};
   posting.seal = seal_task(connection.messenger().pool(), posting.task, posting.graph.digest);
   return {graph, {.posting = posting, .files = std::move(files)}};
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/base/amount.hpp"
 #include "lib/base/blob.hpp"
 #include "lib/base/few.hpp"
 #include "lib/base/fields.hpp"
@@ -129,10 +130,11 @@ struct Task {
   /// All that it takes to expand the task again, once listed directories are made. Empty if it has none.
   std::string recipe;
   std::vector<Precedent> precedents;  // By signature.
+  std::optional<Amount> budget;       // With one, it goes to the market.
 
   const Rule& rule_of(SubtaskId subtask) const { return rules[subtasks[subtask].rule]; }
   ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, forced, recipe,
-               precedents)
+               precedents, budget)
 };
 
 /// For each listed directory that is made, by its path, the sorted paths of its pieces.

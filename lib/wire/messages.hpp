@@ -11,6 +11,7 @@
 #include "lib/journal/entry.hpp"
 #include "lib/plan/fit.hpp"
 #include "lib/wire/log_messages.hpp"
+#include "lib/wire/market_messages.hpp"
 
 namespace artel {
 
@@ -40,8 +41,9 @@ struct Posting {
   std::string user;        // The board's host reads it off the seal.
   std::uint32_t home = 0;  // The board that accepted it first, by its place in the pool file.
   double work = 0;         // Core-seconds, roughly.
+  std::optional<Amount> budget;
 
-  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user, home, work)
+  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user, home, work, budget)
 };
 
 struct ResultFile {
@@ -65,8 +67,9 @@ struct Ending {
   std::vector<ResultFile> manifest;  // Of a failed task, the results that were made all the same.
   Duration elapsed{};                // The board fills it in.
   std::vector<Share> shares;         // Of a task that is done and has a reward.
+  std::optional<market::Sale> sale;  // The last. The board fills it in.
 
-  ARTEL_FIELDS(state, reason, manifest, elapsed, shares)
+  ARTEL_FIELDS(state, reason, manifest, elapsed, shares, sale)
 };
 
 // ---- Between members, and between a member and the board. ----
@@ -167,9 +170,10 @@ struct AgentInfo {
   Mode mode = Mode::init;
   std::uint32_t free_cores = 0;  // With those that it is applying with.
   Load load;
+  std::optional<market::Stall> stall;
   std::vector<TaskId> tasks;  // Those in which it has a seat. The board fills it in.
 
-  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks)
+  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks, stall)
 };
 
 /// It points into the agent.
@@ -196,13 +200,14 @@ struct Notice {
   double reward_per_work = 0;
   std::uint32_t home = 0;
   bool founded = false;
+  std::optional<std::uint32_t> turn;  // Of a task that was sold to the receiver's cluster.
 
-  ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_work, home, founded)
+  ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_work, home, founded, turn)
 };
 
-/// The greater is taken first: the best reward for the work, then the nearest deadline that can still be met, then one
-/// that cannot, then the oldest. Every ten minutes of waiting double the reward, or what stands in for none, so no task
-/// starves.
+/// The greater is taken first: a sold task in its turn; the best reward for the work, then the nearest deadline that
+/// can still be met, then one that cannot, then the oldest. Every ten minutes of waiting double the reward, or what
+/// stands in for none, so no task starves.
 std::tuple<double, Duration, Duration> appeal_of(const Notice& notice);
 
 /// The tasks that could use the receiver.
@@ -223,8 +228,10 @@ struct Admission {
   Blob graph;
   Duration age{};
   std::string seal;
+  std::optional<market::Commission> commission;
+  bool dismissed = false;  // Comes unasked: the task has been sold to another cluster.
 
-  ARTEL_FIELDS(task, seat, admitted, founder, cores, graph, age, seal)
+  ARTEL_FIELDS(task, seat, admitted, founder, cores, graph, age, seal, commission, dismissed)
 };
 
 // ---- Between a user and the board. Every request is safe to repeat. ----
@@ -299,8 +306,9 @@ struct Page {
   std::vector<Span> spans;
   bool more = false;             // Entries were left out for size: read again.
   std::optional<Ending> ending;  // On the last page of an ended task.
+  std::optional<market::Sale> sale;
 
-  ARTEL_FIELDS(summary, spans, more, ending)
+  ARTEL_FIELDS(summary, spans, more, ending, sale)
 };
 
 /// Answered by Directory. The answer is held until `at_least` agents are present, but for no longer than a heartbeat.
@@ -330,13 +338,19 @@ struct Audit {
   ARTEL_POSITIONS()
 };
 
+/// A user pays, and the others earn.
+enum class Party : std::uint8_t { agent, user, provider, broker };
+std::string_view to_string(Party party);
+
 struct Account {
   std::string agent;
   std::uint64_t tasks = 0;
   double core_seconds = 0;
   Amount earned = 0;
+  Amount paid = 0;
+  Party party = Party::agent;
 
-  ARTEL_FIELDS(agent, tasks, core_seconds, earned)
+  ARTEL_FIELDS(agent, tasks, core_seconds, earned, paid, party)
 };
 
 struct Accounts {
@@ -352,12 +366,13 @@ struct Earning {
   std::string agent;
   Duration work{};
   Amount amount = 0;
+  Party party = Party::agent;
 
   auto operator<=>(const Earning&) const = default;
-  ARTEL_POSITIONS(agent, work, amount)
+  ARTEL_POSITIONS(agent, work, amount, party)
 };
 
-/// How a done task's reward was shared out. It outlives the task.
+/// How a done task's reward and budget were shared out. It outlives the task.
 struct Settlement {
   TaskId task{};
   std::vector<Earning> earnings;
@@ -432,6 +447,6 @@ struct Precedents {
 using Message = std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices,
                              Admission, Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain,
                              Inquiry, Inventory, Transcribe, Transcript, Research, Precedents, Deposit, Deposited,
-                             ListLogs, LogList, ReadLogs, LogPage, Audit, Accounts>;
+                             ListLogs, LogList, ReadLogs, LogPage, Audit, Accounts, market::Trade>;
 
 }  // namespace artel

@@ -86,7 +86,7 @@ def test_a_reward_is_shared_by_work_and_outlives_its_task_and_its_board(pool):
     assert ann["earned_millionths"] + bob["earned_millionths"] == 2_500_000
     assert bob["work"] >= 15
     assert bob["earned"] == pytest.approx(2.5 * bob["work"] / (ann["work"] + bob["work"]), abs=1e-5)
-    assert pool.artel("accounts").stdout.split()[:6] == ["NAME", "TASKS", "WORK", "EARNED", "ann", "1"]
+    assert pool.artel("accounts").stdout.split()[:8] == ["NAME", "TASKS", "WORK", "EARNED", "PAID", "ROLE", "ann", "1"]
 
     wait_until(lambda: pool.json("list") == [], "both boards have forgotten the tasks")
     pool.kill("north")

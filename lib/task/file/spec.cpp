@@ -20,11 +20,8 @@ constexpr auto subtask_keys = std::to_array<std::string_view>(
      "tags", "cache", "prefer", "deadline", "budget"});
 constexpr auto resource_keys = std::to_array<std::string_view>({"cores", "memory", "gpus", "tags"});
 
-/// Running a task without the price cap or the checking that it asks for would be worse than not running it.
+/// Running a task without the checking that it asks for would be worse than not running it.
 void refuse_unsupported(const Keys& keys) {
-  if (const Entry* budget = keys.find("budget")) {
-    refuse_at(budget->key->line, "this release cannot buy work on a market; remove 'budget' to run on your own pool");
-  }
   if (const Entry* verify = keys.find("verify")) {
     refuse_at(verify->key->line,
               "this release cannot verify volunteers' work; remove 'verify' to run on your own pool");
@@ -84,8 +81,6 @@ void read_settings(const Keys& keys, const Scope& scope, Rule& rule) {
   if (const Entry* cache = keys.find("cache")) rule.cache = read_flag(*cache, scope);
   rule.needs = read_resources(keys, scope);
 
-  // A hint that nothing acts on, so it is only checked.
-  if (const Entry* deadline = keys.find("deadline")) read_duration(*deadline, scope, 1ms);
   if (const Entry* prefer = keys.find("prefer")) {
     const Keys wishes(read_map(*prefer, "{cores: 16}"), resource_keys, "'prefer'");
     rule.prefer = read_resources(wishes, scope);
@@ -108,7 +103,10 @@ void read_rule(const Entry& entry, const SheetReader& sheets, Spec& spec) {
   if (const Entry* outputs = keys.find("outputs")) paths.outputs = read_texts(*outputs);
   if (const Entry* after = keys.find("after")) paths.after = read_texts(*after);
   if (const Entry* loop = keys.find("foreach")) paths.axes = read_loop(*loop, spec.vars, sheets, paths, rule);
-  read_settings(keys, {.vars = &spec.vars, .loop = rule.loop}, rule);
+  const Scope scope{.vars = &spec.vars, .loop = rule.loop};
+  read_settings(keys, scope, rule);
+  if (const Entry* budget = keys.find("budget")) paths.budget = to_amount(read_amount(*budget, scope));
+  if (const Entry* deadline = keys.find("deadline")) paths.deadline = read_duration(*deadline, scope, 1ms);
   spec.header.rules.add(std::move(rule));
   spec.rules.add(std::move(paths));
 }
@@ -150,6 +148,7 @@ Spec read_spec(const Node& root, const std::string& default_name, const std::vec
   if (const Entry* shell = keys.find("shell")) task.shell = read_shell(*shell);
   if (const Entry* deadline = keys.find("deadline")) task.deadline = read_duration(*deadline, scope, 1ms);
   if (const Entry* reward = keys.find("reward")) task.reward = read_amount(*reward, scope);
+  if (const Entry* budget = keys.find("budget")) task.budget = to_amount(read_amount(*budget, scope));
   if (const Entry* results = keys.find("results")) spec.results = read_texts(*results);
   read_rules(keys, sheets, spec);
   return spec;

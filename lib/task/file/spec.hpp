@@ -42,6 +42,8 @@ struct RuleSpec {
   std::vector<Text> inputs;
   std::vector<Text> outputs;
   std::vector<Text> after;
+  std::optional<Amount> budget;  // Of each subtask.
+  std::optional<Duration> deadline;
 };
 
 /// A task file whose keys and values are checked, and whose loops and paths are not yet expanded.

@@ -67,13 +67,32 @@ LoadedTask expand_on_disk(const Spec& spec, const fs::path& folder, Recipe& reci
   return {std::move(task), folder};
 }
 
+/// The task's own terms come first. Without a budget, a subtask's deadline has no effect.
+void add_up_terms(const Spec& spec, Task& task) {
+  std::optional<Amount> budget;
+  std::optional<Duration> deadline;
+  for (const Subtask& subtask : task.subtasks) {
+    const RuleSpec& rule = spec.rules[subtask.rule];
+    if (subtask.kind == SubtaskKind::junction) continue;
+    deadline = std::max(deadline, rule.deadline);
+    if (task.budget || !rule.budget) continue;
+    budget = budget.value_or(0) + *rule.budget;
+    if (budget > to_amount(units_max))
+      refuse_at(rule.line, "the subtasks' budgets add up to over 1000000000; lower them");
+  }
+  if (!task.budget) task.budget = budget;
+  if (task.budget && !task.deadline) task.deadline = deadline;
+}
+
 LoadedTask load(const fs::path& path, const std::vector<Variable>& overrides) {
   Recipe recipe{
       .file = path.filename(), .source = read_whole(path, "give the path of a task file"), .overrides = overrides};
   if (path.extension() == ".json") recipe.source = join_surrogates(std::move(recipe.source));
   const fs::path folder = fs::absolute(path).parent_path();
   const Spec spec = read_spec(Document(recipe.source).root(), path.stem(), overrides, sheets_in(folder, recipe));
-  return expand_on_disk(spec, folder, recipe);
+  LoadedTask loaded = expand_on_disk(spec, folder, recipe);
+  add_up_terms(spec, loaded.task);
+  return loaded;
 }
 
 void fill_in_shipped(const Task& posted, Task& task) {

@@ -57,8 +57,8 @@ class Pool:
         self._start_daemon("board", name, [*listen, *options], wrapper)
         wait_until(lambda: self._listens(name, port), "the board listens")
 
-    def start_agent(self, name: str, *options: object, cores: int = 1, wrapper: Sequence[str] = ()) -> None:
-        words = ["--name", name, "--tag", name, "--cores", cores, "--speed", 1, *options]
+    def start_agent(self, name: str, *options: object, cores: int = 1, speed: float = 1, wrapper: Sequence[str] = ()) -> None:
+        words = ["--name", name, "--tag", name, "--cores", cores, "--speed", speed, *options]
         if self._proxied:
             port = self._reserve_port()
             words += ["--listen", f"{LOOPBACK}:{port}", "--advertise", f"{LOOPBACK}:{self.network.front(name, port)}"]

@@ -70,7 +70,7 @@ TEST_CASE("mistakes in keys and values") {
       {with("estimate: 101d"), "5: 'estimate' cannot be '101d'"},
       {with("cache: maybe"), "5: 'cache' cannot be 'maybe'"},
       {with("inputs: [[a]]"), "5: 'inputs' must be a flat list"},
-      {with("budget: 3"), "5: this release cannot"},
+      {with("budget: -3"), "5: 'budget' cannot be '-3'"},
       {"verify: 0.1", "1: this release cannot"},
       {"reward: nan", "1: 'reward' cannot be"},
       {"shell: bash -c", "1: 'shell' must be"},

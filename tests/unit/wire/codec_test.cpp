@@ -64,6 +64,9 @@ std::vector<Message> samples() {
   std::vector<Message> messages{
       Audit{},
       Accounts{{{"ann", 2, 1.5, 2'500'000}}, 2},
+      market::Trade{market::Proposal{.sale = {.award = market::Award{.booking = {{{1, {1s}}}, {{}}}}, .bids = {{}}}}},
+      market::Trade{market::Tender{.lots = {{}}}},
+      market::Trade{market::Queues{.queues = {{.machines = {{.free_in = {1s}}}}}}},
       Refused{"no"},
       Ask{},
       Suspect{},

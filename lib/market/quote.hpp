@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "lib/market/sale.hpp"
+#include "lib/plan/graph.hpp"
+
+namespace artel::market {
+
+struct Quote {
+  Bid bid;  // With no names, and at the machines' own prices.
+  Booking booking;
+};
+
+/// When these machines would end the task behind their queues, and at what cost. Independent subtasks go by MAX-MIN:
+/// the longest first, each to the machine where it ends soonest. Coupled ones go by the planner, or if they are too
+/// many for it, by MAX-MIN one level after another. A tag that no machine has is rented if it is `rentable`.
+Quote quote(const Graph& graph, std::span<const Machine> machines, const std::vector<std::string>& rentable = {});
+
+/// Puts a stint at the end of a machine's queue. The machine has `worked` on it so far, and now holds `cores_held` for
+/// it: one that has overrun is taken to need as long again as it has overrun.
+void enqueue(Machine& machine, const Stint& stint, Duration worked = {}, std::uint32_t cores_held = 0);
+
+/// Shares the stint of a machine that is gone among the rest.
+void share_out(std::span<Machine> machines, const Stint& stint);
+
+}  // namespace artel::market
