@@ -30,13 +30,16 @@ artel_layer(store      lib/store   artel_net)
 artel_layer(client     lib/client  artel_store artel_task_file)
 artel_layer(agent_host agent/host  artel_agent artel_store artel_task_file)
 artel_layer(board_host board/host  artel_board artel_store SQLiteCpp)
+artel_layer(web        board/web   artel_net Boost::headers)
 artel_layer(cli        cli         artel_client artel_import artel_planners artel_agent_host artel_board_host
                                    CLI11::CLI11)
-artel_layer(commands   cli/commands artel_cli artel_study)
+artel_layer(dashboard  cli/dashboard artel_cli artel_web)
+artel_layer(commands   cli/commands artel_dashboard artel_study)
 artel_layer(launch     cli/launch  artel_commands)
 
-# CLI11 alone takes as long as a folder, and its one user seldom changes.
-artel_compile_apart(cli/dispatch.cpp)
+# CLI11 and Boost.Beast each take as long as a folder, and have one user that seldom changes.
+artel_compile_apart(cli/dispatch.cpp board/web/http.cpp)
+include(cmake/Page.cmake)
 
 artel_portable_program(artel cli/main.cpp artel_launch)
 artel_program(artel-soak sim/main.cpp artel_sim)

@@ -14,6 +14,9 @@ namespace artel::cli {
 /// but for stdout if `output` is given.
 pid_t spawn_self(std::vector<std::string> arguments, const std::filesystem::path& log, const Descriptor& output = {});
 
+/// The same, with this stdin and stdout, and our own stderr.
+pid_t spawn_self(std::vector<std::string> arguments, const Descriptor& input, const Descriptor& output);
+
 /// The last line of a log: why a daemon gave up.
 std::string last_words(const std::filesystem::path& log);
 

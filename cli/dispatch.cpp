@@ -34,6 +34,7 @@ void declare(CLI::App& parser, const Option& option) {
   if (option.value.ends_with("...") || (option.repeats && declared->get_positional())) {
     declared->expected(1, -1)->allow_extra_args();
   }
+  if (!option.implied.empty()) declared->expected(0, 1)->default_str(option.implied);
   if (option.help.empty()) declared->group("");
   if (option.name == "--pool") declared->envname("ARTEL_POOL");
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/deadline.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "cli/progress.hpp"
@@ -80,6 +81,14 @@ void note_failures(const Follower& follower) {
 
 std::string why_waiting(Connection& connection, const Follower& follower) {
   return describe_lack(follower.view().task(), follower.unfinished_rules(), follower.sale(), list_agents(connection));
+}
+
+Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents) {
+  Status status = follower.status();
+  if (follower.ending()) return status;
+  status.reason = describe_lack(follower.view().task(), follower.unfinished_rules(), status.sale, agents);
+  consider_pool(status, follower.view(), agents_open_to(follower.view().task(), status.sale, agents));
+  return status;
 }
 
 ExitCode exit_code_of(TaskState ending) { return ending == TaskState::done ? ExitCode::success : ExitCode::failed; }

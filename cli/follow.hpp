@@ -18,6 +18,9 @@ void note_failures(const Follower& follower);
 /// What the pool lacks for the rest of a task. Empty if nothing.
 std::string why_waiting(Connection& connection, const Follower& follower);
 
+/// With why an open task waits, and a forecast that counts on the agents which are free to join.
+Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents);
+
 ExitCode exit_code_of(TaskState ending);
 
 }  // namespace artel::cli

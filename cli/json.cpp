@@ -1,27 +1,12 @@
 #include "cli/json.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "cli/deadline.hpp"
+#include "cli/json_values.hpp"
 #include "cli/sale.hpp"
 #include "lib/plan/shape.hpp"
 
 namespace artel::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-/// Bad UTF-8 becomes U+FFFD. All but ASCII is escaped, so no control character reaches a terminal.
-std::string dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json seconds_or_null(const std::optional<Duration>& time) { return time ? Json(to_seconds(*time)) : Json(); }
 
 void add_forecast(Json& json, const Status& status) {
   json["forecast"] = seconds_or_null(status.progress.forecast);
@@ -78,6 +63,20 @@ Json to_json(const Summary& summary) {
   return json;
 }
 
+Json to_json(const Load& load) {
+  Json json = Json::object();
+  for (std::size_t metric = 0; metric < metric_count; ++metric) {
+    json[std::string(metric_names.at(metric))] = metric < load.levels.size() ? load.levels[metric] / 100.0 : 0;
+  }
+  return json;
+}
+
+Json ids_of(const std::vector<TaskId>& tasks) {
+  Json ids = Json::array();
+  for (const TaskId task : tasks) ids.push_back(to_string(task));
+  return ids;
+}
+
 Json to_json(const AgentInfo& agent) {
   return {{"name", agent.name},
           {"mode", to_string(agent.mode)},
@@ -86,6 +85,9 @@ Json to_json(const AgentInfo& agent) {
           {"gpus", agent.resources.gpus},
           {"tags", agent.resources.tags},
           {"speed", agent.speed},
+          {"free_cores", agent.free_cores},
+          {"load", to_json(agent.load)},
+          {"tasks", ids_of(agent.tasks)},
           {"address", or_null(agent.address)},
           {"market", agent.stall ? to_json(*agent.stall) : Json()}};
 }

@@ -11,6 +11,8 @@
 // What `--json` prints, each on one line. Scripts rely on these shapes: add fields, and never rename or drop one.
 namespace artel::cli {
 
+inline constexpr std::array<std::string_view, metric_count> metric_names{"cpu", "memory", "disk", "network", "queue"};
+
 std::string shape_json(const Graph& graph);
 std::string shape_json(const Workflow& workflow);
 std::string plan_json(const Timetable& timetable);

@@ -1,10 +1,12 @@
 #include "agent/host/daemon.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/dashboard/companion.hpp"
 #include "cli/launch/launch.hpp"
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/connection.hpp"
 #include "lib/client/interrupt.hpp"
+#include "lib/net/log.hpp"
 
 namespace artel::cli {
 namespace {
@@ -39,14 +41,18 @@ std::vector<Subcommand> all_commands() {
       explain_command(),
       events_command(),
       logs_command(),
+      watch_command(),
+      dashboard_command(),
+      trace_command(),
       sim_command(),
       local_board_command(),
+      Companion::command(),
   };
   // clang-format on
 }
 
 ExitCode complain(const std::exception& error, ExitCode code) {
-  note("artel: " + printable(error.what()));
+  if (!log_error_as_json(error.what())) note("artel: " + printable(error.what()));
   return code;
 }
 

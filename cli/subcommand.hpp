@@ -26,6 +26,7 @@ struct Option {
   std::string letter;
   bool required = false;
   bool repeats = false;
+  std::string implied;  // If not empty, the value may be left out, and is then this.
 };
 
 /// One word after `artel`, described without the parser's heavy header.

@@ -72,6 +72,12 @@ AgentConfig measure_node(const AgentOptions& options, std::uint32_t gpus) {
           .seed = std::uint64_t{random()} << 32U | random()};
 }
 
+std::string describe_start(const StartRun& start) {
+  const auto subtask = std::ranges::find(start.command.env, "ARTEL_SUBTASK", &Variable::name);
+  return fmt::format("task {}: starting {}", to_string(start.task),
+                     subtask == start.command.env.end() ? "a run" : subtask->value);
+}
+
 /// Turns what happens on this node into an agent's events, and its effects into deeds.
 class Daemon {
  public:
@@ -176,6 +182,7 @@ class Daemon {
         [this](WakeAt&& wake) { wake_timer_.set(wake.time); },
         [](Log&& line) { log(line.level, line.text); },
         [this](StartRun&& start) {
+          if (is_logged(LogLevel::debug)) log(LogLevel::debug, describe_start(start));
           courier_.on_started(start);
           runner_.start(start.run, std::move(start.command));
         },

@@ -21,6 +21,14 @@ std::uint64_t draw_instance() {
   return std::uniform_int_distribution<std::uint64_t>(1)(entropy);
 }
 
+/// A board's dashboard asks with that board's credential, and is served as a user so far as it changes nothing.
+bool is_only_a_question(const Message& message) {
+  const auto is_among = [&message]<class... Kinds>(Kinds...) {
+    return (std::holds_alternative<Kinds>(message) || ...);
+  };
+  return is_among(List{}, Read{}, WhoIsThere{}, Audit{}, ListLogs{}, ReadLogs{});
+}
+
 /// Feeds a Board its events, and carries out its effects.
 class BoardHost {
  public:
@@ -62,6 +70,7 @@ class BoardHost {
   }
 
   void on_received(Received received) {
+    if (received.role == Role::board && is_only_a_question(received.message)) received.role = Role::user;
     if (logs_.serve(received)) return;
     if (auto* research = std::get_if<Research>(&received.message); research != nullptr && received.role == Role::user) {
       return archive_.research(std::move(*research),

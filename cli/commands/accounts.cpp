@@ -6,6 +6,7 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
+#include "lib/client/requests.hpp"
 
 namespace artel::cli {
 namespace {
@@ -21,12 +22,8 @@ std::string table_of(const std::vector<Account>& accounts) {
 }
 
 ExitCode accounts(const Arguments& arguments) {
-  Client client(arguments);
-  Accounts latest;  // A board may be a heartbeat behind the others.
-  for (auto& [board, answer] : client.connection().ask_all<Accounts>(Audit{})) {
-    if (answer.settled > latest.settled) latest = std::move(answer);
-  }
-  print(arguments.has("--json") ? accounts_json(latest.accounts) + "\n" : table_of(latest.accounts));
+  const std::vector<Account> all = list_accounts(Client(arguments).connection());
+  print(arguments.has("--json") ? accounts_json(all) + "\n" : table_of(all));
   return ExitCode::success;
 }
 

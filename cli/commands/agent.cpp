@@ -8,6 +8,7 @@
 #include "agent/host/daemon.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/role_flags.hpp"
+#include "cli/log_options.hpp"
 #include "cli/options.hpp"
 #include "lib/base/error.hpp"
 
@@ -29,6 +30,7 @@ Manners manners_of(const Arguments& arguments) {
 }
 
 ExitCode agent(const Arguments& arguments) {
+  set_up_logging(arguments);
   if (const auto parent = arguments.count("--die-with", 1, std::numeric_limits<pid_t>::max())) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != static_cast<pid_t>(*parent)) return ExitCode::interrupted;  // It died before we asked.
@@ -42,6 +44,7 @@ ExitCode agent(const Arguments& arguments) {
 }  // namespace
 
 AgentOptions agent_options(const Arguments& arguments) {
+  check_logging(arguments);
   if (arguments.has("--sandbox") && arguments.has("--no-sandbox")) {
     throw InputError("--sandbox and --no-sandbox contradict each other; give one");
   }
@@ -96,6 +99,8 @@ Subcommand agent_command() {
        {.name = "--no-sandbox", .help = "Run commands with all of your rights (the default)"},
        heartbeat_option(),
        patience_option(),
+       log_level_option(),
+       log_format_option(),
        {.name = "--machine-root", .value = "DIR"},
        {.name = "--die-with", .value = "PID"}},
       agent};

@@ -1,6 +1,10 @@
 #include "board/host/run_board.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/dashboard/companion.hpp"
+#include "cli/log_options.hpp"
 #include "cli/options.hpp"
+#include "lib/net/address.hpp"
+#include "lib/net/log.hpp"
 
 namespace artel::cli {
 namespace {
@@ -8,12 +12,28 @@ namespace {
 constexpr Duration keep_min = 1s;
 constexpr Duration keep_max = std::chrono::days(3650);
 
+/// The pool as this board's dashboard sees it.
+Pool with_only(const Address& board, const std::string& file) {
+  HostPort place = parse_address(board);
+  if (place.is_wildcard()) place.host = place.is_ipv6() ? "::1" : "127.0.0.1";
+  return {.file = file, .boards = {to_address(place)}};
+}
+
 ExitCode board(const Arguments& arguments) {
+  set_up_logging(arguments);
+  std::optional<Door> door = open_door_if_asked(arguments);
+  std::optional<Companion> dashboard;
+  const auto start_dashboard = [&](const Address& bound) {
+    if (!door) return;
+    log(LogLevel::info, "the dashboard is at " + door->url);
+    dashboard.emplace(std::move(*door), with_only(bound, arguments.required("--pool")), arguments);
+  };
   run_board({.pool_file = pool_file(arguments, Role::board),
              .dir = arguments.required("--dir"),
              .listen = arguments.text("--listen"),
              .timing = timing_of(arguments),
-             .keep = arguments.duration("--keep", keep_min, keep_max).value_or(keep_default)});
+             .keep = arguments.duration("--keep", keep_min, keep_max).value_or(keep_default),
+             .on_serving = start_dashboard});
   return ExitCode::success;
 }
 
@@ -27,7 +47,11 @@ Subcommand board_command() {
            {"--listen", "HOST:PORT", "Where it listens (default: the pool's first board)"},
            {"--keep", "DURATION", "How long it keeps an ended task and its results (default: 30d)"},
            heartbeat_option(),
-           patience_option()},
+           patience_option(),
+           web_option(),
+           web_token_option(),
+           log_level_option(),
+           log_format_option()},
           board};
 }
 

@@ -16,6 +16,7 @@ Subcommand agent_command();
 Subcommand board_command();
 Subcommand cancel_command();
 Subcommand check_command();
+Subcommand dashboard_command();
 Subcommand drain_command();
 Subcommand events_command();
 Subcommand explain_command();
@@ -33,6 +34,8 @@ Subcommand run_command();
 Subcommand sim_command();
 Subcommand status_command();
 Subcommand submit_command();
+Subcommand trace_command();
 Subcommand wait_command();
+Subcommand watch_command();
 
 }  // namespace artel::cli

@@ -5,6 +5,7 @@
 
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/dashboard/companion.hpp"
 #include "cli/deadline.hpp"
 #include "cli/follow.hpp"
 #include "cli/json.hpp"
@@ -88,6 +89,7 @@ ExitCode run(const Arguments& arguments) {
   if (crew && loaded.task.budget) {
     throw InputError("a task with a budget needs a pool with a market; name one with --pool, or remove 'budget'");
   }
+  std::optional<Door> door = open_door_if_asked(arguments);
   if (!loaded.task.results.empty() || !loaded.task.recipe.empty()) prepare_results_folder(folder);
 
   Client client(arguments, LocalPool::Purpose::run);
@@ -98,6 +100,12 @@ ExitCode run(const Arguments& arguments) {
     require_fit(loaded.task, agents->muster(connection));
   }
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);
+
+  std::optional<Companion> dashboard;
+  if (door) {
+    note(fmt::format("dashboard: {}#/task/{}", door->url, to_string(submission.post.posting.task)));
+    dashboard.emplace(std::move(*door), connection.messenger().pool(), arguments);
+  }
 
   const DeferSignals until_cleaned_up;
   Follower follower(connection, {.task = submission.post.posting.task}, submission.graph);
@@ -132,6 +140,8 @@ Subcommand run_command() {
                            {"--agents", "N", "How many agents to start (default: 1)"},
                            {"--cores", "N", "The cores of each (default: an even share, at least 1)"},
                            {"--chaos", "DURATION", "Kill and replace a random agent this often"},
+                           web_option(),
+                           web_token_option(),
                            json_option()}),
           run};
 }

@@ -8,7 +8,6 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
-#include "cli/sale.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
 #include "lib/market/terms.hpp"
@@ -42,12 +41,8 @@ ExitCode status(const Arguments& arguments) {
   Client client(arguments);
   Follower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
   follower.catch_up();
-  Status status = follower.status();
-  if (!follower.ending()) {
-    const std::vector<AgentInfo> agents = list_agents(client.connection());
-    status.reason = describe_lack(follower.view().task(), follower.unfinished_rules(), status.sale, agents);
-    consider_pool(status, follower.view(), agents_open_to(follower.view().task(), status.sale, agents));
-  }
+  const Status status =
+      follower.ending() ? follower.status() : status_among(follower, list_agents(client.connection()));
   if (arguments.has("--json")) {
     print_line(status_json(status));
   } else {

@@ -88,7 +88,10 @@ std::string command_of(const Subcommand& daemon, const Pool& pool, const Argumen
   std::string command =
       fmt::format(R"(":{}" {} "--pool={}" "--dir={}")", unit_text(program), daemon.name, absolute(pool.file),
                   arguments.has("--dir") ? absolute(arguments.required("--dir")) : usual_dir);
-  for (const std::string& word : words_for(daemon, arguments)) command += fmt::format(R"( "{}")", unit_text(word));
+  if (const auto file = arguments.text("--web-token")) command += fmt::format(R"( "--web-token={}")", absolute(*file));
+  for (const std::string& word : words_for(daemon, arguments, {"--web-token"})) {
+    command += fmt::format(R"( "{}")", unit_text(word));
+  }
   return command;
 }
 

@@ -22,7 +22,7 @@ bool hasten(Message& request) {
 
 }  // namespace
 
-Connection::Connection(Loop& loop, const Pool& pool, Outages outages)
+Connection::Connection(Loop& loop, const Pool& pool, Outages outages, Role role)
     : loop_(loop),
       outages_(std::move(outages)),
       lines_(pool.boards.size()),
@@ -37,7 +37,7 @@ Connection::Connection(Loop& loop, const Pool& pool, Outages outages)
                         if (Line* line = line_to(board)) line->denial = reason;
                       }}),
       deadline_(loop, [] { throw TimedOut("timed out"); }) {
-  require_role(pool, Role::user);
+  require_role(pool, role);
   loop_.watch(interrupt_descriptor(), throw_if_interrupted);
 }
 

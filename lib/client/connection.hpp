@@ -47,7 +47,8 @@ class Connection {
 
   using Request = std::function<Message(BoardNumber)>;
 
-  Connection(Loop& loop, const Pool& pool, Outages outages);
+  /// With a board's credential, only questions are answered.
+  Connection(Loop& loop, const Pool& pool, Outages outages, Role role = Role::user);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();

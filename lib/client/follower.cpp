@@ -40,8 +40,9 @@ Follower::Follower(Connection& connection, const Summary& summary)
 Follower::Follower(Connection& connection, Summary summary, std::shared_ptr<const Graph> graph)
     : connection_(connection), summary_(std::move(summary)), chronicle_(std::move(graph), grow_task) {}
 
-std::vector<TaskEvent> Follower::read() {
-  Page page = connection_.ask<Page>(Read{.task = summary_.task, .cursors = chronicle_.cursors(), .wait = caught_up_});
+std::vector<TaskEvent> Follower::read(Patience patience) {
+  const bool waits = caught_up_ && patience != Patience::none;
+  Page page = connection_.ask<Page>(Read{.task = summary_.task, .cursors = chronicle_.cursors(), .wait = waits});
   summary_ = std::move(page.summary);
   caught_up_ = !page.more;
   ending_ = std::move(page.ending);

@@ -23,11 +23,14 @@ std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& 
 /// Reads a task's journals from the board, from their beginning.
 class Follower {
  public:
+  enum class Patience : std::uint8_t { none, a_heartbeat };
+
   Follower(Connection& connection, const Summary& summary);
   Follower(Connection& connection, Summary summary, std::shared_ptr<const Graph> graph);
 
-  /// The next page of events, from `posted` to the ending. Once caught up, it waits a heartbeat or so for news.
-  std::vector<TaskEvent> read();
+  void draw_on(Timeline& timeline) { chronicle_.draw_on(timeline); }
+  /// The next page of events, from `posted` to the ending. Once caught up, it waits so long for news.
+  std::vector<TaskEvent> read(Patience patience = Patience::a_heartbeat);
   /// Reads all that the board has, and drops the events.
   void catch_up();
 
@@ -37,6 +40,7 @@ class Follower {
 
   const std::optional<market::Sale>& sale() const { return sale_; }
   const View& view() const { return chronicle_.view(); }
+  std::uint64_t growths() const { return chronicle_.growths(); }
   /// These three take time in proportion to the graph.
   Status status() const;
   std::vector<FailedSubtask> failures() const { return chronicle_.failures(); }

@@ -89,6 +89,14 @@ std::vector<AgentInfo> list_agents(Connection& connection) {
   return agents;
 }
 
+std::vector<Account> list_accounts(Connection& connection) {
+  Accounts latest;  // A board may be a heartbeat behind the others.
+  for (auto& [board, answer] : connection.ask_all<Accounts>(Audit{})) {
+    if (answer.settled > latest.settled) latest = std::move(answer);
+  }
+  return std::move(latest.accounts);
+}
+
 bool has_ended(TaskState state) { return state != TaskState::waiting && state != TaskState::running; }
 
 }  // namespace artel

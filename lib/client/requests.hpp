@@ -22,6 +22,8 @@ Summary cancel_task(Connection& connection, TaskId task);
 
 std::vector<AgentInfo> list_agents(Connection& connection);
 
+std::vector<Account> list_accounts(Connection& connection);
+
 bool has_ended(TaskState state);
 
 }  // namespace artel

@@ -9,6 +9,7 @@
 #include "lib/base/overloaded.hpp"
 #include "lib/journal/forecast.hpp"
 #include "lib/journal/journals.hpp"
+#include "lib/journal/timeline.hpp"
 
 namespace artel {
 
@@ -35,7 +36,7 @@ struct Chronicle::State {
   Draft describe(SeatId author, const Claimed& claimed) const;
   static Draft describe(const Receipt& receipt);
   void keep_up_with_growth();
-  void tell_of_reuse(std::vector<TaskEvent>& events);
+  void tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events);
   std::string name(SeatId seat) const { return view.roster()[seat].agent; }
   std::string name(SubtaskId subtask) const { return name_of(view.task(), subtask); }
 
@@ -45,6 +46,8 @@ struct Chronicle::State {
   std::map<SeatId, Tenure> tenures;
   std::size_t reshuffles = 0;
   std::unordered_set<SubtaskKey> told_reused;
+  std::uint64_t growths = 0;
+  Timeline* timeline = nullptr;
 };
 
 std::optional<Chronicle::State::Draft> Chronicle::State::take_in(SeatId author, const KeptEntry& entry) {
@@ -52,6 +55,7 @@ std::optional<Chronicle::State::Draft> Chronicle::State::take_in(SeatId author, 
   const SeatId subject = declared != nullptr ? declared->seat : author;
   const Liveness before = view.roster()[subject].standing.liveness;
   view.apply(author, entry);
+  if (timeline != nullptr) timeline->take_in(view, author, entry);
 
   const Member& member = view.roster()[subject];
   if (declared != nullptr && member.standing.liveness == before) return std::nullopt;  // Somebody said so first.
@@ -144,13 +148,14 @@ void Chronicle::State::keep_up_with_growth() try {
     Contents contents = view.contents();
     auto graph = std::make_shared<const Graph>(grow(view.posted_graph()->task(), contents));
     view.regrow(std::move(graph), std::move(contents));
+    ++growths;
   }
 } catch (const InputError&) {
   // The members meet the same error, and end the task with it.
 }
 
-void Chronicle::State::tell_of_reuse(std::vector<TaskEvent>& events) {
-  for (const SubtaskId subtask : view.take_changes()) {
+void Chronicle::State::tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events) {
+  for (const SubtaskId subtask : changes) {
     if (!view.lineage().standing(subtask).is_precedent() || view.lineage().is_needed(subtask)) continue;
     if (!told_reused.insert(view.graph().key(subtask)).second) continue;
     events.push_back({.time = view.latest_time(), .event = "reused", .subtask = name(subtask)});
@@ -185,11 +190,17 @@ std::vector<TaskEvent> Chronicle::read(std::span<const Span> spans) {
     }
     events.push_back(std::move(event));
   }
-  state_->tell_of_reuse(events);
+  const std::vector<SubtaskId> changes = state_->view.take_changes();
+  state_->tell_of_reuse(changes, events);
+  if (state_->timeline != nullptr) state_->timeline->settle(view(), changes);
   return events;
 }
 
+void Chronicle::draw_on(Timeline& timeline) { state_->timeline = &timeline; }
+
 const View& Chronicle::view() const { return state_->view; }
+
+std::uint64_t Chronicle::growths() const { return state_->growths; }
 
 std::vector<Cursor> Chronicle::cursors() const { return state_->journals.cursors(); }
 

@@ -12,6 +12,7 @@
 
 namespace artel {
 
+class Timeline;
 class View;
 
 /// A line of the user's event log. Strings that do not apply are empty.
@@ -66,10 +67,14 @@ class Chronicle {
   Chronicle(const Chronicle&) = delete;
   Chronicle& operator=(const Chronicle&) = delete;
 
+  /// Before the first `read`.
+  void draw_on(Timeline& timeline);
   /// Takes in spans, repeats included, and returns the events that are new, oldest first.
   std::vector<TaskEvent> read(std::span<const Span> spans);
   std::vector<Cursor> cursors() const;
   const View& view() const;
+  /// How often the graph has been replaced.
+  std::uint64_t growths() const;
 
   /// Takes time in proportion to the graph.
   Progress progress(Duration elapsed, bool ended) const;

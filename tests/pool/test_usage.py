@@ -31,6 +31,9 @@ COMMANDS = [
     "explain",
     "events",
     "logs",
+    "watch",
+    "dashboard",
+    "trace",
     "sim",
 ]
 DIAMOND = {

@@ -1,0 +1,110 @@
+// What pages are built from.
+import { h } from "./dom.js";
+import { number } from "./words.js";
+
+/** @import { Child } from "./dom.js" */
+
+/** No state is told by its colour alone. @type {Record<string, [sign: string, tone: string]>} */
+const LOOKS = {
+  waiting: ["○", "quiet"],
+  running: ["▶", "busy"],
+  done: ["✓", "good"],
+  reused: ["↺", "quiet"],
+  skipped: ["–", "quiet"],
+  failed: ["✕", "bad"],
+  rejected: ["✕", "bad"],
+  cancelled: ["■", "warn"],
+  lost: ["✕", "bad"],
+  retried: ["↻", "bad"],
+  retrying: ["↻", "bad"],
+  stopped: ["■", "warn"],
+  superseded: ["↻", "bad"],
+  "to redo": ["↻", "bad"],
+  posted: ["●", "quiet"],
+  joined: ["+", "busy"],
+  returned: ["+", "good"],
+  left: ["–", "quiet"],
+  execute: ["▶", "busy"],
+  "choose-subtask": ["◆", "warn"],
+  "join-community": ["+", "warn"],
+  "on track": ["✓", "good"],
+  met: ["✓", "good"],
+  "at risk": ["!", "warn"],
+  "cannot be met": ["✕", "bad"],
+  missed: ["✕", "bad"],
+};
+
+/** @param {string} state */
+export function lookOf(state) {
+  const [sign, tone] = LOOKS[state] ?? ["○", "quiet"];
+  return { sign, tone };
+}
+
+/** @param {string} state */
+export function badge(state) {
+  const { sign, tone } = lookOf(state);
+  return h("span", `badge ${tone}`, h("span", { "aria-hidden": "true" }, sign), state);
+}
+
+/** @param {string} title @param {Child[]} content */
+export const card = (title, ...content) =>
+  h("section", { class: "card", "aria-label": title }, h("header", {}, h("h2", {}, title)), ...content);
+
+/** A figure, with more about it below. @param {string} title @param {Child} figure @param {Child[]} more */
+export const tile = (title, figure, ...more) =>
+  h("section", { class: "card tile", "aria-label": title }, h("h2", {}, title), h("p", "figure", figure), ...more);
+
+/** @param {Child[]} content */
+export const remark = (...content) => h("p", "remark", ...content);
+
+/** Says why there is nothing, and what to type. @param {string} why @param {string} [command] */
+export const empty = (why, command) => h("div", "empty", h("p", {}, why), command && h("code", {}, command));
+
+/** Only repeats figures that stand beside it. @param {[share: number, tone: string][]} parts */
+export const meter = (...parts) =>
+  h(
+    "div",
+    { class: "meter", "aria-hidden": "true" },
+    parts.map(([share, tone]) => h("span", { class: tone, style: `width: ${100 * Math.min(share || 0, 1)}%` })),
+  );
+
+/** @param {Partial<import("./types.js").Counts> & { total: number }} counts */
+export const progress = ({ total, done = 0, running = 0, failed = 0, skipped = 0 }) =>
+  meter([done / total, "good"], [running / total, "busy"], [(failed + skipped) / total, "bad"]);
+
+/**
+ * @template Row
+ * @typedef {{ title: string, cell: (row: Row) => Child, numeric?: boolean }} Column
+ */
+
+const ROWS_MAX = 500;
+
+/** @template Row @param {Column<Row>[]} columns @param {Row[]} rows */
+export function table(columns, rows) {
+  const align = (/** @type {Column<Row>} */ column) => ({ class: column.numeric && "numeric" });
+  const line = (/** @type {Row} */ row) =>
+    h(
+      "tr",
+      {},
+      columns.map((column) => h("td", align(column), column.cell(row))),
+    );
+  return h(
+    "div",
+    { class: "scroll", tabindex: 0 },
+    h(
+      "table",
+      {},
+      h(
+        "thead",
+        {},
+        h(
+          "tr",
+          {},
+          columns.map((column) => h("th", align(column), column.title)),
+        ),
+      ),
+      h("tbody", {}, rows.slice(0, ROWS_MAX).map(line)),
+    ),
+    rows.length > ROWS_MAX && remark(`and ${number(rows.length - ROWS_MAX)} more`),
+  );
+}

@@ -1,0 +1,132 @@
+// The shapes in docs/api.md, and what a page of the dashboard must be.
+
+export interface Page {
+  /** The first word of its address, as in `#/pool`. */
+  name: string;
+  /** What the top bar calls it. */
+  title: string;
+  /** Takes over an empty element. What it returns is called twice a second, until the signal says that it is left. */
+  open(root: HTMLElement, rest: string, signal: AbortSignal): () => Promise<void>;
+}
+
+export interface Agent {
+  name: string;
+  mode: string;
+  cores: number;
+  free_cores: number;
+  memory: number;
+  gpus: number;
+  tags: string[];
+  speed: number;
+  load: Record<string, number>;
+  tasks: string[];
+}
+
+export interface Account {
+  name: string;
+  tasks: number;
+  work: number;
+  earned: number;
+  paid: number;
+  role: string;
+}
+
+export interface Counts {
+  total: number;
+  done: number;
+  running: number;
+  failed: number;
+  skipped: number;
+  reused: number;
+}
+
+export interface Status {
+  id: string;
+  name: string;
+  state: string;
+  reason: string | null;
+  subtasks: Counts;
+  members: string[];
+  reshuffles: number;
+  elapsed: number;
+  forecast: number | null;
+  deadline: number | null;
+  outlook: string | null;
+  useful_load: number | null;
+}
+
+/** An open task comes with its status, unless there are many. */
+export interface ListedTask extends Partial<Omit<Status, "subtasks">> {
+  id: string;
+  name: string;
+  state: string;
+  user: string;
+  age: number;
+  elapsed: number;
+  subtasks: Partial<Counts> & { total: number };
+}
+
+export interface Graph {
+  edition: number;
+  rules: { name: string; run: string; cores: number }[];
+  subtasks: { name: string | null; kind: "command" | "junction" | "placeholder"; rule: number; parents: number[] }[];
+}
+
+export interface Step {
+  lane: number;
+  time: number;
+  state: "member" | "lost" | "left";
+  cores: number;
+}
+
+export interface Run {
+  id: number;
+  subtask: number;
+  lane: number;
+  row: number;
+  start: number;
+  end: number | null;
+  outcome: "running" | "done" | "failed" | "retried" | "stopped" | "lost" | "superseded";
+  superseded_at: number | null;
+  reason: string | null;
+}
+
+export interface Transfer {
+  lane: number;
+  from: string;
+  start: number;
+  end: number;
+  file: string | null;
+  bytes: number | null;
+}
+
+export interface Mark {
+  time: number;
+  event: string;
+  agent: string | null;
+  subtask: string | null;
+  reason: string | null;
+  moved: { from: string | null; to: string; subtasks: number }[] | null;
+}
+
+export interface TimelinePage {
+  edition: number;
+  cursor: string;
+  more: boolean;
+  status: Status;
+  lanes: { agent: string; rows: number }[];
+  steps: Step[];
+  runs: Run[];
+  transfers: Transfer[];
+  marks: Mark[];
+  reused: [number, number][];
+  skipped: [number, number][];
+}
+
+export interface Log {
+  agent: string;
+  attempt: number;
+  stream: string;
+  text: string;
+  cut: number;
+}

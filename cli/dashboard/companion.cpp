@@ -1,0 +1,80 @@
+#include "cli/dashboard/companion.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "cli/child.hpp"
+#include "cli/dashboard/serve.hpp"
+#include "cli/json_values.hpp"
+#include "cli/log_options.hpp"
+#include "lib/base/error.hpp"
+#include "lib/net/log.hpp"
+
+namespace artel::cli {
+namespace {
+
+constexpr const char* companion_command = "serve-dashboard";
+constexpr int restart_pause_ms = 1000;
+constexpr std::size_t settings_bytes_max = std::size_t{64} * 1024;
+
+/// Its stdin is the listener, and its stdout the lifeline. A token must not stand in a command line.
+ExitCode serve_for_parent(const Arguments& arguments) {
+  set_up_logging(arguments);
+  const Descriptor lifeline(STDOUT_FILENO);
+  std::string text(settings_bytes_max, '\0');
+  text.resize(
+      checked(static_cast<int>(recv(lifeline.get(), text.data(), text.size(), 0)), "read the dashboard's settings"));
+  if (text.empty()) return ExitCode::success;
+  const Json settings = Json::parse(text);
+  Pool pool = load_pool(arguments.required("--pool"));
+  settings.at("boards").get_to(pool.boards);
+  serve_dashboard(Descriptor(STDIN_FILENO), {settings.at("token"), settings.at("is_loopback"), settings.at("name")},
+                  pool, lifeline);
+  return ExitCode::success;
+}
+
+}  // namespace
+
+Subcommand Companion::command() {
+  return {.name = companion_command, .options = {log_level_option(), log_format_option()}, .run = serve_for_parent};
+}
+
+Companion::Companion(Door door, const Pool& pool, const Arguments& arguments) : listener_(std::move(door.listener)) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "start the dashboard");
+  our_end_ = Descriptor(ends[0]);
+  its_end_ = Descriptor(ends[1]);
+
+  std::vector<std::string> words{companion_command, "--pool=" + pool.file.string()};
+  for (const Option& option : command().options) {
+    if (arguments.has(option.name)) words.push_back(option.name + "=" + arguments.required(option.name));
+  }
+  const Json settings{{"token", door.access.token},
+                      {"is_loopback", door.access.is_loopback},
+                      {"name", door.access.name},
+                      {"boards", pool.boards}};
+  keeper_ = std::jthread([this, words, text = dump(settings)] { keep_alive(words, text); });
+}
+
+Companion::~Companion() { shutdown(our_end_.get(), SHUT_WR); }
+
+void Companion::keep_alive(const std::vector<std::string>& words, const std::string& settings) try {
+  RareWarning warn;
+  for (pollfd cut{.fd = its_end_.get(), .events = POLLRDHUP}; cut.revents == 0;) {
+    while (recv(its_end_.get(), nullptr, 0, MSG_DONTWAIT | MSG_TRUNC) > 0) {  // The last one died before it read them.
+    }
+    if (send(our_end_.get(), settings.data(), settings.size(), MSG_NOSIGNAL) < 0) return;
+    const pid_t child = spawn_self(words, listener_, its_end_);
+    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
+    if (poll(&cut, 1, restart_pause_ms) == 0) warn("the dashboard's process died; starting it again");
+  }
+} catch (const std::exception& error) {
+  log(LogLevel::warning, error.what());
+}
+
+}  // namespace artel::cli
