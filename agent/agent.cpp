@@ -33,7 +33,7 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   if (mode_ == Mode::choose_task) choose_task();
   report_to_boards();
   set_timer();
-  const bool has_withdrawn = withdrawal_.is_for_good() && engagements_.empty() && !node_.is_running();
+  const bool has_withdrawn = withdrawal_.is_for_good() && engagements_.empty() && node_.cores.are_idle();
   if ((has_withdrawn || withdrawal_.is_out_of_time()) && !std::exchange(exited_, true)) node_.emit(Exit{});
 
   for (const AgentEffect& effect : node_.effects) {
@@ -92,6 +92,7 @@ void Agent::on(Received& received) {
                  [&](Notices& notices) {
                    if (!from_board) return;
                    node_.pool_size = notices.agents;
+                   node_.share_of_pool = notices.share;
                    notices_[from] = std::move(notices.notices);
                    wake_to_choose();
                  },
@@ -128,7 +129,7 @@ void Agent::on(const Woken& /*woken*/) {
 void Agent::on(RunEnded& ended) {
   // Batch systems signal the commands along with their agent.
   if (signalled_ && ended.outcome == RunOutcome::failed) ended.outcome = RunOutcome::stopped;
-  node_.end_run(ended.run);
+  node_.cores.end_run(ended.run);
   for (const Blob& output : ended.outputs) node_.stored.insert(output);
   for (const Piece& piece : ended.pieces) node_.stored.insert(piece.blob);
   if (ended.outcome == RunOutcome::disk_full) node_.disk_full = true;
@@ -177,6 +178,7 @@ void Agent::on(const LoadSeen& load) {
 
 void Agent::on_beat() {
   ++node_.beat;
+  node_.cores.on_beat();
   const std::uint64_t resting = engagements_.empty() ? ++beats_without_a_seat_ : 0;
   if (std::ranges::count(beats_before_rest, resting) > 0 && std::ranges::none_of(roles_, &HostedRole::is_busy))
     node_.emit(Rest{});
@@ -228,9 +230,9 @@ void Agent::make_room() {
 void Agent::advance_withdrawal() {
   if (mode_ == Mode::init) return;
   const bool holds_cores = std::ranges::any_of(engagements_, [this](const auto& entry) {
-    return !entry.second->is_applying() && node_.cores_of(entry.second->id()) > 0;
+    return !entry.second->is_applying() && node_.cores.of(entry.second->id()) > 0;
   });
-  withdrawal_.advance(holds_cores || node_.is_running());
+  withdrawal_.advance(holds_cores || !node_.cores.are_idle());
   if (!node_.withdrawing) return;
   for (const auto& [task, engagement] : engagements_) {
     const bool is_member = engagement->mode() > Mode::join_community;
@@ -239,8 +241,14 @@ void Agent::advance_withdrawal() {
 }
 
 void Agent::advance_engagements() {
+  // Whoever goes first gets a core that they share.
+  std::vector<Engagement*> line;
+  for (const auto& [task, engagement] : engagements_) line.push_back(engagement.get());
+  if (line.size() > 1) std::ranges::stable_sort(line, std::greater{}, &Engagement::appeal);
+  for (std::size_t place = 0; place < line.size(); ++place) line[place]->line_up(place);
+  for (Engagement* engagement : line) engagement->advance();
+
   for (auto engagement = engagements_.begin(); engagement != engagements_.end();) {
-    engagement->second->advance();
     if (!engagement->second->is_over()) {
       ++engagement;
       continue;
@@ -252,7 +260,8 @@ void Agent::advance_engagements() {
     wake_to_choose();
   }
 
-  if (node_.unseated_cores() > unseated_cores_) {
+  const auto spare_cores = [this] { return node_.cores_for({.grain = 0s}); };
+  if (spare_cores() > spare_cores_) {
     // The tasks that we already serve have the first call on freed cores.
     for_each_seat([](Seat& seat) {
       seat.on_cores_freed();
@@ -260,7 +269,7 @@ void Agent::advance_engagements() {
     });
     wake_to_choose();
   }
-  unseated_cores_ = node_.unseated_cores();
+  spare_cores_ = spare_cores();
 }
 
 void Agent::wake_to_choose() {
@@ -273,8 +282,7 @@ void Agent::choose_task() {
       std::ranges::any_of(engagements_, [](const auto& entry) { return entry.second->is_applying(); });
   if (applying || node_.withdrawing || node_.disk_full) return;
 
-  const Resources offer = node_.offer(node_.unseated_cores()).resources;
-  if (offer.cores == 0 && node_.config.resources.cores == 0) return;  // It only hosts roles.
+  if (node_.config.resources.cores == 0) return;  // It only hosts roles.
   const auto is_stored = [this](const Digest& digest) { return node_.stored.contains(digest); };
   const Notice* best = nullptr;
   for (const auto& [board, notices] : notices_) {
@@ -283,6 +291,7 @@ void Agent::choose_task() {
       if (node_.boards.speaker_for(notice.home) != board) continue;
       if (engagements_.contains(notice.task) || cooling_until_beat_.contains(notice.task)) continue;
       const Demand& vacancy = notice.vacancy;
+      const Resources offer = node_.offer(node_.cores_for(vacancy)).resources;
       if (!vacancy.spare && useful_cores(vacancy, offer) == 0 && std::ranges::none_of(vacancy.sought, is_stored))
         continue;
       if (best == nullptr || appeal_of(notice) > appeal_of(*best)) best = &notice;
@@ -292,8 +301,8 @@ void Agent::choose_task() {
   const TaskId task = best->task;
   const Address& board = node_.boards.speaker_for(best->home);
   beats_without_a_seat_ = 0;
-  engagements_[task] = std::make_unique<Engagement>(node_, task, board);
-  unseated_cores_ = 0;
+  engagements_[task] = std::make_unique<Engagement>(node_, *best, board);
+  spare_cores_ = 0;
   std::erase_if(notices_[board], [task](const Notice& notice) { return notice.task == task; });
 }
 
@@ -305,7 +314,7 @@ void Agent::report_to_boards() {
   for (const auto& [task, engagement] : engagements_) {
     if (const auto report = engagement->report()) seats.push_back(*report);
     mode = std::max(mode, engagement->mode());
-    if (engagement->is_applying()) free_cores += node_.cores_of(engagement->id());
+    if (engagement->is_applying() && !node_.cores.are_shared()) free_cores += node_.cores.of(engagement->id());
   }
   // Going to and from execute is too frequent to be worth a message of its own.
   const bool changed = seats != presence_.seats || free_cores != presence_.agent.free_cores ||

@@ -24,7 +24,7 @@ class Agent {
   Agent& operator=(const Agent&) = delete;
 
   AgentEffects handle(AgentEvent event, TimePoint now);
-  bool is_working() const { return node_.is_running(); }
+  bool is_working() const { return !node_.cores.are_idle(); }
 
  private:
   void on(const Booted& booted);
@@ -68,7 +68,7 @@ class Agent {
   std::map<Address, std::vector<Notice>> notices_;  // By board.
   std::map<TaskId, std::uint64_t> cooling_until_beat_;
   std::deque<TaskId> recently_ended_;
-  std::uint32_t unseated_cores_ = 0;
+  std::uint32_t spare_cores_ = 0;
   bool signalled_ = false;
   bool exited_ = false;
 

@@ -13,13 +13,14 @@ constexpr std::uint64_t beats_after_failed_load = 8;
 
 }  // namespace
 
-Engagement::Engagement(Node& node, TaskId task, Address board)
+Engagement::Engagement(Node& node, const Notice& notice, Address board)
     : node_(node),
-      task_(task),
+      task_(notice.task),
+      notice_(notice),
       board_(std::move(board)),
       id_(SeatId{node.random.next() | 1U}),
       applied_at_beat_(node.beat) {
-  node.seat_cores(id_, node.unseated_cores());
+  node.cores.seat(id_, node.cores_for(notice.vacancy));
   go(Trigger::applied);
 }
 
@@ -30,7 +31,7 @@ void Engagement::on_admission(const Admission& admission) {
   admission_ = admission;
   admitted_ = node_.now;
   cooling_beats_ = beats_after_leaving;
-  node_.seat_cores(id_, std::min(admission.cores, node_.cores_of(id_)));
+  node_.cores.seat(id_, std::min(admission.cores, node_.cores.of(id_)));
   node_.emit(LoadGraph{id_, admission.graph, board_, task_, admission.seal});
 }
 
@@ -56,8 +57,26 @@ void Engagement::leave(const std::string& reason) { seat() != nullptr ? seat_->l
 
 void Engagement::close() {
   if (seat() != nullptr) seat_->close();
-  node_.seat_cores(id_, 0);
+  node_.cores.seat(id_, 0);
   closed_ = true;
+}
+
+Appeal Engagement::appeal() const {
+  return appeal_of({.vacancy = {.hopeless = demand().hopeless},
+                    .age = notice_.age + (node_.now - noticed_),
+                    .deadline = notice_.deadline,
+                    .reward_per_work = notice_.reward_per_work,
+                    .turn = notice_.turn});
+}
+
+void Engagement::line_up(std::size_t place) {
+  if (seat() == nullptr) return;
+  // The terms on which a task was sold count on its cores, so it lends none.
+  node_.cores.line_up(id_, {place, notice_.turn ? std::nullopt : demand().grain, seat_->work_lined_up()});
+}
+
+const Demand& Engagement::demand() const {
+  return seat() != nullptr && seat_->wanted() != nullptr ? seat_->wanted()->demand : notice_.vacancy;
 }
 
 void Engagement::advance() {
@@ -73,7 +92,7 @@ void Engagement::advance() {
 
 std::optional<SeatReport> Engagement::report() const {
   if (closed_ || (seat_ && seat_->phase() == Seat::Phase::leaving)) return std::nullopt;
-  return SeatReport{task_, id_, node_.cores_of(id_), is_applying()};
+  return SeatReport{task_, id_, node_.cores.of(id_), is_applying()};
 }
 
 void Engagement::go(Trigger trigger) {

@@ -11,14 +11,16 @@ namespace artel {
 /// An agent's dealings with one task, from its application until it is back in choose-task.
 class Engagement {
  public:
-  /// Applies with all unseated cores, which stay reserved until the board answers.
-  Engagement(Node& node, TaskId task, Address board);
+  /// Applies with all cores that it could have, which stay reserved until the board answers.
+  Engagement(Node& node, const Notice& notice, Address board);
 
   void on_admission(const Admission& admission);
   void on_graph_loaded(const GraphLoaded& loaded);
   void on_beat();
   void leave(const std::string& reason);
   void close();
+  /// Tells the node what the seat asks of its cores, and its place among the seats.
+  void line_up(std::size_t place);
   /// Lets the seat act on what has happened, and follows it through the modes.
   void advance();
 
@@ -27,6 +29,7 @@ class Engagement {
   SeatId id() const { return id_; }
   /// Where it applies.
   const Address& board() const { return board_; }
+  Appeal appeal() const;
   Mode mode() const { return mode_; }
   bool is_applying() const { return !admission_ && !closed_; }
   bool is_over() const { return mode_ == Mode::choose_task; }
@@ -37,9 +40,12 @@ class Engagement {
 
  private:
   void go(Trigger trigger);
+  const Demand& demand() const;
 
   Node& node_;
   TaskId task_;
+  Notice notice_;
+  TimePoint noticed_ = node_.now;
   Address board_;
   SeatId id_;
   Mode mode_ = Mode::choose_task;

@@ -71,7 +71,7 @@ std::optional<TimePoint> Withdrawal::next_wake() const {
 
 void Withdrawal::withdraw(const std::string& reason) {
   node_.log(LogLevel::info,
-            fmt::format("{} {}{}", node_.config.name, reason, node_.is_running() ? "; starting nothing new" : ""));
+            fmt::format("{} {}{}", node_.config.name, reason, !node_.cores.are_idle() ? "; starting nothing new" : ""));
   node_.withdrawing = reason;
   if (!deadlines_) deadlines_ = {node_.now + manners_.grace, node_.now + manners_.grace + manners_.park_time};
 }

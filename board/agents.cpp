@@ -48,7 +48,7 @@ void Board::on_presence(const Address& from, Presence presence) {
     report.applying ? send(from, admit(agent->presence, report)) : check_seat(from, agent->presence, report);
     if (has_ended(report.task)) send(from, Ended{report.task});
   }
-  send(from, Notices{notices_for(agent->presence, notices()), directory_.size()});
+  send(from, Notices{notices_for(agent->presence, notices()), directory_.size(), share_});
   answer_waiting(waiting_for_agents_, true);
 }
 
@@ -118,6 +118,20 @@ void Board::send_journals(const Address& to, const Dossier& dossier, SeatId seat
   send(to, std::move(sync));
 }
 
+double Board::share_in_a_busy_pool() const {
+  double cores = 0;
+  for (const auto& [instance, agent] : directory_.agents()) cores += agent.presence.agent.resources.cores;
+  double needed = 0;
+  double tasks = 0;
+  for (const TaskId task : in_memory_) {
+    const Dossier& dossier = dossiers_.at(task);
+    if (!dossier.is_open() || dossier.summary(directory_.seats(task), now_).state != TaskState::running) continue;
+    needed += dossier.demand().needed;
+    ++tasks;
+  }
+  return tasks > 1 && 2 * needed > cores ? cores / tasks : 0;
+}
+
 std::vector<Notice> Board::notices() {
   std::vector<Notice> notices;
   maybe_vacant_.insert(to_announce_.begin(), to_announce_.end());
@@ -152,7 +166,7 @@ void Board::announce() {
   for (const AgentDirectory::Present* agent : audience) {
     std::vector<Notice> fitting = notices_for(agent->presence, all);
     if (std::ranges::any_of(fitting, [&news](const Notice& notice) { return news.contains(notice.task); })) {
-      send(agent->connection, Notices{std::move(fitting), directory_.size()});
+      send(agent->connection, Notices{std::move(fitting), directory_.size(), share_});
     }
   }
 }

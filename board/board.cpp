@@ -77,6 +77,7 @@ void Board::on_beat() {
   look_after_market();
   answer_waiting(waiting_for_agents_, false);
   maybe_vacant_ = in_memory_;
+  share_ = share_in_a_busy_pool();
   for (const TaskId task : std::set(in_memory_)) {
     Dossier& dossier = dossiers_.at(task);
     answer_waiting(dossier.followers, false);

@@ -67,6 +67,8 @@ class Board {
   void on_sync(const Address& from, const Sync& sync);
   void on_conclude(Received& received, const Conclude& conclude);
   void send_journals(const Address& to, const Dossier& dossier, SeatId seat, std::span<const Cursor> cursors);
+  /// Zero unless several tasks run, and need over half of the pool between them.
+  double share_in_a_busy_pool() const;
   std::vector<Notice> notices();
   void announce_all() { to_announce_.insert(in_memory_.begin(), in_memory_.end()); }
   void announce();
@@ -134,6 +136,7 @@ class Board {
   std::set<TaskId> in_memory_;  // Every open task, and the ended ones that somebody is reading.
   std::set<TaskId> to_announce_;
   std::set<TaskId> maybe_vacant_;  // Most open tasks are full, and are looked at only with news and at each beat.
+  double share_ = 0;               // As of the last beat.
   Turns turns_;
   std::set<TaskId> turns_ended_;
   std::vector<Received> waiting_for_agents_;

@@ -27,6 +27,11 @@ void Agenda::reconsider(SubtaskId subtask) {
   listed_[subtask] = urgency;
 }
 
+Duration Agenda::time_for(SubtaskId subtask) const {
+  const View& view = replica_.view;
+  return replica_.self().offer.time_for(view.estimates().work(view.graph()[subtask].rule).value_or(0s));
+}
+
 void Agenda::forget_progress() {
   for (auto& [urgency, item] : items_) item = {item.subtask};
 }

@@ -33,6 +33,10 @@ class Agenda {
   bool is_booked(SubtaskId subtask) const { return booked_.contains(subtask); }
   void book(SubtaskId subtask) { booked_.insert(subtask); }
 
+  /// Roughly, on one core of this node.
+  Duration time() const { return items_.empty() ? 0s : time_for(items_.begin()->second.subtask) * std::ssize(items_); }
+  Duration time_for(SubtaskId subtask) const;
+
   std::map<Urgency, Item>& items() { return items_; }
   const std::map<Urgency, Item>& items() const { return items_; }
 

@@ -48,7 +48,7 @@ void Delivery::on_transferred(const Transferred& transferred) {
   const auto& [blob, since] = found.mapped();
   Node& node = replica_.node;
   if (transferred.outcome == TransferOutcome::done) {
-    node.gauge.transferred(blob.size, node.now - since, departures_.size(), board_seat,
+    node.gauge.transferred(blob.size, (node.now - since) / (std::ssize(departures_) + 1), board_seat,
                            std::numeric_limits<double>::max());
     replica_.write(replica_.view.holdings().restate(blob.digest, true));
   } else if (transferred.outcome == TransferOutcome::disk_full) {

@@ -9,12 +9,13 @@
 namespace artel {
 namespace {
 
-/// Speeds are rough. Were a plan to chase a few percent, it would move files about for nothing.
-void level_speeds(Table<WorkerId, Offer>& workers) {
+/// Speeds are rough, and link rates more so. Were a plan to chase such differences, it would move files about for
+/// nothing.
+void level(Table<WorkerId, Offer>& workers, double Offer::* rate, double factor) {
   double fastest = 0;
-  for (const Offer& worker : workers) fastest = std::max(fastest, worker.speed);
+  for (const Offer& worker : workers) fastest = std::max(fastest, worker.*rate);
   for (Offer& worker : workers) {
-    if (worker.speed * 1.25 > fastest) worker.speed = fastest;
+    if (worker.*rate * factor > fastest) worker.*rate = fastest;
   }
 }
 
@@ -29,7 +30,8 @@ Draft blank_draft(const View& view, Duration now) {
     workers[member->seat] = situation.workers.add(member->offer);
     planned.lanes.push_back({.seat = member->seat, .offer = member->offer});
   }
-  level_speeds(situation.workers);
+  level(situation.workers, &Offer::speed, 1.25);
+  level(situation.workers, &Offer::bytes_per_second, 3);
   const auto worker_at = [workers](SeatId seat) {
     const auto found = workers.find(seat);
     return found == workers.end() ? std::nullopt : std::optional(found->second);

@@ -1,6 +1,7 @@
 #include "agent/community/gauge.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace artel {
 namespace {
@@ -27,11 +28,27 @@ void Gauge::ran(Duration work, Duration took) {
   if (highest < speed_ / speed_factor) speed_ = highest;
 }
 
+void Gauge::begin_transfer(TransferId transfer, TimePoint now) {
+  share_link_until(now);
+  link_time_[transfer] = 0s;
+}
+
+Duration Gauge::end_transfer(TransferId transfer, TimePoint now) {
+  share_link_until(now);
+  const auto ended = link_time_.extract(transfer);
+  return ended ? ended.mapped() : 0s;
+}
+
+void Gauge::share_link_until(TimePoint now) {
+  const Duration passed = now - std::exchange(shared_until_, now);
+  for (auto& [transfer, time] : link_time_) time += passed / std::ssize(link_time_);
+}
+
 /// A transfer goes at the pace of the slower link, so ours is as fast as the best of them, and slow ones with a single
 /// peer say little about which side is to blame.
-void Gauge::transferred(std::uint64_t bytes, Duration took, std::size_t sharers, SeatId peer, double peer_rate) {
+void Gauge::transferred(std::uint64_t bytes, Duration took, SeatId peer, double peer_rate) {
   if (bytes < telling_bytes || took <= 0s) return;
-  const double rate = std::max(static_cast<double>(bytes * (sharers + 1)) / to_seconds(took), 1e3);
+  const double rate = std::max(static_cast<double>(bytes) / to_seconds(took), 1e3);
   const bool peer_set_the_pace = rate < bytes_per_second_ && peer_rate < 2 * rate;
   if (peer_set_the_pace) return;
   rates_.emplace_back(rate, peer);
@@ -40,7 +57,9 @@ void Gauge::transferred(std::uint64_t bytes, Duration took, std::size_t sharers,
   const bool has_one_peer = std::ranges::all_of(rates_, [peer](const auto& sample) { return sample.second == peer; });
   if (rates_.size() < (took >= costly_time ? 2U : 3U) + (has_one_peer ? 2 : 0)) return;
   const double best = std::ranges::max(rates_).first;
-  if (best < bytes_per_second_ / rate_factor || best > bytes_per_second_ * rate_factor) bytes_per_second_ = best;
+  // Busy peers can make a link look slower than it is, but nothing makes it look faster.
+  const double rise = bytes_per_second_ < Offer{}.bytes_per_second ? speed_factor : rate_factor;
+  if (best < bytes_per_second_ / rate_factor || best > bytes_per_second_ * rise) bytes_per_second_ = best;
 }
 
 }  // namespace artel

@@ -52,29 +52,42 @@ void HandOver::ask_if_idle() {
   }
   if (next_ask_ && *next_ask_ > node.now) return;
 
-  std::vector<SeatId> backlogged;
-  for (const Member* member : replica_.view.roster().live()) {
-    const Workload workload = replica_.view.workload(member->seat);
-    const bool overloaded =
-        workload.backlog > 0 && workload.busy_cores + workload.backlog > member->offer.resources.cores;
-    if (overloaded && member->seat != replica_.me) backlogged.push_back(member->seat);
-  }
   next_ask_.reset();
-  if (backlogged.empty()) return;
-  // Each member keeps to a few givers, so that a crowd needs few connections.
-  const std::size_t choice =
-      replica_.view.roster().rank_of(replica_.me) + node.random.below(std::min(backlogged.size(), givers_max));
-  const SeatId giver = backlogged[choice % backlogged.size()];
-  replica_.send(giver, Ask{replica_.task, replica_.me, giver});
+  const std::optional<SeatId> giver = choose_giver(false);
+  if (!giver) return;
+  ask(*giver);
   const Roster& roster = replica_.view.roster();
   const Duration shortest = first_ask_interval * (roster.is_crowded() ? std::ssize(roster.live()) / 4 : 1);
   ask_interval_ = std::min(std::max(2 * ask_interval_, shortest), node.config.timing.heartbeat);
   next_ask_ = node.now + ask_interval_;
 }
 
-void HandOver::on_ask(SeatId asker) {
+void HandOver::ask_ahead() {
+  if (replica_.self().offer.resources.cores <= agenda_.items().size()) return;
+  if (const auto giver = choose_giver(true)) ask(*giver);
+}
+
+std::optional<SeatId> HandOver::choose_giver(bool even_with_free_cores) {
+  std::vector<SeatId> backlogged;
+  for (const Member* member : replica_.view.roster().live()) {
+    const Workload workload = replica_.view.workload(member->seat);
+    if (member->seat == replica_.me || workload.backlog == 0) continue;
+    if (even_with_free_cores || workload.busy_cores + workload.backlog > member->offer.resources.cores)
+      backlogged.push_back(member->seat);
+  }
+  if (backlogged.empty()) return std::nullopt;
+  // Each member keeps to a few givers, so that a crowd needs few connections.
+  const std::size_t choice =
+      replica_.view.roster().rank_of(replica_.me) + replica_.node.random.below(std::min(backlogged.size(), givers_max));
+  return backlogged[choice % backlogged.size()];
+}
+
+void HandOver::ask(SeatId giver) { replica_.send(giver, Ask{replica_.task, replica_.me, giver, wait_for_a_core()}); }
+
+void HandOver::on_ask(const Ask& request) {
+  const SeatId asker = request.from;
   const Member& member = replica_.view.roster()[asker];
-  const std::size_t about_to_start = workbench_.free_cores();
+  const std::size_t about_to_start = std::min(workbench_.free_cores(), replica_.node.cores.free());
   std::size_t position = agenda_.items().size();
   if (!member.is_live() || member.offer.resources.cores == 0 || position <= about_to_start) return;
 
@@ -85,7 +98,7 @@ void HandOver::on_ask(SeatId asker) {
   // The last in line would wait longest here.
   for (auto item = agenda_.items().rbegin(); position > about_to_start; ++item) {
     const SubtaskId subtask = item->second.subtask;
-    if (ends_sooner_on(member, subtask, --position - about_to_start)) {
+    if (ends_sooner_on(member, request.free_in, subtask, --position - about_to_start)) {
       grants.push_back(replica_.view.hand_over(subtask));
     } else {
       ++refused;
@@ -95,16 +108,16 @@ void HandOver::on_ask(SeatId asker) {
   replica_.grant(asker, Grounds::asked, grants);
 }
 
-bool HandOver::ends_sooner_on(const Member& asker, SubtaskId subtask, std::size_t position) const {
+bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId subtask, std::size_t position) const {
   const View& view = replica_.view;
   const std::vector<OpenRun> runs = view.claims().open_runs(subtask);
   if (!fits(asker.seat, subtask) || std::ranges::find(runs, asker.seat, &OpenRun::seat) != runs.end()) return false;
-  std::uint64_t bytes_to_move = 0;
+  std::uint64_t lacking_there = 0;
+  std::uint64_t lacking_here = 0;
   for (const FileId input : view.graph()[subtask].inputs) {
     const Blob& content = *view.lineage().content(input);
-    const bool only_here = (replica_.node.stored.contains(content.digest) || agenda_.is_booked(subtask)) &&
-                           !view.holdings().holds(asker.seat, content.digest);
-    if (only_here) bytes_to_move += content.size;
+    if (!view.holdings().holds(asker.seat, content.digest)) lacking_there += content.size;
+    if (!replica_.node.stored.contains(content.digest) && !agenda_.is_booked(subtask)) lacking_here += content.size;
   }
 
   // With no estimate, the runs in hand are the only sign of how long a turn takes, and a sign that keeps growing.
@@ -112,10 +125,14 @@ bool HandOver::ends_sooner_on(const Member& asker, SubtaskId subtask, std::size_
   const Duration work = view.estimates().work(view.graph()[subtask].rule).value_or(0s);
   const Duration turn = std::max(ours.time_for(work), workbench_.longest_run_so_far());
   const auto turns = static_cast<std::int64_t>(position / std::max(ours.resources.cores, 1U));
-  const Duration wait = (turn * turns) + (turn / 2);
-  const Duration moving =
-      hop_latency + (transfer_price * (transfer_time(bytes_to_move, ours, asker.offer) - hop_latency));
-  return moving + asker.offer.time_for(work) < wait + ours.time_for(work);
+  const auto cost = [&](const Offer& offer, Duration wait, std::uint64_t lacking) {
+    const Duration moving = transfer_time(lacking, ours, offer) - hop_latency;
+    return std::max(moving, wait) + (moving / 2) + offer.time_for(work);
+  };
+  // These times are rough, and a subtask that goes to and fro has its inputs fetched on both sides.
+  const Duration clear_gain = hop_latency + (lacking_there > 0 ? turn / 8 : 0s);
+  return clear_gain + cost(asker.offer, free_in, lacking_there) <
+         cost(ours, wait_for_a_core() + (turn * turns), lacking_here);
 }
 
 }  // namespace artel

@@ -23,12 +23,18 @@ class HandOver {
   void on_regrown() { stranded_.clear(); }
 
   void ask_if_idle();
-  void on_ask(SeatId asker);
+  /// With nothing lined up for a core, asks before it is free, so that the inputs come while it works. The giver may
+  /// look idle, and be waiting for files or for a core that it shares.
+  void ask_ahead();
+  void on_ask(const Ask& request);
   std::optional<TimePoint> next_wake() const { return next_ask_; }
 
  private:
   bool fits(SeatId seat, SubtaskId subtask) const { return replica_.view.aptitudes().fits(seat, subtask); }
-  bool ends_sooner_on(const Member& asker, SubtaskId subtask, std::size_t position) const;
+  std::optional<SeatId> choose_giver(bool even_with_free_cores);
+  void ask(SeatId giver);
+  Duration wait_for_a_core() const { return replica_.node.cores.wait_of(replica_.me, replica_.node.now); }
+  bool ends_sooner_on(const Member& asker, Duration free_in, SubtaskId subtask, std::size_t position) const;
 
   Replica& replica_;
   const Agenda& agenda_;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "agent/community/boards.hpp"
+#include "agent/community/cores.hpp"
 #include "agent/community/effects.hpp"
 #include "agent/community/gauge.hpp"
 #include "agent/community/manners.hpp"
@@ -32,25 +33,24 @@ struct AgentConfig {
 class Node {
  public:
   explicit Node(AgentConfig agent)
-      : config(std::move(agent)), random(config.seed), gauge(config.speed), boards(config.boards) {}
+      : config(std::move(agent)),
+        random(config.seed),
+        gauge(config.speed),
+        cores(config.resources),
+        boards(config.boards) {}
 
   void emit(AgentEffect effect) { effects.push_back(std::move(effect)); }
   void send(const Address& to, Message message) { emit(Send{to, std::move(message)}); }
   void log(LogLevel level, std::string text) { emit(Log{level, std::move(text)}); }
+  RunId new_run() { return RunId{++last_id_}; }
   TransferId new_transfer() { return TransferId{++last_id_}; }
 
   /// The whole node, but for its cores.
-  Offer offer(std::uint32_t cores) const;
+  Offer offer(std::uint32_t count) const;
   /// Those that no seat holds; none while the disk is full or the agent withdraws.
-  std::uint32_t unseated_cores() const;
-  void seat_cores(SeatId seat, std::uint32_t cores);
-  std::uint32_t cores_of(SeatId seat) const;
-
-  /// Runs are counted here, and not by seat, because one may outlast its seat while it is being stopped.
-  bool can_run(const Resources& needs) const;
-  RunId begin_run(const Resources& needs);
-  void end_run(RunId run) { runs_.erase(run); }
-  bool is_running() const { return !runs_.empty(); }
+  std::uint32_t unseated_cores() const { return disk_full || withdrawing ? 0 : cores.unseated(); }
+  /// The same, or those that could be lent to a task with this demand.
+  std::uint32_t cores_for(const Demand& demand) const;
   void stop_runs();
   /// A run took `took`, where its siblings take `work` at speed 1.
   void ran(Duration work, Duration took);
@@ -63,18 +63,18 @@ class Node {
   std::uint64_t beat = 0;
   Random random;
   Gauge gauge;
+  Cores cores;
   LoadIndex load_index;
   Boards boards;
   Stock stored;
   bool disk_full = false;
   std::optional<std::string> withdrawing;           // Why, as in "was drained".
   std::optional<std::uint32_t> pool_size;           // How many agents a board last said there are.
+  double share_of_pool = 0;                         // As in Notices.
   std::map<std::string, Duration> remembered_work;  // By command, from earlier tasks.
   AgentEffects effects;
 
  private:
-  std::map<SeatId, std::uint32_t> seated_cores_;
-  std::map<RunId, Resources> runs_;
   std::uint64_t last_id_ = 0;
 };
 

@@ -119,7 +119,8 @@ std::optional<std::size_t> Polish::place() const {
 void Polish::search() {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
-  if (!place()) return;
+  // In a busy pool cores come and go, and no timetable holds for long.
+  if (!place() || replica_.node.share_of_pool > 0) return;
   awaits_times_ = true;
   if (searching_) return;
   Duration work{};

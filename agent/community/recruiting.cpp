@@ -61,7 +61,9 @@ bool has_files_at_risk(const View& view) {
 
 /// Cuts the demand down to what the times call for, where they can be relied on. True if the deadline would even leave
 /// time to do everything again.
-bool set_pace(const View& view, Duration now, std::size_t stragglers, Demand& demand) {
+bool set_pace(const Replica& replica, std::size_t stragglers, Demand& demand) {
+  const View& view = replica.view;
+  const Duration now = replica.time();
   const std::optional<Duration>& deadline = view.task().deadline;
   const bool is_worth_a_look = deadline || (demand.cores > 1 && stragglers == 0 &&
                                             view.lineage().needed_count() <= Outlook::played_subtasks_max);
@@ -72,6 +74,8 @@ bool set_pace(const View& view, Duration now, std::size_t stragglers, Demand& de
 
   const std::vector<Offer> offers = offers_of_members(view);
   Pace pace = pace_for(*outlook, offers, deadline, now, unhurried_cores(view));
+  if (const double share = replica.node.share_of_pool; share > 0)
+    pace = pace_in_a_busy_pool(*outlook, offers, pace, share);
   if (stragglers > 0) pace = {.cores = pace.cores + static_cast<std::uint32_t>(stragglers), .hopeless = pace.hopeless};
   keep_to(pace, demand);
   return deadline && 2 * (now + outlook->time_on(pace.cores, offers)) < *deadline;
@@ -85,8 +89,9 @@ void update_wanted_notice(Replica& replica, std::span<const SubtaskId> straggler
   Table<SubtaskId, std::uint32_t> runs = runs_within_reach(view, stragglers);
   make_up_for_the_unable(view, runs);
   Demand demand = demand_of(view.graph(), runs);
-  const bool can_afford_a_loss = set_pace(view, replica.time(), stragglers.size(), demand);
+  const bool can_afford_a_loss = set_pace(replica, stragglers.size(), demand);
   demand.sought = sought_files(view);
+  demand.grain = grain_of(view.task(), [&view](RuleId rule) { return view.estimates().firm_work(rule); });
   // Once asked for, a spare stays, or it would come and go with every link of a chain.
   demand.spare = (last != nullptr && last->demand.spare) || (!can_afford_a_loss && has_files_at_risk(view));
   if (last != nullptr && last->demand == demand) return;

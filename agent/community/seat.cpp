@@ -52,7 +52,7 @@ void Seat::on_sync(Sync sync, const Address& from) {
 }
 
 void Seat::on_ask(const Ask& ask) {
-  if (phase_ == Phase::member) hand_over_.on_ask(ask.from);
+  if (phase_ == Phase::member) hand_over_.on_ask(ask);
 }
 
 void Seat::on_suspect(const Suspect& question, const Address& from) {
@@ -126,6 +126,8 @@ void Seat::on_beat() {
   }
   watch_.on_beat(roll_call_.awaited());
   tryouts_.on_beat();
+  tenure_.give_up_if_shut_out();
+  hand_over_.ask_ahead();
   supply_.on_beat();
   delivery_.on_beat();
   farewell_.on_beat();
@@ -220,7 +222,7 @@ void Seat::join(bool founder) {
   Node& node = replica_.node;
   phase_ = Phase::member;
   replica_.view.take_displaced();  // Those who saw it happen have dealt with it.
-  replica_.write(Joined{node.config.name, node.config.address, node.offer(node.cores_of(replica_.me)), founder});
+  replica_.write(Joined{node.config.name, node.config.address, node.offer(node.cores.of(replica_.me)), founder});
   // An agent that was restarted on its old folder may hold what the others have given up for lost.
   for (const FileId file : replica_.view.task().files.ids()) supply_.announce(file);
   supply_.advance();
@@ -296,7 +298,7 @@ void Seat::stop_work() {
   workbench_.stop();
   supply_.stop();
   delivery_.stop();
-  replica_.node.seat_cores(replica_.me, 0);
+  replica_.node.cores.seat(replica_.me, 0);
 }
 
 }  // namespace artel

@@ -52,6 +52,8 @@ class Seat {
 
   Phase phase() const { return phase_; }
   bool is_running() const { return workbench_.is_running(); }
+  const Wanted* wanted() const { return replica_.view.wanted(); }
+  Duration work_lined_up() const { return agenda_.time(); }
   /// Takes out of the set the files that this task still wants.
   void keep_wanted(std::unordered_set<Digest>& expendable) const;
 

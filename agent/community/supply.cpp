@@ -71,6 +71,7 @@ void Supply::on_transferred(const Transferred& transferred) {
   const Arrival& arrival = found.mapped();
   Node& node = replica_.node;
   const View& view = replica_.view;
+  const Duration took = node.gauge.end_transfer(transferred.transfer, node.now);
 
   if (transferred.outcome != TransferOutcome::done) {
     if (transferred.outcome == TransferOutcome::disk_full) node.disk_full = true;
@@ -89,8 +90,7 @@ void Supply::on_transferred(const Transferred& transferred) {
   if (arrival.source) {
     const double source_rate = arrival.source == board_seat ? std::numeric_limits<double>::max()
                                                             : view.roster()[*arrival.source].offer.bytes_per_second;
-    node.gauge.transferred(arrival.size, node.now - arrival.since, std::max(arrival.sharers, arrivals_.size()),
-                           *arrival.source, source_rate);
+    node.gauge.transferred(arrival.size, took, *arrival.source, source_rate);
   }
 }
 
@@ -123,7 +123,10 @@ void Supply::on_files_lost(std::span<const Digest> digests) {
 }
 
 void Supply::stop() {
-  for (const auto& [transfer, arrival] : std::exchange(arrivals_, {})) replica_.node.emit(StopTransfer{transfer});
+  for (const auto& [transfer, arrival] : std::exchange(arrivals_, {})) {
+    replica_.node.gauge.end_transfer(transfer, replica_.node.now);
+    replica_.node.emit(StopTransfer{transfer});
+  }
 }
 
 bool Supply::is_read_here(FileId file, bool planned_only) const {
@@ -166,7 +169,8 @@ void Supply::fetch(FileId file) {
   const TransferId transfer = node.new_transfer();
   const Address from =
       source == board_seat ? board_to_ask(content->digest).value_or(replica_.board) : view.roster()[source].address;
-  arrivals_[transfer] = {content->digest, content->size, source, node.now, arrivals_.size(), {file}, from};
+  arrivals_[transfer] = {content->digest, content->size, source, node.now, {file}, from};
+  node.gauge.begin_transfer(transfer, node.now);
   node.emit(Fetch{transfer, *content, from});
 }
 

@@ -37,7 +37,6 @@ class Supply {
     std::uint64_t size = 0;
     std::optional<SeatId> source;  // None for a parcel.
     TimePoint since;
-    std::size_t sharers = 0;
     std::vector<FileId> files;  // All that wait for this digest.
     Address board;              // If that is the source.
   };

@@ -11,6 +11,7 @@ namespace {
 
 /// Each departure gives many members new neighbours to dial, and a seat with no cores costs its agent nothing.
 constexpr std::uint64_t beats_lingered_in_a_crowd = 20;
+constexpr int grains_shut_out_max = 2;
 
 }  // namespace
 
@@ -31,14 +32,16 @@ void Tenure::report_condition() {
 }
 
 void Tenure::grow() {
-  const std::uint32_t cores = replica_.node.cores_of(replica_.me);
-  const std::uint32_t unseated = replica_.node.unseated_cores();
-  if (unseated == 0 || replica_.view.wanted() == nullptr) return;
+  const std::uint32_t cores = replica_.node.cores.of(replica_.me);
+  if (replica_.view.wanted() == nullptr) return;
+  const std::uint32_t spare =
+      std::min(replica_.node.cores_for(replica_.view.wanted()->demand), replica_.node.config.resources.cores - cores);
+  if (spare == 0) return;
   std::vector<Resources> others;
   for (const Member* member : replica_.view.roster().live()) {
     if (member->seat != replica_.me) others.push_back(member->offer.resources);
   }
-  const std::uint32_t useful = useful_beside(std::move(others), cores + unseated);
+  const std::uint32_t useful = useful_beside(std::move(others), cores + spare);
   if (useful > cores) offer(useful, fmt::format("went up to {} core{}", useful, useful == 1 ? "" : "s"));
 }
 
@@ -48,9 +51,17 @@ void Tenure::give_way() {
   if (replica_.view.wanted() != nullptr && replica_.view.wanted()->demand.unhurried) give_back(false);
 }
 
+void Tenure::give_up_if_shut_out() {
+  const Node& node = replica_.node;
+  const std::uint32_t beats = node.cores.beats_shut_out(replica_.me);
+  if (beats <= node.config.timing.patience || replica_.view.wanted() == nullptr) return;
+  const Duration grain = replica_.view.wanted()->demand.grain.value_or(0s);
+  if (node.config.timing.heartbeat * beats > grains_shut_out_max * grain) offer(0, "is busy with another task");
+}
+
 void Tenure::give_back(bool idle) {
   const View& view = replica_.view;
-  const std::uint32_t cores = replica_.node.cores_of(replica_.me);
+  const std::uint32_t cores = replica_.node.cores.of(replica_.me);
   const Workload workload = view.workload(replica_.me);
   if (view.wanted() == nullptr || workload.busy_cores >= cores) return;
 
@@ -71,7 +82,7 @@ void Tenure::give_back(bool idle) {
 
 bool Tenure::may_leave() {
   const View& view = replica_.view;
-  if (replica_.node.cores_of(replica_.me) > 0 || view.wanted() == nullptr || view.is_outgrown()) return false;
+  if (replica_.node.cores.of(replica_.me) > 0 || view.wanted() == nullptr || view.is_outgrown()) return false;
   if (view.roster().is_crowded() && replica_.node.beat < offered_at_beat_ + beats_lingered_in_a_crowd) return false;
   const Workload workload = view.workload(replica_.me);
   if (workload.owned > 0 || workload.busy_cores > 0) return false;
@@ -92,7 +103,7 @@ bool Tenure::may_leave() {
 
 void Tenure::offer(std::uint32_t cores, std::string reason) {
   offered_at_beat_ = replica_.node.beat;
-  replica_.node.seat_cores(replica_.me, cores);
+  replica_.node.cores.seat(replica_.me, cores);
   replica_.write(Offered{replica_.node.offer(cores), std::move(reason)});
 }
 

@@ -13,12 +13,14 @@ class Tenure {
 
   /// Tells the community of a new speed or link rate, of a full disk, or that the agent withdraws.
   void report_condition();
-  /// Takes unseated cores that the task could use. It needs no board, so a community can grow without one.
+  /// Takes spare cores that the task could use. It needs no board, so a community can grow without one.
   void grow();
   /// Gives back cores that faster members make needless. A seat with none stays on to look after files.
   void shrink();
   /// The same even with work in hand, if the deadline can do without them.
   void give_way();
+  /// Gives back shared cores that it has long waited for, so that the task can look for others.
+  void give_up_if_shut_out();
   bool may_leave();
 
  private:

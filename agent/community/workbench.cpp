@@ -60,7 +60,7 @@ void Workbench::advance() {
     const bool alone = view.runs_on(Liveness::lost, subtask).size() + 1 == replica_.node.config.blame_after;
     const Resources& needs = view.graph().needs(subtask);
     const bool can_start = open && !missing && !is_running(subtask) && needs.cores <= free_cores() &&
-                           replica_.node.can_run(needs) && (!alone || runs_.empty());
+                           replica_.node.cores.can_run(needs) && (!alone || runs_.empty());
     if (can_start) start(subtask, alone);
     if (!can_start) ++waiting;
     if (alone && !missing) open = false;
@@ -160,7 +160,8 @@ void Workbench::start(SubtaskId subtask, bool alone) {
   // If it kills this agent before the next batch, the others should know what did it.
   if (claim.epoch > 0) replica_.rush_to(board_seat);
 
-  const RunId id = node.begin_run(view.graph().needs(subtask));
+  const RunId id = node.new_run();
+  node.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node.now, agenda_.time_for(subtask));
   runs_[key] = {id, claim, *view.lineage().fingerprint(subtask), node.now, alone};
   node.emit(StartRun{id, replica_.task, key, claim, command_for(replica_, subtask)});
 }

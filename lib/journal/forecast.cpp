@@ -84,7 +84,7 @@ std::vector<Offer> offers_of_members(const View& view) {
 }
 
 std::uint32_t unhurried_cores(const View& view) {
-  return view.wanted() != nullptr && view.wanted()->demand.unhurried ? view.wanted()->demand.cores : 0;
+  return view.wanted() != nullptr && view.wanted()->demand.unhurried ? view.wanted()->demand.needed : 0;
 }
 
 std::optional<Duration> time_to_finish(const View& view, Duration now) {

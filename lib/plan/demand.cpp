@@ -1,6 +1,7 @@
 #include "lib/plan/demand.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "lib/plan/offer.hpp"
@@ -43,6 +44,7 @@ Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs
   }
 
   Demand demand{.cores = capped(std::ranges::max(cores_at))};
+  demand.needed = demand.cores;
   for (const auto& [needs, levels] : cores_by_needs) {
     const auto widest = std::ranges::max_element(levels, {}, [](const auto& level) { return level.second; });
     demand.wants.push_back({needs, capped(widest->second), wishes[needs]});
@@ -57,6 +59,7 @@ Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs
 Demand demand_of(const Graph& graph) {
   Demand demand = demand_of(graph, Table<SubtaskId, std::uint32_t>(graph.size(), 1));
   const Task& task = graph.task();
+  demand.grain = grain_of(task, [&task](RuleId rule) { return task.rules[rule].estimate; });
   if (!task.deadline && graph.commands() > Outlook::played_subtasks_max) return demand;
   Table<SubtaskId, Duration> work(graph.size());
   for (const SubtaskId subtask : graph.subtasks()) {
@@ -69,12 +72,23 @@ Demand demand_of(const Graph& graph) {
   return demand;
 }
 
+std::optional<Duration> grain_of(const Task& task, const std::function<std::optional<Duration>(RuleId)>& work) {
+  Duration longest = 1ms;
+  for (const RuleId rule : task.rules.ids()) {
+    const std::optional<Duration> each = work(rule);
+    if (!each) return std::nullopt;
+    longest = std::max(longest, *each);
+  }
+  return Duration(std::bit_ceil(static_cast<std::uint64_t>(std::min<Duration>(longest, 24h * 365).count())));
+}
+
 void keep_to(const Pace& pace, Demand& demand) {
   demand.cores = std::min(demand.cores, pace.cores);
   for (Want& want : demand.wants) {
     want.cores = std::min(want.cores, std::max(pace.cores, want.needs.cores));
     demand.cores = std::max(demand.cores, want.cores);
   }
+  demand.needed = std::min(demand.needed, pace.needed);
   demand.unhurried = pace.unhurried;
   demand.hopeless = pace.hopeless;
 }
@@ -111,7 +125,8 @@ Demand vacancy_in(const Demand& demand, std::vector<Resources> seats) {
   Demand vacancy{.cores = open_in_all,
                  .spare = demand.spare && seats.size() < 2,
                  .sought = demand.sought,
-                 .hopeless = demand.hopeless};
+                 .hopeless = demand.hopeless,
+                 .grain = demand.grain};
   for (std::size_t index = 0; index < open.size(); ++index) {
     const std::uint32_t cores = std::max(open[index].first, std::min(open[index].second, open_in_all));
     if (cores == 0) continue;

@@ -22,20 +22,25 @@ struct Want {
 struct Demand {
   std::vector<Want> wants;
   std::uint32_t cores = 0;     // At once, over all wants.
+  std::uint32_t needed = 0;    // As in Pace.
   bool spare = false;          // Files are at risk, so a second member is welcome even with no cores.
   std::vector<Digest> sought;  // Files of earlier tasks. Whoever has one is welcome, even with no cores.
   bool unhurried = false;      // As in Pace.
   bool hopeless = false;
+  std::optional<Duration> grain;  // About the longest run, at speed 1. None while some rule has no time.
 
   bool admits_without_cores() const { return spare || !sought.empty(); }
   bool operator==(const Demand&) const = default;
-  ARTEL_FIELDS(wants, cores, spare, sought, unhurried, hopeless)
+  ARTEL_FIELDS(wants, cores, needed, spare, sought, unhurried, hopeless, grain)
 };
 
 /// The widest level of the graph, with each command counted as often as `runs` says.
 Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs);
 /// What a task is posted with. If its subtasks have estimates, that is no more than its pace asks for at speed 1.
 Demand demand_of(const Graph& graph);
+
+/// The longest of the rules' times, rounded up so that it seldom changes.
+std::optional<Duration> grain_of(const Task& task, const std::function<std::optional<Duration>(RuleId)>& work);
 
 /// Cuts a demand down to a pace, but never below what one subtask needs.
 void keep_to(const Pace& pace, Demand& demand);

@@ -11,6 +11,9 @@ namespace {
 constexpr std::size_t horizon_subtasks_max = 20'000;
 constexpr std::size_t horizon_comparisons_max = 400'000;  // Subtasks times workers.
 
+/// More than fetching costs, in time and price together, or all that follows a slow node's file would stay there.
+constexpr int export_price = transfer_price + 2;
+
 class Planner {
  public:
   Planner(const Graph& graph, const Situation& situation) : graph_(graph), situation_(situation) {
@@ -86,7 +89,7 @@ class Planner {
     }
     const Duration end = start + offer.time_for(situation_.work[subtask]);
     return {worker, start, end,
-            end + (transfer_price * moving) + (hops * hop_latency / 2) + (2 * export_delay(subtask, offer))};
+            end + (transfer_price * moving) + (hops * hop_latency / 2) + (export_price * export_delay(subtask, offer))};
   }
 
   /// Enough to break a tie, even against a hop, and too little to cost the task much.

@@ -1,6 +1,7 @@
 #include "lib/plan/outlook.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <queue>
 #include <unordered_map>
@@ -10,6 +11,7 @@ namespace {
 
 constexpr std::size_t played_edges_max = 20'000;
 constexpr std::uint64_t width_max = 1U << 30U;
+constexpr double thrifty_load = 0.98;
 
 /// Kept free before a deadline, for estimates that are off and for the time it takes to recruit.
 Duration margin_for(Duration deadline) { return (deadline / 5) + 500ms; }
@@ -98,6 +100,11 @@ void Outlook::list_steps(const Graph& graph, const Table<SubtaskId, Duration>& w
 
 Duration Outlook::time_on(std::uint32_t cores, std::span<const Offer> offers) const {
   return from_seconds(seconds_on(cores, mean_speed(offers, cores)));
+}
+
+double Outlook::useful_load_on(std::uint32_t cores, std::span<const Offer> offers) const {
+  const double speed = mean_speed(offers, cores);
+  return seconds_on(1, speed) / (cores * seconds_on(cores, speed));
 }
 
 std::optional<Duration> Outlook::time_with(std::vector<Offer> offers) const {
@@ -195,6 +202,19 @@ Pace pace_for(const Outlook& outlook, std::span<const Offer> offers, std::option
     if (cores) return {.cores = *cores, .unhurried = *cores < width};
   }
   return {.cores = fewest(width, best + negligible_part_of(best)), .hopeless = deadline && now + best > *deadline};
+}
+
+Pace pace_in_a_busy_pool(const Outlook& outlook, std::span<const Offer> offers, Pace alone, double share) {
+  // With two subtasks to each core, transfers hide behind runs, and uneven speeds even out.
+  const auto is_thrifty = [&](std::uint32_t cores) {
+    return 2 * cores <= outlook.width() || outlook.useful_load_on(cores, offers) >= thrifty_load;
+  };
+  auto cores = static_cast<std::uint32_t>(std::clamp<double>(std::round(share), 1, outlook.width()));
+  for (std::uint32_t too_many = alone.cores + 1; cores + 1 < too_many;) {
+    const std::uint32_t middle = cores + ((too_many - cores) / 2);
+    (is_thrifty(middle) ? cores : too_many) = middle;
+  }
+  return {.cores = cores, .needed = alone.needed, .unhurried = cores < outlook.width(), .hopeless = alone.hopeless};
 }
 
 }  // namespace artel

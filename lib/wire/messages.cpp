@@ -24,7 +24,7 @@ std::string_view to_string(TaskState state) {
 
 std::string_view to_string(Party party) { return name_in<Party, 4>({"agent", "user", "provider", "broker"}, party); }
 
-std::tuple<double, Duration, Duration> appeal_of(const Notice& notice) {
+Appeal appeal_of(const Notice& notice) {
   if (notice.turn) return {HUGE_VAL, -Duration(*notice.turn), notice.age};
   const double reward =
       std::log2(std::max(notice.reward_per_work, 0.0) + 1e-6) + static_cast<double>(notice.age / 10min);

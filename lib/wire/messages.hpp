@@ -101,8 +101,9 @@ struct Ask {
   TaskId task{};
   SeatId from{};
   SeatId to{};
+  Duration free_in{};  // If the core is still at work.
 
-  ARTEL_FIELDS(task, from, to)
+  ARTEL_FIELDS(task, from, to, free_in)
 };
 
 /// "This seat does not answer me. Does it answer you?"
@@ -205,17 +206,20 @@ struct Notice {
   ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_work, home, founded, turn)
 };
 
+using Appeal = std::tuple<double, Duration, Duration>;
+
 /// The greater is taken first: a sold task in its turn; the best reward for the work, then the nearest deadline that
 /// can still be met, then one that cannot, then the oldest. Every ten minutes of waiting double the reward, or what
 /// stands in for none, so no task starves.
-std::tuple<double, Duration, Duration> appeal_of(const Notice& notice);
+Appeal appeal_of(const Notice& notice);
 
 /// The tasks that could use the receiver.
 struct Notices {
   std::vector<Notice> notices;
   std::uint32_t agents = 0;  // How many are present.
+  double share = 0;          // While the pool is busy, its cores over its running tasks.
 
-  ARTEL_FIELDS(notices, agents)
+  ARTEL_FIELDS(notices, agents, share)
 };
 
 /// Answers an application for a seat.
