@@ -90,8 +90,10 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
     workload.behaviours[static_cast<SubtaskId>(random.below(workload.behaviours.size()))].kills_agent = true;
   }
 
+  // Only tasks whose times are all known lend cores to each other.
+  const double estimated = random.chance(0.5) ? 1 : 0.3;
   for (Rule& rule : workload.task.rules) {
-    if (random.chance(0.3)) rule.estimate = from_seconds(spread_between(random, seconds / 4, seconds * 4));
+    if (random.chance(estimated)) rule.estimate = from_seconds(spread_between(random, seconds / 4, seconds * 4));
     if (random.chance(0.5)) rule.retries = static_cast<std::uint32_t>(random.between(1, 2));
   }
   for (const FileId file : workload.task.files.ids()) {

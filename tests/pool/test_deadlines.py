@@ -140,3 +140,18 @@ def test_a_search_improves_on_the_plan_while_work_goes_on(pool, stage):
     stage.open()
     pool.finish(task)
     assert list(stage.counts().values()) == [1] * 7
+
+
+def test_a_core_that_one_task_leaves_waiting_serves_another(pool, stage):
+    pool.start("ann", "bob")
+    roots = {"slow": {"tags": ["ann"], "run": stage.gate()}, "quick": {"tags": ["bob"], "run": stage.note}}
+    rest = {f"on_{name}": {"tags": [name], "after": list(roots), "run": "true"} for name in ("ann", "bob")}
+    first = pool.submit({name: {"estimate": "100s", **rule} for name, rule in (roots | rest).items()})
+    stage.wait_for("slow")
+    stage.wait_for("quick")
+
+    pool.finish(pool.submit({"other": {"estimate": "100s", "run": stage.note}}))
+    assert [run.agent for run in stage.runs("other")] == ["bob"]
+    assert not [event for event in pool.events(first, "offered", agent="bob") if "cores" in event["reason"]]
+    stage.open()
+    pool.finish(first)
