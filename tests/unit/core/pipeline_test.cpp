@@ -34,8 +34,10 @@ TEST_CASE("a loop over a directory draws in more members once the directory is m
   Story story(3);
   story.submit(fan_out({}));
 
-  CHECK(story.finish().elapsed < 5s);
-  CHECK(story.runs() == 8);
+  story.finish();
+ // From the moment that the first member has expanded the loop, which the simulator draws out at random.
+ CHECK(story.events("finished").back().time - story.events("started")[1].time < 3100ms);
+ CHECK(story.runs() == 8);
   CHECK(story.runs(7).front().read.size() == 6);
   CHECK(story.count("reshuffled", "joined") > 0);
 }
