@@ -103,13 +103,19 @@ void AgentMachine::carry_out(const StopRun& stop) {
 }
 
 void AgentMachine::carry_out(const Fetch& fetch) {
-  transfers_[fetch.transfer] =
-      world_.network.transfer(*this, Network::Direction::fetch, fetch.from, fetch.blob, begin_transfer(fetch.transfer));
+  auto done = begin_transfer(fetch.transfer);
+  if (fetch.terms.place > 0) {
+    transfers_[fetch.transfer] = world_.passing.fetch({*this, fetch.from, fetch.blob, fetch.terms.place, done});
+    return;
+  }
+  const FlowId flow = world_.network.transfer(*this, Network::Direction::fetch, fetch.from, fetch.blob, done);
+  transfers_[fetch.transfer] = [this, flow] { world_.links.close(flow); };
 }
 
 void AgentMachine::carry_out(const Upload& upload) {
-  transfers_[upload.transfer] = world_.network.transfer(*this, Network::Direction::upload, upload.to, upload.blob,
-                                                        begin_transfer(upload.transfer));
+  const FlowId flow = world_.network.transfer(*this, Network::Direction::upload, upload.to, upload.blob,
+                                              begin_transfer(upload.transfer));
+  transfers_[upload.transfer] = [this, flow] { world_.links.close(flow); };
 }
 
 void AgentMachine::carry_out(const Unwrap& unwrap) {
@@ -120,7 +126,7 @@ void AgentMachine::carry_out(const Unwrap& unwrap) {
 
 void AgentMachine::carry_out(const StopTransfer& stop) {
   if (!transfers_.contains(stop.transfer)) return;
-  world_.links.close(transfers_.at(stop.transfer));
+  transfers_.at(stop.transfer)();
   after(0s, [done = begin_transfer(stop.transfer)] { done(TransferOutcome::interrupted); });
 }
 
@@ -230,7 +236,7 @@ void AgentMachine::end_run(RunEnded ended) {
 }
 
 std::function<void(TransferOutcome)> AgentMachine::begin_transfer(TransferId transfer) {
-  transfers_.try_emplace(transfer);
+  transfers_.try_emplace(transfer, [] {});
   return [this, transfer](TransferOutcome outcome) {
     if (transfers_.erase(transfer) > 0) handle(Transferred{transfer, outcome});
   };

@@ -68,7 +68,7 @@ class AgentMachine : public Machine {
 
   std::unique_ptr<Agent> agent_;
   std::map<RunId, Run> runs_;
-  std::map<TransferId, FlowId> transfers_;
+  std::map<TransferId, std::function<void()>> transfers_;  // What stops each.
   bool shutting_down_ = false;
   bool restart_ = false;
 };

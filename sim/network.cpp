@@ -8,8 +8,6 @@
 namespace artel::sim {
 namespace {
 
-constexpr Duration stall_timeout = 3s;
-
 /// A board knows its callers by their connection, and a restarted one has a new connection.
 Address connection_of(const Machine& machine) { return "#" + machine.name + "/" + std::to_string(machine.life()); }
 
@@ -75,9 +73,8 @@ FlowId Network::transfer(Machine& local, Direction direction, const Address& rem
   Machine& destination = direction == Direction::fetch ? local : *other;
   auto conclude = [this, &local, other, &source, &destination, digest = blob.digest, life = other->life(),
                    done = std::move(done)] {
-    const bool connected = is_open(local, *other) && is_open(*other, local) && !world_.random.chance(weather.loss);
     if (other->life() != life) return done(TransferOutcome::interrupted);
-    if (!connected || !other->is_responsive())
+    if (!is_in_touch(local, *other) || world_.random.chance(weather.loss))
       return local.after(stall_timeout, [done] { done(TransferOutcome::interrupted); });
     done(complete(source, destination, digest));
   };
@@ -90,6 +87,10 @@ FlowId Network::transfer(Machine& local, Direction direction, const Address& rem
 Machine* Network::find(const Address& address) const {
   const auto found = listeners_.find(address);
   return found == listeners_.end() ? nullptr : found->second;
+}
+
+bool Network::is_in_touch(const Machine& local, const Machine& other) const {
+  return is_open(local, other) && is_open(other, local) && other.is_responsive();
 }
 
 /// Keeps each link in order, as TCP does.

@@ -9,6 +9,8 @@
 
 namespace artel::sim {
 
+inline constexpr Duration stall_timeout = 3s;
+
 struct Weather {
   Duration latency = 200us;
   Duration jitter = 100us;
@@ -32,6 +34,12 @@ class Network {
   FlowId transfer(Machine& local, Direction direction, const Address& remote, const Blob& blob,
                   std::function<void(TransferOutcome)> done);
 
+  Machine* find(const Address& address) const;
+  /// Whether bytes can move between them now.
+  bool is_in_touch(const Machine& local, const Machine& other) const;
+  /// Settles a transfer whose bytes have all moved.
+  TransferOutcome complete(Machine& source, Machine& destination, const Digest& digest);
+
   /// One way only.
   void cut(const Machine& from, const Machine& to) { cuts_.emplace(from.name, to.name); }
   void mend(const Machine& from, const Machine& to) { cuts_.erase({from.name, to.name}); }
@@ -43,11 +51,8 @@ class Network {
   std::function<bool(const Machine& from, const Machine& to, const Message& message)> filter;
 
  private:
-  Machine* find(const Address& address) const;
   bool is_open(const Machine& from, const Machine& to) const { return !cuts_.contains({from.name, to.name}); }
   Duration travel_time(const Machine& from, const Machine& to);
-  TransferOutcome complete(Machine& source, Machine& destination, const Digest& digest);
-
   World& world_;
   std::map<std::string, Machine*> machines_;
   std::map<Address, Machine*> listeners_;

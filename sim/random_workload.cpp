@@ -75,13 +75,15 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
   const double varying = random.chance(0.7) ? random.fraction() : 0;
   const double failing = random.chance(0.15) ? 0.1 : 0;
   const double choosy = random.chance(0.15) ? random.fraction() : 0;
+  const bool is_heavy = random.chance(0.1);  // Its files are passed on, in lines.
   for (const SubtaskId subtask : workload.behaviours.ids()) {
     Behaviour& behaviour = workload.behaviours[subtask];
     const Few<FileId>& outputs = workload.task.subtasks[subtask].outputs;
     const bool splits = !outputs.empty() && workload.task.files[outputs.front()].kind == FileKind::listed;
     behaviour.needs_tool = random.chance(choosy);
     behaviour.work = from_seconds(spread_between(random, seconds / unevenness, seconds * unevenness));
-    behaviour.output_bytes = static_cast<std::uint64_t>(spread_between(random, 10, 20e6));
+    behaviour.output_bytes =
+        static_cast<std::uint64_t>(is_heavy ? spread_between(random, 5e6, 60e6) : spread_between(random, 10, 20e6));
     behaviour.varies = random.chance(varying);
     behaviour.writes_blank = !splits && random.chance(0.05);
     if (random.chance(failing)) behaviour.failures = random.chance(0.5) ? 1 : Behaviour::always;

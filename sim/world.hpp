@@ -3,6 +3,7 @@
 #include "board/effects.hpp"
 #include "sim/checker.hpp"
 #include "sim/network.hpp"
+#include "sim/passing.hpp"
 #include "sim/trace.hpp"
 
 namespace artel::sim {
@@ -21,6 +22,7 @@ struct World {
   Checker checker{ledgers};
   Links links{timeline};
   Network network{*this};
+  Passing passing{*this};
 };
 
 }  // namespace artel::sim

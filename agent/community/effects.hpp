@@ -80,6 +80,7 @@ struct Fetch {
   TransferId transfer{};
   Blob blob;
   Address from;
+  FetchTerms terms;
 };
 
 /// Copies a file from our store into the board's. Answered by Transferred.

@@ -55,10 +55,31 @@ void Supply::unwrap(Parcel parcel) {
 
 void Supply::advance() {
   write_holdings(replica_, std::exchange(unannounced_, {}), true);
-  if (replica_.node.disk_full || replica_.node.withdrawing) return;
+  follow_lines();
+  if (!replica_.node.disk_full && !replica_.node.withdrawing) fetch_what_waits();
+  lines_.leave_unless([this](const Digest& digest) {
+    return std::ranges::any_of(arrivals_, [&](const auto& arrival) { return arrival.second.digest == digest; });
+  });
+}
+
+void Supply::fetch_what_waits() {
   while (!required_.empty() && arrivals_.size() < transfers_max) fetch(required_.pop());
   if (replica_.node.is_over_budget()) return;
   while (!ahead_.empty() && arrivals_.size() < transfers_ahead_max) fetch(ahead_.pop());
+}
+
+/// We move at once when somebody turns out to be ahead, and at each beat to make use of those who have finished.
+void Supply::follow_lines() {
+  const bool is_beat = std::exchange(lines_due_, false);
+  for (auto& [transfer, arrival] : arrivals_) {
+    if (!arrival.source || arrival.is_moving || !lines_.stands_in(arrival.digest)) continue;
+    const bool is_passed_on =
+        arrival.source != board_seat && !replica_.view.holdings().holds(*arrival.source, arrival.digest);
+    if (!lines_.has_moved_back(arrival.digest) && !(is_beat && is_passed_on)) continue;
+    std::vector<SeatId> holders = holders_to_ask(arrival.digest);
+    arrival.is_moving = !holders.empty() && lines_.choose(arrival.digest, std::move(holders)) != arrival.source;
+    if (arrival.is_moving) replica_.node.emit(StopTransfer{transfer});
+  }
 }
 
 bool Supply::is_bulky(std::uint64_t bytes) const {
@@ -74,6 +95,7 @@ void Supply::on_transferred(const Transferred& transferred) {
   const Duration took = node.gauge.end_transfer(transferred.transfer, node.now);
 
   if (transferred.outcome != TransferOutcome::done) {
+    if (lines_.stands_in(arrival.digest)) begun_.insert(arrival.digest);
     if (transferred.outcome == TransferOutcome::disk_full) node.disk_full = true;
     if (transferred.outcome == TransferOutcome::missing && arrival.source == board_seat) {
       boards_without_[arrival.digest].insert(arrival.board);
@@ -87,7 +109,8 @@ void Supply::on_transferred(const Transferred& transferred) {
   failed_sources_.erase(arrival.digest);
   boards_without_.erase(arrival.digest);
   if (!view.holdings().holds(replica_.me, arrival.digest)) announce(arrival);
-  if (arrival.source) {
+  const bool was_resumed = begun_.erase(arrival.digest) > 0;  // Then its time says nothing of the link.
+  if (arrival.source && !was_resumed) {
     const double source_rate = arrival.source == board_seat ? std::numeric_limits<double>::max()
                                                             : view.roster()[*arrival.source].offer.bytes_per_second;
     node.gauge.transferred(arrival.size, took, *arrival.source, source_rate);
@@ -109,6 +132,7 @@ void Supply::on_regrown() {
 
 void Supply::on_beat() {
   failed_sources_.clear();
+  lines_due_ = true;
   required_.take_all_from(next_beat_);
   if (!std::exchange(review_due_, false)) return;
   for (const FileId file : replica_.view.task().files.ids()) consider(file);
@@ -157,21 +181,36 @@ void Supply::fetch(FileId file) {
     if (arrival.digest == content->digest) return arrival.files.push_back(file);
   }
 
-  std::vector<SeatId> sources = view.holdings().live_holders(content->digest);
-  if (view.holdings().is_parked(content->digest) && replica_.board_knows_task) sources.push_back(board_seat);
-  std::erase(sources, replica_.me);
-  if (const auto failed = failed_sources_.find(content->digest); failed != failed_sources_.end()) {
-    for (const SeatId source : failed->second) std::erase(sources, source);
-  }
-  if (sources.empty()) return next_beat_.push(file);
+  std::vector<SeatId> holders = holders_to_ask(content->digest);
+  if (holders.empty()) return next_beat_.push(file);
 
-  const SeatId source = sources[node.random.below(sources.size())];
+  FetchTerms terms{.with_spare = deserves_spare(file, content->size)};
+  if (lines_.forms_for(file, *content)) terms.place = lines_.join(content->digest);
+  const SeatId source =
+      terms.place > 0 ? lines_.choose(content->digest, std::move(holders)) : holders[node.random.below(holders.size())];
+  const TimePoint since = terms.place > 0 ? lines_.joined_at(content->digest) : node.now;
   const TransferId transfer = node.new_transfer();
   const Address from =
       source == board_seat ? board_to_ask(content->digest).value_or(replica_.board) : view.roster()[source].address;
-  arrivals_[transfer] = {content->digest, content->size, source, node.now, {file}, from};
+  arrivals_[transfer] = {content->digest, content->size, source, since, {file}, from};
   node.gauge.begin_transfer(transfer, node.now);
-  node.emit(Fetch{transfer, *content, from});
+  node.emit(Fetch{transfer, *content, from, terms});
+}
+
+bool Supply::deserves_spare(FileId file, std::uint64_t size) const {
+  if (size < large_file_bytes_min || replica_.view.task().files[file].is_directory()) return false;
+  const std::optional<std::uint64_t>& budget = replica_.node.config.manners.disk;
+  return (!budget || size <= *budget / 2) && is_read_here(file, false);
+}
+
+std::vector<SeatId> Supply::holders_to_ask(const Digest& digest) const {
+  std::vector<SeatId> holders = replica_.view.holdings().live_holders(digest);
+  if (replica_.view.holdings().is_parked(digest) && replica_.board_knows_task) holders.push_back(board_seat);
+  std::erase(holders, replica_.me);
+  if (const auto failed = failed_sources_.find(digest); failed != failed_sources_.end()) {
+    for (const SeatId source : failed->second) std::erase(holders, source);
+  }
+  return holders;
 }
 
 std::optional<Address> Supply::board_to_ask(const Digest& digest) const {
@@ -184,7 +223,10 @@ std::optional<Address> Supply::board_to_ask(const Digest& digest) const {
 }
 
 void Supply::retry(const Arrival& arrival) {
-  if (arrival.source) failed_sources_[arrival.digest].push_back(*arrival.source);
+  if (arrival.source && !arrival.is_moving) {
+    failed_sources_[arrival.digest].push_back(*arrival.source);
+    lines_.shun(arrival.digest, *arrival.source);
+  }
   for (const FileId file : arrival.files) required_.push(file);
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/community/file_queue.hpp"
+#include "agent/community/lines.hpp"
 #include "agent/community/replica.hpp"
 
 namespace artel {
@@ -39,25 +40,33 @@ class Supply {
     TimePoint since;
     std::vector<FileId> files;  // All that wait for this digest.
     Address board;              // If that is the source.
+    bool is_moving = false;     // We stopped it, to go on from another source.
   };
 
   void announce(const Arrival& arrival);
   bool is_read_here(FileId file, bool planned_only) const;
   void consider(FileId file);
+  void follow_lines();
+  void fetch_what_waits();
   void fetch(FileId file);
+  bool deserves_spare(FileId file, std::uint64_t size) const;
+  std::vector<SeatId> holders_to_ask(const Digest& digest) const;
   /// Our own, or else another that answers, but none that has said that it lacks the file.
   std::optional<Address> board_to_ask(const Digest& digest) const;
   void retry(const Arrival& arrival);
 
   Replica& replica_;
+  Lines lines_{replica_};
   FileQueue required_;
   FileQueue ahead_;
   FileQueue next_beat_;
   std::map<TransferId, Arrival> arrivals_;
   std::map<Digest, std::vector<SeatId>> failed_sources_;
   std::map<Digest, std::set<Address>> boards_without_;
+  std::set<Digest> begun_;  // The host may have kept a part of these.
   std::vector<Digest> unannounced_;
   bool review_due_ = false;
+  bool lines_due_ = false;
 };
 
 }  // namespace artel

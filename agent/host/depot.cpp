@@ -63,7 +63,7 @@ Depot::Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing
       decoder_(loop) {}
 
 void Depot::carry_out(const Fetch& fetch) {
-  transfers_.fetch(fetch.transfer, fetch.blob, fetch.from, answer_to(fetch.transfer, fetch.from));
+  transfers_.fetch(fetch.transfer, fetch.blob, fetch.from, answer_to(fetch.transfer, fetch.from), fetch.terms);
 }
 
 void Depot::carry_out(const Upload& upload) {

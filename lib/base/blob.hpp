@@ -9,7 +9,7 @@
 
 namespace artel {
 
-/// BLAKE2b-256 of a file's bytes: its name in every store.
+/// A file's name in every store, made from its bytes with BLAKE2b-256.
 struct Digest {
   std::array<std::uint8_t, 32> bytes{};
 

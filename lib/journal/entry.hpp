@@ -216,9 +216,17 @@ struct Parked {
   ARTEL_FIELDS(digest, version, parked)
 };
 
+/// The author is fetching this large file, and passes it on as it arrives to those with a later place.
+struct LinedUp {
+  Digest digest;
+  std::uint64_t place = 0;  // Zero once it no longer is.
+
+  ARTEL_FIELDS(digest, place)
+};
+
 /// A kind's position is its number on the wire and on disk: only ever append.
 using Fact = std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt,
-                          Abandoned, Holds, Parked>;
+                          Abandoned, Holds, Parked, LinedUp>;
 
 struct Entry {
   Duration at{};  // Since the task was posted, and later than every entry that its author had seen.

@@ -28,6 +28,19 @@ void Holdings::apply(const Parked& parked) {
   copies.parked = parked.parked;
 }
 
+void Holdings::apply(SeatId author, const LinedUp& lined_up) {
+  std::map<SeatId, std::uint64_t>& line = lines_[lined_up.digest];
+  line[author] = lined_up.place;
+  if (lined_up.place == 0) line.erase(author);
+  if (line.empty()) lines_.erase(lined_up.digest);
+}
+
+const std::map<SeatId, std::uint64_t>& Holdings::line_for(const Digest& digest) const {
+  static const std::map<SeatId, std::uint64_t> nobody;
+  const auto found = lines_.find(digest);
+  return found == lines_.end() ? nobody : found->second;
+}
+
 bool Holdings::holds(SeatId holder, const Digest& digest) const {
   return std::ranges::binary_search(of(digest).holders, holder);
 }

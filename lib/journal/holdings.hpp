@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -7,19 +8,23 @@
 
 namespace artel {
 
-/// Who has which file.
+/// Who has which file, and who is getting it.
 class Holdings {
  public:
   Holdings(const Task& task, const Roster& roster);
 
   void set(SeatId holder, const Digest& digest, bool held);
   void apply(const Parked& parked);
+  void apply(SeatId author, const LinedUp& lined_up);
 
   bool holds(SeatId holder, const Digest& digest) const;
   /// In the order of their seats, so that all members see the same first.
   std::vector<SeatId> live_holders(const Digest& digest) const;
   bool is_parked(const Digest& digest) const { return of(digest).parked; }
   bool is_available(const Digest& digest) const;
+
+  /// The places of those who are fetching it, lost ones too.
+  const std::map<SeatId, std::uint64_t>& line_for(const Digest& digest) const;
 
   /// The entry that would overrule all that is known about the board's copy.
   Parked restate(const Digest& digest, bool parked) const { return {digest, of(digest).version + 1, parked}; }
@@ -34,6 +39,7 @@ class Holdings {
 
   const Roster& roster_;
   std::unordered_map<Digest, Copies> copies_;
+  std::unordered_map<Digest, std::map<SeatId, std::uint64_t>> lines_;
 };
 
 }  // namespace artel

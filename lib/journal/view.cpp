@@ -42,6 +42,7 @@ void View::apply(SeatId author, const KeptEntry& entry) {
       [&](const Holds& holds) {
         for (const Digest& digest : holds.digests) holdings_.set(author, digest, holds.held);
       },
+      [&](const LinedUp& lined_up) { holdings_.apply(author, lined_up); },
       [&](const Parked& parked) { holdings_.apply(parked); },
       [](const auto&) {},
   });

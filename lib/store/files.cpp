@@ -42,15 +42,20 @@ FileReader::FileReader(fs::path path) : path_(std::move(path)) {
 }
 
 std::string_view FileReader::next() {
-  piece_.resize(std::min<std::uint64_t>(piece_bytes_max, size_ - offset_));
-  for (std::size_t filled = 0; filled < piece_.size();) {
-    const ssize_t count = ::pread(file_.get(), &piece_[filled], piece_.size() - filled, static_cast<off_t>(offset_));
-    if (count < 0) fail_to("read", path_, errno);
-    if (count == 0) throw FileError(fmt::format("'{}' shrank while it was read", printable(path_.native())), EIO);
-    filled += static_cast<std::size_t>(count);
-    offset_ += static_cast<std::size_t>(count);
-  }
+  piece_ = read_at(offset_, std::min<std::uint64_t>(piece_bytes_max, size_ - offset_));
+  offset_ += piece_.size();
   return piece_;
+}
+
+std::string FileReader::read_at(std::uint64_t offset, std::size_t count) const {
+  std::string bytes(count, '\0');
+  for (std::size_t filled = 0; filled < count;) {
+    const ssize_t got = ::pread(file_.get(), &bytes[filled], count - filled, static_cast<off_t>(offset + filled));
+    if (got < 0) fail_to("read", path_, errno);
+    if (got == 0) throw FileError(fmt::format("'{}' shrank while it was read", printable(path_.native())), EIO);
+    filled += static_cast<std::size_t>(got);
+  }
+  return bytes;
 }
 
 NewFile::NewFile(fs::path path, bool executable)

@@ -39,7 +39,8 @@ class FileReader {
 
   /// Valid until the next call. Empty at the end.
   std::string_view next();
-  void rewind() { offset_ = 0; }
+  /// Exactly so many bytes, even beyond `size`. Safe from several threads at once.
+  std::string read_at(std::uint64_t offset, std::size_t count) const;
 
  private:
   std::filesystem::path path_;

@@ -2,51 +2,49 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <optional>
+#include <deque>
 
 #include "lib/store/stream.hpp"
 
 namespace artel {
 namespace {
 
-namespace fs = std::filesystem;
+/// The window starts at this and grows by what arrives, so little is wasted on a source that is soon given up.
+constexpr std::uint64_t first_window_bytes = 4 * bulk::chunk_bytes;
 
 class Receiver : public Stream {
  public:
-  Receiver(Setting setting, fs::path drafts)
-      : Stream(std::move(setting)), drafts_(std::move(drafts)), limit_(is_small() ? this->setting().blob.size : 0) {}
+  Receiver(Setting setting, std::shared_ptr<DraftFile> draft)
+      : Stream(std::move(setting)), draft_(std::move(draft)), limit_(is_small() ? this->setting().blob.size : 0) {}
 
  private:
-  bool is_for_store() const { return setting().owner == VerifiedReader::Owner::store; }
-
   void prepare() override {
-    if (!is_for_store()) return make_room();
+    if (!draft_->setting().is_for_store) return make_room();
     inspect([this](const std::string& loss) {
       if (!loss.empty()) return make_room();
-      // A board's sweep spares what has just arrived, and so it must this.
-      on_worker([this] { ::utimensat(AT_FDCWD, setting().path.c_str(), nullptr, 0); },
-                [this] { conclude({TransferOutcome::done}); });
+      const auto renew = [this] {
+        // A board's sweep spares what has just arrived, and so it must this.
+        ::utimensat(AT_FDCWD, setting().path.c_str(), nullptr, 0);
+        draft_->drop();
+      };
+      on_worker(renew, [this] { conclude({TransferOutcome::done}); });
     });
   }
 
-  /// Refuses at once what cannot fit, rather than fill the disk to find out.
   void make_room() {
     if (is_small()) return begin();
-    on_worker(
-        [this] {
-          std::error_code error;
-          const fs::space_info space = fs::space(drafts_, error);
-          if (!error && space.capacity > 0 && space.free < setting().blob.size) fail_to("write in", drafts_, ENOSPC);
-        },
-        [this] { begin(); });
+    on_worker([this] { draft_->make_room(); },
+              [this] {
+                start_ = received_ = written_ = limit_ = draft_->size();
+                begin();
+              });
   }
 
   void begin() {
     ready_ = true;
-    open_with(bulk::Get{setting().blob});
+    open_with(bulk::Get{setting().blob, start_, draft_->place});
     if (!is_small()) grant();
-    if (early_) write(std::move(*early_));
+    write();
   }
 
   bool accept(bulk::Message& message) override {
@@ -55,64 +53,68 @@ class Receiver : public Stream {
     if (chunk->bytes.size() != chunk_size_at(received_) || chunk->bytes.size() > limit_ - received_) return false;
     received_ += chunk->bytes.size();
     complete_ = received_ == setting().blob.size;
-    if (ready_) {
-      write(std::move(chunk->bytes));
-    } else {
-      early_ = std::move(chunk->bytes);
-    }
+    unwritten_.push_back(std::move(chunk->bytes));
+    write();
     return true;
   }
 
   bool can_be_told_done() const override { return false; }
-  void close_files() override { draft_.reset(); }
+
+  void close_files() override {
+    if (!draft_->setting().is_passed_on) draft_->drop();
+  }
+
+  void on_files_closed() override {
+    draft_->has_writer = false;
+    draft_->wake_watchers();
+  }
 
   void grant() {
-    limit_ = std::max(limit_, written_ + std::min(window(), setting().blob.size - written_));
+    const std::uint64_t span = std::min(window(), first_window_bytes + written_ - start_);
+    limit_ = std::max(limit_, written_ + std::min(span, setting().blob.size - written_));
     hold(limit_ - written_);
     setting().send(bulk::Credit{written_, limit_});
   }
 
-  void write(std::string bytes) {
-    const auto store = [this, last = complete_](const std::string& piece) {
-      if (!draft_) draft_.emplace(draft_in(drafts_), !is_for_store() && setting().blob.executable);
-      draft_->write(piece);
-      hasher_.add(piece);
-      if (last) keep_if_sound();
-    };
-    on_worker(std::bind_front(store, std::move(bytes)), [this, last = complete_, end = received_] {
-      written_ = end;
-      if (!last) return grant();
-      if (sound_) return conclude({TransferOutcome::done});
-      setting().send(bulk::Mismatch{});
-    });
+  void write() {
+    if (!ready_ || unwritten_.empty() || std::exchange(writing_, true)) return;
+    std::vector<std::string> chunks;
+    for (; !unwritten_.empty() && chunks.size() < chunks_per_job_max; unwritten_.pop_front()) {
+      chunks.push_back(std::move(unwritten_.front()));
+    }
+    on_worker(
+        [this, chunks = std::move(chunks)] {
+          for (const std::string& chunk : chunks) draft_->append(chunk);
+        },
+        [this] { on_written(); });
   }
 
-  void keep_if_sound() {
-    sound_ = hasher_.digest() == setting().blob.digest;
-    // A copy that came in meanwhile may have been synced already, which this one has not.
-    std::error_code ignored;
-    if (sound_ && !(is_for_store() && fs::exists(setting().path, ignored))) draft_->keep_as(setting().path);
-    draft_.reset();
+  void on_written() {
+    writing_ = false;
+    written_ = draft_->size();
+    draft_->idle = {};
+    draft_->wake_watchers();
+    if (draft_->state() == DraftFile::State::whole) return conclude({TransferOutcome::done});
+    if (draft_->state() == DraftFile::State::dropped) return setting().send(bulk::Mismatch{});
+    write();
+    grant();
   }
 
-  fs::path drafts_;
+  std::shared_ptr<DraftFile> draft_;
   std::uint64_t limit_;
+  std::uint64_t start_ = 0;
   std::uint64_t received_ = 0;
   std::uint64_t written_ = 0;
-  bool ready_ = false;
+  bool ready_ = false;  // A small file may come before, right behind its Offer.
   bool complete_ = false;
-  std::optional<std::string> early_;  // A small file, which came right behind its Offer.
-
-  // The worker's, until its last job is done.
-  std::optional<NewFile> draft_;
-  Hasher hasher_;
-  bool sound_ = false;
+  bool writing_ = false;
+  std::deque<std::string> unwritten_;
 };
 
 }  // namespace
 
-std::shared_ptr<Stream> make_receiver(Stream::Setting setting, fs::path drafts) {
-  return std::make_shared<Receiver>(std::move(setting), std::move(drafts));
+std::shared_ptr<Stream> make_receiver(Stream::Setting setting, std::shared_ptr<DraftFile> draft) {
+  return std::make_shared<Receiver>(std::move(setting), std::move(draft));
 }
 
 }  // namespace artel

@@ -6,24 +6,16 @@
 namespace artel {
 namespace {
 
-static_assert(piece_bytes_max == bulk::chunk_bytes, "each piece that is read travels as one chunk");
-
 /// Sends without hashing: the receiver does that anyway, and says so if the file turns out to be bad.
 class Sender : public Stream {
  public:
-  explicit Sender(Setting setting) : Stream(std::move(setting)), limit_(is_small() ? bulk::chunk_bytes : 0) {}
+  Sender(Setting setting, std::uint64_t offset)
+      : Stream(std::move(setting)),
+        limit_(is_small() ? bulk::chunk_bytes : 0),
+        next_offset_(offset),
+        written_(offset) {}
 
- private:
-  void prepare() override {
-    on_worker([this] { reader_.emplace(open_blob(setting().path)); },
-              [this] {
-                if (reader_->size() != setting().blob.size) return check_copy();
-                open_with(bulk::Offer{setting().blob});
-                flowing_ = true;
-                pump();
-              });
-  }
-
+ protected:
   bool accept(bulk::Message& message) override {
     if (const auto* credit = std::get_if<bulk::Credit>(&message)) {
       if (credit->written > next_offset_) return false;
@@ -33,41 +25,90 @@ class Sender : public Stream {
       return true;
     }
     if (!std::holds_alternative<bulk::Mismatch>(message)) return false;
-    check_copy();
+    suspect();
     return true;
   }
 
-  bool can_be_told_done() const override { return true; }
-  void close_files() override { reader_.reset(); }
+  void begin() {
+    open_with(bulk::Offer{setting().blob});
+    flowing_ = true;
+    pump();
+  }
 
   void pump() {
-    while (flowing_) {
+    if (!flowing_ || reading_) return;
+    const std::uint64_t start = next_offset_;
+    std::size_t count = 0;
+    for (; flowing_ && count < chunks_per_job_max; ++count) {
       const std::uint64_t end = next_offset_ + chunk_size_at(next_offset_);
-      if (end > limit_ || end - written_ > window()) break;
-      send_chunk(std::exchange(next_offset_, end));
+      if (end > std::min(limit_, readable()) || end - written_ > window()) break;
+      next_offset_ = end;
       flowing_ = end < setting().blob.size;
     }
     hold(next_offset_ - written_);
+    if (count > 0) send_chunks(start, count);
   }
 
-  void send_chunk(std::uint64_t offset) {
-    const auto chunk = std::make_shared<std::optional<bulk::Chunk>>();
-    const auto read = [this, chunk, offset] {
+  bool is_flowing() const { return flowing_; }
+
+  /// The bytes could not be read, or are not the file's.
+  void suspect() {
+    flowing_ = false;
+    if (!std::exchange(suspected_, true)) check_copy();
+  }
+
+ private:
+  virtual std::uint64_t readable() const = 0;
+  /// On the worker. Throws FileError.
+  virtual std::string read(std::uint64_t offset, std::size_t count) const = 0;
+  /// Ends the stream.
+  virtual void check_copy() = 0;
+
+  bool can_be_told_done() const override { return true; }
+
+  void send_chunks(std::uint64_t start, std::size_t count) {
+    reading_ = true;
+    const auto chunks = std::make_shared<std::vector<bulk::Chunk>>();
+    const auto read_all = [this, chunks, start, count] {
       try {
-        *chunk = {offset, std::string(reader_->next())};
+        for (std::uint64_t offset = start; chunks->size() < count; offset += bulk::chunk_bytes) {
+          chunks->push_back({offset, read(offset, chunk_size_at(offset))});
+        }
       } catch (const FileError&) {
-        chunk->reset();
+        chunks->clear();
       }
     };
-    on_worker(read, [this, chunk] {
-      if (!*chunk) return check_copy();
-      if (!checking_) setting().send(std::move(**chunk));
+    on_worker(read_all, [this, chunks] {
+      reading_ = false;
+      if (chunks->empty() || suspected_) return suspect();
+      pump();
+      for (bulk::Chunk& chunk : *chunks) setting().send(std::move(chunk));
     });
   }
 
-  void check_copy() {
-    flowing_ = false;
-    if (std::exchange(checking_, true)) return;
+  std::uint64_t limit_;
+  std::uint64_t next_offset_;
+  std::uint64_t written_;
+  bool flowing_ = false;
+  bool reading_ = false;
+  bool suspected_ = false;
+};
+
+class FileSender : public Sender {
+ public:
+  using Sender::Sender;
+
+ private:
+  void prepare() override {
+    on_worker([this] { reader_.emplace(open_blob(setting().path)); },
+              [this] { reader_->size() == setting().blob.size ? begin() : suspect(); });
+  }
+
+  std::uint64_t readable() const override { return setting().blob.size; }
+  std::string read(std::uint64_t offset, std::size_t count) const override { return reader_->read_at(offset, count); }
+  void close_files() override { reader_.reset(); }
+
+  void check_copy() override {
     inspect([this](const std::string& loss) {
       if (!loss.empty()) return conclude_lost(loss);
       conclude({TransferOutcome::interrupted, "the source's copy is sound, but did not arrive as it was asked for"});
@@ -75,15 +116,57 @@ class Sender : public Stream {
   }
 
   std::optional<FileReader> reader_;  // The worker's.
-  std::uint64_t limit_;
-  std::uint64_t next_offset_ = 0;
-  std::uint64_t written_ = 0;
-  bool flowing_ = false;
-  bool checking_ = false;
+};
+
+/// Passes on a file that is still arriving, and so not yet verified.
+class DraftSender : public Sender {
+ public:
+  DraftSender(Setting setting, const bulk::Get& get, std::shared_ptr<DraftFile> draft, Duration patience)
+      : Sender(std::move(setting), get.offset), draft_(std::move(draft)), place_(get.place), patience_(patience) {}
+
+  bool is_busy() const override { return Sender::is_busy() || (is_running() && draft_->size() < setting().blob.size); }
+
+ private:
+  void prepare() override {
+    draft_->watch([weak = weak_from_this(), this] {
+      const std::shared_ptr<Stream> self = weak.lock();
+      return self && is_running() && follow();
+    });
+    begin();
+    follow();
+  }
+
+  bool follow() {
+    const bool is_growing = draft_->state() == DraftFile::State::growing;
+    // One that is dropped at its full size did not match. The receiver will find the same, and drop what it has.
+    const bool is_cut_short = draft_->state() == DraftFile::State::dropped && draft_->size() < setting().blob.size;
+    if (is_cut_short || (is_growing && (draft_->idle >= patience_ || draft_->place >= place_))) {
+      conclude({TransferOutcome::interrupted, "the source is no longer getting the file itself"});
+    } else {
+      pump();
+    }
+    return is_flowing();
+  }
+
+  std::uint64_t readable() const override { return draft_->size(); }
+  std::string read(std::uint64_t offset, std::size_t count) const override { return draft_->read(offset, count); }
+  void close_files() override { draft_.reset(); }
+  void check_copy() override { conclude({TransferOutcome::interrupted, "what was passed on is not the file"}); }
+
+  std::shared_ptr<DraftFile> draft_;
+  std::uint64_t place_;
+  Duration patience_;
 };
 
 }  // namespace
 
-std::shared_ptr<Stream> make_sender(Stream::Setting setting) { return std::make_shared<Sender>(std::move(setting)); }
+std::shared_ptr<Stream> make_sender(Stream::Setting setting, std::uint64_t offset) {
+  return std::make_shared<FileSender>(std::move(setting), offset);
+}
+
+std::shared_ptr<Stream> make_passer(Stream::Setting setting, const bulk::Get& get, std::shared_ptr<DraftFile> draft,
+                                    Duration patience) {
+  return std::make_shared<DraftSender>(std::move(setting), get, std::move(draft), patience);
+}
 
 }  // namespace artel

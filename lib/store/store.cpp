@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <map>
 
 #include "lib/base/text.hpp"
@@ -129,14 +130,14 @@ Store::Adopted Store::adopt_file(const fs::path& file) const {
   FileReader reader(file);
   // Through another link, somebody could go on changing what we stored.
   if (!reader.is_linked()) {
-    Tally tally;
-    for (; !reader.at_end(); checkpoint_()) tally.add(reader.next());
-    Adopted adopted = tally.finish(reader.executable());
+    Adopted adopted{.blob = {.size = reader.size(), .executable = reader.executable()}};
+    if (reader.size() <= parcel_bytes_max) adopted.bytes = reader.read_at(0, reader.size());
+    adopted.blob.digest = adopted.bytes ? digest_of(*adopted.bytes) : digest_of(reader, checkpoint_);
+    checkpoint_();
     // A rename onto an existing file makes ext4 start writing at once, which costs far more than this check.
     if (adopted.bytes && has_intact(*this, adopted.blob.digest) && ::unlink(file.c_str()) == 0) return adopted;
     if (::rename(file.c_str(), path_of(adopted.blob.digest).c_str()) == 0) return adopted;
     if (errno != EXDEV && errno != EACCES) fail_to("store", file, errno);  // EACCES: its folder was left read-only.
-    reader.rewind();
   }
   return copy_in(*this, reader.executable(), [&](const ByteSink& sink) {
     for (; !reader.at_end(); checkpoint_()) sink(reader.next());
@@ -157,6 +158,9 @@ Blob Store::put(std::string_view bytes) const {
 }
 
 void Store::copy_out(const Blob& blob, const fs::path& file) const {
+  const bool may_have_spare = blob.size > parcel_bytes_max;
+  if (may_have_spare && ::renameat2(AT_FDCWD, spare_of(blob).c_str(), AT_FDCWD, file.c_str(), RENAME_NOREPLACE) == 0)
+    return;
   VerifiedReader reader = open_stored(*this, blob.digest);
   NewFile copy(file, blob.executable);
   for (; !reader.is_verified(); checkpoint_()) copy.write(reader.next());
@@ -235,5 +239,9 @@ void Store::sync(const std::vector<Digest>& digests) const {
 }
 
 fs::path Store::path_of(const Digest& digest) const { return files_ / to_string(digest); }
+
+fs::path Store::spare_of(const Blob& blob) const {
+  return drafts_ / (to_string(blob.digest) + (blob.executable ? ".spare-x" : ".spare"));
+}
 
 }  // namespace artel

@@ -30,7 +30,7 @@ class StoreLock {
 class Store {
  public:
   /// `folder` is one on which some process holds a StoreLock. This touches no file.
-  /// `checkpoint` is called for each piece that is adopted, copied out or unpacked. It may throw to give the call up.
+  /// `checkpoint` is called often while a file is adopted, copied out or unpacked. It may throw to give the call up.
   explicit Store(const std::filesystem::path& folder, std::function<void()> checkpoint = [] {});
 
   struct Adopted {
@@ -45,7 +45,7 @@ class Store {
   Blob put(std::string_view bytes) const;
 
   // These three verify what they read. The destination's parent must exist, and a failure leaves nothing there.
-  /// `file` must not exist.
+  /// `file` must not exist. If there is a spare, that is moved there instead.
   void copy_out(const Blob& blob, const std::filesystem::path& file) const;
   void unpack(const Blob& blob, const std::filesystem::path& directory) const;
   /// The whole file, in memory.
@@ -62,6 +62,8 @@ class Store {
   void sync(const std::vector<Digest>& digests) const;
 
   std::filesystem::path path_of(const Digest& digest) const;
+  /// Where a second copy may wait, which was verified as it arrived.
+  std::filesystem::path spare_of(const Blob& blob) const;
   /// Where a file is written before it is renamed to `path_of` its digest.
   const std::filesystem::path& drafts() const { return drafts_; }
 

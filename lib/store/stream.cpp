@@ -48,7 +48,11 @@ void Stream::end(const bulk::Verdict& verdict) {
   hold(0);
   if (started_) --setting_.windows.streams;
   const std::shared_ptr<Stream> self = shared_from_this();
-  setting_.worker.submit([self] { self->close_files(); }, [self, verdict] { self->setting_.on_end(verdict); });
+  setting_.worker.submit([self] { self->close_files(); },
+                         [self, verdict] {
+                           self->on_files_closed();
+                           self->setting_.on_end(verdict);
+                         });
 }
 
 std::uint64_t Stream::chunk_size_at(std::uint64_t offset) const {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "lib/net/worker.hpp"
+#include "lib/store/draft_file.hpp"
 #include "lib/store/transfer_messages.hpp"
 #include "lib/store/verified_reader.hpp"
 
@@ -15,6 +16,9 @@ namespace artel {
 inline constexpr std::uint64_t window_bytes_max = std::uint64_t{4} << 20U;
 /// All of a process's windows together. On top of it, each running stream may always have one chunk, so none starves.
 inline constexpr std::uint64_t windows_total_bytes_max = std::uint64_t{8} << 20U;
+
+/// More would keep other streams waiting for the worker; fewer cost more wake-ups.
+inline constexpr std::size_t chunks_per_job_max = 8;
 
 /// What the running streams share.
 struct Windows {
@@ -51,7 +55,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void end(const bulk::Verdict& verdict);
 
   bool is_running() const { return started_ && !ended_; }
-  bool is_busy() const { return jobs_ > 0 && !ended_; }
+  /// It is not the peer that holds it up.
+  virtual bool is_busy() const { return jobs_ > 0 && !ended_; }
 
  protected:
   const Setting& setting() const { return setting_; }
@@ -81,6 +86,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   virtual bool can_be_told_done() const = 0;
   /// On the worker.
   virtual void close_files() = 0;
+  virtual void on_files_closed() {}
 
   void inspect_slice(const std::shared_ptr<Inspection>& inspection);
   void fail(const std::exception_ptr& error);
@@ -94,8 +100,11 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::uint64_t held_ = 0;
 };
 
-std::shared_ptr<Stream> make_sender(Stream::Setting setting);
-/// The file is written in the folder `drafts`, and renamed to the setting's path once it is verified.
-std::shared_ptr<Stream> make_receiver(Stream::Setting setting, std::filesystem::path drafts);
+std::shared_ptr<Stream> make_sender(Stream::Setting setting, std::uint64_t offset);
+/// Sends a draft as it grows, and gives up once that has not grown for `patience`.
+std::shared_ptr<Stream> make_passer(Stream::Setting setting, const bulk::Get& get, std::shared_ptr<DraftFile> draft,
+                                    Duration patience);
+/// Asks for what the draft still lacks.
+std::shared_ptr<Stream> make_receiver(Stream::Setting setting, std::shared_ptr<DraftFile> draft);
 
 }  // namespace artel

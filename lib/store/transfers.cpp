@@ -9,6 +9,7 @@
 #include "lib/base/text.hpp"
 #include "lib/net/address.hpp"
 #include "lib/net/log.hpp"
+#include "lib/store/draft_files.hpp"
 #include "lib/store/stream.hpp"
 
 namespace artel {
@@ -24,6 +25,8 @@ constexpr std::size_t running_max = 128;
 constexpr std::size_t served_per_peer_max = 64 * running_per_peer_max;
 /// The side that dialled gives up first. What it leaves behind expires after this many times as long.
 constexpr int expiry_stalls = 4;
+/// A file that is passed on may stand still for this many, which lets those ahead find another source first.
+constexpr int passing_stalls = 3;
 constexpr Duration sweep_interval_max = 250ms;
 /// Fewer bytes than this are no sign of life: a frozen process's kernel still acknowledges our requests.
 constexpr std::uint64_t progress_bytes_min = 4096;
@@ -40,6 +43,8 @@ class Transfers::Exchange {
     Direction direction;
     Blob blob;
     std::optional<fs::path> file;  // Otherwise the store.
+    FetchTerms terms;              // Ours, or those of whoever fetches from us.
+    std::uint64_t offset = 0;
   };
 
   Exchange(Loop& loop, Messenger& messenger, Options options)
@@ -47,7 +52,8 @@ class Transfers::Exchange {
         options_(std::move(options)),
         sweep_interval_(std::min(options_.stall / 4, sweep_interval_max)),
         sweep_(loop, [this] { sweep(); }),
-        worker_(loop) {
+        worker_(loop),
+        drafts_(worker_, options_.stall * expiry_stalls) {
     messenger_.set_bulk_handlers({.on_received = std::bind_front(&Exchange::on_received, this),
                                   .on_closed = std::bind_front(&Exchange::on_closed, this)});
   }
@@ -97,10 +103,7 @@ class Transfers::Exchange {
                             .on_file_lost = [this, digest = order.blob.digest] {
                               if (options_.on_file_lost) options_.on_file_lost({digest});
                             }};
-    std::shared_ptr<Stream> stream =
-        order.direction == Direction::out
-            ? make_sender(std::move(setting))
-            : make_receiver(std::move(setting), order.file ? order.file->parent_path() : options_.store->drafts());
+    std::shared_ptr<Stream> stream = make_stream(order, std::move(setting));
 
     Peer& peer = peers_[order.peer];
     peer.streams[number] = stream;
@@ -112,6 +115,21 @@ class Transfers::Exchange {
     }
     if (!sweep_.is_set()) sweep_.set_after(sweep_interval_);
     return stream;
+  }
+
+  std::shared_ptr<Stream> make_stream(const Order& order, Stream::Setting setting) {
+    const bulk::Get get{order.blob, order.offset, order.terms.place};
+    if (order.direction == Direction::out) {
+      std::shared_ptr<DraftFile> draft = drafts_.ahead_of(get.blob, get.place);
+      return draft ? make_passer(std::move(setting), get, std::move(draft), options_.stall * passing_stalls)
+                   : make_sender(std::move(setting), get.offset);
+    }
+    DraftFile::Setting draft{.blob = order.blob,
+                             .folder = order.file ? order.file->parent_path() : options_.store->drafts(),
+                             .destination = setting.path,
+                             .is_for_store = !order.file};
+    if (order.terms.with_spare) draft.spare = options_.store->spare_of(order.blob);
+    return make_receiver(std::move(setting), drafts_.take_up(std::move(draft), get.place));
   }
 
   static void run(Peer& peer, const std::shared_ptr<Stream>& stream) {
@@ -155,7 +173,7 @@ class Transfers::Exchange {
       if (stream != peer->second.streams.end()) return stream->second->handle(std::move(envelope.message));
     }
     if (const auto* get = std::get_if<bulk::Get>(&envelope.message)) {
-      serve({from, Direction::out, get->blob}, envelope.transfer, role);
+      serve({from, Direction::out, get->blob, {}, {.place = get->place}, get->offset}, envelope.transfer, role);
     } else if (const auto* offer = std::get_if<bulk::Offer>(&envelope.message)) {
       serve({from, Direction::in, offer->blob}, envelope.transfer, role);
     }
@@ -171,6 +189,8 @@ class Transfers::Exchange {
 
   std::optional<std::string> reason_to_refuse(const Order& order, Role asker) const {
     if (!options_.store || !is_inbound(order.peer)) return "no files are served here";
+    if (order.offset % bulk::chunk_bytes != 0 || order.offset >= std::max<std::uint64_t>(order.blob.size, 1))
+      return "no chunk starts there";
     if (messenger_.pool().own.role != Role::board) {
       if (order.direction == Direction::in) return "only a board accepts uploads";
       if (asker != Role::agent) return "an agent serves only agents";
@@ -190,6 +210,7 @@ class Transfers::Exchange {
   }
 
   void sweep() {
+    drafts_.sweep(sweep_interval_);
     for (auto& [address, peer] : peers_) {
       const bool busy = std::ranges::any_of(peer.running, &Stream::is_busy);
       if (busy) send(address, 0, bulk::Pulse{});
@@ -198,7 +219,7 @@ class Transfers::Exchange {
       peer.silence = busy || moved ? Duration() : peer.silence + sweep_interval_;
       if (peer.silence > options_.stall * (is_inbound(address) ? expiry_stalls : 1)) give_up(address, peer);
     }
-    if (!peers_.empty()) sweep_.set_after(sweep_interval_);
+    if (!peers_.empty() || !drafts_.is_empty()) sweep_.set_after(sweep_interval_);
   }
 
   void give_up(const Address& address, Peer& peer) {
@@ -217,7 +238,8 @@ class Transfers::Exchange {
   std::unordered_map<TransferId, std::shared_ptr<Stream>> requests_;
   std::uint64_t last_number_ = 0;
   RareWarning warn_;
-  Worker worker_;  // Last, so that its jobs end first.
+  Worker worker_;  // Its jobs end before all that is above.
+  DraftFiles drafts_;
 };
 
 Transfers::Transfers(Loop& loop, Messenger& messenger, Options options)
@@ -225,8 +247,8 @@ Transfers::Transfers(Loop& loop, Messenger& messenger, Options options)
 
 Transfers::~Transfers() = default;
 
-void Transfers::fetch(TransferId id, const Blob& blob, const Address& from, Completion completion) {
-  exchange_->request(id, {from, Exchange::Direction::in, blob}, std::move(completion));
+void Transfers::fetch(TransferId id, const Blob& blob, const Address& from, Completion completion, FetchTerms terms) {
+  exchange_->request(id, {from, Exchange::Direction::in, blob, {}, terms}, std::move(completion));
 }
 
 void Transfers::upload(TransferId id, const Blob& blob, const Address& to, Completion completion) {

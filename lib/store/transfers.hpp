@@ -37,7 +37,7 @@ class Transfers {
   // The caller picks each id, which no other unfinished transfer may have.
 
   /// Into our store. If that has the file intact already, nobody is asked.
-  void fetch(TransferId id, const Blob& blob, const Address& from, Completion completion);
+  void fetch(TransferId id, const Blob& blob, const Address& from, Completion completion, FetchTerms terms = {});
   /// From our store.
   void upload(TransferId id, const Blob& blob, const Address& to, Completion completion);
 

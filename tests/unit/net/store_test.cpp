@@ -39,6 +39,28 @@ TEST_CASE("a digest is BLAKE2b-256") {
   CHECK(to_string(digest_of("abc")) == "bddd813c634239723171ef3fee98579b94964e3bb1cb3e427262c8c068d52319");
 }
 
+TEST_CASE("past one leaf, a digest is that of the leaves' digests") {
+  // From Python's hashlib, by the rule in docs/formats.md.
+  CHECK(to_string(digest_of(std::string(leaf_bytes, 'a'))) ==
+        "20edb19eaf3f59cae0b5d6c0bbe1d0cd33e20902212b67c1801c402de4128057");
+  CHECK(to_string(digest_of(std::string(leaf_bytes + 1, 'a'))) ==
+        "3ed46c7a3e93bc40c908cf9923d8e7931297a57340f32843aaa33a7d6a8b1c7f");
+}
+
+TEST_CASE_FIXTURE(OpenStore, "threads give a file the digest that a stream does, however that is cut") {
+  const std::string unit = random_bytes(leaf_bytes + 7);
+  std::string all;
+  while (all.size() < 66 * leaf_bytes) all += unit;
+  for (const std::size_t size :
+       {std::size_t{0}, leaf_bytes - 1, leaf_bytes, leaf_bytes + 1, 2 * leaf_bytes, all.size()}) {
+    const std::string_view bytes = std::string_view(all).substr(0, size);
+    Hasher hasher;
+    for (std::size_t offset = 0; offset < size; offset += 300'001) hasher.add(bytes.substr(offset, 300'001));
+    write_file(*this / "file", std::string(bytes));
+    CHECK(store.adopt_file(*this / "file").blob == Blob{hasher.digest(), size});
+  }
+}
+
 TEST_CASE_FIXTURE(OpenStore, "a file is moved in, and copied out as it was") {
   for (const std::size_t size : {std::size_t{0}, parcel_bytes_max, parcel_bytes_max + 1}) {
     const std::string bytes = random_bytes(size);

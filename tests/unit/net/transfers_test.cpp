@@ -46,9 +46,9 @@ struct Depots : Network {
 
   TransferId next_id() { return TransferId{++last_id}; }
 
-  TransferId fetch(Depot& into, const Blob& blob, const Address& from) {
+  TransferId fetch(Depot& into, const Blob& blob, const Address& from, FetchTerms terms = {}) {
     const TransferId id = next_id();
-    into.transfers.fetch(id, blob, from, noting(id));
+    into.transfers.fetch(id, blob, from, noting(id), terms);
     return id;
   }
 
@@ -80,6 +80,32 @@ struct AgentAndBoard : Depots {
   Depot board;
   Relay relay{loop, board.address};
   Depot agent{with_board_at(relay.address()), Role::agent};
+};
+
+/// In all of its drafts.
+std::uintmax_t bytes_arrived_at(const Depot& depot) {
+  std::uintmax_t bytes = 0;
+  for (const fs::directory_entry& draft : fs::directory_iterator(depot.store.drafts())) {
+    std::error_code gone;
+    const std::uintmax_t size = draft.file_size(gone);
+    if (!gone) bytes += size;
+  }
+  return bytes;
+}
+
+/// The board has a file, and its first half is on the way down a line of three: `agent`, `second` and `third`.
+struct Line : AgentAndBoard {
+  void start() {
+    relay.allow(large / 2);
+    transfers = {fetch(agent, blob, board_address, {.place = 10}), fetch(second, blob, agent.address, {.place = 20}),
+                 fetch(third, blob, second.address, {.place = 30})};
+    until([&] { return bytes_arrived_at(third) > large / 3; });
+  }
+
+  Depot second{*this, Role::agent};
+  Depot third{*this, Role::agent};
+  Blob blob = board.store.put(random_bytes(large));
+  std::vector<TransferId> transfers;
 };
 
 }  // namespace
@@ -199,6 +225,110 @@ TEST_CASE_FIXTURE(AgentAndBoard, "silence ends a transfer, but a link too slow f
   CHECK_MENTIONS(problem, "no bytes moved");
   drip.set_after({});
   CHECK(outcome_of(fetch(hasty, blob, board_address)) == done);
+}
+
+TEST_CASE_FIXTURE(Line, "a file is passed on as it arrives, and is in no store until it is whole") {
+  start();
+  CHECK(outcomes.empty());
+  for (const Depot* depot : {&agent, &second, &third}) CHECK(depot->store.list().empty());
+  relay.allow(large);
+  for (const TransferId id : transfers) CHECK(outcome_of(id) == done);
+  for (const Depot* depot : {&agent, &second, &third}) CHECK(depot->store.read(blob.digest) == random_bytes(large));
+}
+
+TEST_CASE_FIXTURE(Line, "an unfinished file goes only to those with a later place, so no line can close into a ring") {
+  start();
+  agent.transfers.stop(transfers[0]);
+  CHECK(outcome_of(transfers[0]) == interrupted);
+  CHECK(outcome_of(fetch(agent, blob, third.address, {.place = 10})) == missing);
+  CHECK(outcome_of(fetch(agent, blob, third.address)) == missing);
+  CHECK(outcomes.size() == 3);
+
+  fetch(agent, blob, third.address, {.place = 40});
+  CHECK(outcome_of(transfers[1]) == interrupted);
+}
+
+TEST_CASE_FIXTURE(Line, "a change of source fetches only the rest, and those behind do not notice") {
+  start();
+  relay.cut();
+  CHECK(outcome_of(transfers[0]) == interrupted);
+  const std::size_t before = relay.passed();
+  relay.allow(large);
+  CHECK(outcome_of(fetch(agent, blob, board_address, {.place = 10})) == done);
+  CHECK(relay.passed() - before < large * 3 / 4);
+  CHECK(outcome_of(transfers[2]) == done);
+  CHECK(third.store.read(blob.digest) == random_bytes(large));
+}
+
+TEST_CASE_FIXTURE(Line, "a damaged file that was passed on is kept by nobody") {
+  write_file(board.store.path_of(blob.digest), random_bytes(large, 2));
+  start();
+  relay.allow(large);
+  CHECK(outcome_of(transfers[0]) == missing);
+  CHECK(outcome_of(transfers[1]) == interrupted);
+  CHECK(outcome_of(transfers[2]) == interrupted);
+  for (const Depot* depot : {&agent, &second, &third}) {
+    CHECK(depot->store.list().empty());
+    CHECK(fs::is_empty(depot->store.drafts()));
+  }
+  second.store.put(random_bytes(large));
+  CHECK(outcome_of(fetch(third, blob, second.address, {.place = 30})) == done);
+}
+
+TEST_CASE_FIXTURE(AgentAndBoard, "a file that nobody goes on fetching lets go of those behind, and is cleared away") {
+  Depot hasty(*this, Role::agent, 400ms);
+  Depot behind(*this, Role::agent);
+  const Blob blob = board.store.put(random_bytes(large));
+  relay.allow(large / 2);
+  const TransferId first = fetch(hasty, blob, board_address, {.place = 1});
+  const TransferId second = fetch(behind, blob, hasty.address, {.place = 2});
+  CHECK(outcome_of(first) == interrupted);
+  CHECK(outcome_of(second) == interrupted);
+  CHECK_MENTIONS(problem, "no longer getting the file");
+  until([&] { return fs::is_empty(hasty.store.drafts()); });
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "a spare serves one reader, who may do with it as it likes") {
+  Blob blob = source.store.put(random_bytes(large));
+  blob.executable = true;
+  REQUIRE(outcome_of(fetch(fetcher, blob, source.address, {.with_spare = true})) == done);
+  REQUIRE(fs::exists(fetcher.store.spare_of(blob)));
+  const Scratch folder;
+  for (const char* name : {"first", "second"}) {
+    fetcher.store.copy_out(blob, folder / name);
+    CHECK(fs::is_empty(fetcher.store.drafts()));
+    CHECK(blob_of_file(folder / name) == blob);
+    write_file(folder / name, "scribbled");
+  }
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "a damaged file leaves no spare") {
+  const Blob blob = source.store.put(random_bytes(large));
+  write_file(source.store.path_of(blob.digest), random_bytes(large, 2));
+  CHECK(outcome_of(fetch(fetcher, blob, source.address, {.with_spare = true})) == missing);
+  CHECK(fs::is_empty(fetcher.store.drafts()));
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "a spare that nobody takes is cleared away") {
+  Depot hasty(*this, Role::agent, 500ms);
+  const Blob blob = source.store.put(random_bytes(large));
+  REQUIRE(outcome_of(fetch(hasty, blob, source.address, {.with_spare = true})) == done);
+  until([&] { return fs::is_empty(hasty.store.drafts()); });
+  CHECK(hasty.store.has(blob.digest));
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "a request to start beyond a file's end, or in mid-chunk, is refused") {
+  const Blob blob = source.store.put(random_bytes(large));
+  Node asker(loop, pool(Role::agent));
+  std::vector<bulk::Message> answers;
+  asker.messenger.set_bulk_handlers({.on_received = [&](auto&&... given) {
+    answers.push_back(bulk::decode(std::get<sizeof...(given) - 1>(std::tie(given...))).message);
+  }});
+  for (const std::uint64_t offset : {std::uint64_t{1}, 1000 * bulk::chunk_bytes}) {
+    asker.messenger.send_bulk(source.address, bulk::encode({offset, bulk::Get{blob, offset}}));
+  }
+  until([&] { return answers.size() == 2; });
+  for (const bulk::Message& answer : answers) CHECK_MENTIONS(std::get<bulk::Verdict>(answer).problem, "no chunk");
 }
 
 TEST_CASE("a board clears away an upload that was abandoned") {

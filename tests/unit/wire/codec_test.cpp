@@ -112,7 +112,8 @@ std::vector<Message> samples() {
                                 Receipt{.wrote = {{}}, .failure = Failure{}},
                                 Abandoned{},
                                 Holds{{{}}},
-                                Parked{}};
+                                Parked{},
+                                LinedUp{}};
   REQUIRE(facts.size() == std::variant_size_v<Fact>);
   for (const Fact& fact : facts)
     messages.emplace_back(Sync{.spans = {{.entries = {{1s, fact}}}}, .parcels = {{{}, "bytes"}}});

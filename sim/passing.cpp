@@ -1,0 +1,159 @@
+#include "sim/passing.hpp"
+
+#include <algorithm>
+
+#include "sim/world.hpp"
+
+namespace artel::sim {
+namespace {
+
+/// Each agent in a line adds the time of one slice. A real one adds that of a chunk, which is less.
+constexpr std::uint64_t slices_per_file = 64;
+constexpr Duration passing_patience = 3 * stall_timeout;
+constexpr Duration draft_expiry = 4 * stall_timeout;
+
+}  // namespace
+
+struct Passing::Draft {
+  Digest digest;
+  std::uint64_t life = 0;  // Its machine's.
+  std::uint64_t place = 0;
+  std::uint64_t size = 0;
+  Duration grown{};
+  bool has_writer = false;
+  bool is_dropped = false;
+  std::vector<std::function<void()>> watchers;  // Each is called once.
+
+  void wake_watchers() {
+    for (const auto& wake : std::exchange(watchers, {})) wake();
+  }
+};
+
+struct Passing::Pass {
+  Order order;
+  std::shared_ptr<Draft> draft;
+  Machine* source = nullptr;
+  std::uint64_t source_life = 0;
+  std::shared_ptr<Draft> followed;  // The source's, if it had no whole file.
+  FlowId flow{};
+  bool is_waiting = false;
+  bool has_ended = false;
+};
+
+std::function<void()> Passing::fetch(Order order) {
+  std::shared_ptr<Draft> draft = take_up(order);
+  const auto pass = std::make_shared<Pass>(Pass{std::move(order), std::move(draft)});
+  pass->order.fetcher.after(2 * world_.network.weather.latency, [this, pass] {
+    pass->source = world_.network.find(pass->order.from);
+    if (pass->source == nullptr) return end(*pass, TransferOutcome::interrupted);
+    pass->source_life = pass->source->life();
+    pass->followed = draft_ahead(*pass->source, pass->order);
+    step(pass);
+  });
+  return [this, pass] { let_go(*pass); };
+}
+
+std::shared_ptr<Passing::Draft> Passing::take_up(const Order& order) {
+  const Duration now = world_.timeline.now();
+  std::vector<std::shared_ptr<Draft>>& drafts = drafts_[order.fetcher.name];
+  std::erase_if(drafts, [&](const auto& draft) {
+    return draft->life != order.fetcher.life() || (!draft->has_writer && now - draft->grown >= draft_expiry);
+  });
+  const auto left = std::ranges::find_if(
+      drafts, [&](const auto& draft) { return !draft->has_writer && draft->digest == order.blob.digest; });
+  const Draft fresh{.digest = order.blob.digest, .life = order.fetcher.life(), .grown = now};
+  std::shared_ptr<Draft> draft = left != drafts.end() ? *left : drafts.emplace_back(std::make_shared<Draft>(fresh));
+  draft->has_writer = true;
+  draft->place = order.place;
+  draft->wake_watchers();
+  return draft;
+}
+
+std::shared_ptr<Passing::Draft> Passing::draft_ahead(const Machine& source, const Order& order) const {
+  const auto drafts = drafts_.find(source.name);
+  if (drafts == drafts_.end()) return nullptr;
+  const auto found = std::ranges::find_if(drafts->second, [&](const auto& draft) {
+    return draft->digest == order.blob.digest && draft->life == source.life() && draft->place < order.place;
+  });
+  return found == drafts->second.end() ? nullptr : *found;
+}
+
+void Passing::step(const PassPointer& pass) {
+  if (pass->has_ended) return;
+  const auto& [fetcher, from, blob, place, done] = pass->order;
+  Machine& source = *pass->source;
+  if (source.life() != pass->source_life) return end(*pass, TransferOutcome::interrupted);
+  const double loss = world_.network.weather.loss / slices_per_file;
+  if (!world_.network.is_in_touch(fetcher, source) || world_.random.chance(loss)) {
+    return fetcher.after(stall_timeout, [this, pass] { end(*pass, TransferOutcome::interrupted); });
+  }
+
+  const Draft* const followed = pass->followed.get();
+  const std::uint64_t start = pass->draft->size;
+  const std::uint64_t until = std::min(start + (blob.size / slices_per_file) + 1, blob.size);
+  if (followed == nullptr && !source.disk.files.contains(blob.digest))
+    return end(*pass, world_.network.complete(source, fetcher, blob.digest));
+  if (followed != nullptr && followed->size < blob.size) {
+    const bool is_stuck = world_.timeline.now() - followed->grown >= passing_patience;
+    if (followed->is_dropped || is_stuck || followed->place >= place) return end(*pass, TransferOutcome::interrupted);
+    if (followed->size < until) return wait_for_slice(pass);
+  }
+  pass->flow = world_.links.open(source, fetcher, until - start, [this, pass, until] {
+    Machine& machine = pass->order.fetcher;
+    if (machine.life() == pass->draft->life) machine.after(0s, [this, pass, until] { on_slice(pass, until); });
+  });
+}
+
+/// It also looks now and then whether the source is still there.
+void Passing::wait_for_slice(const PassPointer& pass) {
+  pass->is_waiting = true;
+  const auto look = [this, pass, start = pass->draft->size] {
+    if (pass->draft->size == start && std::exchange(pass->is_waiting, false)) step(pass);
+  };
+  pass->followed->watchers.emplace_back([weak = std::weak_ptr(pass), this] {
+    const PassPointer woken = weak.lock();
+    if (!woken || woken->order.fetcher.life() != woken->draft->life || !std::exchange(woken->is_waiting, false)) return;
+    woken->order.fetcher.after(world_.network.weather.latency, [this, woken] { step(woken); });
+  });
+  pass->order.fetcher.after(stall_timeout / 4, look);
+}
+
+void Passing::on_slice(const PassPointer& pass, std::uint64_t until) {
+  if (pass->has_ended) return;
+  const Order& order = pass->order;
+  if (pass->source->life() != pass->source_life) return end(*pass, TransferOutcome::interrupted);
+  const std::shared_ptr<Draft> draft = pass->draft;
+  draft->size = until;
+  draft->grown = world_.timeline.now();
+  if (until < order.blob.size && !order.fetcher.disk.full) {
+    draft->wake_watchers();
+    return step(pass);
+  }
+
+  drop(order.fetcher, draft);
+  if (order.fetcher.disk.full) return end(*pass, TransferOutcome::disk_full);
+  // What was passed on is sound if the source kept it.
+  const bool is_unsound = pass->followed && !pass->source->disk.files.contains(order.blob.digest);
+  end(*pass, is_unsound ? TransferOutcome::interrupted
+                        : world_.network.complete(*pass->source, order.fetcher, order.blob.digest));
+}
+
+void Passing::end(Pass& pass, TransferOutcome outcome) {
+  if (pass.has_ended) return;
+  let_go(pass);
+  pass.order.done(outcome);
+}
+
+void Passing::let_go(Pass& pass) {
+  if (std::exchange(pass.has_ended, true)) return;
+  pass.draft->has_writer = false;
+  world_.links.close(pass.flow);
+}
+
+void Passing::drop(const Machine& machine, const std::shared_ptr<Draft>& draft) {
+  draft->is_dropped = true;
+  std::erase(drafts_[machine.name], draft);
+  draft->wake_watchers();
+}
+
+}  // namespace artel::sim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "lib/base/blob.hpp"
+#include "lib/wire/transfer.hpp"
+#include "sim/machine.hpp"
+
+namespace artel::sim {
+
+/// Fetches that have a place in line, as lib/store carries them out: the file moves in slices, each of which can be
+/// passed on once it has arrived, and what arrived before an interruption is kept for a while.
+class Passing {
+ public:
+  explicit Passing(World& world) : world_(world) {}
+
+  struct Order {
+    Machine& fetcher;
+    Address from;
+    Blob blob;
+    std::uint64_t place = 0;
+    std::function<void(TransferOutcome)> done;
+  };
+
+  /// Returns what stops it. `done` is then not called.
+  std::function<void()> fetch(Order order);
+
+ private:
+  struct Draft;
+  struct Pass;
+  using PassPointer = std::shared_ptr<Pass>;
+
+  std::shared_ptr<Draft> take_up(const Order& order);
+  std::shared_ptr<Draft> draft_ahead(const Machine& source, const Order& order) const;
+  void step(const PassPointer& pass);
+  void wait_for_slice(const PassPointer& pass);
+  void on_slice(const PassPointer& pass, std::uint64_t until);
+  void end(Pass& pass, TransferOutcome outcome);
+  void let_go(Pass& pass);
+  void drop(const Machine& machine, const std::shared_ptr<Draft>& draft);
+
+  World& world_;
+  std::map<std::string, std::vector<std::shared_ptr<Draft>>> drafts_;  // By machine.
+};
+
+}  // namespace artel::sim
