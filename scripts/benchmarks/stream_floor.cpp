@@ -1,6 +1,6 @@
 // usage: stream-floor give|take HOST:PORT MEBIBYTES
 // The most that a CURVE connection can carry: from memory to memory, with no file, digest or credit.
-// The taker listens, and prints the bytes a second.
+// The taker listens, and prints the bytes a second. The giver ends with its input.
 
 #include <chrono>
 #include <cstdlib>
@@ -24,11 +24,14 @@ void give(zmq::context_t& context, const std::string& endpoint, int messages) {
   socket.set(zmq::sockopt::curve_serverkey, public_key);
   socket.set(zmq::sockopt::curve_publickey, public_key);
   socket.set(zmq::sockopt::curve_secretkey, secret_key);
+  socket.set(zmq::sockopt::linger, 0);
   socket.connect(endpoint);
   static std::string zeros(message_bytes, '\0');
   for (int sent = 0; sent <= messages; ++sent) {
     socket.send(zmq::message_t(zeros.data(), zeros.size(), nullptr), zmq::send_flags::none);
   }
+  // To close now could cost the taker what it has not yet read.
+  std::cin.ignore();
 }
 
 void take(zmq::context_t& context, const std::string& endpoint, int messages) {

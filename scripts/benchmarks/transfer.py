@@ -7,7 +7,7 @@ from .figures import Figure, Sample
 from .ledger import Ledger
 from .links import Network, new_switch
 from .pool import BUILD, Pool, new_pool
-from .processes import cpu_seconds, free_port, peak_bytes
+from .processes import PATIENCE_SECONDS, cpu_seconds, free_port, peak_bytes
 
 MEBIBYTE = 1 << 20
 BIG_BYTES = 1024 * MEBIBYTE
@@ -19,8 +19,8 @@ def bare_stream(network: Network, mebibytes: int) -> float:
     """Its bytes a second."""
     place = f"{network.address('agent-2')}:{free_port()}"
     take, give = ([str(BUILD / "stream-floor"), side, place, str(mebibytes)] for side in ("take", "give"))
-    with subprocess.Popen([*network.on("agent-1"), *give]):
-        return float(subprocess.check_output([*network.on("agent-2"), *take]))
+    with subprocess.Popen([*network.on("agent-1"), *give], stdin=subprocess.PIPE):
+        return float(subprocess.check_output([*network.on("agent-2"), *take], timeout=PATIENCE_SECONDS))
 
 
 def move_one(section: str, network: Network, bare_mebibytes: int, target: float) -> Sample:
