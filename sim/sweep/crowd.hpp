@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "lib/trust/credibility.hpp"
+
+namespace artel::sim {
+
+/// Saboteurs always collude: all their lies about a subtask are the same.
+enum class Cunning : std::uint8_t {
+  steady,     // Each lies by its own dice.
+  concerted,  // All lie about the same subtasks.
+  sleeper,    // Honest until its word alone is believed.
+};
+
+struct CrowdMember {
+  double seconds = 1;  // For each subtask.
+  bool is_saboteur = false;
+};
+
+/// Volunteers who are all new, and the tasks that they are given one after another.
+struct Crowd {
+  std::vector<CrowdMember> members;
+  Cunning cunning = Cunning::steady;
+  double lie_rate = 1;
+  std::size_t tasks = 1;
+  std::size_t subtasks = 1;  // In each, all independent.
+  double error = 0.001;
+  std::optional<double> own_seconds;  // For each of the verifier's own runs. None if it can make none.
+};
+
+/// Ten who take 0.5, 1, ... 5 seconds, of whom the third and sixth always lie, with five subtasks at an error of 0.01.
+Crowd ten_volunteers(std::optional<double> own_seconds);
+
+struct Harvest {
+  std::size_t results = 0;
+  std::size_t wrong = 0;  // When their task ended.
+  std::size_t missing = 0;
+  std::size_t done_again = 0;
+  double runs = 0;  // With the verifier's. One that was called off counts in part.
+  double seconds = 0;
+  std::size_t saboteurs_blacklisted = 0;
+  std::size_t honest_blacklisted = 0;
+};
+
+/// Plays the crowd against the tribunal that verifiers use, and adds to the harvest.
+void play_credibility(const Crowd& crowd, const trust::Policy& policy, std::uint64_t seed, Harvest& harvest);
+
+/// How many equal answers a majority vote needs to keep to the error, if that share of the answers are lies.
+std::size_t majority_needed(double error, double saboteurs);
+/// The first answer to get that many votes wins. Nobody is checked or blacklisted.
+void play_majority(const Crowd& crowd, std::size_t needed, std::uint64_t seed, Harvest& harvest);
+
+}  // namespace artel::sim
