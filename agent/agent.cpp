@@ -24,12 +24,16 @@ Agent::~Agent() = default;
 
 AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   node_.now = now;
-  if (std::ranges::none_of(roles_, [&event](const auto& role) { return role->take(event); }))
+  if (auto* received = std::get_if<Received>(&event); received != nullptr && received->role == Role::volunteer) {
+    serve_volunteer(*received);
+  } else if (std::ranges::none_of(roles_, [&event](const auto& role) { return role->take(event); })) {
     std::visit([this](auto& alternative) { this->on(alternative); }, event);
+  }
   for (const auto& role : roles_) role->advance();
   advance_withdrawal();
   if (housekeeping_.is_due()) make_room();
   advance_engagements();
+  if (!roles_.empty()) let_roles_stand_in();
   if (mode_ == Mode::choose_task) choose_task();
   report_to_boards();
   set_timer();
@@ -48,6 +52,30 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
     return !std::holds_alternative<StartRun>(effect) && !std::holds_alternative<StopRun>(effect);
   });
   return effects;
+}
+
+bool Agent::allows(const std::string& volunteer, const Blob& blob, bool is_upload) const {
+  return std::ranges::any_of(roles_, [&](const auto& role) { return role->allows(volunteer, blob, is_upload); });
+}
+
+void Agent::serve_volunteer(Received& received) {
+  if (std::ranges::none_of(roles_, [&received](const auto& role) { return role->serve_volunteer(received); }))
+    node_.send(received.from, Refused{std::string(volunteer_refusal)});
+}
+
+void Agent::let_roles_stand_in() {
+  for (bool has_news = true; has_news;) {
+    const std::pair before(node_.config.resources.cores, node_.blacklist.size());
+    has_news = false;
+    for (const auto& role : roles_) {
+      for (RunEnded& ended : role->stand_in_for_runs()) {
+        on(ended);
+        has_news = true;
+      }
+    }
+    has_news |= before != std::pair(node_.config.resources.cores, node_.blacklist.size());
+    if (has_news) advance_engagements();
+  }
 }
 
 template <class Visit>
@@ -103,6 +131,9 @@ void Agent::on(Received& received) {
                  },
                  [&](Drain&) {
                    if (from_board) withdrawal_.leave_for_good("was drained");
+                 },
+                 [&](Blacklist& caught) {
+                   if (from_board) node_.blacklist.insert(caught.volunteers.begin(), caught.volunteers.end());
                  },
                  [&](Refused& refused) { node_.log(LogLevel::warning, refused.reason); },
                  [](auto&) {},
@@ -217,11 +248,13 @@ Seat* Agent::addressee(TaskId task, SeatId seat, const Address& from) {
 void Agent::forget_files(const std::vector<Digest>& digests) {
   for (const Digest& digest : digests) node_.stored.erase(digest);
   for_each_seat([&](Seat& seat) { seat.on_files_lost(digests); });
+  for (const auto& role : roles_) role->on_files_lost(digests);
 }
 
 void Agent::make_room() {
   std::unordered_set<Digest> unwanted = node_.stored.digests();
   for_each_seat([&](Seat& seat) { seat.keep_wanted(unwanted); });
+  for (const auto& role : roles_) role->keep_wanted(unwanted);
   std::vector<Digest> expendable = housekeeping_.discard_among(unwanted);
   forget_files(expendable);
   node_.emit(MakeRoom{std::move(expendable)});
@@ -256,6 +289,7 @@ void Agent::advance_engagements() {
     if (const std::uint64_t beats = engagement->second->cooling_beats(); beats > 0) {
       cooling_until_beat_[engagement->first] = node_.beat + beats;
     }
+    for (const auto& role : roles_) role->on_left(engagement->first);
     engagement = engagements_.erase(engagement);
     wake_to_choose();
   }
@@ -318,10 +352,11 @@ void Agent::report_to_boards() {
   }
   // Going to and from execute is too frequent to be worth a message of its own.
   const bool changed = seats != presence_.seats || free_cores != presence_.agent.free_cores ||
-                       std::min(mode, Mode::choose_subtask) != std::min(presence_.agent.mode, Mode::choose_subtask);
+                       std::min(mode, Mode::choose_subtask) != std::min(reported_mode_, Mode::choose_subtask);
   if (!std::exchange(presence_due_, false) && !changed) return;
 
   const AgentConfig& config = node_.config;
+  reported_mode_ = mode;
   ++presence_.sequence;
   node_.load_index.set(Metric::queue, 1 - (static_cast<double>(free_cores) / std::max(config.resources.cores, 1U)));
   presence_.agent = {config.name, config.address, config.resources,       node_.gauge.speed(),

@@ -26,6 +26,9 @@ class Agent {
   AgentEffects handle(AgentEvent event, TimePoint now);
   bool is_working() const { return !node_.cores.are_idle(); }
 
+  /// Whether a volunteer may fetch this file from us, or upload it.
+  bool allows(const std::string& volunteer, const Blob& blob, bool is_upload) const;
+
  private:
   void on(const Booted& booted);
   void on(Received& received);
@@ -41,6 +44,9 @@ class Agent {
   void on(const ShutDown& shut_down);
   void on(const OwnerSeen& owner);
   void on(const LoadSeen& load);
+  void on(const FileArrived& /*arrived*/) {}
+  void serve_volunteer(Received& received);
+  void let_roles_stand_in();
   void on_beat();
   void on_ended(TaskId task);
 
@@ -72,7 +78,8 @@ class Agent {
   bool signalled_ = false;
   bool exited_ = false;
 
-  Presence presence_;  // The last that we sent.
+  Presence presence_;                // The last that we sent.
+  Mode reported_mode_ = Mode::init;  // In it, before any role had its say.
   std::uint64_t beats_without_a_seat_ = 0;
   bool presence_due_ = true;
   TimePoint next_beat_;

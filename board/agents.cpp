@@ -35,6 +35,7 @@ void Board::serve_agent(Received& received) {
                    send(from, Testimony{question.task, board_seat, question.from, question.suspect, heard});
                  },
                  [&](market::Trade& trade) { on_trade(from, trade); },
+                 [&](Hearsay& hearsay) { volunteers_.on_hearsay(from, hearsay); },
                  [](Ended&) {},
                  [&](auto&) { send(from, Refused{"an agent's credential cannot do this; use user.pool"}); },
              },
@@ -44,6 +45,8 @@ void Board::serve_agent(Received& received) {
 void Board::on_presence(const Address& from, Presence presence) {
   const AgentDirectory::Present* agent = directory_.update(from, std::move(presence), to_announce_);
   if (agent == nullptr) return;
+  if (const AgentInfo& info = agent->presence.agent; info.resources.volunteers)
+    volunteers_.on_verifier_seen(info.address);
   for (const SeatReport& report : agent->presence.seats) {
     report.applying ? send(from, admit(agent->presence, report)) : check_seat(from, agent->presence, report);
     if (has_ended(report.task)) send(from, Ended{report.task});
@@ -105,6 +108,7 @@ void Board::on_conclude(Received& received, const Conclude& conclude) {
   if (conclude.ending.state != TaskState::done && conclude.ending.state != TaskState::failed) return;
   if (!dossier->journals.covers(conclude.cursors))
     return send_journals(received.from, *dossier, conclude.from, conclude.cursors);
+  if (!volunteers_.vouches_for(conclude.voters, received.from)) return;
   close(*dossier, conclude.ending);
   dossier->deferred.push_back(std::move(received));
 }

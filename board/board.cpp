@@ -27,6 +27,7 @@ BoardEffects Board::handle(BoardEvent event, TimePoint now) {
 }
 
 void Board::on(Opened& opened) {
+  volunteers_.on_opened(opened.reputations);
   for (const TaskId task : opened.forgotten) catalogue_.forget(task);
   for (const Settlement& settlement : opened.settlements) account_book_.enter(settlement);
   for (TaskRecord& record : opened.records) {
@@ -43,6 +44,7 @@ void Board::on(Opened& opened) {
 }
 
 void Board::on(Received& received) {
+  if (received.role == Role::volunteer) volunteers_.serve(received);
   if (received.role == Role::agent) serve_agent(received);
   if (received.role == Role::user) serve_user(received, true);
   if (received.role == Role::board) serve_sibling(received);
@@ -50,6 +52,7 @@ void Board::on(Received& received) {
 
 void Board::on(const Closed& closed) {
   directory_.on_closed(closed.address, to_announce_);
+  volunteers_.on_closed(closed.address);
   const auto sibling = siblings_.find(closed.address);
   if (sibling == siblings_.end()) return;
   if (sibling->second.is_answering()) announce_all();
@@ -73,6 +76,7 @@ void Board::on_beat() {
   ++beat_;
   next_beat_ = now_ + config_.timing.heartbeat;
   directory_.on_beat(config_.timing.patience, to_announce_);
+  volunteers_.on_beat(config_.timing.patience);
   look_after_siblings();
   look_after_market();
   answer_waiting(waiting_for_agents_, false);

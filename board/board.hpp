@@ -9,6 +9,7 @@
 #include "board/market_book.hpp"
 #include "board/sibling.hpp"
 #include "board/turns.hpp"
+#include "board/volunteer_desk.hpp"
 
 namespace artel {
 
@@ -132,6 +133,7 @@ class Board {
   std::optional<TimePoint> timer_;
   BoardEffects effects_;
   AgentDirectory directory_;
+  VolunteerDesk volunteers_{effects_, directory_, config_.instance};
   std::map<TaskId, Dossier> dossiers_;
   std::set<TaskId> in_memory_;  // Every open task, and the ended ones that somebody is reading.
   std::set<TaskId> to_announce_;

@@ -32,6 +32,7 @@ struct Opened {
   std::vector<TaskRecord> records;
   std::vector<TaskId> forgotten;  // Oldest first.
   std::vector<Settlement> settlements;
+  std::vector<Reputation> reputations;
 };
 
 /// Makes these files, the record and all spans saved before it survive a power cut. Answered by Committed.
@@ -51,6 +52,11 @@ struct Committed {
 struct SaveSpan {
   TaskId task{};
   Span span;
+};
+
+/// Replaces those of the same names. As with a span, nobody waits for it.
+struct SaveReputations {
+  std::vector<Reputation> reputations;
 };
 
 /// Answered by Recalled.
@@ -93,7 +99,7 @@ struct Sweep {
 };
 
 using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, Recalled, FileLost, FileCopied>;
-using BoardEffect = std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, Recall, CopyFile, Sweep>;
+using BoardEffect = std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, Recall, CopyFile, Sweep, SaveReputations>;
 using BoardEffects = std::vector<BoardEffect>;
 
 }  // namespace artel

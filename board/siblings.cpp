@@ -18,6 +18,7 @@ void Board::serve_sibling(Received& received) {
                  [&](Inventory& inventory) { on_inventory(from, inventory); },
                  [&](Transcribe& request) { on_transcribe(received, request); },
                  [&](Transcript& transcript) { on_transcript(from, transcript); },
+                 [&](Hearsay& hearsay) { volunteers_.on_hearsay(from, hearsay); },
                  [](auto&) {},
              },
              received.message);
@@ -35,6 +36,7 @@ void Board::look_after_siblings() {
   for (auto& [address, sibling] : siblings_) {
     const bool was_answering = sibling.is_answering();
     if (sibling.on_beat()) effects_.emplace_back(HangUp{address});
+    volunteers_.compare_notes(address);
     if (was_answering && !sibling.is_answering()) announce_all();
   }
   inquire(false);

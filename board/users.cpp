@@ -98,7 +98,7 @@ Page Board::page_of(const Dossier& dossier, Cursors reader) const {
 void Board::on_who_is_there(Received& received, const WhoIsThere& question, bool may_wait) {
   if (may_wait && directory_.agents().size() < question.at_least)
     return waiting_for_agents_.push_back(std::move(received));
-  Directory answer;
+  Directory answer{.volunteers = volunteers_.present(), .blacklist = volunteers_.blacklist()};
   for (const auto& [instance, agent] : directory_.agents()) {
     std::vector<TaskId>& tasks = answer.agents.emplace_back(agent.presence.agent).tasks;
     for (const SeatReport& seat : agent.presence.seats) {
@@ -116,8 +116,10 @@ void Board::on_drain(Received& received, const Drain& drain, bool may_wait) {
     if (agent.presence.agent.name != drain.agent) continue;
     if (!is_repeat || std::ranges::count(drain.instances, instance) > 0) answer.instances.push_back(instance);
   }
+  const std::vector<std::uint64_t> agents = answer.instances;
+  volunteers_.drain(drain, answer);
   if (may_wait && is_repeat && !answer.instances.empty()) return waiting_for_agents_.push_back(std::move(received));
-  for (const std::uint64_t instance : answer.instances) {
+  for (const std::uint64_t instance : agents) {
     send(directory_.agents().at(instance).connection, Drain{drain.agent});
   }
   send(received.from, std::move(answer));

@@ -15,7 +15,7 @@ namespace artel::cli {
 namespace {
 
 constexpr std::size_t rankings_max = 10;
-constexpr std::array questions_asked{Question::waits, Question::ran_again, Question::not_reused};
+constexpr std::array questions_asked{Question::waits, Question::ran_again, Question::not_reused, Question::vote};
 
 /// The commands and placeholders that a subtask waits on directly, junctions aside.
 std::set<SubtaskId> parents_of(const Graph& graph, SubtaskId subtask) {
@@ -41,7 +41,7 @@ SubtaskId failed_ancestor(const View& view, SubtaskId subtask) {
 }  // namespace
 
 std::string_view label_of(Question question) {
-  return std::array{"state", "waits", "ran-again", "not-reused"}[index_of(question)];
+  return std::array{"state", "waits", "ran-again", "not-reused", "vote"}[index_of(question)];
 }
 
 Explainer::Explainer(Follower& follower, std::vector<AgentInfo> agents)
@@ -53,11 +53,14 @@ Explainer::Explainer(Follower& follower, std::vector<AgentInfo> agents)
 }
 
 void Explainer::take_in(const TaskEvent& event) {
+  has_saboteurs_ |= event.event == "blacklisted";
   if (event.subtask.empty()) return;
   History& history = histories_[event.subtask];
   if (event.event == "started") {
     if (history.cause.empty() && !history.runner.empty())
       history.cause = fmt::format("{} was lost or left while running it", history.runner);
+    if (std::exchange(history.has_finished, false) && has_saboteurs_)
+      history.cause += ", or rested on a blacklisted volunteer";
     if (!history.cause.empty())
       history.repeats.push_back(fmt::format("on {}, because {}", event.agent, std::exchange(history.cause, "")));
     history.runner = event.agent;
@@ -65,6 +68,7 @@ void Explainer::take_in(const TaskEvent& event) {
     history.cause = fmt::format("it was late on {}", history.runner);
   } else if (event.event == "finished") {
     history.cause = fmt::format("what it had made on {}, or an input of that, was lost", event.agent);
+    history.has_finished = true;
   } else if (event.event == "retrying") {
     history.cause = fmt::format("it failed on {} ({})", event.agent, event.reason);
   } else if (event.event == "stopped") {
@@ -125,6 +129,7 @@ std::vector<Finding> Explainer::of_rules(const std::function<bool(SubtaskId)>& i
 
 bool Explainer::raises(Question question, SubtaskId subtask) const {
   const Lineage& lineage = view_.lineage();
+  if (question == Question::vote) return lineage.standing(subtask) && lineage.standing(subtask)->vote;
   if (question == Question::waits) {
     if (lineage.is_doomed(subtask)) return true;
     const bool is_due = lineage.is_needed(subtask) || !view_.graph().is_command(subtask);
@@ -137,6 +142,7 @@ bool Explainer::raises(Question question, SubtaskId subtask) const {
 
 std::string Explainer::answer(Question question, SubtaskId subtask) const {
   if (question == Question::waits) return why_waiting(subtask);
+  if (question == Question::vote) return describe(*view_.lineage().standing(subtask)->vote);
   if (question == Question::not_reused) return why_not_reused(subtask);
   return fmt::format("{}", fmt::join(histories_.at(name(subtask)).repeats, "; then "));
 }
@@ -171,6 +177,7 @@ std::string Explainer::why_waiting(SubtaskId subtask) const {
 
 std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
   const Resources& needs = view_.graph().needs(subtask);
+  if (const std::string lack = describe_lack_of_volunteers(needs, agents_); !lack.empty()) return "for " + lack;
   if (std::ranges::none_of(agents_, [&](const AgentInfo& agent) { return satisfies(agent.resources, needs); })) {
     return fmt::format("for an agent with {}; the pool has none", describe(needs));
   }
@@ -201,6 +208,8 @@ std::string Explainer::why_not_reused(SubtaskId subtask) const {
   if (!filing) return "it has no outputs";
   const std::span<const Precedent> precedents =
       std::ranges::equal_range(task.precedents, filing->subtask, {}, &Precedent::signature);
+  if (precedents.empty() && task.rule_of(subtask).needs.volunteers)
+    return "only a trusted run is reused, and there was none";
   if (precedents.empty()) return "no earlier run had the same command, variables and outputs";
   if (std::ranges::count(precedents, view_.lineage().fingerprint(subtask), &Precedent::read) > 0) {
     return "no agent still had the files of its earlier run";

@@ -8,9 +8,9 @@
 
 namespace artel::cli {
 
-enum class Question : std::uint8_t { state, waits, ran_again, not_reused };
+enum class Question : std::uint8_t { state, waits, ran_again, not_reused, vote };
 
-/// `state`, `waits`, `ran-again` or `not-reused`.
+/// `state`, `waits`, `ran-again`, `not-reused` or `vote`.
 std::string_view label_of(Question question);
 
 struct Finding {
@@ -45,6 +45,7 @@ class Explainer {
     std::string runner;  // Of the run that has not ended.
     std::string cause;   // Of the next run, should there be one.
     std::vector<std::string> repeats;
+    bool has_finished = false;
   };
 
   void take_in(const TaskEvent& event);
@@ -60,6 +61,7 @@ class Explainer {
   const View& view_;
   std::vector<AgentInfo> agents_;
   bool ended_ = false;
+  bool has_saboteurs_ = false;
   std::map<std::string, History> histories_;
 };
 

@@ -30,6 +30,7 @@ class Narrator {
     if (event.event == "lost") return fmt::format("lost {}: {}", agent, reason);
     if (event.event == "sold") return "sold " + reason;
     if (event.event == "returned") return agent + " is back";
+    if (event.event == "blacklisted") return "blacklisted: " + reason;
     if (event.event == "reshuffled") {
       return fmt::format("reshuffled by {}: {}; moved {}", agent, reason, describe(event.moved));
     }

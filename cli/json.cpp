@@ -92,6 +92,16 @@ Json to_json(const AgentInfo& agent) {
           {"market", agent.stall ? to_json(*agent.stall) : Json()}};
 }
 
+Json to_json(const VolunteerInfo& volunteer) {
+  const Reputation& reputation = volunteer.reputation;
+  Json json = to_json(volunteer.agent);
+  json["credential"] = reputation.name;
+  json["credibility"] = reputation.blacklisted ? 0 : reputation.credibility;
+  json["checks_passed"] = reputation.checks_passed;
+  json["blacklisted"] = reputation.blacklisted;
+  return json;
+}
+
 Json to_json(const TaskEvent::Moved& moved) {
   return {{"from", or_null(moved.from)}, {"to", or_null(moved.to)}, {"subtasks", moved.subtasks}};
 }
@@ -215,7 +225,13 @@ std::string accounts_json(const std::vector<Account>& accounts) { return dump(ar
 
 std::string listing_json(const std::vector<Summary>& tasks) { return dump(array_of(tasks)); }
 
-std::string nodes_json(const std::vector<AgentInfo>& agents) { return dump(array_of(agents)); }
+std::string blacklist_json(const Directory& directory) { return dump(directory.blacklist); }
+
+std::string nodes_json(const Directory& directory) {
+  Json nodes = array_of(directory.agents);
+  for (const VolunteerInfo& volunteer : directory.volunteers) nodes.push_back(to_json(volunteer));
+  return dump(nodes);
+}
 
 std::string results_json(const Summary& summary, const std::string& folder, const std::vector<std::string>& paths) {
   Json json = heading(summary);

@@ -25,7 +25,8 @@ std::string summary_json(const Summary& summary);
 std::string posting_json(const Status& status);
 std::string accounts_json(const std::vector<Account>& accounts);
 std::string listing_json(const std::vector<Summary>& tasks);
-std::string nodes_json(const std::vector<AgentInfo>& agents);
+std::string nodes_json(const Directory& directory);
+std::string blacklist_json(const Directory& directory);
 std::string results_json(const Summary& summary, const std::string& folder, const std::vector<std::string>& paths);
 
 }  // namespace artel::cli

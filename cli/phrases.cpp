@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "lib/base/text.hpp"
@@ -100,10 +101,32 @@ std::string describe_results(std::size_t count, const std::string& folder) {
   return count == 0 ? "no results" : fmt::format("{} in {}", counted(count, "result"), printable(folder));
 }
 
+std::string describe_lack_of_volunteers(const Resources& needs, const std::vector<AgentInfo>& agents) {
+  if (!needs.volunteers ||
+      std::ranges::any_of(agents, [&](const AgentInfo& agent) { return satisfies(agent.resources, needs); }))
+    return {};
+  if (std::ranges::none_of(agents, [](const AgentInfo& agent) { return agent.resources.volunteers; }))
+    return "a verifier, since the task has `verify`; start one with `artel agent --role verifier`";
+  return fmt::format("volunteers with {}; invite some with `artel invite --role volunteer`", describe(needs));
+}
+
+std::string describe(const Vote& vote) {
+  std::array<std::vector<std::string>, 2> sides;
+  for (const Ballot& ballot : vote.ballots)
+    sides.at(ballot.agreed ? 0 : 1).push_back(fmt::format("{} ({:.5g})", ballot.volunteer, ballot.credibility));
+  std::string text =
+      vote.trusted ? "settled by the verifier's own run" : fmt::format("credibility {:.9g}", vote.credibility);
+  if (!sides[0].empty()) text += "; for: " + abridge(sides[0]);
+  if (!sides[1].empty()) text += "; against: " + abridge(sides[1]);
+  return text;
+}
+
 std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, const std::vector<AgentInfo>& agents) {
   if (agents.empty()) return "no agent is in the pool; start one with `artel agent`";
   for (const RuleId id : rules) {
     const Rule& rule = task.rules[id];
+    if (const std::string lack = describe_lack_of_volunteers(rule.needs, agents); !lack.empty())
+      return fmt::format("{} needs {}", printable(rule.name), lack);
     if (std::ranges::none_of(agents, [&](const AgentInfo& agent) { return satisfies(agent.resources, rule.needs); })) {
       return fmt::format("no agent fits {}, which needs {}", printable(rule.name), describe(rule.needs));
     }

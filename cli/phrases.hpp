@@ -19,6 +19,9 @@ std::string abridge(const std::vector<std::string>& names);
 
 /// `4 cores, 2.0 GiB, tag ssd`.
 std::string describe(const Resources& resources);
+std::string describe(const Vote& vote);
+/// What work for volunteers waits on, as in "a verifier, ...". Empty for other work, or if nothing is lacking.
+std::string describe_lack_of_volunteers(const Resources& needs, const std::vector<AgentInfo>& agents);
 /// `3 from ann to bob`, or `4 (ann -4, bob +3, cat +1)`.
 std::string describe(const std::vector<TaskEvent::Moved>& moves);
 /// Several lines, with the end of its stderr.

@@ -12,8 +12,8 @@ constexpr Duration disk_time = 100us;
 
 }  // namespace
 
-AgentMachine::AgentMachine(World& world, std::string name, Resources resources)
-    : Machine(world, std::move(name), Role::agent), resources(std::move(resources)) {}
+AgentMachine::AgentMachine(World& world, std::string name, Resources resources, Role role)
+    : Machine(world, std::move(name), role), resources(std::move(resources)) {}
 
 void AgentMachine::start() {
   restart_ = shutting_down_;
@@ -205,6 +205,7 @@ RunEnded AgentMachine::make_outputs(const Ledger& ledger, SubtaskId subtask, Run
   const Behaviour& behaviour = ledger.workload.behaviours[subtask];
   std::uint64_t content = hash_in(index_of(subtask) + behaviour.output_bytes, task.rule_of(subtask).run);
   if (behaviour.varies) content += world_.random.next();
+  if (lies && lies(subtask)) content = ~content;
   for (const auto& [input, digest] : record.read) content = scramble(content + digest.prefix());
 
   RunEnded ended{.outcome = RunOutcome::succeeded};

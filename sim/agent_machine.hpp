@@ -13,7 +13,7 @@ namespace artel::sim {
 /// Hosts the real Agent, with make-believe commands and files.
 class AgentMachine : public Machine {
  public:
-  AgentMachine(World& world, std::string name, Resources resources);
+  AgentMachine(World& world, std::string name, Resources resources, Role role = Role::agent);
 
   /// On its old folder, unless the disk has been cleared. One that is shutting down starts again once it is gone.
   void start();
@@ -25,11 +25,17 @@ class AgentMachine : public Machine {
   void on_received(Received received) override { handle(std::move(received)); }
   void on_closed(const Address& closed) override { handle(Closed{closed}); }
   void on_file_lost(const Digest& digest) override { handle(FileLost{digest}); }
+  void on_file_arrived(const Blob& blob) override { handle(FileArrived{blob}); }
+  bool allows(const Machine& volunteer, const Blob& blob, bool is_upload) const override {
+    return agent_->allows(volunteer.credential, blob, is_upload);
+  }
 
   const Resources resources;
   Manners manners;    // From its next start on.
   RoleOptions roles;  // Likewise.
   bool has_tool = true;
+  /// Whether it lies about a run. All who do give the same wrong answer.
+  std::function<bool(SubtaskId)> lies;
   /// Searches really run, so they get less than a daemon gives them.
   std::uint64_t search_steps_max = 1'000'000;
   double stated_speed = 1;  // What the agent starts from, as with `--speed`.

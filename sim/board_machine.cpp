@@ -20,7 +20,7 @@ void BoardMachine::start() {
   if (is_up() || destroyed_) return;
   come_up();
   board_ = std::make_unique<Board>(BoardConfig{world_.timing, world_.boards, world_.keep, world_.random.next() | 1U});
-  Opened opened{.forgotten = forgotten_, .settlements = settlements_};
+  Opened opened{.forgotten = forgotten_, .settlements = settlements_, .reputations = reputations_};
   for (const auto& [task, saved] : saved_) {
     if (!saved.record) continue;
     TaskRecord& record = opened.records.emplace_back(*saved.record);
@@ -69,6 +69,9 @@ void BoardMachine::handle(BoardEvent event) {
                    [this](Commit& request) { after(database_time, [this, request] { commit(request); }); },
                    [this](SaveSpan& save) { saved_[save.task].spans.push_back(std::move(save.span)); },
                    [this](Recall& request) { after(database_time, [this, request] { recall(request.task); }); },
+                   [this](SaveReputations& changed) {
+                     std::ranges::move(changed.reputations, std::back_inserter(reputations_));
+                   },
                    [this](HangUp& hang_up) { world_.network.hang_up(*this, hang_up.address); },
                    [this](CopyFile& file) { copy(file); },
                    [this](Sweep& request) { after(database_time, [this, request] { sweep(request); }); },

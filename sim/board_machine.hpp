@@ -50,6 +50,7 @@ class BoardMachine : public Machine {
   std::map<TaskId, Saved> saved_;
   std::vector<TaskId> forgotten_;
   std::vector<Settlement> settlements_;
+  std::vector<Reputation> reputations_;
   bool destroyed_ = false;
 };
 

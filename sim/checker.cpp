@@ -7,6 +7,7 @@
 #include "lib/journal/view.hpp"
 #include "sim/audit.hpp"
 #include "sim/provenance.hpp"
+#include "sim/volunteers.hpp"
 
 namespace artel::sim {
 namespace {
@@ -36,7 +37,8 @@ void Checker::on_send(const Message& message) {
       if (std::ranges::any_of(span.entries, is_backup)) backed_up_.insert(sync->task);
     }
   }
-  if (!silence_expected_ || std::holds_alternative<Inquiry>(message) || std::holds_alternative<Inventory>(message))
+  if (!silence_expected_ || std::holds_alternative<Inquiry>(message) || std::holds_alternative<Inventory>(message) ||
+      is_idle_talk_of_volunteers(message))
     return;
   const auto* presence = std::get_if<Presence>(&message);
   const auto* notices = std::get_if<Notices>(&message);
@@ -114,7 +116,7 @@ void Checker::on_ending(TaskId task, const Ending& ending, const Disk& board, co
   for (const FailedSubtask& failed : chronicle.failures()) failures[failed.subtask] = failed.failure;
   // After a fault, the board may have entries that the author of the ending had not seen.
   const bool cut_short = ledger.workload.task.fail_fast && ending.state == TaskState::failed;
-  const bool undisturbed = faults.count == 0 && !backed_up_.contains(task) && !cut_short;
+  const bool undisturbed = faults.count == 0 && !backed_up_.contains(task) && !cut_short && !is_for_volunteers(ledger);
   const Graph graph = graph_after(ledger, undisturbed ? listings_in(ledger, chronicle) : provenance);
   Table<SubtaskId, bool> spoiled(graph.size());
   for (const SubtaskId grown : graph.subtasks()) {
@@ -150,7 +152,8 @@ void Checker::check_failure(const Ledger& ledger, SubtaskId subtask, const Failu
   const bool too_large = ledger.count(subtask, RunOutcome::disk_full) >= 5;
   const bool input_lost = faults.damaged_board && failure.reason.starts_with("the board");
   const bool unable = failure.exit_code == 127 && ledger.count(subtask, RunOutcome::unable) > 0;
-  require(out_of_retries || unable || deadly || too_large || input_lost, 1, "#{} fails with no cause: {}",
+  const bool erratic = is_for_volunteers(ledger) && ledger.workload.behaviours[subtask].varies;
+  require(erratic || out_of_retries || unable || deadly || too_large || input_lost, 1, "#{} fails with no cause: {}",
           index_of(subtask), failure.reason);
 }
 

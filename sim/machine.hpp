@@ -51,11 +51,14 @@ class Machine {
   virtual void on_received(Received received) = 0;
   virtual void on_closed(const Address& /*address*/) {}
   virtual void on_file_lost(const Digest& /*digest*/) {}
+  virtual void on_file_arrived(const Blob& /*blob*/) {}
+  virtual bool allows(const Machine& /*volunteer*/, const Blob& /*blob*/, bool /*is_upload*/) const { return false; }
 
   const std::string name;
   const Role role;
   Address address;
-  std::string cluster;  // In the market, for this life of the process.
+  std::string cluster;     // In the market, for this life of the process.
+  std::string credential;  // Only a volunteer has one with a name.
   Clock clock;
   Disk disk;
   double bytes_per_second = 100e6;

@@ -51,7 +51,7 @@ void Network::send(Machine& from, const Address& to, Message message) {
     if (random.chance(weather.delay))
       delay += Duration(random.below(static_cast<std::uint64_t>(weather.longest_delay.count())));
     const bool calls_a_board = receiver->role == Role::board && !to.starts_with('#');
-    Received received{calls_a_board ? connection_of(from) : from.address, from.role, std::move(copy)};
+    Received received{calls_a_board ? connection_of(from) : from.address, from.role, std::move(copy), from.credential};
     receiver->after(delay, [this, receiver, &from, life = from.life(), received = std::move(received)]() mutable {
       if (from.life() != life && world_.random.chance(0.5)) return;  // It died with the message still in its queue.
       world_.trace.message(world_.timeline.now(), from.name, receiver->name, received.message);
@@ -71,12 +71,17 @@ FlowId Network::transfer(Machine& local, Direction direction, const Address& rem
   }
   Machine& source = direction == Direction::fetch ? *other : local;
   Machine& destination = direction == Direction::fetch ? local : *other;
-  auto conclude = [this, &local, other, &source, &destination, digest = blob.digest, life = other->life(),
-                   done = std::move(done)] {
+  auto conclude = [this, &local, other, &source, &destination, blob, life = other->life(), done = std::move(done)] {
     if (other->life() != life) return done(TransferOutcome::interrupted);
     if (!is_in_touch(local, *other) || world_.random.chance(weather.loss))
       return local.after(stall_timeout, [done] { done(TransferOutcome::interrupted); });
-    done(complete(source, destination, digest));
+    const bool is_upload = &destination == other;
+    if (local.role == Role::volunteer && !other->allows(local, blob, is_upload))
+      return done(TransferOutcome::interrupted);
+    const TransferOutcome outcome = complete(source, destination, blob.digest);
+    if (local.role == Role::volunteer && is_upload && outcome == TransferOutcome::done)
+      other->after(0s, [other, blob] { other->on_file_arrived(blob); });
+    done(outcome);
   };
   return world_.links.open(source, destination, blob.size,
                            [this, &local, life = local.life(), conclude = std::move(conclude)] {

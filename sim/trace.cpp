@@ -57,6 +57,7 @@ std::string describe(const Fact& fact) {
           [](const Holds& holds) { return (holds.held ? "holds" : "dropped") + text_of(holds.digests); },
           [](const LinedUp& line) { return fmt::format("takes place {} for {}", line.place, text_of(line.digest)); },
           [](const Parked& parked) { return (parked.parked ? "parked " : "unparked ") + text_of(parked.digest); },
+          [](const Denounced& denounced) { return "denounced " + denounced.volunteer; },
       },
       fact);
 }

@@ -18,6 +18,7 @@ artel_unit_tests(task artel_task_file)
 target_compile_definitions(task_test PRIVATE ARTEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 artel_unit_tests(plan artel_planners artel_import nlohmann_json::nlohmann_json)
 target_compile_definitions(plan_test PRIVATE ARTEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+artel_unit_tests(trust artel_sweep)
 artel_unit_tests(import artel_import)
 artel_unit_tests(core artel_sim)
 artel_unit_tests(market artel_sim)
@@ -31,6 +32,10 @@ add_executable(test_keeper unit/agent_host/keeper/main.cpp)
 target_link_libraries(test_keeper PRIVATE artel_agent_host)
 target_compile_definitions(agent_host_test PRIVATE KEEPER_PROGRAM="$<TARGET_FILE:test_keeper>")
 add_dependencies(agent_host_test test_keeper)
+
+# Asks daemons for what a volunteer may not have, which the command line will not even try.
+add_executable(test_petitioner pool/petitioner.cpp)
+target_link_libraries(test_petitioner PRIVATE artel_store)
 artel_unit_tests(wire artel_sim)
 target_link_options(wire_test PRIVATE LINKER:--wrap=malloc,--wrap=_Znwm)
 

@@ -36,6 +36,20 @@ void Cores::on_beat() {
   }
 }
 
+const Resources& Cores::resize(Resources all) {
+  Resources taken{.cores = 0};
+  for (const auto& [id, run] : runs_)
+    taken = {taken.cores + run.needs.cores, taken.memory + run.needs.memory, taken.gpus + run.needs.gpus};
+  for (const auto& [seat, tenant] : tenants_) all.cores = std::max(all.cores, tenant.cores);
+  all.cores = std::max(all.cores, taken.cores);
+  all.memory = std::max(all.memory, taken.memory);
+  all.gpus = std::max(all.gpus, taken.gpus);
+  all_ = std::move(all);
+  free_since_beat_ = std::min(free_since_beat_, free());
+  waiting_ = std::min(waiting_, free());
+  return all_;
+}
+
 std::uint32_t Cores::of(SeatId seat) const {
   const auto found = tenants_.find(seat);
   return found == tenants_.end() ? 0 : found->second.cores;

@@ -24,6 +24,8 @@ class Cores {
   void seat(SeatId seat, std::uint32_t cores);
   void line_up(SeatId seat, const Call& call);
   void on_beat();
+  /// Never to less than one seat, or all runs, still hold. Returns what there now is.
+  const Resources& resize(Resources all);
 
   std::uint32_t of(SeatId seat) const;
   std::uint32_t unseated() const;

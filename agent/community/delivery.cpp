@@ -39,7 +39,10 @@ void Delivery::conclude_if_complete() {
   // All members come to see it. The first to do so is whoever wrote last; should that one die, the steward is next.
   const bool wrote_last = replica_.latest_own_time() == replica_.view.latest_time();
   if (!(wrote_last || replica_.is_steward()) || std::exchange(proposed_, true)) return;
-  replica_.send(board_seat, Conclude{replica_.task, replica_.me, ending(), replica_.journals.cursors()});
+  const std::set<std::string>& voters = replica_.view.lineage().voters();
+  replica_.send(
+      board_seat,
+      Conclude{replica_.task, replica_.me, ending(), replica_.journals.cursors(), {voters.begin(), voters.end()}});
 }
 
 void Delivery::on_transferred(const Transferred& transferred) {

@@ -8,6 +8,7 @@
 
 #include "lib/plan/graph.hpp"
 #include "lib/planners/planners.hpp"
+#include "lib/wire/command.hpp"
 #include "lib/wire/effects.hpp"
 #include "lib/wire/transfer.hpp"
 
@@ -17,25 +18,12 @@ namespace artel {
 
 enum class RunId : std::uint64_t {};
 
-struct Input {
-  std::string path;  // A directory ends with '/'.
-  Blob blob;
-
-  ARTEL_POSITIONS(path, blob)
-};
-
-struct Command {
-  std::string run;
-  std::vector<std::string> shell;  // Empty for `bash -eo pipefail`.
-  std::vector<Variable> env;       // On top of the agent's PATH and HOME. A later name overrides an earlier one.
-  std::vector<Input> inputs;
-  std::vector<std::string> outputs;
-  std::optional<Duration> timeout;
-  std::uint64_t memory = 0;  // Bytes that its processes may hold together. Zero for no limit.
-  std::uint32_t gpus = 0;
-  std::vector<std::string> listed;  // The output directories whose files are also to be stored one by one.
-
-  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed)
+/// What a verifier must know of a run that is for volunteers.
+struct Scrutiny {
+  double error = 0;
+  std::string compare;
+  Resources needs;
+  std::optional<Duration> estimate;
 };
 
 /// Runs a command in a fresh folder and stores its outputs. Answered by RunEnded.
@@ -45,6 +33,8 @@ struct StartRun {
   SubtaskKey subtask{};
   Claim claim;
   Command command;
+  bool is_logged = true;    // What it prints goes to the boards.
+  Rare<Scrutiny> scrutiny;  // With this it goes to the verifier, and never to the host.
 };
 
 /// Hastens the RunEnded of a run, if that is still to come.
@@ -71,6 +61,7 @@ struct RunEnded {
   std::vector<Piece> pieces;    // succeeded: the files in its listed directories, by path, each now in the store.
   Failure failure;              // failed, unable.
   std::vector<Digest> lost;     // input_lost.
+  Rare<Vote> vote;              // succeeded, from a verifier.
 
   ARTEL_FIELDS(run, outcome, duration, outputs, parcels, pieces, failure, lost)
 };
@@ -104,6 +95,11 @@ struct StopTransfer {
 struct Transferred {
   TransferId transfer{};
   TransferOutcome outcome = TransferOutcome::interrupted;
+};
+
+/// A volunteer has uploaded this file into our store.
+struct FileArrived {
+  Blob blob;
 };
 
 /// Checks the seal, fetches the task's graph unless the store has it, and decodes it. Answered by GraphLoaded.
@@ -185,7 +181,7 @@ struct LoadSeen {
 };
 
 using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, GraphGrown,
-                                FileLost, RoomMade, ShutDown, OwnerSeen, LoadSeen, PlanFound>;
+                                FileLost, RoomMade, ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived>;
 
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, Unwrap, StopTransfer,
                                  LoadGraph, GrowGraph, SearchPlan, MakeRoom, Rest, Exit>;

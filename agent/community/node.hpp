@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "agent/community/boards.hpp"
@@ -44,6 +45,8 @@ class Node {
   void log(LogLevel level, std::string text) { emit(Log{level, std::move(text)}); }
   RunId new_run() { return RunId{++last_id_}; }
   TransferId new_transfer() { return TransferId{++last_id_}; }
+  /// For a role that offers other resources than the node's own.
+  void offer_instead(Resources resources) { config.resources = cores.resize(std::move(resources)); }
 
   /// The whole node, but for its cores.
   Offer offer(std::uint32_t count) const;
@@ -57,7 +60,7 @@ class Node {
 
   bool is_over_budget() const { return config.manners.disk && stored.bytes() > *config.manners.disk; }
 
-  const AgentConfig config;
+  AgentConfig config;
   TimePoint now;
   /// Silence is counted in these and not in time, so an agent that was paused blames nobody for the gap.
   std::uint64_t beat = 0;
@@ -72,6 +75,7 @@ class Node {
   std::optional<std::uint32_t> pool_size;           // How many agents a board last said there are.
   double share_of_pool = 0;                         // As in Notices.
   std::map<std::string, Duration> remembered_work;  // By command, from earlier tasks.
+  std::set<std::string> blacklist;                  // The volunteers that we know to be on it.
   AgentEffects effects;
 
  private:

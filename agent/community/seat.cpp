@@ -141,6 +141,11 @@ void Seat::advance() {
   if (phase_ != Phase::member) return;
   watch_.refute_if_declared_lost();
   tenure_.report_condition();
+  for (const std::string& volunteer : replica_.node.blacklist) {
+    if (!replica_.view.lineage().voters().contains(volunteer)) continue;
+    replica_.write(Denounced{volunteer});
+    replica_.rush_to_all();
+  }
   // First of all, so that nothing is stopped or seized over a displacement that will not last.
   if (const auto displaced = replica_.view.take_displaced(); !displaced.empty()) {
     for (Receipt& receipt : restoration(replica_.view, displaced, replica_.me)) {

@@ -24,6 +24,8 @@ void Tenure::report_condition() {
     replica_.rush_to_all();
   } else if (node.disk_full && cores > 0) {
     offer(0, "ran out of disk space");
+  } else if (cores > 0 && offered.resources.volunteers && offered.resources != node.offer(cores).resources) {
+    offer(cores, "has other volunteers");
   } else if (const double speed = node.gauge.speed(); speed != offered.speed) {
     offer(cores, fmt::format("{} to speed {:.2f}", speed < offered.speed ? "slowed" : "sped up", speed));
   } else if (const double rate = node.gauge.bytes_per_second(); rate != offered.bytes_per_second) {

@@ -163,13 +163,18 @@ void Workbench::start(SubtaskId subtask, bool alone) {
   const RunId id = node.new_run();
   node.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node.now, agenda_.time_for(subtask));
   runs_[key] = {id, claim, *view.lineage().fingerprint(subtask), node.now, alone};
-  node.emit(StartRun{id, replica_.task, key, claim, command_for(replica_, subtask)});
+  StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
+  if (const Rule& rule = view.task().rule_of(subtask); rule.needs.volunteers)
+    start.scrutiny = Scrutiny{rule.verify, rule.compare, rule.needs, rule.estimate};
+  node.emit(std::move(start));
 }
 
 void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
   if (const auto work = view.estimates().benchmark(graph[subtask].rule)) replica_.node.ran(*work, ended.duration);
+  // Another task may ask for more certainty, or come after one of these volunteers is caught.
+  const bool is_hearsay = ended.vote && !ended.vote->trusted;
   replica_.write(Receipt{.subtask = graph.key(subtask),
                          .claim = run.claim,
                          .read = run.read,
@@ -177,7 +182,8 @@ void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded
                          .duration = ended.duration,
                          .exposure = exposure_after(view, subtask, ended.duration),
                          .pieces = ended.pieces,
-                         .filing = filing_of(graph, view.lineage(), subtask)});
+                         .filing = is_hearsay ? std::nullopt : filing_of(graph, view.lineage(), subtask),
+                         .vote = ended.vote});
   spread_the_news(subtask, ended);
 }
 

@@ -16,9 +16,12 @@ Courier::Courier(Loop& loop, Options options) : options_(std::move(options)), ti
   for (const Address& board : options_.boards) rounds_.push_back({board});
 }
 
-void Courier::on_started(const StartRun& start) { runs_[start.run] = {start.task, start.subtask, start.claim}; }
+void Courier::on_started(const StartRun& start) {
+  if (start.is_logged) runs_[start.run] = {start.task, start.subtask, start.claim};
+}
 
 void Courier::on_printed(RunId id, Printed printed) {
+  if (!runs_.contains(id)) return;
   Run& run = runs_.at(id);
   run.latest = ++latest_;
   if (printed.excerpt.offset >= log_head_bytes) trim_tail(run, printed.outlet, printed.excerpt.end());
@@ -29,6 +32,7 @@ void Courier::on_printed(RunId id, Printed printed) {
 }
 
 void Courier::on_ended(RunEnded ended) {
+  if (!runs_.contains(ended.run)) return options_.on_ended(std::move(ended));
   const Number latest = runs_.at(ended.run).latest;
   runs_.erase(ended.run);
   if (is_on_its_way(latest)) return options_.on_ended(std::move(ended));

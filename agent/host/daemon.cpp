@@ -16,6 +16,7 @@
 #include "agent/host/owner.hpp"
 #include "agent/host/probe.hpp"
 #include "agent/host/runner.hpp"
+#include "agent/host/volunteering.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/base/text.hpp"
 #include "lib/net/log.hpp"
@@ -99,7 +100,7 @@ class Daemon {
                    {.on_received = std::bind_front(&Daemon::on_received, this),
                     .on_closed = std::bind_front(&Daemon::on_closed, this),
                     .on_denied = [this](const Address& peer, const std::string& reason) { on_denied(peer, reason); }}),
-        depot_(loop_, messenger_, store_, options.timing, deliverer()),
+        depot_(loop_, messenger_, store_, options.timing, deliverer(), std::bind_front(&Daemon::allows, this)),
         boot_timer_(loop_, [this] { boot(); }),
         wake_timer_(loop_, [this] { wake(); }) {
     messenger_.keep_revocations_in(options.dir);
@@ -164,6 +165,10 @@ class Daemon {
   void on_denied(const Address& peer, const std::string& reason) {
     if (std::ranges::count(messenger_.pool().boards, peer) > 0) throw ConnectionError(reason);
     denied_(reason);
+  }
+
+  bool allows(const std::string& volunteer, const Blob& blob, bool is_upload) const {
+    return agent_ && agent_->allows(volunteer, blob, is_upload);
   }
 
   std::function<void(AgentEvent)> deliverer() {
@@ -232,6 +237,7 @@ class Daemon {
 void run_agent(const AgentOptions& options) {
   mallopt(M_ARENA_MAX, 1);  // Or what decoding a graph took would stay with its thread, of no use to the loop.
   const Pool pool = load_pool(options.pool_file);
+  if (pool.own.role == Role::volunteer) return Daemon(for_volunteer(options, pool.own.name), pool).run();
   require_role(pool, Role::agent);
   Daemon(options, pool).run();
 }

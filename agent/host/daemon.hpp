@@ -28,6 +28,7 @@ struct AgentOptions {
   Manners manners;  // With no `disk`, it takes a share of what is free.
   std::optional<std::uint32_t> blame_after;
   bool sandbox = false;
+  bool no_sandbox = false;                   // Without either, only a volunteer has one.
   std::vector<std::string> sandbox_shows;    // Folders, beside the system's.
   std::filesystem::path machine_root = "/";  // Holds the proc/, sys/ and dev/ that describe the machine.
   RoleOptions roles;

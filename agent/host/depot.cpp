@@ -53,12 +53,16 @@ RoomMade remove_and_look(const Store& store, const std::vector<Digest>& expendab
 }  // namespace
 
 Depot::Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing,
-             std::function<void(AgentEvent)> deliver)
+             std::function<void(AgentEvent)> deliver, Transfers::Permission may_volunteer)
     : messenger_(messenger),
       store_(store),
       deliver_(std::move(deliver)),
       transfers_(loop, messenger,
-                 {.store = store, .stall = timing.heartbeat * timing.patience, .on_file_lost = deliver_}),
+                 {.store = store,
+                  .stall = timing.heartbeat * timing.patience,
+                  .on_file_lost = deliver_,
+                  .may_volunteer = std::move(may_volunteer),
+                  .on_arrived = [this](const Blob& blob) { deliver_(FileArrived{blob}); }}),
       writer_(loop),
       decoder_(loop) {}
 

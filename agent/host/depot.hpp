@@ -14,7 +14,8 @@ namespace artel {
 class Depot {
  public:
   /// `deliver` gets the answers, from the loop.
-  Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing, std::function<void(AgentEvent)> deliver);
+  Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing, std::function<void(AgentEvent)> deliver,
+        Transfers::Permission may_volunteer);
 
   void carry_out(const Fetch& fetch);
   void carry_out(const Upload& upload);

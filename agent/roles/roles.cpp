@@ -1,4 +1,6 @@
 #include "agent/roles/roles.hpp"
+#include "agent/roles/verifier.hpp"
+#include "agent/roles/volunteer.hpp"
 
 #include "agent/roles/broker.hpp"
 #include "agent/roles/cluster.hpp"
@@ -11,6 +13,8 @@ HostedRoles make_roles(Node& node, const RoleOptions& options) {
   if (options.cluster) roles.push_back(std::make_unique<market::ClusterMember>(*options.cluster));
   if (options.provider) roles.push_back(std::make_unique<market::Provider>(node, *options.provider));
   if (options.broker) roles.push_back(std::make_unique<market::Broker>(node, *options.broker));
+  if (options.verifier) roles.push_back(std::make_unique<Verifier>(node, *options.verifier));
+  if (options.volunteer) roles.push_back(std::make_unique<Volunteer>(node));
   return roles;
 }
 

@@ -31,11 +31,18 @@ Archive::Archive(Loop& loop, const std::filesystem::path& folder, std::function<
 
 Archive::~Archive() { write_spans(); }
 
-void Archive::open() { answer_(Opened{database_.records(), database_.forgotten(), database_.settlements()}); }
+void Archive::open() {
+  answer_(Opened{database_.records(), database_.forgotten(), database_.settlements(), database_.reputations()});
+}
 
 void Archive::save(SaveSpan span) {
   spans_.push_back(std::move(span));
   if (!writing_ && !next_write_.is_set()) next_write_.set_after({});
+}
+
+void Archive::save(SaveReputations changed) {
+  worker_.submit([this, changed = std::move(changed)] { database_.add(changed); });
+  if (!next_write_.is_set()) next_write_.set_after({});
 }
 
 void Archive::commit(Commit commit) {

@@ -27,6 +27,7 @@ class Archive {
   /// Blocks. Call it before the rest.
   void open();
   void save(SaveSpan span);
+  void save(SaveReputations changed);
   void commit(Commit commit);
   void recall(Recall recall);
   void research(Research research, std::function<void(Message)> answer);

@@ -23,6 +23,8 @@ constexpr const char* schema = R"(
                       posting BLOB NOT NULL, ending BLOB, sale BLOB, manifest BLOB, shipped BLOB NOT NULL);
   CREATE TABLE forgotten (position INTEGER PRIMARY KEY, task INTEGER NOT NULL);
   CREATE TABLE settlements (task INTEGER PRIMARY KEY, settlement BLOB NOT NULL);
+  CREATE TABLE volunteers (name TEXT PRIMARY KEY, checks_passed INTEGER NOT NULL, credibility REAL NOT NULL,
+                           blacklisted INTEGER NOT NULL);
   CREATE TABLE spans (position INTEGER PRIMARY KEY, task INTEGER NOT NULL, span BLOB NOT NULL);
   CREATE INDEX spans_by_task ON spans (task);
   CREATE TABLE precedents (position INTEGER PRIMARY KEY, task INTEGER NOT NULL, rule INTEGER NOT NULL,
@@ -72,6 +74,17 @@ void replace_settlements(SQLite::Database& sqlite, const std::vector<Settlement>
     bind_bytes(replace, 2, encode(settlement));
     replace.exec();
     replace.reset();
+  }
+}
+
+void replace_reputations(SQLite::Database& sqlite, const std::map<std::string, Reputation>& reputations) {
+  for (const auto& [name, reputation] : reputations) {
+    SQLite::Statement replace(sqlite, "REPLACE INTO volunteers VALUES (?, ?, ?, ?)");
+    replace.bind(1, name);
+    replace.bind(2, static_cast<std::int64_t>(reputation.checks_passed));
+    replace.bind(3, reputation.credibility);
+    replace.bind(4, reputation.blacklisted ? 1 : 0);
+    replace.exec();
   }
 }
 
@@ -169,6 +182,18 @@ std::vector<Settlement> Database::settlements() {
   });
 }
 
+std::vector<Reputation> Database::reputations() {
+  return translating_errors([this] {
+    std::vector<Reputation> reputations;
+    SQLite::Statement rows(*sqlite_, "SELECT name, checks_passed, credibility, blacklisted FROM volunteers");
+    while (rows.executeStep()) {
+      reputations.push_back({rows.getColumn(0).getString(), static_cast<std::uint64_t>(rows.getColumn(1).getInt64()),
+                             rows.getColumn(2).getDouble(), rows.getColumn(3).getInt() != 0});
+    }
+    return reputations;
+  });
+}
+
 void Database::for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit) {
   translating_errors([&] {
     SQLite::Statement rows(*sqlite_, "SELECT committed, posting, shipped, manifest FROM tasks");
@@ -210,8 +235,14 @@ Precedents Database::precedents(const Research& research) {
 
 void Database::add(std::vector<SaveSpan> spans) { std::ranges::move(spans, std::back_inserter(unsaved_)); }
 
+void Database::add(const SaveReputations& changed) {
+  for (const Reputation& reputation : changed.reputations) unsaved_reputations_[reputation.name] = reputation;
+}
+
 void Database::save() {
-  if (!unsaved_.empty()) write(false, [] {});
+  const bool blacklists =
+      std::ranges::any_of(unsaved_reputations_, [](const auto& entry) { return entry.second.blacklisted; });
+  if (!unsaved_.empty() || !unsaved_reputations_.empty()) write(blacklists, [] {});
 }
 
 void Database::commit(const TaskRecord& record, TimePoint now) {
@@ -233,10 +264,12 @@ void Database::write(bool synced, const std::function<void()>& change) {
     SQLite::Transaction transaction(*sqlite_);
     insert_spans(*sqlite_, unsaved_);
     insert_precedents(*sqlite_, unsaved_);
+    replace_reputations(*sqlite_, unsaved_reputations_);
     change();
     transaction.commit();
   });
   unsaved_.clear();
+  unsaved_reputations_.clear();
 }
 
 }  // namespace artel

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -29,6 +30,7 @@ class Database {
   /// Oldest first.
   std::vector<TaskId> forgotten();
   std::vector<Settlement> settlements();
+  std::vector<Reputation> reputations();
   /// Visits the graph, the shipped files and the results of every task, with the time of its latest commit.
   void for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit);
   /// Includes the spans that are still to be written.
@@ -37,7 +39,8 @@ class Database {
 
   /// Keeps the spans in memory until `save` or `commit` has written them.
   void add(std::vector<SaveSpan> spans);
-  /// Safe from a crash of the process, but not from a power cut.
+  void add(const SaveReputations& changed);
+  /// Safe from a crash of the process, but not from a power cut, unless it blacklists somebody.
   void save();
   /// Replaces the task's record. When it returns, that and every span added so far are on the disk.
   void commit(const TaskRecord& record, TimePoint now);
@@ -54,6 +57,7 @@ class Database {
   std::filesystem::path file_;
   std::unique_ptr<SQLite::Database> sqlite_;
   std::vector<SaveSpan> unsaved_;
+  std::map<std::string, Reputation> unsaved_reputations_;
 };
 
 }  // namespace artel

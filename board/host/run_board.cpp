@@ -70,6 +70,7 @@ class BoardHost {
   }
 
   void on_received(Received received) {
+    if (received.role == Role::volunteer) return handle(std::move(received));
     if (received.role == Role::board && is_only_a_question(received.message)) received.role = Role::user;
     if (logs_.serve(received)) return;
     if (auto* research = std::get_if<Research>(&received.message); research != nullptr && received.role == Role::user) {
@@ -96,6 +97,7 @@ class BoardHost {
                      [](const Log& line) { log(line.level, line.text); },
                      [this](Commit& commit) { archive_.commit(std::move(commit)); },
                      [this](SaveSpan& span) { archive_.save(std::move(span)); },
+                     [this](SaveReputations& changed) { archive_.save(std::move(changed)); },
                      [this](const Recall& recall) { archive_.recall(recall); },
                      [this](const CopyFile& file) { copy(file); },
                      [this](Sweep& sweep) {

@@ -64,6 +64,7 @@ AgentOptions agent_options(const Arguments& arguments) {
           .manners = manners_of(arguments),
           .blame_after = arguments.count("--blame-after", 1, deaths_max),
           .sandbox = arguments.has("--sandbox"),
+          .no_sandbox = arguments.has("--no-sandbox"),
           .sandbox_shows = arguments.all("--sandbox-show"),
           .machine_root = arguments.text("--machine-root").value_or("/"),
           .roles = roles_of(arguments)};
@@ -96,7 +97,7 @@ Subcommand agent_command() {
         .value = "DIR",
         .help = "A folder that sandboxed commands may read; repeat for more",
         .repeats = true},
-       {.name = "--no-sandbox", .help = "Run commands with all of your rights (the default)"},
+       {.name = "--no-sandbox", .help = "Run commands with all of your rights (the default, but for a volunteer)"},
        heartbeat_option(),
        patience_option(),
        log_level_option(),

@@ -14,7 +14,7 @@ namespace {
 Role invited_role(std::string name) {
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
   if (const std::optional<Role> role = role_named(name)) return *role;
-  throw InputError(fmt::format("--role: expected user, agent or board, not '{}'", printable(name)));
+  throw InputError(fmt::format("--role: expected user, agent, volunteer or board, not '{}'", printable(name)));
 }
 
 ExitCode invite_holder(const Arguments& arguments) {
@@ -34,7 +34,7 @@ Subcommand invite_command() {
           "Make one more credential, which works at once and can be revoked by itself",
           "artel invite lab --role user --name ada -o ada.pool",
           {{.name = "DIR", .help = "The folder that `artel init` made", .required = true},
-           {.name = "--role", .value = "ROLE", .help = "user, agent or board", .required = true},
+           {.name = "--role", .value = "ROLE", .help = "user, agent, volunteer or board", .required = true},
            {.name = "--name", .value = "NAME", .help = "One that is new to the pool", .required = true},
            {.name = "--output", .value = "FILE", .help = "The new pool file", .letter = "-o", .required = true}},
           invite_holder};

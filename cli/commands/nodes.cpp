@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/json.hpp"
@@ -23,16 +25,35 @@ std::string table_of(const std::vector<AgentInfo>& agents) {
   return tabulate(rows);
 }
 
+std::string volunteers_table(const Directory& directory) {
+  std::vector<Row> rows{{"VOLUNTEER", "MODE", "CORES", "SPEED", "CREDENTIAL", "CHECKS", "CREDIBILITY"}};
+  std::set<std::string> absent(directory.blacklist.begin(), directory.blacklist.end());
+  for (const auto& [instance, agent, reputation] : directory.volunteers) {
+    absent.erase(reputation.name);
+    rows.push_back({printable(agent.name), std::string(to_string(agent.mode)), std::to_string(agent.resources.cores),
+                    fmt::format("{:.2f}", agent.speed), printable(reputation.name),
+                    std::to_string(reputation.checks_passed),
+                    reputation.blacklisted ? "blacklisted" : fmt::format("{:.5f}", reputation.credibility)});
+  }
+  for (const std::string& name : absent) rows.push_back({"-", "absent", "-", "-", printable(name), "-", "blacklisted"});
+  return rows.size() > 1 ? "\n" + tabulate(rows) : "";
+}
+
 ExitCode nodes(const Arguments& arguments) {
-  const std::vector<AgentInfo> agents = list_agents(Client(arguments).connection());
-  print(arguments.has("--json") ? nodes_json(agents) + "\n" : table_of(agents));
+  const Directory directory = read_directory(Client(arguments).connection());
+  print(arguments.has("--json") ? nodes_json(directory) + "\n"
+                                : table_of(directory.agents) + volunteers_table(directory));
   return ExitCode::success;
 }
 
 }  // namespace
 
 Subcommand nodes_command() {
-  return {"nodes", "List the agents that are present", "artel nodes --pool lab/user.pool", {json_option()}, nodes};
+  return {"nodes",
+          "List the agents and volunteers that are present",
+          "artel nodes --pool lab/user.pool",
+          {json_option()},
+          nodes};
 }
 
 }  // namespace artel::cli

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/commands/market_flags.hpp"
+#include "cli/commands/verifier_flags.hpp"
 #include "cli/options.hpp"
 #include "lib/base/error.hpp"
 
@@ -18,7 +19,9 @@ struct RoleFlags {
 };
 
 std::vector<RoleFlags> known_roles() {
-  return {{"broker", broker_flags(), read_broker}, {"provider", provider_flags(), read_provider}};
+  return {{"broker", broker_flags(), read_broker},
+          {"provider", provider_flags(), read_provider},
+          {"verifier", verifier_flags(), read_verifier}};
 }
 
 std::string role_names() {

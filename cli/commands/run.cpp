@@ -59,6 +59,13 @@ void require_fit(const Task& task, const std::vector<AgentInfo>& agents) {
                                misfit, describe(agents.front().resources)));
 }
 
+/// A pool of our own is this machine, whose word needs no vote.
+void do_without_volunteers(Task& task) {
+  if (!task.rules.front().needs.volunteers) return;
+  note("the task has `verify`, but with no --pool there are no volunteers; running it on this machine alone");
+  for (Rule& rule : task.rules) rule.needs.volunteers = false;
+}
+
 /// False if the user interrupted it, and so cancelled it. The task has ended either way.
 bool see_through(Connection& connection, const Submission& submission, Follower& follower, LogReader* logs) {
   try {
@@ -96,6 +103,7 @@ ExitCode run(const Arguments& arguments) {
   Connection& connection = client.connection();
   std::optional<LocalAgents> agents;
   if (crew) {
+    do_without_volunteers(loaded.task);
     agents.emplace(connection.loop(), crew->agents, crew->cores_each, crew->chaos > Duration{});
     require_fit(loaded.task, agents->muster(connection));
   }

@@ -57,7 +57,7 @@ const Value& Observatory::recent(Recent<Value>& kept, Value (*ask)(Connection&))
   return kept.value;
 }
 
-const std::vector<AgentInfo>& Observatory::agents() { return recent(agents_, list_agents); }
+const Directory& Observatory::directory() { return recent(directory_, read_directory); }
 
 const std::vector<Summary>& Observatory::tasks() { return recent(tasks_, list_tasks); }
 

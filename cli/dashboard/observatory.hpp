@@ -49,7 +49,8 @@ class Observatory {
   Observatory(Loop& loop, const Pool& pool);
 
   Connection& connection() { return connection_; }
-  const std::vector<AgentInfo>& agents();
+  const Directory& directory();
+  const std::vector<AgentInfo>& agents() { return directory().agents; }
   /// Newest first.
   const std::vector<Summary>& tasks();
   /// By id, prefix or `last`. Throws NotFound, or InputError if it is too large. The reference lasts until the next
@@ -75,7 +76,7 @@ class Observatory {
   void make_room_for(const Summary& summary);
 
   Connection connection_;
-  Recent<std::vector<AgentInfo>> agents_;
+  Recent<Directory> directory_;
   Recent<std::vector<Summary>> tasks_;
   std::list<Observed> observed_;  // The latest used first.
 };

@@ -41,7 +41,8 @@ struct PoolRoute {
 
 /// Whatever one of these asks of a board must be among `is_only_a_question`.
 const std::vector<PoolRoute> pool_routes{
-    {"/api/v1/agents", [](Observatory& pool) { return nodes_json(pool.agents()); }},
+    {"/api/v1/agents", [](Observatory& pool) { return nodes_json(pool.directory()); }},
+    {"/api/v1/blacklist", [](Observatory& pool) { return blacklist_json(pool.directory()); }},
     {"/api/v1/tasks", tasks_json},
     {"/api/v1/accounts", [](Observatory& pool) { return accounts_json(list_accounts(pool.connection())); }},
     {"/metrics", metrics_text, metrics_type},

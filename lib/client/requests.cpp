@@ -77,16 +77,29 @@ Summary cancel_task(Connection& connection, TaskId task) {
   return ended;
 }
 
-std::vector<AgentInfo> list_agents(Connection& connection) {
-  std::vector<AgentInfo> agents;
+std::vector<AgentInfo> list_agents(Connection& connection) { return read_directory(connection).agents; }
+
+Directory read_directory(Connection& connection) {
+  Directory all;
   std::set<std::pair<std::string, Address>> seen;
+  std::set<VolunteerKey> volunteers;
+  std::set<std::string> blacklist;
   for (auto& [board, directory] : connection.ask_all<Directory>(WhoIsThere{})) {
     for (AgentInfo& agent : directory.agents) {
-      if (seen.emplace(agent.name, agent.address).second) agents.push_back(std::move(agent));
+      if (seen.emplace(agent.name, agent.address).second) all.agents.push_back(std::move(agent));
     }
+    for (VolunteerInfo& volunteer : directory.volunteers) {
+      if (volunteers.emplace(volunteer.reputation.name, volunteer.instance).second)
+        all.volunteers.push_back(std::move(volunteer));
+    }
+    blacklist.insert(directory.blacklist.begin(), directory.blacklist.end());
   }
-  std::ranges::stable_sort(agents, {}, &AgentInfo::name);
-  return agents;
+  std::ranges::stable_sort(all.agents, {}, &AgentInfo::name);
+  std::ranges::stable_sort(all.volunteers, {}, [](const VolunteerInfo& volunteer) { return volunteer.agent.name; });
+  for (VolunteerInfo& volunteer : all.volunteers)
+    volunteer.reputation.blacklisted = blacklist.contains(volunteer.reputation.name);
+  all.blacklist.assign(blacklist.begin(), blacklist.end());
+  return all;
 }
 
 std::vector<Account> list_accounts(Connection& connection) {

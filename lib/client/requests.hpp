@@ -21,6 +21,8 @@ Summary find_task(Connection& connection, const std::string& id);
 Summary cancel_task(Connection& connection, TaskId task);
 
 std::vector<AgentInfo> list_agents(Connection& connection);
+/// The same, with the volunteers and the blacklist.
+Directory read_directory(Connection& connection);
 
 std::vector<Account> list_accounts(Connection& connection);
 

@@ -92,6 +92,11 @@ Chronicle::State::Draft Chronicle::State::describe(SeatId author, const KeptEntr
       },
       [](const Started& started) -> Draft { return {{.event = "started"}, started.subtask}; },
       [](const Receipt& receipt) { return describe(receipt); },
+      [](const Denounced& denounced) -> Draft {
+        return {{.event = "blacklisted",
+                 .reason = fmt::format("{} gave a wrong answer; what rested on its word is done again",
+                                       denounced.volunteer)}};
+      },
       [](const Abandoned& abandoned) -> Draft {
         return {{.event = "stopped", .reason = abandoned.reason}, abandoned.subtask};
       },

@@ -10,6 +10,7 @@
 #include "lib/plan/filing.hpp"
 #include "lib/plan/offer.hpp"
 #include "lib/task/task.hpp"
+#include "lib/trust/vote.hpp"
 
 namespace artel {
 
@@ -182,8 +183,9 @@ struct Receipt {
   bool reissued = false;         // Restores a displaced receipt: nothing ran, and the author need not hold the files.
   std::vector<Piece> pieces;     // By path.
   std::optional<Filing> filing;  // For a success that may be reused.
+  Rare<Vote> vote;               // For a success that a verifier took.
 
-  ARTEL_FIELDS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, filing)
+  ARTEL_FIELDS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, filing, vote)
 };
 
 /// A run ended with nothing to show. It spends the claim, and none of the subtask's retries.
@@ -224,9 +226,15 @@ struct LinedUp {
   ARTEL_FIELDS(digest, place)
 };
 
+/// This volunteer is on the blacklist. No receipt that rests on its word stands, whenever it was written.
+struct Denounced {
+  std::string volunteer;
+  ARTEL_FIELDS(volunteer)
+};
+
 /// A kind's position is its number on the wire and on disk: only ever append.
 using Fact = std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt,
-                          Abandoned, Holds, Parked, LinedUp>;
+                          Abandoned, Holds, Parked, LinedUp, Denounced>;
 
 struct Entry {
   Duration at{};  // Since the task was posted, and later than every entry that its author had seen.

@@ -44,7 +44,21 @@ Lineage::Lineage(const Graph& graph, const Holdings& holdings)
 
 void Lineage::add(SubtaskId subtask, SignedReceipt receipt) {
   subtasks_[subtask].receipts.push_back(receipt);
+  if (receipt->vote) {
+    for (const Ballot& ballot : receipt->vote->ballots) {
+      if (!denounced_.contains(ballot.volunteer)) voters_.insert(ballot.volunteer);
+    }
+  }
   downward_.push(subtask);
+  settle();
+}
+
+void Lineage::denounce(const std::string& volunteer) {
+  denounced_.insert(volunteer);
+  voters_.erase(volunteer);
+  for (const SubtaskId subtask : graph_.subtasks()) {
+    if (standing(subtask) && is_void(*standing(subtask).receipt)) downward_.push(subtask);
+  }
   settle();
 }
 
@@ -85,6 +99,13 @@ std::uint64_t Lineage::share_of(FileId file) const {
   return hash_in(scramble(content->digest.prefix()) + (content->executable ? 1 : 0), graph_.task().files[file].path);
 }
 
+bool Lineage::is_void(const Receipt& receipt) const {
+  return receipt.vote && !receipt.vote->trusted &&
+         std::ranges::any_of(receipt.vote->ballots, [this](const Ballot& ballot) {
+           return ballot.agreed && denounced_.contains(ballot.volunteer);
+         });
+}
+
 void Lineage::settle() {
   // Ids rise along every edge, so each queue reaches a subtask only after all that can affect it.
   const auto drain = [](auto& queue, auto visit) {
@@ -102,6 +123,7 @@ void Lineage::choose_standing(SubtaskId subtask) {
   SubtaskState& state = subtasks_[subtask];
   SignedReceipt best;
   for (const SignedReceipt candidate : state.receipts) {
+    if (is_void(*candidate.receipt)) continue;
     if (candidate->read == fingerprint(subtask) && (!best || candidate->claim > best->claim)) best = candidate;
   }
   if (best.receipt != state.standing.receipt) publish(subtask, std::exchange(state.standing, best));

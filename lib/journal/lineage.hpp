@@ -2,6 +2,8 @@
 
 #include <map>
 #include <queue>
+#include <set>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -32,6 +34,7 @@ class Lineage {
 
   /// The receipt must outlive this object.
   void add(SubtaskId subtask, SignedReceipt receipt);
+  void denounce(const std::string& volunteer);
   void recheck_availability(const Digest& digest);
   void recheck_availability();
 
@@ -57,6 +60,9 @@ class Lineage {
   bool is_wanted(FileId file) const { return files_[file].wanted_by > 0; }
   /// By a needed subtask.
   bool will_be_read(FileId file) const { return files_[file].wanted_by > (graph_.is_result(file) ? 1U : 0U); }
+
+  /// The volunteers that any receipt names, but for those who are denounced.
+  const std::set<std::string>& voters() const { return voters_; }
 
   /// The subtasks for which any answer above may have changed since the last call. One may come twice.
   std::vector<SubtaskId> take_changes() { return std::exchange(changes_, {}); }
@@ -88,6 +94,7 @@ class Lineage {
     bool unavailable = false;
     std::uint32_t needed_followers = 0;
   };
+  bool is_void(const Receipt& receipt) const;
   void settle();
   void choose_standing(SubtaskId subtask);
   void publish(SubtaskId subtask, SignedReceipt before);
@@ -103,6 +110,8 @@ class Lineage {
   Table<FileId, FileState> files_;
   std::unordered_multimap<std::uint64_t, FileId> by_digest_;  // By its prefix, every made file that has had one.
   std::unordered_map<SubtaskId, Junction> junctions_;
+  std::set<std::string> voters_;
+  std::set<std::string> denounced_;
   std::size_t needed_count_;
   std::uint32_t failed_count_ = 0;
 

@@ -37,6 +37,7 @@ void SubtaskBook::apply(SeatId author, const KeptEntry& entry) {
         for (const Digest& digest : holds.digests) lineage.recheck_availability(digest);
       },
       [&](const Parked& parked) { lineage.recheck_availability(parked.digest); },
+      [&](const Denounced& denounced) { lineage.denounce(denounced.volunteer); },
       [](const auto&) {},
   });
   follow_lineage();

@@ -16,6 +16,7 @@ std::string signed_text(const Credential& credential) {
 
 std::string_view to_string(Role role) {
   if (role == Role::board) return "board";
+  if (role == Role::volunteer) return "volunteer";
   return role == Role::agent ? "agent" : "user";
 }
 

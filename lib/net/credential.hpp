@@ -11,9 +11,12 @@
 
 namespace artel {
 
-inline constexpr std::array roles{Role::board, Role::user, Role::agent};
+inline constexpr std::array roles{Role::board, Role::user, Role::agent, Role::volunteer};
 
-/// `board`, `user` or `agent`.
+/// Only these hold the key that a listener needs.
+constexpr bool may_listen(Role role) { return role == Role::board || role == Role::agent; }
+
+/// `board`, `user`, `agent` or `volunteer`.
 std::string_view to_string(Role role);
 std::optional<Role> role_named(std::string_view name);
 

@@ -37,7 +37,8 @@ Greeting Identity::check_callee(std::string_view frame) const {
   if (!is_same_secret(callee.proof, proof_of(key, shared_secret(pool.secret_key, key)))) {
     throw InputError("the credential is somebody else's");
   }
-  if (callee.credential.role == Role::user) throw InputError("a user's credential cannot serve");
+  if (!may_listen(callee.credential.role))
+    throw InputError(fmt::format("a {}'s credential cannot serve", to_string(callee.credential.role)));
   return callee;
 }
 

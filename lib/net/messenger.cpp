@@ -57,8 +57,10 @@ struct Messenger::Desk {
   }
 
   void on_frame(const Switchboard::Sender& sender, std::string_view frame) {
+    if (sender.role == Role::volunteer && frame.size() > volunteer_message_bytes_max)
+      return warn(fmt::format("dropped a message from the volunteer {}: it is too large", sender.name));
     if (tag_of(frame) == Tag::bulk)
-      return call(bulk_handlers.on_received, sender.address, sender.role, frame.substr(1));
+      return call(bulk_handlers.on_received, sender.address, sender.role, sender.name, frame.substr(1));
     if (tag_of(frame) == Tag::revocations) return on_revocations(sender, frame.substr(1));
     std::optional<Message> message;
     try {

@@ -40,7 +40,7 @@ Json to_json(const Pool& pool) {
                {"door_key", to_hex(pool.door_key)},
                {"credential", to_json(pool.own)}};
   json["credential"]["secret_key"] = to_hex(pool.secret_key);
-  if (pool.own.role != Role::user) json["door_secret"] = to_hex(pool.door_secret);
+  if (may_listen(pool.own.role)) json["door_secret"] = to_hex(pool.door_secret);
   return json;
 }
 
@@ -131,7 +131,7 @@ Pool read_pool(const Json& json) {
   read_hex(json, "door_key", pool.door_key);
   read_hex(own, "secret_key", pool.secret_key);
   verify(pool.own, pool.pool_key);
-  if (pool.own.role != Role::user) read_hex(json, "door_secret", pool.door_secret);
+  if (may_listen(pool.own.role)) read_hex(json, "door_secret", pool.door_secret);
   if (curve_public_key(pool.secret_key) != pool.own.public_key) {
     throw InputError("its secret key does not belong to its public key");
   }

@@ -60,7 +60,7 @@ Pool PoolKey::issue(Role role, std::string name) const {
           .own = certify(seed, role, std::move(name), secret_key),
           .secret_key = secret_key,
           .door_key = curve_public_key(door_secret),
-          .door_secret = role == Role::user ? Key{} : door_secret};
+          .door_secret = may_listen(role) ? door_secret : Key{}};
 }
 
 fs::path pool_key_in(const fs::path& folder) { return folder / "pool.key"; }
@@ -69,6 +69,7 @@ void make_pool(const fs::path& folder, const std::vector<Address>& boards) {
   PoolKey key{.seed = random_key(), .boards = checked_boards(boards)};
   std::vector<std::pair<fs::path, std::string>> files;
   for (const Role role : roles) {
+    if (role == Role::volunteer) continue;  // A credential is one vote, so each is invited.
     const Pool pool = key.issue(role, std::string(to_string(role)));
     key.issued.push_back({pool.own});
     files.emplace_back(pool_file_in(folder, role), to_text(pool));

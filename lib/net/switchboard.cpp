@@ -211,7 +211,7 @@ void Switchboard::on_denied(const Line& line, Dialler::Denial denial, const std:
 void Switchboard::on_frame(const Address& from, const Greeting& peer, std::string_view frame) {
   if (Route* route = find({from, peer.channel})) route->touch();
   if (tag_of(frame) != Tag::relay) return handlers_.on_frame({from, peer.credential.role, peer.credential.name}, frame);
-  if (peer.credential.role == Role::user) return;
+  if (!may_listen(peer.credential.role)) return;
   Relayed relayed;
   try {
     relayed = decode_relayed(frame);

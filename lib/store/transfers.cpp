@@ -99,7 +99,7 @@ class Transfers::Exchange {
                             .owner = order.file ? Owner::user : Owner::store,
                             .ours = report != nullptr,
                             .send = std::bind_front(&Exchange::send, this, order.peer, number),
-                            .on_end = std::bind_front(&Exchange::on_end, this, order.peer, number, report),
+                            .on_end = std::bind_front(&Exchange::on_end, this, order, number, report),
                             .on_file_lost = [this, digest = order.blob.digest] {
                               if (options_.on_file_lost) options_.on_file_lost({digest});
                             }};
@@ -146,12 +146,15 @@ class Transfers::Exchange {
     }
   }
 
-  void on_end(const Address& address, std::uint64_t number, const Report& report, const bulk::Verdict& verdict) {
+  void on_end(const Order& order, std::uint64_t number, const Report& report, const bulk::Verdict& verdict) {
+    const Address& address = order.peer;
     Peer& peer = peers_.at(address);
     peer.streams.erase(number);
     run_waiting(peer);
     if (peer.streams.empty()) peers_.erase(address);
     if (report) return report(verdict);
+    if (verdict.outcome == TransferOutcome::done && order.direction == Direction::in && options_.on_arrived)
+      options_.on_arrived(order.blob);
     if (verdict.outcome == TransferOutcome::disk_full) warn_("a transfer failed: " + verdict.problem);
   }
 
@@ -159,7 +162,7 @@ class Transfers::Exchange {
     messenger_.send_bulk(to, bulk::encode({number, std::move(message)}));
   }
 
-  void on_received(const Address& from, Role role, std::string_view bytes) {
+  void on_received(const Address& from, Role role, std::string_view name, std::string_view bytes) {
     bulk::Envelope envelope;
     try {
       envelope = bulk::decode(bytes);
@@ -173,25 +176,29 @@ class Transfers::Exchange {
       if (stream != peer->second.streams.end()) return stream->second->handle(std::move(envelope.message));
     }
     if (const auto* get = std::get_if<bulk::Get>(&envelope.message)) {
-      serve({from, Direction::out, get->blob, {}, {.place = get->place}, get->offset}, envelope.transfer, role);
+      serve({from, Direction::out, get->blob, {}, {.place = get->place}, get->offset}, envelope.transfer, role, name);
     } else if (const auto* offer = std::get_if<bulk::Offer>(&envelope.message)) {
-      serve({from, Direction::in, offer->blob}, envelope.transfer, role);
+      serve({from, Direction::in, offer->blob}, envelope.transfer, role, name);
     }
   }
 
-  void serve(const Order& order, std::uint64_t number, Role asker) {
-    if (const std::optional<std::string> reason = reason_to_refuse(order, asker)) {
+  void serve(const Order& order, std::uint64_t number, Role asker, std::string_view name) {
+    if (const std::optional<std::string> reason = reason_to_refuse(order, asker, name)) {
       send(order.peer, number, bulk::Verdict{TransferOutcome::interrupted, *reason});
     } else {
       add(order, number, {});
     }
   }
 
-  std::optional<std::string> reason_to_refuse(const Order& order, Role asker) const {
+  std::optional<std::string> reason_to_refuse(const Order& order, Role asker, std::string_view name) const {
     if (!options_.store || !is_inbound(order.peer)) return "no files are served here";
     if (order.offset % bulk::chunk_bytes != 0 || order.offset >= std::max<std::uint64_t>(order.blob.size, 1))
       return "no chunk starts there";
-    if (messenger_.pool().own.role != Role::board) {
+    if (asker == Role::volunteer) {
+      const bool is_allowed = options_.may_volunteer &&
+                              options_.may_volunteer(std::string(name), order.blob, order.direction == Direction::in);
+      if (!is_allowed) return std::string(volunteer_refusal);
+    } else if (messenger_.pool().own.role != Role::board) {
       if (order.direction == Direction::in) return "only a board accepts uploads";
       if (asker != Role::agent) return "an agent serves only agents";
     }

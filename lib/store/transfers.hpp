@@ -13,16 +13,22 @@
 namespace artel {
 
 /// Moves files over a messenger's bulk channel, and serves the store to others: a board to everybody, an agent to
-/// agents. Only a board accepts uploads. Start any number at once: they queue, and memory stays bounded.
+/// agents, and only a board accepts uploads. A volunteer may move just the files that it is allowed. Start any number
+/// at once: they queue, and memory stays bounded.
 /// Destroy it before the messenger; the completions that are then outstanding are never called.
 class Transfers {
  public:
+  using Permission = std::function<bool(const std::string& volunteer, const Blob& blob, bool is_upload)>;
+
   struct Options {
     std::optional<Store> store;  // A client has none.
     /// A peer with which no bytes have moved for this long fails all its transfers.
     Duration stall = Timing{}.heartbeat * Timing{}.patience;
     /// A file that we were to send from the store is missing, or was damaged and has been removed.
     std::function<void(FileLost)> on_file_lost;
+    Permission may_volunteer;  // With none, it may move nothing.
+    /// An upload that we accepted is in the store.
+    std::function<void(const Blob&)> on_arrived;
   };
 
   /// Called once, from the loop, and never from inside the call that started or stopped the transfer. Unless the

@@ -27,6 +27,9 @@ inline constexpr std::size_t text_bytes_max = 130'000;
 /// Cores or GPUs for one subtask.
 inline constexpr std::uint32_t processors_max = 65'536;
 inline constexpr std::uint32_t retries_max = 1000;
+/// Of `verify`.
+inline constexpr double verify_min = 1e-9;
+inline constexpr double verify_max = 0.5;
 /// The estimates of the most subtasks still add up to a Duration.
 inline constexpr Duration duration_max = std::chrono::days(100);
 

@@ -21,7 +21,7 @@ std::vector<RuleId> rules_in_use(const Task& task) {
 
 bool satisfies(const Resources& offer, const Resources& needs) {
   return offer.cores >= needs.cores && offer.memory >= needs.memory && offer.gpus >= needs.gpus &&
-         std::ranges::includes(offer.tags, needs.tags);
+         offer.volunteers == needs.volunteers && std::ranges::includes(offer.tags, needs.tags);
 }
 
 }  // namespace artel

@@ -25,9 +25,10 @@ struct Resources {
   std::uint64_t memory = 0;  // Bytes.
   std::uint32_t gpus = 0;
   std::vector<std::string> tags;  // Sorted, each once.
+  bool volunteers = false;        // Work that asks for them runs nowhere else, and they get no other work.
 
   auto operator<=>(const Resources&) const = default;
-  ARTEL_FIELDS(cores, memory, gpus, tags)
+  ARTEL_FIELDS(cores, memory, gpus, tags, volunteers)
 };
 
 struct Variable {
@@ -49,8 +50,10 @@ struct Rule {
   std::uint32_t retries = 0;
   bool cache = true;
   std::optional<Resources> prefer;  // Zero stands for no preference.
+  double verify = 0;                // If it needs volunteers, how often their result may be wrong.
+  std::string compare;              // Says whether two of their results are the same. Empty to go by digests.
 
-  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer)
+  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer, verify, compare)
 };
 
 /// Only commands run, and only they count as subtasks for the user. The others have no values and no outputs.

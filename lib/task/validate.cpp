@@ -88,6 +88,9 @@ void check_rule(const Rule& rule) {
           rule.name, "has tags that are bad, repeated or out of order");
   require(is_duration(rule.estimate) && is_duration(rule.timeout), rule.name, "has a time out of range");
   require(rule.retries <= retries_max, rule.name, "has too many retries");
+  require(!needs.volunteers || (rule.verify >= verify_min && rule.verify <= verify_max), rule.name,
+          "has a `verify` out of range");
+  require(is_text(rule.compare), rule.name, "has a `compare` that is too long or holds a NUL");
   check_env(rule.env);
 }
 

@@ -12,11 +12,12 @@
 #include "lib/plan/fit.hpp"
 #include "lib/wire/log_messages.hpp"
 #include "lib/wire/market_messages.hpp"
+#include "lib/wire/volunteer_messages.hpp"
 
 namespace artel {
 
 /// What a credential lets its holder do.
-enum class Role : std::uint8_t { board, user, agent };
+enum class Role : std::uint8_t { board, user, agent, volunteer };
 
 /// The user that the pool's own key acts as. It may cancel any task.
 inline constexpr std::string_view pool_key_name = "pool.key";
@@ -132,8 +133,9 @@ struct Conclude {
   SeatId from{};
   Ending ending;
   std::vector<Cursor> cursors;
+  std::vector<std::string> voters;  // The volunteers whom the sender takes to be in good standing.
 
-  ARTEL_FIELDS(task, from, ending, cursors)
+  ARTEL_FIELDS(task, from, ending, cursors, voters)
 };
 
 /// The board lacks these files of a manifest.
@@ -322,10 +324,20 @@ struct WhoIsThere {
   ARTEL_FIELDS(at_least)
 };
 
-struct Directory {
-  std::vector<AgentInfo> agents;  // By name.
+struct VolunteerInfo {
+  std::uint64_t instance = 0;
+  AgentInfo agent;
+  Reputation reputation;
 
-  ARTEL_FIELDS(agents)
+  ARTEL_FIELDS(instance, agent, reputation)
+};
+
+struct Directory {
+  std::vector<AgentInfo> agents;          // By name.
+  std::vector<VolunteerInfo> volunteers;  // By name.
+  std::vector<std::string> blacklist;     // Credentials, whether or not their holders are present.
+
+  ARTEL_FIELDS(agents, volunteers, blacklist)
 };
 
 /// The board passes it on to the agents of this name, and answers with their instances. Repeated with those, it is
@@ -451,6 +463,7 @@ struct Precedents {
 using Message = std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices,
                              Admission, Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain,
                              Inquiry, Inventory, Transcribe, Transcript, Research, Precedents, Deposit, Deposited,
-                             ListLogs, LogList, ReadLogs, LogPage, Audit, Accounts, market::Trade>;
+                             ListLogs, LogList, ReadLogs, LogPage, Audit, Accounts, market::Trade, Referral, Blacklist,
+                             Hearsay, Shift, Assignment, HandIn, Summons, Dismissal>;
 
 }  // namespace artel

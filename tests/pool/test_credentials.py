@@ -105,7 +105,7 @@ def test_an_agent_does_not_run_a_task_whose_seal_is_broken(pool, stage):
 @pytest.mark.parametrize(
     ("role", "name", "file", "cause"),
     [
-        ("admin", "ada", "new", "expected user, agent or board"),
+        ("admin", "ada", "new", "expected user, agent, volunteer or board"),
         ("user", "user", "new", "is taken"),
         ("user", "pool.key", "new", "is taken"),
         ("user", "a b", "new", "cannot name"),

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from harness import wait_until, write_task
 from harness.browser import Browser
+from harness.volunteers import Crowd
 from harness.web import Dashboard, start_with_dashboard
 
 TAG = "<img src=x onerror=alert(1)>"
@@ -138,3 +139,18 @@ def test_a_run_stays_until_its_page_has_seen_the_end(stage, background, browser)
     browser.see(".heading .badge", "done")
     browser.click(".replay button")
     browser.see(".replay button", "Pause")
+
+
+def test_volunteers_are_shown_with_their_credibility_and_the_blacklist(pool, browser):
+    browser.open(start_with_dashboard(pool).url)
+    crowd = Crowd(pool)
+    crowd.start_verifier("--spot-checks", 0)
+    crowd.gather("ann", "eve")
+    browser.see("[aria-label=Volunteers] tr", "0.80000")
+    run = "case $ARTEL_AGENT in eve) echo wrong;; *) echo right;; esac > out"
+    pool.finish(pool.submit({"one": {"outputs": "out", "run": run}}, verify=0.1))
+    browser.see("[aria-label=Volunteers] tr", "0.90803")
+    browser.see("[aria-label=Volunteers] .badge", "blacklisted")
+    pool.kill("eve")
+    browser.see("[aria-label=Blacklist] td", "eve")
+    assert browser.texts("[aria-label=Agents] b") == ["verifier"]

@@ -43,7 +43,7 @@ def test_the_examples_fit(example):
 )
 def test_the_schema_has_the_keys_that_the_reader_accepts(schema, place):
     known = check(place("no such key")).stderr.split("use one of: ")[1].strip().split(", ")
-    assert set(schema["properties"]) == {key for key in known if "this release cannot" not in check(place(key)).stderr}
+    assert set(schema["properties"]) == set(known)
 
 
 TASK_VALUES = {
@@ -53,6 +53,7 @@ TASK_VALUES = {
     "results": (["made", ["made"], []], [[["made"]]]),
     "deadline": (["1h30m", 90, "${n}m"], ["soon", -1]),
     "reward": ([2.5, "$n"], [-1]),
+    "verify": ([0.001, "1e-6", "0.1%"], [0, 1, True, "often"]),
     "subtasks": ([], [{}, None, {"one": {}}, {"one": "true"}]),
 }
 SUBTASK_VALUES = {

@@ -15,6 +15,7 @@ const LOOKS = {
   rejected: ["✕", "bad"],
   cancelled: ["■", "warn"],
   lost: ["✕", "bad"],
+  blacklisted: ["✕", "bad"],
   retried: ["↻", "bad"],
   retrying: ["↻", "bad"],
   stopped: ["■", "warn"],

@@ -1,6 +1,7 @@
 import { get } from "./api.js";
 import { h, show } from "./dom.js";
 import { badge, card, empty, meter, progress, remark, table, tile } from "./parts.js";
+import { isVolunteer, volunteerCards } from "./volunteers.js";
 import { counted, duration, isOpen, number, percent, size } from "./words.js";
 
 /** @import { Account, Agent, ListedTask } from "./types.js" */
@@ -121,8 +122,14 @@ export default {
   name: "pool",
   title: "Pool",
   open: (root) => async () => {
-    /** @type {[Agent[], ListedTask[], Account[]]} */
-    const [agents, tasks, accounts] = await Promise.all([get("agents"), get("tasks"), get("accounts")]);
+    /** @type {[Agent[], ListedTask[], Account[], string[]]} */
+    const [nodes, tasks, accounts, blacklist] = await Promise.all([
+      get("agents"),
+      get("tasks"),
+      get("accounts"),
+      get("blacklist"),
+    ]);
+    const agents = nodes.filter((node) => !isVolunteer(node));
     const open = tasks.filter((task) => isOpen(task.state));
     const communities = open.slice(0, COMMUNITIES_MAX).map((task) => community(task, agents));
     show(
@@ -141,6 +148,7 @@ export default {
           ? table(agentColumns(tasks), agents)
           : empty("No agent is present. Start one on each machine:", "artel agent --dir agent --pool agent.pool"),
       ),
+      volunteerCards(nodes.filter(isVolunteer), blacklist),
       h(
         "div",
         "columns",

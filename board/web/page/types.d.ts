@@ -22,6 +22,13 @@ export interface Agent {
   tasks: string[];
 }
 
+export interface Volunteer extends Agent {
+  credential: string;
+  credibility: number;
+  checks_passed: number;
+  blacklisted: boolean;
+}
+
 export interface Account {
   name: string;
   tasks: number;

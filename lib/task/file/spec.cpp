@@ -17,16 +17,8 @@ constexpr auto task_keys = std::to_array<std::string_view>(
     {"name", "vars", "env", "shell", "subtasks", "results", "deadline", "reward", "budget", "verify"});
 constexpr auto subtask_keys = std::to_array<std::string_view>(
     {"run", "inputs", "outputs", "foreach", "after", "env", "estimate", "timeout", "retries", "cores", "memory", "gpus",
-     "tags", "cache", "prefer", "deadline", "budget"});
+     "tags", "cache", "prefer", "deadline", "budget", "compare"});
 constexpr auto resource_keys = std::to_array<std::string_view>({"cores", "memory", "gpus", "tags"});
-
-/// Running a task without the checking that it asks for would be worse than not running it.
-void refuse_unsupported(const Keys& keys) {
-  if (const Entry* verify = keys.find("verify")) {
-    refuse_at(verify->key->line,
-              "this release cannot verify volunteers' work; remove 'verify' to run on your own pool");
-  }
-}
 
 void apply_override(const Variable& given, std::vector<Variable>& vars) {
   const auto var = std::ranges::find(vars, given.name, &Variable::name);
@@ -79,6 +71,7 @@ void read_settings(const Keys& keys, const Scope& scope, Rule& rule) {
   if (const Entry* timeout = keys.find("timeout")) rule.timeout = read_duration(*timeout, scope, 1ms);
   if (const Entry* retries = keys.find("retries")) rule.retries = read_count(*retries, scope, 0, retries_max);
   if (const Entry* cache = keys.find("cache")) rule.cache = read_flag(*cache, scope);
+  if (const Entry* compare = keys.find("compare")) rule.compare = read_text(*compare);
   rule.needs = read_resources(keys, scope);
 
   if (const Entry* prefer = keys.find("prefer")) {
@@ -93,7 +86,6 @@ void read_rule(const Entry& entry, const SheetReader& sheets, Spec& spec) {
   RuleSpec paths{.line = entry.key->line};
   check_name(rule.name, paths.line);
   const Keys keys(read_map(entry, "{run: COMMAND}"), subtask_keys, "the subtask " + quote(rule.name));
-  refuse_unsupported(keys);
 
   if (const Entry* run = keys.find("run")) rule.run = read_text(*run);
   if (rule.run.find_first_not_of(" \t\n") == std::string::npos) {
@@ -123,13 +115,23 @@ void read_rules(const Keys& keys, const SheetReader& sheets, Spec& spec) {
   for (const Entry& entry : subtasks->value->entries) read_rule(entry, sheets, spec);
 }
 
+void read_verify(const Entry& entry, const Scope& scope, Spec& spec) {
+  const double error = read_chance(entry, scope);
+  if (spec.header.budget ||
+      std::ranges::any_of(spec.rules, [](const RuleSpec& rule) { return rule.budget.has_value(); }))
+    refuse_at(entry.key->line, "volunteers are not sold in the market; remove 'verify' or 'budget'");
+  for (Rule& rule : spec.header.rules) {
+    rule.needs.volunteers = true;
+    rule.verify = error;
+  }
+}
+
 }  // namespace
 
 Spec read_spec(const Node& root, const std::string& default_name, const std::vector<Variable>& overrides,
                const SheetReader& sheets) {
   if (root.kind != Node::Kind::map) refuse_at(root.line, "this is not a task; start with the key 'subtasks:'");
   const Keys keys(root, task_keys, "the task");
-  refuse_unsupported(keys);
 
   Spec spec;
   Task& task = spec.header;
@@ -151,6 +153,7 @@ Spec read_spec(const Node& root, const std::string& default_name, const std::vec
   if (const Entry* budget = keys.find("budget")) task.budget = to_amount(read_amount(*budget, scope));
   if (const Entry* results = keys.find("results")) spec.results = read_texts(*results);
   read_rules(keys, sheets, spec);
+  if (const Entry* verify = keys.find("verify")) read_verify(*verify, scope, spec);
   return spec;
 }
 

@@ -162,6 +162,19 @@ double read_amount(const Entry& entry, const Scope& scope) {
   return amount;
 }
 
+double read_chance(const Entry& entry, const Scope& scope) {
+  const std::string text = read_expanded(entry, scope);
+  double chance = 0;
+  const std::string_view rest(std::from_chars(text.data(), text.data() + text.size(), chance).ptr,
+                              text.data() + text.size());
+  const bool is_percent = rest == "%" || rest == " %";
+  if (is_percent) chance /= 100;
+  if (!(rest.empty() || is_percent) || std::isnan(chance) || chance < verify_min || chance > verify_max) {
+    refuse_value(entry, text, "the share of results that may be wrong, from 1e-9 to 0.5, such as 0.001");
+  }
+  return chance;
+}
+
 Duration read_duration(const Entry& entry, const Scope& scope, Duration least) {
   const std::string text = read_expanded(entry, scope);
   const auto duration = parse_duration(text);

@@ -40,6 +40,8 @@ std::vector<Variable> read_variables(const Entry& entry, Purpose purpose);
 // These fill in variables first.
 std::uint32_t read_count(const Entry& entry, const Scope& scope, std::uint32_t least, std::uint32_t most);
 double read_amount(const Entry& entry, const Scope& scope);
+/// `0.001`, `1e-3` or `0.1%`, within the limits of `verify`.
+double read_chance(const Entry& entry, const Scope& scope);
 Duration read_duration(const Entry& entry, const Scope& scope, Duration least);
 bool read_flag(const Entry& entry, const Scope& scope);
 Resources read_resources(const Keys& keys, const Scope& scope);

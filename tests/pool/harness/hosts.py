@@ -142,7 +142,7 @@ class Site(Pool):
 
     def add_board(self, name: str, listen: str = "") -> None:
         listen = listen or self._board_address(name)
-        self._start_daemon("board", name, ["--listen", listen], self.hosts.wrapper(name))
+        self.start_daemon("board", name, ["--listen", listen], self.hosts.wrapper(name))
         self.daemons[name].wait_to_say("listening")
 
     def add_agents(self, *names: str, options: tuple[object, ...] = ()) -> None:

@@ -54,15 +54,17 @@ class Pool:
     def start_board(self, wrapper: Sequence[str] = (), *, name: str = "board", options: Sequence[str] = ()) -> None:
         port = self._board_ports.get(name, self._board_port)
         listen = ["--listen", f"{LOOPBACK}:{port}"] if self._proxied or self._board_ports else []
-        self._start_daemon("board", name, [*listen, *options], wrapper)
+        self.start_daemon("board", name, [*listen, *options], wrapper)
         wait_until(lambda: self._listens(name, port), "the board listens")
 
-    def start_agent(self, name: str, *options: object, cores: int = 1, speed: float = 1, wrapper: Sequence[str] = ()) -> None:
+    def start_agent(
+        self, name: str, *options: object, cores: int = 1, speed: float = 1, wrapper: Sequence[str] = ()
+    ) -> None:
         words = ["--name", name, "--tag", name, "--cores", cores, "--speed", speed, *options]
         if self._proxied:
             port = self._reserve_port()
             words += ["--listen", f"{LOOPBACK}:{port}", "--advertise", f"{LOOPBACK}:{self.network.front(name, port)}"]
-        self._start_daemon("agent", name, words, wrapper)
+        self.start_daemon("agent", name, words, wrapper)
 
     def wait_for_agents(self, *names: str) -> None:
         wait_until(lambda: set(names) <= {node["name"] for node in self.json("nodes")}, f"{names} are present")
@@ -113,8 +115,10 @@ class Pool:
         for reservation in self._reserved:
             reservation.close()
 
-    def _start_daemon(self, role: str, name: str, options: Sequence[object], wrapper: Sequence[str]) -> None:
-        words = [role, "--dir", self.folder / name, "--pool", self.folder / "keys" / f"{role}.pool"]
+    def start_daemon(
+        self, role: str, name: str, options: Sequence[object], wrapper: Sequence[str], pool_file: Path | None = None
+    ) -> None:
+        words = [role, "--dir", self.folder / name, "--pool", pool_file or self.folder / "keys" / f"{role}.pool"]
         self.daemons[name] = Process(self.folder / name, [*words, *self.timing, *options], wrapper)
         self._started.append(self.daemons[name])
 

@@ -71,7 +71,8 @@ TEST_CASE("mistakes in keys and values") {
       {with("cache: maybe"), "5: 'cache' cannot be 'maybe'"},
       {with("inputs: [[a]]"), "5: 'inputs' must be a flat list"},
       {with("budget: -3"), "5: 'budget' cannot be '-3'"},
-      {"verify: 0.1", "1: this release cannot"},
+      {"verify: 1\nsubtasks: {a: {run: x}}", "1: 'verify' cannot be '1'"},
+      {"verify: 0.1\nsubtasks: {a: {run: x, budget: 1}}", "1: volunteers are not sold"},
       {"reward: nan", "1: 'reward' cannot be"},
       {"shell: bash -c", "1: 'shell' must be"},
   });

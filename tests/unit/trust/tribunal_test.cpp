@@ -218,7 +218,7 @@ TEST_CASE("a run that stalls is given to one more, ever more slowly") {
 }
 
 TEST_CASE("a spot-check that stalls does not keep its hand for ever") {
-  Court court(2, 0, {.check_rate = 0.9});
+  Court court(2, 0, {.check_rate = 1});
   court.offer(1, 0.1);
   court.answer_all(honestly);
   court.tribunal.discharge(HandId{2});

@@ -99,6 +99,14 @@ std::vector<Message> samples() {
       Transcribe{.cursors = {{}}},
       Inventory{.mentions = {{.ended_for = 1s}}},
       Transcript{.post = Post{}},
+      Referral{{"a:1"}},
+      Blacklist{{"eve"}},
+      Hearsay{.changes = {{"ann", 3, 0.9}}},
+      Shift{.tickets = {1}},
+      Assignment{.command = {.inputs = {{"in"}}}},
+      HandIn{.outputs = {{}}, .pieces = {{}}},
+      Summons{1, {{}}},
+      Dismissal{{1}},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},
@@ -109,11 +117,12 @@ std::vector<Message> samples() {
                                 Planned{.lanes = {{.subtasks = {{}}}}, .moves = {{}}},
                                 Wanted{},
                                 Started{},
-                                Receipt{.wrote = {{}}, .failure = Failure{}},
+                                Receipt{.wrote = {{}}, .failure = Failure{}, .vote = Vote{{{"ann", 0.8}}}},
                                 Abandoned{},
                                 Holds{{{}}},
                                 Parked{},
-                                LinedUp{}};
+                                LinedUp{},
+                                Denounced{"eve"}};
   REQUIRE(facts.size() == std::variant_size_v<Fact>);
   for (const Fact& fact : facts)
     messages.emplace_back(Sync{.spans = {{.entries = {{1s, fact}}}}, .parcels = {{{}, "bytes"}}});

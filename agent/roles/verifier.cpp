@@ -1,0 +1,246 @@
+#include "agent/roles/verifier.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/base/hash.hpp"
+#include "lib/base/overloaded.hpp"
+
+namespace artel {
+namespace {
+
+/// Accepted cases are kept only to serve as spot-checks: what rests on a saboteur is found in the journals.
+constexpr std::size_t accepted_cases_kept = 512;
+
+Resources for_trusted_runs(Resources own) {
+  own.cores = std::max(own.cores, 1U);
+  own.volunteers = true;
+  return own;
+}
+
+}  // namespace
+
+Verifier::Verifier(Node& node, const VerifierOptions& options)
+    : node_(node),
+      tribunal_(options.policy, for_trusted_runs(node.config.resources), node.random.next()),
+      reputations_(node.random.next() | 1U),
+      muster_(node, tribunal_, options.answer_bytes_max),
+      comparer_(node, for_trusted_runs(node.config.resources).cores) {
+  node_.offer_instead(muster_.resources());
+}
+
+bool Verifier::take(AgentEvent& event) {
+  std::visit(Overloaded{
+                 [this](Received& received) { on_received(received); },
+                 [this](Closed& closed) { muster_.on_closed(closed.address); },
+                 [this](RunEnded& ended) { on_run_ended(ended); },
+                 [this](FileArrived& arrived) { muster_.on_arrived(arrived.blob); },
+                 [](auto&) {},
+             },
+             event);
+  return false;
+}
+
+bool Verifier::serve_volunteer(Received& received) { return muster_.serve(received, has_heard_a_board_); }
+
+bool Verifier::allows(const std::string& volunteer, const Blob& blob, bool is_upload) const {
+  return is_upload ? muster_.may_upload(volunteer, blob) : muster_.may_fetch(volunteer, blob);
+}
+
+void Verifier::on_received(const Received& received) {
+  const auto* hearsay = std::get_if<Hearsay>(&received.message);
+  if (hearsay == nullptr || received.role != Role::board) return;
+  has_heard_a_board_ = true;
+  reputations_.on_answer(received.from, *hearsay);
+  for (const Reputation& reputation : reputations_.merge(hearsay->changes)) tribunal_.learn(reputation);
+}
+
+void Verifier::on_run_ended(const RunEnded& ended) {
+  comparer_.on_run_ended(ended);
+  const auto own = own_runs_.extract(ended.run);
+  if (!own) return;
+  const auto [ticket, id] = own.mapped();
+  Case& item = cases_.at(id);
+  if (ended.outcome == RunOutcome::succeeded)
+    return comparer_.add(id, item.run, ticket, {{ended.outputs.begin(), ended.outputs.end()}, ended.pieces}, true);
+  // Batch systems signal the commands along with their agent.
+  if (ended.outcome != RunOutcome::failed || node_.withdrawing) return tribunal_.excuse(ticket);
+  item.failure = ended.failure;
+  item.failed_here = true;
+  tribunal_.answer(ticket, std::nullopt, node_.now);
+}
+
+void Verifier::on_files_lost(const std::vector<Digest>& digests) {
+  const std::unordered_set<Digest> lost(digests.begin(), digests.end());
+  const auto is_lost = [&lost](const Input& input) { return lost.contains(input.blob.digest); };
+  for (const auto& [id, item] : cases_) {
+    if (std::ranges::none_of(item.run.command.inputs, is_lost)) continue;
+    end(id, {.outcome = RunOutcome::input_lost});
+    retire(id);
+  }
+}
+
+void Verifier::on_left(TaskId task) {
+  for (const auto& [id, item] : cases_) {
+    if (item.run.task == task && !item.is_open) retire(id);
+  }
+}
+
+void Verifier::on_beat() {
+  muster_.on_beat();
+  muster_.note_change();  // Seats may have given back cores that are no longer there.
+  tribunal_.look_for_stalls(node_.now);
+  boards_are_due_ = true;
+}
+
+std::vector<RunEnded> Verifier::stand_in_for_runs() {
+  intercept();
+  take_answers();
+  for (bool again = true; again;) {
+    const std::vector<trust::CaseId> retired = std::exchange(retired_, {});
+    for (const trust::CaseId id : retired) tribunal_.withdraw(id);
+    for (trust::Ruling& ruling : tribunal_.rule(node_.now))
+      std::visit([this](auto& kind) { this->follow(kind); }, ruling);
+    for (const trust::CaseId id : retired) {
+      comparer_.forget(id);
+      cases_.erase(id);
+    }
+    again = !retired_.empty();
+  }
+  if (muster_.take_change()) node_.offer_instead(muster_.resources());
+  if (boards_are_due_) tell_boards();
+  return std::exchange(ended_, {});
+}
+
+void Verifier::keep_wanted(std::unordered_set<Digest>& expendable) const {
+  muster_.keep_wanted(expendable);
+  for (const auto& [id, item] : cases_) {
+    if (!item.is_open && !tribunal_.in_doubt().contains(id)) continue;
+    comparer_.keep_wanted(id, expendable);
+    for (const Input& input : item.run.command.inputs) expendable.erase(input.blob.digest);
+  }
+}
+
+void Verifier::intercept() {
+  for (AgentEffect& effect : std::exchange(node_.effects, {})) {
+    if (!intercept(effect)) node_.emit(std::move(effect));
+  }
+}
+
+bool Verifier::intercept(AgentEffect& effect) {
+  if (auto* start = std::get_if<StartRun>(&effect); start != nullptr && start->scrutiny) {
+    const trust::CaseId id{++last_case_};
+    const Scrutiny& scrutiny = *start->scrutiny;
+    tribunal_.offer(
+        id, {scrutiny.error, scrutiny.needs, hash_in(index_of(start->task), start->command.run), scrutiny.estimate});
+    open_[start->run] = id;
+    cases_[id] = {std::move(*start), node_.now};
+    return true;
+  }
+  if (const auto* stop = std::get_if<StopRun>(&effect); stop != nullptr && open_.contains(stop->run)) {
+    const trust::CaseId id = open_.at(stop->run);
+    end(id, {.outcome = RunOutcome::stopped});
+    retire(id);
+    return true;
+  }
+  const auto* send = std::get_if<Send>(&effect);
+  const auto* conclude = send == nullptr ? nullptr : std::get_if<Conclude>(&send->message);
+  if (conclude == nullptr) return false;
+  tell_boards();                       // Whoever hears of the ending should find the reputations up to date.
+  return is_in_doubt(conclude->task);  // The seat proposes it again at its next beat.
+}
+
+bool Verifier::is_in_doubt(TaskId task) const {
+  return std::ranges::any_of(tribunal_.in_doubt(), [&](trust::CaseId id) { return cases_.at(id).run.task == task; });
+}
+
+void Verifier::take_answers() {
+  for (Muster::Returned& returned : muster_.take_returned()) {
+    Case& item = cases_.at(returned.id);
+    if (!returned.failure) {
+      comparer_.add(returned.id, item.run, returned.ticket, std::move(returned.yield), false);
+      continue;
+    }
+    if (!item.failed_here) item.failure = std::move(returned.failure);
+    tribunal_.excuse(returned.ticket);
+  }
+  for (auto& [id, failure] : comparer_.take_stuck()) {
+    failure.reason = "its `compare` command cannot start on the verifier: " + failure.reason;
+    end(id, {.failure = std::move(failure)});
+    retire(id);
+  }
+  for (const auto& [ticket, answer] : comparer_.take_sorted()) {
+    answer ? tribunal_.answer(ticket, answer, node_.now) : tribunal_.excuse(ticket);
+  }
+}
+
+void Verifier::follow(const trust::Ask& ask) {
+  Case& item = cases_.at(ask.id);
+  if (ask.hand != trust::own_hand) return muster_.assign(ask, item.run);
+  StartRun start = item.run;
+  start.run = node_.new_run();
+  start.scrutiny = std::nullopt;
+  start.is_logged = !std::exchange(item.was_run_here, true);  // A claim has one log.
+  own_runs_[start.run] = {ask.ticket, ask.id};
+  node_.emit(std::move(start));
+}
+
+void Verifier::follow(const trust::CallOff& call_off) {
+  muster_.call_off(call_off.ticket);
+  const auto own = std::ranges::find(own_runs_, call_off.ticket, [](const auto& run) { return run.second.ticket; });
+  if (own != own_runs_.end()) node_.emit(StopRun{own_runs_.extract(own).key()});
+}
+
+void Verifier::follow(trust::Accept& accept) {
+  const Yield& yield = comparer_.yield_of(accept.id, accept.answer);
+  end(accept.id, {.outcome = RunOutcome::succeeded,
+                  .outputs = {yield.outputs.begin(), yield.outputs.end()},
+                  .pieces = yield.pieces,
+                  .vote = std::move(accept.vote)});
+  accepted_.push_back(accept.id);
+  while (accepted_.size() > accepted_cases_kept && !tribunal_.in_doubt().contains(accepted_.front())) {
+    retire(accepted_.front());
+    accepted_.pop_front();
+  }
+}
+
+void Verifier::follow(const trust::GiveUp& give_up) {
+  Failure failure = cases_.at(give_up.id).failure.value_or(Failure{"no volunteer could run it"});
+  if (give_up.is_erratic) {
+    const std::optional<Failure> objection = comparer_.last_objection(give_up.id);
+    failure = {.reason = fmt::format("it never gives the same answer twice, so it cannot be verified ({} runs); {}",
+                                     give_up.runs,
+                                     objection ? fmt::format("its `compare` command ended with {}", objection->reason)
+                                               : "make it deterministic, or give it a `compare` command"),
+               .stderr_tail = objection.value_or(Failure{}).stderr_tail};
+  }
+  end(give_up.id, {.failure = std::move(failure)});
+  retire(give_up.id);
+}
+
+void Verifier::follow(const trust::Convict& convict) {
+  node_.blacklist.insert(convict.volunteer);
+  muster_.note_change();
+  if (const Reputation* known = reputations_.find(convict.volunteer); known != nullptr && known->blacklisted) return;
+  node_.log(LogLevel::warning,
+            fmt::format("the volunteer {} gave a wrong answer, and is blacklisted", convict.volunteer));
+  boards_are_due_ = true;
+}
+
+void Verifier::end(trust::CaseId id, RunEnded ended) {
+  Case& item = cases_.at(id);
+  if (!std::exchange(item.is_open, false)) return;
+  open_.erase(item.run.run);
+  ended.run = item.run.run;
+  ended.duration = node_.now - item.since;
+  ended_.push_back(std::move(ended));
+}
+
+void Verifier::tell_boards() {
+  boards_are_due_ = false;
+  reputations_.merge(tribunal_.take_reputations());
+  for (const Address& board : node_.config.boards) node_.send(board, reputations_.call(board));
+}
+
+}  // namespace artel

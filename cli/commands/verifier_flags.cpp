@@ -1,0 +1,50 @@
+#include "cli/commands/verifier_flags.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/base/error.hpp"
+#include "lib/base/text.hpp"
+
+namespace artel::cli {
+namespace {
+
+constexpr double saboteurs_min = 0.001;
+/// From a half on, a new volunteer's word would count for nothing.
+constexpr double saboteurs_max = 0.45;
+/// If all were checks, no work would be done.
+constexpr double check_rate_max = 0.9;
+
+}  // namespace
+
+std::vector<Option> verifier_flags() {
+  return {
+      {"--scheme", "SCHEME", "Which volunteer a verifier asks next: round-robin, fastest or credible (the default)"},
+      {"--saboteurs", "SHARE", "The share of volunteers that a verifier assumes to lie (default: 0.2)"},
+      {.name = "--saboteurs-return",
+       .help = "A verifier assumes that a blacklisted volunteer can get another credential"},
+      {"--spot-checks", "SHARE", "The share of volunteers' runs that a verifier spends on checks (default: 0.1)"},
+      {"--answer-limit", "SIZE", "The most that a volunteer may hand in for one run (default: 1G)"}};
+}
+
+void read_verifier(const Arguments& arguments, RoleOptions& roles) {
+  if (arguments.has("--no-listen"))
+    throw InputError("volunteers must be able to dial a verifier; leave out --no-listen");
+  if (arguments.has("--cluster")) throw InputError("volunteers are not sold in the market; leave out --cluster");
+  VerifierOptions& options = roles.verifier.emplace();
+  trust::Policy& policy = options.policy;
+  if (const auto scheme = arguments.text("--scheme")) {
+    const auto* const known = std::ranges::find(trust::scheme_names, *scheme);
+    if (known == trust::scheme_names.end())
+      throw InputError(fmt::format("--scheme: expected one of {}, not '{}'", fmt::join(trust::scheme_names, ", "),
+                                   printable(*scheme)));
+    policy.scheme = static_cast<trust::Scheme>(known - trust::scheme_names.begin());
+  }
+  policy.saboteurs = arguments.number("--saboteurs", saboteurs_min, saboteurs_max).value_or(policy.saboteurs);
+  policy.saboteurs_return = arguments.has("--saboteurs-return");
+  policy.check_rate = arguments.number("--spot-checks", 0, check_rate_max).value_or(policy.check_rate);
+  options.answer_bytes_max = arguments.size("--answer-limit").value_or(options.answer_bytes_max);
+}
+
+}  // namespace artel::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/task/task.hpp"
+
+namespace artel {
+
+struct Input {
+  std::string path;  // A directory ends with '/'.
+  Blob blob;
+  ARTEL_POSITIONS(path, blob)
+};
+
+struct Command {
+  std::string run;
+  std::vector<std::string> shell;  // Empty for `bash -eo pipefail`.
+  std::vector<Variable> env;       // On top of the agent's PATH and HOME. A later name overrides an earlier one.
+  std::vector<Input> inputs;
+  std::vector<std::string> outputs;
+  std::optional<Duration> timeout;
+  std::uint64_t memory = 0;  // Bytes that its processes may hold together. Zero for no limit.
+  std::uint32_t gpus = 0;
+  std::vector<std::string> listed;  // The output directories whose files are also to be stored one by one.
+
+  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed)
+};
+
+}  // namespace artel

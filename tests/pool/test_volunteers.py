@@ -1,0 +1,221 @@
+"""Right answers from volunteers who may lie, stall or vanish."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import EXAMPLES, artel, contents, wait_until, write_task
+from harness.processes import ARTEL, PATIENCE
+from harness.volunteers import Crowd
+
+# Volunteers whose names start with "evil" all give the same wrong answer.
+ANSWER = "case $ARTEL_AGENT in evil*) echo wrong;; *) echo $((i * i));; esac"
+
+
+@pytest.fixture
+def crowd(pool):
+    pool.start()
+    return Crowd(pool)
+
+
+def squares(count, answer=ANSWER, **keys):
+    return {"square": {"foreach": {"i": f"1..{count}"}, "outputs": "out/$i", "run": f"({answer}) > out/$i", **keys}}
+
+
+def right_squares(count):
+    return {f"out/{i}": f"{i * i}\n" for i in range(1, count + 1)}
+
+
+@pytest.mark.parametrize("scheme", ["round-robin", "fastest", "credible"])
+def test_two_colluding_saboteurs_among_ten_get_nothing_accepted(pool, crowd, scheme):
+    crowd.start_verifier("--scheme", scheme, cores=0)
+    crowd.gather("evil1", "evil2", *(f"good{number}" for number in range(8)))
+    task = pool.submit(squares(30), verify=0.001)
+    assert pool.finish(task) == right_squares(30)
+    assert crowd.blacklisted() == {"evil1", "evil2"}
+    assert max(node.get("credibility", 0) for node in crowd.nodes().values()) > 0.95
+    assert pool.json("status", task)["members"] == ["verifier"]
+    pool.daemons["evil1"].wait_to_say("is blacklisted")
+
+
+def test_what_rested_on_a_saboteur_is_done_again_with_its_descendants(pool, crowd, stage):
+    # With this much doubt allowed, a newcomer's word is enough but for a rule's first subtask.
+    crowd.start_verifier("--spot-checks", 0)
+    crowd.gather("evil")
+    lie = f"{stage.note}; if ((i > 1)); then {ANSWER}; else echo 1; fi"
+    subtasks = squares(2, lie) | {
+        "both": {"inputs": "out/*", "outputs": "both", "run": f"{stage.note}; cat out/* > both"},
+        "last": {
+            "inputs": "both",
+            "outputs": "last",
+            "run": f"{stage.gate()}; echo $(cat both) $(i=3; {ANSWER}) > last",
+        },
+    }
+    task = pool.submit(subtasks, verify=0.3)
+    stage.wait_for("last")
+    assert "for: evil" in crowd.findings(task, "square[2]")["vote"]
+    crowd.start("good")
+    crowd.wait_for_cores(2)
+    stage.open()
+
+    assert pool.finish(task) == {"last": "1 4 9\n"}
+    assert crowd.blacklisted() == {"evil"}
+    assert "evil" in pool.wait_for_event(task, "blacklisted")["reason"]
+    assert len(pool.events(task, "finished", subtask="both")) == 2
+    assert "blacklisted volunteer" in crowd.findings(task, "square[2]")["ran-again"]
+
+
+def test_credibility_and_the_blacklist_outlive_the_verifier_and_a_board(pool):
+    pool.start_boards("first", "second")
+    crowd = Crowd(pool)
+    crowd.start_verifier("--scheme", "round-robin")
+    crowd.gather("evil", "ann", "bob")
+    assert pool.finish(pool.submit(squares(6), verify=0.01)) == right_squares(6)
+    pool.wait_until_idle()
+    earned = wait_until(lambda: crowd.nodes()["ann"]["checks_passed"], "ann has passed a check")
+
+    pool.kill("verifier", "evil", "second")
+    pool.daemons["first"].signal(signal.SIGTERM)
+    pool.daemons["first"].wait()
+    for file in (pool.folder / "second").glob("board.db*"):
+        file.unlink()
+    pool.start_board(name="first")
+    pool.start_board(name="second")
+    user = json.loads((pool.folder / "keys" / "user.pool").read_text())
+    Path("second.pool").write_text(json.dumps(user | {"boards": user["boards"][1:]}))
+    wait_until(lambda: "blacklisted" in artel("nodes", "--pool", "second.pool").stdout, "the second has it again")
+    pool.kill("first")
+
+    crowd.start_verifier(name="heir")
+    crowd.start("evil")
+    crowd.wait_for_cores(2, "heir")
+    task = pool.submit(squares(1, "echo 1"), verify=0.01)
+    pool.finish(task)
+    wait_until(lambda: crowd.blacklisted() == {"evil"}, "evil is back")
+    assert crowd.nodes()["ann"]["checks_passed"] >= earned
+    assert "(0.8)" not in crowd.findings(task, "square[1]")["vote"]
+
+
+def test_one_credential_is_one_vote(pool, crowd, stage):
+    crowd.start_verifier("--spot-checks", 0)
+    for number in range(5):
+        crowd.start(f"evil{number}", credential="mallory")
+    crowd.wait_for_cores(5)
+    assert pool.finish(pool.submit(squares(1, f"{stage.note}; {ANSWER}"), verify=0.01)) == right_squares(1)
+    assert sum(run.agent.startswith("evil") for run in stage.runs()) == 1
+    assert len(crowd.blacklisted()) == 5
+
+
+@pytest.mark.parametrize("fate", ["killed", "frozen", "stalls"])
+def test_a_volunteer_who_vanishes_or_stalls_costs_no_credibility(pool, crowd, stage, fate):
+    crowd.start_verifier("--spot-checks", 0)
+    crowd.gather("slow", "ann")
+    run = f"if [ $ARTEL_AGENT = slow ]; then {stage.gate()}; fi; echo 1"
+    task = pool.submit(squares(1, run), verify=0.1)
+    stage.wait_for("square")
+    if fate != "stalls":
+        pool.daemons["slow"].signal(signal.SIGKILL if fate == "killed" else signal.SIGSTOP)
+    assert pool.finish(task) == right_squares(1)
+    assert "blacklisted" not in pool.artel("nodes").stdout
+    if fate == "stalls":
+        assert crowd.nodes()["slow"]["credibility"] == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("answer", ["date +%N$$", "echo $ARTEL_AGENT"])
+def test_a_subtask_that_never_repeats_itself_fails_and_blacklists_nobody(pool, crowd, stage, answer):
+    crowd.start_verifier()
+    crowd.gather("ann", "bob", "cy")
+    task = pool.submit(squares(1, f"{stage.note}; {answer}"), verify=0.001)
+    pool.artel("wait", task, expect=1)
+    assert "never gives the same answer twice" in pool.wait_for_event(task, "failed", subtask="square[1]")["reason"]
+    assert len(stage.runs()) <= 3 + 2
+    assert not crowd.blacklisted()
+
+
+def test_compare_lets_results_differ_in_their_last_digits(pool, crowd):
+    crowd.start_verifier("--scheme", "round-robin")
+    crowd.gather("evil", "ann", "bob", "cy")
+    Path("close").write_text('#!/bin/sh\ntest "$(cut -c-4 "$1")" = "$(cut -c-4 "$2")"\n')
+    Path("close").chmod(0o755)
+    noisy = "case $ARTEL_AGENT in evil) echo 2.71;; *) echo 3.14$$;; esac"
+    keys = {"inputs": "close", "compare": './close "$ARTEL_A/out/$i" "$ARTEL_B/out/$i"'}
+    results = pool.finish(pool.submit(squares(3, noisy, **keys), verify=0.01))
+    assert [text[:4] for text in results.values()] == ["3.14"] * 3
+    assert crowd.blacklisted() == {"evil"}
+
+    task = pool.submit(squares(1, noisy, compare="no-such-program"), verify=0.01)
+    assert "`compare` command cannot start" in pool.wait_for_event(task, "failed", subtask="square[1]")["reason"]
+    assert crowd.blacklisted() == {"evil"}
+
+
+def test_a_failing_command_fails_in_its_own_words_and_a_volunteers_failure_is_no_lie(pool, crowd):
+    crowd.start_verifier()
+    crowd.gather("ann", "bob", "broken")
+    task = pool.submit({"bad": {"run": "echo no such sample >&2; exit 3"}}, verify=0.01)
+    failure = pool.wait_for_event(task, "failed", subtask="bad")
+    assert (failure["exit_code"], failure["stderr"]) == (3, "no such sample\n")
+
+    picky = "test $ARTEL_AGENT != broken; echo $((i * i))"
+    assert pool.finish(pool.submit(squares(4, picky), verify=0.01)) == right_squares(4)
+    assert not crowd.blacklisted()
+
+
+def test_large_files_directories_and_loops_over_them_cross(pool, crowd):
+    crowd.start_verifier()
+    crowd.gather("ann", "bob", "cy")
+    Path("lines").write_text("".join(f"{number}\n" for number in range(90_000)))
+    subtasks = {
+        "split": {"inputs": "lines", "outputs": "parts/", "run": "mkdir -p parts; split -l 30000 lines parts/"},
+        "count": {"foreach": "parts/${p}", "inputs": "parts/$p", "outputs": "n/$p", "run": "wc -l < parts/$p > n/$p"},
+    }
+    task = pool.submit(subtasks, verify=0.05)
+    assert pool.finish(task) == {f"n/{part}": "30000\n" for part in ("aa", "ab", "ac")}
+    assert "for: " in crowd.findings(task, "count[ab]")["vote"]
+
+
+def test_each_kind_of_task_waits_for_its_own_kind_of_node(pool, crowd, stage):
+    pool.start_agent("plain")
+    crowd.start("ann")
+    verified = pool.submit(squares(1, f"{stage.note}; echo 1"), verify=0.1)
+    assert "a verifier" in crowd.findings(verified, "square[1]")["waits"]
+    assert pool.finish(pool.submit({"first": {"run": "true"}})) == {}
+    assert not stage.runs()
+
+    pool.artel("drain", "plain")
+    ordinary = pool.submit({"other": {"run": stage.note}})
+    crowd.start_verifier()
+    assert pool.finish(verified) == right_squares(1)
+    assert pool.json("status", ordinary)["state"] == "waiting"
+    assert not stage.runs("other")
+
+    pool.artel("drain", "ann")
+    assert pool.daemons["ann"].wait() == 0
+    crowd.wait_for_cores(0)
+    assert "for volunteers" in crowd.findings(pool.submit(squares(1), verify=0.1), "square[1]")["waits"]
+
+
+def test_no_task_reuses_what_only_volunteers_vouch_for(pool, crowd):
+    crowd.start_verifier("--spot-checks", 0)
+    crowd.gather("evil1", "evil2")
+    assert pool.finish(pool.submit(squares(1), verify=0.1)) == {"out/1": "wrong\n"}
+    pool.start_agent("plain")
+    assert pool.finish(pool.submit(squares(1))) == right_squares(1)
+
+
+def test_run_with_no_pool_does_without_volunteers():
+    assert "on this machine alone" in artel("run", write_task(squares(2), verify="0.1%")).stderr
+    assert contents() == right_squares(2)
+
+
+def test_the_example_counts_the_primes_and_catches_its_saboteurs():
+    with socket.socket() as reservation:
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind(("127.0.0.1", 0))
+        demo = [EXAMPLES / "volunteers" / "demo", str(reservation.getsockname()[1])]
+        shown = subprocess.check_output(demo, env=os.environ | {"ARTEL": str(ARTEL)}, text=True, timeout=2 * PATIENCE)
+    assert "78498 2.887328" in shown
+    assert [line.split()[0] for line in shown.splitlines() if line.endswith("blacklisted")] == ["v3", "v6"]
