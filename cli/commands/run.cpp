@@ -136,6 +136,7 @@ ExitCode run(const Arguments& arguments) {
   }
   json || shows_logs ? note(closing) : print_line(closing);
   if (json) print_line(status_json(status));
+  if (dashboard) dashboard->take_leave();
   return interrupted ? ExitCode::interrupted : exit_code_of(status.summary.state);
 }
 

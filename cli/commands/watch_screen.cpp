@@ -27,6 +27,7 @@ constexpr std::array<std::string_view, 6> agents{"34", "32", "35", "36", "94", "
 
 constexpr std::size_t name_columns_max = 20;
 constexpr std::size_t doing_columns_max = 24;
+constexpr std::size_t legend_columns = 58;
 constexpr std::size_t marks_shown_min = 4;
 constexpr std::size_t marks_shown_max = 14;
 
@@ -112,11 +113,11 @@ class TaskPicture {
   std::vector<std::string> draw(const std::string& remark) {
     draw_figures();
     const std::vector<LanePicture> lanes = picture_lanes();
-    constexpr std::size_t rows_around_lanes = 6;
+    constexpr std::size_t rows_around_lanes = 4;
     const std::size_t free_rows = screen_.rows - std::min(screen_.rows, lines_.size() + rows_around_lanes);
     if (!lanes.empty()) {
       draw_reshuffles();
-      draw_lanes(lanes, std::max<std::size_t>(free_rows - std::min(free_rows / 2, marks_shown_min), 1));
+      draw_lanes(lanes, std::max<std::size_t>(free_rows - std::min(free_rows / 3, marks_shown_min), 1));
       draw_axis();
     }
     if (!remark.empty()) {
@@ -163,7 +164,9 @@ class TaskPicture {
     std::string facts = counted(progress.reshuffles, "reshuffle");
     if (progress.useful_load) facts += fmt::format(" · useful load {:.0f}%", 100 * *progress.useful_load);
     if (progress.forecast && !has_ended_) facts += " · forecast " + format_duration(*progress.forecast);
-    if (const std::string deadline = describe_deadline(status_); !deadline.empty()) facts += " · deadline " + deadline;
+    if (progress.deadline) facts += " · deadline " + format_duration(*progress.deadline);
+    if (const auto outlook = outlook_of(status_); !outlook.empty() && outlook != "unknown")
+      facts += fmt::format(", {}", outlook);
     put(line().add(facts));
     if (!has_ended_ && !status_.reason.empty()) put(line().add("waiting: " + status_.reason, ink::reshuffle));
     lines_.emplace_back();
@@ -267,6 +270,7 @@ class TaskPicture {
   }
 
   void draw_legend() {
+    if (screen_.columns < name_columns_ + legend_columns) return;
     ScreenLine out = indented();
     out.add("▇", ink::agents[0]).add(" work  ", ink::faint).add("░", ink::bad).add(" wasted  ", ink::faint);
     out.add("~", ink::agents[0]).add(" transfer  · idle  ", ink::faint).add("✕", ink::bad).add(" lost  ", ink::faint);

@@ -62,6 +62,11 @@ Companion::Companion(Door door, const Pool& pool, const Arguments& arguments) : 
 
 Companion::~Companion() { shutdown(our_end_.get(), SHUT_WR); }
 
+void Companion::take_leave() {
+  send(our_end_.get(), "\n", 1, MSG_NOSIGNAL);
+  shutdown(our_end_.get(), SHUT_WR);
+}
+
 void Companion::keep_alive(const std::vector<std::string>& words, const std::string& settings) try {
   RareWarning warn;
   for (pollfd cut{.fd = its_end_.get(), .events = POLLRDHUP}; cut.revents == 0;) {

@@ -17,8 +17,10 @@ class Companion {
   Companion(Door door, const Pool& pool, const Arguments& arguments);
   Companion(const Companion&) = delete;
   Companion& operator=(const Companion&) = delete;
-  /// Waits a moment if somebody has yet to see a task end.
   ~Companion();
+
+  /// Makes the destructor wait a moment if somebody has yet to see a task end.
+  void take_leave();
 
   /// The other side: the hidden command that the process runs.
   static Subcommand command();

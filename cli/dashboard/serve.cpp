@@ -1,11 +1,13 @@
 #include "cli/dashboard/serve.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <deque>
 
 #include "cli/dashboard/routes.hpp"
+#include "lib/client/interrupt.hpp"
 #include "lib/net/log.hpp"
 
 namespace artel::cli {
@@ -29,6 +31,8 @@ class Dashboard {
     if (lifeline) {
       loop_.watch(lifeline.get(), [&] {
         loop_.unwatch(lifeline.get());
+        // A board that is started again at once needs the port.
+        if (char word = 0; read(lifeline.get(), &word, 1) <= 0) throw Interrupted();
         cut_at = Loop::now();
       });
     }

@@ -40,6 +40,7 @@ Json run_json(const Timeline::Run& run, std::size_t id, SubtaskId subtask) {
   json["row"] = run.row;
   json["start"] = to_seconds(run.start);
   json["end"] = seconds_or_null(run.end);
+  json["command_time"] = seconds_or_null(run.command_time);
   json["outcome"] = to_string(run.outcome);
   json["superseded_at"] = seconds_or_null(run.superseded_at);
   json["reason"] = or_null(run.reason);

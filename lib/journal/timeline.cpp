@@ -124,6 +124,7 @@ void Timeline::take_in(const Member& author, const Receipt& receipt, Duration at
   const RunNumber run = started != seat.open_runs.end()
                             ? started->second
                             : open(seat, receipt.subtask, std::max<Duration>(at - receipt.duration, {}));
+  runs_[run].command_time = receipt.duration;
   if (receipt.failure) {
     return close(seat, run, at, receipt.failure->will_retry ? Outcome::retried : Outcome::failed,
                  receipt.failure->reason);

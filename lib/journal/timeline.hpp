@@ -41,6 +41,7 @@ class Timeline {
     std::uint32_t row = 0;
     Duration start{};
     std::optional<Duration> end;
+    std::optional<Duration> command_time;  // Without the staging and storing of its files.
     Outcome outcome = Outcome::running;
     std::optional<Duration> superseded_at;
     std::string reason;

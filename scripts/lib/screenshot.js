@@ -13,7 +13,7 @@ const VIEWPORT = { width: 1360, height: 860 };
 /** A pipeline over four samples. Its commands sleep, and write files that are large enough to take a while to copy. */
 function pipeline(stages) {
   const work = (seconds, file) =>
-    `echo "$ARTEL_SUBTASK on $ARTEL_AGENT"; sleep ${seconds}; head -c 12M /dev/urandom > ${file}`;
+    `echo "$ARTEL_SUBTASK on $ARTEL_AGENT"; sleep ${seconds}; head -c 6M /dev/urandom > ${file}`;
   const subtasks = { index: { outputs: ["index"], estimate: "1s", run: work(0.8, "index") } };
   stages.forEach((stage, place) => {
     const [inputs, output] = [[place === 0 ? "index" : `${stages[place - 1]}/$s`], `${stage}/$s`];
@@ -161,7 +161,7 @@ async function takeEveryView(pool, page, folder) {
   await take("small-running");
   await page.getByText("is done").waitFor();
   await take("small-done");
-  await page.getByLabel("Time", { exact: true }).and(page.getByRole("slider")).fill("300");
+  await page.getByRole("slider").fill("300");
   await take("small-replay");
   await page.locator(".single", { hasText: "align[2]" }).click();
   await page.locator(".drawer figure").first().waitFor();

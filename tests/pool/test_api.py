@@ -121,8 +121,9 @@ def test_a_token_guards_all_data(pool):
     assert dashboard.request("/metrics", Authorization=f"Bearer {token}").status == 200
 
     Path("typed").write_bytes(b"\xef\xbb\xbf correct-horse-battery \r\n")
-    own = Dashboard(pool.background("dashboard", "--web", "0", "--web-token", "typed"))
-    assert own.request("/metrics", Authorization="bearer correct-horse-battery").status == 200
+    own = Dashboard(pool.background("dashboard", "--web", "0.0.0.0:0", "--web-token", "typed"))
+    assert own.request("/metrics", Host="head.test").status == 401
+    assert own.request("/metrics", Host="head.test", Authorization="bearer correct-horse-battery").status == 200
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def test_a_large_graph_that_grows_is_folded_and_works_by_keyboard(pool, stage, b
     assert len(browser.texts(".single")) == 72
 
 
-def test_it_asks_for_the_token_and_outlasts_its_board(pool, browser):
+def test_it_asks_for_the_token_and_outlasts_its_board(pool, stage, browser):
     options = ("--web-token", "token")
     dashboard = start_with_dashboard(pool, "ann", options=options)
     browser.open(dashboard.url)
@@ -122,8 +122,16 @@ def test_it_asks_for_the_token_and_outlasts_its_board(pool, browser):
     browser.see("#link", "Live")
     browser.click("nav a", "Task")
     browser.see(".empty", "This pool has no task yet")
-    pool.submit({"one": {"run": "true"}})
+    pool.submit({"one": {"run": stage.gate()}})
+    browser.see(".single.running")
+
+    # With somebody following a task, the port is still free at once.
+    pool.kill("board")
+    pool.start_board(options=("--web", str(dashboard.port), *options))
+    stage.open()
     browser.see(".heading .badge", "done")
+    pool.submit({"one": {"run": "true"}}, name="newer")
+    browser.see("h1", "newer")
 
 
 def test_a_run_stays_until_its_page_has_seen_the_end(stage, background, browser):

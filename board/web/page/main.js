@@ -60,7 +60,8 @@ async function visit(hasNewToken = false) {
   while (!signal.aborted) {
     const trouble = await refresh().catch((/** @type {unknown} */ error) => {
       if (error instanceof Trouble) return error;
-      throw error;
+      reportError(error);
+      return new Trouble(0, `this page has a bug (${error})`);
     });
     if (signal.aborted) return;
     if (!trouble) {

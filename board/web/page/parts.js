@@ -55,11 +55,14 @@ export const card = (title, ...content) =>
 export const tile = (title, figure, ...more) =>
   h("section", { class: "card tile", "aria-label": title }, h("h2", {}, title), h("p", "figure", figure), ...more);
 
+/** The commands' own messages quote what to type in backticks. @param {string} text */
+export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
+
 /** @param {Child[]} content */
 export const remark = (...content) => h("p", "remark", ...content);
 
 /** Says why there is nothing, and what to type. @param {string} why @param {string} [command] */
-export const empty = (why, command) => h("div", "empty", h("p", {}, why), command && h("code", {}, command));
+export const empty = (why, command) => h("div", "empty", h("p", {}, prose(why)), command && h("code", {}, command));
 
 /** Only repeats figures that stand beside it. @param {[share: number, tone: string][]} parts */
 export const meter = (...parts) =>

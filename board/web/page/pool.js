@@ -1,8 +1,8 @@
 import { get } from "./api.js";
 import { h, show } from "./dom.js";
-import { badge, card, empty, meter, progress, remark, table, tile } from "./parts.js";
+import { badge, card, empty, meter, progress, prose, remark, table, tile } from "./parts.js";
 import { isVolunteer, volunteerCards } from "./volunteers.js";
-import { counted, duration, isOpen, number, percent, size } from "./words.js";
+import { counted, duration, isOpen, number, percent, sentence, size } from "./words.js";
 
 /** @import { Account, Agent, ListedTask } from "./types.js" */
 /** @import { Column } from "./parts.js" */
@@ -61,7 +61,7 @@ function community(task, agents) {
       "chips",
       members.slice(0, MEMBERS_NAMED_MAX).map((name) => h("span", "chip", name)),
       members.length > MEMBERS_NAMED_MAX && `and ${members.length - MEMBERS_NAMED_MAX} more`,
-      members.length === 0 && (task.reason ?? "No agent has joined yet."),
+      members.length === 0 && h("span", {}, prose(sentence(task.reason ?? "no agent has joined yet"))),
     ),
   );
 }
@@ -90,7 +90,7 @@ function agentColumns(tasks) {
     { title: "CPU load", cell: load },
     { title: "Memory", cell: (agent) => size(agent.memory), numeric: true },
     {
-      title: "Has",
+      title: "GPUs and tags",
       cell: (agent) => [agent.gpus > 0 && counted(agent.gpus, "GPU"), ...agent.tags].filter(Boolean).join(", "),
     },
   ];

@@ -93,6 +93,7 @@ export interface Run {
   row: number;
   start: number;
   end: number | null;
+  command_time: number | null;
   outcome: "running" | "done" | "failed" | "retried" | "stopped" | "lost" | "superseded";
   superseded_at: number | null;
   reason: string | null;

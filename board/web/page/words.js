@@ -3,6 +3,9 @@ const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 6 });
 /** @param {number} value */
 export const number = (value) => numbers.format(value);
 
+/** @param {number} value */
+export const signed = (value) => `${value < 0 ? "−" : "+"}${number(Math.abs(value))}`;
+
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 

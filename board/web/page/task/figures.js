@@ -1,6 +1,6 @@
 // The task's heading, and the figures under it.
 import { h } from "../dom.js";
-import { badge, meter, progress, remark, tile } from "../parts.js";
+import { badge, meter, progress, prose, remark, tile } from "../parts.js";
 import { counted, duration, number, percent, sentence } from "../words.js";
 import { agentStyle } from "./paint.js";
 
@@ -37,7 +37,7 @@ function time({ story, moment }) {
       : "no forecast yet";
   const facts = [ending, deadline ? `deadline ${duration(deadline)}` : "no deadline"].filter(Boolean).join(", ");
   return tile(
-    "Time",
+    deadline ? "Time against the deadline" : "Time",
     [duration(now), outlook && outlook !== "unknown" && !moment.isReplay && badge(outlook)],
     bar,
     remark(sentence(facts).slice(0, -1)),
@@ -85,7 +85,8 @@ export function figuresOf(scene) {
       "heading",
       h("h1", {}, name),
       h("span", { role: "status" }, badge(state)),
-      reason && remark(sentence(reason)),
+      scene.moment.isReplay && h("span", "badge warn", `replay at ${duration(scene.moment.time)}`),
+      reason && remark(prose(sentence(reason))),
       h("code", {}, id),
     ),
     h("div", "tiles", subtasks(scene), time(scene), usefulLoad(scene), community(scene)),

@@ -1,9 +1,10 @@
 // Paints the timeline's canvas.
+import { signed } from "../words.js";
 import { agentColour, colour, cross, disc, hatching } from "./paint.js";
-import { outcomeAt } from "./story.js";
+import { gainsIn, outcomeAt } from "./story.js";
 
 /**
- * @import { Mark, Run, Transfer } from "../types.js"
+ * @import { Run, Transfer } from "../types.js"
  * @import { Scene } from "./page.js"
  * @import { Lane } from "./story.js"
  */
@@ -88,16 +89,36 @@ function paintStays(pen, at, { story }) {
   });
 }
 
-/** @param {Pen} pen @param {string} text @param {number[]} box @param {string} ink */
-function label(pen, text, [left, top, width, height], ink) {
-  const start = Math.max(left, 0) + 5;
-  if (height < 13 || width < 24 || pen.measureText(text).width > left + width - start - 4) return;
+/**
+ * At the left of its box, or at the right if something covers that.
+ * @param {Pen} pen @param {string} text @param {number[]} box @param {string} ink @param {number[]} [covered]
+ */
+function label(pen, text, [left, top, width, height], ink, [from, to] = [0, 0]) {
+  const room = left + width - Math.max(left, 0) - 10;
+  if (height < 13 || room < 14) return;
+  const length = pen.measureText(text).width;
+  const start = [Math.max(left, 0) + 5, left + width - 6 - length].find((x) => x > to || x + length < from);
+  if (length > room || start === undefined) return;
   pen.fillStyle = ink;
   pen.fillText(text, start, top + height / 2 + 0.5);
 }
 
+/** Where the chosen reshuffle's gains are written. @param {Pen} pen @param {Geometry} at @param {Scene} scene */
+function placeGains(pen, at, { reshuffle, moment }) {
+  const gains = (reshuffle && reshuffle.time <= moment.time ? gainsIn(reshuffle) : [])
+    .map(([agent, gain]) => ({ lane: at.lanes.findIndex((lane) => lane.agent === agent), gain }))
+    .filter(({ lane }) => lane >= 0);
+  const x = at.x(reshuffle?.time ?? 0);
+  const side = x > at.width - 120 ? -1 : 1;
+  const width = Math.max(...gains.map(({ gain }) => pen.measureText(signed(gain)).width)) + 12;
+  return { gains, side, width, middle: x + side * (14 + width / 2) };
+}
+
 /** @param {Pen} pen @param {Geometry} at @param {Scene} scene */
-function paintRuns(pen, at, { story, moment, subtask }) {
+function paintRuns(pen, at, scene) {
+  const { story, moment, subtask } = scene;
+  const { gains, middle, width: span } = placeGains(pen, at, scene);
+  const covered = new Map(gains.map(({ lane }) => [lane, [middle - span / 2 - 2, middle + span / 2 + 18]]));
   const stripes = hatching(pen);
   const inks = story.lanes.map((_, lane) => agentColour(lane));
   /** Drawn last and never too thin to see, since they are what one looks for. @type {[Run, number[]][]} */
@@ -122,7 +143,7 @@ function paintRuns(pen, at, { story, moment, subtask }) {
     pen.fill();
     pen.globalAlpha = 1;
     if (isOpen) pen.stroke();
-    label(pen, story.nameOf(run.subtask), box, colour(isOpen ? "text" : "on-agent"));
+    label(pen, story.nameOf(run.subtask), box, colour(isOpen ? "text" : "on-agent"), covered.get(run.lane));
   }
   for (const [run, box] of notable) {
     const [left, top, width, height] = box;
@@ -134,7 +155,7 @@ function paintRuns(pen, at, { story, moment, subtask }) {
       pen.strokeStyle = colour("bad");
       pen.fill();
       if (width >= 4 || notable.length < 200) pen.stroke();
-      label(pen, story.nameOf(run.subtask), box, colour("text"));
+      label(pen, story.nameOf(run.subtask), box, colour("text"), covered.get(run.lane));
     }
     if (run.subtask !== subtask) continue;
     pen.strokeStyle = colour("text");
@@ -168,51 +189,45 @@ function paintLosses(pen, at, { story }) {
   }
 }
 
-/** An arrow from lane to lane for each of its largest moves. @param {Pen} pen @param {Geometry} at @param {Mark} reshuffle */
-function paintMoves(pen, at, reshuffle) {
-  const laneOf = (/** @type {string | null} */ agent) => at.lanes.findIndex((lane) => lane.agent === agent);
-  const arrows = (reshuffle.moved ?? [])
-    .map(({ from, to, subtasks }) => ({ from: laneOf(from), to: laneOf(to), subtasks }))
-    .filter(({ from, to }) => from >= 0 && to >= 0 && from !== to)
-    .sort((a, b) => b.subtasks - a.subtasks)
-    .slice(0, ARROWS_MAX);
-  const x = at.x(reshuffle.time);
-  const side = x > at.width - 200 ? -1 : 1;
-  /** How far each lane's arrows have reached, so that the next lands beside them. @type {number[]} */
-  const reaches = [];
-  const landed = arrows.map(({ from, to, subtasks }) => {
-    const text = `+${subtasks}`;
-    const width = pen.measureText(text).width + 12;
-    const reach = (reaches[to] ?? 22 + 9 * Math.min(Math.abs(to - from), 4)) + width / 2;
-    reaches[to] = reach + width / 2 + 6;
-    return { from, to, text, width, end: x + side * reach };
-  });
+/**
+ * What each lane gained or gave up, and arrows from the one that gave up the most. Pairs would be a tangle.
+ * @param {Pen} pen @param {Geometry} at @param {Scene} scene
+ */
+function paintMoves(pen, at, scene) {
+  const { gains, side, width, middle } = placeGains(pen, at, scene);
+  const giver = gains[0]?.gain < 0 ? gains[0].lane : undefined;
+
+  // The arrows run down the far side of the labels.
+  const edge = middle + side * (width / 2 + 1);
   for (const [ink, thickness] of /** @type {const} */ ([
     ["card", 4.5],
     ["text", 1.5],
   ])) {
     pen.strokeStyle = colour(ink);
     pen.lineWidth = thickness;
-    for (const { from, to, end } of landed) {
-      const down = Math.sign(to - from);
-      const tip = at.middle(to) - down * 10;
+    for (const { lane, gain } of gains.slice(-ARROWS_MAX)) {
+      if (giver === undefined || gain < 0) continue;
+      const [from, to] = [at.middle(giver), at.middle(lane)];
+      const bulge = edge + side * (20 + Math.min(Math.abs(to - from) / 5, 40));
       pen.beginPath();
-      pen.moveTo(x + side * 11, at.middle(from));
-      pen.quadraticCurveTo(end, at.middle(from), end, tip);
-      pen.moveTo(end - 3.5, tip - down * 5);
-      pen.lineTo(end, tip);
-      pen.lineTo(end + 3.5, tip - down * 5);
+      pen.moveTo(edge, from);
+      pen.bezierCurveTo(bulge, from, bulge, to, edge + side, to);
+      pen.moveTo(edge + side * 6, to - 4.5);
+      pen.lineTo(edge + side, to);
+      pen.lineTo(edge + side * 6, to + 3.5);
       pen.stroke();
     }
   }
   pen.lineWidth = 1;
-  for (const { to, text, width, end } of landed) {
-    pen.fillStyle = colour("text");
+  pen.textAlign = "center";
+  for (const { lane, gain } of gains) {
     pen.beginPath();
-    pen.roundRect(end - width / 2, at.middle(to) - 8, width, 16, 8);
+    pen.roundRect(middle - width / 2, at.middle(lane) - 8, width, 16, 8);
+    pen.fillStyle = colour(gain > 0 ? "text" : "card");
     pen.fill();
-    pen.fillStyle = colour("card");
-    pen.fillText(text, end - width / 2 + 6, at.middle(to) + 0.5);
+    pen.stroke();
+    pen.fillStyle = colour(gain > 0 ? "card" : "text");
+    pen.fillText(signed(gain), middle, at.middle(lane) + 0.5);
   }
 }
 
@@ -236,5 +251,5 @@ export function paintLanes(pen, at, scene, ticks) {
     pen.globalAlpha = 1;
   }
   if (moment.isReplay || !story.hasEnded) upright(pen, at, at.x(moment.time), colour("text"));
-  if (reshuffle && reshuffle.time <= moment.time) paintMoves(pen, at, reshuffle);
+  paintMoves(pen, at, scene);
 }

@@ -57,8 +57,8 @@ class TaskPage {
     if (this.#story?.hasEnded && !this.#story.page.more) {
       // Nothing changes any more, but for whether the server is there, and which task is the latest.
       const { id } = await get(`tasks/${this.#id}`);
-      if (id !== this.#story.status.id) this.#story = undefined;
-      else if (this.#subtask === undefined && this.#figures.isConnected) return;
+      if (id !== this.#story.status.id) return void dispatchEvent(new Event("hashchange"));
+      if (this.#subtask === undefined && this.#figures.isConnected) return;
     }
     if (!this.#story?.hasEnded || this.#story.page.more) this.#story = await Story.read(this.#id, this.#story);
     if (this.#subtask !== undefined) await this.#drawer.readLogs(this.#story, this.#subtask);

@@ -27,6 +27,17 @@ export function outcomeAt(run, time) {
   return run.superseded_at !== null && time < run.superseded_at ? "done" : run.outcome;
 }
 
+/** How many more subtasks each agent has after a reshuffle, with the greatest loss first. @param {Mark} reshuffle */
+export function gainsIn(reshuffle) {
+  /** @type {Map<string, number>} */
+  const gains = new Map();
+  for (const { from, to, subtasks } of reshuffle.moved ?? []) {
+    if (from) gains.set(from, (gains.get(from) ?? 0) - subtasks);
+    gains.set(to, (gains.get(to) ?? 0) + subtasks);
+  }
+  return [...gains].filter(([, gain]) => gain !== 0).sort((a, b) => a[1] - b[1]);
+}
+
 /** @type {Record<string, number>} */
 const STATE_BY_OUTCOME = { running: RUNNING, done: DONE, failed: FAILED };
 
@@ -114,7 +125,8 @@ export class Story {
     for (const run of this.runs.values()) {
       if (run.start > time) continue;
       const state = STATE_BY_OUTCOME[outcomeAt(run, time)] ?? TO_REDO;
-      const work = (Math.min(run.end ?? time, time) - run.start) * rules[subtasks[run.subtask].rule].cores;
+      const took = state === RUNNING ? time - run.start : (run.command_time ?? (run.end ?? time) - run.start);
+      const work = took * rules[subtasks[run.subtask].rule].cores;
       if (state === RUNNING || state === DONE) useful += work;
       else wasted += work;
       hasFailed ||= state === FAILED;

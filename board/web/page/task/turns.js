@@ -10,7 +10,7 @@ import { agentStyle } from "./paint.js";
  * @import { Story } from "./story.js"
  */
 
-const MOVES_NAMED_MAX = 6;
+const MOVES_NAMED_MAX = 5;
 const TURNS_SHOWN_MAX = 300;
 
 /** @param {Story} story @param {string} agent */
@@ -34,7 +34,7 @@ export function movesOf(story, reshuffle) {
   const rest = moves.length - named.length;
   return h(
     "span",
-    {},
+    "moves",
     totalOf(reshuffle),
     moves.length > 0 ? ": " : ".",
     named,
