@@ -76,7 +76,8 @@ Admission Board::admit(const Presence& applicant, const SeatReport& application)
   admission.graph = dossier->record.posting.graph;
   admission.seal = dossier->record.posting.seal;
   admission.age = summary(*dossier).age;
-  admission.commission = market_.on_joined(application.task, applicant.instance);
+  admission.commission = market_.commission_for(application.task);
+  market_.on_joined(application.task, applicant.instance);
   return admission;
 }
 

@@ -150,15 +150,19 @@ std::vector<Notice> MarketBook::notices_for(const Presence& agent, std::size_t m
   return notices;
 }
 
-std::optional<market::Commission> MarketBook::on_joined(TaskId task, std::uint64_t instance) {
-  const auto entry = entries_.find(task);
-  if (entry == entries_.end() || entry->second.cluster.empty()) return std::nullopt;
-  entry->second.joined.try_emplace(instance, now_);
+void MarketBook::on_joined(TaskId task, std::uint64_t instance) {
+  if (contains(task)) entries_.at(task).joined.try_emplace(instance, now_);
+}
+
+std::optional<market::Commission> MarketBook::commission_for(TaskId task) const {
+  if (!dossiers_.at(task).record.sale.award) return std::nullopt;
   const market::Booking& booking = award_of(task).booking;
   market::Commission commission{booking.rented};
-  std::ranges::copy_if(booking.slots, std::back_inserter(commission.others_slots), [&](const market::Slot& slot) {
-    return slot.instance != instance && directory_.agents().contains(slot.instance);
-  });
+  for (const market::Slot& slot : booking.slots) {
+    const auto machine = directory_.agents().find(slot.instance);
+    if (machine != directory_.agents().end())
+      commission.reservations.push_back({slot, machine->second.presence.agent.name});
+  }
   return commission;
 }
 

@@ -19,8 +19,7 @@ class MarketBook {
   void update(TaskId task);
   /// Notices the clusters that have been unable to go on for so many beats, and those that are back.
   void on_beat(std::uint32_t patience);
-  /// Gives what the member should know of the award, if the task has one.
-  std::optional<market::Commission> on_joined(TaskId task, std::uint64_t instance);
+  void on_joined(TaskId task, std::uint64_t instance);
 
   bool is_empty() const { return entries_.empty(); }
   bool contains(TaskId task) const { return entries_.contains(task); }
@@ -36,6 +35,7 @@ class MarketBook {
 
   /// The sold tasks that an agent may join now, in their cluster's order.
   std::vector<Notice> notices_for(const Presence& agent, std::size_t most) const;
+  std::optional<market::Commission> commission_for(TaskId task) const;
 
  private:
   struct Entry {

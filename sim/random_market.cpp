@@ -51,6 +51,14 @@ void put_on_the_market(Random& random, Workload& workload) {
 
 void disturb_trade(Cluster& cluster) {
   World& world = cluster.world;
+  if (const auto& doomed = cluster.agents.front().roles.cluster; doomed && world.random.chance(0.7)) {
+    const Duration at = from_seconds(0.5 + (2 * world.random.fraction()));
+    for (AgentMachine& agent : cluster.agents) {
+      if (!agent.roles.cluster || agent.roles.cluster->name != doomed->name) continue;
+      world.timeline.after(at, [&agent] { agent.crash(false); });
+      world.timeline.after(at + from_seconds(2 + (10 * world.random.fraction())), [&agent] { agent.start(); });
+    }
+  }
   const double rate = 0.1 * world.random.fraction();
   world.network.filter = [&cluster, &world, rate](const Machine& from, const Machine& to, const Message& message) {
     if (!std::holds_alternative<market::Trade>(message) || !world.random.chance(rate)) return true;

@@ -10,7 +10,8 @@ void open_random_market(Cluster& cluster);
 /// Most often gives it estimates and a budget.
 void put_on_the_market(Random& random, Workload& workload);
 
-/// Until the pool is healed, now and then kills a party just as it sends or is sent one of the market's messages.
+/// May take a whole cluster down for a while. Until the pool is healed, now and then kills a party just as it sends or
+/// is sent one of the market's messages.
 void disturb_trade(Cluster& cluster);
 
 }  // namespace artel::sim

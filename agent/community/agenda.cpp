@@ -20,8 +20,9 @@ void Agenda::reconsider(SubtaskId subtask) {
   if (!view.aptitudes().fits(replica_.me, subtask) || search_.holds_back(subtask)) return;
 
   const Placement placement = view.placement(subtask);
-  const std::uint32_t position =
-      placement.seat == SeatId{} ? std::numeric_limits<std::uint32_t>::max() : placement.position;
+  constexpr std::uint32_t last = std::numeric_limits<std::uint32_t>::max();
+  std::uint32_t position = placement.seat == SeatId{} ? last - 1 : placement.position;
+  if (replica_.reservations.is_anothers(subtask)) position = last;
   const Urgency urgency{position, -ranks_[subtask], subtask};
   items_[urgency] = {subtask};
   listed_[subtask] = urgency;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <unordered_map>
 
 #include "lib/plan/graph.hpp"
 #include "lib/wire/messages.hpp"
@@ -9,20 +9,30 @@
 namespace artel {
 
 class Replica;
+struct Draft;
 
 /// Without the tags that the cluster rents for the task.
 std::shared_ptr<const Graph> as_commissioned(std::shared_ptr<const Graph> graph, const Admission& admission);
 
-/// Keeps a member of a sold task from starting what the quote gave to a faster machine that is due shortly. Otherwise
-/// the first to come would take the longest subtask, and the task would end later than it was sold for.
+/// Keeps a member of a sold task to the quote, on which the tasks queued behind it rest too. Its machines come one by
+/// one, and the first would otherwise take the longest subtask. With no award, it changes nothing.
 class Reservations {
  public:
-  explicit Reservations(const Admission& admission);
+  Reservations(const Replica& replica, const Admission& admission);
 
-  bool hold_back(SubtaskId subtask, const Replica& replica) const;
+  bool is_anothers(SubtaskId subtask) const;
+  /// It is for a faster machine, which is due shortly.
+  bool holds_back(SubtaskId subtask) const;
+  /// It is for another than this agent, and not yet overdue.
+  bool keeps_from(const std::string& agent, SubtaskId subtask) const;
+  /// Has a plan give a member what was quoted for it, unless that is overdue.
+  void pin(Draft& draft) const;
+  /// All that was quoted for us has begun.
+  bool is_our_part_begun() const;
 
  private:
-  std::unordered_map<SubtaskId, market::Slot> slots_;
+  const Replica& replica_;
+  std::map<SubtaskId, market::Commission::Reservation> reservations_;
 };
 
 }  // namespace artel

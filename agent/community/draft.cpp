@@ -76,8 +76,10 @@ Planned fill_in(const View& view, Planned planned, const Table<WorkerId, std::ve
   return planned;
 }
 
-Planned draft_plan(const View& view, Duration now) {
-  Draft draft = blank_draft(view, now);
+Planned draft_plan(const Replica& replica) {
+  const View& view = replica.view;
+  Draft draft = blank_draft(view, replica.time());
+  replica.reservations.pin(draft);
   const Schedule schedule = plan_by_rank(view.graph(), draft.situation);
   draft.planned.left_out = static_cast<std::uint32_t>(schedule.left_out);
   return fill_in(view, std::move(draft.planned), schedule.lanes);

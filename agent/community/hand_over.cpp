@@ -110,6 +110,7 @@ void HandOver::on_ask(const Ask& request) {
 
 bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId subtask, std::size_t position) const {
   const View& view = replica_.view;
+  if (replica_.reservations.keeps_from(asker.agent, subtask)) return false;
   const std::vector<OpenRun> runs = view.claims().open_runs(subtask);
   if (!fits(asker.seat, subtask) || std::ranges::find(runs, asker.seat, &OpenRun::seat) != runs.end()) return false;
   std::uint64_t lacking_there = 0;

@@ -110,6 +110,7 @@ void Polish::on_found(const PlanFound& found) {
 
 std::optional<std::size_t> Polish::place() const {
   const View& view = replica_.view;
+  if (view.task().budget) return std::nullopt;  // Its plan is the quote.
   if (view.lineage().needed_count() > searched_subtasks_max || view.plan()->lanes.size() < 2) return std::nullopt;
   const std::vector<Lane>& lanes = view.plan()->lanes;
   const auto place = static_cast<std::size_t>(std::ranges::find(lanes, replica_.me, &Lane::seat) - lanes.begin());

@@ -16,7 +16,7 @@ Replica::Replica(Node& node, Address board, const Admission& admission, TimePoin
       me(admission.seat),
       board(std::move(board)),
       view(std::move(graph)),
-      reservations(admission),
+      reservations(*this, admission),
       posted_(admitted - admission.age) {}
 
 void Replica::write(Fact fact) {

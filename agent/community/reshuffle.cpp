@@ -128,7 +128,7 @@ void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<c
   due_.reset();
   regrown_ = false;
   if (replica_.view.lineage().needed_count() == 0) return;
-  Planned planned = draft_plan(replica_.view, replica_.time());
+  Planned planned = draft_plan(replica_);
   planned.reason = std::move(reason);
   basis_.clear();
   for (const Lane& lane : planned.lanes) basis_[lane.seat] = lane.offer;

@@ -165,7 +165,8 @@ void Seat::advance() {
   };
   while (writes([this] { react_to_roster(); }) || writes([this] { react_to_subtasks(); }) ||
          writes([this] { act_as_steward(); }) || writes([this] { workbench_.advance(); }) ||
-         writes([this] { supply_.advance(); }) || writes([this] { polish_.advance(); })) {
+         writes([this] { supply_.advance(); }) || writes([this] { polish_.advance(); }) ||
+         writes([this] { tenure_.move_on(); })) {
   }
   hand_over_.ask_if_idle();
   const bool may_go = farewell_.advance(is_running(), board_silent_beats_ <= replica_.node.config.timing.patience);

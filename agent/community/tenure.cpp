@@ -12,6 +12,7 @@ namespace {
 /// Each departure gives many members new neighbours to dial, and a seat with no cores costs its agent nothing.
 constexpr std::uint64_t beats_lingered_in_a_crowd = 20;
 constexpr int grains_shut_out_max = 2;
+constexpr std::uint64_t beats_to_a_fresh_notice = 3;
 
 }  // namespace
 
@@ -35,7 +36,7 @@ void Tenure::report_condition() {
 
 void Tenure::grow() {
   const std::uint32_t cores = replica_.node.cores.of(replica_.me);
-  if (replica_.view.wanted() == nullptr) return;
+  if (replica_.view.wanted() == nullptr || replica_.node.beat < grows_from_beat_) return;
   const std::uint32_t spare =
       std::min(replica_.node.cores_for(replica_.view.wanted()->demand), replica_.node.config.resources.cores - cores);
   if (spare == 0) return;
@@ -44,7 +45,9 @@ void Tenure::grow() {
     if (member->seat != replica_.me) others.push_back(member->offer.resources);
   }
   const std::uint32_t useful = useful_beside(std::move(others), cores + spare);
-  if (useful > cores) offer(useful, fmt::format("went up to {} core{}", useful, useful == 1 ? "" : "s"));
+  if (useful <= cores) return;
+  if (grows_from_beat_ > 0) is_called_back_ = true;  // It then stays for as long as it is wanted.
+  offer(useful, fmt::format("went up to {} core{}", useful, useful == 1 ? "" : "s"));
 }
 
 void Tenure::shrink() { give_back(true); }
@@ -59,6 +62,16 @@ void Tenure::give_up_if_shut_out() {
   if (beats <= node.config.timing.patience || replica_.view.wanted() == nullptr) return;
   const Duration grain = replica_.view.wanted()->demand.grain.value_or(0s);
   if (node.config.timing.heartbeat * beats > grains_shut_out_max * grain) offer(0, "is busy with another task");
+}
+
+void Tenure::move_on() {
+  if (!replica_.view.task().budget || is_called_back_ || replica_.view.lineage().needed_count() == 0) return;
+  const Workload workload = replica_.view.workload(replica_.me);
+  const std::uint32_t keep = workload.busy_cores;
+  if (keep >= replica_.node.cores.of(replica_.me) || workload.backlog > 0 || !replica_.reservations.is_our_part_begun())
+    return;
+  grows_from_beat_ = replica_.node.beat + beats_to_a_fresh_notice;
+  offer(keep, fmt::format("went down to {} core{}", keep, keep == 1 ? "" : "s"));
 }
 
 void Tenure::give_back(bool idle) {

@@ -21,6 +21,9 @@ class Tenure {
   void give_way();
   /// Gives back shared cores that it has long waited for, so that the task can look for others.
   void give_up_if_shut_out();
+  /// In a sold task, gives idle cores back without waiting for the wanted notice: the next task is quoted to have them
+  /// now.
+  void move_on();
   bool may_leave();
 
  private:
@@ -32,6 +35,8 @@ class Tenure {
 
   Replica& replica_;
   std::uint64_t offered_at_beat_ = replica_.node.beat;
+  std::uint64_t grows_from_beat_ = 0;
+  bool is_called_back_ = false;
   std::size_t awaited_file_ = 0;  // Where the last look at the files stopped.
 };
 

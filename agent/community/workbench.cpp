@@ -45,7 +45,7 @@ void Workbench::advance() {
   for (auto& [urgency, item] : agenda_.items()) {
     if (waiting == lookahead(cores)) break;
     const SubtaskId subtask = item.subtask;
-    if (replica_.reservations.hold_back(subtask, replica_)) continue;
+    if (replica_.reservations.holds_back(subtask)) continue;
     const std::optional<FileId> missing = missing_input(item);
     // Large files share the link, so those for later would delay those for now, and may be fetched in vain.
     const bool has_its_turn = !item.is_bulky || (bulky < cores && waiting < cores + free_cores());

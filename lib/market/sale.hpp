@@ -99,10 +99,16 @@ struct Sale {
 
 /// What a member is told of the award as it is admitted.
 struct Commission {
-  std::vector<std::string> rented;
-  std::vector<Slot> others_slots;
+  struct Reservation {
+    Slot slot;
+    std::string agent;
 
-  ARTEL_FIELDS(rented, others_slots)
+    ARTEL_POSITIONS(slot, agent)
+  };
+  std::vector<std::string> rented;
+  std::vector<Reservation> reservations;  // For the machines that are still there.
+
+  ARTEL_FIELDS(rented, reservations)
 };
 
 }  // namespace artel::market
