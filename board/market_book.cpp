@@ -143,7 +143,7 @@ std::vector<Notice> MarketBook::notices_for(const Presence& agent, std::size_t m
                          .deadline = posting.deadline,
                          .home = posting.home,
                          .founded = !dossier.journals.empty(),
-                         .turn = static_cast<std::uint32_t>(notices.size())});
+                         .turn = place});
     }
     if (is_expected || notices.size() == most) break;  // First come, first served.
   }

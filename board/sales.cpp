@@ -181,7 +181,7 @@ void Board::announce_market() {
     if (!unsold) unsold = notices();
     std::vector<Notice> fitting = notices_for(agent.presence, *unsold);
     if (!fitting.empty() && fitting.front().turn)
-      send(agent.connection, Notices{std::move(fitting), directory_.size()});
+      send(agent.connection, Notices{std::move(fitting), directory_.size(), share_});
   }
 }
 

@@ -203,7 +203,7 @@ struct Notice {
   double reward_per_work = 0;
   std::uint32_t home = 0;
   bool founded = false;
-  std::optional<std::uint32_t> turn;  // Of a task that was sold to the receiver's cluster.
+  std::optional<std::uint64_t> turn;  // Of a task that was sold to the receiver's cluster.
 
   ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_work, home, founded, turn)
 };
@@ -252,8 +252,10 @@ struct Summary {
   Duration elapsed{};  // Stops at the ending.
   std::uint32_t home = 0;
   std::string user;
+  std::optional<Amount> budget;
+  std::optional<market::Bid> award;
 
-  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, home, user)
+  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, home, user, budget, award)
 };
 
 /// Answered by Accepted once the posting, its graph and `files` are safe on the board's disk.

@@ -19,6 +19,23 @@ def browser():
         assert made.do("seen.errors") == []
 
 
+def test_the_market_page_follows_a_task_from_its_posting_to_the_accounts(pool, stage, browser):
+    browser.open(start_with_dashboard(pool).url)
+    browser.click("#pages a", "Market")
+    browser.see(".empty", "No agent offers its cores")
+    pool.start_agent("ann", "--cluster", TAG, "--price", 0.25)
+    pool.start_agent("acme", "--role", "provider", "--serves", TAG, cores=0)
+    pool.submit({"work": {"run": stage.gate(), "estimate": 1000}}, budget=400)
+    browser.see("[aria-label=Clusters] td", "acme (min)")
+    browser.see("[aria-label=Sales] .badge", "for sale")
+    pool.start_agent("broker", "--role", "broker", cores=0)
+    browser.see("[aria-label=Sales] .badge", "running")
+    stage.open()
+    browser.see("[aria-label=Sales] .badge", "done")
+    browser.see("[aria-label='Brokers kept']", "150")
+    assert browser.texts("[aria-label=Sales] td")[3:7] == [f"{TAG} of acme", "400", "250", "150"]
+
+
 def test_a_loss_a_reshuffle_and_the_finish_appear_with_no_reload(pool, stage, browser):
     dashboard = start_with_dashboard(pool)
     browser.open(dashboard.url)

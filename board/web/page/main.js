@@ -1,12 +1,13 @@
 import { rememberToken, Trouble } from "./api.js";
 import { h, show } from "./dom.js";
+import market from "./market.js";
 import { card, empty, remark } from "./parts.js";
 import pool from "./pool.js";
 import task from "./task/page.js";
 import { sentence } from "./words.js";
 
 /** In the order of the top bar. The first is the home page. */
-const PAGES = [pool, task];
+const PAGES = [pool, task, market];
 
 const REFRESH_MS = 500;
 const RETRY_MS = 1500;

@@ -7,6 +7,8 @@ import { number } from "./words.js";
 /** No state is told by its colour alone. @type {Record<string, [sign: string, tone: string]>} */
 const LOOKS = {
   waiting: ["○", "quiet"],
+  "for sale": ["○", "warn"],
+  queued: ["○", "quiet"],
   running: ["▶", "busy"],
   done: ["✓", "good"],
   reused: ["↺", "quiet"],
@@ -57,6 +59,12 @@ export const tile = (title, figure, ...more) =>
 
 /** The commands' own messages quote what to type in backticks. @param {string} text */
 export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
+
+/** @param {string} id @param {string} name */
+export const taskLink = (id, name) => h("a", { href: `#/task/${id}` }, name);
+
+/** @template Item @param {Item[]} items @param {(item: Item) => number} value */
+export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 
 /** @param {Child[]} content */
 export const remark = (...content) => h("p", "remark", ...content);

@@ -1,6 +1,6 @@
 import { get } from "./api.js";
 import { h, show } from "./dom.js";
-import { badge, card, empty, meter, progress, prose, remark, table, tile } from "./parts.js";
+import { badge, card, empty, meter, progress, prose, remark, sum, table, taskLink, tile } from "./parts.js";
 import { isVolunteer, volunteerCards } from "./volunteers.js";
 import { counted, duration, isOpen, number, percent, sentence, size } from "./words.js";
 
@@ -9,12 +9,6 @@ import { counted, duration, isOpen, number, percent, sentence, size } from "./wo
 
 const COMMUNITIES_MAX = 8;
 const MEMBERS_NAMED_MAX = 12;
-
-/** @param {string} id @param {string} name */
-const taskLink = (id, name) => h("a", { href: `#/task/${id}` }, name);
-
-/** @template Item @param {Item[]} items @param {(item: Item) => number} value */
-const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 
 /** @param {Agent[]} agents @param {ListedTask[]} tasks */
 function figures(agents, tasks) {

@@ -20,6 +20,13 @@ export interface Agent {
   speed: number;
   load: Record<string, number>;
   tasks: string[];
+  market: {
+    cluster: string | null;
+    price: number | null;
+    pricing: string | null;
+    serves: string[];
+    policy: string | null;
+  } | null;
 }
 
 export interface Volunteer extends Agent {
@@ -71,6 +78,8 @@ export interface ListedTask extends Partial<Omit<Status, "subtasks">> {
   age: number;
   elapsed: number;
   subtasks: Partial<Counts> & { total: number };
+  budget?: number;
+  award?: { provider: string; cluster: string; price: number };
 }
 
 export interface Graph {
