@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <sstream>
 
 #include "lib/task/file/disk.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/plain_text.hpp"
 #include "lib/task/file/values.hpp"
 
 namespace artel::cli {
@@ -39,6 +41,14 @@ std::pair<const task_file::Entry&, market::Rate> read_discount(const task_file::
   return {*keys.find(condition), read_rate(*keys.find("discount"), 100)};
 }
 
+bool has_only_comments(const std::string& source) {
+  std::istringstream lines(source);
+  for (std::string line; std::getline(lines >> std::ws, line);) {
+    if (!line.starts_with('#')) return false;
+  }
+  return true;
+}
+
 market::PriceRules read_price_rules(const task_file::Node& root) {
   if (root.kind != task_file::Node::Kind::map)
     refuse_at(root.line, "these are no price rules; start with 'local:', 'volume:' or 'rent:'");
@@ -46,7 +56,11 @@ market::PriceRules read_price_rules(const task_file::Node& root) {
   market::PriceRules rules;
   if (const auto* local = keys.find("local")) {
     const auto [users, discount] = read_discount(*local, "users", "{users: [ann, bob], discount: 25%}");
-    for (const task_file::Text& user : task_file::read_texts(users)) rules.local_users.push_back(user.value);
+    for (const task_file::Text& user : task_file::read_texts(users)) {
+      if (user.value.find(',') != std::string::npos)
+        refuse_at(user.line, "several users need brackets, like [ann, bob]");
+      rules.local_users.push_back(user.value);
+    }
     rules.local_discount = discount;
   }
   if (const auto* volume = keys.find("volume")) {
@@ -66,8 +80,9 @@ market::PriceRules read_price_rules(const task_file::Node& root) {
 
 market::PriceRules load_price_rules(const std::string& path) {
   return task_file::in_file(path, [&] {
-    return read_price_rules(
-        task_file::Document(task_file::read_whole(path, "give the path of a file of price rules")).root());
+    const std::string_view advice = "give the path of a file of price rules";
+    const std::string source = task_file::plain_text(task_file::read_whole(path, advice), advice);
+    return has_only_comments(source) ? market::PriceRules{} : read_price_rules(task_file::Document(source).root());
   });
 }
 

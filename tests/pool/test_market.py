@@ -1,4 +1,4 @@
-"""The market, with real processes. Estimates are long and commands wait at gates, so the machine's pace hardly matters."""
+"""The market, with real processes. Estimates are long and commands wait at gates, so the pace hardly matters."""
 
 import os
 import signal
@@ -14,9 +14,9 @@ from harness.stage import write_task
 PATIENT = ("--patience", 40)
 
 
-def start_market(pool, clusters, providers, *provider_options, quick=False):
+def start_market(pool, clusters, providers, *provider_options):
     """Each cluster has one agent, of its own name."""
-    pool.start(quick=quick)
+    pool.start()
     for name, price in clusters.items():
         pool.start_agent(name, "--cluster", name, "--price", price)
     for name, serves in providers.items():
@@ -25,7 +25,7 @@ def start_market(pool, clusters, providers, *provider_options, quick=False):
 
 
 def start_broker(pool, name="broker", *options):
-    pool.start_agent(name, "--role", "broker", *options, *(() if pool.timing else PATIENT), cores=0)
+    pool.start_agent(name, "--role", "broker", *options, *PATIENT, cores=0)
 
 
 def work(run="true", estimate=1000, **keys):
@@ -37,7 +37,9 @@ def award_of(pool, task):
 
 
 def books(pool):
-    return {(row["role"], row["name"]): row["earned_millionths"] - row["paid_millionths"] for row in pool.json("accounts")}
+    return {
+        (row["role"], row["name"]): row["earned_millionths"] - row["paid_millionths"] for row in pool.json("accounts")
+    }
 
 
 def test_a_cluster_quotes_and_runs_its_queue_by_max_min(pool, stage):
@@ -96,11 +98,15 @@ def test_price_rules_apply_and_a_rented_tag_lets_the_task_run(pool):
     start_broker(pool, "both", "--role", "provider", "--serves", "east", "--price-rules", rules)
     status = pool.json("run", write_task(work(tags=["matlab"]), budget=5000))
     assert status["award"]["price"] == 4657.5  # 6000, less 25% and 10%, and 15% more.
-    assert "has no agent that fits part" in pool.json("run", write_task(work(tags=["sas"]), budget=1e6), expect=1)["reason"]
+    assert (
+        "has no agent that fits part"
+        in pool.json("run", write_task(work(tags=["sas"]), budget=1e6), expect=1)["reason"]
+    )
 
 
 def test_terms_come_from_the_subtasks_and_estimates_from_earlier_runs(pool):
-    start_market(pool, {"east": 1}, {"acme": ["east"]})
+    Path("rules.yaml").write_bytes(b"\xef\xbb\xbf# No rules for now.\r\n")
+    start_market(pool, {"east": 1}, {"acme": ["east"]}, "--price-rules", "rules.yaml")
     subtasks = {"a": {"foreach": {"i": "1..3"}, "run": "sleep 0.2; touch $i", "outputs": ["$i"]}}
     assert "needs estimates, and a has none" in pool.artel("submit", write_task(subtasks, budget=9), expect=2).stderr
     pool.artel("run", write_task(subtasks))
@@ -174,6 +180,7 @@ def test_a_task_whose_cluster_is_lost_is_sold_again(pool, stage):
         ("", "local: {users: [ann], discount: 0.25}", "rules.yaml:1: 'discount' cannot be '0.25'; write a percentage"),
         ("", "\nvolume: {above: 5000, discount: 101%}", "rules.yaml:2: 'discount' cannot be '101%'"),
         ("", "volume: {discount: 10%}", "'volume' lacks 'above'"),
+        ("", "local:\n  users: ann, bob\n  discount: 5%", "rules.yaml:2: several users need brackets"),
         ("", "volme: {}", "did you mean 'volume'?"),
     ],
 )

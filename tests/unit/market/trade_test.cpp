@@ -32,6 +32,26 @@ TEST_CASE("a cluster runs its queue as it quoted it") {
   }
 }
 
+TEST_CASE("with true estimates, a long queue on alike machines ends as quoted") {
+  Fair fair;
+  for (int member = 0; member < 3; ++member) fair.add_member("east", 1);
+  fair.add_provider({{"east"}});
+  fair.add_broker();
+  Random random(1);
+  std::vector<Workload> workloads;
+  while (workloads.size() < 15) {
+    std::vector<double> works(random.between(2, 6));
+    for (double& work : works) work = 2 + (6 * random.fraction());
+    workloads.push_back(job(works));
+  }
+  const std::vector<TaskId> tasks = fair.submit_all(workloads);
+  fair.finish();
+  for (const TaskId task : tasks) {
+    const Ending& ending = *fair.ledger(task).ending;
+    CHECK(to_seconds(ending.elapsed - ending.sale->at - ending.sale->award->bid.takes) < 0.25);
+  }
+}
+
 TEST_CASE("two providers fill their clusters in the order of their pricing, under every policy") {
   for (const Policy policy : {Policy::deadline, Policy::cost_per_work, Policy::benefit}) {
     for (const Pricing pricing : {Pricing::min, Pricing::max}) {
