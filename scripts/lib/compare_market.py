@@ -79,7 +79,7 @@ def main() -> None:
         prog="scripts/compare-market",
         description="Compares the market's policies, pricings and admission in the simulator.",
     )
-    parser.add_argument("--runs", type=int, default=20, metavar="N", help="for each point (default: %(default)s)")
+    parser.add_argument("--runs", type=int, default=10, metavar="N", help="for each point (default: %(default)s)")
     parser.add_argument(
         "--loads", type=float, nargs="+", default=[0.5, 1, 2, 4], metavar="X", help="default: %(default)s"
     )
