@@ -91,7 +91,7 @@ def main() -> None:
     points = list(product(loads, {*POLICIES.values(), *PRICINGS.values(), *ADMISSIONS.values()}))
     seeds = range(1, arguments.runs + 1)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
-        runs = threads.map(lambda point: [trial(*point, seed) for seed in seeds], points)
+        runs = threads.map(lambda point: [trial(point[0], point[1], seed) for seed in seeds], points)
         results = dict(zip(points, runs, strict=True))
     print(
         f"The mean of {arguments.runs} runs, and its 95% interval.",
