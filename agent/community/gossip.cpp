@@ -6,14 +6,20 @@ namespace artel {
 namespace {
 
 constexpr std::size_t tree_width = 8;
+constexpr std::size_t overheard_journals_max = 32;
 /// A batch is taken to have reached everybody after this many more.
 constexpr int batches_to_spread = 5;
-/// A broken link in the tree is bridged through the board, this often.
-constexpr std::uint64_t beats_between_board_exchanges = 8;
+/// A broken link in the tree is bridged through the board, after so many silent beats and as often from then on.
+constexpr std::uint32_t beats_between_board_exchanges = 3;
 
 std::uint32_t count_in(std::span<const Cursor> cursors, SeatId seat) {
   const auto cursor = std::ranges::find(cursors, seat, &Cursor::seat);
   return cursor == cursors.end() ? 0 : cursor->count;
+}
+
+void raise_past(Cursors& cursors, const Span& span) {
+  std::uint32_t& count = cursors[span.seat];
+  count = std::max(count, span.first + static_cast<std::uint32_t>(span.entries.size()));
 }
 
 }  // namespace
@@ -22,16 +28,19 @@ void Gossip::receive(const Sync& sync, const Address& from) {
   bool gap = false;
   bool learned = false;
   for (const Span& span : sync.spans) {
-    gap |= span.first > replica_.journals.count(span.seat);
+    // The tree fills a gap in what is passed on briefly.
+    if (!sync.brief || span.seat == sync.from) gap |= span.first > replica_.journals.count(span.seat);
     learned |= replica_.merge(span);
   }
 
   if (sync.brief) return receive_brief(sync, from, gap);
 
-  passing_on_ |= sync.urgent && learned;
+  if (sync.urgent && sync.urgent->count > flooded_[sync.urgent->seat]) passing_on_ = {*sync.urgent, sync.from};
+  if (pings_up_unanswered_ > 0 && sync.from == parent()) pings_up_unanswered_ = 0;
   Peer& sender = peers_[sync.from];
   if (sync.rewind) sender = {.behind = true};
   raise_to(sender.has, sync.cursors);
+  for (const Span& span : sync.spans) raise_past(sender.has, span);
   if (sync.from == board_seat) board_reported_ = to_cursors(sync.cursors);
 
   const bool rewind = gap || (!sync.more && !replica_.journals.covers(sync.cursors));
@@ -45,9 +54,16 @@ void Gossip::receive(const Sync& sync, const Address& from) {
 }
 
 void Gossip::receive_brief(const Sync& sync, const Address& from, bool gap) {
+  for (const Span& span : sync.spans) {
+    raise_past(briefed_[sync.from], span);
+    if (span.seat != replica_.me) raise_past(overheard_, span);
+  }
   if (!sync.ping && !sync.rewind && !gap) return;
-  Sync answer =
-      compose_brief(sync.from, sync.rewind ? std::optional(count_in(sync.cursors, replica_.me)) : std::nullopt);
+  Sync answer = briefly_to(sync.from);
+  if (sync.rewind) {
+    std::uint32_t& next = briefed_[sync.from][replica_.me] = count_in(sync.cursors, replica_.me);
+    answer.spans.push_back(replica_.journals.take_news(replica_.me, next));
+  }
   answer.rewind = gap;
   replica_.node.send(from, std::move(answer));
 }
@@ -72,11 +88,9 @@ void Gossip::probe(SeatId seat) {
 }
 
 void Gossip::on_beat() {
-  const std::size_t rank = replica_.view.roster().rank_of(replica_.me);
-  const std::vector<SeatId> neighbours = tree_neighbours();
-  if (!is_large() || rank == 0 || neighbours.empty()) return ping(board_seat);
-  ping(neighbours.front());
-  (replica_.node.beat + rank) % beats_between_board_exchanges == 0 ? ping(board_seat) : probe(board_seat);
+  if (!is_large() || parent() == board_seat) return ping(board_seat);
+  ping(parent());
+  ++pings_up_unanswered_ % beats_between_board_exchanges == 0 ? ping(board_seat) : probe(board_seat);
 }
 
 void Gossip::on_board_changed() {
@@ -92,13 +106,17 @@ void Gossip::flush() {
     if (!sync.spans.empty() || !sync.parcels.empty()) replica_.send(seat, std::move(sync));
   }
 
-  if (replica_.take_flood() || std::exchange(passing_on_, false)) return send_batch(true);
+  if (replica_.take_flood()) passing_on_ = {{replica_.me, replica_.journals.count(replica_.me)}, replica_.me};
+  if (const std::optional<Flood> flood = std::exchange(passing_on_, std::nullopt)) pass_on(*flood);
   const bool tree_changed = batched_roster_ != replica_.view.roster().revision();
-  if (!tree_changed && !replica_.journals.has_news_for(batched_)) return;
+  if (!tree_changed && batched_entries_ == replica_.journals.size()) return;
   // A seat with nothing left to do has no more news to wait for, and the task may be waiting for this to end.
-  const bool is_urgent = !is_large() && (tree_changed || replica_.view.workload(replica_.me).owned == 0);
+  const bool is_through = replica_.view.workload(replica_.me).owned == 0;
+  const bool is_urgent = !is_large() && (tree_changed || is_through);
   batch_due_ = batches_.empty() || is_urgent ? replica_.node.now : batches_.back().time + batch_interval();
-  if (*batch_due_ <= replica_.node.now) send_batch(false);
+  if (*batch_due_ <= replica_.node.now) return send_batch();
+  if (is_through && std::exchange(entries_sent_up_, replica_.journals.size()) != replica_.journals.size())
+    send_news(parent());
 }
 
 void Gossip::say_goodbye(Declared left) {
@@ -115,7 +133,7 @@ void Gossip::say_goodbye(Declared left) {
 
 /// Longer saves messages; a member that dies takes up to this much of its news with it.
 Duration Gossip::batch_interval() const {
-  return 20ms + (is_large() ? 500us * std::ssize(replica_.view.roster().live()) : 0us);
+  return 40ms + (is_large() ? 1500us * std::ssize(replica_.view.roster().live()) : 0us);
 }
 
 const Gossip::Snapshot* Gossip::common_knowledge() {
@@ -134,38 +152,70 @@ Gossip::Peer& Gossip::peer(SeatId seat) {
   return known;
 }
 
-Sync Gossip::compose(SeatId to) {
+Sync Gossip::compose(SeatId to, bool with_cursors) {
   Peer& receiver = peer(to);
-  Sync sync{.task = replica_.task, .from = replica_.me, .to = to, .cursors = replica_.journals.cursors()};
+  Sync sync{.task = replica_.task, .from = replica_.me, .to = to};
+  if (with_cursors) sync.cursors = replica_.journals.cursors();
   sync.spans = replica_.journals.take_news(receiver.has);
   sync.more = receiver.behind = replica_.journals.has_news_for(receiver.has);
   return sync;
 }
 
-Sync Gossip::compose_brief(SeatId to, std::optional<std::uint32_t> first) {
-  std::uint32_t& next = briefed_[to];
-  if (const Snapshot* common = common_knowledge()) next = std::max(next, count_in(common->cursors, replica_.me));
-  next = first.value_or(next);
-  Sync sync{.task = replica_.task,
-            .from = replica_.me,
-            .to = to,
-            .cursors = {{to, replica_.journals.count(to)}},
-            .brief = true};
-  if (next < replica_.journals.count(replica_.me)) sync.spans.push_back(replica_.journals.take_news(replica_.me, next));
+Sync Gossip::briefly_to(SeatId to) const {
+  return {.task = replica_.task,
+          .from = replica_.me,
+          .to = to,
+          .cursors = {{to, replica_.journals.count(to)}},
+          .brief = true};
+}
+
+Sync Gossip::compose_brief(SeatId to) {
+  const Snapshot* common = common_knowledge();
+  const auto known_to_all = [common](SeatId seat) { return common == nullptr ? 0 : count_in(common->cursors, seat); };
+  std::erase_if(overheard_, [&](const auto& heard) { return heard.second <= known_to_all(heard.first); });
+
+  Sync sync = briefly_to(to);
+  const auto tell_of = [&](SeatId seat) {
+    std::uint32_t& next = briefed_[to][seat];
+    next = std::max(next, known_to_all(seat));
+    if (seat != to && next < replica_.journals.count(seat))
+      sync.spans.push_back(replica_.journals.take_news(seat, next));
+  };
+  tell_of(replica_.me);
+  // Whoever hears from many, as a gather's owner or the steward does, would repeat it all to each of them.
+  if (overheard_.size() <= overheard_journals_max) {
+    for (const auto& [seat, count] : overheard_) tell_of(seat);
+  }
   return sync;
 }
 
-void Gossip::send_batch(bool urgent) {
+void Gossip::pass_on(const Flood& flood) {
+  flooded_[flood.news.seat] = flood.news.count;
   for (const SeatId seat : tree_neighbours()) {
-    if (!replica_.journals.has_news_for(peer(seat).has)) continue;
-    Sync sync = compose(seat);
-    sync.urgent = urgent;
+    if (seat == flood.from) continue;
+    Sync sync = compose(seat, false);
+    sync.urgent = flood.news;
     replica_.send(seat, std::move(sync));
   }
+}
+
+void Gossip::send_batch() {
+  for (const SeatId seat : tree_neighbours()) send_news(seat);
   batches_.push_back({replica_.node.now, replica_.journals.cursors()});
-  raise_to(batched_, batches_.back().cursors);
+  batched_entries_ = replica_.journals.size();
   batched_roster_ = replica_.view.roster().revision();
   batch_due_.reset();
+}
+
+void Gossip::send_news(SeatId neighbour) {
+  Sync sync = compose(neighbour, !is_large());
+  if (!sync.spans.empty()) replica_.send(neighbour, std::move(sync));
+}
+
+SeatId Gossip::parent() const {
+  const std::span<const Member* const> live = replica_.view.roster().live();
+  const std::size_t rank = replica_.view.roster().rank_of(replica_.me);
+  return rank == 0 || rank == live.size() ? board_seat : live[(rank - 1) / tree_width]->seat;
 }
 
 std::vector<SeatId> Gossip::tree_neighbours() const {
@@ -173,7 +223,7 @@ std::vector<SeatId> Gossip::tree_neighbours() const {
   const std::size_t rank = replica_.view.roster().rank_of(replica_.me);
   if (rank == live.size()) return {};
 
-  std::vector<SeatId> neighbours{rank == 0 ? board_seat : live[(rank - 1) / tree_width]->seat};
+  std::vector<SeatId> neighbours{parent()};
   const std::size_t first_child = (rank * tree_width) + 1;
   for (std::size_t child = first_child; child < std::min(first_child + tree_width, live.size()); ++child) {
     neighbours.push_back(live[child]->seat);

@@ -11,8 +11,9 @@ namespace artel {
 /// Keeps the journals of a community alike. News goes at once to those who wait on it, and in batches along a tree
 /// to the rest. Every Sync carries its sender's cursors, so whatever is lost shows at the next one, and is asked for.
 ///
-/// In a large community only neighbours in the tree tell each other everything. The rest speak briefly, each of itself,
-/// or every entry would reach every member many times over.
+/// In a large community only neighbours in the tree tell each other everything. The rest speak briefly, or every entry
+/// would reach every member many times over: each of itself, and of what it has lately heard in the same way, since a
+/// receipt counts only with those of its ancestors.
 class Gossip {
  public:
   explicit Gossip(Replica& replica) : replica_(replica) {}
@@ -44,22 +45,35 @@ class Gossip {
     std::vector<Cursor> cursors;
   };
 
+  struct Flood {
+    Cursor news;
+    SeatId from{};
+  };
+
   Peer& peer(SeatId seat);
   void receive_brief(const Sync& sync, const Address& from, bool gap);
-  Sync compose(SeatId to);
-  Sync compose_brief(SeatId to, std::optional<std::uint32_t> first = std::nullopt);
+  Sync compose(SeatId to, bool with_cursors = true);
+  Sync briefly_to(SeatId to) const;
+  Sync compose_brief(SeatId to);
   /// Null if no batch has yet had time to reach everybody.
   const Snapshot* common_knowledge();
   bool is_large() const { return replica_.view.roster().is_crowded(); }
   Duration batch_interval() const;
-  void send_batch(bool urgent);
+  void pass_on(const Flood& flood);
+  void send_batch();
+  void send_news(SeatId neighbour);
+  SeatId parent() const;
   std::vector<SeatId> tree_neighbours() const;
 
   Replica& replica_;
   std::map<SeatId, Peer> peers_;
-  Cursors briefed_;  // For each seat, how many of our entries it has or has been sent.
-  bool passing_on_ = false;
-  Cursors batched_;
+  std::map<SeatId, Cursors> briefed_;  // What each seat has told us briefly, or been told.
+  Cursors overheard_;                  // What we were told briefly, until the tree has had time to spread it.
+  std::optional<Flood> passing_on_;
+  Cursors flooded_;  // Each is passed on once.
+  std::size_t batched_entries_ = 0;
+  std::size_t entries_sent_up_ = 0;
+  std::uint32_t pings_up_unanswered_ = 0;
   std::deque<Snapshot> batches_;  // The oldest is the latest that has had time to reach everybody.
   std::optional<TimePoint> batch_due_;
   std::uint64_t batched_roster_ = 0;

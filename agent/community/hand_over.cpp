@@ -46,23 +46,30 @@ std::vector<SubtaskId> HandOver::take_stranded() {
 void HandOver::ask_if_idle() {
   Node& node = replica_.node;
   if (workbench_.free_cores() <= agenda_.items().size()) {
+    seen_plan_ = replica_.view.plan_edition();
     next_ask_.reset();
     ask_interval_ = 0s;
     return;
   }
+  const Roster& roster = replica_.view.roster();
+  const Duration shortest = first_ask_interval * (roster.is_crowded() ? std::ssize(roster.live()) / 4 : 1);
+  // What a new plan gives us is still on its way.
+  if (std::exchange(seen_plan_, replica_.view.plan_edition()) != replica_.view.plan_edition())
+    next_ask_ = node.now + shortest;
   if (next_ask_ && *next_ask_ > node.now) return;
 
   next_ask_.reset();
   const std::optional<SeatId> giver = choose_giver(false);
   if (!giver) return;
   ask(*giver);
-  const Roster& roster = replica_.view.roster();
-  const Duration shortest = first_ask_interval * (roster.is_crowded() ? std::ssize(roster.live()) / 4 : 1);
   ask_interval_ = std::min(std::max(2 * ask_interval_, shortest), node.config.timing.heartbeat);
   next_ask_ = node.now + ask_interval_;
 }
 
 void HandOver::ask_ahead() {
+  const Wanted* wanted = replica_.view.wanted();
+  // Short runs are over before an answer could help.
+  if (wanted == nullptr || wanted->demand.grain.value_or(0s) < 4 * replica_.node.config.timing.heartbeat) return;
   if (replica_.self().offer.resources.cores <= agenda_.items().size()) return;
   if (const auto giver = choose_giver(true)) ask(*giver);
 }

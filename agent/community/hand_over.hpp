@@ -42,6 +42,7 @@ class HandOver {
   std::set<SubtaskId> stranded_;
   std::optional<TimePoint> next_ask_;
   Duration ask_interval_{};
+  Edition seen_plan_;
 };
 
 }  // namespace artel

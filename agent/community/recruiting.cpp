@@ -74,6 +74,9 @@ bool set_pace(const Replica& replica, std::size_t stragglers, Demand& demand) {
 
   const std::vector<Offer> offers = offers_of_members(view);
   Pace pace = pace_for(*outlook, offers, deadline, now, unhurried_cores(view));
+  // That somewhat fewer would do as well holds only if subtasks move at no cost, and each cut costs a reshuffle.
+  if (const Wanted* last = view.wanted(); last != nullptr && !pace.unhurried && 2 * pace.cores > last->demand.cores)
+    pace.cores = pace.needed = std::max(pace.cores, last->demand.cores);
   if (const double share = replica.node.share_of_pool; share > 0)
     pace = pace_in_a_busy_pool(*outlook, offers, pace, share);
   if (stragglers > 0) pace = {.cores = pace.cores + static_cast<std::uint32_t>(stragglers), .hopeless = pace.hopeless};

@@ -20,6 +20,13 @@ Duration gathering_time(const View& view) {
 
 bool is_worker(const Member& member) { return member.is_live() && member.offer.resources.cores > 0; }
 
+/// Nobody else will join.
+bool is_full(const View& view) {
+  std::uint64_t cores = 0;
+  for (const Member* member : view.roster().live()) cores += member->offer.resources.cores;
+  return view.wanted() != nullptr && cores >= view.wanted()->demand.cores;
+}
+
 bool are_alike(const Offer& one, const Offer& other) {
   return one.resources.cores == other.resources.cores && one.speed == other.speed &&
          one.bytes_per_second == other.bytes_per_second;
@@ -56,7 +63,7 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
     plan(changes.loss ? std::move(changes.reason) : why_orphaned(orphans.front()), true, orphans);
   } else if (changes.reason.empty()) {
     due_.reset();
-  } else if (changes.loss || due) {
+  } else if (changes.loss || due || (replica_.view.plan() == nullptr && is_full(replica_.view))) {
     plan(std::move(changes.reason), changes.loss, {});
   } else if (!due_) {
     due_ = now + gathering_time(replica_.view);

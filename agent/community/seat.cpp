@@ -15,6 +15,7 @@ namespace {
 constexpr Duration result_kept_for = 24h;
 /// A survey walks the whole graph, so a larger one is surveyed less often.
 constexpr std::size_t subtasks_surveyed_per_beat = 100'000;
+constexpr std::size_t subtasks_surveyed_at_once = 10'000;
 constexpr std::size_t commands_remembered_max = 10'000;
 
 }  // namespace
@@ -232,8 +233,8 @@ void Seat::join(bool founder) {
   // An agent that was restarted on its old folder may hold what the others have given up for lost.
   for (const FileId file : replica_.view.task().files.ids()) supply_.announce(file);
   supply_.advance();
-  // The posting could only guess at our speed, and the next to join should go by better.
-  notice_due_ = founder && replica_.view.task().deadline;
+  // The posting could only guess at our speed, and the first plan need wait only until the notice is filled.
+  notice_due_ = founder && (replica_.view.task().deadline || replica_.view.graph().size() <= subtasks_surveyed_at_once);
   replica_.rush_to(replica_.view.roster().steward());
   replica_.rush_to(board_seat);
   node.log(LogLevel::info,

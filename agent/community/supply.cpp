@@ -39,10 +39,17 @@ void Supply::announce(FileId file) {
 void Supply::announce(const Arrival& arrival) {
   const Duration took = replica_.node.now - arrival.since;
   if (!arrival.source || (arrival.size <= parcel_bytes_max && took < bulky_time)) {
-    return unannounced_.push_back(arrival.digest);
+    return small_arrivals_.push_back(arrival.digest);
   }
   replica_.write(Holds{
       .digests = {arrival.digest}, .fetch_ms = static_cast<std::uint32_t>(took / 1ms) + 1, .source = *arrival.source});
+}
+
+void Supply::announce_small_arrivals() {
+  for (const Digest& digest : std::exchange(small_arrivals_, {})) {
+    if (replica_.node.stored.contains(digest) && !replica_.view.holdings().holds(replica_.me, digest))
+      unannounced_.push_back(digest);
+  }
 }
 
 void Supply::unwrap(Parcel parcel) {
@@ -118,6 +125,7 @@ void Supply::on_transferred(const Transferred& transferred) {
 }
 
 void Supply::on_roster_changed() {
+  announce_small_arrivals();
   review_due_ = true;
   for (const auto& [transfer, arrival] : arrivals_) {
     const bool from_member = arrival.source && arrival.source != board_seat;
@@ -131,6 +139,7 @@ void Supply::on_regrown() {
 }
 
 void Supply::on_beat() {
+  announce_small_arrivals();
   failed_sources_.clear();
   lines_due_ = true;
   required_.take_all_from(next_beat_);

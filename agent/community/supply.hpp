@@ -44,6 +44,7 @@ class Supply {
   };
 
   void announce(const Arrival& arrival);
+  void announce_small_arrivals();
   bool is_read_here(FileId file, bool planned_only) const;
   void consider(FileId file);
   void follow_lines();
@@ -65,6 +66,8 @@ class Supply {
   std::map<Digest, std::set<Address>> boards_without_;
   std::set<Digest> begun_;  // The host may have kept a part of these.
   std::vector<Digest> unannounced_;
+  /// These share an entry, once a run reads them, a member comes or goes, or a heartbeat has passed.
+  std::vector<Digest> small_arrivals_;
   bool review_due_ = false;
   bool lines_due_ = false;
 };

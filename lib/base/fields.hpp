@@ -9,7 +9,7 @@
   static constexpr std::string_view field_names = #__VA_ARGS__; \
   ARTEL_POSITIONS(__VA_ARGS__)
 
-/// The same for small values that come in great numbers, keyed by position. Only ever append to the list.
+/// The same for values that come in great numbers, keyed by position. Only ever append to the list.
 #define ARTEL_POSITIONS(...)                      \
   auto fields() { return std::tie(__VA_ARGS__); } \
   auto fields() const { return std::tie(__VA_ARGS__); }

@@ -116,7 +116,7 @@ struct Claimed {
   std::vector<Grant> grants;
   SeatId straggler{};  // For a backup, who is late.
 
-  ARTEL_FIELDS(owner, grounds, plan, grants, straggler)
+  ARTEL_POSITIONS(owner, grounds, plan, grants, straggler)
 };
 
 struct Lane {
@@ -133,7 +133,7 @@ struct Move {
   SeatId to{};
   std::uint32_t subtasks = 0;
 
-  ARTEL_FIELDS(from, to, subtasks)
+  ARTEL_POSITIONS(from, to, subtasks)
 };
 
 /// A reshuffle: advice on who should run what, in which order. `reason` and `moves` are for the user.
@@ -159,7 +159,7 @@ struct Started {
   SubtaskKey subtask{};
   Claim claim;
 
-  ARTEL_FIELDS(subtask, claim)
+  ARTEL_POSITIONS(subtask, claim)
 };
 
 struct Failure {
@@ -185,7 +185,7 @@ struct Receipt {
   std::optional<Filing> filing;  // For a success that may be reused.
   Rare<Vote> vote;               // For a success that a verifier took.
 
-  ARTEL_FIELDS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, filing, vote)
+  ARTEL_POSITIONS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, filing, vote)
 };
 
 /// A run ended with nothing to show. It spends the claim, and none of the subtask's retries.
@@ -206,7 +206,7 @@ struct Holds {
   std::uint32_t fetch_ms = 0;  // For the user: if not zero, its one file has just taken this long to come...
   SeatId source{};             // ...from this seat, or else from a board.
 
-  ARTEL_FIELDS(digests, held, fetch_ms, source)
+  ARTEL_POSITIONS(digests, held, fetch_ms, source)
 };
 
 /// The board has this file, or turned out not to. The highest (version, parked) wins. Shipped files start parked.

@@ -40,13 +40,18 @@ Cursors to_cursors(std::span<const Cursor> cursors) {
 }
 
 void raise_to(Cursors& cursors, std::span<const Cursor> to) {
+  auto place = cursors.begin();
   for (const Cursor& cursor : to) {
-    std::uint32_t& count = cursors[cursor.seat];
-    count = std::max(count, cursor.count);
+    place = cursors.try_emplace(place, cursor.seat);
+    place->second = std::max(place->second, cursor.count);
+    ++place;
   }
 }
 
-const KeptEntry& Journals::append(SeatId seat, Entry entry) { return journals_[seat].emplace_back(std::move(entry)); }
+const KeptEntry& Journals::append(SeatId seat, Entry entry) {
+  ++size_;
+  return journals_[seat].emplace_back(std::move(entry));
+}
 
 std::uint32_t Journals::count(SeatId seat) const {
   const auto journal = journals_.find(seat);
@@ -64,31 +69,46 @@ bool Journals::covers(std::span<const Cursor> cursors) const {
   return std::ranges::all_of(cursors, [this](const Cursor& cursor) { return count(cursor.seat) >= cursor.count; });
 }
 
+// Both maps are in the order of seats, so these walk them side by side.
+
 bool Journals::has_news_for(const Cursors& reader) const {
-  return std::ranges::any_of(journals_, [&reader](const auto& journal) {
-    const auto cursor = reader.find(journal.first);
-    return cursor == reader.end() || cursor->second < journal.second.size();
+  auto cursor = reader.begin();
+  return std::ranges::any_of(journals_, [&](const auto& journal) {
+    while (cursor != reader.end() && cursor->first < journal.first) ++cursor;
+    return cursor == reader.end() || cursor->first != journal.first || cursor->second < journal.second.size();
   });
 }
 
 std::vector<Span> Journals::take_news(Cursors& reader) const {
-  // An entry is dated after all that its author had read, so cutting by date never parts an effect from its cause.
-  using Next = std::pair<Duration, SeatId>;
-  std::priority_queue<Next, std::vector<Next>, std::greater<>> oldest;
+  struct Unread {
+    SeatId seat;
+    const std::deque<KeptEntry>* entries;
+    std::uint32_t* next;
+    std::optional<std::size_t> span;
+
+    // An entry is dated after all that its author had read, so cutting by date never parts an effect from its cause.
+    bool operator<(const Unread& other) const {
+      return std::pair((*entries)[*next].at, seat) > std::pair((*other.entries)[*other.next].at, other.seat);
+    }
+  };
+  std::priority_queue<Unread> oldest;
+  auto cursor = reader.begin();
   for (const auto& [seat, entries] : journals_) {
-    if (const std::uint32_t next = reader[seat]; next < entries.size()) oldest.emplace(entries[next].at, seat);
+    cursor = reader.try_emplace(cursor, seat);
+    if (cursor->second < entries.size()) oldest.push({seat, &entries, &cursor->second});
+    ++cursor;
   }
 
   std::vector<Span> spans;
   for (std::size_t bytes = 0; bytes < news_bytes_max && !oldest.empty();) {
-    const SeatId seat = oldest.top().second;
+    Unread unread = oldest.top();
     oldest.pop();
-    const std::deque<KeptEntry>& entries = journals_.at(seat);
-    std::uint32_t& next = reader[seat];
-    auto span = std::ranges::find(spans, seat, &Span::seat);
-    if (span == spans.end()) span = spans.insert(span, {.seat = seat, .first = next});
-    bytes += rough_size(span->entries.emplace_back(entries[next].copy()));
-    if (++next < entries.size()) oldest.emplace(entries[next].at, seat);
+    if (!unread.span) {
+      unread.span = spans.size();
+      spans.push_back({.seat = unread.seat, .first = *unread.next});
+    }
+    bytes += rough_size(spans[*unread.span].entries.emplace_back((*unread.entries)[*unread.next].copy()));
+    if (++*unread.next < unread.entries->size()) oldest.push(unread);
   }
   return spans;
 }

@@ -32,6 +32,8 @@ class Journals {
 
   std::uint32_t count(SeatId seat) const;
   const KeptEntry& at(SeatId seat, std::uint32_t index) const { return journals_.at(seat).at(index); }
+  /// Entries, in all.
+  std::size_t size() const { return size_; }
   bool empty() const { return journals_.empty(); }
   std::vector<Cursor> cursors() const;
   bool covers(std::span<const Cursor> cursors) const;
@@ -44,6 +46,7 @@ class Journals {
 
  private:
   std::map<SeatId, std::deque<KeptEntry>> journals_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace artel

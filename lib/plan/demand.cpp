@@ -22,33 +22,47 @@ std::uint32_t serve(const Want& want, Resources& offer) {
   return cores;
 }
 
-}  // namespace
+/// The most cores at one depth, in all and for each kind of needs.
+struct Widths {
+  std::uint64_t all = 0;
+  std::map<Resources, std::uint64_t> by_needs;
+};
 
-Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs) {
+/// Subtasks at one depth do not wait on each other, whether or not that counts those that need not run.
+void widen(Widths& widths, const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs, bool from_the_roots) {
   Table<SubtaskId, std::uint32_t> level(graph.size());
-  std::vector<std::uint64_t> cores_at(1);
+  std::vector<std::uint64_t> cores_at;
   std::map<Resources, std::map<std::uint32_t, std::uint64_t>> cores_by_needs;
-  std::map<Resources, std::optional<Resources>> wishes;  // For each needs, the first.
   for (const SubtaskId subtask : graph.subtasks()) {
-    if (runs[subtask] == 0 && graph.is_command(subtask)) continue;
+    if (runs[subtask] == 0 && graph.is_command(subtask) && !from_the_roots) continue;
     std::uint32_t& own = level[subtask];
     graph.for_each_parent(subtask, [&](SubtaskId parent) { own = std::max(own, level[parent]); });
     if (!graph.is_command(subtask)) continue;
     ++own;
+    if (runs[subtask] == 0) continue;
     const Resources& needs = graph.needs(subtask);
     const std::uint64_t cores = std::uint64_t{needs.cores} * runs[subtask];
     cores_at.resize(std::max<std::size_t>(cores_at.size(), own + 1));
-    cores_at[own] += cores;
-    cores_by_needs[needs][own] += cores;
-    if (const auto& wish = graph.task().rule_of(subtask).prefer) wishes.try_emplace(needs, wish);
+    widths.all = std::max(widths.all, cores_at[own] += cores);
+    std::uint64_t& widest = widths.by_needs[needs];
+    widest = std::max(widest, cores_by_needs[needs][own] += cores);
+  }
+}
+
+}  // namespace
+
+Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs) {
+  Widths widths;
+  // Counted from what is left alone, a grid looks narrower once one of its strips falls behind.
+  for (const bool from_the_roots : {false, true}) widen(widths, graph, runs, from_the_roots);
+  std::map<Resources, std::optional<Resources>> wishes;  // For each needs, the first.
+  for (const SubtaskId subtask : graph.subtasks()) {
+    if (runs[subtask] == 0 || !graph.is_command(subtask)) continue;
+    if (const auto& wish = graph.task().rule_of(subtask).prefer) wishes.try_emplace(graph.needs(subtask), wish);
   }
 
-  Demand demand{.cores = capped(std::ranges::max(cores_at))};
-  demand.needed = demand.cores;
-  for (const auto& [needs, levels] : cores_by_needs) {
-    const auto widest = std::ranges::max_element(levels, {}, [](const auto& level) { return level.second; });
-    demand.wants.push_back({needs, capped(widest->second), wishes[needs]});
-  }
+  Demand demand{.cores = capped(widths.all), .needed = capped(widths.all)};
+  for (const auto& [needs, cores] : widths.by_needs) demand.wants.push_back({needs, capped(cores), wishes[needs]});
   // The choosiest come first, so that a rare node is counted where no other would do.
   std::ranges::stable_sort(demand.wants, std::greater{}, [](const Want& want) {
     return std::tuple(want.needs.gpus, want.needs.tags.size(), want.needs.cores, want.needs.memory);

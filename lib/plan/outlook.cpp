@@ -6,6 +6,8 @@
 #include <queue>
 #include <unordered_map>
 
+#include "lib/plan/demand.hpp"
+
 namespace artel {
 namespace {
 
@@ -36,7 +38,7 @@ Outlook::Outlook(const Graph& graph, const Table<SubtaskId, Duration>& work, std
                  const std::function<Duration(FileId)>& crossing) {
   Table<SubtaskId, std::uint32_t> depth(graph.size());
   Table<RuleId, double> by_rule(graph.task().rules.size());
-  std::vector<std::uint64_t> cores_at;
+  Table<SubtaskId, std::uint32_t> runs(graph.size());
   std::size_t pending = 0;
   std::size_t edges = 0;
   for (const SubtaskId subtask : graph.subtasks()) {
@@ -48,12 +50,11 @@ Outlook::Outlook(const Graph& graph, const Table<SubtaskId, Duration>& work, std
     if (!graph.is_command(subtask)) continue;
     const std::size_t level = depth[subtask]++;
     levels_.resize(std::max(levels_.size(), level + 1));
-    cores_at.resize(levels_.size());
     const std::uint32_t cores = graph.needs(subtask).cores;
     const double seconds = to_seconds(work[subtask]);
     levels_[level] = {levels_[level].core_seconds + (cores * seconds), std::max(levels_[level].longest, seconds)};
     by_rule[graph[subtask].rule] += cores * seconds;
-    cores_at[level] += cores;
+    runs[subtask] = 1;
     ++pending;
   }
   if (pending == 0) return;
@@ -61,7 +62,7 @@ Outlook::Outlook(const Graph& graph, const Table<SubtaskId, Duration>& work, std
   for (const RuleId rule : by_rule.ids()) {
     if (by_rule[rule] > 0) core_seconds_[graph.task().rules[rule].needs] += by_rule[rule];
   }
-  width_ = static_cast<std::uint32_t>(std::min(std::ranges::max(cores_at), width_max));
+  width_ = std::max(demand_of(graph, runs).cores, 1U);
   const Table<SubtaskId, Duration> ranks = upward_ranks(graph, work);
   path_seconds_ = to_seconds(std::ranges::max(ranks));
   if (pending <= played_subtasks_max && edges <= played_edges_max) list_steps(graph, work, ranks, running, crossing);
