@@ -9,8 +9,8 @@ namespace artel {
 /// Finds out whether orphans really are orphans, before they are seized. Calls and answers are journal entries, so
 /// they reach a member by any path, and no message of theirs has to arrive.
 ///
-/// Only the steward calls. If two members each take themselves for it, an answer brings news of the stronger to the
-/// weaker, which gives way.
+/// Only the steward calls. If two members each take themselves for it, an answer brings news of the senior to the
+/// junior, which gives way.
 class RollCall {
  public:
   RollCall(Replica& replica, Gossip& gossip) : replica_(replica), gossip_(gossip) {}

@@ -82,13 +82,13 @@ void Tenure::give_back(bool idle) {
 
   // A lesser member's idle cores are not counted, or each of two would give way to the other.
   std::vector<Resources> others;
-  bool stronger = true;
+  bool senior = true;
   const double speed = replica_.self().offer.speed;
   for (const Member* member : view.roster().live()) {
-    stronger = stronger && member->seat != replica_.me;
+    senior = senior && member->seat != replica_.me;
     if (member->seat == replica_.me) continue;
     Resources& other = others.emplace_back(member->offer.resources);
-    const bool goes_first = member->offer.speed == speed ? stronger : member->offer.speed > speed;
+    const bool goes_first = member->offer.speed == speed ? senior : member->offer.speed > speed;
     if (!goes_first) other.cores = idle ? std::min(other.cores, view.workload(member->seat).busy_cores) : 0;
   }
   const std::uint32_t keep = std::max(useful_beside(std::move(others), cores), workload.busy_cores);
@@ -101,12 +101,12 @@ bool Tenure::may_leave() {
   if (view.roster().is_crowded() && replica_.node.beat < offered_at_beat_ + beats_lingered_in_a_crowd) return false;
   const Workload workload = view.workload(replica_.me);
   if (workload.owned > 0 || workload.busy_cores > 0) return false;
-  // Of members who would all leave at once, the strongest stay.
+  // Of members who would all leave at once, the senior stay.
   const std::size_t rank = view.roster().rank_of(replica_.me);
-  const auto weaker_workers = std::ranges::count_if(view.roster().live().subspan(rank), [&view](const Member* member) {
+  const auto junior_workers = std::ranges::count_if(view.roster().live().subspan(rank), [&view](const Member* member) {
     return view.workload(member->seat).busy_cores > 0;
   });
-  if (rank + static_cast<std::size_t>(weaker_workers) < (view.wanted()->demand.spare ? 2 : 1)) return false;
+  if (rank + static_cast<std::size_t>(junior_workers) < (view.wanted()->demand.spare ? 2 : 1)) return false;
 
   const std::size_t files = view.task().files.size();
   if (awaited_file_ >= files) awaited_file_ = 0;

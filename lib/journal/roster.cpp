@@ -23,7 +23,6 @@ void Roster::apply(SeatId author, const Joined& joined, Duration at) {
   joiner.agent = joined.agent;
   joiner.address = joined.address;
   joiner.offer = within_reason(joined.offer);
-  joiner.power_at_joining = joiner.offer.power();
   joiner.joined_at = at;
   rank();
 }
@@ -75,7 +74,7 @@ void Roster::rank() {
     if (member.is_live()) live_.push_back(&member);
   }
   std::ranges::sort(live_, {}, [](const Member* member) {
-    return std::tuple(-member->power_at_joining, member->joined_at, member->seat);
+    return std::pair(member->joined_at, member->seat);
   });
   ++revision_;
 }

@@ -16,9 +16,8 @@ struct Member {
   Offer offer;
   std::string offer_reason;
 
-  // These two never change, so that everybody who knows two members agrees on which is the stronger.
-  double power_at_joining = 0;
-  Duration joined_at{};
+  // It never changes, so that everybody who knows two members agrees on which is the senior.
+Duration joined_at{};
 
   Declared standing;
   std::uint32_t latest_call = 0;
@@ -43,11 +42,11 @@ class Roster {
   const std::map<SeatId, Member>& all() const { return members_; }
   bool is_live(SeatId seat) const { return (*this)[seat].is_live(); }
 
-  /// Strongest first.
+  /// By seniority. Were it by power, each of many who join at once would take itself for the first.
   std::span<const Member* const> live() const { return live_; }
   /// The position of a live seat in `live()`.
   std::size_t rank_of(SeatId seat) const;
-  /// The strongest live member. It is no leader: it only goes first at what any member may do.
+  /// The senior live member. It is no leader: it only goes first at what any member may do.
   SeatId steward() const { return live_.empty() ? SeatId{} : live_.front()->seat; }
 
   /// Too many for each to tell every other everything.
