@@ -75,11 +75,14 @@ void HandOver::ask_ahead() {
 }
 
 std::optional<SeatId> HandOver::choose_giver(bool even_with_free_cores) {
+  // A crowd's news is old. One subtask that waited then has most likely started, and asking costs a connection.
+  const bool has_a_turn_coming = replica_.view.roster().is_crowded() && replica_.view.workload(replica_.me).owned > 0;
+  const std::uint32_t overlooked = has_a_turn_coming ? 1 : 0;
   std::vector<SeatId> backlogged;
   for (const Member* member : replica_.view.roster().live()) {
     const Workload workload = replica_.view.workload(member->seat);
     if (member->seat == replica_.me || workload.backlog == 0) continue;
-    if (even_with_free_cores || workload.busy_cores + workload.backlog > member->offer.resources.cores)
+    if (even_with_free_cores || workload.busy_cores + workload.backlog > member->offer.resources.cores + overlooked)
       backlogged.push_back(member->seat);
   }
   if (backlogged.empty()) return std::nullopt;
@@ -89,16 +92,23 @@ std::optional<SeatId> HandOver::choose_giver(bool even_with_free_cores) {
   return backlogged[choice % backlogged.size()];
 }
 
-void HandOver::ask(SeatId giver) { replica_.send(giver, Ask{replica_.task, replica_.me, giver, wait_for_a_core()}); }
+void HandOver::ask(SeatId giver) {
+  replica_.send(giver, Ask{replica_.task, replica_.me, giver, wait_for_a_core(), replica_.journals.count(giver)});
+}
 
 void HandOver::on_ask(const Ask& request) {
   const SeatId asker = request.from;
+  if (request.read < answered_with_[asker]) return;  // Our last answer has crossed it.
   const Member& member = replica_.view.roster()[asker];
   const std::size_t about_to_start = std::min(workbench_.free_cores(), replica_.node.cores.free());
   std::size_t position = agenda_.items().size();
   if (!member.is_live() || member.offer.resources.cores == 0 || position <= about_to_start) return;
 
-  const double share = member.offer.power() / (member.offer.power() + replica_.self().offer.power());
+  // Until the first plan, all who join will ask us.
+  const std::size_t takers =
+      replica_.view.plan() == nullptr ? std::max<std::size_t>(replica_.members_expected(), 2) : 2;
+  const double share =
+      member.offer.power() / (member.offer.power() + (static_cast<double>(takers - 1) * replica_.self().offer.power()));
   const auto most = static_cast<std::size_t>(std::ceil(share * static_cast<double>(position - about_to_start)));
   std::vector<Grant> grants;
   std::size_t refused = 0;
@@ -113,6 +123,7 @@ void HandOver::on_ask(const Ask& request) {
     if (grants.size() == most || refused == candidates_refused_max) break;
   }
   replica_.grant(asker, Grounds::asked, grants);
+  if (!grants.empty()) answered_with_[asker] = replica_.journals.count(replica_.me);
 }
 
 bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId subtask, std::size_t position) const {

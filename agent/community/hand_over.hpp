@@ -43,6 +43,7 @@ class HandOver {
   std::optional<TimePoint> next_ask_;
   Duration ask_interval_{};
   Edition seen_plan_;
+  Cursors answered_with_;  // For each asker, the length of our journal once it held the latest gift.
 };
 
 }  // namespace artel

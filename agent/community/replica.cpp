@@ -52,6 +52,13 @@ void Replica::send(SeatId to, Message message) {
   node.send(to == board_seat ? board : view.roster()[to].address, std::move(message));
 }
 
+std::size_t Replica::members_expected() const {
+  const std::size_t live = view.roster().live().size();
+  if (view.plan() != nullptr || view.wanted() == nullptr) return live;
+  const std::uint32_t useful = view.wanted()->demand.cores / std::max(node.config.resources.cores, 1U);
+  return std::max<std::size_t>(live, std::min(useful, node.pool_size.value_or(0)));
+}
+
 bool Replica::is_ours_to_start(SubtaskId subtask) const {
   const Title& title = view.claims()[subtask];
   return title.owner == me && title.use == ClaimUse::fresh && view.lineage().is_needed(subtask);

@@ -37,6 +37,8 @@ class Replica {
   Duration latest_own_time() const { return latest_own_time_; }
   const Member& self() const { return view.roster()[me]; }
   bool is_steward() const { return view.roster().steward() == me; }
+  /// How many members there are, or soon will be if the pool's agents are free and like this one.
+  std::size_t members_expected() const;
   /// We own it, it is needed, and our claim still allows a run.
   bool is_ours_to_start(SubtaskId subtask) const;
   /// The task is to end as it stands, with subtasks still needed.

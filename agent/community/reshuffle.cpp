@@ -12,16 +12,21 @@ namespace artel {
 namespace {
 
 constexpr std::size_t reasons_named_max = 4;
+/// Each further change puts the plan off, but not for ever.
+constexpr int gatherings_max = 4;
 
 /// Joins that come this close together share a plan. Plans for many members or subtasks cost more, and wait longer.
-Duration gathering_time(const View& view) {
-  return 3ms + ((view.roster().is_crowded() ? 5ms : 500us) * view.roster().live().size()) + (1us * view.graph().size());
+Duration gathering_time(const Replica& replica) {
+  const std::size_t members = replica.members_expected();
+  return 3ms + ((members > Roster::crowd ? 5ms : 500us) * members) + (1us * replica.view.graph().size());
 }
 
 bool is_worker(const Member& member) { return member.is_live() && member.offer.resources.cores > 0; }
 
 /// Nobody else will join.
-bool is_full(const View& view) {
+bool is_full(const Replica& replica) {
+  const View& view = replica.view;
+  if (view.roster().live().size() == replica.node.pool_size) return true;
   std::uint64_t cores = 0;
   for (const Member* member : view.roster().live()) cores += member->offer.resources.cores;
   return view.wanted() != nullptr && cores >= view.wanted()->demand.cores;
@@ -63,10 +68,11 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
     plan(changes.loss ? std::move(changes.reason) : why_orphaned(orphans.front()), true, orphans);
   } else if (changes.reason.empty()) {
     due_.reset();
-  } else if (changes.loss || due || (replica_.view.plan() == nullptr && is_full(replica_.view))) {
+  } else if (changes.loss || due || (replica_.view.plan() == nullptr && is_full(replica_))) {
     plan(std::move(changes.reason), changes.loss, {});
-  } else if (!due_) {
-    due_ = now + gathering_time(replica_.view);
+  } else {
+    if (!due_) due_at_the_latest_ = now + (gatherings_max * gathering_time(replica_));
+    due_ = std::min(now + gathering_time(replica_), due_at_the_latest_);
   }
 }
 

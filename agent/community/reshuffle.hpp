@@ -38,6 +38,7 @@ class Reshuffle {
   std::optional<Edition> basis_edition_;
   std::uint64_t considered_roster_ = 0;
   std::optional<TimePoint> due_;
+  TimePoint due_at_the_latest_;
   bool past_deadline_ = false;
   bool regrown_ = false;
 };

@@ -10,7 +10,8 @@ namespace artel {
 namespace {
 
 constexpr std::size_t ring_watchers = 3;
-constexpr std::size_t alarmed_ring_watchers = 12;
+constexpr std::size_t further_per_silence = 3;
+constexpr std::size_t ring_watchers_max = 24;
 constexpr std::size_t witnesses_asked = 2;
 /// Witnesses are asked for this many beats before the verdict: one to ping the suspect, and one to report.
 constexpr std::uint32_t hearing_beats = 2;
@@ -25,11 +26,15 @@ void Watch::on_beat(std::span<const SeatId> awaited) {
   const std::uint32_t patience = replica_.node.config.timing.patience;
   std::erase_if(silences_, [&roster](const auto& silence) { return !roster.is_live(silence.first); });
 
-  // Machines often fail together, so one long silence is a reason to look further.
-  const bool alarmed = std::ranges::any_of(silences_, [](const auto& silence) { return silence.second.pings == 2; });
+  // Machines often fail together, so each long silence is a reason to look further. A crowd starts from less, since
+  // every new connection adds to a load that may be what caused the silence.
+  const auto silent = static_cast<std::size_t>(
+      std::ranges::count_if(silences_, [](const auto& silence) { return silence.second.pings >= 2; }));
+  const std::size_t watched =
+      std::min((roster.is_crowded() ? 1 : ring_watchers) + (further_per_silence * silent), ring_watchers_max);
   const std::span<const Member* const> live = roster.live();
   const std::size_t rank = roster.rank_of(replica_.me);
-  for (std::size_t step = 1; step < live.size() && step <= (alarmed ? alarmed_ring_watchers : ring_watchers); ++step) {
+  for (std::size_t step = 1; step < live.size() && step <= watched; ++step) {
     silences_[live[(rank + step) % live.size()]->seat];
   }
   for (const SeatId seat : awaited) silences_[seat];

@@ -63,14 +63,13 @@ Runner::Options runner_options(const AgentOptions& options, const std::vector<st
 }
 
 AgentConfig measure_node(const AgentOptions& options, std::uint32_t gpus) {
-  std::random_device random;
   return {.name = options.name.empty() ? host_name() : options.name,
           .resources = resources_to_offer(options, gpus),
           .speed = options.speed ? *options.speed : measure_speed(),
           .timing = options.timing,
           .manners = options.manners,
           .blame_after = options.blame_after.value_or(AgentConfig{}.blame_after),
-          .seed = std::uint64_t{random()} << 32U | random()};
+          .seed = random_number()};
 }
 
 std::string describe_start(const StartRun& start) {

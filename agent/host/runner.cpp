@@ -22,10 +22,7 @@ namespace {
 std::filesystem::path scratch_in(const std::filesystem::path& dir) { return dir / "scratch"; }
 
 /// Random, since the keepers of a killed agent may still be removing theirs.
-std::string new_folder_name() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
+std::string new_folder_name() { return fmt::format("{:016x}", random_number()); }
 
 std::vector<std::string> own_environment() {
   std::vector<std::string> variables;

@@ -96,10 +96,7 @@ void learn_estimates(Connection& connection, Task& task) {
   if (const std::string flaw = market::why_unquotable(task); !flaw.empty()) throw InputError(flaw);
 }
 
-TaskId draw_id() {
-  std::random_device entropy;
-  return TaskId{std::uniform_int_distribution<std::uint64_t>(1)(entropy)};
-}
+TaskId draw_id() { return TaskId{std::max<std::uint64_t>(random_number(), 1)}; }
 
 }  // namespace
 

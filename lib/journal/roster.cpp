@@ -73,9 +73,7 @@ void Roster::rank() {
   for (const auto& [seat, member] : members_) {
     if (member.is_live()) live_.push_back(&member);
   }
-  std::ranges::sort(live_, {}, [](const Member* member) {
-    return std::pair(member->joined_at, member->seat);
-  });
+  std::ranges::sort(live_, {}, [](const Member* member) { return std::pair(member->joined_at, member->seat); });
   ++revision_;
 }
 

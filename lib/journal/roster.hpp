@@ -17,7 +17,7 @@ struct Member {
   std::string offer_reason;
 
   // It never changes, so that everybody who knows two members agrees on which is the senior.
-Duration joined_at{};
+  Duration joined_at{};
 
   Declared standing;
   std::uint32_t latest_call = 0;
@@ -49,8 +49,9 @@ class Roster {
   /// The senior live member. It is no leader: it only goes first at what any member may do.
   SeatId steward() const { return live_.empty() ? SeatId{} : live_.front()->seat; }
 
-  /// Too many for each to tell every other everything.
-  bool is_crowded() const { return live_.size() > 9; }
+  /// More are too many for each to tell every other everything.
+  static constexpr std::size_t crowd = 9;
+  bool is_crowded() const { return live_.size() > crowd; }
 
   /// Rises whenever somebody's liveness or offer changes.
   std::uint64_t revision() const { return revision_; }

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <unordered_map>
 #include <vector>
 
 #include "lib/journal/aptitudes.hpp"
@@ -75,7 +76,7 @@ class SubtaskBook {
   const Planned* plan_ = nullptr;
   Table<SubtaskId, Placement> placements_;
   Table<SubtaskId, Tally> tallies_;
-  std::map<SeatId, Workload> workloads_;
+  std::unordered_map<SeatId, Workload> workloads_;
   std::set<SubtaskId> orphans_;
   std::vector<SubtaskId> changes_;
   std::map<FileId, const Receipt*> listings_;

@@ -58,6 +58,8 @@ struct Timing {
   Duration heartbeat = 500ms;
   /// Heartbeats that a member may miss before it is lost. More rides out longer stalls, and waits longer on the dead.
   std::uint32_t patience = 6;
+
+  Duration longest_silence() const { return heartbeat * patience; }
 };
 
 }  // namespace artel

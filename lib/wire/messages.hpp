@@ -102,9 +102,10 @@ struct Ask {
   TaskId task{};
   SeatId from{};
   SeatId to{};
-  Duration free_in{};  // If the core is still at work.
+  Duration free_in{};      // If the core is still at work.
+  std::uint32_t read = 0;  // Entries of the receiver's journal.
 
-  ARTEL_FIELDS(task, from, to, free_in)
+  ARTEL_FIELDS(task, from, to, free_in, read)
 };
 
 /// "This seat does not answer me. Does it answer you?"
