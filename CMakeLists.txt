@@ -7,6 +7,7 @@ include(cmake/Layers.cmake)
 include(cmake/Portable.cmake)
 
 # Each folder is a target that links only what stands below it. These decide, and do no I/O.
+set(ARTEL_DOES_IO OFF)
 artel_layer(base    lib/base    fmt::fmt)
 artel_layer(task    lib/task    artel_base)
 artel_layer(plan    lib/plan    artel_task)
@@ -23,6 +24,7 @@ artel_layer(sim     sim         artel_agent artel_board)
 artel_layer(sweep   sim/sweep   artel_trust)
 
 # These touch files, sockets and processes.
+set(ARTEL_DOES_IO ON)
 artel_layer(task_file  lib/task/file artel_task PkgConfig::yaml Boost::headers)
 artel_layer(import     lib/task/import artel_task_file PkgConfig::expat)
 artel_layer(study      sim/study   artel_sim artel_import nlohmann_json::nlohmann_json)
@@ -38,6 +40,7 @@ artel_layer(cli        cli         artel_client artel_import artel_planners arte
 artel_layer(dashboard  cli/dashboard artel_cli artel_web)
 artel_layer(commands   cli/commands artel_dashboard artel_study)
 artel_layer(launch     cli/launch  artel_commands)
+artel_enforce_layers()
 
 # CLI11 and Boost.Beast each take as long as a folder, and have one user that seldom changes.
 artel_compile_apart(cli/dispatch.cpp board/web/http.cpp)

@@ -6,7 +6,45 @@ function(artel_layer name folder)
   target_include_directories(artel_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(artel_${name} PUBLIC ${ARGN})
   artel_compile_together(artel_${name})
+  set_target_properties(artel_${name} PROPERTIES ARTEL_FOLDER ${folder} ARTEL_DOES_IO ${ARTEL_DOES_IO})
   set_property(GLOBAL APPEND PROPERTY ARTEL_LAYERS artel_${name})
+endfunction()
+
+# artel_layers_below(RESULT LAYER...): these layers and all that they stand on, each before those that it needs.
+function(artel_layers_below result)
+  get_property(declared GLOBAL PROPERTY ARTEL_LAYERS)
+  list(REVERSE declared)
+  set(needed ${ARGN})
+  foreach(layer IN LISTS declared)
+    if(layer IN_LIST needed)
+      list(APPEND found ${layer})
+      get_target_property(below ${layer} LINK_LIBRARIES)
+      list(APPEND needed ${below})
+    endif()
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+# artel_enforce_layers(): a layer does not build while it includes one that it does not stand on, or decides and
+# includes a header for I/O. The linker would notice neither.
+function(artel_enforce_layers)
+  get_property(declared GLOBAL PROPERTY ARTEL_LAYERS)
+  foreach(layer IN LISTS declared)
+    artel_layers_below(below ${layer})
+    list(TRANSFORM below REPLACE ".+" "$<TARGET_PROPERTY:\\0,ARTEL_FOLDER>")
+    list(JOIN below "," allowed)
+    get_target_property(folder ${layer} ARTEL_FOLDER)
+    get_target_property(does_io ${layer} ARTEL_DOES_IO)
+    file(GLOB files ${folder}/*.cpp ${folder}/*.hpp)
+    add_custom_command(
+      OUTPUT ${layer}.checked
+      COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/${folder} -DALLOWED=${allowed} -DDOES_IO=${does_io}
+              -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayer.cmake
+      COMMAND ${CMAKE_COMMAND} -E touch ${layer}.checked
+      DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/CheckLayer.cmake
+      COMMENT "Checking what ${folder} includes" VERBATIM)
+    target_sources(${layer} PRIVATE ${layer}.checked)
+  endforeach()
 endfunction()
 
 # artel_program(NAME SOURCE DEPENDENCY...)

@@ -1,20 +1,5 @@
 option(ARTEL_PORTABLE "Link the program statically, so that it runs on any Linux of this architecture" ON)
 
-# artel_layers_below(RESULT LAYER...): these layers and all that they stand on, each before those that it needs.
-function(artel_layers_below result)
-  get_property(declared GLOBAL PROPERTY ARTEL_LAYERS)
-  list(REVERSE declared)
-  set(needed ${ARGN})
-  foreach(layer IN LISTS declared)
-    if(layer IN_LIST needed)
-      list(APPEND found ${layer})
-      get_target_property(below ${layer} LINK_LIBRARIES)
-      list(APPEND needed ${below})
-    endif()
-  endforeach()
-  set(${result} ${found} PARENT_SCOPE)
-endfunction()
-
 # artel_portable_program(NAME SOURCE DEPENDENCY...): as artel_program, but needing no library at run time.
 # The sanitizers cannot be linked that way.
 function(artel_portable_program name source)

@@ -39,6 +39,15 @@ target_link_libraries(test_petitioner PRIVATE artel_store)
 artel_unit_tests(wire artel_sim)
 target_link_options(wire_test PRIVATE LINKER:--wrap=malloc,--wrap=_Znwm)
 
+# The check of the layers can fail, in both ways.
+foreach(complaint "does not stand on lib/wire" "does no I/O")
+  string(MAKE_C_IDENTIFIER "layer ${complaint}" name)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/lib/net -DALLOWED=lib/net,lib/base
+                                -DDOES_IO=OFF -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayer.cmake)
+  string(REPLACE " " "[ \n]+" wrapped "${complaint}")
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${wrapped}")
+endforeach()
+
 add_test(NAME schedules COMMAND artel-soak --count 1000)
 
 # Shows that the simulator's checks can fail: with one rule broken, some schedule must break the promise that it keeps.

@@ -19,6 +19,21 @@ void level(Table<WorkerId, Offer>& workers, double Offer::* rate, double factor)
   }
 }
 
+/// Word of a start is slow to come from a crowd, so each member is taken to have begun what it could.
+void presume_started(const View& view, const std::map<SeatId, WorkerId>& workers, Situation& situation) {
+  for (const SubtaskId subtask : view.graph().subtasks()) {
+    if (!view.graph().is_command(subtask) || !view.lineage().is_ready(subtask)) continue;
+    const Title& title = view.claims()[subtask];
+    const auto worker = workers.find(title.owner);
+    if (title.use != ClaimUse::fresh || worker == workers.end() || !view.aptitudes().fits(title.owner, subtask))
+      continue;
+    const Offer& offer = situation.workers[worker->second];
+    const Workload workload = view.workload(title.owner);
+    if (workload.busy_cores + (workload.backlog * view.graph().needs(subtask).cores) <= offer.resources.cores)
+      situation.running.push_back({subtask, worker->second, offer.time_for(situation.work[subtask])});
+  }
+}
+
 }  // namespace
 
 Draft blank_draft(const View& view, Duration now) {
@@ -44,21 +59,7 @@ Draft blank_draft(const View& view, Duration now) {
     if (!satisfies(offer.resources, view.graph().needs(run.subtask))) continue;
     situation.running.push_back({run.subtask, *worker, offer.time_for(situation.work[run.subtask])});
   }
-  if (view.roster().is_crowded()) {
-    // Word of a start is slow to come from a crowd, so take each member to have begun what it could.
-    for (const SubtaskId subtask : view.graph().subtasks()) {
-      const Title& title = view.claims()[subtask];
-      if (title.use != ClaimUse::fresh || !view.graph().is_command(subtask) || !view.lineage().is_ready(subtask))
-        continue;
-      const std::optional<WorkerId> worker = worker_at(title.owner);
-      if (!worker || !view.aptitudes().fits(title.owner, subtask)) continue;
-      const Offer& offer = situation.workers[*worker];
-      const Workload workload = view.workload(title.owner);
-      if (workload.busy_cores + (workload.backlog * view.graph().needs(subtask).cores) > offer.resources.cores)
-        continue;
-      situation.running.push_back({subtask, *worker, offer.time_for(situation.work[subtask])});
-    }
-  }
+  if (view.roster().is_crowded()) presume_started(view, workers, situation);
   situation.fits = [&view, lanes = planned.lanes](WorkerId worker, SubtaskId subtask) {
     return view.aptitudes().fits(lanes[index_of(worker)].seat, subtask);
   };

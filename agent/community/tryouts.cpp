@@ -46,7 +46,7 @@ bool Tryouts::is_hopeless(SubtaskId subtask) const {
   if (pool_size && std::ranges::count_if(tried, is_still_here) >= *pool_size) return true;
   const Timing& timing = replica_.node.config.timing;
   const Duration waited = replica_.time() - std::ranges::max(tried, {}, &Inability::at).at;
-  return waited >= timing.heartbeat * timing.patience * patiences_waited;
+  return waited >= timing.longest_silence() * patiences_waited;
 }
 
 }  // namespace artel

@@ -5,7 +5,6 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <random>
 #include <set>
 
 #include "agent/agent.hpp"
@@ -19,6 +18,7 @@
 #include "agent/host/volunteering.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/base/text.hpp"
+#include "lib/net/crypto.hpp"
 #include "lib/net/log.hpp"
 
 namespace artel {
@@ -90,7 +90,7 @@ class Daemon {
         courier_(loop_,
                  {.agent = config_.name,
                   .boards = pool.boards,
-                  .patience = options.timing.heartbeat * options.timing.patience,
+                  .patience = options.timing.longest_silence(),
                   .send = [this](const Address& board, Deposit deposit) { messenger_.send(board, std::move(deposit)); },
                   .on_ended = deliverer()}),
         runner_(loop_, runner_options(options, gpus_), std::bind_front(&Courier::on_printed, &courier_),

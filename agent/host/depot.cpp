@@ -59,7 +59,7 @@ Depot::Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing
       deliver_(std::move(deliver)),
       transfers_(loop, messenger,
                  {.store = store,
-                  .stall = timing.heartbeat * timing.patience,
+                  .stall = timing.longest_silence(),
                   .on_file_lost = deliver_,
                   .may_volunteer = std::move(may_volunteer),
                   .on_arrived = [this](const Blob& blob) { deliver_(FileArrived{blob}); }}),

@@ -9,12 +9,12 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <random>
 
 #include "agent/host/daemon.hpp"
 #include "agent/host/process.hpp"
 #include "agent/host/scratch.hpp"
 #include "lib/base/error.hpp"
+#include "lib/net/crypto.hpp"
 
 namespace artel {
 namespace {

@@ -111,7 +111,7 @@ void Broker::begin_step(Step step) {
   const Timing& timing = node_.config.timing;
   round_->step = step;
   round_->number = node_.random.next();
-  round_->timeout = node_.now + (timing.heartbeat * timing.patience / 2);
+  round_->timeout = node_.now + (timing.longest_silence() / 2);
 }
 
 void Broker::fall_silent(const Seller& provider) {
@@ -173,7 +173,7 @@ bool Broker::propose() {
     if (put_off_since_.size() >= tasks_put_off_max) put_off_since_.clear();
     const TimePoint since = put_off_since_.try_emplace(item.lot.task, node_.now).first->second;
     const Timing& timing = node_.config.timing;
-    if (node_.now - since < timing.heartbeat * timing.patience * patiences_put_off) return false;
+    if (node_.now - since < timing.longest_silence() * patiences_put_off) return false;
   }
   begin_step(Step::proposing);
   node_.send(round_->board, Trade{Proposal{round_->number, item.lot.task, std::move(sale)}});

@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <random>
-
 #include "board/board.hpp"
 #include "board/host/archive.hpp"
 #include "board/host/log_desk.hpp"
 #include "lib/base/overloaded.hpp"
+#include "lib/net/crypto.hpp"
 #include "lib/store/transfers.hpp"
 
 namespace artel {
@@ -16,10 +15,7 @@ namespace {
 /// What to add to the loop's clock for the time since the Unix epoch. Taken once, so the board's time never steps.
 Duration epoch_offset() { return wall_time() - Loop::now(); }
 
-std::uint64_t draw_instance() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<std::uint64_t>(1)(entropy);
-}
+std::uint64_t draw_instance() { return std::max<std::uint64_t>(random_number(), 1); }
 
 /// A board's dashboard asks with that board's credential, and is served as a user so far as it changes nothing.
 bool is_only_a_question(const Message& message) {
@@ -41,10 +37,9 @@ class BoardHost {
         messenger_(loop, pool,
                    {.on_received = std::bind_front(&BoardHost::on_received, this),
                     .on_closed = std::bind_front(&BoardHost::on_closed, this)}),
-        transfers_(loop, messenger_,
-                   {.store = Store(options.dir),
-                    .stall = options.timing.heartbeat * options.timing.patience,
-                    .on_file_lost = handler()}) {
+        transfers_(
+            loop, messenger_,
+            {.store = Store(options.dir), .stall = options.timing.longest_silence(), .on_file_lost = handler()}) {
     messenger_.keep_revocations_in(options.dir);
   }
 

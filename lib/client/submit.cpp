@@ -1,9 +1,9 @@
 #include "lib/client/submit.hpp"
+#include "lib/net/crypto.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 #include <unordered_set>
 
 #include "lib/base/text.hpp"

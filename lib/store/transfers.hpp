@@ -23,7 +23,7 @@ class Transfers {
   struct Options {
     std::optional<Store> store;  // A client has none.
     /// A peer with which no bytes have moved for this long fails all its transfers.
-    Duration stall = Timing{}.heartbeat * Timing{}.patience;
+    Duration stall = Timing{}.longest_silence();
     /// A file that we were to send from the store is missing, or was damaged and has been removed.
     std::function<void(FileLost)> on_file_lost;
     Permission may_volunteer;  // With none, it may move nothing.

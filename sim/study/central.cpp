@@ -66,12 +66,11 @@ void Central::fail(std::size_t number) {
   for (Run& run : runs_) {
     if (run.spell.node == number) run.spell.until = std::min(run.spell.until, world_.timeline.now());
   }
-  world_.timeline.after(world_.timing.heartbeat * world_.timing.patience,
-                        [this, number, life = machines_[number].life()] {
-                          if (machines_[number].life() != life) return;
-                          lose(number);
-                          advance();
-                        });
+  world_.timeline.after(world_.timing.longest_silence(), [this, number, life = machines_[number].life()] {
+    if (machines_[number].life() != life) return;
+    lose(number);
+    advance();
+  });
 }
 
 void Central::submit(const Workload& workload) {

@@ -18,6 +18,7 @@ from harness.hosts import Site
 from harness.processes import ARTEL, PATIENCE
 
 MIB = 1 << 20
+SANITIZER_ROOM = 4 if os.environ.get("ARTEL_SANITIZE") else 1
 EVERY_BYTE = 'for i in {0..255}; do printf "\\\\$(printf %o $i)"; done'
 
 
@@ -182,12 +183,12 @@ def test_a_flood_costs_bounded_memory_and_disk(pool: Pool, stage: Stage) -> None
     task = pool.submit({"flood": {"run": flood}})
     command = stage.wait_for("flood")[0].pid
     keeper = int(Path(f"/proc/{command}/stat").read_text().rpartition(") ")[2].split()[1])
-    assert peak_memory(keeper) < 128 * MIB  # Room for a sanitizer, and far below the flood.
+    assert peak_memory(keeper) < 48 * MIB * SANITIZER_ROOM
     stage.open()
     pool.finish(task)
 
-    assert peak_memory(pool.daemons["ann"].pid) < 256 * MIB
-    assert peak_memory(pool.daemons["board"].pid) < 256 * MIB
+    assert peak_memory(pool.daemons["ann"].pid) < 64 * MIB * SANITIZER_ROOM
+    assert peak_memory(pool.daemons["board"].pid) < 64 * MIB * SANITIZER_ROOM
     assert sum(file.stat().st_size for file in (pool.folder / "board").glob("logs.db*")) < 16 * MIB
     shown = pool.artel("logs", task)
     assert shown.stdout.endswith("out\nthe end\n")

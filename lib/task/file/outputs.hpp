@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "lib/base/ids.hpp"
-#include "lib/task/file/string_map.hpp"
 
 namespace artel::task_file {
 
