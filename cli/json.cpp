@@ -14,8 +14,6 @@ void add_forecast(Json& json, const Status& status) {
   json["outlook"] = or_null(std::string(outlook_of(status)));
 }
 
-double units_of(Amount amount) { return static_cast<double>(amount) / amount_unit; }
-
 Json to_json(const market::Bid& bid, const market::Sale& sale) {
   const auto if_quoted = [&bid](auto value) { return bid.hindrance.empty() ? Json(value) : Json(); };
   return {{"provider", bid.provider},

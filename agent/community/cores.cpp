@@ -31,7 +31,7 @@ void Cores::line_up(SeatId seat, const Call& call) {
 void Cores::on_beat() {
   waiting_ = std::exchange(free_since_beat_, free());
   for (auto& [seat, tenant] : tenants_) {
-    const bool is_shut_out = are_shared() && tenant.call.lined_up > 0s && used_by(seat) == 0 && waiting_ == 0;
+    const bool is_shut_out = are_shared() && tenant.call.lined_up > 0s && used_by(seat) == 0 && !are_idle();
     tenant.beats_shut_out = is_shut_out ? tenant.beats_shut_out + 1 : 0;
   }
 }

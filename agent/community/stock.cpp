@@ -10,6 +10,10 @@ namespace {
 /// A disk lends room in these, and even an empty file takes an inode.
 constexpr std::uint64_t block_bytes = 4096;
 
+std::uint64_t room_for(std::uint64_t size) {
+  return std::max<std::uint64_t>((size + block_bytes - 1) / block_bytes, 1) * block_bytes;
+}
+
 }  // namespace
 
 std::unordered_set<Digest> Stock::digests() const {
@@ -19,13 +23,13 @@ std::unordered_set<Digest> Stock::digests() const {
 }
 
 void Stock::insert(const Blob& blob) {
-  const std::uint64_t bytes = std::max<std::uint64_t>((blob.size + block_bytes - 1) / block_bytes, 1) * block_bytes;
-  bytes_ += bytes;
-  bytes_ -= std::exchange(items_[blob.digest], {bytes, ++uses_}).bytes;
+  erase(blob.digest);
+  items_[blob.digest] = {blob.size, ++uses_};
+  bytes_ += room_for(blob.size);
 }
 
 void Stock::erase(const Digest& digest) {
-  if (const auto item = items_.extract(digest)) bytes_ -= item.mapped().bytes;
+  if (const auto item = items_.extract(digest)) bytes_ -= room_for(item.mapped().size);
 }
 
 void Stock::touch(const Digest& digest) {
@@ -39,7 +43,7 @@ std::vector<Digest> Stock::oldest_of(const std::unordered_set<Digest>& digests, 
   std::uint64_t left = bytes_;
   for (const auto& [use, digest] : by_use) {
     if (left <= bytes_to_keep) break;
-    left -= items_.at(oldest.emplace_back(digest)).bytes;
+    left -= room_for(items_.at(oldest.emplace_back(digest)).size);
   }
   return oldest;
 }

@@ -13,6 +13,8 @@ namespace artel {
 class Stock {
  public:
   bool contains(const Digest& digest) const { return items_.contains(digest); }
+  /// With that very size, which a stranger may misstate.
+  bool contains(const Blob& blob) const { return contains(blob.digest) && items_.at(blob.digest).size == blob.size; }
   std::uint64_t bytes() const { return bytes_; }
   std::unordered_set<Digest> digests() const;
 
@@ -25,7 +27,7 @@ class Stock {
 
  private:
   struct Item {
-    std::uint64_t bytes = 0;
+    std::uint64_t size = 0;
     std::uint64_t last_use = 0;
   };
 

@@ -153,16 +153,20 @@ Spawned spawn_in(const Sandbox& sandbox, const Launch& launch, bool with_gpus) {
   return spawn_bubblewrap(sandbox, options, launch.arguments, launch.output, launch.errors);
 }
 
+bool leads_out(const fs::path& folder, const fs::path& path) {
+  const Descriptor base(checked(open(folder.c_str(), O_PATH | O_CLOEXEC), "open a command's folder"));
+  open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_BENEATH};
+  const Descriptor target(static_cast<int>(syscall(SYS_openat2, base.get(), path.c_str(), &how, sizeof how)));
+  return !target && errno != ENOENT;
+}
+
 void refuse_links_out(const Command& command, const fs::path& folder) {
   const fs::path inside = fs::canonical(folder);
   for (const std::string& output : command.outputs) {
     if (const fs::path path = inside / output; resolved(path) / "" == path / "") continue;
     // Not even a detour is allowed: outside, another command could change it after this look.
-    const Descriptor base(checked(open(inside.c_str(), O_PATH | O_CLOEXEC), "open a command's folder"));
-    open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_BENEATH};
-    const Descriptor target(static_cast<int>(syscall(SYS_openat2, base.get(), output.c_str(), &how, sizeof how)));
-    if (target || errno == ENOENT) continue;  // Collecting says which output is missing.
-    throw Error(fmt::format("its output {} is no file or relative link within its sandbox; make it a copy", output));
+    if (leads_out(inside, output))
+      throw Error(fmt::format("its output {} is no file or relative link within its sandbox; make it a copy", output));
   }
 }
 

@@ -32,6 +32,9 @@ std::filesystem::path furnish_sandbox(const std::filesystem::path& empty);
 /// As `spawn`, of `launch.arguments`. `launch.folder` is one that `furnish_sandbox` returned.
 Spawned spawn_in(const Sandbox& sandbox, const Launch& launch, bool with_gpus);
 
+/// Following the path from the folder leaves it, if only by a detour. A path that is merely missing does not.
+bool leads_out(const std::filesystem::path& folder, const std::filesystem::path& path);
+
 /// Outputs are collected from outside, where a link could lead to what is hidden. Throws Error if one leaves `folder`.
 void refuse_links_out(const Command& command, const std::filesystem::path& folder);
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "agent/host/sandbox.hpp"
 #include "lib/base/text.hpp"
 #include "lib/task/limits.hpp"
 #include "lib/task/names.hpp"
@@ -97,6 +98,15 @@ Store::Adopted adopt(const Store& store, const fs::path& folder, const std::stri
   return adopted;
 }
 
+void require_links_within(const fs::path& folder) {
+  if (!fs::exists(folder)) return;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path path = entry.path().lexically_relative(folder);
+    if (entry.is_symlink() && leads_out(folder, path))
+      throw Error(fmt::format("the link {} leads out of the outputs", printable(path.native())));
+  }
+}
+
 }  // namespace
 
 std::vector<Digest> stage(const Command& command, const Store& store, const fs::path& folder) {
@@ -118,8 +128,10 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
       lost.insert(blob.digest);
     }
   }
-  if (lost.empty()) std::ranges::for_each(command.outputs, make_parent);
-  return {lost.begin(), lost.end()};
+  if (!lost.empty()) return {lost.begin(), lost.end()};
+  std::ranges::for_each(command.outputs, make_parent);
+  for (const std::string& confined : command.confined) require_links_within(folder / confined);
+  return {};
 }
 
 RunEnded collect(const Command& command, const Store& store, const fs::path& folder) {

@@ -116,6 +116,7 @@ void Comparer::compare(trust::CaseId id, Sorting& sorting) {
                   .timeout = subject.timeout.value_or(comparison_time_max)};
   const auto lay_out = [&](const char* variable, const std::string& folder, const Yield& yield) {
     command.env.push_back({variable, folder});
+    command.confined.push_back(folder);
     for (std::size_t index = 0; index < yield.outputs.size(); ++index)
       command.inputs.push_back({folder + '/' + subject.outputs[index], yield.outputs[index]});
   };

@@ -32,9 +32,13 @@ void Muster::on_closed(const Address& connection) {
 
 void Muster::on_arrived(const Blob& blob) {
   node_.stored.insert(blob);
-  const auto next = [&] { return awaited_.lower_bound({blob.digest, {}}); };
-  for (auto entry = next(); entry != awaited_.end() && entry->first == blob.digest; entry = next()) {
-    const trust::Ticket ticket = awaited_.extract(entry).value().second;
+  std::vector<trust::Ticket> served;
+  for (auto entry = awaited_.lower_bound({blob.digest, {}}); entry != awaited_.end() && entry->first == blob.digest;
+       ++entry) {
+    if (loans_.at(entry->second).awaited.at(blob.digest) == blob.size) served.push_back(entry->second);
+  }
+  for (const trust::Ticket ticket : served) {
+    awaited_.erase({blob.digest, ticket});
     Loan& loan = loans_.at(ticket);
     loan.awaited.erase(blob.digest);
     if (loan.awaited.empty()) close(ticket, std::nullopt);
@@ -141,7 +145,7 @@ void Muster::on_hand_in(const Received& received, HandIn& answer) {
     Yield yield{std::move(answer.outputs), std::move(answer.pieces)};
     if (auto flaw = flaw_in(yield, loan.run->command)) return close(ticket, Failure{std::move(*flaw)});
     for (const Blob& file : yield.files()) {
-      if (node_.stored.contains(file.digest)) continue;
+      if (node_.stored.contains(file)) continue;
       loan.awaited[file.digest] = file.size;
       awaited_.emplace(file.digest, ticket);
     }
@@ -164,7 +168,10 @@ std::optional<std::string> Muster::flaw_in(const Yield& yield, const Command& co
     return "a volunteer handed in other files than the subtask declares";
   }
   std::uint64_t room = answer_bytes_max_;
+  std::map<Digest, std::uint64_t> sizes;
   for (const Blob& file : yield.files()) {
+    if (sizes.try_emplace(file.digest, file.size).first->second != file.size)
+      return "a volunteer misstated a file's size";
     if (file.size > room)
       return fmt::format("its outputs are more than the verifier's --answer-limit {}", format_size(answer_bytes_max_));
     room -= file.size;

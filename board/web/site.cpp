@@ -8,17 +8,14 @@
 #include "lib/net/address.hpp"
 #include "lib/net/crypto.hpp"
 
+#include "lib/base/text.hpp"
+
 namespace artel::web {
 namespace {
 
 constexpr const char* content_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
-
-std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return text;
-}
 
 std::string percent_decoded(std::string_view text) {
   std::string decoded;

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "cli/phrases.hpp"
+#include "lib/base/text.hpp"
 #include "lib/task/file/disk.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/sheet.hpp"

@@ -18,6 +18,8 @@ inline Amount to_amount(double units) {
   return static_cast<Amount>(std::llround(std::clamp(units, 0.0, units_max) * amount_unit));
 }
 
+inline double units_of(Amount amount) { return static_cast<double>(amount) / amount_unit; }
+
 /// Of millionths. It stops far above any budget, and below an overflow.
 inline Amount round_amount(long double amount) {
   return static_cast<Amount>(std::llround(std::clamp(amount, 0.0L, 1e18L)));

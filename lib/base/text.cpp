@@ -40,14 +40,6 @@ std::optional<Quantity> take_quantity(std::string_view& text) {
   return quantity;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
-}
-
 std::optional<double> seconds_in(std::string_view unit) {
   constexpr std::array<std::pair<std::string_view, double>, 8> units{
       {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}}};
@@ -103,6 +95,14 @@ std::string escape(std::uint32_t code) {
 }
 
 }  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
 
 std::optional<Duration> parse_duration(std::string_view text) {
   const std::string lower = lower_case(text);

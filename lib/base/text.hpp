@@ -24,4 +24,7 @@ std::string format_size(std::uint64_t bytes);
 /// Users' text, made safe for one line of a terminal or log: control characters and bad UTF-8 are shown as escapes.
 std::string printable(std::string_view text);
 
+/// Of ASCII letters only.
+std::string lower_case(std::string_view text);
+
 }  // namespace artel

@@ -90,7 +90,8 @@ std::optional<Duration> grain_of(const Task& task, const std::function<std::opti
   Duration longest = 1ms;
   for (const RuleId rule : task.rules.ids()) {
     const std::optional<Duration> each = work(rule);
-    if (!each) return std::nullopt;
+    // Runs of one core would take each that came free, and one that needs several would never start.
+    if (!each || task.rules[rule].needs.cores > 1) return std::nullopt;
     longest = std::max(longest, *each);
   }
   return Duration(std::bit_ceil(static_cast<std::uint64_t>(std::min<Duration>(longest, 24h * 365).count())));

@@ -38,7 +38,7 @@ void Model::index_kinds() {
       const Worker& worker = problem_.workers[id];
       const Aptitude aptitude = kind == plain ? Aptitude{} : problem_.kinds[static_cast<KindId>(kind)][id];
       if (aptitude.cores == 0 || aptitude.cores > worker.cores_free_at.size()) continue;
-      terms_[(kind * places) + index_of(id)] = {worker.speed, aptitude.cores, true};
+      terms_[(kind * places) + index_of(id)] = {worker.speed / aptitude.slowdown, aptitude.cores, true};
       hosts_[kind].push_back(id);
     }
   }

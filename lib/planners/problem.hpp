@@ -24,6 +24,7 @@ struct Worker {
 /// How a worker takes to one kind of job.
 struct Aptitude {
   std::uint32_t cores = 1;  // That one job takes there. Zero if the worker does not fit.
+  double slowdown = 1;      // Beyond what the worker's speed accounts for.
 };
 
 struct Edge {

@@ -152,6 +152,17 @@ def test_compare_lets_results_differ_in_their_last_digits(pool, crowd):
     assert crowd.blacklisted() == {"evil"}
 
 
+def test_compare_is_not_shown_an_answer_that_links_to_the_other(pool, crowd):
+    crowd.start_verifier("--scheme", "round-robin")
+    crowd.gather("evil-1", "evil-2", "ann", "bob", "cy", "di")
+    mirror = "case $ARTEL_AGENT in evil-1) s=a;; evil-2) s=b;; esac"
+    run = f'mkdir -p out; {mirror}; if [ "$s" ]; then ln -s ../../.artel-$s/out/f out/f; else echo 1 > out/f; fi'
+    compare = 'cmp "$ARTEL_A/out/f" "$ARTEL_B/out/f"'
+    task = pool.submit({"one": {"outputs": "out/", "run": run, "compare": compare}}, verify=0.0001)
+    assert pool.finish(task) == {"out/f": "1\n"}
+    assert crowd.blacklisted() == {"evil-1", "evil-2"}
+
+
 def test_a_failing_command_fails_in_its_own_words_and_a_volunteers_failure_is_no_lie(pool, crowd):
     crowd.start_verifier()
     crowd.gather("ann", "bob", "broken")

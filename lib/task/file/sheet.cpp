@@ -9,6 +9,8 @@
 #include "lib/task/file/plain_text.hpp"
 #include "lib/task/names.hpp"
 
+#include "lib/base/text.hpp"
+
 namespace artel::task_file {
 namespace {
 
@@ -169,12 +171,6 @@ Sheet parse_sheet(std::string text, char separator) {
 }
 
 }  // namespace
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& character : lower) character = std::tolower(character, std::locale::classic());
-  return lower;
-}
 
 bool is_sheet(std::string_view path) {
   const std::string lower = lower_case(path);

@@ -18,6 +18,4 @@ bool is_sheet(std::string_view path);
 /// Throws Mistake, with the path and the line in its text.
 Sheet read_sheet(std::string_view path, std::string_view bytes);
 
-std::string lower_case(std::string_view text);
-
 }  // namespace artel::task_file

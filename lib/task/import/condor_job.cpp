@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/base/text.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/sheet.hpp"
 #include "lib/task/file/values.hpp"

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include "lib/base/text.hpp"
 #include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/sheet.hpp"

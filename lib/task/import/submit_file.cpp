@@ -4,6 +4,7 @@
 #include <sstream>
 #include <utility>
 
+#include "lib/base/text.hpp"
 #include "lib/task/file/disk.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/plain_text.hpp"

@@ -54,6 +54,19 @@ TEST_CASE("a core is not lent for runs that are far longer, or of unknown length
   }
 }
 
+TEST_CASE("a task that needs several cores at once lends none") {
+  Story story(2, {.cores = 2});
+  Workload wide = lopsided();
+  for (Rule& rule : wide.task.rules) rule.needs.cores = 2;
+  story.submit(std::move(wide));
+  story.run_for(2s);
+  Workload staggered = bag(40, {.work = 7s});
+  staggered.behaviours[SubtaskId{}].work = 3s;
+  story.user.submit(estimated("staggered", std::move(staggered)));
+
+  CHECK(story.finish().elapsed < 41s);
+}
+
 TEST_CASE("a seat that a more urgent task shuts out of its core lets its own task look elsewhere") {
   Story story(2);
   story.submit(lopsided());

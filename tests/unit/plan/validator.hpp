@@ -44,7 +44,7 @@ class Validator {
 
   double length_of(JobId job) const {
     if (problem_.jobs[job].is_junction) return 0;
-    return problem_.jobs[job].work / problem_.workers[plan_.slots[job].worker].speed;
+    return problem_.jobs[job].work * aptitude_of(job).slowdown / problem_.workers[plan_.slots[job].worker].speed;
   }
 
   double inputs_arrive(JobId id) const {
