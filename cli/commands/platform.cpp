@@ -30,7 +30,7 @@ std::optional<double> number_in(std::string text) {
 class PlatformReader {
  public:
   explicit PlatformReader(task_file::Sheet sheet) : sheet_(std::move(sheet)) {
-    for (std::string& column : sheet_.columns) column = task_file::lower_case(column);
+    for (std::string& column : sheet_.columns) column = lower_case(column);
     for (const char* column : {"node", "speed", "bytes_per_second"}) {
       if (has(column)) continue;
       task_file::refuse("no column is called {}; the first row must name node, speed and bytes_per_second, and has {}",
