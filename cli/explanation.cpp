@@ -209,7 +209,7 @@ std::string Explainer::why_not_reused(SubtaskId subtask) const {
   const std::span<const Precedent> precedents =
       std::ranges::equal_range(task.precedents, filing->subtask, {}, &Precedent::signature);
   if (precedents.empty() && task.rule_of(subtask).needs.volunteers)
-    return "only a trusted run is reused, and there was none";
+    return "only a trusted run is reused, and there was no earlier one";
   if (precedents.empty()) return "no earlier run had the same command, variables and outputs";
   if (std::ranges::count(precedents, view_.lineage().fingerprint(subtask), &Precedent::read) > 0) {
     return "no agent still had the files of its earlier run";

@@ -19,7 +19,7 @@ std::uint64_t draw_instance() { return std::max<std::uint64_t>(random_number(), 
 
 /// A board's dashboard asks with that board's credential, and is served as a user so far as it changes nothing.
 bool is_only_a_question(const Message& message) {
-  const auto is_among = [&message]<class... Kinds>(Kinds...) {
+  const auto is_among = [&message]<class... Kinds>(const Kinds&...) {
     return (std::holds_alternative<Kinds>(message) || ...);
   };
   return is_among(List{}, Read{}, WhoIsThere{}, Audit{}, ListLogs{}, ReadLogs{});

@@ -35,9 +35,9 @@ TEST_CASE("a loop over a directory draws in more members once the directory is m
   story.submit(fan_out({}));
 
   story.finish();
- // From the moment that the first member has expanded the loop, which the simulator draws out at random.
- CHECK(story.events("finished").back().time - story.events("started")[1].time < 3100ms);
- CHECK(story.runs() == 8);
+  // From the moment that the first member has expanded the loop, which the simulator draws out at random.
+  CHECK(story.events("finished").back().time - story.events("started")[1].time < 3100ms);
+  CHECK(story.runs() == 8);
   CHECK(story.runs(7).front().read.size() == 6);
   CHECK(story.count("reshuffled", "joined") > 0);
 }

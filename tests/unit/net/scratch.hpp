@@ -47,6 +47,9 @@ inline std::string mangled(std::string bytes, Random& random) {
 inline void await(Loop& loop, const std::function<bool()>& condition) {
   Timer deadline(loop, [] { FAIL("waited a minute in vain"); });
   deadline.set_after(60s);
+  // What a worker changes on disk wakes no loop.
+  std::optional<Timer> tick;
+  tick.emplace(loop, [&tick] { tick->set_after(10ms); }).set_after(10ms);
   loop.run_until(condition);
 }
 
