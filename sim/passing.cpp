@@ -71,7 +71,7 @@ std::shared_ptr<Passing::Draft> Passing::take_up(const Order& order) {
 
 std::shared_ptr<Passing::Draft> Passing::draft_ahead(const Machine& source, const Order& order) const {
   const auto drafts = drafts_.find(source.name);
-  if (drafts == drafts_.end()) return nullptr;
+  if (drafts == drafts_.end() || source.disk.files.contains(order.blob.digest)) return nullptr;
   const auto found = std::ranges::find_if(drafts->second, [&](const auto& draft) {
     return draft->digest == order.blob.digest && draft->life == source.life() && draft->place < order.place;
   });

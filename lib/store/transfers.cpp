@@ -121,6 +121,8 @@ class Transfers::Exchange {
     const bulk::Get get{order.blob, order.offset, order.terms.place};
     if (order.direction == Direction::out) {
       std::shared_ptr<DraftFile> draft = drafts_.ahead_of(get.blob, get.place);
+      // A draft may have been left behind by a fetch of what has since been made here.
+      if (draft && options_.store->has(get.blob.digest)) draft.reset();
       return draft ? make_passer(std::move(setting), get, std::move(draft), options_.stall * passing_stalls)
                    : make_sender(std::move(setting), get.offset);
     }

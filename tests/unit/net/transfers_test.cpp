@@ -260,6 +260,15 @@ TEST_CASE_FIXTURE(Line, "a change of source fetches only the rest, and those beh
   CHECK(third.store.read(blob.digest) == random_bytes(large));
 }
 
+TEST_CASE_FIXTURE(Line, "a whole file is served, and not what is left of a fetch of it") {
+  start();
+  agent.transfers.stop(transfers[0]);
+  CHECK(outcome_of(transfers[0]) == interrupted);
+  agent.store.put(random_bytes(large));
+  Depot late(*this, Role::agent);
+  CHECK(outcome_of(fetch(late, blob, agent.address, {.place = 40})) == done);
+}
+
 TEST_CASE_FIXTURE(Line, "a damaged file that was passed on is kept by nobody") {
   write_file(board.store.path_of(blob.digest), random_bytes(large, 2));
   start();
