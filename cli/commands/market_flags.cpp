@@ -38,7 +38,7 @@ std::vector<Option> cluster_flags() {
 
 std::vector<Option> provider_flags() {
   return {{.name = "--serves",
-           .value = "CLUSTER",
+           .value = "CLUSTER...",
            .help = "As a provider: the clusters that it speaks for",
            .repeats = true},
           {"--pricing", "NAME", "As a provider: min (the default), max or adaptive"},
