@@ -141,7 +141,7 @@ def scale(nodes_max: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="scripts/experiment",
-        description="Compares Artel with two central schedulers in the simulator. $ARTEL names a program to use as it is.",
+        description="Compares Artel with two central schedulers in the simulator. $ARTEL names a program to use.",
     )
     parser.add_argument("--runs", type=int, default=20, metavar="N", help="for each point (default: %(default)s)")
     parser.add_argument(
