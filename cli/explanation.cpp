@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "cli/parents.hpp"
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/selection.hpp"
@@ -17,22 +18,12 @@ namespace {
 constexpr std::size_t rankings_max = 10;
 constexpr std::array questions_asked{Question::waits, Question::ran_again, Question::not_reused, Question::vote};
 
-/// The commands and placeholders that a subtask waits on directly, junctions aside.
-std::set<SubtaskId> parents_of(const Graph& graph, SubtaskId subtask) {
-  std::set<SubtaskId> parents;
-  graph.for_each_parent(subtask, [&](SubtaskId parent) {
-    if (!graph.is_junction(parent)) return void(parents.insert(parent));
-    graph.for_each_parent(parent, [&](SubtaskId behind) { parents.insert(behind); });
-  });
-  return parents;
-}
-
 SubtaskId failed_ancestor(const View& view, SubtaskId subtask) {
   const auto is_spoiled = [&lineage = view.lineage()](SubtaskId parent) {
     return lineage.is_doomed(parent) || (lineage.standing(parent) && lineage.standing(parent)->failure);
   };
   while (view.lineage().is_doomed(subtask)) {
-    const std::set<SubtaskId> parents = parents_of(view.graph(), subtask);
+    const std::set<SubtaskId> parents = visible_parents(view.graph(), subtask);
     subtask = *std::ranges::find_if(parents, is_spoiled);
   }
   return subtask;
@@ -166,7 +157,7 @@ std::string Explainer::why_waiting(SubtaskId subtask) const {
   if (lineage.is_doomed(subtask))
     return fmt::format("it will not run, since {} failed", name(failed_ancestor(view_, subtask)));
   std::vector<std::string> awaited;
-  for (const SubtaskId parent : parents_of(view_.graph(), subtask)) {
+  for (const SubtaskId parent : visible_parents(view_.graph(), subtask)) {
     if (!view_.graph().is_command(parent)) awaited.push_back(name(parent) + " to be expanded");
     if (lineage.is_needed(parent))
       awaited.push_back(name(parent) + (lineage.standing(parent) ? " to make its lost files again" : ""));

@@ -35,7 +35,7 @@ class Explainer {
   /// For each rule, the first subtask that raises each question.
   std::vector<Finding> of_task() const;
   /// All about one subtask, or as `of_task` for one rule. Throws InputError if the task has no such name.
-  std::vector<Finding> of(const std::string& name) const;
+  std::vector<Finding> of(const std::string& wanted) const;
   /// For the rule of this name or of this subtask; with none, for the first rules that differ in what they ask for.
   std::vector<Ranking> rankings(const std::optional<std::string>& wanted) const;
 

@@ -16,6 +16,11 @@ namespace {
 /// After this long with no event, look whether the pool lacks something.
 constexpr Duration lull = 1s;
 
+/// What the pool lacks for the rest of a task. Empty if nothing.
+std::string why_waiting(const Follower& follower, const std::vector<AgentInfo>& agents) {
+  return describe_lack(follower.view().task(), follower.unfinished_rules(), follower.sale(), agents);
+}
+
 class Narrator {
  public:
   void tell(const TaskEvent& event) {
@@ -59,7 +64,7 @@ void follow(Connection& connection, Follower& follower, LogReader* logs) {
   while (!follower.ending()) {
     display.update(follower);
     if (Loop::now() - quiet_since >= lull) {
-      const std::string lack = why_waiting(connection, follower);
+      const std::string lack = why_waiting(follower, list_agents(connection));
       if (std::exchange(told_lack, lack) != lack && !lack.empty()) note("waiting: " + lack);
       quiet_since = Loop::now();
     }
@@ -80,14 +85,10 @@ void note_failures(const Follower& follower) {
     note(fmt::format("{} more failed; `artel events` lists them all", failures.size() - shown));
 }
 
-std::string why_waiting(Connection& connection, const Follower& follower) {
-  return describe_lack(follower.view().task(), follower.unfinished_rules(), follower.sale(), list_agents(connection));
-}
-
 Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents) {
   Status status = follower.status();
   if (follower.ending()) return status;
-  status.reason = describe_lack(follower.view().task(), follower.unfinished_rules(), status.sale, agents);
+  status.reason = why_waiting(follower, agents);
   consider_pool(status, follower.view(), agents_open_to(follower.view().task(), status.sale, agents));
   return status;
 }

@@ -15,9 +15,6 @@ void follow(Connection& connection, Follower& follower, LogReader* logs = nullpt
 /// Tells of the failures that have been read so far.
 void note_failures(const Follower& follower);
 
-/// What the pool lacks for the rest of a task. Empty if nothing.
-std::string why_waiting(Connection& connection, const Follower& follower);
-
 /// With why an open task waits, and a forecast that counts on the agents which are free to join.
 Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents);
 

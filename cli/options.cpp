@@ -47,8 +47,6 @@ Option json_option() { return {.name = "--json", .help = "Print JSON, for script
 
 Option id_option() { return {.name = "ID", .help = "A task's id, the start of one, or `last`", .required = true}; }
 
-Option task_option() { return {.name = "TASK", .help = "The task file", .required = true}; }
-
 Option set_option() {
   return {.name = "--set", .value = "NAME=VALUE", .help = "Override one of the task's vars", .repeats = true};
 }
@@ -64,13 +62,11 @@ std::vector<Option> posting_options(const std::vector<Option>& own) {
       {.name = "--reads", .value = "PATH", .help = "A file, folder or glob that COMMAND reads", .repeats = true},
       {.name = "--writes", .value = "PATH", .help = "A file, or a folder/, that COMMAND makes", .repeats = true},
       set_option(),
-      force_option(),
+      {.name = "--force", .help = "Run every subtask, reusing nothing"},
       {.name = "--fail-fast", .help = "End the task as soon as one subtask fails"}};
   options.insert(options.end(), own.begin(), own.end());
   return options;
 }
-
-Option force_option() { return {.name = "--force", .help = "Run every subtask, reusing nothing"}; }
 
 LoadedTask load_task(const Arguments& arguments) {
   const bool is_one_liner = std::ranges::any_of(std::array{"COMMAND", "--each", "--reads", "--writes"},

@@ -13,9 +13,7 @@ inline constexpr Duration duration_max = std::chrono::days(3650);
 Option json_option();
 Option id_option();
 
-Option task_option();
 Option set_option();
-Option force_option();
 /// Those of a command that posts a task, from a file or a one-liner, and then its own.
 std::vector<Option> posting_options(const std::vector<Option>& own);
 LoadedTask load_task(const Arguments& arguments);

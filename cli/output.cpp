@@ -34,10 +34,7 @@ bool write_all(int descriptor, std::string_view text) {
   return true;
 }
 
-std::size_t characters_in(std::string_view text) {
-  const auto starts_one = [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; };
-  return static_cast<std::size_t>(std::ranges::count_if(text, starts_one));
-}
+bool starts_a_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U; }
 
 }  // namespace
 
@@ -67,6 +64,17 @@ std::optional<std::size_t> terminal_width() {
 }
 
 void show_transient(std::string_view line) { write_all(STDERR_FILENO, fmt::format("\r{}\033[K", line)); }
+
+std::size_t characters_in(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_a_character));
+}
+
+std::string cut_to(std::string_view text, std::size_t characters) {
+  if (characters_in(text) <= characters) return std::string(text);
+  std::size_t end = 0;
+  for (std::size_t seen = 0; (seen += starts_a_character(text[end]) ? 1 : 0) < characters;) ++end;
+  return std::string(text.substr(0, end)) + (characters > 0 ? "…" : "");
+}
 
 std::string tabulate(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths;

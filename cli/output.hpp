@@ -25,6 +25,11 @@ std::optional<std::size_t> terminal_width();
 /// Shows a line on that terminal until the next is written.
 void show_transient(std::string_view line);
 
+/// Of UTF-8. Each is taken to fill one column.
+std::size_t characters_in(std::string_view text);
+/// No longer than this, with `…` for what is cut off.
+std::string cut_to(std::string_view text, std::size_t characters);
+
 using Row = std::vector<std::string>;
 /// Lines of aligned columns.
 std::string tabulate(const std::vector<Row>& rows);

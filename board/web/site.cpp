@@ -5,10 +5,9 @@
 
 #include "board/web/page_files.hpp"
 #include "lib/base/error.hpp"
+#include "lib/base/text.hpp"
 #include "lib/net/address.hpp"
 #include "lib/net/crypto.hpp"
-
-#include "lib/base/text.hpp"
 
 namespace artel::web {
 namespace {

@@ -6,6 +6,7 @@
 #include "cli/json.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "cli/parents.hpp"
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
 #include "lib/plan/shape.hpp"
@@ -25,17 +26,13 @@ std::string dot_string(const std::string& text) {
 /// Line by line, since a few junctions can stand for very many edges.
 void draw(const Graph& graph) {
   print(fmt::format("digraph {} {{\n  node [shape=box];\n", dot_string(graph.task().name)));
-  for (const SubtaskId subtask : graph.task().subtasks.ids()) {
-    if (graph[subtask].kind == SubtaskKind::junction) continue;
-    const bool is_command = graph[subtask].kind == SubtaskKind::command;
+  for (const SubtaskId subtask : graph.subtasks()) {
+    if (graph.is_junction(subtask)) continue;
+    const bool is_command = graph.is_command(subtask);
     const std::string label = dot_string(name_of(graph.task(), subtask) + (is_command ? "" : "[...]"));
     std::string dot = fmt::format("  {} [label={}{}];\n", index_of(subtask), label, is_command ? "" : ", style=dashed");
-    std::set<SubtaskId> parents;
-    graph.for_each_parent(subtask, [&](SubtaskId parent) {
-      if (graph[parent].kind != SubtaskKind::junction) return void(parents.insert(parent));
-      graph.for_each_parent(parent, [&](SubtaskId behind) { parents.insert(behind); });
-    });
-    for (const SubtaskId parent : parents) dot += fmt::format("  {} -> {};\n", index_of(parent), index_of(subtask));
+    for (const SubtaskId parent : visible_parents(graph, subtask))
+      dot += fmt::format("  {} -> {};\n", index_of(parent), index_of(subtask));
     print(dot);
   }
   print("}\n");
@@ -122,7 +119,10 @@ Subcommand check_command() {
   return {"check",
           "Validate and summarise a task file or a trace, running nothing",
           "artel check task.yaml --dot | dot -Tsvg > task.svg",
-          {task_option(), set_option(), {"--dot", "", "Print the graph for Graphviz"}, json_option()},
+          {{.name = "TASK", .help = "A task file, or a WfFormat or DAX trace", .required = true},
+           set_option(),
+           {"--dot", "", "Print the graph for Graphviz"},
+           json_option()},
           check};
 }
 

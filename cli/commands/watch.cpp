@@ -157,7 +157,7 @@ Subcommand watch_command() {
   return {"watch",
           "Show a task's agents, runs and reshuffles in the terminal, until it ends",
           "artel watch last",
-          {{"ID", "", "A task's id or a prefix of it (default: the newest task)"}},
+          {{"ID", "", "A task's id, the start of one, or `last` (the default)"}},
           watch};
 }
 

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "cli/deadline.hpp"
+#include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
@@ -31,19 +32,6 @@ constexpr std::size_t legend_columns = 58;
 constexpr std::size_t marks_shown_min = 4;
 constexpr std::size_t marks_shown_max = 14;
 
-bool starts_a_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U; }
-
-std::size_t columns_of(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, starts_a_character));
-}
-
-std::string cut_to(std::string_view text, std::size_t columns) {
-  if (columns_of(text) <= columns) return std::string(text);
-  std::size_t end = 0;
-  for (std::size_t seen = 0; (seen += starts_a_character(text[end]) ? 1 : 0) < columns;) ++end;
-  return std::string(text.substr(0, end)) + (columns > 0 ? "…" : "");
-}
-
 std::string repeated(std::string_view glyph, std::size_t count) {
   std::string text;
   while (count-- > 0) text += glyph;
@@ -57,7 +45,7 @@ class ScreenLine {
 
   ScreenLine& add(std::string_view text, std::string_view colour = ink::plain) {
     const std::string part = cut_to(text, room_);
-    room_ -= columns_of(part);
+    room_ -= characters_in(part);
     if (has_colours_ && std::exchange(colour_, colour) != colour) text_ += fmt::format("\033[0;{}m", colour);
     text_ += part;
     return *this;
@@ -103,7 +91,7 @@ class TaskPicture {
         has_ended_(has_ended(status.summary.state)),
         now_(std::max(status.summary.elapsed, spectator.follower().view().latest_time())) {
     for (const Timeline::Lane& lane : timeline_.lanes())
-      name_columns_ = std::max(name_columns_, columns_of(printable(lane.agent)));
+      name_columns_ = std::max(name_columns_, characters_in(printable(lane.agent)));
     name_columns_ = std::min({name_columns_, name_columns_max, screen.columns / 4});
     const std::size_t doing_columns = std::min(doing_columns_max, screen.columns / 5);
     cells_ = std::max<std::size_t>(screen.columns - std::min(screen.columns, name_columns_ + doing_columns + 3), 1);

@@ -10,6 +10,7 @@
 #include "cli/json.hpp"
 #include "cli/json_values.hpp"
 #include "lib/client/log_reader.hpp"
+#include "lib/plan/shape.hpp"
 
 namespace artel::cli {
 namespace {
@@ -21,9 +22,7 @@ constexpr std::size_t log_bytes_shown_max = std::size_t{64} * 1024;
 Json subtask_json(const Graph& graph, SubtaskId subtask) {
   constexpr std::array kinds{"command", "junction", "placeholder"};
   std::vector<std::size_t> parents;
-  graph.for_each_parent(subtask, [&parents](SubtaskId parent) { parents.push_back(index_of(parent)); });
-  std::ranges::sort(parents);
-  parents.erase(std::unique(parents.begin(), parents.end()), parents.end());
+  for (const SubtaskId parent : parents_of(graph, subtask)) parents.push_back(index_of(parent));
   Json json;
   json["name"] = graph.is_junction(subtask) ? Json() : Json(name_of(graph.task(), subtask));
   json["kind"] = kinds.at(index_of(graph[subtask].kind));

@@ -15,7 +15,7 @@
 namespace artel {
 namespace {
 
-std::string fetch_bytes(Connection& connection, const Summary& summary) {
+std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& summary) {
   const std::string name = "the graph of task " + to_string(summary.task);
   if (summary.graph.size > task_bytes_max) throw InputError(name + " is larger than this release can read");
   TemporaryFolder scratch;
@@ -25,14 +25,10 @@ std::string fetch_bytes(Connection& connection, const Summary& summary) {
   if (!std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
     throw Refusal(fmt::format("the board has lost {}; submit the task again", name));
   }
-  return bytes;
+  return std::make_shared<const Graph>(decode_task(bytes));
 }
 
 }  // namespace
-
-std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& summary) {
-  return std::make_shared<const Graph>(decode_task(fetch_bytes(connection, summary)));
-}
 
 Follower::Follower(Connection& connection, const Summary& summary)
     : Follower(connection, summary, fetch_graph(connection, summary)) {}

@@ -18,8 +18,6 @@ struct Status {
   std::optional<market::Sale> sale;
 };
 
-std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& summary);
-
 /// Reads a task's journals from the board, from their beginning.
 class Follower {
  public:

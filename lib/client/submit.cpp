@@ -1,5 +1,4 @@
 #include "lib/client/submit.hpp"
-#include "lib/net/crypto.hpp"
 
 #include <fmt/core.h>
 
@@ -11,6 +10,7 @@
 #include "lib/client/temporary_folder.hpp"
 #include "lib/journal/precedent.hpp"
 #include "lib/market/terms.hpp"
+#include "lib/net/crypto.hpp"
 #include "lib/net/seal.hpp"
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"

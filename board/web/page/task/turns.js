@@ -1,6 +1,6 @@
 // A task's turning points, in words.
 import { h } from "../dom.js";
-import { lookOf, remark } from "../parts.js";
+import { lookOf, remark, sum } from "../parts.js";
 import { counted, duration, number } from "../words.js";
 import { agentStyle } from "./paint.js";
 
@@ -19,7 +19,7 @@ export const agentName = (story, agent) =>
 
 /** @param {Mark} reshuffle */
 function totalOf(reshuffle) {
-  const total = (reshuffle.moved ?? []).reduce((sum, move) => sum + move.subtasks, 0);
+  const total = sum(reshuffle.moved ?? [], (move) => move.subtasks);
   return total === 0 ? "Nothing had to move" : `${counted(total, "subtask")} moved`;
 }
 
