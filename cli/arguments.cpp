@@ -1,7 +1,8 @@
 #include "cli/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "lib/base/error.hpp"
@@ -28,6 +29,12 @@ bool is_within(const std::optional<Value>& value, Value low, Value high) {
 }
 
 }  // namespace
+
+std::size_t place_among(std::span<const std::string_view> names, const std::string& option, const std::string& value) {
+  const auto found = std::ranges::find(names, lower_case(value));
+  if (found == names.end()) refuse(option, value, fmt::format("one of {}", fmt::join(names, ", ")));
+  return static_cast<std::size_t>(found - names.begin());
+}
 
 std::vector<std::string> Arguments::all(const std::string& name) const {
   return has(name) ? values_.at(name) : std::vector<std::string>();

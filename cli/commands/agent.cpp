@@ -44,7 +44,7 @@ ExitCode agent(const Arguments& arguments) {
 }  // namespace
 
 AgentOptions agent_options(const Arguments& arguments) {
-  check_logging(arguments);
+  logging_of(arguments);
   if (arguments.has("--sandbox") && arguments.has("--no-sandbox")) {
     throw InputError("--sandbox and --no-sandbox contradict each other; give one");
   }

@@ -1,8 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "cli/commands/commands.hpp"
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
@@ -11,9 +8,8 @@
 namespace artel::cli {
 namespace {
 
-Role invited_role(std::string name) {
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  if (const std::optional<Role> role = role_named(name)) return *role;
+Role invited_role(const std::string& name) {
+  if (const std::optional<Role> role = role_named(lower_case(name))) return *role;
   throw InputError(fmt::format("--role: expected user, agent, volunteer or board, not '{}'", printable(name)));
 }
 

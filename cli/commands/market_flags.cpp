@@ -1,8 +1,7 @@
 #include "cli/commands/market_flags.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 #include "cli/commands/price_rules.hpp"
@@ -17,16 +16,6 @@ std::string checked_cluster(const std::string& flag, const std::string& name) {
   if (!name.empty() && name.size() <= cluster_name_bytes_max && name.find(',') == std::string::npos) return name;
   throw InputError(
       fmt::format("{}: expected a name of 1 to {} bytes with no comma, not '{}'", flag, cluster_name_bytes_max, name));
-}
-
-/// The first of the names is the default.
-template <class Choice>
-Choice choice_of(const Arguments& arguments, const std::string& flag, std::span<const std::string_view> names) {
-  const std::string typed = arguments.text(flag).value_or(std::string(names.front()));
-  const auto found = std::ranges::find(names, typed);
-  if (found == names.end())
-    throw InputError(fmt::format("{}: expected one of {}, not '{}'", flag, fmt::join(names, ", "), typed));
-  return static_cast<Choice>(found - names.begin());
 }
 
 }  // namespace
@@ -67,14 +56,16 @@ void read_provider(const Arguments& arguments, RoleOptions& options) {
     throw InputError(fmt::format("--role provider needs --serves, with 1 to {} clusters", market::served_clusters_max));
   }
   const std::optional<std::string> rules = arguments.text("--price-rules");
-  options.provider = {{clusters.begin(), clusters.end()},
-                      choice_of<market::Pricing>(arguments, "--pricing", market::pricing_names),
-                      rules ? load_price_rules(*rules) : market::PriceRules{}};
+  options.provider = {
+      {clusters.begin(), clusters.end()},
+      arguments.choice<market::Pricing>("--pricing", market::pricing_names).value_or(market::Pricing::min),
+      rules ? load_price_rules(*rules) : market::PriceRules{}};
 }
 
 void read_broker(const Arguments& arguments, RoleOptions& options) {
-  options.broker = {choice_of<market::Policy>(arguments, "--policy", market::policy_names),
-                    arguments.duration("--round", 0s, 1h).value_or(market::BrokerOptions{}.round)};
+  options.broker = {
+      arguments.choice<market::Policy>("--policy", market::policy_names).value_or(market::Policy::deadline),
+      arguments.duration("--round", 0s, 1h).value_or(market::BrokerOptions{}.round)};
 }
 
 }  // namespace artel::cli

@@ -1,16 +1,15 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <fstream>
+#include <algorithm>
+#include <array>
 
+#include "cli/commands/chart_file.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/gantt.hpp"
 #include "cli/commands/workload.hpp"
 #include "cli/json.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "cli/phrases.hpp"
-#include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
 #include "lib/planners/planners.hpp"
 
@@ -21,18 +20,7 @@ namespace {
 constexpr double steps_per_effort = 3e8;
 constexpr double effort_max = 1000;
 
-planning::Method method_called(const std::string& name) {
-  using enum planning::Method;
-  for (const auto& [known, method] : {std::pair("auto", automatic),
-                                      {"chains", chains},
-                                      {"heft", heft},
-                                      {"descent", descent},
-                                      {"anneal", anneal},
-                                      {"exhaustive", exhaustive}}) {
-    if (name == known) return method;
-  }
-  throw InputError(fmt::format("--method: expected auto, chains, heft, descent, anneal or exhaustive, not '{}'", name));
-}
+constexpr std::array<std::string_view, 6> method_names{"auto", "chains", "heft", "descent", "anneal", "exhaustive"};
 
 std::vector<Timetable::Run> runs_in(const Workload& workload, const planning::Plan& plan) {
   std::vector<Timetable::Run> runs;
@@ -68,32 +56,20 @@ std::string table_of(const Timetable& timetable) {
   return tabulate(runs) + "\n" + tabulate(totals);
 }
 
-void save_chart(const Timetable& timetable, const std::string& path) {
-  std::ofstream file(path, std::ios::binary);
-  file << gantt_chart(timetable);
-  file.close();
-  if (!file)
-    throw InputError(fmt::format("--gantt: cannot write {}: {}", path, std::generic_category().message(errno)));
-}
-
 ExitCode plan_task(const Arguments& arguments) {
-  const std::string method = arguments.text("--method").value_or("auto");
+  const auto method =
+      arguments.choice<planning::Method>("--method", method_names).value_or(planning::Method::automatic);
   const double effort = arguments.number("--effort", 0, effort_max).value_or(1);
-  const planning::Search search{method_called(method), 0, static_cast<std::uint64_t>(effort * steps_per_effort)};
+  const planning::Search search{method, 0, static_cast<std::uint64_t>(effort * steps_per_effort)};
   const std::optional<Duration> deadline = arguments.duration("--deadline", 1ms, duration_max);
-  const std::optional<std::string> chart = arguments.text("--gantt");
-  for (const char* input : {"TASK", "--platform"}) {
-    if (std::error_code ignored; chart && std::filesystem::equivalent(*chart, arguments.required(input), ignored)) {
-      throw InputError("--gantt names an input; give another path, such as plan.svg");
-    }
-  }
+  const std::optional<ChartFile> chart = chart_file(arguments, "--gantt", {"TASK", "--platform"});
 
   const Platform platform = read_platform(arguments.required("--platform"), arguments.text("--platform-name"));
   Workload workload = read_workload(arguments, platform);
   if (deadline) workload.problem.deadline = to_seconds(*deadline);
   const planning::Staffing staffing = planning::fewest_workers(workload.problem, search);
   const Timetable timetable{.name = workload.name,
-                            .method = method,
+                            .method = std::string(method_names.at(index_of(method))),
                             .nodes = platform.names,
                             .runs = runs_in(workload, staffing.plan),
                             .nodes_used = staffing.workers.size(),
@@ -101,7 +77,7 @@ ExitCode plan_task(const Arguments& arguments) {
                             .lower_bound = planning::lower_bound(workload.problem),
                             .deadline = workload.problem.deadline,
                             .is_on_time = staffing.is_on_time};
-  if (chart) save_chart(timetable, *chart);
+  if (chart) chart->save(gantt_chart(timetable));
   print(arguments.has("--json") ? plan_json(timetable) + "\n" : table_of(timetable));
   return ExitCode::success;
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <set>
 
 #include "cli/commands/market_flags.hpp"
 #include "cli/commands/verifier_flags.hpp"
@@ -13,7 +13,7 @@ namespace artel::cli {
 namespace {
 
 struct RoleFlags {
-  std::string name;
+  std::string_view name;
   std::vector<Option> flags;  // Each is refused without the role.
   void (*read)(const Arguments&, RoleOptions&) = nullptr;
 };
@@ -24,10 +24,10 @@ std::vector<RoleFlags> known_roles() {
           {"verifier", verifier_flags(), read_verifier}};
 }
 
-std::string role_names() {
-  std::vector<std::string> names;
+std::vector<std::string_view> role_names() {
+  std::vector<std::string_view> names;
   for (const RoleFlags& role : known_roles()) names.push_back(role.name);
-  return fmt::format("{}", fmt::join(names, ", "));
+  return names;
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ std::vector<Option> role_flags() {
   std::vector<Option> flags = cluster_flags();
   flags.push_back({.name = "--role",
                    .value = "ROLE",
-                   .help = "Also be one of: " + role_names() + "; repeat for more",
+                   .help = fmt::format("Also be one of: {}; repeat for more", fmt::join(role_names(), ", ")),
                    .repeats = true});
   for (const RoleFlags& role : known_roles()) flags.insert(flags.end(), role.flags.begin(), role.flags.end());
   return flags;
@@ -45,9 +45,11 @@ std::vector<Option> role_flags() {
 RoleOptions roles_of(const Arguments& arguments) {
   RoleOptions options;
   read_cluster(arguments, options);
-  std::vector<std::string> asked = arguments.all("--role");
+  const std::vector<std::string_view> names = role_names();
+  std::set<std::string_view> asked;
+  for (const std::string& name : arguments.all("--role")) asked.insert(names[place_among(names, "--role", name)]);
   for (const RoleFlags& role : known_roles()) {
-    if (std::erase(asked, role.name) > 0) {
+    if (asked.contains(role.name)) {
       role.read(arguments, options);
       continue;
     }
@@ -55,9 +57,7 @@ RoleOptions roles_of(const Arguments& arguments) {
       if (arguments.has(flag.name)) throw InputError(fmt::format("{} needs --role {}", flag.name, role.name));
     }
   }
-  if (!asked.empty())
-    throw InputError(fmt::format("--role: expected one of {}, not '{}'", role_names(), asked.front()));
-  if (arguments.count("--cores", 0, cores_max) == 0U && !arguments.has("--role"))
+  if (arguments.count("--cores", 0, cores_max) == 0U && asked.empty())
     throw InputError("--cores 0 is for an agent that only hosts roles; add --role, or offer a core");
   return options;
 }

@@ -1,8 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
+#include <limits>
 
+#include "cli/commands/chart_file.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -21,12 +22,12 @@ namespace {
 constexpr std::size_t simulated_tasks_shown_max = 20;
 
 std::vector<Option> recipe_options() {
-  return {{"--nodes", "N", "With --generate: one-core nodes (16)"},
-          {"--boards", "N", "With --generate: boards (1)"},
-          {"--coupling", "N", "With --generate: files that a subtask reads of the step before (5)"},
-          {"--churn", "DURATION", "With --generate: mean time between a node's changes, or 0 for none (1m)"},
-          {"--load", "X", "With --generate: arriving work over the pool's capacity (1)"},
-          {"--duration", "DURATION", "With --generate: for how long tasks arrive (400s)"}};
+  return {{"--nodes", "N", "With --generate: one-core nodes (default: 16)"},
+          {"--boards", "N", "With --generate: boards (default: 1)"},
+          {"--coupling", "N", "With --generate: files that a subtask reads of the step before (default: 5)"},
+          {"--churn", "DURATION", "With --generate: mean time between a node's changes, or 0 for none (default: 1m)"},
+          {"--load", "X", "With --generate: arriving work over the pool's capacity (default: 1)"},
+          {"--duration", "DURATION", "With --generate: for how long tasks arrive (default: 400s)"}};
 }
 
 sim::Scenario scenario_of(const Arguments& arguments, std::uint32_t seed) {
@@ -50,11 +51,11 @@ sim::Scenario scenario_of(const Arguments& arguments, std::uint32_t seed) {
 }
 
 std::vector<std::string> schedulers_of(const Arguments& arguments) {
-  const std::string name = arguments.text("--scheduler").value_or("artel");
+  std::vector<std::string_view> names(sim::scheduler_names.begin(), sim::scheduler_names.end());
+  names.emplace_back("all");
+  const std::string_view name = names[arguments.choice<std::size_t>("--scheduler", names).value_or(0)];
   if (name == "all") return {sim::scheduler_names.begin(), sim::scheduler_names.end()};
-  if (std::ranges::count(sim::scheduler_names, name) == 0)
-    throw InputError(fmt::format("--scheduler: expected artel, classic, modern or all, not '{}'", name));
-  return {name};
+  return {std::string(name)};
 }
 
 std::string tabulate_figures(const std::vector<sim::Report>& reports) {
@@ -98,16 +99,10 @@ std::string tabulate_tasks(const std::vector<sim::Report>& reports) {
   return tabulate(rows) + fmt::format("and {} more, which --json lists\n", tasks.size() - simulated_tasks_shown_max);
 }
 
-void save_load_chart(const std::string& path, const std::vector<sim::Report>& reports) {
-  std::ofstream file(path);
-  if (file << sim::chart_svg(reports) << std::flush) return;
-  throw InputError(fmt::format("--chart: cannot write {}: {}", path, std::generic_category().message(errno)));
-}
-
 ExitCode simulate(const Arguments& arguments) {
   const std::uint32_t seed = arguments.count("--seed", 0, std::numeric_limits<std::uint32_t>::max()).value_or(1);
   const std::vector<std::string> schedulers = schedulers_of(arguments);
-  const std::optional<std::string> chart = arguments.text("--chart");
+  const std::optional<ChartFile> chart = chart_file(arguments, "--chart", {"SCENARIO"});
   const sim::Scenario scenario = scenario_of(arguments, seed);
   for (const std::string& scheduler : schedulers) sim::check_size(scenario, scheduler);
 
@@ -122,7 +117,7 @@ ExitCode simulate(const Arguments& arguments) {
   }
   print(arguments.has("--json") ? sim::reports_json(seed, reports) + '\n'
                                 : tabulate_figures(reports) + '\n' + tabulate_tasks(reports));
-  if (chart) save_load_chart(*chart, reports);
+  if (chart) chart->save(sim::chart_svg(reports));
   return ExitCode::success;
 }
 
@@ -131,7 +126,7 @@ ExitCode simulate(const Arguments& arguments) {
 Subcommand sim_command() {
   std::vector<Option> options{{"SCENARIO", "", "A file of nodes, tasks and events"},
                               {"--generate", "", "Make up a scenario: changing nodes and a stream of tasks"},
-                              {"--seed", "N", "Picks all that is random (1)"},
+                              {"--seed", "N", "Picks all that is random (default: 1)"},
                               {"--scheduler", "NAME", "artel (the default), the central classic or modern, or all"},
                               {"--chart", "FILE", "Also draw the loads, as SVG"},
                               json_option()};

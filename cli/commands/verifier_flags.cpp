@@ -1,11 +1,6 @@
 #include "cli/commands/verifier_flags.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "lib/base/error.hpp"
-#include "lib/base/text.hpp"
 
 namespace artel::cli {
 namespace {
@@ -34,13 +29,7 @@ void read_verifier(const Arguments& arguments, RoleOptions& roles) {
   if (arguments.has("--cluster")) throw InputError("volunteers are not sold in the market; leave out --cluster");
   VerifierOptions& options = roles.verifier.emplace();
   trust::Policy& policy = options.policy;
-  if (const auto scheme = arguments.text("--scheme")) {
-    const auto* const known = std::ranges::find(trust::scheme_names, *scheme);
-    if (known == trust::scheme_names.end())
-      throw InputError(fmt::format("--scheme: expected one of {}, not '{}'", fmt::join(trust::scheme_names, ", "),
-                                   printable(*scheme)));
-    policy.scheme = static_cast<trust::Scheme>(known - trust::scheme_names.begin());
-  }
+  policy.scheme = arguments.choice<trust::Scheme>("--scheme", trust::scheme_names).value_or(policy.scheme);
   policy.saboteurs = arguments.number("--saboteurs", saboteurs_min, saboteurs_max).value_or(policy.saboteurs);
   policy.saboteurs_return = arguments.has("--saboteurs-return");
   policy.check_rate = arguments.number("--spot-checks", 0, check_rate_max).value_or(policy.check_rate);

@@ -153,7 +153,7 @@ def test_a_platform_reads_the_same_however_it_was_saved(nodes):
         ("platform,node,speed,bytes_per_second\nx,a,1,1\n", "--platform-name y", "--platform-name: x"),
         (NODES + "".join(f"n{i}\t1\t1\n" for i in range(9999)), "", "over 10000 nodes"),
         (NODES, "--platform-name x", "no column is called platform"),
-        (NODES, "--method best", "expected auto, chains"),
+        (NODES, "--method best", "expected one of auto, chains"),
         (NODES, "--method exhaustive --set n=13", "at most 12 subtasks"),
         ("node,speed,bytes_per_second,cores\na,1,1,65536\n", "--set n=20000", "too much to plan"),
         (NODES, "--gantt nodes.tsv", "names an input"),

@@ -165,4 +165,4 @@ def test_daemons_log_json_at_a_chosen_level(pool):
 def test_a_daemon_that_gives_up_says_why_in_its_format():
     last = json.loads(artel("agent", "--dir", "d", "--pool", "absent.pool", "--log-format", "json", expect=2).stderr)
     assert (last["level"], "absent.pool" in last["message"]) == ("error", True)
-    assert "debug or info or warning" in artel("board", "--dir", "d", "--log-level", "loud", expect=2).stderr
+    assert "one of debug, info, warning" in artel("board", "--dir", "d", "--log-level", "loud", expect=2).stderr

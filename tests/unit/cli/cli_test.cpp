@@ -40,6 +40,20 @@ TEST_CASE("a number is read whole, and held to its range") {
   CHECK_THROWS_AS(typed("nan").number("--option", 0, 1), InputError);
 }
 
+TEST_CASE("a choice is a whole name, in either letter case") {
+  constexpr std::array<std::string_view, 2> names{"text", "json"};
+  CHECK(typed("JSON").choice<std::size_t>("--option", names) == 1U);
+  CHECK_FALSE(typed("json").choice<std::size_t>("--other", names));
+  CHECK_THROWS_WITH(typed("js").choice<std::size_t>("--option", names),
+                    "--option: expected one of text, json, not 'js'");
+}
+
+TEST_CASE("text is cut between characters") {
+  CHECK(cut_to("жара", 4) == "жара");
+  CHECK(cut_to("жара", 3) == "жа…");
+  CHECK(cut_to("жара", 0).empty());
+}
+
 TEST_CASE("the bar drops its last words to fit any terminal") {
   CHECK(progress_bar(halfway(), 80) == "[##########----------] 20/40 done, about 15.0s left, 3 running on 2 agents");
   CHECK(progress_bar(halfway(), 48) == "[######------] 20/40 done, about 15.0s left");
