@@ -10,7 +10,6 @@ namespace artel::cli {
 namespace {
 
 constexpr Duration keep_min = 1s;
-constexpr Duration keep_max = std::chrono::days(3650);
 
 /// The pool as this board's dashboard sees it.
 Pool with_only(const Address& board, const std::string& file) {
@@ -21,23 +20,29 @@ Pool with_only(const Address& board, const std::string& file) {
 
 ExitCode board(const Arguments& arguments) {
   set_up_logging(arguments);
+  BoardOptions options = board_options(arguments);
+  options.pool_file = pool_file(arguments, Role::board);
   std::optional<Door> door = open_door_if_asked(arguments);
   std::optional<Companion> dashboard;
-  const auto start_dashboard = [&](const Address& bound) {
+  options.on_serving = [&](const Address& bound) {
     if (!door) return;
     log(LogLevel::info, "the dashboard is at " + door->url);
-    dashboard.emplace(std::move(*door), with_only(bound, arguments.required("--pool")), arguments);
+    dashboard.emplace(std::move(*door), with_only(bound, options.pool_file), arguments);
   };
-  run_board({.pool_file = pool_file(arguments, Role::board),
-             .dir = arguments.required("--dir"),
-             .listen = arguments.text("--listen"),
-             .timing = timing_of(arguments),
-             .keep = arguments.duration("--keep", keep_min, keep_max).value_or(keep_default),
-             .on_serving = start_dashboard});
+  run_board(options);
   return ExitCode::success;
 }
 
 }  // namespace
+
+BoardOptions board_options(const Arguments& arguments) {
+  logging_of(arguments);
+  check_web_options(arguments);
+  return {.dir = arguments.text("--dir").value_or(""),
+          .listen = arguments.text("--listen"),
+          .timing = timing_of(arguments),
+          .keep = arguments.duration("--keep", keep_min, duration_max).value_or(keep_default)};
+}
 
 Subcommand board_command() {
   return {"board",

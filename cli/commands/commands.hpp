@@ -4,12 +4,14 @@
 
 namespace artel {
 struct AgentOptions;
-}
+struct BoardOptions;
+}  // namespace artel
 
 namespace artel::cli {
 
-/// All but the pool file. It looks at nothing but the arguments, and throws InputError for a bad one.
+// All but the pool file. These start nothing, so `launch` checks options with them. They throw InputError.
 AgentOptions agent_options(const Arguments& arguments);
+BoardOptions board_options(const Arguments& arguments);
 
 Subcommand accounts_command();
 Subcommand agent_command();

@@ -18,15 +18,22 @@ constexpr std::uint16_t web_port_default = 7480;
 constexpr std::size_t token_length_min = 16;
 constexpr std::size_t token_length_max = 1024;
 
-HostPort place_of(const std::string& text) try {
-  const std::string port = text.substr(text.starts_with(':') ? 1 : 0);
-  const bool has_host = port.find_first_not_of("0123456789") != std::string::npos;
-  return parse_address(has_host ? text : "127.0.0.1:" + port, web_port_default);
-} catch (const InputError& error) {
-  throw InputError(fmt::format("--web: {}", error.what()));
+bool asks_for_web(const Arguments& arguments) {
+  if (arguments.has("--web-token") && !arguments.has("--web")) throw InputError("--web-token needs --web");
+  return arguments.has("--web");
 }
 
-std::string literal_of(const HostPort& place) try { return resolve(place); } catch (const ConnectionError& error) {
+/// Where `--web` says to listen, and that host as a literal.
+std::pair<HostPort, std::string> place_to_listen(const Arguments& arguments) try {
+  const std::string text = arguments.has("--web") ? arguments.all("--web").back() : web_option().implied;
+  const std::string port = text.substr(text.starts_with(':') ? 1 : 0);
+  const bool has_host = port.find_first_not_of("0123456789") != std::string::npos;
+  const HostPort place = parse_address(has_host ? text : "127.0.0.1:" + port, web_port_default);
+  const std::string literal = resolve(place);
+  if (is_loopback(literal) || arguments.has("--web-token")) return {place, literal};
+  throw InputError(
+      fmt::format("other machines could read every task and log at {}; add --web-token FILE", to_address(place)));
+} catch (const Error& error) {
   throw InputError(fmt::format("--web: {}", error.what()));
 }
 
@@ -58,12 +65,7 @@ Option web_token_option() {
 }
 
 Door open_door(const Arguments& arguments) {
-  HostPort place = place_of(arguments.text("--web").value_or(web_option().implied));
-  const std::string literal = literal_of(place);
-  if (!is_loopback(literal) && !arguments.has("--web-token")) {
-    throw InputError(fmt::format("--web {}: other machines could read every task and log there; add --web-token FILE",
-                                 printable(to_address(place))));
-  }
+  auto [place, literal] = place_to_listen(arguments);
   web::Listening listening;
   try {
     listening = web::listen_for_http(literal, place.port);
@@ -79,9 +81,11 @@ Door open_door(const Arguments& arguments) {
 }
 
 std::optional<Door> open_door_if_asked(const Arguments& arguments) {
-  if (arguments.has("--web")) return open_door(arguments);
-  if (arguments.has("--web-token")) throw InputError("--web-token needs --web");
-  return std::nullopt;
+  return asks_for_web(arguments) ? std::optional(open_door(arguments)) : std::nullopt;
+}
+
+void check_web_options(const Arguments& arguments) {
+  if (asks_for_web(arguments)) place_to_listen(arguments);
 }
 
 }  // namespace artel::cli

@@ -19,5 +19,7 @@ struct Door {
 Door open_door(const Arguments& arguments);
 /// None without `--web`.
 std::optional<Door> open_door_if_asked(const Arguments& arguments);
+/// Refuses a place as that would, but binds and makes nothing.
+void check_web_options(const Arguments& arguments);
 
 }  // namespace artel::cli

@@ -11,7 +11,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/launch/launch.hpp"
 #include "cli/options.hpp"
-#include "cli/output.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/store/files.hpp"
 
@@ -44,7 +43,9 @@ Words words_for(const Subcommand& daemon, const Arguments& arguments, const Word
       } else if (value.empty()) {
         throw InputError(fmt::format("{}: expected a value, not an empty string", option.name));
       } else {
-        words.push_back(option.name + "=" + value);
+        // The daemon starts in another folder.
+        const bool is_path = option.value == "FILE" || option.value == "DIR";
+        words.push_back(option.name + "=" + (is_path ? std::filesystem::absolute(value).string() : value));
       }
     }
   }
@@ -54,7 +55,7 @@ Words words_for(const Subcommand& daemon, const Arguments& arguments, const Word
 Pool pool_for_agents(const Arguments& arguments) {
   agent_options(arguments);
   Pool pool = load_pool(pool_file(arguments, Role::agent));
-  require_role(pool, Role::agent);
+  if (pool.own.role != Role::volunteer) require_role(pool, Role::agent);
   return pool;
 }
 
@@ -90,10 +91,6 @@ void replace_file(const std::filesystem::path& file, std::string_view contents, 
   NewFile draft(draft_in(file.parent_path()), executable);
   draft.write(contents);
   draft.keep_as(file);
-}
-
-void print_json(const nlohmann::ordered_json& json) {
-  print_line(json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
 }
 
 }  // namespace artel::cli

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
@@ -20,10 +19,10 @@ inline constexpr const char* launch_folder = ".local/state/artel";
 /// `own`, and then the daemon's visible options whose names it does not have.
 std::vector<Option> with_options_of(const Subcommand& daemon, std::vector<Option> own);
 
-/// The daemon's options that were given, a word each. `--dir` is left out, as is whatever is in `except`.
+/// The daemon's options that were given, a word each, with absolute paths. `--dir` is left out, as is `except`.
 Words words_for(const Subcommand& daemon, const Arguments& arguments, const Words& except = {});
 
-/// Throws unless the pool file and the options are fit for an agent, which may not start until much later.
+/// Throws unless the pool file and the options are fit for an agent or volunteer, which may not start until much later.
 Pool pool_for_agents(const Arguments& arguments);
 
 /// A few digits that keep one pool's folders apart from another's.
@@ -36,7 +35,5 @@ std::string shell_words(const Words& words);
 std::filesystem::path home_folder();
 std::string contents_of(const std::filesystem::path& file);
 void replace_file(const std::filesystem::path& file, std::string_view contents, bool executable = false);
-
-void print_json(const nlohmann::ordered_json& json);
 
 }  // namespace artel::cli

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include "cli/commands/commands.hpp"
+#include "cli/json_values.hpp"
 #include "cli/launch/launch.hpp"
 #include "cli/launch/tool.hpp"
 #include "cli/options.hpp"
@@ -103,7 +103,7 @@ ExitCode launch_slurm(const Arguments& arguments) {
   if (status != 0 || job.empty()) throw InputError("sbatch submitted nothing: " + sbatch.errors());
   if (!sbatch.errors().empty()) note(printable(sbatch.errors()));
   if (arguments.has("--json")) {
-    print_json({{"job", job}, {"name", job_name}, {"folder", folder.native()}});
+    print_line(dump({{"job", job}, {"name", job_name}, {"folder", folder.native()}}));
   } else {
     print_line(printable(job));
     note(fmt::format("submitted; the logs will be in {}, and `scancel --name {}` stops this pool's agents",

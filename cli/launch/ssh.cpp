@@ -6,8 +6,10 @@
 #include <map>
 
 #include "cli/commands/commands.hpp"
+#include "cli/json_values.hpp"
 #include "cli/launch/launch.hpp"
 #include "cli/launch/tool.hpp"
+#include "cli/log_options.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "lib/base/error.hpp"
@@ -106,6 +108,9 @@ double wait_seconds(const Arguments& arguments, Duration usual) {
 
 std::string start_script(const Arguments& arguments, std::size_t program_size) {
   const Pool pool = pool_for_agents(arguments);
+  if (logging_of(arguments).level > LogLevel::info) {
+    throw InputError("--log-level: `launch ssh` learns from an agent's log that it has joined; give info or debug");
+  }
   utsname system{};
   uname(&system);
   return preamble(arguments, pool) +
@@ -185,7 +190,7 @@ ExitCode launch_ssh(const Arguments& arguments) {
         print_line(fmt::format("{:{}}  {:11}  {}", host, width, report.state, printable(report.detail)));
       });
 
-  auto json = nlohmann::ordered_json::array();
+  Json json = Json::array();
   ExitCode code = ExitCode::success;
   for (const std::string& host : hosts) {
     const HostReport& report = reports[host];
@@ -193,7 +198,7 @@ ExitCode launch_ssh(const Arguments& arguments) {
     if (report.state == "failed") code = std::max(code, ExitCode::failed);
     if (report.state == "unreachable") code = ExitCode::unreachable;
   }
-  if (arguments.has("--json")) print_json(json);
+  if (arguments.has("--json")) print_line(dump(json));
   return code;
 }
 

@@ -4,7 +4,9 @@
 #include <cstdlib>
 
 #include "agent/host/daemon.hpp"
+#include "board/host/run_board.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/json_values.hpp"
 #include "cli/launch/common.hpp"
 #include "cli/launch/launch.hpp"
 #include "cli/options.hpp"
@@ -63,15 +65,19 @@ std::optional<std::string> plain_name(const Arguments& arguments, const std::str
   return name;
 }
 
-/// The pool file's role says which daemon is meant.
+/// The pool file's role says which daemon is meant. Throws unless the options are fit for it.
 Subcommand daemon_for(const Pool& pool, const Arguments& arguments) {
   const bool is_board = pool.own.role == Role::board;
   Subcommand daemon = is_board ? board_command() : agent_command();
-  if (!is_board) require_role(pool, Role::agent);
   for (const Option& option : (is_board ? agent_command() : board_command()).options) {
     if (arguments.has(option.name) && std::ranges::count(daemon.options, option.name, &Option::name) == 0) {
       throw InputError(fmt::format("{} is not an option of the {}, whose pool file this is", option.name, daemon.name));
     }
+  }
+  if (is_board) {
+    board_options(arguments);
+  } else {
+    pool_for_agents(arguments);
   }
   return daemon;
 }
@@ -88,14 +94,11 @@ std::string command_of(const Subcommand& daemon, const Pool& pool, const Argumen
   std::string command =
       fmt::format(R"(":{}" {} "--pool={}" "--dir={}")", unit_text(program), daemon.name, absolute(pool.file),
                   arguments.has("--dir") ? absolute(arguments.required("--dir")) : usual_dir);
-  if (const auto file = arguments.text("--web-token")) command += fmt::format(R"( "--web-token={}")", absolute(*file));
-  for (const std::string& word : words_for(daemon, arguments, {"--web-token"})) {
-    command += fmt::format(R"( "{}")", unit_text(word));
-  }
+  for (const std::string& word : words_for(daemon, arguments)) command += fmt::format(R"( "{}")", unit_text(word));
   return command;
 }
 
-/// systemd kills a daemon that takes longer to leave. Throws if an option is bad.
+/// systemd kills a daemon that takes longer to leave.
 std::chrono::seconds stop_time(const Arguments& arguments) {
   const Manners manners = agent_options(arguments).manners;
   return std::chrono::ceil<std::chrono::seconds>(manners.grace + manners.park_time + exit_time);
@@ -135,7 +138,7 @@ ExitCode launch_systemd(const Arguments& arguments) {
   replace_file(file, unit);
 
   if (arguments.has("--json")) {
-    print_json({{"unit", name + ".service"}, {"file", file.native()}});
+    print_line(dump({{"unit", name + ".service"}, {"file", file.native()}}));
     return ExitCode::success;
   }
   print_line(printable(file.native()));
