@@ -2,6 +2,7 @@
 
 #include "cli/deadline.hpp"
 #include "cli/json_values.hpp"
+#include "cli/phrases.hpp"
 #include "cli/sale.hpp"
 #include "lib/plan/shape.hpp"
 
@@ -90,12 +91,14 @@ Json to_json(const AgentInfo& agent) {
           {"load", to_json(agent.load)},
           {"tasks", ids_of(agent.tasks)},
           {"address", or_null(agent.address)},
+          {"roles", roles_hosted_by(agent)},
           {"market", agent.stall ? to_json(*agent.stall) : Json()}};
 }
 
 Json to_json(const VolunteerInfo& volunteer) {
   const Reputation& reputation = volunteer.reputation;
   Json json = to_json(volunteer.agent);
+  json["roles"] = Json::array({"volunteer"});
   json["credential"] = reputation.name;
   json["credibility"] = reputation.blacklisted ? 0 : reputation.credibility;
   json["checks_passed"] = reputation.checks_passed;

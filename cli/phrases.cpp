@@ -52,6 +52,14 @@ std::string describe(const Resources& resources) {
   return text;
 }
 
+std::vector<std::string> roles_hosted_by(const AgentInfo& agent) {
+  std::vector<std::string> roles;
+  if (agent.stall && !agent.stall->policy.empty()) roles.emplace_back("broker");
+  if (agent.stall && !agent.stall->pricing.empty()) roles.emplace_back("provider");
+  if (agent.resources.volunteers) roles.emplace_back("verifier");
+  return roles;
+}
+
 std::string describe(const std::vector<TaskEvent::Moved>& moves) {
   if (moves.empty()) return "nothing";
   if (const auto& move = moves.front(); moves.size() == 1) {

@@ -35,11 +35,11 @@ std::string describe_lack(const Task& task, const std::vector<RuleId>& rules, co
     if (describe_misfit(task, rules, cluster).empty()) return {};
     lost = fmt::format("cluster {} cannot go on, so the task is for sale again", printable(sale->award->bid.cluster));
   }
-  for (const auto& [role, mark] :
-       {std::pair("broker", &market::Stall::policy), std::pair("provider", &market::Stall::pricing)}) {
-    if (std::ranges::any_of(agents,
-                            [&](const AgentInfo& agent) { return agent.stall && !(*agent.stall.*mark).empty(); }))
-      continue;
+  for (const char* role : {"broker", "provider"}) {
+    const auto hosts_it = [role](const AgentInfo& agent) {
+      return std::ranges::count(roles_hosted_by(agent), role) > 0;
+    };
+    if (std::ranges::any_of(agents, hosts_it)) continue;
     return fmt::format("{0}, and no {1} is in the pool; start one with `artel agent --role {1}`",
                        lost.empty() ? "it has a budget" : lost, role);
   }

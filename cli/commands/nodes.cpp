@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -15,12 +15,13 @@ namespace artel::cli {
 namespace {
 
 std::string table_of(const std::vector<AgentInfo>& agents) {
-  std::vector<Row> rows{{"NAME", "MODE", "CORES", "MEMORY", "GPUS", "SPEED", "ADDRESS", "TAGS"}};
+  std::vector<Row> rows{{"NAME", "MODE", "CORES", "MEMORY", "GPUS", "SPEED", "ROLES", "ADDRESS", "TAGS"}};
   for (const AgentInfo& agent : agents) {
     const Resources& has = agent.resources;
+    const std::string roles = fmt::to_string(fmt::join(roles_hosted_by(agent), ","));
     rows.push_back({printable(agent.name), std::string(to_string(agent.mode)), std::to_string(has.cores),
                     format_size(has.memory), std::to_string(has.gpus), fmt::format("{:.2f}", agent.speed),
-                    printable(agent.address), abridge(has.tags)});
+                    roles.empty() ? "-" : roles, printable(agent.address), abridge(has.tags)});
   }
   return tabulate(rows);
 }

@@ -51,6 +51,16 @@ def test_a_task_outlives_its_submitter_and_every_command_reports_it(pool, stage)
     assert contents() == {"x": "hi\n"}
 
 
+def test_nodes_shows_the_roles_that_each_agent_hosts(pool):
+    pool.start("ann")
+    pool.start_agent("bob", "--role", "provider", "--serves", "east", "west", "--role", "Broker", cores=0)
+    pool.start_agent("cat", "--role", "verifier", cores=0)
+    roles = [[], ["broker", "provider"], ["verifier"]]
+    wait_until(lambda: [node["roles"] for node in pool.json("nodes")] == roles, "each has told its roles")
+    heading, *rows = (re.split(r" {2,}", line) for line in pool.artel("nodes").stdout.splitlines())
+    assert [row[heading.index("ROLES")] for row in rows] == ["-", "broker,provider", "verifier"]
+
+
 def test_events_tell_the_story_in_order(pool):
     pool.start("ann")
     task = pool.submit(GREETING)

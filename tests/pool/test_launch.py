@@ -14,6 +14,7 @@ import pytest
 from harness import Pool, artel, artel_json, is_alive, wait_until
 from harness.island import GUEST, Island, output_of, require
 from harness.processes import processes_marked
+from harness.volunteers import Crowd
 
 AWKWARD = """it's "é" $HOME `id` %h {a} \\n;*"""
 
@@ -86,6 +87,17 @@ def test_ssh_starts_agents_that_work_and_stops_them(island, lab, ssh, tmp_path, 
     wait_until(lambda: not any(map(is_alive, agents)), "both have exited")
     assert len(agents) == 2
     assert not any(copy.exists() or copy.with_name("artel").exists() for copy in copies)
+
+
+def test_ssh_starts_a_volunteer(island, lab):
+    settings = island.start_ssh_hosts("ann")
+    lab.start_board()
+    crowd = Crowd(lab)
+    crowd.start_verifier(cores=0)
+    words = ["ann", "-F", settings, "--pool", crowd.invite("ada"), "--no-sandbox", "--cores", 3, "--wait", "50s"]
+    assert states(artel_json("launch", "ssh", *words)) == [("ann", "joined")]
+    crowd.wait_for_cores(3)
+    wait_until(lambda: crowd.nodes().get("ada", {}).get("roles") == ["volunteer"], "ada is listed as a volunteer")
 
 
 def test_ssh_says_what_went_wrong_on_each_host(lab, ssh):
@@ -183,6 +195,14 @@ def test_user_units_run_a_board_and_an_agent(pool, monkeypatch):
     assert [(node["name"], node["tags"]) for node in pool.json("nodes")] == [("ann", [AWKWARD])]
 
 
+def test_a_unit_finds_the_files_that_were_named_from_another_folder(pool):
+    pool.init()
+    Path("rules.yaml").write_text("rent: {matlab: 15%}\n")
+    words = ["launch", "systemd", "--pool", pool.folder / "keys" / "agent.pool", "-o", "."]
+    artel(*words, "--role", "provider", "--serves", "east", "--price-rules", "rules.yaml")
+    assert f"--price-rules={Path.cwd()}/rules.yaml" in command_in("./artel-agent.service", "--user")
+
+
 def test_a_system_unit_runs_as_its_user_and_replaces_only_its_own_kind(pool):
     pool.init()
     words = ["launch", "systemd", "--pool", pool.folder / "keys" / "agent.pool", "--system-user", "daemon", "-o", "."]
@@ -205,10 +225,13 @@ def test_a_system_unit_runs_as_its_user_and_replaces_only_its_own_kind(pool):
         (["ssh", "a", "b", "--name", "x"], "agent", 2, "one name"),
         (["ssh", "a"], "user", 3, "agent"),
         (["ssh", "a"], "agent", 2, "ssh is not on the PATH"),
+        (["ssh", "a", "--log-level", "warning"], "agent", 2, "give info or debug"),
         (["slurm", "--speed", "fast"], "agent", 2, "--speed"),
         (["slurm"], "board", 3, "agent"),
         (["slurm"], "agent", 2, "sbatch is not on the PATH"),
         (["systemd", "--cores", "2"], "board", 2, "not an option of the board"),
+        (["systemd", "--keep", "soon"], "board", 2, "--keep"),
+        (["systemd", "--web", "0.0.0.0:0"], "board", 2, "add --web-token"),
         (["systemd", "--unit", "../x"], "agent", 2, "--unit"),
         (["systemd"], "user", 3, "agent"),
     ],

@@ -10,9 +10,11 @@ import { counted, duration, isOpen, number } from "./words.js";
 function figures(agents, tasks, accounts) {
   const of = (/** @type {string} */ role) => accounts.filter((account) => account.role === role);
   const earned = (/** @type {string} */ role) => number(sum(of(role), (account) => account.earned));
-  const present = (/** @type {"pricing" | "policy"} */ mark) => agents.filter((agent) => agent.market?.[mark]).length;
+  const present = (/** @type {string} */ role) =>
+    counted(agents.filter((agent) => agent.roles.includes(role)).length, role);
   const open = tasks.filter((task) => isOpen(task.state));
   const unsold = open.filter((task) => !task.award).length;
+  const done = sum(of("user"), (account) => account.tasks);
   return h(
     "div",
     "tiles",
@@ -20,15 +22,10 @@ function figures(agents, tasks, accounts) {
     tile(
       "Users paid",
       number(sum(of("user"), (account) => account.paid)),
-      remark(
-        `credits, for ${counted(
-          sum(of("user"), (account) => account.tasks),
-          "task",
-        )} done`,
-      ),
+      remark(`credits, for ${counted(done, "task")} done`),
     ),
-    tile("Providers earned", earned("provider"), remark(`${counted(present("pricing"), "provider")} present`)),
-    tile("Brokers kept", earned("broker"), remark(`${counted(present("policy"), "broker")} present`)),
+    tile("Providers earned", earned("provider"), remark(`${present("provider")} present`)),
+    tile("Brokers kept", earned("broker"), remark(`${present("broker")} present`)),
   );
 }
 

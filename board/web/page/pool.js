@@ -76,7 +76,7 @@ function agentColumns(tasks) {
   const names = new Map(tasks.map((task) => [task.id, task.name]));
   const communities = (/** @type {Agent} */ agent) => agent.tasks.map((id) => taskLink(id, names.get(id) ?? id));
   return [
-    { title: "Name", cell: (agent) => h("b", {}, agent.name) },
+    { title: "Name", cell: (agent) => [h("b", {}, agent.name), h("small", {}, ` ${agent.roles.join(", ")}`)] },
     { title: "Mode", cell: (agent) => badge(agent.mode) },
     { title: "Community", cell: (agent) => h("span", "chips", agent.tasks.length > 0 ? communities(agent) : "none") },
     { title: "Cores in use", cell: (agent) => `${agent.cores - agent.free_cores} of ${agent.cores}`, numeric: true },

@@ -20,6 +20,7 @@ export interface Agent {
   speed: number;
   load: Record<string, number>;
   tasks: string[];
+  roles: string[];
   market: {
     cluster: string | null;
     price: number | null;
