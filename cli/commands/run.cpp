@@ -1,8 +1,8 @@
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 
+#include "agent/host/probe.hpp"
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/dashboard/companion.hpp"
@@ -33,6 +33,17 @@ struct Crew {
   Duration chaos{};
 };
 
+/// In `run --web task.yaml` the parser takes the task for the address, which `--web` can do without.
+Arguments with_task_after_web(Arguments arguments) {
+  if (!arguments.has("--web") || arguments.has("TASK") || arguments.has("COMMAND")) return arguments;
+  const std::string word = arguments.required("--web");
+  const bool ends_with_port = word.find_first_not_of("0123456789", word.rfind(':') + 1) == std::string::npos;
+  if (ends_with_port) return arguments;
+  arguments.set("TASK", {word});
+  arguments.set("--web", {web_option().implied});
+  return arguments;
+}
+
 std::optional<Crew> crew_of(const Arguments& arguments) {
   if (arguments.has("--pool")) {
     for (const char* name : {"--agents", "--cores", "--chaos"}) {
@@ -42,10 +53,8 @@ std::optional<Crew> crew_of(const Arguments& arguments) {
     }
     return std::nullopt;
   }
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
   const std::uint32_t agents = arguments.count("--agents", 1, agents_max).value_or(1);
-  const std::uint32_t share = std::max(static_cast<std::uint32_t>(CPU_COUNT(&allowed)) / agents, 1U);
+  const std::uint32_t share = std::max(count_cores() / agents, 1U);
   return Crew{.agents = agents,
               .cores_each = arguments.count("--cores", 1, cores_max).value_or(share),
               .chaos = arguments.duration("--chaos", chaos_min, duration_max).value_or(Duration{})};
@@ -89,7 +98,8 @@ bool see_through(Connection& connection, const Submission& submission, Follower&
   }
 }
 
-ExitCode run(const Arguments& arguments) {
+ExitCode run(const Arguments& typed) {
+  const Arguments arguments = with_task_after_web(typed);
   const std::optional<Crew> crew = crew_of(arguments);
   const std::string folder = output_folder(arguments);
   LoadedTask loaded = load_task(arguments);

@@ -180,3 +180,19 @@ def test_a_users_own_dashboard_says_when_the_board_is_away(pool):
 def test_the_local_pool_can_be_looked_at_after_its_run(background):
     artel("run", "--", "true")
     assert Dashboard(background("dashboard", "--web", "0")).get("tasks/last")["state"] == "done"
+
+
+@pytest.mark.usefixtures("site")  # In a network of its own, the default port is free.
+@pytest.mark.parametrize(
+    ("words", "port"),
+    [
+        ("--web task.yaml", 7480),
+        ("task.yaml --web", 7480),
+        ("--web -- true", 7480),
+        ("--web 127.0.0.1:7481 task.yaml", 7481),
+        ("--web=127.0.0.1:7481 task.yaml", 7481),
+    ],
+)
+def test_run_tells_the_address_after_web_from_the_task(words, port):
+    write_task({"one": {"run": "true"}})
+    assert f"dashboard: http://127.0.0.1:{port}/" in artel("run", *words.split()).stderr
