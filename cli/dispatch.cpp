@@ -20,7 +20,7 @@ constexpr const char* purpose = "Artel runs graphs of ordinary commands on machi
 std::vector<Subcommand> with_pool_option(std::vector<Subcommand> subcommands) {
   for (Subcommand& subcommand : subcommands) {
     if (is_group(subcommand)) continue;
-    subcommand.options.push_back({"--pool", "FILE", "The pool file: its boards' addresses and your credential"});
+    subcommand.options.push_back({"--pool", "FILE", "The pool's boards and your credential (default: $ARTEL_POOL)"});
   }
   return subcommands;
 }
@@ -30,6 +30,8 @@ void declare(CLI::App& parser, const Option& option) {
   const bool is_flag = option.name.starts_with('-') && option.value.empty();
   CLI::Option* declared = is_flag ? parser.add_flag(names)->disable_flag_override() : parser.add_option(names);
   declared->description(option.help)->required(option.required)->type_name(option.value);
+  // Or the help would add its own dots, and the implied value.
+  if (!option.value.empty()) declared->option_text(option.value + (option.required ? " REQUIRED" : ""));
   if (option.repeats) declared->take_all();
   if (option.value.ends_with("...") || (option.repeats && declared->get_positional())) {
     declared->expected(1, -1)->allow_extra_args();
@@ -85,13 +87,14 @@ char** end_of_options(const std::vector<Subcommand>& subcommands, std::span<char
   return std::to_address(takes_command ? std::ranges::find(words, std::string_view("--")) : words.end());
 }
 
-[[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& error) {
-  if (const std::string name = chosen_in(app).second; !name.empty()) {
-    throw InputError(fmt::format("{}; see `artel {} --help`", printable(error.what()), name));
+[[noreturn]] void refuse(const CLI::App& app, const CLI::ParseError& error, const std::string& first_word) {
+  const std::string name = chosen_in(app).second;
+  std::string problem = name.empty() ? "name a command" : error.what();
+  if (const std::vector<std::string> unread = app.remaining(); !unread.empty() && unread.front() == first_word) {
+    const bool is_early_option = !name.empty() && first_word.starts_with('-');
+    problem = fmt::format("'{}' {}", first_word, is_early_option ? "goes after the command" : "is not a command");
   }
-  const std::vector<std::string> words = app.remaining();
-  if (words.empty()) throw InputError("name a command; see `artel --help`");
-  throw InputError(fmt::format("'{}' is not a command; see `artel --help`", printable(words.front())));
+  throw InputError(fmt::format("{}; see `artel {}--help`", printable(problem), name.empty() ? "" : name + " "));
 }
 
 }  // namespace
@@ -115,7 +118,7 @@ ExitCode dispatch(const std::vector<Subcommand>& subcommands, const std::string&
     print(app.help());
     return ExitCode::success;
   } catch (const CLI::ParseError& error) {
-    refuse(app, error);
+    refuse(app, error, argc > 1 ? argv[1] : "");
   }
   const auto [parser, name] = chosen_in(app);
   Arguments arguments = arguments_of(*parser);

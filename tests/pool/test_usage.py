@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import artel, artel_json, write_task
+from harness.processes import ROOT
 
 COMMANDS = [
     "run",
@@ -52,12 +53,21 @@ def test_help_lists_exactly_the_public_commands():
     assert re.findall(r"^  (\S+)", listed, re.MULTILINE) == COMMANDS
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, "launch ssh", "launch slurm", "launch systemd"])
 def test_help_has_an_example_and_the_manual_has_every_option(command):
-    text = artel(command, "--help").stdout
+    text = artel(*command.split(), "--help").stdout
     assert f"artel {command}" in text.partition("Example:")[2]
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
-    assert [option for option in re.findall(r"--[a-z-]+", text) if option not in manual] == []
+    pages = ["commands.md", "deploying.md"] if command.startswith("launch") else ["commands.md"]
+    manual = "".join((ROOT / "docs" / page).read_text() for page in pages)
+    assert set(re.findall(r"--[a-z-]+", text)) - set(re.findall(r"--[a-z-]+", manual)) == set()
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [("run", "--web [HOST:PORT]"), ("agent", "--serves CLUSTER..."), ("init", "--board HOST:PORT... REQUIRED")],
+)
+def test_help_shows_a_value_as_it_is_typed(command, shown):
+    assert shown in re.split(r"\s{2,}", artel(command, "--help").stdout)
 
 
 @pytest.mark.parametrize(
@@ -65,8 +75,12 @@ def test_help_has_an_example_and_the_manual_has_every_option(command):
     [
         ("", "name a command"),
         ("frobnicate", "'frobnicate' is not a command"),
+        ("--pool user.pool list", "'--pool' goes after the command; see `artel list --help`"),
         ("run", "TASK"),
         ("run absent.yaml", "absent.yaml"),
+        ("run --web", "name a TASK"),
+        ("run --web 127.0.0.1:0", "name a TASK"),
+        ("run --web absent.yaml", "absent.yaml: No such file"),
         ("run task.yaml --colour", "--colour"),
         ("run task.yaml --agents 0", "from 1 to"),
         ("run task.yaml --cores -1", "--cores"),
@@ -75,6 +89,7 @@ def test_help_has_an_example_and_the_manual_has_every_option(command):
         ("run task.yaml --set n", "NAME=VALUE"),
         ("run task.yaml -o task.yaml", "cannot put results into task.yaml"),
         ("check task.yaml --dot --json", "not both"),
+        ("sim task.yaml --chart task.yaml", "--chart names an input"),
         ("init keys", "--board"),
         ("init keys --board 127.0.0.1", "127.0.0.1"),
         ("init keys --board 0.0.0.0:7400", "nobody can dial"),
