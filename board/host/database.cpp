@@ -1,6 +1,5 @@
 #include "board/host/database.hpp"
 
-#include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
 
@@ -8,6 +7,7 @@
 #include <cerrno>
 
 #include "board/host/precedents.hpp"
+#include "board/host/sql.hpp"
 #include "lib/base/text.hpp"
 #include "lib/store/errors.hpp"
 #include "lib/wire/codec.hpp"
@@ -15,10 +15,8 @@
 namespace artel {
 namespace {
 
-constexpr int database_version = 1;
-
 // The lists of files come last and apart, so that opening a board need not read those of all its old tasks.
-constexpr const char* schema = R"(
+constexpr const char* board_tables = R"(
   CREATE TABLE tasks (id INTEGER PRIMARY KEY, posted INTEGER NOT NULL, committed INTEGER NOT NULL,
                       posting BLOB NOT NULL, ending BLOB, sale BLOB, manifest BLOB, shipped BLOB NOT NULL);
   CREATE TABLE forgotten (position INTEGER PRIMARY KEY, task INTEGER NOT NULL);
@@ -33,70 +31,47 @@ constexpr const char* schema = R"(
   CREATE INDEX precedents_by_task ON precedents (task);
 )";
 
-std::int64_t key_of(TaskId task) { return static_cast<std::int64_t>(task); }
+constexpr Schema board_schema{.version = 1, .tables = board_tables};
 
-void bind_bytes(SQLite::Statement& statement, int index, const std::string& bytes) {
-  statement.bind(index, bytes.data(), static_cast<int>(bytes.size()));
-}
+Query::Bytes packed(const auto& value) { return {encode(value)}; }
 
 void insert_spans(SQLite::Database& sqlite, const std::vector<SaveSpan>& spans) {
-  SQLite::Statement insert(sqlite, "INSERT INTO spans (task, span) VALUES (?, ?)");
-  for (const SaveSpan& saved : spans) {
-    insert.bind(1, key_of(saved.task));
-    bind_bytes(insert, 2, encode(saved.span));
-    insert.exec();
-    insert.reset();
-  }
+  Query insert(sqlite, "INSERT INTO spans (task, span) VALUES (?, ?)");
+  for (const SaveSpan& saved : spans) insert.run(saved.task, packed(saved.span));
 }
 
 void replace_record(SQLite::Database& sqlite, const TaskRecord& record, TimePoint now) {
-  SQLite::Statement replace(sqlite,
-                            "REPLACE INTO tasks (id, posted, posting, ending, manifest, shipped, committed, sale) "
-                            "VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
-  replace.bind(1, key_of(record.posting.task));
-  replace.bind(2, std::int64_t{record.posted.time_since_epoch().count()});
-  bind_bytes(replace, 3, encode(record.posting));
-  if (record.ending) {
-    Ending ending = *record.ending;
-    bind_bytes(replace, 5, encode(Ending{.manifest = std::exchange(ending.manifest, {})}));
-    bind_bytes(replace, 4, encode(ending));
+  std::optional<Query::Bytes> ending;
+  std::optional<Query::Bytes> manifest;
+  if (std::optional<Ending> rest = record.ending) {
+    manifest = packed(Ending{.manifest = std::exchange(rest->manifest, {})});
+    ending = packed(*rest);
   }
-  bind_bytes(replace, 6, encode(record.shipped));
-  replace.bind(7, std::int64_t{now.time_since_epoch().count()});
-  if (record.sale.award) bind_bytes(replace, 8, encode(record.sale));
-  replace.exec();
+  const auto sale = record.sale.award ? std::optional(packed(record.sale)) : std::nullopt;
+  Query replace(sqlite,
+                "REPLACE INTO tasks (id, posted, committed, posting, ending, sale, manifest, shipped) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+  replace.run(record.posting.task, record.posted, now, packed(record.posting), ending, sale, manifest,
+              packed(record.shipped));
 }
 
 void replace_settlements(SQLite::Database& sqlite, const std::vector<Settlement>& settlements) {
-  SQLite::Statement replace(sqlite, "REPLACE INTO settlements (task, settlement) VALUES (?, ?)");
-  for (const Settlement& settlement : settlements) {
-    replace.bind(1, key_of(settlement.task));
-    bind_bytes(replace, 2, encode(settlement));
-    replace.exec();
-    replace.reset();
-  }
+  Query replace(sqlite, "REPLACE INTO settlements (task, settlement) VALUES (?, ?)");
+  for (const Settlement& settlement : settlements) replace.run(settlement.task, packed(settlement));
 }
 
 void replace_reputations(SQLite::Database& sqlite, const std::map<std::string, Reputation>& reputations) {
-  for (const auto& [name, reputation] : reputations) {
-    SQLite::Statement replace(sqlite, "REPLACE INTO volunteers VALUES (?, ?, ?, ?)");
-    replace.bind(1, name);
-    replace.bind(2, static_cast<std::int64_t>(reputation.checks_passed));
-    replace.bind(3, reputation.credibility);
-    replace.bind(4, reputation.blacklisted ? 1 : 0);
-    replace.exec();
-  }
+  if (reputations.empty()) return;
+  Query replace(sqlite, "REPLACE INTO volunteers (name, checks_passed, credibility, blacklisted) VALUES (?, ?, ?, ?)");
+  for (const auto& [name, reputation] : reputations)
+    replace.run(name, reputation.checks_passed, reputation.credibility, reputation.blacklisted);
 }
 
 void delete_tasks(SQLite::Database& sqlite, const std::set<TaskId>& tasks) {
   for (const char* text : {"DELETE FROM spans WHERE task = ?", "DELETE FROM precedents WHERE task = ?",
                            "DELETE FROM tasks WHERE id = ?", "INSERT INTO forgotten (task) VALUES (?)"}) {
-    SQLite::Statement statement(sqlite, text);
-    for (const TaskId task : tasks) {
-      statement.bind(1, key_of(task));
-      statement.exec();
-      statement.reset();
-    }
+    Query query(sqlite, text);
+    for (const TaskId task : tasks) query.run(task);
   }
   sqlite.exec(fmt::format("DELETE FROM forgotten WHERE position <= (SELECT max(position) FROM forgotten) - {}",
                           forgotten_named_max));
@@ -122,111 +97,75 @@ auto Database::translating_errors(const Work& work) {
   }
 }
 
-Database::Database(const std::filesystem::path& folder) : file_(folder / "board.db") {
-  translating_errors([this] {
-    sqlite_ = std::make_unique<SQLite::Database>(file_.native(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
-    // With no other process to share it, the log's index stays in memory, where a full disk cannot touch it.
-    sqlite_->exec("PRAGMA locking_mode = EXCLUSIVE");
-    prepare_tables();
+template <class Read, class... Values>
+auto Database::select(const char* text, const Read& read, const Values&... values) {
+  return translating_errors([&] {
+    std::vector<std::invoke_result_t<Read, Query&>> rows;
+    Query row(*sqlite_, text);
+    for (bool found = row.run(values...); found; found = row.next_row()) rows.push_back(read(row));
+    return rows;
   });
+}
+
+Database::Database(const std::filesystem::path& folder) : file_(folder / "board.db") {
+  translating_errors([this] { sqlite_ = open_database(file_, board_schema); });
 }
 
 Database::~Database() = default;
 
-void Database::prepare_tables() {
-  const int version = sqlite_->execAndGet("PRAGMA user_version").getInt();
-  if (version == database_version) return;
-  if (version != 0) {
-    throw InputError(
-        fmt::format("it has format {}, and this release reads format {}; upgrade artel or choose another --dir",
-                    version, database_version));
-  }
-  sqlite_->exec("PRAGMA journal_mode = WAL");
-  SQLite::Transaction transaction(*sqlite_);
-  sqlite_->exec(schema);
-  sqlite_->exec(fmt::format("PRAGMA user_version = {}", database_version));
-  transaction.commit();
-}
-
 std::vector<TaskRecord> Database::records() {
-  return translating_errors([this] {
-    std::vector<TaskRecord> records;
-    SQLite::Statement rows(*sqlite_, "SELECT posting, posted, ending, sale FROM tasks");
-    while (rows.executeStep()) {
-      TaskRecord record{decode_posting(rows.getColumn(0).getString()),
-                        TimePoint(Duration(rows.getColumn(1).getInt64()))};
-      if (!rows.isColumnNull(2)) record.ending = decode_ending(rows.getColumn(2).getString());
-      if (!rows.isColumnNull(3)) record.sale = decode_sale(rows.getColumn(3).getString());
-      records.push_back(std::move(record));
-    }
-    std::ranges::sort(records, {}, &TaskRecord::posted);  // SQLite's sort could need room on the disk.
-    return records;
+  std::vector<TaskRecord> records = select("SELECT posting, posted, ending, sale FROM tasks", [](Query& row) {
+    TaskRecord record{decode_posting(row.text(0)), row.time(1)};
+    if (row.has(2)) record.ending = decode_ending(row.text(2));
+    if (row.has(3)) record.sale = decode_sale(row.text(3));
+    return record;
   });
+  std::ranges::sort(records, {}, &TaskRecord::posted);  // SQLite's sort could need room on the disk.
+  return records;
 }
 
 std::vector<TaskId> Database::forgotten() {
-  return translating_errors([this] {
-    std::vector<TaskId> tasks;
-    SQLite::Statement rows(*sqlite_, "SELECT task FROM forgotten ORDER BY position");
-    while (rows.executeStep()) tasks.push_back(static_cast<TaskId>(rows.getColumn(0).getInt64()));
-    return tasks;
-  });
+  return select("SELECT task FROM forgotten ORDER BY position", [](Query& row) { return row.number<TaskId>(0); });
 }
 
 std::vector<Settlement> Database::settlements() {
-  return translating_errors([this] {
-    std::vector<Settlement> settlements;
-    SQLite::Statement rows(*sqlite_, "SELECT settlement FROM settlements");
-    while (rows.executeStep()) settlements.push_back(decode_settlement(rows.getColumn(0).getString()));
-    return settlements;
-  });
+  return select("SELECT settlement FROM settlements", [](Query& row) { return decode_settlement(row.text(0)); });
 }
 
 std::vector<Reputation> Database::reputations() {
-  return translating_errors([this] {
-    std::vector<Reputation> reputations;
-    SQLite::Statement rows(*sqlite_, "SELECT name, checks_passed, credibility, blacklisted FROM volunteers");
-    while (rows.executeStep()) {
-      reputations.push_back({rows.getColumn(0).getString(), static_cast<std::uint64_t>(rows.getColumn(1).getInt64()),
-                             rows.getColumn(2).getDouble(), rows.getColumn(3).getInt() != 0});
-    }
-    return reputations;
+  return select("SELECT name, checks_passed, credibility, blacklisted FROM volunteers", [](Query& row) {
+    return Reputation{row.text(0), row.number<std::uint64_t>(1), row.real(2), row.number<bool>(3)};
   });
 }
 
 void Database::for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit) {
   translating_errors([&] {
-    SQLite::Statement rows(*sqlite_, "SELECT committed, posting, shipped, manifest FROM tasks");
-    while (rows.executeStep()) {
-      const TimePoint committed(Duration(rows.getColumn(0).getInt64()));
-      const Posting posting = decode_posting(rows.getColumn(1).getString());
+    Query row(*sqlite_, "SELECT committed, posting, shipped, manifest FROM tasks");
+    for (bool found = row.run(); found; found = row.next_row()) {
+      const TimePoint committed = row.time(0);
+      const Posting posting = decode_posting(row.text(1));
       visit(posting.task, posting.graph.digest, committed);
-      for (const Blob& file : decode_blobs(rows.getColumn(2).getString())) visit(posting.task, file.digest, committed);
-      if (rows.isColumnNull(3)) continue;
-      for (const ResultFile& result : decode_ending(rows.getColumn(3).getString()).manifest) {
+      for (const Blob& file : decode_blobs(row.text(2))) visit(posting.task, file.digest, committed);
+      if (!row.has(3)) continue;
+      for (const ResultFile& result : decode_ending(row.text(3)).manifest)
         visit(posting.task, result.blob.digest, committed);
-      }
     }
   });
 }
 
 Recalled Database::recall(TaskId task) {
-  return translating_errors([this, task] {
-    Recalled recalled{.task = task};
-    SQLite::Statement spans(*sqlite_, "SELECT span FROM spans WHERE task = ? ORDER BY position");
-    spans.bind(1, key_of(task));
-    while (spans.executeStep()) recalled.spans.push_back(decode_span(spans.getColumn(0).getString()));
-    for (const SaveSpan& saved : unsaved_) {
-      if (saved.task == task) recalled.spans.push_back(saved.span);
-    }
-
-    SQLite::Statement files(*sqlite_, "SELECT shipped, manifest FROM tasks WHERE id = ?");
-    files.bind(1, key_of(task));
-    if (!files.executeStep()) return recalled;
-    recalled.shipped = decode_blobs(files.getColumn(0).getString());
-    if (!files.isColumnNull(1)) recalled.manifest = decode_ending(files.getColumn(1).getString()).manifest;
-    return recalled;
+  const auto read_span = [](Query& row) { return decode_span(row.text(0)); };
+  Recalled recalled{task, select("SELECT span FROM spans WHERE task = ? ORDER BY position", read_span, task)};
+  for (const SaveSpan& saved : unsaved_) {
+    if (saved.task == task) recalled.spans.push_back(saved.span);
+  }
+  translating_errors([&] {
+    Query files(*sqlite_, "SELECT shipped, manifest FROM tasks WHERE id = ?");
+    if (!files.run(task)) return;
+    recalled.shipped = decode_blobs(files.text(0));
+    if (files.has(1)) recalled.manifest = decode_ending(files.text(1)).manifest;
   });
+  return recalled;
 }
 
 Precedents Database::precedents(const Research& research) {

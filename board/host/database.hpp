@@ -37,7 +37,7 @@ class Database {
   Recalled recall(TaskId task);
   Precedents precedents(const Research& research);
 
-  /// Keeps the spans in memory until `save` or `commit` has written them.
+  /// These keep what they are given in memory, until the next write that succeeds.
   void add(std::vector<SaveSpan> spans);
   void add(const SaveReputations& changed);
   /// Safe from a crash of the process, but not from a power cut, unless it blacklists somebody.
@@ -50,7 +50,9 @@ class Database {
  private:
   template <class Work>
   auto translating_errors(const Work& work);
-  void prepare_tables();
+  /// What `read` makes of each row.
+  template <class Read, class... Values>
+  auto select(const char* text, const Read& read, const Values&... values);
   /// One transaction, with the spans that were added.
   void write(bool synced, const std::function<void()>& change);
 

@@ -1,16 +1,11 @@
 #include "board/host/log_database.hpp"
 
-#include <SQLiteCpp/SQLiteCpp.h>
-#include <fmt/core.h>
-
-#include "lib/base/error.hpp"
+#include "board/host/sql.hpp"
 
 namespace artel {
 namespace {
 
-constexpr int log_database_version = 1;
-
-constexpr const char* log_schema = R"(
+constexpr const char* log_tables = R"(
   CREATE TABLE tasks (id INTEGER PRIMARY KEY, kept INTEGER NOT NULL, revision INTEGER NOT NULL);
   CREATE TABLE logs (id INTEGER PRIMARY KEY, task INTEGER NOT NULL, subtask INTEGER NOT NULL, epoch INTEGER NOT NULL,
                      author INTEGER NOT NULL, hops INTEGER NOT NULL, outlet INTEGER NOT NULL, agent TEXT NOT NULL,
@@ -20,6 +15,8 @@ constexpr const char* log_schema = R"(
   CREATE TABLE excerpts (log INTEGER NOT NULL, until INTEGER NOT NULL, bytes BLOB NOT NULL, UNIQUE (log, until));
 )";
 
+constexpr Schema log_schema{.version = 1, .tables = log_tables, .shrinks = true};
+
 constexpr const char* find_log_query =
     "SELECT id, scant, size FROM logs WHERE (task, subtask, epoch, author, hops, outlet) = (?, ?, ?, ?, ?, ?)";
 
@@ -27,48 +24,9 @@ constexpr std::size_t logs_listed_max = 10'000;
 /// A page is closed once it has this much.
 constexpr std::size_t log_page_bytes = std::size_t{1} << 20U;
 
-/// A statement that is run many times.
-class Query {
- public:
-  Query(SQLite::Database& sqlite, const std::string& text) : statement_(sqlite, text) {}
-
-  /// Runs it up to its first row. False if it has none.
-  template <class... Values>
-  bool run(const Values&... values) {
-    statement_.reset();
-    bound_ = 0;
-    (bind(values), ...);
-    return next_row();
-  }
-  bool next_row() { return statement_.executeStep(); }
-
-  template <class Number = std::int64_t>
-  Number number(int column) {
-    return static_cast<Number>(statement_.getColumn(column).getInt64());
-  }
-  std::string text(int column) { return statement_.getColumn(column).getString(); }
-
- private:
-  template <class Number>
-  void bind(Number number) {
-    statement_.bind(++bound_, static_cast<std::int64_t>(number));
-  }
-  void bind(const std::string& text) { statement_.bind(++bound_, text); }
-  void bind(const Excerpt& excerpt) {
-    bind(excerpt.end());
-    statement_.bind(++bound_, excerpt.bytes.data(), static_cast<int>(excerpt.bytes.size()));
-  }
-  void bind(const LogName& log) {
-    bind(log.subtask);
-    bind(log.claim.epoch);
-    bind(log.claim.author);
-    bind(log.claim.hops);
-    bind(log.outlet);
-  }
-
-  SQLite::Statement statement_;
-  int bound_ = 0;
-};
+auto columns_of(const LogName& log) {
+  return std::tuple(log.subtask, log.claim.epoch, log.claim.author, log.claim.hops, log.outlet);
+}
 
 /// Appends to logs, and cuts what falls out of their tails.
 class LogWriter {
@@ -79,9 +37,10 @@ class LogWriter {
     const bool knows_task = find_task_.run(item.task);
     const std::int64_t task_kept = knows_task ? find_task_.number(0) : 0;
     const std::int64_t revision = (knows_task ? find_task_.number(1) : 0) + 1;
-    if (!find_log_.run(item.task, item.log)) {
-      add_log_.run(item.task, item.log, agent, task_kept >= task_logs_bytes_max);
-      find_log_.run(item.task, item.log);
+    const auto name = columns_of(item.log);
+    if (!find_log_.run(item.task, name)) {
+      add_log_.run(item.task, name, agent, task_kept >= task_logs_bytes_max);
+      find_log_.run(item.task, name);
     }
     if (item.excerpt.end() <= find_log_.number<std::uint64_t>(2)) return;  // It has come again.
 
@@ -97,10 +56,11 @@ class LogWriter {
     const std::uint64_t head = is_scant ? 0 : log_head_bytes;
     const std::uint64_t tail = is_scant ? scant_log_bytes : log_tail_bytes;
     excerpt.keep_last(tail);
-    add_excerpt_.run(log, excerpt);
+    const std::uint64_t end = excerpt.end();
     std::int64_t growth = std::ssize(excerpt.bytes);
-    if (excerpt.end() <= head + tail) return growth;
-    for (bool found = cut_.run(log, head, excerpt.end() - tail); found; found = cut_.next_row()) {
+    add_excerpt_.run(log, end, Query::Bytes{std::move(excerpt.bytes)});
+    if (end <= head + tail) return growth;
+    for (bool found = cut_.run(log, head, end - tail); found; found = cut_.next_row()) {
       growth -= cut_.number(0);
     }
     return growth;
@@ -123,18 +83,8 @@ LogDatabase::LogDatabase(std::filesystem::path file) : file_(std::move(file)) {}
 LogDatabase::~LogDatabase() = default;
 
 SQLite::Database& LogDatabase::open() {
-  if (sqlite_) return *sqlite_;
-  auto sqlite = std::make_unique<SQLite::Database>(file_.native(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
-  sqlite->exec("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = NORMAL");
-  const int version = sqlite->execAndGet("PRAGMA user_version").getInt();
-  if (version == 0) {
-    sqlite->exec("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL");
-    sqlite->exec(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT", log_schema, log_database_version));
-  } else if (version != log_database_version) {
-    throw InputError(fmt::format("it has format {}, and this release reads format {}; upgrade artel", version,
-                                 log_database_version));
-  }
-  return *(sqlite_ = std::move(sqlite));
+  if (!sqlite_) sqlite_ = open_database(file_, log_schema);
+  return *sqlite_;
 }
 
 void LogDatabase::write(std::span<const Deposit> deposits) {
@@ -174,7 +124,7 @@ LogPage LogDatabase::read(const ReadLogs& request) {
   for (const Bookmark& bookmark : request.bookmarks) {
     if (page_bytes >= log_page_bytes) break;
     std::vector<Excerpt>& excerpts = page.logs.emplace_back();
-    if (!log.run(request.task, bookmark.log)) continue;
+    if (!log.run(request.task, columns_of(bookmark.log))) continue;
     for (bool found = row.run(log.number(0), bookmark.offset); found; found = row.next_row()) {
       const std::string bytes = row.text(1);
       const std::uint64_t offset = row.number<std::uint64_t>(0) - bytes.size();

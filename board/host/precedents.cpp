@@ -1,12 +1,11 @@
 #include "board/host/precedents.hpp"
 
-#include <SQLiteCpp/SQLiteCpp.h>
-
 #include <algorithm>
 #include <limits>
 #include <map>
 #include <set>
 
+#include "board/host/sql.hpp"
 #include "lib/journal/precedent.hpp"
 #include "lib/wire/codec.hpp"
 
@@ -19,12 +18,10 @@ constexpr std::size_t precedents_page_bytes = std::size_t{4} << 20U;
 /// Newest first.
 std::vector<std::int64_t> rows_of_rules(SQLite::Database& sqlite, const Research& research) {
   std::vector<std::int64_t> positions;
-  SQLite::Statement rows(sqlite, "SELECT position FROM precedents WHERE rule = ? AND position <= ?");
-  rows.bind(2, research.from.value_or(std::numeric_limits<std::int64_t>::max()));
+  Query row(sqlite, "SELECT position FROM precedents WHERE rule = ? AND position <= ?");
+  const std::int64_t from = research.from.value_or(std::numeric_limits<std::int64_t>::max());
   for (const std::uint64_t rule : std::set(research.rules.begin(), research.rules.end())) {
-    rows.bind(1, static_cast<std::int64_t>(rule));
-    while (rows.executeStep()) positions.push_back(rows.getColumn(0).getInt64());
-    rows.reset();
+    for (bool found = row.run(rule, from); found; found = row.next_row()) positions.push_back(row.number(0));
   }
   std::ranges::sort(positions, std::greater{});
   return positions;
@@ -47,31 +44,22 @@ void insert_precedents(SQLite::Database& sqlite, const std::vector<SaveSpan>& sp
   }
   if (rows.empty()) return;
 
-  SQLite::Statement insert(sqlite, "INSERT INTO precedents (task, rule, precedents) VALUES (?, ?, ?)");
+  Query insert(sqlite, "INSERT INTO precedents (task, rule, precedents) VALUES (?, ?, ?)");
   for (const auto& [key, of_rule] : rows) {
-    for (const std::vector<Precedent>& row : of_rule) {
-      const std::string bytes = encode(row);
-      insert.bind(1, static_cast<std::int64_t>(key.first));
-      insert.bind(2, static_cast<std::int64_t>(key.second));
-      insert.bind(3, bytes.data(), static_cast<int>(bytes.size()));
-      insert.exec();
-      insert.reset();
-    }
+    for (const std::vector<Precedent>& row : of_rule) insert.run(key.first, key.second, Query::Bytes{encode(row)});
   }
 }
 
 Precedents find_precedents(SQLite::Database& sqlite, const Research& research) {
   Precedents page;
-  SQLite::Statement row(sqlite, "SELECT precedents FROM precedents WHERE position = ?");
+  Query row(sqlite, "SELECT precedents FROM precedents WHERE position = ?");
   for (std::size_t bytes = 0; const std::int64_t position : rows_of_rules(sqlite, research)) {
     if (bytes >= precedents_page_bytes) {
       page.next = position;
       break;
     }
-    row.bind(1, position);
-    row.executeStep();
-    const std::string encoded = row.getColumn(0).getString();
-    row.reset();
+    row.run(position);
+    const std::string encoded = row.text(0);
     bytes += encoded.size();
     std::vector<Precedent> found = decode_precedents(encoded);
     std::move(found.rbegin(), found.rend(), std::back_inserter(page.precedents));

@@ -12,17 +12,11 @@
 namespace artel {
 namespace {
 
-/// What to add to the loop's clock for the time since the Unix epoch. Taken once, so the board's time never steps.
-Duration epoch_offset() { return wall_time() - Loop::now(); }
-
 std::uint64_t draw_instance() { return std::max<std::uint64_t>(random_number(), 1); }
 
-/// A board's dashboard asks with that board's credential, and is served as a user so far as it changes nothing.
-bool is_only_a_question(const Message& message) {
-  const auto is_among = [&message]<class... Kinds>(const Kinds&...) {
-    return (std::holds_alternative<Kinds>(message) || ...);
-  };
-  return is_among(List{}, Read{}, WhoIsThere{}, Audit{}, ListLogs{}, ReadLogs{});
+template <class... Kinds>
+bool is_among(const Message& message) {
+  return (std::holds_alternative<Kinds>(message) || ...);
 }
 
 /// Feeds a Board its events, and carries out its effects.
@@ -65,8 +59,10 @@ class BoardHost {
   }
 
   void on_received(Received received) {
-    if (received.role == Role::volunteer) return handle(std::move(received));
-    if (received.role == Role::board && is_only_a_question(received.message)) received.role = Role::user;
+    if (received.role == Role::volunteer) return handle(std::move(received));  // Nothing below is for one.
+    // A dashboard asks with its board's credential, and is served as a user so far as it changes nothing.
+    if (received.role == Role::board && is_among<List, Read, WhoIsThere, Audit, ListLogs, ReadLogs>(received.message))
+      received.role = Role::user;
     if (logs_.serve(received)) return;
     if (auto* research = std::get_if<Research>(&received.message); research != nullptr && received.role == Role::user) {
       return archive_.research(std::move(*research),
@@ -112,7 +108,8 @@ class BoardHost {
   }
 
   StoreLock lock_;
-  Duration epoch_offset_ = epoch_offset();
+  /// From the loop's clock to the time since the Unix epoch. Taken once, so that the board's time never steps.
+  Duration epoch_offset_ = wall_time() - Loop::now();
   Board board_;
   Timer alarm_;
   Archive archive_;

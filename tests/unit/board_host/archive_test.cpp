@@ -89,6 +89,21 @@ TEST_CASE_FIXTURE(Scratch, "the latest record, its manifest and the spans in ord
   CHECK(shelf.span_starts() == std::vector<std::uint32_t>{5, 0, 9});
 }
 
+TEST_CASE_FIXTURE(Scratch, "an award, a settlement and a reputation outlast a restart") {
+  const Reputation eve{"eve", 7, 0.987, true};
+  const std::vector<Earning> earnings{{"ann", 1s, 5}};
+  {
+    Database database(path());
+    database.add(SaveReputations{{eve}});
+    database.commit({.posting = {.task = task}, .sale = {.award = market::Award{{.cluster = "east"}}}}, {});
+    database.forget({}, {{TaskId{7}, earnings}});
+  }
+  Database database(path());
+  CHECK(database.records().at(0).sale.award.value().bid.cluster == "east");
+  CHECK(database.settlements().at(0).earnings == earnings);
+  CHECK(database.reputations() == std::vector{eve});
+}
+
 TEST_CASE_FIXTURE(Scratch, "a record is written only once its files are in the store") {
   const Digest input = digest_of("input");
   CHECK(Shelf(path()).commit(std::nullopt, {input}).lacking == std::vector{input});
