@@ -76,6 +76,9 @@ Workload workload_of(const Workflow& workflow, const Scales& scales) {
 
 Workload workload_of(LoadedTask loaded, const Behaviour& usual) {
   Workload workload{.task = std::move(loaded.task), .has_its_results = true};
+  // A scenario has no market and no volunteers.
+  workload.task.budget.reset();
+  for (Rule& rule : workload.task.rules) rule.needs.volunteers = false;
   for (const SubtaskId subtask : workload.task.subtasks.ids()) {
     const bool is_command = workload.task.subtasks[subtask].kind == SubtaskKind::command;
     const Duration work = workload.task.rule_of(subtask).estimate.value_or(usual.work);

@@ -92,6 +92,12 @@ def test_a_task_file_keeps_its_estimates_needs_and_shipped_sizes():
         assert 1 + 20 + 20 <= figures["makespan"] < 43
 
 
+@pytest.mark.parametrize("terms", [{"budget": 100}, {"verify": 0.01}])
+def test_a_task_for_the_market_or_for_volunteers_runs_as_any_other(terms):
+    task = write_task({"one": {"estimate": "5s", "run": "false"}}, **terms)
+    assert makespans(nodes={"pc": {}}, tasks={"job": {"file": str(task)}}) == pytest.approx([5] * 3, abs=0.2)
+
+
 def test_a_trace_is_scaled():
     Path("trace.xml").write_text("""<adag version="2.1" name="pair">
         <job id="b" runtime="30"><uses file="f" link="input" size="1"/>
