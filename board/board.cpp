@@ -13,6 +13,7 @@ constexpr std::uint64_t beats_in_memory_after_a_read = 20;
 
 Board::Board(BoardConfig config) : config_(std::move(config)) {
   if (config_.boards.size() < 2) return;
+  // This board is among them, until it has heard its own answer.
   for (const Address& address : config_.boards) siblings_.try_emplace(address, config_.timing.patience);
 }
 
@@ -44,10 +45,16 @@ void Board::on(Opened& opened) {
 }
 
 void Board::on(Received& received) {
-  if (received.role == Role::volunteer) volunteers_.serve(received);
-  if (received.role == Role::agent) serve_agent(received);
-  if (received.role == Role::user) serve_user(received, true);
-  if (received.role == Role::board) serve_sibling(received);
+  switch (received.role) {
+    case Role::board:
+      return serve_sibling(received);
+    case Role::user:
+      return serve_user(received, true);
+    case Role::agent:
+      return serve_agent(received);
+    case Role::volunteer:
+      return volunteers_.serve(received);
+  }
 }
 
 void Board::on(const Closed& closed) {
@@ -95,15 +102,12 @@ void Board::on_beat() {
 }
 
 void Board::on(const Committed& committed) {
-  if (!committed.problem.empty()) {
-    effects_.emplace_back(
-        Log{LogLevel::warning, fmt::format("task {}: {}", to_string(committed.task), committed.problem)});
-  }
+  if (!committed.problem.empty()) log(committed.task, committed.problem, LogLevel::warning);
   Dossier& dossier = dossiers_.at(committed.task);
   if (committed.problem.empty() && !committed.lacking.empty() && gather(dossier, committed.lacking)) return;
   dossier.gathering.reset();
   const bool is_copy = std::exchange(dossier.copied_from, std::nullopt).has_value();
-  if (committed.problem.empty() && committed.lacking.empty()) {
+  if (committed.is_written()) {
     catalogue_.touch(committed.task);
     for (auto& [address, sibling] : siblings_) sibling.pursue(committed.task);
     if (!is_copy) inquire(true);
@@ -130,6 +134,10 @@ void Board::on(const FileLost& lost) {
     Dossier& dossier = dossiers_.at(task);
     if (dossier.record.posting.graph.digest == lost.digest) dossier.graph_lost = true;
   }
+}
+
+void Board::log(TaskId task, std::string_view what, LogLevel level) {
+  effects_.emplace_back(Log{level, fmt::format("task {}: {}", to_string(task), what)});
 }
 
 Dossier* Board::find(TaskId task) {
@@ -171,8 +179,9 @@ bool Board::absorb(Dossier& dossier, std::span<const Span> spans) {
 }
 
 void Board::close(Dossier& dossier, Ending ending) {
-  ending.elapsed = summary(dossier).age;
+  ending.elapsed = dossier.age(now_);
   if (ending.state != TaskState::rejected) ending.sale = dossier.sale();
+  // Only an open task needs its place in the queues, and every ending stays in memory.
   if (ending.sale && ending.sale->award) ending.sale->award->booking = {.rented = ending.sale->award->booking.rented};
   dossier.closing = std::move(ending);
   commit(dossier);
@@ -189,14 +198,13 @@ void Board::commit(const Dossier& dossier, const std::set<Digest>& excused) {
 }
 
 void Board::on_posting_committed(Dossier& dossier, const Committed& committed) {
-  if (committed.problem.empty() && committed.lacking.empty()) {
+  if (committed.is_written()) {
     dossier.posted = true;
     dossier.memory = Dossier::Memory::loaded;
     in_memory_.insert(committed.task);
     to_announce_.insert(committed.task);
     market_.update(committed.task);
-    effects_.emplace_back(Log{
-        LogLevel::info, fmt::format("task {}: posted as {}", to_string(committed.task), dossier.record.posting.name)});
+    log(committed.task, "posted as " + dossier.record.posting.name);
     return resume(dossier.deferred);
   }
   const std::string reason =
@@ -207,7 +215,7 @@ void Board::on_posting_committed(Dossier& dossier, const Committed& committed) {
 
 void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
   std::optional<Ending> ending = std::exchange(dossier.closing, std::nullopt);
-  if (!committed.problem.empty() || !committed.lacking.empty()) {
+  if (!committed.is_written()) {
     to_announce_.insert(committed.task);
     for (Received& request : std::exchange(dossier.deferred, {})) {
       if (const auto* conclude = std::get_if<Conclude>(&request.message)) {
@@ -221,8 +229,7 @@ void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
     return;
   }
 
-  effects_.emplace_back(
-      Log{LogLevel::info, fmt::format("task {}: {}", to_string(committed.task), to_string(ending->state))});
+  log(committed.task, to_string(ending->state));
   dossier.record.ending = std::move(ending);
   dossier.record.sale = {};
   market_.update(committed.task);

@@ -25,7 +25,7 @@ struct BoardConfig {
 
 /// All that a board decides. It keeps postings, journals and endings, and says who is around; it assigns nothing, and
 /// does no I/O. board.cpp has its own life and forgetting.cpp the end of its tasks'; agents.cpp, users.cpp and
-/// siblings.cpp have its dealings with each of those, and sales.cpp with the market.
+/// siblings.cpp have its dealings with each of those, notices.cpp whom it invites, and sales.cpp the market.
 class Board {
  public:
   explicit Board(BoardConfig config);
@@ -49,6 +49,8 @@ class Board {
   void on_beat();
   void set_timer();
   void send(const Address& to, Message message) { effects_.emplace_back(Send{to, std::move(message)}); }
+  void log(TaskId task, std::string_view what, LogLevel level = LogLevel::info);
+  /// Null unless its posting is safe on disk.
   Dossier* find(TaskId task);
   /// False if the dossier must first come from disk; the request is then handled again when it has.
   bool ensure_loaded(Dossier& dossier, Received& request);
@@ -56,7 +58,9 @@ class Board {
   void resume(std::vector<Received>& requests);
   /// False if the spans held nothing new.
   bool absorb(Dossier& dossier, std::span<const Span> spans);
+  /// The task has ended only once this is on the disk.
   void close(Dossier& dossier, Ending ending);
+  /// Its posting, or its ending if it is closing. The record is written even without the `excused` files.
   void commit(const Dossier& dossier, const std::set<Digest>& excused = {});
   void on_posting_committed(Dossier& dossier, const Committed& committed);
   void on_ending_committed(Dossier& dossier, const Committed& committed);
@@ -68,14 +72,18 @@ class Board {
   void on_sync(const Address& from, const Sync& sync);
   void on_conclude(Received& received, const Conclude& conclude);
   void send_journals(const Address& to, const Dossier& dossier, SeatId seat, std::span<const Cursor> cursors);
+  bool has_ended(TaskId task);
+
   /// Zero unless several tasks run, and need over half of the pool between them.
   double share_in_a_busy_pool() const;
+  /// Of the tasks with no budget that have room, the most appealing first.
   std::vector<Notice> notices();
   void announce_all() { to_announce_.insert(in_memory_.begin(), in_memory_.end()); }
   void announce();
   std::vector<Notice> notices_for(const Presence& agent, const std::vector<Notice>& notices) const;
-  bool has_ended(TaskId task);
+  void send_notices(const Address& to, std::vector<Notice> notices);
 
+  /// With `may_wait`, a request that asks to be held until there is news is put by.
   void serve_user(Received& received, bool may_wait);
   void on_post(Received& received, const Post& post);
   void on_cancel(Received& received, const Cancel& cancel);
@@ -103,7 +111,7 @@ class Board {
   void replace_graph(Dossier& dossier);
 
   void on_trade(const Address& from, market::Trade& trade);
-  /// Its home does, or else the next board in the pool's order that answers.
+  /// Whether this board sells the task: its home does, or else the next board in the pool's order that answers.
   bool speaks_for(const Dossier& dossier) const;
   bool may_sell(TaskId task) const;
   void on_browse(const Address& from, const market::Browse& browse);

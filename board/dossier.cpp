@@ -55,21 +55,43 @@ Demand Dossier::vacancy(const AgentDirectory::Seats& seats) const {
   return open;
 }
 
+Notice Dossier::notice(Demand vacancy, TimePoint now) const {
+  const Posting& posting = record.posting;
+  return {.task = posting.task,
+          .vacancy = std::move(vacancy),
+          .age = now - record.posted,
+          .deadline = posting.deadline,
+          .reward_per_work = posting.reward / std::max(posting.work, 1e-3),
+          .home = posting.home,
+          .founded = !journals.empty()};
+}
+
 std::optional<market::Sale> Dossier::sale() const {
   if (record.ending) return record.ending->sale;
   return record.sale.award ? std::optional(record.sale) : std::nullopt;
 }
 
+TaskState Dossier::state(const AgentDirectory::Seats& seats) const {
+  if (record.ending) return record.ending->state;
+  const bool worked_on = std::ranges::any_of(seats, [](const auto& seat) { return seat.second.resources.cores > 0; });
+  return worked_on ? TaskState::running : TaskState::waiting;
+}
+
 Summary Dossier::summary(const AgentDirectory::Seats& seats, TimePoint now) const {
   const Posting& posting = record.posting;
-  const Duration age = std::max<Duration>(now - record.posted, 0s);
-  if (record.ending) {
-    return {posting.task,         posting.name, posting.graph,          posting.subtasks,
-            record.ending->state, age,          record.ending->elapsed, posting.home};
-  }
-  const bool worked_on = std::ranges::any_of(seats, [](const auto& seat) { return seat.second.resources.cores > 0; });
-  const TaskState state = worked_on ? TaskState::running : TaskState::waiting;
-  return {posting.task, posting.name, posting.graph, posting.subtasks, state, age, age, posting.home};
+  const std::optional<Ending>& ending = record.ending;
+  const market::Sale& last_sale = ending && ending->sale ? *ending->sale : record.sale;
+  return {.task = posting.task,
+          .name = posting.name,
+          .graph = posting.graph,
+          .subtasks = posting.subtasks,
+          .state = state(seats),
+          .age = age(now),
+          .elapsed = ending ? ending->elapsed : age(now),
+          .home = posting.home,
+          .user = posting.user,
+          .budget = posting.budget,
+          .award = last_sale.award ? std::optional(last_sale.award->bid) : std::nullopt};
 }
 
 }  // namespace artel

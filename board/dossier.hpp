@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <vector>
@@ -39,12 +40,15 @@ class Dossier {
     return is_open() && !graph_lost && (!journals.empty() || seats.empty());
   }
   Demand vacancy(const AgentDirectory::Seats& seats) const;
+  Notice notice(Demand vacancy, TimePoint now) const;
   /// The one that stands, if any.
   std::optional<market::Sale> sale() const;
   /// Those of the record that is on its way to the disk.
   std::vector<Blob> files_to_commit() const;
+  Duration age(TimePoint now) const { return std::max<Duration>(now - record.posted, 0s); }
   /// None while it is open.
   std::optional<Duration> ended_for(TimePoint now) const;
+  TaskState state(const AgentDirectory::Seats& seats) const;
   Summary summary(const AgentDirectory::Seats& seats, TimePoint now) const;
 
   TaskRecord record;
@@ -74,5 +78,10 @@ class Dossier {
   Edition wanted_edition_;
   std::uint64_t demand_revision_ = 0;
 };
+
+/// Whether the vacancy could use the agent, were all its cores free.
+inline bool could_use(const Demand& vacancy, const AgentInfo& agent) {
+  return vacancy.admits_without_cores() || useful_cores(vacancy, agent.resources) > 0;
+}
 
 }  // namespace artel

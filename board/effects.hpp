@@ -41,11 +41,12 @@ struct Commit {
   std::vector<Digest> files;
 };
 
-/// Unless both `lacking` and `problem` are empty, the record was not written.
 struct Committed {
   TaskId task{};
   std::vector<Digest> lacking;
   std::string problem;  // "the board's disk is full"
+
+  bool is_written() const { return lacking.empty() && problem.empty(); }
 };
 
 /// Nobody waits for it. A span that cannot be written now is kept, and tried again with the next.

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "board/board.hpp"
@@ -26,7 +24,7 @@ void Board::forget(TaskId task) {
   market_.update(task);
   if (!dossier.record.ending) release_parked(dossier);
   answer_waiting(dossier.followers, false);
-  effects_.emplace_back(Log{LogLevel::info, fmt::format("task {}: forgotten", to_string(task))});
+  log(task, "forgotten");
 }
 
 void Board::settle(const Settlement& settlement) {

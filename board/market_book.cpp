@@ -135,16 +135,7 @@ std::vector<Notice> MarketBook::notices_for(const Presence& agent, std::size_t m
       for (Want& want : vacancy.wants) want.cores = vacancy.cores;
     }
     vacancy = waived(task, std::move(vacancy));
-    if (vacancy.admits_without_cores() || useful_cores(vacancy, agent.agent.resources) > 0) {
-      const Posting& posting = dossier.record.posting;
-      notices.push_back({.task = task,
-                         .vacancy = std::move(vacancy),
-                         .age = now_ - dossier.record.posted,
-                         .deadline = posting.deadline,
-                         .home = posting.home,
-                         .founded = !dossier.journals.empty(),
-                         .turn = place});
-    }
+    if (could_use(vacancy, agent.agent)) notices.emplace_back(dossier.notice(std::move(vacancy), now_)).turn = place;
     if (is_expected || notices.size() == most) break;  // First come, first served.
   }
   return notices;

@@ -52,6 +52,7 @@ class MarketBook {
   Members members_of(const std::string& cluster) const;
   std::uint32_t cores_held(TaskId task, std::uint64_t instance) const;
   bool can_go_on(TaskId task, const Members& members) const;
+  /// Without the tags that its award rents.
   Demand waived(TaskId task, Demand demand) const;
 
   const std::map<TaskId, Dossier>& dossiers_;

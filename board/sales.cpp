@@ -107,6 +107,7 @@ void Board::on_proposal(const Address& from, market::Proposal& proposal) {
   if (cluster.empty() || award.booking.behind < last_place || clusters_being_sold_.contains(cluster))
     return rule(false);
   if (!terms_of(dossier.record, now_).are_met_by(award.bid)) return rule(false);
+  // Places follow the clock, so that they still rise after a queue has emptied, or on another board.
   award.place =
       std::max(last_place + 1, static_cast<std::uint64_t>(std::max<Duration>(now_.time_since_epoch(), 0s).count()));
   for (market::Slot& slot : award.booking.slots) {
@@ -134,15 +135,14 @@ void Board::commit_sale(Dossier& dossier, Dossier::Selling selling) {
 void Board::on_sale_committed(Dossier& dossier, const Committed& committed) {
   Dossier::Selling selling = *std::exchange(dossier.selling, std::nullopt);
   clusters_being_sold_.erase(clusters_being_sold_.find(selling.sale.award->bid.cluster));
-  if (committed.problem.empty()) {
-    effects_.emplace_back(Log{LogLevel::info, fmt::format("task {}: sold {}", to_string(committed.task),
-                                                          market::describe_award(selling.sale))});
+  if (committed.is_written()) {
+    log(committed.task, "sold " + market::describe_award(selling.sale));
     dossier.record.sale = std::move(selling.sale);
     market_.update(committed.task);
     answer_waiting(dossier.followers, false);
   }
   if (!selling.broker.empty())
-    send(selling.broker, market::Trade{market::Ruling{selling.number, committed.problem.empty()}});
+    send(selling.broker, market::Trade{market::Ruling{selling.number, committed.is_written()}});
   resume(dossier.deferred);
 }
 
@@ -180,8 +180,7 @@ void Board::announce_market() {
     if (!stall || !clusters.contains(stall->cluster)) continue;
     if (!unsold) unsold = notices();
     std::vector<Notice> fitting = notices_for(agent.presence, *unsold);
-    if (!fitting.empty() && fitting.front().turn)
-      send(agent.connection, Notices{std::move(fitting), directory_.size(), share_});
+    if (!fitting.empty() && fitting.front().turn) send_notices(agent.connection, std::move(fitting));
   }
 }
 

@@ -78,10 +78,10 @@ void Sibling::on_caught_up(TaskId task, const Transcript& transcript) {
   const auto lead = leads_.find(task);
   if (lead == leads_.end() || transcript.instance != instance_) return;
   lead->second.from_first_inventory = false;
-  transcript.revision >= lead->second.mention.revision ? settle(task) : pursue(task);
+  transcript.revision >= lead->second.mention.revision ? drop_lead(task) : pursue(task);
 }
 
-void Sibling::settle(TaskId task) {
+void Sibling::drop_lead(TaskId task) {
   leads_.erase(task);
   in_hand_since_.erase(task);
 }

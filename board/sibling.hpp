@@ -27,13 +27,13 @@ class Sibling {
   /// Until we have compared notes, we might offer work on this task that has long been done.
   bool may_know_better(TaskId task) const;
 
-  /// The next task to look into, unless too many are in hand. It comes again in a while, until it is settled.
+  /// The next task to look into, unless too many are in hand. It comes again in a while, until it is dropped.
   std::optional<Mention> next_lead();
   /// If the task is in hand, it comes again at once.
   void pursue(TaskId task);
   /// We have all that this transcript's sender had of the task.
   void on_caught_up(TaskId task, const Transcript& transcript);
-  void settle(TaskId task);
+  void drop_lead(TaskId task);
 
  private:
   struct Lead {

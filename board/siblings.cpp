@@ -82,12 +82,12 @@ void Board::follow_leads() {
       const auto found = dossiers_.find(lead->task);
       const Dossier* dossier = found == dossiers_.end() ? nullptr : &found->second;
       if (catalogue_.is_forgotten(lead->task) || (dossier != nullptr && dossier->record.ending)) {
-        sibling.settle(lead->task);
+        sibling.drop_lead(lead->task);
       } else if (dossier != nullptr && !dossier->is_open()) {
         continue;  // It waits for the disk.
       } else if (lead->forgotten || lead->ended_for >= config_.keep) {
         forget(lead->task);
-        sibling.settle(lead->task);
+        sibling.drop_lead(lead->task);
       } else if (dossier == nullptr) {
         send(address, Transcribe{.task = lead->task, .wants_post = true});
       } else {

@@ -130,13 +130,7 @@ void Board::answer_waiting(std::vector<Received>& requests, bool may_wait_on) {
 }
 
 Summary Board::summary(const Dossier& dossier) const {
-  Summary summary = dossier.summary(directory_.seats(dossier.record.posting.task), now_);
-  summary.user = dossier.record.posting.user;
-  summary.budget = dossier.record.posting.budget;
-  const std::optional<Ending>& ending = dossier.record.ending;
-  const market::Sale& sale = ending && ending->sale ? *ending->sale : dossier.record.sale;
-  if (sale.award) summary.award = sale.award->bid;
-  return summary;
+  return dossier.summary(directory_.seats(dossier.record.posting.task), now_);
 }
 
 }  // namespace artel

@@ -55,14 +55,15 @@ TEST_CASE("a home board that missed the ending invites nobody when it is back") 
   story.kill(story.board);
   wait_for_ending(story, story.boards[1]);
   story.run_for(5s);
+  std::set<std::size_t> notices_sent;
   story.world.network.filter = [&](const Machine& from, const Machine& /*to*/, const Message& message) {
-    if (const auto* notices = std::get_if<Notices>(&message); notices != nullptr && &from == &story.board) {
-      CHECK(notices->notices.empty());
-    }
+    if (const auto* notices = std::get_if<Notices>(&message); notices != nullptr && &from == &story.board)
+      notices_sent.insert(notices->notices.size());
     return true;
   };
   story.board.start();
   story.finish();
+  CHECK(notices_sent == std::set<std::size_t>{0});
   CHECK(story.runs() == 6);
 }
 

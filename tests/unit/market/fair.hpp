@@ -69,4 +69,13 @@ struct Fair : Story {
   }
 };
 
+/// East is the cheaper.
+struct TwoClusters : Fair {
+  using Fair::Fair;
+  AgentMachine& east = add_member("east", 1);
+  AgentMachine& west = add_member("west", 2);
+  AgentMachine& provider = add_provider({{"east", "west"}});
+  AgentMachine& broker = add_broker();
+};
+
 }  // namespace artel::sim

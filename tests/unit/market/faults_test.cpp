@@ -3,15 +3,6 @@
 namespace artel::sim {
 namespace {
 
-/// East is the cheaper.
-struct TwoClusters : Fair {
-  using Fair::Fair;
-  AgentMachine& east = add_member("east", 1);
-  AgentMachine& west = add_member("west", 2);
-  AgentMachine& provider = add_provider({{"east", "west"}});
-  AgentMachine& broker = add_broker();
-};
-
 TEST_CASE("whichever party dies at whichever message, each task is sold once and charged once") {
   for (const std::string_view name : {"agent-3", "agent-4", "board"}) {
     std::size_t step = 0;

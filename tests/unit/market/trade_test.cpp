@@ -130,27 +130,29 @@ TEST_CASE("a quote counts what is really left of the queue") {
   CHECK(fair.total(Party::user) == credits(2000));
 }
 
-TEST_CASE("a task that fails is not charged, and one over its budget is rejected with the nearest miss") {
-  Fair fair;
-  fair.add_member("east", 3);
-  fair.add_member("west", 2);
-  fair.add_provider({{"east", "west", "north"}});
-  fair.add_broker();
+TEST_CASE_FIXTURE(TwoClusters, "a task that fails is not charged") {
   Workload failing = job({1, 1});
   failing.behaviours.back().failures = Behaviour::always;
-  fair.submit(failing);
-  fair.finish(TaskState::failed);
-  CHECK(fair.total(Party::user) == 0);
+  submit(failing);
+  finish(TaskState::failed);
+  CHECK(total(Party::user) == 0);
+}
 
-  Fair poor;
-  poor.add_member("east", 3);
-  poor.add_member("west", 2);
-  poor.add_provider({{"east", "west"}});
-  poor.add_broker();
-  poor.submit(job({10}, 19.5));
-  CHECK(poor.finish(TaskState::rejected).reason ==
-        "no offer meets its terms; the nearest, cluster west of provider agent-3, costs 20, over the budget of 19.5");
-  CHECK(poor.runs() == 0);
+TEST_CASE_FIXTURE(TwoClusters, "a task over its budget is rejected with the nearest miss") {
+  submit(job({10}, 9.5));
+  CHECK(finish(TaskState::rejected).reason ==
+        "no offer meets its terms; the nearest, cluster east of provider agent-3, costs 10, over the budget of 9.5");
+  CHECK(runs() == 0);
+}
+
+TEST_CASE_FIXTURE(TwoClusters, "a cluster with no agent is passed over") {
+  add_provider({{"north", "west"}});
+  submit(job({10}, 15));
+  const std::vector<market::Bid> bids = finish().sale->bids;
+  REQUIRE(bids.size() == 3);
+  CHECK(bids[0].cluster == "east");
+  CHECK(bids[1].cluster == "west");
+  CHECK(bids[2].hindrance == "has no agent");
 }
 
 TEST_CASE("with no broker, a task waits until its deadline") {
@@ -161,10 +163,7 @@ TEST_CASE("with no broker, a task waits until its deadline") {
 }
 
 TEST_CASE("tasks with no budget cause no trade") {
-  Fair fair;
-  fair.add_member("east", 1);
-  fair.add_provider({{"east"}});
-  fair.add_broker();
+  TwoClusters fair;
   fair.world.network.filter = [](const Machine& /*from*/, const Machine& /*to*/, const Message& message) {
     if (std::holds_alternative<market::Trade>(message)) FAIL("a message of the market");
     return true;
