@@ -32,12 +32,7 @@ void Muster::on_closed(const Address& connection) {
 
 void Muster::on_arrived(const Blob& blob) {
   node_.stored.insert(blob);
-  std::vector<trust::Ticket> served;
-  for (auto entry = awaited_.lower_bound({blob.digest, {}}); entry != awaited_.end() && entry->first == blob.digest;
-       ++entry) {
-    if (loans_.at(entry->second).awaited.at(blob.digest) == blob.size) served.push_back(entry->second);
-  }
-  for (const trust::Ticket ticket : served) {
+  for (const trust::Ticket ticket : tickets_awaiting(blob)) {
     awaited_.erase({blob.digest, ticket});
     Loan& loan = loans_.at(ticket);
     loan.awaited.erase(blob.digest);
@@ -75,12 +70,8 @@ bool Muster::may_fetch(const std::string& volunteer, const Blob& blob) const {
 }
 
 bool Muster::may_upload(const std::string& volunteer, const Blob& blob) const {
-  for (auto entry = awaited_.lower_bound({blob.digest, {}}); entry != awaited_.end() && entry->first == blob.digest;
-       ++entry) {
-    const Loan& loan = loans_.at(entry->second);
-    if (hands_.at(loan.hand).key.first == volunteer && loan.awaited.at(blob.digest) == blob.size) return true;
-  }
-  return false;
+  return std::ranges::any_of(tickets_awaiting(blob),
+                             [&](trust::Ticket ticket) { return is_lent_to(ticket, volunteer); });
 }
 
 void Muster::keep_wanted(std::unordered_set<Digest>& expendable) const {
@@ -102,6 +93,20 @@ Resources Muster::resources() const {
   }
   all.tags.assign(tags.begin(), tags.end());
   return all;
+}
+
+bool Muster::is_lent_to(trust::Ticket ticket, const std::string& volunteer) const {
+  const auto loan = loans_.find(ticket);
+  return loan != loans_.end() && hands_.at(loan->second.hand).key.first == volunteer;
+}
+
+std::vector<trust::Ticket> Muster::tickets_awaiting(const Blob& blob) const {
+  std::vector<trust::Ticket> tickets;
+  for (auto entry = awaited_.lower_bound({blob.digest, {}}); entry != awaited_.end() && entry->first == blob.digest;
+       ++entry) {
+    if (loans_.at(entry->second).awaited.at(blob.digest) == blob.size) tickets.push_back(entry->second);
+  }
+  return tickets;
 }
 
 void Muster::on_shift(const Received& received, const Shift& shift) {
@@ -131,16 +136,14 @@ void Muster::on_shift(const Received& received, const Shift& shift) {
 
 void Muster::on_hand_in(const Received& received, HandIn& answer) {
   const trust::Ticket ticket{answer.ticket};
-  const auto found = loans_.find(ticket);
-  if (found == loans_.end() || hands_.at(found->second.hand).key.first != received.sender)
-    return node_.send(received.from, Dismissal{{answer.ticket}});
+  if (!is_lent_to(ticket, received.sender)) return node_.send(received.from, Dismissal{{answer.ticket}});
   if (std::optional<Failure>& failure = answer.failure) {
     return close(ticket, Failure{fmt::format("{} (on the volunteer {})", failure->reason.substr(0, excuse_bytes_max),
                                              received.sender),
                                  failure->exit_code, failure->stderr_tail.substr(0, quoted_stderr_bytes_max)});
   }
 
-  Loan& loan = found->second;
+  Loan& loan = loans_.at(ticket);
   if (!loan.yield) {
     Yield yield{std::move(answer.outputs), std::move(answer.pieces)};
     if (auto flaw = flaw_in(yield, loan.run->command)) return close(ticket, Failure{std::move(*flaw)});

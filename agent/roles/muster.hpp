@@ -28,7 +28,7 @@ class Muster {
   Muster(Node& node, trust::Tribunal& tribunal, std::uint64_t answer_bytes_max)
       : node_(node), tribunal_(tribunal), answer_bytes_max_(answer_bytes_max) {}
 
-  /// False if a volunteer may not send such a message.
+  /// False if a volunteer may not send such a message. Unless `is_open`, nobody is taken on.
   bool serve(Received& received, bool is_open);
   void on_closed(const Address& connection);
   void on_arrived(const Blob& blob);
@@ -57,6 +57,7 @@ class Muster {
     std::uint32_t silent_beats = 0;
     std::set<trust::Ticket> tickets;
   };
+  /// A run that a volunteer has in hand.
   struct Loan {
     trust::HandId hand{};
     trust::CaseId id{};
@@ -66,6 +67,9 @@ class Muster {
     std::map<Digest, std::uint64_t> awaited;  // With their sizes.
   };
 
+  bool is_lent_to(trust::Ticket ticket, const std::string& volunteer) const;
+  /// Those whose answers name this file with its true size.
+  std::vector<trust::Ticket> tickets_awaiting(const Blob& blob) const;
   void on_shift(const Received& received, const Shift& shift);
   void on_hand_in(const Received& received, HandIn& answer);
   std::optional<std::string> flaw_in(const Yield& yield, const Command& command) const;

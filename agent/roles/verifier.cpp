@@ -95,8 +95,9 @@ void Verifier::on_beat() {
 }
 
 std::vector<RunEnded> Verifier::stand_in_for_runs() {
-  intercept();
+  intercept_effects();
   take_answers();
+  // A case goes only after the rulings that call off its runs. Rulings may retire further ones.
   for (bool again = true; again;) {
     const std::vector<trust::CaseId> retired = std::exchange(retired_, {});
     for (const trust::CaseId id : retired) tribunal_.withdraw(id);
@@ -122,7 +123,7 @@ void Verifier::keep_wanted(std::unordered_set<Digest>& expendable) const {
   }
 }
 
-void Verifier::intercept() {
+void Verifier::intercept_effects() {
   for (AgentEffect& effect : std::exchange(node_.effects, {})) {
     if (!intercept(effect)) node_.emit(std::move(effect));
   }

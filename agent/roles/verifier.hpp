@@ -45,7 +45,8 @@ class Verifier : public HostedRole {
 
   void on_received(const Received& received);
   void on_run_ended(const RunEnded& ended);
-  void intercept();
+  void intercept_effects();
+  /// True if the effect is not to reach the host.
   bool intercept(AgentEffect& effect);
   bool is_in_doubt(TaskId task) const;
   void take_answers();
@@ -55,6 +56,7 @@ class Verifier : public HostedRole {
   void follow(const trust::GiveUp& give_up);
   void follow(const trust::Convict& convict);
   void follow(const trust::Overturn& overturn) { retire(overturn.id); }
+  /// Answers the seat that asked for the run, once.
   void end(trust::CaseId id, RunEnded ended);
   void retire(trust::CaseId id) { retired_.push_back(id); }
   void tell_boards();

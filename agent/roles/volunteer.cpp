@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "lib/base/overloaded.hpp"
 #include "lib/base/text.hpp"

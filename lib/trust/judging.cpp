@@ -77,19 +77,21 @@ void Tribunal::judge_by_vote(CaseId id, Case& item, const Tally& tally) {
   const bool awaits_check = item.awaits_own_check && item.can_run_here;
   if (is_credible && !awaits_check) return settle(id, item, tally);
 
-  if (item.can_run_here) {
-    const bool only_fails = tally.answers == 0 && tally.failures >= failures_before_own_run;
-    if (awaits_check || only_fails || exhausted) wanting_own_run_.insert(id);
-    if (!exhausted) wanting_volunteers_.insert(id);
-    return;
-  }
+  if (!item.can_run_here) return go_on_without_own_run(id, item, tally, exhausted);
+  const bool only_fails = tally.answers == 0 && tally.failures >= failures_before_own_run;
+  if (awaits_check || only_fails || exhausted) wanting_own_run_.insert(id);
+  if (!exhausted) wanting_volunteers_.insert(id);
+}
+
+/// With nothing to break a deadlock, it waits for more volunteers unless the command itself seems at fault.
+void Tribunal::go_on_without_own_run(CaseId id, Case& item, const Tally& tally, bool exhausted) {
   const std::size_t failures = tally.failures + (item.has_failed_here ? 1 : 0);
-  if (failures > tally.answers && (exhausted || (item.has_failed_here && failures > failures_before_own_run)))
-    return give_up(id, item, false);
-  if (tally.answers >= answers_max ||
-      (tally.has_no_two_alike() && tally.answers >= (exhausted ? 3 : fruitless_runs_max)))
-    return give_up(id, item, true);
-  if (exhausted && item.accepted) return give_up(id, item, true);
+  const bool has_failed_enough = exhausted || (item.has_failed_here && failures > failures_before_own_run);
+  if (failures > tally.answers && has_failed_enough) return give_up(id, item, false);
+
+  const bool never_repeats = tally.has_no_two_alike() && tally.answers >= (exhausted ? 3 : fruitless_runs_max);
+  const bool stays_in_doubt = exhausted && item.accepted;
+  if (never_repeats || stays_in_doubt || tally.answers >= answers_max) return give_up(id, item, true);
   wanting_volunteers_.insert(id);
 }
 

@@ -127,9 +127,10 @@ class Tribunal {
     Duration longest{};                                  // Of its runs, fading.
     std::map<const Volunteer*, std::uint32_t> letdowns;  // Failures where others succeeded.
   };
+  /// What one volunteer said of a case.
   struct Word {
     Volunteer* volunteer = nullptr;
-    std::optional<Answer> answer;
+    std::optional<Answer> answer;  // None if its run failed.
     bool is_credited = false;
     bool is_surety = false;  // The accepted answer rests on it.
   };
@@ -153,7 +154,7 @@ class Tribunal {
     std::size_t witnesses_min = 1;
     std::uint32_t stalls = 0;
     std::optional<Answer> accepted;
-    bool is_known = false;
+    bool is_known = false;   // It has been put among `known_`.
     bool is_closed = false;  // Nobody is asked again.
   };
   /// A case's answers, by the heaviest group, or by that of our own answer if we have one.
@@ -181,6 +182,8 @@ class Tribunal {
   void judge(CaseId id, Case& item);
   void judge_by_own_run(CaseId id, Case& item, const Tally& tally);
   void judge_by_vote(CaseId id, Case& item, const Tally& tally);
+  void go_on_without_own_run(CaseId id, Case& item, const Tally& tally, bool exhausted);
+  /// Accepts the leading answer. If several gave it, or we did, it credits them and blacklists the rest.
   void settle(CaseId id, Case& item, const Tally& tally);
   void give_up(CaseId id, Case& item, bool is_erratic);
   bool is_exhausted(const Case& item, const Tally& tally) const;
