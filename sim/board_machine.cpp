@@ -81,29 +81,30 @@ void BoardMachine::handle(BoardEvent event) {
 }
 
 void BoardMachine::commit(const Commit& commit) {
-  const TaskId task = commit.record.posting.task;
-  Committed committed{.task = task, .problem = disk.full ? "the board's disk is full" : ""};
+  Committed committed{.task = commit.record.posting.task, .problem = disk.full ? "the board's disk is full" : ""};
   for (const Digest& digest : commit.files) {
     if (!disk.files.contains(digest)) committed.lacking.push_back(digest);
   }
-  if (committed.problem.empty() && committed.lacking.empty()) {
-    if (has_ended(task)) throw Violation("promise 1: a task that has ended on a board begins or ends there again");
-    Saved& saved = saved_[task];
-    if (commit.record.sale.award) audit_award(world_, commit.record, saved.record->sale);
-    saved.record = commit.record;
-    saved.safe_spans = saved.spans.size();
-    if (commit.record.ending) {
-      // An ending that a board has copied was checked where it was made.
-      const Ending& ending = *commit.record.ending;
-      Ledger& ledger = world_.ledgers.at(task);
-      if (ledger.endings.insert(encode(ending)).second) world_.checker.on_ending(task, ending, disk, saved.spans);
-      if (!ledger.ending) {
-        ledger.ending = ending;
-        ledger.ended = world_.timeline.now();
-      }
-    }
-  }
+  if (committed.is_written()) write(commit.record);
   handle(std::move(committed));
+}
+
+void BoardMachine::write(const TaskRecord& record) {
+  const TaskId task = record.posting.task;
+  require(!has_ended(task), 1, "a task that has ended on a board begins or ends there again");
+  Saved& saved = saved_[task];
+  if (record.sale.award) audit_award(world_, record, saved.record->sale);
+  saved.record = record;
+  saved.safe_spans = saved.spans.size();
+  if (!record.ending) return;
+
+  // An ending that a board has copied was checked where it was made.
+  Ledger& ledger = world_.ledgers.at(task);
+  if (ledger.endings.insert(encode(*record.ending)).second)
+    world_.checker.on_ending(task, *record.ending, disk, saved.spans);
+  if (ledger.ending) return;
+  ledger.ending = record.ending;
+  ledger.ended = world_.timeline.now();
 }
 
 void BoardMachine::recall(TaskId task) {

@@ -7,7 +7,6 @@
 #include "lib/journal/view.hpp"
 #include "sim/audit.hpp"
 #include "sim/provenance.hpp"
-#include "sim/volunteers.hpp"
 
 namespace artel::sim {
 namespace {
@@ -29,6 +28,26 @@ bool is_backup(const Entry& entry) {
   return claimed != nullptr && claimed->grounds == Grounds::backup;
 }
 
+bool is_for_volunteers(const Ledger& ledger) { return ledger.workload.task.rules.front().needs.volunteers; }
+
+/// What a pool says while it has no task.
+bool is_idle_talk(const Message& message) {
+  if (const auto* presence = std::get_if<Presence>(&message)) return presence->seats.empty();
+  if (const auto* notices = std::get_if<Notices>(&message)) return notices->notices.empty();
+  if (const auto* shift = std::get_if<Shift>(&message)) return shift->tickets.empty();
+  if (const auto* dismissal = std::get_if<Dismissal>(&message)) return dismissal->tickets.empty();
+  return std::holds_alternative<Inquiry>(message) || std::holds_alternative<Inventory>(message) ||
+         std::holds_alternative<Referral>(message) || std::holds_alternative<Hearsay>(message);
+}
+
+void require_results_delivered(const Graph& graph, SubtaskId subtask, const Ending& ending) {
+  for (const FileId output : graph[subtask].outputs) {
+    const std::string& path = graph.task().files[output].path;
+    const bool delivered = std::ranges::count(ending.manifest, path, &ResultFile::path) == 1;
+    require(delivered == graph.is_result(output), 2, "the manifest is wrong about {}", path);
+  }
+}
+
 }  // namespace
 
 void Checker::on_send(const Message& message) {
@@ -37,13 +56,8 @@ void Checker::on_send(const Message& message) {
       if (std::ranges::any_of(span.entries, is_backup)) backed_up_.insert(sync->task);
     }
   }
-  if (!silence_expected_ || std::holds_alternative<Inquiry>(message) || std::holds_alternative<Inventory>(message) ||
-      is_idle_talk_of_volunteers(message))
-    return;
-  const auto* presence = std::get_if<Presence>(&message);
-  const auto* notices = std::get_if<Notices>(&message);
-  require((presence != nullptr && presence->seats.empty()) || (notices != nullptr && notices->notices.empty()), 5,
-          "a message of kind {} speaks of a task after all have ended", message.index());
+  require(!silence_expected_ || is_idle_talk(message), 5, "a message of kind {} speaks of a task after all have ended",
+          message.index());
 }
 
 void Checker::on_upload(const Machine& agent, const Digest& digest) const {
@@ -83,19 +97,27 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
     require(agent.disk.files.contains(digest) || faults.count > 0, 4, "#{} starts without {}", number, file.path);
   }
 
-  // A sold task cannot reach the files that another cluster has.
-  if (ledger.earlier != nullptr && !task.budget && faults.count == 0 && backed_up_.empty() &&
-      !task.subtasks[subtask].outputs.empty() &&
-      ledger.earlier->workload.task.rule_of(subtask).run == task.rule_of(subtask).run) {
-    for (const RunRecord* run : ledger.earlier->successes(subtask))
-      require(run->read != read, 3, "#{} is not reused", number);
-  }
+  check_not_reusable(ledger, subtask, read);
+  check_not_running(start.task, subtask, agent, read);
+}
 
-  if (!faults.lone_crash || backed_up_.contains(start.task)) return;
-  for (const RunRecord& run : ledger.runs[subtask]) {
-    if (!faults.known_at_crash.contains(to_string(start.task) + run.agent)) continue;
+void Checker::check_not_reusable(const Ledger& ledger, SubtaskId subtask, const Files& read) const {
+  const Task& task = ledger.workload.task;
+  // A sold task cannot reach the files that another cluster has.
+  if (ledger.earlier == nullptr || task.budget || faults.count > 0 || !backed_up_.empty()) return;
+  const bool is_edited = ledger.earlier->workload.task.rule_of(subtask).run != task.rule_of(subtask).run;
+  if (is_edited || task.subtasks[subtask].outputs.empty()) return;
+  for (const RunRecord* run : ledger.earlier->successes(subtask))
+    require(run->read != read, 3, "#{} is not reused", index_of(subtask));
+}
+
+void Checker::check_not_running(TaskId task, SubtaskId subtask, const Machine& agent, const Files& read) const {
+  if (!faults.lone_crash || backed_up_.contains(task)) return;
+  for (const RunRecord& run : ledgers_.at(task).runs[subtask]) {
+    if (!faults.known_at_crash.contains({task, run.agent})) continue;
     require(!run.going || run.started >= *faults.lone_crash || run.read != read, 3,
-            "{} starts #{}, which {} has been running since before the crash", agent.name, number, run.agent);
+            "{} starts #{}, which {} has been running since before the crash", agent.name, index_of(subtask),
+            run.agent);
   }
 }
 
@@ -135,11 +157,7 @@ void Checker::on_ending(TaskId task, const Ending& ending, const Disk& board, co
     if (ending.state == TaskState::failed && (spoiled[grown] || !undisturbed)) continue;
 
     require(!ledger.successes(subtask).empty(), 2, "#{} never succeeded", index_of(subtask));
-    for (const FileId output : graph[grown].outputs) {
-      const std::string& path = graph.task().files[output].path;
-      const bool delivered = std::ranges::count(ending.manifest, path, &ResultFile::path) == 1;
-      require(delivered == graph.is_result(output), 2, "the manifest is wrong about {}", path);
-    }
+    require_results_delivered(graph, grown, ending);
   }
   require(ending.state == TaskState::done || faults.count > 0 || backed_up_.contains(task) || !failures.empty(), 1,
           "a task fails, but no subtask did");

@@ -25,8 +25,9 @@ class Checker {
   /// What the world has done so far, and so what is excused.
   struct Faults {
     std::size_t count = 0;
-    std::optional<Duration> lone_crash;    // Its time, if the only fault is the crash of one agent.
-    std::set<std::string> known_at_crash;  // A roll call cannot reach members that the board had not yet heard of.
+    std::optional<Duration> lone_crash;  // Its time, if the only fault is the crash of one agent.
+    /// Each task's members. A roll call cannot reach those that the board had not yet heard of.
+    std::set<std::pair<TaskId, std::string>> known_at_crash;
     bool damaged_board = false;
   };
   Faults faults;
@@ -41,6 +42,8 @@ class Checker {
   void expect_silence() { silence_expected_ = true; }
 
  private:
+  void check_not_reusable(const Ledger& ledger, SubtaskId subtask, const Files& read) const;
+  void check_not_running(TaskId task, SubtaskId subtask, const Machine& agent, const Files& read) const;
   void check_failure(const Ledger& ledger, SubtaskId subtask, const Failure& failure) const;
   void check_run_once(const Ledger& ledger, SubtaskId subtask, bool doomed) const;
 

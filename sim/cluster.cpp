@@ -38,9 +38,8 @@ bool Cluster::run_until(const std::function<bool()>& condition, Duration limit) 
   for (std::size_t steps = 1; !condition(); ++steps) {
     if (!world.timeline.step(end)) return false;
     if (steps % steps_per_second_max != 0) continue;
-    if (world.timeline.now() < std::exchange(checkpoint, world.timeline.now()) + 1s) {
-      throw Violation("promise 1: the pool is caught in a storm of events");
-    }
+    const Duration taken = world.timeline.now() - std::exchange(checkpoint, world.timeline.now());
+    require(taken >= 1s, 1, "the pool is caught in a storm of events");
   }
   return true;
 }
@@ -53,14 +52,11 @@ void Cluster::run_to_the_end() {
   const auto all_are_over = [this] {
     return std::ranges::all_of(world.ledgers, [this](const auto& task) { return is_over(task.first); });
   };
-  if (!run_until(all_are_over, time_to_end)) {
-    throw Violation("promise 1: a task does not end");
-  }
+  require(run_until(all_are_over, time_to_end), 1, "a task does not end");
   run_for(time_to_fall_quiet);
   world.checker.expect_silence();
   run_for(world.timing.heartbeat * (idle_beats_between_reports + 1));
-  if (!std::ranges::all_of(agents, &AgentMachine::is_idle))
-    throw Violation("promise 5: a run or transfer outlasts its task");
+  require(std::ranges::all_of(agents, &AgentMachine::is_idle), 5, "a run or transfer outlasts its task");
   for (const auto& [task, ledger] : world.ledgers) check_kept_files(task);
   audit_accounts(world.ledgers, boards);
 }
@@ -78,9 +74,8 @@ void Cluster::check_kept_files(TaskId task) const {
   if (expiring || world.checker.faults.damaged_board) return;
   for (const BoardMachine& machine : boards) {
     if (machine.is_destroyed()) continue;
-    if (!std::ranges::includes(machine.disk.files, BoardMachine::files_of(*machine.record(task)))) {
-      throw Violation(fmt::format("promise 2: {} lacks a file of a task that it keeps", machine.name));
-    }
+    require(std::ranges::includes(machine.disk.files, BoardMachine::files_of(*machine.record(task))), 2,
+            "{} lacks a file of a task that it keeps", machine.name);
   }
 }
 

@@ -112,7 +112,6 @@ class Mischief {
   void crash(AgentMachine& agent) {
     agent.crash(random_.chance(0.3));
     if (random_.chance(0.5)) agent.disk = {};
-
     in_a_while([&agent] { agent.start(); });
   }
 
@@ -185,8 +184,8 @@ void crash_one_agent(Cluster& cluster, Duration within) {
   world.checker.faults.lone_crash = world.timeline.now();
   for (const auto& [task, ledger] : world.ledgers) {
     for (const TaskEvent& event : cluster.events(task)) {
-      if (event.event == "joined") world.checker.faults.known_at_crash.insert(to_string(task) + event.agent);
-      if (event.event == "left") world.checker.faults.known_at_crash.erase(to_string(task) + event.agent);
+      if (event.event == "joined") world.checker.faults.known_at_crash.insert({task, event.agent});
+      if (event.event == "left") world.checker.faults.known_at_crash.erase({task, event.agent});
     }
   }
   (giver.empty() ? cluster.agents.front() : cluster.agent(giver)).crash(false);

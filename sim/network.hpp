@@ -16,7 +16,7 @@ struct Weather {
   Duration jitter = 100us;
   double loss = 0;
   double duplication = 0;
-  double delay = 0;  // The share of messages that are held up, and so overtaken...
+  double delay = 0;  // The share of messages that are held up, and so overtaken.
   Duration longest_delay = 2s;
 };
 

@@ -43,6 +43,10 @@ Central::Job::Job(std::size_t number, const Workload& workload, Duration now)
   }
 }
 
+bool Central::Job::has_run(std::span<const SubtaskId> subtasks) const {
+  return std::ranges::all_of(subtasks, [this](SubtaskId subtask) { return steps[subtask].last_success.has_value(); });
+}
+
 Central::Central(const Scenario& scenario, std::uint64_t seed) : world_(seed) {
   world_.timing = scenario.timing;
   for (const Host& node : scenario.nodes) workers_.push_back({node.resources, node.resources});
@@ -116,10 +120,9 @@ void Central::release(std::size_t node, const Resources& needs) {
 
 void Central::run(std::size_t node, Job& job, SubtaskId subtask, std::function<void()> ended) {
   const Step& step = job.steps[subtask];
-  require(
-      std::ranges::all_of(step.inputs, [&](FileId input) { return holds(job, input, node); }) &&
-          std::ranges::all_of(step.after, [&](SubtaskId parent) { return job.steps[parent].last_success.has_value(); }),
-      4, "a baseline starts #{} too soon", index_of(subtask));
+  require(std::ranges::all_of(step.inputs, [&](FileId input) { return holds(job, input, node); }) &&
+              job.has_run(step.after),
+          4, "a baseline starts #{} too soon", index_of(subtask));
   const std::size_t index = runs_.size();
   runs_.push_back({&job, subtask, {node, world_.timeline.now(), Duration::max(), job.graph.needs(subtask).cores}});
   machines_[node].compute(job.workload.behaviours[subtask].work,

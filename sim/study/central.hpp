@@ -36,6 +36,7 @@ class Central : public Scheduler {
   struct Job {
     Job(std::size_t number, const Workload& workload, Duration now);
     bool is_done() const { return done_at.has_value(); }
+    bool has_run(std::span<const SubtaskId> subtasks) const;
 
     std::size_t number;
     const Workload& workload;

@@ -95,8 +95,7 @@ class Classic final : public Central {
     const Step& step = job.steps[subtask_of(item)];
     return satisfies(workers_[node].free, needs_of(item)) &&
            std::ranges::all_of(step.inputs, [&](FileId input) { return holds(job, input, server()); }) &&
-           std::ranges::all_of(step.after,
-                               [&](SubtaskId parent) { return job.steps[parent].last_success.has_value(); });
+           job.has_run(step.after);
   }
 
   void begin(std::size_t node) {

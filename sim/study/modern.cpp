@@ -85,7 +85,7 @@ class Modern final : public Central {
     Agenda& agenda = agendas_.at(job.number);
     if (agenda.waiting[subtask] &&
         std::ranges::all_of(step.inputs, [&](FileId input) { return is_available(job, input); }) &&
-        std::ranges::all_of(step.after, [&](SubtaskId parent) { return job.steps[parent].last_success.has_value(); }))
+        job.has_run(step.after))
       agenda.ready.insert(step.place);
   }
 
@@ -145,11 +145,17 @@ class Modern final : public Central {
     std::size_t node = 0;
   };
 
+  using Bookings = std::vector<std::pair<Item, Bid>>;
+
   void share_out() {
+    Bookings standing = renew_prospects();
+    if (book_what_is_ready(standing)) move_to_idle_cores(std::move(standing));
+  }
+
+  /// Returns the bookings that still stand, which the prospects count.
+  Bookings renew_prospects() {
     prospects_.clear();
-    std::size_t turns_left = 0;
-    std::set<Item> booked;
-    std::vector<std::pair<Item, Bid>> standing;
+    Bookings standing;
     for (std::size_t node = 0; node < workers_.size(); ++node) {
       Prospect& prospect = prospects_.emplace_back(Prospect{cores_of(node)});
       for (const auto& [job, file] : desks_[node].fetching)
@@ -158,13 +164,18 @@ class Modern final : public Central {
         return !agendas_.contains(item.first) ||
                !agendas_.at(item.first).ready.contains(jobs_[item.first].steps[item.second].place);
       });
-      for (const Item& item : desks_[node].booked) {
-        booked.insert(item);
+      for (const Item& item : desks_[node].booked)
         pencil_in(item, standing.emplace_back(item, bid_of(node, item, 0)).second);
-      }
-      turns_left += turns_per_core * workers_[node].resources.cores;
     }
+    return standing;
+  }
 
+  /// False if more is ready than it looks at.
+  bool book_what_is_ready(const Bookings& standing) {
+    std::size_t turns_left = 0;
+    for (const Worker& worker : workers_) turns_left += turns_per_core * worker.resources.cores;
+    std::set<Item> booked;
+    for (const auto& [item, bid] : standing) booked.insert(item);
     for (const std::size_t job : jobs_by_urgency()) {
       for (const std::size_t place : agendas_.at(job).ready) {
         const Item item{job, jobs_[job].order[place]};
@@ -173,11 +184,14 @@ class Modern final : public Central {
         // One that is not booked yet still counts against its worker, so that slower ones get what comes after it.
         pencil_in(item, *bid);
         if (has_room(bid->node)) desks_[bid->node].booked.push_back(item);
-        if (--turns_left == 0) return;
+        if (--turns_left == 0) return false;
       }
     }
+    return true;
+  }
 
-    // What is booked moves only to a core that would stand idle, since its inputs are already on their way.
+  /// What is booked moves only to a core that would stand idle, since its inputs are already on their way.
+  void move_to_idle_cores(Bookings standing) {
     std::ranges::stable_sort(standing, std::greater{}, [](const auto& booking) { return booking.second.end; });
     for (const auto& [item, bid] : standing) {
       const std::optional<Bid> rival = best_bid(item);

@@ -1,7 +1,6 @@
 #include "lib/journal/timeline.hpp"
 
-#include "sim/mischief.hpp"
-#include "sim/random_workload.hpp"
+#include "tests/unit/core/storm.hpp"
 #include "tests/unit/core/story.hpp"
 
 namespace artel::sim {
@@ -60,16 +59,13 @@ TEST_CASE("whatever the faults, a done task's timeline has one run that counts f
   std::size_t wasted = 0;
   for (std::uint64_t seed = 1; seed <= 60; ++seed) {
     CAPTURE(seed);
-    Cluster cluster(seed);
-    cluster.start_agents(4);
-    const TaskId task = cluster.user.submit(random_workload(cluster.world.random, std::vector<Resources>(1), true));
-    make_mischief(cluster, 15s);
-    cluster.heal();
-    cluster.run_to_the_end();
-    if (cluster.ledger(task).ending->state != TaskState::done) continue;
+    Storm storm(seed);
+    storm.heal();
+    storm.run_to_the_end();
+    if (storm.ledger(storm.task).ending->state != TaskState::done) continue;
 
-    Drawing drawing(cluster, task);
-    for (const Span& span : cluster.board.journals(task)) drawing.chronicle.read({&span, 1});
+    Drawing drawing(storm, storm.task);
+    for (const Span& span : storm.board.journals(storm.task)) drawing.chronicle.read({&span, 1});
     std::set<SubtaskKey> counted;
     for (const Drawn::Run& run : drawing.runs(Drawn::Outcome::done)) {
       if (drawing.chronicle.view().graph().find(run.subtask)) CHECK(counted.insert(run.subtask).second);

@@ -2,8 +2,7 @@
 
 #include "lib/journal/journals.hpp"
 #include "sim/growth.hpp"
-#include "sim/mischief.hpp"
-#include "sim/random_workload.hpp"
+#include "tests/unit/core/storm.hpp"
 #include "tests/unit/core/story.hpp"
 
 namespace artel::sim {
@@ -43,20 +42,17 @@ auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, 
 TEST_CASE("a view is the same in whichever order the seats' journals are read") {
   for (std::uint64_t seed = 1; seed <= 60; ++seed) {
     CAPTURE(seed);
-    Cluster cluster(seed);
-    cluster.start_agents(4);
-    const TaskId task = cluster.user.submit(random_workload(cluster.world.random, std::vector<Resources>(1), true));
-    make_mischief(cluster, 15s);
+    Storm storm(seed);
 
     Journals journals;
     Written written;
-    for (const Span& span : cluster.board.journals(task)) {
+    for (const Span& span : storm.board.journals(storm.task)) {
       journals.merge(span, [&](SeatId seat, const KeptEntry& entry) { written[seat].push_back(&entry); });
     }
-    const Ledger& ledger = cluster.ledger(task);
-    const auto first = state_after_shuffled_reading(ledger, written, cluster.world.random);
+    const Ledger& ledger = storm.ledger(storm.task);
+    const auto first = state_after_shuffled_reading(ledger, written, storm.world.random);
     for (int again = 0; again < 5; ++again)
-      CHECK((state_after_shuffled_reading(ledger, written, cluster.world.random) == first));
+      CHECK((state_after_shuffled_reading(ledger, written, storm.world.random) == first));
   }
 }
 

@@ -1,11 +1,33 @@
-#include "sim/volunteers.hpp"
-
-#include <doctest/doctest.h>
-
 #include "tests/unit/core/story.hpp"
 
 namespace artel::sim {
 namespace {
+
+AgentMachine& add_verifier(Cluster& cluster, const VerifierOptions& options) {
+  AgentMachine& machine = cluster.add_agent({.volunteers = true});
+  machine.roles.verifier = options;
+  machine.start();
+  return machine;
+}
+
+AgentMachine& add_volunteer(Cluster& cluster, const std::string& credential) {
+  const std::string name = "volunteer-" + std::to_string(cluster.agents.size() + 1);
+  AgentMachine& machine =
+      cluster.agents.emplace_back(cluster.world, name, Resources{.volunteers = true}, Role::volunteer);
+  machine.credential = credential;
+  machine.roles.volunteer = true;
+  machine.start();
+  return machine;
+}
+
+/// As `verify` does in a task file.
+Workload with_verify(Workload workload, double error) {
+  for (Rule& rule : workload.task.rules) {
+    rule.needs.volunteers = true;
+    rule.verify = error;
+  }
+  return workload;
+}
 
 bool always_lies(SubtaskId /*subtask*/) { return true; }
 
