@@ -21,7 +21,9 @@ class Receiver : public Stream {
   void prepare() override {
     if (!draft_->setting().is_for_store) return make_room();
     inspect([this](const std::string& loss) {
-      if (!loss.empty()) return make_room();
+      // A volunteer may misstate the size of a file that is here, and whoever hears that it arrived relies on that.
+      std::error_code gone;
+      if (!loss.empty() || std::filesystem::file_size(setting().path, gone) != setting().blob.size) return make_room();
       const auto renew = [this] {
         // A board's sweep spares what has just arrived, and so it must this.
         ::utimensat(AT_FDCWD, setting().path.c_str(), nullptr, 0);

@@ -176,6 +176,14 @@ TEST_CASE_FIXTURE(AgentAndBoard, "an upload is sent only if the board has no int
   CHECK(board.store.read(blob.digest).size() == large);
 }
 
+TEST_CASE_FIXTURE(AgentAndBoard, "an intact copy does not pass for an upload that misstates its size") {
+  relay.allow(10 * large);
+  const Blob blob = board.store.put(random_bytes(large));
+  write_file(agent.store.path_of(blob.digest), random_bytes(large - 1));
+  CHECK(outcome_of(upload(agent, {blob.digest, large - 1}, board_address)) != done);
+  CHECK(board.store.read(blob.digest).size() == large);
+}
+
 TEST_CASE_FIXTURE(AgentAndBoard, "a user's own files go up and come down, and are never removed") {
   relay.allow(large);
   Node user(loop, pool(Role::user));
