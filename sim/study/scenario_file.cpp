@@ -266,7 +266,7 @@ class ScenarioReader {
       changes.push_back({at, 0, Change::Kind::link, static_cast<double>(*link)});
     if (const Entry* down = event.find("down")) {
       changes.push_back({at, 0, Change::Kind::fail});
-      if (read_text(*down) != "forever")
+      if (lower_case(read_text(*down)) != "forever")
         changes.push_back({at + *event.duration("down", 1ms), 0, Change::Kind::recover});
     }
     return changes;

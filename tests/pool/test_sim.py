@@ -55,7 +55,7 @@ def test_a_failure_loses_work_and_offline_time_does_not_count():
 
 
 def test_a_pool_with_no_node_left_reports_the_task_not_done():
-    events = [{"at": "1s", "machine": "pc", "down": "forever"}]
+    events = [{"at": "1s", "machine": "pc", "down": "Forever"}]
     for figures in simulate(nodes={"pc": {}}, tasks={"job": {}}, events=events):
         assert (figures["done"], figures["on_time"], figures["makespan"], figures["useful_load"]) == (0, 0, None, 0)
 
