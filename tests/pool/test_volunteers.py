@@ -1,4 +1,7 @@
-"""Right answers from volunteers who may lie, stall or vanish."""
+"""Right answers from volunteers who may lie, stall or vanish.
+
+A spot-check may settle a subtask before a saboteur has answered, so tests that must catch one quickly turn them off.
+"""
 
 import json
 import os
@@ -72,7 +75,7 @@ def test_what_rested_on_a_saboteur_is_done_again_with_its_descendants(pool, crow
 def test_credibility_and_the_blacklist_outlive_the_verifier_and_a_board(pool):
     pool.start_boards("first", "second")
     crowd = Crowd(pool)
-    crowd.start_verifier("--scheme", "round-robin")
+    crowd.start_verifier("--scheme", "round-robin", "--spot-checks", 0)
     crowd.gather("evil", "ann", "bob")
     assert pool.finish(pool.submit(squares(6), verify=0.01)) == right_squares(6)
     pool.wait_until_idle()
@@ -137,7 +140,7 @@ def test_a_subtask_that_never_repeats_itself_fails_and_blacklists_nobody(pool, c
 
 
 def test_compare_lets_results_differ_in_their_last_digits(pool, crowd):
-    crowd.start_verifier("--scheme", "round-robin")
+    crowd.start_verifier("--scheme", "round-robin", "--spot-checks", 0)
     crowd.gather("evil", "ann", "bob", "cy")
     Path("close").write_text('#!/bin/sh\ntest "$(cut -c-4 "$1")" = "$(cut -c-4 "$2")"\n')
     Path("close").chmod(0o755)
@@ -152,15 +155,20 @@ def test_compare_lets_results_differ_in_their_last_digits(pool, crowd):
     assert crowd.blacklisted() == {"evil"}
 
 
-def test_compare_is_not_shown_an_answer_that_links_to_the_other(pool, crowd):
-    crowd.start_verifier("--scheme", "round-robin")
-    crowd.gather("evil-1", "evil-2", "ann", "bob", "cy", "di")
-    mirror = "case $ARTEL_AGENT in evil-1) s=a;; evil-2) s=b;; esac"
-    run = f'mkdir -p out; {mirror}; if [ "$s" ]; then ln -s ../../.artel-$s/out/f out/f; else echo 1 > out/f; fi'
+@pytest.mark.parametrize("other", ["a", "b"])
+def test_compare_is_not_shown_an_answer_that_links_to_the_other(pool, crowd, stage, other):
+    crowd.start_verifier("--spot-checks", 0)
+    crowd.gather("evil", "ann")
+    lie, truth = f"ln -s ../../.artel-{other}/out/f out/f", "echo 1 > out/f"
+    # The answer that comes first is laid out as A.
+    lie_waits, truth_waits = (stage.gate(), stage.note) if other == "a" else (stage.note, stage.gate())
+    run = f"mkdir -p out; if [ $ARTEL_AGENT = evil ]; then {lie}; {lie_waits}; else {truth}; {truth_waits}; fi"
     compare = 'cmp "$ARTEL_A/out/f" "$ARTEL_B/out/f"'
-    task = pool.submit({"one": {"outputs": "out/", "run": run, "compare": compare}}, verify=0.0001)
+    task = pool.submit({"one": {"outputs": "out/", "run": run, "compare": compare}}, verify=0.1)
+    stage.wait_for("one", 2)
+    stage.open()
     assert pool.finish(task) == {"out/f": "1\n"}
-    assert crowd.blacklisted() == {"evil-1", "evil-2"}
+    assert crowd.blacklisted() == {"evil"}
 
 
 def test_a_failing_command_fails_in_its_own_words_and_a_volunteers_failure_is_no_lie(pool, crowd):
