@@ -35,7 +35,7 @@ function(artel_enforce_layers)
     list(JOIN below "," allowed)
     get_target_property(folder ${layer} ARTEL_FOLDER)
     get_target_property(does_io ${layer} ARTEL_DOES_IO)
-    file(GLOB files ${folder}/*.cpp ${folder}/*.hpp)
+    file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.hpp)
     add_custom_command(
       OUTPUT ${layer}.checked
       COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/${folder} -DALLOWED=${allowed} -DDOES_IO=${does_io}
