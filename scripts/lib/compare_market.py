@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import NamedTuple
 
-from experiment import interval, table
+from tables import interval, table
 
 Figures = dict[str, float]
 
@@ -40,12 +40,8 @@ def trial(load: float, setup: Setup, seed: int) -> Figures:
     return {**figures, "late": late, "provider income": sum(incomes), "balance, %": 100 * jain_index}
 
 
-def spread(values: list[float]) -> tuple[float, float]:
-    return interval([value / 100 for value in values])
-
-
 def show(values: list[float], sign: str = "") -> str:
-    middle, width = spread(values)
+    middle, width = interval(values)
     digits = 1 if width < 10 else 0
     return f"{middle:{sign},.{digits}f} ± {width:,.{digits}f}"
 
@@ -67,7 +63,7 @@ def judge(results: Results, loads: list[float]) -> str:
             for load in loads:
                 pairs = zip(results[load, setups[favourite]], results[load, setups[rival]], strict=True)
                 leads = [ours[figure] - theirs[figure] for ours, theirs in pairs]
-                middle, width = spread(leads)
+                middle, width = interval(leads)
                 verdict = "holds" if middle > width else "fails" if middle < -width else "unclear"
                 cells.append(f"{verdict}: {show(leads, '+')}")
             rows.append([claim, f"{figure}, over {rival}", *cells])

@@ -6,10 +6,10 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from math import sqrt
-from statistics import mean, stdev
 from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
+
+from tables import interval, table
 
 Figures = dict[str, Any]
 Run = dict[str, Figures]  # By scheduler.
@@ -40,8 +40,6 @@ SCHEDULERS = ["classic", "modern", "artel"]
 COMPARED = {"useful_load": "useful load", "on_time": "share on time"}
 SCALE_NODES = [100, 300, 1000, 3000, 10_000]
 NODES_PER_TASK = 50
-# Student's t for a 95% interval, by degrees of freedom. Between two, the wider serves.
-T_95 = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 6: 2.45, 9: 2.26, 14: 2.14, 19: 2.09, 29: 2.05}
 
 
 def simulate(scenario: str, **options: object) -> Run:
@@ -53,18 +51,8 @@ def simulate(scenario: str, **options: object) -> Run:
     return {figures["scheduler"]: figures for figures in json.loads(ended.stdout)["schedulers"]}
 
 
-def interval(shares: list[float]) -> tuple[float, float]:
-    """The mean, and half the width of its 95% interval, in percent."""
-    t = T_95[max(freedom for freedom in T_95 if freedom < len(shares))]
-    return 100 * mean(shares), 100 * t * stdev(shares) / sqrt(len(shares))
-
-
 def show(shares: list[float]) -> str:
-    return "{:.0f} ± {:.0f}".format(*interval(shares))
-
-
-def table(headings: list[str], rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
+    return "{:.0f} ± {:.0f}".format(*interval([100 * share for share in shares]))
 
 
 def loads(results: dict[Point, list[Run]]) -> str:
