@@ -2,7 +2,9 @@
 # Starts a small market on this machine, posts three tasks to it, and removes it again.
 set -euo pipefail
 here=$(realpath "$(dirname "$0")")
-artel=$(realpath "$(command -v "${ARTEL:-artel}")")
+# $ARTEL, or else the one that is installed, or else this checkout's.
+artel=$(PATH=$PATH:$here/../../build command -v "${ARTEL:-artel}") || { echo "build artel, or set ARTEL" >&2 && exit 2; }
+artel=$(realpath "$artel")
 folder=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; wait; rm -rf "$folder"' EXIT
 cd "$folder"

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../docs/task.schema.json
 name: primes
 vars: {budget: 100, deadline: 10m}
 budget: $budget
