@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "lib/base/hash.hpp"
+#include "lib/base/sort_unique.hpp"
 
 namespace artel {
 
@@ -57,8 +58,7 @@ std::vector<FileId> Graph::all_inputs(SubtaskId subtask) const {
   for (const SubtaskId parent : (*this)[subtask].after) {
     if (is_junction(parent)) inputs.insert(inputs.end(), (*this)[parent].inputs.begin(), (*this)[parent].inputs.end());
   }
-  std::ranges::sort(inputs);
-  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+  sort_unique(inputs);
   return inputs;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "lib/base/sort_unique.hpp"
+
 namespace artel {
 namespace {
 
@@ -15,7 +17,7 @@ class ParentCounter {
     const std::vector<SubtaskId> parents = parents_of(graph_, command);
     std::vector<SubtaskId> junctions;
     for (const SubtaskId parent : parents) {
-      if (graph_[parent].kind != SubtaskKind::junction) continue;
+      if (!graph_.is_junction(parent)) continue;
       junctions.push_back(parent);
       if (!behind_.contains(parent)) behind_[parent] = parents_of(graph_, parent);
     }
@@ -39,12 +41,13 @@ class ParentCounter {
       const auto holds_it = [&](SubtaskId junction) {
         return std::ranges::binary_search(behind_.at(junction), parent);
       };
-      return graph_[parent].kind == SubtaskKind::command && std::ranges::none_of(junctions, holds_it);
+      return graph_.is_command(parent) && std::ranges::none_of(junctions, holds_it);
     }));
   }
 
   const Graph& graph_;
-  std::map<SubtaskId, std::vector<SubtaskId>> behind_;
+  std::map<SubtaskId, std::vector<SubtaskId>> behind_;  // Each junction's parents.
+  /// For a list of junctions, how many commands lie behind the last and behind none of the others.
   std::map<std::vector<SubtaskId>, std::size_t> added_by_last_;
 };
 
@@ -53,18 +56,17 @@ class ParentCounter {
 std::vector<SubtaskId> parents_of(const Graph& graph, SubtaskId subtask) {
   std::vector<SubtaskId> parents;
   graph.for_each_parent(subtask, [&](SubtaskId parent) { parents.push_back(parent); });
-  std::ranges::sort(parents);
-  parents.erase(std::unique(parents.begin(), parents.end()), parents.end());
+  sort_unique(parents);
   return parents;
 }
 
 Shape shape_of(const Graph& graph) {
   Shape shape;
   ParentCounter parents(graph);
-  Table<SubtaskId, Duration> cost(graph.task().subtasks.size());
-  for (const SubtaskId subtask : graph.task().subtasks.ids()) {
+  Table<SubtaskId, Duration> cost(graph.size());
+  for (const SubtaskId subtask : graph.subtasks()) {
     shape.grows = shape.grows || graph[subtask].kind == SubtaskKind::placeholder;
-    if (graph[subtask].kind != SubtaskKind::command) continue;
+    if (!graph.is_command(subtask)) continue;
     ++shape.commands;
     shape.edges += parents.count(subtask);
     cost[subtask] = graph.task().rule_of(subtask).estimate.value_or(0s);

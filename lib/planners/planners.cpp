@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "lib/base/sort_unique.hpp"
 #include "lib/planners/chains.hpp"
 #include "lib/planners/listing.hpp"
 #include "lib/planners/search.hpp"
@@ -63,8 +64,7 @@ std::vector<WorkerId> workers_in(const Problem& problem, const Plan& plan) {
   for (const JobId job : problem.jobs.ids()) {
     if (!problem.jobs[job].is_junction) workers.push_back(plan.slots[job].worker);
   }
-  std::ranges::sort(workers);
-  workers.erase(std::unique(workers.begin(), workers.end()), workers.end());
+  sort_unique(workers);
   return workers;
 }
 

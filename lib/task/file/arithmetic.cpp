@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <functional>
 
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
@@ -166,12 +166,6 @@ class Evaluator {
 };
 
 }  // namespace
-
-std::optional<std::int64_t> parse_integer(std::string_view text) {
-  Integer value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? value : Result();
-}
 
 std::int64_t evaluate(std::string_view expression, const Scope& scope) { return Evaluator(expression, scope).run(); }
 

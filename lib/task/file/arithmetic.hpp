@@ -1,15 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "lib/task/file/scope.hpp"
 
 namespace artel::task_file {
-
-/// Always decimal, so `010` is ten.
-std::optional<std::int64_t> parse_integer(std::string_view text);
 
 /// What stands between `$((` and `))`, with bash's precedence. Unlike bash, it throws Mistake on overflow.
 std::int64_t evaluate(std::string_view expression, const Scope& scope);

@@ -1,5 +1,6 @@
 #include "lib/task/file/draft.hpp"
 
+#include "lib/base/sort_unique.hpp"
 #include "lib/task/file/limits.hpp"
 
 namespace artel::task_file {
@@ -10,10 +11,6 @@ void Links::add(const Links& more) {
 }
 
 void Links::sort() {
-  const auto sort_unique = [](auto& ids) {
-    std::ranges::sort(ids);
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  };
   sort_unique(files);
   sort_unique(after);
 }

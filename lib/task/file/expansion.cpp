@@ -23,23 +23,6 @@ std::size_t arithmetic_length(std::string_view text) {
   refuse("{} has no matching '))'; close it, or write $$ for a dollar sign", quote(text));
 }
 
-struct Reference {
-  std::string_view name;
-  std::size_t length = 0;
-};
-
-/// The `$x` or `${x}` that `text` starts with. The name is empty if there is none.
-Reference reference_at(std::string_view text) {
-  if (!text.starts_with('$')) return {};
-  const bool is_braced = text.starts_with("${");
-  const std::string_view rest = text.substr(is_braced ? 2 : 1);
-  const std::string_view name = rest.substr(0, variable_name_length(rest));
-  if (is_braced && (name.empty() || !rest.substr(name.size()).starts_with('}'))) {
-    refuse("cannot read the variable in {}; write ${{name}}, or $$ for a dollar sign", quote(text));
-  }
-  return {name, name.size() + (is_braced ? 3 : 1)};
-}
-
 /// Expands the first thing in `text`, and returns how long it was.
 std::size_t expand_first(std::string_view text, const Scope& scope, Unset unset, Expansion& into) {
   const auto leave_open = [&](std::string_view what) {
@@ -64,6 +47,9 @@ std::size_t expand_first(std::string_view text, const Scope& scope, Unset unset,
     }
     return length;
   }
+  if (text.starts_with("${")) {
+    refuse("cannot read the variable in {}; write ${{name}}, or $$ for a dollar sign", quote(text));
+  }
   const char first = text.front();
   if (first == '*' || first == '?' || first == '[') into.wildcards.push_back({into.text.size()});
   into.text += first;
@@ -71,6 +57,15 @@ std::size_t expand_first(std::string_view text, const Scope& scope, Unset unset,
 }
 
 }  // namespace
+
+Reference reference_at(std::string_view text) {
+  if (!text.starts_with('$')) return {};
+  const bool is_braced = text.starts_with("${");
+  const std::string_view rest = text.substr(is_braced ? 2 : 1);
+  const std::string_view name = rest.substr(0, variable_name_length(rest));
+  if (is_braced && !rest.substr(name.size()).starts_with('}')) return {};
+  return {name, name.size() + (is_braced ? 3 : 1)};
+}
 
 Expansion expand(std::string_view text, const Scope& scope, Unset unset) {
   Expansion expansion;

@@ -19,6 +19,14 @@ struct Expansion {
   std::vector<Wildcard> wildcards;  // By position.
 };
 
+struct Reference {
+  std::string_view name;
+  std::size_t length = 0;
+};
+
+/// The `$x` or `${x}` that `text` starts with. The name is empty if there is none.
+Reference reference_at(std::string_view text);
+
 /// What to do with a variable that has no value.
 enum class Unset : std::uint8_t { refuse, bind };
 

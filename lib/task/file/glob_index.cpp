@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/random.hpp"
+#include "lib/base/sort_unique.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
 
@@ -88,8 +89,7 @@ std::vector<GlobIndex::Posting> GlobIndex::hash_paths(const Shape& shape, GlobBu
       postings.push_back({static_cast<std::uint32_t>(mix(hash, haystack.substr(at, shape.middle))), path});
     }
   }
-  std::ranges::sort(postings);
-  postings.erase(std::unique(postings.begin(), postings.end()), postings.end());
+  sort_unique(postings);
   return postings;
 }
 

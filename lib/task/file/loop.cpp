@@ -9,6 +9,7 @@
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/sheet.hpp"
 #include "lib/task/file/values.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
@@ -93,11 +94,8 @@ class LoopReader {
     if (dots == std::string::npos) {
       refuse_at(entry.key->line, "{} is neither a range nor a list; write 1..10 or [a, b]", quote(text));
     }
-    const auto trimmed = [](std::string end) {
-      end.erase(end.find_last_not_of(' ') + 1);
-      return end.erase(0, end.find_first_not_of(' '));
-    };
-    return {trimmed(text.substr(0, dots)), trimmed(text.substr(dots + 2))};
+    const std::string_view range = text;
+    return {std::string(trimmed(range.substr(0, dots))), std::string(trimmed(range.substr(dots + 2)))};
   }
 
   static Axis::Values read_values(const Entry& entry) {

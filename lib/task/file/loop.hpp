@@ -4,8 +4,8 @@
 
 namespace artel::task_file {
 
-/// Reads a `foreach`, and appends the variables that it sets to the rule's, whose command and paths are already read.
-/// Throws Mistake.
+/// Reads a `foreach`, and appends the variables that it sets to `rule.loop`. The rule's command and paths must be read
+/// already, as they say how to spell a sheet's columns. Throws Mistake.
 std::vector<Axis> read_loop(const Node::Entry& entry, const Vars& vars, const SheetReader& sheets,
                             const RuleSpec& paths, Rule& rule);
 

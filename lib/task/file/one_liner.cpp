@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "lib/base/text.hpp"
+#include "lib/task/file/expansion.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
-#include "lib/task/names.hpp"
+#include "lib/task/file/words.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -70,13 +70,9 @@ std::string shell_word(std::string_view argument, const std::vector<std::string>
   std::string word;
   std::string text;
   while (!argument.empty()) {
-    const bool is_braced = argument.starts_with("${");
-    const std::string_view rest = argument.substr(is_braced ? 2 : 1);
-    const std::string_view name = rest.substr(0, variable_name_length(rest));
-    if (argument.front() == '$' && std::ranges::count(loop, name) > 0 &&
-        (!is_braced || rest.substr(name.size()).starts_with('}'))) {
+    if (const auto [name, length] = reference_at(argument); std::ranges::count(loop, name) > 0) {
       word += shell_quoted(std::exchange(text, {})) + fmt::format("\"${{{}}}\"", name);
-      argument = rest.substr(name.size() + (is_braced ? 1 : 0));
+      argument.remove_prefix(length);
     } else {
       text += argument.front();
       argument.remove_prefix(1);
@@ -88,20 +84,10 @@ std::string shell_word(std::string_view argument, const std::vector<std::string>
 
 std::string name_for(const std::string& program) {
   const std::string name = std::filesystem::path(program).filename();
-  return !name.empty() && name.size() <= name_bytes_max && printable(name) == name ? name : "command";
+  return is_fit_name(name) ? name : "command";
 }
 
 }  // namespace
-
-std::string shell_quoted(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return variable_name_length(std::string{'_', c}) == 2 || c == '.' || c == '/' || c == '-';
-  };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string quoted = "'";
-  for (const char character : text) quoted += character == '\'' ? std::string("'\\''") : std::string{character};
-  return quoted + '\'';
-}
 
 Spec read_one_liner(const OneLiner& line, const SheetReader& sheets) {
   Tree tree;

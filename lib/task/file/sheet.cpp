@@ -1,15 +1,18 @@
 #include "lib/task/file/sheet.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
+#include <span>
 
+#include "lib/base/text.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/plain_text.hpp"
 #include "lib/task/names.hpp"
 
-#include "lib/base/text.hpp"
+#include "lib/task/file/words.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -103,7 +106,7 @@ std::string variable_for(std::string_view header, std::size_t column) {
   std::string name;
   bool is_apart = false;
   for (const char character : header) {
-    const bool belongs = variable_name_length(std::string{'_', character}) == 2;
+    const bool belongs = is_word_character(character);
     if (belongs && is_apart && !name.empty()) name += '_';
     if (belongs) name += character;
     is_apart = !belongs;
@@ -139,6 +142,22 @@ std::vector<std::string> named_cells(const Record& header, Record record) {
   return cells;
 }
 
+/// Whether the last row calls itself a total, and is one in some column. Either alone may well be data.
+bool ends_with_totals(const std::vector<std::vector<std::string>>& rows) {
+  const auto is_label = [](const std::string& cell) {
+    const std::string label = lower_case(cell);
+    return label.starts_with("total") || label == "sum" || label == "grand total";
+  };
+  if (rows.size() < 3 || std::ranges::none_of(rows.back(), is_label)) return false;
+  for (std::size_t column = 0; column < rows.back().size(); ++column) {
+    const double total = parse_number(rows.back()[column]).value_or(0);
+    double sum = 0;
+    for (const auto& row : std::span(rows).first(rows.size() - 1)) sum += parse_number(row[column]).value_or(0);
+    if (std::abs(sum - total) < 1e-9 * std::abs(total)) return true;
+  }
+  return false;
+}
+
 Sheet parse_sheet(std::string text, char separator) {
   // Excel's own way to name the separator. Spaces keep the lines' numbers.
   if (text.starts_with("sep=") && text.find('\n') == 5) {
@@ -159,14 +178,17 @@ Sheet parse_sheet(std::string text, char separator) {
     sheet.columns.push_back(std::move(name));
   }
   std::map<std::vector<std::string>, std::size_t> lines{{named_cells(header, header), header.line}};
+  std::size_t line = header.line;
   while (std::optional<Record> record = reader.next()) {
-    const std::size_t line = record->line;
+    line = record->line;
     const auto [first, is_new] = lines.emplace(named_cells(header, std::move(*record)), line);
     if (!is_new) refuse_at(line, "the row repeats the one on line {}; remove one", first->second);
     if (sheet.rows.size() == subtasks_max) refuse_at(line, "the sheet has over {} rows; split it", subtasks_max);
     sheet.rows.push_back(first->first);
   }
   if (sheet.rows.empty()) refuse_at(header.line, "the sheet has no rows; name the columns in one, and add some below");
+  if (ends_with_totals(sheet.rows))
+    refuse_at(line, "this row adds up the others; remove it, or if it is data, move it up");
   return sheet;
 }
 

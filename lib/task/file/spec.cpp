@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
-#include <sstream>
 
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/loop.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/values.hpp"
+#include "lib/task/file/words.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -46,8 +46,11 @@ std::vector<Variable> read_vars(const Keys& keys, const std::vector<Variable>& o
 std::vector<std::string> read_shell(const Entry& entry) {
   std::vector<std::string> words;
   if (entry.value->kind == Node::Kind::scalar) {
-    std::istringstream text(read_text(entry));
-    words.assign(std::istream_iterator<std::string>(text), {});
+    const std::string& text = read_text(entry);
+    if (text.find_first_of("'\"") != std::string::npos) {
+      refuse_at(entry.key->line, "quotes do not join the words of 'shell'; write it as a list, like [sh, -e]");
+    }
+    for (std::string_view rest = trimmed(text); !rest.empty();) words.emplace_back(take_word(rest));
   } else {
     for (const Text& word : read_texts(entry)) words.push_back(word.value);
   }
@@ -88,7 +91,7 @@ void read_rule(const Entry& entry, const SheetReader& sheets, Spec& spec) {
   const Keys keys(read_map(entry, "{run: COMMAND}"), subtask_keys, "the subtask " + quote(rule.name));
 
   if (const Entry* run = keys.find("run")) rule.run = read_text(*run);
-  if (rule.run.find_first_not_of(" \t\n") == std::string::npos) {
+  if (trimmed(rule.run).empty()) {
     refuse_at(paths.line, "the subtask {} has no command; give it a 'run'", quote(rule.name));
   }
   if (const Entry* inputs = keys.find("inputs")) paths.inputs = read_texts(*inputs);

@@ -87,7 +87,6 @@ void add_up_terms(const Spec& spec, Task& task) {
 LoadedTask load(const fs::path& path, const std::vector<Variable>& overrides) {
   Recipe recipe{
       .file = path.filename(), .source = read_whole(path, "give the path of a task file"), .overrides = overrides};
-  if (path.extension() == ".json") recipe.source = join_surrogates(std::move(recipe.source));
   const fs::path folder = fs::absolute(path).parent_path();
   const Spec spec = read_spec(Document(recipe.source).root(), path.stem(), overrides, sheets_in(folder, recipe));
   LoadedTask loaded = expand_on_disk(spec, folder, recipe);
@@ -136,7 +135,9 @@ Task grow(const Task& posted, const Recipe& recipe, const Contents& contents) {
           .files = std::move(task.files),
           .results = std::move(task.results),
           .fail_fast = posted.fail_fast,
-          .precedents = posted.precedents};
+          .forced = posted.forced,
+          .precedents = posted.precedents,
+          .budget = posted.budget};
 }
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "lib/base/overloaded.hpp"
-#include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/words.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -31,7 +31,9 @@ std::vector<Row> rows_in(const Axis::Range& range, const Scope& scope) {
   const std::uint64_t span = static_cast<std::uint64_t>(*last) - static_cast<std::uint64_t>(*first);
   if (span >= subtasks_max) refuse_size();
 
-  const auto padding = [](const std::string& end) { return end.starts_with('0') ? end.size() : 1; };
+  const auto padding = [](const std::string& end) {
+    return end.starts_with('0') || end.starts_with("-0") ? end.size() : 1;
+  };
   const std::size_t width = std::max(padding(from), padding(to));
   if (width > name_bytes_max) refuse("the range's numbers have over {} digits; drop some zeros", name_bytes_max);
   std::vector<Row> rows;

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 
 #include "lib/base/amount.hpp"
+#include "lib/base/sort_unique.hpp"
 #include "lib/base/text.hpp"
-#include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/expansion.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
@@ -37,8 +36,7 @@ std::vector<std::string> read_tags(const Entry& entry, const Scope& scope) {
     tags.push_back(at_line(tag.line, [&] { return expand(tag.value, scope).text; }));
     check_name(tags.back(), tag.line);
   }
-  std::ranges::sort(tags);
-  tags.erase(std::unique(tags.begin(), tags.end()), tags.end());
+  sort_unique(tags);
   return tags;
 }
 
@@ -100,7 +98,7 @@ std::vector<Text> read_texts(const Entry& entry) {
 }
 
 void check_name(const std::string& name, std::size_t line) {
-  if (name.empty() || name.size() > name_bytes_max || printable(name) != name) {
+  if (!is_fit_name(name)) {
     refuse_at(line, "{} cannot be a name; use 1 to {} bytes of printable text", quote(name), name_bytes_max);
   }
 }
@@ -153,23 +151,19 @@ std::uint32_t read_count(const Entry& entry, const Scope& scope, std::uint32_t l
 
 double read_amount(const Entry& entry, const Scope& scope) {
   const std::string text = read_expanded(entry, scope);
-  double amount = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(amount) || amount < 0) {
-    refuse_value(entry, text, "a number that is not negative, such as 2.5");
-  }
+  const double amount = parse_number(text).value_or(-1);
+  if (amount < 0) refuse_value(entry, text, "a number that is not negative, such as 2.5");
   if (amount > units_max) refuse_value(entry, text, "a number up to 1000000000");
   return amount;
 }
 
 double read_chance(const Entry& entry, const Scope& scope) {
   const std::string text = read_expanded(entry, scope);
-  double chance = 0;
-  const std::string_view rest(std::from_chars(text.data(), text.data() + text.size(), chance).ptr,
-                              text.data() + text.size());
-  const bool is_percent = rest == "%" || rest == " %";
-  if (is_percent) chance /= 100;
-  if (!(rest.empty() || is_percent) || std::isnan(chance) || chance < verify_min || chance > verify_max) {
+  const bool is_percent = text.ends_with('%');
+  const double number =
+      parse_number(trimmed(std::string_view(text).substr(0, text.size() - (is_percent ? 1 : 0)))).value_or(0);
+  const double chance = is_percent ? number / 100 : number;
+  if (chance < verify_min || chance > verify_max) {
     refuse_value(entry, text, "the share of results that may be wrong, from 1e-9 to 0.5, such as 0.001");
   }
   return chance;

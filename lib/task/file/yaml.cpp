@@ -9,6 +9,7 @@
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/string_map.hpp"
+#include "lib/task/file/words.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -65,6 +66,7 @@ class Events {
     const std::string_view here = from_line(line);
     const std::size_t line_end = source_.find('\n', source_.size() - here.size());
     if (here.starts_with("```")) return "remove the Markdown fence";
+    if (source_.starts_with("//") || trimmed(here).starts_with("//")) return "start a comment with '#', not '//'";
     if (here.starts_with('\t')) return "indent with spaces, not tabs";
     if (source_.find(":\u00a0") < line_end) return "a no-break space follows a ':' here or above, so retype it";
 
@@ -213,6 +215,12 @@ class TreeBuilder {
   Size size_;
 };
 
+/// By its content, as a pipe has no extension. Nobody starts YAML with a brace and a quoted key.
+bool is_json(std::string_view source) {
+  source = trimmed(source.substr(source.starts_with("\ufeff") ? 3 : 0));
+  return source.starts_with('{') && trimmed(source.substr(1)).starts_with('"');
+}
+
 constexpr std::size_t escape_bytes = 6;
 
 /// The value of the `\uXXXX` at this place, or zero.
@@ -224,23 +232,29 @@ std::uint32_t escape_at(std::string_view json, std::size_t at) {
   return code;
 }
 
-}  // namespace
-
-Document::Document(const std::string& source) : root_(TreeBuilder(source, nodes_).read_stream()) {}
-
-std::string join_surrogates(std::string json) {
+/// JSON escapes a character above U+FFFF as two halves, which libyaml refuses. This writes each pair as one escape, and
+/// gives nothing if there is none.
+std::optional<std::string> join_surrogates(std::string_view json) {
   std::string joined;
   std::size_t copied = 0;
   for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
     const std::uint32_t high = escape_at(json, at) - 0xd800;
     const std::uint32_t low = escape_at(json, at + escape_bytes) - 0xdc00;
     if (high >= 0x400 || low >= 0x400) continue;
-    joined.append(json, copied, at - copied);
+    joined += json.substr(copied, at - copied);
     joined += fmt::format("\\U{:08x}", 0x10000 + (high << 10U) + low);
     copied = at + (2 * escape_bytes);
   }
-  json.replace(0, copied, joined);
-  return json;
+  if (copied == 0) return std::nullopt;
+  joined += json.substr(copied);
+  return joined;
+}
+
+}  // namespace
+
+Document::Document(const std::string& source) {
+  const std::optional<std::string> joined = is_json(source) ? join_surrogates(source) : std::nullopt;
+  root_ = TreeBuilder(joined ? *joined : source, nodes_).read_stream();
 }
 
 }  // namespace artel::task_file

@@ -23,7 +23,7 @@ struct Node {
   bool is_null() const { return is_plain && (text.empty() || text == "~" || text == "null"); }
 };
 
-/// A YAML document as a tree that knows its lines. An alias shares its anchor's node.
+/// A YAML or JSON document as a tree that knows its lines. An alias shares its anchor's node.
 class Document {
  public:
   /// Throws Mistake.
@@ -37,8 +37,5 @@ class Document {
   std::deque<Node> nodes_;
   const Node* root_;
 };
-
-/// JSON escapes a character above U+FFFF as two halves, which libyaml refuses. This writes each pair as one escape.
-std::string join_surrogates(std::string json);
 
 }  // namespace artel::task_file

@@ -5,7 +5,6 @@
 
 #include "lib/base/text.hpp"
 #include "lib/task/file/limits.hpp"
-#include "lib/task/file/sheet.hpp"
 #include "lib/task/file/values.hpp"
 #include "lib/task/names.hpp"
 
@@ -16,40 +15,42 @@ namespace fs = std::filesystem;
 
 /// Commands that would change what runs, where, or what comes of it. One that ends with '_' stands for all that start
 /// so. Any other name is a harmless command, or a macro.
-constexpr auto refused_commands = std::to_array<std::string_view>({"checkpoint_exit_code",
-                                                                   "concurrency_limits",
-                                                                   "concurrency_limits_expr",
-                                                                   "container_",
-                                                                   "cron_",
-                                                                   "cuda_version",
-                                                                   "deferral_",
-                                                                   "docker_",
-                                                                   "gpus_",
-                                                                   "grid_resource",
-                                                                   "jar_files",
-                                                                   "machine_count",
-                                                                   "on_exit_",
-                                                                   "output_destination",
-                                                                   "output_directory",
-                                                                   "periodic_",
-                                                                   "remote_initialdir",
-                                                                   "request_",
-                                                                   "require_gpus",
-                                                                   "requirements",
-                                                                   "retry_until",
-                                                                   "shell",
-                                                                   "stack_size",
-                                                                   "success_exit_code",
-                                                                   "transfer_input_remaps",
-                                                                   "transfer_plugins",
-                                                                   "use_oauth_services",
-                                                                   "use_scitokens",
-                                                                   "use_x509userproxy",
-                                                                   "x509userproxy",
-                                                                   "+postcmd",
-                                                                   "+precmd",
-                                                                   "+requirements",
-                                                                   "+singularityimage"});
+constexpr auto refused_commands = std::to_array<std::string_view>({
+    "checkpoint_exit_code",
+    "concurrency_limits",
+    "concurrency_limits_expr",
+    "container_",
+    "cron_",
+    "cuda_version",
+    "deferral_",
+    "docker_",
+    "gpus_",
+    "grid_resource",
+    "jar_files",
+    "machine_count",
+    "on_exit_",
+    "output_destination",
+    "output_directory",
+    "periodic_",
+    "remote_initialdir",
+    "request_",
+    "require_gpus",
+    "requirements",
+    "retry_until",
+    "shell",
+    "stack_size",
+    "success_exit_code",
+    "transfer_input_remaps",
+    "transfer_plugins",
+    "use_oauth_services",
+    "use_scitokens",
+    "use_x509userproxy",
+    "x509userproxy",
+    "+postcmd",
+    "+precmd",
+    "+requirements",
+    "+singularityimage",
+});
 
 constexpr auto known_requests =
     std::to_array<std::string_view>({"request_cpus", "request_disk", "request_gpus", "request_memory"});
@@ -60,6 +61,13 @@ bool is_refused_command(std::string name) {
          std::ranges::any_of(refused_commands, [&](std::string_view refused) {
            return refused.ends_with('_') ? name.starts_with(refused) : name == refused;
          });
+}
+
+std::optional<bool> parse_flag(std::string_view text) {
+  const std::string value = lower_case(text);
+  if (value == "true" || value == "yes" || value == "1") return true;
+  if (value == "false" || value == "no" || value == "0") return false;
+  return std::nullopt;
 }
 
 class JobReader {
@@ -90,31 +98,30 @@ class JobReader {
  private:
   bool flag(const std::string& name, bool otherwise) {
     const auto setting = macros_.take({name});
-    return setting ? is_true(*setting) : otherwise;
+    if (!setting) return otherwise;
+    if (const std::optional<bool> value = parse_flag(setting->value)) return *value;
+    refuse_in(setting->place, "{} cannot be carried over as {}; write true or false", name, quote(setting->value));
   }
 
-  static bool is_true(const Setting& setting) {
-    const std::string value = lower_case(setting.value);
-    if (value == "true" || value == "yes" || value == "1") return true;
-    if (value == "false" || value == "no" || value == "0") return false;
-    refuse_in(setting.place, "{} cannot be carried over as {}; write true or false", setting.name,
-              quote(setting.value));
-  }
-
-  /// Refuses all but these values.
-  void allow(const std::string& name, std::initializer_list<std::string_view> values, std::string_view advice) {
+  /// Refuses a value that fails the test, which gets it in lower case.
+  void allow_only(const std::string& name, auto test, std::string_view advice) {
     const auto setting = macros_.take({name});
-    if (!setting || std::ranges::find(values, lower_case(setting->value)) != values.end()) return;
+    if (!setting || test(lower_case(setting->value))) return;
     remarks_.add_refusal(
         at(setting->place, fmt::format("{} cannot be carried over; {}", quote(name + " = " + setting->value), advice)));
   }
 
   void check_manner() {
-    allow("universe", {"vanilla"}, "only vanilla jobs can, with their files listed");
-    allow("should_transfer_files", {"yes", "if_needed"}, "agents share no disk, so list the files to transfer");
-    allow("getenv", {"false", "no"}, "put the variables that the job needs in 'environment'");
-    for (const char* name : {"hold", "noop_job"}) allow(name, {"false"}, "remove it");
-    for (const char* name : {"transfer_input", "transfer_output", "transfer_error"}) allow(name, {"true"}, "remove it");
+    const auto is_vanilla = [](std::string_view value) { return value == "vanilla"; };
+    const auto transfers = [](std::string_view value) { return value == "yes" || value == "if_needed"; };
+    const auto is_on = [](std::string_view value) { return parse_flag(value) == true; };
+    const auto is_off = [](std::string_view value) { return parse_flag(value) == false; };
+    allow_only("universe", is_vanilla, "only vanilla jobs can, with their files listed");
+    allow_only("should_transfer_files", transfers, "agents share no disk, so list the files to transfer");
+    allow_only("getenv", is_off, "put the variables that the job needs in 'environment'");
+    for (const char* name : {"hold", "noop_job"}) allow_only(name, is_off, "remove it");
+    for (const char* name : {"transfer_input", "transfer_output", "transfer_error"})
+      allow_only(name, is_on, "remove it");
   }
 
   /// From the DAG's folder if it lies in there, or else absolute.

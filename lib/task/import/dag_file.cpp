@@ -5,10 +5,8 @@
 #include <numeric>
 
 #include "lib/base/text.hpp"
-#include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/limits.hpp"
-#include "lib/task/file/sheet.hpp"
-#include "lib/task/import/words.hpp"
+#include "lib/task/file/words.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -252,13 +250,6 @@ class DagReader {
 
 Dag read_dag(const std::filesystem::path& file, std::string_view bytes, Remarks& remarks) {
   return DagReader(file, remarks).read(file, bytes);
-}
-
-std::uint32_t count_in(const Setting& setting, std::uint32_t least, std::uint32_t most) {
-  const auto count = parse_integer(setting.value);
-  if (count && *count >= least && *count <= most) return static_cast<std::uint32_t>(*count);
-  refuse_in(setting.place, "{} cannot be carried over as {}; write a whole number from {} to {}", setting.name,
-            quote(setting.value), least, most);
 }
 
 }  // namespace artel::task_file

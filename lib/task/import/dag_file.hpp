@@ -30,7 +30,4 @@ struct Dag {
 /// What it refuses goes to `remarks`, or is thrown if there is no going on.
 Dag read_dag(const std::filesystem::path& file, std::string_view bytes, Remarks& remarks);
 
-/// Throws InputError unless the value is a whole number in this range.
-std::uint32_t count_in(const Setting& setting, std::uint32_t least, std::uint32_t most);
-
 }  // namespace artel::task_file

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "lib/base/sort_unique.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/import/condor_job.hpp"
 #include "lib/task/import/job_script.hpp"
 #include "lib/task/import/writer.hpp"
@@ -141,7 +143,8 @@ class DagTranslator {
     return nullptr;
   }
 
-  /// It, or a directory that it lies in.
+  /// Takes the input, or a directory that it lies in, from the latest ancestor that makes it. `is_written` is set if
+  /// any job writes there, ancestor or not.
   bool take_output(const Carried& input, Step& step, JobScript& script, bool& is_written) {
     for (std::string_view path = input.path; !path.empty(); path = parent_of(path)) {
       const auto writers = writers_.find(path);
@@ -156,7 +159,7 @@ class DagTranslator {
     return false;
   }
 
-  /// The outputs that lie in it, if it is a directory.
+  /// If the input is a directory, takes the ancestors' outputs that lie in it. `is_written` is as above.
   std::vector<JobScript::File> take_contents(const Carried& input, Step& step, bool& is_written) {
     std::vector<JobScript::File> files;
     const std::string start = input.path + '/';
@@ -175,6 +178,8 @@ class DagTranslator {
     return files;
   }
 
+  /// Takes all that the ancestors leave unlisted in the input's folder, for the job to look in. False if they leave
+  /// none.
   bool take_unlisted(const Carried& input, Step& step, JobScript& script) {
     if (!follows_unlisted_[node_]) return false;
     const std::string home(parent_of(input.path));
@@ -208,7 +213,7 @@ class DagTranslator {
     return links_.try_emplace(target, link).first->second;
   }
 
-  void take(const Carried& input, Step& step, JobScript& script) {
+  void take_input(const Carried& input, Step& step, JobScript& script) {
     bool is_written = false;
     if (take_output(input, step, script, is_written)) return;
     const std::vector<JobScript::File> contents = take_contents(input, step, is_written);
@@ -227,7 +232,7 @@ class DagTranslator {
     std::ranges::copy(contents, std::back_inserter(script.inputs));
   }
 
-  void give(const CondorJob& job, Step& step, JobScript& script) {
+  void give_outputs(const CondorJob& job, Step& step, JobScript& script) {
     std::set<std::string> given;
     const auto add = [&](const Carried& output) {
       if (!given.insert(output.path).second) return false;
@@ -267,11 +272,10 @@ class DagTranslator {
                      .stdin_name = job.stdin_name,
                      .emptied = job.emptied,
                      .keeps_new_files = job.lists_no_outputs};
-    if (job.program) take(*job.program, step, script);
-    for (const Carried& input : job.inputs) take(input, step, script);
-    std::ranges::sort(step.inputs);
-    step.inputs.erase(std::ranges::unique(step.inputs).begin(), step.inputs.end());
-    give(job, step, script);
+    if (job.program) take_input(*job.program, step, script);
+    for (const Carried& input : job.inputs) take_input(input, step, script);
+    sort_unique(step.inputs);
+    give_outputs(job, step, script);
     step.rule.run = job.command.empty() ? "true" : text_of(script);
     if (step.rule.run.size() > text_bytes_max) {
       refuse_in(job.place, "{} needs a command of over {} bytes; transfer a directory in place of its files",

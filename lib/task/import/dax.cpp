@@ -5,8 +5,8 @@
 
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/import/record.hpp"
-#include "lib/task/import/words.hpp"
 
 namespace artel::task_file {
 namespace {

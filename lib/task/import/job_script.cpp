@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <set>
 
-#include "lib/task/file/one_liner.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {

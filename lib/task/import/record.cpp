@@ -1,13 +1,13 @@
 #include "lib/task/import/record.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
 #include <unordered_map>
 
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/import/precedence.hpp"
 #include "lib/task/limits.hpp"
 
@@ -18,12 +18,9 @@ namespace {
 constexpr std::uint64_t traced_bytes_max = 1'000'000'000'000'000'000;
 
 double read_measure(std::string_view text, std::size_t line, std::string_view unit, double most) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number) || number > most) {
-    refuse_at(line, "{} is not a number of {} up to {:.0f}; correct it", quote(text), unit, most);
-  }
-  return std::max(0.0, number);
+  const std::optional<double> number = parse_number(text);
+  if (number && *number <= most) return std::max(0.0, *number);
+  refuse_at(line, "{} is not a number of {} up to {:.0f}; correct it", quote(text), unit, most);
 }
 
 class WorkflowBuilder {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/import/writer.hpp"
 #include "lib/task/limits.hpp"
 
@@ -54,8 +55,7 @@ void make_input(const std::filesystem::path& path, std::uint64_t bytes) {
 }  // namespace
 }  // namespace task_file
 
-Replay write_replay(const Workflow& workflow, const Scales& scales, const std::filesystem::path& task_file) {
-  Replay replay;
+void write_replay(const Workflow& workflow, const Scales& scales, const std::filesystem::path& task_file) {
   std::vector<std::string> paths;
   std::vector<std::uint64_t> sizes;
   const std::string shipped = task_file.stem().string() + ".inputs";
@@ -63,7 +63,7 @@ Replay write_replay(const Workflow& workflow, const Scales& scales, const std::f
     const double bytes = std::round(static_cast<double>(file.bytes) * scales.data);
     if (bytes > task_file::replayed_bytes_max) throw InputError("a file would be over 10 TB; lower --data-scale");
     paths.push_back(fmt::format("{}/{}", file.maker ? "data" : shipped, paths.size()));
-    sizes.push_back(replay.sizes[paths.back()] = static_cast<std::uint64_t>(bytes));
+    sizes.push_back(static_cast<std::uint64_t>(bytes));
   }
 
   const std::vector<std::string> names = task_file::subtask_names(workflow);
@@ -74,7 +74,7 @@ Replay write_replay(const Workflow& workflow, const Scales& scales, const std::f
     if (job.work * scales.time > to_seconds(duration_max)) {
       throw InputError(fmt::format("{} would take over 100 days; lower --time-scale", task_file::quote(job.id)));
     }
-    const Duration sleep = replay.sleeps[names[index]] = from_seconds(job.work * scales.time);
+    const Duration sleep = from_seconds(job.work * scales.time);
     task_file::Step step{
         {.name = names[index], .run = task_file::replay_command(sleep, job, sizes), .estimate = sleep, .cache = false}};
     std::set<std::optional<std::uint32_t>> makers;
@@ -93,7 +93,6 @@ Replay write_replay(const Workflow& workflow, const Scales& scales, const std::f
   for (std::size_t file = 0; file < paths.size(); ++file) {
     if (!workflow.files[file].maker) task_file::make_input(task_file.parent_path() / paths[file], sizes[file]);
   }
-  return replay;
 }
 
 }  // namespace artel

@@ -8,8 +8,7 @@
 #include "lib/task/file/disk.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/plain_text.hpp"
-#include "lib/task/file/sheet.hpp"
-#include "lib/task/import/words.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
@@ -209,6 +208,13 @@ std::vector<Setting> Macros::unused() const {
     if (!used_.contains(name) && setting.place.line != 0 && !setting.value.empty()) unused.push_back(setting);
   }
   return unused;
+}
+
+std::uint32_t count_in(const Setting& setting, std::uint32_t least, std::uint32_t most) {
+  const auto count = parse_integer(setting.value);
+  if (count && *count >= least && *count <= most) return static_cast<std::uint32_t>(*count);
+  refuse_in(setting.place, "{} cannot be carried over as {}; write a whole number from {} to {}", setting.name,
+            quote(setting.value), least, most);
 }
 
 std::vector<std::string> split_arguments(const Setting& setting) {

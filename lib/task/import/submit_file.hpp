@@ -56,6 +56,9 @@ class Macros {
   std::set<std::string> used_;
 };
 
+/// The value, which must be a whole number in this range.
+std::uint32_t count_in(const Setting& setting, std::uint32_t least, std::uint32_t most);
+
 /// The words of `arguments`, or the entries of `environment`, in either syntax.
 std::vector<std::string> split_arguments(const Setting& setting);
 std::vector<std::string> split_environment(const Setting& setting);

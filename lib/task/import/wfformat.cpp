@@ -128,7 +128,7 @@ void read_1_5(const Node& workflow, Record& record) {
 }  // namespace
 
 std::optional<Record> read_wfformat(const std::string& json) {
-  const Document document(join_surrogates(json));
+  const Document document(json);
   const Node& root = document.root();
   if (root.kind != Node::Kind::map || find_field(root, "subtasks") != nullptr) return std::nullopt;
   const Node* workflow = find_field(root, "workflow");

@@ -7,6 +7,7 @@
 
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/words.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -106,10 +107,6 @@ void emit_step(const Step& step, Emitter& yaml) {
 }
 
 }  // namespace
-
-bool is_fit_name(const std::string& name) {
-  return !name.empty() && name.size() <= name_bytes_max && printable(name) == name;
-}
 
 std::string text_of(const Outline& outline) {
   Emitter yaml;

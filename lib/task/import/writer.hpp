@@ -22,8 +22,6 @@ struct Outline {
   std::vector<std::string> results;
 };
 
-bool is_fit_name(const std::string& name);
-
 /// As a task file. Throws InputError if it is too large for one.
 std::string text_of(const Outline& outline);
 

@@ -81,6 +81,12 @@ TEST_CASE("requests, retries and time limits are carried over") {
   CHECK(job_of("request_memory = 1.5 Gb").rule.needs.memory == 1536U << 20U);
 }
 
+TEST_CASE("a flag at its default is accepted in any spelling") {
+  for (const char* flags : {"getenv = 0\nhold = No\ntransfer_output = YES", "noop_job = 0\ntransfer_input = 1"}) {
+    CHECK(refusal_of(flags, "") == "");
+  }
+}
+
 TEST_CASE("the program lies in DIR, and the files in initialdir") {
   const Project project({"d/run", "d/i/sub/in", "d/i/sub/all/x"});
   project.write("more.dag", "JOB A shared DIR d\nJOB B gone.sub\nDONE B\nPARENT B CHILD A");
@@ -141,6 +147,8 @@ TEST_CASE("what cannot be carried over is named, with its line") {
        "x.dag:3: jobs wait on each other in a cycle: B -> A -> B"},
       {"universe = docker", "JOB B a.sub", "a.sub:2: 'universe = docker' cannot"},
       {"getenv = True", "", "a.sub:2: 'getenv = True' cannot"},
+      {"getenv = HOME, USER", "", "a.sub:2: 'getenv = HOME, USER' cannot"},
+      {"transfer_output = no", "", "a.sub:2: 'transfer_output = no' cannot"},
       {"should_transfer_files = NO", "", "a.sub:2: 'should_transfer_files = NO' cannot"},
       {"MY.SingularityImage = x", "", "a.sub:2: 'my.singularityimage' cannot"},
       {"periodic_remove = x", "", "a.sub:2: 'periodic_remove' cannot"},

@@ -105,7 +105,7 @@ TEST_CASE("a faulty trace is refused with its line") {
   for (const auto& [text, message] : cases) CHECK(edges_in(text).substr(0, message.size()) == message);
 }
 
-TEST_CASE("a replay keeps any id as text, and tells its sleeps and sizes") {
+TEST_CASE("a replay keeps any id as text, and scales its times and sizes") {
   Workflow workflow{.name = "\n", .files = {{1000, std::nullopt}, {30, 0}}};
   for (const char* id : {"null", "$x ${y} $$", "a[1]", "* #: \"'", "", "job-1", "<<", "é"}) {
     const auto job = static_cast<std::uint32_t>(workflow.jobs.size());
@@ -116,12 +116,12 @@ TEST_CASE("a replay keeps any id as text, and tells its sleeps and sizes") {
   workflow.jobs[0].outputs = workflow.jobs[1].inputs = {1};
 
   const Project project;
-  const Replay replay = write_replay(workflow, {.time = 0.01, .data = 0.1}, project.folder() / "$t.yaml");
+  write_replay(workflow, {.time = 0.01, .data = 0.1}, project.folder() / "$t.yaml");
   const Task task = load_task_file(project.folder() / "$t.yaml").task;
   CHECK(names(task) == "null $x ${y} $$ a[1] * #: \"' job-2 job-1 << é");
-  for (const Rule& rule : task.rules) CHECK(rule.estimate == replay.sleeps.at(rule.name));
-  CHECK(replay.sleeps.at("null") == 20us);
-  CHECK(replay.sizes == std::map<std::string, std::uint64_t>{{"$t.inputs/0", 100}, {"data/1", 3}});
+  for (const Rule& rule : task.rules) CHECK(rule.estimate == 20us);
+  CHECK(task.rules.front().run.find("for size in 3;") != std::string::npos);
+  CHECK(paths(task, find(task, "null").inputs) == "$t.inputs/0");
   CHECK(file_size(project.folder() / "$t.inputs/0") == 100);
   CHECK(find(task, "job-1").after == std::vector{SubtaskId{4}});
 }

@@ -18,18 +18,13 @@ std::filesystem::path public_file(const std::string& name) {
   return std::filesystem::path(ARTEL_SOURCE_DIR) / "../shared/workflows" / name;
 }
 
-bool lacks_public_files() {
-  if (std::filesystem::exists(public_file("expected.tsv"))) return false;
-  MESSAGE("skipped: the public traces are not in ../shared/workflows");
-  return true;
-}
+doctest::skip needs_public_files() { return {!std::filesystem::exists(public_file("expected.tsv"))}; }
 
 std::vector<std::vector<std::string>> rows_of(const std::string& name) {
   return task_file::read_sheet(name, task_file::read_whole(public_file(name), "")).rows;
 }
 
-TEST_CASE("HEFT gives the schedule of Topcuoglu's example, which ends at 80") {
-  if (lacks_public_files()) return;
+TEST_CASE("HEFT gives the schedule of Topcuoglu's example, which ends at 80" * needs_public_files()) {
   const auto example = nlohmann::ordered_json::parse(std::ifstream(public_file("topcuoglu2002.json")));
   Problem problem;
   problem.workers.resize(example["processors"].size(), {1, 1});
@@ -54,8 +49,7 @@ TEST_CASE("HEFT gives the schedule of Topcuoglu's example, which ends at 80") {
   CHECK(make_plan(problem, {.steps = 2'000'000}).makespan == doctest::Approx(73));
 }
 
-TEST_CASE("on the public traces every plan is sound, and no search is worse than HEFT") {
-  if (lacks_public_files()) return;
+TEST_CASE("on the public traces every plan is sound, and no search is worse than HEFT" * needs_public_files()) {
   std::map<std::string, Table<WorkerId, Worker>> platforms;
   for (const auto& row : rows_of("platforms.tsv")) platforms[row[0]].add({std::stod(row[2]), std::stod(row[3])});
   for (const auto& row : rows_of("expected.tsv")) {

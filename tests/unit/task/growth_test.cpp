@@ -39,7 +39,8 @@ TEST_CASE("a placeholder gives way to a subtask for each file in the directory")
   CHECK(paths(posted, posted.results) == "all");
   CHECK(names(grown(posted, {})) == names(posted));
 
-  posted.fail_fast = true;
+  posted.fail_fast = posted.forced = true;
+  posted.budget = 3;
   posted.precedents.push_back({.signature = 7});
   const Task task = grown(posted, {{"chunks/", {"chunks/*.in", "chunks/a b.in", "chunks/note"}}});
   CHECK(names(task) == "split work[*] work[a b] merge list");
@@ -48,7 +49,7 @@ TEST_CASE("a placeholder gives way to a subtask for each file in the directory")
   CHECK(inputs(task, "list") == "chunks/");
   CHECK(waits(task, "merge").empty());
   CHECK(paths(task, task.results) == "all");
-  CHECK((task.fail_fast && task.precedents.size() == 1 && task.recipe.empty()));
+  CHECK((task.fail_fast && task.forced && task.budget == 3U && task.precedents.size() == 1 && task.recipe.empty()));
 
   const Task empty = grown(posted, {{"chunks/", {}}});
   CHECK(names(empty) == "merge split list");

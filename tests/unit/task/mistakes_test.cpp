@@ -43,6 +43,7 @@ TEST_CASE("mistakes in the YAML") {
       {"vars:\n\tn: 1", "2: bad YAML...not tabs"},
       {"name:\u00a0a\nvars: {}", "2: bad YAML...no-break space"},
       {"```yaml\nname: a", "1: bad YAML...Markdown"},
+      {"// made today\n{\n\"name\": \"a\"}", "3: bad YAML...not '//'"},
       {"name: a\nb: \xff", "2: this is not text"},
       {with("inputs: [a/${n}]"), "5: bad YAML...put quotes"},
       {with("inputs: [*.txt]"), "5: bad YAML...starts with '*'"},
@@ -75,6 +76,7 @@ TEST_CASE("mistakes in keys and values") {
       {"verify: 0.1\nsubtasks: {a: {run: x, budget: 1}}", "1: volunteers are not sold"},
       {"reward: nan", "1: 'reward' cannot be"},
       {"shell: bash -c", "1: 'shell' must be"},
+      {"shell: env 'A=b c' sh", "1: quotes do not join"},
   });
 }
 

@@ -42,6 +42,11 @@ TEST_CASE("a sheet gives the same rows however it was saved") {
   CHECK(rows_in("only\n1,5\n", "x", "S.TSV") == "only: r[1,5]");
 }
 
+TEST_CASE("a last row that is only called a total, or only happens to be one, is data") {
+  CHECK(rows_in("a,b\nx,1\ny,2\ntotal,4\n") == "a b: r[x,1] r[y,2] r[total,4]");
+  CHECK(rows_in("a,b\nx,1\ny,2\nz,3\n") == "a b: r[x,1] r[y,2] r[z,3]");
+}
+
 TEST_CASE("headers become variables, spelt as the rule spells them") {
   const std::string sheet = "Sample ID,2nd read (R2),имя,Path\na,b,c,d\n";
   CHECK(rows_in(sheet) == "Sample_ID _2nd_read_R2 column3 Path: r[a,b,c,d]");
@@ -56,6 +61,7 @@ TEST_CASE("a sheet that could be misread is refused with its line") {
            {"Title,\na,b\n1,2\n", "1: s.csv:2: 'b' is in column 2"},
            {"a,b\n\"1\n\",2\nTotal\n", "1: s.csv:4: the row ends before the column 'b'"},
            {"a,b\n1,2\n1,2\n", "1: s.csv:3: the row repeats the one on line 2"},
+           {"a,b\nx,0.1\ny,0.2\n\nTotal:,0.3\n", "1: s.csv:5: this row adds up the others"},
            {"a b,a-b\n1,2\n", "1: s.csv:1: two columns give the variable 'a_b'"},
            {"a\n\"1\n2\n", "1: s.csv:2: a quote is never closed"},
            {"a\n\"1\"2\n", "1: s.csv:2: text follows a closing quote"},

@@ -85,16 +85,18 @@ TEST_CASE("JSON is a task file, with its nulls, tabs and escapes") {
   const Task task = Project().load(
       "{\n\t\"subtasks\": {\"t\":{\"run\": \"a\\\\ud83d\", \"inputs\": [], \"tags\": [], \"timeout\": null,\n"
       "\t\t\"outputs\": [\"d\\/\\u044f\\ud83d\\ude00\"]}}}",
-      {}, "made.json");
+      {}, "made.txt");
   CHECK(task.name == "made");
   CHECK(task.rules.front().run == "a\\ud83d");
   CHECK(paths(task, task.results) == "d/я😀");
+  CHECK(Project().load(R"({subtasks: {t: {run: '\ud83d\ude00'}}})").rules.front().run == R"(\ud83d\ude00)");
 }
 
 TEST_CASE("loops run over lists, ranges and their products") {
   const Project project;
   CHECK(unroll(project, "{x: [007, b c, $n], i: -1..0}") == "s[007,-1] s[007,0] s[b c,-1] s[b c,0] s[$n,-1] s[$n,0]");
   CHECK(unroll(project, "{i: 08 .. 10}") == "s[08] s[09] s[10]");
+  CHECK(unroll(project, "{i: -01..1}") == "s[-01] s[000] s[001]");
   CHECK(unroll(project, "{i: 1..$n, j: $((i+1))..$n}") == "s[1,2] s[1,3] s[2,3]");
   CHECK(unroll(project, "{i: 9223372036854775807..9223372036854775807}") == "s[9223372036854775807]");
 }
