@@ -235,6 +235,9 @@ class Daemon {
 
 void run_agent(const AgentOptions& options) {
   mallopt(M_ARENA_MAX, 1);  // Or what decoding a graph took would stay with its thread, of no use to the loop.
+  // Or the memory for a transfer's chunks would go to the kernel and come back, zeroed, over and over.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
   const Pool pool = load_pool(options.pool_file);
   if (pool.own.role == Role::volunteer) return Daemon(for_volunteer(options, pool.own.name), pool).run();
   require_role(pool, Role::agent);

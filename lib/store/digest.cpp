@@ -10,6 +10,7 @@
 
 #include "lib/net/crypto.hpp"
 #include "lib/store/files.hpp"
+#include "lib/store/leaves.hpp"
 
 namespace artel {
 namespace {
@@ -17,7 +18,9 @@ namespace {
 using Blake = crypto_generichash_blake2b_state;
 
 constexpr unsigned hashing_threads_max = 4;
-constexpr std::uint64_t leaves_per_checkpoint = 64;
+constexpr std::size_t pieces_per_thread_min = 32;
+constexpr std::size_t pieces_per_checkpoint = 1024;
+static_assert(piece_bytes_max % leaf_bytes == 0);
 /// BLAKE2b's personalisation, so that no list of leaves has the digest of a short file.
 constexpr std::array<unsigned char, crypto_generichash_blake2b_PERSONALBYTES> root_mark{"artel leaves"};
 
@@ -27,74 +30,63 @@ Blake* as_state(std::array<unsigned char, size>& bytes) {
   return reinterpret_cast<Blake*>(bytes.data());
 }
 
-void begin_leaf(Blake* leaf) { crypto_generichash_blake2b_init(leaf, nullptr, 0, sizeof(Digest::bytes)); }
-
 void begin_root(Blake* root) {
+  start_sodium();
   crypto_generichash_blake2b_init_salt_personal(root, nullptr, 0, sizeof(Digest::bytes), nullptr, root_mark.data());
 }
 
-void add_leaf(Blake* root, const Digest& leaf) {
-  crypto_generichash_blake2b_update(root, leaf.bytes.data(), leaf.bytes.size());
+void add_to_root(Blake* root, const std::vector<Digest>& leaves) {
+  for (const Digest& leaf : leaves) crypto_generichash_blake2b_update(root, leaf.bytes.data(), leaf.bytes.size());
 }
 
-Digest finish_hash(Blake* state) {
+Digest finish_root(Blake* root) {
   Digest digest;
-  crypto_generichash_blake2b_final(state, digest.bytes.data(), digest.bytes.size());
+  crypto_generichash_blake2b_final(root, digest.bytes.data(), digest.bytes.size());
   return digest;
 }
 
-Digest digest_of_leaf(const FileReader& file, std::uint64_t index) {
-  const std::uint64_t end = std::min((index + 1) * leaf_bytes, file.size());
-  Hasher hasher;
-  for (std::uint64_t offset = index * leaf_bytes; offset < end; offset += piece_bytes_max) {
-    hasher.add(file.read_at(offset, std::min<std::uint64_t>(piece_bytes_max, end - offset)));
-  }
-  return hasher.digest();
-}
-
-std::vector<Digest> digests_of_leaves(const FileReader& file, std::uint64_t first, std::size_t count) {
-  std::vector<Digest> digests(count);
+/// The digests of each piece's leaves.
+std::vector<std::vector<Digest>> hash_pieces(const FileReader& file, std::uint64_t first, std::size_t count) {
+  std::vector<std::vector<Digest>> pieces(count);
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
-    for (std::size_t index = next++; index < count; index = next++)
-      digests[index] = digest_of_leaf(file, first + index);
+    for (std::size_t index = next++; index < count; index = next++) {
+      const std::uint64_t offset = (first + index) * piece_bytes_max;
+      pieces[index] =
+          digests_of_leaves(file.read_at(offset, std::min<std::uint64_t>(piece_bytes_max, file.size() - offset)));
+    }
   };
-  static const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, hashing_threads_max);
-  std::vector<std::future<void>> others(threads - 1);
+  static const std::size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, hashing_threads_max);
+  std::vector<std::future<void>> others(std::min(threads - 1, count / pieces_per_thread_min));
   for (std::future<void>& other : others) other = std::async(work);
   work();
   for (std::future<void>& other : others) other.get();
-  return digests;
+  return pieces;
 }
 
 }  // namespace
 
-Hasher::Hasher() {
-  start_sodium();
-  begin_leaf(as_state(leaf_));
-}
+Hasher::Hasher() { begin_root(as_state(root_)); }
 
 void Hasher::add(std::string_view bytes) {
-  while (!bytes.empty()) {
-    if (size_ == leaf_bytes) begin_root(as_state(root_));
-    if (size_ > 0 && size_ % leaf_bytes == 0) {
-      add_leaf(as_state(root_), finish_hash(as_state(leaf_)));
-      begin_leaf(as_state(leaf_));
-    }
-    const std::string_view part = bytes.substr(0, leaf_bytes - (size_ % leaf_bytes));
-    crypto_generichash_blake2b_update(as_state(leaf_), reinterpret_cast<const unsigned char*>(part.data()),
-                                      part.size());
-    size_ += part.size();
-    bytes.remove_prefix(part.size());
+  size_ += bytes.size();
+  if (!last_leaf_.empty() || size_ <= leaf_bytes) {
+    const std::string_view filling = bytes.substr(0, leaf_bytes - last_leaf_.size());
+    last_leaf_ += filling;
+    bytes.remove_prefix(filling.size());
+    if (bytes.empty()) return;
+    add_to_root(as_state(root_), digests_of_leaves(last_leaf_));
   }
+  const std::size_t whole = bytes.size() - (bytes.size() % leaf_bytes);
+  add_to_root(as_state(root_), digests_of_leaves(bytes.substr(0, whole)));
+  last_leaf_ = bytes.substr(whole);
 }
 
 Digest Hasher::digest() const {
-  Hasher spent = *this;
-  const Digest leaf = finish_hash(as_state(spent.leaf_));
-  if (size_ <= leaf_bytes) return leaf;
-  add_leaf(as_state(spent.root_), leaf);
-  return finish_hash(as_state(spent.root_));
+  if (size_ <= leaf_bytes) return digest_of_leaf(last_leaf_);
+  alignas(64) State root = root_;
+  add_to_root(as_state(root), digests_of_leaves(last_leaf_));
+  return finish_root(as_state(root));
 }
 
 Digest digest_of(std::string_view bytes) {
@@ -104,18 +96,18 @@ Digest digest_of(std::string_view bytes) {
 }
 
 Digest digest_of(const FileReader& file, const std::function<void()>& checkpoint) {
-  if (file.size() <= leaf_bytes) return digest_of_leaf(file, 0);
-  start_sodium();
+  if (file.size() <= leaf_bytes) return digest_of_leaf(file.read_at(0, file.size()));
   Blake root;
   begin_root(&root);
-  const std::uint64_t leaves = (file.size() + leaf_bytes - 1) / leaf_bytes;
-  for (std::uint64_t first = 0; first < leaves; first += leaves_per_checkpoint) {
-    for (const Digest& leaf : digests_of_leaves(file, first, std::min(leaves_per_checkpoint, leaves - first))) {
-      add_leaf(&root, leaf);
+  const std::uint64_t pieces = (file.size() + piece_bytes_max - 1) / piece_bytes_max;
+  for (std::uint64_t first = 0; first < pieces; first += pieces_per_checkpoint) {
+    for (const auto& leaves :
+         hash_pieces(file, first, std::min<std::uint64_t>(pieces_per_checkpoint, pieces - first))) {
+      add_to_root(&root, leaves);
     }
     checkpoint();
   }
-  return finish_hash(&root);
+  return finish_root(&root);
 }
 
 Blob blob_of_file(const std::filesystem::path& file) {

@@ -13,9 +13,6 @@ namespace artel {
 
 class FileReader;
 
-/// A longer file's digest is that of its leaves' digests, so that several threads can work on it.
-inline constexpr std::uint64_t leaf_bytes = std::uint64_t{1} << 20U;
-
 /// Hashes a stream, piece by piece.
 class Hasher {
  public:
@@ -28,13 +25,13 @@ class Hasher {
  private:
   using State = std::array<unsigned char, 384>;  // libsodium's, kept opaque.
 
-  alignas(64) State leaf_{};
-  alignas(64) State root_{};  // Begun with the second leaf.
+  alignas(64) State root_{};
+  std::string last_leaf_;  // What is not yet in the root.
   std::uint64_t size_ = 0;
 };
 
 Digest digest_of(std::string_view bytes);
-/// On up to four threads. `checkpoint` is called every few leaves, and may throw.
+/// On up to four threads. `checkpoint` is called every few megabytes, and may throw.
 Digest digest_of(const FileReader& file, const std::function<void()>& checkpoint);
 
 /// Reads a user's file through, following symbolic links. Throws Error unless it is a regular file.

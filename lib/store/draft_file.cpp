@@ -50,8 +50,8 @@ void DraftFile::write(std::string_view bytes) {
     file_.emplace(path, !setting_.is_for_store && setting_.blob.executable);
     if (setting_.is_passed_on) reader_.emplace(path);
   }
-  hasher_.add(bytes);
   file_->write(bytes);
+  hasher_.add(bytes);  // Quicker for the write having fetched them into the cache.
   if (spare_) try_on_spare([&] { spare_->write(bytes); });
 }
 

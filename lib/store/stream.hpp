@@ -18,7 +18,7 @@ inline constexpr std::uint64_t window_bytes_max = std::uint64_t{4} << 20U;
 inline constexpr std::uint64_t windows_total_bytes_max = std::uint64_t{8} << 20U;
 
 /// More would keep other streams waiting for the worker; fewer cost more wake-ups.
-inline constexpr std::size_t chunks_per_job_max = 8;
+inline constexpr std::size_t chunks_per_job_max = 2;
 
 /// What the running streams share.
 struct Windows {

@@ -14,7 +14,7 @@ namespace artel::bulk {
 
 inline constexpr std::uint8_t version = 1;
 /// Every chunk but a file's last has this size. A file of just one chunk is sent without waiting for credit.
-inline constexpr std::uint64_t chunk_bytes = std::uint64_t{64} * 1024;
+inline constexpr std::uint64_t chunk_bytes = std::uint64_t{256} * 1024;
 
 /// "My disk is at work: do not give up on me." It is about the whole connection.
 struct Pulse {

@@ -5,6 +5,8 @@
 
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
+#include "lib/store/files.hpp"
+#include "lib/store/leaves.hpp"
 #include "tests/unit/net/scratch.hpp"
 
 namespace artel::test {
@@ -41,23 +43,40 @@ TEST_CASE("a digest is BLAKE2b-256") {
 
 TEST_CASE("past one leaf, a digest is that of the leaves' digests") {
   // From Python's hashlib, by the rule in docs/formats.md.
-  CHECK(to_string(digest_of(std::string(leaf_bytes, 'a'))) ==
-        "20edb19eaf3f59cae0b5d6c0bbe1d0cd33e20902212b67c1801c402de4128057");
-  CHECK(to_string(digest_of(std::string(leaf_bytes + 1, 'a'))) ==
-        "3ed46c7a3e93bc40c908cf9923d8e7931297a57340f32843aaa33a7d6a8b1c7f");
+  CHECK(to_string(digest_of(std::string(8192, 'a'))) ==
+        "433195dd0bbd0dc8a67e46ab8cce6122adf146359578d18ad26469b499650506");
+  CHECK(to_string(digest_of(std::string(8193, 'a'))) ==
+        "c7cdca3c2cecabe20663c93db5ab50721852fac4dfe60a38941dee17ce264ca3");
+  CHECK(to_string(digest_of(std::string(1'000'000, 'a'))) ==
+        "1d46531c8725563de659098d3d4a33fb2ea5e28eb3846cabe92939c503cb493f");
+}
+
+TEST_CASE("leaves that are hashed side by side get libsodium's digests") {
+  const std::string all = random_bytes((23 * leaf_bytes) + 5);
+  for (std::size_t skipped = 0; skipped < all.size(); skipped += leaf_bytes + 1) {
+    const std::string_view bytes = std::string_view(all).substr(skipped);
+    std::vector<Digest> expected;
+    for (std::size_t offset = 0; offset < bytes.size(); offset += leaf_bytes)
+      expected.push_back(digest_of_leaf(bytes.substr(offset, leaf_bytes)));
+    for (std::size_t lanes = 1; lanes <= lanes_available(); lanes *= 2)
+      CHECK(digests_of_leaves(bytes, lanes) == expected);
+  }
 }
 
 TEST_CASE_FIXTURE(OpenStore, "threads give a file the digest that a stream does, however that is cut") {
-  const std::string unit = random_bytes(leaf_bytes + 7);
+  const std::string unit = random_bytes(1'000'003);
   std::string all;
-  while (all.size() < 66 * leaf_bytes) all += unit;
-  for (const std::size_t size :
-       {std::size_t{0}, leaf_bytes - 1, leaf_bytes, leaf_bytes + 1, 2 * leaf_bytes, all.size()}) {
+  while (all.size() < 70'000'000) all += unit;
+  for (const std::size_t size : {std::size_t{0}, leaf_bytes - 1, leaf_bytes, leaf_bytes + 1, 2 * leaf_bytes,
+                                 piece_bytes_max + 1, 3 * piece_bytes_max, all.size()}) {
     const std::string_view bytes = std::string_view(all).substr(0, size);
-    Hasher hasher;
-    for (std::size_t offset = 0; offset < size; offset += 300'001) hasher.add(bytes.substr(offset, 300'001));
     write_file(*this / "file", std::string(bytes));
-    CHECK(store.adopt_file(*this / "file").blob == Blob{hasher.digest(), size});
+    const Blob blob = store.adopt_file(*this / "file").blob;
+    for (const std::size_t cut : {std::size_t{1000}, leaf_bytes, std::size_t{300'001}}) {
+      Hasher hasher;
+      for (std::size_t offset = 0; offset < size; offset += cut) hasher.add(bytes.substr(offset, cut));
+      CHECK(blob == Blob{hasher.digest(), size});
+    }
   }
 }
 
