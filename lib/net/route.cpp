@@ -21,7 +21,10 @@ Route::Route(Loop& loop, zmq::context_t& context, const Identity& identity, Plan
       handlers_(std::move(handlers)),
       seeking_(loop, [this] { seek(); }),
       reporting_(loop, [this] { handlers_.on_closed(); }) {
-  for (const HostPort& place : plan_.whereabouts.places) add_dialler(place, place.is_ipv6());
+  if (plan_.channel == Channel::control) detour_ = detours_.line_from_peer();
+  was_reached_ = had_its_line_ = detour_.has_value();
+  if (detour_) return;
+  dial();
   if (node() != NodeId{}) seeking_.set_after(diallers_.empty() ? Duration() : plan_.head_start);
 }
 
@@ -68,8 +71,13 @@ void Route::on_detour_closed(const Address& via) {
   if (detour_ != via) return;
   detour_.reset();
   if (plan_.channel == Channel::bulk) return go_down();
+  if (diallers_.empty()) dial();
   seeking_.set_after({});
   sought_ = false;
+}
+
+void Route::dial() {
+  for (const HostPort& place : plan_.whereabouts.places) add_dialler(place, place.is_ipv6());
 }
 
 void Route::add_dialler(const HostPort& place, bool ipv6) {
@@ -114,6 +122,7 @@ bool Route::is_undiallable() const { return std::ranges::all_of(diallers_, &Dial
 
 void Route::on_way_opened() {
   was_reached_ = true;
+  had_its_line_ = detour_ && is_inbound(*detour_);
   down_ = sought_ = false;
   seeking_.cancel();
   boards_without_.clear();
@@ -132,8 +141,10 @@ void Route::seek() {
   for (const Address& board : detours_.boards()) detours_.send(board, question);
 }
 
-/// A dial that fails says nothing of a node behind a firewall: only a board's word does.
+/// A dial that fails says nothing of a node behind a firewall: only a board's word does. With no board to
+/// ask, it is enough that the node's own connection has closed too.
 void Route::judge(bool has_waited) {
+  if (had_its_line_ && is_undiallable() && detours_.boards().empty()) return go_down();
   if (boards_without_.empty() || !(was_reached_ || is_undiallable())) return;
   const auto has_answered = [this](const Address& board) { return boards_without_.contains(board); };
   if (has_waited || std::ranges::all_of(detours_.boards(), has_answered)) go_down();

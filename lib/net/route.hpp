@@ -14,6 +14,7 @@ namespace artel {
 
 /// Gets frames to one Address on one channel. Best is a connection of ours, to whichever of its places answers first.
 /// For an agent there are detours too: a connection that it opened to us, or else a board that has it.
+/// A handshake costs as much as many messages, so messages take a connection that the agent has already opened to us.
 /// A handler may close it, but not destroy it.
 class Route {
  public:
@@ -55,6 +56,7 @@ class Route {
   void touch() { last_used_ = Loop::now(); }
 
  private:
+  void dial();
   void add_dialler(const HostPort& place, bool ipv6);
   void on_established(std::size_t index, const Greeting& callee);
   void on_dialler_closed(std::size_t index);
@@ -80,6 +82,7 @@ class Route {
   Timer seeking_;
   Timer reporting_;
   TimePoint last_used_ = Loop::now();
+  bool had_its_line_ = false;  // The last way was a connection that the peer had opened.
   bool was_reached_ = false;
   bool sought_ = false;  // The boards have been asked since there was last a way.
   bool down_ = false;    // From the report that it is closed until there is a way again.

@@ -86,6 +86,34 @@ TEST_CASE_FIXTURE(Detoured, "agents exchange messages and files whoever can dial
   CHECK(ann->denials.empty());
 }
 
+TEST_CASE_FIXTURE(Detoured, "an agent that has been dialled does not dial back, yet notices the caller's end") {
+  join(ann, {});
+  join(bob, {});
+  SUBCASE("with a board") {}
+  SUBCASE("with none") { board.reset(); }
+  converse(*ann, *bob);
+  converse(*bob, *ann);
+  CHECK(ann->received[0].from == bob->address);  // The connection that she dialled.
+
+  const Address gone = ann->address;
+  ann.reset();
+  until([&] { return std::ranges::count(bob->closed, gone) == 1; });
+}
+
+TEST_CASE_FIXTURE(Detoured, "an agent dials for itself once the other has hung up") {
+  join(ann, {});
+  join(bob, {});
+  converse(*ann, *bob);
+  converse(*bob, *ann);
+  const Address line = bob->received[0].from;
+
+  ann->messenger.hang_up(bob->address);
+
+  until([&] { return std::ranges::count(bob->closed, line) == 1; });
+  converse(*bob, *ann);
+  CHECK(std::ranges::count(bob->closed, ann->address) == 0);
+}
+
 TEST_CASE_FIXTURE(Detoured, "of an agent's addresses, the one that answers is used, with no board") {
   join(ann, {});
   join(bob, {.advertise = dead_address + ",127.0.0.1"});
