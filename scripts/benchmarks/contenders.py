@@ -52,11 +52,23 @@ def floor(steps: list[Step], width: int) -> float:
     return seconds
 
 
+@dataclass
+class Period:
+    """As time.time() gives it."""
+
+    start: float
+    end: float
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
 class Contender:
     name: str
 
-    def run(self, steps: list[Step], workers: int, meddle: Meddler = leave_alone) -> float:
-        """The seconds from submitting to having the results, on one-core workers that have each run a command."""
+    def run(self, steps: list[Step], workers: int, meddle: Meddler = leave_alone) -> Period:
+        """From submitting to having the results, on one-core workers that have each run a command."""
         raise NotImplementedError
 
     def run_cold(self, steps: list[Step]) -> float:
@@ -67,12 +79,13 @@ class Contender:
 class Artel(Contender):
     name = "Artel"
 
-    def run(self, steps: list[Step], workers: int, meddle: Meddler = leave_alone) -> float:
+    def run(self, steps: list[Step], workers: int, meddle: Meddler = leave_alone) -> Period:
         with new_pool(workers) as pool:
             pool.warm_up()
             seconds = pool.run(task_of(steps), meanwhile=lambda: meddle(pool.agents()))
+            end = time.time()
             check_results(steps, pool.folder / "results")
-        return seconds
+        return Period(end - seconds, end)
 
     def run_cold(self, steps: list[Step]) -> float:
         with new_folder() as folder:
@@ -92,9 +105,9 @@ class Rival(Contender):
     name: str
     programs: Path
 
-    def run(self, steps: list[Step], workers: int, meddle: Meddler = leave_alone) -> float:
+    def run(self, steps: list[Step], workers: int, meddle: Meddler = leave_alone) -> Period:
         _, start, end = self._launch(steps, workers, meddle, warm=True)
-        return end - start
+        return Period(start, end)
 
     def run_cold(self, steps: list[Step]) -> float:
         launched, _, end = self._launch(steps, 1, leave_alone, warm=False)

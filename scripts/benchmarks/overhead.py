@@ -17,7 +17,8 @@ RING_FILE_BYTES = 64 * 1024
 
 def race(steps: list[Step], workers: int, rivals: list[Rival]) -> dict[str, float]:
     """Everybody's seconds. Artel runs right after the floor, so that those two meet the same machine."""
-    return {"floor": floor(steps, workers)} | {each.name: each.run(steps, workers) for each in (Artel(), *rivals)}
+    bare = floor(steps, workers)
+    return {"floor": bare} | {each.name: each.run(steps, workers).seconds for each in (Artel(), *rivals)}
 
 
 def figures_of(section: str, seconds: dict[str, float], unit: str, convert: Callable[[float], float]) -> Sample:

@@ -18,7 +18,7 @@ HALF = WIDTH * LENGTH // 2
 
 
 def extra_seconds(contender: Contender) -> float:
-    """The whole run, less twice its own first half."""
+    """From the first command's start to the results, less twice the first half of that."""
     with new_folder() as folder:
         ledger = Ledger(folder)
         steps = workloads.ring(WIDTH, LENGTH, workloads.sleep_and_copy(STEP_SECONDS, FILE_BYTES), reach=0)
@@ -33,8 +33,9 @@ def extra_seconds(contender: Contender) -> float:
             time.sleep(0.4 * STEP_SECONDS)
             kill_family(workers[ended()[-1].agent])
 
-        seconds = contender.run(steps, WIDTH, kill_halfway)
-        return seconds - 2 * (ended()[HALF - 1].end - ledger.runs()[0].start)
+        end = contender.run(steps, WIDTH, kill_halfway).end
+        start = ledger.runs()[0].start
+        return end - start - 2 * (ended()[HALF - 1].end - start)
 
 
 def setback(rivals: list[Rival]) -> Sample:
