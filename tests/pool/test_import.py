@@ -40,7 +40,7 @@ def named_edges(file):
 
 
 @needs_public
-@pytest.mark.parametrize("row", EXPECTED, ids=lambda row: Path(row["file"]).stem)
+@pytest.mark.parametrize("row", EXPECTED, ids=[Path(row["file"]).stem for row in EXPECTED])
 def test_a_public_trace_and_its_import_have_the_expected_figures(row):
     trace = artel_json("check", PUBLIC / row["file"])
     assert trace["edge_bytes"] == int(row["edge_bytes"])
