@@ -16,7 +16,7 @@ void VolunteerDesk::serve(Received& from_volunteer) {
   if (presence == nullptr || !presence->seats.empty()) return refuse(std::string(volunteer_refusal));
 
   const VolunteerKey key{from_volunteer.sender, presence->instance};
-  if (!visitors_.contains(key) && is_crowded(visitors_, key.first))
+  if (!visitors_.contains(key) && is_at_agent_limit(visitors_, key.first))
     return refuse(fmt::format("{} agents already use this credential, which is the limit", agents_per_volunteer_max));
   const AgentInfo& claimed = presence->agent;
   Visitor& visitor = visitors_[key] = {from,

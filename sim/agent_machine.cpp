@@ -168,12 +168,7 @@ void AgentMachine::carry_out(const Exit& /*exit*/) {
 
 Resources AgentMachine::free_resources() const {
   Resources free = resources;
-  for (const auto& [id, run] : runs_) {
-    const Resources& needs = world_.ledgers.at(run.task).whole->needs(run.subtask);
-    free.cores -= needs.cores;
-    free.memory -= needs.memory;
-    free.gpus -= needs.gpus;
-  }
+  for (const auto& [id, run] : runs_) free.take(world_.ledgers.at(run.task).whole->needs(run.subtask));
   return free;
 }
 

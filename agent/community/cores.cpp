@@ -38,8 +38,7 @@ void Cores::on_beat() {
 
 const Resources& Cores::resize(Resources all) {
   Resources taken{.cores = 0};
-  for (const auto& [id, run] : runs_)
-    taken = {taken.cores + run.needs.cores, taken.memory + run.needs.memory, taken.gpus + run.needs.gpus};
+  for (const auto& [id, run] : runs_) taken.add(run.needs);
   for (const auto& [seat, tenant] : tenants_) all.cores = std::max(all.cores, tenant.cores);
   all.cores = std::max(all.cores, taken.cores);
   all.memory = std::max(all.memory, taken.memory);
@@ -90,11 +89,7 @@ std::uint32_t Cores::beats_shut_out(SeatId seat) const {
 
 bool Cores::can_run(const Resources& needs) const {
   Resources free = all_;
-  for (const auto& [id, run] : runs_) {
-    free.cores -= run.needs.cores;
-    free.memory -= run.needs.memory;
-    free.gpus -= run.needs.gpus;
-  }
+  for (const auto& [id, run] : runs_) free.take(run.needs);
   return satisfies(free, needs);
 }
 

@@ -86,9 +86,7 @@ Resources Muster::resources() const {
   std::set<std::string> tags;
   for (const auto& [id, hand] : hands_) {
     if (tribunal_.reputation_of(hand.key.first).blacklisted) continue;
-    all.cores += hand.resources.cores;
-    all.memory += hand.resources.memory;
-    all.gpus += hand.resources.gpus;
+    all.add(hand.resources);
     if (tags.size() < mustered_tags_max) tags.insert(hand.resources.tags.begin(), hand.resources.tags.end());
   }
   all.tags.assign(tags.begin(), tags.end());
@@ -113,7 +111,7 @@ void Muster::on_shift(const Received& received, const Shift& shift) {
   const VolunteerKey key{received.sender, shift.instance};
   if (shift.resources.cores == 0) return discharge_if([&key](const Hand& hand) { return hand.key == key; });
   if (!hand_ids_.contains(key)) {
-    if (is_crowded(hand_ids_, key.first)) return;
+    if (is_at_agent_limit(hand_ids_, key.first)) return;
     const trust::HandId id = hand_ids_[key] = trust::HandId{++last_hand_};
     const Hand& hand = hands_[id] = {.key = key, .resources = within_volunteer_limits(shift.resources)};
     tribunal_.enlist(id, key.first, hand.resources, within_volunteer_limits(shift.speed));

@@ -27,8 +27,8 @@ struct Demand {
   std::vector<Digest> sought;  // Files of earlier tasks. Whoever has one is welcome, even with no cores.
   bool unhurried = false;      // As in Pace.
   bool hopeless = false;
-  std::optional<Duration>
-      grain;  // About the longest run, at speed 1. None while some rule has no time, or needs several cores.
+  /// About the longest run, at speed 1. None while some rule has no time, or needs several cores.
+  std::optional<Duration> grain;
 
   bool admits_without_cores() const { return spare || !sought.empty(); }
   bool operator==(const Demand&) const = default;

@@ -69,7 +69,7 @@ class Planner {
 
   Option weigh(SubtaskId subtask, WorkerId worker) {
     const Offer& offer = situation_.workers[worker];
-    Duration start = cores_free_at_[worker][cores_taken(subtask, worker) - 1];
+    Duration start = cores_free_at_[worker][cores_for(subtask, worker) - 1];
     Duration moving{};
     int hops = 0;
     for (const FileId input : graph_[subtask].inputs) {
@@ -113,18 +113,14 @@ class Planner {
     return from_seconds((bytes / offer.bytes_per_second) - (bytes / best_link_));
   }
 
-  /// A subtask that needs half of the memory takes half of the cores out of play too.
-  std::size_t cores_taken(SubtaskId subtask, WorkerId worker) const {
-    const Resources& offer = situation_.workers[worker].resources;
-    const Resources& needs = graph_.needs(subtask);
-    const std::uint32_t slots = std::max(slots_for(needs, offer), 1U);
-    return slots == offer.cores / needs.cores ? needs.cores : offer.cores / slots;
+  std::size_t cores_for(SubtaskId subtask, WorkerId worker) const {
+    return cores_taken(graph_.needs(subtask), situation_.workers[worker].resources);
   }
 
   void occupy(SubtaskId subtask, WorkerId worker, Duration start, Duration end) {
     // Of the cores that are free in time, take those that fell free last: the others keep their longer gaps.
     std::vector<Duration>& free_at = cores_free_at_[worker];
-    const auto taken = static_cast<std::ptrdiff_t>(cores_taken(subtask, worker));
+    const auto taken = static_cast<std::ptrdiff_t>(cores_for(subtask, worker));
     const auto last = std::max(std::ranges::upper_bound(free_at, start), free_at.begin() + taken);
     free_at.erase(last - taken, last);
     free_at.insert(std::ranges::upper_bound(free_at, end), static_cast<std::size_t>(taken), end);

@@ -37,4 +37,11 @@ inline std::uint32_t slots_for(const Resources& needs, const Resources& offer) {
   return static_cast<std::uint32_t>(slots);
 }
 
+/// A subtask that needs half of the memory takes half of the cores out of play too.
+inline std::uint32_t cores_taken(const Resources& needs, const Resources& offer) {
+  const std::uint32_t wanted = std::clamp(needs.cores, 1U, std::max(offer.cores, 1U));
+  const std::uint32_t slots = std::max(slots_for(needs, offer), 1U);
+  return slots == offer.cores / wanted ? wanted : offer.cores / slots;
+}
+
 }  // namespace artel

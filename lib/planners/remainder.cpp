@@ -7,13 +7,6 @@
 namespace artel::planning {
 namespace {
 
-/// A subtask that needs half of the memory takes half of the cores out of play too.
-std::uint32_t cores_taken(const Resources& needs, const Resources& offer) {
-  const std::uint32_t wanted = std::clamp(needs.cores, 1U, std::max(offer.cores, 1U));
-  const std::uint32_t slots = std::max(slots_for(needs, offer), 1U);
-  return slots == offer.cores / wanted ? wanted : offer.cores / slots;
-}
-
 class RemainderBuilder {
  public:
   RemainderBuilder(const Graph& graph, const Situation& situation)

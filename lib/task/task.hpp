@@ -27,6 +27,18 @@ struct Resources {
   std::vector<std::string> tags;  // Sorted, each once.
   bool volunteers = false;        // Work that asks for them runs nowhere else, and they get no other work.
 
+  /// Cores, memory and GPUs; tags are not used up.
+  void add(const Resources& other) {
+    cores += other.cores;
+    memory += other.memory;
+    gpus += other.gpus;
+  }
+  void take(const Resources& part) {
+    cores -= part.cores;
+    memory -= part.memory;
+    gpus -= part.gpus;
+  }
+
   auto operator<=>(const Resources&) const = default;
   ARTEL_FIELDS(cores, memory, gpus, tags, volunteers)
 };

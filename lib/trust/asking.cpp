@@ -128,9 +128,7 @@ void Tribunal::ask(HandId hand_id, CaseId id, TimePoint now) {
   } else {
     item.runs.push_back(ticket);
   }
-  hand.free.cores -= item.work.needs.cores;
-  hand.free.memory -= item.work.needs.memory;
-  hand.free.gpus -= item.work.needs.gpus;
+  hand.free.take(item.work.needs);
   hand.last_turn = ++turns_;
   rank(hand_id, hand);
   rulings_.emplace_back(Ask{ticket, id, hand_id});

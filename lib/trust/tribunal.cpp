@@ -195,9 +195,7 @@ void Tribunal::end_run(Ticket ticket) {
   to_judge_.insert(run.id);
 
   Hand& hand = hands_.at(run.hand);
-  hand.free.cores += item.work.needs.cores;
-  hand.free.memory += item.work.needs.memory;
-  hand.free.gpus += item.work.needs.gpus;
+  hand.free.add(item.work.needs);
   rank(run.hand, hand);
 }
 

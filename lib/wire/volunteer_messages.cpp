@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/base/sort_unique.hpp"
 #include "lib/task/limits.hpp"
 
 namespace artel {
@@ -10,8 +11,7 @@ Resources within_volunteer_limits(Resources claimed) {
   constexpr std::uint64_t memory_max = std::uint64_t{1} << 44U;
   std::vector<std::string>& tags = claimed.tags;
   std::erase_if(tags, [](const std::string& tag) { return tag.size() > name_bytes_max; });
-  std::ranges::sort(tags);
-  tags.erase(std::unique(tags.begin(), tags.end()), tags.end());
+  sort_unique(tags);
   tags.resize(std::min(tags.size(), volunteer_tags_max));
   return {std::min(claimed.cores, volunteer_cores_max),
           std::min(claimed.memory, memory_max),

@@ -29,7 +29,7 @@ using VolunteerKey = std::pair<std::string, std::uint64_t>;
 
 /// Whether the volunteer has as many agents here as it may.
 template <class Value>
-bool is_crowded(const std::map<VolunteerKey, Value>& agents, const std::string& volunteer) {
+bool is_at_agent_limit(const std::map<VolunteerKey, Value>& agents, const std::string& volunteer) {
   return std::cmp_greater_equal(
       std::distance(agents.lower_bound({volunteer, 0}), agents.upper_bound({volunteer, ~std::uint64_t{0}})),
       agents_per_volunteer_max);

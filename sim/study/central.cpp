@@ -104,19 +104,9 @@ bool Central::holds(const Job& job, FileId file, std::size_t machine) {
   return std::ranges::find(job.holders[file], machine) != job.holders[file].end();
 }
 
-void Central::reserve(std::size_t node, const Resources& needs) {
-  Resources& free = workers_[node].free;
-  free.cores -= needs.cores;
-  free.memory -= needs.memory;
-  free.gpus -= needs.gpus;
-}
+void Central::reserve(std::size_t node, const Resources& needs) { workers_[node].free.take(needs); }
 
-void Central::release(std::size_t node, const Resources& needs) {
-  Resources& free = workers_[node].free;
-  free.cores += needs.cores;
-  free.memory += needs.memory;
-  free.gpus += needs.gpus;
-}
+void Central::release(std::size_t node, const Resources& needs) { workers_[node].free.add(needs); }
 
 void Central::run(std::size_t node, Job& job, SubtaskId subtask, std::function<void()> ended) {
   const Step& step = job.steps[subtask];
