@@ -62,10 +62,10 @@ std::vector<Settlement> AccountBook::entered_since(std::uint64_t position) const
 }
 
 Accounts AccountBook::accounts() const {
-  std::map<std::pair<std::string_view, Party>, Account> by_agent;
+  std::map<std::pair<std::string_view, Party>, Account> by_holder;
   for (const auto& [task, earnings] : earnings_) {
     for (const Earning& earning : earnings) {
-      Account& account = by_agent[{earning.agent, earning.party}];
+      Account& account = by_holder[{earning.name, earning.party}];
       ++account.tasks;
       account.core_seconds += to_seconds(earning.work);
       Amount& total = earning.party == Party::user ? account.paid : account.earned;
@@ -73,8 +73,8 @@ Accounts AccountBook::accounts() const {
     }
   }
   Accounts accounts{.settled = earnings_.size()};
-  for (auto& [agent, account] : by_agent) {
-    std::tie(account.agent, account.party) = agent;
+  for (auto& [holder, account] : by_holder) {
+    std::tie(account.name, account.party) = holder;
     accounts.accounts.push_back(std::move(account));
   }
   return accounts;

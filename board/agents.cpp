@@ -94,7 +94,7 @@ void Board::on_conclude(Received& received, const Conclude& conclude) {
 }
 
 void Board::send_journals(const Address& to, const Dossier& dossier, SeatId seat, std::span<const Cursor> cursors) {
-  Cursors reader = to_cursors(cursors);
+  Cursors reader(cursors);
   Sync sync{.task = dossier.record.posting.task, .from = board_seat, .to = seat, .cursors = dossier.journals.cursors()};
   sync.spans = dossier.journals.take_news(reader);
   sync.more = dossier.journals.has_news_for(reader);

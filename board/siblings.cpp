@@ -106,7 +106,7 @@ void Board::on_transcribe(Received& received, const Transcribe& request) {
     transcript.post = Post{dossier->record.posting, dossier->record.shipped};
     transcript.page.summary = summary(*dossier);
   } else {
-    transcript.page = page_of(*dossier, to_cursors(request.cursors));
+    transcript.page = page_of(*dossier, Cursors(request.cursors));
   }
   send(received.from, std::move(transcript));
 }

@@ -80,7 +80,7 @@ void Board::on_read(Received& received, const Read& read, bool may_wait) {
   if (!ensure_loaded(*dossier, received)) return;
   dossier->last_read_beat = beat_;
 
-  Cursors reader = to_cursors(read.cursors);
+  Cursors reader(read.cursors);
   if (may_wait && read.wait && !dossier->record.ending && !dossier->journals.has_news_for(reader)) {
     return dossier->followers.push_back(std::move(received));
   }

@@ -118,7 +118,7 @@ Json to_json(const Finding& finding) {
 }
 
 Json to_json(const Account& account) {
-  return {{"name", account.agent},          {"role", to_string(account.party)},   {"tasks", account.tasks},
+  return {{"name", account.name},           {"role", to_string(account.party)},   {"tasks", account.tasks},
           {"work", account.core_seconds},   {"earned", units_of(account.earned)}, {"earned_millionths", account.earned},
           {"paid", units_of(account.paid)}, {"paid_millionths", account.paid}};
 }

@@ -33,7 +33,7 @@ Amount audit_charge(const Ledger& ledger, std::vector<Earning> earnings) {
     const market::Bid& bid = ending.sale->award->bid;
     const Duration work = earnings.front().work;
     return std::ranges::any_of(ledger.sales, std::bind_front(is_same_award, *ending.sale)) &&
-           earnings == std::vector<Earning>{{earnings.front().agent, work, *budget, Party::user},
+           earnings == std::vector<Earning>{{earnings.front().name, work, *budget, Party::user},
                                             {bid.provider, work, bid.price, Party::provider},
                                             {ending.sale->broker, work, *budget - bid.price, Party::broker}};
   };

@@ -14,7 +14,7 @@ namespace {
 std::string table_of(const std::vector<Account>& accounts) {
   std::vector<Row> rows{{"NAME", "TASKS", "WORK", "EARNED", "PAID", "ROLE"}};
   for (const Account& account : accounts) {
-    rows.push_back({printable(account.agent), std::to_string(account.tasks),
+    rows.push_back({printable(account.name), std::to_string(account.tasks),
                     format_duration(from_seconds(account.core_seconds)), format_amount(account.earned),
                     format_amount(account.paid), std::string(to_string(account.party))});
   }

@@ -105,7 +105,7 @@ std::string metrics_text(Observatory& observatory) {
   }
   for (const Status& status : observatory.open_tasks()) add_task(out, status);
   for (const Account& account : list_accounts(observatory.connection())) {
-    const Exposition::Labels holder{{"name", account.agent}, {"role", std::string(to_string(account.party))}};
+    const Exposition::Labels holder{{"name", account.name}, {"role", std::string(to_string(account.party))}};
     out.add("account_earned_total", "What an account has earned.", holder, units_of(account.earned));
     out.add("account_paid_total", "What it has paid.", holder, units_of(account.paid));
     out.add("account_work_seconds_total", "Its rewarded work, on one core of speed 1.", holder, account.core_seconds);

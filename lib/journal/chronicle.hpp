@@ -19,7 +19,7 @@ class View;
 struct TaskEvent {
   Duration time{};  // Since the task was posted.
   /// joined, offered, lost, returned, left, reshuffled, handed-over, seized, started, finished, failed, retrying,
-  /// stopped, restored or reused. A backup is a `reshuffled` that names its subtask.
+  /// stopped, restored, reused or blacklisted. A backup is a `reshuffled` that names its subtask.
   std::string event;
   std::string agent;  // Whom it happened to; for a reshuffle, who decided.
   std::string subtask;

@@ -20,7 +20,7 @@ std::map<std::string, Amount> earnings_on(Story& story, const BoardMachine& boar
   REQUIRE(story.run_until([&] { return answer.has_value(); }, 1s));
   story.world.network.filter = {};
   std::map<std::string, Amount> earnings;
-  for (const Account& account : answer->accounts) earnings[account.agent] = account.earned;
+  for (const Account& account : answer->accounts) earnings[account.name] = account.earned;
   return earnings;
 }
 
@@ -62,7 +62,7 @@ TEST_CASE("boards that each accepted an ending of their own agree on one settlem
     AccountBook book;
     for (const Settlement& settlement : order) book.enter(settlement);
     REQUIRE(book.accounts().accounts.size() == 1);
-    CHECK(book.accounts().accounts.front().agent == "a");
+    CHECK(book.accounts().accounts.front().name == "a");
     CHECK(book.accounts().accounts.front().earned == 5);
   }
 }

@@ -1,0 +1,93 @@
+#pragma once
+
+// Between members, and between a member and the board.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/journal/entry.hpp"
+#include "lib/wire/records.hpp"
+
+namespace artel {
+
+/// Stands for the board wherever a message names a seat.
+inline constexpr SeatId board_seat{};
+
+/// Journal entries that the receiver is not known to have. Receiving it twice, or late, changes nothing.
+struct Sync {
+  TaskId task{};
+  SeatId from{};
+  SeatId to{};
+  std::vector<Span> spans;
+  std::vector<Parcel> parcels;
+  std::vector<Cursor> cursors;  // All that the sender has. A large community's batches leave them out.
+  bool more = false;            // Entries were left out for size.
+  bool ping = false;            // Asks for a Sync back.
+  bool rewind = false;          // The sender lacks entries that the receiver took it to have.
+  /// In a large community, between seats that are no neighbours in its tree: `spans` has only the sender's own news and
+  /// what it was told in this way, and `cursors` is of the receiver's journal.
+  bool brief = false;
+  std::optional<Cursor> urgent;  // News that is to be passed on along the tree at once.
+
+  ARTEL_POSITIONS(task, from, to, spans, parcels, cursors, more, ping, rewind, brief, urgent)
+};
+
+/// "I have a free core: can you spare a subtask?"
+struct Ask {
+  TaskId task{};
+  SeatId from{};
+  SeatId to{};
+  Duration free_in{};      // If the core is still at work.
+  std::uint32_t read = 0;  // Entries of the receiver's journal.
+
+  ARTEL_FIELDS(task, from, to, free_in, read)
+};
+
+/// "This seat does not answer me. Does it answer you?"
+struct Suspect {
+  TaskId task{};
+  SeatId from{};
+  SeatId to{};
+  SeatId suspect{};
+
+  ARTEL_FIELDS(task, from, to, suspect)
+};
+
+struct Testimony {
+  TaskId task{};
+  SeatId from{};
+  SeatId to{};
+  SeatId suspect{};
+  bool heard = false;
+
+  ARTEL_FIELDS(task, from, to, suspect, heard)
+};
+
+/// Proposes the ending. The board accepts it once it has these entries and every file of the manifest.
+struct Conclude {
+  TaskId task{};
+  SeatId from{};
+  Ending ending;
+  std::vector<Cursor> cursors;
+  std::vector<std::string> voters;  // The volunteers whom the sender takes to be in good standing.
+
+  ARTEL_FIELDS(task, from, ending, cursors, voters)
+};
+
+/// The board lacks these files of a manifest.
+struct Lacking {
+  TaskId task{};
+  SeatId to{};
+  std::vector<Digest> digests;
+
+  ARTEL_FIELDS(task, to, digests)
+};
+
+struct Ended {
+  TaskId task{};
+
+  ARTEL_FIELDS(task)
+};
+
+}  // namespace artel

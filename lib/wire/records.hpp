@@ -1,0 +1,96 @@
+#pragma once
+
+// What boards keep, and all kinds of message speak of.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/base/amount.hpp"
+#include "lib/plan/demand.hpp"
+#include "lib/wire/market_messages.hpp"
+
+namespace artel {
+
+/// What a credential lets its holder do.
+enum class Role : std::uint8_t { board, user, agent, volunteer };
+
+/// The user that the pool's own key acts as. It may cancel any task.
+inline constexpr std::string_view pool_key_name = "pool.key";
+
+enum class Mode : std::uint8_t { init, choose_task, wait, join_community, choose_subtask, execute };
+enum class TaskState : std::uint8_t { waiting, running, done, failed, rejected, cancelled };
+
+/// As users see them: `choose-task`, `done`.
+std::string_view to_string(Mode mode);
+std::string_view to_string(TaskState state);
+
+/// All that a board knows of a task before anybody works on it.
+struct Posting {
+  TaskId task{};
+  std::string name;
+  Blob graph;  // The encoded Task, in the board's store.
+  std::uint32_t subtasks = 0;
+  Demand demand;
+  std::optional<Duration> deadline;
+  double reward = 0;
+  std::string seal;        // Its user's signature, which hosts verify: see lib/net/seal.hpp.
+  std::string user;        // The board's host reads it off the seal.
+  std::uint32_t home = 0;  // The board that accepted it first, by its place in the pool file.
+  double work = 0;         // Core-seconds, roughly.
+  std::optional<Amount> budget;
+
+  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user, home, work, budget)
+};
+
+struct ResultFile {
+  std::string path;  // A directory ends with '/'.
+  Blob blob;
+
+  ARTEL_POSITIONS(path, blob)
+};
+
+/// An agent's part in the work that stands: time on one core of speed 1.
+struct Share {
+  std::string agent;
+  Duration work{};
+
+  ARTEL_POSITIONS(agent, work)
+};
+
+struct Ending {
+  TaskState state = TaskState::failed;
+  std::string reason;
+  std::vector<ResultFile> manifest;  // Of a failed task, the results that were made all the same.
+  Duration elapsed{};                // The board fills it in.
+  std::vector<Share> shares;         // Of a task that is done and has a reward.
+  std::optional<market::Sale> sale;  // The last. The board fills it in.
+
+  ARTEL_FIELDS(state, reason, manifest, elapsed, shares, sale)
+};
+
+/// A user pays, and the others earn.
+enum class Party : std::uint8_t { agent, user, provider, broker };
+std::string_view to_string(Party party);
+
+struct Earning {
+  std::string name;
+  Duration work{};
+  Amount amount = 0;
+  Party party = Party::agent;
+
+  auto operator<=>(const Earning&) const = default;
+  ARTEL_POSITIONS(name, work, amount, party)
+};
+
+/// How a done task's reward and budget were shared out. It outlives the task.
+struct Settlement {
+  TaskId task{};
+  std::vector<Earning> earnings;
+
+  ARTEL_FIELDS(task, earnings)
+};
+
+}  // namespace artel

@@ -1,0 +1,162 @@
+#pragma once
+
+// Between a user and the board. Every request is safe to repeat.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/journal/entry.hpp"
+#include "lib/wire/agent_messages.hpp"
+#include "lib/wire/volunteer_messages.hpp"
+
+namespace artel {
+
+struct Summary {
+  TaskId task{};
+  std::string name;
+  Blob graph;
+  std::uint32_t subtasks = 0;
+  TaskState state = TaskState::waiting;
+  Duration age{};
+  Duration elapsed{};  // Stops at the ending.
+  std::uint32_t home = 0;
+  std::string user;
+  std::optional<Amount> budget;
+  std::optional<market::Bid> award;
+
+  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, home, user, budget, award)
+};
+
+/// Answered by Accepted once the posting, its graph and `files` are safe on the board's disk.
+struct Post {
+  Posting posting;
+  std::vector<Blob> files;
+
+  ARTEL_FIELDS(posting, files)
+};
+
+/// Answered by Accepted once the task has ended, in whichever way.
+struct Cancel {
+  TaskId task{};
+
+  ARTEL_FIELDS(task)
+};
+
+struct Accepted {
+  Summary summary;
+
+  ARTEL_FIELDS(summary)
+};
+
+/// Can answer any request.
+struct Refused {
+  std::string reason;
+
+  ARTEL_FIELDS(reason)
+};
+
+/// Answered by Listing: the tasks whose id starts with `prefix`, newest first.
+struct List {
+  std::string prefix;
+  std::uint32_t limit = 0;
+
+  ARTEL_FIELDS(prefix, limit)
+};
+
+struct Listing {
+  std::vector<Summary> tasks;
+
+  ARTEL_FIELDS(tasks)
+};
+
+/// Answered by Page. With `wait`, the answer is held until there is news, but for no longer than a heartbeat.
+struct Read {
+  TaskId task{};
+  std::vector<Cursor> cursors;
+  bool wait = false;
+
+  ARTEL_FIELDS(task, cursors, wait)
+};
+
+struct Page {
+  Summary summary;
+  std::vector<Span> spans;
+  bool more = false;             // Entries were left out for size: read again.
+  std::optional<Ending> ending;  // On the last page of an ended task.
+  std::optional<market::Sale> sale;
+
+  ARTEL_FIELDS(summary, spans, more, ending, sale)
+};
+
+/// Answered by Directory. The answer is held until `at_least` agents are present, but for no longer than a heartbeat.
+struct WhoIsThere {
+  std::uint32_t at_least = 0;
+
+  ARTEL_FIELDS(at_least)
+};
+
+struct VolunteerInfo {
+  std::uint64_t instance = 0;
+  AgentInfo agent;
+  Reputation reputation;
+
+  ARTEL_FIELDS(instance, agent, reputation)
+};
+
+struct Directory {
+  std::vector<AgentInfo> agents;          // By name.
+  std::vector<VolunteerInfo> volunteers;  // By name.
+  std::vector<std::string> blacklist;     // Credentials, whether or not their holders are present.
+
+  ARTEL_FIELDS(agents, volunteers, blacklist)
+};
+
+/// The board passes it on to the agents of this name, and answers with their instances. Repeated with those, it is
+/// meant for them alone, and the answer, which names the ones still present, is held for up to a heartbeat.
+struct Drain {
+  std::string agent;
+  std::vector<std::uint64_t> instances;
+
+  ARTEL_FIELDS(agent, instances)
+};
+
+/// Answered by Accounts.
+struct Audit {
+  ARTEL_POSITIONS()
+};
+
+struct Account {
+  std::string name;
+  std::uint64_t tasks = 0;
+  double core_seconds = 0;
+  Amount earned = 0;
+  Amount paid = 0;
+  Party party = Party::agent;
+
+  ARTEL_FIELDS(name, tasks, core_seconds, earned, paid, party)
+};
+
+struct Accounts {
+  std::vector<Account> accounts;  // By name.
+  std::uint64_t settled = 0;      // How many tasks they count.
+
+  ARTEL_FIELDS(accounts, settled)
+};
+
+/// Asks for the earlier runs of rules with these signatures. Answered by Precedents.
+struct Research {
+  std::vector<std::uint64_t> rules;
+  std::optional<std::int64_t> from;  // The `next` of the page before.
+
+  ARTEL_FIELDS(rules, from)
+};
+
+struct Precedents {
+  std::vector<Precedent> precedents;  // Newest first.
+  std::optional<std::int64_t> next;   // None on the last page.
+
+  ARTEL_FIELDS(precedents, next)
+};
+
+}  // namespace artel
