@@ -15,12 +15,11 @@ constexpr std::uint64_t beats_after_failed_load = 8;
 
 Engagement::Engagement(Node& node, const Notice& notice, Address board)
     : node_(node),
-      task_(notice.task),
       notice_(notice),
       board_(std::move(board)),
       id_(SeatId{node.random.next() | 1U}),
       applied_at_beat_(node.beat) {
-  node.cores.seat(id_, node.cores_for(notice.vacancy));
+  node.cores.seat(id_, node.cores_for(notice.vacancy.grain));
   go(Trigger::applied);
 }
 
@@ -32,7 +31,7 @@ void Engagement::on_admission(const Admission& admission) {
   admitted_ = node_.now;
   cooling_beats_ = beats_after_leaving;
   node_.cores.seat(id_, std::min(admission.cores, node_.cores.of(id_)));
-  node_.emit(LoadGraph{id_, admission.graph, board_, task_, admission.seal});
+  node_.emit(LoadGraph{id_, admission.graph, board_, notice_.task, admission.seal});
 }
 
 void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
@@ -42,7 +41,7 @@ void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
     seat_ = std::make_unique<Seat>(node_, board_, *admission_, admitted_, as_commissioned(loaded.graph, *admission_));
     return;
   }
-  node_.log(LogLevel::warning, fmt::format("task {}: cannot load it: {}", to_string(task_), loaded.problem));
+  node_.log(LogLevel::warning, fmt::format("task {}: cannot load it: {}", to_string(notice_.task), loaded.problem));
   cooling_beats_ = beats_after_failed_load;
   close();
 }
@@ -92,13 +91,13 @@ void Engagement::advance() {
 
 std::optional<SeatReport> Engagement::report() const {
   if (closed_ || (seat_ && seat_->phase() == Seat::Phase::leaving)) return std::nullopt;
-  return SeatReport{task_, id_, node_.cores.of(id_), is_applying()};
+  return SeatReport{notice_.task, id_, node_.cores.of(id_), is_applying()};
 }
 
 void Engagement::go(Trigger trigger) {
   mode_ = next_mode(mode_, trigger);
   if (trigger != Trigger::left || !seat_) return;
-  node_.log(LogLevel::info, fmt::format("task {}: left its community", to_string(task_)));
+  node_.log(LogLevel::info, fmt::format("task {}: left its community", to_string(notice_.task)));
 }
 
 }  // namespace artel

@@ -43,7 +43,6 @@ class Engagement {
   const Demand& demand() const;
 
   Node& node_;
-  TaskId task_;
   Notice notice_;
   TimePoint noticed_ = node_.now;
   Address board_;

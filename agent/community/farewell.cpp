@@ -4,11 +4,11 @@
 
 namespace artel {
 
-void Farewell::on_sync(const Sync& sync) {
-  if (!entries_at_withdrawal_ || sync.brief) return;
-  const auto ours = std::ranges::find(sync.cursors, replica_.me, &Cursor::seat);
-  const bool has_heard = ours != sync.cursors.end() && ours->count >= *entries_at_withdrawal_;
-  if (has_heard && replica_.journals.covers(sync.cursors)) informed_.insert(sync.from);
+void Farewell::on_cursors(SeatId member, std::span<const Cursor> cursors) {
+  if (!entries_at_withdrawal_) return;
+  const auto ours = std::ranges::find(cursors, replica_.me, &Cursor::seat);
+  const bool has_heard = ours != cursors.end() && ours->count >= *entries_at_withdrawal_;
+  if (has_heard && replica_.journals.covers(cursors)) informed_.insert(member);
 }
 
 void Farewell::on_beat() {

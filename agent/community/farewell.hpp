@@ -17,8 +17,8 @@ class Farewell {
   Farewell(Replica& replica, Gossip& gossip, Delivery& delivery)
       : replica_(replica), gossip_(gossip), delivery_(delivery) {}
 
-  /// Call it once the seat's entries are merged.
-  void on_sync(const Sync& sync);
+  /// A member has said all that it has read. Call it once the entries that came with that are merged.
+  void on_cursors(SeatId member, std::span<const Cursor> cursors);
   void on_beat();
   void on_regrown() { at_stake_.clear(); }
   /// True once the node is withdrawing, and the seat may go. Call it after the seat has given up its cores.

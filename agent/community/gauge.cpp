@@ -12,6 +12,8 @@ constexpr std::size_t runs_weighed = 3;
 constexpr std::size_t transfers_weighed = 6;
 constexpr double speed_factor = 1.5;
 constexpr double rate_factor = 3;
+/// For a link that was found to be slow.
+constexpr double recovery_factor = 1.5;
 /// When the first transfers take this long, a third would cost more than it tells.
 constexpr Duration costly_time = 1s;
 
@@ -58,7 +60,7 @@ void Gauge::transferred(std::uint64_t bytes, Duration took, SeatId peer, double 
   if (rates_.size() < (took >= costly_time ? 2U : 3U) + (has_one_peer ? 2 : 0)) return;
   const double best = std::ranges::max(rates_).first;
   // Busy peers can make a link look slower than it is, but nothing makes it look faster.
-  const double rise = bytes_per_second_ < Offer{}.bytes_per_second ? speed_factor : rate_factor;
+  const double rise = bytes_per_second_ < Offer{}.bytes_per_second ? recovery_factor : rate_factor;
   if (best < bytes_per_second_ / rate_factor || best > bytes_per_second_ * rise) bytes_per_second_ = best;
 }
 

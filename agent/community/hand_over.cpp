@@ -36,6 +36,7 @@ void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
     }
   }
   for (const auto& [to, grants] : gifts) replica_.grant(to.first, to.second, grants);
+  if (gifts.size() > Roster::crowd && replica_.is_steward()) replica_.rush_to_all();
 }
 
 std::vector<SubtaskId> HandOver::take_stranded() {
@@ -75,6 +76,7 @@ void HandOver::ask_ahead() {
 }
 
 std::optional<SeatId> HandOver::choose_giver(bool even_with_free_cores) {
+  if (replica_.is_gathering()) return std::nullopt;
   // A crowd's news is old. One subtask that waited then has most likely started, and asking costs a connection.
   const bool has_a_turn_coming = replica_.view.roster().is_crowded() && replica_.view.workload(replica_.me).owned > 0;
   const std::uint32_t overlooked = has_a_turn_coming ? 1 : 0;

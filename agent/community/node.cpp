@@ -8,8 +8,8 @@ Offer Node::offer(std::uint32_t count) const {
   return offer;
 }
 
-std::uint32_t Node::cores_for(const Demand& demand) const {
-  return disk_full || withdrawing ? 0 : std::max(cores.unseated(), cores.lendable(demand.grain));
+std::uint32_t Node::cores_for(std::optional<Duration> grain) const {
+  return disk_full || withdrawing ? 0 : std::max(cores.unseated(), cores.lendable(grain));
 }
 
 void Node::ran(Duration work, Duration took) {

@@ -52,8 +52,10 @@ class Node {
   Offer offer(std::uint32_t count) const;
   /// Those that no seat holds; none while the disk is full or the agent withdraws.
   std::uint32_t unseated_cores() const { return disk_full || withdrawing ? 0 : cores.unseated(); }
-  /// The same, or those that could be lent to a task with this demand.
-  std::uint32_t cores_for(const Demand& demand) const;
+  /// The same, or those that could be lent to a task whose Demand has this grain.
+  std::uint32_t cores_for(std::optional<Duration> grain) const;
+  /// The most that any task could have.
+  std::uint32_t spare_cores() const { return cores_for(0s); }
   void stop_runs();
   /// A run took `took`, where its siblings take `work` at speed 1.
   void ran(Duration work, Duration took);

@@ -6,6 +6,7 @@ namespace artel {
 namespace {
 
 constexpr std::size_t grants_per_entry_max = 20'000;
+constexpr std::uint64_t beats_to_end_a_gathering = 3;
 
 }  // namespace
 
@@ -17,21 +18,25 @@ Replica::Replica(Node& node, Address board, const Admission& admission, TimePoin
       board(std::move(board)),
       view(std::move(graph)),
       reservations(*this, admission),
-      posted_(admitted - admission.age) {}
+      posted_(admitted - admission.age),
+      gathers_until_beat_(node.beat + beats_to_end_a_gathering) {}
 
 void Replica::write(Fact fact) {
   latest_own_time_ = std::max(time(), view.latest_time() + 1us);
   view.apply(me, journals.append(me, {latest_own_time_, std::move(fact)}));
 }
 
-bool Replica::merge(const Span& span) {
+bool Replica::merge(Span span) {
   if (span.seat == me) return false;
   bool added = false;
-  journals.merge(span, [&](SeatId author, const KeptEntry& entry) {
+  const bool is_newcomer = journals.count(span.seat) == 0;
+  journals.merge(std::move(span), [&](SeatId author, const KeptEntry& entry) {
     added = true;
     view.apply(author, entry);
   });
   posted_ = std::min(posted_, node.now - view.latest_time());
+  if (added && is_newcomer && node.beat < gathers_until_beat_)
+    gathers_until_beat_ = node.beat + beats_to_end_a_gathering;
   return added;
 }
 
@@ -57,6 +62,11 @@ std::size_t Replica::members_expected() const {
   if (view.plan() != nullptr || view.wanted() == nullptr) return live;
   const std::uint32_t useful = view.wanted()->demand.cores / std::max(node.config.resources.cores, 1U);
   return std::max<std::size_t>(live, std::min(useful, node.pool_size.value_or(0)));
+}
+
+bool Replica::is_gathering() const {
+  return view.plan() == nullptr && node.beat < gathers_until_beat_ && members_expected() > Roster::crowd &&
+         node.boards.is_answering(board);
 }
 
 bool Replica::is_ours_to_start(SubtaskId subtask) const {

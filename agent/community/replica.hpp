@@ -22,7 +22,7 @@ class Replica {
 
   void write(Fact fact);
   /// Takes in what is new, and says whether there was any. A span after a gap is left for later.
-  bool merge(const Span& span);
+  bool merge(Span span);
 
   void rush_to(SeatId seat) { rush_[seat]; }
   void rush_to(SeatId seat, const Parcel& parcel);
@@ -39,6 +39,9 @@ class Replica {
   bool is_steward() const { return view.roster().steward() == me; }
   /// How many members there are, or soon will be if the pool's agents are free and like this one.
   std::size_t members_expected() const;
+  /// A crowd is still coming together. Its members then speak only to the board: each knows of just a few others, and
+  /// would dial the wrong ones, the founder above all. The first plan ends it, and so does a lull in the joining.
+  bool is_gathering() const;
   /// We own it, it is needed, and our claim still allows a run.
   bool is_ours_to_start(SubtaskId subtask) const;
   /// The task is to end as it stands, with subtasks still needed.
@@ -61,6 +64,7 @@ class Replica {
  private:
   TimePoint posted_;  // By our clock. It moves back whenever another's entry would otherwise lie in the future.
   Duration latest_own_time_{};
+  std::uint64_t gathers_until_beat_;
   Rush rush_;
   bool flood_ = false;
 };

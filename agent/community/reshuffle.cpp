@@ -32,6 +32,15 @@ bool is_full(const Replica& replica) {
   return view.wanted() != nullptr && cores >= view.wanted()->demand.cores;
 }
 
+bool has_work_planned(const View& view, SeatId seat) {
+  if (view.plan() == nullptr || view.workload(seat).owned > 0) return true;
+  const auto lane = std::ranges::find(view.plan()->lanes, seat, &Lane::seat);
+  return lane != view.plan()->lanes.end() && std::ranges::any_of(lane->subtasks, [&view](SubtaskKey key) {
+           const std::optional<SubtaskId> subtask = view.graph().find(key);
+           return subtask && view.lineage().is_needed(*subtask) && view.claims()[*subtask].use == ClaimUse::fresh;
+         });
+}
+
 bool are_alike(const Offer& one, const Offer& other) {
   return one.resources.cores == other.resources.cores && one.speed == other.speed &&
          one.bytes_per_second == other.bytes_per_second;
@@ -110,6 +119,8 @@ Reshuffle::Changes Reshuffle::changes_since_plan() {
       continue;
     }
     const bool lost = member.standing.liveness == Liveness::lost;
+    // Towards the end they give up their cores one after the other, and that changes nothing for the rest.
+    if (!lost && !is_worker(member) && !has_work_planned(view, seat)) continue;
     reasons.insert(lost ? reasons.begin() : reasons.end(), what_became_of(member));
     loss |= lost;
   }

@@ -72,7 +72,7 @@ std::optional<TimePoint> Search::next_wake() const {
 
 Duration Search::patience() const {
   const Timing& timing = replica_.node.config.timing;
-  return (timing.longest_silence()) + (loading_per_subtask * replica_.view.graph().size());
+  return timing.longest_silence() + (loading_per_subtask * replica_.view.graph().size());
 }
 
 }  // namespace artel

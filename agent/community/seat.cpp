@@ -36,17 +36,19 @@ void Seat::on_sync(Sync sync, const Address& from) {
   if (phase_ == Phase::member) {
     for (Parcel& parcel : sync.parcels) supply_.unwrap(std::move(parcel));
   }
-  gossip_.receive(sync, from);
-  watch_.on_heard(sync.from);
-  farewell_.on_sync(sync);
-  if (sync.from != board_seat) return;
+  const SeatId sender = sync.from;
+  const std::vector<Cursor> cursors = sync.brief ? std::vector<Cursor>() : sync.cursors;
+  gossip_.receive(std::move(sync), from);
+  watch_.on_heard(sender);
+  farewell_.on_cursors(sender, cursors);
+  if (sender != board_seat) return;
 
   replica_.board_knows_task = true;
 
   unanswered_pings_ = 0;
   if (phase_ != Phase::leaving) board_silent_beats_ = 0;
   if (phase_ == Phase::leaving && gossip_.board_has(replica_.journals.count(replica_.me))) close();
-  if (phase_ == Phase::catching_up && replica_.journals.covers(sync.cursors)) {
+  if (phase_ == Phase::catching_up && replica_.journals.covers(cursors)) {
     // With no founder, the board has lost the journals in a crash since it admitted us.
     replica_.view.founder() == SeatId{} ? close() : join(false);
   }
@@ -109,16 +111,8 @@ void Seat::on_cores_freed() {
 }
 
 void Seat::on_beat() {
-  const Timing& timing = replica_.node.config.timing;
-  ++board_silent_beats_;
-  const bool out_of_patience = phase_ == Phase::member
-                                   ? timing.heartbeat * board_silent_beats_ > result_kept_for && delivery_.is_complete()
-                                   : board_silent_beats_ > timing.patience;
-  if (out_of_patience) return close();
-  if (unanswered_pings_ >= timing.patience / 2) change_board();
-  ++unanswered_pings_;
-  if (phase_ != Phase::member) return gossip_.ping(board_seat);
-  gossip_.on_beat();
+  if (phase_ != Phase::member || unanswered_pings_ > 0 || gossip_.is_check_in_due()) call_the_board();
+  if (phase_ != Phase::member) return;
 
   // Cores are given back on the word that others have theirs, so first hear that those are alive.
   if (watch_.all_have_answered() && agenda_.items().empty()) {
@@ -229,16 +223,30 @@ void Seat::join(bool founder) {
   Node& node = replica_.node;
   phase_ = Phase::member;
   replica_.view.take_displaced();  // Those who saw it happen have dealt with it.
+  gossip_.on_joining();
   replica_.write(Joined{node.config.name, node.config.address, node.offer(node.cores.of(replica_.me)), founder});
   // An agent that was restarted on its old folder may hold what the others have given up for lost.
   for (const FileId file : replica_.view.task().files.ids()) supply_.announce(file);
   supply_.advance();
   // The posting could only guess at our speed, and the first plan need wait only until the notice is filled.
-  notice_due_ = founder && (replica_.view.task().deadline || replica_.view.graph().size() <= subtasks_surveyed_at_once);
-  replica_.rush_to(replica_.view.roster().steward());
+  notice_due_ = founder && (replica_.view.task().deadline || node.pool_size > Roster::crowd ||
+                            replica_.view.graph().size() <= subtasks_surveyed_at_once);
+  if (replica_.members_expected() <= Roster::crowd) replica_.rush_to(replica_.view.roster().steward());
   replica_.rush_to(board_seat);
   node.log(LogLevel::info,
            fmt::format("task {}: {} its community", to_string(replica_.task), founder ? "founded" : "joined"));
+}
+
+void Seat::call_the_board() {
+  const Timing& timing = replica_.node.config.timing;
+  ++board_silent_beats_;
+  const bool out_of_patience = phase_ == Phase::member
+                                   ? timing.heartbeat * board_silent_beats_ > result_kept_for && delivery_.is_complete()
+                                   : board_silent_beats_ > timing.patience;
+  if (out_of_patience) return close();
+  if (unanswered_pings_ >= timing.patience / 2) change_board();
+  ++unanswered_pings_;
+  phase_ == Phase::member ? gossip_.check_in() : gossip_.ping(board_seat);
 }
 
 bool Seat::change_board() {

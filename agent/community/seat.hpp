@@ -59,6 +59,7 @@ class Seat {
 
  private:
   void join(bool founder);
+  void call_the_board();
   /// Turns to the next board that answers. False if there is no other.
   bool change_board();
   void react_to_roster();

@@ -44,8 +44,11 @@ std::optional<SeatId> second_holder_for(const View& view, FileId file) {
   if (holders.size() != 1) return std::nullopt;
 
   const bool read_elsewhere = std::ranges::any_of(view.graph().readers(file), [&](SubtaskId reader) {
-    const SeatId owner = view.claims()[reader].owner;
-    return owner != holders.front() && view.placement(reader).seat == owner && view.lineage().is_needed(reader);
+    const Title& title = view.claims()[reader];
+    if (title.owner == holders.front() || !view.roster().is_live(title.owner)) return false;
+    // One that has begun has the file, though in a crowd it may not have said so.
+    return title.use != ClaimUse::fresh ||
+           (view.placement(reader).seat == title.owner && view.lineage().is_needed(reader));
   });
   if (read_elsewhere) return std::nullopt;
   return live[(view.roster().rank_of(holders.front()) + 1) % live.size()]->seat;

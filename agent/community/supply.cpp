@@ -32,23 +32,30 @@ void Supply::reconsider(SubtaskId subtask) {
 void Supply::announce(FileId file) {
   const Blob* content = replica_.view.lineage().content(file);
   if (content == nullptr || !replica_.node.stored.contains(content->digest)) return;
-  if (!replica_.view.holdings().holds(replica_.me, content->digest)) unannounced_.push_back(content->digest);
+  if (is_worth_announcing(*content)) unannounced_.push_back(content->digest);
+}
+
+/// In a crowd every entry costs every member, so a small copy goes unsaid for as long as another is known.
+bool Supply::is_worth_announcing(const Blob& blob) const {
+  const Holdings& holdings = replica_.view.holdings();
+  if (holdings.holds(replica_.me, blob.digest)) return false;
+  return !replica_.view.roster().is_crowded() || blob.size > parcel_bytes_max || holdings.is_parked(blob.digest) ||
+         !holdings.is_available(blob.digest);
 }
 
 /// A transfer that is large or slow enough to show on a timeline has an entry to itself.
 void Supply::announce(const Arrival& arrival) {
   const Duration took = replica_.node.now - arrival.since;
   if (!arrival.source || (arrival.size <= parcel_bytes_max && took < bulky_time)) {
-    return small_arrivals_.push_back(arrival.digest);
+    return small_arrivals_.push_back({arrival.digest, arrival.size});
   }
   replica_.write(Holds{
       .digests = {arrival.digest}, .fetch_ms = static_cast<std::uint32_t>(took / 1ms) + 1, .source = *arrival.source});
 }
 
 void Supply::announce_small_arrivals() {
-  for (const Digest& digest : std::exchange(small_arrivals_, {})) {
-    if (replica_.node.stored.contains(digest) && !replica_.view.holdings().holds(replica_.me, digest))
-      unannounced_.push_back(digest);
+  for (const Blob& blob : std::exchange(small_arrivals_, {})) {
+    if (replica_.node.stored.contains(blob.digest) && is_worth_announcing(blob)) unannounced_.push_back(blob.digest);
   }
 }
 

@@ -43,6 +43,7 @@ class Supply {
     bool is_moving = false;     // We stopped it, to go on from another source.
   };
 
+  bool is_worth_announcing(const Blob& blob) const;
   void announce(const Arrival& arrival);
   void announce_small_arrivals();
   bool is_read_here(FileId file, bool planned_only) const;
@@ -67,7 +68,7 @@ class Supply {
   std::set<Digest> begun_;  // The host may have kept a part of these.
   std::vector<Digest> unannounced_;
   /// These share an entry, once a run reads them, a member comes or goes, or a heartbeat has passed.
-  std::vector<Digest> small_arrivals_;
+  std::vector<Blob> small_arrivals_;
   bool review_due_ = false;
   bool lines_due_ = false;
 };

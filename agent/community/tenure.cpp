@@ -37,8 +37,8 @@ void Tenure::report_condition() {
 void Tenure::grow() {
   const std::uint32_t cores = replica_.node.cores.of(replica_.me);
   if (replica_.view.wanted() == nullptr || replica_.node.beat < grows_from_beat_) return;
-  const std::uint32_t spare =
-      std::min(replica_.node.cores_for(replica_.view.wanted()->demand), replica_.node.config.resources.cores - cores);
+  const std::uint32_t spare = std::min(replica_.node.cores_for(replica_.view.wanted()->demand.grain),
+                                       replica_.node.config.resources.cores - cores);
   if (spare == 0) return;
   std::vector<Resources> others;
   for (const Member* member : replica_.view.roster().live()) {
@@ -47,7 +47,7 @@ void Tenure::grow() {
   const std::uint32_t useful = useful_beside(std::move(others), cores + spare);
   if (useful <= cores) return;
   if (grows_from_beat_ > 0) is_called_back_ = true;  // It then stays for as long as it is wanted.
-  offer(useful, fmt::format("went up to {} core{}", useful, useful == 1 ? "" : "s"));
+  go_to(useful);
 }
 
 void Tenure::shrink() { give_back(true); }
@@ -71,7 +71,7 @@ void Tenure::move_on() {
   if (keep >= replica_.node.cores.of(replica_.me) || workload.backlog > 0 || !replica_.reservations.is_our_part_begun())
     return;
   grows_from_beat_ = replica_.node.beat + beats_to_a_fresh_notice;
-  offer(keep, fmt::format("went down to {} core{}", keep, keep == 1 ? "" : "s"));
+  go_to(keep);
 }
 
 void Tenure::give_back(bool idle) {
@@ -92,7 +92,7 @@ void Tenure::give_back(bool idle) {
     if (!goes_first) other.cores = idle ? std::min(other.cores, view.workload(member->seat).busy_cores) : 0;
   }
   const std::uint32_t keep = std::max(useful_beside(std::move(others), cores), workload.busy_cores);
-  if (keep < cores) offer(keep, fmt::format("went down to {} core{}", keep, keep == 1 ? "" : "s"));
+  if (keep < cores) go_to(keep);
 }
 
 bool Tenure::may_leave() {
@@ -114,6 +114,11 @@ bool Tenure::may_leave() {
     if (is_awaited(static_cast<FileId>(awaited_file_))) return false;
   }
   return true;
+}
+
+void Tenure::go_to(std::uint32_t cores) {
+  const bool is_more = cores > replica_.node.cores.of(replica_.me);
+  offer(cores, fmt::format("went {} to {} core{}", is_more ? "up" : "down", cores, cores == 1 ? "" : "s"));
 }
 
 void Tenure::offer(std::uint32_t cores, std::string reason) {

@@ -29,6 +29,7 @@ class Tenure {
  private:
   /// `idle` is for a seat with nothing to start, which also gives way to slower members that are at work.
   void give_back(bool idle);
+  void go_to(std::uint32_t cores);
   void offer(std::uint32_t cores, std::string reason);
   std::uint32_t useful_beside(std::vector<Resources> others, std::uint32_t cores) const;
   bool is_awaited(FileId file) const;

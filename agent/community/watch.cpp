@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/community/tree.hpp"
 #include "lib/base/text.hpp"
 
 namespace artel {
@@ -26,17 +27,8 @@ void Watch::on_beat(std::span<const SeatId> awaited) {
   const std::uint32_t patience = replica_.node.config.timing.patience;
   std::erase_if(silences_, [&roster](const auto& silence) { return !roster.is_live(silence.first); });
 
-  // Machines often fail together, so each long silence is a reason to look further. A crowd starts from less, since
-  // every new connection adds to a load that may be what caused the silence.
-  const auto silent = static_cast<std::size_t>(
-      std::ranges::count_if(silences_, [](const auto& silence) { return silence.second.pings >= 2; }));
-  const std::size_t watched =
-      std::min((roster.is_crowded() ? 1 : ring_watchers) + (further_per_silence * silent), ring_watchers_max);
-  const std::span<const Member* const> live = roster.live();
-  const std::size_t rank = roster.rank_of(replica_.me);
-  for (std::size_t step = 1; step < live.size() && step <= watched; ++step) {
-    silences_[live[(rank + step) % live.size()]->seat];
-  }
+  if (replica_.is_gathering()) return;
+  for (const SeatId seat : seats_to_watch()) silences_[seat];
   for (const SeatId seat : awaited) silences_[seat];
 
   has_pinged_ = true;
@@ -63,8 +55,7 @@ void Watch::on_closed(const Address& address) {
 }
 
 void Watch::on_suspect(const Suspect& question, const Address& from) {
-  const auto heard_at = heard_at_.find(question.suspect);
-  const bool heard = heard_at != heard_at_.end() && replica_.node.beat - heard_at->second <= hearing_beats;
+  const bool heard = has_heard(question.suspect, hearing_beats);
   replica_.node.send(from, Testimony{replica_.task, replica_.me, question.from, question.suspect, heard});
   if (replica_.view.roster().is_live(question.suspect)) gossip_.probe(question.suspect);
 }
@@ -83,6 +74,33 @@ void Watch::refute_if_declared_lost() {
   replica_.rush_to_all();
 }
 
+std::vector<SeatId> Watch::seats_to_watch() const {
+  const Roster& roster = replica_.view.roster();
+  std::vector<SeatId> seats;
+  if (roster.is_crowded()) {
+    seats = neighbours_in_tree(roster, replica_.me);
+    std::erase_if(seats, [this](SeatId seat) { return seat == board_seat || has_heard(seat, 1); });
+  }
+  // Machines often fail together, so each long silence is a reason to look further.
+  const auto silent = static_cast<std::size_t>(
+      std::ranges::count_if(silences_, [](const auto& silence) { return silence.second.pings >= 2; }));
+  const std::size_t in_ring =
+      std::min((roster.is_crowded() ? 0 : ring_watchers) + (further_per_silence * silent), ring_watchers_max);
+  for (std::size_t step = 1; step < roster.live().size() && step <= in_ring; ++step)
+    seats.push_back(next_in_ring(step));
+  return seats;
+}
+
+SeatId Watch::next_in_ring(std::size_t step) const {
+  const Roster& roster = replica_.view.roster();
+  return roster.live()[(roster.rank_of(replica_.me) + step) % roster.live().size()]->seat;
+}
+
+bool Watch::has_heard(SeatId seat, std::uint64_t beats_ago) const {
+  const auto heard_at = heard_at_.find(seat);
+  return heard_at != heard_at_.end() && replica_.node.beat - heard_at->second <= beats_ago;
+}
+
 void Watch::judge(SeatId seat, const Silence& silence) {
   const Timing& timing = replica_.node.config.timing;
   const std::uint32_t limit = timing.patience * (silence.confirmed ? 1 : unconfirmed_factor);
@@ -93,11 +111,11 @@ void Watch::judge(SeatId seat, const Silence& silence) {
 
 void Watch::ask_witnesses(SeatId suspect) {
   std::vector<SeatId> witnesses;
-  for (const Member* member : replica_.view.roster().live()) {
-    const auto silence = silences_.find(member->seat);
-    const bool responsive = silence == silences_.end() || silence->second.pings <= 1;
-    if (member->seat != replica_.me && responsive && witnesses.size() < witnesses_asked)
-      witnesses.push_back(member->seat);
+  const std::size_t members = replica_.view.roster().live().size();
+  for (std::size_t step = 1; step < members && witnesses.size() < witnesses_asked; ++step) {
+    const SeatId seat = next_in_ring(step);
+    const auto silence = silences_.find(seat);
+    if (silence == silences_.end() || silence->second.pings <= 1) witnesses.push_back(seat);
   }
   witnesses.push_back(board_seat);
   for (const SeatId witness : witnesses) replica_.send(witness, Suspect{replica_.task, replica_.me, witness, suspect});

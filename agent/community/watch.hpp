@@ -9,6 +9,7 @@
 namespace artel {
 
 /// Notices members that are gone. Each seat pings the next few in a ring, so traffic grows only with their number.
+/// In a crowd it watches its neighbours in the tree instead, whose news is mostly sign of life enough.
 class Watch {
  public:
   Watch(Replica& replica, Gossip& gossip) : replica_(replica), gossip_(gossip) {}
@@ -32,6 +33,9 @@ class Watch {
     bool confirmed = false;                   // A witness had not.
   };
 
+  std::vector<SeatId> seats_to_watch() const;
+  SeatId next_in_ring(std::size_t step) const;
+  bool has_heard(SeatId seat, std::uint64_t beats_ago) const;
   void judge(SeatId seat, const Silence& silence);
   void ask_witnesses(SeatId suspect);
   void declare_lost(SeatId seat, std::string reason);

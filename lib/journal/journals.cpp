@@ -11,114 +11,105 @@ namespace {
 /// A longer message would hold up the heartbeats behind it.
 constexpr std::size_t news_bytes_max = std::size_t{1} << 20U;
 
-std::size_t rough_size(const Entry& entry) {
+std::size_t rough_size(const KeptEntry& entry) {
   constexpr std::size_t fixed = 128;
-  return fixed + std::visit(Overloaded{
-                                [](const Claimed& claimed) { return 20 * claimed.grants.size(); },
-                                [](const Holds& holds) { return 34 * holds.digests.size(); },
-                                [](const Answered& answered) { return 16 * answered.cursors.size(); },
-                                [](const Receipt& receipt) {
-                                  if (receipt.failure) return receipt.failure->stderr_tail.size();
-                                  return (44 * receipt.wrote.size()) + (100 * receipt.pieces.size());
-                                },
-                                [](const Planned& planned) {
-                                  std::size_t size = 0;
-                                  for (const Lane& lane : planned.lanes) size += fixed + (5 * lane.subtasks.size());
-                                  return size;
-                                },
-                                [](const auto&) { return std::size_t{0}; },
-                            },
-                            entry.fact);
+  return fixed + entry.visit(Overloaded{
+                     [](const Claimed& claimed) { return 20 * claimed.grants.size(); },
+                     [](const Holds& holds) { return 34 * holds.digests.size(); },
+                     [](const Answered& answered) { return 16 * answered.cursors.size(); },
+                     [](const Receipt& receipt) {
+                       if (receipt.failure) return receipt.failure->stderr_tail.size();
+                       return (44 * receipt.wrote.size()) + (100 * receipt.pieces.size());
+                     },
+                     [](const Planned& planned) {
+                       std::size_t size = 0;
+                       for (const Lane& lane : planned.lanes) size += fixed + (5 * lane.subtasks.size());
+                       return size;
+                     },
+                     [](const auto&) { return std::size_t{0}; },
+                 });
+}
+
+/// A stretch of one journal.
+struct Unread {
+  SeatId seat;
+  const std::deque<KeptEntry>* journal;
+  std::uint32_t first;
+  std::uint32_t end;
+
+  Span copy() const {
+    Span span{.seat = seat, .first = first};
+    span.entries.reserve(end - first);
+    for (std::uint32_t index = first; index < end; ++index) span.entries.push_back((*journal)[index].copy());
+    return span;
+  }
+};
+
+bool fits_one_message(const std::vector<Unread>& news) {
+  std::size_t bytes = 0;
+  for (const Unread& unread : news) {
+    for (std::uint32_t index = unread.first; index < unread.end; ++index) {
+      if ((bytes += rough_size((*unread.journal)[index])) > news_bytes_max) return false;
+    }
+  }
+  return true;
+}
+
+/// An entry is dated after all that its author had read, so cutting by date never parts an effect from its cause.
+void cut_to_one_message(std::vector<Unread>& news) {
+  if (fits_one_message(news)) return;
+  const auto is_later = [](const Unread* one, const Unread* other) {
+    return std::pair((*one->journal)[one->end].at, one->seat) >
+           std::pair((*other->journal)[other->end].at, other->seat);
+  };
+  std::priority_queue<Unread*, std::vector<Unread*>, decltype(is_later)> oldest;
+  for (Unread& unread : news) {
+    unread.end = unread.first;
+    oldest.push(&unread);
+  }
+  for (std::size_t bytes = 0; bytes < news_bytes_max;) {
+    Unread* unread = oldest.top();
+    oldest.pop();
+    bytes += rough_size((*unread->journal)[unread->end]);
+    if (++unread->end < unread->journal->size()) oldest.push(unread);
+  }
+  std::erase_if(news, [](const Unread& unread) { return unread.end == unread.first; });
 }
 
 }  // namespace
 
-Cursors to_cursors(std::span<const Cursor> cursors) {
-  Cursors result;
-  raise_to(result, cursors);
-  return result;
-}
-
-void raise_to(Cursors& cursors, std::span<const Cursor> to) {
-  auto place = cursors.begin();
-  for (const Cursor& cursor : to) {
-    place = cursors.try_emplace(place, cursor.seat);
-    place->second = std::max(place->second, cursor.count);
-    ++place;
+const KeptEntry& Journals::append(SeatId seat, Entry&& entry) {
+  const std::size_t place = counts_.place_of(seat);
+  if (++counts_[seat] == 1) {
+    journals_.insert(journals_.begin() + static_cast<std::ptrdiff_t>(place), std::make_unique<std::deque<KeptEntry>>());
   }
-}
-
-const KeptEntry& Journals::append(SeatId seat, Entry entry) {
   ++size_;
-  return journals_[seat].emplace_back(std::move(entry));
-}
-
-std::uint32_t Journals::count(SeatId seat) const {
-  const auto journal = journals_.find(seat);
-  return journal == journals_.end() ? 0 : static_cast<std::uint32_t>(journal->second.size());
-}
-
-std::vector<Cursor> Journals::cursors() const {
-  std::vector<Cursor> cursors;
-  cursors.reserve(journals_.size());
-  for (const auto& [seat, entries] : journals_) cursors.push_back({seat, static_cast<std::uint32_t>(entries.size())});
-  return cursors;
-}
-
-bool Journals::covers(std::span<const Cursor> cursors) const {
-  return std::ranges::all_of(cursors, [this](const Cursor& cursor) { return count(cursor.seat) >= cursor.count; });
-}
-
-// Both maps are in the order of seats, so these walk them side by side.
-
-bool Journals::has_news_for(const Cursors& reader) const {
-  auto cursor = reader.begin();
-  return std::ranges::any_of(journals_, [&](const auto& journal) {
-    while (cursor != reader.end() && cursor->first < journal.first) ++cursor;
-    return cursor == reader.end() || cursor->first != journal.first || cursor->second < journal.second.size();
-  });
+  return journals_[place]->emplace_back(std::move(entry));
 }
 
 std::vector<Span> Journals::take_news(Cursors& reader) const {
-  struct Unread {
-    SeatId seat;
-    const std::deque<KeptEntry>* entries;
-    std::uint32_t* next;
-    std::optional<std::size_t> span;
-
-    // An entry is dated after all that its author had read, so cutting by date never parts an effect from its cause.
-    bool operator<(const Unread& other) const {
-      return std::pair((*entries)[*next].at, seat) > std::pair((*other.entries)[*other.next].at, other.seat);
-    }
-  };
-  std::priority_queue<Unread> oldest;
-  auto cursor = reader.begin();
-  for (const auto& [seat, entries] : journals_) {
-    cursor = reader.try_emplace(cursor, seat);
-    if (cursor->second < entries.size()) oldest.push({seat, &entries, &cursor->second});
-    ++cursor;
+  std::vector<Unread> news;
+  for (std::size_t place = 0; const auto& [seat, count] : cursors()) {
+    if (const std::uint32_t read = reader.of(seat); read < count)
+      news.push_back({seat, journals_[place].get(), read, count});
+    ++place;
   }
-
+  cut_to_one_message(news);
   std::vector<Span> spans;
-  for (std::size_t bytes = 0; bytes < news_bytes_max && !oldest.empty();) {
-    Unread unread = oldest.top();
-    oldest.pop();
-    if (!unread.span) {
-      unread.span = spans.size();
-      spans.push_back({.seat = unread.seat, .first = *unread.next});
-    }
-    bytes += rough_size(spans[*unread.span].entries.emplace_back((*unread.entries)[*unread.next].copy()));
-    if (++*unread.next < unread.entries->size()) oldest.push(unread);
+  spans.reserve(news.size());
+  for (const Unread& unread : news) {
+    spans.push_back(unread.copy());
+    reader[unread.seat] = unread.end;
   }
   return spans;
 }
 
 Span Journals::take_news(SeatId seat, std::uint32_t& next) const {
-  Span span{.seat = seat, .first = next};
-  for (std::size_t bytes = 0; bytes < news_bytes_max && next < count(seat); ++next) {
-    bytes += rough_size(span.entries.emplace_back(journals_.at(seat)[next].copy()));
-  }
-  return span;
+  if (next >= count(seat)) return {.seat = seat, .first = next};
+  std::vector<Unread> news{{seat, journals_[counts_.place_of(seat)].get(), next, count(seat)}};
+  cut_to_one_message(news);
+  next = news.front().end;
+  return news.front().copy();
 }
 
 }  // namespace artel

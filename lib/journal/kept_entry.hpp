@@ -10,7 +10,7 @@ namespace artel {
 /// An entry that takes only the room that its kind needs, and whose fact never moves.
 class KeptEntry {
  public:
-  KeptEntry(Entry entry)
+  KeptEntry(Entry&& entry)
       : at(entry.at),
         fact_(std::visit([]<class Kind>(Kind& fact) { return Pointer(std::make_unique<const Kind>(std::move(fact))); },
                          entry.fact)) {}

@@ -24,7 +24,7 @@ void Roster::apply(SeatId author, const Joined& joined, Duration at) {
   joiner.address = joined.address;
   joiner.offer = within_reason(joined.offer);
   joiner.joined_at = at;
-  rank();
+  rank(joiner);
 }
 
 void Roster::apply(SeatId author, const Offered& offered) {
@@ -40,7 +40,7 @@ bool Roster::apply(const Declared& declared) {
   }
   const bool changed = declared.liveness != standing.liveness;
   standing = declared;
-  rank();
+  rank(member(declared.seat));
   return changed;
 }
 
@@ -54,26 +54,27 @@ void Roster::apply(SeatId author, const Answered& answered) { member(author).ans
 
 const Member& Roster::operator[](SeatId seat) const {
   static const Member unknown;
-  const auto found = members_.find(seat);
-  return found == members_.end() ? unknown : found->second;
+  const auto found = std::ranges::lower_bound(index_, seat, {}, &decltype(index_)::value_type::first);
+  return found == index_.end() || found->first != seat ? unknown : *found->second;
 }
 
 std::size_t Roster::rank_of(SeatId seat) const {
-  return static_cast<std::size_t>(std::ranges::find(live_, seat, &Member::seat) - live_.begin());
+  const Member& member = (*this)[seat];
+  return member.is_live() ? member.rank : live_.size();
 }
 
 Member& Roster::member(SeatId seat) {
-  Member& found = members_[seat];
-  found.seat = seat;
-  return found;
+  const auto [found, is_new] = members_.try_emplace(seat, Member{.seat = seat});
+  const std::pair<SeatId, const Member*> row(seat, &found->second);
+  if (is_new) index_.insert(std::ranges::upper_bound(index_, row), row);
+  return found->second;
 }
 
-void Roster::rank() {
-  live_.clear();
-  for (const auto& [seat, member] : members_) {
-    if (member.is_live()) live_.push_back(&member);
-  }
-  std::ranges::sort(live_, {}, [](const Member* member) { return std::pair(member->joined_at, member->seat); });
+void Roster::rank(Member& member) {
+  const auto seniority = [](const Member* each) { return std::pair(each->joined_at, each->seat); };
+  std::erase(live_, &member);
+  if (member.is_live()) live_.insert(std::ranges::upper_bound(live_, seniority(&member), {}, seniority), &member);
+  for (std::size_t rank = 0; rank < live_.size(); ++rank) live_[rank]->rank = rank;
   ++revision_;
 }
 

@@ -20,6 +20,7 @@ struct Member {
   Duration joined_at{};
 
   Declared standing;
+  std::size_t rank = 0;  // Among the live, if it is one of them.
   std::uint32_t latest_call = 0;
   std::span<const SeatId> latest_roll;
   std::map<SeatId, const Answered*> answers;  // Its latest to each caller.
@@ -44,7 +45,7 @@ class Roster {
 
   /// By seniority. Were it by power, each of many who join at once would take itself for the first.
   std::span<const Member* const> live() const { return live_; }
-  /// The position of a live seat in `live()`.
+  /// The position of a live seat in `live()`, or else that list's size.
   std::size_t rank_of(SeatId seat) const;
   /// The senior live member. It is no leader: it only goes first at what any member may do.
   SeatId steward() const { return live_.empty() ? SeatId{} : live_.front()->seat; }
@@ -60,10 +61,13 @@ class Roster {
 
  private:
   Member& member(SeatId seat);
-  void rank();
+  /// Call it when the member has joined, or its liveness may have changed.
+  void rank(Member& member);
 
   std::map<SeatId, Member> members_;
-  std::vector<const Member*> live_;
+  std::vector<std::pair<SeatId, const Member*>>
+      index_;  // The same in one piece of memory, for nearly every entry asks.
+  std::vector<Member*> live_;
   std::uint64_t revision_ = 0;
   std::uint64_t calls_ = 0;
 };

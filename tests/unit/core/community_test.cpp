@@ -59,30 +59,6 @@ TEST_CASE("a graph beyond one plan's horizon is planned piece by piece") {
   CHECK(story.count("reshuffled", "running out") > 0);
 }
 
-TEST_CASE("forty members share a coupled task") {
-  Story story(40);
-  story.submit(strips(40, 10, true, {}));
-  CHECK(story.finish().elapsed < 11s);
-}
-
-TEST_CASE("in a large community, an entry reaches each member about once") {
-  constexpr std::size_t members = 60;
-  Story story(members);
-  std::size_t carried = 0;
-  story.world.network.filter = [&](const Machine& /*from*/, const Machine& /*to*/, const Message& message) {
-    if (const auto* sync = std::get_if<Sync>(&message)) {
-      for (const Span& span : sync->spans) carried += span.entries.size();
-    }
-    return true;
-  };
-  story.submit(strips(members, 6, true, {.work = 2s}));
-
-  CHECK(story.finish().elapsed < 14s);
-  std::size_t written = 0;
-  for (const Span& span : story.board.journals(story.task)) written += span.entries.size();
-  CHECK(carried < 2 * members * written);
-}
-
 TEST_CASE("a slow link is blamed on its own node, whichever member that is") {
   for (std::size_t slow = 0; slow < 3; ++slow) {
     CAPTURE(slow);

@@ -1,0 +1,52 @@
+#include "agent/reports.hpp"
+
+#include <algorithm>
+
+namespace artel {
+
+Reports::Reports(Node& node, const Engagements& engagements, const HostedRoles& roles)
+    : node_(node), engagements_(engagements), roles_(roles), last_{.instance = node.random.next()} {}
+
+void Reports::on_beat() { is_due_ |= !engagements_.empty() || node_.beat % idle_beats_between_reports == 0; }
+
+void Reports::advance(Mode mode) {
+  std::vector<SeatReport> seats;
+  std::uint32_t free_cores = node_.unseated_cores();
+  for (const auto& [task, engagement] : engagements_.all()) {
+    if (const auto report = engagement->report()) seats.push_back(*report);
+    mode = std::max(mode, engagement->mode());
+    if (engagement->is_applying() && !node_.cores.are_shared()) free_cores += node_.cores.of(engagement->id());
+  }
+  // Going to and from execute is too frequent to be worth a message of its own.
+  const bool changed = seats != last_.seats || free_cores != last_.agent.free_cores ||
+                       std::min(mode, Mode::choose_subtask) != std::min(last_mode_, Mode::choose_subtask);
+  if (!std::exchange(is_due_, false) && !changed) return;
+
+  const AgentConfig& config = node_.config;
+  last_mode_ = mode;
+  ++last_.sequence;
+  node_.load_index.set(Metric::queue, 1 - (static_cast<double>(free_cores) / std::max(config.resources.cores, 1U)));
+  last_.agent = {.name = config.name,
+                 .address = config.address,
+                 .resources = config.resources,
+                 .speed = node_.gauge.speed(),
+                 .mode = mode,
+                 .free_cores = free_cores,
+                 .load = node_.load_index.load()};
+  for (const auto& role : roles_) role->describe(last_.agent);
+  if (node_.withdrawing) last_.agent.resources.cores = 0;
+  last_.seats = std::move(seats);
+  for (const Address& board : config.boards) send_to(board);
+}
+
+void Reports::send_to(const Address& board) {
+  Presence presence = last_;
+  std::erase_if(presence.seats, [&](const SeatReport& report) {
+    const Engagement* engagement = engagements_.find(report.task);
+    return report.applying && (engagement == nullptr || engagement->board() != board);
+  });
+  node_.send(board, std::move(presence));
+  node_.boards.on_asked(board);
+}
+
+}  // namespace artel
