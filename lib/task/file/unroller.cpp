@@ -34,7 +34,8 @@ std::vector<Row> rows_in(const Axis::Range& range, const Scope& scope) {
   const auto padding = [](const std::string& end) {
     return end.starts_with('0') || end.starts_with("-0") ? end.size() : 1;
   };
-  const std::size_t width = std::max(padding(from), padding(to));
+  // The last end may be an outer loop's number, which has zeros in some rounds and not in others.
+  const std::size_t width = std::max(padding(from), range.last.starts_with('$') ? 1 : padding(to));
   if (width > name_bytes_max) refuse("the range's numbers have over {} digits; drop some zeros", name_bytes_max);
   std::vector<Row> rows;
   for (std::uint64_t i = 0; i <= span; ++i) {

@@ -97,6 +97,8 @@ TEST_CASE("loops run over lists, ranges and their products") {
   CHECK(unroll(project, "{x: [007, b c, $n], i: -1..0}") == "s[007,-1] s[007,0] s[b c,-1] s[b c,0] s[$n,-1] s[$n,0]");
   CHECK(unroll(project, "{i: 08 .. 10}") == "s[08] s[09] s[10]");
   CHECK(unroll(project, "{i: -01..1}") == "s[-01] s[000] s[001]");
+  CHECK(unroll(project, "{i: 1..02}") == "s[01] s[02]");
+  CHECK(unroll(project, "{i: 09..10, j: 9..$i}") == "s[09,9] s[10,9] s[10,10]");
   CHECK(unroll(project, "{i: 1..$n, j: $((i+1))..$n}") == "s[1,2] s[1,3] s[2,3]");
   CHECK(unroll(project, "{i: 9223372036854775807..9223372036854775807}") == "s[9223372036854775807]");
 }
