@@ -64,8 +64,11 @@ std::optional<Crew> crew_of(const Arguments& arguments) {
 void require_fit(const Task& task, const std::vector<AgentInfo>& agents) {
   const std::string misfit = describe_misfit(task, rules_in_use(task), agents);
   if (misfit.empty()) return;
-  throw InputError(fmt::format("{}; this run's agents have {}: raise --cores, or name a pool that fits with --pool",
-                               misfit, describe(agents.front().resources)));
+  AgentInfo larger = agents.front();
+  larger.resources.cores = cores_max;
+  const bool cores_would_do = describe_misfit(task, rules_in_use(task), {larger}).empty();
+  throw InputError(fmt::format("{}; this run's agents have {}: {}name a pool that fits with --pool", misfit,
+                               describe(agents.front().resources), cores_would_do ? "raise --cores, or " : ""));
 }
 
 /// A pool of our own is this machine, whose word needs no vote.

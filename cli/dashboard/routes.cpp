@@ -39,7 +39,7 @@ struct PoolRoute {
   std::string_view type = web::json_type;
 };
 
-/// Whatever one of these asks of a board must be among `is_only_a_question`.
+/// Whatever one of these asks of a board must be in the list in `on_received`, in board/host/run_board.cpp.
 const std::vector<PoolRoute> pool_routes{
     {"/api/v1/agents", [](Observatory& pool) { return nodes_json(pool.directory()); }},
     {"/api/v1/blacklist", [](Observatory& pool) { return blacklist_json(pool.directory()); }},

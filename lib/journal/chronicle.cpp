@@ -118,7 +118,8 @@ Chronicle::State::Draft Chronicle::State::describe(SeatId author, const Claimed&
       event.reason = fmt::format("{} had a free core", name(claimed.owner));
       return draft;
     case Grounds::refused:
-      event.reason = fmt::format("{} lacks what it takes", name(author));
+      event.reason = name(author) + (view.roster()[author].offer.resources.cores == 0 ? " has given up its cores"
+                                                                                      : " lacks what it takes");
       return draft;
     case Grounds::seized:
       event.event = "seized";

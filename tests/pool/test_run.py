@@ -117,9 +117,15 @@ def test_chaos_changes_nothing_in_the_result(stage, background, home):
 
 def test_a_subtask_that_fits_no_agent_is_refused_at_once():
     task = write_task({"wide": {"cores": 3, "run": "true"}})
-    assert "no agent fits wide, which needs 3 cores" in artel("run", task, "--cores", 2, expect=2).stderr
+    refusal = artel("run", task, "--cores", 2, expect=2).stderr
+    assert "no agent fits wide, which needs 3 cores" in refusal
+    assert "raise --cores" in refusal
     assert artel_json("list") == []
     artel("run", task, "--cores", 3)
+
+    refusal = artel("run", write_task({"picky": {"tags": "ssd", "run": "true"}}), expect=2).stderr
+    assert "no agent fits picky" in refusal
+    assert "--cores" not in refusal
 
 
 def test_a_flood_of_failures_is_cut_short():
