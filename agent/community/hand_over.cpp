@@ -35,7 +35,7 @@ void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
       }
     }
   }
-  for (const auto& [to, grants] : gifts) replica_.grant(to.first, to.second, grants);
+  for (const auto& [to, grants] : gifts) give(to.first, to.second, grants);
   if (gifts.size() > Roster::crowd && replica_.is_steward()) replica_.rush_to_all();
 }
 
@@ -100,7 +100,7 @@ void HandOver::ask(SeatId giver) {
 
 void HandOver::on_ask(const Ask& request) {
   const SeatId asker = request.from;
-  if (request.read < answered_with_[asker]) return;  // Our last answer has crossed it.
+  if (request.read < work_given_at_.of(asker)) return;  // Our last gift has crossed it.
   const Member& member = replica_.view.roster()[asker];
   const std::size_t about_to_start = std::min(workbench_.free_cores(), replica_.node.cores.free());
   std::size_t position = agenda_.items().size();
@@ -124,8 +124,12 @@ void HandOver::on_ask(const Ask& request) {
     }
     if (grants.size() == most || refused == candidates_refused_max) break;
   }
-  replica_.grant(asker, Grounds::asked, grants);
-  if (!grants.empty()) answered_with_[asker] = replica_.journals.count(replica_.me);
+  give(asker, Grounds::asked, grants);
+}
+
+void HandOver::give(SeatId to, Grounds grounds, std::span<const Grant> grants) {
+  replica_.grant(to, grounds, grants);
+  if (replica_.has_ready_among(grants)) work_given_at_[to] = replica_.journals.count(replica_.me);
 }
 
 bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId subtask, std::size_t position) const {

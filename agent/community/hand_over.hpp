@@ -33,6 +33,7 @@ class HandOver {
   bool fits(SeatId seat, SubtaskId subtask) const { return replica_.view.aptitudes().fits(seat, subtask); }
   std::optional<SeatId> choose_giver(bool even_with_free_cores);
   void ask(SeatId giver);
+  void give(SeatId to, Grounds grounds, std::span<const Grant> grants);
   Duration wait_for_a_core() const { return replica_.node.cores.wait_of(replica_.me, replica_.node.now); }
   bool ends_sooner_on(const Member& asker, Duration free_in, SubtaskId subtask, std::size_t position) const;
 
@@ -43,7 +44,7 @@ class HandOver {
   std::optional<TimePoint> next_ask_;
   Duration ask_interval_{};
   Edition seen_plan_;
-  Cursors answered_with_;  // For each asker, the length of our journal once it held the latest gift.
+  Cursors work_given_at_;  // For each seat, the length of our journal once it held the latest gift that could start.
 };
 
 }  // namespace artel

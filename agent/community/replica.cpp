@@ -87,11 +87,13 @@ void Replica::grant(SeatId owner, Grounds grounds, std::span<const Grant> grants
     write(Claimed{owner, grounds, view.plan_edition(), {part.begin(), part.end()}});
     grants = grants.subspan(part.size());
     // In a crowd, a plan would have everybody dial everybody, mostly over what cannot start yet.
-    const auto is_ready = [this](const Grant& grant) {
-      return view.lineage().is_ready(*view.graph().find(grant.subtask));
-    };
-    if (!view.roster().is_crowded() || std::ranges::any_of(part, is_ready)) rush_to(owner);
+    if (!view.roster().is_crowded() || has_ready_among(part)) rush_to(owner);
   }
+}
+
+bool Replica::has_ready_among(std::span<const Grant> grants) const {
+  return std::ranges::any_of(
+      grants, [this](const Grant& grant) { return view.lineage().is_ready(*view.graph().find(grant.subtask)); });
 }
 
 }  // namespace artel

@@ -50,6 +50,7 @@ class Replica {
   void give_up(SubtaskId subtask, Failure failure);
   /// Writes the grants, in entries of bounded size, and tells the new owner.
   void grant(SeatId owner, Grounds grounds, std::span<const Grant> grants);
+  bool has_ready_among(std::span<const Grant> grants) const;
 
   Node& node;
   const TaskId task;

@@ -59,6 +59,25 @@ TEST_CASE("a graph beyond one plan's horizon is planned piece by piece") {
   CHECK(story.count("reshuffled", "running out") > 0);
 }
 
+TEST_CASE("a request for work that crosses the plan's hand-over gets no second share") {
+  Story story(2);
+  std::vector<std::function<void()>> late_asks;
+  story.world.network.filter = [&](const Machine& from, const Machine& to, const Message& message) {
+    if (!std::holds_alternative<Ask>(message)) return true;
+    late_asks.emplace_back([&, message] { story.world.network.send(story.agent(from.name), to.address, message); });
+    return false;
+  };
+  story.submit(bag(12, {.work = 10s}));
+  REQUIRE(story.run_until([&] { return story.count("handed-over", "as planned") > 0; }, 5s));
+  REQUIRE_FALSE(late_asks.empty());
+
+  story.world.network.filter = {};
+  late_asks.front()();
+
+  story.run_for(5s);
+  CHECK(story.count("handed-over", "had a free core") == 0);
+}
+
 TEST_CASE("a slow link is blamed on its own node, whichever member that is") {
   for (std::size_t slow = 0; slow < 3; ++slow) {
     CAPTURE(slow);
