@@ -63,9 +63,14 @@ bool Engagements::holds_cores() const {
 
 /// Whoever goes first gets a core that they share.
 void Engagements::advance_in_line() {
-  Few<Engagement*> line;
+  if (by_task_.size() == 1) {  // As at most events, which need no list then.
+    Engagement& only = *by_task_.begin()->second;
+    only.line_up(0);
+    return only.advance();
+  }
+  std::vector<Engagement*> line;
   for (const auto& [task, engagement] : by_task_) line.push_back(engagement.get());
-  if (line.size() > 1) std::ranges::stable_sort(line, std::greater{}, &Engagement::appeal);
+  std::ranges::stable_sort(line, std::greater{}, &Engagement::appeal);
   for (std::size_t place = 0; place < line.size(); ++place) line[place]->line_up(place);
   for (Engagement* engagement : line) engagement->advance();
 }

@@ -14,11 +14,11 @@ constexpr std::size_t ring_watchers = 3;
 constexpr std::size_t further_per_silence = 3;
 constexpr std::size_t ring_watchers_max = 24;
 constexpr std::size_t witnesses_asked = 2;
-/// Witnesses are asked for this many beats before the verdict: one to ping the suspect, and one to report.
-constexpr std::uint32_t hearing_beats = 2;
+/// Witnesses are asked for this many rounds before the verdict: one to ping the suspect, and one to report.
+constexpr std::uint32_t hearing_rounds = 2;
 /// A seat that can reach no witness is more likely the one that is cut off, so it waits this many times as long.
 constexpr std::uint32_t unconfirmed_factor = 3;
-constexpr std::uint64_t beats_between_lost_dials = 2;
+constexpr std::uint64_t rounds_between_lost_dials = 2;
 
 }  // namespace
 
@@ -27,21 +27,26 @@ void Watch::on_beat(std::span<const SeatId> awaited) {
   const std::uint32_t patience = replica_.node.config.timing.patience;
   std::erase_if(silences_, [&roster](const auto& silence) { return !roster.is_live(silence.first); });
 
-  if (replica_.is_gathering()) return;
+  note_returns();
+  if (replica_.is_gathering() || !cadence_.on_beat()) return;
   for (const SeatId seat : seats_to_watch()) silences_[seat];
   for (const SeatId seat : awaited) silences_[seat];
 
-  has_pinged_ = true;
+  ++rounds_;
   for (auto& [seat, silence] : silences_) {
     std::ranges::find(awaited, seat) != awaited.end() ? gossip_.ping(seat) : gossip_.probe(seat);
-    if (++silence.pings + hearing_beats >= patience) ask_witnesses(seat);
+    if (silence.pings == 0) silence.since = replica_.node.beat;
+    if (++silence.pings + hearing_rounds >= patience) ask_witnesses(seat);
     judge(seat, silence);
   }
-  if (replica_.node.beat % beats_between_lost_dials == 0) dial_a_lost_seat();
+  // A crowd takes turns, or one that is only slow would get a handshake from everybody.
+  const std::uint64_t turns = std::max<std::size_t>(roster.live().size() / Roster::crowd, 1);
+  if ((rounds_ + roster.rank_of(replica_.me)) % (rounds_between_lost_dials * turns) == 0) dial_a_lost_seat();
 }
 
 void Watch::on_heard(SeatId seat) {
-  silences_.erase(seat);
+  const auto silence = silences_.extract(seat);
+  if (silence && silence.mapped().pings > 1 && replica_.view.roster().is_crowded()) cadence_.on_lateness();
   heard_at_[seat] = replica_.node.beat;
 }
 
@@ -55,7 +60,7 @@ void Watch::on_closed(const Address& address) {
 }
 
 void Watch::on_suspect(const Suspect& question, const Address& from) {
-  const bool heard = has_heard(question.suspect, hearing_beats);
+  const bool heard = has_heard(question.suspect, hearing_rounds);
   replica_.node.send(from, Testimony{replica_.task, replica_.me, question.from, question.suspect, heard});
   if (replica_.view.roster().is_live(question.suspect)) gossip_.probe(question.suspect);
 }
@@ -81,6 +86,7 @@ std::vector<SeatId> Watch::seats_to_watch() const {
     seats = neighbours_in_tree(roster, replica_.me);
     std::erase_if(seats, [this](SeatId seat) { return seat == board_seat || has_heard(seat, 1); });
   }
+  if (roster.is_crowded() && cadence_.beats() > 1) return seats;
   // Machines often fail together, so each long silence is a reason to look further.
   const auto silent = static_cast<std::size_t>(
       std::ranges::count_if(silences_, [](const auto& silence) { return silence.second.pings >= 2; }));
@@ -96,17 +102,30 @@ SeatId Watch::next_in_ring(std::size_t step) const {
   return roster.live()[(roster.rank_of(replica_.me) + step) % roster.live().size()]->seat;
 }
 
-bool Watch::has_heard(SeatId seat, std::uint64_t beats_ago) const {
+bool Watch::has_heard(SeatId seat, std::uint64_t rounds_ago) const {
   const auto heard_at = heard_at_.find(seat);
-  return heard_at != heard_at_.end() && replica_.node.beat - heard_at->second <= beats_ago;
+  return heard_at != heard_at_.end() && is_within(heard_at->second, rounds_ago);
+}
+
+bool Watch::is_within(std::uint64_t beat, std::uint64_t rounds) const {
+  return replica_.node.beat - beat <= rounds * cadence_.beats();
+}
+
+void Watch::note_returns() {
+  const Roster& roster = replica_.view.roster();
+  if (!roster.is_crowded()) return;
+  std::uint64_t returns = 0;
+  for (const Member* member : roster.live()) returns += member->standing.incarnation;
+  if (std::exchange(returns_, returns) < returns) cadence_.on_lateness();
 }
 
 void Watch::judge(SeatId seat, const Silence& silence) {
   const Timing& timing = replica_.node.config.timing;
   const std::uint32_t limit = timing.patience * (silence.confirmed ? 1 : unconfirmed_factor);
   const std::uint32_t vouch_lasts = silence.confirmed ? 1 : limit;
-  if (silence.pings < limit || (silence.vouched_at && replica_.node.beat - *silence.vouched_at <= vouch_lasts)) return;
-  declare_lost(seat, fmt::format("silent for {}", format_duration(timing.heartbeat * (silence.pings - 1))));
+  if (silence.pings < limit || (silence.vouched_at && is_within(*silence.vouched_at, vouch_lasts))) return;
+  declare_lost(seat,
+               fmt::format("silent for {}", format_duration(timing.heartbeat * (replica_.node.beat - silence.since))));
 }
 
 void Watch::ask_witnesses(SeatId suspect) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "agent/community/cadence.hpp"
 #include "agent/community/gossip.hpp"
 
 namespace artel {
@@ -21,13 +22,14 @@ class Watch {
   void on_suspect(const Suspect& question, const Address& from);
   void on_testimony(const Testimony& testimony);
 
-  /// The last beat's pings have all been answered.
-  bool all_have_answered() const { return has_pinged_ && silences_.empty(); }
+  /// The last round's pings have all been answered.
+  bool all_have_answered() const { return rounds_ > 0 && silences_.empty(); }
 
   void refute_if_declared_lost();
 
  private:
   struct Silence {
+    std::uint64_t since = 0;  // The beat of the first ping.
     std::uint32_t pings = 0;
     std::optional<std::uint64_t> vouched_at;  // The beat at which a witness had heard from it.
     bool confirmed = false;                   // A witness had not.
@@ -35,7 +37,9 @@ class Watch {
 
   std::vector<SeatId> seats_to_watch() const;
   SeatId next_in_ring(std::size_t step) const;
-  bool has_heard(SeatId seat, std::uint64_t beats_ago) const;
+  bool has_heard(SeatId seat, std::uint64_t rounds_ago) const;
+  bool is_within(std::uint64_t beat, std::uint64_t rounds) const;
+  void note_returns();
   void judge(SeatId seat, const Silence& silence);
   void ask_witnesses(SeatId suspect);
   void declare_lost(SeatId seat, std::string reason);
@@ -47,7 +51,9 @@ class Watch {
   std::map<SeatId, std::uint64_t> heard_at_;
   std::set<SeatId> closed_once_;
   SeatId last_lost_dialled_{};
-  bool has_pinged_ = false;
+  Cadence cadence_;
+  std::uint64_t rounds_ = 0;
+  std::uint64_t returns_ = 0;  // Of members that were taken for lost.
 };
 
 }  // namespace artel

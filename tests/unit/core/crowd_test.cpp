@@ -54,6 +54,26 @@ TEST_CASE("a crowd that loses its board as it gathers goes on without it") {
   story.finish();
 }
 
+TEST_CASE("a crowd whose answers come ever later grows patient, and is quick again afterwards") {
+  Story story(30);
+  story.submit(strips(30, 12, true, {.work = 20s}));
+  story.run_for(5s);
+  story.note_fault();
+  Weather& weather = story.world.network.weather;
+  for (const Duration latency : {300ms, 600ms, 1200ms, 2400ms}) {
+    weather.latency = weather.jitter = latency;
+    story.run_for(15s);
+  }
+  weather = {};
+  story.run_for(100s);
+  CHECK(story.count("lost") == 0);
+
+  story.agents[7].pause();
+  CHECK(story.run_until([&] { return story.count("lost") == 1; }, 4500ms));
+  story.agents[7].resume();
+  story.finish();
+}
+
 TEST_CASE("wherever in a crowd's tree a member dies or freezes, it alone is lost, and no finished run is repeated") {
   constexpr std::size_t members = 30;
   constexpr std::size_t steps = 8;
