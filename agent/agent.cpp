@@ -18,6 +18,7 @@ Agent::Agent(AgentConfig config, const RoleOptions& roles)
 
 AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   node_.now = now;
+  count_beats_slept_through();
   if (auto* received = std::get_if<Received>(&event); received != nullptr && received->role == Role::volunteer) {
     serve_volunteer(*received);
   } else if (std::ranges::none_of(roles_, [&event](const auto& role) { return role->take(event); })) {
@@ -266,8 +267,22 @@ void Agent::choose_task() {
   spare_cores_ = 0;
 }
 
+bool Agent::has_nothing_to_time() const {
+  return beats_without_a_seat_ >= beats_before_rest.back() && roles_.empty() && !node_.disk_full &&
+         !node_.config.manners.idle_timeout;
+}
+
+void Agent::count_beats_slept_through() {
+  for (; beats_to_sleep_ > 0 && next_beat_ <= node_.now; --beats_to_sleep_) {
+    next_beat_ += node_.config.timing.heartbeat;
+    on_beat();
+  }
+}
+
 void Agent::set_timer() {
-  TimePoint wake = std::min(next_beat_, withdrawal_.next_wake().value_or(next_beat_));
+  beats_to_sleep_ = has_nothing_to_time() ? reports_.beats_before_next() : 0;
+  TimePoint wake = next_beat_ + (beats_to_sleep_ * node_.config.timing.heartbeat);
+  wake = std::min(wake, withdrawal_.next_wake().value_or(wake));
   engagements_.for_each_seat([&wake](const Seat& seat) { wake = std::min(wake, seat.next_wake().value_or(wake)); });
   for (const auto& role : roles_) wake = std::min(wake, role->next_wake().value_or(wake));
   // A timer that is set too early does no harm, and saves setting it again.

@@ -54,6 +54,8 @@ class Agent {
   void advance_engagements();
   void wake_to_choose();
   void choose_task();
+  bool has_nothing_to_time() const;
+  void count_beats_slept_through();
   void set_timer();
   AgentEffects take_effects();
 
@@ -71,6 +73,7 @@ class Agent {
   bool exited_ = false;
   std::uint64_t beats_without_a_seat_ = 0;
   TimePoint next_beat_;
+  std::uint32_t beats_to_sleep_ = 0;  // Waking is most of what an idle agent costs.
   std::optional<TimePoint> timer_;
 };
 

@@ -9,6 +9,10 @@ Reports::Reports(Node& node, const Engagements& engagements, const HostedRoles& 
 
 void Reports::on_beat() { is_due_ |= !engagements_.empty() || node_.beat % idle_beats_between_reports == 0; }
 
+std::uint32_t Reports::beats_before_next() const {
+  return idle_beats_between_reports - 1 - static_cast<std::uint32_t>(node_.beat % idle_beats_between_reports);
+}
+
 void Reports::advance(Mode mode) {
   std::vector<SeatReport> seats;
   std::uint32_t free_cores = node_.unseated_cores();

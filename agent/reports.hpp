@@ -13,6 +13,8 @@ class Reports {
   /// The next `advance` reports even if nothing has changed.
   void make_due() { is_due_ = true; }
   void on_beat();
+  /// How many pass with no report, if the agent stays idle.
+  std::uint32_t beats_before_next() const;
   /// `mode` is the agent's own. Its seats may be further on.
   void advance(Mode mode);
   /// Repeats the last report.
