@@ -74,12 +74,21 @@ LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_ea
 }
 
 LocalAgents::~LocalAgents() {
-  places_.remove_if([](const Place& place) { return !place.exited; });
-  for (const Place& place : places_) kill(place.pid, SIGTERM);
+  dismiss();
   const TimePoint deadline = Loop::now() + grace;
   for (Place& place : places_) {
     if (!exits_by(place.exited, deadline)) kill(place.pid, SIGKILL);
     reap(place);
+  }
+}
+
+void LocalAgents::dismiss() {
+  if (std::exchange(is_dismissed_, true)) return;
+  chaos_.cancel();
+  places_.remove_if([](const Place& place) { return !place.exited; });
+  for (const Place& place : places_) {
+    loop_.unwatch(place.exited.get());
+    kill(place.pid, SIGTERM);
   }
 }
 

@@ -23,6 +23,8 @@ class LocalAgents {
 
   /// Kills one at random this often. Zero stops it.
   void set_chaos(Duration interval);
+  /// Tells them to go. The destructor waits until they have.
+  void dismiss();
 
  private:
   /// Where one agent after another stands.
@@ -44,6 +46,7 @@ class LocalAgents {
   Loop& loop_;
   std::uint32_t cores_each_;
   bool expect_chaos_;
+  bool is_dismissed_ = false;
   std::list<Place> places_;
   std::size_t started_ = 0;
   Random random_;

@@ -118,9 +118,9 @@ ExitCode run(const Arguments& typed) {
   if (crew) {
     do_without_volunteers(loaded.task);
     agents.emplace(connection.loop(), crew->agents, crew->cores_each, crew->chaos > Duration{});
-    require_fit(loaded.task, agents->muster(connection));
   }
-  const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);
+  const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);  // While they start.
+  if (crew) require_fit(submission.graph->task(), agents->muster(connection));
 
   std::optional<Companion> dashboard;
   if (door) {
@@ -139,7 +139,7 @@ ExitCode run(const Arguments& typed) {
                  std::bind_front(&LogPrinter::show, &printer));
   if (crew) agents->set_chaos(crew->chaos);
   const bool interrupted = !see_through(connection, submission, follower, shows_logs ? &logs : nullptr);
-  agents.reset();
+  if (crew) agents->dismiss();
 
   const Status status = follower.status();
   std::string closing = describe_ending(status);
@@ -147,6 +147,7 @@ ExitCode run(const Arguments& typed) {
     const auto results = get_results(connection, ending->manifest, folder);
     closing += "\n" + describe_results(results.size(), folder);
   }
+  agents.reset();
   json || shows_logs ? note(closing) : print_line(closing);
   if (json) print_line(status_json(status));
   if (dashboard) dashboard->take_leave();
