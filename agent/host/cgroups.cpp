@@ -70,10 +70,15 @@ CgroupLimits read_cgroup_limits(const fs::path& root) {
   const std::string memberships = read_text(root / "proc/self/cgroup");
   CgroupLimits limits;
   for (const Mount& mount : cgroup_mounts(read_text(root / "proc/self/mountinfo"))) {
+    const auto is_limiting = [](const std::string& controller) {
+      return controller == "cpu" || controller == "memory";
+    };
+    if (!mount.is_v2 && std::ranges::none_of(mount.options, is_limiting)) continue;
     const fs::path descent = own_cgroup(memberships, mount).lexically_relative(mount.top);
     if (descent.empty() || *descent.begin() == "..") continue;
     fs::path cgroup = root / mount.point.relative_path();
     tighten(limits, cgroup);
+    if (descent == ".") continue;
     for (const fs::path& step : descent) tighten(limits, cgroup /= step);
   }
   return limits;
