@@ -18,7 +18,9 @@ constexpr int gatherings_max = 4;
 /// Joins that come this close together share a plan. Plans for many members or subtasks cost more, and wait longer.
 Duration gathering_time(const Replica& replica) {
   const std::size_t members = replica.members_expected();
-  return 3ms + ((members > Roster::crowd ? 5ms : 500us) * members) + (1us * replica.view.graph().size());
+  // The first can afford to wait: it goes at once when all have come.
+  const Duration among_few = replica.view.plan() == nullptr ? 1500us : 500us;
+  return 3ms + ((members > Roster::crowd ? 5ms : among_few) * members) + (1us * replica.view.graph().size());
 }
 
 bool is_worker(const Member& member) { return member.is_live() && member.offer.resources.cores > 0; }
