@@ -46,7 +46,7 @@ Admission Board::admit(const Presence& applicant, const SeatReport& application)
     offer.cores = application.cores;
     offer.cores = useful_cores(vacancy, offer);
     if (offer.cores == 0 && !vacancy.admits_without_cores()) return admission;
-    directory_.admit(application.task, application.seat, {applicant.instance, offer, dossier->journals.empty()});
+    directory_.admit(application.task, application.seat, {applicant.instance, offer, !dossier->is_founded()});
   }
   const AgentDirectory::Seated& seated = directory_.seats(application.task).at(application.seat);
   admission.admitted = true;

@@ -6,10 +6,11 @@ namespace artel {
 
 std::optional<Span> Dossier::merge(const Span& span) {
   Span added{.seat = span.seat, .first = journals.count(span.seat)};
-  const bool founded = !journals.empty();
   journals.merge(span, [&](SeatId author, const KeptEntry& entry) {
     added.entries.push_back(entry.copy());
     if (const auto* file = entry.get_if<Parked>()) parked.insert(file->digest);
+    const auto* joined = entry.get_if<Joined>();
+    if (joined != nullptr && joined->founder && !std::exchange(is_founded_, true)) ++demand_revision_;
     const auto* wanted = entry.get_if<Wanted>();
     if (wanted == nullptr || Edition{wanted->epoch, author} < wanted_edition_) return;
     wanted_edition_ = {wanted->epoch, author};
@@ -17,7 +18,6 @@ std::optional<Span> Dossier::merge(const Span& span) {
     ++demand_revision_;
   });
   if (added.entries.empty()) return std::nullopt;
-  if (!founded) ++demand_revision_;
   return added;
 }
 
@@ -51,7 +51,7 @@ Demand Dossier::vacancy(const AgentDirectory::Seats& seats) const {
   for (const auto& [seat, seated] : seats) taken.push_back(seated.resources);
   Demand open = vacancy_in(demand(), std::move(taken));
   // When all members are gone their last notice may be out of date, and any agent can look into that.
-  if (seats.empty()) open.spare = !journals.empty();
+  if (seats.empty()) open.spare = is_founded_;
   return open;
 }
 
@@ -63,7 +63,7 @@ Notice Dossier::notice(Demand vacancy, TimePoint now) const {
           .deadline = posting.deadline,
           .reward_per_work = posting.reward / std::max(posting.work, 1e-3),
           .home = posting.home,
-          .founded = !journals.empty()};
+          .founded = is_founded_};
 }
 
 std::optional<market::Sale> Dossier::sale() const {

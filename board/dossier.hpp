@@ -11,8 +11,8 @@
 
 namespace artel {
 
-/// What a board has on one task. It keeps the journals, and reads nothing in them but the wanted notice and
-/// what is parked.
+/// What a board has on one task. It keeps the journals, and reads nothing in them but the founding, the wanted
+/// notice and what is parked.
 class Dossier {
  public:
   enum class Memory : std::uint8_t { on_disk, recalling, loaded };
@@ -35,9 +35,11 @@ class Dossier {
   /// Rises when the task could use somebody that it could not before.
   std::uint64_t demand_revision() const { return demand_revision_; }
   const Demand& demand() const { return wanted_ ? *wanted_ : record.posting.demand; }
+  /// It holds a founder's first entry. After a crash it may have other journals and not that one.
+  bool is_founded() const { return is_founded_; }
   /// Others wait for the founder's first entry: until then there is nothing for them to join.
   bool can_be_joined(const AgentDirectory::Seats& seats) const {
-    return is_open() && !graph_lost && (!journals.empty() || seats.empty());
+    return is_open() && !graph_lost && (is_founded_ || seats.empty());
   }
   Demand vacancy(const AgentDirectory::Seats& seats) const;
   Notice notice(Demand vacancy, TimePoint now) const;
@@ -74,6 +76,7 @@ class Dossier {
   std::vector<Received> followers;
 
  private:
+  bool is_founded_ = false;
   std::optional<Demand> wanted_;
   Edition wanted_edition_;
   std::uint64_t demand_revision_ = 0;

@@ -56,6 +56,26 @@ TEST_CASE("a chain, which keeps one agent busy, recruits another to hold copies"
   CHECK(story.runs() == 11);
 }
 
+TEST_CASE("a board that is left with a member's journal, and not the founder's, has the community founded again") {
+  Story story(1);
+  story.note_fault();
+  story.world.network.filter = [](const Machine& from, const Machine& to, const Message& /*message*/) {
+    return from.role != Role::board || to.role != Role::agent;
+  };
+  story.submit(bag(3, {}));
+  story.run_for(1s);
+  const SeatId gone{7};
+  const Span joining{.seat = gone, .entries = {Entry{0s, Joined{.agent = "gone", .address = "nowhere"}}}};
+  story.world.network.send(story.agents[0], story.board.address,
+                           Sync{.task = story.task, .from = gone, .spans = {joining}});
+  REQUIRE(story.run_until([&] { return story.count("joined") == 1; }, 1s));
+
+  story.world.network.filter = {};
+
+  story.finish();
+  CHECK(story.count("joined", "as founder") == 1);
+}
+
 TEST_CASE("when every member dies, newcomers go on from the board's journals and results") {
   Story story(2);
   story.submit(bag(10, {}));
