@@ -38,6 +38,19 @@ def test_survivors_finish_the_work_of_a_killed_agent(pool, stage, choose):
     assert any(move["from"] == victim for event in reshuffles for move in event["moved"])
 
 
+@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_a_crowd_finishes_without_its_founder(pool, stage, fault):
+    members = 14
+    pool.start(*(f"agent{number}" for number in range(members)))
+    task = pool.submit(ring(stage, width=members))
+    halfway(stage, members)
+    victim = founder(pool, task)
+    pool.daemons[victim].signal(fault)
+    pool.wait_for_event(task, "lost", agent=victim)
+    stage.open()
+    assert pool.finish(task) == ring_results(members)
+
+
 def test_a_frozen_agent_holds_nothing_up_and_works_again_once_thawed(pool, stage):
     pool.start(*CREW, quick=True)
     task = pool.submit(ring(stage))

@@ -8,24 +8,24 @@ CELLS = 4
 STEPS = 6
 
 
-def ring(stage: Stage, gated_step: int = 3) -> dict[str, Any]:
+def ring(stage: Stage, gated_step: int = 3, width: int = CELLS) -> dict[str, Any]:
     """Holds still at one step until the stage's gate is open."""
     return {
-        "seed": {"foreach": {"p": f"1..{CELLS}"}, "outputs": ["0/$p"], "run": f"{stage.note}; echo $p > 0/$p"},
+        "seed": {"foreach": {"p": f"1..{width}"}, "outputs": ["0/$p"], "run": f"{stage.note}; echo $p > 0/$p"},
         "cell": {
-            "foreach": {"t": f"1..{STEPS}", "p": f"1..{CELLS}"},
-            "inputs": ["$((t-1))/$p", f"$((t-1))/$((p%{CELLS}+1))"],
+            "foreach": {"t": f"1..{STEPS}", "p": f"1..{width}"},
+            "inputs": ["$((t-1))/$p", f"$((t-1))/$((p%{width}+1))"],
             "outputs": ["$t/$p"],
             "run": f"if [ $t = {gated_step} ]; then {stage.gate()}; else {stage.note}; fi; "
-            f"echo $(($(<$((t-1))/$p) * 3 + $(<$((t-1))/$((p%{CELLS}+1))) + t)) > $t/$p",
+            f"echo $(($(<$((t-1))/$p) * 3 + $(<$((t-1))/$((p%{width}+1))) + t)) > $t/$p",
         },
     }
 
 
-def ring_results() -> dict[str, str]:
-    cells = list(range(1, CELLS + 1))
+def ring_results(width: int = CELLS) -> dict[str, str]:
+    cells = list(range(1, width + 1))
     for step in range(1, STEPS + 1):
-        cells = [cells[p] * 3 + cells[(p + 1) % CELLS] + step for p in range(CELLS)]
+        cells = [cells[p] * 3 + cells[(p + 1) % width] + step for p in range(width)]
     return {f"{STEPS}/{p + 1}": f"{value}\n" for p, value in enumerate(cells)}
 
 
