@@ -141,10 +141,10 @@ void Route::seek() {
   for (const Address& board : detours_.boards()) detours_.send(board, question);
 }
 
-/// A dial that fails says nothing of a node behind a firewall: only a board's word does. With no board to
-/// ask, it is enough that the node's own connection has closed too.
+/// A dial that fails says nothing of a node behind a firewall: only a board's word does. If no board
+/// answers, it is enough that the node's own connection has closed too.
 void Route::judge(bool has_waited) {
-  if (had_its_line_ && is_undiallable() && detours_.boards().empty()) return go_down();
+  if (had_its_line_ && is_undiallable() && (has_waited || detours_.boards().empty())) return go_down();
   if (boards_without_.empty() || !(was_reached_ || is_undiallable())) return;
   const auto has_answered = [this](const Address& board) { return boards_without_.contains(board); };
   if (has_waited || std::ranges::all_of(detours_.boards(), has_answered)) go_down();
