@@ -20,7 +20,8 @@ using Owner = VerifiedReader::Owner;
 
 /// Past either of these, transfers wait their turn. Every peer may always run one, so a frozen peer blocks no other.
 constexpr std::size_t running_per_peer_max = 16;
-constexpr std::size_t running_max = 128;
+/// With a chunk each, on top of the windows, they fit the queue of one connection, which a relay makes them share.
+constexpr std::size_t running_max = 32;
 /// A connection that asks for more than this at once is refused. It leaves room for those that are just ending.
 constexpr std::size_t served_per_peer_max = 64 * running_per_peer_max;
 /// The side that dialled gives up first. What it leaves behind expires after this many times as long.
