@@ -92,11 +92,9 @@ void LocalAgents::dismiss() {
   }
 }
 
-std::vector<AgentInfo> LocalAgents::muster(Connection& connection) const {
+void LocalAgents::muster(Connection& connection) const {
   const WhoIsThere question{.at_least = static_cast<std::uint32_t>(places_.size())};
-  for (;;) {
-    auto directory = connection.ask<Directory>(question);
-    if (directory.agents.size() >= question.at_least) return std::move(directory.agents);
+  while (connection.ask<Directory>(question).agents.size() < question.at_least) {
   }
 }
 

@@ -19,7 +19,7 @@ class LocalAgents {
   ~LocalAgents();
 
   /// Returns once the board knows them all.
-  std::vector<AgentInfo> muster(Connection& connection) const;
+  void muster(Connection& connection) const;
 
   /// Kills one at random this often. Zero stops it.
   void set_chaos(Duration interval);

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
+#include "agent/host/gpus.hpp"
 #include "agent/host/probe.hpp"
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
@@ -61,14 +63,18 @@ std::optional<Crew> crew_of(const Arguments& arguments) {
 }
 
 /// No other agent will come to a pool of our own, so a subtask that fits none would wait for ever.
-void require_fit(const Task& task, const std::vector<AgentInfo>& agents) {
-  const std::string misfit = describe_misfit(task, rules_in_use(task), agents);
+void require_fit(const Task& task, const Crew& crew) {
+  const auto gpus = static_cast<std::uint32_t>(visible_gpus(std::getenv(gpus_variable), "/dev").size());
+  const Resources offer{.cores = crew.cores_each, .memory = memory_bytes(), .gpus = gpus};
+  const auto misfit_with = [&](std::uint32_t cores) {
+    AgentInfo agent{.resources = offer};
+    agent.resources.cores = cores;
+    return describe_misfit(task, rules_in_use(task), {agent});
+  };
+  const std::string misfit = misfit_with(offer.cores);
   if (misfit.empty()) return;
-  AgentInfo larger = agents.front();
-  larger.resources.cores = cores_max;
-  const bool cores_would_do = describe_misfit(task, rules_in_use(task), {larger}).empty();
   throw InputError(fmt::format("{}; this run's agents have {}: {}name a pool that fits with --pool", misfit,
-                               describe(agents.front().resources), cores_would_do ? "raise --cores, or " : ""));
+                               describe(offer), misfit_with(cores_max).empty() ? "raise --cores, or " : ""));
 }
 
 /// A pool of our own is this machine, whose word needs no vote.
@@ -117,10 +123,11 @@ ExitCode run(const Arguments& typed) {
   std::optional<LocalAgents> agents;
   if (crew) {
     do_without_volunteers(loaded.task);
+    require_fit(loaded.task, *crew);
     agents.emplace(connection.loop(), crew->agents, crew->cores_each, crew->chaos > Duration{});
   }
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);  // While they start.
-  if (crew) require_fit(submission.graph->task(), agents->muster(connection));
+  if (crew) agents->muster(connection);
 
   std::optional<Companion> dashboard;
   if (door) {
