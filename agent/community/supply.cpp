@@ -35,7 +35,7 @@ void Supply::announce(FileId file) {
   if (is_worth_announcing(*content)) unannounced_.push_back(content->digest);
 }
 
-/// In a crowd every entry costs every member, so a small copy goes unsaid for as long as another is known.
+/// In a crowd every entry costs every member, so a small copy goes unsaid while only other members have the file.
 bool Supply::is_worth_announcing(const Blob& blob) const {
   const Holdings& holdings = replica_.view.holdings();
   if (holdings.holds(replica_.me, blob.digest)) return false;

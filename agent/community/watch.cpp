@@ -28,6 +28,7 @@ void Watch::on_beat(std::span<const SeatId> awaited) {
   std::erase_if(silences_, [&roster](const auto& silence) { return !roster.is_live(silence.first); });
 
   note_returns();
+  if (!roster.is_crowded()) cadence_ = {};
   if (replica_.is_gathering() || !cadence_.on_beat()) return;
   for (const SeatId seat : seats_to_watch()) silences_[seat];
   for (const SeatId seat : awaited) silences_[seat];
@@ -86,7 +87,7 @@ std::vector<SeatId> Watch::seats_to_watch() const {
     seats = neighbours_in_tree(roster, replica_.me);
     std::erase_if(seats, [this](SeatId seat) { return seat == board_seat || has_heard(seat, 1); });
   }
-  if (roster.is_crowded() && cadence_.beats() > 1) return seats;
+  if (cadence_.beats() > 1) return seats;
   // Machines often fail together, so each long silence is a reason to look further.
   const auto silent = static_cast<std::size_t>(
       std::ranges::count_if(silences_, [](const auto& silence) { return silence.second.pings >= 2; }));
@@ -112,11 +113,9 @@ bool Watch::is_within(std::uint64_t beat, std::uint64_t rounds) const {
 }
 
 void Watch::note_returns() {
-  const Roster& roster = replica_.view.roster();
-  if (!roster.is_crowded()) return;
   std::uint64_t returns = 0;
-  for (const Member* member : roster.live()) returns += member->standing.incarnation;
-  if (std::exchange(returns_, returns) < returns) cadence_.on_lateness();
+  for (const Member* member : replica_.view.roster().live()) returns += member->standing.incarnation;
+  if (std::exchange(returns_, returns).value_or(returns) < returns) cadence_.on_lateness();
 }
 
 void Watch::judge(SeatId seat, const Silence& silence) {

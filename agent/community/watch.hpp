@@ -53,7 +53,7 @@ class Watch {
   SeatId last_lost_dialled_{};
   Cadence cadence_;
   std::uint64_t rounds_ = 0;
-  std::uint64_t returns_ = 0;  // Of members that were taken for lost.
+  std::optional<std::uint64_t> returns_;  // Of members that were taken for lost.
 };
 
 }  // namespace artel
