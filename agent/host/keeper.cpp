@@ -1,22 +1,29 @@
 // A keeper is a child of the agent that does one whole run after another, with blocking calls. As the ancestor of all
 // that a command starts, it can end every bit of that, even once the agent has been killed.
 
+#include <fmt/core.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <array>
+#include <cerrno>
 #include <csignal>
 #include <exception>
 
 #include "agent/host/channel.hpp"
 #include "agent/host/daemon.hpp"
+#include "agent/host/orphans.hpp"
 #include "agent/host/probe.hpp"
 #include "agent/host/process.hpp"
 #include "agent/host/scratch.hpp"
 #include "agent/host/staging.hpp"
 #include "agent/host/supervisor.hpp"
+#include "lib/base/text.hpp"
 #include "lib/net/log.hpp"
 #include "lib/net/loop.hpp"
+#include "lib/store/files.hpp"
 
 namespace artel {
 namespace {
@@ -32,6 +39,16 @@ bool was_terminated(const Failure& failure) {
   return failure.exit_code == shell_status_of_sigterm || failure.reason == describe_wait_status(SIGTERM);
 }
 
+/// Whether the errno tells of a machine in trouble, and not of a file that a command left unreadable.
+bool is_errno_of_the_node(int code) {
+  constexpr std::array codes{EIO, EROFS, ESTALE, EUCLEAN, ENOTCONN, ETIMEDOUT, EMFILE, ENFILE, ENOMEM, EAGAIN};
+  return std::ranges::count(codes, code) > 0;
+}
+
+RunEnded ending(RunOutcome outcome, std::string reason) {
+  return {.outcome = outcome, .failure = {.reason = std::move(reason)}};
+}
+
 std::optional<Order> next_order(Channel& channel) {
   do {
     if (auto order = channel.take_order()) return order;
@@ -45,6 +62,8 @@ class Keeper {
       : channel_(channel),
         store_(settle.store, [this] { heed_interruption(); }),
         scratch_(settle.scratch),
+        written_folders_{store_.drafts(), store_.path_of({}).parent_path(),
+                         std::filesystem::path(settle.scratch).parent_path()},
         is_sandboxed_(settle.sandbox),
         supervisor_(channel, settle.sandbox) {}
 
@@ -55,7 +74,7 @@ class Keeper {
       if (command == nullptr) continue;
       const TimePoint start = last_heeded_ = Loop::now();
       RunEnded ended = attempt(*command);
-      if (ended.outcome == RunOutcome::failed && !has_room(store_.drafts())) ended = {.outcome = RunOutcome::disk_full};
+      if (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable) blame_the_disk_if_broken(ended);
       ended.duration = Loop::now() - start;
       if (was_terminated(ended.failure)) is_interrupted_within(signal_lag_max);
       channel_.send(ended);
@@ -71,8 +90,10 @@ class Keeper {
       return {.outcome = RunOutcome::stopped};
     } catch (const DiskFull&) {
       return {.outcome = RunOutcome::disk_full};
+    } catch (const BadInput& error) {
+      return ending(RunOutcome::failed, error.what());
     } catch (const std::runtime_error& error) {
-      return {.outcome = RunOutcome::failed, .failure = {.reason = error.what()}};
+      return ending(RunOutcome::unable, error.what());
     }
   }
 
@@ -86,8 +107,35 @@ class Keeper {
       const RunOutcome outcome = is_lack_of_the_node(*failure) ? RunOutcome::unable : RunOutcome::failed;
       return {.outcome = outcome, .failure = std::move(*failure)};
     }
-    if (is_sandboxed_) refuse_links_out(command, folder);
-    return collect(command, store_, folder);
+    return store_outputs(command, folder);
+  }
+
+  /// Trouble with the outputs is the command's doing, unless its errno says otherwise.
+  RunEnded store_outputs(const Command& command, const std::filesystem::path& folder) const {
+    try {
+      if (is_sandboxed_) refuse_links_out(command, folder);
+      return collect(command, store_, folder);
+    } catch (const DiskFull&) {
+      throw;
+    } catch (const FileError& error) {
+      return ending(is_errno_of_the_node(error.code()) ? RunOutcome::unable : RunOutcome::failed, error.what());
+    } catch (const std::filesystem::filesystem_error& error) {
+      return ending(is_errno_of_the_node(error.code().value()) ? RunOutcome::unable : RunOutcome::failed, error.what());
+    } catch (const Error& error) {
+      return ending(RunOutcome::failed, error.what());
+    }
+  }
+
+  /// A command cannot tell us that it failed for want of a disk to write to, so we try one ourselves.
+  void blame_the_disk_if_broken(RunEnded& ended) const {
+    for (const std::filesystem::path& folder : written_folders_) {
+      const int error = try_writing(folder);
+      if (error == 0) continue;
+      const std::string reason =
+          fmt::format("cannot write in '{}': {}", printable(folder.native()), describe_errno(error));
+      ended = ending(error == ENOSPC || error == EDQUOT ? RunOutcome::disk_full : RunOutcome::unable, reason);
+      return;
+    }
   }
 
   /// During a run the channel can bring only an Interrupt, or the news that the agent is gone.
@@ -106,6 +154,7 @@ class Keeper {
   Channel& channel_;
   Store store_;
   Scratch scratch_;
+  std::array<std::filesystem::path, 3> written_folders_;
   bool is_sandboxed_;
   Supervisor supervisor_;
   TimePoint last_heeded_;
@@ -138,6 +187,7 @@ int run_keeper() {
     const Settle* settle = order ? std::get_if<Settle>(&*order) : nullptr;
     if (settle == nullptr) throw InputError("only an agent can start a keeper; see `artel agent --help`");
     limit_open_files(settle->open_files);
+    mark_descendants(settle->store);
     Keeper(channel, *settle).serve();
     return 0;
   } catch (const std::exception& error) {

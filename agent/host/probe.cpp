@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <cmath>
 #include <cstdlib>
@@ -67,16 +68,19 @@ double measure_speed() {
   return std::max(0.1, std::round(10 * to_seconds(probe_time_at_speed_one) / to_seconds(best)) / 10);
 }
 
-bool has_room(const std::filesystem::path& folder) {
-  std::error_code error;
-  if (std::filesystem::space(folder, error).available < room_bytes_min || error) return false;
-
+int try_writing(const std::filesystem::path& folder) {
   std::string name = folder / "probe-XXXXXX";
   const Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  if (!file) return false;
+  if (!file) return errno;
   unlink(name.c_str());
+
+  std::error_code error;
+  if (std::filesystem::space(folder, error).available < room_bytes_min) return ENOSPC;
+  if (error) return error.value();
   const std::string bytes(std::size_t{64} * 1024, 'x');
-  return write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes);
+  const ssize_t written = write(file.get(), bytes.data(), bytes.size());
+  if (written < 0) return errno;
+  return written == std::ssize(bytes) ? 0 : ENOSPC;
 }
 
 }  // namespace artel

@@ -22,7 +22,9 @@ double measure_speed();
 /// With less than this free, a disk counts as full.
 inline constexpr std::uint64_t room_bytes_min = std::uint64_t{4} << 20U;
 
-/// Whether the folder's disk has that much free and takes a real write, which a quota can refuse all the same.
-bool has_room(const std::filesystem::path& folder);
+/// Zero if the folder's disk has that much free and takes a real write, which a quota can refuse all the same.
+/// Otherwise an errno.
+int try_writing(const std::filesystem::path& folder);
+inline bool has_room(const std::filesystem::path& folder) { return try_writing(folder) == 0; }
 
 }  // namespace artel

@@ -8,9 +8,9 @@
 
 #include <array>
 #include <csignal>
-#include <cstring>
 
 #include "agent/host/daemon.hpp"
+#include "agent/host/orphans.hpp"
 #include "agent/host/process.hpp"
 #include "agent/host/scratch.hpp"
 #include "lib/base/error.hpp"
@@ -19,9 +19,7 @@
 namespace artel {
 namespace {
 
-std::filesystem::path scratch_in(const std::filesystem::path& dir) { return dir / "scratch"; }
-
-/// Random, since the keepers of a killed agent may still be removing theirs.
+/// Random, since those of an earlier agent are still being removed.
 std::string new_folder_name() { return fmt::format("{:016x}", random_number()); }
 
 std::vector<std::string> own_environment() {
@@ -46,6 +44,7 @@ Runner::Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> 
       on_ended_(std::move(on_ended)),
       janitor_(loop) {
   adopt_orphans();
+  end_orphans(options_.dir);
   std::error_code none_yet;
   for (const auto& old : std::filesystem::directory_iterator(scratch_in(options_.dir), none_yet)) {
     janitor_.submit([folder = old.path()] { remove_tree(folder); });
@@ -67,8 +66,8 @@ void Runner::start(RunId run, Command command) {
   try {
     if (idle_.empty()) hire();
   } catch (const Error& error) {
-    loop_.defer([this, ended = RunEnded{.run = run, .failure = {.reason = error.what()}}] { on_ended_(ended); });
-    return;
+    const RunEnded ended{.run = run, .outcome = RunOutcome::unable, .failure = {.reason = error.what()}};
+    return loop_.defer([this, ended] { on_ended_(ended); });
   }
   Keeper& keeper = *idle_.front();
   idle_.pop_front();
@@ -100,7 +99,7 @@ void Runner::hire() {
                                    .environment = own_environment(),
                                    .leads = Launch::Leads::session,
                                    .channel = theirs.get()});
-  if (error != 0) throw Error(fmt::format("cannot start a keeper process: {}", std::strerror(error)));
+  if (error != 0) throw Error(fmt::format("cannot start a keeper process: {}", describe_errno(error)));
 
   Keeper hired{pid, Channel(std::move(ours)), scratch_in(options_.dir) / new_folder_name()};
   Keeper& keeper = keepers_.emplace(pid, std::move(hired)).first->second;
@@ -156,7 +155,7 @@ void Runner::on_death(Keeper& keeper) {
     if (!run) return;
     answer(
         {.run = *run,
-         .outcome = stopping ? RunOutcome::stopped : RunOutcome::failed,
+         .outcome = stopping ? RunOutcome::stopped : RunOutcome::unable,
          .duration = Loop::now() - started,
          .failure = {.reason = "its keeper, the process that watched over it, died: " + describe_wait_status(status)}});
   };

@@ -33,7 +33,7 @@ class Runner {
     std::optional<Sandbox> sandbox;
   };
 
-  /// Clears away the scratch folders of earlier agents. The handlers are called from the loop.
+  /// Clears away the processes and scratch folders of earlier agents. The handlers are called from the loop.
   Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> on_printed,
          std::function<void(RunEnded)> on_ended);
   Runner(const Runner&) = delete;

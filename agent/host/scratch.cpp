@@ -113,7 +113,7 @@ void remove_tree(const std::filesystem::path& path) {
 }
 
 const std::filesystem::path& Scratch::take() {
-  if (when_new_) return path_;
+  if (when_new_ && access(path_.c_str(), F_OK) == 0) return path_;  // A cleaner of old files may have come by.
   // What we could not remove, such as a mount or another user's files, must not reach the next command.
   while (!std::filesystem::create_directories(path_)) path_ = first_path_.string() + '.' + std::to_string(++abandoned_);
   struct stat status{};

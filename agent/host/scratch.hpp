@@ -7,6 +7,9 @@
 
 namespace artel {
 
+/// Holds the folders of all of an agent's keepers.
+inline std::filesystem::path scratch_in(const std::filesystem::path& dir) { return dir / "scratch"; }
+
 /// Removes all that it can, whatever the depth or the permissions. It follows no link and enters no other file system.
 void remove_tree(const std::filesystem::path& path);
 

@@ -103,7 +103,7 @@ void require_links_within(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     const fs::path path = entry.path().lexically_relative(folder);
     if (entry.is_symlink() && leads_out(folder, path))
-      throw Error(fmt::format("the link {} leads out of the outputs", printable(path.native())));
+      throw BadInput(fmt::format("the link {} leads out of the outputs", printable(path.native())));
   }
 }
 

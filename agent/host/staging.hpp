@@ -9,6 +9,12 @@
 // Files on their way between the store and the folder that a command runs in. Both functions throw DiskFull or Error.
 namespace artel {
 
+/// An input that no node would take.
+class BadInput : public Error {
+ public:
+  using Error::Error;
+};
+
 // In all of a run's listed directories. With both, its receipt still fits well into one message.
 inline constexpr std::size_t pieces_max = 500'000;
 inline constexpr std::size_t piece_paths_bytes_max = std::size_t{16} << 20U;

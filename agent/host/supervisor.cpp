@@ -11,7 +11,6 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 #include <limits>
 #include <map>
 
@@ -106,7 +105,7 @@ std::optional<Failure> await(pid_t head, const Command& command, int child_signa
 }
 
 Failure failure_to_start(const Command& command, int error) {
-  const std::string reason = fmt::format("cannot run {}: {}", shell_words(command).front(), std::strerror(error));
+  const std::string reason = fmt::format("cannot run {}: {}", shell_words(command).front(), describe_errno(error));
   if (error == E2BIG) return {.reason = reason + "; a command or a variable can take 128 KiB, so put it in a file"};
   return {.reason = reason, .exit_code = error == ENOENT ? status_not_found : status_not_runnable};
 }
@@ -170,6 +169,7 @@ Spawned Supervisor::start(const Command& command, const std::filesystem::path& f
   Launch launch{.folder = folder, .output = capture.writer(Outlet::out), .errors = capture.writer(Outlet::err)};
   for (const auto& [name, value] : variables) launch.environment.push_back(fmt::format("{}={}", name, value));
 
+  const OomScore::Raised first_to_go(oom_score_);
   if (sandbox_) {
     launch.arguments = shell_words(command);
     return spawn_in(*sandbox_, launch, command.gpus > 0);

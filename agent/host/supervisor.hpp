@@ -8,6 +8,7 @@
 
 #include "agent/community/effects.hpp"
 #include "agent/host/capture.hpp"
+#include "agent/host/oom_score.hpp"
 #include "agent/host/process.hpp"
 #include "agent/host/sandbox.hpp"
 #include "lib/net/descriptor.hpp"
@@ -38,6 +39,7 @@ class Supervisor {
   Channel& channel_;
   std::optional<Sandbox> sandbox_;
   Descriptor child_signals_;
+  OomScore oom_score_;
   std::vector<Variable> inherited_;
   std::string own_path_;
 };

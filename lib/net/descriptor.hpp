@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -25,6 +26,10 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+/// The system's text, and which limit to raise if one ran out. EAGAIN is taken to come from starting a process or
+/// thread.
+std::string describe_errno(int code);
 
 /// Returns what a system call returned, unless that is negative: then throws Error, "cannot <action>: <errno's text>".
 int checked(int result, std::string_view action);

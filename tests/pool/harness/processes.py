@@ -44,6 +44,10 @@ def is_alive(pid: int) -> bool:
         return False
 
 
+def parent_of(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[1])
+
+
 def processes_marked(mark: str) -> dict[int, list[str]]:
     """The live processes whose environment or command line holds `mark`, with their command lines."""
     found = {}

@@ -187,11 +187,38 @@ TEST_CASE_FIXTURE(Node, "a command does not start on inputs that are damaged or 
   CHECK_FALSE(fs::exists(dir / "ran"));
 }
 
-TEST_CASE_FIXTURE(Node, "a command that fails while the disk takes no write is not to blame") {
+TEST_CASE_FIXTURE(Node, "a run that fails while the disk takes no write is not to blame") {
   CHECK(has_room(store.drafts()));
   CHECK(fs::is_empty(store.drafts()));
-  fs::remove(store.drafts());
-  CHECK(run({.run = "false"}).outcome == RunOutcome::disk_full);
+  Command command{.run = "false"};
+  fs::path broken = store.drafts();
+  SUBCASE("its command failed") {}
+  SUBCASE("its output cannot be stored") {
+    command = {.run = "touch out", .outputs = {"out"}};
+    broken = store.path_of({}).parent_path();
+  }
+  fs::remove(broken);
+  const RunEnded ended = run(command);
+  CHECK(ended.outcome == RunOutcome::unable);
+  CHECK(ended.failure.reason == "cannot write in '" + broken.native() + "': No such file or directory");
+}
+
+TEST_CASE_FIXTURE(Node, "a scratch folder that has been removed is made again") {
+  CHECK(run({.run = "true"}).outcome == RunOutcome::succeeded);
+  remove_tree(scratch_in(dir));
+  CHECK(output_of({.run = "echo made > out"}) == "made\n");
+}
+
+TEST_CASE_FIXTURE(Node, "a keeper that cannot be started is the node's fault") {
+  const fs::path program = dir / "keeper";
+  fs::create_symlink(KEEPER_PROGRAM, program);
+  runner.reset();
+  boot(program);
+  start({.run = "sleep 100"});
+  fs::remove(program);
+  const RunEnded ended = run({.run = "true"});
+  CHECK(ended.outcome == RunOutcome::unable);
+  CHECK(ended.failure.reason == "cannot start a keeper process: No such file or directory");
 }
 
 }  // namespace

@@ -24,10 +24,9 @@ class Node {
     remove_tree(dir);
   }
 
-  void boot() {
+  void boot(const std::string& keeper = KEEPER_PROGRAM) {
     runner.emplace(
-        loop, Runner::Options{.dir = dir, .open_files = 200, .keeper_program = KEEPER_PROGRAM},
-        [](RunId, const Printed&) {},
+        loop, Runner::Options{.dir = dir, .open_files = 200, .keeper_program = keeper}, [](RunId, const Printed&) {},
         [this](const RunEnded& ended) { CHECK(answers_.emplace(ended.run, ended).second); });
   }
 

@@ -67,13 +67,13 @@ TEST_CASE_FIXTURE(Node, "a run's daemons and its folder end when the agent hangs
   CHECK(fs::is_empty(dir / "scratch"));
 }
 
-TEST_CASE_FIXTURE(Node, "a command that kills its keeper fails, and harms nothing else") {
+TEST_CASE_FIXTURE(Node, "a keeper's death is the node's fault, and harms nothing else") {
   const RunId other = start({.run = "until [ -e $SHARED/go ]; do sleep 0.01; done"});
   const Spawned bystander = spawn({.program = "sleep", .arguments = {"sleep", "100"}});
   REQUIRE(bystander.error == 0);
 
   const RunEnded ended = run(sprawling("kill -KILL $PPID; sleep 100"));
-  CHECK(ended.outcome == RunOutcome::failed);
+  CHECK(ended.outcome == RunOutcome::unable);
   CHECK(ended.failure.reason.find("killed by signal 9") != std::string::npos);
   CHECK(survivors(*this) == 0);
 
