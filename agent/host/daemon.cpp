@@ -20,6 +20,7 @@
 #include "lib/base/text.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/net/log.hpp"
+#include "lib/net/start_up.hpp"
 
 namespace artel {
 namespace {
@@ -100,14 +101,13 @@ class Daemon {
                     .on_closed = std::bind_front(&Daemon::on_closed, this),
                     .on_denied = [this](const Address& peer, const std::string& reason) { on_denied(peer, reason); }}),
         depot_(loop_, messenger_, store_, options.timing, deliverer(), std::bind_front(&Daemon::allows, this)),
-        boot_timer_(loop_, [this] { boot(); }),
         wake_timer_(loop_, [this] { wake(); }) {
     messenger_.keep_revocations_in(options.dir);
   }
 
   void run() {
     loop_.on_signal([this](int signal) { on_signal(signal); });
-    boot_timer_.set(Loop::now());
+    boot();
     loop_.run();
     messenger_.flush();
   }
@@ -115,13 +115,12 @@ class Daemon {
  private:
   void boot() {
     AgentConfig config = config_;
-    if (auto& limit = config.manners.time_limit; limit && (*limit -= Loop::now() - started_) <= 0s) return loop_.stop();
-    try {
-      config.address = open_for_peers(messenger_, options_.reach);
-    } catch (const ConnectionError& error) {  // At a machine's start, the network may come up after us.
-      no_route_(fmt::format("{}; still trying", error.what()));
-      return boot_timer_.set_after(options_.timing.heartbeat);
-    }
+    std::optional<Duration>& limit = config.manners.time_limit;
+    Timer out_of_time(loop_, [this] { loop_.stop(); });
+    if (limit) out_of_time.set(started_ + *limit);
+    const auto address = wait_for_network(loop_, [this] { return open_for_peers(messenger_, options_.reach); });
+    if (!address || (limit && (*limit -= Loop::now() - started_) <= 0s)) return loop_.stop();
+    config.address = *address;
     config.boards = messenger_.pool().boards;
     log(LogLevel::info, fmt::format("agent {} is at {}: cores {}, memory {}, speed {}", config.name, config.address,
                                     config.resources.cores, format_size(config.resources.memory), config.speed));
@@ -157,6 +156,9 @@ class Daemon {
   }
 
   void on_closed(const Closed& closed) {
+    if (!joined_ && std::ranges::count(messenger_.pool().boards, closed.address) > 0) {
+      no_board_(fmt::format("cannot reach the board at {}; still trying", closed.address));
+    }
     courier_.on_closed(closed.address);
     deliver(closed);
   }
@@ -221,13 +223,12 @@ class Daemon {
   Depot depot_;
   std::optional<Worker> searcher_;  // Most agents never need the thread.
   LoadProbe load_probe_{options_.machine_root};
-  Timer boot_timer_;
   Timer wake_timer_;
   std::optional<Agent> agent_;  // From Booted to Exit.
   bool joined_ = false;
   std::optional<OwnerWatch> owner_;
   bool leaving_ = false;
-  RareWarning no_route_;
+  RareWarning no_board_;
   RareWarning denied_;
 };
 

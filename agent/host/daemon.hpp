@@ -34,8 +34,8 @@ struct AgentOptions {
   RoleOptions roles;
 };
 
-/// Runs an agent until it has withdrawn. Call it before any thread starts. It waits for a board that is down, and
-/// throws ConnectionError if the board refuses its credential, InputError on bad options.
+/// Runs an agent until it has withdrawn. Call it before any thread starts. It waits for the network and for a board,
+/// and throws ConnectionError if the board refuses its credential, InputError on bad options.
 void run_agent(const AgentOptions& options);
 
 /// What an agent logs when a board first answers it. `launch ssh` waits for this.

@@ -13,7 +13,6 @@
 #include <cerrno>
 #include <charconv>
 #include <memory>
-#include <system_error>
 
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
@@ -50,13 +49,10 @@ std::optional<std::uint16_t> parse_port(std::string_view text) {
 using Found = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
 
 Found look_up(const HostPort& place) {
-  int error = 0;
-  for (const int family : {AF_INET, AF_INET6}) {
-    const addrinfo hints{.ai_family = family, .ai_socktype = SOCK_DGRAM};
-    addrinfo* found = nullptr;
-    error = ::getaddrinfo(place.host.c_str(), std::to_string(place.port).c_str(), &hints, &found);
-    if (error == 0) return {found, &::freeaddrinfo};
-  }
+  const addrinfo hints{.ai_family = AF_UNSPEC, .ai_socktype = SOCK_DGRAM};
+  addrinfo* found = nullptr;
+  const int error = ::getaddrinfo(place.host.c_str(), std::to_string(place.port).c_str(), &hints, &found);
+  if (error == 0) return {found, &::freeaddrinfo};
   throw ConnectionError(fmt::format("cannot find the host '{}': {}", printable(place.host), ::gai_strerror(error)));
 }
 
@@ -142,13 +138,20 @@ std::vector<std::string> interface_hosts() {
 
 bool is_loopback(const std::string& literal) { return literal.starts_with("127.") || literal == "::1"; }
 
-std::string resolve(const HostPort& place) {
-  const Found found = look_up(place);
-  return literal_of(found->ai_addr, found->ai_addrlen);
+std::vector<std::string> resolve_all(const std::string& host) {
+  const Found found = look_up({host});
+  std::vector<std::string> literals;
+  for (const addrinfo* entry = found.get(); entry != nullptr; entry = entry->ai_next) {
+    std::string literal = literal_of(entry->ai_addr, entry->ai_addrlen);
+    if (std::ranges::count(literals, literal) == 0) literals.push_back(std::move(literal));
+  }
+  std::ranges::stable_partition(literals, [](const std::string& literal) { return is_literal(AF_INET, literal); });
+  literals.resize(std::min(literals.size(), literals_per_name_max));
+  return literals;
 }
 
-std::string host_toward(const Address& peer) {
-  const Found found = look_up(parse_address(peer));
+std::string host_toward(const HostPort& peer) {
+  const Found found = look_up(peer);
   // Connecting a datagram socket only picks a route.
   const Descriptor probe(::socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   sockaddr_storage storage{};
@@ -156,7 +159,8 @@ std::string host_toward(const Address& peer) {
   socklen_t size = sizeof storage;
   if (!probe || ::connect(probe.get(), found->ai_addr, found->ai_addrlen) < 0 ||
       ::getsockname(probe.get(), own, &size) < 0) {
-    throw ConnectionError(fmt::format("no route to {}: {}", peer, std::generic_category().message(errno)));
+    const std::string cause = describe_errno(errno);
+    throw ConnectionError(fmt::format("no route to {}: {}", to_address(peer), cause));
   }
   return literal_of(own, size);
 }

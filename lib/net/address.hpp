@@ -18,6 +18,7 @@ struct HostPort {
   std::string host;  // An IPv4 or IPv6 literal with no brackets, or a name.
   std::uint16_t port = 0;
 
+  bool operator==(const HostPort&) const = default;
   bool is_ipv6() const { return host.find(':') != std::string::npos; }
   bool is_name() const;
   /// `0.0.0.0` or `::`: good to listen on, and no use to dial.
@@ -50,10 +51,14 @@ Address to_address(const Whereabouts& whereabouts);
 std::vector<std::string> interface_hosts();
 bool is_loopback(const std::string& literal);
 
-/// The host as a literal, IPv4 if it has both. Blocks while a name is looked up. Throws ConnectionError.
-std::string resolve(const HostPort& place);
+inline constexpr std::size_t literals_per_name_max = 16;
 
-/// This machine's own address on the route to `peer`, as a literal. Sends that peer nothing. Throws ConnectionError.
-std::string host_toward(const Address& peer);
+/// The host's addresses as literals, IPv4 first. Blocks while a name is looked up, so a loop has a Resolver do it.
+/// Throws ConnectionError.
+std::vector<std::string> resolve_all(const std::string& host);
+inline std::string resolve(const HostPort& place) { return resolve_all(place.host).front(); }
+
+/// This machine's own address on the route to `peer`. Both are literals. Sends nothing. Throws ConnectionError.
+std::string host_toward(const HostPort& peer);
 
 }  // namespace artel

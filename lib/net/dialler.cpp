@@ -15,15 +15,13 @@ constexpr Duration connect_timeout = 4s;
 constexpr int rebuffs_max = 3;
 /// ...and a frozen one lets the handshake time out, which takes far longer than this.
 constexpr Duration rebuff_delay_max = 5s;
+/// A tunnel whose far end is down hangs up in the same way. A probe, which is a try with no key, tells the two apart:
+/// only a node answers it, by naming its mechanism. One answer could come from a far end that has just come up.
+constexpr int answered_probes_min = 2;
 
 constexpr int watched_events = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_DISCONNECTED |
                                ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
                                ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL;
-
-IoThread thread_for(const Dialler::Target& target) {
-  if (target.channel == Channel::bulk) return IoThread::bulk;
-  return target.place.is_name() ? IoThread::named_hosts : IoThread::control;
-}
 
 }  // namespace
 
@@ -53,35 +51,42 @@ void Dialler::close(Duration linger) {
 }
 
 void Dialler::reopen() {
-  if (std::exchange(retired_, false)) start_over({});
+  if (!std::exchange(retired_, false)) return;
+  has_failed_ = false;
+  start_over({});
 }
 
 void Dialler::drop_if_revoked() {
   if (!callee_ || !identity_.revocations.contains(callee_->credential.public_key)) return;
   start_over(redial_max);
-  report_closed();
+  report_failure();
 }
 
 void Dialler::dial() {
   try {
-    socket_.open(context_, zmq::socket_type::dealer, thread_for(target_), watched_events);
+    const IoThread thread = target_.channel == Channel::bulk ? IoThread::bulk : IoThread::control;
+    socket_.open(context_, zmq::socket_type::dealer, thread, watched_events);
     zmq::socket_t& socket = socket_->raw();
-    socket.set(zmq::sockopt::curve_serverkey, zmq::buffer(identity_.pool.door_key));
-    socket.set(zmq::sockopt::curve_publickey, zmq::buffer(identity_.pool.own.public_key));
-    socket.set(zmq::sockopt::curve_secretkey, zmq::buffer(identity_.pool.secret_key));
-    socket.set(zmq::sockopt::ipv6, target_.ipv6);
+    if (!is_probing_) {
+      socket.set(zmq::sockopt::curve_serverkey, zmq::buffer(identity_.pool.door_key));
+      socket.set(zmq::sockopt::curve_publickey, zmq::buffer(identity_.pool.own.public_key));
+      socket.set(zmq::sockopt::curve_secretkey, zmq::buffer(identity_.pool.secret_key));
+    }
+    const HostPort endpoint{target_.literal, target_.place.port};
+    socket.set(zmq::sockopt::ipv6, endpoint.is_ipv6());
     socket.set(zmq::sockopt::reconnect_ivl, static_cast<int>(redial_first / 1ms));
     socket.set(zmq::sockopt::reconnect_ivl_max, static_cast<int>(redial_max / 1ms));
     socket.set(zmq::sockopt::connect_timeout, static_cast<int>(connect_timeout / 1ms));
-    socket.connect("tcp://" + to_address(target_.place));
+    socket.connect("tcp://" + to_address(endpoint));
   } catch (const zmq::error_t& error) {
-    warn_(fmt::format("cannot dial {}: {}", to_address(target_.place), error.what()));
+    warn_(fmt::format("cannot dial {}: {}", to_address(target_.place), describe_errno(error.num())));
     start_over(redial_max);
-    report_closed();
+    report_failure();
   }
 }
 
 void Dialler::on_frame(std::string_view frame) {
+  if (is_probing_) return;
   if (tag_of(frame) == Tag::denial) return deny(Denial::stated, "refuses us: " + printable(frame.substr(1)));
   if (!callee_) return on_greeting(frame);
   handlers_.on_frame(Greeting(*callee_), frame);  // A copy, since the handler may close us.
@@ -92,16 +97,19 @@ void Dialler::on_greeting(std::string_view frame) {
   try {
     callee = identity_.check_callee(frame);
   } catch (const InputError& error) {
-    return deny(Denial::inferred, fmt::format("cannot be trusted: {}", error.what()));
+    return deny(Denial::foreign, fmt::format("cannot be trusted: {}", error.what()));
   }
-  if (target_.is_board && callee.credential.role != Role::board) return deny(Denial::inferred, "is not a board");
-  if (target_.node != NodeId{} && callee.node != target_.node) return deny(Denial::inferred, "is another node");
+  if (target_.is_board && callee.credential.role != Role::board) return deny(Denial::foreign, "is not a board");
+  if (target_.node != NodeId{} && callee.node != target_.node) return deny(Denial::foreign, "is another node");
   callee_ = callee;
-  closed_reported_ = denial_reported_ = false;
+  round_trip_ = round_trip_on(descriptor_);
+  has_failed_ = false;
+  denial_reported_.reset();
   handlers_.on_established(callee);
 }
 
 void Dialler::on_event(int event, int value) {
+  if (is_probing_) return on_probe_event(event);
   switch (event) {
     case ZMQ_EVENT_CONNECTED:
       descriptor_ = value;
@@ -109,44 +117,61 @@ void Dialler::on_event(int event, int value) {
       break;
     case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
       shook_hands_ = true;
-      rebuffs_ = 0;
+      rebuffs_ = probes_answered_ = 0;
       send(identity_.greet(target_.channel));
       break;
     case ZMQ_EVENT_DISCONNECTED:
       on_disconnected();
       break;
     case ZMQ_EVENT_CONNECT_RETRIED:
-      rebuffs_ = 0;
-      report_closed();
+      rebuffs_ = probes_answered_ = 0;
+      report_failure();
       break;
     case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
       deny(Denial::stated, "refuses us: " + revoked_text(identity_.pool.own));
       break;
     default:
-      deny(Denial::inferred, "is not an Artel node; check the address");
+      deny(Denial::unclear, "is not an Artel node; check the address");
   }
+}
+
+void Dialler::on_probe_event(int event) {
+  if (event == ZMQ_EVENT_CONNECTED) return;
+  if (event == ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL) ++probes_answered_;
+  is_probing_ = false;
+  start_over(redial_first);
 }
 
 void Dialler::on_disconnected() {
   socket_->drain();  // Last words come before the news of the end.
   if (!socket_->is_open()) return;
-  const bool rebuffed = !shook_hands_ && Loop::now() - connected_ < rebuff_delay_max;
-  if (rebuffed && ++rebuffs_ >= rebuffs_max) {
-    return deny(Denial::inferred,
+  if (!shook_hands_ && Loop::now() - connected_ < rebuff_delay_max) return on_rebuffed();
+  const bool was_established = callee_.has_value();
+  start_over(redial_first);
+  was_established ? handlers_.on_closed() : report_failure();
+}
+
+void Dialler::on_rebuffed() {
+  if (++rebuffs_ < rebuffs_max) return start_over(redial_first);
+  if (probes_answered_ >= answered_probes_min) {
+    return deny(Denial::foreign,
                 "breaks off every handshake, so it is not of this pool; check the address, and that both pool files "
                 "come from one `artel init`");
   }
-  start_over(redial_first);
-  if (!rebuffed) report_closed();
+  is_probing_ = target_.is_board;
+  deny(
+      Denial::unclear,
+      "breaks off every handshake, so it is a tunnel whose far end is down, or is not of this pool; check the address, "
+      "and that both pool files come from one `artel init`");
 }
 
 void Dialler::deny(Denial denial, std::string_view cause) {
   start_over(redial_max);
-  if (!std::exchange(denial_reported_, true)) {
+  if (std::exchange(denial_reported_, denial) != denial) {
     handlers_.on_denied(denial, fmt::format("{} {} (pool file {})", to_address(target_.place), cause,
                                             printable(identity_.pool.file.native())));
   }
-  report_closed();
+  report_failure();
 }
 
 /// With a new socket, since the old one would send what it still holds ahead of the greeting.
@@ -158,8 +183,8 @@ void Dialler::start_over(Duration pause) {
   redial_.set_after(pause);
 }
 
-void Dialler::report_closed() {
-  if (!retired_ && !std::exchange(closed_reported_, true)) handlers_.on_closed();
+void Dialler::report_failure() {
+  if (!retired_ && !std::exchange(has_failed_, true)) handlers_.on_closed();
 }
 
 }  // namespace artel

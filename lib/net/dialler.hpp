@@ -16,21 +16,22 @@ class Dialler {
  public:
   struct Target {
     HostPort place;
+    std::string literal;  // The place's host, or one of the addresses that it names.
     Channel channel = Channel::control;
     NodeId node{};  // If it is set, no other will do.
     bool is_board = false;
-    bool ipv6 = false;  // For a name, which of its addresses is meant.
   };
 
   enum class Denial : std::uint8_t {
     stated,
-    inferred,  // What answers is not the node meant, or is a tunnel whose far end is down.
+    foreign,  // A node answers, but not the one meant.
+    unclear,  // No node answers. It may be a tunnel or a proxy whose far end is down.
   };
 
   struct Handlers {
     std::function<void(const Greeting& callee)> on_established;
     std::function<void(const Greeting& callee, std::string_view frame)> on_frame;
-    /// The connection closed or the first try failed. It comes once until one has been established.
+    /// The connection closed, or the first try since then failed.
     std::function<void()> on_closed;
     std::function<void(Denial, const std::string& reason)> on_denied;
   };
@@ -45,7 +46,11 @@ class Dialler {
   void drop_if_revoked();
 
   const Target& target() const { return target_; }
-  bool has_failed() const { return closed_reported_; }
+  /// A try has failed since it was last established or reopened.
+  bool has_failed() const { return has_failed_; }
+  /// Something has accepted the connection.
+  bool is_connected() const { return descriptor_ >= 0; }
+  Duration round_trip() const { return round_trip_; }
   std::uint64_t traffic() const { return traffic_on(descriptor_); }
 
  private:
@@ -53,10 +58,12 @@ class Dialler {
   void on_frame(std::string_view frame);
   void on_greeting(std::string_view frame);
   void on_event(int event, int value);
+  void on_probe_event(int event);
   void on_disconnected();
+  void on_rebuffed();
   void deny(Denial denial, std::string_view cause);
   void start_over(Duration pause);
-  void report_closed();
+  void report_failure();
 
   zmq::context_t& context_;
   const Identity& identity_;
@@ -67,11 +74,14 @@ class Dialler {
   Backlog backlog_;
   std::optional<Greeting> callee_;  // While it is established.
   TimePoint connected_;
+  Duration round_trip_{};
   int descriptor_ = -1;
-  int rebuffs_ = 0;  // Handshakes in a row that the other side broke off at once.
+  int rebuffs_ = 0;          // Handshakes in a row that the other side broke off at once.
+  int probes_answered_ = 0;  // Between those.
+  bool is_probing_ = false;
   bool shook_hands_ = false;
-  bool closed_reported_ = false;
-  bool denial_reported_ = false;
+  bool has_failed_ = false;
+  std::optional<Denial> denial_reported_;
   bool retired_ = false;
   RareWarning warn_;
 };

@@ -11,7 +11,15 @@
 namespace artel {
 
 /// The first byte of every frame.
-enum class Tag : char { control = 'c', bulk = 'b', greeting = 'h', denial = 'x', revocations = 'v', relay = 'r' };
+enum class Tag : char {
+  control = 'c',
+  bulk = 'b',
+  greeting = 'h',
+  denial = 'x',
+  revocations = 'v',
+  relay = 'r',
+  farewell = 'f'
+};
 
 /// Each has connections of its own.
 enum class Channel : char { control = 'c', bulk = 'b' };
@@ -38,6 +46,7 @@ struct Relayed {
     seek = 's',    // Do you have `node`?
     found = 'f',   // Yes, and you will hear when it is gone.
     gone = 'g',    // No.
+    wait = 'w',    // Its connection has just closed. You will hear whether it opens another.
     call = 'c',    // `frame` is for `node`; once forwarded, it is from `node`, which `caller` names.
     answer = 'a',  // `frame` is for `caller`; once forwarded, it is from `node`.
   };

@@ -21,6 +21,12 @@ constexpr int zap_enforce_domain = 93;
 /// The frames of a request to authenticate, as ZeroMQ's RFC 27 orders them.
 enum ZapFrame : std::uint8_t { zap_request_id = 1, zap_address = 3, zap_key = 6, zap_frame_count = 7 };
 
+/// With two round trips, what an agent whose connection was reset gets to open another. A kill is known no sooner.
+constexpr Duration redial_time = 120ms;
+/// What it then gets for the handshake, which is slow when a whole pool dials at once.
+constexpr Duration handshake_time_max = 2s;
+constexpr Duration redial_look_interval = 10ms;
+
 /// No greeting is longer.
 constexpr std::size_t knock_bytes_max = 4096;
 
@@ -32,10 +38,12 @@ bool is_agents_line(const Greeting& caller) {
   return caller.channel == Channel::control && caller.credential.role == Role::agent;
 }
 
+bool may_come_up(int error) { return error == EADDRNOTAVAIL || error == ENODEV; }
+
 std::string_view advice_for(int error) {
   if (error == EADDRINUSE) return "the port is in use; stop what holds it, or choose another with --listen";
   if (error == EACCES) return "the port is reserved for root; choose one above 1023";
-  if (error == EADDRNOTAVAIL || error == ENODEV) {
+  if (may_come_up(error)) {
     return "that is not an address of this machine; name one that is with --listen, or 0.0.0.0 for all";
   }
   return zmq_strerror(error);
@@ -49,32 +57,37 @@ Listener::Listener(Loop& loop, const Identity& identity, Handlers handlers)
       gate_(loop, std::bind_front(&Listener::authenticate, this)),
       router_(loop, std::bind_front(&Listener::on_message, this), std::bind_front(&Listener::on_event, this)),
       probation_(loop),
-      answering_(loop, [this] { answer_knocks(); }) {}
+      answering_(loop, [this] { answer_knocks(); }),
+      awaiting_(loop, [this] { give_up_on_overdue(); }) {}
 
-Address Listener::listen(zmq::context_t& context, const Address& address) {
-  ARTEL_ASSERT(!gate_.is_open());
-  HostPort place = parse_address(address);
-  const std::string literal = resolve(place);
+void Listener::open(zmq::context_t& context) {
+  gate_.open(context, zmq::socket_type::rep);
+  gate_.raw().bind("inproc://zeromq.zap.01");
+
+  router_.open(context, zmq::socket_type::router, IoThread::control, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED);
+  zmq::socket_t& router = router_->raw();
+  router.set(zmq::sockopt::curve_server, true);
+  router.set(zmq::sockopt::curve_secretkey, zmq::buffer(identity_.pool.door_secret));
+  // With these two, a missing gate admits nobody instead of everybody.
+  router.set(zmq::sockopt::zap_domain, "artel");
+  const int enforce = 1;
+  if (zmq_setsockopt(router.handle(), zap_enforce_domain, &enforce, sizeof enforce) < 0) throw zmq::error_t();
+  router.set(zmq::sockopt::backlog, pending_connections_max);
+}
+
+Address Listener::listen(zmq::context_t& context, HostPort place, const std::string& literal) {
   try {
-    gate_.open(context, zmq::socket_type::rep);
-    gate_.raw().bind("inproc://zeromq.zap.01");
-
-    router_.open(context, zmq::socket_type::router, IoThread::control, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED);
+    if (!gate_.is_open()) open(context);
     zmq::socket_t& router = router_->raw();
-    router.set(zmq::sockopt::curve_server, true);
-    router.set(zmq::sockopt::curve_secretkey, zmq::buffer(identity_.pool.door_secret));
-    // With these two, a missing gate admits nobody instead of everybody.
-    router.set(zmq::sockopt::zap_domain, "artel");
-    const int enforce = 1;
-    if (zmq_setsockopt(router.handle(), zap_enforce_domain, &enforce, sizeof enforce) < 0) throw zmq::error_t();
     router.set(zmq::sockopt::ipv6, HostPort{literal}.is_ipv6());
-    router.set(zmq::sockopt::backlog, pending_connections_max);
     router.bind("tcp://" + to_address({literal, place.port}));
 
     const std::string bound = router.get(zmq::sockopt::last_endpoint);
     place.port = static_cast<std::uint16_t>(std::stoi(bound.substr(bound.rfind(':') + 1)));
   } catch (const zmq::error_t& error) {
-    throw InputError(fmt::format("cannot listen on {}: {}", address, advice_for(error.num())));
+    const std::string text = fmt::format("cannot listen on {}: {}", to_address(place), advice_for(error.num()));
+    if (may_come_up(error.num())) throw ConnectionError(text);
+    throw InputError(text);
   }
 
   // Debian maps a machine's own name to 127.0.1.1.
@@ -101,9 +114,10 @@ void Listener::send_to_daemons(const std::string& frame) {
 
 void Listener::expel_revoked() {
   std::vector<int> expelled;
-  for (const auto& [name, connection] : connections_) {
+  for (auto& [name, connection] : connections_) {
     if (!identity_.revocations.contains(connection.caller.credential.public_key)) continue;
     deny(connection.routing_id, revoked_text(connection.caller.credential));
+    connection.is_last = true;
     expelled.push_back(connection.descriptor);
   }
   for (const int descriptor : expelled) {
@@ -116,6 +130,8 @@ void Listener::close(Duration linger) {
   router_.close(linger);
   gate_.close();
   answering_.cancel();
+  awaiting_.cancel();
+  awaited_.clear();
   connections_.clear();
   names_.clear();
   lines_.clear();
@@ -163,6 +179,10 @@ void Listener::on_message(Socket::Frames frames) {
   const Address name = name_of(routing_id);
   if (const auto found = connections_.find(name); found != connections_.end()) {
     found->second.doubted = false;
+    if (tag_of(payload.to_string_view()) == Tag::farewell) {
+      found->second.is_last = true;
+      return;
+    }
     // A copy, since the handler may expel this very connection.
     return handlers_.on_frame(name, Greeting(found->second.caller), payload.to_string_view());
   }
@@ -195,8 +215,11 @@ void Listener::admit(const Knock& knock) {
   forget(knock.descriptor);
   const Address name = name_of(knock.routing_id);
   names_[knock.descriptor] = name;
-  connections_.emplace(name, Connection{knock.routing_id, knock.descriptor, caller});
-  if (is_agents_line(caller)) lines_[caller.node].push_back(name);
+  connections_.emplace(name, Connection{knock.routing_id, knock.descriptor, caller, round_trip_on(knock.descriptor)});
+  if (is_agents_line(caller)) {
+    lines_[caller.node].push_back(name);
+    awaited_.erase(caller.node);
+  }
   send(name, std::move(greeting));
   handlers_.on_opened(name, caller);
 }
@@ -209,12 +232,35 @@ void Listener::deny(const std::string& routing_id, std::string_view reason) {
 void Listener::forget(int descriptor) {
   const auto name = names_.extract(descriptor);
   if (!name) return;
-  const Greeting caller = connections_.extract(name.mapped()).mapped().caller;
+  const Connection connection = std::move(connections_.extract(name.mapped()).mapped());
+  const Greeting& caller = connection.caller;
   if (is_agents_line(caller)) {
     std::erase(lines_[caller.node], name.mapped());
-    if (lines_[caller.node].empty()) lines_.erase(caller.node);
+    if (lines_[caller.node].empty()) {
+      lines_.erase(caller.node);
+      // We may have accepted the new connection before we learned of the old one's end.
+      const Duration margin = redial_time + (2 * connection.round_trip);
+      awaited_[caller.node] = {Loop::now() - redial_time, Loop::now() + margin};
+      if (!awaiting_.is_set()) awaiting_.set_after(redial_look_interval);
+    }
   }
   handlers_.on_closed(name.mapped(), caller);
+  if (connection.is_last && awaited_.erase(caller.node) > 0) handlers_.on_gone(caller.node);
+}
+
+void Listener::give_up_on_overdue() {
+  const TimePoint now = Loop::now();
+  std::vector<NodeId> gone;
+  for (const auto& [node, redial] : awaited_) {
+    if (now < redial.last) continue;
+    if (now >= redial.last + handshake_time_max || !probation_.has_any_from(redial.first, redial.last))
+      gone.push_back(node);
+  }
+  for (const NodeId node : gone) {
+    awaited_.erase(node);
+    handlers_.on_gone(node);
+  }
+  if (!awaited_.empty()) awaiting_.set_after(redial_look_interval);
 }
 
 }  // namespace artel

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,11 +22,15 @@ class Listener {
     std::function<void(const Address&, const Greeting& caller)> on_opened;
     std::function<void(const Address& from, const Greeting& caller, std::string_view frame)> on_frame;
     std::function<void(const Address&, const Greeting& caller)> on_closed;
+    /// An agent's last control connection closed, and it has opened no other in the time that this takes.
+    std::function<void(NodeId)> on_gone;
   };
 
   Listener(Loop& loop, const Identity& identity, Handlers handlers);
 
-  Address listen(zmq::context_t& context, const Address& address);
+  /// `literal` is what the place's host stands for. Throws InputError, or ConnectionError if that address may yet come
+  /// up.
+  Address listen(zmq::context_t& context, HostPort place, const std::string& literal);
   void send(const Address& to, std::string frame);
   /// Over each control connection of a board or an agent.
   void send_to_daemons(const std::string& frame);
@@ -37,14 +42,18 @@ class Listener {
   std::optional<Address> line_from(NodeId node) const;
   /// Its connections may be dead, so `line_from` passes them over until they speak again.
   void doubt(NodeId node);
+  /// Whether the agent's last control connection has closed, and it may still be opening another.
+  bool awaits(NodeId node) const { return awaited_.contains(node); }
 
  private:
   struct Connection {
     std::string routing_id;
     int descriptor;
     Greeting caller;
+    Duration round_trip;
     Backlog backlog;
     bool doubted = false;
+    bool is_last = false;  // Its agent is leaving, or has been expelled.
   };
 
   /// The first frame of a connection.
@@ -55,6 +64,13 @@ class Listener {
     std::string frame;
   };
 
+  /// When a connection from an agent that redials would be accepted.
+  struct Redial {
+    TimePoint first;
+    TimePoint last;
+  };
+
+  void open(zmq::context_t& context);
   void authenticate(Socket::Frames request);
   void on_event(int event, int descriptor);
   void on_message(Socket::Frames frames);
@@ -62,6 +78,7 @@ class Listener {
   void admit(const Knock& knock);
   void deny(const std::string& routing_id, std::string_view reason);
   void forget(int descriptor);
+  void give_up_on_overdue();
 
   const Identity& identity_;
   Handlers handlers_;
@@ -73,6 +90,8 @@ class Listener {
   std::unordered_map<Address, Connection> connections_;
   std::unordered_map<int, Address> names_;  // By descriptor, which is all that the monitor tells of a connection.
   std::unordered_map<NodeId, std::vector<Address>> lines_;  // Oldest first.
+  std::map<NodeId, Redial> awaited_;
+  Timer awaiting_;
   RareWarning warn_;
 };
 

@@ -71,6 +71,12 @@ void Loop::run_until(const std::function<bool()>& condition) {
   while (!condition()) turn();
 }
 
+void Loop::run_for(Duration limit, const std::function<bool()>& condition) {
+  Timer timer(*this, [] {});
+  timer.set_after(limit);
+  run_until([&] { return stopped_ || !timer.is_set() || condition(); });
+}
+
 void Loop::turn() {
   // Read before the wait, so that whatever arrived before a timer came due is served before it.
   const TimePoint due = now();

@@ -49,8 +49,12 @@ class Loop {
   /// Turns until `stop`. It can be run again afterwards.
   void run();
   void stop() { stopped_ = true; }
+  /// From `stop` until `run` returns for it.
+  bool is_stopping() const { return stopped_; }
   /// Turns until the condition holds; it is tested before each turn.
   void run_until(const std::function<bool()>& condition);
+  /// The same, but no longer than this, nor once it is stopping.
+  void run_for(Duration limit, const std::function<bool()>& condition = [] { return false; });
 
  private:
   friend class Timer;

@@ -1,25 +1,18 @@
 #include "lib/net/messenger.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <optional>
 
 #include "lib/base/text.hpp"
 #include "lib/net/private_file.hpp"
+#include "lib/net/process_limits.hpp"
 #include "lib/net/seal.hpp"
 #include "lib/net/switchboard.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
 namespace {
-
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) < 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 template <class Handler, class... Arguments>
 void call(const Handler& handler, Arguments&&... arguments) {
@@ -105,6 +98,7 @@ struct Messenger::Desk {
 };
 
 Messenger::Messenger(Loop& loop, Pool pool, Handlers handlers) {
+  require_descriptors(descriptors_min);
   raise_descriptor_limit();
   desk_ = std::make_unique<Desk>(loop, std::move(pool), std::move(handlers));
 }
@@ -138,6 +132,8 @@ void Messenger::send_revocations(const Address& to, const Revocations& revocatio
 }
 
 Address Messenger::listen(const Address& address) { return desk_->switchboard.listen(address); }
+
+Resolver& Messenger::resolver() { return desk_->switchboard.resolver(); }
 
 void Messenger::send(const Address& to, const Message& message) { desk_->send(to, message); }
 

@@ -14,6 +14,8 @@
 
 namespace artel {
 
+class Resolver;
+
 /// A node's connections, all encrypted and authenticated. Nothing here blocks but `listen` and `flush`. Handlers are
 /// called from the loop, never from inside a call to the messenger, and may be left empty.
 class Messenger {
@@ -21,12 +23,14 @@ class Messenger {
   struct Handlers {
     std::function<void(Received)> on_received;
     /// An established connection closed, or the first try to dial failed. Dialling goes on, and the next Closed for
-    /// that address comes only after a connection has been established. An agent that we cannot dial is Closed only
-    /// once the boards say that they do not have it either.
+    /// that address comes only after a connection has been established. An agent is Closed only once that is confirmed:
+    /// it cannot be dialled, has not dialled us, and no board has it. So is a connection that an agent opened, unless
+    /// the agent opens another; then the Closed comes some seconds late, after what it says on the new one.
     std::function<void(Closed)> on_closed;
     /// The node that we dialled refuses our credential or is not of our pool. `reason` is a whole sentence for the
     /// user. It comes before the Closed, if one is due, and once until a connection has been established.
-    /// Boards are taken for strangers only if all of them are, and none has answered before.
+    /// Boards are taken for strangers only if all of them are, and none has answered before. A daemon is not
+    /// told of a fault that may pass, such as a tunnel that hangs up.
     std::function<void(const Address&, const std::string& reason)> on_denied;
   };
 
@@ -37,7 +41,8 @@ class Messenger {
     std::function<void(const Address&)> on_closed;
   };
 
-  /// Raises the process's limit on open files to its hard limit.
+  /// Raises the process's limit on open files to its hard limit. Throws Error if that, or the one on threads, is too
+  /// low.
   Messenger(Loop& loop, Pool pool, Handlers handlers);
   Messenger(const Messenger&) = delete;
   Messenger& operator=(const Messenger&) = delete;
@@ -56,8 +61,10 @@ class Messenger {
   /// Daemons pass them on by themselves. To a user, a board answers Accepted once they are on its disk, or Refused.
   void send_revocations(const Address& to, const Revocations& revocations);
 
-  /// Call it at most once. Returns the address as given, but with the port that was bound. Throws InputError.
+  /// Returns the address as given, but with the port that was bound. For a name, it turns the loop for up to a second.
+  /// Throws InputError, or ConnectionError while the name or address is not there; only then may it be called again.
   Address listen(const Address& address);
+  Resolver& resolver();
 
   /// `to` is a node's Address, dialled on first use, or the `from` of something received. The message is dropped if the
   /// peer's queue is full, if the address is no address, or if it names a connection that has closed.

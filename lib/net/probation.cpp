@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include <algorithm>
+
 #include "lib/net/socket.hpp"
 
 namespace artel {
@@ -22,12 +24,17 @@ Probation::Probation(Loop& loop) : next_look_(loop, [this] { look(); }) {}
 
 void Probation::begin(int descriptor) {
   Descriptor socket(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
-  suspects_[descriptor] = {.socket = std::move(socket)};
+  suspects_[descriptor] = {.socket = std::move(socket), .accepted = Loop::now()};
   if (suspects_.size() > suspects_max) suspects_[descriptor].looks = probation_max / look_interval;
   if (!next_look_.is_set()) next_look_.set_after(look_interval);
 }
 
 bool Probation::end(int descriptor) { return suspects_.erase(descriptor) > 0; }
+
+bool Probation::has_any_from(TimePoint first, TimePoint last) const {
+  return std::ranges::any_of(
+      suspects_, [&](const auto& entry) { return first <= entry.second.accepted && entry.second.accepted <= last; });
+}
 
 void Probation::look() {
   for (auto entry = suspects_.begin(); entry != suspects_.end();) {

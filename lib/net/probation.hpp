@@ -16,11 +16,14 @@ class Probation {
   void begin(int descriptor);
   /// Returns whether it was on probation.
   bool end(int descriptor);
+  /// Whether a connection that was accepted between these times has yet to show who it is.
+  bool has_any_from(TimePoint first, TimePoint last) const;
 
  private:
   struct Suspect {
     Descriptor socket;  // A copy, since ZeroMQ may close its own at any time and the number be used again.
-    int looks = 0;      // Not a time, so that our own pause is not held against it.
+    TimePoint accepted;
+    int looks = 0;  // Not a time, so that our own pause is not held against it.
   };
 
   void look();

@@ -2,36 +2,59 @@
 
 #include <algorithm>
 
+#include "lib/net/resolver.hpp"
+
 namespace artel {
 namespace {
 
 constexpr std::uint16_t any_port = 0;
 
 /// Our addresses on the routes to the boards. Those are the likeliest to serve other agents too.
-std::vector<std::string> hosts_toward(const std::vector<Address>& boards) {
+struct Uplinks {
   std::vector<std::string> hosts;
-  for (const Address& board : boards) {
+  bool is_complete = true;  // Every board has one.
+};
+
+/// By the first of the board's addresses that has a route.
+std::string host_toward_any(const std::vector<std::string>& literals, std::uint16_t port) {
+  for (const std::string& literal : std::span(literals).first(literals.size() - 1)) {
     try {
-      hosts.push_back(host_toward(board));
+      return host_toward({literal, port});
     } catch (const ConnectionError&) {
-      if (hosts.empty() && &board == &boards.back()) throw;
+      continue;
     }
   }
-  return hosts;
+  return host_toward({literals.back(), port});
+}
+
+Uplinks find_uplinks(Messenger& messenger) {
+  std::vector<HostPort> boards;
+  for (const Address& board : messenger.pool().boards) boards.push_back(parse_address(board));
+  messenger.resolver().await(boards);
+  Uplinks uplinks;
+  for (const HostPort& board : boards) {
+    try {
+      uplinks.hosts.push_back(host_toward_any(messenger.resolver().require_literals_of(board), board.port));
+    } catch (const ConnectionError&) {
+      if (uplinks.hosts.empty() && &board == &boards.back()) throw;
+      uplinks.is_complete = false;
+    }
+  }
+  return uplinks;
 }
 
 bool is_ipv6(const std::string& host) { return HostPort{host}.is_ipv6(); }
 
-HostPort default_place(const std::vector<Address>& boards) {
-  const std::vector<std::string> hosts = hosts_toward(boards);
-  if (std::ranges::all_of(hosts, is_loopback)) return {hosts.front(), any_port};
+HostPort default_place(const Uplinks& uplinks) {
+  const std::vector<std::string>& hosts = uplinks.hosts;
+  if (uplinks.is_complete && std::ranges::all_of(hosts, is_loopback)) return {hosts.front(), any_port};
   const bool has_ipv6 = std::ranges::any_of(hosts, is_ipv6) || std::ranges::any_of(interface_hosts(), is_ipv6);
   return {has_ipv6 ? "::" : "0.0.0.0", any_port};
 }
 
 /// Appends what a wildcard stands for. `::` takes IPv4 as well.
-void expand(const HostPort& wildcard, const std::vector<Address>& boards, std::vector<HostPort>& places) {
-  std::vector<std::string> hosts = hosts_toward(boards);
+void expand(const HostPort& wildcard, const Uplinks& uplinks, std::vector<HostPort>& places) {
+  std::vector<std::string> hosts = uplinks.hosts;
   std::ranges::move(interface_hosts(), std::back_inserter(hosts));
   for (const std::string& host : hosts) {
     const bool is_served = wildcard.is_ipv6() || !is_ipv6(host);
@@ -46,13 +69,15 @@ Address open_for_peers(Messenger& messenger, const Reach& reach) {
     if (reach.listen.empty() && reach.advertise.empty()) return to_address(Whereabouts{.node = messenger.node()});
     throw InputError("--no-listen cannot go with --listen or --advertise; leave one out");
   }
-  const std::vector<Address>& boards = messenger.pool().boards;
-  const HostPort local = reach.listen.empty() ? default_place(boards) : parse_address(reach.listen, any_port);
+  auto uplinks = [&messenger, found = std::optional<Uplinks>()]() mutable -> const Uplinks& {
+    return found ? *found : found.emplace(find_uplinks(messenger));
+  };
+  const HostPort local = reach.listen.empty() ? default_place(uplinks()) : parse_address(reach.listen, any_port);
   const std::vector<HostPort> asked =
       reach.advertise.empty() ? std::vector{local} : parse_places(reach.advertise, any_port);
 
   std::vector<HostPort> places;
-  for (const HostPort& place : asked) place.is_wildcard() ? expand(place, boards, places) : places.push_back(place);
+  for (const HostPort& place : asked) place.is_wildcard() ? expand(place, uplinks(), places) : places.push_back(place);
   places.resize(std::min(places.size(), places_max));
 
   const std::uint16_t port = parse_address(messenger.listen(to_address(local))).port;

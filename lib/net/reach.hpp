@@ -13,8 +13,9 @@ struct Reach {
   bool no_listen = false;
 };
 
-/// Listens as asked, and gives an agent's Address. Throws InputError, or ConnectionError while no board has a route;
-/// after that, it may be called again.
+/// Listens as asked, and gives an agent's Address. Throws InputError, or ConnectionError while no board has a route
+/// or the address to listen on is not up; after that, it may be called again. It turns the loop while names are looked
+/// up.
 Address open_for_peers(Messenger& messenger, const Reach& reach);
 
 }  // namespace artel

@@ -20,16 +20,32 @@ void Relay::on_frame(const Address& from, const Greeting& sender, const Relayed&
   } else if (const std::optional<Address> line = listener_.line_from(relayed.node)) {
     callees_[from].insert(relayed.node);
     relayed.kind == Kind::call ? forward(*line) : listener_.send(from, encode(Relayed{Kind::found, relayed.node}));
+  } else if (listener_.awaits(relayed.node)) {
+    callees_[from].insert(relayed.node);
+    listener_.send(from, encode(Relayed{Kind::wait, relayed.node}));
   } else if (Loop::now() - started_ >= gathering_time) {
     listener_.send(from, encode(Relayed{Kind::gone, relayed.node}));
   }
 }
 
+void Relay::on_opened(const Greeting& caller) {
+  if (caller.channel == Channel::control) tell_callers(Relayed::Kind::found, caller.node);
+}
+
 void Relay::on_closed(const Address& name, const Greeting& caller) {
   callees_.erase(name);
-  if (caller.channel != Channel::control || listener_.line_from(caller.node)) return;
-  for (auto& [connection, callees] : callees_) {
-    if (callees.erase(caller.node) > 0) listener_.send(connection, encode(Relayed{Relayed::Kind::gone, caller.node}));
+  if (caller.channel == Channel::control && listener_.awaits(caller.node))
+    tell_callers(Relayed::Kind::wait, caller.node);
+}
+
+void Relay::on_gone(NodeId node) {
+  tell_callers(Relayed::Kind::gone, node);
+  for (auto& [connection, callees] : callees_) callees.erase(node);
+}
+
+void Relay::tell_callers(Relayed::Kind kind, NodeId node) {
+  for (const auto& [connection, callees] : callees_) {
+    if (callees.contains(node)) listener_.send(connection, encode(Relayed{kind, node}));
   }
 }
 

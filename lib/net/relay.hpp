@@ -15,9 +15,13 @@ class Relay {
   explicit Relay(Listener& listener) : listener_(listener) {}
 
   void on_frame(const Address& from, const Greeting& sender, const Relayed& relayed);
+  void on_opened(const Greeting& caller);
   void on_closed(const Address& name, const Greeting& caller);
+  void on_gone(NodeId node);
 
  private:
+  void tell_callers(Relayed::Kind kind, NodeId node);
+
   Listener& listener_;
   TimePoint started_ = Loop::now();
   std::unordered_map<Address, std::unordered_set<NodeId>> callees_;  // Whose end each connection is to hear of.

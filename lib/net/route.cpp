@@ -6,26 +6,34 @@ namespace artel {
 namespace {
 
 constexpr Duration seek_interval = 500ms;
+/// With two round trips, what boards and dials get to answer once a way has closed. A kill may take this long to
+/// notice.
+constexpr Duration confirmation_time = 150ms;
 /// A transfer cannot change its way, so files leave a detour only after a lull.
 constexpr Duration bulk_lull_min = 1s;
 
 }  // namespace
 
-Route::Route(Loop& loop, zmq::context_t& context, const Identity& identity, Plan plan, Detours detours,
-             Dialler::Handlers handlers)
+Route::Route(Loop& loop, zmq::context_t& context, const Identity& identity, Resolver& resolver, Plan plan,
+             Detours detours, Dialler::Handlers handlers)
     : loop_(loop),
       context_(context),
       identity_(identity),
+      resolver_(resolver),
       plan_(std::move(plan)),
       detours_(std::move(detours)),
       handlers_(std::move(handlers)),
       seeking_(loop, [this] { seek(); }),
-      reporting_(loop, [this] { handlers_.on_closed(); }) {
+      reporting_(loop, [this] { handlers_.on_closed(); }),
+      resolving_(loop, [this] { look_up_names(); }) {
   if (plan_.channel == Channel::control) detour_ = detours_.line_from_peer();
-  was_reached_ = had_its_line_ = detour_.has_value();
-  if (detour_) return;
+  if (detour_) {
+    last_way_ = Way::line;
+    return;
+  }
+  if (node() != NodeId{}) seeking_.set_after(plan_.head_start);
   dial();
-  if (node() != NodeId{}) seeking_.set_after(diallers_.empty() ? Duration() : plan_.head_start);
+  on_dial_failed();
 }
 
 void Route::send(std::string frame) {
@@ -47,10 +55,18 @@ void Route::close(Duration linger) {
   for (const auto& dialler : diallers_) dialler->close(linger);
   seeking_.cancel();
   reporting_.cancel();
+  resolving_.cancel();
 }
 
 void Route::drop_if_revoked() {
   if (direct_ != nullptr) direct_->drop_if_revoked();
+}
+
+void Route::on_resolved(const std::string& name) {
+  const std::vector<HostPort>& places = plan_.whereabouts.places;
+  if (!is_dialling_ || direct_ != nullptr || std::ranges::count(places, name, &HostPort::host) == 0) return;
+  for (const HostPort& place : places) match_diallers(place);
+  on_dial_failed();
 }
 
 void Route::on_found(const Address& via) {
@@ -60,94 +76,161 @@ void Route::on_found(const Address& via) {
   on_way_opened();
 }
 
-void Route::on_gone(const Address& board) {
+void Route::on_missing(const Address& board, bool for_good) {
   on_detour_closed(board);
   if (has_way()) return;
-  boards_without_.insert(board);
-  judge(false);
+  missing_from_[board] = for_good;
+  judge();
 }
 
 void Route::on_detour_closed(const Address& via) {
   if (detour_ != via) return;
   detour_.reset();
-  if (plan_.channel == Channel::bulk) return go_down();
-  if (diallers_.empty()) dial();
-  seeking_.set_after({});
-  sought_ = false;
+  if (!is_dialling_) dial();
+  on_way_closed();
 }
 
 void Route::dial() {
-  for (const HostPort& place : plan_.whereabouts.places) add_dialler(place, place.is_ipv6());
+  is_dialling_ = true;
+  look_up_names();
+  for (const HostPort& place : plan_.whereabouts.places) match_diallers(place);
 }
 
-void Route::add_dialler(const HostPort& place, bool ipv6) {
-  const std::size_t index = diallers_.size();
-  Dialler::Handlers handlers = handlers_;
-  handlers.on_established = std::bind_front(&Route::on_established, this, index);
-  handlers.on_closed = std::bind_front(&Route::on_dialler_closed, this, index);
-  const Dialler::Target target{place, plan_.channel, node(), plan_.is_board, ipv6};
-  diallers_.push_back(std::make_unique<Dialler>(loop_, context_, identity_, target, std::move(handlers)));
+/// Over and over until a connection is established, since a name may come to mean another machine.
+void Route::look_up_names() {
+  for (const HostPort& place : plan_.whereabouts.places) {
+    if (!place.is_name()) continue;
+    resolver_.look_up(place);
+    resolving_.set_after(Resolver::interval_min);
+  }
 }
 
-void Route::on_established(std::size_t index, const Greeting& callee) {
-  direct_ = diallers_[index].get();
+/// Leaves one for each address that the place has now.
+void Route::match_diallers(const HostPort& place) {
+  const std::vector<std::string> literals = resolver_.literals_of(place);
+  std::erase_if(diallers_, [&](const auto& dialler) {
+    const Dialler::Target& target = dialler->target();
+    const bool is_stale = target.place.host == place.host && std::ranges::count(literals, target.literal) == 0;
+    if (is_stale && proven_ == dialler.get()) proven_ = nullptr;
+    return is_stale;
+  });
+  for (const std::string& literal : literals) {
+    if (find_dialler(place, literal) != nullptr) continue;
+    const Dialler::Target target{place, literal, plan_.channel, node(), plan_.is_board};
+    Dialler::Handlers handlers{.on_established = std::bind_front(&Route::on_established, this, target),
+                               .on_frame = handlers_.on_frame,
+                               .on_closed = std::bind_front(&Route::on_dialler_closed, this, target),
+                               .on_denied = std::bind_front(&Route::on_denied, this)};
+    diallers_.push_back(std::make_unique<Dialler>(loop_, context_, identity_, target, std::move(handlers)));
+  }
+}
+
+Dialler* Route::find_dialler(const HostPort& place, const std::string& literal) const {
+  const auto found = std::ranges::find_if(diallers_, [&](const auto& dialler) {
+    return dialler->target().place == place && dialler->target().literal == literal;
+  });
+  return found == diallers_.end() ? nullptr : found->get();
+}
+
+void Route::on_established(const Dialler::Target& target, const Greeting& callee) {
+  proven_ = direct_ = find_dialler(target.place, target.literal);
   for (const auto& dialler : diallers_) {
     if (dialler.get() != direct_) dialler->close();
   }
+  resolving_.cancel();
+  denial_.reset();
   if (plan_.channel == Channel::control) detour_.reset();
   on_way_opened();
   handlers_.on_established(callee);
 }
 
-void Route::on_dialler_closed(std::size_t index) {
-  const Dialler::Target target = diallers_[index]->target();
-  if (direct_ == diallers_[index].get()) {
-    direct_ = nullptr;
-    for (const auto& dialler : diallers_) dialler->reopen();
-    if (detour_) return;
-    if (node() != NodeId{}) seeking_.set_after(plan_.head_start);
-    return go_down();
-  }
-  const auto is_its_twin = [&](const auto& other) {
-    return other->target().ipv6 && other->target().place.host == target.place.host;
-  };
-  if (target.place.is_name() && std::ranges::none_of(diallers_, is_its_twin)) return add_dialler(target.place, true);
-  if (has_way() || !is_undiallable()) return;
-  if (node() == NodeId{}) return go_down();
-  if (!sought_) seeking_.set_after({});
-  judge(false);
+void Route::on_dialler_closed(const Dialler::Target& target) {
+  if (direct_ != find_dialler(target.place, target.literal)) return on_dial_failed();
+  direct_ = nullptr;
+  for (const auto& dialler : diallers_) dialler->reopen();
+  look_up_names();
+  if (!detour_) on_way_closed();
 }
 
-bool Route::is_undiallable() const { return std::ranges::all_of(diallers_, &Dialler::has_failed); }
+void Route::on_denied(Dialler::Denial denial, const std::string& reason) {
+  const auto has_failed = [](const auto& dialler) { return dialler->has_failed(); };
+  if (denial == Dialler::Denial::stated || std::ranges::all_of(diallers_, has_failed)) {
+    return handlers_.on_denied(denial, reason);
+  }
+  denial_.emplace(denial, reason);
+}
+
+void Route::on_dial_failed() {
+  if (has_way()) return;
+  if (!is_undiallable()) return judge();
+  if (const auto denial = std::exchange(denial_, std::nullopt)) handlers_.on_denied(denial->first, denial->second);
+  if (node() == NodeId{}) return go_down();
+  if (!sought_) seeking_.set_after({});
+  judge();
+}
+
+bool Route::is_undiallable() const {
+  const auto is_known = [this](const HostPort& place) { return resolver_.has_answered(place); };
+  return std::ranges::all_of(plan_.whereabouts.places, is_known) &&
+         std::ranges::all_of(diallers_, &Dialler::has_failed);
+}
 
 void Route::on_way_opened() {
-  was_reached_ = true;
-  had_its_line_ = detour_ && is_inbound(*detour_);
-  down_ = sought_ = false;
+  last_way_ = !detour_ ? Way::direct : is_inbound(*detour_) ? Way::line : Way::board;
+  down_ = sought_ = overdue_ = false;
   seeking_.cancel();
-  boards_without_.clear();
+  missing_from_.clear();
   queue_bytes_ = 0;
   touch();
   for (std::string& frame : std::exchange(queue_, {})) send(std::move(frame));
 }
 
+/// What was on its way to a board is sent again on the news, and a transfer starts again.
+void Route::on_way_closed() {
+  if (node() == NodeId{} || plan_.channel == Channel::bulk) return go_down();
+  seeking_.set_after({});
+}
+
 void Route::seek() {
   if (has_way()) return;
   if (const std::optional<Address> line = detours_.line_from_peer()) return on_found(*line);
-  judge(std::exchange(sought_, true));
-  seeking_.set_after(seek_interval);
+  overdue_ = std::exchange(sought_, true);
+  judge();
+  const bool is_confirming = last_way_ != Way::none && !overdue_;
+  seeking_.set_after(is_confirming ? confirmation_time + (2 * detours_.round_trip()) : seek_interval);
   if (down_ && queue_.empty()) return;
   const std::string question = encode(Relayed{.kind = Relayed::Kind::seek, .node = node()});
   for (const Address& board : detours_.boards()) detours_.send(board, question);
 }
 
-/// A dial that fails says nothing of a node behind a firewall: only a board's word does. If no board
-/// answers, it is enough that the node's own connection has closed too.
-void Route::judge(bool has_waited) {
-  if (had_its_line_ && is_undiallable() && (has_waited || detours_.boards().empty())) return go_down();
-  if (boards_without_.empty() || !(was_reached_ || is_undiallable())) return;
-  const auto has_answered = [this](const Address& board) { return boards_without_.contains(board); };
-  if (has_waited || std::ranges::all_of(detours_.boards(), has_answered)) go_down();
+/// Goes down once no way is left to wait for, and something shows that the node has ended.
+void Route::judge() {
+  if (node() == NodeId{} || has_way() || !sought_ || detours_.awaits_line_from_peer()) return;
+  for (const Address& board : detours_.boards()) {
+    const auto word = missing_from_.find(board);
+    if (word == missing_from_.end() ? !overdue_ : !word->second) return;
+  }
+  const bool is_disowned = std::ranges::any_of(missing_from_, [](const auto& word) { return word.second; });
+  const auto is_shaking_hands = [](const auto& dialler) { return dialler->is_connected() && !dialler->has_failed(); };
+  if (std::ranges::any_of(diallers_, is_shaking_hands)) return;
+
+  // A dial that fails says nothing of a node behind a firewall, and one that is not answered says nothing of any.
+  const bool is_refused = proven_ != nullptr ? proven_->has_failed() : is_undiallable();
+  const bool is_out_of_reach = is_refused || overdue_;
+  switch (last_way_) {
+    case Way::none:
+      if (is_disowned && is_refused) go_down();
+      break;
+    case Way::direct:
+      if (is_refused || (is_disowned && overdue_)) go_down();
+      break;
+    case Way::line:
+      if (is_out_of_reach) go_down();
+      break;
+    case Way::board:
+      if (is_disowned && is_out_of_reach) go_down();
+      break;
+  }
 }
 
 void Route::go_down() {

@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "lib/wire/codec.hpp"
@@ -39,6 +40,14 @@ Number number_at(const zmq::message_t& frame, std::size_t offset) {
   Number number = 0;
   std::memcpy(&number, frame.data<char>() + offset, sizeof number);
   return number;
+}
+
+/// All zero if the descriptor is no connection.
+tcp_info tcp_info_of(int descriptor) {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  ::getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &size);
+  return info;
 }
 
 }  // namespace
@@ -157,10 +166,12 @@ void MonitoredSocket::close(Duration linger) {
 }
 
 std::uint64_t traffic_on(int descriptor) {
-  tcp_info info{};
-  socklen_t size = sizeof info;
-  if (::getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) < 0) return 0;
+  const tcp_info info = tcp_info_of(descriptor);
   return info.tcpi_bytes_received + info.tcpi_bytes_acked;
+}
+
+Duration round_trip_on(int descriptor) {
+  return std::min<Duration>(std::chrono::microseconds(tcp_info_of(descriptor).tcpi_min_rtt), 1s);
 }
 
 }  // namespace artel

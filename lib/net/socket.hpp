@@ -18,10 +18,9 @@ namespace artel {
 inline constexpr int queue_messages_max = 1000;
 inline constexpr std::size_t queue_bytes_max = std::size_t{16} << 20U;
 
-/// ZeroMQ's own threads, as the masks that ZMQ_AFFINITY takes. Bulk data would delay heartbeats, and so would a host
-/// name, since each try to dial one blocks a thread while it is looked up.
-enum class IoThread : std::uint8_t { control = 1, bulk = 2, named_hosts = 4 };
-inline constexpr int io_thread_count = 3;
+/// ZeroMQ's own threads, as the masks that ZMQ_AFFINITY takes. Bulk data would delay heartbeats.
+enum class IoThread : std::uint8_t { control = 1, bulk = 2 };
+inline constexpr int io_thread_count = 2;
 
 /// Bounds the bytes that wait for one peer. ZeroMQ itself counts only messages.
 class Backlog {
@@ -91,5 +90,7 @@ class MonitoredSocket {
 
 /// The bytes that a TCP connection has received, and had acknowledged. Zero if the descriptor is none.
 std::uint64_t traffic_on(int descriptor);
+/// The shortest round trip that a TCP connection has seen, up to a second. Zero if the descriptor is none.
+Duration round_trip_on(int descriptor);
 
 }  // namespace artel

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "lib/net/process_limits.hpp"
+
 namespace artel {
 namespace {
 
@@ -15,6 +17,8 @@ constexpr Duration idle_max = 60s;
 constexpr Duration head_start = 200ms;
 /// For files, when messages already go direct: then a slow dial is only slow.
 constexpr Duration proven_head_start = 700ms;
+/// By then an agent that has redialled has spoken on its new connection, so that a board never misses it.
+constexpr Duration closed_line_delay = 3s;
 
 /// Somebody who called us through another node: `#CALLER>VIA`.
 struct RelayedCaller {
@@ -38,12 +42,24 @@ Switchboard::Switchboard(Loop& loop, const Identity& identity, Handlers handlers
       identity_(identity),
       handlers_(std::move(handlers)),
       context_(io_thread_count, sockets_max),
+      resolver_(loop, std::bind_front(&Switchboard::on_resolved, this)),
       listener_(loop, identity,
                 {.on_opened = std::bind_front(&Switchboard::on_inbound_opened, this),
                  .on_frame = std::bind_front(&Switchboard::on_frame, this),
-                 .on_closed = std::bind_front(&Switchboard::on_inbound_closed, this)}),
+                 .on_closed = std::bind_front(&Switchboard::on_inbound_closed, this),
+                 .on_gone = std::bind_front(&Switchboard::on_line_gone, this)}),
       relay_(listener_),
-      eviction_(loop, [this] { evict_idle(); }) {}
+      reporting_(loop, [this] { report_closed_lines(); }),
+      eviction_(loop, [this] { evict_idle(); }) {
+  require_threads(io_thread_count + 1);                         // With its reaper.
+  const zmq::socket_t first(context_, zmq::socket_type::pair);  // ZeroMQ starts them now, while there is room.
+}
+
+Address Switchboard::listen(const Address& address) {
+  const HostPort place = parse_address(address);
+  resolver_.await({&place, 1});
+  return listener_.listen(context_, place, resolver_.require_literals_of(place).front());
+}
 
 void Switchboard::send(const Address& to, Channel channel, std::string frame) {
   if (const std::optional<RelayedCaller> far = RelayedCaller::parse(to)) {
@@ -77,9 +93,16 @@ void Switchboard::drop_revoked() {
 }
 
 void Switchboard::flush(Duration patience) {
-  for (const auto& [line, route] : routes_) route->close(line.second == Channel::control ? patience : 0s);
+  for (const auto& [line, route] : routes_) {
+    const bool is_control = line.second == Channel::control;
+    // So that nobody waits for this agent to dial again.
+    if (is_control && route->direct() != nullptr && identity_.pool.own.role == Role::agent)
+      route->send(make_frame(Tag::farewell, {}));
+    route->close(is_control ? patience : 0s);
+  }
   loop_.defer([routes = std::exchange(routes_, {})] {});
   listener_.close(patience);
+  reporting_.cancel();
   eviction_.cancel();
   context_.close();
 }
@@ -128,13 +151,14 @@ Route* Switchboard::route_for(const Line& line) {
                              .on_closed = std::bind_front(&Switchboard::on_route_closed, this, line),
                              .on_denied = std::bind_front(&Switchboard::on_denied, this, line)};
   if (!eviction_.is_set()) eviction_.set_after(idle_max);
-  auto route =
-      std::make_shared<Route>(loop_, context_, identity_, plan, detours_for(node, channel), std::move(handlers));
+  auto route = std::make_shared<Route>(loop_, context_, identity_, resolver_, plan, detours_for(node, channel),
+                                       std::move(handlers));
   return (routes_[line] = std::move(route)).get();
 }
 
 Route::Detours Switchboard::detours_for(NodeId node, Channel channel) {
   return {.line_from_peer = [this, node] { return listener_.line_from(node); },
+          .awaits_line_from_peer = [this, node] { return listener_.awaits(node); },
           .boards =
               [this] {
                 std::vector<Address> boards = identity_.pool.boards;
@@ -143,6 +167,16 @@ Route::Detours Switchboard::detours_for(NodeId node, Channel channel) {
                   return route != nullptr && route->is_down();
                 });
                 return boards;
+              },
+          .round_trip =
+              [this] {
+                Duration longest{};
+                for (const Address& board : identity_.pool.boards) {
+                  const Route* route = find({board, Channel::control});
+                  if (route != nullptr && route->direct() != nullptr)
+                    longest = std::max(longest, route->direct()->round_trip());
+                }
+                return longest;
               },
           .send = [this, channel](const Address& via, std::string frame) { send(via, channel, std::move(frame)); }};
 }
@@ -174,6 +208,7 @@ void Switchboard::evict_idle() {
 void Switchboard::on_inbound_opened(const Address& name, const Greeting& caller) {
   Route* route = find(caller.node, Channel::control);
   if (route != nullptr && listener_.line_from(caller.node) == name) route->on_found(name);
+  relay_.on_opened(caller);
   handlers_.on_opened(name, caller);
 }
 
@@ -182,7 +217,35 @@ void Switchboard::on_inbound_closed(const Address& name, const Greeting& caller)
   for (const Channel channel : {Channel::control, Channel::bulk}) {
     if (Route* route = find(caller.node, channel)) route->on_detour_closed(name);
   }
-  handlers_.on_closed(name, caller.channel);
+  if (caller.channel == Channel::control && listener_.awaits(caller.node)) {
+    closed_lines_.push_back({name, caller.node, Loop::now() + closed_line_delay});
+    reporting_.set(closed_lines_.front().due);
+  } else {
+    handlers_.on_closed(name, caller.channel);
+  }
+}
+
+void Switchboard::on_line_gone(NodeId node) {
+  relay_.on_gone(node);
+  if (Route* route = find(node, Channel::control)) route->on_line_gone();
+  report_closed_lines(node);
+}
+
+void Switchboard::report_closed_lines(NodeId gone) {
+  std::vector<Address> names;
+  std::erase_if(closed_lines_, [&](const ClosedLine& line) {
+    const bool is_due = line.node == gone || line.due <= Loop::now();
+    if (is_due) names.push_back(line.name);
+    return is_due;
+  });
+  if (!closed_lines_.empty()) reporting_.set(closed_lines_.front().due);
+  for (const Address& name : names) handlers_.on_closed(name, Channel::control);
+}
+
+void Switchboard::on_resolved(const std::string& name) {
+  const std::string problem = resolver_.problem_of({name});
+  if (!problem.empty() && !routes_.empty() && identity_.pool.own.role != Role::user) warn_(problem + "; still trying");
+  for (const auto& [line, route] : std::map(routes_)) route->on_resolved(name);  // A copy, since a handler may hang up.
 }
 
 void Switchboard::on_route_closed(const Line& line) {
@@ -199,8 +262,9 @@ void Switchboard::on_denied(const Line& line, Dialler::Denial denial, const std:
     log(LogLevel::debug, reason);  // On our side of a NAT, an agent's address may well be somebody else's.
     return;
   }
-  if (denial == Dialler::Denial::inferred && std::ranges::count(identity_.pool.boards, line.first) > 0) {
-    strange_boards_.insert(line.first);
+  if (denial != Dialler::Denial::stated && std::ranges::count(identity_.pool.boards, line.first) > 0) {
+    // A user's command cannot wait to see whether a fault passes.
+    if (denial == Dialler::Denial::foreign || identity_.pool.own.role == Role::user) strange_boards_.insert(line.first);
     if (has_met_a_board_ || strange_boards_.size() < identity_.pool.boards.size()) {
       return warn_(fmt::format("taking the board to be down: {}", reason));
     }
@@ -237,7 +301,7 @@ void Switchboard::on_relayed(const Address& from, const Greeting& peer, const Re
   Route* route = by_board ? find(relayed.node, peer.channel) : nullptr;
   if (route == nullptr) return;
   if (relayed.kind == Kind::found) route->on_found(from);
-  if (relayed.kind == Kind::gone) route->on_gone(from);
+  if (relayed.kind == Kind::gone || relayed.kind == Kind::wait) route->on_missing(from, relayed.kind == Kind::gone);
 }
 
 void Switchboard::on_answer(NodeId node, std::string_view name, std::string_view frame) {

@@ -29,7 +29,8 @@ class Switchboard {
 
   Switchboard(Loop& loop, const Identity& identity, Handlers handlers);
 
-  Address listen(const Address& address) { return listener_.listen(context_, address); }
+  Address listen(const Address& address);
+  Resolver& resolver() { return resolver_; }
   void send(const Address& to, Channel channel, std::string frame);
   /// Over each control connection that is open to a board or an agent.
   void send_to_daemons(const std::string& frame);
@@ -42,6 +43,13 @@ class Switchboard {
  private:
   using Line = std::pair<Address, Channel>;
 
+  /// The last control connection that an agent had open to us. Its end is not yet reported.
+  struct ClosedLine {
+    Address name;
+    NodeId node;
+    TimePoint due;
+  };
+
   Route* find(const Line& line) const;
   Route* find(NodeId node, Channel channel) const;
   Route* route_for(const Line& line);
@@ -52,6 +60,9 @@ class Switchboard {
 
   void on_inbound_opened(const Address& name, const Greeting& caller);
   void on_inbound_closed(const Address& name, const Greeting& caller);
+  void on_line_gone(NodeId node);
+  void report_closed_lines(NodeId gone = {});
+  void on_resolved(const std::string& name);
   void on_route_closed(const Line& line);
   void on_denied(const Line& line, Dialler::Denial denial, const std::string& reason);
   void on_frame(const Address& from, const Greeting& peer, std::string_view frame);
@@ -62,10 +73,13 @@ class Switchboard {
   const Identity& identity_;
   Handlers handlers_;
   zmq::context_t context_;
+  Resolver resolver_;
   Listener listener_;
   Relay relay_;
   std::map<Line, std::shared_ptr<Route>> routes_;
   std::map<std::pair<NodeId, Channel>, Address> addresses_;  // Of the routes to agents.
+  std::vector<ClosedLine> closed_lines_;                     // Oldest first.
+  Timer reporting_;
   std::set<Address> strange_boards_;
   bool has_met_a_board_ = false;  // Then our pool file is not what is wrong.
   Timer eviction_;

@@ -2,9 +2,11 @@
 
 #include <exception>
 
+#include "lib/net/process_limits.hpp"
+
 namespace artel {
 
-Worker::Worker(Loop& loop) : loop_(loop), thread_([this] { work(); }) {}
+Worker::Worker(Loop& loop) : loop_(loop), thread_(start_thread([this] { work(); })) {}
 
 Worker::~Worker() {
   *alive_ = false;

@@ -48,7 +48,7 @@ class Worker {
   std::condition_variable changed_;
   std::deque<Order> orders_;
   bool closing_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace artel

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness.pool import QUICK, Pool
-from harness.processes import artel
+from harness.processes import artel, wait_until
 
 CLONE_NEWNET = 0x40000000
 BOARD_PORT = 7400
@@ -85,12 +85,21 @@ class Hosts:
 
     def accept_nothing(self, name: str) -> None:
         """A firewall that silently drops each connection that others open."""
-        self._drop(name, 'iifname != "lo" tcp flags & (syn | ack) == syn')
+        self._filter(name, 'iifname != "lo" tcp flags & (syn | ack) == syn drop')
+
+    def reject(self, name: str, other: str) -> None:
+        """A firewall that answers all TCP from the other host with a reset."""
+        self._filter(name, f"ip saddr {self.address(other)} ip protocol tcp reject with tcp reset")
+
+    def reset_connections(self, name: str) -> None:
+        """Both ends of each connection that the host has see a reset."""
+        if not self.run(name, "ss --kill --tcp --no-header state established"):
+            pytest.skip("this kernel cannot destroy sockets")
 
     def separate(self, one: str, other: str) -> None:
         """These two hear nothing of each other on the first switch."""
-        self._drop(one, f"ip saddr {self.address(other)}")
-        self._drop(other, f"ip saddr {self.address(one)}")
+        self._filter(one, f"ip saddr {self.address(other)} drop")
+        self._filter(other, f"ip saddr {self.address(one)} drop")
 
     def unplug(self, name: str) -> None:
         """Its connections fall silent, and none closes."""
@@ -122,8 +131,8 @@ class Hosts:
     def _port(self, name: str, switch: int = 0) -> str:
         return f"port{self._number(name)}x{switch}"
 
-    def _drop(self, name: str, match: str) -> None:
-        self.run(name, f"nft 'table inet wall {{ chain in {{ type filter hook input priority 0; {match} drop; }}; }}'")
+    def _filter(self, name: str, rule: str) -> None:
+        self.run(name, f"nft 'table inet wall {{ chain in {{ type filter hook input priority 0; {rule}; }}; }}'")
 
 
 class Site(Pool):
@@ -142,8 +151,9 @@ class Site(Pool):
 
     def add_board(self, name: str, listen: str = "") -> None:
         listen = listen or self._board_address(name)
+        before = self.daemons[name].stderr.count("listening") if name in self.daemons else 0
         self.start_daemon("board", name, ["--listen", listen], self.hosts.wrapper(name))
-        self.daemons[name].wait_to_say("listening")
+        wait_until(lambda: self.daemons[name].stderr.count("listening") > before, "the board listens")
 
     def add_agents(self, *names: str, options: tuple[object, ...] = ()) -> None:
         for name in names:

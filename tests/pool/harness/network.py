@@ -39,6 +39,7 @@ def hang_up(*ends: socket.socket) -> None:
 class Network:
     def __init__(self, pids: Callable[[], dict[str, int]]) -> None:
         self.sent: Counter[Link] = Counter()
+        self.accepted: Counter[str] = Counter()
         self._pids = pids
         self._listeners: list[socket.socket] = []
         self._stalled: set[Link] = set()
@@ -76,6 +77,7 @@ class Network:
         with contextlib.suppress(OSError):
             while True:
                 caller, _ = listener.accept()
+                self.accepted[name] += 1
                 threading.Thread(target=self._connect, args=(caller, name, port), daemon=True).start()
 
     def _connect(self, caller: socket.socket, name: str, port: int) -> None:

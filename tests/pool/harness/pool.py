@@ -82,8 +82,8 @@ class Pool:
     def json(self, *words: object, expect: int = 0) -> Any:
         return artel_json(*words, *self._user, expect=expect)
 
-    def background(self, *words: object) -> Process:
-        self._started.append(Process(self.folder / f"{words[0]}-{len(self._started)}", [*words, *self._user]))
+    def background(self, *words: object, wrapper: Sequence[str] = ()) -> Process:
+        self._started.append(Process(self.folder / f"{words[0]}-{len(self._started)}", [*words, *self._user], wrapper))
         return self._started[-1]
 
     def submit(self, subtasks: dict[str, Any], **keys: Any) -> str:

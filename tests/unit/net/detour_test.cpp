@@ -1,6 +1,7 @@
 #include "lib/net/reach.hpp"
 #include "lib/store/transfers.hpp"
 #include "tests/unit/net/network.hpp"
+#include "tests/unit/net/relay.hpp"
 
 namespace artel::test {
 namespace {
@@ -112,6 +113,39 @@ TEST_CASE_FIXTURE(Detoured, "an agent dials for itself once the other has hung u
   until([&] { return std::ranges::count(bob->closed, line) == 1; });
   converse(*bob, *ann);
   CHECK(std::ranges::count(bob->closed, ann->address) == 0);
+}
+
+TEST_CASE_FIXTURE(Detoured, "a connection that is cut and can be opened again is no Closed, with no board") {
+  join(ann, {});
+  join(bob, {});
+  board.reset();
+  Whereabouts bobs = parse_whereabouts(bob->address);
+  Relay relay(loop, to_address(bobs.places.front()));
+  relay.allow(1'000'000);
+  bobs.places = {parse_address(relay.address())};
+  bob->address = to_address(bobs);
+  converse(*ann, *bob);
+  const Address line = bob->received[0].from;
+
+  relay.cut();
+
+  until([&] { return std::ranges::count(bob->closed, line) == 1; });
+  converse(*ann, *bob);
+  CHECK(std::ranges::count(ann->closed, bob->address) == 0);
+}
+
+TEST_CASE_FIXTURE(Detoured, "an agent that dials its board anew is not gone for those who reach it there") {
+  join(ann, {.no_listen = true});
+  join(bob, {.no_listen = true});
+  converse(*ann, *bob);
+
+  bob->messenger.hang_up(board_address);
+  bob->messenger.send(board_address, WhoIsThere{});
+
+  until([&] { return !board->closed.empty(); });
+  CHECK(board->received.size() == 3);  // It spoke on the new connection first.
+  converse(*ann, *bob);
+  CHECK(std::ranges::count(ann->closed, bob->address) == 0);
 }
 
 TEST_CASE_FIXTURE(Detoured, "of an agent's addresses, the one that answers is used, with no board") {

@@ -40,7 +40,7 @@ TEST_CASE("addresses are read in each of their forms") {
   for (const char* text : {"/", "/0", "a:1/x", "a:1,/1", "a:1,a:2,a:3,a:4,a:5,a:6,a:7,a:8,a:9"}) {
     CHECK_THROWS_AS(parse_whereabouts(text), InputError);
   }
-  CHECK(host_toward("localhost:7000") == "127.0.0.1");
+  CHECK(host_toward({resolve({"localhost"}), 7000}) == "127.0.0.1");
 }
 
 TEST_CASE_FIXTURE(PoolFolder, "a new pool has a private file for each role, and is never overwritten") {
