@@ -7,6 +7,7 @@
 #include "board/host/log_desk.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/net/crypto.hpp"
+#include "lib/net/start_up.hpp"
 #include "lib/store/transfers.hpp"
 
 namespace artel {
@@ -127,9 +128,10 @@ void run_board(const BoardOptions& options) {
   Loop loop;
   loop.on_signal([&loop](int /*signal*/) { loop.stop(); });
   BoardHost host(loop, pool, options);
-  const Address bound = host.open(options.listen.value_or(pool.boards.front()));
-  log(LogLevel::info, fmt::format("the board is listening on {}", bound));
-  if (options.on_serving) options.on_serving(bound);
+  const auto bound = wait_for_network(loop, [&] { return host.open(options.listen.value_or(pool.boards.front())); });
+  if (!bound) return;
+  log(LogLevel::info, fmt::format("the board is listening on {}", *bound));
+  if (options.on_serving) options.on_serving(*bound);
   loop.run();
   host.close();
 }
