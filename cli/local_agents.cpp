@@ -10,11 +10,15 @@
 #include <csignal>
 #include <set>
 
+#include "agent/host/orphans.hpp"
 #include "agent/host/scratch.hpp"
+#include "agent/host/system_files.hpp"
 #include "cli/child.hpp"
 #include "cli/local_pool.hpp"
 #include "cli/output.hpp"
 #include "cli/subcommand.hpp"
+#include "lib/base/text.hpp"
+#include "lib/net/process_limits.hpp"
 #include "lib/store/store.hpp"
 
 namespace artel::cli {
@@ -26,6 +30,15 @@ namespace fs = std::filesystem;
 constexpr Duration refill_interval = 500ms;
 /// Between SIGTERM and SIGKILL.
 constexpr Duration grace = 3s;
+/// In one place, by any signal but SIGKILL. A replacement would only crash for the same cause.
+constexpr int crashes_max = 3;
+/// For the next agent to reach the board.
+constexpr Duration arrival_delay_max = 60s;
+/// At the board: its two connections, and a file.
+constexpr std::uint64_t descriptors_per_agent = 3;
+/// An agent with fewer to spare can dial nobody, and would wait for its inputs for ever.
+constexpr std::uint64_t descriptors_per_dial = 4;
+constexpr Duration descriptor_check_interval = 2s;
 
 fs::path agents_folder() { return LocalPool::folder() / "agents"; }
 fs::path logs_folder() { return LocalPool::logs() / "agents"; }
@@ -47,6 +60,7 @@ void inherit_files(std::uint32_t count) {
   const Store heir(first);
   for (const fs::path& folder : spare) {
     const StoreLock made(folder);  // An agent may have been killed before it had a store.
+    end_orphans(folder);
     const Store store(folder);
     for (const Digest& digest : store.list()) heir.adopt_file(store.path_of(digest));
     remove_tree(folder);
@@ -66,11 +80,14 @@ LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_ea
       cores_each_(cores_each),
       expect_chaos_(expect_chaos),
       random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
+      checking_(loop, [this] { check_descriptors(); }),
       chaos_(loop, [this] { strike(); }) {
+  require_descriptors(descriptors_min + (descriptors_per_agent * count) + cores_each);
   inherit_files(count);
   remove_tree(logs_folder());
   fs::create_directories(logs_folder());
   while (places_.size() < count) start(places_.emplace_back(*this));
+  checking_.set_after(descriptor_check_interval);
 }
 
 LocalAgents::~LocalAgents() {
@@ -84,6 +101,7 @@ LocalAgents::~LocalAgents() {
 
 void LocalAgents::dismiss() {
   if (std::exchange(is_dismissed_, true)) return;
+  checking_.cancel();
   chaos_.cancel();
   places_.remove_if([](const Place& place) { return !place.exited; });
   for (const Place& place : places_) {
@@ -94,7 +112,13 @@ void LocalAgents::dismiss() {
 
 void LocalAgents::muster(Connection& connection) const {
   const WhoIsThere question{.at_least = static_cast<std::uint32_t>(places_.size())};
-  while (connection.ask<Directory>(question).agents.size() < question.at_least) {
+  TimePoint last_arrival = Loop::now();
+  for (std::size_t present = 0; present < question.at_least;) {
+    const std::size_t now_present = connection.ask<Directory>(question).agents.size();
+    if (std::exchange(present, now_present) < now_present) last_arrival = Loop::now();
+    if (Loop::now() - last_arrival < arrival_delay_max) continue;
+    throw Error(fmt::format("only {} of {} agents have joined, and none for {}; see .artel/logs/agents", present,
+                            question.at_least, format_duration(arrival_delay_max)));
   }
 }
 
@@ -135,6 +159,10 @@ void LocalAgents::on_exited(Place& place) {
     throw Error(fmt::format("{} gave up; its log ends with: {}", place.name, last_words(log_of(place.name))));
   }
   if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL) {
+    if (++place.crashes == crashes_max) {
+      throw Error(
+          fmt::format("agents keep crashing; the log of {} ends with: {}", place.name, last_words(log_of(place.name))));
+    }
     note(fmt::format("{} died of signal {}; see .artel/logs/agents/{}.log", place.name, WTERMSIG(status), place.name));
   }
 
@@ -146,7 +174,24 @@ int LocalAgents::reap(Place& place) {
   place.exited.close();
   int status = 0;
   waitpid(place.pid, &status, 0);
+  if (WIFSIGNALED(status)) {  // Its keepers may have died with it, and no agent will start on its folder.
+    end_orphans(agents_folder() / place.name);
+    remove_tree(scratch_in(agents_folder() / place.name));
+  }
   return status;
+}
+
+void LocalAgents::check_descriptors() {
+  checking_.set_after(descriptor_check_interval);
+  const std::uint64_t allowed = descriptors_allowed();
+  for (Place& place : places_) {
+    const std::size_t open = place.exited ? list_folder(fmt::format("/proc/{}/fd", place.pid)).size() : 0;
+    const bool is_out = open + descriptors_per_dial > allowed;
+    if (std::exchange(place.was_out_of_descriptors, is_out) && is_out) {
+      throw Error(fmt::format("{} needs more than {} open files; raise `ulimit -n`, or use fewer --agents", place.name,
+                              allowed));
+    }
+  }
 }
 
 void LocalAgents::strike() {

@@ -10,7 +10,8 @@
 
 namespace artel::cli {
 
-/// The agents of the local pool. One that dies is replaced by a fresh one, and all of them end with this process.
+/// The agents of the local pool. One that is killed is replaced by a fresh one, and all of them end with this process.
+/// One that gives up, keeps crashing or stays out of descriptors makes the loop throw Error.
 class LocalAgents {
  public:
   LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each, bool expect_chaos);
@@ -18,7 +19,7 @@ class LocalAgents {
   LocalAgents& operator=(const LocalAgents&) = delete;
   ~LocalAgents();
 
-  /// Returns once the board knows them all.
+  /// Returns once the board knows them all. Throws Error if that takes far too long.
   void muster(Connection& connection) const;
 
   /// Kills one at random this often. Zero stops it.
@@ -36,11 +37,14 @@ class LocalAgents {
     pid_t pid = 0;
     Descriptor exited;  // None while the place is empty.
     TimePoint refill_from;
+    int crashes = 0;
+    bool was_out_of_descriptors = false;
   };
 
   void start(Place& place);
   void on_exited(Place& place);
   int reap(Place& place);
+  void check_descriptors();
   void strike();
 
   Loop& loop_;
@@ -50,6 +54,7 @@ class LocalAgents {
   std::list<Place> places_;
   std::size_t started_ = 0;
   Random random_;
+  Timer checking_;
   Timer chaos_;
   Duration chaos_interval_{};
 };

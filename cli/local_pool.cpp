@@ -7,12 +7,12 @@
 
 #include <csignal>
 #include <fstream>
-#include <thread>
 
 #include "board/host/run_board.hpp"
 #include "cli/child.hpp"
 #include "cli/output.hpp"
 #include "lib/base/error.hpp"
+#include "lib/net/process_limits.hpp"
 
 namespace artel::cli {
 namespace {
@@ -72,6 +72,7 @@ void publish(const Address& board) {
 }  // namespace
 
 LocalPool::LocalPool(Purpose purpose) {
+  require_descriptors(descriptors_min);
   fs::create_directories(logs());
   locks_ = open_locks();
   take(locks_.get(), Lock::door);
@@ -135,7 +136,7 @@ void LocalPool::serve(const Address& address) {
              .listen = address,
              .on_serving = [&](const Address& bound) {
                publish(bound);
-               std::thread(exit_when_unused).detach();
+               start_thread(exit_when_unused).detach();
                print("\n");
              }});
 }
