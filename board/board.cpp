@@ -40,6 +40,7 @@ void Board::on(Opened& opened) {
     market_.update(task);
     if (!dossier.record.ending) recall(dossier);
   }
+  for (DamagedRecord& record : opened.damaged) set_aside(std::move(record));
   inquire(true);
   next_beat_ = now_ + config_.timing.heartbeat;
 }
@@ -118,6 +119,9 @@ void Board::on(const Committed& committed) {
 
 void Board::on(Recalled& recalled) {
   Dossier& dossier = dossiers_.at(recalled.task);
+  if (recalled.damage == Damage::record) return set_aside(dossier);
+  if (recalled.damage == Damage::journal && !std::exchange(dossier.journal_damaged, true))
+    log(recalled.task, damaged_journal_warning, LogLevel::warning);
   for (const Span& span : recalled.spans) dossier.merge(span);
   if (dossier.record.ending) dossier.record.ending->manifest = std::move(recalled.manifest);
   dossier.record.shipped = std::move(recalled.shipped);
@@ -200,11 +204,12 @@ void Board::commit(const Dossier& dossier, const std::set<Digest>& excused) {
 void Board::on_posting_committed(Dossier& dossier, const Committed& committed) {
   if (committed.is_written()) {
     dossier.posted = true;
+    market_.update(committed.task);
+    log(committed.task, "posted as " + dossier.record.posting.name);
+    if (set_aside_.erase(committed.task) > 0) return recall(dossier);  // Its journals may have survived.
     dossier.memory = Dossier::Memory::loaded;
     in_memory_.insert(committed.task);
     to_announce_.insert(committed.task);
-    market_.update(committed.task);
-    log(committed.task, "posted as " + dossier.record.posting.name);
     return resume(dossier.deferred);
   }
   const std::string reason =

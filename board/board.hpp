@@ -25,7 +25,8 @@ struct BoardConfig {
 
 /// All that a board decides. It keeps postings, journals and endings, and says who is around; it assigns nothing, and
 /// does no I/O. board.cpp has its own life and forgetting.cpp the end of its tasks'; agents.cpp, users.cpp and
-/// siblings.cpp have its dealings with each of those, notices.cpp whom it invites, and sales.cpp the market.
+/// siblings.cpp have its dealings with each of those, notices.cpp whom it invites, sales.cpp the market, and
+/// recovery.cpp the tasks whose records it has lost.
 class Board {
  public:
   explicit Board(BoardConfig config);
@@ -128,6 +129,13 @@ class Board {
   void check_seat(const Address& from, const Presence& agent, const SeatReport& report);
   bool may_conclude(const Address& member, const Dossier& dossier) const;
 
+  void set_aside(DamagedRecord record);
+  /// Drops a dossier that could not be recalled. A sibling or a member may bring the task back.
+  void set_aside(Dossier& dossier);
+  /// Whether every other board has just shown that it does not have the task.
+  bool siblings_lack(TaskId task) const;
+  Refused refusal_for_missing(TaskId task) const;
+
   /// Its dossier, if it has one, must not be waiting for the disk.
   void forget(TaskId task);
   void settle(const Settlement& settlement);
@@ -143,7 +151,12 @@ class Board {
   AgentDirectory directory_;
   VolunteerDesk volunteers_{effects_, directory_, config_.instance};
   std::map<TaskId, Dossier> dossiers_;
-  std::set<TaskId> in_memory_;  // Every open task, and the ended ones that somebody is reading.
+  struct SetAside {
+    Summary summary;
+    TimePoint since;
+  };
+  std::map<TaskId, SetAside> set_aside_;  // Their records are damaged.
+  std::set<TaskId> in_memory_;            // Every open task, and the ended ones that somebody is reading.
   std::set<TaskId> to_announce_;
   std::set<TaskId> maybe_vacant_;  // Most open tasks are full, and are looked at only with news and at each beat.
   double share_ = 0;               // As of the last beat.

@@ -15,7 +15,7 @@ void Catalogue::forget(TaskId task) {
   const TaskId oldest = forgotten_in_order_.front();
   forgotten_in_order_.pop_front();
   forgotten_.erase(oldest);
-  tasks_.erase(revisions_.extract(oldest).mapped());
+  remove(oldest);
 }
 
 }  // namespace artel

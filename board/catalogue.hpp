@@ -14,6 +14,8 @@ class Catalogue {
  public:
   void touch(TaskId task);
   void forget(TaskId task);
+  /// Siblings hear nothing of it any more, not even that it is gone.
+  void remove(TaskId task) { tasks_.erase(revisions_.extract(task).mapped()); }
 
   bool is_forgotten(TaskId task) const { return forgotten_.contains(task); }
   std::uint64_t revision_of(TaskId task) const { return revisions_.at(task); }

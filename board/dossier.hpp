@@ -60,6 +60,7 @@ class Dossier {
   std::optional<Ending> closing;  // On its way to the disk.
   std::optional<Selling> selling;
   bool graph_lost = false;
+  bool journal_damaged = false;
   std::uint64_t last_read_beat = 0;
   std::set<Digest> parked;  // Every file that a member has ever put on a board.
 

@@ -27,12 +27,20 @@ inline constexpr Duration keep_default = std::chrono::days(30);
 /// How many forgotten tasks a board can name. An older one could come back from a board that was down all that time.
 inline constexpr std::size_t forgotten_named_max = 100'000;
 
-/// The first event. Records come without their shipped files and manifests.
+/// What is left of a record that cannot be read.
+struct DamagedRecord {
+  TaskId task{};
+  std::string name;  // May be lost too.
+  TimePoint posted;
+};
+
+/// The first event. Records come oldest first, and without their shipped files and manifests.
 struct Opened {
   std::vector<TaskRecord> records;
   std::vector<TaskId> forgotten;  // Oldest first.
   std::vector<Settlement> settlements;
   std::vector<Reputation> reputations;
+  std::vector<DamagedRecord> damaged;
 };
 
 /// Makes these files, the record and all spans saved before it survive a power cut. Answered by Committed.
@@ -65,11 +73,18 @@ struct Recall {
   TaskId task{};
 };
 
+enum class Damage : std::uint8_t {
+  none,
+  journal,  // The spans end before one that cannot be read.
+  record,   // Nothing was recalled.
+};
+
 struct Recalled {
   TaskId task{};
   std::vector<Span> spans;  // In the order saved.
   std::vector<ResultFile> manifest;
   std::vector<Blob> shipped;
+  Damage damage = Damage::none;
 };
 
 /// Copies a file from another board's store into ours. Answered by FileCopied.

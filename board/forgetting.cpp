@@ -15,6 +15,7 @@ constexpr Duration idle_sweep_interval = 6h;
 
 void Board::forget(TaskId task) {
   catalogue_.forget(task);
+  set_aside_.erase(task);
   next_sweep_.forgotten.push_back(task);
   sweep_due_ = std::min(sweep_due_, now_ + config_.timing.heartbeat);
   auto forgotten = dossiers_.extract(task);
@@ -47,6 +48,11 @@ void Board::sweep_if_due() {
     const bool recalling = dossier.memory == Dossier::Memory::recalling;
     if (recalling && !dossier.record.ending) return;  // We do not know yet what it has parked.
     if (!recalling && dossier.ended_for(now_) >= config_.keep) expired.push_back(task);
+  }
+  for (const auto& [task, aside] : set_aside_) {
+    // Siblings drop what we forget, so nobody may have a sound copy.
+    const bool may_come_back = dossiers_.contains(task) || !directory_.seats(task).empty() || !siblings_lack(task);
+    if (!may_come_back && now_ - aside.since >= config_.keep) expired.push_back(task);
   }
   for (const TaskId task : expired) forget(task);
   sweep_due_ = now_ + std::min(config_.keep / sweeps_per_keep, sweep_interval_max);

@@ -26,9 +26,7 @@ bool Sibling::on_beat() {
 bool Sibling::on_inventory(const Inventory& inventory) {
   if (inventory.instance != instance_) {
     if (inventory.since != 0) return false;
-    const bool compared = compared_;
-    *this = Sibling(patience_);
-    compared_ = compared;
+    start_over();
     instance_ = inventory.instance;
   }
   if (inventory.since > seen_) return false;
@@ -41,8 +39,17 @@ bool Sibling::on_inventory(const Inventory& inventory) {
     lead->second.mention = mention;
     if (is_new) queue_.push_back(mention.task);
   }
+  if (!inventory.more) up_to_date_until_ = beat_ + 2;
   const bool completes_the_first = !inventory.more && !std::exchange(compared_, true);
   return completes_the_first || seen_ != seen_before;
+}
+
+void Sibling::start_over() {
+  Sibling fresh(patience_);
+  fresh.compared_ = compared_;
+  fresh.closed_ = closed_;
+  fresh.silent_beats_ = silent_beats_;
+  *this = std::move(fresh);
 }
 
 bool Sibling::on_settlements(const Inventory& inventory) {

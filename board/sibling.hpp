@@ -26,6 +26,10 @@ class Sibling {
   bool on_settlements(const Inventory& inventory);
   /// Until we have compared notes, we might offer work on this task that has long been done.
   bool may_know_better(TaskId task) const;
+  /// Its whole inventory, as of the last beat, does not name the task, or we have had all that it has of it.
+  bool lacks(TaskId task) const { return is_answering() && up_to_date_until_ > beat_ && !leads_.contains(task); }
+  /// The next inquiry asks for all its tasks again.
+  void start_over();
 
   /// The next task to look into, unless too many are in hand. It comes again in a while, until it is dropped.
   std::optional<Mention> next_lead();
@@ -49,7 +53,8 @@ class Sibling {
   std::uint64_t seen_ = 0;
   std::uint64_t settled_ = 0;
   bool compared_ = false;
-  std::map<TaskId, Lead> leads_;  // Each is in the queue or in hand.
+  std::uint64_t up_to_date_until_ = 0;  // A beat.
+  std::map<TaskId, Lead> leads_;        // Each is in the queue or in hand.
   std::deque<TaskId> queue_;
   std::map<TaskId, std::uint64_t> in_hand_since_;
 };

@@ -11,8 +11,6 @@ namespace {
 constexpr std::size_t open_tasks_max = 10'000;
 constexpr std::size_t tasks_listed_max = 100'000;
 
-Refused no_such(TaskId task) { return {fmt::format("the board knows no task {}; see `artel list`", to_string(task))}; }
-
 }  // namespace
 
 void Board::serve_user(Received& received, bool may_wait) {
@@ -48,7 +46,7 @@ void Board::on_post(Received& received, const Post& post) {
 
 void Board::on_cancel(Received& received, const Cancel& cancel) {
   Dossier* dossier = find(cancel.task);
-  if (dossier == nullptr) return send(received.from, no_such(cancel.task));
+  if (dossier == nullptr) return send(received.from, refusal_for_missing(cancel.task));
   if (dossier->record.ending) return send(received.from, Accepted{summary(*dossier)});
   const std::string& user = dossier->record.posting.user;
   if (received.sender != user && received.sender != pool_key_name) {
@@ -68,6 +66,9 @@ void Board::on_list(const Address& from, const List& list) {
   for (const auto& [task, dossier] : dossiers_) {
     if (dossier.posted && to_string(task).starts_with(list.prefix)) listing.tasks.push_back(summary(dossier));
   }
+  for (const auto& [task, aside] : set_aside_) {
+    if (to_string(task).starts_with(list.prefix)) listing.tasks.emplace_back(aside.summary).age += now_ - aside.since;
+  }
   std::ranges::stable_sort(listing.tasks, {}, &Summary::age);
   listing.tasks.resize(
       std::min({listing.tasks.size(), list.limit == 0 ? tasks_listed_max : list.limit, tasks_listed_max}));
@@ -76,7 +77,7 @@ void Board::on_list(const Address& from, const List& list) {
 
 void Board::on_read(Received& received, const Read& read, bool may_wait) {
   Dossier* dossier = find(read.task);
-  if (dossier == nullptr) return send(received.from, no_such(read.task));
+  if (dossier == nullptr) return send(received.from, refusal_for_missing(read.task));
   if (!ensure_loaded(*dossier, received)) return;
   dossier->last_read_beat = beat_;
 
@@ -92,6 +93,7 @@ Page Board::page_of(const Dossier& dossier, Cursors reader) const {
   page.more = dossier.journals.has_news_for(reader);
   if (!page.more) page.ending = dossier.record.ending;
   page.sale = dossier.sale();
+  page.journal_damaged = dossier.journal_damaged;
   return page;
 }
 

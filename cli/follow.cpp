@@ -85,6 +85,10 @@ void note_failures(const Follower& follower) {
     note(fmt::format("{} more failed; `artel events` lists them all", failures.size() - shown));
 }
 
+void note_damage(const Follower& follower) {
+  if (follower.is_journal_damaged()) note(std::string(damaged_journal_warning));
+}
+
 Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents) {
   Status status = follower.status();
   if (follower.ending()) return status;

@@ -15,6 +15,9 @@ void follow(Connection& connection, Follower& follower, LogReader* logs = nullpt
 /// Tells of the failures that have been read so far.
 void note_failures(const Follower& follower);
 
+/// Warns if what has been read may lack events.
+void note_damage(const Follower& follower);
+
 /// With why an open task waits, and a forecast that counts on the agents which are free to join.
 Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents);
 

@@ -59,6 +59,7 @@ Json to_json(const Summary& summary) {
   json["subtasks"] = {{"total", summary.subtasks}};
   json["age"] = to_seconds(summary.age);
   json["elapsed"] = to_seconds(summary.elapsed);
+  if (summary.set_aside) json["damaged"] = true;
   if (summary.budget) json["budget"] = units_of(*summary.budget);
   if (const auto& award = summary.award)
     json["award"] = {{"provider", award->provider}, {"cluster", award->cluster}, {"price", units_of(award->price)}};

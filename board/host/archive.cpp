@@ -31,9 +31,7 @@ Archive::Archive(Loop& loop, const std::filesystem::path& folder, std::function<
 
 Archive::~Archive() { write_spans(); }
 
-void Archive::open() {
-  answer_(Opened{database_.records(), database_.forgotten(), database_.settlements(), database_.reputations()});
-}
+void Archive::open() { answer_(database_.open()); }
 
 void Archive::save(SaveSpan span) {
   spans_.push_back(std::move(span));
@@ -52,7 +50,12 @@ void Archive::commit(Commit commit) {
 
 void Archive::recall(Recall recall) {
   hand_over_spans();
-  worker_.compute([this, recall] { return database_.recall(recall.task); }, answer_);
+  worker_.compute([this, recall] { return read_task(recall.task); }, answer_);
+}
+
+Recalled Archive::read_task(TaskId task) try { return database_.recall(task); } catch (const Error& error) {
+  warn_(error.what());
+  return {.task = task, .damage = Damage::record};
 }
 
 void Archive::research(Research research, std::function<void(Message)> answer) {
@@ -97,12 +100,13 @@ void Archive::delete_files(const Sweep& sweep) {
     released[digest] = std::max(released[digest], time);
   };
   for (const Release& file : sweep.released) release(file.digest, file.time);
-  database_.for_each_file([&](TaskId task, const Digest& digest, TimePoint committed) {
+  const bool knows_all = database_.for_each_file([&](TaskId task, const Digest& digest, TimePoint committed) {
     if (to_forget_.contains(task)) return release(digest, committed);
     needed.insert(digest);
   });
 
-  const TimePoint stray_since = wall_time() - stray_kept_for;
+  // What looks like a stray may belong to a damaged record, which a backup could bring back.
+  const TimePoint stray_since = knows_all ? wall_time() - stray_kept_for : TimePoint();
   for (const Digest& digest : store_.list()) {
     if (needed.contains(digest)) continue;
     std::error_code gone;

@@ -36,6 +36,7 @@ class Archive {
  private:
   void hand_over_spans();
   void write_spans();
+  Recalled read_task(TaskId task);
   Message look_up(const Research& research);
   Committed write_record(const Commit& commit);
   void delete_files(const Sweep& sweep);

@@ -1,15 +1,12 @@
 #include "board/host/database.hpp"
 
 #include <fmt/core.h>
-#include <sqlite3.h>
 
 #include <algorithm>
-#include <cerrno>
 
 #include "board/host/precedents.hpp"
-#include "board/host/sql.hpp"
-#include "lib/base/text.hpp"
-#include "lib/store/errors.hpp"
+#include "board/host/salvage.hpp"
+#include "lib/net/log.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -31,7 +28,56 @@ constexpr const char* board_tables = R"(
   CREATE INDEX precedents_by_task ON precedents (task);
 )";
 
-constexpr Schema board_schema{.version = 1, .tables = board_tables};
+/// Puts an empty row in the place of each span or task that is known to be lost, so that it reads as damaged.
+void mark_lost_rows(SQLite::Database& damaged, SQLite::Database& salvaged) {
+  std::vector<std::pair<std::int64_t, TaskId>> indexed;
+  try {
+    Query row(damaged, "SELECT position, task FROM spans INDEXED BY spans_by_task");
+    for (bool found = row.run(); found; found = row.next_row())
+      indexed.emplace_back(row.number(0), row.number<TaskId>(1));
+  } catch (const SQLite::Exception&) {
+    // The index is damaged too. What it gave so far still holds.
+  }
+  Query mark_span(salvaged, "INSERT OR IGNORE INTO spans VALUES (?, ?, x'')");
+  for (const auto& [position, task] : indexed) mark_span.run(position, task);
+  salvaged.exec(
+      "INSERT OR IGNORE INTO tasks (id, posted, committed, posting, shipped) "
+      "SELECT DISTINCT task, 1000000 * strftime('%s'), 0, x'', x'' FROM spans");
+}
+
+constexpr Schema board_schema{.version = 1, .tables = board_tables, .reconcile = mark_lost_rows};
+
+/// Calls `read` on each row.
+template <class Read, class... Values>
+void for_each_row(SQLite::Database& sqlite, const char* text, const Read& read, const Values&... values) {
+  Query row(sqlite, text);
+  for (bool found = row.run(values...); found; found = row.next_row()) read(row);
+}
+
+void read_records(SQLite::Database& sqlite, Opened& opened) {
+  for_each_row(sqlite, "SELECT id, posted, posting, ending, sale FROM tasks", [&opened](Query& row) {
+    const auto task = row.number<TaskId>(0);
+    TaskRecord record{.posted = std::clamp(row.time(1), TimePoint(), TimePoint(std::chrono::years(1000)))};
+    const bool is_whole = decodes([&] {
+      record.posting = decode_posting(row.text(2));
+      if (row.has(3)) record.ending = decode_ending(row.text(3));
+      if (row.has(4)) record.sale = decode_sale(row.text(4));
+    });
+    if (is_whole && record.posting.task == task) return opened.records.push_back(std::move(record));
+    opened.damaged.push_back({task, record.posting.name, record.posted});
+  });
+  std::ranges::sort(opened.records, {}, &TaskRecord::posted);  // SQLite's sort could need room on the disk.
+}
+
+void read_settlements(SQLite::Database& sqlite, Opened& opened) {
+  for_each_row(sqlite, "SELECT task, settlement FROM settlements", [&opened](Query& row) {
+    if (decodes([&] { opened.settlements.push_back(decode_settlement(row.text(1))); })) return;
+    log(LogLevel::warning,
+        fmt::format("task {}: its settlement is damaged; the accounts leave it out, unless the task is still kept or "
+                    "another board has it",
+                    to_string(row.number<TaskId>(0))));
+  });
+}
 
 Query::Bytes packed(const auto& value) { return {encode(value)}; }
 
@@ -79,97 +125,68 @@ void delete_tasks(SQLite::Database& sqlite, const std::set<TaskId>& tasks) {
 
 }  // namespace
 
-template <class Work>
-auto Database::translating_errors(const Work& work) {
-  const auto describe = [this](const std::exception& error) {
-    return fmt::format("the database '{}': {}", printable(file_.native()), error.what());
+Database::Database(const std::filesystem::path& folder) : file_(folder / "board.db", board_schema) {
+  file_.use([](SQLite::Database&) {});
+}
+
+Opened Database::open() {
+  return file_.read([](SQLite::Database& sqlite) {
+    Opened opened;
+    read_records(sqlite, opened);
+    read_settlements(sqlite, opened);
+    for_each_row(sqlite, "SELECT task FROM forgotten ORDER BY position",
+                 [&](Query& row) { opened.forgotten.push_back(row.number<TaskId>(0)); });
+    for_each_row(sqlite, "SELECT name, checks_passed, credibility, blacklisted FROM volunteers", [&](Query& row) {
+      opened.reputations.push_back({row.text(0), row.number<std::uint64_t>(1), row.real(2), row.number<bool>(3)});
+    });
+    return opened;
+  });
+}
+
+bool Database::for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit) {
+  bool is_whole = true;
+  const auto visit_row = [&](Query& row) {
+    const auto found = [&](const Blob& file) { visit(row.number<TaskId>(0), file.digest, row.time(1)); };
+    is_whole &= decodes([&] { found(decode_posting(row.text(2)).graph); });
+    is_whole &= decodes([&] { std::ranges::for_each(decode_blobs(row.text(3)), found); });
+    if (row.has(4))
+      is_whole &=
+          decodes([&] { std::ranges::for_each(decode_ending(row.text(4)).manifest, found, &ResultFile::blob); });
   };
-  try {
-    return work();
-  } catch (const SQLite::Exception& error) {
-    // SQLite calls a full quota an I/O error.
-    const bool over_quota =
-        sqlite_ && error.getErrorCode() == SQLITE_IOERR && sqlite3_system_errno(sqlite_->getHandle()) == EDQUOT;
-    if (error.getErrorCode() == SQLITE_FULL || over_quota) throw DiskFull(describe(error));
-    throw Error(describe(error));
-  } catch (const InputError& error) {
-    throw InputError(describe(error));
-  }
-}
-
-template <class Read, class... Values>
-auto Database::select(const char* text, const Read& read, const Values&... values) {
-  return translating_errors([&] {
-    std::vector<std::invoke_result_t<Read, Query&>> rows;
-    Query row(*sqlite_, text);
-    for (bool found = row.run(values...); found; found = row.next_row()) rows.push_back(read(row));
-    return rows;
+  file_.use([&](SQLite::Database& sqlite) {
+    for_each_row(sqlite, "SELECT id, committed, posting, shipped, manifest FROM tasks", visit_row);
   });
-}
-
-Database::Database(const std::filesystem::path& folder) : file_(folder / "board.db") {
-  translating_errors([this] { sqlite_ = open_database(file_, board_schema); });
-}
-
-Database::~Database() = default;
-
-std::vector<TaskRecord> Database::records() {
-  std::vector<TaskRecord> records = select("SELECT posting, posted, ending, sale FROM tasks", [](Query& row) {
-    TaskRecord record{decode_posting(row.text(0)), row.time(1)};
-    if (row.has(2)) record.ending = decode_ending(row.text(2));
-    if (row.has(3)) record.sale = decode_sale(row.text(3));
-    return record;
-  });
-  std::ranges::sort(records, {}, &TaskRecord::posted);  // SQLite's sort could need room on the disk.
-  return records;
-}
-
-std::vector<TaskId> Database::forgotten() {
-  return select("SELECT task FROM forgotten ORDER BY position", [](Query& row) { return row.number<TaskId>(0); });
-}
-
-std::vector<Settlement> Database::settlements() {
-  return select("SELECT settlement FROM settlements", [](Query& row) { return decode_settlement(row.text(0)); });
-}
-
-std::vector<Reputation> Database::reputations() {
-  return select("SELECT name, checks_passed, credibility, blacklisted FROM volunteers", [](Query& row) {
-    return Reputation{row.text(0), row.number<std::uint64_t>(1), row.real(2), row.number<bool>(3)};
-  });
-}
-
-void Database::for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit) {
-  translating_errors([&] {
-    Query row(*sqlite_, "SELECT committed, posting, shipped, manifest FROM tasks");
-    for (bool found = row.run(); found; found = row.next_row()) {
-      const TimePoint committed = row.time(0);
-      const Posting posting = decode_posting(row.text(1));
-      visit(posting.task, posting.graph.digest, committed);
-      for (const Blob& file : decode_blobs(row.text(2))) visit(posting.task, file.digest, committed);
-      if (!row.has(3)) continue;
-      for (const ResultFile& result : decode_ending(row.text(3)).manifest)
-        visit(posting.task, result.blob.digest, committed);
-    }
-  });
+  return is_whole && !has_damaged_copy(file_.path());
 }
 
 Recalled Database::recall(TaskId task) {
-  const auto read_span = [](Query& row) { return decode_span(row.text(0)); };
-  Recalled recalled{task, select("SELECT span FROM spans WHERE task = ? ORDER BY position", read_span, task)};
+  Recalled recalled = file_.read([&](SQLite::Database& sqlite) {
+    Recalled found{task};
+    Query record(sqlite, "SELECT shipped, manifest, ending IS NULL FROM tasks WHERE id = ?");
+    const bool is_whole = record.run(task) && decodes([&] {
+                            found.shipped = decode_blobs(record.text(0));
+                            if (record.has(1)) found.manifest = decode_ending(record.text(1)).manifest;
+                          });
+    if (!is_whole) return Recalled{.task = task, .damage = Damage::record};
+
+    // Later spans may rest on a damaged one. Those before it are what a power cut could have left.
+    const auto read_span = [&](Query& row) {
+      if (found.damage != Damage::none || decodes([&] { found.spans.push_back(decode_span(row.text(1))); })) return;
+      found.damage = Damage::journal;
+      // The spans that are still to come must not lie behind the damage.
+      if (record.number<bool>(2)) unsaved_cuts_[task] = row.number(0);
+    };
+    for_each_row(sqlite, "SELECT position, span FROM spans WHERE task = ? ORDER BY position", read_span, task);
+    return found;
+  });
   for (const SaveSpan& saved : unsaved_) {
     if (saved.task == task) recalled.spans.push_back(saved.span);
   }
-  translating_errors([&] {
-    Query files(*sqlite_, "SELECT shipped, manifest FROM tasks WHERE id = ?");
-    if (!files.run(task)) return;
-    recalled.shipped = decode_blobs(files.text(0));
-    if (files.has(1)) recalled.manifest = decode_ending(files.text(1)).manifest;
-  });
   return recalled;
 }
 
 Precedents Database::precedents(const Research& research) {
-  return translating_errors([&] { return find_precedents(*sqlite_, research); });
+  return file_.read([&](SQLite::Database& sqlite) { return find_precedents(sqlite, research); });
 }
 
 void Database::add(std::vector<SaveSpan> spans) { std::ranges::move(spans, std::back_inserter(unsaved_)); }
@@ -181,32 +198,35 @@ void Database::add(const SaveReputations& changed) {
 void Database::save() {
   const bool blacklists =
       std::ranges::any_of(unsaved_reputations_, [](const auto& entry) { return entry.second.blacklisted; });
-  if (!unsaved_.empty() || !unsaved_reputations_.empty()) write(blacklists, [] {});
+  if (!unsaved_.empty() || !unsaved_reputations_.empty()) write(blacklists, [](SQLite::Database&) {});
 }
 
 void Database::commit(const TaskRecord& record, TimePoint now) {
-  write(true, [&] { replace_record(*sqlite_, record, now); });
+  write(true, [&](SQLite::Database& sqlite) { replace_record(sqlite, record, now); });
 }
 
 void Database::forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements) {
   std::erase_if(unsaved_, [&tasks](const SaveSpan& saved) { return tasks.contains(saved.task); });
-  write(true, [&] {
-    replace_settlements(*sqlite_, settlements);
-    delete_tasks(*sqlite_, tasks);
+  write(true, [&](SQLite::Database& sqlite) {
+    replace_settlements(sqlite, settlements);
+    delete_tasks(sqlite, tasks);
   });
 }
 
-void Database::write(bool synced, const std::function<void()>& change) {
-  translating_errors([&] {
+void Database::write(bool synced, const std::function<void(SQLite::Database&)>& change) {
+  file_.use([&](SQLite::Database& sqlite) {
     // Syncing the log for a record also syncs all the spans before it.
-    sqlite_->exec(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
-    SQLite::Transaction transaction(*sqlite_);
-    insert_spans(*sqlite_, unsaved_);
-    insert_precedents(*sqlite_, unsaved_);
-    replace_reputations(*sqlite_, unsaved_reputations_);
-    change();
+    sqlite.exec(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    SQLite::Transaction transaction(sqlite);
+    for (const auto& [task, position] : unsaved_cuts_)
+      Query(sqlite, "DELETE FROM spans WHERE task = ? AND position >= ?").run(task, position);
+    insert_spans(sqlite, unsaved_);
+    insert_precedents(sqlite, unsaved_);
+    replace_reputations(sqlite, unsaved_reputations_);
+    change(sqlite);
     transaction.commit();
   });
+  unsaved_cuts_.clear();
   unsaved_.clear();
   unsaved_reputations_.clear();
 }

@@ -15,7 +15,14 @@ constexpr const char* log_tables = R"(
   CREATE TABLE excerpts (log INTEGER NOT NULL, until INTEGER NOT NULL, bytes BLOB NOT NULL, UNIQUE (log, until));
 )";
 
-constexpr Schema log_schema{.version = 1, .tables = log_tables, .shrinks = true};
+/// A new log could take the id of one that was lost, and must not inherit its excerpts.
+void reconcile_logs(SQLite::Database& /*damaged*/, SQLite::Database& salvaged) {
+  salvaged.exec(
+      "DELETE FROM excerpts WHERE log NOT IN (SELECT id FROM logs);"
+      "INSERT OR IGNORE INTO tasks SELECT task, sum(kept), max(revision) FROM logs GROUP BY task");
+}
+
+constexpr Schema log_schema{.version = 1, .tables = log_tables, .shrinks = true, .reconcile = reconcile_logs};
 
 constexpr const char* find_log_query =
     "SELECT id, scant, size FROM logs WHERE (task, subtask, epoch, author, hops, outlet) = (?, ?, ?, ?, ?, ?)";
@@ -76,32 +83,9 @@ class LogWriter {
   Query cut_{sqlite_, "DELETE FROM excerpts WHERE log = ? AND until > ? AND until <= ? RETURNING length(bytes)"};
 };
 
-}  // namespace
-
-LogDatabase::LogDatabase(std::filesystem::path file) : file_(std::move(file)) {}
-
-LogDatabase::~LogDatabase() = default;
-
-SQLite::Database& LogDatabase::open() {
-  if (!sqlite_) sqlite_ = open_database(file_, log_schema);
-  return *sqlite_;
-}
-
-void LogDatabase::write(std::span<const Deposit> deposits) {
-  SQLite::Transaction transaction(open());
-  {
-    LogWriter writer(open());
-    for (const Deposit& deposit : deposits) {
-      for (const LogItem& item : deposit.items) writer.add(deposit.agent, item);
-    }
-  }
-  transaction.commit();
-}
-
-LogList LogDatabase::list(const ListLogs& request) {
+LogList list_logs(SQLite::Database& sqlite, const ListLogs& request) {
   LogList list{.revision = request.since};
-  if (!exists()) return list;
-  Query row(open(),
+  Query row(sqlite,
             "SELECT subtask, epoch, author, hops, outlet, agent, size, kept, revision FROM logs "
             "WHERE task = ? AND revision > ? ORDER BY revision");
   for (list.more = row.run(request.task, request.since); list.more; list.more = row.next_row()) {
@@ -116,9 +100,9 @@ LogList LogDatabase::list(const ListLogs& request) {
   return list;
 }
 
-LogPage LogDatabase::read(const ReadLogs& request) {
-  Query log(open(), find_log_query);
-  Query row(open(), "SELECT until, bytes FROM excerpts WHERE log = ? AND until > ? ORDER BY until");
+LogPage read_logs(SQLite::Database& sqlite, const ReadLogs& request) {
+  Query log(sqlite, find_log_query);
+  Query row(sqlite, "SELECT until, bytes FROM excerpts WHERE log = ? AND until > ? ORDER BY until");
   LogPage page;
   std::size_t page_bytes = 0;
   for (const Bookmark& bookmark : request.bookmarks) {
@@ -136,22 +120,52 @@ LogPage LogDatabase::read(const ReadLogs& request) {
   return page;
 }
 
+}  // namespace
+
+LogDatabase::LogDatabase(std::filesystem::path file) : file_(std::move(file), log_schema) {}
+
+void LogDatabase::write(std::span<const Deposit> deposits) {
+  file_.use([&](SQLite::Database& sqlite) {
+    SQLite::Transaction transaction(sqlite);
+    {
+      LogWriter writer(sqlite);
+      for (const Deposit& deposit : deposits) {
+        for (const LogItem& item : deposit.items) writer.add(deposit.agent, item);
+      }
+    }
+    transaction.commit();
+  });
+}
+
+LogList LogDatabase::list(const ListLogs& request) {
+  if (!file_.exists()) return {.revision = request.since};
+  return file_.read([&](SQLite::Database& sqlite) { return list_logs(sqlite, request); });
+}
+
+LogPage LogDatabase::read(const ReadLogs& request) {
+  return file_.read([&](SQLite::Database& sqlite) { return read_logs(sqlite, request); });
+}
+
 std::vector<TaskId> LogDatabase::tasks() {
-  std::vector<TaskId> tasks;
-  if (!exists()) return tasks;
-  Query row(open(), "SELECT id FROM tasks");
-  for (bool found = row.run(); found; found = row.next_row()) tasks.push_back(row.number<TaskId>(0));
-  return tasks;
+  if (!file_.exists()) return {};
+  return file_.read([](SQLite::Database& sqlite) {
+    std::vector<TaskId> tasks;
+    Query row(sqlite, "SELECT id FROM tasks");
+    for (bool found = row.run(); found; found = row.next_row()) tasks.push_back(row.number<TaskId>(0));
+    return tasks;
+  });
 }
 
 void LogDatabase::forget(std::span<const TaskId> tasks) {
   for (const TaskId task : tasks) {
-    SQLite::Transaction transaction(open());
-    for (const char* text : {"DELETE FROM excerpts WHERE log IN (SELECT id FROM logs WHERE task = ?)",
-                             "DELETE FROM logs WHERE task = ?", "DELETE FROM tasks WHERE id = ?"}) {
-      Query(open(), text).run(task);
-    }
-    transaction.commit();
+    file_.use([task](SQLite::Database& sqlite) {
+      SQLite::Transaction transaction(sqlite);
+      for (const char* text : {"DELETE FROM excerpts WHERE log IN (SELECT id FROM logs WHERE task = ?)",
+                               "DELETE FROM logs WHERE task = ?", "DELETE FROM tasks WHERE id = ?"}) {
+        Query(sqlite, text).run(task);
+      }
+      transaction.commit();
+    });
   }
 }
 

@@ -1,15 +1,11 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <vector>
 
+#include "board/host/database_file.hpp"
 #include "lib/wire/log_messages.hpp"
-
-namespace SQLite {
-class Database;
-}
 
 namespace artel {
 
@@ -22,9 +18,6 @@ inline constexpr std::int64_t scant_log_bytes = 1024;
 class LogDatabase {
  public:
   explicit LogDatabase(std::filesystem::path file);
-  LogDatabase(const LogDatabase&) = delete;
-  LogDatabase& operator=(const LogDatabase&) = delete;
-  ~LogDatabase();
 
   /// Safe from a crash of the process, but not from a power cut.
   void write(std::span<const Deposit> deposits);
@@ -35,11 +28,7 @@ class LogDatabase {
   void forget(std::span<const TaskId> tasks);
 
  private:
-  bool exists() const { return sqlite_ || std::filesystem::exists(file_); }
-  SQLite::Database& open();
-
-  std::filesystem::path file_;
-  std::unique_ptr<SQLite::Database> sqlite_;
+  DatabaseFile file_;
 };
 
 }  // namespace artel

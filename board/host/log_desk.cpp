@@ -1,11 +1,9 @@
 #include "board/host/log_desk.hpp"
 
-#include <fmt/core.h>
-
 namespace artel {
 
 LogDesk::LogDesk(Loop& loop, const std::filesystem::path& folder, Reply reply)
-    : reply_(std::move(reply)), file_(folder / "logs.db"), worker_(loop) {}
+    : reply_(std::move(reply)), database_(folder / "logs.db"), worker_(loop) {}
 
 LogDesk::~LogDesk() { write_deposits(); }
 
@@ -90,9 +88,8 @@ std::optional<std::string> LogDesk::attempt(const Action& work) try {
   work();
   return std::nullopt;
 } catch (const std::runtime_error& error) {
-  std::string problem = fmt::format("the logs in '{}': {}", file_.native(), error.what());
-  warn_(problem);
-  return problem;
+  warn_(error.what());
+  return error.what();
 }
 
 }  // namespace artel

@@ -45,8 +45,7 @@ class LogDesk {
   std::size_t waiting_actions_ = 0;
 
   // The worker's.
-  std::filesystem::path file_;
-  LogDatabase database_{file_};
+  LogDatabase database_;
   RareWarning warn_;
   Worker worker_;
 };

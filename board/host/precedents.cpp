@@ -58,10 +58,11 @@ Precedents find_precedents(SQLite::Database& sqlite, const Research& research) {
       page.next = position;
       break;
     }
-    row.run(position);
+    if (!row.run(position)) continue;
     const std::string encoded = row.text(0);
     bytes += encoded.size();
-    std::vector<Precedent> found = decode_precedents(encoded);
+    std::vector<Precedent> found;
+    if (!decodes([&] { found = decode_precedents(encoded); })) continue;  // Those subtasks run again.
     std::move(found.rbegin(), found.rend(), std::back_inserter(page.precedents));
   }
   return page;

@@ -1,6 +1,7 @@
 #include "board/host/sql.hpp"
 
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include "lib/base/error.hpp"
 
@@ -21,6 +22,17 @@ std::unique_ptr<SQLite::Database> open_database(const std::filesystem::path& fil
   sqlite->exec("PRAGMA journal_mode = WAL");
   sqlite->exec(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT", schema.tables, schema.version));
   return sqlite;
+}
+
+bool is_corruption(const SQLite::Exception& error) {
+  return error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB;
+}
+
+bool decodes(const std::function<void()>& action) try {
+  action();
+  return true;
+} catch (const InputError&) {
+  return false;
 }
 
 }  // namespace artel

@@ -3,6 +3,7 @@
 #include <SQLiteCpp/SQLiteCpp.h>
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,10 +18,18 @@ struct Schema {
   int version = 0;
   const char* tables = nullptr;
   bool shrinks = false;  // The file gives back the room of what is deleted.
+  /// Makes the tables agree again, once the readable rows of a damaged file are in a new one.
+  void (*reconcile)(SQLite::Database& damaged, SQLite::Database& salvaged) = nullptr;
 };
 
 /// Makes the file if there is none, and keeps it locked. Throws InputError if it has another version.
 std::unique_ptr<SQLite::Database> open_database(const std::filesystem::path& file, const Schema& schema);
+
+/// Whether the error is about the file's bytes, so that no second try can succeed.
+bool is_corruption(const SQLite::Exception& error);
+
+/// False if the action met a blob that cannot be decoded.
+bool decodes(const std::function<void()>& action);
 
 /// A statement that may be run many times.
 class Query {
@@ -35,7 +44,7 @@ class Query {
   /// Runs it up to its first row. False if it has none. A tuple fills one parameter with each of its values.
   template <class... Values>
   bool run(const Values&... values) {
-    statement_.reset();
+    statement_.tryReset();  // It would only repeat the error of the run before.
     bound_ = 0;
     (bind(values), ...);
     return next_row();

@@ -2,6 +2,7 @@
 
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/follow.hpp"
 #include "cli/json.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -33,6 +34,7 @@ ExitCode events(const Arguments& arguments) {
     for (const TaskEvent& event : follower.read()) lines += format(event) + "\n";
     print(lines);
   }
+  note_damage(follower);
   return ExitCode::success;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/explanation.hpp"
+#include "cli/follow.hpp"
 #include "cli/json.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -43,6 +44,7 @@ ExitCode explain(const Arguments& arguments) {
   const std::vector<AgentInfo> agents = list_agents(client.connection());
   const auto sale = task.budget ? client.connection().ask<Page>(Read{summary.task}).sale : std::nullopt;
   const Explainer explainer(follower, agents_open_to(task, sale, agents));
+  note_damage(follower);
   const std::optional<std::string> subtask = arguments.text("SUBTASK");
   std::vector<Finding> findings = subtask ? explainer.of(*subtask) : explainer.of_task();
   if (task.budget && !sale && !follower.ending()) {

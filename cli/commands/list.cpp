@@ -14,8 +14,9 @@ namespace {
 std::string table_of(const std::vector<Summary>& tasks) {
   std::vector<Row> rows{{"ID", "STATE", "SUBTASKS", "POSTED", "ELAPSED", "NAME"}};
   for (const Summary& task : tasks) {
-    rows.push_back({to_string(task.task), std::string(to_string(task.state)), std::to_string(task.subtasks),
-                    format_duration(task.age) + " ago", format_duration(task.elapsed), printable(task.name)});
+    rows.push_back({to_string(task.task), task.set_aside ? "damaged" : std::string(to_string(task.state)),
+                    std::to_string(task.subtasks), format_duration(task.age) + " ago", format_duration(task.elapsed),
+                    printable(task.name)});
   }
   return tabulate(rows);
 }

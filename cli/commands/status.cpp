@@ -41,6 +41,7 @@ ExitCode status(const Arguments& arguments) {
   Client client(arguments);
   Follower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
   follower.catch_up();
+  note_damage(follower);
   const Status status =
       follower.ending() ? follower.status() : status_among(follower, list_agents(client.connection()));
   if (arguments.has("--json")) {

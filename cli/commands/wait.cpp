@@ -25,6 +25,7 @@ ExitCode wait(const Arguments& arguments) {
   connection.ride_out_outages(true);
   Follower follower(connection, summary);
   follower.catch_up();
+  note_damage(follower);
   note_failures(follower);
   try {
     const DeferSignals until_bar_is_erased;

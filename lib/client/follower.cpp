@@ -16,6 +16,7 @@ namespace artel {
 namespace {
 
 std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& summary) {
+  if (summary.set_aside) throw Refusal(fmt::format("task {}: {}", to_string(summary.task), set_aside_reason));
   const std::string name = "the graph of task " + to_string(summary.task);
   if (summary.graph.size > task_bytes_max) throw InputError(name + " is larger than this release can read");
   TemporaryFolder scratch;
@@ -41,6 +42,7 @@ std::vector<TaskEvent> Follower::read(Patience patience) {
   Page page = connection_.ask<Page>(Read{.task = summary_.task, .cursors = chronicle_.cursors(), .wait = waits});
   summary_ = std::move(page.summary);
   caught_up_ = !page.more;
+  journal_damaged_ = page.journal_damaged;
   ending_ = std::move(page.ending);
 
   std::vector<TaskEvent> events = chronicle_.read(page.spans);

@@ -33,6 +33,7 @@ class Follower {
   void catch_up();
 
   bool is_caught_up() const { return caught_up_; }
+  bool is_journal_damaged() const { return journal_damaged_; }
   /// None until every event has been read.
   const std::optional<Ending>& ending() const { return ending_; }
 
@@ -56,6 +57,7 @@ class Follower {
   Duration latest_event_{};
   bool begun_ = false;
   bool caught_up_ = false;
+  bool journal_damaged_ = false;
 };
 
 }  // namespace artel

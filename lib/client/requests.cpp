@@ -15,7 +15,9 @@ struct Sighting {
   BoardNumber board = 0;
 
   /// Boards lag behind each other. An ending is the latest word, and until then the task's home knows best.
-  std::pair<bool, bool> authority() const { return {has_ended(summary.state), board == summary.home}; }
+  std::tuple<bool, bool, bool> authority() const {
+    return {!summary.set_aside, has_ended(summary.state), board == summary.home};
+  }
 };
 
 /// Newest first.

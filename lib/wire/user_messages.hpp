@@ -12,6 +12,11 @@
 
 namespace artel {
 
+inline constexpr std::string_view set_aside_reason =
+    "the board's record of it is damaged, so it is set aside; submit it again, or restore the board from a backup";
+inline constexpr std::string_view damaged_journal_warning =
+    "the board's journal of the task is damaged, so some events may be missing; its results are not affected";
+
 struct Summary {
   TaskId task{};
   std::string name;
@@ -24,8 +29,9 @@ struct Summary {
   std::string user;
   std::optional<Amount> budget;
   std::optional<market::Bid> award;
+  bool set_aside = false;  // Its record is damaged. It counts as failed, and only its id, name and age are known.
 
-  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, home, user, budget, award)
+  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, home, user, budget, award, set_aside)
 };
 
 /// Answered by Accepted once the posting, its graph and `files` are safe on the board's disk.
@@ -85,8 +91,9 @@ struct Page {
   bool more = false;             // Entries were left out for size: read again.
   std::optional<Ending> ending;  // On the last page of an ended task.
   std::optional<market::Sale> sale;
+  bool journal_damaged = false;
 
-  ARTEL_FIELDS(summary, spans, more, ending, sale)
+  ARTEL_FIELDS(summary, spans, more, ending, sale, journal_damaged)
 };
 
 /// Answered by Directory. The answer is held until `at_least` agents are present, but for no longer than a heartbeat.

@@ -99,9 +99,9 @@ TEST_CASE_FIXTURE(Scratch, "an award, a settlement and a reputation outlast a re
     database.forget({}, {{TaskId{7}, earnings}});
   }
   Database database(path());
-  CHECK(database.records().at(0).sale.award.value().bid.cluster == "east");
-  CHECK(database.settlements().at(0).earnings == earnings);
-  CHECK(database.reputations() == std::vector{eve});
+  CHECK(database.open().records.at(0).sale.award.value().bid.cluster == "east");
+  CHECK(database.open().settlements.at(0).earnings == earnings);
+  CHECK(database.open().reputations == std::vector{eve});
 }
 
 TEST_CASE_FIXTURE(Scratch, "a record is written only once its files are in the store") {
@@ -164,15 +164,13 @@ TEST_CASE_FIXTURE(Scratch, "a full disk refuses commits, loses no span, and is f
   CHECK(shelf.span_starts() == std::vector<std::uint32_t>{1, 2});
 }
 
-TEST_CASE_FIXTURE(Scratch, "a database that is newer, or none at all, is refused by name") {
+TEST_CASE_FIXTURE(Scratch, "a database that is newer is refused by name") {
   Shelf(path()).commit(std::nullopt);
   constexpr std::size_t user_version_low_byte = 63;
   std::string bytes = read_file(*this / "board.db");
   bytes.at(user_version_low_byte) = 2;
   write_file(*this / "board.db", bytes);
   CHECK_MENTIONS(complaint<InputError>([&] { const Shelf shelf(path()); }), "format 2");
-  write_file(*this / "board.db", random_bytes(10'000));
-  CHECK_MENTIONS(complaint<Error>([&] { const Shelf shelf(path()); }), "board.db");
 }
 
 }  // namespace artel::test

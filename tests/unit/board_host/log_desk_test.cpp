@@ -79,10 +79,14 @@ TEST_CASE("once a task's logs are at their limit a new one keeps only its end, a
   CHECK(counter.read(1, TaskId{1}).at(0).offset == 0);
 }
 
-TEST_CASE("a database of logs that cannot be read is refused by name") {
+TEST_CASE("a database of logs that cannot be read is kept, and a new one takes further logs") {
   const Scratch scratch;
   write_file(scratch / "logs.db", std::string(4096, 'x'));
-  CHECK(Counter(scratch.path()).ask<Refused>(ListLogs{noisy}).reason.find("logs.db") != std::string::npos);
+  Counter counter(scratch.path());
+  CHECK(counter.ask<LogList>(ListLogs{noisy}).logs.empty());
+  counter.deposit(1, 0, {noisy, log_number(1), {0, "one"}});
+  CHECK(counter.read(1).at(0).bytes == "one");
+  CHECK(read_file(scratch / "logs.db.damaged-1") == std::string(4096, 'x'));
 }
 
 }  // namespace artel::test
