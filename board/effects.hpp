@@ -51,8 +51,8 @@ struct Commit {
 
 struct Committed {
   TaskId task{};
-  std::vector<Digest> lacking;
-  std::string problem;  // "the board's disk is full"
+  std::vector<Digest> lacking;  // Absent, or damaged and now removed.
+  std::string problem;          // "the board's disk is full"
 
   bool is_written() const { return lacking.empty() && problem.empty(); }
 };

@@ -35,6 +35,11 @@ void BoardMachine::crash(bool power_cut) {
   board_.reset();
   if (!power_cut) return;
   for (auto& [task, saved] : saved_) saved.spans.resize(world_.random.between(saved.safe_spans, saved.spans.size()));
+  for (const Digest& digest : std::set(disk.files)) {
+    if (synced_.contains(digest) || world_.random.chance(0.5)) continue;
+    disk.damaged.insert(digest);
+    if (world_.random.chance(0.5)) disk.read(digest);
+  }
 }
 
 void BoardMachine::destroy() {
@@ -83,9 +88,12 @@ void BoardMachine::handle(BoardEvent event) {
 void BoardMachine::commit(const Commit& commit) {
   Committed committed{.task = commit.record.posting.task, .problem = disk.full ? "the board's disk is full" : ""};
   for (const Digest& digest : commit.files) {
-    if (!disk.files.contains(digest)) committed.lacking.push_back(digest);
+    if (!disk.read(digest)) committed.lacking.push_back(digest);
   }
-  if (committed.is_written()) write(commit.record);
+  if (committed.is_written()) {
+    synced_.insert(commit.files.begin(), commit.files.end());
+    write(commit.record);
+  }
   handle(std::move(committed));
 }
 
@@ -132,7 +140,10 @@ void BoardMachine::sweep(const Sweep& sweep) {
     if (!saved.record) continue;
     for (const Digest& digest : files_of(*saved.record)) unneeded.erase(digest);
   }
-  for (const Digest& digest : unneeded) disk.files.erase(digest);
+  for (const Digest& digest : unneeded) {
+    disk.files.erase(digest);
+    synced_.erase(digest);
+  }
 }
 
 }  // namespace artel::sim

@@ -18,7 +18,7 @@ class BoardMachine : public Machine {
   /// It never starts again.
   void destroy();
   bool is_destroyed() const { return destroyed_; }
-  /// A power cut takes the spans that no commit has made safe.
+  /// A power cut takes spans that no commit has made safe, and takes or cuts short such files.
   void crash(bool power_cut) override;
   const std::vector<Span>& journals(TaskId task) { return saved_[task].spans; }
   /// Null unless it is on the disk.
@@ -31,7 +31,10 @@ class BoardMachine : public Machine {
 
   void on_received(Received received) override { handle(std::move(received)); }
   void on_closed(const Address& closed) override { handle(Closed{closed}); }
-  void on_file_lost(const Digest& digest) override { handle(FileLost{digest}); }
+  void on_file_lost(const Digest& digest) override {
+    synced_.erase(digest);
+    handle(FileLost{digest});
+  }
 
  private:
   struct Saved {
@@ -49,6 +52,7 @@ class BoardMachine : public Machine {
 
   std::unique_ptr<Board> board_;
   std::map<TaskId, Saved> saved_;
+  std::set<Digest> synced_;
   std::vector<TaskId> forgotten_;
   std::vector<Settlement> settlements_;
   std::vector<Reputation> reputations_;

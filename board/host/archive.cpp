@@ -43,6 +43,11 @@ void Archive::save(SaveReputations changed) {
   if (!next_write_.is_set()) next_write_.set_after({});
 }
 
+void Archive::on_arrived(const Blob& file) {
+  // A small one costs less to read again than to tell the worker of.
+  if (file.size > parcel_bytes_max) worker_.submit([this, file] { checker_.note_verified(file.digest); });
+}
+
 void Archive::commit(Commit commit) {
   hand_over_spans();
   worker_.compute([this, commit = std::move(commit)] { return write_record(commit); }, answer_);
@@ -144,11 +149,11 @@ void Archive::write_spans() {
 
 Committed Archive::write_record(const Commit& commit) {
   Committed committed{.task = commit.record.posting.task};
-  for (const Digest& digest : commit.files) {
-    if (!store_.has(digest)) committed.lacking.push_back(digest);
-  }
-  if (!committed.lacking.empty()) return committed;
   try {
+    for (const Digest& digest : commit.files) {
+      if (!checker_.is_intact(digest)) committed.lacking.push_back(digest);
+    }
+    if (!committed.lacking.empty()) return committed;
     store_.sync(commit.files);
     database_.commit(commit.record, wall_time());
   } catch (const DiskFull& error) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "board/host/database.hpp"
+#include "board/host/file_checker.hpp"
 #include "lib/net/log.hpp"
 #include "lib/net/worker.hpp"
 #include "lib/store/store.hpp"
@@ -28,6 +29,8 @@ class Archive {
   void open();
   void save(SaveSpan span);
   void save(SaveReputations changed);
+  /// A transfer has just verified the file.
+  void on_arrived(const Blob& file);
   void commit(Commit commit);
   void recall(Recall recall);
   void research(Research research, std::function<void(Message)> answer);
@@ -48,6 +51,7 @@ class Archive {
 
   // The worker's.
   Store store_;
+  FileChecker checker_{store_};
   Database database_;
   std::set<TaskId> to_forget_;  // Those that a sweep could not delete wait for the next.
   std::vector<Settlement> to_settle_;

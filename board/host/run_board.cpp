@@ -32,9 +32,11 @@ class BoardHost {
         messenger_(loop, pool,
                    {.on_received = std::bind_front(&BoardHost::on_received, this),
                     .on_closed = std::bind_front(&BoardHost::on_closed, this)}),
-        transfers_(
-            loop, messenger_,
-            {.store = Store(options.dir), .stall = options.timing.longest_silence(), .on_file_lost = handler()}) {
+        transfers_(loop, messenger_,
+                   {.store = Store(options.dir),
+                    .stall = options.timing.longest_silence(),
+                    .on_file_lost = handler(),
+                    .on_arrived = std::bind_front(&Archive::on_arrived, &archive_)}) {
     messenger_.keep_revocations_in(options.dir);
   }
 

@@ -112,3 +112,25 @@ def test_a_database_that_is_no_file_is_refused_with_the_remedy(pool):
     (pool.folder / "board" / "board.db").mkdir(parents=True)
     words = ["board", "--dir", pool.folder / "board", "--pool", pool.folder / "keys" / "board.pool"]
     assert "put a backup in its place, or move it away" in artel(*words, expect=1).stderr
+
+
+@pytest.mark.parametrize("damage", ["cut", "zeroed in a power cut"])
+def test_a_result_that_goes_bad_before_the_ending_is_uploaded_again(pool, stage, damage):
+    pool.start("ann")
+    task = pool.submit(
+        {
+            "early": {"outputs": ["big"], "run": f"{stage.note}; seq 100000 > big"},
+            "late": {"after": ["early"], "run": stage.gate()},
+        }
+    )
+    store = pool.folder / "board" / "store-v1" / "files"
+    (file,) = wait_until(lambda: [file for file in store.iterdir() if file.stat().st_size > 500_000], "it is uploaded")
+    if damage == "cut":
+        os.truncate(file, 1000)
+    else:
+        pool.kill("board")
+        file.write_bytes(bytes(file.stat().st_size))
+        pool.start_board()
+    stage.open()
+    assert pool.finish(task)["big"].endswith("\n100000\n")
+    assert stage.counts()["early"] == 1
