@@ -89,7 +89,14 @@ void Board::on_conclude(Received& received, const Conclude& conclude) {
   if (!dossier->journals.covers(conclude.cursors))
     return send_journals(received.from, *dossier, conclude.from, conclude.cursors);
   if (!volunteers_.vouches_for(conclude.voters, received.from)) return;
-  close(*dossier, conclude.ending);
+  auto manifest = partial_manifests_.add(conclude.task, received.from, conclude.manifest);
+  if (!manifest) {
+    const ListCursor cursor = partial_manifests_.cursor(conclude.task, received.from);
+    return send(received.from, Lacking{.task = conclude.task, .to = conclude.from, .manifest = cursor});
+  }
+  Ending ending = conclude.ending;
+  ending.manifest = std::move(*manifest);
+  close(*dossier, std::move(ending));
   dossier->deferred.push_back(std::move(received));
 }
 

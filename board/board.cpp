@@ -85,6 +85,8 @@ void Board::on_beat() {
   next_beat_ = now_ + config_.timing.heartbeat;
   directory_.on_beat(config_.timing.patience, to_announce_);
   volunteers_.on_beat(config_.timing.patience);
+  partial_posts_.on_beat();
+  partial_manifests_.on_beat();
   look_after_siblings();
   look_after_market();
   answer_waiting(waiting_for_agents_, false);
@@ -123,6 +125,7 @@ void Board::on(Recalled& recalled) {
   if (recalled.damage == Damage::journal && !std::exchange(dossier.journal_damaged, true))
     log(recalled.task, damaged_journal_warning, LogLevel::warning);
   for (const Span& span : recalled.spans) dossier.merge(span);
+  dossier.manifest_fingerprint = fingerprint_of(recalled.manifest);
   if (dossier.record.ending) dossier.record.ending->manifest = std::move(recalled.manifest);
   dossier.record.shipped = std::move(recalled.shipped);
   dossier.memory = Dossier::Memory::loaded;
@@ -224,7 +227,10 @@ void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
     to_announce_.insert(committed.task);
     for (Received& request : std::exchange(dossier.deferred, {})) {
       if (const auto* conclude = std::get_if<Conclude>(&request.message)) {
-        if (!committed.lacking.empty()) send(request.from, Lacking{committed.task, conclude->from, committed.lacking});
+        if (committed.lacking.empty()) continue;
+        // The rest are named when the member proposes again.
+        std::vector<Digest> files = next_part(committed.lacking, 0, {}, config_.part_bytes).items;
+        send(request.from, Lacking{committed.task, conclude->from, std::move(files)});
       } else if (committed.problem.empty()) {
         on(request);
       } else {
@@ -235,6 +241,7 @@ void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
   }
 
   log(committed.task, to_string(ending->state));
+  dossier.manifest_fingerprint = fingerprint_of(ending->manifest);
   dossier.record.ending = std::move(ending);
   dossier.record.sale = {};
   market_.update(committed.task);

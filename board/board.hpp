@@ -7,6 +7,7 @@
 #include "board/catalogue.hpp"
 #include "board/dossier.hpp"
 #include "board/market_book.hpp"
+#include "board/partial_lists.hpp"
 #include "board/sibling.hpp"
 #include "board/turns.hpp"
 #include "board/volunteer_desk.hpp"
@@ -21,6 +22,7 @@ struct BoardConfig {
   std::vector<Address> boards;  // The pool's, this one among them.
   Duration keep = keep_default;
   std::uint64_t instance = 1;  // Never zero, and differs at each start.
+  std::size_t part_bytes = part_bytes_default;
 };
 
 /// All that a board decides. It keeps postings, journals and endings, and says who is around; it assigns nothing, and
@@ -94,7 +96,7 @@ class Board {
   void on_drain(Received& received, const Drain& drain, bool may_wait);
   void answer_waiting(std::vector<Received>& requests, bool may_wait_on);
   Summary summary(const Dossier& dossier) const;
-  Page page_of(const Dossier& dossier, Cursors reader) const;
+  Page page_of(const Dossier& dossier, Cursors reader, ListCursor manifest) const;
 
   void serve_sibling(Received& received);
   void inquire(bool has_news);
@@ -104,6 +106,10 @@ class Board {
   void follow_leads();
   void on_transcribe(Received& received, const Transcribe& request);
   void on_transcript(const Address& from, Transcript& transcript);
+  /// Takes in a part of a list, and asks at once for the next. Gives the list if it is now whole.
+  template <class Item>
+  std::optional<std::vector<Item>> transcribe_part(PartialLists<Item>& lists, TaskId task, const Address& from,
+                                                   const Part<Item>& part);
   /// Nobody is invited to a task on which a sibling may know better.
   bool is_held_back(TaskId task) const;
   std::vector<Address> sources_for(const Dossier& dossier) const;
@@ -157,6 +163,8 @@ class Board {
   };
   std::map<TaskId, SetAside> set_aside_;  // Their records are damaged.
   std::set<TaskId> in_memory_;            // Every open task, and the ended ones that somebody is reading.
+  PartialLists<Blob> partial_posts_;
+  PartialLists<ResultFile> partial_manifests_;
   std::set<TaskId> to_announce_;
   std::set<TaskId> maybe_vacant_;  // Most open tasks are full, and are looked at only with news and at each beat.
   double share_ = 0;               // As of the last beat.

@@ -89,9 +89,12 @@ void Board::follow_leads() {
         forget(lead->task);
         sibling.drop_lead(lead->task);
       } else if (dossier == nullptr) {
-        send(address, Transcribe{.task = lead->task, .wants_post = true});
+        send(address,
+             Transcribe{.task = lead->task, .wants_post = true, .list = partial_posts_.cursor(lead->task, address)});
       } else {
-        send(address, Transcribe{.task = lead->task, .cursors = dossier->journals.cursors()});
+        send(address, Transcribe{.task = lead->task,
+                                 .cursors = dossier->journals.cursors(),
+                                 .list = partial_manifests_.cursor(lead->task, address)});
       }
     }
   }
@@ -103,12 +106,22 @@ void Board::on_transcribe(Received& received, const Transcribe& request) {
   dossier->last_read_beat = beat_;
   Transcript transcript{.instance = config_.instance, .revision = catalogue_.revision_of(request.task)};
   if (request.wants_post) {
-    transcript.post = Post{dossier->record.posting, dossier->record.shipped};
+    transcript.post = Post{dossier->record.posting,
+                           next_part(dossier->record.shipped, config_.instance, request.list, config_.part_bytes)};
     transcript.page.summary = summary(*dossier);
   } else {
-    transcript.page = page_of(*dossier, Cursors(request.cursors));
+    transcript.page = page_of(*dossier, Cursors(request.cursors), request.list);
   }
   send(received.from, std::move(transcript));
+}
+
+template <class Item>
+std::optional<std::vector<Item>> Board::transcribe_part(PartialLists<Item>& lists, TaskId task, const Address& from,
+                                                        const Part<Item>& part) {
+  const ListCursor before = lists.cursor(task, from);
+  std::optional<std::vector<Item>> whole = lists.add(task, from, part);
+  if (!whole && lists.cursor(task, from) != before) siblings_.at(from).pursue(task);
+  return whole;
 }
 
 void Board::on_transcript(const Address& from, Transcript& transcript) {
@@ -117,12 +130,13 @@ void Board::on_transcript(const Address& from, Transcript& transcript) {
   const TaskId task = transcript.post ? transcript.post->posting.task : page.summary.task;
   if (sibling == siblings_.end() || catalogue_.is_forgotten(task)) return;
   if (transcript.post) {
-    Post& post = *transcript.post;
-    TaskRecord record{std::move(post.posting), now_ - page.summary.age, std::nullopt, std::move(post.files)};
-    const auto [dossier, is_new] = dossiers_.try_emplace(task, std::move(record));
-    if (!is_new) return;
-    dossier->second.copied_from = from;
-    return commit(dossier->second);
+    if (dossiers_.contains(task)) return;
+    auto files = transcribe_part(partial_posts_, task, from, transcript.post->files);
+    if (!files) return;
+    TaskRecord record{std::move(transcript.post->posting), now_ - page.summary.age, std::nullopt, std::move(*files)};
+    Dossier& dossier = dossiers_.try_emplace(task, std::move(record)).first->second;
+    dossier.copied_from = from;
+    return commit(dossier);
   }
 
   Dossier* dossier = find(task);
@@ -131,6 +145,9 @@ void Board::on_transcript(const Address& from, Transcript& transcript) {
   if (page.more) {
     if (learned) sibling->second.pursue(task);
   } else if (page.ending) {
+    auto manifest = transcribe_part(partial_manifests_, task, from, page.manifest);
+    if (!manifest) return;
+    page.ending->manifest = std::move(*manifest);
     dossier->copied_from = from;
     dossier->closing = std::move(page.ending);
     commit(*dossier);

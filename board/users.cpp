@@ -39,9 +39,12 @@ void Board::on_post(Received& received, const Post& post) {
                                                    open_tasks_max)});
   }
 
-  const auto [dossier, is_new] = dossiers_.try_emplace(task, TaskRecord{post.posting, now_, std::nullopt, post.files});
-  if (is_new) commit(dossier->second);
-  dossier->second.deferred.push_back(std::move(received));
+  if (!dossiers_.contains(task)) {
+    auto files = partial_posts_.add(task, received.from, post.files);
+    if (!files) return send(received.from, Accepted{{task}, partial_posts_.cursor(task, received.from)});
+    commit(dossiers_.try_emplace(task, TaskRecord{post.posting, now_, std::nullopt, std::move(*files)}).first->second);
+  }
+  dossiers_.at(task).deferred.push_back(std::move(received));
 }
 
 void Board::on_cancel(Received& received, const Cancel& cancel) {
@@ -85,13 +88,16 @@ void Board::on_read(Received& received, const Read& read, bool may_wait) {
   if (may_wait && read.wait && !dossier->record.ending && !dossier->journals.has_news_for(reader)) {
     return dossier->followers.push_back(std::move(received));
   }
-  send(received.from, page_of(*dossier, std::move(reader)));
+  send(received.from, page_of(*dossier, std::move(reader), read.manifest));
 }
 
-Page Board::page_of(const Dossier& dossier, Cursors reader) const {
+Page Board::page_of(const Dossier& dossier, Cursors reader, ListCursor manifest) const {
   Page page{.summary = summary(dossier), .spans = dossier.journals.take_news(reader)};
   page.more = dossier.journals.has_news_for(reader);
-  if (!page.more) page.ending = dossier.record.ending;
+  if (const std::optional<Ending>& ending = dossier.record.ending; ending && !page.more) {
+    page.ending = {ending->state, ending->reason, {}, ending->elapsed, ending->shares, ending->sale};
+    page.manifest = next_part(ending->manifest, dossier.manifest_fingerprint, manifest, config_.part_bytes);
+  }
   page.sale = dossier.sale();
   page.journal_damaged = dossier.journal_damaged;
   return page;

@@ -29,6 +29,7 @@ void AgentMachine::start() {
                                                .timing = world_.timing,
                                                .manners = manners,
                                                .search_steps_max = search_steps_max,
+                                               .part_bytes = world_.part_bytes,
                                                .seed = world_.random.next()},
                                    roles);
   if (manners.time_limit || manners.idle_timeout) world_.checker.may_park.insert(name);

@@ -19,7 +19,8 @@ BoardMachine::BoardMachine(World& world, std::string name) : Machine(world, std:
 void BoardMachine::start() {
   if (is_up() || destroyed_) return;
   come_up();
-  board_ = std::make_unique<Board>(BoardConfig{world_.timing, world_.boards, world_.keep, world_.random.next() | 1U});
+  board_ = std::make_unique<Board>(
+      BoardConfig{world_.timing, world_.boards, world_.keep, world_.random.next() | 1U, world_.part_bytes});
   Opened opened{.forgotten = forgotten_, .settlements = settlements_, .reputations = reputations_};
   for (const auto& [task, saved] : saved_) {
     if (!saved.record) continue;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/wire/codec.hpp"
+#include "sim/violation.hpp"
 #include "sim/world.hpp"
 
 namespace artel::sim {
@@ -44,7 +44,12 @@ void Network::send(Machine& from, const Address& to, Message message) {
   if (receiver == nullptr || !is_open(from, *receiver) || (filter && !filter(from, *receiver, message))) return;
   Random& random = world_.random;
   if (random.chance(weather.loss)) return;
-  if (encode_messages) message = decode_message(encode(message));
+  if (encode_messages) {
+    const std::string bytes = encode(message);
+    require(bytes.size() <= message_limit, 1, "a message of kind {} takes {} bytes, and can never arrive",
+            message.index(), bytes.size());
+    message = decode_message(bytes);
+  }
 
   const auto deliver = [&](Message copy) {
     Duration delay = travel_time(from, *receiver);

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "lib/wire/codec.hpp"
 #include "lib/wire/transfer.hpp"
 #include "sim/links.hpp"
 
@@ -46,7 +47,8 @@ class Network {
   void mend_all() { cuts_.clear(); }
 
   Weather weather;
-  bool encode_messages = false;  // Slow, but it shows that nothing is left out of the wire format.
+  bool encode_messages = false;                   // Slow, but it shows that nothing is left out of the wire format.
+  std::size_t message_limit = message_bytes_max;  // In bytes, for the messages that are encoded.
   /// Sees each message as it is sent, and drops it by returning false.
   std::function<bool(const Machine& from, const Machine& to, const Message& message)> filter;
 

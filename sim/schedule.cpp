@@ -8,6 +8,9 @@
 namespace artel::sim {
 namespace {
 
+/// Lists then take several messages, even in a small task.
+constexpr std::size_t small_part_bytes = 200;
+
 enum class Climate : std::uint8_t { calm, one_crash, stormy };
 
 void build_pool(Cluster& cluster) {
@@ -74,7 +77,8 @@ Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& l
   const Climate climate = roll < 0.15 ? Climate::calm : (roll < 0.3 ? Climate::one_crash : Climate::stormy);
   const std::size_t boards = shape.between(1, 3);
   const bool forgetful = climate == Climate::stormy && shape.chance(0.2);
-  Cluster cluster(seed, boards, forgetful ? from_seconds(1 + (20 * shape.fraction())) : keep_default);
+  Cluster cluster(seed, boards, forgetful ? from_seconds(1 + (20 * shape.fraction())) : keep_default,
+                  seed % 4 == 0 ? small_part_bytes : part_bytes_default);
   cluster.world.trace.print = std::move(print);
   if (climate == Climate::stormy && boards > 1 && shape.chance(0.1)) cluster.boards[shape.below(boards)].destroy();
 

@@ -33,6 +33,11 @@ void UserMachine::on_received(Received received) {
   const auto* accepted = std::get_if<Accepted>(&received.message);
   if (accepted == nullptr) return;
   const Summary& summary = accepted->summary;
+  if (accepted->files) {
+    Upload& upload = uploads_.at({summary.task, received.from});
+    if (std::exchange(upload.cursor, *accepted->files) == *accepted->files) return;
+    return post_to(*std::ranges::find(boards_, received.from, &Machine::address), summary.task, upload.home);
+  }
   if (std::exchange(world_.ledgers.at(summary.task).acknowledged, true)) return;
   for (BoardMachine& board : boards_) {
     if (board.address != received.from && board.is_responsive()) post_to(board, summary.task, summary.home);
@@ -61,11 +66,15 @@ void UserMachine::post_to(Machine& board, TaskId task, std::uint32_t home) {
              .home = home,
              .work = work_of(*ledger.graph),
              .budget = posted.budget}};
+  std::vector<Blob> files;
   for (const File& file : posted.files) {
-    if (file.shipped) post.files.push_back(*file.shipped);
+    if (file.shipped) files.push_back(*file.shipped);
   }
+  Upload& upload = uploads_[{task, board.address}];
+  upload.home = home;
+  post.files = next_part(files, index_of(task), upload.cursor, world_.part_bytes);
   if (board.is_up()) {
-    for (const Blob& file : post.files) board.disk.write(file.digest);
+    for (const Blob& file : files) board.disk.write(file.digest);
     board.disk.write(ledger.graph_blob.digest);
   }
   world_.network.send(*this, board.address, std::move(post));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "sim/board_machine.hpp"
 #include "sim/workload.hpp"
@@ -22,7 +23,14 @@ class UserMachine : public Machine {
   void post(TaskId task, std::size_t attempt);
   void post_to(Machine& board, TaskId task, std::uint32_t home);
 
+  /// A posting on its way to one board.
+  struct Upload {
+    std::uint32_t home = 0;
+    ListCursor cursor;
+  };
+
   std::deque<BoardMachine>& boards_;
+  std::map<std::pair<TaskId, Address>, Upload> uploads_;
 };
 
 }  // namespace artel::sim

@@ -17,7 +17,8 @@ struct World {
   Trace trace;
   Timing timing;
   std::vector<Address> boards;
-  Duration keep = keep_default;  // For the boards that start from now on.
+  Duration keep = keep_default;                 // For the boards that start from now on.
+  std::size_t part_bytes = part_bytes_default;  // Likewise, and for agents.
   Ledgers ledgers;
   Checker checker{ledgers};
   Links links{timeline};

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "agent/community/shares.hpp"
+#include "lib/base/text.hpp"
 
 namespace artel {
 namespace {
@@ -13,6 +14,12 @@ namespace {
 constexpr std::size_t uploads_max = 8;
 constexpr std::uint64_t beats_after_full_board = 4;
 constexpr std::size_t failures_named_max = 3;
+/// A reason names subtasks, whose names hold their loop values.
+constexpr std::size_t reason_bytes_max = 16'384;
+
+std::string abridged(const std::string& reason) {
+  return reason.size() <= reason_bytes_max ? reason : printable(reason.substr(0, reason_bytes_max)) + "...";
+}
 
 }  // namespace
 
@@ -32,17 +39,26 @@ void Delivery::advance() {
 }
 
 void Delivery::conclude_if_complete() {
-  if (!is_complete()) {
-    proposed_ = false;
-    return;
-  }
+  if (!is_complete()) return proposal_.reset();
   // All members come to see it. The first to do so is whoever wrote last; should that one die, the steward is next.
   const bool wrote_last = replica_.latest_own_time() == replica_.view.latest_time();
-  if (!(wrote_last || replica_.is_steward()) || std::exchange(proposed_, true)) return;
-  const std::set<std::string>& voters = replica_.view.lineage().voters();
-  replica_.send(
-      board_seat,
-      Conclude{replica_.task, replica_.me, ending(), replica_.journals.cursors(), {voters.begin(), voters.end()}});
+  if (!proposal_ && (wrote_last || replica_.is_steward())) {
+    const std::set<std::string>& voters = replica_.view.lineage().voters();
+    proposal_ = {{replica_.task, replica_.me, ending(), replica_.journals.cursors(), {voters.begin(), voters.end()}}};
+    Ending& proposed = proposal_->message.ending;
+    proposed.reason = abridged(proposed.reason);
+    proposal_->manifest = std::exchange(proposed.manifest, {});
+    proposal_->fingerprint = fingerprint_of(proposal_->manifest);
+    is_part_due_ = true;
+  }
+  if (proposal_ && std::exchange(is_part_due_, false)) send_proposal();
+}
+
+void Delivery::send_proposal() {
+  Conclude message = proposal_->message;
+  message.manifest =
+      next_part(proposal_->manifest, proposal_->fingerprint, board_has_, replica_.node.config.part_bytes);
+  replica_.send(board_seat, std::move(message));
 }
 
 void Delivery::on_transferred(const Transferred& transferred) {
@@ -63,6 +79,8 @@ void Delivery::on_transferred(const Transferred& transferred) {
 }
 
 void Delivery::on_lacking(const Lacking& lacking) {
+  // Only progress calls for the next part, or repeats would keep each other going.
+  if (lacking.manifest) is_part_due_ |= std::exchange(board_has_, *lacking.manifest) != *lacking.manifest;
   const Holdings& holdings = replica_.view.holdings();
   for (const Digest& digest : lacking.digests) {
     if (holdings.is_parked(digest)) replica_.write(holdings.restate(digest, false));
@@ -70,7 +88,7 @@ void Delivery::on_lacking(const Lacking& lacking) {
 }
 
 void Delivery::on_beat() {
-  proposed_ = false;
+  proposal_.reset();
   if (!queue_.empty()) return;
   // Picks up failed uploads, and those of members that are gone.
   for (const FileId result : replica_.view.task().results) {

@@ -33,6 +33,13 @@ class Delivery {
     TimePoint since;
   };
 
+  struct Proposal {
+    Conclude message;
+    std::vector<ResultFile> manifest;
+    std::uint64_t fingerprint = 0;
+  };
+
+  void send_proposal();
   bool is_undelivered(FileId result) const;
   void upload(FileId result);
   void send(const Blob& blob);
@@ -44,7 +51,9 @@ class Delivery {
   std::map<TransferId, Departure> departures_;
   std::uint64_t paused_until_beat_ = 0;
   std::size_t first_undelivered_ = 0;  // Where the last look at the results stopped.
-  bool proposed_ = false;
+  std::optional<Proposal> proposal_;   // Made afresh at each beat.
+  ListCursor board_has_;               // Of the manifest.
+  bool is_part_due_ = false;
 };
 
 }  // namespace artel

@@ -27,6 +27,7 @@ struct AgentConfig {
   std::uint32_t blame_after = 3;
   /// Of one search for a better plan: about a second. More finds a little more, and keeps a core from its subtasks.
   std::uint64_t search_steps_max = 100'000'000;
+  std::size_t part_bytes = part_bytes_default;
   std::uint64_t seed = 0;  // Differs at each start.
 };
 

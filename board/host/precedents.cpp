@@ -12,7 +12,8 @@
 namespace artel {
 namespace {
 
-constexpr std::size_t precedents_per_row_max = 1000;
+/// A row must fit a message, so it is closed before it names more files than this.
+constexpr std::size_t files_per_row_max = 1000;
 constexpr std::size_t precedents_page_bytes = std::size_t{4} << 20U;
 
 /// Newest first.
@@ -30,23 +31,27 @@ std::vector<std::int64_t> rows_of_rules(SQLite::Database& sqlite, const Research
 }  // namespace
 
 void insert_precedents(SQLite::Database& sqlite, const std::vector<SaveSpan>& spans) {
-  std::map<std::pair<TaskId, std::uint64_t>, std::vector<std::vector<Precedent>>> rows;
+  struct Row {
+    std::vector<Precedent> precedents;
+    std::size_t files = 0;
+  };
+  std::map<std::pair<TaskId, std::uint64_t>, std::vector<Row>> rows;
   for (const SaveSpan& saved : spans) {
     for (const Entry& entry : saved.span.entries) {
       const auto* receipt = std::get_if<Receipt>(&entry.fact);
       if (receipt == nullptr || !receipt->filing) continue;
       auto& of_rule = rows[{saved.task, receipt->filing->rule}];
-      // One with pieces may be large, and a row must fit a message.
-      const bool starts_row =
-          of_rule.empty() || of_rule.back().size() == precedents_per_row_max || !receipt->pieces.empty();
-      (starts_row ? of_rule.emplace_back() : of_rule.back()).push_back(precedent_of(*receipt));
+      const std::size_t files = receipt->wrote.size() + receipt->pieces.size();
+      if (of_rule.empty() || of_rule.back().files + files > files_per_row_max) of_rule.emplace_back();
+      of_rule.back().precedents.push_back(precedent_of(*receipt));
+      of_rule.back().files += files;
     }
   }
   if (rows.empty()) return;
 
   Query insert(sqlite, "INSERT INTO precedents (task, rule, precedents) VALUES (?, ?, ?)");
   for (const auto& [key, of_rule] : rows) {
-    for (const std::vector<Precedent>& row : of_rule) insert.run(key.first, key.second, Query::Bytes{encode(row)});
+    for (const Row& row : of_rule) insert.run(key.first, key.second, Query::Bytes{encode(row.precedents)});
   }
 }
 
@@ -54,15 +59,19 @@ Precedents find_precedents(SQLite::Database& sqlite, const Research& research) {
   Precedents page;
   Query row(sqlite, "SELECT precedents FROM precedents WHERE position = ?");
   for (std::size_t bytes = 0; const std::int64_t position : rows_of_rules(sqlite, research)) {
-    if (bytes >= precedents_page_bytes) {
+    if (!row.run(position)) continue;
+    const std::string encoded = row.text(0);
+    if (bytes > 0 && bytes + encoded.size() > precedents_page_bytes) {
       page.next = position;
       break;
     }
-    if (!row.run(position)) continue;
-    const std::string encoded = row.text(0);
     bytes += encoded.size();
     std::vector<Precedent> found;
     if (!decodes([&] { found = decode_precedents(encoded); })) continue;  // Those subtasks run again.
+    // Stored rows may be larger than those that we write. Each output may yet be named again, as parked.
+    std::size_t answer_bytes = encoded.size();
+    for (const Precedent& precedent : found) answer_bytes += precedent.wrote.size() * packed_size(Digest());
+    if (answer_bytes + precedents_page_bytes > message_bytes_max) continue;
     std::move(found.rbegin(), found.rend(), std::back_inserter(page.precedents));
   }
   return page;

@@ -96,7 +96,7 @@ bool see_through(Connection& connection, const Submission& submission, Follower&
     follow(connection, follower, logs);
     return true;
   } catch (const Interrupted&) {
-    const TaskId task = submission.post.posting.task;
+    const TaskId task = submission.posting.task;
     note(fmt::format("cancelling {}; interrupt again to leave at once", to_string(task)));
     connection.ride_out_outages(false);
     post(connection, submission);  // If the first is still on its way, the cancel must not overtake it.
@@ -131,18 +131,18 @@ ExitCode run(const Arguments& typed) {
 
   std::optional<Companion> dashboard;
   if (door) {
-    note(fmt::format("dashboard: {}#/task/{}", door->url, to_string(submission.post.posting.task)));
+    note(fmt::format("dashboard: {}#/task/{}", door->url, to_string(submission.posting.task)));
     dashboard.emplace(std::move(*door), connection.messenger().pool(), arguments);
   }
 
   const DeferSignals until_cleaned_up;
-  Follower follower(connection, {.task = submission.post.posting.task}, submission.graph);
+  Follower follower(connection, {.task = submission.posting.task}, submission.graph);
   // What a one-liner prints may be its only result, and then has stdout to itself.
   const bool shows_logs = arguments.has("COMMAND");
   const bool json = arguments.has("--json");
   const Selection all(follower.view(), std::nullopt);
   LogPrinter printer(all.is_single() ? LogPrinter::Style::bytes : LogPrinter::Style::lines, json);
-  LogReader logs(connection, submission.post.posting.task, follower.view(), all,
+  LogReader logs(connection, submission.posting.task, follower.view(), all,
                  std::bind_front(&LogPrinter::show, &printer));
   if (crew) agents->set_chaos(crew->chaos);
   const bool interrupted = !see_through(connection, submission, follower, shows_logs ? &logs : nullptr);

@@ -39,11 +39,17 @@ Follower::Follower(Connection& connection, Summary summary, std::shared_ptr<cons
 
 std::vector<TaskEvent> Follower::read(Patience patience) {
   const bool waits = caught_up_ && patience != Patience::none;
-  Page page = connection_.ask<Page>(Read{.task = summary_.task, .cursors = chronicle_.cursors(), .wait = waits});
+  Page page = connection_.ask<Page>(
+      Read{.task = summary_.task, .cursors = chronicle_.cursors(), .wait = waits, .manifest = manifest_.cursor()});
   summary_ = std::move(page.summary);
   caught_up_ = !page.more;
   journal_damaged_ = page.journal_damaged;
-  ending_ = std::move(page.ending);
+  ending_.reset();
+  if (page.ending) {
+    auto manifest = manifest_.add(page.manifest);
+    caught_up_ = manifest.has_value();
+    if (manifest) ending_.emplace(std::move(*page.ending)).manifest = std::move(*manifest);
+  }
 
   std::vector<TaskEvent> events = chronicle_.read(page.spans);
   if (!events.empty()) latest_event_ = std::max(latest_event_, events.back().time);

@@ -34,7 +34,7 @@ class Follower {
 
   bool is_caught_up() const { return caught_up_; }
   bool is_journal_damaged() const { return journal_damaged_; }
-  /// None until every event has been read.
+  /// None until every event, and its manifest, has been read.
   const std::optional<Ending>& ending() const { return ending_; }
 
   const std::optional<market::Sale>& sale() const { return sale_; }
@@ -52,6 +52,7 @@ class Follower {
 
   Chronicle chronicle_;
 
+  Reassembly<ResultFile> manifest_;
   std::optional<Ending> ending_;
   std::optional<market::Sale> sale_;
   Duration latest_event_{};

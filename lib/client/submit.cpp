@@ -125,17 +125,22 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
                   .work = work_of(*graph),
                   .budget = graph->task().budget};
   posting.seal = seal_task(connection.messenger().pool(), posting.task, posting.graph.digest);
-  return {graph, {.posting = posting, .files = std::move(files)}};
+  return {graph, std::move(posting), std::move(files)};
 }
 
 Summary post(Connection& connection, const Submission& submission) {
-  const auto with_home = [&submission](BoardNumber home) {
-    Post request = submission.post;
+  std::map<BoardNumber, ListCursor> cursors;
+  const auto with_home = [&](BoardNumber home) {
+    const std::uint64_t list = index_of(submission.posting.task);
+    Post request{submission.posting, next_part(submission.files, list, cursors[home], part_bytes_default)};
     request.posting.home = home;
     return Message(std::move(request));
   };
-  Summary posted = connection.ask<Accepted>(with_home).summary;
-  connection.tell_the_others(with_home(posted.home));
+  Accepted accepted;
+  while ((accepted = connection.ask<Accepted>(with_home)).files) cursors[connection.board_number()] = *accepted.files;
+  const Summary& posted = accepted.summary;
+  // The others copy a posting of several parts from its home.
+  if (cursors[connection.board_number()].count == 0) connection.tell_the_others(with_home(posted.home));
   return posted;
 }
 

@@ -11,7 +11,8 @@ namespace artel {
 /// A task whose files a board has. Nothing runs before it is posted.
 struct Submission {
   std::shared_ptr<const Graph> graph;
-  Post post;
+  Posting posting;
+  std::vector<Blob> files;
 };
 
 /// Uploads the task and the files that it ships, which are under `folder`.

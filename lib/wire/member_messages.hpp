@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lib/journal/entry.hpp"
-#include "lib/wire/records.hpp"
+#include "lib/wire/parts.hpp"
 
 namespace artel {
 
@@ -68,20 +68,22 @@ struct Testimony {
 struct Conclude {
   TaskId task{};
   SeatId from{};
-  Ending ending;
+  Ending ending;  // Without its manifest.
   std::vector<Cursor> cursors;
   std::vector<std::string> voters;  // The volunteers whom the sender takes to be in good standing.
+  Part<ResultFile> manifest;
 
-  ARTEL_FIELDS(task, from, ending, cursors, voters)
+  ARTEL_FIELDS(task, from, ending, cursors, voters, manifest)
 };
 
-/// The board lacks these files of a manifest.
+/// What the board needs from a member before the task can end.
 struct Lacking {
   TaskId task{};
   SeatId to{};
-  std::vector<Digest> digests;
+  std::vector<Digest> digests;         // Files, or as many of them as fit one part.
+  std::optional<ListCursor> manifest;  // The rest of the manifest.
 
-  ARTEL_FIELDS(task, to, digests)
+  ARTEL_FIELDS(task, to, digests, manifest)
 };
 
 struct Ended {

@@ -44,8 +44,9 @@ struct Transcribe {
   TaskId task{};
   std::vector<Cursor> cursors;
   bool wants_post = false;  // In place of the page.
+  ListCursor list;          // In the post's files, or else in the manifest.
 
-  ARTEL_FIELDS(task, cursors, wants_post)
+  ARTEL_FIELDS(task, cursors, wants_post, list)
 };
 
 struct Transcript {

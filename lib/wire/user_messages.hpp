@@ -8,6 +8,7 @@
 
 #include "lib/journal/entry.hpp"
 #include "lib/wire/agent_messages.hpp"
+#include "lib/wire/parts.hpp"
 #include "lib/wire/volunteer_messages.hpp"
 
 namespace artel {
@@ -37,7 +38,7 @@ struct Summary {
 /// Answered by Accepted once the posting, its graph and `files` are safe on the board's disk.
 struct Post {
   Posting posting;
-  std::vector<Blob> files;
+  Part<Blob> files;
 
   ARTEL_FIELDS(posting, files)
 };
@@ -51,8 +52,9 @@ struct Cancel {
 
 struct Accepted {
   Summary summary;
+  std::optional<ListCursor> files;  // Only a part of a Post is accepted so far, and there is no summary: send the next.
 
-  ARTEL_FIELDS(summary)
+  ARTEL_FIELDS(summary, files)
 };
 
 /// Can answer any request.
@@ -81,19 +83,21 @@ struct Read {
   TaskId task{};
   std::vector<Cursor> cursors;
   bool wait = false;
+  ListCursor manifest;
 
-  ARTEL_FIELDS(task, cursors, wait)
+  ARTEL_FIELDS(task, cursors, wait, manifest)
 };
 
 struct Page {
   Summary summary;
   std::vector<Span> spans;
   bool more = false;             // Entries were left out for size: read again.
-  std::optional<Ending> ending;  // On the last page of an ended task.
+  std::optional<Ending> ending;  // Of an ended task, once no entries are left. Without its manifest...
+  Part<ResultFile> manifest;     // ...for the rest of which the reader must read again.
   std::optional<market::Sale> sale;
   bool journal_damaged = false;
 
-  ARTEL_FIELDS(summary, spans, more, ending, sale, journal_damaged)
+  ARTEL_FIELDS(summary, spans, more, ending, manifest, sale, journal_damaged)
 };
 
 /// Answered by Directory. The answer is held until `at_least` agents are present, but for no longer than a heartbeat.

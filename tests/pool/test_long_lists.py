@@ -1,0 +1,32 @@
+"""Tasks whose lists of files are larger than one message."""
+
+import os
+from pathlib import Path
+
+FOLDER = "/".join(["d" * 250] * 8)
+
+
+def count_files(folder):
+    return sum(len(files) for _, _, files in os.walk(folder))
+
+
+def test_a_manifest_over_64_mib_reaches_the_user_through_a_second_board(pool):
+    pool.start_boards("east", "west")
+    pool.start_agent("ann")
+    outputs = [f"{FOLDER}/$i-{number}" for number in range(1000)]
+    run = f'cd {FOLDER}; seq -f "$i-%g" 0 999 | xargs touch'
+    task = pool.submit({"make": {"foreach": {"i": "1..34"}, "outputs": outputs, "run": run}})
+    pool.daemons["west"].wait_to_say(f"task {task}: done")
+    pool.kill("east")
+    pool.artel("get", task)
+    assert count_files("results") == 34_000
+
+
+def test_shipped_files_are_posted_in_parts(pool):
+    pool.start_boards("east", "west")
+    Path("in").mkdir()
+    for number in range(24_000):
+        Path(f"in/{number}").write_text(str(number))
+    task = pool.submit({"read": {"inputs": ["in/*"], "run": "true"}})
+    for board in ["east", "west"]:
+        pool.daemons[board].wait_to_say(f"task {task}: posted")
