@@ -31,13 +31,13 @@ void Engagement::on_admission(const Admission& admission) {
   admitted_ = node_.now;
   cooling_beats_ = beats_after_leaving;
   node_.cores.seat(id_, std::min(admission.cores, node_.cores.of(id_)));
-  node_.emit(LoadGraph{id_, admission.graph, board_, notice_.task, admission.seal});
+  node_.emit(LoadGraph{id_, admission.posting.graph, board_, notice_.task, admission.posting.seal});
 }
 
 void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
   if (loaded.seat != id_ || closed_) return;
   if (loaded.graph) {
-    node_.stored.insert(admission_->graph);
+    node_.stored.insert(admission_->posting.graph);
     seat_ = std::make_unique<Seat>(node_, board_, *admission_, admitted_, as_commissioned(loaded.graph, *admission_));
     return;
   }

@@ -9,6 +9,7 @@ void Board::serve_agent(Received& received) {
                  [&](Presence& presence) { on_presence(from, std::move(presence)); },
                  [&](Sync& sync) { on_sync(from, sync); },
                  [&](Conclude& conclude) { on_conclude(received, conclude); },
+                 [&](Repost& repost) { on_repost(received, repost); },
                  [&](Suspect& question) {
                    const bool heard = directory_.has_heard(question.task, question.suspect);
                    send(from, Testimony{question.task, board_seat, question.from, question.suspect, heard});
@@ -52,8 +53,7 @@ Admission Board::admit(const Presence& applicant, const SeatReport& application)
   admission.admitted = true;
   admission.founder = seated.founder;
   admission.cores = seated.resources.cores;
-  admission.graph = dossier->record.posting.graph;
-  admission.seal = dossier->record.posting.seal;
+  admission.posting = dossier->record.posting;
   admission.age = dossier->age(now_);
   admission.commission = market_.commission_for(application.task);
   market_.on_joined(application.task, applicant.instance);
@@ -65,7 +65,8 @@ bool Board::has_ended(TaskId task) {
   return dossier != nullptr ? dossier->record.ending.has_value() : catalogue_.is_forgotten(task);
 }
 
-/// A task that we do not know gets no answer: this may be the wrong board, and its members should keep their work.
+/// A task that we do not know is not said to have ended: this may be the wrong board, and its members should keep their
+/// work.
 Dossier* Board::open_dossier_for(TaskId task, const Address& member) {
   if (has_ended(task)) send(member, Ended{task});
   Dossier* dossier = find(task);
@@ -74,6 +75,7 @@ Dossier* Board::open_dossier_for(TaskId task, const Address& member) {
 }
 
 void Board::on_sync(const Address& from, const Sync& sync) {
+  if (is_lost(sync.task)) return ask_for_posting(from, sync.task, sync.from);
   Dossier* dossier = open_dossier_for(sync.task, from);
   if (dossier == nullptr) return;
   if (sync.brief) return send(from, Sync{.task = sync.task, .from = board_seat, .to = sync.from, .brief = true});

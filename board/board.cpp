@@ -88,6 +88,7 @@ void Board::on_beat() {
   partial_posts_.on_beat();
   partial_manifests_.on_beat();
   look_after_siblings();
+  note_unknown_tasks();
   look_after_market();
   answer_waiting(waiting_for_agents_, false);
   maybe_vacant_ = in_memory_;
@@ -107,7 +108,8 @@ void Board::on_beat() {
 void Board::on(const Committed& committed) {
   if (!committed.problem.empty()) log(committed.task, committed.problem, LogLevel::warning);
   Dossier& dossier = dossiers_.at(committed.task);
-  if (committed.problem.empty() && !committed.lacking.empty() && gather(dossier, committed.lacking)) return;
+  const bool siblings_may_help = committed.problem.empty() && !committed.lacking.empty() && !dossier.is_reposted;
+  if (siblings_may_help && gather(dossier, committed.lacking)) return;
   dossier.gathering.reset();
   const bool is_copy = std::exchange(dossier.copied_from, std::nullopt).has_value();
   if (committed.is_written()) {
@@ -208,7 +210,8 @@ void Board::on_posting_committed(Dossier& dossier, const Committed& committed) {
   if (committed.is_written()) {
     dossier.posted = true;
     market_.update(committed.task);
-    log(committed.task, "posted as " + dossier.record.posting.name);
+    const bool is_reposted = std::exchange(dossier.is_reposted, false);
+    log(committed.task, (is_reposted ? "taken back from its members as " : "posted as ") + dossier.record.posting.name);
     if (set_aside_.erase(committed.task) > 0) return recall(dossier);  // Its journals may have survived.
     dossier.memory = Dossier::Memory::loaded;
     in_memory_.insert(committed.task);
@@ -217,7 +220,11 @@ void Board::on_posting_committed(Dossier& dossier, const Committed& committed) {
   }
   const std::string reason =
       committed.problem.empty() ? "the board lacks some of the task's files; submit it again" : committed.problem;
-  for (const Received& request : dossier.deferred) send(request.from, Refused{reason});
+  for (const Received& request : dossier.deferred) {
+    const auto* repost = std::get_if<Repost>(&request.message);
+    repost != nullptr ? send(request.from, Lacking{committed.task, repost->from, committed.lacking})
+                      : send(request.from, Refused{reason});
+  }
   dossiers_.erase(committed.task);
 }
 

@@ -141,6 +141,11 @@ class Board {
   /// Whether every other board has just shown that it does not have the task.
   bool siblings_lack(TaskId task) const;
   Refused refusal_for_missing(TaskId task) const;
+  void note_unknown_tasks();
+  /// Agents work on it, and no board has it.
+  bool is_lost(TaskId task) const;
+  void ask_for_posting(const Address& member, TaskId task, SeatId seat);
+  void on_repost(Received& received, const Repost& repost);
 
   /// Its dossier, if it has one, must not be waiting for the disk.
   void forget(TaskId task);
@@ -161,8 +166,9 @@ class Board {
     Summary summary;
     TimePoint since;
   };
-  std::map<TaskId, SetAside> set_aside_;  // Their records are damaged.
-  std::set<TaskId> in_memory_;            // Every open task, and the ended ones that somebody is reading.
+  std::map<TaskId, SetAside> set_aside_;           // Their records are damaged.
+  std::set<TaskId> in_memory_;                     // Every open task, and the ended ones that somebody is reading.
+  std::map<TaskId, std::uint64_t> unknown_since_;  // The beat from which agents have reported seats in each.
   PartialLists<Blob> partial_posts_;
   PartialLists<ResultFile> partial_manifests_;
   std::set<TaskId> to_announce_;

@@ -31,6 +31,7 @@ class AgentDirectory {
 
   const std::map<std::uint64_t, Present>& agents() const { return agents_; }
   std::uint32_t size() const { return static_cast<std::uint32_t>(agents_.size()); }
+  const std::map<TaskId, Seats>& seats() const { return seats_; }
   const Seats& seats(TaskId task) const;
   /// Less those with which it has been admitted since it reported.
   std::uint32_t free_cores(const Presence& agent) const;

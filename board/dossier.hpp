@@ -67,6 +67,7 @@ class Dossier {
 
   // Of the record that is on its way to the disk.
   std::optional<Address> copied_from;
+  bool is_reposted = false;
   std::optional<ErrandId> gathering;  // Siblings are asked once for the files that it lacks.
 
   std::optional<ErrandId> graph_errand;

@@ -38,4 +38,39 @@ Refused Board::refusal_for_missing(TaskId task) const {
   return {fmt::format("the board knows no task {}; see `artel list`", to_string(task))};
 }
 
+void Board::note_unknown_tasks() {
+  std::map<TaskId, std::uint64_t> unknown;
+  for (const auto& [task, seats] : directory_.seats()) {
+    if (find(task) == nullptr) unknown[task] = unknown_since_.try_emplace(task, beat_).first->second;
+  }
+  unknown_since_ = std::move(unknown);
+}
+
+bool Board::is_lost(TaskId task) const {
+  const auto unknown = unknown_since_.find(task);
+  if (unknown == unknown_since_.end() || dossiers_.contains(task) || catalogue_.is_forgotten(task)) return false;
+  // A sibling's copy is worth waiting for: it has the shipped files, which the members may not.
+  return siblings_.empty() || (beat_ > unknown->second + config_.timing.patience && siblings_lack(task));
+}
+
+void Board::ask_for_posting(const Address& member, TaskId task, SeatId seat) {
+  send(member, Lacking{.task = task, .to = seat, .posting = partial_posts_.cursor(task, member)});
+}
+
+void Board::on_repost(Received& received, const Repost& repost) {
+  const TaskId task = repost.posting.task;
+  if (!is_lost(task)) return;
+  auto shipped = partial_posts_.add(task, received.from, repost.files);
+  if (!shipped) return ask_for_posting(received.from, task, repost.from);
+
+  // Members fetch the shipped files that we lack from each other. The graph they can get only here.
+  std::set<Digest> excused;
+  for (const Blob& file : *shipped) excused.insert(file.digest);
+  TaskRecord record{repost.posting, now_ - repost.age, std::nullopt, std::move(*shipped)};
+  Dossier& dossier = dossiers_.try_emplace(task, std::move(record)).first->second;
+  dossier.is_reposted = true;
+  commit(dossier, excused);
+  dossier.deferred.push_back(std::move(received));
+}
+
 }  // namespace artel

@@ -49,6 +49,13 @@ void BoardMachine::destroy() {
   destroyed_ = true;
 }
 
+void BoardMachine::lose_disk() {
+  crash(false);
+  saved_.clear();
+  synced_.clear();
+  disk = {};
+}
+
 const TaskRecord* BoardMachine::record(TaskId task) const {
   const auto saved = saved_.find(task);
   return saved != saved_.end() && saved->second.record ? &*saved->second.record : nullptr;

@@ -17,6 +17,8 @@ class BoardMachine : public Machine {
   void start();
   /// It never starts again.
   void destroy();
+  /// It comes back as from a copy that was made before its first task.
+  void lose_disk();
   bool is_destroyed() const { return destroyed_; }
   /// A power cut takes spans that no commit has made safe, and takes or cuts short such files.
   void crash(bool power_cut) override;

@@ -64,6 +64,7 @@ void Checker::on_upload(const Machine& agent, const Digest& digest) const {
   if (may_park.contains(agent.name)) return;
   const bool is_result = std::ranges::any_of(ledgers_, [&digest](const auto& entry) {
     const Task& task = entry.second.workload.task;
+    if (entry.second.graph_blob.digest == digest) return true;  // For a board that has lost the task.
     return std::ranges::any_of(task.results, [&](FileId result) {
       const File& file = task.files[result];
       return file.maker ? maker_of(entry.second, result, digest) != nullptr : file.shipped->digest == digest;

@@ -81,13 +81,16 @@ void Delivery::on_transferred(const Transferred& transferred) {
 void Delivery::on_lacking(const Lacking& lacking) {
   // Only progress calls for the next part, or repeats would keep each other going.
   if (lacking.manifest) is_part_due_ |= std::exchange(board_has_, *lacking.manifest) != *lacking.manifest;
+  if (lacking.posting) reposting_.on_asked(*lacking.posting);
   const Holdings& holdings = replica_.view.holdings();
   for (const Digest& digest : lacking.digests) {
+    if (digest == replica_.posting.graph.digest) send(replica_.posting.graph);
     if (holdings.is_parked(digest)) replica_.write(holdings.restate(digest, false));
   }
 }
 
 void Delivery::on_beat() {
+  reposting_.on_beat();
   proposal_.reset();
   if (!queue_.empty()) return;
   // Picks up failed uploads, and those of members that are gone.

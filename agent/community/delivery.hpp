@@ -3,7 +3,7 @@
 #include <map>
 
 #include "agent/community/file_queue.hpp"
-#include "agent/community/replica.hpp"
+#include "agent/community/reposting.hpp"
 
 namespace artel {
 
@@ -46,6 +46,7 @@ class Delivery {
   Ending ending() const;
 
   Replica& replica_;
+  Reposting reposting_{replica_};
   FileQueue queue_;
   FileQueue parking_;
   std::map<TransferId, Departure> departures_;

@@ -15,6 +15,7 @@ Replica::Replica(Node& node, Address board, const Admission& admission, TimePoin
     : node(node),
       task(admission.task),
       me(admission.seat),
+      posting(admission.posting),
       board(std::move(board)),
       view(std::move(graph)),
       reservations(*this, admission),

@@ -55,6 +55,7 @@ class Replica {
   Node& node;
   const TaskId task;
   const SeatId me;
+  const Posting posting;
   Address board;                 // The one that `board_seat` stands for at present.
   bool board_knows_task = true;  // If not, it lacks the task's files too, and that says nothing of the other boards.
   Journals journals;

@@ -205,6 +205,7 @@ void Seat::close() {
 
 void Seat::keep_wanted(std::unordered_set<Digest>& expendable) const {
   const View& view = replica_.view;
+  expendable.erase(replica_.posting.graph.digest);  // For a board that loses the task.
   for (const FileId file : view.task().files.ids()) {
     const Blob* content = view.lineage().content(file);
     if (content == nullptr || !view.lineage().is_wanted(file)) continue;

@@ -72,14 +72,21 @@ class BoardHost {
                                [this, to = received.from](const Message& answer) { messenger_.send(to, answer); });
     }
     if (auto* post = std::get_if<Post>(&received.message)) {
-      Posting& posting = post->posting;
-      try {
-        posting.user = messenger_.signer_of(posting.seal, posting.task, posting.graph.digest);
-      } catch (const InputError& error) {
-        return messenger_.send(received.from, Refused{error.what()});
-      }
+      if (const auto flaw = read_seal(post->posting)) return messenger_.send(received.from, Refused{*flaw});
+    }
+    if (auto* repost = std::get_if<Repost>(&received.message)) {
+      // No agent could join it, and its user could not cancel it.
+      if (read_seal(repost->posting)) return messenger_.send(received.from, Ended{repost->posting.task});
     }
     handle(std::move(received));
+  }
+
+  /// Fills in the posting's user, or says why the seal does not hold.
+  std::optional<std::string> read_seal(Posting& posting) const try {
+    posting.user = messenger_.signer_of(posting.seal, posting.task, posting.graph.digest);
+    return std::nullopt;
+  } catch (const InputError& error) {
+    return error.what();
   }
 
   void handle(BoardEvent event) {

@@ -88,13 +88,12 @@ struct Admission {
   bool admitted = false;
   bool founder = false;
   std::uint32_t cores = 0;
-  Blob graph;
+  Posting posting;
   Duration age{};
-  std::string seal;
   std::optional<market::Commission> commission;
   bool dismissed = false;  // Comes unasked: the task has been sold to another cluster.
 
-  ARTEL_FIELDS(task, seat, admitted, founder, cores, graph, age, seal, commission, dismissed)
+  ARTEL_FIELDS(task, seat, admitted, founder, cores, posting, age, commission, dismissed)
 };
 
 }  // namespace artel

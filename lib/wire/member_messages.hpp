@@ -82,8 +82,19 @@ struct Lacking {
   SeatId to{};
   std::vector<Digest> digests;         // Files, or as many of them as fit one part.
   std::optional<ListCursor> manifest;  // The rest of the manifest.
+  std::optional<ListCursor> posting;   // A Repost, with the shipped files from here on.
 
-  ARTEL_FIELDS(task, to, digests, manifest)
+  ARTEL_FIELDS(task, to, digests, manifest, posting)
+};
+
+/// Gives a task back to a board that has lost it, and has asked for it.
+struct Repost {
+  SeatId from{};
+  Posting posting;
+  Part<Blob> files;
+  Duration age{};
+
+  ARTEL_FIELDS(from, posting, files, age)
 };
 
 struct Ended {

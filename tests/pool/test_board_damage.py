@@ -2,11 +2,12 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import sqlite3
 
 import pytest
-from harness import artel, wait_until
+from harness import artel, is_alive, wait_until
 
 PAGE = 4096
 
@@ -134,3 +135,43 @@ def test_a_result_that_goes_bad_before_the_ending_is_uploaded_again(pool, stage,
     stage.open()
     assert pool.finish(task)["big"].endswith("\n100000\n")
     assert stage.counts()["early"] == 1
+
+
+def lose_a_running_task(pool, stage, how="restored"):
+    """Gives a task that the board has lost and shows again, of which one subtask is done and one waits at the gate."""
+    pool.start("ann", quick=True)
+    stop(pool)
+    shutil.copytree(pool.folder / "board", "copy")
+    pool.start_board()
+    task = pool.submit(
+        {
+            "first": {"outputs": ["a"], "run": f"{stage.note}; echo a > a"},
+            "second": {"after": ["first"], "outputs": ["b"], "run": f"{stage.gate()}; echo b > b"},
+            "third": {"after": ["second"], "tags": ["bob"], "outputs": ["c"], "run": f"{stage.note}; echo c > c"},
+        }
+    )
+    stage.wait_for("second")
+    stop(pool)
+    if how == "restored":
+        shutil.rmtree(pool.folder / "board")
+        shutil.copytree("copy", pool.folder / "board")
+    else:
+        spoil(pool, "tasks", "posting", task)
+    pool.start_board()
+    wait_until(lambda: [row["state"] for row in pool.json("list")] == ["running"], "the task is back")
+    return task
+
+
+@pytest.mark.parametrize("how", ["restored", "damaged"])
+def test_a_board_takes_a_lost_task_back_from_its_members(pool, stage, how):
+    task = lose_a_running_task(pool, stage, how)
+    pool.start_agent("bob")
+    stage.open()
+    assert pool.finish(task) == {"a": "a\n", "b": "b\n", "c": "c\n"}
+    assert set(stage.counts().values()) == {1}
+
+
+def test_a_task_that_was_taken_back_can_be_cancelled_by_its_user(pool, stage):
+    task = lose_a_running_task(pool, stage)
+    assert pool.json("cancel", task)["state"] == "cancelled"
+    wait_until(lambda: not is_alive(stage.runs("second")[0].pid), "its command has ended")

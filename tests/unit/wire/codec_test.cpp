@@ -107,6 +107,7 @@ std::vector<Message> samples() {
       HandIn{.outputs = {{}}, .pieces = {{}}},
       Summons{1, {{}}},
       Dismissal{{1}},
+      Repost{.files = {.items = {{}}}},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},
