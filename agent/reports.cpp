@@ -23,6 +23,7 @@ void Reports::advance(Mode mode) {
   }
   // Going to and from execute is too frequent to be worth a message of its own.
   const bool changed = seats != last_.seats || free_cores != last_.agent.free_cores ||
+                       node_.disk_full != last_.agent.disk_full ||
                        std::min(mode, Mode::choose_subtask) != std::min(last_mode_, Mode::choose_subtask);
   if (!std::exchange(is_due_, false) && !changed) return;
 
@@ -36,7 +37,10 @@ void Reports::advance(Mode mode) {
                  .speed = node_.gauge.speed(),
                  .mode = mode,
                  .free_cores = free_cores,
-                 .load = node_.load_index.load()};
+                 .load = node_.load_index.load(),
+                 .disk_full = node_.disk_full};
+  std::erase_if(node_.board_full_until, [this](const auto& task) { return task.second <= node_.beat; });
+  for (const auto& [task, until] : node_.board_full_until) last_.agent.board_full_for.push_back(task);
   for (const auto& role : roles_) role->describe(last_.agent);
   if (node_.withdrawing) last_.agent.resources.cores = 0;
   last_.seats = std::move(seats);

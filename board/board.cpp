@@ -106,8 +106,9 @@ void Board::on_beat() {
 }
 
 void Board::on(const Committed& committed) {
-  if (!committed.problem.empty()) log(committed.task, committed.problem, LogLevel::warning);
   Dossier& dossier = dossiers_.at(committed.task);
+  if (std::exchange(dossier.write_problem, committed.problem) != committed.problem && !committed.problem.empty())
+    log(committed.task, committed.problem, LogLevel::warning);
   const bool siblings_may_help = committed.problem.empty() && !committed.lacking.empty() && !dossier.is_reposted;
   if (siblings_may_help && gather(dossier, committed.lacking)) return;
   dossier.gathering.reset();
@@ -238,8 +239,8 @@ void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
         // The rest are named when the member proposes again.
         std::vector<Digest> files = next_part(committed.lacking, 0, {}, config_.part_bytes).items;
         send(request.from, Lacking{committed.task, conclude->from, std::move(files)});
-      } else if (committed.problem.empty()) {
-        on(request);
+      } else if (committed.problem.empty() || ending->state != TaskState::cancelled) {
+        on(request);  // A cancellation may succeed where this ending did not.
       } else {
         send(request.from, Refused{committed.problem});
       }

@@ -61,6 +61,7 @@ class Dossier {
   std::optional<Selling> selling;
   bool graph_lost = false;
   bool journal_damaged = false;
+  std::string write_problem;               // Why its latest commit failed, if the disk was to blame.
   std::uint64_t manifest_fingerprint = 0;  // Once it has ended, while it is loaded.
   std::uint64_t last_read_beat = 0;
   std::set<Digest> parked;  // Every file that a member has ever put on a board.

@@ -43,7 +43,8 @@ struct Opened {
   std::vector<DamagedRecord> damaged;
 };
 
-/// Makes these files, the record and all spans saved before it survive a power cut. Answered by Committed.
+/// Makes these files, the record and all spans saved before it survive a power cut. Answered by Committed. A
+/// cancellation is written even on a full disk, if without the spans.
 struct Commit {
   TaskRecord record;
   std::vector<Digest> files;

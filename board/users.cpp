@@ -99,6 +99,7 @@ Page Board::page_of(const Dossier& dossier, Cursors reader, ListCursor manifest)
     page.manifest = next_part(ending->manifest, dossier.manifest_fingerprint, manifest, config_.part_bytes);
   }
   page.sale = dossier.sale();
+  page.write_problem = dossier.write_problem;
   page.journal_damaged = dossier.journal_damaged;
   return page;
 }

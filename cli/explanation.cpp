@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "cli/full_disks.hpp"
 #include "cli/parents.hpp"
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
@@ -172,6 +173,7 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
   if (std::ranges::none_of(agents_, [&](const AgentInfo& agent) { return satisfies(agent.resources, needs); })) {
     return fmt::format("for an agent with {}; the pool has none", describe(needs));
   }
+  if (const std::string full = describe_full_agents(needs, agents_); !full.empty()) return "since " + full;
   const SeatId seat = view_.claims()[subtask].owner;
   if (!view_.aptitudes().fits(seat, subtask)) {
     const std::span<const Inability> tried = view_.aptitudes().inabilities(subtask);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/deadline.hpp"
+#include "cli/full_disks.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "cli/progress.hpp"
@@ -18,7 +19,10 @@ constexpr Duration lull = 1s;
 
 /// What the pool lacks for the rest of a task. Empty if nothing.
 std::string why_waiting(const Follower& follower, const std::vector<AgentInfo>& agents) {
-  return describe_lack(follower.view().task(), follower.unfinished_rules(), follower.sale(), agents);
+  const std::vector<RuleId> rules = follower.unfinished_rules();
+  const std::string lack = describe_lack(follower.view().task(), rules, follower.sale(), agents);
+  const std::string full = describe_full_disks(follower, rules, agents);
+  return lack.empty() || full.empty() ? lack + full : fmt::format("{}; and {}", lack, full);
 }
 
 class Narrator {

@@ -94,7 +94,9 @@ void BoardMachine::handle(BoardEvent event) {
 }
 
 void BoardMachine::commit(const Commit& commit) {
-  Committed committed{.task = commit.record.posting.task, .problem = disk.full ? "the board's disk is full" : ""};
+  Committed committed{.task = commit.record.posting.task};
+  const bool is_cancellation = commit.record.ending && commit.record.ending->state == TaskState::cancelled;
+  if (disk.full && !is_cancellation) committed.problem = "the board's disk is full";
   for (const Digest& digest : commit.files) {
     if (!disk.read(digest)) committed.lacking.push_back(digest);
   }

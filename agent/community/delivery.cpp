@@ -73,6 +73,7 @@ void Delivery::on_transferred(const Transferred& transferred) {
   } else if (transferred.outcome == TransferOutcome::disk_full) {
     node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a file", to_string(replica_.task)));
     paused_until_beat_ = node.beat + beats_after_full_board;
+    node.board_full_until[replica_.task] = paused_until_beat_ + beats_after_full_board;
   } else {
     paused_until_beat_ = std::max(paused_until_beat_, node.beat + 1);
   }

@@ -49,8 +49,11 @@ void Archive::on_arrived(const Blob& file) {
 }
 
 void Archive::commit(Commit commit) {
+  const bool is_cancellation = commit.record.ending && commit.record.ending->state == TaskState::cancelled;
   hand_over_spans();
   worker_.compute([this, commit = std::move(commit)] { return write_record(commit); }, answer_);
+  // A cancellation may be left pending, and is then tried again like a span.
+  if (is_cancellation && !next_write_.is_set()) next_write_.set_after({});
 }
 
 void Archive::recall(Recall recall) {

@@ -7,6 +7,7 @@
 #include "board/host/precedents.hpp"
 #include "board/host/salvage.hpp"
 #include "lib/net/log.hpp"
+#include "lib/store/errors.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -125,14 +126,21 @@ void delete_tasks(SQLite::Database& sqlite, const std::set<TaskId>& tasks) {
 
 }  // namespace
 
-Database::Database(const std::filesystem::path& folder) : file_(folder / "board.db", board_schema) {
+Database::Database(const std::filesystem::path& folder)
+    : file_(folder / "board.db", board_schema), pending_(folder / "pending-endings") {
   file_.use([](SQLite::Database&) {});
 }
 
 Opened Database::open() {
-  return file_.read([](SQLite::Database& sqlite) {
+  return file_.read([this](SQLite::Database& sqlite) {
     Opened opened;
     read_records(sqlite, opened);
+    for (TaskRecord& record : opened.records) {
+      const auto pending = pending_.all().find(record.posting.task);
+      if (pending == pending_.all().end() || record.ending) continue;
+      record.ending = pending->second;
+      record.sale = {};
+    }
     read_settlements(sqlite, opened);
     for_each_row(sqlite, "SELECT task FROM forgotten ORDER BY position",
                  [&](Query& row) { opened.forgotten.push_back(row.number<TaskId>(0)); });
@@ -198,11 +206,17 @@ void Database::add(const SaveReputations& changed) {
 void Database::save() {
   const bool blacklists =
       std::ranges::any_of(unsaved_reputations_, [](const auto& entry) { return entry.second.blacklisted; });
-  if (!unsaved_.empty() || !unsaved_reputations_.empty()) write(blacklists, [](SQLite::Database&) {});
+  if (!unsaved_.empty() || !unsaved_reputations_.empty() || !pending_.all().empty())
+    write(blacklists, [](SQLite::Database&) {});
 }
 
-void Database::commit(const TaskRecord& record, TimePoint now) {
+void Database::commit(const TaskRecord& record, TimePoint now) try {
   write(true, [&](SQLite::Database& sqlite) { replace_record(sqlite, record, now); });
+} catch (const DiskFull&) {
+  if (!record.ending || record.ending->state != TaskState::cancelled) throw;
+  if (pending_.add(record.posting.task, *record.ending)) return;
+  log(LogLevel::warning, fmt::format("task {}: its cancellation is kept only in memory until the disk has room",
+                                     to_string(record.posting.task)));
 }
 
 void Database::forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements) {
@@ -216,16 +230,21 @@ void Database::forget(const std::set<TaskId>& tasks, const std::vector<Settlemen
 void Database::write(bool synced, const std::function<void(SQLite::Database&)>& change) {
   file_.use([&](SQLite::Database& sqlite) {
     // Syncing the log for a record also syncs all the spans before it.
-    sqlite.exec(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    sqlite.exec(synced || !pending_.all().empty() ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
     SQLite::Transaction transaction(sqlite);
     for (const auto& [task, position] : unsaved_cuts_)
       Query(sqlite, "DELETE FROM spans WHERE task = ? AND position >= ?").run(task, position);
     insert_spans(sqlite, unsaved_);
     insert_precedents(sqlite, unsaved_);
     replace_reputations(sqlite, unsaved_reputations_);
+    for (const auto& [task, ending] : pending_.all()) {
+      Query(sqlite, "UPDATE tasks SET ending = ?, sale = NULL, committed = posted + ? WHERE id = ? AND ending IS NULL")
+          .run(packed(ending), ending.elapsed.count(), task);
+    }
     change(sqlite);
     transaction.commit();
   });
+  pending_.clear();
   unsaved_cuts_.clear();
   unsaved_.clear();
   unsaved_reputations_.clear();

@@ -8,6 +8,7 @@
 
 #include "board/effects.hpp"
 #include "board/host/database_file.hpp"
+#include "board/host/pending_endings.hpp"
 
 namespace artel {
 
@@ -31,7 +32,8 @@ class Database {
   void add(const SaveReputations& changed);
   /// Safe from a crash of the process, but not from a power cut, unless it blacklists somebody.
   void save();
-  /// Replaces the task's record. When it returns, that and every span added so far are on the disk.
+  /// Replaces the task's record. When it returns, that and every span added so far are on the disk. A full
+  /// disk refuses no cancellation: that is then safe by itself, and the next write that succeeds takes it along.
   void commit(const TaskRecord& record, TimePoint now);
   /// Deletes all but their ids, and stores the settlements in the same step.
   void forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements);
@@ -41,6 +43,7 @@ class Database {
   void write(bool synced, const std::function<void(SQLite::Database&)>& change);
 
   DatabaseFile file_;
+  PendingEndings pending_;
   std::map<TaskId, std::int64_t> unsaved_cuts_;  // The position from which a task's spans are to be deleted.
   std::vector<SaveSpan> unsaved_;
   std::map<std::string, Reputation> unsaved_reputations_;

@@ -4,6 +4,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/explanation.hpp"
 #include "cli/follow.hpp"
+#include "cli/full_disks.hpp"
 #include "cli/json.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -52,6 +53,8 @@ ExitCode explain(const Arguments& arguments) {
     findings = {
         {subtask.value_or(task.name), Question::waits, lack.empty() ? "for a broker to sell it" : "since " + lack}};
   }
+  if (const std::string full = describe_full_board(follower, agents); !full.empty())
+    findings.push_back({task.name, Question::waits, "since " + full});
   const Status status = follower.status();
   if (arguments.has("--json")) {
     print_line(findings_json(status, findings, explainer.rankings(subtask)));

@@ -44,6 +44,7 @@ std::vector<TaskEvent> Follower::read(Patience patience) {
   summary_ = std::move(page.summary);
   caught_up_ = !page.more;
   journal_damaged_ = page.journal_damaged;
+  write_problem_ = std::move(page.write_problem);
   ending_.reset();
   if (page.ending) {
     auto manifest = manifest_.add(page.manifest);

@@ -33,6 +33,9 @@ class Follower {
   void catch_up();
 
   bool is_caught_up() const { return caught_up_; }
+  TaskId task() const { return summary_.task; }
+  /// Why the board cannot record the task's sale or ending. Empty if it can.
+  const std::string& write_problem() const { return write_problem_; }
   bool is_journal_damaged() const { return journal_damaged_; }
   /// None until every event, and its manifest, has been read.
   const std::optional<Ending>& ending() const { return ending_; }
@@ -55,6 +58,7 @@ class Follower {
   Reassembly<ResultFile> manifest_;
   std::optional<Ending> ending_;
   std::optional<market::Sale> sale_;
+  std::string write_problem_;
   Duration latest_event_{};
   bool begun_ = false;
   bool caught_up_ = false;

@@ -32,8 +32,10 @@ struct AgentInfo {
   Load load;
   std::optional<market::Stall> stall;
   std::vector<TaskId> tasks;  // Those in which it has a seat. The board fills it in.
+  bool disk_full = false;
+  std::vector<TaskId> board_full_for;  // The tasks for whose files a board has just had no room.
 
-  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks, stall)
+  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks, stall, disk_full, board_full_for)
 };
 
 /// It points into the agent.

@@ -96,8 +96,9 @@ struct Page {
   Part<ResultFile> manifest;     // ...for the rest of which the reader must read again.
   std::optional<market::Sale> sale;
   bool journal_damaged = false;
+  std::string write_problem;  // Why the board cannot record the task's sale or ending: "the board's disk is full".
 
-  ARTEL_FIELDS(summary, spans, more, ending, manifest, sale, journal_damaged)
+  ARTEL_FIELDS(summary, spans, more, ending, manifest, sale, journal_damaged, write_problem)
 };
 
 /// Answered by Directory. The answer is held until `at_least` agents are present, but for no longer than a heartbeat.

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import contents, write_task
+from harness import contents, is_alive, wait_until, write_task
 
 MEGABYTE = 2**20
 
@@ -105,3 +105,38 @@ def test_a_board_whose_disk_is_full_refuses_new_work_and_loses_none(pool, stage)
     ballast.unlink()
     assert pool.finish(task)["big"].endswith("\n200000\n")
     assert [row["id"] for row in pool.json("list")] == [task]
+
+
+def wait_for_reason(pool, task, reason):
+    wait_until(lambda: reason in (pool.json("status", task)["reason"] or ""), f"status says {reason!r}")
+    wait_until(lambda: reason in pool.artel("explain", task).stdout, f"explain says {reason!r}")
+
+
+@pytest.mark.parametrize("outputs", [["big"], []], ids=["upload", "ending"])
+def test_a_full_board_is_named_and_still_cancels(pool, stage, outputs):
+    pool.init(quick=True)
+    pool.start_board(small_disk(pool.folder / "board", 16))
+    pool.start_agent("ann", cores=2)
+    held = pool.submit({"make": {"outputs": outputs, "run": f"{stage.gate()}; seq 200000 > big"}})
+    running = pool.submit({"stay": {"run": stage.gate("never")}})
+    stage.wait_for("make")
+    (stay,) = stage.wait_for("stay")
+    fill_disk(pool, "board")
+    stage.open()
+    wait_for_reason(pool, held, "the board's disk is full")
+    for task in [held, running]:
+        assert pool.json("cancel", task)["state"] == "cancelled"
+    wait_until(lambda: not is_alive(stay.pid), "the command has ended")
+    pool.wait_until_idle()
+
+
+def test_a_full_agent_is_named_until_it_has_room(pool):
+    pool.init(quick=True)
+    pool.start_board()
+    pool.start_agent("cramped", wrapper=small_disk(pool.folder / "cramped", 96))
+    pool.wait_for_agents("cramped")
+    ballast = fill_disk(pool, "cramped")
+    task = pool.submit({"make": {"outputs": ["x"], "run": "echo x > x"}})
+    wait_for_reason(pool, task, "the disk of cramped is full")
+    ballast.unlink()
+    assert pool.finish(task) == {"x": "x\n"}

@@ -164,6 +164,18 @@ TEST_CASE_FIXTURE(Scratch, "a full disk refuses commits, loses no span, and is f
   CHECK(shelf.span_starts() == std::vector<std::uint32_t>{1, 2});
 }
 
+TEST_CASE_FIXTURE(Scratch, "a cancellation on a full disk outlasts a restart, and is written once there is room") {
+  if (!become_small_disk()) return;
+  Shelf(path()).commit(std::nullopt);
+  fill_disk();
+  CHECK(Shelf(path()).commit(Ending{TaskState::cancelled, "cancelled with the pool's key", {}, 9000h}).is_written());
+  CHECK(Shelf(path()).records.at(0).ending.value().reason == "cancelled with the pool's key");
+  free_disk();
+  Database(path()).save();
+  fs::remove(*this / "pending-endings");
+  CHECK(Shelf(path()).records.at(0).ending.value().state == TaskState::cancelled);
+}
+
 TEST_CASE_FIXTURE(Scratch, "a database that is newer is refused by name") {
   Shelf(path()).commit(std::nullopt);
   constexpr std::size_t user_version_low_byte = 63;
