@@ -13,6 +13,21 @@ namespace {
 /// Accepted cases are kept only to serve as spot-checks: what rests on a saboteur is found in the journals.
 constexpr std::size_t accepted_cases_kept = 512;
 
+/// A volunteer is sent its command in one message.
+constexpr std::size_t command_bytes_max = std::size_t{60} << 20U;
+
+std::size_t packed_size(const Command& command) {
+  std::size_t bytes = 0;
+  const auto count = [&bytes](const std::string& text) { bytes += text.size() + 6; };
+  count(command.run);
+  for (const auto* list : {&command.shell, &command.outputs, &command.listed, &command.confined})
+    std::ranges::for_each(*list, count);
+  std::ranges::for_each(command.env, count, &Variable::name);
+  std::ranges::for_each(command.env, count, &Variable::value);
+  for (const Input& input : command.inputs) bytes += input.path.size() + 4 + artel::packed_size(input.blob);
+  return bytes;
+}
+
 Resources for_trusted_runs(Resources own) {
   own.cores = std::max(own.cores, 1U);
   own.volunteers = true;
@@ -131,6 +146,13 @@ void Verifier::intercept_effects() {
 
 bool Verifier::intercept(AgentEffect& effect) {
   if (auto* start = std::get_if<StartRun>(&effect); start != nullptr && start->scrutiny) {
+    if (packed_size(start->command) > command_bytes_max) {
+      const std::string reason =
+          "its paths and variables take over 60 MiB, which is too much to send to a volunteer; put its files into "
+          "directories";
+      ended_.push_back({.run = start->run, .outcome = RunOutcome::failed, .failure = {reason}});
+      return true;
+    }
     const trust::CaseId id{++last_case_};
     const Scrutiny& scrutiny = *start->scrutiny;
     tribunal_.offer(

@@ -19,7 +19,15 @@ std::size_t rough_size(const KeptEntry& entry) {
                      [](const Answered& answered) { return 16 * answered.cursors.size(); },
                      [](const Receipt& receipt) {
                        if (receipt.failure) return receipt.failure->stderr_tail.size();
-                       return (44 * receipt.wrote.size()) + (100 * receipt.pieces.size());
+                       std::size_t size = 44 * receipt.wrote.size();
+                       for (const Piece& piece : receipt.pieces) size += 48 + piece.path.size();
+                       return size;
+                     },
+                     [](const Abandoned& run) { return run.inability ? run.inability->stderr_tail.size() : 0; },
+                     [](const Wanted& wanted) {
+                       std::size_t size = 34 * wanted.demand.sought.size();
+                       for (const Want& want : wanted.demand.wants) size += artel::rough_size(want);
+                       return size;
                      },
                      [](const Planned& planned) {
                        std::size_t size = 0;

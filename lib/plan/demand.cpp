@@ -22,6 +22,14 @@ std::uint32_t serve(const Want& want, Resources& offer) {
   return cores;
 }
 
+/// A notice travels whole. The wants that are left out come up in later ones, as the first are served.
+void cut_to_one_notice(std::vector<Want>& wants) {
+  constexpr std::size_t bytes_max = std::size_t{1} << 20U;
+  std::size_t kept = 0;
+  for (std::size_t bytes = 0; kept < wants.size() && bytes < bytes_max; ++kept) bytes += rough_size(wants[kept]);
+  wants.resize(kept);
+}
+
 /// The most cores at one depth, in all and for each kind of needs.
 struct Widths {
   std::uint64_t all = 0;
@@ -51,6 +59,14 @@ void widen(Widths& widths, const Graph& graph, const Table<SubtaskId, std::uint3
 
 }  // namespace
 
+std::size_t rough_size(const Want& want) {
+  std::size_t bytes = 160;
+  for (const std::string& tag : want.needs.tags) bytes += tag.size() + 2;
+  if (!want.prefer) return bytes;
+  for (const std::string& tag : want.prefer->tags) bytes += tag.size() + 2;
+  return bytes;
+}
+
 Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs) {
   Widths widths;
   // Counted from what is left alone, a grid looks narrower once one of its strips falls behind.
@@ -67,6 +83,7 @@ Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs
   std::ranges::stable_sort(demand.wants, std::greater{}, [](const Want& want) {
     return std::tuple(want.needs.gpus, want.needs.tags.size(), want.needs.cores, want.needs.memory);
   });
+  cut_to_one_notice(demand.wants);
   return demand;
 }
 

@@ -18,6 +18,9 @@ struct Want {
   ARTEL_FIELDS(needs, cores, prefer)
 };
 
+/// The most that it takes in a message.
+std::size_t rough_size(const Want& want);
+
 /// How much of a pool the rest of a task could keep busy: its "wanted" notice.
 struct Demand {
   std::vector<Want> wants;

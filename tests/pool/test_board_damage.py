@@ -112,7 +112,7 @@ def test_a_database_that_is_no_file_is_refused_with_the_remedy(pool):
     pool.init()
     (pool.folder / "board" / "board.db").mkdir(parents=True)
     words = ["board", "--dir", pool.folder / "board", "--pool", pool.folder / "keys" / "board.pool"]
-    assert "put a backup in its place, or move it away" in artel(*words, expect=1).stderr
+    assert "put a backup in its place, or move it away" in artel(*words, expect=2).stderr
 
 
 @pytest.mark.parametrize("damage", ["cut", "zeroed in a power cut"])

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from harness.volunteers import Crowd
+
 FOLDER = "/".join(["d" * 250] * 8)
 
 
@@ -30,3 +32,13 @@ def test_shipped_files_are_posted_in_parts(pool):
     task = pool.submit({"read": {"inputs": ["in/*"], "run": "true"}})
     for board in ["east", "west"]:
         pool.daemons[board].wait_to_say(f"task {task}: posted")
+
+
+def test_a_command_too_large_for_a_volunteer_fails_with_the_cause(pool):
+    pool.start()
+    crowd = Crowd(pool)
+    crowd.start_verifier()
+    crowd.gather("vera")
+    env = {f"V{number}": "x" * 129_000 for number in range(530)}
+    task = pool.submit({"huge": {"env": env, "run": "true"}}, verify=0.1)
+    assert "too much to send to a volunteer" in pool.artel("wait", task, expect=1).stderr

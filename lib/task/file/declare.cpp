@@ -38,6 +38,8 @@ void declare_output(const Sources& sources, const Expansion& expansion, SubtaskI
     if (file.maker != subtask || file.path != path) refuse_overlap(sources.spec, draft.task, path, file);
     return;
   }
+  if (draft.task.subtasks[subtask].outputs.size() == outputs_max)
+    refuse("a subtask has over {} outputs; name a directory that holds them, with a closing '/'", outputs_max);
   const FileKind kind = path.ends_with('/') && sources.feeds.lists(rule, path) ? FileKind::listed : FileKind::plain;
   draft.task.subtasks[subtask].outputs.push_back(
       draft.add_file({.path = std::move(path), .maker = subtask, .kind = kind}));

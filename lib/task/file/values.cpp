@@ -35,6 +35,7 @@ std::vector<std::string> read_tags(const Entry& entry, const Scope& scope) {
   for (const Text& tag : read_texts(entry)) {
     tags.push_back(at_line(tag.line, [&] { return expand(tag.value, scope).text; }));
     check_name(tags.back(), tag.line);
+    if (tags.size() > tags_max) refuse_at(tag.line, "there are over {} tags; let one stand for several", tags_max);
   }
   sort_unique(tags);
   return tags;

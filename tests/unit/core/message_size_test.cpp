@@ -36,6 +36,23 @@ TEST_CASE("the simulator notices a message that is too large") {
   CHECK_THROWS_AS(run_within_a_limit(part_bytes_default), Violation);
 }
 
+TEST_CASE("a stretch of journal stays small, however long the paths in its receipts") {
+  Journals journals;
+  const Receipt receipt{.pieces = std::vector(100, Piece{std::string(2000, 'p')})};
+  for (int count = 0; count < 50; ++count) journals.append(SeatId{1}, {1s, receipt});
+  Cursors reader;
+  CHECK(encode(Message(Sync{.spans = journals.take_news(reader)})).size() < 1'500'000);
+}
+
+TEST_CASE("a wanted notice stays small, however many rules differ in their needs") {
+  Workload workload;
+  for (std::uint64_t rule = 0; rule < 30'000; ++rule) {
+    workload.add("rule" + std::to_string(rule), {});
+    workload.task.rules.back().needs.memory = rule;
+  }
+  CHECK(encode(Posting{.demand = demand_of(Graph(workload.task))}).size() < 1'100'000);
+}
+
 TEST_CASE("a list is never put together from the parts of two") {
   const std::vector<Blob> one(3, Blob{.size = 1});
   const std::vector<Blob> other(3, Blob{.size = 2});

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "lib/base/random.hpp"
+#include "lib/task/limits.hpp"
 #include "tests/unit/task/project.hpp"
 
 namespace artel::test {
@@ -24,6 +25,13 @@ void check_all(const std::vector<Case>& cases) {
     if (gap != std::string::npos) CHECK(message.find(tried.expected.substr(gap + 3)) != std::string::npos);
     CHECK(message.find("; ") != std::string::npos);
   }
+}
+
+/// `[n0, n1, ...]`
+std::string numbered(std::size_t count) {
+  std::string list = "[n0";
+  for (std::size_t number = 1; number < count; ++number) list += fmt::format(", n{}", number);
+  return list + "]";
 }
 
 /// A task whose one subtask has these keys, from line 5 on.
@@ -121,6 +129,8 @@ TEST_CASE("mistakes in paths and edges") {
       {with("outputs: /x"), "5: in s, '/x' leaves the task's folder"},
       {with("outputs: ./"), "5: in s, './' names nothing"},
       {with("outputs: a*"), "5: in s, the output 'a*' cannot be a glob"},
+      {with("outputs: " + numbered(outputs_max + 1)), "5: ...over 250000 outputs"},
+      {with("tags: " + numbered(tags_max + 1)), "5: ...over 1024 tags"},
       {with("outputs: " + std::string(256, 'x')), "5: ...is over 255 bytes"},
       {with("outputs: solver\n    inputs: solver"), "6: in s, the input 'solver' is this subtask's own output"},
       {with("outputs: o\n  t: {run: x, inputs: o/x}"), "6: ...if the output 'o' is a directory"},
