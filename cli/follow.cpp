@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/deadline.hpp"
 #include "cli/full_disks.hpp"
 #include "cli/output.hpp"
@@ -16,6 +18,21 @@ namespace {
 
 /// After this long with no event, look whether the pool lacks something.
 constexpr Duration lull = 1s;
+/// Agents have this long to show a board that has lost a task that they still work on it.
+constexpr Duration repost_patience = 10s;
+
+/// A board that was restored from a copy refuses to know the task, until its members have given it back.
+std::vector<TaskEvent> read_through_a_restore(Connection& connection, Follower& follower) {
+  const auto is_member = [&](const AgentInfo& agent) { return std::ranges::count(agent.tasks, follower.task()) > 0; };
+  for (std::optional<TimePoint> give_up;; connection.pause()) {
+    try {
+      return follower.read();
+    } catch (const Refusal&) {
+      if (!give_up || std::ranges::any_of(list_agents(connection), is_member)) give_up = Loop::now() + repost_patience;
+      if (Loop::now() > *give_up) throw;
+    }
+  }
+}
 
 /// What the pool lacks for the rest of a task. Empty if nothing.
 std::string why_waiting(const Follower& follower, const std::vector<AgentInfo>& agents) {
@@ -72,7 +89,7 @@ void follow(Connection& connection, Follower& follower, LogReader* logs) {
       if (std::exchange(told_lack, lack) != lack && !lack.empty()) note("waiting: " + lack);
       quiet_since = Loop::now();
     }
-    const std::vector<TaskEvent> events = follower.read();
+    const std::vector<TaskEvent> events = read_through_a_restore(connection, follower);
     if (logs != nullptr) logs->read(follower.ending().has_value());
     for (const TaskEvent& event : events) {
       narrator.tell(event);

@@ -138,7 +138,7 @@ def test_a_result_that_goes_bad_before_the_ending_is_uploaded_again(pool, stage,
 
 
 def lose_a_running_task(pool, stage, how="restored"):
-    """Gives a task that the board has lost and shows again, of which one subtask is done and one waits at the gate."""
+    """Gives a task that the board has lost and shows again, with one subtask done, and a `wait` begun before."""
     pool.start("ann", quick=True)
     stop(pool)
     shutil.copytree(pool.folder / "board", "copy")
@@ -151,6 +151,8 @@ def lose_a_running_task(pool, stage, how="restored"):
         }
     )
     stage.wait_for("second")
+    waiting = pool.background("wait", task)
+    waiting.wait_to_say("no agent fits third")
     stop(pool)
     if how == "restored":
         shutil.rmtree(pool.folder / "board")
@@ -159,19 +161,20 @@ def lose_a_running_task(pool, stage, how="restored"):
         spoil(pool, "tasks", "posting", task)
     pool.start_board()
     wait_until(lambda: [row["state"] for row in pool.json("list")] == ["running"], "the task is back")
-    return task
+    return task, waiting
 
 
 @pytest.mark.parametrize("how", ["restored", "damaged"])
 def test_a_board_takes_a_lost_task_back_from_its_members(pool, stage, how):
-    task = lose_a_running_task(pool, stage, how)
+    task, waiting = lose_a_running_task(pool, stage, how)
     pool.start_agent("bob")
     stage.open()
     assert pool.finish(task) == {"a": "a\n", "b": "b\n", "c": "c\n"}
     assert set(stage.counts().values()) == {1}
+    assert waiting.wait() == 0
 
 
 def test_a_task_that_was_taken_back_can_be_cancelled_by_its_user(pool, stage):
-    task = lose_a_running_task(pool, stage)
+    task, _ = lose_a_running_task(pool, stage)
     assert pool.json("cancel", task)["state"] == "cancelled"
     wait_until(lambda: not is_alive(stage.runs("second")[0].pid), "its command has ended")

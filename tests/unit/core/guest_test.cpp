@@ -172,7 +172,8 @@ TEST_CASE("files that are wanted stay whatever the budget, and no copy is fetche
   maker.start();
   story.submit(std::move(workload));
   story.wait_for_start(10);
-  CHECK(spare.disk.files.size() == 2);
+  CHECK(spare.disk.files.contains(story.ledger(story.task).graph_blob.digest));
+  CHECK(spare.disk.files.size() == 3);
   story.finish();
   CHECK(story.runs() == 11);
 }
