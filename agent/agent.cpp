@@ -83,6 +83,10 @@ void Agent::on(Received& received) {
                  [&](Ask& ask) {
                    if (Seat* seat = seat_for(ask)) seat->on_ask(ask);
                  },
+                 [&](FetchRate& rate) {
+                   if (rate.bytes_per_second > 0)
+                     node_.link.was_told({rate.from, std::max(rate.bytes_per_second, 1e3), rate.is_costly}, node_.now);
+                 },
                  [&](Suspect& question) {
                    if (Seat* seat = seat_for(question)) seat->on_suspect(question, received.from);
                  },
@@ -135,6 +139,8 @@ void Agent::on(const Closed& closed) {
 void Agent::on(const Woken& /*woken*/) {
   timer_.reset();
   if (node_.now < next_beat_) return;
+  node_.late_beats <<= 1;
+  node_.late_beats[0] = node_.now - next_beat_ >= node_.config.timing.heartbeat;
   next_beat_ = node_.now + node_.config.timing.heartbeat;
   on_beat();
 }
@@ -152,6 +158,10 @@ void Agent::on(RunEnded& ended) {
 
 void Agent::on(const Transferred& transferred) {
   engagements_.for_each_seat([&](Seat& seat) { seat.on_transferred(transferred); });
+}
+
+void Agent::on(const TransferProgress& progress) {
+  engagements_.for_each_seat([&](Seat& seat) { seat.on_progress(progress); });
 }
 
 void Agent::on(const GraphLoaded& loaded) {
@@ -192,6 +202,8 @@ void Agent::on(const LoadSeen& load) {
 void Agent::on_beat() {
   ++node_.beat;
   node_.cores.on_beat();
+  node_.gauge.on_beat(node_.now);
+  node_.link.on_beat(node_.now);
   const std::uint64_t resting = engagements_.empty() ? ++beats_without_a_seat_ : 0;
   if (std::ranges::count(beats_before_rest, resting) > 0 && std::ranges::none_of(roles_, &HostedRole::is_busy))
     node_.emit(Rest{});

@@ -33,6 +33,7 @@ class Agent {
   void on(const Woken& woken);
   void on(RunEnded& ended);
   void on(const Transferred& transferred);
+  void on(const TransferProgress& progress);
   void on(const GraphLoaded& loaded);
   void on(const GraphGrown& grown);
   void on(const PlanFound& found);

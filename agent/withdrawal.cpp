@@ -27,6 +27,7 @@ void Withdrawal::on_booted() {
   const TimePoint seats = node_.now + limit - margin;
   const TimePoint runs = seats - from_seconds(scale * to_seconds(manners_.park_time));
   limit_ = {runs - from_seconds(scale * to_seconds(manners_.grace)), {runs, seats}, seats + (margin / 2)};
+  node_.runs_end = runs;
 }
 
 void Withdrawal::leave_for_good(const std::string& reason) {

@@ -61,7 +61,7 @@ void Explainer::take_in(const TaskEvent& event) {
   } else if (event.event == "finished") {
     history.cause = fmt::format("what it had made on {}, or an input of that, was lost", event.agent);
     history.has_finished = true;
-  } else if (event.event == "retrying") {
+  } else if (event.event == "retrying" || event.event == "doubted") {
     history.cause = fmt::format("it failed on {} ({})", event.agent, event.reason);
   } else if (event.event == "stopped") {
     history.cause = fmt::format("it was stopped on {} ({})", event.agent, event.reason);
@@ -175,12 +175,23 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
   }
   if (const std::string full = describe_full_agents(needs, agents_); !full.empty()) return "since " + full;
   const SeatId seat = view_.claims()[subtask].owner;
-  if (!view_.aptitudes().fits(seat, subtask)) {
-    const std::span<const Inability> tried = view_.aptitudes().inabilities(subtask);
-    if (tried.empty()) return "for an agent to come free of other tasks, and join";
-    return fmt::format("for an agent that can start it; on {} it ended with {}",
-                       view_.roster()[tried.back().seat].agent, tried.back().failure->reason);
+  const std::vector<FailedRun> failed = view_.track_records().failed_runs(subtask);
+  if (!failed.empty() && (failed.back().seat == seat || !view_.exclusions().fits(seat, subtask))) {
+    const FailedRun& last = failed.back();
+    const std::string& agent = view_.roster()[last.seat].agent;
+    if (!last.read)
+      return fmt::format("for an agent that can start it; on {} it ended with {}", agent, last.failure->reason);
+    return fmt::format(
+        "for {}; it failed on {} ({})",
+        last.failure->in_doubt ? "other runs to show whether its agent is at fault" : "another agent to retry it",
+        agent, last.failure->reason);
   }
+  if (std::ranges::binary_search(view_.roster()[seat].offer.declined, view_.graph()[subtask].rule))
+    return fmt::format("for an agent with time for it; it would outlast the --time-limit of {}",
+                       view_.roster()[seat].agent);
+  if (!view_.exclusions().fits(seat, subtask)) return "for an agent to come free of other tasks, and join";
+  if (view_.track_records().of(seat, view_.track_records().family_of(subtask)).is_excluded())
+    return fmt::format("for another agent, since {} keeps failing its siblings", view_.roster()[seat].agent);
   const Member& owner = view_.roster()[seat];
   if (view_.workload(seat).busy_cores + needs.cores > owner.offer.resources.cores)
     return fmt::format("for its turn on {}, whose cores are busy", owner.agent);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/deadline.hpp"
 #include "cli/full_disks.hpp"
@@ -57,21 +58,30 @@ class Narrator {
     if (event.event == "sold") return "sold " + reason;
     if (event.event == "returned") return agent + " is back";
     if (event.event == "blacklisted") return "blacklisted: " + reason;
+    if (event.event == "faulty") return fmt::format("{} is faulty: {}", agent, reason);
     if (event.event == "reshuffled") {
       return fmt::format("reshuffled by {}: {}; moved {}", agent, reason, describe(event.moved));
     }
     if (!event.failure) return {};
-    const bool retrying = event.event == "retrying";
-    const std::size_t count = ++(retrying ? retries_ : failures_);
+    FailedSubtask failed{event.subtask, event.agent, *event.failure};
+    if (doubted_.erase(event.subtask) > 0 && event.event == "failed") failed.failure.stderr_tail.clear();
+    const bool is_final = event.event == "failed";
+    const std::size_t count = ++(is_final ? failures_ : retries_);
     if (count <= failures_shown_max) {
-      return (retrying ? "retrying: " : "") + describe(FailedSubtask{event.subtask, event.agent, *event.failure});
+      if (event.event == "doubted") doubted_.insert(event.subtask);
+      return (is_final                   ? ""
+              : event.event == "doubted" ? "perhaps its agent's fault: "
+                                         : "retrying: ") +
+             describe(failed);
     }
     if (count > failures_shown_max + 1) return {};
-    return fmt::format("more subtasks {}; `artel events` lists them all", retrying ? "are being retried" : "failed");
+    return fmt::format("more {}; `artel events` lists them all",
+                       is_final ? "subtasks failed" : "runs failed, and may be tried again");
   }
 
   std::size_t failures_ = 0;
   std::size_t retries_ = 0;
+  std::set<std::string> doubted_;  // What they printed has been shown.
 };
 
 }  // namespace

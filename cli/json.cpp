@@ -111,6 +111,14 @@ Json to_json(const TaskEvent::Moved& moved) {
   return {{"from", or_null(moved.from)}, {"to", or_null(moved.to)}, {"subtasks", moved.subtasks}};
 }
 
+Json to_json(const FaultyAgent& faulty) {
+  return {{"agent", faulty.agent},
+          {"runs", faulty.runs},
+          {"subtask", faulty.subtask},
+          {"reason", faulty.failure.reason},
+          {"stderr", faulty.failure.stderr_tail}};
+}
+
 Json to_json(const Finding& finding) {
   return {{"subtask", finding.subtask},
           {"question", label_of(finding.question)},
@@ -181,6 +189,7 @@ std::string status_json(const Status& status) {
   json["subtasks"] = {{"total", progress.total},   {"done", progress.done},       {"running", progress.running},
                       {"failed", progress.failed}, {"skipped", progress.skipped}, {"reused", progress.reused}};
   json["members"] = progress.members;
+  json["faulty"] = array_of(progress.faulty);
   json["reshuffles"] = progress.reshuffles;
   json["elapsed"] = to_seconds(status.summary.elapsed);
   add_forecast(json, status);
@@ -202,6 +211,7 @@ std::string event_json(const TaskEvent& event) {
   return dump({{"time", to_seconds(event.time)},
                {"event", event.event},
                {"agent", or_null(event.agent)},
+               {"by", or_null(event.by)},
                {"subtask", or_null(event.subtask)},
                {"reason", or_null(event.reason)},
                {"moved", event.moved.empty() && event.event != "reshuffled" ? Json() : array_of(event.moved)},

@@ -75,10 +75,9 @@ bool exits_by(const Descriptor& exited, TimePoint deadline) {
 
 }  // namespace
 
-LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each, bool expect_chaos)
+LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each)
     : loop_(loop),
       cores_each_(cores_each),
-      expect_chaos_(expect_chaos),
       random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
       checking_(loop, [this] { check_descriptors(); }),
       chaos_(loop, [this] { strike(); }) {
@@ -145,7 +144,6 @@ void LocalAgents::start(Place& place) {
                                  std::to_string(getpid())};
   // They share one machine, so measuring their speeds would only find noise. They stop only when the run is over.
   words.insert(words.end(), {"--speed", "1", "--grace", "0", "--park-time", "0"});
-  if (expect_chaos_) words.insert(words.end(), {"--blame-after", "1000000"});
   place.pid = spawn_self(words, log_of(place.name));
   place.exited = Descriptor(checked(static_cast<int>(syscall(SYS_pidfd_open, place.pid, 0)), "watch an agent"));
   place.refill_from = Loop::now() + refill_interval;

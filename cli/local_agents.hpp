@@ -14,7 +14,7 @@ namespace artel::cli {
 /// One that gives up, keeps crashing or stays out of descriptors makes the loop throw Error.
 class LocalAgents {
  public:
-  LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each, bool expect_chaos);
+  LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each);
   LocalAgents(const LocalAgents&) = delete;
   LocalAgents& operator=(const LocalAgents&) = delete;
   ~LocalAgents();
@@ -49,7 +49,6 @@ class LocalAgents {
 
   Loop& loop_;
   std::uint32_t cores_each_;
-  bool expect_chaos_;
   bool is_dismissed_ = false;
   std::list<Place> places_;
   std::size_t started_ = 0;

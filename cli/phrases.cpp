@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "lib/base/sort_unique.hpp"
 #include "lib/base/text.hpp"
 
 namespace artel::cli {
@@ -85,6 +86,12 @@ std::string describe(const FailedSubtask& failed) {
                      printable(failed.failure.reason), quote_last_lines(failed.failure.stderr_tail));
 }
 
+std::string describe(const FaultyAgent& faulty) {
+  return fmt::format("{} is faulty: it failed {} that then succeeded elsewhere, such as {} ({}){}",
+                     printable(faulty.agent), counted(faulty.runs, "run"), printable(faulty.subtask),
+                     printable(faulty.failure.reason), quote_last_lines(faulty.failure.stderr_tail));
+}
+
 std::string describe_progress(const Status& status) {
   const Progress& progress = status.progress;
   std::string text = fmt::format("{}/{} done{}", progress.done, progress.total, describe_exceptions(progress));
@@ -101,6 +108,10 @@ std::string describe_ending(const Status& status) {
                                  to_string(status.summary.state), format_duration(status.summary.elapsed),
                                  progress.done, counted(progress.total, "subtask"), describe_exceptions(progress),
                                  counted(progress.members.size(), "agent"), counted(progress.reshuffles, "reshuffle"));
+  std::vector<std::string> faulty;
+  std::ranges::transform(progress.faulty, std::back_inserter(faulty), &FaultyAgent::agent);
+  sort_unique(faulty);
+  if (!faulty.empty()) text += "; faulty: " + abridge(faulty);
   if (status.summary.state == TaskState::done || status.reason.empty()) return text;
   return fmt::format("{} ({})", text, printable(status.reason));
 }

@@ -28,6 +28,7 @@ std::string describe_lack_of_volunteers(const Resources& needs, const std::vecto
 std::string describe(const std::vector<TaskEvent::Moved>& moves);
 /// Several lines, with the end of its stderr.
 std::string describe(const FailedSubtask& failed);
+std::string describe(const FaultyAgent& faulty);
 /// `12/40 done, about 3.1s left, 4 running on 2 agents`, the most telling first.
 std::string describe_progress(const Status& status);
 /// The closing line of an ended task.

@@ -9,6 +9,8 @@ namespace artel::sim {
 namespace {
 
 constexpr Duration disk_time = 100us;
+constexpr Duration start_up_time = 2ms;
+constexpr std::uint64_t chunk_bytes = std::uint64_t{256} * 1024;
 
 }  // namespace
 
@@ -39,9 +41,11 @@ void AgentMachine::start() {
 }
 
 void AgentMachine::crash(bool power_cut) {
+  if (power_cut && is_up()) disk.lose_power(world_.random);
   Machine::crash(power_cut);
   for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).end(world_.timeline.now());
   transfers_.clear();
+  flows_.clear();
   agent_.reset();
   shutting_down_ = false;
   if (std::exchange(restart_, false)) world_.timeline.after(1ms, [this] { start(); });
@@ -80,6 +84,7 @@ void AgentMachine::carry_out(const StartRun& start) {
   Ledger& ledger = world_.ledgers.at(start.task);
   const SubtaskId subtask = *ledger.whole->find(start.subtask);
   const Behaviour& behaviour = ledger.workload.behaviours[subtask];
+  const bool is_locked_out = behaviour.holds_lock && std::ranges::any_of(ledger.runs[subtask], &RunRecord::going);
   runs_[start.run] = {start.task, subtask, ledger.runs[subtask].size()};
   RunRecord& record = ledger.runs[subtask].emplace_back(RunRecord{name, world_.timeline.now()});
   RunEnded stillborn{.run = start.run, .outcome = RunOutcome::disk_full};
@@ -95,11 +100,23 @@ void AgentMachine::carry_out(const StartRun& start) {
       end_run({.run = id, .outcome = RunOutcome::unable, .failure = {"exit status 127", 127}});
     });
   }
+  if (defect == Defect::cannot_write) {
+    return after(disk_time, [this, id = start.run] {
+      end_run({.run = id, .outcome = RunOutcome::unable, .failure = {"cannot make its folder"}});
+    });
+  }
+  if (is_locked_out || defect == Defect::fails_at_once) {
+    record.going = false;
+    return after(start_up_time, [this, id = start.run] { sabotage(id); });
+  }
   compute(behaviour.work, [this, id = start.run] { finish_run(id); });
 }
 
 void AgentMachine::carry_out(const StopRun& stop) {
-  if (const auto run = runs_.find(stop.run); run != runs_.end()) record_of(run->second).going = false;
+  if (const auto run = runs_.find(stop.run); run != runs_.end()) {
+    RunRecord& record = record_of(run->second);
+    if (std::exchange(record.going, false)) world_.checker.on_stop(run->second.task, run->second.subtask, record);
+  }
   after(1ms, [this, id = stop.run] { end_run({.run = id, .outcome = RunOutcome::stopped}); });
 }
 
@@ -110,13 +127,31 @@ void AgentMachine::carry_out(const Fetch& fetch) {
     return;
   }
   const FlowId flow = world_.network.transfer(*this, Network::Direction::fetch, fetch.from, fetch.blob, done);
-  transfers_[fetch.transfer] = [this, flow] { world_.links.close(flow); };
+  follow(fetch.transfer, flow);
 }
 
 void AgentMachine::carry_out(const Upload& upload) {
   const FlowId flow = world_.network.transfer(*this, Network::Direction::upload, upload.to, upload.blob,
                                               begin_transfer(upload.transfer));
-  transfers_[upload.transfer] = [this, flow] { world_.links.close(flow); };
+  follow(upload.transfer, flow);
+}
+
+void AgentMachine::follow(TransferId transfer, FlowId flow) {
+  transfers_[transfer] = [this, flow] { world_.links.close(flow); };
+  if (flows_.empty()) after(world_.timing.heartbeat, [this] { report_progress(); });
+  flows_[transfer] = flow;
+}
+
+void AgentMachine::report_progress() {
+  TransferProgress progress;
+  std::erase_if(flows_, [&](const auto& flow) {
+    const std::optional<std::uint64_t> bytes = world_.links.bytes_moved(flow.second);
+    if (bytes) progress.transfers.emplace_back(flow.first, *bytes / chunk_bytes * chunk_bytes);
+    return !bytes;
+  });
+  if (flows_.empty()) return;
+  after(world_.timing.heartbeat, [this] { report_progress(); });
+  handle(std::move(progress));
 }
 
 void AgentMachine::carry_out(const Unwrap& unwrap) {
@@ -187,13 +222,20 @@ void AgentMachine::finish_run(RunId id) {
     return world_.timeline.after(1s, [this] { start(); });  // As a service manager would.
   }
   if (disk.full) return end_run({.run = id, .outcome = RunOutcome::disk_full});
-  if (ledger.count(run.subtask, RunOutcome::failed) < behaviour.failures) {
+  if (defect == Defect::fails_at_the_end) return sabotage(id);
+  if (ledger.own_failures(run.subtask) < behaviour.failures) {
     return end_run({.run = id, .outcome = RunOutcome::failed, .failure = {"exit status 1", 1}});
   }
 
   RunEnded ended = make_outputs(ledger, run.subtask, record_of(run));
   ended.run = id;
   end_run(std::move(ended));
+}
+
+void AgentMachine::sabotage(RunId id) {
+  if (!runs_.contains(id)) return;
+  record_of(runs_.at(id)).is_sabotaged = true;
+  end_run({.run = id, .outcome = RunOutcome::failed, .failure = {"exit status 1", 1}});
 }
 
 RunEnded AgentMachine::make_outputs(const Ledger& ledger, SubtaskId subtask, RunRecord& record) {

@@ -10,6 +10,14 @@
 
 namespace artel::sim {
 
+/// What is wrong with a node whose agent seems well.
+enum class Defect : std::uint8_t {
+  none,
+  fails_at_once,  // As for a missing module.
+  fails_at_the_end,
+  cannot_write,  // No run can be staged.
+};
+
 /// Hosts the real Agent, with make-believe commands and files.
 class AgentMachine : public Machine {
  public:
@@ -34,6 +42,7 @@ class AgentMachine : public Machine {
   Manners manners;    // From its next start on.
   RoleOptions roles;  // Likewise.
   bool has_tool = true;
+  Defect defect = Defect::none;
   /// Whether it lies about a run. All who do give the same wrong answer.
   std::function<bool(SubtaskId)> lies;
   /// Searches really run, so they get less than a daemon gives them.
@@ -65,9 +74,12 @@ class AgentMachine : public Machine {
   void carry_out(const Rest& /*rest*/) {}
   void carry_out(const Exit& exit);
 
+  void follow(TransferId transfer, FlowId flow);
+  void report_progress();
   Resources free_resources() const;
   RunRecord& record_of(const Run& run);
   void finish_run(RunId id);
+  void sabotage(RunId id);
   RunEnded make_outputs(const Ledger& ledger, SubtaskId subtask, RunRecord& record);
   void end_run(RunEnded ended);
   std::function<void(TransferOutcome)> begin_transfer(TransferId transfer);
@@ -75,6 +87,7 @@ class AgentMachine : public Machine {
   std::unique_ptr<Agent> agent_;
   std::map<RunId, Run> runs_;
   std::map<TransferId, std::function<void()>> transfers_;  // What stops each.
+  std::map<TransferId, FlowId> flows_;
   bool shutting_down_ = false;
   bool restart_ = false;
 };

@@ -11,6 +11,11 @@
 namespace artel::sim {
 namespace {
 
+/// For one member's news to reach all others, while nothing is wrong.
+constexpr Duration news_delay_max = 500ms;
+/// Failures that were in doubt may each cost a further run.
+constexpr std::size_t doubted_failures_max = 3;
+
 /// The runs whose listed directories the journals go by.
 Runs listings_in(const Ledger& ledger, const Chronicle& chronicle) {
   Runs runs;
@@ -23,9 +28,11 @@ Runs listings_in(const Ledger& ledger, const Chronicle& chronicle) {
   return runs;
 }
 
+/// A backup, or a file that is left to be made again for its holder's slow link.
 bool is_backup(const Entry& entry) {
   const auto* claimed = std::get_if<Claimed>(&entry.fact);
-  return claimed != nullptr && claimed->grounds == Grounds::backup;
+  const auto* holds = std::get_if<Holds>(&entry.fact);
+  return (claimed != nullptr && claimed->grounds == Grounds::backup) || (holds != nullptr && !holds->held);
 }
 
 bool is_for_volunteers(const Ledger& ledger) { return ledger.workload.task.rules.front().needs.volunteers; }
@@ -38,6 +45,35 @@ bool is_idle_talk(const Message& message) {
   if (const auto* dismissal = std::get_if<Dismissal>(&message)) return dismissal->tickets.empty();
   return std::holds_alternative<Inquiry>(message) || std::holds_alternative<Inventory>(message) ||
          std::holds_alternative<Referral>(message) || std::holds_alternative<Hearsay>(message);
+}
+
+/// One of its ancestors has had more than one run that ended, so what it read may have ceased to stand.
+bool has_ancestor_run_again(const Ledger& ledger, SubtaskId subtask) {
+  std::set<SubtaskId> ancestors;
+  for (std::vector<SubtaskId> open{subtask}; !open.empty();) {
+    const SubtaskId child = open.back();
+    open.pop_back();
+    ledger.whole->for_each_parent(child, [&](SubtaskId parent) {
+      if (ancestors.insert(parent).second) open.push_back(parent);
+    });
+  }
+  return std::ranges::any_of(ancestors, [&ledger](SubtaskId ancestor) {
+    return ledger.successes(ancestor).size() + ledger.count(ancestor, RunOutcome::failed) > 1;
+  });
+}
+
+/// A sibling that was to succeed had begun by the time of its last failure, so the fault could be told apart.
+bool had_a_witness(const Ledger& ledger, SubtaskId subtask) {
+  const Graph& graph = *ledger.whole;
+  const Duration failed = *ledger.runs[subtask].back().ended;
+  const auto was_a_witness = [failed](const RunRecord& run) {
+    return run.outcome == RunOutcome::succeeded && run.started + news_delay_max < failed;
+  };
+  for (const SubtaskId sibling : graph.subtasks()) {
+    if (graph[sibling].rule == graph[subtask].rule && std::ranges::any_of(ledger.runs[sibling], was_a_witness))
+      return true;
+  }
+  return false;
 }
 
 void require_results_delivered(const Graph& graph, SubtaskId subtask, const Ending& ending) {
@@ -122,6 +158,16 @@ void Checker::check_not_running(TaskId task, SubtaskId subtask, const Machine& a
   }
 }
 
+void Checker::on_stop(TaskId task, SubtaskId subtask, const RunRecord& run) const {
+  const Ledger& ledger = ledgers_.at(task);
+  const Task& posted = ledger.workload.task;
+  if (ledger.ending || ledger.cancelled || may_park.contains(run.agent) || is_for_volunteers(ledger)) return;
+  // A sold task is taken from a cluster that is cut off.
+  if (faults.count > 0 && (posted.budget || faults.damaged_board)) return;
+  require(!ledger.successes(subtask).empty() || has_ancestor_run_again(ledger, subtask), 7,
+          "{} stops #{}, though no other run has succeeded", run.agent, index_of(subtask));
+}
+
 void Checker::on_ending(TaskId task, const Ending& ending, const Disk& board, const std::vector<Span>& journals) const {
   const Ledger& ledger = ledgers_.at(task);
 
@@ -170,20 +216,28 @@ void Checker::check_failure(const Ledger& ledger, SubtaskId subtask, const Failu
   const bool deadly = failure.reason.find("died") != std::string::npos && faults.count > 0 && runs.size() >= 3;
   const bool too_large = ledger.count(subtask, RunOutcome::disk_full) >= 5;
   const bool input_lost = faults.damaged_board && failure.reason.starts_with("the board");
-  const bool unable = failure.exit_code == 127 && ledger.count(subtask, RunOutcome::unable) > 0;
+  const bool unable = ledger.count(subtask, RunOutcome::unable) > 0;
   const bool erratic = is_for_volunteers(ledger) && ledger.workload.behaviours[subtask].varies;
   require(erratic || out_of_retries || unable || deadly || too_large || input_lost, 1, "#{} fails with no cause: {}",
           index_of(subtask), failure.reason);
+  if (faults.count > 0 || ledger.own_failures(subtask) > 0 || ledger.workload.task.fail_fast) return;
+  const bool was_locked_out =
+      std::ranges::any_of(runs, [](const RunRecord& run) { return run.going || run.outcome == RunOutcome::stopped; });
+  require(!was_locked_out, 7, "#{} fails for its backup", index_of(subtask));
+  const bool lacked_tool = ledger.workload.behaviours[subtask].needs_tool;
+  require(erratic || lacked_tool || !had_a_witness(ledger, subtask), 7, "#{} fails for a defect of {}",
+          index_of(subtask), runs.back().agent);
 }
 
 void Checker::check_run_once(const Ledger& ledger, SubtaskId subtask, bool doomed) const {
-  const std::uint32_t retries =
-      std::min(ledger.workload.behaviours[subtask].failures, ledger.workload.task.rule_of(subtask).retries);
-  const std::size_t unable = ledger.count(subtask, RunOutcome::unable);
-  const std::size_t runs = ledger.runs[subtask].size() - unable;
-  const std::size_t expected = doomed ? 0 : 1 + retries;
-  const bool may_run_less = unable > 0 || ledger.earlier != nullptr;
-  require(may_run_less ? runs <= expected : runs == expected, 3, "#{} ran {} times with no fault", index_of(subtask),
+  const std::uint32_t failures = ledger.workload.behaviours[subtask].failures;
+  const std::size_t runs = ledger.own_failures(subtask) + ledger.count(subtask, RunOutcome::succeeded) +
+                           ledger.count(subtask, RunOutcome::stopped);
+  const std::size_t expected = doomed ? 0 : 1 + std::min(failures, ledger.workload.task.rule_of(subtask).retries);
+  const bool may_run_less = runs < ledger.runs[subtask].size() || ledger.earlier != nullptr;
+  const std::size_t most =
+      doomed ? 0 : std::min<std::size_t>(expected + doubted_failures_max, std::size_t{failures} + 1);
+  require(runs <= most && (may_run_less || runs >= expected), 3, "#{} ran {} times with no fault", index_of(subtask),
           runs);
 }
 

@@ -18,6 +18,9 @@ namespace artel::sim {
 ///  4. No subtask starts before its inputs are whole, or on a node that lacks what it needs or has it in use.
 ///  5. Once a task has ended, its runs, transfers, seats and traffic end too.
 ///  6. The market's: see sim/audit.hpp.
+///  7. No subtask fails through a node's defect or a backup, where anything could tell that from its own fault. No run
+///     is stopped but for its user, its node's owner or another run's success.
+///  8. Another machine does no harm: see sim/comparison.hpp.
 class Checker {
  public:
   explicit Checker(const Ledgers& ledgers) : ledgers_(ledgers) {}
@@ -37,6 +40,7 @@ class Checker {
   void on_upload(const Machine& agent, const Digest& digest) const;
   /// `free` is what the node's other runs leave.
   void on_start(const StartRun& start, const Machine& agent, const Resources& free) const;
+  void on_stop(TaskId task, SubtaskId subtask, const RunRecord& run) const;
   void on_ending(TaskId task, const Ending& ending, const Disk& board, const std::vector<Span>& journals) const;
   /// From now on, no message may speak of any task, but for the boards' inventories.
   void expect_silence() { silence_expected_ = true; }

@@ -18,6 +18,11 @@ std::size_t Ledger::count(SubtaskId subtask, RunOutcome outcome) const {
   return static_cast<std::size_t>(std::ranges::count(runs[subtask], outcome, &RunRecord::outcome));
 }
 
+std::size_t Ledger::own_failures(SubtaskId subtask) const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      runs[subtask], [](const RunRecord& run) { return run.outcome == RunOutcome::failed && !run.is_sabotaged; }));
+}
+
 std::vector<const RunRecord*> Ledger::successes(SubtaskId subtask) const {
   std::vector<const RunRecord*> found;
   if (earlier != nullptr) found = earlier->successes(subtask);

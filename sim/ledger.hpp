@@ -24,6 +24,7 @@ struct RunRecord {
   std::optional<RunOutcome> outcome;  // None while it runs, and if its agent died.
   bool going = true;
   std::optional<Duration> ended;
+  bool is_sabotaged = false;  // It failed through its node's defect, or for another run's lock.
 
   void end(Duration now) {
     going = false;
@@ -36,6 +37,8 @@ struct Ledger {
   Ledger(TaskId task, Workload workload);
 
   std::size_t count(SubtaskId subtask, RunOutcome outcome) const;
+  /// Those that were the command's own doing.
+  std::size_t own_failures(SubtaskId subtask) const;
   /// In this task, or in the one that it reuses.
   std::vector<const RunRecord*> successes(SubtaskId subtask) const;
   FileId file_at(const std::string& path) const { return files_.at(path); }

@@ -17,6 +17,12 @@ void Links::close(FlowId flow) {
   if (flows_.contains(flow)) remove(flow);
 }
 
+std::optional<std::uint64_t> Links::bytes_moved(FlowId flow) const {
+  const auto found = flows_.find(flow);
+  if (found == flows_.end()) return std::nullopt;
+  return static_cast<std::uint64_t>(found->second.bytes - found->second.left_at(timeline_.now()));
+}
+
 void Links::sever(const Machine& machine, Duration noticed_after) {
   for (std::set<FlowId>* flows : {&outgoing_[&machine], &incoming_[&machine]}) {
     while (!flows->empty()) timeline_.after(noticed_after, remove(*flows->begin()));
@@ -43,8 +49,10 @@ void Links::share(const std::set<FlowId>& flows) {
   const Duration now = timeline_.now();
   for (const FlowId id : flows) {
     Flow& flow = flows_.at(id);
-    const double rate = std::min(flow.from->bytes_per_second / static_cast<double>(outgoing_[flow.from].size()),
-                                 flow.to->bytes_per_second / static_cast<double>(incoming_[flow.to].size()));
+    const double out = std::min(flow.from->bytes_per_second, flow.from->send_limit);
+    const double in = std::min(flow.to->bytes_per_second, flow.to->receive_limit);
+    const double rate = std::min(out / static_cast<double>(outgoing_[flow.from].size()),
+                                 in / static_cast<double>(incoming_[flow.to].size()));
     if (rate == flow.rate) continue;
     by_due_.erase({flow.due, id});
     flow.left = flow.left_at(now);

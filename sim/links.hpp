@@ -10,7 +10,7 @@ namespace artel::sim {
 
 enum class FlowId : std::uint64_t {};
 
-/// Each machine has one link, as fast in one direction as in the other. The files that cross it in one direction have
+/// Each machine has one link. The files that cross it in one direction have
 /// equal shares, and a file moves at the smaller of its shares at its two ends.
 class Links {
  public:
@@ -23,6 +23,8 @@ class Links {
   void sever(const Machine& machine, Duration noticed_after);
   /// To be called when the machine's rate has changed.
   void reshare(const Machine& machine);
+  /// None once it has ended.
+  std::optional<std::uint64_t> bytes_moved(FlowId flow) const;
   bool are_idle() const { return flows_.empty(); }
 
   /// Sees each flow as it ends, whole or not.

@@ -3,6 +3,11 @@
 #include "sim/world.hpp"
 
 namespace artel::sim {
+namespace {
+
+constexpr std::size_t unsynced_files_max = 8;
+
+}  // namespace
 
 bool Disk::read(const Digest& digest) {
   if (damaged.erase(digest) > 0) files.erase(digest);
@@ -13,7 +18,16 @@ bool Disk::write(const Digest& digest) {
   if (full) return false;
   files.insert(digest);
   damaged.erase(digest);
+  unsynced.push_back(digest);
+  if (unsynced.size() > unsynced_files_max) unsynced.pop_front();
   return true;
+}
+
+void Disk::lose_power(Random& random) {
+  for (const Digest& digest : std::exchange(unsynced, {})) {
+    if (random.chance(0.3)) files.erase(digest);
+    if (random.chance(0.3) && files.contains(digest)) damaged.insert(digest);
+  }
 }
 
 Machine::Machine(World& world, std::string name, Role role)

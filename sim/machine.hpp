@@ -1,11 +1,14 @@
 #pragma once
 
+#include <deque>
 #include <functional>
+#include <limits>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "lib/base/random.hpp"
 #include "lib/wire/effects.hpp"
 #include "sim/timeline.hpp"
 
@@ -15,12 +18,15 @@ struct World;
 
 struct Disk {
   std::set<Digest> files;
-  std::set<Digest> damaged;  // Among the files; nobody knows until one is read.
+  std::set<Digest> damaged;     // Among the files; nobody knows until one is read.
+  std::deque<Digest> unsynced;  // The last few that were written.
   bool full = false;
 
   /// Removes the file if it is damaged, as a store does.
   bool read(const Digest& digest);
   bool write(const Digest& digest);
+  /// Each file that was not yet synced may be gone, or cut short.
+  void lose_power(Random& random);
 };
 
 /// A simulated computer with one process on it, which may crash, be paused and start again.
@@ -62,6 +68,8 @@ class Machine {
   Clock clock;
   Disk disk;
   double bytes_per_second = 100e6;
+  double send_limit = std::numeric_limits<double>::max();  // For a link that is slow in one direction.
+  double receive_limit = std::numeric_limits<double>::max();
   double speed = 1;  // The true one, for the work that starts from now on.
 
  protected:

@@ -11,23 +11,24 @@
 
 namespace {
 
-constexpr std::string_view usage = R"(usage: artel-soak [--from N] [--count N] [--trace]
+constexpr std::string_view usage = R"(usage: artel-soak [--from N] [--count N] [--trace] [--keep-going]
 Runs the random fault schedules numbered from N (1), as many as --count says (1000), and stops at the first that
-breaks a promise. --trace tells all that happens in each.
+breaks a promise, unless it is to keep going. --trace tells all that happens in each.
 )";
 
 struct Options {
   std::uint64_t from = 1;
   std::uint64_t count = 1000;
   bool trace = false;
+  bool keep_going = false;
 };
 
 std::optional<Options> parse(std::span<char*> arguments) {
   Options options;
   for (std::size_t index = 1; index < arguments.size(); ++index) {
     const std::string_view flag = arguments[index];
-    if (flag == "--trace") {
-      options.trace = true;
+    if (flag == "--trace" || flag == "--keep-going") {
+      (flag == "--trace" ? options.trace : options.keep_going) = true;
       continue;
     }
     if ((flag != "--from" && flag != "--count") || ++index == arguments.size()) return std::nullopt;
@@ -60,6 +61,7 @@ int main(int argc, char** argv) {
   }
   std::signal(SIGABRT, print_replay_advice);
 
+  std::size_t broken = 0;
   std::size_t subtasks = 0;
   std::size_t runs = 0;
   std::size_t awards = 0;
@@ -69,13 +71,15 @@ int main(int argc, char** argv) {
     const artel::sim::Verdict verdict = artel::sim::run_schedule(seed, options->trace ? print_line : nullptr);
     if (verdict.violation) {
       fmt::print(stderr, "schedule {} breaks {}\n{}", seed, *verdict.violation, replay_advice);
-      return 1;
+      if (!options->keep_going) return 1;
+      ++broken;
     }
     subtasks += verdict.subtasks;
     runs += verdict.runs;
     awards += verdict.awards;
     resales += verdict.resales;
   }
+  if (broken > 0) return 1;
   fmt::print(
       "{} schedules from {} kept every promise ({} runs of {} subtasks; {} awards, {} of them not a task's first)\n",
       options->count, options->from, runs, subtasks, awards, resales);

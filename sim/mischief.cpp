@@ -78,6 +78,12 @@ class Mischief {
     cut({{from, &any_machine()}});
   }
 
+  void reset_connection() {
+    AgentMachine& agent = any_agent();
+    world_.trace.note(world_.timeline.now(), agent.name, "has a connection reset");
+    world_.network.reset(agent, any_machine());
+  }
+
   void damage_file() {
     Machine& machine = any_machine();
     if (machine.disk.files.empty()) return;
@@ -150,10 +156,10 @@ void make_mischief(Cluster& cluster, Duration duration) {
 
   // A few kinds at a time find more than all at once, which mostly undo each other.
   std::vector<void (Mischief::*)()> kinds;
-  for (const auto kind :
-       {&Mischief::crash_agent, &Mischief::crash_agent, &Mischief::crash_all_agents, &Mischief::shut_down_agent,
-        &Mischief::crash_board, &Mischief::destroy_board, &Mischief::pause, &Mischief::partition,
-        &Mischief::cut_one_link, &Mischief::damage_file, &Mischief::fill_disk, &Mischief::slow_down}) {
+  for (const auto kind : {&Mischief::crash_agent, &Mischief::crash_agent, &Mischief::crash_all_agents,
+                          &Mischief::shut_down_agent, &Mischief::crash_board, &Mischief::destroy_board,
+                          &Mischief::pause, &Mischief::partition, &Mischief::cut_one_link, &Mischief::reset_connection,
+                          &Mischief::damage_file, &Mischief::fill_disk, &Mischief::slow_down}) {
     if (random.chance(0.35)) kinds.push_back(kind);
   }
 

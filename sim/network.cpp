@@ -57,7 +57,9 @@ void Network::send(Machine& from, const Address& to, Message message) {
       delay += Duration(random.below(static_cast<std::uint64_t>(weather.longest_delay.count())));
     const bool calls_a_board = receiver->role == Role::board && !to.starts_with('#');
     Received received{calls_a_board ? connection_of(from) : from.address, from.role, std::move(copy), from.credential};
-    receiver->after(delay, [this, receiver, &from, life = from.life(), received = std::move(received)]() mutable {
+    receiver->after(delay, [this, receiver, &from, life = from.life(), resets = resets_between(from, *receiver),
+                            received = std::move(received)]() mutable {
+      if (resets != resets_between(from, *receiver)) return;
       if (from.life() != life && world_.random.chance(0.5)) return;  // It died with the message still in its queue.
       world_.trace.message(world_.timeline.now(), from.name, receiver->name, received.message);
       receiver->on_received(std::move(received));
@@ -76,8 +78,9 @@ FlowId Network::transfer(Machine& local, Direction direction, const Address& rem
   }
   Machine& source = direction == Direction::fetch ? *other : local;
   Machine& destination = direction == Direction::fetch ? local : *other;
-  auto conclude = [this, &local, other, &source, &destination, blob, life = other->life(), done = std::move(done)] {
-    if (other->life() != life) return done(TransferOutcome::interrupted);
+  auto conclude = [this, &local, other, &source, &destination, blob, life = other->life(),
+                   resets = resets_between(local, *other), done = std::move(done)] {
+    if (other->life() != life || resets != resets_between(local, *other)) return done(TransferOutcome::interrupted);
     if (!is_in_touch(local, *other) || world_.random.chance(weather.loss))
       return local.after(stall_timeout, [done] { done(TransferOutcome::interrupted); });
     const bool is_upload = &destination == other;
@@ -92,6 +95,20 @@ FlowId Network::transfer(Machine& local, Direction direction, const Address& rem
                            [this, &local, life = local.life(), conclude = std::move(conclude)] {
                              if (local.life() == life) local.after(2 * weather.latency, conclude);
                            });
+}
+
+void Network::reset(Machine& one, Machine& other) {
+  ++resets_[{&one, &other}];
+  ++resets_[{&other, &one}];
+  // An agent's host reports another agent only once it cannot reach it again, but a board's connection at once.
+  if (other.role != Role::board || !dialled_.contains({one.name, other.address})) return;
+  if (one.is_up()) one.after(0s, [&one, closed = other.address] { one.on_closed(closed); });
+  if (other.is_up()) other.after(0s, [&other, closed = connection_of(one)] { other.on_closed(closed); });
+}
+
+std::uint64_t Network::resets_between(const Machine& one, const Machine& other) const {
+  const auto found = resets_.find({&one, &other});
+  return found == resets_.end() ? 0 : found->second;
 }
 
 Machine* Network::find(const Address& address) const {

@@ -44,6 +44,8 @@ class Network {
   /// One way only.
   void cut(const Machine& from, const Machine& to) { cuts_.emplace(from.name, to.name); }
   void mend(const Machine& from, const Machine& to) { cuts_.erase({from.name, to.name}); }
+  /// Loses all that is under way between two machines, which then dial each other again.
+  void reset(Machine& one, Machine& other);
   void mend_all() { cuts_.clear(); }
 
   Weather weather;
@@ -54,6 +56,7 @@ class Network {
 
  private:
   bool is_open(const Machine& from, const Machine& to) const { return !cuts_.contains({from.name, to.name}); }
+  std::uint64_t resets_between(const Machine& one, const Machine& other) const;
   Duration travel_time(const Machine& from, const Machine& to);
   World& world_;
   std::map<std::string, Machine*> machines_;
@@ -61,6 +64,7 @@ class Network {
   /// By dialler and address; false once it has been told that the connection closed.
   std::map<std::pair<std::string, Address>, bool> dialled_;
   std::set<std::pair<std::string, std::string>> cuts_;
+  std::map<std::pair<const Machine*, const Machine*>, std::uint64_t> resets_;
   std::map<std::pair<const Machine*, const Machine*>, Duration> last_arrival_;
 };
 

@@ -72,6 +72,8 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
 
   const double seconds = spread_between(random, 0.005, 2);
   const double unevenness = random.chance(0.5) ? 1.1 : 6;
+  const double outlying = random.chance(0.15) ? 0.1 : 0;  // These honestly take far longer than their siblings.
+  const bool holds_locks = random.chance(0.3);
   const double varying = random.chance(0.7) ? random.fraction() : 0;
   const double failing = random.chance(0.15) ? 0.1 : 0;
   const double choosy = random.chance(0.15) ? random.fraction() : 0;
@@ -82,6 +84,8 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
     const bool splits = !outputs.empty() && workload.task.files[outputs.front()].kind == FileKind::listed;
     behaviour.needs_tool = random.chance(choosy);
     behaviour.work = from_seconds(spread_between(random, seconds / unevenness, seconds * unevenness));
+    if (random.chance(outlying)) behaviour.work += from_seconds(spread_between(random, 4, 20));
+    behaviour.holds_lock = holds_locks;
     behaviour.output_bytes =
         static_cast<std::uint64_t>(is_heavy ? spread_between(random, 5e6, 60e6) : spread_between(random, 10, 20e6));
     behaviour.varies = random.chance(varying);
@@ -96,6 +100,7 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
   const double estimated = random.chance(0.5) ? 1 : 0.3;
   for (Rule& rule : workload.task.rules) {
     if (random.chance(estimated)) rule.estimate = from_seconds(spread_between(random, seconds / 4, seconds * 4));
+    rule.backup = random.chance(0.9);
     if (random.chance(0.5)) rule.retries = static_cast<std::uint32_t>(random.between(1, 2));
   }
   for (const FileId file : workload.task.files.ids()) {

@@ -1,5 +1,6 @@
 #include "sim/schedule.hpp"
 
+#include "sim/comparison.hpp"
 #include "sim/mischief.hpp"
 #include "sim/random_market.hpp"
 #include "sim/random_workload.hpp"
@@ -13,7 +14,11 @@ constexpr std::size_t small_part_bytes = 200;
 
 enum class Climate : std::uint8_t { calm, one_crash, stormy };
 
-void build_pool(Cluster& cluster) {
+/// Those cost as much as hundreds of others.
+constexpr std::uint64_t schedules_per_large_one = 1000;
+constexpr std::uint64_t agents_in_a_large_pool = 50;
+
+void build_pool(Cluster& cluster, bool is_large) {
   Random& random = cluster.world.random;
   Network& network = cluster.world.network;
   network.encode_messages = random.chance(0.05);
@@ -22,7 +27,9 @@ void build_pool(Cluster& cluster) {
 
   // Over nine members, news travels along a tree.
   const bool uneven = random.chance(0.5);
-  for (std::uint64_t count = random.chance(0.05) ? random.between(10, 16) : random.between(1, 6); count > 0; --count) {
+  const double defective = random.chance(0.2) ? 0.3 : 0;
+  const std::uint64_t agents = random.chance(0.05) ? random.between(10, 16) : random.between(1, 6);
+  for (std::uint64_t count = is_large ? agents_in_a_large_pool : agents; count > 0; --count) {
     Resources resources{.memory = 8};
     if (uneven) resources.cores = static_cast<std::uint32_t>(random.between(1, 4));
     if (uneven && random.chance(0.3)) resources.gpus = 1;
@@ -32,6 +39,9 @@ void build_pool(Cluster& cluster) {
     if (uneven) agent.speed = 0.5 + (1.5 * random.fraction());
     agent.has_tool = random.chance(0.6);
     if (random.chance(0.1)) agent.bytes_per_second = 10e6;
+    if (random.chance(0.03)) (random.chance(0.5) ? agent.send_limit : agent.receive_limit) = 2e6;
+    if (random.chance(0.02)) agent.speed /= 10;
+    if (random.chance(defective)) agent.defect = static_cast<Defect>(random.between(1, 3));
     const Duration late_by = random.chance(0.2) ? from_seconds(3 * random.fraction()) : 0s;
     cluster.world.timeline.after(late_by, [&agent] { agent.start(); });
   }
@@ -55,6 +65,14 @@ Duration post_tasks(Cluster& cluster, Climate climate, bool has_market) {
   return std::min<Duration>(work + 1s, 40s);
 }
 
+Duration post_large_task(Cluster& cluster) {
+  Random& random = cluster.world.random;
+  const Behaviour behaviour{.work = from_seconds(0.1 + (0.4 * random.fraction())), .varies = random.chance(0.5)};
+  const std::size_t width = random.between(50, 100);
+  cluster.user.submit(random.chance(0.5) ? bag(30 * width, behaviour) : ring(width, 30, behaviour));
+  return 30 * behaviour.work;
+}
+
 void run_one_again(Cluster& cluster, Climate climate, Duration length) {
   Random& random = cluster.world.random;
   const auto& [task, ledger] = *cluster.world.ledgers.begin();
@@ -71,8 +89,20 @@ void run_one_again(Cluster& cluster, Climate climate, Duration length) {
 
 }  // namespace
 
+void Verdict::add(const Cluster& cluster) {
+  checksum += cluster.world.trace.checksum();
+  for (const auto& [task, ledger] : cluster.world.ledgers) {
+    subtasks += ledger.runs.size();
+    awards += ledger.sales.size();
+    resales += std::max<std::size_t>(ledger.sales.size(), 1) - 1;
+    for (const std::vector<RunRecord>& records : ledger.runs) runs += records.size();
+  }
+}
+
 Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& line)> print) {
   Random shape(~seed);
+  if (shape.chance(0.03)) return run_comparison(seed, print);
+  const bool is_large = seed % schedules_per_large_one == 0;
   const double roll = shape.fraction();
   const Climate climate = roll < 0.15 ? Climate::calm : (roll < 0.3 ? Climate::one_crash : Climate::stormy);
   const std::size_t boards = shape.between(1, 3);
@@ -84,9 +114,9 @@ Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& l
 
   Verdict verdict;
   try {
-    build_pool(cluster);
-    const bool has_market = shape.chance(0.2);
-    const Duration length = post_tasks(cluster, climate, has_market);
+    build_pool(cluster, is_large);
+    const bool has_market = shape.chance(0.2) && !is_large;
+    const Duration length = is_large ? post_large_task(cluster) : post_tasks(cluster, climate, has_market);
     if (has_market && climate == Climate::stormy && shape.chance(0.5)) disturb_trade(cluster);
     if (climate == Climate::one_crash) crash_one_agent(cluster, length);
     if (climate == Climate::stormy) make_mischief(cluster, length);
@@ -100,13 +130,7 @@ Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& l
     verdict.violation = violation.what();
   }
 
-  verdict.checksum = cluster.world.trace.checksum();
-  for (const auto& [task, ledger] : cluster.world.ledgers) {
-    verdict.subtasks += ledger.runs.size();
-    verdict.awards += ledger.sales.size();
-    verdict.resales += std::max<std::size_t>(ledger.sales.size(), 1) - 1;
-    for (const std::vector<RunRecord>& runs : ledger.runs) verdict.runs += runs.size();
-  }
+  verdict.add(cluster);
   return verdict;
 }
 

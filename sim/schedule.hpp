@@ -7,6 +7,8 @@
 
 namespace artel::sim {
 
+class Cluster;
+
 struct Verdict {
   std::optional<std::string> violation;
   std::uint64_t checksum = 0;  // Of all that happened.
@@ -14,6 +16,9 @@ struct Verdict {
   std::size_t runs = 0;
   std::size_t awards = 0;
   std::size_t resales = 0;
+
+  /// Counts what happened there.
+  void add(const Cluster& cluster);
 };
 
 /// One number picks the tasks, the pool, the faults and their rates. The same number always gives the same verdict.

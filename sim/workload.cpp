@@ -68,6 +68,7 @@ Workload bag(std::size_t count, Behaviour behaviour) { return strips(count, 1, f
 Workload strips(std::size_t width, std::size_t steps, bool coupled, Behaviour behaviour) {
   Workload workload;
   const RuleId rule = workload.add_rule("step");
+  if (steps > 1) workload.task.rules[rule].loop = {"t", "p"};
   for (std::size_t index = 0; index < width * steps; ++index) {
     std::set<FileId> inputs;
     if (index >= width) {
@@ -77,7 +78,29 @@ Workload strips(std::size_t width, std::size_t steps, bool coupled, Behaviour be
       if (coupled) std::ranges::for_each(std::array{index + 1, index - 1}, read);
     }
     workload.add({.rule = rule, .inputs = {inputs.begin(), inputs.end()}}, 1, behaviour);
+    if (steps > 1)
+      workload.task.subtasks.back().values = {std::to_string(index / width), std::to_string(index % width)};
   }
+  return workload;
+}
+
+Workload ring(std::size_t width, std::size_t steps, Behaviour behaviour) {
+  constexpr std::uint64_t halo_bytes = 100;
+  Workload workload = strips(width, steps, false, behaviour);
+  Task& task = workload.task;
+  for (const SubtaskId subtask : task.subtasks.ids()) {
+    const FileId halo = task.files.add({"halo-" + std::to_string(index_of(subtask)), subtask});
+    task.subtasks[subtask].outputs.push_back(halo);
+    workload.sizes[halo] = halo_bytes;
+    const std::size_t index = index_of(subtask);
+    if (index / width + 1 == steps) task.results.push_back(halo);
+    if (index < width) continue;
+    for (const std::size_t strip : std::set{(index + 1) % width, (index - 1) % width}) {
+      const auto neighbour = static_cast<SubtaskId>(index - (index % width) - width + strip);
+      task.subtasks[subtask].inputs.push_back(task.subtasks[neighbour].outputs.back());
+    }
+  }
+  workload.has_its_results = true;
   return workload;
 }
 

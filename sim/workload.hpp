@@ -20,6 +20,7 @@ struct Behaviour {
   bool writes_blank = false;   // Its outputs are the same whatever it reads, and the same as others'.
   std::uint32_t failures = 0;  // Before it succeeds.
   bool kills_agent = false;
+  bool holds_lock = false;  // A copy fails at once while another run of it is going.
   bool needs_tool = false;  // It cannot start on an agent that has none.
 };
 
@@ -50,5 +51,7 @@ Workload bag(std::size_t count, Behaviour behaviour);
 /// `steps` rounds of `width` siblings. Each reads its own strip of the round before, and with `coupled` its
 /// neighbours'.
 Workload strips(std::size_t width, std::size_t steps, bool coupled, Behaviour behaviour);
+/// Strips that each keep a state of `output_bytes` to themselves, and pass small halos to their neighbours.
+Workload ring(std::size_t width, std::size_t steps, Behaviour behaviour);
 
 }  // namespace artel::sim

@@ -17,12 +17,15 @@ void Agenda::reconsider(SubtaskId subtask) {
   if (const auto listed = listed_.extract(subtask)) items_.erase(listed.mapped());
   const View& view = replica_.view;
   if (!replica_.is_ours_to_start(subtask) || !view.lineage().is_ready(subtask)) return void(booked_.erase(subtask));
-  if (!view.aptitudes().fits(replica_.me, subtask) || search_.holds_back(subtask)) return;
+  if (!view.exclusions().fits(replica_.me, subtask) || search_.holds_back(subtask) || retries_.holds_back(subtask))
+    return;
 
   const Placement placement = view.placement(subtask);
   constexpr std::uint32_t last = std::numeric_limits<std::uint32_t>::max();
-  std::uint32_t position = placement.seat == SeatId{} ? last - 1 : placement.position;
+  std::uint32_t position = placement.seat == SeatId{} ? last - 1 : placement.position + 1;
   if (replica_.reservations.is_anothers(subtask)) position = last;
+  // The verdict on a node may wait for this run.
+  if (view.track_records().has_failed_runs(subtask)) position = 0;
   const Urgency urgency{position, -ranks_[subtask], subtask};
   items_[urgency] = {subtask};
   listed_[subtask] = urgency;

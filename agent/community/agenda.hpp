@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "agent/community/retries.hpp"
 #include "agent/community/search.hpp"
 
 namespace artel {
@@ -21,7 +22,10 @@ class Agenda {
     bool is_ordered = false;  // They have been asked for.
   };
 
-  Agenda(Replica& replica, const Search& search) : replica_(replica), search_(search) { start_afresh(); }
+  Agenda(Replica& replica, const Search& search, const Retries& retries)
+      : replica_(replica), search_(search), retries_(retries) {
+    start_afresh();
+  }
 
   void start_afresh();
 
@@ -43,6 +47,7 @@ class Agenda {
  private:
   Replica& replica_;
   const Search& search_;
+  const Retries& retries_;
   Table<SubtaskId, Duration> ranks_;
   std::map<Urgency, Item> items_;
   std::unordered_map<SubtaskId, Urgency> listed_;

@@ -67,8 +67,7 @@ void Delivery::on_transferred(const Transferred& transferred) {
   const auto& [blob, since] = found.mapped();
   Node& node = replica_.node;
   if (transferred.outcome == TransferOutcome::done) {
-    node.gauge.transferred(blob.size, (node.now - since) / (std::ssize(departures_) + 1), board_seat,
-                           std::numeric_limits<double>::max());
+    if (blob.size >= LinkMeter::telling_bytes) measure(transferred.transfer, blob.size, since, departures_.size() + 1);
     replica_.write(replica_.view.holdings().restate(blob.digest, true));
   } else if (transferred.outcome == TransferOutcome::disk_full) {
     node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a file", to_string(replica_.task)));
@@ -77,6 +76,23 @@ void Delivery::on_transferred(const Transferred& transferred) {
   } else {
     paused_until_beat_ = std::max(paused_until_beat_, node.beat + 1);
   }
+}
+
+void Delivery::on_progress(const TransferProgress& progress) {
+  for (const auto& [transfer, bytes] : progress.transfers) {
+    const auto found = departures_.find(transfer);
+    if (found != departures_.end() && bytes > 0 && replica_.node.now - found->second.since >= LinkMeter::telling_time)
+      measure(transfer, bytes, found->second.since, departures_.size());
+  }
+}
+
+void Delivery::measure(TransferId transfer, std::uint64_t bytes, TimePoint since, std::size_t sharing) {
+  Node& node = replica_.node;
+  const Duration took = node.now - since;
+  if (took <= 0s) return;
+  const double rate = std::max(static_cast<double>(bytes * sharing) / to_seconds(took), 1e3);
+  node.link.measured(transfer, {board_seat, rate, took >= LinkMeter::telling_time}, std::numeric_limits<double>::max(),
+                     node.now);
 }
 
 void Delivery::on_lacking(const Lacking& lacking) {

@@ -20,6 +20,7 @@ class Delivery {
   void conclude_if_complete();
 
   void on_transferred(const Transferred& transferred);
+  void on_progress(const TransferProgress& progress);
   void on_lacking(const Lacking& lacking);
   void on_beat();
   void on_regrown();
@@ -40,6 +41,8 @@ class Delivery {
   };
 
   void send_proposal();
+  /// `sharing` uploads have had the link between them.
+  void measure(TransferId transfer, std::uint64_t bytes, TimePoint since, std::size_t sharing);
   bool is_undelivered(FileId result) const;
   void upload(FileId result);
   void send(const Blob& blob);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lib/journal/forecast.hpp"
+#include "lib/plan/replan.hpp"
 
 namespace artel {
 namespace {
@@ -25,7 +26,7 @@ void presume_started(const View& view, const std::map<SeatId, WorkerId>& workers
     if (!view.graph().is_command(subtask) || !view.lineage().is_ready(subtask)) continue;
     const Title& title = view.claims()[subtask];
     const auto worker = workers.find(title.owner);
-    if (title.use != ClaimUse::fresh || worker == workers.end() || !view.aptitudes().fits(title.owner, subtask))
+    if (!view.awaits_start(subtask) || worker == workers.end() || !view.exclusions().fits(title.owner, subtask))
       continue;
     const Offer& offer = situation.workers[worker->second];
     const Workload workload = view.workload(title.owner);
@@ -61,14 +62,16 @@ Draft blank_draft(const View& view, Duration now) {
   }
   if (view.roster().is_crowded()) presume_started(view, workers, situation);
   situation.fits = [&view, lanes = planned.lanes](WorkerId worker, SubtaskId subtask) {
-    return view.aptitudes().fits(lanes[index_of(worker)].seat, subtask);
+    return view.exclusions().fits(lanes[index_of(worker)].seat, subtask);
   };
   situation.owner = [&view, worker_at](SubtaskId subtask) { return worker_at(view.claims()[subtask].owner); };
+  situation.is_settled = [&view](SubtaskId subtask) {
+    const Claim& claim = view.claims()[subtask].claim;
+    return view.placement(subtask).seat != SeatId{} || claim.epoch > 0 || claim.hops > 0;
+  };
   situation.file = [&view, worker_at](FileId file) {
     const Blob* content = view.lineage().content(file);
-    if (content == nullptr) {
-      return Situation::FileFacts{view.estimates().output_bytes(view.graph()[*view.task().files[file].maker].rule)};
-    }
+    if (content == nullptr) return Situation::FileFacts{view.estimates().bytes_of(view.graph(), file)};
     Situation::FileFacts facts{content->size};
     for (const SeatId holder : view.holdings().live_holders(content->digest)) {
       if (const auto worker = worker_at(holder)) facts.holders.push_back(*worker);
@@ -92,11 +95,11 @@ Planned fill_in(const View& view, Planned planned, const Table<WorkerId, std::ve
   return planned;
 }
 
-Planned draft_plan(const Replica& replica) {
+Planned draft_plan(const Replica& replica, bool after_a_loss) {
   const View& view = replica.view;
   Draft draft = blank_draft(view, replica.time());
   replica.reservations.pin(draft);
-  const Schedule schedule = plan_by_rank(view.graph(), draft.situation);
+  const Schedule schedule = replan(view.graph(), draft.situation, after_a_loss);
   draft.planned.left_out = static_cast<std::uint32_t>(schedule.left_out);
   return fill_in(view, std::move(draft.planned), schedule.lanes);
 }

@@ -17,7 +17,7 @@ Draft blank_draft(const View& view, Duration now);
 Planned fill_in(const View& view, Planned planned, const Table<WorkerId, std::vector<SubtaskId>>& lanes);
 
 /// The quick plan for what the view says is left.
-Planned draft_plan(const Replica& replica);
+Planned draft_plan(const Replica& replica, bool after_a_loss);
 
 void publish(Replica& replica, Planned planned);
 

@@ -48,7 +48,7 @@ enum class RunOutcome : std::uint8_t {
   stopped,
   input_lost,  // An input is missing from the store, or damaged and now removed. The command did not start.
   disk_full,   // Before, during or after the command.
-  unable,      // This node lacks a program or library that the command needs, or will not execute it.
+  unable,      // The node's doing: it lacks a program or library, or the run's keeper died or could not stage it.
 };
 
 /// The run's processes are gone.
@@ -95,6 +95,11 @@ struct StopTransfer {
 struct Transferred {
   TransferId transfer{};
   TransferOutcome outcome = TransferOutcome::interrupted;
+};
+
+/// Comes about once in a heartbeat while there are fetches or uploads, with the bytes that each has moved.
+struct TransferProgress {
+  std::vector<std::pair<TransferId, std::uint64_t>> transfers;
 };
 
 /// A volunteer has uploaded this file into our store.
@@ -180,8 +185,9 @@ struct LoadSeen {
   double network = 0;
 };
 
-using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, GraphGrown,
-                                FileLost, RoomMade, ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived>;
+using AgentEvent =
+    std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, GraphGrown, FileLost, RoomMade,
+                 ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress>;
 
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, Unwrap, StopTransfer,
                                  LoadGraph, GrowGraph, SearchPlan, MakeRoom, Rest, Exit>;

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
-#include <map>
+#include <optional>
 
-#include "agent/community/effects.hpp"
-#include "lib/plan/offer.hpp"
+#include "lib/base/time.hpp"
 
 namespace artel {
 
-/// A node's speed and link rate, measured as it works. Each moves only on clear evidence, for a change costs a
-/// reshuffle.
+/// A node's speed, measured as it works. It moves only on clear evidence, for a change costs a reshuffle.
 class Gauge {
  public:
   /// Anything shorter measures overhead.
@@ -19,25 +16,25 @@ class Gauge {
   explicit Gauge(double speed) : speed_(speed) {}
 
   /// A run took `took`, where its siblings take `work` at speed 1.
-  void ran(Duration work, Duration took);
-  void begin_transfer(TransferId transfer, TimePoint now);
-  /// Returns how long it would have taken with the link to itself.
-  Duration end_transfer(TransferId transfer, TimePoint now);
-  /// A transfer with `peer`, whose own link has `peer_rate`, had the link to itself for `took`.
-  void transferred(std::uint64_t bytes, Duration took, SeatId peer, double peer_rate);
+  void ran(Duration work, Duration took, TimePoint now);
+  /// A run had not ended after `took`, when a later one elsewhere had done it all, in `work` at speed 1.
+  void was_overtaken(Duration work, Duration took, TimePoint now);
+  void on_beat(TimePoint now);
 
   double speed() const { return speed_; }
-  double bytes_per_second() const { return bytes_per_second_; }
 
  private:
-  void share_link_until(TimePoint now);
+  /// A slow node may get no more runs to clear itself with, so a verdict on one or two lapses.
+  struct Probation {
+    double speed_before = 1;
+    TimePoint until;
+  };
+  void slow_down_for_a_while(double speed, Duration lost, TimePoint now);
 
   double speed_;
-  double bytes_per_second_ = Offer{}.bytes_per_second;
   std::deque<double> speeds_;
-  std::deque<std::pair<double, SeatId>> rates_;
-  std::map<TransferId, Duration> link_time_;  // Of the transfers under way, in all seats.
-  TimePoint shared_until_;
+  std::optional<Probation> probation_;
+  int probations_ = 0;
 };
 
 }  // namespace artel

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "lib/plan/strips.hpp"
+
 namespace artel {
 namespace {
 
@@ -12,32 +14,66 @@ constexpr Duration first_ask_interval = 5ms;
 constexpr std::size_t givers_max = 8;
 constexpr std::size_t candidates_refused_max = 64;
 
+bool outclasses(const Offer& one, const Offer& other) {
+  return one.speed > 2 * other.speed || one.bytes_per_second > 8 * other.bytes_per_second;
+}
+
+/// Its strip goes on here, so its state would have to come back.
+bool is_part_of_our_strip(const Replica& replica, SubtaskId subtask) {
+  const View& view = replica.view;
+  bool is_part = false;
+  view.graph().for_each_child(subtask, [&](SubtaskId child) {
+    is_part =
+        is_part || (view.placement(child).seat == replica.me &&
+                    view.graph()[child].rule == view.graph()[subtask].rule && lead_of(view.graph(), child) == subtask);
+  });
+  return is_part;
+}
+
 }  // namespace
 
 void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
   const View& view = replica_.view;
-  const std::span<const Member* const> live = view.roster().live();
+  std::map<SeatId, std::size_t> given;
   std::map<std::pair<SeatId, Grounds>, std::vector<Grant>> gifts;
   for (const SubtaskId subtask : subtasks) {
-    if (!replica_.is_ours_to_start(subtask)) continue;
+    if (!replica_.is_ours_to_start(subtask) || retries_.holds_back(subtask)) continue;
     const SeatId planned = view.placement(subtask).seat;
     // A subtask that came to us in knowledge of this plan came on purpose: the plan must not send it back.
     const bool plan_is_news = view.plan_edition() > view.claims()[subtask].plan;
     // Fetching its inputs twice would cost more than a plan gains. A member that runs dry can still ask for it.
-    const bool stays = agenda_.is_booked(subtask) && fits(replica_.me, subtask);
+    const bool stays = agenda_.is_booked(subtask) && fits(replica_.me, subtask) &&
+                       !outclasses(view.roster()[planned].offer, replica_.self().offer);
     if (plan_is_news && !stays && planned != replica_.me && fits(planned, subtask)) {
       gifts[{planned, Grounds::planned}].push_back(view.hand_over(subtask));
     } else if (!fits(replica_.me, subtask)) {
-      const auto able = std::ranges::find_if(live, [&](const Member* member) { return fits(member->seat, subtask); });
-      if (able == live.end()) {
+      const Member* heir = heir_to(subtask, given);
+      if (heir == nullptr) {
         stranded_.insert(subtask);
       } else {
-        gifts[{(*able)->seat, Grounds::refused}].push_back(view.hand_over(subtask));
+        gifts[{heir->seat, Grounds::refused}].push_back(view.hand_over(subtask));
+        ++given[heir->seat];
       }
     }
   }
   for (const auto& [to, grants] : gifts) give(to.first, to.second, grants);
   if (gifts.size() > Roster::crowd && replica_.is_steward()) replica_.rush_to_all();
+}
+
+/// What can start goes where it will start soonest. The rest stays together, for the next plan to share out.
+const Member* HandOver::heir_to(SubtaskId subtask, const std::map<SeatId, std::size_t>& given) const {
+  const View& view = replica_.view;
+  std::optional<std::pair<double, const Member*>> best;
+  for (const Member* member : view.roster().live()) {
+    if (!fits(member->seat, subtask)) continue;
+    if (!view.lineage().is_ready(subtask)) return member;
+    const Workload workload = view.workload(member->seat);
+    const auto gifts = given.find(member->seat);
+    const std::size_t ahead = workload.busy_cores + workload.backlog + (gifts == given.end() ? 0 : gifts->second);
+    const double turns = static_cast<double>(ahead + 1) / member->offer.power();
+    if (!best || turns < best->first) best = {turns, member};
+  }
+  return best ? best->second : nullptr;
 }
 
 std::vector<SubtaskId> HandOver::take_stranded() {
@@ -103,7 +139,8 @@ void HandOver::on_ask(const Ask& request) {
   const SeatId asker = request.from;
   if (request.read < work_given_at_.of(asker)) return;  // Our last gift has crossed it.
   const Member& member = replica_.view.roster()[asker];
-  const std::size_t about_to_start = std::min(workbench_.free_cores(), replica_.node.cores.free());
+  const std::size_t about_to_start =
+      workbench_.is_paused() ? 0 : std::min(workbench_.free_cores(), replica_.node.cores.free());
   std::size_t position = agenda_.items().size();
   if (!member.is_live() || member.offer.resources.cores == 0 || position <= about_to_start) return;
 
@@ -145,6 +182,10 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
     if (!view.holdings().holds(asker.seat, content.digest)) lacking_there += content.size;
     if (!replica_.node.stored.contains(content.digest) && !agenda_.is_booked(subtask)) lacking_here += content.size;
   }
+  std::uint64_t results = 0;
+  for (const FileId output : view.graph()[subtask].outputs) {
+    if (view.graph().is_result(output)) results += view.estimates().bytes_of(view.graph(), output);
+  }
 
   // With no estimate, the runs in hand are the only sign of how long a turn takes, and a sign that keeps growing.
   const Offer& ours = replica_.self().offer;
@@ -153,10 +194,11 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
   const auto turns = static_cast<std::int64_t>(position / std::max(ours.resources.cores, 1U));
   const auto cost = [&](const Offer& offer, Duration wait, std::uint64_t lacking) {
     const Duration moving = transfer_time(lacking, ours, offer) - hop_latency;
-    return std::max(moving, wait) + (moving / 2) + offer.time_for(work);
+    return std::max(moving, wait) + (moving / 2) + offer.time_for(work) + transfer_time(results, offer, offer);
   };
   // These times are rough, and a subtask that goes to and fro has its inputs fetched on both sides.
-  const Duration clear_gain = hop_latency + (lacking_there > 0 ? turn / 8 : 0s);
+  Duration clear_gain = hop_latency + (lacking_there > 0 ? turn / 8 : 0s);
+  if (is_part_of_our_strip(replica_, subtask)) clear_gain += asker.offer.time_for(work);
   return clear_gain + cost(asker.offer, free_in, lacking_there) <
          cost(ours, wait_for_a_core() + (turn * turns), lacking_here);
 }

@@ -11,8 +11,8 @@ namespace artel {
 /// Moves unstarted subtasks between live members. Only the owner gives, so nobody has to pause or agree.
 class HandOver {
  public:
-  HandOver(Replica& replica, const Agenda& agenda, const Workbench& workbench)
-      : replica_(replica), agenda_(agenda), workbench_(workbench) {}
+  HandOver(Replica& replica, const Agenda& agenda, const Workbench& workbench, const Retries& retries)
+      : replica_(replica), agenda_(agenda), workbench_(workbench), retries_(retries) {}
 
   /// Gives away those of these that the plan puts elsewhere, or that this seat cannot run.
   void pass_on(std::span<const SubtaskId> subtasks);
@@ -29,7 +29,9 @@ class HandOver {
   std::optional<TimePoint> next_wake() const { return next_ask_; }
 
  private:
-  bool fits(SeatId seat, SubtaskId subtask) const { return replica_.view.aptitudes().fits(seat, subtask); }
+  bool fits(SeatId seat, SubtaskId subtask) const { return replica_.view.exclusions().fits(seat, subtask); }
+  /// `given` is how many each has just been given.
+  const Member* heir_to(SubtaskId subtask, const std::map<SeatId, std::size_t>& given) const;
   std::optional<SeatId> choose_giver(bool even_with_free_cores);
   void ask(SeatId giver);
   void give(SeatId to, Grounds grounds, std::span<const Grant> grants);
@@ -39,6 +41,7 @@ class HandOver {
   Replica& replica_;
   const Agenda& agenda_;
   const Workbench& workbench_;
+  const Retries& retries_;
   std::set<SubtaskId> stranded_;
   std::optional<TimePoint> next_ask_;
   Duration ask_interval_{};

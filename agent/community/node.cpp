@@ -3,7 +3,7 @@
 namespace artel {
 
 Offer Node::offer(std::uint32_t count) const {
-  Offer offer{config.resources, gauge.speed(), gauge.bytes_per_second()};
+  Offer offer{config.resources, gauge.speed(), link.bytes_per_second()};
   offer.resources.cores = count;
   return offer;
 }
@@ -13,7 +13,7 @@ std::uint32_t Node::cores_for(std::optional<Duration> grain) const {
 }
 
 void Node::ran(Duration work, Duration took) {
-  gauge.ran(work, took);
+  gauge.ran(work, took, now);
   if (work >= Gauge::telling_time) load_index.observe(to_seconds(took) * config.speed / to_seconds(work));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <map>
 #include <optional>
 #include <set>
@@ -9,6 +10,7 @@
 #include "agent/community/cores.hpp"
 #include "agent/community/effects.hpp"
 #include "agent/community/gauge.hpp"
+#include "agent/community/link_meter.hpp"
 #include "agent/community/manners.hpp"
 #include "agent/community/stock.hpp"
 #include "lib/base/random.hpp"
@@ -21,10 +23,11 @@ struct AgentConfig {
   std::vector<Address> boards;
   Resources resources;
   double speed = 1;
+  double bytes_per_second = Offer{}.bytes_per_second;
   Timing timing;
   Manners manners;
-  /// A subtask fails once so many agents have died while running it. Raise it where machines often die by themselves.
-  std::uint32_t blame_after = 3;
+  /// A subtask fails once so many agents have died while running it. With none, they are weighed against the pool's.
+  std::optional<std::uint32_t> blame_after;
   /// Of one search for a better plan: about a second. More finds a little more, and keeps a core from its subtasks.
   std::uint64_t search_steps_max = 100'000'000;
   std::size_t part_bytes = part_bytes_default;
@@ -38,6 +41,7 @@ class Node {
       : config(std::move(agent)),
         random(config.seed),
         gauge(config.speed),
+        link(config.bytes_per_second),
         cores(config.resources),
         boards(config.boards) {}
 
@@ -69,11 +73,14 @@ class Node {
   std::uint64_t beat = 0;
   Random random;
   Gauge gauge;
+  LinkMeter link;
   Cores cores;
   LoadIndex load_index;
   Boards boards;
   Stock stored;
   bool disk_full = false;
+  std::bitset<8> late_beats;                         // Of the last few, those that came a whole heartbeat late.
+  std::optional<TimePoint> runs_end;                 // When its time limit stops what is still running.
   std::map<TaskId, std::uint64_t> board_full_until;  // The beat until which a refused upload is reported.
   std::optional<std::string> withdrawing;            // Why, as in "was drained".
   std::optional<std::uint32_t> pool_size;            // How many agents a board last said there are.

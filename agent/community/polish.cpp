@@ -7,6 +7,8 @@
 
 #include "lib/base/text.hpp"
 #include "lib/journal/forecast.hpp"
+#include "lib/plan/replan.hpp"
+#include "lib/plan/strips.hpp"
 
 namespace artel {
 namespace {
@@ -79,6 +81,18 @@ std::map<SubtaskId, planning::Slot> by_subtask(const planning::Remainder& remain
   return slots;
 }
 
+/// The steps that are not where the step before is.
+std::size_t breaks_in_strips(const Graph& graph, const std::map<SubtaskId, planning::Slot>& slots) {
+  std::size_t breaks = 0;
+  for (const auto& [subtask, slot] : slots) {
+    const std::optional<SubtaskId> lead = lead_of(graph, subtask);
+    if (lead && graph[*lead].rule == graph[subtask].rule && slots.contains(*lead) &&
+        slots.at(*lead).worker != slot.worker)
+      ++breaks;
+  }
+  return breaks;
+}
+
 }  // namespace
 
 void Polish::advance() {
@@ -112,6 +126,11 @@ std::optional<std::size_t> Polish::place() const {
   const View& view = replica_.view;
   if (view.task().budget) return std::nullopt;  // Its plan is the quote.
   if (view.lineage().needed_count() > searched_subtasks_max || view.plan()->lanes.size() < 2) return std::nullopt;
+  // A search would move all that the plan after a loss has taken care to leave.
+  const auto is_from_the_lost = [&view](const Move& move) {
+    return view.roster()[move.from].standing.liveness == Liveness::lost;
+  };
+  if (std::ranges::any_of(view.plan()->moves, is_from_the_lost)) return std::nullopt;
   const std::vector<Lane>& lanes = view.plan()->lanes;
   const auto place = static_cast<std::size_t>(std::ranges::find(lanes, replica_.me, &Lane::seat) - lanes.begin());
   return place < std::min(lanes.size(), searchers_max) ? std::optional(place) : std::nullopt;
@@ -178,10 +197,13 @@ void Polish::judge(const Lead& lead) {
   const planning::Plan before = planning::retime(remainder.problem, in_force);
   if (found.makespan > before.makespan * (1 - clear_gain)) return;
   if (cost_of(remainder.problem, found) > cost_of(remainder.problem, before) * (1 - clear_gain)) return;
+  slots = by_subtask(remainder, found);
+  const bool parts_strips =
+      breaks_in_strips(view.graph(), slots) > breaks_in_strips(view.graph(), by_subtask(remainder, before));
+  if (parts_strips && found.makespan * strip_loyalty > before.makespan) return;
 
   Planned planned = fill_in(view, std::move(draft.planned), planning::lanes_of(remainder, found));
   planned.searched = true;
-  slots = by_subtask(remainder, found);
   for (Lane& lane : planned.lanes) {
     for (const SubtaskKey key : lane.subtasks)
       lane.starts.push_back(from_seconds(slots[*view.graph().find(key)].start));

@@ -28,24 +28,32 @@ Table<SubtaskId, std::uint32_t> runs_within_reach(const View& view, std::span<co
     view.graph().for_each_parent(subtask, [&](SubtaskId parent) { behind_stuck = behind_stuck || stuck[parent]; });
     stuck[subtask] = behind_stuck || (is_command && !fits[view.graph()[subtask].rule]);
     if (behind_stuck || !is_command) continue;
-    const bool awaits_run =
-        view.claims()[subtask].use != ClaimUse::running || std::ranges::binary_search(stragglers, subtask);
+    const bool awaits_run = view.awaits_start(subtask) || std::ranges::binary_search(stragglers, subtask);
     const std::size_t going = view.runs_on(Liveness::alive, subtask).size();
     runs[subtask] = std::max(static_cast<std::uint32_t>(going) + (awaits_run ? 1 : 0), 1U);
   }
   return runs;
 }
 
+bool has_unfit_members(const View& view) {
+  return view.track_records().has_open_failures() || view.track_records().has_retries_due() ||
+         std::ranges::any_of(view.roster().live(),
+                             [](const Member* member) { return !member->offer.declined.empty(); });
+}
+
 /// A board counts every member's cores toward the demand, so it is raised by those that are of no use to a rule.
 void make_up_for_the_unable(const View& view, Table<SubtaskId, std::uint32_t>& runs) {
-  if (view.aptitudes().is_blank()) return;
+  if (!has_unfit_members(view)) return;
   std::set<std::pair<RuleId, SeatId>> counted;
   for (const SubtaskId subtask : runs.ids()) {
     if (runs[subtask] == 0) continue;
     const RuleId rule = view.graph()[subtask].rule;
+    const std::vector<FailedRun> failed = view.track_records().failed_runs(subtask);
     for (const Member* member : view.roster().live()) {
+      // One that has never succeeded is no witness for itself.
+      const TrackRecord record = view.track_records().of(member->seat, view.track_records().family_of(subtask));
       const bool is_unable =
-          view.aptitudes().is_shunned(member->seat, rule) || view.aptitudes().has_tried(member->seat, subtask);
+          view.exclusions().is_of_no_use(*member, subtask, failed) || (record.open > 0 && !record.has_succeeded);
       if (is_unable && counted.emplace(rule, member->seat).second)
         runs[subtask] += slots_for(view.graph().needs(subtask), member->offer.resources);
     }
@@ -68,7 +76,7 @@ bool set_pace(const Replica& replica, std::size_t stragglers, Demand& demand) {
   const bool is_worth_a_look = deadline || (demand.cores > 1 && stragglers == 0 &&
                                             view.lineage().needed_count() <= Outlook::played_subtasks_max);
   // A sold task was quoted at full speed, and others are queued behind it.
-  if (!is_worth_a_look || view.task().budget || !view.aptitudes().is_blank()) return false;
+  if (!is_worth_a_look || view.task().budget || has_unfit_members(view)) return false;
   const std::optional<Outlook> outlook = firm_outlook(view, now);
   if (!outlook) return false;
 

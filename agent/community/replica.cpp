@@ -71,15 +71,17 @@ bool Replica::is_gathering() const {
 }
 
 bool Replica::is_ours_to_start(SubtaskId subtask) const {
-  const Title& title = view.claims()[subtask];
-  return title.owner == me && title.use == ClaimUse::fresh && view.lineage().is_needed(subtask);
+  return view.claims()[subtask].owner == me && view.lineage().is_needed(subtask) && view.awaits_start(subtask);
 }
 
 void Replica::give_up(SubtaskId subtask, Failure failure) {
+  failure.will_retry = failure.in_doubt = false;
+  failure.yields = !view.lineage().standing(subtask).is_success();
   write(Receipt{.subtask = view.graph().key(subtask),
                 .claim = view.claims()[subtask].claim,
                 .read = *view.lineage().fingerprint(subtask),
                 .failure = std::move(failure)});
+  if (is_called_off()) rush_to_all();
 }
 
 void Replica::grant(SeatId owner, Grounds grounds, std::span<const Grant> grants) {

@@ -45,7 +45,7 @@ bool has_work_planned(const View& view, SeatId seat) {
 
 bool are_alike(const Offer& one, const Offer& other) {
   return one.resources.cores == other.resources.cores && one.speed == other.speed &&
-         one.bytes_per_second == other.bytes_per_second;
+         one.bytes_per_second == other.bytes_per_second && one.declined == other.declined;
 }
 
 std::string what_became_of(const Member& member) {
@@ -65,7 +65,7 @@ std::string what_became_of(const Member& member) {
 
 void Reshuffle::advance(std::span<const SubtaskId> orphans) {
   const TimePoint now = replica_.node.now;
-  const std::uint64_t roster = replica_.view.roster().revision();
+  const std::uint64_t roster = replica_.view.roster().revision() + replica_.view.track_records().revision();
   const bool roster_changed = std::exchange(considered_roster_, roster) != roster;
   const bool due = due_ && *due_ <= now;
   if (orphans.empty() && regrown_) return plan("the graph has grown", false, {});
@@ -114,6 +114,11 @@ Reshuffle::Changes Reshuffle::changes_since_plan() {
   }
 
   std::vector<std::string> reasons;
+  for (const Member* member : view.roster().live()) {
+    const bool is_excluded = view.track_records().is_excluded_anywhere(member->seat);
+    if (is_excluded != excluded_.contains(member->seat))
+      reasons.push_back(fmt::format("{} {}", member->agent, is_excluded ? "keeps failing" : "is tried again"));
+  }
   bool loss = false;
   for (const auto& [seat, member] : view.roster().all()) {
     const auto planned = basis_.find(seat);
@@ -154,7 +159,17 @@ void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<c
   due_.reset();
   regrown_ = false;
   if (replica_.view.lineage().needed_count() == 0) return;
-  Planned planned = draft_plan(replica_);
+  const View& view = replica_.view;
+  excluded_.clear();
+  for (const Member* member : view.roster().live()) {
+    if (view.track_records().is_excluded_anywhere(member->seat)) excluded_.insert(member->seat);
+  }
+  const auto was_lost = [&view](const auto& worker) {
+    return view.roster()[worker.first].standing.liveness == Liveness::lost;
+  };
+  const auto is_new = [this](const Member* member) { return is_worker(*member) && !basis_.contains(member->seat); };
+  Planned planned =
+      draft_plan(replica_, std::ranges::any_of(basis_, was_lost) && std::ranges::none_of(view.roster().live(), is_new));
   planned.reason = std::move(reason);
   basis_.clear();
   for (const Lane& lane : planned.lanes) basis_[lane.seat] = lane.offer;

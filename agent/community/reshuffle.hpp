@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "agent/community/replica.hpp"
@@ -35,6 +36,7 @@ class Reshuffle {
 
   Replica& replica_;
   std::map<SeatId, Offer> basis_;  // The workers as they were when a plan was last written or found needless.
+  std::set<SeatId> excluded_;      // Likewise.
   std::optional<Edition> basis_edition_;
   std::uint64_t considered_roster_ = 0;
   std::optional<TimePoint> due_;

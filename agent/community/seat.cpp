@@ -6,6 +6,7 @@
 
 #include "agent/community/recruiting.hpp"
 #include "agent/community/stragglers.hpp"
+#include "lib/base/sort_unique.hpp"
 #include "lib/journal/restoration.hpp"
 
 namespace artel {
@@ -16,6 +17,7 @@ constexpr Duration result_kept_for = 24h;
 /// A survey walks the whole graph, so a larger one is surveyed less often.
 constexpr std::size_t subtasks_surveyed_per_beat = 100'000;
 constexpr std::size_t subtasks_surveyed_at_once = 10'000;
+constexpr std::size_t subtasks_surveyed_at_a_failure = 300;
 constexpr std::size_t commands_remembered_max = 10'000;
 
 }  // namespace
@@ -83,6 +85,12 @@ void Seat::on_transferred(const Transferred& transferred) {
   delivery_.on_transferred(transferred);
 }
 
+void Seat::on_progress(const TransferProgress& progress) {
+  if (phase_ != Phase::member) return;
+  supply_.on_progress(progress);
+  delivery_.on_progress(progress);
+}
+
 void Seat::on_graph_grown(const GraphGrown& grown) {
   if (phase_ != Phase::member || !growth_.on_grown(grown)) return;
   agenda_.start_afresh();
@@ -120,7 +128,8 @@ void Seat::on_beat() {
     if (replica_.view.lineage().needed_count() > 0 && tenure_.may_leave()) return leave("nothing is left for it");
   }
   watch_.on_beat(roll_call_.awaited());
-  tryouts_.on_beat();
+  retries_.on_beat();
+  workbench_.on_beat();
   tenure_.give_up_if_shut_out();
   hand_over_.ask_ahead();
   supply_.on_beat();
@@ -225,7 +234,7 @@ void Seat::join(bool founder) {
   phase_ = Phase::member;
   replica_.view.take_displaced();  // Those who saw it happen have dealt with it.
   gossip_.on_joining();
-  replica_.write(Joined{node.config.name, node.config.address, node.offer(node.cores.of(replica_.me)), founder});
+  replica_.write(Joined{node.config.name, node.config.address, tenure_.offer_of(node.cores.of(replica_.me)), founder});
   // An agent that was restarted on its old folder may hold what the others have given up for lost.
   for (const FileId file : replica_.view.task().files.ids()) supply_.announce(file);
   supply_.advance();
@@ -265,25 +274,33 @@ void Seat::react_to_roster() {
   const View& view = replica_.view;
   const bool wanted_changed = std::exchange(seen_wanted_, view.wanted()) != view.wanted();
   const bool roster_changed = std::exchange(seen_roster_, view.roster().revision()) != view.roster().revision();
-  const bool aptitudes_changed =
-      std::exchange(seen_aptitudes_, view.aptitudes().revision()) != view.aptitudes().revision();
+  const TrackRecords& records = view.track_records();
+  const bool exclusions_changed = std::exchange(seen_exclusions_, records.revision()) != records.revision();
   if (wanted_changed || roster_changed) tenure_.grow();
-  if (!roster_changed && !aptitudes_changed) return;
+  // A retry may need a member that the task has had no use for.
+  const bool has_new_failure = std::exchange(seen_failures_, records.failures()) != records.failures();
+  notice_due_ |= has_new_failure && (records.failures() == 1 || view.graph().size() <= subtasks_surveyed_at_a_failure);
+  if (!roster_changed && !exclusions_changed) return;
 
-  notice_due_ |= aptitudes_changed || search_.is_on();
+  notice_due_ |= exclusions_changed || search_.is_on();
   supply_.on_roster_changed();
-  const std::uint32_t cores = replica_.self().offer.resources.cores;
-  // Whether a shunned member should try depends on who else is there.
-  if (std::exchange(seen_cores_, cores) != cores || !view.aptitudes().is_blank())
+  const Offer& offer = replica_.self().offer;
+  const Offer before = std::exchange(seen_offer_, offer);
+  // Whether a member that has failed should try depends on who else is there.
+  if (before.resources.cores != offer.resources.cores || before.declined != offer.declined || !records.is_blank())
     replica_.view.touch_all_of(replica_.me);
   hand_over_.pass_on(hand_over_.take_stranded());
 }
 
 void Seat::react_to_subtasks() {
-  const std::vector<SubtaskId> changed = replica_.view.take_changes();
+  std::vector<SubtaskId> changed = replica_.view.take_changes();
+  if (const std::vector<SubtaskId> due = retries_.take_due(); !due.empty()) {
+    changed.insert(changed.end(), due.begin(), due.end());
+    sort_unique(changed);
+  }
   const bool was_searching = search_.is_on();
   for (const SubtaskId subtask : changed) {
-    tryouts_.reconsider(subtask);
+    retries_.reconsider(subtask);
     search_.reconsider(subtask);
   }
   notice_due_ |= search_.is_on() && !was_searching;

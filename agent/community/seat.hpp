@@ -11,7 +11,6 @@
 #include "agent/community/reshuffle.hpp"
 #include "agent/community/roll_call.hpp"
 #include "agent/community/tenure.hpp"
-#include "agent/community/tryouts.hpp"
 #include "agent/community/watch.hpp"
 
 namespace artel {
@@ -37,6 +36,7 @@ class Seat {
   void on_closed(const Address& address);
   void on_run_ended(const RunEnded& ended);
   void on_transferred(const Transferred& transferred);
+  void on_progress(const TransferProgress& progress);
   void on_graph_grown(const GraphGrown& grown);
   void on_plan_found(const PlanFound& found);
   void on_files_lost(std::span<const Digest> digests);
@@ -77,10 +77,10 @@ class Seat {
   Supply supply_{replica_};
   Growth growth_{replica_};
   Search search_{replica_};
-  Tryouts tryouts_{replica_};
-  Agenda agenda_{replica_, search_};
-  Workbench workbench_{replica_, agenda_, supply_};
-  HandOver hand_over_{replica_, agenda_, workbench_};
+  Retries retries_{replica_};
+  Agenda agenda_{replica_, search_, retries_};
+  Workbench workbench_{replica_, agenda_, supply_, retries_};
+  HandOver hand_over_{replica_, agenda_, workbench_, retries_};
   Delivery delivery_{replica_};
   Tenure tenure_{replica_};
   Farewell farewell_{replica_, gossip_, delivery_};
@@ -89,8 +89,9 @@ class Seat {
   std::uint64_t board_silent_beats_ = 0;
   std::uint32_t unanswered_pings_ = 0;  // To the present board, which may answer our agent and yet not know the task.
   std::uint64_t seen_roster_ = 0;
-  std::uint64_t seen_aptitudes_ = 0;
-  std::uint32_t seen_cores_ = 0;
+  std::uint64_t seen_exclusions_ = 0;
+  std::size_t seen_failures_ = 0;
+  Offer seen_offer_{{.cores = 0}};
   bool notice_due_ = false;  // What the task could use has changed too much to wait for the next survey.
   const Wanted* seen_wanted_ = nullptr;
 };

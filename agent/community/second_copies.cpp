@@ -7,6 +7,9 @@ namespace {
 
 /// What any copy costs in messages, entries and disk work.
 constexpr Duration copy_overhead = 20ms;
+/// Messages queue behind files on such a link, so copies may fill only a small part of it.
+constexpr double slow_link = 2e6;
+constexpr int slow_link_price = 10;
 
 Duration exposure_of(const View& view, FileId file) {
   const std::optional<SubtaskId>& maker = view.task().files[file].maker;
@@ -33,7 +36,8 @@ bool deserves_second_copy(const View& view, FileId file) {
   // Once the graph has grown, it is most likely the pieces that are wanted.
   if (view.task().files[file].kind == FileKind::listed && view.is_outgrown()) return false;
   const Offer& maker = view.roster()[view.lineage().standing(*view.task().files[file].maker).author].offer;
-  return exposure > copy_overhead + transfer_time(view.lineage().content(file)->size, maker, maker);
+  const Duration copying = transfer_time(view.lineage().content(file)->size, maker, maker);
+  return exposure > copy_overhead + (maker.bytes_per_second < slow_link ? slow_link_price : 1) * copying;
 }
 
 std::optional<SeatId> second_holder_for(const View& view, FileId file) {

@@ -7,18 +7,33 @@
 namespace artel {
 namespace {
 
-// A run is late once it has taken both this many times as long as it should, and this much longer.
-constexpr int late_factor = 3;
-constexpr Duration late_margin = 3s;
+/// A run is late once it has taken both this many times as long as it should, and this much longer.
+struct Lateness {
+  int factor;
+  Duration margin;
+};
+constexpr Lateness by_a_firm_time{3, 3s};
+/// One or two may be all that there will be, if everything else waits for the run.
+constexpr Lateness by_a_few_siblings{6, 10s};
+
+bool may_have_a_backup(const View& view, const OpenRun& run) {
+  if (!view.task().rule_of(run.subtask).backup || !view.roster().is_live(run.seat) ||
+      !view.lineage().is_ready(run.subtask))
+    return false;
+  const Setbacks setbacks = view.claims().setbacks(run.subtask);
+  return (!setbacks.backup_epoch || setbacks.backed_up_at < run.since) &&
+         view.runs_on(Liveness::alive, run.subtask).size() == 1;
+}
 
 bool is_late(const View& view, const OpenRun& run, Duration now, const Offer& fastest) {
-  const Title& title = view.claims()[run.subtask];
-  if (title.owner != run.seat || title.use != ClaimUse::running || !view.roster().is_live(run.seat)) return false;
-  if (!view.lineage().is_ready(run.subtask) || view.claims().setbacks(run.subtask).backups >= backups_max) return false;
-  const std::optional<Duration> work = view.estimates().firm_work(view.graph()[run.subtask].rule);
-  if (!work) return false;
-  const Duration expected = fastest.time_for(*work);
-  return now - run.since > std::max(late_factor * expected, expected + late_margin);
+  const RuleId rule = view.graph()[run.subtask].rule;
+  const std::optional<Duration> firm = view.estimates().firm_work(rule);
+  if (!firm && !view.estimates().has_samples(rule)) return false;
+  const Duration expected = fastest.time_for(firm ? *firm : *view.estimates().work(rule));
+  const Lateness& late = firm ? by_a_firm_time : by_a_few_siblings;
+  const Duration estimate = view.task().rules[rule].estimate.value_or(0s);
+  return now - run.since >
+         std::max({late.factor * expected, expected + late.margin, estimate, fastest.time_for(estimate)});
 }
 
 const Member* idle_member_for(const View& view, SubtaskId subtask) {
@@ -28,7 +43,7 @@ const Member* idle_member_for(const View& view, SubtaskId subtask) {
     const Workload workload = view.workload(member->seat);
     Resources free = member->offer.resources;
     free.cores -= std::min(free.cores, workload.busy_cores + workload.backlog);
-    if (!satisfies(free, view.graph().needs(subtask)) || !view.aptitudes().fits(member->seat, subtask)) continue;
+    if (!satisfies(free, view.graph().needs(subtask)) || !view.exclusions().fits(member->seat, subtask)) continue;
     if (std::ranges::find(runs, member->seat, &OpenRun::seat) != runs.end()) continue;
     if (best == nullptr || member->offer.speed > best->offer.speed) best = member;
   }
@@ -42,7 +57,7 @@ std::vector<SubtaskId> find_stragglers(const View& view, Duration now) {
   const Offer& fastest = std::ranges::max(view.roster().live(), {}, speed)->offer;
   std::vector<OpenRun> late;
   for (const auto& [key, run] : view.claims().open_runs()) {
-    if (is_late(view, run, now, fastest)) late.push_back(run);
+    if (is_late(view, run, now, fastest) && may_have_a_backup(view, run)) late.push_back(run);
   }
   if (late.empty()) return {};
 
@@ -65,7 +80,7 @@ void back_up(Replica& replica, std::span<const SubtaskId> stragglers) {
                           Grounds::backup,
                           view.plan_edition(),
                           {view.seize(straggler, replica.me)},
-                          view.claims()[straggler].owner});
+                          view.runs_on(Liveness::alive, straggler).front().seat});
     replica.rush_to(member->seat);
   }
 }

@@ -6,9 +6,7 @@
 
 namespace artel {
 
-inline constexpr std::uint32_t backups_max = 2;
-
-/// The subtasks that hold the task up by running far longer than their siblings, and may still have a backup.
+/// The subtasks that hold the task up by running far longer than their siblings, and have had no backup.
 std::vector<SubtaskId> find_stragglers(const View& view, Duration now);
 
 /// Seizes each for the fastest other member with a free core, if there is one. The first run goes on.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "agent/community/remakes.hpp"
 #include "agent/community/second_copies.hpp"
 
 namespace artel {
@@ -12,6 +13,8 @@ constexpr std::size_t transfers_max = 8;
 /// Leaves room for what is required now.
 constexpr std::size_t transfers_ahead_max = 4;
 constexpr Duration bulky_time = 100ms;
+/// A holder whose link is so many times slower than another's is not asked.
+constexpr double slow_holder_factor = 8;
 constexpr std::size_t digests_per_entry_max = 20'000;
 
 void write_holdings(Replica& replica, std::span<const Digest> digests, bool held) {
@@ -38,7 +41,7 @@ void Supply::announce(FileId file) {
 /// In a crowd every entry costs every member, so a small copy goes unsaid while only other members have the file.
 bool Supply::is_worth_announcing(const Blob& blob) const {
   const Holdings& holdings = replica_.view.holdings();
-  if (holdings.holds(replica_.me, blob.digest)) return false;
+  if (holdings.holds(replica_.me, blob.digest) || withheld_.contains(blob.digest)) return false;
   return !replica_.view.roster().is_crowded() || blob.size > parcel_bytes_max || holdings.is_parked(blob.digest) ||
          !holdings.is_available(blob.digest);
 }
@@ -97,16 +100,20 @@ void Supply::follow_lines() {
 }
 
 bool Supply::is_bulky(std::uint64_t bytes) const {
-  return static_cast<double>(bytes) > to_seconds(bulky_time) * replica_.node.gauge.bytes_per_second();
+  return static_cast<double>(bytes) > to_seconds(bulky_time) * replica_.node.link.bytes_per_second();
 }
 
 void Supply::on_transferred(const Transferred& transferred) {
   const auto found = arrivals_.extract(transferred.transfer);
   if (found.empty()) return;
-  const Arrival& arrival = found.mapped();
+  Arrival& arrival = found.mapped();
   Node& node = replica_.node;
   const View& view = replica_.view;
-  const Duration took = node.gauge.end_transfer(transferred.transfer, node.now);
+  // The time of one that was resumed says nothing of the link.
+  const bool is_telling =
+      arrival.source && arrival.size >= LinkMeter::telling_bytes && !begun_.contains(arrival.digest);
+  if (transferred.outcome == TransferOutcome::done && is_telling) measure(transferred.transfer, arrival, arrival.size);
+  node.link.end_transfer(transferred.transfer, node.now);
 
   if (transferred.outcome != TransferOutcome::done) {
     if (lines_.stands_in(arrival.digest)) begun_.insert(arrival.digest);
@@ -123,15 +130,71 @@ void Supply::on_transferred(const Transferred& transferred) {
   failed_sources_.erase(arrival.digest);
   boards_without_.erase(arrival.digest);
   if (!view.holdings().holds(replica_.me, arrival.digest)) announce(arrival);
-  const bool was_resumed = begun_.erase(arrival.digest) > 0;  // Then its time says nothing of the link.
-  if (arrival.source && !was_resumed) {
-    const double source_rate = arrival.source == board_seat ? std::numeric_limits<double>::max()
-                                                            : view.roster()[*arrival.source].offer.bytes_per_second;
-    node.gauge.transferred(arrival.size, took, *arrival.source, source_rate);
+  begun_.erase(arrival.digest);
+}
+
+void Supply::on_progress(const TransferProgress& progress) {
+  for (const auto& [transfer, bytes] : progress.transfers) {
+    const auto found = arrivals_.find(transfer);
+    if (found == arrivals_.end() || !found->second.source) continue;
+    Arrival& arrival = found->second;
+    if (replica_.node.now - arrival.began < LinkMeter::telling_time) continue;
+    // With nothing at all, the source may as well be frozen or cut off.
+    if (bytes > 0) measure(transfer, arrival, bytes);
+    if (is_in_vain(arrival) && !std::exchange(arrival.is_moving, true)) replica_.node.emit(StopTransfer{transfer});
   }
 }
 
+double Supply::rate_of(SeatId source) const {
+  return source == board_seat ? std::numeric_limits<double>::max()
+                              : replica_.view.roster()[source].offer.bytes_per_second;
+}
+
+void Supply::measure(TransferId transfer, Arrival& arrival, std::uint64_t bytes) {
+  Node& node = replica_.node;
+  const SeatId source = *arrival.source;
+  const Duration took = node.link.time_of(transfer, node.now);
+  if (took <= 0s) return;
+  const LinkMeter::Sample sample{source, std::max(static_cast<double>(bytes) / to_seconds(took), 1e3),
+                                 node.now - arrival.began >= LinkMeter::telling_time};
+  // One that passes a file on can be no faster than those ahead of it.
+  if (source != board_seat && !replica_.view.holdings().holds(source, arrival.digest) && bytes < arrival.size) return;
+  // What the source now offers may be its answer to our own word, and so no excuse for us.
+  node.link.measured(transfer, sample, std::exchange(arrival.source_rate, std::nullopt).value_or(rate_of(source)),
+                     node.now);
+  const bool is_our_doing = sample.is_costly && node.link.bytes_per_second() < 2 * sample.bytes_per_second;
+  if (source != board_seat && !is_our_doing)
+    replica_.send(source, FetchRate{replica_.task, replica_.me, source, sample.bytes_per_second, sample.is_costly});
+}
+
+/// Nobody here wants it any longer, or its source has given it up or turned out to be far slower than another.
+bool Supply::is_in_vain(const Arrival& arrival) const {
+  const View& view = replica_.view;
+  if (lines_.stands_in(arrival.digest) || arrival.files.empty()) return false;
+  const bool is_wanted = std::ranges::any_of(arrival.files, [&](FileId file) {
+    const Blob* content = view.lineage().content(file);
+    return content != nullptr && content->digest == arrival.digest &&
+           (is_read_here(file, false) || second_holder_for(view, file) == replica_.me);
+  });
+  if (!is_wanted) return true;
+  const auto is_far_faster = [&](SeatId holder) {
+    return holder != board_seat && rate_of(holder) > slow_holder_factor * rate_of(*arrival.source);
+  };
+  return *arrival.source != board_seat && std::ranges::any_of(holders_to_ask(arrival.digest), is_far_faster);
+}
+
+void Supply::withhold_slow_files() {
+  std::vector<Digest> digests = files_quicker_to_remake(replica_);
+  // One that has been made here again is served after all.
+  std::erase_if(digests, [this](const Digest& digest) { return !withheld_.insert(digest).second; });
+  write_holdings(replica_, digests, false);
+}
+
 void Supply::on_roster_changed() {
+  if (replica_.node.link.send_rate()) {
+    for (const Member* member : replica_.view.roster().live())
+      replica_.node.link.acquit(member->seat, member->offer.bytes_per_second);
+  }
   announce_small_arrivals();
   review_due_ = true;
   for (const auto& [transfer, arrival] : arrivals_) {
@@ -147,6 +210,7 @@ void Supply::on_regrown() {
 
 void Supply::on_beat() {
   announce_small_arrivals();
+  withhold_slow_files();
   failed_sources_.clear();
   lines_due_ = true;
   required_.take_all_from(next_beat_);
@@ -164,7 +228,7 @@ void Supply::on_files_lost(std::span<const Digest> digests) {
 
 void Supply::stop() {
   for (const auto& [transfer, arrival] : std::exchange(arrivals_, {})) {
-    replica_.node.gauge.end_transfer(transfer, replica_.node.now);
+    replica_.node.link.end_transfer(transfer, replica_.node.now);
     replica_.node.emit(StopTransfer{transfer});
   }
 }
@@ -208,8 +272,8 @@ void Supply::fetch(FileId file) {
   const TransferId transfer = node.new_transfer();
   const Address from =
       source == board_seat ? board_to_ask(content->digest).value_or(replica_.board) : view.roster()[source].address;
-  arrivals_[transfer] = {content->digest, content->size, source, since, {file}, from};
-  node.gauge.begin_transfer(transfer, node.now);
+  arrivals_[transfer] = {content->digest, content->size, source, since, {file}, from, false, node.now, rate_of(source)};
+  node.link.begin_transfer(transfer, node.now);
   node.emit(Fetch{transfer, *content, from, terms});
 }
 
@@ -226,6 +290,10 @@ std::vector<SeatId> Supply::holders_to_ask(const Digest& digest) const {
   if (const auto failed = failed_sources_.find(digest); failed != failed_sources_.end()) {
     for (const SeatId source : failed->second) std::erase(holders, source);
   }
+  const auto rate = [this](SeatId holder) { return std::min(rate_of(holder), Offer{}.bytes_per_second); };
+  double best = 0;
+  for (const SeatId holder : holders) best = std::max(best, rate(holder));
+  std::erase_if(holders, [&](SeatId holder) { return slow_holder_factor * rate(holder) < best; });
   return holders;
 }
 

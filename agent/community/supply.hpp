@@ -26,6 +26,7 @@ class Supply {
   bool is_bulky(std::uint64_t bytes) const;
 
   void on_transferred(const Transferred& transferred);
+  void on_progress(const TransferProgress& progress);
   void on_roster_changed();
   void on_regrown();
   void on_beat();
@@ -41,6 +42,8 @@ class Supply {
     std::vector<FileId> files;  // All that wait for this digest.
     Address board;              // If that is the source.
     bool is_moving = false;     // We stopped it, to go on from another source.
+    TimePoint began;
+    std::optional<double> source_rate;  // As offered when it began, until it has been measured.
   };
 
   bool is_worth_announcing(const Blob& blob) const;
@@ -55,6 +58,10 @@ class Supply {
   std::vector<SeatId> holders_to_ask(const Digest& digest) const;
   /// Our own, or else another that answers, but none that has said that it lacks the file.
   std::optional<Address> board_to_ask(const Digest& digest) const;
+  double rate_of(SeatId source) const;
+  void measure(TransferId transfer, Arrival& arrival, std::uint64_t bytes);
+  bool is_in_vain(const Arrival& arrival) const;
+  void withhold_slow_files();
   void retry(const Arrival& arrival);
 
   Replica& replica_;
@@ -65,7 +72,8 @@ class Supply {
   std::map<TransferId, Arrival> arrivals_;
   std::map<Digest, std::vector<SeatId>> failed_sources_;
   std::map<Digest, std::set<Address>> boards_without_;
-  std::set<Digest> begun_;  // The host may have kept a part of these.
+  std::set<Digest> begun_;     // The host may have kept a part of these.
+  std::set<Digest> withheld_;  // We have them, and say that we do not.
   std::vector<Digest> unannounced_;
   /// These share an entry, once a run reads them, a member comes or goes, or a heartbeat has passed.
   std::vector<Blob> small_arrivals_;

@@ -13,6 +13,10 @@ namespace {
 constexpr std::uint64_t beats_lingered_in_a_crowd = 20;
 constexpr int grains_shut_out_max = 2;
 constexpr std::uint64_t beats_to_a_fresh_notice = 3;
+constexpr std::size_t late_beats_to_step_back = 3;
+constexpr double slowness_to_step_back = 4;
+constexpr double link_enough_for_a_steward = 10e6;
+constexpr std::size_t steps_back_max = 3;
 
 }  // namespace
 
@@ -29,9 +33,44 @@ void Tenure::report_condition() {
     offer(cores, "has other volunteers");
   } else if (const double speed = node.gauge.speed(); speed != offered.speed) {
     offer(cores, fmt::format("{} to speed {:.2f}", speed < offered.speed ? "slowed" : "sped up", speed));
-  } else if (const double rate = node.gauge.bytes_per_second(); rate != offered.bytes_per_second) {
+  } else if (const double rate = node.link.bytes_per_second(); rate != offered.bytes_per_second) {
     offer(cores, fmt::format("measured its link at {}/s", format_size(static_cast<std::uint64_t>(rate))));
+  } else if (node.runs_end && offered.declined != rules_too_long()) {
+    offer(cores, "is too near its time limit for some subtasks");
+  } else if (is_too_slow_a_steward()) {
+    replica_.write(Offered{offered, "is too slow to be the steward", true});
+    replica_.rush_to_all();
   }
+}
+
+Offer Tenure::offer_of(std::uint32_t cores) const {
+  Offer offer = replica_.node.offer(cores);
+  offer.declined = rules_too_long();
+  return offer;
+}
+
+std::vector<RuleId> Tenure::rules_too_long() const {
+  const Node& node = replica_.node;
+  std::vector<RuleId> rules;
+  if (!node.runs_end || node.withdrawing) return rules;
+  const Duration work_left = from_seconds(to_seconds(*node.runs_end - node.now) * node.gauge.speed());
+  for (const RuleId rule : replica_.view.task().rules.ids()) {
+    if (replica_.view.estimates().work(rule).value_or(0s) > work_left) rules.push_back(rule);
+  }
+  return rules;
+}
+
+/// All news passes through the steward, and all recovery waits for it.
+bool Tenure::is_too_slow_a_steward() const {
+  const std::span<const Member* const> live = replica_.view.roster().live();
+  if (!replica_.is_steward() || live.size() < 2 || live[1]->has_stepped_back) return false;
+  // Where all are overloaded, each change of steward would only add to that.
+  if (live.size() > steps_back_max && live[live.size() - steps_back_max]->has_stepped_back) return false;
+  const Offer& own = replica_.self().offer;
+  const Offer& next = live[1]->offer;
+  return replica_.node.late_beats.count() >= late_beats_to_step_back ||
+         own.speed * slowness_to_step_back < next.speed ||
+         own.bytes_per_second * slowness_to_step_back < std::min(next.bytes_per_second, link_enough_for_a_steward);
 }
 
 void Tenure::grow() {
@@ -124,7 +163,7 @@ void Tenure::go_to(std::uint32_t cores) {
 void Tenure::offer(std::uint32_t cores, std::string reason) {
   offered_at_beat_ = replica_.node.beat;
   replica_.node.cores.seat(replica_.me, cores);
-  replica_.write(Offered{replica_.node.offer(cores), std::move(reason)});
+  replica_.write(Offered{offer_of(cores), std::move(reason)});
 }
 
 std::uint32_t Tenure::useful_beside(std::vector<Resources> others, std::uint32_t cores) const {

@@ -11,8 +11,10 @@ class Tenure {
  public:
   explicit Tenure(Replica& replica) : replica_(replica) {}
 
-  /// Tells the community of a new speed or link rate, of a full disk, or that the agent withdraws.
+  /// Tells the community of a new speed or link rate, of a full disk, of a time limit that draws near, or that the
+  /// agent withdraws.
   void report_condition();
+  Offer offer_of(std::uint32_t cores) const;
   /// Takes spare cores that the task could use. It needs no board, so a community can grow without one.
   void grow();
   /// Gives back cores that faster members make needless. A seat with none stays on to look after files.
@@ -29,6 +31,8 @@ class Tenure {
  private:
   /// `idle` is for a seat with nothing to start, which also gives way to slower members that are at work.
   void give_back(bool idle);
+  std::vector<RuleId> rules_too_long() const;
+  bool is_too_slow_a_steward() const;
   void go_to(std::uint32_t cores);
   void offer(std::uint32_t cores, std::string reason);
   std::uint32_t useful_beside(std::vector<Resources> others, std::uint32_t cores) const;

@@ -55,7 +55,8 @@ void Watch::on_closed(const Address& address) {
   for (const auto& [seat, member] : replica_.view.roster().all()) {
     // If it came back after the last time, then it is our way to it that is broken: leave that to the witnesses.
     if (seat != replica_.me && member.is_live() && member.address == address && closed_once_.insert(seat).second) {
-      declare_lost(seat, "its connection closed");
+      declare_lost(seat, "its connection closed",
+                   replica_.node.boards.is_answering(replica_.board) ? Witness::board : Witness::member);
     }
   }
 }
@@ -69,14 +70,20 @@ void Watch::on_suspect(const Suspect& question, const Address& from) {
 void Watch::on_testimony(const Testimony& testimony) {
   const auto silence = silences_.find(testimony.suspect);
   if (silence == silences_.end()) return;
-  silence->second.confirmed = !testimony.heard;
+  Witness& witness = silence->second.witness;
+  witness = testimony.heard ? Witness::none
+                            : std::max(witness, testimony.from == board_seat ? Witness::board : Witness::member);
   if (testimony.heard) silence->second.vouched_at = replica_.node.beat;
 }
 
 void Watch::refute_if_declared_lost() {
-  const Declared& standing = replica_.self().standing;
-  if (standing.liveness != Liveness::lost) return;
-  replica_.write(Declared{replica_.me, standing.incarnation + 1, Liveness::alive, "it was taken for lost"});
+  const Member& self = replica_.self();
+  // Even a verdict that does not count must be answered, or it would go on voiding ours.
+  const bool is_accused = std::ranges::any_of(self.declarations, [&self](const Declaration& declaration) {
+    return declaration.declared->liveness == Liveness::lost && declaration.declared->incarnation == self.incarnation;
+  });
+  if (!is_accused) return;
+  replica_.write(Declared{replica_.me, self.incarnation + 1, Liveness::alive, "it was taken for lost"});
   replica_.rush_to_all();
 }
 
@@ -120,11 +127,13 @@ void Watch::note_returns() {
 
 void Watch::judge(SeatId seat, const Silence& silence) {
   const Timing& timing = replica_.node.config.timing;
-  const std::uint32_t limit = timing.patience * (silence.confirmed ? 1 : unconfirmed_factor);
-  const std::uint32_t vouch_lasts = silence.confirmed ? 1 : limit;
+  const bool is_confirmed = silence.witness != Witness::none;
+  const std::uint32_t limit = timing.patience * (is_confirmed ? 1 : unconfirmed_factor);
+  const std::uint32_t vouch_lasts = is_confirmed ? 1 : limit;
   if (silence.pings < limit || (silence.vouched_at && is_within(*silence.vouched_at, vouch_lasts))) return;
   declare_lost(seat,
-               fmt::format("silent for {}", format_duration(timing.heartbeat * (replica_.node.beat - silence.since))));
+               fmt::format("silent for {}", format_duration(timing.heartbeat * (replica_.node.beat - silence.since))),
+               silence.witness);
 }
 
 void Watch::ask_witnesses(SeatId suspect) {
@@ -139,11 +148,12 @@ void Watch::ask_witnesses(SeatId suspect) {
   for (const SeatId witness : witnesses) replica_.send(witness, Suspect{replica_.task, replica_.me, witness, suspect});
 }
 
-void Watch::declare_lost(SeatId seat, std::string reason) {
+void Watch::declare_lost(SeatId seat, std::string reason, Witness witness) {
   const Member& member = replica_.view.roster()[seat];
   replica_.node.log(LogLevel::warning,
                     fmt::format("task {}: {} is lost: {}", to_string(replica_.task), member.agent, reason));
-  replica_.write(Declared{seat, member.standing.incarnation, Liveness::lost, std::move(reason)});
+  const Duration read_until = replica_.journals.at(seat, replica_.journals.count(seat) - 1).at;
+  replica_.write(Declared{seat, member.incarnation, Liveness::lost, std::move(reason), witness, read_until});
   replica_.rush_to(replica_.view.roster().steward());
 }
 

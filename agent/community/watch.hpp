@@ -32,7 +32,7 @@ class Watch {
     std::uint64_t since = 0;  // The beat of the first ping.
     std::uint32_t pings = 0;
     std::optional<std::uint64_t> vouched_at;  // The beat at which a witness had heard from it.
-    bool confirmed = false;                   // A witness had not.
+    Witness witness = Witness::none;          // The best that had not.
   };
 
   std::vector<SeatId> seats_to_watch() const;
@@ -42,7 +42,7 @@ class Watch {
   void note_returns();
   void judge(SeatId seat, const Silence& silence);
   void ask_witnesses(SeatId suspect);
-  void declare_lost(SeatId seat, std::string reason);
+  void declare_lost(SeatId seat, std::string reason, Witness witness);
   void dial_a_lost_seat();
 
   Replica& replica_;

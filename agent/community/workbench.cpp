@@ -15,6 +15,9 @@ namespace {
 /// An agent resumes only when its disk has room again, so this many in a row are the subtask's own doing.
 constexpr std::uint32_t full_disks_max = 5;
 
+/// Inputs that a returning member has made again are mostly displaced in their turn within this.
+constexpr std::uint64_t beats_to_outlive_inputs = 2;
+
 /// Enough that the next inputs arrive while the cores are busy, and few enough that a hand-over wastes little.
 std::size_t lookahead(std::uint32_t cores) { return (2 * std::size_t{cores}) + 2; }
 
@@ -25,8 +28,35 @@ void Workbench::reconsider(SubtaskId subtask) {
   if (found == runs_.end()) return;
   Run& run = found->second;
   const Lineage& lineage = replica_.view.lineage();
-  if (lineage.fingerprint(subtask) != run.read) halt(run, "its inputs were made again");
-  if (!lineage.is_needed(subtask)) halt(run, "another run served first");
+  if (lineage.fingerprint(subtask) != run.read) {
+    const Node& node = replica_.node;
+    if (!run.outdated_at) run.outdated_at = node.beat;
+    const bool has_little_to_lose = node.now - run.since < node.config.timing.heartbeat;
+    if (has_little_to_lose || node.beat >= *run.outdated_at + beats_to_outlive_inputs)
+      halt(run, "its inputs were made again");
+    return;
+  }
+  run.outdated_at.reset();
+  if (lineage.is_needed(subtask) || run.stopped_because) return;
+  learn_from_losing(subtask, run);
+  halt(run, "another run served first");
+}
+
+void Workbench::on_beat() {
+  for (const auto& [key, run] : runs_) {
+    if (const auto subtask = replica_.view.graph().find(key); subtask && run.outdated_at) reconsider(*subtask);
+  }
+}
+
+void Workbench::learn_from_losing(SubtaskId subtask, const Run& run) {
+  const SignedReceipt winner = replica_.view.lineage().standing(subtask);
+  if (!winner.is_success() || winner.is_precedent() || winner->claim <= run.claim) return;
+  const Duration work = from_seconds(to_seconds(winner->duration) * replica_.view.roster()[winner.author].offer.speed);
+  replica_.node.gauge.was_overtaken(work, replica_.node.now - run.since, replica_.node.now);
+}
+
+bool Workbench::is_paused() const {
+  return replica_.node.beat < paused_until_beat_ && replica_.view.plan_edition() == plan_at_slowing_;
 }
 
 void Workbench::on_regrown() {
@@ -38,6 +68,12 @@ void Workbench::on_regrown() {
 void Workbench::advance() {
   if (replica_.is_called_off()) return;
   const View& view = replica_.view;
+  if (const double speed = replica_.self().offer.speed;
+      std::exchange(seen_speed_, speed) > 2 * speed && view.roster().live().size() > 1) {
+    plan_at_slowing_ = view.plan_edition();
+    paused_until_beat_ = replica_.node.beat + 2;
+  }
+  if (is_paused()) return;
   bool open = std::ranges::none_of(runs_, [](const auto& run) { return run.second.alone; });
   std::size_t waiting = 0;
   std::size_t bulky = 0;
@@ -46,18 +82,22 @@ void Workbench::advance() {
     if (waiting == lookahead(cores)) break;
     const SubtaskId subtask = item.subtask;
     if (replica_.reservations.holds_back(subtask)) continue;
+    if (retries_.awaits_a_witness(subtask)) {
+      ++waiting;
+      continue;
+    }
     const std::optional<FileId> missing = missing_input(item);
     // Large files share the link, so those for later would delay those for now, and may be fetched in vain.
     const bool has_its_turn = !item.is_bulky || (bulky < cores && waiting < cores + free_cores());
     if (missing && has_its_turn) order_inputs(item);
     if (missing && item.is_bulky) ++bulky;
-    if (auto reason = reason_to_give_up(subtask, missing)) {
+    const Deadliness deadliness = deadliness_of(view, subtask, replica_.time(), replica_.node.config.blame_after);
+    if (auto reason = reason_to_give_up(subtask, missing, deadliness)) {
       // The rest of the agenda may rest on an earlier success that this displaces.
       return replica_.give_up(subtask, {.reason = std::move(*reason)});
     }
 
-    // One more death would condemn it, so it runs with no company that could share the blame.
-    const bool alone = view.runs_on(Liveness::lost, subtask).size() + 1 == replica_.node.config.blame_after;
+    const bool alone = deadliness == Deadliness::suspected;
     const Resources& needs = view.graph().needs(subtask);
     const bool can_start = open && !missing && !is_running(subtask) && needs.cores <= free_cores() &&
                            replica_.node.cores.can_run(needs) && (!alone || runs_.empty());
@@ -82,7 +122,8 @@ void Workbench::on_run_ended(const RunEnded& ended) {
       return record_failure(subtask, run, ended);
     case RunOutcome::unable:
       replica_.write(Abandoned{key, run.claim, "it cannot start there: " + ended.failure.reason, false, ended.failure});
-      return renew_claim(subtask, run);
+      if (!run.is_backup) renew_claim(subtask, run);
+      return;
     case RunOutcome::stopped:
       return replica_.write(Abandoned{key, run.claim, "its agent stopped it"});
     case RunOutcome::input_lost:
@@ -130,10 +171,12 @@ void Workbench::order_inputs(Agenda::Item& item) {
   if (item.is_bulky) agenda_.book(item.subtask);
 }
 
-std::optional<std::string> Workbench::reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing) const {
+std::optional<std::string> Workbench::reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing,
+                                                        Deadliness deadliness) const {
   const View& view = replica_.view;
-  if (is_running(subtask)) return std::nullopt;
-  if (const auto deaths = view.runs_on(Liveness::lost, subtask); deaths.size() >= replica_.node.config.blame_after) {
+  if (view.is_running(subtask)) return std::nullopt;
+  if (deadliness == Deadliness::proven) {
+    const std::vector<OpenRun> deaths = view.runs_on(Liveness::lost, subtask);
     std::vector<std::string> agents;
     agents.reserve(deaths.size());
     for (const OpenRun& run : deaths) agents.push_back(view.roster()[run.seat].agent);
@@ -156,13 +199,15 @@ void Workbench::start(SubtaskId subtask, bool alone) {
   // Whoever sees that it has started may count on us to have its inputs.
   for (const FileId input : view.graph().all_inputs(subtask)) supply_.announce(input);
   supply_.advance();
-  replica_.write(Started{key, claim});
+  const bool is_backup = view.is_running(subtask);
+  const std::uint64_t read = *view.lineage().fingerprint(subtask);
+  replica_.write(Started{key, claim, read});
   // If it kills this agent before the next batch, the others should know what did it.
   if (claim.epoch > 0) replica_.rush_to(board_seat);
 
   const RunId id = node.new_run();
   node.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node.now, agenda_.time_for(subtask));
-  runs_[key] = {id, claim, *view.lineage().fingerprint(subtask), node.now, alone};
+  runs_[key] = {id, claim, read, node.now, alone, is_backup};
   StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
   if (const Rule& rule = view.task().rule_of(subtask); rule.needs.volunteers)
     start.scrutiny = Scrutiny{rule.verify, rule.compare, rule.needs, rule.estimate};
@@ -216,8 +261,19 @@ void Workbench::spread_the_news(SubtaskId subtask, const RunEnded& ended) {
 
 void Workbench::record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
+  if (run.is_backup)
+    return replica_.write(
+        Abandoned{view.graph().key(subtask), run.claim, "it failed as a backup: " + ended.failure.reason});
+
   Failure failure = ended.failure;
-  failure.will_retry = view.claims().setbacks(subtask).failures < view.task().rule_of(subtask).retries;
+  // With a rival, or under a claim that has been outbid, the verdict is for whoever owns the subtask afterwards.
+  const bool is_ours_to_judge = view.claims()[subtask].claim == run.claim &&
+                                view.runs_on(Liveness::alive, subtask).size() == 1 &&
+                                view.lineage().fingerprint(subtask) == run.read;
+  failure.will_retry =
+      !is_ours_to_judge || !retries_.is_final(subtask, {replica_.me, run.claim, run.read, &failure, replica_.time()});
+  failure.in_doubt = failure.will_retry && retries_.is_last_try(subtask);
+  failure.yields = !view.lineage().standing(subtask).is_success();
   replica_.write(Receipt{.subtask = view.graph().key(subtask),
                          .claim = run.claim,
                          .read = run.read,

@@ -6,13 +6,15 @@
 
 #include "agent/community/agenda.hpp"
 #include "agent/community/supply.hpp"
+#include "lib/journal/deaths.hpp"
 
 namespace artel {
 
 /// Starts this seat's subtasks, stops those that no longer count, and writes down how each ended.
 class Workbench {
  public:
-  Workbench(Replica& replica, Agenda& agenda, Supply& supply) : replica_(replica), agenda_(agenda), supply_(supply) {}
+  Workbench(Replica& replica, Agenda& agenda, Supply& supply, const Retries& retries)
+      : replica_(replica), agenda_(agenda), supply_(supply), retries_(retries) {}
 
   void reconsider(SubtaskId subtask);
   /// Starts what has its inputs and a free core, and asks for the inputs of what comes next.
@@ -20,10 +22,13 @@ class Workbench {
   /// Stops the runs whose subtasks the graph no longer has.
   void on_regrown();
   void on_run_ended(const RunEnded& ended);
+  void on_beat();
   void stop();
 
   bool is_running() const { return !runs_.empty(); }
   std::uint32_t free_cores() const;
+  /// It has just turned out to be slow, and starts nothing until the plan knows of that.
+  bool is_paused() const;
   Duration longest_run_so_far() const;
 
  private:
@@ -33,12 +38,16 @@ class Workbench {
     std::uint64_t read = 0;
     TimePoint since;
     bool alone = false;
+    bool is_backup = false;
+    std::optional<std::uint64_t> outdated_at;  // The beat since which other inputs have stood.
     std::optional<std::string> stopped_because;
   };
 
   std::optional<FileId> missing_input(Agenda::Item& item);
   void order_inputs(Agenda::Item& item);
-  std::optional<std::string> reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing) const;
+  std::optional<std::string> reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing,
+                                               Deadliness deadliness) const;
+  void learn_from_losing(SubtaskId subtask, const Run& run);
   void start(SubtaskId subtask, bool alone);
   void record_success(SubtaskId subtask, const Run& run, const RunEnded& ended);
   void spread_the_news(SubtaskId subtask, const RunEnded& ended);
@@ -50,7 +59,11 @@ class Workbench {
   Replica& replica_;
   Agenda& agenda_;
   Supply& supply_;
+  const Retries& retries_;
   std::map<SubtaskKey, Run> runs_;
+  double seen_speed_ = 0;
+  Edition plan_at_slowing_;
+  std::uint64_t paused_until_beat_ = 0;
 };
 
 }  // namespace artel

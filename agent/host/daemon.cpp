@@ -67,9 +67,10 @@ AgentConfig measure_node(const AgentOptions& options, std::uint32_t gpus) {
   return {.name = options.name.empty() ? host_name() : options.name,
           .resources = resources_to_offer(options, gpus),
           .speed = options.speed ? *options.speed : measure_speed(),
+          .bytes_per_second = options.link ? static_cast<double>(*options.link) : Offer{}.bytes_per_second,
           .timing = options.timing,
           .manners = options.manners,
-          .blame_after = options.blame_after.value_or(AgentConfig{}.blame_after),
+          .blame_after = options.blame_after,
           .seed = random_number()};
 }
 

@@ -22,6 +22,7 @@ struct AgentOptions {
   std::optional<std::uint64_t> memory;  // Bytes. Default, and at most: all that this process may use.
   std::optional<std::uint32_t> gpus;    // Default, and at most: all that it may use.
   std::optional<double> speed;          // Default: measured.
+  std::optional<std::uint64_t> link;    // Bytes a second.
   std::vector<std::string> tags;
   Reach reach;
   Timing timing;

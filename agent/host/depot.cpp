@@ -63,6 +63,8 @@ Depot::Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing
                   .on_file_lost = deliver_,
                   .may_volunteer = std::move(may_volunteer),
                   .on_arrived = [this](const Blob& blob) { deliver_(FileArrived{blob}); }}),
+      heartbeat_(timing.heartbeat),
+      progress_(loop, [this] { report_progress(); }),
       writer_(loop),
       decoder_(loop) {}
 
@@ -103,7 +105,15 @@ void Depot::carry_out(MakeRoom make_room) {
                   deliver_);
 }
 
+void Depot::report_progress() {
+  TransferProgress progress{transfers_.progress()};
+  if (progress.transfers.empty()) return;
+  progress_.set_after(heartbeat_);
+  deliver_(std::move(progress));
+}
+
 Transfers::Completion Depot::answer_to(TransferId transfer, const Address& peer) {
+  if (!progress_.is_set()) progress_.set_after(heartbeat_);
   return [this, transfer, peer](TransferOutcome outcome, const std::string& problem) {
     if (outcome != TransferOutcome::done)
       log(LogLevel::debug, fmt::format("a transfer with {} failed: {}", peer, problem));

@@ -27,12 +27,15 @@ class Depot {
 
  private:
   Transfers::Completion answer_to(TransferId transfer, const Address& peer);
+  void report_progress();
 
   const Messenger& messenger_;
   Store store_;
   std::function<void(AgentEvent)> deliver_;
   Transfers transfers_;
   std::uint64_t graph_transfer_ = std::numeric_limits<std::uint64_t>::max();  // Counts down, as the agent counts up.
+  Duration heartbeat_;
+  Timer progress_;
   Worker writer_;
   Worker decoder_;  // Apart, since a large graph takes seconds and small files cannot wait for it.
 };

@@ -19,6 +19,7 @@ constexpr std::uint32_t gpus_max = 1024;
 constexpr std::uint32_t deaths_max = 1'000'000;
 constexpr double speed_min = 0.001;
 constexpr double speed_max = 1000;
+constexpr std::uint64_t link_rate_min = 1024;
 
 Manners manners_of(const Arguments& arguments) {
   return {.grace = arguments.duration("--grace", 0s, duration_max).value_or(Manners{}.grace),
@@ -50,12 +51,16 @@ AgentOptions agent_options(const Arguments& arguments) {
   }
   if (arguments.has("--sandbox-show") && !arguments.has("--sandbox"))
     throw InputError("--sandbox-show needs --sandbox");
+  const std::optional<std::uint64_t> link = arguments.size("--link");
+  if (link && *link < link_rate_min)
+    throw InputError("--link is in bytes a second, and must be at least 1K; write it like 12M");
   return {.dir = arguments.text("--dir").value_or(""),
           .name = arguments.text("--name").value_or(""),
           .cores = arguments.count("--cores", 0, cores_max),
           .memory = arguments.size("--memory"),
           .gpus = arguments.count("--gpus", 0, gpus_max),
           .speed = arguments.number("--speed", speed_min, speed_max),
+          .link = link,
           .tags = arguments.all("--tag"),
           .reach = {.listen = arguments.text("--listen").value_or(""),
                     .advertise = arguments.text("--advertise").value_or(""),
@@ -83,6 +88,7 @@ Subcommand agent_command() {
        {"--disk", "SIZE", "Room for stored files (default: a quarter of what is free, up to 100G)"},
        {.name = "--tag", .value = "TAG", .help = "Something that subtasks may need; repeat for more", .repeats = true},
        {"--speed", "X", "Start from this speed, not from a measurement"},
+       {"--link", "SIZE", "Start from a link of so many bytes a second (default: about a gigabit)"},
        {"--listen", "HOST[:PORT]", "Where it listens (default: any port, on every interface)"},
        {"--advertise", "HOST[:PORT],...", "Where other agents dial it (default: where it listens)"},
        {.name = "--no-listen", .help = "Accept no connections: it dials others, or a board relays"},
@@ -91,7 +97,8 @@ Subcommand agent_command() {
        {.name = "--when-idle", .help = "Work only while the machine is otherwise idle, and not on battery"},
        {"--grace", "DURATION", "What running subtasks get when it leaves or yields (default: 10s)"},
        {"--park-time", "DURATION", "What it then gets to park its only copies on the board (default: 1m)"},
-       {"--blame-after", "N", "Fail a subtask once so many agents have died while running it (default: 3)"},
+       {"--blame-after", "N",
+        "Fail a subtask once so many agents have died while running it (default: more than chance explains)"},
        {.name = "--sandbox", .help = "Run commands with no network and no view of your files (needs bubblewrap)"},
        {.name = "--sandbox-show",
         .value = "DIR",

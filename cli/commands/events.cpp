@@ -18,6 +18,7 @@ std::string event_line(const TaskEvent& event) {
   for (const std::string& part : {event.agent, event.subtask, event.reason}) {
     if (!part.empty()) line += "  " + printable(part);
   }
+  if (!event.by.empty()) line += "  (says " + printable(event.by) + ")";
   if (!event.moved.empty()) line += "  moved " + describe(event.moved);
   return line.erase(line.find_last_not_of(' ') + 1);
 }

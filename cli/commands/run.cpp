@@ -124,7 +124,7 @@ ExitCode run(const Arguments& typed) {
   if (crew) {
     do_without_volunteers(loaded.task);
     require_fit(loaded.task, *crew);
-    agents.emplace(connection.loop(), crew->agents, crew->cores_each, crew->chaos > Duration{});
+    agents.emplace(connection.loop(), crew->agents, crew->cores_each);
   }
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);  // While they start.
   if (crew) agents->muster(connection);

@@ -48,6 +48,7 @@ ExitCode status(const Arguments& arguments) {
     print_line(status_json(status));
   } else {
     print(table_of(status));
+    for (const FaultyAgent& faulty : status.progress.faulty) note(describe(faulty));
     note_failures(follower);
   }
   return ExitCode::success;

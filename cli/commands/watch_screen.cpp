@@ -60,7 +60,9 @@ class ScreenLine {
 };
 
 std::string_view ink_of_event(std::string_view event) {
-  if (event == "lost" || event == "failed" || event == "retrying" || event == "rejected") return ink::bad;
+  if (event == "lost" || event == "failed" || event == "retrying" || event == "doubted" || event == "faulty" ||
+      event == "rejected")
+    return ink::bad;
   if (event == "reshuffled" || event == "cancelled") return ink::reshuffle;
   return event == "done" ? ink::good : ink::plain;
 }

@@ -31,7 +31,10 @@ struct Chronicle::State {
 
   State(std::shared_ptr<const Graph> posted, Grow grow) : grow(std::move(grow)), view(std::move(posted)) {}
 
-  std::optional<Draft> take_in(SeatId author, const KeptEntry& entry);
+  void take_in(SeatId author, const KeptEntry& entry, std::vector<Draft>& drafts);
+  void count_cores(const Member& member, Duration at);
+  Draft describe_liveness(const Member& member, SeatId author, Duration at) const;
+  void tell_of_faults(std::vector<TaskEvent>& events);
   Draft describe(SeatId author, const KeptEntry& entry) const;
   Draft describe(SeatId author, const Claimed& claimed) const;
   static Draft describe(const Receipt& receipt);
@@ -46,28 +49,50 @@ struct Chronicle::State {
   std::map<SeatId, Tenure> tenures;
   std::size_t reshuffles = 0;
   std::unordered_set<SubtaskKey> told_reused;
+  std::set<std::pair<std::string, Family>> told_faulty;
   std::uint64_t growths = 0;
   Timeline* timeline = nullptr;
 };
 
-std::optional<Chronicle::State::Draft> Chronicle::State::take_in(SeatId author, const KeptEntry& entry) {
-  const auto* declared = entry.get_if<Declared>();
-  const SeatId subject = declared != nullptr ? declared->seat : author;
-  const Liveness before = view.roster()[subject].standing.liveness;
+void Chronicle::State::take_in(SeatId author, const KeptEntry& entry, std::vector<Draft>& drafts) {
+  // A verdict may count for nothing, or undo those of the member that it is about.
+  std::map<SeatId, Liveness> before;
+  if (const auto* declared = entry.get_if<Declared>()) {
+    before[declared->seat] = Liveness::alive;
+    for (const auto& [seat, member] : view.roster().all()) before[seat] = member.standing.liveness;
+  }
   view.apply(author, entry);
   if (timeline != nullptr) timeline->take_in(view, author, entry);
-
-  const Member& member = view.roster()[subject];
-  if (declared != nullptr && member.standing.liveness == before) return std::nullopt;  // Somebody said so first.
-  Tenure& tenure = tenures[subject];
-  tenure = {tenure.held_until(entry.at), entry.at, member.is_live() ? member.offer.resources.cores : 0};
+  for (const auto& [seat, liveness] : before) {
+    if (view.roster()[seat].standing.liveness == liveness) continue;
+    count_cores(view.roster()[seat], entry.at);
+    drafts.push_back(describe_liveness(view.roster()[seat], author, entry.at));
+  }
+  count_cores(view.roster()[author], entry.at);
 
   Draft draft = describe(author, entry);
-  if (draft.event.event.empty()) return std::nullopt;
+  if (draft.event.event.empty()) return;
   if (draft.event.event == "reshuffled") ++reshuffles;
   draft.event.time = entry.at;
-  draft.event.agent = name(subject);
-  return draft;
+  draft.event.agent = name(author);
+  drafts.push_back(std::move(draft));
+}
+
+void Chronicle::State::count_cores(const Member& member, Duration at) {
+  Tenure& tenure = tenures[member.seat];
+  tenure = {tenure.held_until(at), at, member.is_live() ? member.offer.resources.cores : 0};
+}
+
+Chronicle::State::Draft Chronicle::State::describe_liveness(const Member& member, SeatId author, Duration at) const {
+  TaskEvent event{.time = at, .event = "left", .agent = member.agent, .reason = member.standing.reason};
+  if (member.standing.liveness == Liveness::lost) {
+    event.event = "lost";
+    event.by = name(author);
+  } else if (member.standing.liveness == Liveness::alive) {
+    event.event = "returned";
+    event.reason = "it was taken for lost";
+  }
+  return {std::move(event)};
 }
 
 Chronicle::State::Draft Chronicle::State::describe(SeatId author, const KeptEntry& entry) const {
@@ -80,10 +105,6 @@ Chronicle::State::Draft Chronicle::State::describe(SeatId author, const KeptEntr
                                        cores == 1 ? "" : "s")}};
       },
       [](const Offered& offered) -> Draft { return {{.event = "offered", .reason = offered.reason}}; },
-      [](const Declared& declared) -> Draft {
-        if (declared.liveness == Liveness::alive) return {{.event = "returned", .reason = declared.reason}};
-        return {{.event = declared.liveness == Liveness::lost ? "lost" : "left", .reason = declared.reason}};
-      },
       [&](const Claimed& claimed) { return describe(author, claimed); },
       [&](const Planned& planned) -> Draft {
         TaskEvent event{.event = "reshuffled", .reason = planned.reason};
@@ -144,6 +165,7 @@ Chronicle::State::Draft Chronicle::State::describe(const Receipt& receipt) {
     event.reason = "more work rests on its earlier run";
   } else if (receipt.failure) {
     event.event = receipt.failure->will_retry ? "retrying" : "failed";
+    if (receipt.failure->in_doubt) event.event = "doubted";
     event.reason = receipt.failure->reason;
   }
   return {std::move(event), receipt.subtask};
@@ -168,6 +190,17 @@ void Chronicle::State::tell_of_reuse(std::span<const SubtaskId> changes, std::ve
   }
 }
 
+void Chronicle::State::tell_of_faults(std::vector<TaskEvent>& events) {
+  for (const TrackRecords::Fault& fault : view.track_records().faults()) {
+    if (!told_faulty.emplace(name(fault.seat), view.track_records().family_of(fault.subtask)).second) continue;
+    events.push_back({.time = view.latest_time(),
+                      .event = "faulty",
+                      .agent = name(fault.seat),
+                      .reason = fmt::format("it failed {} ({}), which succeeded elsewhere", name(fault.subtask),
+                                            fault.failure->reason)});
+  }
+}
+
 Chronicle::Chronicle(std::shared_ptr<const Graph> posted, Grow grow)
     : state_(std::make_unique<State>(std::move(posted), std::move(grow))) {}
 
@@ -181,9 +214,7 @@ std::vector<TaskEvent> Chronicle::read(std::span<const Span> spans) {
   std::ranges::stable_sort(added, {}, [](const auto& entry) { return entry.second->at; });
 
   std::vector<State::Draft> drafts;
-  for (const auto& [author, entry] : added) {
-    if (auto draft = state_->take_in(author, *entry)) drafts.push_back(std::move(*draft));
-  }
+  for (const auto& [author, entry] : added) state_->take_in(author, *entry, drafts);
   state_->keep_up_with_growth();
 
   std::vector<TaskEvent> events;
@@ -198,6 +229,7 @@ std::vector<TaskEvent> Chronicle::read(std::span<const Span> spans) {
   }
   const std::vector<SubtaskId> changes = state_->view.take_changes();
   state_->tell_of_reuse(changes, events);
+  state_->tell_of_faults(events);
   if (state_->timeline != nullptr) state_->timeline->settle(view(), changes);
   return events;
 }
@@ -242,6 +274,9 @@ Progress Chronicle::progress(Duration elapsed, bool ended) const {
     if (ended ? member.joined : member.is_live()) members.insert(member.agent);
   }
   progress.members.assign(members.begin(), members.end());
+
+  for (const TrackRecords::Fault& fault : view.track_records().faults())
+    progress.faulty.push_back({state_->name(fault.seat), state_->name(fault.subtask), *fault.failure, fault.runs});
 
   progress.deadline = view.task().deadline;
   if (ended) {

@@ -19,7 +19,7 @@ class View;
 struct TaskEvent {
   Duration time{};  // Since the task was posted.
   /// joined, offered, lost, returned, left, reshuffled, handed-over, seized, started, finished, failed, retrying,
-  /// stopped, restored, reused or blacklisted. A backup is a `reshuffled` that names its subtask.
+  /// doubted, faulty, stopped, restored, reused or blacklisted. A backup is a `reshuffled` that names its subtask.
   std::string event;
   std::string agent;  // Whom it happened to; for a reshuffle, who decided.
   std::string subtask;
@@ -32,12 +32,21 @@ struct TaskEvent {
   };
   std::vector<Moved> moved;
   std::optional<Failure> failure;
+  std::string by;  // For a loss, who decided.
 };
 
 struct FailedSubtask {
   std::string subtask;
   std::string agent;
   Failure failure;
+};
+
+/// An agent that fails what succeeds elsewhere.
+struct FaultyAgent {
+  std::string agent;
+  std::string subtask;  // One of those that it failed...
+  Failure failure;      // ...and how.
+  std::size_t runs = 0;
 };
 
 struct Progress {
@@ -48,6 +57,7 @@ struct Progress {
   std::size_t failed = 0;
   std::size_t skipped = 0;           // Descendants of the failed.
   std::vector<std::string> members;  // The live ones; for an ended task, all that took part.
+  std::vector<FaultyAgent> faulty;
   std::size_t reshuffles = 0;
   std::optional<Duration> forecast;   // When it should end, from the posting. None until there is a time to go by.
   std::optional<double> useful_load;  // None until a core has been held.

@@ -22,13 +22,14 @@ struct OpenRun {
   SubtaskId subtask{};
   SeatId seat{};
   Duration since{};
+  std::uint64_t read = 0;
 };
 
 /// What has gone wrong with a subtask so far.
 struct Setbacks {
-  std::uint32_t failures = 0;
   std::uint32_t full_disks = 0;
-  std::uint32_t backups = 0;
+  std::optional<std::uint32_t> backup_epoch;  // Of the claim for its latest backup...
+  Duration backed_up_at{};                    // ...and when that was granted.
 };
 
 /// Who may run each subtask, and who is running it.

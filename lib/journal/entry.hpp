@@ -58,11 +58,15 @@ struct Joined {
 struct Offered {
   Offer offer;
   std::string reason;
+  bool steps_back = false;  // It is too slow to be the steward.
 
-  ARTEL_FIELDS(offer, reason)
+  ARTEL_FIELDS(offer, reason, steps_back)
 };
 
 enum class Liveness : std::uint8_t { alive, lost, left };
+
+/// Who bore a verdict out. The fewer of the pool a judge can reach, the likelier it is the one that is cut off.
+enum class Witness : std::uint8_t { none, member, board };
 
 /// Per seat, the highest (incarnation, liveness) wins. Only the seat itself raises its incarnation.
 struct Declared {
@@ -70,8 +74,10 @@ struct Declared {
   std::uint32_t incarnation = 0;
   Liveness liveness = Liveness::alive;
   std::string reason;
+  Witness witness = Witness::board;    // For a verdict of lost...
+  std::optional<Duration> read_until;  // ...with the time of the seat's last entry that its judge had.
 
-  ARTEL_FIELDS(seat, incarnation, liveness, reason)
+  ARTEL_FIELDS(seat, incarnation, liveness, reason, witness, read_until)
 };
 
 /// The author is about to seize, and asks every live member to answer first.
@@ -158,17 +164,20 @@ struct Wanted {
 struct Started {
   SubtaskKey subtask{};
   Claim claim;
+  std::uint64_t read = 0;  // As in its receipt.
 
-  ARTEL_POSITIONS(subtask, claim)
+  ARTEL_POSITIONS(subtask, claim, read)
 };
 
 struct Failure {
   std::string reason;  // "exit status 3", "timed out after 10s", ...
   std::optional<std::int32_t> exit_code;
   std::string stderr_tail;
-  bool will_retry = false;
+  bool will_retry = false;  // It is not the last word on its subtask...
+  bool in_doubt = false;    // ...though no retry is left, for it may be the node's doing.
+  bool yields = false;      // Its author knew of no success, so any goes before it, as does a run that is still going.
 
-  ARTEL_FIELDS(reason, exit_code, stderr_tail, will_retry)
+  ARTEL_FIELDS(reason, exit_code, stderr_tail, will_retry, in_doubt, yields)
 };
 
 /// How a run ended. It spends the claim, and its author holds what it wrote.
@@ -194,7 +203,7 @@ struct Abandoned {
   Claim claim;
   std::string reason;
   bool disk_full = false;
-  std::optional<Failure> inability;  // The author lacks a program or library that the command needs.
+  std::optional<Failure> inability;  // The author could not start it, or not see it through.
 
   ARTEL_FIELDS(subtask, claim, reason, disk_full, inability)
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lib/journal/entry.hpp"
+#include "lib/plan/graph.hpp"
 
 namespace artel {
 
@@ -15,6 +16,7 @@ class Estimates {
 
   /// From an earlier task. A declared estimate is preferred.
   void remember(RuleId rule, Duration work);
+  /// The receipt must outlive this object.
   void learn(RuleId rule, const Receipt& receipt, double speed);
 
   /// None while there is nothing to go by but other rules.
@@ -25,14 +27,17 @@ class Estimates {
   std::optional<Duration> firm_work(RuleId rule) const;
   /// The siblings' work, if they are so alike that a departure from it says something about the node.
   std::optional<Duration> benchmark(RuleId rule) const;
-  std::uint64_t output_bytes(RuleId rule) const { return rules_[rule].output_bytes; }
+  /// A sibling has finished in this task.
+  bool has_samples(RuleId rule) const { return !rules_[rule].recent.empty(); }
+  /// Of a made file: that of the output in its place, the last time that a sibling of its maker finished.
+  std::uint64_t bytes_of(const Graph& graph, FileId file) const;
 
  private:
   struct Known {
     std::optional<Duration> declared;
     std::vector<Duration> recent;
     std::optional<Duration> work;  // Their median, once there are any.
-    std::uint64_t output_bytes = 0;
+    const Few<Blob>* wrote = nullptr;
   };
   void set_work(RuleId rule, Duration work);
 

@@ -8,13 +8,13 @@ namespace {
 /// Long enough that a first plan spreads the work, and short enough that it does not move gigabytes to do so.
 constexpr Duration blind_guess = 1s;
 
-/// The needed subtasks that their owners are running, with the work done on each.
+/// The needed subtasks that are running, with the work done on each: by its owner, if it has several runs.
 std::map<SubtaskId, Duration> work_under_way(const View& view, Duration now) {
   std::map<SubtaskId, Duration> done;
   for (const auto& [key, run] : view.claims().open_runs()) {
     const Member& runner = view.roster()[run.seat];
-    if (!view.lineage().is_needed(run.subtask) || !runner.is_live() || view.claims()[run.subtask].owner != run.seat)
-      continue;
+    if (!view.lineage().is_needed(run.subtask) || !runner.is_live() || view.awaits_start(run.subtask)) continue;
+    if (done.contains(run.subtask) && view.claims()[run.subtask].owner != run.seat) continue;
     done[run.subtask] = from_seconds(to_seconds(now - run.since) * runner.offer.speed);
   }
   return done;
@@ -31,8 +31,7 @@ Outlook outlook_with(const View& view, const Table<SubtaskId, Duration>& work,
   double link = view.roster().live().empty() ? Offer{}.bytes_per_second : 0;
   for (const Member* member : view.roster().live()) link = std::max(link, member->offer.bytes_per_second);
   return {view.graph(), work, running, [&](FileId file) {
-            const RuleId maker = view.graph()[*view.task().files[file].maker].rule;
-            return from_seconds(static_cast<double>(view.estimates().output_bytes(maker)) / link);
+            return from_seconds(static_cast<double>(view.estimates().bytes_of(view.graph(), file)) / link);
           }};
 }
 

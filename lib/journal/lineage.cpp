@@ -13,6 +13,12 @@ const Blob* piece_at(const std::string& path, const Receipt& receipt) {
   return piece != receipt.pieces.end() && piece->path == path ? &piece->blob : nullptr;
 }
 
+bool yields(SignedReceipt receipt) { return receipt->failure && receipt->failure->yields; }
+
+bool outranks(SignedReceipt one, SignedReceipt other) {
+  return std::pair(!yields(one), one->claim) > std::pair(!yields(other), other->claim);
+}
+
 /// Keeps a count of things that are true in step with one of them.
 void recount(std::uint32_t& count, bool before, bool after) { count = count + (after ? 1 : 0) - (before ? 1 : 0); }
 
@@ -49,6 +55,13 @@ void Lineage::add(SubtaskId subtask, SignedReceipt receipt) {
       if (!denounced_.contains(ballot.volunteer)) voters_.insert(ballot.volunteer);
     }
   }
+  downward_.push(subtask);
+  settle();
+}
+
+void Lineage::set_running(SubtaskId subtask, bool running) {
+  SubtaskState& state = subtasks_[subtask];
+  if (std::exchange(state.running, running) == running || std::ranges::none_of(state.receipts, yields)) return;
   downward_.push(subtask);
   settle();
 }
@@ -123,8 +136,8 @@ void Lineage::choose_standing(SubtaskId subtask) {
   SubtaskState& state = subtasks_[subtask];
   SignedReceipt best;
   for (const SignedReceipt candidate : state.receipts) {
-    if (is_void(*candidate.receipt)) continue;
-    if (candidate->read == fingerprint(subtask) && (!best || candidate->claim > best->claim)) best = candidate;
+    if (is_void(*candidate.receipt) || (state.running && yields(candidate))) continue;
+    if (candidate->read == fingerprint(subtask) && (!best || outranks(candidate, best))) best = candidate;
   }
   if (best.receipt != state.standing.receipt) publish(subtask, std::exchange(state.standing, best));
   if (graph_.is_junction(subtask)) pass_through(subtask);

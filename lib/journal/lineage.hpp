@@ -26,14 +26,17 @@ struct SignedReceipt {
 /// Which receipt stands for each subtask, and so which subtasks are still needed.
 ///
 /// A receipt stands if it has the highest claim among those that read exactly what the parents' standing receipts
-/// wrote. A subtask is needed if none stands, or if an output that is still wanted is nowhere to be had. Standing flows
-/// down the graph and need flows up it; each change costs time in proportion to the edges that it crosses.
+/// wrote; but a failure gives way to a success that its author did not know of. A subtask is needed if none stands, or
+/// if an output that is still wanted is nowhere to be had. Standing flows down the graph and need flows up it; each
+/// change costs time in proportion to the edges that it crosses.
 class Lineage {
  public:
   Lineage(const Graph& graph, const Holdings& holdings);
 
   /// The receipt must outlive this object.
   void add(SubtaskId subtask, SignedReceipt receipt);
+  /// While a run of it is going, a failure that yields does not stand.
+  void set_running(SubtaskId subtask, bool running);
   void denounce(const std::string& volunteer);
   void recheck_availability(const Digest& digest);
   void recheck_availability();
@@ -78,6 +81,7 @@ class Lineage {
     std::uint32_t doomed_parents = 0;
     std::uint32_t unavailable_inputs = 0;
     std::uint32_t lost_outputs = 0;
+    bool running = false;
     bool dooms_children = false;
     bool needed = true;
   };

@@ -16,6 +16,21 @@ bool has_insisted_enough(const Lineage& lineage, SubtaskId subtask, SeatId autho
          }) >= reissues_per_author_max;
 }
 
+/// What is left to do, where a subtask that is under way counts half; and then how little the runs have got done.
+std::pair<std::size_t, Duration> cost_of(const Lineage& lineage, const View& view) {
+  std::size_t halves = 2 * lineage.needed_count();
+  Duration done{};
+  std::optional<SubtaskId> counted;
+  for (const auto& [key, run] : view.claims().open_runs()) {
+    if (!view.roster().is_live(run.seat) || !lineage.is_needed(run.subtask) ||
+        lineage.fingerprint(run.subtask) != run.read)
+      continue;
+    if (std::exchange(counted, run.subtask) != run.subtask) --halves;
+    done += view.latest_time() - run.since;
+  }
+  return {halves, -done};
+}
+
 }  // namespace
 
 std::vector<Receipt> restoration(const View& view, const std::map<SubtaskId, SignedReceipt>& displaced, SeatId author) {
@@ -34,7 +49,7 @@ std::vector<Receipt> restoration(const View& view, const std::map<SubtaskId, Sig
 
   const bool would_be_remade = std::ranges::any_of(
       displaced, [&trial](const auto& old) { return trial.standing(old.first) && trial.is_needed(old.first); });
-  if (would_be_remade || trial.needed_count() >= view.lineage().needed_count()) return {};
+  if (would_be_remade || cost_of(trial, view) >= cost_of(view.lineage(), view)) return {};
   return {reissued.begin(), reissued.end()};
 }
 

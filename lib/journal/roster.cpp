@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/base/hash.hpp"
+
 namespace artel {
 namespace {
 
@@ -22,26 +24,58 @@ void Roster::apply(SeatId author, const Joined& joined, Duration at) {
   joiner.joined = true;
   joiner.agent = joined.agent;
   joiner.address = joined.address;
+  joiner.node = NodeKey{hash_in(0, joined.address)};
   joiner.offer = within_reason(joined.offer);
   joiner.joined_at = at;
   rank(joiner);
 }
 
 void Roster::apply(SeatId author, const Offered& offered) {
-  member(author).offer = within_reason(offered.offer);
-  member(author).offer_reason = offered.reason;
+  Member& offerer = member(author);
+  offerer.offer = within_reason(offered.offer);
+  offerer.offer_reason = offered.reason;
   ++revision_;
+  if (offered.steps_back && !std::exchange(offerer.has_stepped_back, true)) rank(offerer);
 }
 
-bool Roster::apply(const Declared& declared) {
-  Declared& standing = member(declared.seat).standing;
-  if (std::pair(declared.incarnation, declared.liveness) <= std::pair(standing.incarnation, standing.liveness)) {
-    return false;
+std::vector<SeatId> Roster::apply(SeatId author, const Declared& declared, Duration at) {
+  Member& subject = member(declared.seat);
+  if (author == declared.seat) subject.incarnation = std::max(subject.incarnation, declared.incarnation);
+  subject.declarations.push_back({&declared, author, member(author).incarnation, at});
+  ++revision_;
+
+  std::vector<SeatId> changed;
+  for (auto& [seat, other] : members_) {
+    const bool rests_on_it = std::ranges::count(other.declarations, declared.seat, &Declaration::author) > 0;
+    if ((seat == declared.seat || rests_on_it) && review(other)) changed.push_back(seat);
   }
-  const bool changed = declared.liveness != standing.liveness;
-  standing = declared;
-  rank(member(declared.seat));
   return changed;
+}
+
+/// A verdict does not count if its judge was itself cut off: another, with as good a witness, lost it and never heard
+/// that verdict. Two equal sides of a partition thus find each other alive when they meet.
+bool Roster::counts(const Declaration& declaration) const {
+  if (declaration.declared->liveness != Liveness::lost) return true;
+  return std::ranges::none_of((*this)[declaration.author].declarations, [&declaration](const Declaration& other) {
+    const Declared& verdict = *other.declared;
+    return verdict.liveness == Liveness::lost && verdict.incarnation == declaration.incarnation &&
+           verdict.witness >= declaration.declared->witness && verdict.read_until &&
+           *verdict.read_until < declaration.at;
+  });
+}
+
+bool Roster::review(Member& member) {
+  const Liveness before = member.standing.liveness;
+  const auto weight = [](const Declared& declared) { return std::pair(declared.incarnation, declared.liveness); };
+  member.standing = {};
+  for (const Declaration& declaration : member.declarations) {
+    if (weight(*declaration.declared) <= weight(member.standing) || !counts(declaration)) continue;
+    member.standing = *declaration.declared;
+    member.standing_since = declaration.at;
+  }
+  if (member.standing.liveness == before) return false;
+  rank(member);
+  return true;
 }
 
 void Roster::apply(SeatId author, const RollCalled& called) {
@@ -71,7 +105,9 @@ Member& Roster::member(SeatId seat) {
 }
 
 void Roster::rank(Member& member) {
-  const auto seniority = [](const Member* each) { return std::pair(each->joined_at, each->seat); };
+  const auto seniority = [](const Member* each) {
+    return std::tuple(each->has_stepped_back, each->joined_at, each->seat);
+  };
   std::erase(live_, &member);
   if (member.is_live()) live_.insert(std::ranges::upper_bound(live_, seniority(&member), {}, seniority), &member);
   for (std::size_t rank = 0; rank < live_.size(); ++rank) live_[rank]->rank = rank;

@@ -8,19 +8,34 @@
 
 namespace artel {
 
+/// Stands for one start of an agent, whichever seats it takes.
+enum class NodeKey : std::uint64_t {};
+
+/// A declaration, with where it stands in its author's journal.
+struct Declaration {
+  const Declared* declared = nullptr;
+  SeatId author{};
+  std::uint32_t incarnation = 0;  // The author's.
+  Duration at{};
+};
+
 struct Member {
   SeatId seat{};
   bool joined = false;  // Others' entries can name a seat before its own first entry arrives.
   std::string agent;
   Address address;
+  NodeKey node{};
   Offer offer;
   std::string offer_reason;
 
-  // It never changes, so that everybody who knows two members agrees on which is the senior.
   Duration joined_at{};
+  bool has_stepped_back = false;  // Behind all who have not, so that another is the steward.
 
   Declared standing;
-  std::size_t rank = 0;  // Among the live, if it is one of them.
+  Duration standing_since{};
+  std::uint32_t incarnation = 0;          // By its own word.
+  std::vector<Declaration> declarations;  // All about it, whether they count or not.
+  std::size_t rank = 0;                   // Among the live, if it is one of them.
   std::uint32_t latest_call = 0;
   std::span<const SeatId> latest_roll;
   std::map<SeatId, const Answered*> answers;  // Its latest to each caller.
@@ -33,8 +48,8 @@ class Roster {
  public:
   void apply(SeatId author, const Joined& joined, Duration at);
   void apply(SeatId author, const Offered& offered);
-  /// True if the seat's liveness changed.
-  bool apply(const Declared& declared);
+  /// Returns the seats whose liveness changed. The declaration must outlive this object.
+  std::vector<SeatId> apply(SeatId author, const Declared& declared, Duration at);
   void apply(SeatId author, const RollCalled& called);
   void apply(SeatId author, const Answered& answered);
 
@@ -61,6 +76,9 @@ class Roster {
 
  private:
   Member& member(SeatId seat);
+  bool counts(const Declaration& declaration) const;
+  /// True if its liveness changed.
+  bool review(Member& member);
   /// Call it when the member has joined, or its liveness may have changed.
   void rank(Member& member);
 

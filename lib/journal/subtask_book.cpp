@@ -10,10 +10,12 @@ SubtaskBook::SubtaskBook(std::shared_ptr<const Graph> whole, const Roster& roste
     : graph(std::move(whole)),
       claims(graph->size()),
       lineage(*graph, holdings),
-      aptitudes(*graph, roster),
+      track_records(*graph, roster, lineage),
+      exclusions(*graph, roster, track_records),
       roster_(roster),
       placements_(graph->size()),
-      tallies_(graph->size()) {
+      tallies_(graph->size()),
+      untried_(track_records.families()) {
   if (!graph->task().precedents.empty()) cite_precedents();
   follow_lineage();
 }
@@ -21,14 +23,14 @@ SubtaskBook::SubtaskBook(std::shared_ptr<const Graph> whole, const Roster& roste
 void SubtaskBook::apply(SeatId author, const KeptEntry& entry) {
   entry.visit(Overloaded{
       [&](const Joined& joined) { join(author, joined); },
-      [&](const Claimed& claimed) { grant(claimed); },
+      [&](const Claimed& claimed) { grant(claimed, entry.at); },
       [&](const Started& started) {
         if (const auto subtask = graph->find(started.subtask)) start(author, *subtask, started, entry.at);
       },
       [&](const Receipt& receipt) {
         for (const Blob& output : receipt.wrote) lineage.recheck_availability(output.digest);
         for (const Piece& piece : receipt.pieces) lineage.recheck_availability(piece.blob.digest);
-        if (const auto subtask = graph->find(receipt.subtask)) accept(author, *subtask, receipt);
+        if (const auto subtask = graph->find(receipt.subtask)) accept(author, *subtask, receipt, entry.at);
       },
       [&](const Abandoned& abandoned) {
         if (const auto subtask = graph->find(abandoned.subtask)) abandon(author, *subtask, abandoned, entry.at);
@@ -61,8 +63,25 @@ void SubtaskBook::adopt(const Planned& plan) {
 
 void SubtaskBook::on_liveness_changed(SeatId seat) {
   lineage.recheck_availability();
+  for (const auto& [key, run] : claims.open_runs()) {
+    if (run.seat == seat) on_runs_changed(run.subtask);
+  }
   follow_lineage();
   touch_all_of(seat);
+}
+
+bool SubtaskBook::is_running(SubtaskId subtask) const {
+  const Claims::OpenRuns& runs = claims.open_runs();
+  for (auto run = runs.lower_bound({subtask, {}}); run != runs.end() && run->second.subtask == subtask; ++run) {
+    if (roster_.is_live(run->second.seat)) return true;
+  }
+  return false;
+}
+
+bool SubtaskBook::awaits_start(SubtaskId subtask) const {
+  const Title& title = claims[subtask];
+  return title.use == ClaimUse::fresh &&
+         (!is_running(subtask) || claims.setbacks(subtask).backup_epoch == title.claim.epoch);
 }
 
 Workload SubtaskBook::workload(SeatId seat) const {
@@ -108,11 +127,15 @@ void SubtaskBook::join(SeatId author, const Joined& joined) {
   }
 }
 
-void SubtaskBook::grant(const Claimed& claimed) {
+void SubtaskBook::grant(const Claimed& claimed, Duration at) {
   for (const Grant& grant : claimed.grants) {
     const std::optional<SubtaskId> subtask = graph->find(grant.subtask);
     if (!subtask) continue;
-    if (claimed.grounds == Grounds::backup) ++claims.record_setback(*subtask).backups;
+    if (claimed.grounds == Grounds::backup) {
+      Setbacks& setbacks = claims.record_setback(*subtask);
+      setbacks.backup_epoch = std::max(setbacks.backup_epoch.value_or(0), grant.claim.epoch);
+      setbacks.backed_up_at = std::max(setbacks.backed_up_at, at);
+    }
     claims.raise(*subtask, {grant.claim, claimed.owner, claimed.plan});
     touch(*subtask);
   }
@@ -120,37 +143,45 @@ void SubtaskBook::grant(const Claimed& claimed) {
 
 void SubtaskBook::start(SeatId author, SubtaskId subtask, const Started& started, Duration at) {
   claims.raise(subtask, {.claim = started.claim, .owner = author, .use = ClaimUse::running});
-  claims.open_run({subtask, author, at});
+  claims.open_run({subtask, author, at, started.read});
   workloads_[author].busy_cores += graph->needs(subtask).cores;
-  touch(subtask);
+  on_runs_changed(subtask);
 }
 
-void SubtaskBook::accept(SeatId author, SubtaskId subtask, const Receipt& receipt) {
+void SubtaskBook::accept(SeatId author, SubtaskId subtask, const Receipt& receipt, Duration at) {
   if (!receipt.failure && receipt.wrote.size() != graph->declared_outputs(subtask).size()) return;
   if (receipt.reissued) {
     claims.raise(subtask, {.claim = receipt.claim, .owner = author, .use = ClaimUse::spent});
     return lineage.add(subtask, {&receipt, author});
   }
-  end_run(author, subtask, receipt.claim);
+  const bool has_run = end_run(author, subtask, receipt.claim);
   if (receipt.failure) {
-    ++claims.record_setback(subtask).failures;
+    if (has_run) track_records.add_failure(subtask, {author, receipt.claim, receipt.read, &*receipt.failure, at});
     if (receipt.failure->will_retry) return;
-    aptitudes.add_failure(subtask);
+    track_records.add_final_failure(subtask);
   } else {
-    aptitudes.add_success(subtask, author);
+    track_records.add_success(subtask, author, at - receipt.duration);
   }
   lineage.add(subtask, {&receipt, author});
 }
 
 void SubtaskBook::abandon(SeatId author, SubtaskId subtask, const Abandoned& abandoned, Duration at) {
   if (abandoned.disk_full) ++claims.record_setback(subtask).full_disks;
-  if (abandoned.inability) aptitudes.add(subtask, {author, &*abandoned.inability, at});
+  if (abandoned.inability)
+    track_records.add_failure(subtask, {author, abandoned.claim, std::nullopt, &*abandoned.inability, at});
   end_run(author, subtask, abandoned.claim);
 }
 
-void SubtaskBook::end_run(SeatId author, SubtaskId subtask, const Claim& claim) {
+bool SubtaskBook::end_run(SeatId author, SubtaskId subtask, const Claim& claim) {
   claims.raise(subtask, {.claim = claim, .owner = author, .use = ClaimUse::spent});
-  if (claims.close_run(subtask, author)) workloads_[author].busy_cores -= graph->needs(subtask).cores;
+  const bool was_open = claims.close_run(subtask, author);
+  if (was_open) workloads_[author].busy_cores -= graph->needs(subtask).cores;
+  on_runs_changed(subtask);
+  return was_open;
+}
+
+void SubtaskBook::on_runs_changed(SubtaskId subtask) {
+  lineage.set_running(subtask, is_running(subtask));
   touch(subtask);
 }
 
@@ -174,11 +205,16 @@ void SubtaskBook::touch(SubtaskId subtask) {
   if (tally.backlog) --workloads_[tally.owner].backlog;
   tally.owner = title.owner;
   tally.needed = lineage.is_needed(subtask);
-  tally.backlog = title.use == ClaimUse::fresh && lineage.is_ready(subtask);
+  tally.backlog = lineage.is_ready(subtask) && awaits_start(subtask);
+  const bool untried = tally.backlog && !track_records.has_failed_runs(subtask);
+  if (std::exchange(tally.untried, untried) != untried) {
+    std::uint32_t& count = untried_[track_records.family_of(subtask)];
+    untried ? ++count : --count;
+  }
   if (tally.needed) ++workloads_[tally.owner].owned;
   if (tally.backlog) ++workloads_[tally.owner].backlog;
 
-  if (tally.needed && (title.use == ClaimUse::spent || !roster_.is_live(title.owner))) {
+  if (tally.needed && (title.use == ClaimUse::spent || !roster_.is_live(title.owner)) && !is_running(subtask)) {
     orphans_.insert(subtask);
   } else {
     orphans_.erase(subtask);

@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "lib/journal/aptitudes.hpp"
 #include "lib/journal/claims.hpp"
+#include "lib/journal/exclusions.hpp"
 #include "lib/journal/kept_entry.hpp"
 #include "lib/journal/lineage.hpp"
 
@@ -42,6 +42,9 @@ class SubtaskBook {
   Placement placement(SubtaskId subtask) const { return placements_[subtask]; }
   Workload workload(SeatId seat) const;
   const std::set<SubtaskId>& orphans() const { return orphans_; }
+  bool is_running(SubtaskId subtask) const;
+  bool awaits_start(SubtaskId subtask) const;
+  std::uint32_t untried(Family family) const { return untried_[family]; }
   std::vector<SubtaskId> take_changes();
   void touch_all_of(SeatId owner);
   /// The listed directories whose maker's standing receipt has changed since the last call.
@@ -50,7 +53,8 @@ class SubtaskBook {
   const std::shared_ptr<const Graph> graph;
   Claims claims;
   Lineage lineage;
-  Aptitudes aptitudes;
+  TrackRecords track_records;
+  Exclusions exclusions;
 
  private:
   /// How a subtask is counted in its owner's workload.
@@ -58,16 +62,19 @@ class SubtaskBook {
     SeatId owner{};
     bool needed = false;
     bool backlog = false;
+    bool untried = false;
     bool changed = false;
   };
 
   void cite_precedents();
   void join(SeatId author, const Joined& joined);
-  void grant(const Claimed& claimed);
+  void grant(const Claimed& claimed, Duration at);
   void start(SeatId author, SubtaskId subtask, const Started& started, Duration at);
-  void accept(SeatId author, SubtaskId subtask, const Receipt& receipt);
+  void accept(SeatId author, SubtaskId subtask, const Receipt& receipt, Duration at);
   void abandon(SeatId author, SubtaskId subtask, const Abandoned& abandoned, Duration at);
-  void end_run(SeatId author, SubtaskId subtask, const Claim& claim);
+  /// False if the author had none.
+  bool end_run(SeatId author, SubtaskId subtask, const Claim& claim);
+  void on_runs_changed(SubtaskId subtask);
   void follow_lineage();
   void touch(SubtaskId subtask);
 
@@ -77,6 +84,7 @@ class SubtaskBook {
   Table<SubtaskId, Placement> placements_;
   Table<SubtaskId, Tally> tallies_;
   std::unordered_map<SeatId, Workload> workloads_;
+  Table<Family, std::uint32_t> untried_;
   std::set<SubtaskId> orphans_;
   std::vector<SubtaskId> changes_;
   std::map<FileId, const Receipt*> listings_;

@@ -30,7 +30,9 @@ void Timeline::take_in(const View& view, SeatId author, const KeptEntry& entry) 
   entry.visit(Overloaded{
       [&](const Joined&) { follow(member, entry.at); },
       [&](const Offered&) { follow(member, entry.at); },
-      [&](const Declared& declared) { follow(view.roster()[declared.seat], entry.at); },
+      [&](const Declared&) {
+        for (const auto& [seat, other] : view.roster().all()) follow(other, entry.at);
+      },
       [&](const Started& started) { open(seat_of(member), started.subtask, entry.at); },
       [&](const Receipt& receipt) { take_in(member, receipt, entry.at); },
       [&](const Abandoned& abandoned) {
@@ -121,6 +123,12 @@ void Timeline::take_in(const Member& author, const Receipt& receipt, Duration at
   if (receipt.reissued) return;
   Seat& seat = seat_of(author);
   const auto started = seat.open_runs.find(receipt.subtask);
+  if (const std::vector<RunNumber>& runs = histories_[receipt.subtask].runs;
+      receipt.failure && started == seat.open_runs.end() && !runs.empty() &&
+      runs_[runs.back()].outcome == Outcome::retried) {
+    change(runs.back()).outcome = Outcome::failed;  // It was in doubt, and has been found to be the command's own.
+    return;
+  }
   const RunNumber run = started != seat.open_runs.end()
                             ? started->second
                             : open(seat, receipt.subtask, std::max<Duration>(at - receipt.duration, {}));

@@ -16,7 +16,7 @@ class Timeline {
     running,
     done,
     failed,
-    retried,     // It failed, and had a retry left.
+    retried,     // It failed, and had a retry left or was in doubt.
     stopped,     // Its agent gave it up, or the task ended.
     lost,        // With its agent.
     superseded,  // It succeeded, but its outputs were lost or another run's count.

@@ -23,7 +23,7 @@ void View::apply(SeatId author, const KeptEntry& entry) {
       },
       [&](const Offered& offered) { roster_.apply(author, offered); },
       [&](const Declared& declared) {
-        if (roster_.apply(declared)) book_->on_liveness_changed(declared.seat);
+        for (const SeatId seat : roster_.apply(author, declared, entry.at)) book_->on_liveness_changed(seat);
       },
       [&](const RollCalled& called) { roster_.apply(author, called); },
       [&](const Answered& answered) { roster_.apply(author, answered); },

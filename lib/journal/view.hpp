@@ -34,7 +34,8 @@ class View {
   const Holdings& holdings() const { return holdings_; }
   const Claims& claims() const { return book_->claims; }
   const Lineage& lineage() const { return book_->lineage; }
-  const Aptitudes& aptitudes() const { return book_->aptitudes; }
+  const TrackRecords& track_records() const { return book_->track_records; }
+  const Exclusions& exclusions() const { return book_->exclusions; }
   const Estimates& estimates() const { return estimates_; }
 
   SeatId founder() const { return founder_; }
@@ -46,8 +47,14 @@ class View {
   Duration latest_time() const { return latest_time_; }
 
   Workload workload(SeatId seat) const { return book_->workload(seat); }
-  /// The needed subtasks that nobody may start: their claim is spent or their owner gone.
+  /// The needed subtasks that nobody may start: their claim is spent or their owner gone, and no run is going.
   const std::set<SubtaskId>& orphans() const { return book_->orphans(); }
+  /// A live member is running it, under whichever claim.
+  bool is_running(SubtaskId subtask) const { return book_->is_running(subtask); }
+  /// Its claim is unused, and it is not running unless that claim is for a backup.
+  bool awaits_start(SubtaskId subtask) const { return book_->awaits_start(subtask); }
+  /// How many of a family's subtasks could have their first run now.
+  std::uint32_t untried(Family family) const { return book_->untried(family); }
   /// The open runs of a subtask on seats that are, or are not, still there.
   std::vector<OpenRun> runs_on(Liveness liveness, SubtaskId subtask) const;
 

@@ -1,9 +1,12 @@
 #include "lib/plan/list_planner.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 #include <unordered_map>
 
 #include "lib/plan/fit.hpp"
+#include "lib/plan/strips.hpp"
 
 namespace artel {
 namespace {
@@ -24,15 +27,19 @@ class Planner {
 
   bool is_placed(SubtaskId subtask) const { return placed_.contains(subtask); }
 
-  std::optional<WorkerId> place(SubtaskId subtask) {
+  Duration length() const { return length_; }
+
+  std::optional<WorkerId> place(const Backlog::Item& item) {
+    const SubtaskId subtask = item.subtask;
     for (const SubtaskId parent : graph_[subtask].after) {
       if (!graph_.is_command(parent)) pass_through(parent);
     }
     const std::optional<WorkerId> owner = situation_.owner(subtask);
     std::optional<Option> best;
     for (const WorkerId worker : situation_.workers.ids()) {
-      if (!situation_.fits(worker, subtask)) continue;
+      if (item.pin ? worker != item.pin : !situation_.fits(worker, subtask)) continue;
       Option option = weigh(subtask, worker);
+      option.score += export_price * export_delay(item.export_bytes, situation_.workers[worker]);
       if (worker != owner) option.score += 1us;
       option.score += dislike(subtask, worker);
       if (!best || option.score < best->score) best = option;
@@ -88,8 +95,7 @@ class Planner {
       start = std::max(start, placement->second.end + (placement->second.worker == worker ? 0s : hop_latency));
     }
     const Duration end = start + offer.time_for(situation_.work[subtask]);
-    return {worker, start, end,
-            end + (transfer_price * moving) + (hops * hop_latency / 2) + (export_price * export_delay(subtask, offer))};
+    return {worker, start, end, end + (transfer_price * moving) + (hops * hop_latency / 2)};
   }
 
   /// Enough to break a tie, even against a hop, and too little to cost the task much.
@@ -106,10 +112,8 @@ class Planner {
   }
 
   /// What is made behind a slow link must cross it sooner or later, or else draws all its readers in after it.
-  Duration export_delay(SubtaskId subtask, const Offer& offer) {
-    if (offer.bytes_per_second >= best_link_) return 0s;
-    double bytes = 0;
-    for (const FileId output : graph_[subtask].outputs) bytes += static_cast<double>(facts_of(output).bytes);
+  Duration export_delay(std::uint64_t export_bytes, const Offer& offer) const {
+    const auto bytes = static_cast<double>(export_bytes);
     return from_seconds((bytes / offer.bytes_per_second) - (bytes / best_link_));
   }
 
@@ -126,6 +130,7 @@ class Planner {
     free_at.insert(std::ranges::upper_bound(free_at, end), static_cast<std::size_t>(taken), end);
 
     placed_[subtask] = {worker, end};
+    length_ = std::max(length_, end);
     for (const FileId output : graph_[subtask].outputs) facts_of(output).holders = {worker};
   }
 
@@ -147,32 +152,62 @@ class Planner {
   std::unordered_map<FileId, Situation::FileFacts> files_;
   std::unordered_map<RuleId, std::vector<double>> distances_;  // By worker.
   double best_link_ = 0;                                       // Bytes per second.
+  Duration length_{};
 };
+
+/// A file with one reader, such as a strip's state, can stay where it is if that reader does: then only what the reader
+/// passes on has to leave.
+void find_exports(const Graph& graph, const Situation& situation, std::vector<Backlog::Item>& items) {
+  std::unordered_map<SubtaskId, std::uint64_t> exports;
+  for (Backlog::Item& item : std::views::reverse(items)) {
+    std::uint64_t later = 0;
+    for (const FileId output : graph[item.subtask].outputs) {
+      const std::span<const SubtaskId> readers = graph.readers(output);
+      if (readers.empty() && !graph.is_result(output)) continue;
+      const bool can_stay = !graph.is_result(output) && readers.size() == 1 && graph.is_command(readers.front()) &&
+                            lead_of(graph, readers.front()) == item.subtask;
+      if (can_stay) later = std::max(later, exports[readers.front()]);
+      if (!can_stay) item.export_bytes += situation.file(output).bytes;
+    }
+    exports[item.subtask] = item.export_bytes = std::max(item.export_bytes, later);
+  }
+}
 
 }  // namespace
 
-Schedule plan_by_rank(const Graph& graph, const Situation& situation) {
-  Schedule schedule;
-  schedule.lanes.resize(situation.workers.size());
-  if (situation.workers.empty()) return schedule;
-
-  Planner planner(graph, situation);
+Backlog backlog_of(const Graph& graph, const Situation& situation) {
+  if (situation.workers.empty()) return {};
+  std::set<SubtaskId> running;
+  for (const Situation::Running& run : situation.running) running.insert(run.subtask);
+  const Table<SubtaskId, Duration> ranks = upward_ranks(graph, situation.work);
   std::vector<SubtaskId> pending;
   for (const SubtaskId subtask : graph.subtasks()) {
-    if (situation.work[subtask] > 0s && !planner.is_placed(subtask)) pending.push_back(subtask);
+    if (situation.work[subtask] > 0s && !running.contains(subtask)) pending.push_back(subtask);
   }
 
-  const Table<SubtaskId, Duration> ranks = upward_ranks(graph, situation.work);
   const auto urgency = [&ranks](SubtaskId subtask) { return std::pair(-ranks[subtask], subtask); };
   const std::size_t horizon =
       std::min({pending.size(), horizon_subtasks_max, horizon_comparisons_max / situation.workers.size()});
   std::ranges::partial_sort(pending, pending.begin() + static_cast<std::ptrdiff_t>(horizon), {}, urgency);
-  schedule.left_out = pending.size() - horizon;
-  pending.resize(horizon);
+  Backlog backlog{.left_out = pending.size() - horizon};
+  for (const SubtaskId subtask : std::span(pending).first(horizon)) backlog.items.push_back({subtask, ranks[subtask]});
 
-  for (const SubtaskId subtask : pending) {
-    if (const auto worker = planner.place(subtask)) schedule.lanes[*worker].push_back(subtask);
+  const auto [slowest, fastest] = std::ranges::minmax_element(situation.workers, {}, &Offer::bytes_per_second);
+  if (slowest->bytes_per_second < fastest->bytes_per_second) find_exports(graph, situation, backlog.items);
+  return backlog;
+}
+
+Schedule plan_by_rank(const Graph& graph, const Situation& situation, Backlog backlog) {
+  Schedule schedule{.left_out = backlog.left_out};
+  schedule.lanes.resize(situation.workers.size());
+  // Among equals the pinned go first, so that the others fill the room that is really left.
+  std::ranges::stable_sort(backlog.items, {},
+                           [](const Backlog::Item& item) { return std::pair(-item.rank, !item.pin); });
+  Planner planner(graph, situation);
+  for (const Backlog::Item& item : backlog.items) {
+    if (const auto worker = planner.place(item)) schedule.lanes[*worker].push_back(item.subtask);
   }
+  schedule.length = planner.length();
   return schedule;
 }
 

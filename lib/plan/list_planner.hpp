@@ -29,15 +29,32 @@ struct Situation {
   std::function<FileFacts(FileId)> file;
   std::function<bool(WorkerId, SubtaskId)> fits;
   std::function<std::optional<WorkerId>(SubtaskId)> owner;  // Keeps a subtask when nobody would do better.
+  /// It has been shared out. Until then its owner is just the founder.
+  std::function<bool(SubtaskId)> is_settled;
 };
 
 struct Schedule {
   Table<WorkerId, std::vector<SubtaskId>> lanes;  // Each in the order of starting. What no worker fits is in none.
   std::size_t left_out = 0;                       // Beyond the horizon.
+  Duration length{};
 };
 
-/// Takes the subtasks by upward rank, and gives each to the worker where it ends soonest, transfers counted.
-/// It places only the most urgent of a huge graph, so that a plan takes milliseconds and fits one message.
-Schedule plan_by_rank(const Graph& graph, const Situation& situation);
+/// The subtasks that a plan is to place, most urgent first. Of a huge graph these are only the first, so that a plan
+/// takes milliseconds and fits one message.
+struct Backlog {
+  struct Item {
+    SubtaskId subtask{};
+    Duration rank{};
+    std::uint64_t export_bytes = 0;  // What would have to leave its worker sooner or later.
+    std::optional<WorkerId> pin;
+  };
+  std::vector<Item> items;
+  std::size_t left_out = 0;
+};
+Backlog backlog_of(const Graph& graph, const Situation& situation);
+
+/// Takes the subtasks by upward rank, and gives each to its pin, or else to the worker where it ends soonest, transfers
+/// counted.
+Schedule plan_by_rank(const Graph& graph, const Situation& situation, Backlog backlog);
 
 }  // namespace artel

@@ -11,10 +11,11 @@ struct Offer {
   Resources resources;
   double speed = 1;
   double bytes_per_second = 100e6;
+  std::vector<RuleId> declined;  // Their runs would outlast its time limit. Sorted.
 
   double power() const { return resources.cores * speed; }
   Duration time_for(Duration work) const { return from_seconds(to_seconds(work) / speed); }
-  ARTEL_FIELDS(resources, speed, bytes_per_second)
+  ARTEL_FIELDS(resources, speed, bytes_per_second, declined)
 };
 
 /// What a hop between two nodes costs, however little crosses.

@@ -17,6 +17,8 @@ class Receiver : public Stream {
   Receiver(Setting setting, std::shared_ptr<DraftFile> draft)
       : Stream(std::move(setting)), draft_(std::move(draft)), limit_(is_small() ? this->setting().blob.size : 0) {}
 
+  std::uint64_t bytes_moved() const override { return received_ - start_; }
+
  private:
   void prepare() override {
     if (!draft_->setting().is_for_store) return make_room();

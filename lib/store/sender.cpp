@@ -13,7 +13,10 @@ class Sender : public Stream {
       : Stream(std::move(setting)),
         limit_(is_small() ? bulk::chunk_bytes : 0),
         next_offset_(offset),
-        written_(offset) {}
+        written_(offset),
+        start_(offset) {}
+
+  std::uint64_t bytes_moved() const override { return written_ - std::min(start_, written_); }
 
  protected:
   bool accept(bulk::Message& message) override {
@@ -89,6 +92,7 @@ class Sender : public Stream {
   std::uint64_t limit_;
   std::uint64_t next_offset_;
   std::uint64_t written_;
+  std::uint64_t start_;
   bool flowing_ = false;
   bool reading_ = false;
   bool suspected_ = false;

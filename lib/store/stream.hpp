@@ -55,6 +55,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void end(const bulk::Verdict& verdict);
 
   bool is_running() const { return started_ && !ended_; }
+  /// That have reached the receiver since it began.
+  virtual std::uint64_t bytes_moved() const = 0;
   /// It is not the peer that holds it up.
   virtual bool is_busy() const { return jobs_ > 0 && !ended_; }
 

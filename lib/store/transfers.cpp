@@ -79,6 +79,13 @@ class Transfers::Exchange {
     if (found != requests_.end()) found->second->conclude({TransferOutcome::interrupted, "stopped"});
   }
 
+  std::vector<std::pair<TransferId, std::uint64_t>> progress() const {
+    std::vector<std::pair<TransferId, std::uint64_t>> progress;
+    progress.reserve(requests_.size());
+    for (const auto& [id, stream] : requests_) progress.emplace_back(id, stream->bytes_moved());
+    return progress;
+  }
+
  private:
   using Report = std::function<void(const bulk::Verdict&)>;
 
@@ -276,5 +283,7 @@ void Transfers::upload_file(TransferId id, const Blob& blob, const Address& to, 
 }
 
 void Transfers::stop(TransferId id) { exchange_->stop(id); }
+
+std::vector<std::pair<TransferId, std::uint64_t>> Transfers::progress() const { return exchange_->progress(); }
 
 }  // namespace artel

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "lib/net/messenger.hpp"
 #include "lib/store/store.hpp"
@@ -56,6 +57,8 @@ class Transfers {
 
   /// Ends a transfer as `interrupted`, unless it has ended.
   void stop(TransferId id);
+  /// The bytes that each of our unfinished transfers has moved.
+  std::vector<std::pair<TransferId, std::uint64_t>> progress() const;
 
  private:
   class Exchange;

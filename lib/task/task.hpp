@@ -64,8 +64,9 @@ struct Rule {
   std::optional<Resources> prefer;  // Zero stands for no preference.
   double verify = 0;                // If it needs volunteers, how often their result may be wrong.
   std::string compare;              // Says whether two of their results are the same. Empty to go by digests.
+  bool backup = true;               // A second copy may be started on purpose.
 
-  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer, verify, compare)
+  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer, verify, compare, backup)
 };
 
 /// Only commands run, and only they count as subtasks for the user. The others have no values and no outputs.

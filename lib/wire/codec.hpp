@@ -10,7 +10,7 @@
 namespace artel {
 
 /// The first byte of every message.
-inline constexpr std::uint8_t protocol_version = 1;
+inline constexpr std::uint8_t protocol_version = 2;
 inline constexpr std::size_t message_bytes_max = std::size_t{64} << 20U;
 inline constexpr std::size_t task_bytes_max = std::size_t{1} << 30U;
 

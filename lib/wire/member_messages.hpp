@@ -44,6 +44,17 @@ struct Ask {
   ARTEL_FIELDS(task, from, to, free_in, read)
 };
 
+/// Tells a member how fast a file comes from it, which it cannot tell from its peer's being slow.
+struct FetchRate {
+  TaskId task{};
+  SeatId from{};
+  SeatId to{};
+  double bytes_per_second = 0;
+  bool is_costly = false;
+
+  ARTEL_FIELDS(task, from, to, bytes_per_second, is_costly)
+};
+
 /// "This seat does not answer me. Does it answer you?"
 struct Suspect {
   TaskId task{};

@@ -17,6 +17,6 @@ using Message = std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, L
                              Admission, Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain,
                              Inquiry, Inventory, Transcribe, Transcript, Research, Precedents, Deposit, Deposited,
                              ListLogs, LogList, ReadLogs, LogPage, Audit, Accounts, market::Trade, Referral, Blacklist,
-                             Hearsay, Shift, Assignment, HandIn, Summons, Dismissal, Repost>;
+                             Hearsay, Shift, Assignment, HandIn, Summons, Dismissal, Repost, FetchRate>;
 
 }  // namespace artel

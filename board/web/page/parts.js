@@ -20,6 +20,8 @@ const LOOKS = {
   blacklisted: ["✕", "bad"],
   retried: ["↻", "bad"],
   retrying: ["↻", "bad"],
+  doubted: ["?", "bad"],
+  faulty: ["!", "bad"],
   stopped: ["■", "warn"],
   superseded: ["↻", "bad"],
   "to redo": ["↻", "bad"],

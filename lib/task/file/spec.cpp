@@ -17,7 +17,7 @@ constexpr auto task_keys = std::to_array<std::string_view>(
     {"name", "vars", "env", "shell", "subtasks", "results", "deadline", "reward", "budget", "verify"});
 constexpr auto subtask_keys = std::to_array<std::string_view>(
     {"run", "inputs", "outputs", "foreach", "after", "env", "estimate", "timeout", "retries", "cores", "memory", "gpus",
-     "tags", "cache", "prefer", "deadline", "budget", "compare"});
+     "tags", "cache", "prefer", "deadline", "budget", "compare", "backup"});
 constexpr auto resource_keys = std::to_array<std::string_view>({"cores", "memory", "gpus", "tags"});
 
 void apply_override(const Variable& given, std::vector<Variable>& vars) {
@@ -74,6 +74,7 @@ void read_settings(const Keys& keys, const Scope& scope, Rule& rule) {
   if (const Entry* timeout = keys.find("timeout")) rule.timeout = read_duration(*timeout, scope, 1ms);
   if (const Entry* retries = keys.find("retries")) rule.retries = read_count(*retries, scope, 0, retries_max);
   if (const Entry* cache = keys.find("cache")) rule.cache = read_flag(*cache, scope);
+  if (const Entry* backup = keys.find("backup")) rule.backup = read_flag(*backup, scope);
   if (const Entry* compare = keys.find("compare")) rule.compare = read_text(*compare);
   rule.needs = read_resources(keys, scope);
 

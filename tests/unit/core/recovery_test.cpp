@@ -176,7 +176,7 @@ TEST_CASE("a straggler gets a backup, though its community had dwindled to one")
   CHECK(story.count("reshuffled", "gets a backup") == 1);
 }
 
-TEST_CASE("backups are few, and none for a run that is two seconds late") {
+TEST_CASE("a run gets one backup, and none for being two seconds late") {
   const auto runs_of_one_that_takes = [](Duration work) {
     Story story(6);
     Workload workload = bag(12, {.work = 100ms});
@@ -187,7 +187,7 @@ TEST_CASE("backups are few, and none for a run that is two seconds late") {
     return story.runs(0).size();
   };
   CHECK(runs_of_one_that_takes(2100ms) == 1);
-  CHECK(runs_of_one_that_takes(2min) == 3);
+  CHECK(runs_of_one_that_takes(2min) == 2);
 }
 
 TEST_CASE("a schedule replays identically") {

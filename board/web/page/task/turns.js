@@ -69,9 +69,15 @@ function turn({ story, reshuffle }, mark) {
   const { sign, tone } = lookOf(mark.event);
   const who = mark.subtask ?? mark.agent ?? "The task";
   const what =
-    { lost: "was lost", posted: "was posted", sold: "was sold", done: "is done", retrying: "will be retried" }[
-      mark.event
-    ] ?? mark.event;
+    {
+      lost: "was lost",
+      posted: "was posted",
+      sold: "was sold",
+      done: "is done",
+      retrying: "will be retried",
+      doubted: "failed, perhaps through its agent,",
+      faulty: "is faulty",
+    }[mark.event] ?? mark.event;
   const where = mark.subtask && mark.agent ? ` on ${mark.agent}` : "";
   const words = h("span", {}, h("b", {}, who), ` ${what}${where}`, mark.reason && h("small", {}, mark.reason));
   const parts = [time, h("span", { class: `sign ${tone}`, "aria-hidden": "true" }, sign), words];

@@ -1,0 +1,69 @@
+#include "lib/journal/deaths.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace artel {
+namespace {
+
+constexpr std::size_t deaths_min = 3;
+/// For a subtask that is all there is to go by, and for a pool in which no run of its length can end.
+constexpr std::size_t deaths_max = 20;
+/// Lower lets a deadly subtask take more agents, and higher fails more innocent ones.
+constexpr double chance_max = 1e-3;
+/// The agents were alive for a while before they joined. Without this, a subtask that kills at once would have had all
+/// of the community's time, and so be no worse than it.
+constexpr double seconds_of_calm = 10;
+
+struct Toll {
+  std::size_t deaths = 0;
+  double seconds = 0;  // In which they fell.
+};
+
+/// That so many of the deaths fall by chance in some stretch of time as short as the subtask's.
+double chance_of(const Toll& own, const Toll& all) {
+  const double share = std::clamp(own.seconds / (all.seconds + seconds_of_calm), 1e-9, 1 - 1e-9);
+  const auto deaths = static_cast<double>(all.deaths);
+  double log_of_term = deaths * std::log1p(-share);
+  double tail = 0;
+  for (std::size_t count = 1; count <= all.deaths; ++count) {
+    const auto among = static_cast<double>(count);
+    log_of_term += std::log((deaths - among + 1) / among * share / (1 - share));
+    if (count >= own.deaths) tail += std::exp(log_of_term);
+  }
+  return tail / share;
+}
+
+bool is_proof(const Toll& own, const Toll& all) {
+  return own.deaths >= deaths_min && (own.deaths >= deaths_max || chance_of(own, all) < chance_max);
+}
+
+}  // namespace
+
+Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, std::optional<std::uint32_t> blame_after) {
+  const std::vector<OpenRun> fatal = view.runs_on(Liveness::lost, subtask);
+  if (blame_after) {
+    if (fatal.size() >= *blame_after) return Deadliness::proven;
+    return fatal.size() + 1 == *blame_after ? Deadliness::suspected : Deadliness::none;
+  }
+  if (fatal.size() + 1 < deaths_min) return Deadliness::none;
+
+  Toll own{fatal.size()};
+  for (const OpenRun& run : fatal)
+    own.seconds += std::max(to_seconds(view.roster()[run.seat].standing_since - run.since), 0.0);
+  Toll all;
+  for (const auto& [seat, member] : view.roster().all()) {
+    if (!member.joined) continue;
+    if (member.standing.liveness == Liveness::lost) ++all.deaths;
+    all.seconds += std::max(to_seconds((member.is_live() ? now : member.standing_since) - member.joined_at), 0.0);
+  }
+
+  const SeatId last = std::ranges::max(fatal, {}, &OpenRun::since).seat;
+  const bool was_alone = view.workload(last).busy_cores == view.graph().needs(subtask).cores;
+  if (is_proof(own, all)) return was_alone ? Deadliness::proven : Deadliness::suspected;
+  const double usual = own.seconds / static_cast<double>(own.deaths);
+  return is_proof({own.deaths + 1, own.seconds + usual}, {all.deaths + 1, all.seconds + usual}) ? Deadliness::suspected
+                                                                                                : Deadliness::none;
+}
+
+}  // namespace artel

@@ -1,0 +1,115 @@
+"""Pools on which one machine is broken, slow, badly connected or short of time."""
+
+import pytest
+from harness import wait_until
+
+FAILS_ON_BROKEN = 'if [ "$ARTEL_AGENT" = broken ]; then echo "a module is missing" >&2; exit 1; fi'
+
+
+@pytest.mark.parametrize("retries", [0, 3])
+def test_a_bad_node_costs_no_subtask_and_is_named(pool, stage, retries):
+    pool.start("broken", "ann", "bob", "cat")
+    run = f"{stage.note}; {FAILS_ON_BROKEN}; sleep 0.02; echo $i > o/$i"
+    task = pool.submit({"work": {"foreach": {"i": "1..200"}, "outputs": "o/$i", "retries": retries, "run": run}})
+
+    assert len(pool.finish(task)) == 200
+    assert 1 <= sum(run.agent == "broken" for run in stage.runs()) <= 8
+    (faulty,) = pool.json("status", task)["faulty"]
+    assert (faulty["agent"], faulty["stderr"]) == ("broken", "a module is missing\n")
+    assert "faulty: broken" in pool.artel("wait", task).stdout
+
+
+def test_a_subtask_that_is_itself_wrong_runs_once(pool, stage):
+    pool.start("ann", "bob")
+    task = pool.submit({"work": {"foreach": {"i": "1..40"}, "run": f"{stage.note}; [ $i != 1 ]; sleep 0.02"}})
+
+    pool.finish(task, expect=1)
+    assert set(stage.counts().values()) == {1}
+    status = pool.json("status", task)
+    assert (status["reason"], status["faulty"]) == ("work[1] failed", [])
+
+
+def test_a_retry_goes_to_another_agent(pool, stage):
+    pool.start("ann", "bob")
+    pool.finish(pool.submit({"work": {"retries": 1, "run": f"{stage.note}; false"}}), expect=1)
+    assert sorted(run.agent for run in stage.runs()) == ["ann", "bob"]
+
+
+def test_a_backup_that_fails_leaves_the_original_alone(pool, stage):
+    pool.start("ann", "bob")
+    long_one = f"mkdir {stage.path('licence')}; {stage.gate()}"
+    task = pool.submit({"case": {"foreach": {"i": "1..6"}, "run": f"if [ $i = 6 ]; then {long_one}; fi"}})
+    assert "failed as a backup" in pool.wait_for_event(task, "stopped")["reason"]
+    stage.open()
+
+    pool.finish(task)
+    assert len(pool.events(task, "started", subtask="case[6]")) == 2
+    assert len(pool.events(task, "stopped")) == 1
+
+
+def test_backup_false_gets_none_where_its_twin_does(pool, stage):
+    pool.start("ann", "bob", "cat", "dan")
+    rule = {"estimate": "10ms", "run": stage.gate()}
+    task = pool.submit(
+        {"only": {**rule, "backup": False}, "twice": {**rule, "after": "wait"}, "wait": {"run": "sleep 1"}}
+    )
+    stage.wait_for("twice", 2)
+    stage.open()
+
+    pool.finish(task)
+    assert stage.counts() == {"only": 1, "twice": 2}
+
+
+def test_a_node_that_loses_to_a_backup_gets_no_more(pool, stage):
+    pool.start("slow", "ann", "bob")
+    run = f'if [ "$ARTEL_AGENT" = slow ]; then {stage.gate()}; fi; sleep 0.2; touch u/$t/$p'
+    step = {"foreach": {"t": "1..5", "p": "1..3"}, "inputs": "u/$((t-1))/*", "outputs": "u/$t/$p", "estimate": "0.2s"}
+    seed = {"foreach": {"p": "1..3"}, "outputs": "u/0/$p", "run": "touch u/0/$p"}
+    task = pool.submit({"seed": seed, "step": {**step, "run": run}})
+
+    pool.finish(task)
+    assert len(stage.runs()) == 1
+    assert {node["name"] for node in pool.json("nodes") if node["speed"] < 0.2} == {"slow"}
+
+
+def test_a_file_behind_a_slow_link_is_made_again_elsewhere(site, stage):
+    site.open("board")
+    site.add_agents("slow", options=("--tag", "maker"))
+    site.hosts.throttle("slow", "2mbit")
+    make = {"tags": "maker", "outputs": "big", "run": f"{stage.note}; head -c 32M /dev/urandom > big"}
+    task = site.submit(
+        {"make": make, "read": {"tags": "ann", "inputs": "big", "outputs": "n", "run": "wc -c < big > n"}}
+    )
+    site.wait_for_event(task, "finished")
+    site.add_agents("ann", options=("--tag", "maker"))
+
+    assert site.finish(task) == {"n": f"{32 * 2**20}\n"}
+    assert [run.agent for run in stage.runs()] == ["slow", "ann"]
+
+
+def test_a_member_that_was_cut_off_takes_nobody_down(site, stage):
+    site.open("board", quick=True)
+    site.add_agents("ann", "bob", "cat")
+    task = site.submit({"work": {"foreach": {"i": "1..3"}, "run": stage.gate()}})
+    wait_until(lambda: len(site.events(task, "started")) == 3, "the board knows of the runs")
+    site.hosts.unplug("cat")
+    wait_until(lambda: site.daemons["cat"].stderr.count("is lost") == 2, "cat takes the others for lost")
+    site.hosts.plug_in("cat")
+    site.wait_for_event(task, "returned", agent="cat")
+    stage.open()
+
+    site.finish(task)
+    assert [(event["agent"], event["by"] in ("ann", "bob")) for event in site.events(task, "lost")] == [("cat", True)]
+    assert set(stage.counts().values()) == {1}
+
+
+def test_an_agent_starts_nothing_that_outlasts_its_time_limit(pool, stage):
+    pool.start()
+    pool.start_agent("brief", "--time-limit", "10m", "--link", "12M")
+    task = pool.submit({"long": {"estimate": "1h", "run": stage.note}, "short": {"estimate": "1s", "run": stage.note}})
+    pool.wait_for_event(task, "finished")
+    assert "outlast the --time-limit of brief" in pool.artel("explain", task, "long").stdout
+    pool.start_agent("ann")
+
+    pool.finish(task)
+    assert {run.subtask: run.agent for run in stage.runs()} == {"short": "brief", "long": "ann"}

@@ -1,0 +1,147 @@
+#include "tests/unit/core/story.hpp"
+
+namespace artel::sim {
+namespace {
+
+constexpr Behaviour step_with_a_state{.work = 1s, .output_bytes = 4 << 20, .varies = true};
+
+std::size_t steps_that_moved(const Story& story, std::size_t width) {
+  std::size_t moved = 0;
+  for (std::size_t step = width; step < story.ledger(story.task).runs.size(); ++step) {
+    if (story.runs(step).back().agent != story.runs(step - width).back().agent) ++moved;
+  }
+  return moved;
+}
+
+}  // namespace
+
+TEST_CASE("on a quiet pool a ring's steps run where the step before did") {
+  for (const auto& [agents, width] : {std::pair<std::size_t, std::size_t>{6, 6}, {3, 6}, {4, 6}, {4, 8}}) {
+    CAPTURE(agents);
+    CAPTURE(width);
+    Story story(agents);
+    Workload workload = ring(width, 20, step_with_a_state);
+    for (Behaviour& behaviour : workload.behaviours) behaviour.work += Duration(story.world.random.below(50'000));
+    story.submit(std::move(workload));
+    story.finish();
+    CHECK(10 * steps_that_moved(story, width) <= 19 * width);
+  }
+}
+
+TEST_CASE("a loss moves at most twice what the lost member owned") {
+  for (const Workload& workload : {bag(800, {}), ring(16, 50, step_with_a_state), strips(16, 50, true, {})}) {
+    Story story(8);
+    story.submit(workload);
+    story.run_for(20s);
+    const AgentMachine& victim = story.agents[3];
+    story.kill(story.agents[3]);
+    story.finish();
+
+    std::size_t owned = 0;
+    std::size_t moved = 0;
+    for (const TaskEvent& event : story.events("reshuffled")) {
+      if (event.time < 19s) continue;
+      for (const TaskEvent::Moved& move : event.moved) {
+        moved += move.subtasks;
+        if (move.from == victim.name) owned += move.subtasks;
+      }
+    }
+    CHECK(owned > 50);
+    CHECK(moved <= 2 * owned);
+  }
+}
+
+TEST_CASE("a node that is slow, or slow in one direction, adds little to a ring") {
+  const std::vector<std::function<void(AgentMachine&)>> vices{[](AgentMachine& agent) { agent.speed = 0.1; },
+                                                              [](AgentMachine& agent) { agent.send_limit = 250e3; },
+                                                              [](AgentMachine& agent) { agent.receive_limit = 250e3; }};
+  for (std::size_t vice = 0; vice < vices.size(); ++vice) {
+    for (const std::size_t place : {0, 3}) {
+      for (const bool shares_states : {false, true}) {
+        CAPTURE(vice);
+        CAPTURE(place);
+        CAPTURE(shares_states);
+        Story story(4);
+        vices[vice](story.agents[place]);
+        story.submit(shares_states ? strips(6, 15, true, step_with_a_state) : ring(6, 15, step_with_a_state));
+        CHECK(to_seconds(story.finish().elapsed) < 1.25 * 31);  // The three others alone take 31 s.
+      }
+    }
+  }
+}
+
+TEST_CASE("a node that was slow for one run is tried again") {
+  Story story(4);
+  story.submit(ring(4, 150, {}));
+  story.run_for(5500ms);
+  story.agents[2].change_speed(0.01);
+  REQUIRE(story.run_until([&] { return story.count("offered", "slowed") == 1; }, 10s));
+  story.agents[2].speed = 1;
+  story.finish();
+  CHECK(story.count("offered", "sped up") == 1);
+}
+
+TEST_CASE("the verdicts and the work of a side that was cut off stop no run of the others") {
+  for (const std::size_t cut_off : {1, 2}) {
+    CAPTURE(cut_off);
+    Story story(6, {.cores = 1});
+    Workload workload = ring(6, 3, {.work = 30s, .varies = true});
+    for (std::size_t strip = 0; strip < 6; ++strip) workload.behaviours[static_cast<SubtaskId>(strip)].work = 100ms;
+    workload.task.rules.front().backup = false;
+    story.submit(std::move(workload));
+    story.run_for(25s);
+    story.note_fault();
+    for (std::size_t stray = 6 - cut_off; stray < 6; ++stray) {
+      const auto part = [&](const Machine& other) {
+        story.world.network.cut(story.agents[stray], other);
+        story.world.network.cut(other, story.agents[stray]);
+      };
+      for (std::size_t other = 0; other < 6 - cut_off; ++other) part(story.agents[other]);
+      part(story.board);
+    }
+    story.run_for(24s);
+    story.world.network.mend_all();
+
+    story.finish();
+    CHECK(story.runs(0).size() == 2);
+    CHECK(story.count("lost") == cut_off);
+    for (const TaskEvent& event : story.events("lost")) CHECK(event.by < event.agent);
+    for (const TaskEvent& event : story.events("stopped")) {
+      if (event.reason == "its inputs were made again") CHECK(event.agent >= story.agents[6 - cut_off].name);
+    }
+  }
+}
+
+TEST_CASE("an agent starts nothing that would outlast its time limit") {
+  Story story(0);
+  AgentMachine& brief = story.add_agent();
+  brief.manners.time_limit = 100s;
+  brief.start();
+  Workload workload = bag(4, {.work = 35s});
+  workload.task.rules.front().estimate = 35s;
+  story.submit(std::move(workload));
+  story.run_for(72s);
+  story.start_agents(1);
+  story.finish();
+  CHECK(story.runs_on(brief) == 2);
+  CHECK(story.runs() == 4);
+}
+
+TEST_CASE("a steward that keeps stalling gives way") {
+  Story story(3);
+  story.submit(bag(120, {}));
+  story.run_for(2s);
+  story.note_fault();
+  for (int stall = 0; stall < 4; ++stall) {
+    story.agents[0].pause();
+    story.run_for(1500ms);
+    story.agents[0].resume();
+    story.run_for(100ms);
+  }
+  story.kill(story.agents[2]);
+  story.finish();
+  CHECK(story.count("offered", "too slow to be the steward") == 1);
+  CHECK(story.events("seized").front().agent == "agent-2");
+}
+
+}  // namespace artel::sim
