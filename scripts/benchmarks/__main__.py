@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import crowd, faults, members, overhead, plans, scale, setback, simulator, transfer
+from . import crowd, faults, members, overhead, plans, scale, setback, simulator, transfer, uneven
 from .contenders import Rival, installed_rivals
 from .figures import Figure, Sample, tabulate
 from .isolation import isolate
@@ -29,6 +29,11 @@ def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tu
         "freeze": (faults.freeze, 3),
         "board": (faults.board, 3),
         "saturation": (faults.saturation, 1),
+        "bad-node": (uneven.bad_node, 3),
+        "churn": (uneven.churn, 1),
+        "slow-node": (uneven.slow_node, 1),
+        "slow-link": (uneven.slow_link, 1),
+        "moves": (uneven.moves, 1),
         "crowd": (partial(crowd.crowd, arguments.crowd), 1),
         "scale": (partial(scale.scale, arguments.scale), 1),
         "plans": (plans.plans, 1),

@@ -17,9 +17,9 @@ class Network:
 
 
 class Switch(Network):
-    def __init__(self, megabits: int, holders: ExitStack) -> None:
-        # The bucket holds 2 ms, or one segment as large as the kernel makes them.
-        self._shape = f"root tbf rate {megabits}mbit burst {max(megabits // 4, 96)}kb latency 50ms"
+    def __init__(self, megabits: int, exceptions: dict[str, int], holders: ExitStack) -> None:
+        self._megabits = megabits
+        self._exceptions = exceptions
         self._holders = holders
         self._pids: dict[str, int] = {}
         self._make("switch")
@@ -36,12 +36,15 @@ class Switch(Network):
     def _plug_in(self, host: str) -> None:
         if host in self._pids:
             return
+        megabits = self._exceptions.get(host, self._megabits)
+        # The bucket holds 2 ms, or one segment as large as the kernel makes them.
+        shape = f"root tbf rate {megabits}mbit burst {max(megabits // 4, 96)}kb latency 50ms"
         port = f"port{len(self._pids)}"
         self._make(host)
         self._run("switch", f"ip link add {port} up master switch type veth peer name eth0 netns {self._pids[host]}")
-        self._run("switch", f"tc qdisc add dev {port} {self._shape}")
+        self._run("switch", f"tc qdisc add dev {port} {shape}")
         self._run(host, f"ip link set lo up; ip link set eth0 up; ip address add {self.address(host)}/24 dev eth0")
-        self._run(host, f"tc qdisc add dev eth0 {self._shape}")
+        self._run(host, f"tc qdisc add dev eth0 {shape}")
 
     def _make(self, host: str) -> None:
         command = ["unshare", "--net", "sh", "-c", "echo; exec cat"]
@@ -54,7 +57,7 @@ class Switch(Network):
 
 
 @contextmanager
-def new_switch(megabits: int) -> Iterator[Network]:
+def new_switch(megabits: int, exceptions: dict[str, int] | None = None) -> Iterator[Network]:
     """A host is made when it is first named. Its link carries so many megabits a second each way."""
     with ExitStack() as holders:
-        yield Switch(megabits, holders)
+        yield Switch(megabits, exceptions or {}, holders)

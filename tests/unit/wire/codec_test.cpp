@@ -108,6 +108,7 @@ std::vector<Message> samples() {
       Summons{1, {{}}},
       Dismissal{{1}},
       Repost{.files = {.items = {{}}}},
+      FetchRate{},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},
