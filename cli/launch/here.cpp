@@ -16,6 +16,7 @@
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
 #include "lib/net/loop.hpp"
+#include "lib/net/start_up.hpp"
 
 namespace artel::cli {
 namespace {
@@ -53,10 +54,19 @@ std::string start_here(const Words& options, Duration patience) {
   const pid_t agent = spawn_self(words, agent_log);
 
   bool exited = false;
-  const auto has_joined = [] { return contents_of(agent_log).find(joined_remark) != std::string::npos; };
-  comes_true(patience, [&] { return (exited = waitpid(agent, nullptr, WNOHANG) == agent) || has_joined(); });
-  if (has_joined()) return "joined its log is " + log_path();
+  const auto has_said = [](std::string_view text) { return contents_of(agent_log).find(text) != std::string::npos; };
+  comes_true(patience, [&] {
+    exited = waitpid(agent, nullptr, WNOHANG) == agent;
+    return exited || has_said(joined_remark) || has_said(cannot_listen_remark);
+  });
+  if (has_said(joined_remark)) return "joined its log is " + log_path();
   if (exited) return "failed " + last_words(agent_log);
+  if (has_said(cannot_listen_remark)) {  // The host is up, so an address that it lacks is a mistake.
+    kill(agent, SIGTERM);
+    waitpid(agent, nullptr, 0);
+    const std::string said = last_words(agent_log);
+    return "failed " + said.substr(0, said.rfind(still_trying_remark));
+  }
   return "waiting no board has answered yet, and it keeps trying; see " + log_path();
 }
 

@@ -9,6 +9,7 @@
 #include "lib/base/error.hpp"
 #include "lib/net/address.hpp"
 #include "lib/net/crypto.hpp"
+#include "lib/net/start_up.hpp"
 
 namespace artel {
 namespace {
@@ -85,7 +86,7 @@ Address Listener::listen(zmq::context_t& context, HostPort place, const std::str
     const std::string bound = router.get(zmq::sockopt::last_endpoint);
     place.port = static_cast<std::uint16_t>(std::stoi(bound.substr(bound.rfind(':') + 1)));
   } catch (const zmq::error_t& error) {
-    const std::string text = fmt::format("cannot listen on {}: {}", to_address(place), advice_for(error.num()));
+    const std::string text = fmt::format("{} {}: {}", cannot_listen_remark, to_address(place), advice_for(error.num()));
     if (may_come_up(error.num())) throw ConnectionError(text);
     throw InputError(text);
   }

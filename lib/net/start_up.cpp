@@ -19,7 +19,7 @@ std::optional<Address> wait_for_network(Loop& loop, const std::function<Address(
       Address address = listen();
       if (!loop.is_stopping()) return address;
     } catch (const ConnectionError& error) {
-      if (!loop.is_stopping()) warn(fmt::format("{}; still trying", error.what()));
+      if (!loop.is_stopping()) warn(fmt::format("{}{}", error.what(), still_trying_remark));
     }
   }
   return std::nullopt;
