@@ -147,7 +147,8 @@ void Agent::on(const Woken& /*woken*/) {
 
 void Agent::on(RunEnded& ended) {
   // Batch systems signal the commands along with their agent.
-  if (signalled_ && ended.outcome == RunOutcome::failed) ended.outcome = RunOutcome::stopped;
+  if (signalled_ && (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable))
+    ended.outcome = RunOutcome::stopped;
   node_.cores.end_run(ended.run);
   for (const Blob& output : ended.outputs) node_.stored.insert(output);
   for (const Piece& piece : ended.pieces) node_.stored.insert(piece.blob);

@@ -46,7 +46,8 @@ void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
                        !outclasses(view.roster()[planned].offer, replica_.self().offer);
     if (plan_is_news && !stays && planned != replica_.me && fits(planned, subtask)) {
       gifts[{planned, Grounds::planned}].push_back(view.hand_over(subtask));
-    } else if (!fits(replica_.me, subtask)) {
+    } else if (!fits(replica_.me, subtask) ||
+               (view.lineage().is_ready(subtask) && retries_.awaits_a_witness(subtask))) {
       const Member* heir = heir_to(subtask, given);
       if (heir == nullptr) {
         stranded_.insert(subtask);
@@ -65,7 +66,11 @@ const Member* HandOver::heir_to(SubtaskId subtask, const std::map<SeatId, std::s
   const View& view = replica_.view;
   std::optional<std::pair<double, const Member*>> best;
   for (const Member* member : view.roster().live()) {
-    if (!fits(member->seat, subtask)) continue;
+    if (member->seat == replica_.me || !fits(member->seat, subtask)) continue;
+    // What we could run goes only to one with a clean record, or it might come straight back.
+    if (fits(replica_.me, subtask) &&
+        view.track_records().of(member->seat, view.track_records().family_of(subtask)).failures > 0)
+      continue;
     if (!view.lineage().is_ready(subtask)) return member;
     const Workload workload = view.workload(member->seat);
     const auto gifts = given.find(member->seat);

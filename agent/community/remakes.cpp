@@ -20,11 +20,11 @@ bool is_awaited_elsewhere(const Replica& replica, FileId file) {
 
 }  // namespace
 
-std::vector<Digest> files_quicker_to_remake(const Replica& replica) {
+std::vector<FileId> files_quicker_to_remake(const Replica& replica) {
   const View& view = replica.view;
   const std::optional<double> rate = replica.node.link.send_rate();
   if (!rate) return {};
-  std::vector<Digest> digests;
+  std::vector<FileId> files;
   for (const FileId file : view.task().files.ids()) {
     const std::optional<SubtaskId>& maker = view.task().files[file].maker;
     const Blob* content = view.lineage().content(file);
@@ -32,6 +32,8 @@ std::vector<Digest> files_quicker_to_remake(const Replica& replica) {
       continue;
     const SignedReceipt made = view.lineage().standing(*maker);
     const Duration sending = from_seconds(static_cast<double>(content->size) / *rate);
+    // One that has been made here again is served after all, or there might be no end to it.
+    if (std::ranges::count(view.lineage().receipts(*maker), replica.me, &SignedReceipt::author) > 1) continue;
     if (made.is_precedent() || sending < gain_min + (gain_factor_min * made->exposure) ||
         view.holdings().is_parked(content->digest))
       continue;
@@ -41,9 +43,9 @@ std::vector<Digest> files_quicker_to_remake(const Replica& replica) {
     const auto could_remake = [&](const Member* member) {
       return member->offer.bytes_per_second > link_factor_min * *rate && view.exclusions().fits(member->seat, *maker);
     };
-    if (std::ranges::any_of(view.roster().live(), could_remake)) digests.push_back(content->digest);
+    if (std::ranges::any_of(view.roster().live(), could_remake)) files.push_back(file);
   }
-  return digests;
+  return files;
 }
 
 }  // namespace artel

@@ -8,6 +8,6 @@ namespace artel {
 
 /// The files that only we have and that others wait for, which they could make again long before our slow link has
 /// carried them.
-std::vector<Digest> files_quicker_to_remake(const Replica& replica);
+std::vector<FileId> files_quicker_to_remake(const Replica& replica);
 
 }  // namespace artel

@@ -98,9 +98,22 @@ bool Retries::awaits_a_witness(SubtaskId subtask) const {
     return member->seat != replica_.me && view.exclusions().could_try(*member, subtask, {}) &&
            !records.of(member->seat, family).is_hopeless();
   });
+  if (has_company) return is_last_chance(subtask) && is_within(record.failing_since, wait_to_retry);
   const bool is_outdone = record.is_excluded() && !record.is_mixed && records.succeeds_elsewhere(family, {});
-  return !has_company && has_a_witness(replica_.me, subtask) &&
+  return has_a_witness(replica_.me, subtask) &&
          is_within(record.failing_since, is_outdone ? wait_for_a_proven_agent : wait_to_retry);
+}
+
+/// Nobody else has run a sibling, though one could, and there is no other left.
+bool Retries::is_last_chance(SubtaskId subtask) const {
+  const View& view = replica_.view;
+  const TrackRecords& records = view.track_records();
+  const Family family = records.family_of(subtask);
+  if (view.untried(family) > 1 || records.succeeds_elsewhere(family, {})) return false;
+  return !runs_a_sibling(view, subtask, [this](SeatId seat) { return seat != replica_.me; }) &&
+         std::ranges::any_of(view.roster().live(), [&](const Member* member) {
+           return records.of(member->seat, family).failures == 0 && view.exclusions().could_try(*member, subtask, {});
+         });
 }
 
 Retries::Case Retries::case_of(SubtaskId subtask) const {

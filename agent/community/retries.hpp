@@ -45,6 +45,7 @@ class Retries {
   Verdict weigh_doubt(const Case& facts) const;
   Verdict find_a_node(const Case& facts, bool is_in_doubt) const;
   bool is_trying_siblings(const Case& facts) const;
+  bool is_last_chance(SubtaskId subtask) const;
   bool has_a_witness(SeatId seat, SubtaskId subtask) const;
   bool has_outsiders(SubtaskId subtask, std::span<const FailedRun> runs) const;
   bool is_within(Duration since, std::uint32_t patiences) const;

@@ -275,11 +275,12 @@ void Seat::react_to_roster() {
   const bool wanted_changed = std::exchange(seen_wanted_, view.wanted()) != view.wanted();
   const bool roster_changed = std::exchange(seen_roster_, view.roster().revision()) != view.roster().revision();
   const TrackRecords& records = view.track_records();
-  const bool exclusions_changed = std::exchange(seen_exclusions_, records.revision()) != records.revision();
+  // A retry may need a member that the task has had no use for. A large graph is not walked for each.
+  const bool has_new_failure = std::exchange(seen_failures_, records.failures()) != records.failures() &&
+                               (records.failures() == 1 || view.graph().size() <= subtasks_surveyed_at_a_failure);
+  const bool exclusions_changed =
+      std::exchange(seen_exclusions_, records.revision()) != records.revision() || has_new_failure;
   if (wanted_changed || roster_changed) tenure_.grow();
-  // A retry may need a member that the task has had no use for.
-  const bool has_new_failure = std::exchange(seen_failures_, records.failures()) != records.failures();
-  notice_due_ |= has_new_failure && (records.failures() == 1 || view.graph().size() <= subtasks_surveyed_at_a_failure);
   if (!roster_changed && !exclusions_changed) return;
 
   notice_due_ |= exclusions_changed || search_.is_on();

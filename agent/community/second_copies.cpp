@@ -55,7 +55,12 @@ std::optional<SeatId> second_holder_for(const View& view, FileId file) {
            (view.placement(reader).seat == title.owner && view.lineage().is_needed(reader));
   });
   if (read_elsewhere) return std::nullopt;
-  return live[(view.roster().rank_of(holders.front()) + 1) % live.size()]->seat;
+  const double least_rate = view.roster()[holders.front()].offer.bytes_per_second / slow_link_price;
+  for (std::size_t step = 1; step < live.size(); ++step) {
+    const Member* member = live[(view.roster().rank_of(holders.front()) + step) % live.size()];
+    if (member->offer.bytes_per_second >= least_rate) return member->seat;
+  }
+  return std::nullopt;
 }
 
 }  // namespace artel

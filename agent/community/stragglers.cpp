@@ -21,6 +21,9 @@ bool may_have_a_backup(const View& view, const OpenRun& run) {
       !view.lineage().is_ready(run.subtask))
     return false;
   const Setbacks setbacks = view.claims().setbacks(run.subtask);
+  // Were a backup to get one in turn, some run would always be going, and no failure or death would ever be judged.
+  const Claim& claim = view.claims()[run.subtask].claim;
+  if (claim.epoch == setbacks.backup_epoch && claim.hops == 0) return false;
   return (!setbacks.backup_epoch || setbacks.backed_up_at < run.since) &&
          view.runs_on(Liveness::alive, run.subtask).size() == 1;
 }

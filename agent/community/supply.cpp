@@ -184,9 +184,11 @@ bool Supply::is_in_vain(const Arrival& arrival) const {
 }
 
 void Supply::withhold_slow_files() {
-  std::vector<Digest> digests = files_quicker_to_remake(replica_);
-  // One that has been made here again is served after all.
-  std::erase_if(digests, [this](const Digest& digest) { return !withheld_.insert(digest).second; });
+  std::vector<Digest> digests;
+  for (const FileId file : files_quicker_to_remake(replica_)) {
+    const Digest& digest = replica_.view.lineage().content(file)->digest;
+    if (withheld_.insert(digest).second) digests.push_back(digest);
+  }
   write_holdings(replica_, digests, false);
 }
 

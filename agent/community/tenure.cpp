@@ -16,6 +16,8 @@ constexpr std::uint64_t beats_to_a_fresh_notice = 3;
 constexpr std::size_t late_beats_to_step_back = 3;
 constexpr double slowness_to_step_back = 4;
 constexpr double link_enough_for_a_steward = 10e6;
+constexpr double slowness_to_give_way = 3;
+constexpr double link_slowness_to_give_way = 30;
 constexpr std::size_t steps_back_max = 3;
 
 }  // namespace
@@ -104,13 +106,27 @@ void Tenure::give_up_if_shut_out() {
 }
 
 void Tenure::move_on() {
-  if (!replica_.view.task().budget || is_called_back_ || replica_.view.lineage().needed_count() == 0) return;
+  if (is_called_back_ || replica_.view.lineage().needed_count() == 0) return;
+  if (!replica_.view.task().budget && replica_.self().offer.speed == replica_.node.config.speed &&
+      replica_.self().offer.bytes_per_second == replica_.node.config.bytes_per_second)
+    return;
   const Workload workload = replica_.view.workload(replica_.me);
   const std::uint32_t keep = workload.busy_cores;
-  if (keep >= replica_.node.cores.of(replica_.me) || workload.backlog > 0 || !replica_.reservations.is_our_part_begun())
+  if (keep >= replica_.node.cores.of(replica_.me) || workload.backlog > 0) return;
+  if (replica_.view.task().budget ? !replica_.reservations.is_our_part_begun() : workload.owned > 0 || !is_in_the_way())
     return;
   grows_from_beat_ = replica_.node.beat + beats_to_a_fresh_notice;
   go_to(keep);
+}
+
+/// We are far slower than another member, and fill a place for which the pool may have somebody better.
+bool Tenure::is_in_the_way() const {
+  const std::span<const Member* const> live = replica_.view.roster().live();
+  const Offer& own = replica_.self().offer;
+  return replica_.node.pool_size > live.size() && std::ranges::any_of(live, [&own](const Member* member) {
+           return member->offer.speed > slowness_to_give_way * own.speed ||
+                  member->offer.bytes_per_second > link_slowness_to_give_way * own.bytes_per_second;
+         });
 }
 
 void Tenure::give_back(bool idle) {
@@ -137,6 +153,7 @@ void Tenure::give_back(bool idle) {
 bool Tenure::may_leave() {
   const View& view = replica_.view;
   if (replica_.node.cores.of(replica_.me) > 0 || view.wanted() == nullptr || view.is_outgrown()) return false;
+  if (!view.task().budget && replica_.node.beat <= grows_from_beat_) return false;  // It may yet be called back.
   if (view.roster().is_crowded() && replica_.node.beat < offered_at_beat_ + beats_lingered_in_a_crowd) return false;
   const Workload workload = view.workload(replica_.me);
   if (workload.owned > 0 || workload.busy_cores > 0) return false;

@@ -24,7 +24,7 @@ class Tenure {
   /// Gives back shared cores that it has long waited for, so that the task can look for others.
   void give_up_if_shut_out();
   /// In a sold task, gives idle cores back without waiting for the wanted notice: the next task is quoted to have them
-  /// now.
+  /// now. So does a seat that has turned out too slow to be given work.
   void move_on();
   bool may_leave();
 
@@ -33,6 +33,7 @@ class Tenure {
   void give_back(bool idle);
   std::vector<RuleId> rules_too_long() const;
   bool is_too_slow_a_steward() const;
+  bool is_in_the_way() const;
   void go_to(std::uint32_t cores);
   void offer(std::uint32_t cores, std::string reason);
   std::uint32_t useful_beside(std::vector<Resources> others, std::uint32_t cores) const;

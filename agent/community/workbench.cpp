@@ -122,8 +122,7 @@ void Workbench::on_run_ended(const RunEnded& ended) {
       return record_failure(subtask, run, ended);
     case RunOutcome::unable:
       replica_.write(Abandoned{key, run.claim, "it cannot start there: " + ended.failure.reason, false, ended.failure});
-      if (!run.is_backup) renew_claim(subtask, run);
-      return;
+      return renew_claim(subtask, run);
     case RunOutcome::stopped:
       return replica_.write(Abandoned{key, run.claim, "its agent stopped it"});
     case RunOutcome::input_lost:
@@ -199,7 +198,6 @@ void Workbench::start(SubtaskId subtask, bool alone) {
   // Whoever sees that it has started may count on us to have its inputs.
   for (const FileId input : view.graph().all_inputs(subtask)) supply_.announce(input);
   supply_.advance();
-  const bool is_backup = view.is_running(subtask);
   const std::uint64_t read = *view.lineage().fingerprint(subtask);
   replica_.write(Started{key, claim, read});
   // If it kills this agent before the next batch, the others should know what did it.
@@ -207,7 +205,7 @@ void Workbench::start(SubtaskId subtask, bool alone) {
 
   const RunId id = node.new_run();
   node.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node.now, agenda_.time_for(subtask));
-  runs_[key] = {id, claim, read, node.now, alone, is_backup};
+  runs_[key] = {id, claim, read, node.now, alone};
   StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
   if (const Rule& rule = view.task().rule_of(subtask); rule.needs.volunteers)
     start.scrutiny = Scrutiny{rule.verify, rule.compare, rule.needs, rule.estimate};
@@ -261,15 +259,16 @@ void Workbench::spread_the_news(SubtaskId subtask, const RunEnded& ended) {
 
 void Workbench::record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
-  if (run.is_backup)
+  const std::vector<OpenRun> going = view.runs_on(Liveness::alive, subtask);
+  const bool is_backup = !going.empty() && std::ranges::min(going, {}, &OpenRun::since).seat != replica_.me;
+  if (is_backup)
     return replica_.write(
         Abandoned{view.graph().key(subtask), run.claim, "it failed as a backup: " + ended.failure.reason});
 
   Failure failure = ended.failure;
   // With a rival, or under a claim that has been outbid, the verdict is for whoever owns the subtask afterwards.
-  const bool is_ours_to_judge = view.claims()[subtask].claim == run.claim &&
-                                view.runs_on(Liveness::alive, subtask).size() == 1 &&
-                                view.lineage().fingerprint(subtask) == run.read;
+  const bool is_ours_to_judge =
+      view.claims()[subtask].claim == run.claim && going.size() == 1 && view.lineage().fingerprint(subtask) == run.read;
   failure.will_retry =
       !is_ours_to_judge || !retries_.is_final(subtask, {replica_.me, run.claim, run.read, &failure, replica_.time()});
   failure.in_doubt = failure.will_retry && retries_.is_last_try(subtask);

@@ -38,7 +38,6 @@ class Workbench {
     std::uint64_t read = 0;
     TimePoint since;
     bool alone = false;
-    bool is_backup = false;
     std::optional<std::uint64_t> outdated_at;  // The beat since which other inputs have stood.
     std::optional<std::string> stopped_because;
   };

@@ -66,7 +66,13 @@ void Chronicle::State::take_in(SeatId author, const KeptEntry& entry, std::vecto
   for (const auto& [seat, liveness] : before) {
     if (view.roster()[seat].standing.liveness == liveness) continue;
     count_cores(view.roster()[seat], entry.at);
-    drafts.push_back(describe_liveness(view.roster()[seat], author, entry.at));
+    Draft draft = describe_liveness(view.roster()[seat], author, entry.at);
+    const auto is_its_loss = [&draft](const Draft& told) {
+      return told.event.event == "lost" && told.event.agent == draft.event.agent;
+    };
+    const bool is_undone = draft.event.event == "returned" && author != seat;
+    const auto loss = is_undone ? std::ranges::find_if(drafts.rbegin(), drafts.rend(), is_its_loss) : drafts.rend();
+    loss == drafts.rend() ? drafts.push_back(std::move(draft)) : void(drafts.erase(std::next(loss).base()));
   }
   count_cores(view.roster()[author], entry.at);
 

@@ -193,7 +193,8 @@ Backlog backlog_of(const Graph& graph, const Situation& situation) {
   for (const SubtaskId subtask : std::span(pending).first(horizon)) backlog.items.push_back({subtask, ranks[subtask]});
 
   const auto [slowest, fastest] = std::ranges::minmax_element(situation.workers, {}, &Offer::bytes_per_second);
-  if (slowest->bytes_per_second < fastest->bytes_per_second) find_exports(graph, situation, backlog.items);
+  backlog.has_uneven_links = slowest->bytes_per_second < fastest->bytes_per_second;
+  if (backlog.has_uneven_links) find_exports(graph, situation, backlog.items);
   return backlog;
 }
 

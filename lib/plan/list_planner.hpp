@@ -50,6 +50,7 @@ struct Backlog {
   };
   std::vector<Item> items;
   std::size_t left_out = 0;
+  bool has_uneven_links = false;  // Only then are exports counted.
 };
 Backlog backlog_of(const Graph& graph, const Situation& situation);
 

@@ -23,6 +23,9 @@ struct Unit {
   bool is_settled = false;
   double seconds = 0;  // At speed 1.
   double core_seconds = 0;
+  // Only where links differ: the files that it needs to begin, and the bytes that would go in and out after that.
+  std::vector<Situation::FileFacts> first_inputs;
+  std::uint64_t traffic = 0;
 
   bool is_strip() const { return items.size() > 1; }
 };
@@ -38,7 +41,23 @@ class Loads {
 
   double end_with(WorkerId worker, const Unit& unit) const {
     const Offer& offer = workers_[worker];
-    return std::max(unit.seconds / offer.speed, (core_seconds_[worker] + unit.core_seconds) / offer.power());
+    double moving = static_cast<double>(unit.traffic) / offer.bytes_per_second;
+    for (const Situation::FileFacts& input : unit.first_inputs) {
+      if (std::ranges::count(input.holders, worker) > 0) continue;
+      moving += to_seconds(
+          transfer_time(input.bytes, input.holders.empty() ? offer : workers_[input.holders.front()], offer));
+    }
+    // Transfers hide behind other work, but not behind the unit's own.
+    return std::max((unit.seconds / offer.speed) + moving, (core_seconds_[worker] + unit.core_seconds) / offer.power());
+  }
+  /// If the work could be cut anywhere.
+  double mean_end_with(double core_seconds) const {
+    double power = 0;
+    for (const WorkerId worker : workers_.ids()) {
+      power += workers_[worker].power();
+      core_seconds += core_seconds_[worker];
+    }
+    return core_seconds / power;
   }
   void add(WorkerId worker, const Unit& unit) { core_seconds_[worker] += unit.core_seconds; }
 
@@ -59,28 +78,34 @@ class Replanner {
         std::ranges::none_of(units_, [](const Unit& unit) { return unit.is_settled || unit.is_strip(); }))
       return plan_by_rank(graph_, situation_, backlog_);
 
-    Backlog backlog = backlog_;
-    Loads loads(graph_, situation_);
-    std::vector<const Unit*> loose = keep_at_home(backlog, loads, after_a_loss);
-    std::erase_if(loose, [](const Unit* unit) { return !unit->is_strip(); });
-    Schedule schedule = plan_by_rank(graph_, situation_, backlog);
-
-    if (!loose.empty()) {
-      for (const Unit* strip : loose) {
-        if (const auto worker = least_loaded(loads, *strip)) pin(backlog, loads, *strip, *worker);
-      }
-      Schedule whole = plan_by_rank(graph_, situation_, backlog);
-      if (!is_clearly_shorter(schedule, whole, strip_loyalty)) schedule = std::move(whole);
+    const bool has_strips = std::ranges::any_of(units_, &Unit::is_strip);
+    const double whole_share = even_length();
+    Schedule schedule = plan_within(whole_share, true, after_a_loss);
+    // Where strips do not go evenly into workers, those that are left over can go from one to another instead.
+    if (const double share = has_strips ? finest_length() : whole_share; share * strip_loyalty < whole_share) {
+      Schedule finer = plan_within(share, false, after_a_loss);
+      if (is_clearly_shorter(finer, schedule, strip_loyalty)) schedule = std::move(finer);
     }
     if (after_a_loss) return schedule;
     Schedule afresh = plan_by_rank(graph_, situation_, backlog_);
-    const double loyalty = std::ranges::any_of(units_, &Unit::is_strip) ? strip_loyalty : owner_loyalty;
-    return is_clearly_shorter(afresh, schedule, loyalty) ? afresh : schedule;
+    return is_clearly_shorter(afresh, schedule, has_strips ? strip_loyalty : owner_loyalty) ? afresh : schedule;
   }
 
  private:
   static bool is_clearly_shorter(const Schedule& one, const Schedule& other, double factor) {
     return to_seconds(one.length) * factor < to_seconds(other.length);
+  }
+
+  /// Pins what fits into each worker's share, and leaves the rest to go wherever it ends soonest.
+  Schedule plan_within(double share, bool pins_every_strip, bool after_a_loss) const {
+    const double limit = share_tolerance * share;
+    Backlog backlog = backlog_;
+    Loads loads(graph_, situation_);
+    for (const Unit* unit : keep_at_home(backlog, loads, limit, after_a_loss)) {
+      const std::optional<WorkerId> worker = unit->is_strip() ? least_loaded(loads, *unit) : std::nullopt;
+      if (worker && (pins_every_strip || loads.end_with(*worker, *unit) <= limit)) pin(backlog, loads, *unit, *worker);
+    }
+    return plan_by_rank(graph_, situation_, std::move(backlog));
   }
 
   /// Links each subtask to its lead, where both have one owner. A chain is a strip if a rule comes again in it, or it
@@ -117,6 +142,7 @@ class Replanner {
       unit.seconds += to_seconds(situation_.work[subtask]);
       unit.core_seconds += to_seconds(situation_.work[subtask]) * graph_.needs(subtask).cores;
     }
+    if (backlog_.has_uneven_links) count_traffic(unit);
     const SubtaskId first = first_of(unit);
     unit.is_settled = situation_.is_settled(first);
     if (unit.is_settled) {
@@ -124,6 +150,20 @@ class Replanner {
     } else if (unit.is_strip()) {
       unit.home = place_of_state(first);
     }
+  }
+
+  void count_traffic(Unit& unit) const {
+    std::optional<SubtaskId> before;
+    for (const std::size_t index : unit.items) {
+      const Backlog::Item& item = backlog_.items[index];
+      for (const FileId input : graph_[item.subtask].inputs) {
+        const std::optional<SubtaskId>& maker = graph_.task().files[input].maker;
+        if (!before) unit.first_inputs.push_back(situation_.file(input));
+        if (before && maker && maker != before) unit.traffic += situation_.file(input).bytes;
+      }
+      before = item.subtask;
+    }
+    unit.traffic += backlog_.items[unit.items.back()].export_bytes;
   }
 
   std::optional<WorkerId> place_of_state(SubtaskId subtask) const {
@@ -143,9 +183,8 @@ class Replanner {
     return holder;
   }
 
-  /// Pins to each worker as much of its own as an even share-out would give it. Returns the rest.
-  std::vector<const Unit*> keep_at_home(Backlog& backlog, Loads& loads, bool after_a_loss) const {
-    const double limit = share_tolerance * even_length();
+  /// Pins to each worker as much of its own as it can end within the limit. Returns the rest.
+  std::vector<const Unit*> keep_at_home(Backlog& backlog, Loads& loads, double limit, bool after_a_loss) const {
     std::size_t moves_left = after_a_loss ? 0 : std::numeric_limits<std::size_t>::max();
     for (const Unit& unit : units_) {
       if (after_a_loss && !situation_.owner(first_of(unit))) moves_left += unit.items.size();
@@ -177,13 +216,18 @@ class Replanner {
     return length;
   }
 
+  double finest_length() const {
+    double core_seconds = 0;
+    for (const Unit& unit : units_) core_seconds += unit.core_seconds;
+    const Loads loads(graph_, situation_);
+    const std::optional<WorkerId> best = least_loaded(loads, units_.front());
+    return std::max(loads.mean_end_with(core_seconds), best ? loads.end_with(*best, units_.front()) : 0);
+  }
+
   std::optional<WorkerId> least_loaded(const Loads& loads, const Unit& unit) const {
-    std::uint64_t export_bytes = 0;  // All but the last step's leave as they are made.
-    for (const std::size_t index : unit.items) export_bytes += backlog_.items[index].export_bytes;
     std::optional<std::pair<double, WorkerId>> best;
     for (const WorkerId worker : situation_.workers.ids()) {
-      const double end = loads.end_with(worker, unit) +
-                         (static_cast<double>(export_bytes) / situation_.workers[worker].bytes_per_second);
+      const double end = loads.end_with(worker, unit);
       if ((!best || end < best->first) && fits(worker, unit)) best = {end, worker};
     }
     return best ? std::optional(best->second) : std::nullopt;

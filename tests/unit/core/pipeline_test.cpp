@@ -138,15 +138,18 @@ TEST_CASE("a command that no node can start fails once, soon, and bans nobody") 
   for (const AgentMachine& agent : story.agents) CHECK(story.runs_on(agent) > 1);
 }
 
-TEST_CASE("with fail-fast, the first failure ends the task") {
-  Story story(2);
+TEST_CASE("with fail-fast, the first failure ends the task, after three seconds at most for doubts about its node") {
+  std::size_t agents = 1;
+  SUBCASE("on one agent") {}
+  SUBCASE("on two") { agents = 2; }
+  Story story(agents);
   Workload workload = bag(20, {.work = 10s});
   workload.behaviours[SubtaskId{0}] = {.work = 1s, .failures = Behaviour::always};
   workload.task.fail_fast = true;
   story.submit(std::move(workload));
 
-  CHECK(story.finish(TaskState::failed).elapsed < 1100ms);
-  CHECK(story.runs() == 2);
+  CHECK(story.finish(TaskState::failed).elapsed < (agents == 1 ? 1100ms : 4600ms));
+  CHECK(story.runs() == (agents == 1 ? 1 : 3));
 }
 
 }  // namespace artel::sim

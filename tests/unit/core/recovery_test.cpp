@@ -118,7 +118,8 @@ TEST_CASE("a subtask that keeps killing its agents fails by name, and the rest f
   const Ending& ending = story.finish(TaskState::failed);
   CHECK(ending.reason == "deadly failed");
   CHECK(ending.manifest.size() == 7);
-  CHECK(story.count("failed", "3 agents died while running it") == 1);
+  CHECK(story.count("failed", "agents died while running it") == 1);
+  CHECK(story.runs(7).size() <= 4);
 }
 
 TEST_CASE("losing an agent spends none of a subtask's retries") {

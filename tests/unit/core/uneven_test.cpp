@@ -70,6 +70,14 @@ TEST_CASE("a node that is slow, or slow in one direction, adds little to a ring"
   }
 }
 
+TEST_CASE("a slow member gives its place to an agent that the community had no room for") {
+  Story story(7);
+  story.agents[0].speed = 0.1;
+  story.submit(ring(6, 30, step_with_a_state));
+  CHECK(to_seconds(story.finish().elapsed) < 1.25 * 30);
+  CHECK(story.runs_on(story.agents[0]) == 1);
+}
+
 TEST_CASE("a node that was slow for one run is tried again") {
   Story story(4);
   story.submit(ring(4, 150, {}));
@@ -103,11 +111,12 @@ TEST_CASE("the verdicts and the work of a side that was cut off stop no run of t
     story.world.network.mend_all();
 
     story.finish();
-    CHECK(story.runs(0).size() == 2);
+    CHECK(story.count("restored") > 0);
     CHECK(story.count("lost") == cut_off);
     for (const TaskEvent& event : story.events("lost")) CHECK(event.by < event.agent);
     for (const TaskEvent& event : story.events("stopped")) {
-      if (event.reason == "its inputs were made again") CHECK(event.agent >= story.agents[6 - cut_off].name);
+      if (event.reason == "its inputs were made again" && event.time > 48s)
+        CHECK(event.agent >= story.agents[6 - cut_off].name);
     }
   }
 }
