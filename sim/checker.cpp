@@ -216,7 +216,9 @@ void Checker::check_failure(const Ledger& ledger, SubtaskId subtask, const Failu
   const bool deadly = failure.reason.find("died") != std::string::npos && faults.count > 0 && runs.size() >= 3;
   const bool too_large = ledger.count(subtask, RunOutcome::disk_full) >= 5;
   const bool input_lost = faults.damaged_board && failure.reason.starts_with("the board");
-  const bool unable = ledger.count(subtask, RunOutcome::unable) > 0;
+  // Its retries are not spent on faulty nodes, which may be all that there are.
+  const bool unable =
+      ledger.count(subtask, RunOutcome::unable) > 0 || std::ranges::any_of(runs, &RunRecord::is_sabotaged);
   const bool erratic = is_for_volunteers(ledger) && ledger.workload.behaviours[subtask].varies;
   require(erratic || out_of_retries || unable || deadly || too_large || input_lost, 1, "#{} fails with no cause: {}",
           index_of(subtask), failure.reason);

@@ -91,7 +91,8 @@ void Workbench::advance() {
     const bool has_its_turn = !item.is_bulky || (bulky < cores && waiting < cores + free_cores());
     if (missing && has_its_turn) order_inputs(item);
     if (missing && item.is_bulky) ++bulky;
-    const Deadliness deadliness = deadliness_of(view, subtask, replica_.time(), replica_.node.config.blame_after);
+    const Deadliness deadliness =
+        deadliness_of(view, subtask, replica_.time(), replica_.node.config.blame_after, replica_.node.pool_size == 1);
     if (auto reason = reason_to_give_up(subtask, missing, deadliness)) {
       // The rest of the agenda may rest on an earlier success that this displaces.
       return replica_.give_up(subtask, {.reason = std::move(*reason)});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace artel {
 namespace {
@@ -14,6 +15,9 @@ constexpr double chance_max = 1e-3;
 /// The agents were alive for a while before they joined. Without this, a subtask that kills at once would have had all
 /// of the community's time, and so be no worse than it.
 constexpr double seconds_of_calm = 10;
+/// A verdict comes this long after a kill.
+constexpr Duration time_to_notice = 250ms;
+constexpr Duration shortest_run = 10ms;
 
 struct Toll {
   std::size_t deaths = 0;
@@ -40,7 +44,8 @@ bool is_proof(const Toll& own, const Toll& all) {
 
 }  // namespace
 
-Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, std::optional<std::uint32_t> blame_after) {
+Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, std::optional<std::uint32_t> blame_after,
+                         bool last_agent) {
   const std::vector<OpenRun> fatal = view.runs_on(Liveness::lost, subtask);
   if (blame_after) {
     if (fatal.size() >= *blame_after) return Deadliness::proven;
@@ -49,8 +54,12 @@ Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, std:
   if (fatal.size() + 1 < deaths_min) return Deadliness::none;
 
   Toll own{fatal.size()};
-  for (const OpenRun& run : fatal)
-    own.seconds += std::max(to_seconds(view.roster()[run.seat].standing_since - run.since), 0.0);
+  std::set<std::string> victims;
+  for (const OpenRun& run : fatal) {
+    own.seconds +=
+        to_seconds(std::max(view.roster()[run.seat].standing_since - time_to_notice - run.since, shortest_run));
+    victims.insert(view.roster()[run.seat].agent);
+  }
   Toll all;
   for (const auto& [seat, member] : view.roster().all()) {
     if (!member.joined) continue;
@@ -60,7 +69,8 @@ Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, std:
 
   const SeatId last = std::ranges::max(fatal, {}, &OpenRun::since).seat;
   const bool was_alone = view.workload(last).busy_cores == view.graph().needs(subtask).cores;
-  if (is_proof(own, all)) return was_alone ? Deadliness::proven : Deadliness::suspected;
+  const bool has_emptied_the_pool = last_agent && victims.size() >= deaths_min && own.deaths == all.deaths;
+  if (has_emptied_the_pool || is_proof(own, all)) return was_alone ? Deadliness::proven : Deadliness::suspected;
   const double usual = own.seconds / static_cast<double>(own.deaths);
   return is_proof({own.deaths + 1, own.seconds + usual}, {all.deaths + 1, all.seconds + usual}) ? Deadliness::suspected
                                                                                                 : Deadliness::none;

@@ -35,6 +35,16 @@ def test_a_retry_goes_to_another_agent(pool, stage):
     assert sorted(run.agent for run in stage.runs()) == ["ann", "bob"]
 
 
+@pytest.mark.parametrize("delay", [0, 1])
+def test_a_subtask_that_kills_its_agents_fails_by_name_and_leaves_one(pool, stage, delay):
+    pool.start("ann", "bob", "cat", "dan")
+    for name in ("ann", "bob", "cat", "dan"):
+        (stage.folder / name).write_text(str(pool.daemons[name].pid))
+    task = pool.submit({"deadly": {"run": f'sleep {delay}; kill -9 "$(cat {stage.path("")}/$ARTEL_AGENT)"; sleep 60'}})
+    assert "deadly failed on" in pool.artel("wait", task, expect=1).stderr
+    assert "3 agents died while running it" in pool.events(task, "failed", subtask="deadly")[0]["reason"]
+
+
 def test_a_backup_that_fails_leaves_the_original_alone(pool, stage):
     pool.start("ann", "bob")
     long_one = f"mkdir {stage.path('licence')}; {stage.gate()}"

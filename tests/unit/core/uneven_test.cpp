@@ -89,7 +89,7 @@ TEST_CASE("a node that was slow for one run is tried again") {
   CHECK(story.count("offered", "sped up") == 1);
 }
 
-TEST_CASE("the verdicts and the work of a side that was cut off stop no run of the others") {
+TEST_CASE("the verdicts and the work of a side that was cut off cost the others nothing when it returns") {
   for (const std::size_t cut_off : {1, 2}) {
     CAPTURE(cut_off);
     Story story(6, {.cores = 1});
@@ -114,10 +114,8 @@ TEST_CASE("the verdicts and the work of a side that was cut off stop no run of t
     CHECK(story.count("restored") > 0);
     CHECK(story.count("lost") == cut_off);
     for (const TaskEvent& event : story.events("lost")) CHECK(event.by < event.agent);
-    for (const TaskEvent& event : story.events("stopped")) {
-      if (event.reason == "its inputs were made again" && event.time > 48s)
-        CHECK(event.agent >= story.agents[6 - cut_off].name);
-    }
+    // A run may give way to what the other side has finished, but none has to start again.
+    for (std::size_t step = 0; step < 12; ++step) CHECK(story.runs(step).back().started < 49s);
   }
 }
 
