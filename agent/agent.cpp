@@ -112,6 +112,7 @@ void Agent::on_board_message(Received& received) {
   std::visit(Overloaded{
                  [&](Notices& notices) {
                    node_.pool_size = notices.agents;
+                   if (notices.departures) node_.departures = std::move(*notices.departures);
                    node_.share_of_pool = notices.share;
                    openings_.on_notices(received.from, std::move(notices.notices));
                    wake_to_choose();
@@ -203,7 +204,7 @@ void Agent::on(const LoadSeen& load) {
 void Agent::on_beat() {
   ++node_.beat;
   node_.cores.on_beat();
-  node_.gauge.on_beat(node_.now);
+  node_.gauge.on_beat(node_.now, !engagements_.empty());
   node_.link.on_beat(node_.now);
   const std::uint64_t resting = engagements_.empty() ? ++beats_without_a_seat_ : 0;
   if (std::ranges::count(beats_before_rest, resting) > 0 && std::ranges::none_of(roles_, &HostedRole::is_busy))

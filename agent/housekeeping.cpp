@@ -22,7 +22,8 @@ void Housekeeping::on_beat() {
     if (++beats_well_ % beats_to_wait_max == 0) beats_to_wait_ = std::max<std::uint64_t>(beats_to_wait_ / 2, 2);
     return;
   }
-  if (beats_full_ == 0) node_.log(LogLevel::warning, "the disk is full; taking no work until there is room");
+  if (beats_full_ == 0)
+    node_.log(LogLevel::warning, "the disk is full or takes no writes; taking no work until there is room");
   if (++beats_full_ % beats_to_wait_ == 0 && chore_ != Chore::clearing) clearing_due_ = true;
 }
 

@@ -31,7 +31,7 @@ void Board::on_presence(const Address& from, Presence presence) {
     report.applying ? send(from, admit(agent->presence, report)) : check_seat(from, agent->presence, report);
     if (has_ended(report.task)) send(from, Ended{report.task});
   }
-  send_notices(from, notices_for(agent->presence, notices()));
+  send_notices(*agent, notices_for(agent->presence, notices()));
   answer_waiting(waiting_for_agents_, true);
 }
 

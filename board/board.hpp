@@ -84,7 +84,7 @@ class Board {
   void announce_all() { to_announce_.insert(in_memory_.begin(), in_memory_.end()); }
   void announce();
   std::vector<Notice> notices_for(const Presence& agent, const std::vector<Notice>& notices) const;
-  void send_notices(const Address& to, std::vector<Notice> notices);
+  void send_notices(const AgentDirectory::Present& agent, std::vector<Notice> notices);
 
   /// With `may_wait`, a request that asks to be held until there is news is put by.
   void serve_user(Received& received, bool may_wait);

@@ -7,6 +7,8 @@ namespace {
 
 /// An agent with a seat reports at each of its beats, which may fall anywhere between ours.
 constexpr std::uint32_t silent_beats_still_heard = 2;
+/// Every member is sent the list at each heartbeat.
+constexpr std::size_t departures_kept = 32;
 
 }  // namespace
 
@@ -35,8 +37,10 @@ void AgentDirectory::remove_if(Predicate gone, std::set<TaskId>& freed) {
   std::erase_if(agents_, [&](const auto& agent) {
     if (!gone(agent.second)) return false;
     for (const SeatReport& report : agent.second.presence.seats) unseat(report.task, report.seat, freed);
+    departures_.push_back(beat_);
     return true;
   });
+  for (; departures_.size() > departures_kept; departures_.pop_front()) departures_since_ = departures_.front() + 1;
 }
 
 void AgentDirectory::on_closed(const Address& connection, std::set<TaskId>& freed) {
@@ -44,6 +48,7 @@ void AgentDirectory::on_closed(const Address& connection, std::set<TaskId>& free
 }
 
 void AgentDirectory::on_beat(std::uint32_t patience, std::set<TaskId>& freed) {
+  ++beat_;
   for (auto& [instance, agent] : agents_) ++agent.silent_beats;
   remove_if(
       [patience](const Present& agent) {
@@ -70,6 +75,12 @@ std::uint32_t AgentDirectory::free_cores(const Presence& agent) const {
 bool AgentDirectory::has_heard(TaskId task, SeatId seat) const {
   const auto seated = seats(task).find(seat);
   return seated != seats(task).end() && agents_.at(seated->second.instance).silent_beats <= silent_beats_still_heard;
+}
+
+Departures AgentDirectory::departures(Duration heartbeat) const {
+  Departures departures{heartbeat * (beat_ - departures_since_)};
+  for (const std::int64_t beat : departures_) departures.ages.push_back(heartbeat * (beat_ - beat));
+  return departures;
 }
 
 void AgentDirectory::unseat(TaskId task, SeatId seat, std::set<TaskId>& freed) {

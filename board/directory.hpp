@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 #include <vector>
@@ -36,6 +37,7 @@ class AgentDirectory {
   /// Less those with which it has been admitted since it reported.
   std::uint32_t free_cores(const Presence& agent) const;
   bool has_heard(TaskId task, SeatId seat) const;
+  Departures departures(Duration heartbeat) const;
 
  private:
   void unseat(TaskId task, SeatId seat, std::set<TaskId>& freed);
@@ -44,6 +46,9 @@ class AgentDirectory {
 
   std::map<std::uint64_t, Present> agents_;
   std::map<TaskId, Seats> seats_;
+  std::int64_t beat_ = 0;
+  std::int64_t departures_since_ = 0;
+  std::deque<std::int64_t> departures_;  // The beat of each.
 };
 
 }  // namespace artel

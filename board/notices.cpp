@@ -52,8 +52,10 @@ std::vector<Notice> Board::notices_for(const Presence& agent, const std::vector<
   return fitting;
 }
 
-void Board::send_notices(const Address& to, std::vector<Notice> notices) {
-  send(to, Notices{std::move(notices), directory_.size(), share_});
+void Board::send_notices(const AgentDirectory::Present& agent, std::vector<Notice> notices) {
+  Notices message{std::move(notices), directory_.size(), share_};
+  if (!agent.presence.seats.empty()) message.departures = directory_.departures(config_.timing.heartbeat);
+  send(agent.connection, std::move(message));
 }
 
 void Board::announce() {
@@ -71,7 +73,7 @@ void Board::announce() {
   for (const AgentDirectory::Present* agent : audience) {
     std::vector<Notice> fitting = notices_for(agent->presence, all);
     if (std::ranges::any_of(fitting, [&news](const Notice& notice) { return news.contains(notice.task); }))
-      send_notices(agent->connection, std::move(fitting));
+      send_notices(*agent, std::move(fitting));
   }
 }
 

@@ -180,7 +180,7 @@ void Board::announce_market() {
     if (!stall || !clusters.contains(stall->cluster)) continue;
     if (!unsold) unsold = notices();
     std::vector<Notice> fitting = notices_for(agent.presence, *unsold);
-    if (!fitting.empty() && fitting.front().turn) send_notices(agent.connection, std::move(fitting));
+    if (!fitting.empty() && fitting.front().turn) send_notices(agent, std::move(fitting));
   }
 }
 

@@ -13,8 +13,9 @@ namespace {
 
 std::string name_full_agents(const std::vector<std::string>& names) {
   if (names.empty()) return {};
-  if (names.size() == 1) return fmt::format("the disk of {} is full; make room there", abridge(names));
-  return fmt::format("the disks of {} are full; make room there", abridge(names));
+  if (names.size() == 1)
+    return fmt::format("the disk of {} is full or takes no writes; make room there", abridge(names));
+  return fmt::format("the disks of {} are full or take no writes; make room there", abridge(names));
 }
 
 }  // namespace

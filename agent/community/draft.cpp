@@ -10,6 +10,9 @@
 namespace artel {
 namespace {
 
+/// A file of unknown size is taken to be this large where that would matter, so that it is not made behind a slow link.
+constexpr std::uint64_t bytes_feared = std::uint64_t{4} << 20U;
+
 /// Speeds are rough, and link rates more so. Were a plan to chase such differences, it would move files about for
 /// nothing.
 void level(Table<WorkerId, Offer>& workers, double Offer::* rate, double factor) {
@@ -69,9 +72,14 @@ Draft blank_draft(const View& view, Duration now) {
     const Claim& claim = view.claims()[subtask].claim;
     return view.placement(subtask).seat != SeatId{} || claim.epoch > 0 || claim.hops > 0;
   };
-  situation.file = [&view, worker_at](FileId file) {
+  const auto is_slow = [](const Offer& offer) { return offer.bytes_per_second < slow_link_rate; };
+  const std::uint64_t unknown_bytes = std::ranges::any_of(situation.workers, is_slow) ? bytes_feared : 0;
+  situation.file = [&view, worker_at, unknown_bytes](FileId file) {
     const Blob* content = view.lineage().content(file);
-    if (content == nullptr) return Situation::FileFacts{view.estimates().bytes_of(view.graph(), file)};
+    if (content == nullptr) {
+      const bool is_known = view.estimates().has_samples(view.graph()[*view.task().files[file].maker].rule);
+      return Situation::FileFacts{is_known ? view.estimates().bytes_of(view.graph(), file) : unknown_bytes};
+    }
     Situation::FileFacts facts{content->size};
     for (const SeatId holder : view.holdings().live_holders(content->digest)) {
       if (const auto worker = worker_at(holder)) facts.holders.push_back(*worker);

@@ -20,33 +20,40 @@ double speed_of(Duration work, Duration took) { return std::clamp(to_seconds(wor
 /// It moves once the last few runs all differ from it the same way, and only as far as the mildest.
 void Gauge::ran(Duration work, Duration took, TimePoint now) {
   if (std::max(work, took) < telling_time || took <= 0s) return;
-  speeds_.push_back(speed_of(work, took));
+  const double speed = speed_of(work, took);
+  if (speed >= speed_ / speed_factor) {
+    last_usual_run_ = std::max(last_usual_run_, now - took);
+  } else if (last_usual_run_ >= now - took) {
+    return;  // Another core has kept its pace meanwhile, so this subtask was just long.
+  }
+  speeds_.push_back(speed);
   if (speeds_.size() > runs_weighed) speeds_.pop_front();
   if (speeds_.size() < 2) return;
   const auto [lowest, highest] = std::ranges::minmax(speeds_);
-  if (speeds_.size() == runs_weighed && (lowest > speed_ * speed_factor || highest < speed_ / speed_factor)) {
+  if (const double mildest = std::max(speed, speeds_[speeds_.size() - 2]); mildest < speed_ / crawl_factor) {
+    slow_down_for_a_while(mildest, took, now, false);
+  } else if (speeds_.size() == runs_weighed && (lowest > speed_ * speed_factor || highest < speed_ / speed_factor)) {
     speed_ = lowest > speed_ ? lowest : highest;
-    probation_.reset();
-  } else if (const double mildest = std::max(speeds_.back(), speeds_[speeds_.size() - 2]);
-             mildest < speed_ / crawl_factor) {
-    slow_down_for_a_while(mildest, took, now);
+    if (probation_ && speed_ > probation_->speed_before / crawl_factor) probation_.reset();
   }
 }
 
 void Gauge::was_overtaken(Duration work, Duration took, TimePoint now) {
   if (took >= telling_time && speed_of(work, took) < speed_ / crawl_factor)
-    slow_down_for_a_while(speed_of(work, took), took, now);
+    slow_down_for_a_while(speed_of(work, took), took, now, true);
 }
 
-void Gauge::on_beat(TimePoint now) {
-  if (!probation_ || now < probation_->until) return;
+void Gauge::on_beat(TimePoint now, bool has_a_seat) {
+  if (!probation_ || (now < probation_->until && (has_a_seat || probation_->is_proven))) return;
   speed_ = probation_->speed_before;
+  speeds_.clear();
   probation_.reset();
 }
 
-void Gauge::slow_down_for_a_while(double speed, Duration lost, TimePoint now) {
-  const int factor = probation_per_time_lost << std::min(probations_++, probation_doublings_max);
-  probation_ = {probation_ ? probation_->speed_before : speed_, now + (factor * lost)};
+void Gauge::slow_down_for_a_while(double speed, Duration lost, TimePoint now, bool is_proven) {
+  const int factor = probation_per_time_lost << std::min(probations_, probation_doublings_max);
+  probation_ = {probation_ ? probation_->speed_before : speed_, now + (factor * lost), is_proven};
+  if (is_proven) ++probations_;
   speed_ = speed;
 }
 

@@ -19,21 +19,23 @@ class Gauge {
   void ran(Duration work, Duration took, TimePoint now);
   /// A run had not ended after `took`, when a later one elsewhere had done it all, in `work` at speed 1.
   void was_overtaken(Duration work, Duration took, TimePoint now);
-  void on_beat(TimePoint now);
+  void on_beat(TimePoint now, bool has_a_seat);
 
   double speed() const { return speed_; }
 
  private:
-  /// A slow node may get no more runs to clear itself with, so a verdict on one or two lapses.
+  /// A slow node may get no more runs to clear itself with, so a verdict that it crawls lapses.
   struct Probation {
     double speed_before = 1;
     TimePoint until;
+    bool is_proven = false;  // Otherwise its subtasks may just have been long, and it lapses with their task too.
   };
-  void slow_down_for_a_while(double speed, Duration lost, TimePoint now);
+  void slow_down_for_a_while(double speed, Duration lost, TimePoint now, bool is_proven);
 
   double speed_;
   std::deque<double> speeds_;
   std::optional<Probation> probation_;
+  TimePoint last_usual_run_;  // When it began.
   int probations_ = 0;
 };
 

@@ -91,7 +91,7 @@ void LinkMeter::weigh_reports() {
   }
   double total = 0;
   for (const auto& [peer, rate] : by_peer) total += rate;
-  if (reports_.empty() || total > own_rate_ / rate_factor) return send_rate_.reset();
+  if (reports_.empty() || total > Offer{}.bytes_per_second / rate_factor) return send_rate_.reset();
   if (send_rate_ ? total < *send_rate_ / rate_factor || total > *send_rate_ * rate_factor : is_costly)
     send_rate_ = total;
 }

@@ -9,6 +9,9 @@
 
 namespace artel {
 
+/// Below this, messages queue noticeably behind files.
+inline constexpr double slow_link_rate = 2e6;
+
 /// A node's link rate: the slower of its two directions, as its own transfers and those who fetch from it have found
 /// them. It moves only on clear evidence, for a change costs a reshuffle.
 class LinkMeter {

@@ -84,6 +84,7 @@ class Node {
   std::map<TaskId, std::uint64_t> board_full_until;  // The beat until which a refused upload is reported.
   std::optional<std::string> withdrawing;            // Why, as in "was drained".
   std::optional<std::uint32_t> pool_size;            // How many agents a board last said there are.
+  Departures departures;                             // Likewise.
   double share_of_pool = 0;                          // As in Notices.
   std::map<std::string, Duration> remembered_work;   // By command, from earlier tasks.
   std::set<std::string> blacklist;                   // The volunteers that we know to be on it.

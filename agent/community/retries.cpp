@@ -19,7 +19,7 @@ constexpr std::size_t reviewed_at_once_max = 64;
 // unfit.
 constexpr std::uint32_t wait_to_retry = 1;
 constexpr std::uint32_t wait_for_any_agent = 3;
-constexpr std::uint32_t wait_for_a_proven_agent = 200;
+constexpr std::uint32_t wait_for_a_fitting_agent = 200;
 
 bool runs_a_sibling(const View& view, SubtaskId subtask, const std::function<bool(SeatId)>& is_meant) {
   const TrackRecords& records = view.track_records();
@@ -35,6 +35,26 @@ bool is_equipped(const Member& member, const Resources& needs) {
   Resources resources = member.offer.resources;
   resources.cores = needs.cores;
   return satisfies(resources, needs);
+}
+
+/// No other node has ended a run of the rule, so the rule may be wrong or else the node.
+bool is_only_one_tried(const View& view, SeatId seat, Family family) {
+  const TrackRecords& records = view.track_records();
+  const TrackRecord own = records.of(seat, family);
+  return !own.is_mixed && !own.has_succeeded && std::ranges::none_of(view.roster().all(), [&](const auto& other) {
+    const TrackRecord record = records.of(other.first, family);
+    return other.second.node != view.roster()[seat].node && (record.has_succeeded || record.failures > 0);
+  });
+}
+
+/// The pool's other agents are likely to be just busy, and one of them would tell us something new.
+bool is_worth_a_long_wait(const View& view, SubtaskId subtask, SeatId seat, std::span<const FailedRun> runs) {
+  const TrackRecords& records = view.track_records();
+  const Family family = records.family_of(subtask);
+  if (!records.of(seat, family).is_mixed && records.succeeds_elsewhere(family, runs)) return true;
+  const Resources& needs = view.graph().needs(subtask);
+  const bool fits_any = needs.tags.empty() && needs.gpus == 0 && !needs.volunteers && !view.task().budget;
+  return fits_any && !view.task().fail_fast && is_only_one_tried(view, seat, family);
 }
 
 }  // namespace
@@ -99,9 +119,10 @@ bool Retries::awaits_a_witness(SubtaskId subtask) const {
            !records.of(member->seat, family).is_hopeless();
   });
   if (has_company) return is_last_chance(subtask) && is_within(record.failing_since, wait_to_retry);
-  const bool is_outdone = record.is_excluded() && !record.is_mixed && records.succeeds_elsewhere(family, {});
+  const bool waits_long = (record.is_excluded() || !records.succeeds_elsewhere(family, {})) &&
+                          is_worth_a_long_wait(view, subtask, replica_.me, {});
   return has_a_witness(replica_.me, subtask) &&
-         is_within(record.failing_since, is_outdone ? wait_for_a_proven_agent : wait_to_retry);
+         is_within(record.failing_since, waits_long ? wait_for_a_fitting_agent : wait_to_retry);
 }
 
 /// Nobody else has run a sibling, though one could, and there is no other left.
@@ -152,18 +173,22 @@ Retries::Verdict Retries::weigh_doubt(const Case& facts) const {
   const bool may_wait = !(record.is_mixed || view.task().fail_fast) || is_within(last.at, wait_to_retry);
   if (may_wait && is_trying_siblings(facts)) return Verdict::wait;
   if (!record.is_suspect()) return Verdict::fail;
-  if (records.succeeds_elsewhere(family, facts.runs)) {
-    // One at a time: the first may show that the others need no second run, or that they all do.
-    const bool is_next = records.oldest_unresolved(last.seat, family).value_or(facts.subtask) == facts.subtask;
-    return is_next || facts.charged > 1 ? Verdict::run : Verdict::wait;
-  }
+  // One at a time: the first may show that the others need no second run, or that they all do.
+  const bool is_next =
+      facts.charged > 1 || records.oldest_unresolved(last.seat, family).value_or(facts.subtask) == facts.subtask;
+  const Verdict second_opinion = is_next ? Verdict::run : Verdict::wait;
+  if (records.succeeds_elsewhere(family, facts.runs)) return second_opinion;
 
   const auto may_succeed = [&](SeatId seat) { return seat != last.seat && !records.of(seat, family).is_hopeless(); };
-  const bool may_hear_more =
-      runs_a_sibling(view, facts.subtask, may_succeed) ||
-      (view.untried(family) > 0 && (is_within(record.failing_since, wait_to_retry) ||
-                                    std::ranges::any_of(view.roster().live(), may_succeed, &Member::seat)));
-  return may_wait && may_hear_more ? Verdict::wait : Verdict::fail;
+  const bool waits_long = is_worth_a_long_wait(view, facts.subtask, last.seat, facts.runs);
+  const bool may_hear_more = runs_a_sibling(view, facts.subtask, may_succeed) ||
+                             (view.untried(family) > 0 &&
+                              (is_within(record.failing_since, waits_long ? wait_for_a_fitting_agent : wait_to_retry) ||
+                               std::ranges::any_of(view.roster().live(), may_succeed, &Member::seat)));
+  if (may_wait && may_hear_more) return Verdict::wait;
+  // A node with many cores may have taken the whole rule.
+  const bool took_all = view.untried(family) == 0 && record.failures > 1 && is_only_one_tried(view, last.seat, family);
+  return may_wait && took_all ? second_opinion : Verdict::fail;
 }
 
 Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const {
@@ -184,10 +209,12 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
   const bool others_exist = has_outsiders(facts.subtask, facts.runs);
   std::uint32_t patiences = others_exist ? wait_to_retry : 0;
   if (is_barred && !has_another_try) {
-    // One that has succeeded may be busy with another task, or about to be started again.
-    const bool can_be_done = !facts.record.is_mixed && view.track_records().succeeds_elsewhere(family, facts.runs);
-    if (others_exist || can_be_done)
-      patiences = others_exist && can_be_done ? wait_for_a_proven_agent : wait_for_any_agent;
+    if (others_exist)
+      patiences = is_worth_a_long_wait(view, facts.subtask, last.seat, facts.runs) ? wait_for_a_fitting_agent
+                                                                                   : wait_for_any_agent;
+    // One that has succeeded may be about to be started again.
+    if (!others_exist && !facts.record.is_mixed && view.track_records().succeeds_elsewhere(family, facts.runs))
+      patiences = wait_for_any_agent;
   }
   if (is_within(last.at, patiences)) return Verdict::wait;
   return is_barred && !has_another_try ? Verdict::fail : Verdict::run;

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "agent/community/link_meter.hpp"
+
 namespace artel {
 namespace {
 
 /// What any copy costs in messages, entries and disk work.
 constexpr Duration copy_overhead = 20ms;
-/// Messages queue behind files on such a link, so copies may fill only a small part of it.
-constexpr double slow_link = 2e6;
+/// Copies may fill only a small part of a slow link.
 constexpr int slow_link_price = 10;
 
 Duration exposure_of(const View& view, FileId file) {
@@ -37,7 +38,7 @@ bool deserves_second_copy(const View& view, FileId file) {
   if (view.task().files[file].kind == FileKind::listed && view.is_outgrown()) return false;
   const Offer& maker = view.roster()[view.lineage().standing(*view.task().files[file].maker).author].offer;
   const Duration copying = transfer_time(view.lineage().content(file)->size, maker, maker);
-  return exposure > copy_overhead + (maker.bytes_per_second < slow_link ? slow_link_price : 1) * copying;
+  return exposure > copy_overhead + (maker.bytes_per_second < slow_link_rate ? slow_link_price : 1) * copying;
 }
 
 std::optional<SeatId> second_holder_for(const View& view, FileId file) {

@@ -13,6 +13,8 @@ constexpr std::size_t transfers_max = 8;
 /// Leaves room for what is required now.
 constexpr std::size_t transfers_ahead_max = 4;
 constexpr Duration bulky_time = 100ms;
+/// Progress is counted in whole chunks, so about half of one more has come.
+constexpr std::uint64_t bytes_unseen = std::uint64_t{128} * 1024;
 /// A holder whose link is so many times slower than another's is not asked.
 constexpr double slow_holder_factor = 8;
 constexpr std::size_t digests_per_entry_max = 20'000;
@@ -140,7 +142,7 @@ void Supply::on_progress(const TransferProgress& progress) {
     Arrival& arrival = found->second;
     if (replica_.node.now - arrival.began < LinkMeter::telling_time) continue;
     // With nothing at all, the source may as well be frozen or cut off.
-    if (bytes > 0) measure(transfer, arrival, bytes);
+    if (bytes > 0) measure(transfer, arrival, std::min(bytes + bytes_unseen, arrival.size));
     if (is_in_vain(arrival) && !std::exchange(arrival.is_moving, true)) replica_.node.emit(StopTransfer{transfer});
   }
 }

@@ -30,7 +30,7 @@ void Tenure::report_condition() {
     offer(0, *node.withdrawing);
     replica_.rush_to_all();
   } else if (node.disk_full && cores > 0) {
-    offer(0, "ran out of disk space");
+    offer(0, "ran out of disk space, or cannot write there");
   } else if (cores > 0 && offered.resources.volunteers && offered.resources != node.offer(cores).resources) {
     offer(cores, "has other volunteers");
   } else if (const double speed = node.gauge.speed(); speed != offered.speed) {
@@ -113,20 +113,23 @@ void Tenure::move_on() {
   const Workload workload = replica_.view.workload(replica_.me);
   const std::uint32_t keep = workload.busy_cores;
   if (keep >= replica_.node.cores.of(replica_.me) || workload.backlog > 0) return;
-  if (replica_.view.task().budget ? !replica_.reservations.is_our_part_begun() : workload.owned > 0 || !is_in_the_way())
-    return;
+  if (replica_.view.task().budget ? !replica_.reservations.is_our_part_begun() : !is_in_the_way()) return;
   grows_from_beat_ = replica_.node.beat + beats_to_a_fresh_notice;
   go_to(keep);
 }
 
-/// We are far slower than another member, and fill a place for which the pool may have somebody better.
+/// We are far slower than another member, have been left little to do, and fill a place for which the pool may have
+/// somebody better.
 bool Tenure::is_in_the_way() const {
   const std::span<const Member* const> live = replica_.view.roster().live();
   const Offer& own = replica_.self().offer;
-  return replica_.node.pool_size > live.size() && std::ranges::any_of(live, [&own](const Member* member) {
-           return member->offer.speed > slowness_to_give_way * own.speed ||
-                  member->offer.bytes_per_second > link_slowness_to_give_way * own.bytes_per_second;
-         });
+  const bool has_its_share =
+      slowness_to_give_way * static_cast<double>(replica_.view.workload(replica_.me).owned * live.size()) >
+      static_cast<double>(replica_.view.lineage().needed_count());
+  return !has_its_share && std::ranges::any_of(live, [&own](const Member* member) {
+    return member->offer.speed > slowness_to_give_way * own.speed ||
+           member->offer.bytes_per_second > link_slowness_to_give_way * own.bytes_per_second;
+  });
 }
 
 void Tenure::give_back(bool idle) {

@@ -92,7 +92,8 @@ void Workbench::advance() {
     if (missing && has_its_turn) order_inputs(item);
     if (missing && item.is_bulky) ++bulky;
     const Deadliness deadliness =
-        deadliness_of(view, subtask, replica_.time(), replica_.node.config.blame_after, replica_.node.pool_size == 1);
+        deadliness_of(view, subtask, replica_.time(), {replica_.node.pool_size, replica_.node.departures},
+                      replica_.node.config.blame_after);
     if (auto reason = reason_to_give_up(subtask, missing, deadliness)) {
       // The rest of the agenda may rest on an earlier success that this displaces.
       return replica_.give_up(subtask, {.reason = std::move(*reason)});
@@ -216,7 +217,14 @@ void Workbench::start(SubtaskId subtask, bool alone) {
 void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
-  if (const auto work = view.estimates().benchmark(graph[subtask].rule)) replica_.node.ran(*work, ended.duration);
+  // If its backup is taking long too, then so does the subtask, wherever it runs.
+  const std::optional<Duration> work = view.estimates().benchmark(graph[subtask].rule);
+  const auto is_long_too = [&](const OpenRun& other) {
+    return other.seat != replica_.me &&
+           replica_.time() - other.since > 2 * view.roster()[other.seat].offer.time_for(*work);
+  };
+  if (work && std::ranges::none_of(view.runs_on(Liveness::alive, subtask), is_long_too))
+    replica_.node.ran(*work, ended.duration);
   // Another task may ask for more certainty, or come after one of these volunteers is caught.
   const bool is_hearsay = ended.vote && !ended.vote->trusted;
   replica_.write(Receipt{.subtask = graph.key(subtask),

@@ -11,6 +11,11 @@
 namespace artel {
 namespace {
 
+/// A store that takes no write is as good as full. Its agent would otherwise fetch the same file for ever.
+TransferOutcome outcome_of_failure(const Store& store) {
+  return has_room(store.drafts()) ? TransferOutcome::interrupted : TransferOutcome::disk_full;
+}
+
 TransferOutcome store_parcel(const Store& store, const Parcel& parcel) {
   if (digest_of(parcel.bytes) != parcel.digest) return TransferOutcome::interrupted;
   try {
@@ -20,7 +25,7 @@ TransferOutcome store_parcel(const Store& store, const Parcel& parcel) {
     return TransferOutcome::disk_full;
   } catch (const Error& error) {
     log(LogLevel::warning, error.what());
-    return TransferOutcome::interrupted;
+    return outcome_of_failure(store);
   }
 }
 
@@ -69,11 +74,11 @@ Depot::Depot(Loop& loop, Messenger& messenger, const Store& store, Timing timing
       decoder_(loop) {}
 
 void Depot::carry_out(const Fetch& fetch) {
-  transfers_.fetch(fetch.transfer, fetch.blob, fetch.from, answer_to(fetch.transfer, fetch.from), fetch.terms);
+  transfers_.fetch(fetch.transfer, fetch.blob, fetch.from, answer_to(fetch.transfer, fetch.from, true), fetch.terms);
 }
 
 void Depot::carry_out(const Upload& upload) {
-  transfers_.upload(upload.transfer, upload.blob, upload.to, answer_to(upload.transfer, upload.to));
+  transfers_.upload(upload.transfer, upload.blob, upload.to, answer_to(upload.transfer, upload.to, false));
 }
 
 void Depot::carry_out(Unwrap unwrap) {
@@ -112,12 +117,13 @@ void Depot::report_progress() {
   deliver_(std::move(progress));
 }
 
-Transfers::Completion Depot::answer_to(TransferId transfer, const Address& peer) {
+Transfers::Completion Depot::answer_to(TransferId transfer, const Address& peer, bool is_fetch) {
   if (!progress_.is_set()) progress_.set_after(heartbeat_);
-  return [this, transfer, peer](TransferOutcome outcome, const std::string& problem) {
+  return [this, transfer, peer, is_fetch](TransferOutcome outcome, const std::string& problem) {
     if (outcome != TransferOutcome::done)
       log(LogLevel::debug, fmt::format("a transfer with {} failed: {}", peer, problem));
-    deliver_(Transferred{transfer, outcome});
+    if (!is_fetch || outcome != TransferOutcome::interrupted) return deliver_(Transferred{transfer, outcome});
+    writer_.compute([this, transfer] { return Transferred{transfer, outcome_of_failure(store_)}; }, deliver_);
   };
 }
 

@@ -26,7 +26,7 @@ class Depot {
   void carry_out(MakeRoom make_room);
 
  private:
-  Transfers::Completion answer_to(TransferId transfer, const Address& peer);
+  Transfers::Completion answer_to(TransferId transfer, const Address& peer, bool is_fetch);
   void report_progress();
 
   const Messenger& messenger_;

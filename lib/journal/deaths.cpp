@@ -42,10 +42,25 @@ bool is_proof(const Toll& own, const Toll& all) {
   return own.deaths >= deaths_min && (own.deaths >= deaths_max || chance_of(own, all) < chance_max);
 }
 
+/// The pool's since the community was founded, if the board can tell; or else the community's own.
+Toll toll_of_all(const View& view, Duration now, const Census& pool) {
+  Toll all;
+  for (const auto& [seat, member] : view.roster().all()) {
+    if (!member.joined) continue;
+    if (member.standing.liveness == Liveness::lost) ++all.deaths;
+    all.seconds += std::max(to_seconds((member.is_live() ? now : member.standing_since) - member.joined_at), 0.0);
+  }
+  const Duration span = now - view.roster()[view.founder()].joined_at;
+  if (!pool.agents || pool.departures.span < span) return all;
+  const auto deaths = std::ranges::count_if(pool.departures.ages, [span](Duration age) { return age <= span; });
+  return {std::max(all.deaths, static_cast<std::size_t>(deaths)),
+          std::max(all.seconds, *pool.agents * to_seconds(span))};
+}
+
 }  // namespace
 
-Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, std::optional<std::uint32_t> blame_after,
-                         bool last_agent) {
+Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, const Census& pool,
+                         std::optional<std::uint32_t> blame_after) {
   const std::vector<OpenRun> fatal = view.runs_on(Liveness::lost, subtask);
   if (blame_after) {
     if (fatal.size() >= *blame_after) return Deadliness::proven;
@@ -60,16 +75,11 @@ Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, std:
         to_seconds(std::max(view.roster()[run.seat].standing_since - time_to_notice - run.since, shortest_run));
     victims.insert(view.roster()[run.seat].agent);
   }
-  Toll all;
-  for (const auto& [seat, member] : view.roster().all()) {
-    if (!member.joined) continue;
-    if (member.standing.liveness == Liveness::lost) ++all.deaths;
-    all.seconds += std::max(to_seconds((member.is_live() ? now : member.standing_since) - member.joined_at), 0.0);
-  }
+  const Toll all = toll_of_all(view, now, pool);
 
   const SeatId last = std::ranges::max(fatal, {}, &OpenRun::since).seat;
   const bool was_alone = view.workload(last).busy_cores == view.graph().needs(subtask).cores;
-  const bool has_emptied_the_pool = last_agent && victims.size() >= deaths_min && own.deaths == all.deaths;
+  const bool has_emptied_the_pool = pool.agents == 1 && victims.size() >= deaths_min && own.deaths == all.deaths;
   if (has_emptied_the_pool || is_proof(own, all)) return was_alone ? Deadliness::proven : Deadliness::suspected;
   const double usual = own.seconds / static_cast<double>(own.deaths);
   return is_proof({own.deaths + 1, own.seconds + usual}, {all.deaths + 1, all.seconds + usual}) ? Deadliness::suspected

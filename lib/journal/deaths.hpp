@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "lib/journal/departures.hpp"
 #include "lib/journal/view.hpp"
 
 namespace artel {
@@ -12,10 +13,15 @@ enum class Deadliness : std::uint8_t {
   proven,
 };
 
-/// Whether a subtask kills the agents that run it: whether more of its community's deaths have fallen in its runs than
-/// chance would put there. With `blame_after`, so many deaths are proof whatever the others have suffered. The
-/// `last_agent` of a pool cannot afford to find out, if the subtask has been at every death so far.
-Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, std::optional<std::uint32_t> blame_after,
-                         bool last_agent);
+/// What a board has said of the agents, members or not.
+struct Census {
+  std::optional<std::uint32_t> agents;
+  const Departures& departures;
+};
+
+/// Whether a subtask kills the agents that run it: whether more of the pool's deaths have fallen in its runs than
+/// chance would put there. With `blame_after`, so many deaths are proof whatever the others have suffered.
+Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, const Census& pool,
+                         std::optional<std::uint32_t> blame_after);
 
 }  // namespace artel

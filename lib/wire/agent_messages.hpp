@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "lib/journal/departures.hpp"
 #include "lib/plan/fit.hpp"
 #include "lib/wire/records.hpp"
 
@@ -77,10 +78,11 @@ Appeal appeal_of(const Notice& notice);
 /// The tasks that could use the receiver.
 struct Notices {
   std::vector<Notice> notices;
-  std::uint32_t agents = 0;  // How many are present.
-  double share = 0;          // While the pool is busy, its cores over its running tasks.
+  std::uint32_t agents = 0;              // How many are present.
+  double share = 0;                      // While the pool is busy, its cores over its running tasks.
+  std::optional<Departures> departures;  // For an agent with a seat.
 
-  ARTEL_FIELDS(notices, agents, share)
+  ARTEL_FIELDS(notices, agents, share, departures)
 };
 
 /// Answers an application for a seat.

@@ -19,6 +19,22 @@ def test_a_bad_node_costs_no_subtask_and_is_named(pool, stage, retries):
     assert "faulty: broken" in pool.artel("wait", task).stdout
 
 
+def test_an_agent_whose_store_takes_no_more_files_gives_its_work_away(pool, stage):
+    pool.start("broken")
+    gather = {"inputs": "o/*", "outputs": "all", "run": "cat o/* > all"}
+    make = {"foreach": {"i": "1..2"}, "tags": "ann", "outputs": "o/$i", "run": "echo $i > o/$i"}
+    task = pool.submit({"first": {"run": "true"}, "make": make, "gather": {**gather, "tags": "broken"}})
+    pool.wait_for_event(task, "finished")
+    (drafts,) = (pool.folder / "broken").rglob("drafts")
+    drafts.rmdir()
+    drafts.touch()
+    pool.start_agent("ann")
+    wait_until(lambda: "the disk of broken" in pool.artel("status", task).stdout, "the status names it")
+    pool.start_agent("bob", "--tag", "broken")
+
+    assert pool.finish(task) == {"all": "1\n2\n"}
+
+
 def test_a_subtask_that_is_itself_wrong_runs_once(pool, stage):
     pool.start("ann", "bob")
     task = pool.submit({"work": {"foreach": {"i": "1..40"}, "run": f"{stage.note}; [ $i != 1 ]; sleep 0.02"}})

@@ -53,6 +53,28 @@ TEST_CASE("a bad node that is the only member waits for another, rather than fai
   CHECK(story.runs_on(story.agents[0]) > 0);
 }
 
+TEST_CASE("a task that gets only the bad node of a busy pool waits for a second opinion") {
+  for (const std::uint32_t cores : {1, 16}) {
+    CAPTURE(cores);
+    Story story(2);
+    story.user.submit(bag(2, {.work = 2min}));
+    story.run_for(1s);
+    AgentMachine& bad = story.add_agent({.cores = cores});
+    bad.defect = Defect::fails_at_once;
+    bad.start();
+    story.submit(bag(10, {}));
+    story.finish();
+    CHECK(story.count("faulty") == 1);
+  }
+}
+
+TEST_CASE("a wrong rule that one node took whole gets one second opinion") {
+  Story story(3, {.cores = 16});
+  story.submit(bag(10, {.work = 10ms, .failures = Behaviour::always}));
+  CHECK(story.finish(TaskState::failed).elapsed < 1s);
+  CHECK(story.runs() == 11);
+}
+
 TEST_CASE("what a faulty node failed waits for a healthy one that is busy with another task") {
   Story story(2);
   story.agents[1].defect = Defect::fails_at_once;
@@ -146,6 +168,16 @@ TEST_CASE("a subtask that kills its agents only after a while still fails by nam
   story.submit(std::move(workload));
   CHECK(story.finish(TaskState::failed).reason == "deadly failed");
   CHECK(story.runs(100).size() <= 7);
+}
+
+TEST_CASE("the calm of agents that are no members counts against a deadly subtask") {
+  Story story(50);
+  story.run_for(1s);
+  Workload workload;
+  workload.add("deadly", {}, {.work = 1min, .kills_agent = true});
+  story.submit(std::move(workload));
+  story.finish(TaskState::failed);
+  CHECK(story.runs() == 3);
 }
 
 }  // namespace artel::sim

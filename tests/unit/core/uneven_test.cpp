@@ -78,6 +78,30 @@ TEST_CASE("a slow member gives its place to an agent that the community had no r
   CHECK(story.runs_on(story.agents[0]) == 1);
 }
 
+TEST_CASE("a slow member with several cores gives them up to agents that the community had no room for") {
+  Story story(0);
+  story.add_agent({.cores = 3}).speed = 0.05;
+  story.agents[0].start();
+  story.start_agents(3, {.cores = 2});
+  story.submit(ring(6, 30, step_with_a_state));
+  CHECK(to_seconds(story.finish().elapsed) < 1.25 * 30);
+}
+
+TEST_CASE("long subtasks among short ones do not leave a node marked as slow") {
+  for (const std::uint32_t cores : {1, 4}) {
+    CAPTURE(cores);
+    Story story(3, {.cores = cores});
+    Workload workload = bag(48, {});
+    for (std::size_t index = 40; index < 48; ++index) workload.behaviours[static_cast<SubtaskId>(index)].work = 10s;
+    workload.task.rules.front().backup = false;
+    story.submit(std::move(workload));
+    REQUIRE(story.run_until([&] { return story.ledger(story.task).ending.has_value(); }, 2min));
+    story.run_for(2s);
+    story.submit(bag(3 * cores, {}));
+    CHECK(story.finish().elapsed < 1100ms);
+  }
+}
+
 TEST_CASE("a node that was slow for one run is tried again") {
   Story story(4);
   story.submit(ring(4, 150, {}));
