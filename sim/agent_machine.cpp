@@ -28,6 +28,7 @@ void AgentMachine::start() {
                                                .boards = world_.boards,
                                                .resources = resources,
                                                .speed = stated_speed,
+                                               .bytes_per_second = stated_link,
                                                .timing = world_.timing,
                                                .manners = manners,
                                                .search_steps_max = search_steps_max,

@@ -47,7 +47,8 @@ class AgentMachine : public Machine {
   std::function<bool(SubtaskId)> lies;
   /// Searches really run, so they get less than a daemon gives them.
   std::uint64_t search_steps_max = 1'000'000;
-  double stated_speed = 1;  // What the agent starts from, as with `--speed`.
+  double stated_link = Offer{}.bytes_per_second;  // As with `--link`.
+  double stated_speed = 1;                        // What the agent starts from, as with `--speed`.
 
  private:
   struct Run {

@@ -67,7 +67,9 @@ Draft blank_draft(const View& view, Duration now) {
   situation.fits = [&view, lanes = planned.lanes](WorkerId worker, SubtaskId subtask) {
     return view.exclusions().fits(lanes[index_of(worker)].seat, subtask);
   };
-  situation.owner = [&view, worker_at](SubtaskId subtask) { return worker_at(view.claims()[subtask].owner); };
+  situation.owner = [&view, worker_at](SubtaskId subtask) {
+    return view.orphans().contains(subtask) ? std::nullopt : worker_at(view.claims()[subtask].owner);
+  };
   situation.is_settled = [&view](SubtaskId subtask) {
     const Claim& claim = view.claims()[subtask].claim;
     return view.placement(subtask).seat != SeatId{} || claim.epoch > 0 || claim.hops > 0;

@@ -91,7 +91,9 @@ void LinkMeter::weigh_reports() {
   }
   double total = 0;
   for (const auto& [peer, rate] : by_peer) total += rate;
-  if (reports_.empty() || total > Offer{}.bytes_per_second / rate_factor) return send_rate_.reset();
+  // Until a peer has tried, a link that was said or found to be slow is taken to be so both ways.
+  if (reports_.empty()) return void(send_rate_ = own_rate_ < slow_link_rate ? std::optional(own_rate_) : std::nullopt);
+  if (total > Offer{}.bytes_per_second / rate_factor) return send_rate_.reset();
   if (send_rate_ ? total < *send_rate_ / rate_factor || total > *send_rate_ * rate_factor : is_costly)
     send_rate_ = total;
 }

@@ -1,6 +1,7 @@
 #include "agent/community/remakes.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace artel {
 namespace {
@@ -18,34 +19,50 @@ bool is_awaited_elsewhere(const Replica& replica, FileId file) {
   });
 }
 
+bool is_only_ours(const Replica& replica, FileId file) {
+  const View& view = replica.view;
+  const std::optional<SubtaskId>& maker = view.task().files[file].maker;
+  const Blob* content = view.lineage().content(file);
+  if (!maker || content == nullptr || !view.task().rule_of(*maker).backup ||
+      view.lineage().standing(*maker).is_precedent())
+    return false;
+  // One that has been made here again is served after all, or there might be no end to it.
+  if (std::ranges::count(view.lineage().receipts(*maker), replica.me, &SignedReceipt::author) > 1) return false;
+  return !view.holdings().is_parked(content->digest) &&
+         view.holdings().live_holders(content->digest) == std::vector{replica.me};
+}
+
 }  // namespace
 
 std::vector<FileId> files_quicker_to_remake(const Replica& replica) {
   const View& view = replica.view;
   const std::optional<double> rate = replica.node.link.send_rate();
   if (!rate) return {};
-  std::vector<FileId> files;
+  const auto is_quicker = [&](FileId file) {
+    if (!is_only_ours(replica, file)) return false;
+    const SubtaskId maker = *view.task().files[file].maker;
+    const Duration sending = from_seconds(static_cast<double>(view.lineage().content(file)->size) / *rate);
+    return sending >= gain_min + (gain_factor_min * view.lineage().standing(maker)->exposure) &&
+           std::ranges::any_of(view.roster().live(), [&](const Member* member) {
+             return member->offer.bytes_per_second > link_factor_min * *rate &&
+                    view.exclusions().fits(member->seat, maker);
+           });
+  };
+
+  std::set<FileId> files;
+  std::vector<FileId> open;
   for (const FileId file : view.task().files.ids()) {
-    const std::optional<SubtaskId>& maker = view.task().files[file].maker;
-    const Blob* content = view.lineage().content(file);
-    if (!maker || content == nullptr || !view.lineage().will_be_read(file) || !view.task().rule_of(*maker).backup)
-      continue;
-    const SignedReceipt made = view.lineage().standing(*maker);
-    const Duration sending = from_seconds(static_cast<double>(content->size) / *rate);
-    // One that has been made here again is served after all, or there might be no end to it.
-    if (std::ranges::count(view.lineage().receipts(*maker), replica.me, &SignedReceipt::author) > 1) continue;
-    if (made.is_precedent() || sending < gain_min + (gain_factor_min * made->exposure) ||
-        view.holdings().is_parked(content->digest))
-      continue;
-    if (view.holdings().live_holders(content->digest) != std::vector{replica.me} ||
-        !is_awaited_elsewhere(replica, file))
-      continue;
-    const auto could_remake = [&](const Member* member) {
-      return member->offer.bytes_per_second > link_factor_min * *rate && view.exclusions().fits(member->seat, *maker);
-    };
-    if (std::ranges::any_of(view.roster().live(), could_remake)) files.push_back(file);
+    if (view.lineage().will_be_read(file) && is_quicker(file) && is_awaited_elsewhere(replica, file))
+      open.push_back(file);
   }
-  return files;
+  // What it was made from goes too, or that would draw its maker back to us.
+  while (!open.empty()) {
+    const FileId file = open.back();
+    open.pop_back();
+    if (files.insert(file).second)
+      std::ranges::copy_if(view.graph()[*view.task().files[file].maker].inputs, std::back_inserter(open), is_quicker);
+  }
+  return {files.begin(), files.end()};
 }
 
 }  // namespace artel

@@ -47,14 +47,17 @@ bool is_only_one_tried(const View& view, SeatId seat, Family family) {
   });
 }
 
+bool fits_any_agent(const View& view, SubtaskId subtask) {
+  const Resources& needs = view.graph().needs(subtask);
+  return needs.tags.empty() && needs.gpus == 0 && !needs.volunteers && !view.task().budget;
+}
+
 /// The pool's other agents are likely to be just busy, and one of them would tell us something new.
 bool is_worth_a_long_wait(const View& view, SubtaskId subtask, SeatId seat, std::span<const FailedRun> runs) {
   const TrackRecords& records = view.track_records();
   const Family family = records.family_of(subtask);
   if (!records.of(seat, family).is_mixed && records.succeeds_elsewhere(family, runs)) return true;
-  const Resources& needs = view.graph().needs(subtask);
-  const bool fits_any = needs.tags.empty() && needs.gpus == 0 && !needs.volunteers && !view.task().budget;
-  return fits_any && !view.task().fail_fast && is_only_one_tried(view, seat, family);
+  return fits_any_agent(view, subtask) && !view.task().fail_fast && is_only_one_tried(view, seat, family);
 }
 
 }  // namespace
@@ -208,6 +211,11 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
                          exclusions.is_barred(view.roster()[last.seat], facts.runs);
   const bool others_exist = has_outsiders(facts.subtask, facts.runs);
   std::uint32_t patiences = others_exist ? wait_to_retry : 0;
+  // The last retry is not spent on a node that has yet to show that it can run the rule.
+  const bool is_last_hope = facts.charged == view.task().rule_of(facts.subtask).retries && last.read &&
+                            (facts.record.is_mixed || !facts.record.has_succeeded) &&
+                            exclusions.failures_on(view.roster()[last.seat], facts.runs) == facts.runs.size();
+  if (others_exist && is_last_hope && fits_any_agent(view, facts.subtask)) patiences = wait_for_a_fitting_agent;
   if (is_barred && !has_another_try) {
     if (others_exist)
       patiences = is_worth_a_long_wait(view, facts.subtask, last.seat, facts.runs) ? wait_for_a_fitting_agent

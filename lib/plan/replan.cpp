@@ -108,8 +108,8 @@ class Replanner {
     return plan_by_rank(graph_, situation_, std::move(backlog));
   }
 
-  /// Links each subtask to its lead, where both have one owner. A chain is a strip if a rule comes again in it, or it
-  /// is long.
+  /// Links each subtask to its lead, unless the two have different owners. A chain is a strip if a rule comes again in
+  /// it, or it is long.
   void form_units() {
     std::vector<std::vector<std::size_t>> chains;
     std::unordered_map<SubtaskId, std::size_t> chain_ending_in;
@@ -117,7 +117,8 @@ class Replanner {
       const SubtaskId subtask = backlog_.items[index].subtask;
       const std::optional<SubtaskId> lead = lead_of(graph_, subtask);
       const bool follows = lead && chain_ending_in.contains(*lead) &&
-                           (!situation_.is_settled(subtask) || situation_.owner(subtask) == situation_.owner(*lead));
+                           (!situation_.is_settled(subtask) || !situation_.owner(*lead) ||
+                            situation_.owner(subtask) == situation_.owner(*lead));
       const std::size_t chain = follows ? chain_ending_in.extract(*lead).mapped() : chains.size();
       if (!follows) chains.emplace_back();
       chains[chain].push_back(index);
@@ -146,7 +147,7 @@ class Replanner {
     const SubtaskId first = first_of(unit);
     unit.is_settled = situation_.is_settled(first);
     if (unit.is_settled) {
-      unit.home = situation_.owner(first);
+      unit.home = situation_.owner(backlog_.items[unit.items.back()].subtask);  // The first few may be run again.
     } else if (unit.is_strip()) {
       unit.home = place_of_state(first);
     }
@@ -187,7 +188,7 @@ class Replanner {
   std::vector<const Unit*> keep_at_home(Backlog& backlog, Loads& loads, double limit, bool after_a_loss) const {
     std::size_t moves_left = after_a_loss ? 0 : std::numeric_limits<std::size_t>::max();
     for (const Unit& unit : units_) {
-      if (after_a_loss && !situation_.owner(first_of(unit))) moves_left += unit.items.size();
+      if (after_a_loss && !unit.home) moves_left += unit.items.size();
     }
     std::vector<const Unit*> loose;
     for (const Unit& unit : units_) {

@@ -50,11 +50,15 @@ def test_a_node_that_lacks_a_library_stops_attracting_such_work(pool, stage):
 
 
 def test_a_command_that_is_wrong_everywhere_fails_once_and_bans_nobody(pool, stage):
-    pool.start("ann", "bob")
+    pool.start()
+    for name in ("ann", "bob"):
+        pool.start_agent(name, cores=2)  # One is for the gate.
+    pool.wait_for_agents("ann", "bob")
+    later = {"after": "use[true]", "run": stage.gate()}
     task = pool.submit(
         {
             "use": {"foreach": {"tool": ["no-such-tool", "true"]}, "retries": 3, "run": '"$tool"'},
-            "later": {"foreach": {"i": "1..2"}, "after": "use[true]", "run": stage.gate()},
+            **{f"later-{name}": {**later, "tags": name} for name in ("ann", "bob")},
         }
     )
     failed = pool.wait_for_event(task, "failed")

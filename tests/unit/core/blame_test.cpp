@@ -68,6 +68,19 @@ TEST_CASE("a task that gets only the bad node of a busy pool waits for a second 
   }
 }
 
+TEST_CASE("the last retry waits for another agent of a busy pool") {
+  Story story(1);
+  story.user.submit(bag(1, {.work = 2min}));
+  story.run_for(1s);
+  story.add_agent().defect = Defect::fails_at_once;
+  story.agents[1].start();
+  Workload workload = bag(1, {});
+  workload.task.rules.front().retries = 1;
+  story.submit(std::move(workload));
+  story.finish();
+  CHECK(story.runs() == 2);
+}
+
 TEST_CASE("a wrong rule that one node took whole gets one second opinion") {
   Story story(3, {.cores = 16});
   story.submit(bag(10, {.work = 10ms, .failures = Behaviour::always}));

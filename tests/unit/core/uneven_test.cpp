@@ -87,6 +87,23 @@ TEST_CASE("a slow member with several cores gives them up to agents that the com
   CHECK(to_seconds(story.finish().elapsed) < 1.25 * 30);
 }
 
+TEST_CASE("first states that a founder made behind a slow link are made again elsewhere") {
+  for (const double stated : {Offer{}.bytes_per_second, 250e3}) {
+    CAPTURE(stated);
+    Story story(0);
+    AgentMachine& slow = story.add_agent({.cores = 3});
+    slow.bytes_per_second = 250e3;
+    slow.stated_link = stated;
+    slow.start();
+    Workload workload = ring(6, 30, step_with_a_state);
+    for (std::size_t strip = 0; strip < 6; ++strip) workload.behaviours[static_cast<SubtaskId>(strip)].work = 1ms;
+    story.submit(std::move(workload));
+    story.wait_for_start(5);
+    story.start_agents(3, {.cores = 2});
+    CHECK(to_seconds(story.finish().elapsed) < 1.25 * 30);
+  }
+}
+
 TEST_CASE("long subtasks among short ones do not leave a node marked as slow") {
   for (const std::uint32_t cores : {1, 4}) {
     CAPTURE(cores);
