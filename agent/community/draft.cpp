@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/community/remakes.hpp"
 #include "lib/journal/forecast.hpp"
 #include "lib/plan/replan.hpp"
 
@@ -85,6 +86,10 @@ Draft blank_draft(const View& view, Duration now) {
     Situation::FileFacts facts{content->size};
     for (const SeatId holder : view.holdings().live_holders(content->digest)) {
       if (const auto worker = worker_at(holder)) facts.holders.push_back(*worker);
+      // Its holder will then leave it to be made again, so it costs no more than what could be sent in that time.
+      const double rate = view.roster()[holder].offer.bytes_per_second;
+      if (const auto time = time_to_remake(view, file, holder, rate))
+        facts.bytes = static_cast<std::uint64_t>(rate * to_seconds(*time));
     }
     return facts;
   };

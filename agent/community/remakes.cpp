@@ -19,35 +19,31 @@ bool is_awaited_elsewhere(const Replica& replica, FileId file) {
   });
 }
 
-bool is_only_ours(const Replica& replica, FileId file) {
-  const View& view = replica.view;
+}  // namespace
+
+std::optional<Duration> time_to_remake(const View& view, FileId file, SeatId holder, double rate) {
   const std::optional<SubtaskId>& maker = view.task().files[file].maker;
   const Blob* content = view.lineage().content(file);
-  if (!maker || content == nullptr || !view.task().rule_of(*maker).backup ||
-      view.lineage().standing(*maker).is_precedent())
-    return false;
-  // One that has been made here again is served after all, or there might be no end to it.
-  if (std::ranges::count(view.lineage().receipts(*maker), replica.me, &SignedReceipt::author) > 1) return false;
-  return !view.holdings().is_parked(content->digest) &&
-         view.holdings().live_holders(content->digest) == std::vector{replica.me};
+  if (!maker || content == nullptr || !view.task().rule_of(*maker).backup) return std::nullopt;
+  const SignedReceipt made = view.lineage().standing(*maker);
+  const Duration sending = from_seconds(static_cast<double>(content->size) / rate);
+  if (made.is_precedent() || sending < gain_min + (gain_factor_min * made->exposure)) return std::nullopt;
+  // One that has been made there again is served after all, or there might be no end to it.
+  if (std::ranges::count(view.lineage().receipts(*maker), holder, &SignedReceipt::author) > 1) return std::nullopt;
+  if (view.holdings().is_parked(content->digest) ||
+      view.holdings().live_holders(content->digest) != std::vector{holder})
+    return std::nullopt;
+  const bool has_a_maker = std::ranges::any_of(view.roster().live(), [&](const Member* member) {
+    return member->offer.bytes_per_second > link_factor_min * rate && view.exclusions().fits(member->seat, *maker);
+  });
+  return has_a_maker ? std::optional(made->exposure) : std::nullopt;
 }
-
-}  // namespace
 
 std::vector<FileId> files_quicker_to_remake(const Replica& replica) {
   const View& view = replica.view;
   const std::optional<double> rate = replica.node.link.send_rate();
   if (!rate) return {};
-  const auto is_quicker = [&](FileId file) {
-    if (!is_only_ours(replica, file)) return false;
-    const SubtaskId maker = *view.task().files[file].maker;
-    const Duration sending = from_seconds(static_cast<double>(view.lineage().content(file)->size) / *rate);
-    return sending >= gain_min + (gain_factor_min * view.lineage().standing(maker)->exposure) &&
-           std::ranges::any_of(view.roster().live(), [&](const Member* member) {
-             return member->offer.bytes_per_second > link_factor_min * *rate &&
-                    view.exclusions().fits(member->seat, maker);
-           });
-  };
+  const auto is_quicker = [&](FileId file) { return time_to_remake(view, file, replica.me, *rate).has_value(); };
 
   std::set<FileId> files;
   std::vector<FileId> open;

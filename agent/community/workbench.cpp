@@ -21,6 +21,22 @@ constexpr std::uint64_t beats_to_outlive_inputs = 2;
 /// Enough that the next inputs arrive while the cores are busy, and few enough that a hand-over wastes little.
 std::size_t lookahead(std::uint32_t cores) { return (2 * std::size_t{cores}) + 2; }
 
+/// Its backup, or most of its siblings on other nodes, are taking far more than `work`. Its time then says nothing of
+/// ours.
+bool is_long_elsewhere_too(const Replica& replica, SubtaskId subtask, Duration work) {
+  const View& view = replica.view;
+  int majority = 0;
+  for (const auto& [key, run] : view.claims().open_runs()) {
+    const Member& runner = view.roster()[run.seat];
+    if (run.seat == replica.me || !runner.is_live() || view.graph()[run.subtask].rule != view.graph()[subtask].rule)
+      continue;
+    const bool is_long = replica.time() - run.since > 2 * runner.offer.time_for(work);
+    if (is_long && run.subtask == subtask) return true;
+    majority += is_long ? 1 : -1;
+  }
+  return majority > 0;
+}
+
 }  // namespace
 
 void Workbench::reconsider(SubtaskId subtask) {
@@ -217,14 +233,10 @@ void Workbench::start(SubtaskId subtask, bool alone) {
 void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
-  // If its backup is taking long too, then so does the subtask, wherever it runs.
   const std::optional<Duration> work = view.estimates().benchmark(graph[subtask].rule);
-  const auto is_long_too = [&](const OpenRun& other) {
-    return other.seat != replica_.me &&
-           replica_.time() - other.since > 2 * view.roster()[other.seat].offer.time_for(*work);
-  };
-  if (work && std::ranges::none_of(view.runs_on(Liveness::alive, subtask), is_long_too))
-    replica_.node.ran(*work, ended.duration);
+  const bool is_slow =
+      work && ended.duration > std::max(2 * replica_.self().offer.time_for(*work), Gauge::telling_time);
+  if (work && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work))) replica_.node.ran(*work, ended.duration);
   // Another task may ask for more certainty, or come after one of these volunteers is caught.
   const bool is_hearsay = ended.vote && !ended.vote->trusted;
   replica_.write(Receipt{.subtask = graph.key(subtask),

@@ -13,6 +13,16 @@ std::size_t steps_that_moved(const Story& story, std::size_t width) {
   return moved;
 }
 
+void begin_with_quick_steps(Workload& workload, std::size_t width) {
+  Rule init = workload.task.rules.front();
+  init.name = init.run = "init";
+  const RuleId rule = workload.task.rules.add(std::move(init));
+  for (std::size_t strip = 0; strip < width; ++strip) {
+    workload.task.subtasks[static_cast<SubtaskId>(strip)].rule = rule;
+    workload.behaviours[static_cast<SubtaskId>(strip)].work = 10ms;
+  }
+}
+
 }  // namespace
 
 TEST_CASE("on a quiet pool a ring's steps run where the step before did") {
@@ -96,7 +106,7 @@ TEST_CASE("first states that a founder made behind a slow link are made again el
     slow.stated_link = stated;
     slow.start();
     Workload workload = ring(6, 30, step_with_a_state);
-    for (std::size_t strip = 0; strip < 6; ++strip) workload.behaviours[static_cast<SubtaskId>(strip)].work = 1ms;
+    begin_with_quick_steps(workload, 6);
     story.submit(std::move(workload));
     story.wait_for_start(5);
     story.start_agents(3, {.cores = 2});
@@ -135,7 +145,7 @@ TEST_CASE("the verdicts and the work of a side that was cut off cost the others 
     CAPTURE(cut_off);
     Story story(6, {.cores = 1});
     Workload workload = ring(6, 3, {.work = 30s, .varies = true});
-    for (std::size_t strip = 0; strip < 6; ++strip) workload.behaviours[static_cast<SubtaskId>(strip)].work = 100ms;
+    begin_with_quick_steps(workload, 6);
     workload.task.rules.front().backup = false;
     story.submit(std::move(workload));
     story.run_for(25s);
