@@ -7,7 +7,6 @@
 
 #include "lib/base/text.hpp"
 #include "lib/journal/forecast.hpp"
-#include "lib/plan/replan.hpp"
 #include "lib/plan/strips.hpp"
 
 namespace artel {
@@ -81,16 +80,15 @@ std::map<SubtaskId, planning::Slot> by_subtask(const planning::Remainder& remain
   return slots;
 }
 
-/// The steps that are not where the step before is.
-std::size_t breaks_in_strips(const Graph& graph, const std::map<SubtaskId, planning::Slot>& slots) {
-  std::size_t breaks = 0;
-  for (const auto& [subtask, slot] : slots) {
-    const std::optional<SubtaskId> lead = lead_of(graph, subtask);
-    if (lead && graph[*lead].rule == graph[subtask].rule && slots.contains(*lead) &&
-        slots.at(*lead).worker != slot.worker)
-      ++breaks;
+/// The planners know nothing of strips, and would take them apart for any gain.
+bool is_mostly_strips(const View& view) {
+  const Graph& graph = view.graph();
+  std::size_t steps = 0;
+  for (const SubtaskId subtask : graph.subtasks()) {
+    const std::optional<SubtaskId> lead = view.lineage().is_needed(subtask) ? lead_of(graph, subtask) : std::nullopt;
+    if (lead && graph[*lead].rule == graph[subtask].rule) ++steps;
   }
-  return breaks;
+  return 2 * steps > view.lineage().needed_count();
 }
 
 }  // namespace
@@ -140,7 +138,7 @@ void Polish::search() {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
   // In a busy pool cores come and go, and no timetable holds for long.
-  if (!place() || replica_.node.share_of_pool > 0) return;
+  if (!place() || replica_.node.share_of_pool > 0 || is_mostly_strips(view)) return;
   awaits_times_ = true;
   if (searching_) return;
   Duration work{};
@@ -197,13 +195,10 @@ void Polish::judge(const Lead& lead) {
   const planning::Plan before = planning::retime(remainder.problem, in_force);
   if (found.makespan > before.makespan * (1 - clear_gain)) return;
   if (cost_of(remainder.problem, found) > cost_of(remainder.problem, before) * (1 - clear_gain)) return;
-  slots = by_subtask(remainder, found);
-  const bool parts_strips =
-      breaks_in_strips(view.graph(), slots) > breaks_in_strips(view.graph(), by_subtask(remainder, before));
-  if (parts_strips && found.makespan * strip_loyalty > before.makespan) return;
 
   Planned planned = fill_in(view, std::move(draft.planned), planning::lanes_of(remainder, found));
   planned.searched = true;
+  slots = by_subtask(remainder, found);
   for (Lane& lane : planned.lanes) {
     for (const SubtaskKey key : lane.subtasks)
       lane.starts.push_back(from_seconds(slots[*view.graph().find(key)].start));

@@ -56,6 +56,7 @@ bool fits_any_agent(const View& view, SubtaskId subtask) {
 bool is_worth_a_long_wait(const View& view, SubtaskId subtask, SeatId seat, std::span<const FailedRun> runs) {
   const TrackRecords& records = view.track_records();
   const Family family = records.family_of(subtask);
+  if (view.task().budget) return false;  // Those of other clusters cannot come.
   if (!records.of(seat, family).is_mixed && records.succeeds_elsewhere(family, runs)) return true;
   return fits_any_agent(view, subtask) && !view.task().fail_fast && is_only_one_tried(view, seat, family);
 }

@@ -106,7 +106,9 @@ void Tenure::give_up_if_shut_out() {
 }
 
 void Tenure::move_on() {
-  if (is_called_back_ || replica_.view.lineage().needed_count() == 0) return;
+  if (is_called_back_ || replica_.view.lineage().needed_count() == 0 ||
+      replica_.view.track_records().has_open_failures())
+    return;
   if (!replica_.view.task().budget && replica_.self().offer.speed == replica_.node.config.speed &&
       replica_.self().offer.bytes_per_second == replica_.node.config.bytes_per_second)
     return;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -12,6 +13,8 @@ namespace {
 
 /// The times that a plan rests on are rough, and a member that runs dry asks for work anyway.
 constexpr double owner_loyalty = 1.1;
+/// The files of a strip that is taken apart cross the network at every step, which costs more than any plan can see.
+constexpr double strip_loyalty = 1.45;
 constexpr double share_tolerance = 1.02;
 /// Of a pipeline, whose stages may well run on different workers.
 constexpr std::size_t stages_max = 8;
@@ -68,25 +71,25 @@ class Loads {
 
 class Replanner {
  public:
-  Replanner(const Graph& graph, const Situation& situation)
-      : graph_(graph), situation_(situation), backlog_(backlog_of(graph, situation)) {
+  Replanner(const Graph& graph, const Situation& situation, bool after_a_loss)
+      : graph_(graph), situation_(situation), after_a_loss_(after_a_loss), backlog_(backlog_of(graph, situation)) {
     form_units();
   }
 
-  Schedule plan(bool after_a_loss) const {
-    if (!after_a_loss &&
+  Schedule plan() const {
+    if (!after_a_loss_ &&
         std::ranges::none_of(units_, [](const Unit& unit) { return unit.is_settled || unit.is_strip(); }))
       return plan_by_rank(graph_, situation_, backlog_);
 
     const bool has_strips = std::ranges::any_of(units_, &Unit::is_strip);
     const double whole_share = even_length();
-    Schedule schedule = plan_within(whole_share, true, after_a_loss);
+    Schedule schedule = plan_within(whole_share, true);
     // Where strips do not go evenly into workers, those that are left over can go from one to another instead.
     if (const double share = has_strips ? finest_length() : whole_share; share * strip_loyalty < whole_share) {
-      Schedule finer = plan_within(share, false, after_a_loss);
-      if (is_clearly_shorter(finer, schedule, strip_loyalty)) schedule = std::move(finer);
+      Schedule finer = plan_within(share, false);
+      if (is_clearly_shorter(finer, schedule, owner_loyalty)) schedule = std::move(finer);
     }
-    if (after_a_loss) return schedule;
+    if (after_a_loss_) return schedule;
     Schedule afresh = plan_by_rank(graph_, situation_, backlog_);
     return is_clearly_shorter(afresh, schedule, has_strips ? strip_loyalty : owner_loyalty) ? afresh : schedule;
   }
@@ -97,28 +100,28 @@ class Replanner {
   }
 
   /// Pins what fits into each worker's share, and leaves the rest to go wherever it ends soonest.
-  Schedule plan_within(double share, bool pins_every_strip, bool after_a_loss) const {
+  Schedule plan_within(double share, bool pins_every_strip) const {
     const double limit = share_tolerance * share;
     Backlog backlog = backlog_;
     Loads loads(graph_, situation_);
-    for (const Unit* unit : keep_at_home(backlog, loads, limit, after_a_loss)) {
+    for (const Unit* unit : keep_at_home(backlog, loads, limit)) {
       const std::optional<WorkerId> worker = unit->is_strip() ? least_loaded(loads, *unit) : std::nullopt;
       if (worker && (pins_every_strip || loads.end_with(*worker, *unit) <= limit)) pin(backlog, loads, *unit, *worker);
     }
     return plan_by_rank(graph_, situation_, std::move(backlog));
   }
 
-  /// Links each subtask to its lead, unless the two have different owners. A chain is a strip if a rule comes again in
-  /// it, or it is long.
+  /// Links each subtask to its lead. A chain is a strip if a rule comes again in it, or it is long. One that has
+  /// several owners is brought together again, though not after a loss.
   void form_units() {
     std::vector<std::vector<std::size_t>> chains;
     std::unordered_map<SubtaskId, std::size_t> chain_ending_in;
     for (std::size_t index = 0; index < backlog_.items.size(); ++index) {
       const SubtaskId subtask = backlog_.items[index].subtask;
       const std::optional<SubtaskId> lead = lead_of(graph_, subtask);
-      const bool follows = lead && chain_ending_in.contains(*lead) &&
-                           (!situation_.is_settled(subtask) || !situation_.owner(*lead) ||
-                            situation_.owner(subtask) == situation_.owner(*lead));
+      const bool follows =
+          lead && chain_ending_in.contains(*lead) &&
+          (!after_a_loss_ || !situation_.is_settled(subtask) || situation_.owner(subtask) == situation_.owner(*lead));
       const std::size_t chain = follows ? chain_ending_in.extract(*lead).mapped() : chains.size();
       if (!follows) chains.emplace_back();
       chains[chain].push_back(index);
@@ -146,11 +149,18 @@ class Replanner {
     if (backlog_.has_uneven_links) count_traffic(unit);
     const SubtaskId first = first_of(unit);
     unit.is_settled = situation_.is_settled(first);
-    if (unit.is_settled) {
-      unit.home = situation_.owner(backlog_.items[unit.items.back()].subtask);  // The first few may be run again.
-    } else if (unit.is_strip()) {
-      unit.home = place_of_state(first);
+    if (unit.is_settled) unit.home = main_owner_of(unit);
+    if (!unit.home && unit.is_strip() && !(unit.is_settled && after_a_loss_)) unit.home = place_of_state(first);
+  }
+
+  /// Who has most of it, if anybody does.
+  std::optional<WorkerId> main_owner_of(const Unit& unit) const {
+    std::map<WorkerId, std::size_t> counts;
+    for (const std::size_t index : unit.items) {
+      const std::optional<WorkerId> owner = situation_.owner(backlog_.items[index].subtask);
+      if (owner && 2 * ++counts[*owner] > unit.items.size()) return owner;
     }
+    return std::nullopt;
   }
 
   void count_traffic(Unit& unit) const {
@@ -185,10 +195,10 @@ class Replanner {
   }
 
   /// Pins to each worker as much of its own as it can end within the limit. Returns the rest.
-  std::vector<const Unit*> keep_at_home(Backlog& backlog, Loads& loads, double limit, bool after_a_loss) const {
-    std::size_t moves_left = after_a_loss ? 0 : std::numeric_limits<std::size_t>::max();
+  std::vector<const Unit*> keep_at_home(Backlog& backlog, Loads& loads, double limit) const {
+    std::size_t moves_left = after_a_loss_ ? 0 : std::numeric_limits<std::size_t>::max();
     for (const Unit& unit : units_) {
-      if (after_a_loss && !unit.home) moves_left += unit.items.size();
+      if (after_a_loss_ && !unit.home) moves_left += unit.items.size();
     }
     std::vector<const Unit*> loose;
     for (const Unit& unit : units_) {
@@ -248,6 +258,7 @@ class Replanner {
 
   const Graph& graph_;
   const Situation& situation_;
+  bool after_a_loss_;
   Backlog backlog_;
   std::vector<Unit> units_;  // The largest first.
 };
@@ -255,7 +266,7 @@ class Replanner {
 }  // namespace
 
 Schedule replan(const Graph& graph, const Situation& situation, bool after_a_loss) {
-  return Replanner(graph, situation).plan(after_a_loss);
+  return Replanner(graph, situation, after_a_loss).plan();
 }
 
 }  // namespace artel

@@ -9,8 +9,4 @@ namespace artel {
 /// than the lost have left.
 Schedule replan(const Graph& graph, const Situation& situation, bool after_a_loss);
 
-/// How many times as long a plan may take, before one that takes strips apart is preferred. Their files then cross the
-/// network at every step, which costs more than any plan can see.
-inline constexpr double strip_loyalty = 1.45;
-
 }  // namespace artel

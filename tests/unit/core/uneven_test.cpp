@@ -38,24 +38,31 @@ TEST_CASE("on a quiet pool a ring's steps run where the step before did") {
   }
 }
 
+TEST_CASE("strips that were shared out among too few come together again when more join") {
+  Story story(5);
+  story.submit(ring(6, 40, step_with_a_state));
+  story.run_for(1500ms);
+  story.start_agents(1);
+  CHECK(story.finish().elapsed < 43s);
+  CHECK(steps_that_moved(story, 6) <= 8);
+}
+
 TEST_CASE("a loss moves at most twice what the lost member owned") {
-  for (const Workload& workload : {bag(800, {}), ring(16, 50, step_with_a_state), strips(16, 50, true, {})}) {
+  for (const Workload& workload :
+       {bag(800, {}), ring(8, 100, step_with_a_state), ring(16, 50, step_with_a_state), strips(16, 50, true, {})}) {
     Story story(8);
     story.submit(workload);
     story.run_for(20s);
-    const AgentMachine& victim = story.agents[3];
     story.kill(story.agents[3]);
     story.finish();
 
-    std::size_t owned = 0;
-    std::size_t moved = 0;
-    for (const TaskEvent& event : story.events("reshuffled")) {
-      if (event.time < 19s) continue;
-      for (const TaskEvent::Moved& move : event.moved) {
-        moved += move.subtasks;
-        if (move.from == victim.name) owned += move.subtasks;
-      }
-    }
+    const auto moved_in = [&story](std::string_view kind) {
+      std::size_t moved = 0;
+      for (const TaskEvent& event : story.events(kind)) moved += event.time < 19s ? 0 : event.moved.front().subtasks;
+      return moved;
+    };
+    const std::size_t owned = moved_in("seized");
+    const std::size_t moved = owned + moved_in("handed-over");
     CHECK(owned > 50);
     CHECK(moved <= 2 * owned);
   }
