@@ -15,7 +15,7 @@ constexpr std::size_t small_part_bytes = 200;
 enum class Climate : std::uint8_t { calm, one_crash, stormy };
 
 /// Those cost as much as hundreds of others.
-constexpr std::uint64_t schedules_per_large_one = 1000;
+constexpr std::uint64_t schedules_per_large_one = 2000;
 constexpr std::uint64_t agents_in_a_large_pool = 50;
 
 void build_pool(Cluster& cluster, bool is_large) {
@@ -102,7 +102,7 @@ void Verdict::add(const Cluster& cluster) {
 Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& line)> print) {
   Random shape(~seed);
   if (shape.chance(0.03)) return run_comparison(seed, print);
-  const bool is_large = seed % schedules_per_large_one == 0;
+  const bool is_large = seed % schedules_per_large_one == schedules_per_large_one / 2;
   const double roll = shape.fraction();
   const Climate climate = roll < 0.15 ? Climate::calm : (roll < 0.3 ? Climate::one_crash : Climate::stormy);
   const std::size_t boards = shape.between(1, 3);

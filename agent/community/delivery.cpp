@@ -119,6 +119,7 @@ void Delivery::on_beat() {
 void Delivery::on_regrown() {
   queue_ = parking_ = {};
   first_undelivered_ = 0;
+  complete_at_.reset();
 }
 
 void Delivery::stop() {
@@ -128,11 +129,13 @@ void Delivery::stop() {
 bool Delivery::is_complete() {
   const bool has_more_to_run = replica_.view.lineage().needed_count() > 0 || replica_.view.is_outgrown();
   if (has_more_to_run && !replica_.is_called_off()) return false;
+  if (complete_at_ == replica_.journals.size()) return true;
   const std::vector<FileId>& results = replica_.view.task().results;
   for (std::size_t seen = 0; seen < results.size(); ++seen) {
     if (is_undelivered(results[first_undelivered_])) return false;
     first_undelivered_ = (first_undelivered_ + 1) % results.size();
   }
+  complete_at_ = replica_.journals.size();
   return true;
 }
 

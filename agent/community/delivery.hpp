@@ -54,9 +54,10 @@ class Delivery {
   FileQueue parking_;
   std::map<TransferId, Departure> departures_;
   std::uint64_t paused_until_beat_ = 0;
-  std::size_t first_undelivered_ = 0;  // Where the last look at the results stopped.
-  std::optional<Proposal> proposal_;   // Made afresh at each beat.
-  ListCursor board_has_;               // Of the manifest.
+  std::optional<std::size_t> complete_at_;  // With so many entries, the board had every result.
+  std::size_t first_undelivered_ = 0;       // Where the last look at the results stopped.
+  std::optional<Proposal> proposal_;        // Made afresh at each beat.
+  ListCursor board_has_;                    // Of the manifest.
   bool is_part_due_ = false;
 };
 

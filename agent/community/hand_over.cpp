@@ -18,16 +18,15 @@ bool outclasses(const Offer& one, const Offer& other) {
   return one.speed > 2 * other.speed || one.bytes_per_second > 8 * other.bytes_per_second;
 }
 
-/// Its strip goes on here, so its state would have to come back.
-bool is_part_of_our_strip(const Replica& replica, SubtaskId subtask) {
-  const View& view = replica.view;
-  bool is_part = false;
+/// The plan has a place for its next step, and its state would have to follow.
+bool is_in_a_planned_strip(const View& view, SubtaskId subtask) {
+  bool is_in = false;
   view.graph().for_each_child(subtask, [&](SubtaskId child) {
-    is_part =
-        is_part || (view.placement(child).seat == replica.me &&
-                    view.graph()[child].rule == view.graph()[subtask].rule && lead_of(view.graph(), child) == subtask);
+    is_in =
+        is_in || (view.placement(child).seat != SeatId{} && view.graph()[child].rule == view.graph()[subtask].rule &&
+                  lead_of(view.graph(), child) == subtask);
   });
-  return is_part;
+  return is_in;
 }
 
 }  // namespace
@@ -203,7 +202,7 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
   };
   // These times are rough, and a subtask that goes to and fro has its inputs fetched on both sides.
   Duration clear_gain = hop_latency + (lacking_there > 0 ? turn / 8 : 0s);
-  if (is_part_of_our_strip(replica_, subtask)) clear_gain += asker.offer.time_for(work);
+  if (is_in_a_planned_strip(view, subtask)) clear_gain += asker.offer.time_for(work);
   return clear_gain + cost(asker.offer, free_in, lacking_there) <
          cost(ours, wait_for_a_core() + (turn * turns), lacking_here);
 }

@@ -87,7 +87,7 @@ class Replanner {
     // Where strips do not go evenly into workers, those that are left over can go from one to another instead.
     if (const double share = has_strips ? finest_length() : whole_share; share * strip_loyalty < whole_share) {
       Schedule finer = plan_within(share, false);
-      if (is_clearly_shorter(finer, schedule, owner_loyalty)) schedule = std::move(finer);
+      if (is_clearly_shorter(finer, schedule, owner_loyalty)) schedule = unless_as_good_already(std::move(finer));
     }
     if (after_a_loss_) return schedule;
     Schedule afresh = plan_by_rank(graph_, situation_, backlog_);
@@ -97,6 +97,13 @@ class Replanner {
  private:
   static bool is_clearly_shorter(const Schedule& one, const Schedule& other, double factor) {
     return to_seconds(one.length) * factor < to_seconds(other.length);
+  }
+
+  /// Strips that are apart already need not be taken apart in another way.
+  Schedule unless_as_good_already(Schedule schedule) const {
+    if (after_a_loss_ || std::ranges::none_of(units_, &Unit::is_settled)) return schedule;
+    Schedule present = Replanner(graph_, situation_, true).plan();
+    return is_clearly_shorter(schedule, present, owner_loyalty) ? schedule : present;
   }
 
   /// Pins what fits into each worker's share, and leaves the rest to go wherever it ends soonest.

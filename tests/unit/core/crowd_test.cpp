@@ -60,7 +60,7 @@ TEST_CASE("a crowd whose answers come ever later grows patient, and is quick aga
   story.run_for(5s);
   story.note_fault();
   Weather& weather = story.world.network.weather;
-  for (const Duration latency : {300ms, 600ms, 1200ms, 2400ms}) {
+  for (const Duration latency : {300ms, 600ms, 1200ms, 2400ms, 1200ms}) {
     weather.latency = weather.jitter = latency;
     story.run_for(15s);
   }
