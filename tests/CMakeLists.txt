@@ -71,7 +71,7 @@ endfunction()
 artel_mutant(without_receipt_rule lib/journal/lineage.cpp
              "candidate->read == fingerprint(subtask)" "fingerprint(subtask)" 2)
 artel_mutant(without_roll_call agent/community/roll_call.cpp "if (!all_have_answered()) return {};" "" 3)
-artel_mutant(without_doubt agent/community/retries.cpp "weigh_doubt(facts);" "Verdict::fail;" 7)
+artel_mutant(without_doubt agent/community/retries.cpp "weigh_doubt(doubt);" "Verdict::fail;" 7)
 artel_mutant(with_backups_that_fail agent/community/workbench.cpp "if (is_backup)"
              "if (is_backup) return replica_.write(Receipt{.subtask = view.graph().key(subtask), .claim = run.claim,
                 .read = run.read, .failure = ended.failure}); else if (is_backup)" 7)

@@ -44,7 +44,8 @@ void Delivery::conclude_if_complete() {
   const bool wrote_last = replica_.latest_own_time() == replica_.view.latest_time();
   if (!proposal_ && (wrote_last || replica_.is_steward())) {
     const std::set<std::string>& voters = replica_.view.lineage().voters();
-    proposal_ = {{replica_.task, replica_.me, ending(), replica_.journals.cursors(), {voters.begin(), voters.end()}}};
+    proposal_ = Proposal{
+        Conclude{replica_.task, replica_.me, ending(), replica_.journals.cursors(), {voters.begin(), voters.end()}}};
     Ending& proposed = proposal_->message.ending;
     proposed.reason = abridged(proposed.reason);
     proposal_->manifest = std::exchange(proposed.manifest, {});

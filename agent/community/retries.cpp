@@ -157,7 +157,15 @@ Retries::Verdict Retries::judge(const Case& facts) const {
   if (facts.runs.size() >= retries + runs_max || facts.charged > retries + runs_to_settle_a_doubt_max)
     return Verdict::fail;
   if (facts.charged <= retries) return find_a_node(facts, false);
-  const Verdict verdict = weigh_doubt(facts);
+  // The doubt is about the last node that ran it, and not about one that could not start it since.
+  Case doubt = facts;
+  while (!doubt.runs.back().read) doubt.runs.pop_back();
+  if (doubt.runs.size() < facts.runs.size()) {
+    const TrackRecords& records = replica_.view.track_records();
+    doubt.record = records.of(doubt.runs.back().seat, records.family_of(facts.subtask));
+    doubt.is_open = records.is_open(doubt.runs.back().seat, facts.subtask);
+  }
+  const Verdict verdict = weigh_doubt(doubt);
   return verdict == Verdict::run ? find_a_node(facts, true) : verdict;
 }
 

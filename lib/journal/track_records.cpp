@@ -117,7 +117,11 @@ std::optional<SubtaskId> TrackRecords::oldest_unresolved(SeatId seat, Family fam
   std::optional<std::pair<Duration, SubtaskId>> oldest;
   for (const auto& [subtask, open] : found->second.open) {
     const std::pair candidate(open.run.at, subtask);
-    if (!open.is_proven && lineage_.is_ready(subtask)) oldest = std::min(candidate, oldest.value_or(candidate));
+    // One that has since failed elsewhere may in turn be waiting for another node's oldest.
+    const bool has_moved_on = std::ranges::any_of(
+        runs_.at(subtask), [&candidate](const FailedRun& run) { return run.read && run.at > candidate.first; });
+    if (open.run.read && !open.is_proven && !has_moved_on && lineage_.is_ready(subtask))
+      oldest = std::min(candidate, oldest.value_or(candidate));
   }
   return oldest ? std::optional(oldest->second) : std::nullopt;
 }

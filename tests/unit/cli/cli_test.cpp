@@ -84,8 +84,8 @@ TEST_CASE("columns line up by characters, not bytes") {
 
 TEST_CASE("JSON has null for what does not apply, and no raw control or broken character") {
   CHECK(event_json({.time = 1500ms, .event = "lost", .agent = "\xc2\x9b\xff"}) ==
-        R"({"time":1.5,"event":"lost","agent":"\u009b\ufffd","subtask":null,"reason":null,"moved":null,)"
-        R"("exit_code":null,"stderr":null})");
+        R"({"time":1.5,"event":"lost","agent":"\u009b\ufffd","by":null,"subtask":null,"reason":null,)"
+        R"("moved":null,"exit_code":null,"stderr":null})");
 }
 
 TEST_CASE("placing a result") {

@@ -168,7 +168,7 @@ TEST_CASE("another version of the protocol is refused by name") {
   std::string bytes = encode(Message(Ended{}));
   bytes.front() = 7;
   CHECK_THROWS_WITH_AS(decode_message(bytes),
-                       "the other side speaks protocol 7 and this program speaks 1; run one release on both",
+                       "the other side speaks protocol 7 and this program speaks 2; run one release on both",
                        InputError);
 }
 
