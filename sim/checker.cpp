@@ -222,7 +222,8 @@ void Checker::check_failure(const Ledger& ledger, SubtaskId subtask, const Failu
   const bool erratic = is_for_volunteers(ledger) && ledger.workload.behaviours[subtask].varies;
   require(erratic || out_of_retries || unable || deadly || too_large || input_lost, 1, "#{} fails with no cause: {}",
           index_of(subtask), failure.reason);
-  if (faults.count > 0 || ledger.own_failures(subtask) > 0 || ledger.workload.task.fail_fast) return;
+  if (faults.count > 0 || ledger.own_failures(subtask) > 0) return;
+  if (ledger.workload.task.fail_fast || ledger.workload.task.budget) return;  // These do not wait long for an agent.
   const bool was_locked_out =
       std::ranges::any_of(runs, [](const RunRecord& run) { return run.going || run.outcome == RunOutcome::stopped; });
   require(!was_locked_out, 7, "#{} fails for its backup", index_of(subtask));

@@ -233,7 +233,10 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
     if (!others_exist && !facts.record.is_mixed && view.track_records().succeeds_elsewhere(family, facts.runs))
       patiences = wait_for_any_agent;
   }
-  if (is_within(last.at, patiences)) return Verdict::wait;
+  // With no sign that anybody can do better, all of a node's failures share one long wait.
+  const bool is_shared =
+      patiences == wait_for_a_fitting_agent && !view.track_records().succeeds_elsewhere(family, facts.runs);
+  if (is_within(is_shared ? facts.record.failing_since : last.at, patiences)) return Verdict::wait;
   return is_barred && !has_another_try ? Verdict::fail : Verdict::run;
 }
 

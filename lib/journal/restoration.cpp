@@ -16,8 +16,9 @@ bool has_insisted_enough(const Lineage& lineage, SubtaskId subtask, SeatId autho
          }) >= reissues_per_author_max;
 }
 
-/// What is left to do, where a subtask that is under way counts half; and then how little the runs have got done.
-std::pair<std::size_t, Duration> cost_of(const Lineage& lineage, const View& view) {
+/// What has failed; then what is left to do, where a subtask that is under way counts half; and then how little the
+/// runs have got done.
+std::tuple<std::size_t, std::size_t, Duration> cost_of(const Lineage& lineage, const View& view) {
   std::size_t halves = 2 * lineage.needed_count();
   Duration done{};
   std::optional<SubtaskId> counted;
@@ -28,7 +29,7 @@ std::pair<std::size_t, Duration> cost_of(const Lineage& lineage, const View& vie
     if (std::exchange(counted, run.subtask) != run.subtask) --halves;
     done += view.latest_time() - run.since;
   }
-  return {halves, -done};
+  return {lineage.failed_count(), halves, -done};
 }
 
 }  // namespace
