@@ -42,22 +42,34 @@ bool has_unfit_members(const View& view) {
 }
 
 /// A board counts every member's cores toward the demand, so it is raised by those that are of no use to a rule.
-void make_up_for_the_unable(const View& view, Table<SubtaskId, std::uint32_t>& runs) {
+void make_up_for_the_unable(const View& view, const Table<SubtaskId, std::uint32_t>& runs, Demand& demand) {
   if (!has_unfit_members(view)) return;
-  std::set<std::pair<RuleId, SeatId>> counted;
+  std::set<std::pair<RuleId, const Member*>> unable;
   for (const SubtaskId subtask : runs.ids()) {
     if (runs[subtask] == 0) continue;
-    const RuleId rule = view.graph()[subtask].rule;
     const std::vector<FailedRun> failed = view.track_records().failed_runs(subtask);
     for (const Member* member : view.roster().live()) {
       // One that has never succeeded is no witness for itself.
       const TrackRecord record = view.track_records().of(member->seat, view.track_records().family_of(subtask));
-      const bool is_unable =
-          view.exclusions().is_of_no_use(*member, subtask, failed) || (record.open > 0 && !record.has_succeeded);
-      if (is_unable && counted.emplace(rule, member->seat).second)
-        runs[subtask] += slots_for(view.graph().needs(subtask), member->offer.resources);
+      if (view.exclusions().is_of_no_use(*member, subtask, failed) || (record.open > 0 && !record.has_succeeded))
+        unable.emplace(view.graph()[subtask].rule, member);
     }
   }
+
+  std::uint32_t most = 0;
+  for (Want& want : demand.wants) {
+    std::map<SeatId, std::uint32_t> useless;
+    for (const auto& [rule, member] : unable) {
+      if (view.task().rules[rule].needs == want.needs)
+        useless[member->seat] = want.needs.cores * slots_for(want.needs, member->offer.resources);
+    }
+    std::uint32_t extra = 0;
+    for (const auto& [seat, cores] : useless) extra += cores;
+    want.cores += extra;
+    most = std::max(most, extra);
+  }
+  demand.cores += most;
+  demand.needed += most;
 }
 
 bool has_files_at_risk(const View& view) {
@@ -97,9 +109,9 @@ bool set_pace(const Replica& replica, std::size_t stragglers, Demand& demand) {
 void update_wanted_notice(Replica& replica, std::span<const SubtaskId> stragglers) {
   const View& view = replica.view;
   const Wanted* last = view.wanted();
-  Table<SubtaskId, std::uint32_t> runs = runs_within_reach(view, stragglers);
-  make_up_for_the_unable(view, runs);
+  const Table<SubtaskId, std::uint32_t> runs = runs_within_reach(view, stragglers);
   Demand demand = demand_of(view.graph(), runs);
+  make_up_for_the_unable(view, runs, demand);
   const bool can_afford_a_loss = set_pace(replica, stragglers.size(), demand);
   demand.sought = sought_files(view);
   demand.grain = grain_of(view.task(), [&view](RuleId rule) { return view.estimates().firm_work(rule); });

@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(Scratch, "a database that is cut short is salvaged") {
 
 TEST_CASE_FIXTURE(Scratch, "an open task's journal goes on from the span before a damaged one") {
   const TaskId task{7};
-  const auto span = [task](std::uint32_t first) { return SaveSpan{task, {SeatId{1}, first, std::vector<Entry>(1)}}; };
+  const auto span = [](std::uint32_t first) { return SaveSpan{task, {SeatId{1}, first, std::vector<Entry>(1)}}; };
   {
     Database database(path());
     database.add({span(0), span(1), span(2)});

@@ -33,6 +33,13 @@ TEST_CASE("a bad node is found out in a ring, where it gets one step to fail") {
   CHECK(story.runs_on(story.agents[1]) <= 3);
 }
 
+TEST_CASE("a bad node's place in a ring goes to an agent that the community had no room for") {
+  Story story(5);
+  story.agents[3].defect = Defect::fails_at_the_end;
+  story.submit(strips(4, 60, true, {}));
+  CHECK(story.finish().elapsed < 66s);
+}
+
 TEST_CASE("a node that goes bad in the middle of a task costs no subtask") {
   Story story(3);
   story.submit(bag(90, {}));
