@@ -47,7 +47,7 @@ bool is_idle_talk(const Message& message) {
          std::holds_alternative<Referral>(message) || std::holds_alternative<Hearsay>(message);
 }
 
-/// One of its ancestors has had more than one run that ended, so what it read may have ceased to stand.
+/// One of its ancestors has had more than one run, so what it read may have ceased to stand.
 bool has_ancestor_run_again(const Ledger& ledger, SubtaskId subtask) {
   std::set<SubtaskId> ancestors;
   for (std::vector<SubtaskId> open{subtask}; !open.empty();) {
@@ -58,7 +58,7 @@ bool has_ancestor_run_again(const Ledger& ledger, SubtaskId subtask) {
     });
   }
   return std::ranges::any_of(ancestors, [&ledger](SubtaskId ancestor) {
-    return ledger.successes(ancestor).size() + ledger.count(ancestor, RunOutcome::failed) > 1;
+    return ledger.runs[ancestor].size() > 1 || ledger.successes(ancestor).size() > 1;
   });
 }
 

@@ -91,6 +91,9 @@ void Workbench::advance() {
   }
   if (is_paused()) return;
   bool open = std::ranges::none_of(runs_, [](const auto& run) { return run.second.alone; });
+  const Node& node = replica_.node;
+  const Census pool{node.pool_size, node.departures,
+                    node.config.timing.heartbeat * static_cast<std::int64_t>(node.beat)};
   std::size_t waiting = 0;
   std::size_t bulky = 0;
   const std::uint32_t cores = replica_.self().offer.resources.cores;
@@ -107,9 +110,7 @@ void Workbench::advance() {
     const bool has_its_turn = !item.is_bulky || (bulky < cores && waiting < cores + free_cores());
     if (missing && has_its_turn) order_inputs(item);
     if (missing && item.is_bulky) ++bulky;
-    const Deadliness deadliness =
-        deadliness_of(view, subtask, replica_.time(), {replica_.node.pool_size, replica_.node.departures},
-                      replica_.node.config.blame_after);
+    const Deadliness deadliness = deadliness_of(view, subtask, replica_.time(), pool, replica_.node.config.blame_after);
     if (auto reason = reason_to_give_up(subtask, missing, deadliness)) {
       // The rest of the agenda may rest on an earlier success that this displaces.
       return replica_.give_up(subtask, {.reason = std::move(*reason)});

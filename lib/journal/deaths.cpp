@@ -12,9 +12,11 @@ constexpr std::size_t deaths_min = 3;
 constexpr std::size_t deaths_max = 20;
 /// Lower lets a deadly subtask take more agents, and higher fails more innocent ones.
 constexpr double chance_max = 1e-3;
-/// The agents were alive for a while before they joined. Without this, a subtask that kills at once would have had all
-/// of the community's time, and so be no worse than it.
+/// So much of the agents' time before the task counts too, unless the pool is younger. Without it, a subtask that kills
+/// at once would have had all of the time, and so be no worse than the pool.
 constexpr double seconds_of_calm = 10;
+/// A board counts in heartbeats, and its word is a little old.
+constexpr Duration census_lag = 1s;
 /// A verdict comes this long after a kill.
 constexpr Duration time_to_notice = 250ms;
 constexpr Duration shortest_run = 10ms;
@@ -26,7 +28,7 @@ struct Toll {
 
 /// That so many of the deaths fall by chance in some stretch of time as short as the subtask's.
 double chance_of(const Toll& own, const Toll& all) {
-  const double share = std::clamp(own.seconds / (all.seconds + seconds_of_calm), 1e-9, 1 - 1e-9);
+  const double share = std::clamp(own.seconds / all.seconds, 1e-9, 1 - 1e-9);
   const auto deaths = static_cast<double>(all.deaths);
   double log_of_term = deaths * std::log1p(-share);
   double tail = 0;
@@ -51,10 +53,11 @@ Toll toll_of_all(const View& view, Duration now, const Census& pool) {
     all.seconds += std::max(to_seconds((member.is_live() ? now : member.standing_since) - member.joined_at), 0.0);
   }
   const Duration span = now - view.roster()[view.founder()].joined_at;
-  if (!pool.agents || pool.departures.span < span) return all;
+  if (!pool.agents || pool.departures.span + census_lag < span) return {all.deaths, all.seconds + seconds_of_calm};
   const auto deaths = std::ranges::count_if(pool.departures.ages, [span](Duration age) { return age <= span; });
+  const double calm = std::clamp(*pool.agents * to_seconds(pool.departures.span - span), 0.0, seconds_of_calm);
   return {std::max(all.deaths, static_cast<std::size_t>(deaths)),
-          std::max(all.seconds, *pool.agents * to_seconds(span))};
+          std::max(all.seconds, *pool.agents * to_seconds(span)) + calm};
 }
 
 }  // namespace
@@ -79,7 +82,11 @@ Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, cons
 
   const SeatId last = std::ranges::max(fatal, {}, &OpenRun::since).seat;
   const bool was_alone = view.workload(last).busy_cores == view.graph().needs(subtask).cores;
-  const bool has_emptied_the_pool = pool.agents == 1 && victims.size() >= deaths_min && own.deaths == all.deaths;
+  Duration first_death = now;
+  for (const OpenRun& run : fatal) first_death = std::min(first_death, view.roster()[run.seat].standing_since);
+  // One that has started since then shows that the dead are replaced.
+  const bool has_emptied_the_pool = pool.agents == 1 && pool.uptime + census_lag / 2 >= now - first_death &&
+                                    victims.size() >= deaths_min && own.deaths == all.deaths;
   if (has_emptied_the_pool || is_proof(own, all)) return was_alone ? Deadliness::proven : Deadliness::suspected;
   const double usual = own.seconds / static_cast<double>(own.deaths);
   return is_proof({own.deaths + 1, own.seconds + usual}, {all.deaths + 1, all.seconds + usual}) ? Deadliness::suspected

@@ -17,6 +17,7 @@ enum class Deadliness : std::uint8_t {
 struct Census {
   std::optional<std::uint32_t> agents;
   const Departures& departures;
+  Duration uptime{};  // Of the agent that asks.
 };
 
 /// Whether a subtask kills the agents that run it: whether more of the pool's deaths have fallen in its runs than

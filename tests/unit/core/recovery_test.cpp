@@ -119,7 +119,7 @@ TEST_CASE("a subtask that keeps killing its agents fails by name, and the rest f
   CHECK(ending.reason == "deadly failed");
   CHECK(ending.manifest.size() == 7);
   CHECK(story.count("failed", "agents died while running it") == 1);
-  CHECK(story.runs(7).size() <= 5);  // One death leaves no member to notice it, and so looks slow.
+  CHECK(story.runs(7).size() <= 6);  // The pool is new, and one death has no member to notice it.
 }
 
 TEST_CASE("losing an agent spends none of a subtask's retries") {
