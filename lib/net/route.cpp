@@ -84,6 +84,9 @@ void Route::on_missing(const Address& board, bool for_good) {
 }
 
 void Route::on_detour_closed(const Address& via) {
+  // A reset often takes all connections at once, and our question to that board with them.
+  if (!has_way() && sought_ && !overdue_ && std::ranges::count(detours_.boards(), via) > 0)
+    detours_.send(via, encode(Relayed{.kind = Relayed::Kind::seek, .node = node()}));
   if (detour_ != via) return;
   detour_.reset();
   if (!is_dialling_) dial();
