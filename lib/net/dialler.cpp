@@ -15,9 +15,10 @@ constexpr Duration connect_timeout = 4s;
 constexpr int rebuffs_max = 3;
 /// ...and a frozen one lets the handshake time out, which takes far longer than this.
 constexpr Duration rebuff_delay_max = 5s;
-/// A tunnel whose far end is down hangs up in the same way. A probe, which is a try with no key, tells the two apart:
-/// only a node answers it, by naming its mechanism. One answer could come from a far end that has just come up.
+/// A tunnel whose far end is down hangs up in the same way. A probe, which connects and says nothing, tells the two
+/// apart: a node sends ZeroMQ's signature unasked. One answer could come from a far end that has just come up.
 constexpr int answered_probes_min = 2;
+constexpr char signature_first_byte = '\xff';
 
 constexpr int watched_events = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_DISCONNECTED |
                                ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
@@ -31,7 +32,7 @@ Dialler::Dialler(Loop& loop, zmq::context_t& context, const Identity& identity, 
       target_(std::move(target)),
       handlers_(std::move(handlers)),
       socket_(
-          loop, [this](Socket::Frames frames) { on_frame(frames.front().to_string_view()); },
+          loop, [this](Socket::Frames frames) { on_frame(frames.back().to_string_view()); },
           std::bind_front(&Dialler::on_event, this)),
       redial_(loop, [this] { dial(); }) {
   redial_.set_after({});
@@ -65,9 +66,12 @@ void Dialler::drop_if_revoked() {
 void Dialler::dial() {
   try {
     const IoThread thread = target_.channel == Channel::bulk ? IoThread::bulk : IoThread::control;
-    socket_.open(context_, zmq::socket_type::dealer, thread, watched_events);
+    socket_.open(context_, is_probing_ ? zmq::socket_type::stream : zmq::socket_type::dealer, thread, watched_events);
     zmq::socket_t& socket = socket_->raw();
-    if (!is_probing_) {
+    if (is_probing_) {
+      socket.set(zmq::sockopt::stream_notify, 0);
+      redial_.set_after(rebuff_delay_max);
+    } else {
       socket.set(zmq::sockopt::curve_serverkey, zmq::buffer(identity_.pool.door_key));
       socket.set(zmq::sockopt::curve_publickey, zmq::buffer(identity_.pool.own.public_key));
       socket.set(zmq::sockopt::curve_secretkey, zmq::buffer(identity_.pool.secret_key));
@@ -86,7 +90,7 @@ void Dialler::dial() {
 }
 
 void Dialler::on_frame(std::string_view frame) {
-  if (is_probing_) return;
+  if (is_probing_) return end_probe(frame.starts_with(signature_first_byte));
   if (tag_of(frame) == Tag::denial) return deny(Denial::stated, "refuses us: " + printable(frame.substr(1)));
   if (!callee_) return on_greeting(frame);
   handlers_.on_frame(Greeting(*callee_), frame);  // A copy, since the handler may close us.
@@ -109,7 +113,7 @@ void Dialler::on_greeting(std::string_view frame) {
 }
 
 void Dialler::on_event(int event, int value) {
-  if (is_probing_) return on_probe_event(event);
+  if (is_probing_) return event == ZMQ_EVENT_CONNECTED ? void() : end_probe(false);
   switch (event) {
     case ZMQ_EVENT_CONNECTED:
       descriptor_ = value;
@@ -135,9 +139,8 @@ void Dialler::on_event(int event, int value) {
   }
 }
 
-void Dialler::on_probe_event(int event) {
-  if (event == ZMQ_EVENT_CONNECTED) return;
-  if (event == ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL) ++probes_answered_;
+void Dialler::end_probe(bool is_answered) {
+  if (is_answered) ++probes_answered_;
   is_probing_ = false;
   start_over(redial_first);
 }

@@ -58,7 +58,7 @@ class Dialler {
   void on_frame(std::string_view frame);
   void on_greeting(std::string_view frame);
   void on_event(int event, int value);
-  void on_probe_event(int event);
+  void end_probe(bool is_answered);
   void on_disconnected();
   void on_rebuffed();
   void deny(Denial denial, std::string_view cause);
