@@ -125,7 +125,7 @@ void Watch::note_returns() {
   if (std::exchange(returns_, returns).value_or(returns) < returns) cadence_.on_lateness();
 }
 
-void Watch::judge(SeatId seat, const Silence& silence) {
+void Watch::judge(SeatId seat, Silence& silence) {
   const Timing& timing = replica_.node.config.timing;
   const bool is_confirmed = silence.witness != Witness::none;
   const std::uint32_t limit = timing.patience * (is_confirmed ? 1 : unconfirmed_factor);
@@ -134,6 +134,7 @@ void Watch::judge(SeatId seat, const Silence& silence) {
   declare_lost(seat,
                fmt::format("silent for {}", format_duration(timing.heartbeat * (replica_.node.beat - silence.since))),
                silence.witness);
+  silence = {};  // If the verdict turns out not to count, the next needs a silence of its own.
 }
 
 void Watch::ask_witnesses(SeatId suspect) {

@@ -40,7 +40,7 @@ class Watch {
   bool has_heard(SeatId seat, std::uint64_t rounds_ago) const;
   bool is_within(std::uint64_t beat, std::uint64_t rounds) const;
   void note_returns();
-  void judge(SeatId seat, const Silence& silence);
+  void judge(SeatId seat, Silence& silence);
   void ask_witnesses(SeatId suspect);
   void declare_lost(SeatId seat, std::string reason, Witness witness);
   void dial_a_lost_seat();
