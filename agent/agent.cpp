@@ -84,8 +84,13 @@ void Agent::on(Received& received) {
                    if (Seat* seat = seat_for(ask)) seat->on_ask(ask);
                  },
                  [&](FetchRate& rate) {
-                   if (rate.bytes_per_second > 0)
-                     node_.link.was_told({rate.from, std::max(rate.bytes_per_second, 1e3), rate.is_costly}, node_.now);
+                   const LinkSample sample{rate.from, std::max(1e3, rate.bytes_per_second), rate.is_costly};
+                   node_.link.was_told(sample, node_.now);
+                   if (node_.link.disputes(sample)) node_.send(received.from, RateDisputed{rate.to});
+                 },
+                 [&](RateDisputed& dispute) { node_.link.was_disputed(dispute.from, node_.now); },
+                 [&](Withhold& request) {
+                   if (Seat* seat = seat_for(request)) seat->on_withhold(request);
                  },
                  [&](Suspect& question) {
                    if (Seat* seat = seat_for(question)) seat->on_suspect(question, received.from);

@@ -10,7 +10,6 @@ namespace {
 
 constexpr Duration disk_time = 100us;
 constexpr Duration start_up_time = 2ms;
-constexpr std::uint64_t chunk_bytes = std::uint64_t{256} * 1024;
 
 }  // namespace
 
@@ -46,7 +45,7 @@ void AgentMachine::crash(bool power_cut) {
   Machine::crash(power_cut);
   for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).end(world_.timeline.now());
   transfers_.clear();
-  flows_.clear();
+  is_reporting_progress_ = false;
   agent_.reset();
   shutting_down_ = false;
   if (std::exchange(restart_, false)) world_.timeline.after(1ms, [this] { start(); });
@@ -124,8 +123,7 @@ void AgentMachine::carry_out(const StopRun& stop) {
 void AgentMachine::carry_out(const Fetch& fetch) {
   auto done = begin_transfer(fetch.transfer);
   if (fetch.terms.place > 0) {
-    transfers_[fetch.transfer] = world_.passing.fetch({*this, fetch.from, fetch.blob, fetch.terms.place, done});
-    return;
+    return follow(fetch.transfer, world_.passing.fetch({*this, fetch.from, fetch.blob, fetch.terms.place, done}));
   }
   const FlowId flow = world_.network.transfer(*this, Network::Direction::fetch, fetch.from, fetch.blob, done);
   follow(fetch.transfer, flow);
@@ -138,19 +136,22 @@ void AgentMachine::carry_out(const Upload& upload) {
 }
 
 void AgentMachine::follow(TransferId transfer, FlowId flow) {
-  transfers_[transfer] = [this, flow] { world_.links.close(flow); };
-  if (flows_.empty()) after(world_.timing.heartbeat, [this] { report_progress(); });
-  flows_[transfer] = flow;
+  follow(transfer, TransferHandle{[this, flow] { world_.links.close(flow); },
+                                  [this, flow] { return world_.links.bytes_moved(flow); }});
+}
+
+void AgentMachine::follow(TransferId transfer, TransferHandle going) {
+  transfers_[transfer] = std::move(going);
+  if (!std::exchange(is_reporting_progress_, true)) after(world_.timing.heartbeat, [this] { report_progress(); });
 }
 
 void AgentMachine::report_progress() {
   TransferProgress progress;
-  std::erase_if(flows_, [&](const auto& flow) {
-    const std::optional<std::uint64_t> bytes = world_.links.bytes_moved(flow.second);
-    if (bytes) progress.transfers.emplace_back(flow.first, *bytes / chunk_bytes * chunk_bytes);
-    return !bytes;
-  });
-  if (flows_.empty()) return;
+  for (const auto& [transfer, going] : transfers_) {
+    if (const auto bytes = going.bytes_moved()) progress.transfers.emplace_back(transfer, *bytes);
+  }
+  is_reporting_progress_ = !progress.transfers.empty();
+  if (!is_reporting_progress_) return;
   after(world_.timing.heartbeat, [this] { report_progress(); });
   handle(std::move(progress));
 }
@@ -163,7 +164,7 @@ void AgentMachine::carry_out(const Unwrap& unwrap) {
 
 void AgentMachine::carry_out(const StopTransfer& stop) {
   if (!transfers_.contains(stop.transfer)) return;
-  transfers_.at(stop.transfer)();
+  transfers_.at(stop.transfer).stop();
   after(0s, [done = begin_transfer(stop.transfer)] { done(TransferOutcome::interrupted); });
 }
 
@@ -276,7 +277,7 @@ void AgentMachine::end_run(RunEnded ended) {
 }
 
 std::function<void(TransferOutcome)> AgentMachine::begin_transfer(TransferId transfer) {
-  transfers_.try_emplace(transfer, [] {});
+  transfers_.try_emplace(transfer);
   return [this, transfer](TransferOutcome outcome) {
     if (transfers_.erase(transfer) > 0) handle(Transferred{transfer, outcome});
   };

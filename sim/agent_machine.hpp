@@ -7,6 +7,7 @@
 #include "lib/wire/transfer.hpp"
 #include "sim/ledger.hpp"
 #include "sim/links.hpp"
+#include "sim/passing.hpp"
 
 namespace artel::sim {
 
@@ -76,6 +77,7 @@ class AgentMachine : public Machine {
   void carry_out(const Exit& exit);
 
   void follow(TransferId transfer, FlowId flow);
+  void follow(TransferId transfer, TransferHandle going);
   void report_progress();
   Resources free_resources() const;
   RunRecord& record_of(const Run& run);
@@ -87,8 +89,8 @@ class AgentMachine : public Machine {
 
   std::unique_ptr<Agent> agent_;
   std::map<RunId, Run> runs_;
-  std::map<TransferId, std::function<void()>> transfers_;  // What stops each.
-  std::map<TransferId, FlowId> flows_;
+  std::map<TransferId, TransferHandle> transfers_;
+  bool is_reporting_progress_ = false;
   bool shutting_down_ = false;
   bool restart_ = false;
 };

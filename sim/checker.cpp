@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lib/base/overloaded.hpp"
 #include "lib/journal/view.hpp"
 #include "sim/audit.hpp"
 #include "sim/provenance.hpp"
@@ -28,12 +29,7 @@ Runs listings_in(const Ledger& ledger, const Chronicle& chronicle) {
   return runs;
 }
 
-/// A backup, or a file that is left to be made again for its holder's slow link.
-bool is_backup(const Entry& entry) {
-  const auto* claimed = std::get_if<Claimed>(&entry.fact);
-  const auto* holds = std::get_if<Holds>(&entry.fact);
-  return (claimed != nullptr && claimed->grounds == Grounds::backup) || (holds != nullptr && !holds->held);
-}
+bool has_slow_link(const Offer& offer) { return is_far_slower_link(offer.bytes_per_second, Offer{}.bytes_per_second); }
 
 bool is_for_volunteers(const Ledger& ledger) { return ledger.workload.task.rules.front().needs.volunteers; }
 
@@ -89,11 +85,29 @@ void require_results_delivered(const Graph& graph, SubtaskId subtask, const Endi
 void Checker::on_send(const Message& message) {
   if (const auto* sync = std::get_if<Sync>(&message)) {
     for (const Span& span : sync->spans) {
-      if (std::ranges::any_of(span.entries, is_backup)) backed_up_.insert(sync->task);
+      for (const Entry& entry : span.entries) note_backups(sync->task, entry.fact);
     }
   }
   require(!silence_expected_ || is_idle_talk(message), 5, "a message of kind {} speaks of a task after all have ended",
           message.index());
+}
+
+/// A file that is given up in a community with a slow link is made again, which is a backup of its own kind.
+void Checker::note_backups(TaskId task, const Fact& fact) {
+  std::visit(Overloaded{
+                 [&](const Claimed& claimed) {
+                   if (claimed.grounds == Grounds::backup) backed_up_.insert(task);
+                 },
+                 [&](const Holds& holds) {
+                   if (!holds.held && has_slow_link_.contains(task)) backed_up_.insert(task);
+                 },
+                 [&](const auto& other) {
+                   if constexpr (requires { other.offer; }) {
+                     if (has_slow_link(other.offer)) has_slow_link_.insert(task);
+                   }
+                 },
+             },
+             fact);
 }
 
 void Checker::on_upload(const Machine& agent, const Digest& digest) const {

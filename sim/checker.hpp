@@ -46,6 +46,7 @@ class Checker {
   void expect_silence() { silence_expected_ = true; }
 
  private:
+  void note_backups(TaskId task, const Fact& fact);
   void check_not_reusable(const Ledger& ledger, SubtaskId subtask, const Files& read) const;
   void check_not_running(TaskId task, SubtaskId subtask, const Machine& agent, const Files& read) const;
   void check_failure(const Ledger& ledger, SubtaskId subtask, const Failure& failure) const;
@@ -53,6 +54,7 @@ class Checker {
 
   const Ledgers& ledgers_;
   std::set<TaskId> backed_up_;
+  std::set<TaskId> has_slow_link_;
   bool silence_expected_ = false;
 };
 

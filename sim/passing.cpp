@@ -40,7 +40,7 @@ struct Passing::Pass {
   bool has_ended = false;
 };
 
-std::function<void()> Passing::fetch(Order order) {
+TransferHandle Passing::fetch(Order order) {
   std::shared_ptr<Draft> draft = take_up(order);
   const auto pass = std::make_shared<Pass>(Pass{std::move(order), std::move(draft)});
   pass->order.fetcher.after(2 * world_.network.weather.latency, [this, pass] {
@@ -50,7 +50,10 @@ std::function<void()> Passing::fetch(Order order) {
     pass->followed = draft_ahead(*pass->source, pass->order);
     step(pass);
   });
-  return [this, pass] { let_go(*pass); };
+  return {[this, pass] { let_go(*pass); },
+          [pass, start = pass->draft->size] {
+            return pass->has_ended ? std::nullopt : std::optional(pass->draft->size - start);
+          }};
 }
 
 std::shared_ptr<Passing::Draft> Passing::take_up(const Order& order) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "lib/base/blob.hpp"
@@ -10,6 +11,12 @@
 #include "sim/machine.hpp"
 
 namespace artel::sim {
+
+struct TransferHandle {
+  std::function<void()> stop = [] {};
+  /// None once it has ended.
+  std::function<std::optional<std::uint64_t>()> bytes_moved = [] { return std::nullopt; };
+};
 
 /// Fetches that have a place in line, as lib/store carries them out: the file moves in slices, each of which can be
 /// passed on once it has arrived, and what arrived before an interruption is kept for a while.
@@ -25,8 +32,8 @@ class Passing {
     std::function<void(TransferOutcome)> done;
   };
 
-  /// Returns what stops it. `done` is then not called.
-  std::function<void()> fetch(Order order);
+  /// `done` is not called once it has been stopped.
+  TransferHandle fetch(Order order);
 
  private:
   struct Draft;

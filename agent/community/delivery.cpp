@@ -65,10 +65,10 @@ void Delivery::send_proposal() {
 void Delivery::on_transferred(const Transferred& transferred) {
   const auto found = departures_.extract(transferred.transfer);
   if (found.empty()) return;
-  const auto& [blob, since] = found.mapped();
+  const Blob& blob = found.mapped();
   Node& node = replica_.node;
   if (transferred.outcome == TransferOutcome::done) {
-    if (blob.size >= LinkMeter::telling_bytes) measure(transferred.transfer, blob.size, since, departures_.size() + 1);
+    if (blob.size >= LinkSample::telling_bytes) measure(transferred.transfer, blob.size, blob);
     replica_.write(replica_.view.holdings().restate(blob.digest, true));
   } else if (transferred.outcome == TransferOutcome::disk_full) {
     node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a file", to_string(replica_.task)));
@@ -77,23 +77,19 @@ void Delivery::on_transferred(const Transferred& transferred) {
   } else {
     paused_until_beat_ = std::max(paused_until_beat_, node.beat + 1);
   }
+  node.link.uploads.end(transferred.transfer, node.now);
 }
 
 void Delivery::on_progress(const TransferProgress& progress) {
   for (const auto& [transfer, bytes] : progress.transfers) {
-    const auto found = departures_.find(transfer);
-    if (found != departures_.end() && bytes > 0 && replica_.node.now - found->second.since >= LinkMeter::telling_time)
-      measure(transfer, bytes, found->second.since, departures_.size());
+    if (departures_.contains(transfer) && bytes > 0) measure(transfer, bytes, departures_.at(transfer));
   }
 }
 
-void Delivery::measure(TransferId transfer, std::uint64_t bytes, TimePoint since, std::size_t sharing) {
+void Delivery::measure(TransferId transfer, std::uint64_t bytes, const Blob& blob) {
   Node& node = replica_.node;
-  const Duration took = node.now - since;
-  if (took <= 0s) return;
-  const double rate = std::max(static_cast<double>(bytes * sharing) / to_seconds(took), 1e3);
-  node.link.measured(transfer, {board_seat, rate, took >= LinkMeter::telling_time}, std::numeric_limits<double>::max(),
-                     node.now);
+  if (const auto sample = node.link.uploads.sample(transfer, board_seat, bytes, blob.size, node.now))
+    node.link.measured(transfer, *sample, std::numeric_limits<double>::max(), node.now);
 }
 
 void Delivery::on_lacking(const Lacking& lacking) {
@@ -124,7 +120,10 @@ void Delivery::on_regrown() {
 }
 
 void Delivery::stop() {
-  for (const auto& [transfer, departure] : std::exchange(departures_, {})) replica_.node.emit(StopTransfer{transfer});
+  for (const auto& [transfer, blob] : std::exchange(departures_, {})) {
+    replica_.node.link.uploads.end(transfer, replica_.node.now);
+    replica_.node.emit(StopTransfer{transfer});
+  }
 }
 
 bool Delivery::is_complete() {
@@ -161,11 +160,11 @@ void Delivery::upload(FileId result) {
 }
 
 void Delivery::send(const Blob& blob) {
-  if (std::ranges::any_of(departures_, [&](const auto& other) { return other.second.blob.digest == blob.digest; }))
-    return;
+  if (std::ranges::any_of(departures_, [&](const auto& other) { return other.second.digest == blob.digest; })) return;
 
   const TransferId transfer = replica_.node.new_transfer();
-  departures_[transfer] = {blob, replica_.node.now};
+  departures_[transfer] = blob;
+  replica_.node.link.uploads.begin(transfer, replica_.node.now);
   replica_.node.emit(Upload{transfer, blob, replica_.board});
 }
 

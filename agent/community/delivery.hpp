@@ -29,11 +29,6 @@ class Delivery {
   bool is_complete();
 
  private:
-  struct Departure {
-    Blob blob;
-    TimePoint since;
-  };
-
   struct Proposal {
     Conclude message;
     std::vector<ResultFile> manifest;
@@ -41,8 +36,7 @@ class Delivery {
   };
 
   void send_proposal();
-  /// `sharing` uploads have had the link between them.
-  void measure(TransferId transfer, std::uint64_t bytes, TimePoint since, std::size_t sharing);
+  void measure(TransferId transfer, std::uint64_t bytes, const Blob& blob);
   bool is_undelivered(FileId result) const;
   void upload(FileId result);
   void send(const Blob& blob);
@@ -52,7 +46,7 @@ class Delivery {
   Reposting reposting_{replica_};
   FileQueue queue_;
   FileQueue parking_;
-  std::map<TransferId, Departure> departures_;
+  std::map<TransferId, Blob> departures_;
   std::uint64_t paused_until_beat_ = 0;
   std::optional<std::size_t> complete_at_;  // With so many entries, the board had every result.
   std::size_t first_undelivered_ = 0;       // Where the last look at the results stopped.

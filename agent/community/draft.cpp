@@ -7,6 +7,7 @@
 #include "agent/community/remakes.hpp"
 #include "lib/journal/forecast.hpp"
 #include "lib/plan/replan.hpp"
+#include "lib/plan/strips.hpp"
 
 namespace artel {
 namespace {
@@ -22,6 +23,41 @@ void level(Table<WorkerId, Offer>& workers, double Offer::* rate, double factor)
   for (Offer& worker : workers) {
     if (worker.*rate * factor > fastest) worker.*rate = fastest;
   }
+}
+
+/// What a plan has to know where some links are slow.
+struct SlowLinks {
+  std::vector<const Member*> members;
+  /// For a rule with no finished run: a finished subtask that leads one of its own, and has as many outputs: one
+  /// state and its halos, as a rule.
+  std::map<RuleId, SubtaskId> models;
+
+  std::uint64_t expected_bytes(const View& view, FileId file) const {
+    const Graph& graph = view.graph();
+    const Subtask& maker = graph[*view.task().files[file].maker];
+    if (view.estimates().has_samples(maker.rule)) return view.estimates().bytes_of(graph, file);
+    const auto model = models.find(maker.rule);
+    if (model == models.end()) return members.empty() ? 0 : bytes_feared;
+    const Few<FileId>& outputs = graph[model->second].outputs;
+    const std::size_t place = index_of(file) - index_of(maker.outputs.front());
+    return view.estimates().bytes_of(graph, outputs[std::min<std::size_t>(place, outputs.size() - 1)]);
+  }
+};
+
+SlowLinks slow_links_of(const View& view) {
+  SlowLinks slow;
+  for (const Member* member : view.roster().live()) {
+    if (member->offer.bytes_per_second < slow_link_rate) slow.members.push_back(member);
+  }
+  if (slow.members.empty()) return slow;
+  const Graph& graph = view.graph();
+  for (const SubtaskId subtask : graph.subtasks()) {
+    if (!view.lineage().fingerprint(subtask) || view.estimates().has_samples(graph[subtask].rule)) continue;
+    const std::optional<SubtaskId> lead = lead_of(graph, subtask);
+    if (lead && graph[*lead].outputs.size() == graph[subtask].outputs.size() && graph[subtask].outputs.size() > 1)
+      slow.models[graph[subtask].rule] = *lead;
+  }
+  return slow;
 }
 
 /// Word of a start is slow to come from a crowd, so each member is taken to have begun what it could.
@@ -75,21 +111,17 @@ Draft blank_draft(const View& view, Duration now) {
     const Claim& claim = view.claims()[subtask].claim;
     return view.placement(subtask).seat != SeatId{} || claim.epoch > 0 || claim.hops > 0;
   };
-  const auto is_slow = [](const Offer& offer) { return offer.bytes_per_second < slow_link_rate; };
-  const std::uint64_t unknown_bytes = std::ranges::any_of(situation.workers, is_slow) ? bytes_feared : 0;
-  situation.file = [&view, worker_at, unknown_bytes](FileId file) {
+  situation.file = [&view, worker_at, slow = slow_links_of(view)](FileId file) {
     const Blob* content = view.lineage().content(file);
-    if (content == nullptr) {
-      const bool is_known = view.estimates().has_samples(view.graph()[*view.task().files[file].maker].rule);
-      return Situation::FileFacts{is_known ? view.estimates().bytes_of(view.graph(), file) : unknown_bytes};
-    }
+    if (content == nullptr) return Situation::FileFacts{slow.expected_bytes(view, file)};
     Situation::FileFacts facts{content->size};
     for (const SeatId holder : view.holdings().live_holders(content->digest)) {
       if (const auto worker = worker_at(holder)) facts.holders.push_back(*worker);
-      // Its holder will then leave it to be made again, so it costs no more than what could be sent in that time.
-      const double rate = view.roster()[holder].offer.bytes_per_second;
-      if (const auto time = time_to_remake(view, file, holder, rate))
-        facts.bytes = static_cast<std::uint64_t>(rate * to_seconds(*time));
+    }
+    // What would be made again costs no more than what could be sent in that time.
+    for (const Member* member : slow.members) {
+      if (const auto time = time_to_remake(view, file, *member))
+        facts.bytes = static_cast<std::uint64_t>(member->offer.bytes_per_second * to_seconds(*time));
     }
     return facts;
   };

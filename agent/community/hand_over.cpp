@@ -14,10 +14,6 @@ constexpr Duration first_ask_interval = 5ms;
 constexpr std::size_t givers_max = 8;
 constexpr std::size_t candidates_refused_max = 64;
 
-bool outclasses(const Offer& one, const Offer& other) {
-  return one.speed > 2 * other.speed || one.bytes_per_second > 8 * other.bytes_per_second;
-}
-
 /// The plan has a place for its next step, and its state would have to follow.
 bool is_in_a_planned_strip(const View& view, SubtaskId subtask) {
   bool is_in = false;
@@ -42,7 +38,7 @@ void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
     const bool plan_is_news = view.plan_edition() > view.claims()[subtask].plan;
     // Fetching its inputs twice would cost more than a plan gains. A member that runs dry can still ask for it.
     const bool stays = agenda_.is_booked(subtask) && fits(replica_.me, subtask) &&
-                       !outclasses(view.roster()[planned].offer, replica_.self().offer);
+                       !is_far_slower(replica_.self().offer, view.roster()[planned].offer);
     if (plan_is_news && !stays && planned != replica_.me && fits(planned, subtask)) {
       gifts[{planned, Grounds::planned}].push_back(view.hand_over(subtask));
     } else if (!fits(replica_.me, subtask) ||

@@ -15,37 +15,50 @@ constexpr double rate_factor = 3;
 constexpr double recovery_factor = 1.5;
 /// A fast transfer speaks for the link for this long, once others have turned slow.
 constexpr Duration good_name_lasts = 5s;
-/// A node that is slow to send is seldom asked to, so the verdict lapses.
+/// A node that is blamed is given few transfers, so the verdict lapses.
 constexpr Duration reports_last = 10min;
+
+bool is_slow(const LinkSample& sample) { return sample.is_costly && sample.bytes_per_second < slow_link_rate; }
 
 }  // namespace
 
-void LinkMeter::begin_transfer(TransferId transfer, TimePoint now) {
-  share_link_until(now);
-  link_time_[transfer] = 0s;
+/// A full link drops packets, so one of its transfers may go far below its rate.
+bool LinkSample::is_explained_by(double rate) const {
+  return rate < (rate < slow_link_rate ? 16 : 2) * bytes_per_second;
 }
 
-Duration LinkMeter::time_of(TransferId transfer, TimePoint now) {
+void TransferClock::begin(TransferId transfer, TimePoint now) {
   share_link_until(now);
-  const auto found = link_time_.find(transfer);
-  return found == link_time_.end() ? 0s : found->second;
+  transfers_[transfer] = {now};
 }
 
-void LinkMeter::end_transfer(TransferId transfer, TimePoint now) {
+std::optional<LinkSample> TransferClock::sample(TransferId transfer, SeatId peer, std::uint64_t bytes,
+                                                std::uint64_t size, TimePoint now) {
   share_link_until(now);
-  link_time_.erase(transfer);
+  const auto found = transfers_.find(transfer);
+  if (found == transfers_.end() || found->second.alone <= 0s) return std::nullopt;
+  Timed& timed = found->second;
+  const LinkSample sample{peer, std::max(static_cast<double>(bytes) / to_seconds(timed.alone), 1e3),
+                          now - timed.began >= LinkSample::telling_time};
+  timed.was_slow |= is_slow(sample);
+  return timed.was_slow || (bytes >= size && size >= LinkSample::telling_bytes) ? std::optional(sample) : std::nullopt;
 }
 
-void LinkMeter::share_link_until(TimePoint now) {
+void TransferClock::end(TransferId transfer, TimePoint now) {
+  share_link_until(now);
+  transfers_.erase(transfer);
+}
+
+void TransferClock::share_link_until(TimePoint now) {
   const Duration passed = now - std::exchange(shared_until_, now);
-  for (auto& [transfer, time] : link_time_) time += passed / std::ssize(link_time_);
+  for (auto& [transfer, timed] : transfers_) timed.alone += passed / std::ssize(transfers_);
 }
 
 /// A transfer goes at the pace of the slower link, so ours is as fast as the best of them, and slow ones with a single
 /// peer say little about which side is to blame.
-void LinkMeter::measured(TransferId transfer, const Sample& sample, double peer_rate, TimePoint now) {
-  const bool peer_set_the_pace = sample.bytes_per_second < own_rate_ && peer_rate < 2 * sample.bytes_per_second;
-  if (peer_set_the_pace) return;
+void LinkMeter::measured(TransferId transfer, const LinkSample& sample, double peer_rate, TimePoint now) {
+  if (disputed_ && sample.bytes_per_second > rate_factor * disputed_->sample.bytes_per_second) disputed_.reset();
+  if (sample.bytes_per_second < own_rate_ && sample.is_explained_by(peer_rate)) return;
   std::erase_if(own_, [&](const Kept& kept) {
     const bool is_outdated = sample.is_costly && !kept.sample.is_costly && now - kept.at > good_name_lasts;
     return kept.transfer == transfer || is_outdated;
@@ -63,21 +76,43 @@ void LinkMeter::measured(TransferId transfer, const Sample& sample, double peer_
   if (best < own_rate_ / rate_factor || best > own_rate_ * rise) own_rate_ = best;
 }
 
-void LinkMeter::was_told(const Sample& sample, TimePoint now) {
+void LinkMeter::was_told(const LinkSample& sample, TimePoint now) {
   while (!reports_.empty() && (reports_.size() == reports_weighed || now - reports_.front().at > good_name_lasts))
     reports_.pop_front();
   reports_.push_back({sample, now});
 }
 
+bool LinkMeter::disputes(const LinkSample& sample) const {
+  bool is_vouched_for = false;
+  for (const Kept& kept : reports_) {
+    if (kept.sample.peer == sample.peer) continue;
+    is_vouched_for = is_far_slower_link(sample.bytes_per_second, kept.sample.bytes_per_second) ||
+                     (is_vouched_for && !is_slow(kept.sample));
+  }
+  return is_slow(sample) && is_vouched_for && !send_rate_;
+}
+
+void LinkMeter::was_disputed(SeatId peer, TimePoint now) {
+  const auto latest =
+      std::ranges::find(own_.rbegin(), own_.rend(), peer, [](const Kept& kept) { return kept.sample.peer; });
+  if (disputed_ || latest == own_.rend() || !is_slow(latest->sample)) return;
+  const bool is_vouched_for = std::ranges::any_of(own_, [&](const Kept& kept) {
+    return is_far_slower_link(latest->sample.bytes_per_second, kept.sample.bytes_per_second);
+  });
+  if (!is_vouched_for) disputed_ = {latest->sample, now};
+}
+
 void LinkMeter::acquit(SeatId peer, double peer_rate) {
   const auto is_explained = [&](const Kept& kept) {
-    return kept.sample.peer == peer && peer_rate < 2 * kept.sample.bytes_per_second;
+    return kept.sample.peer == peer && kept.sample.is_explained_by(peer_rate);
   };
+  if (disputed_ && is_explained(*disputed_)) disputed_.reset();
   if (std::erase_if(reports_, is_explained) > 0) weigh_reports();
 }
 
 void LinkMeter::on_beat(TimePoint now) {
   if (!reports_.empty() && now - reports_.back().at > reports_last) reports_.clear();
+  if (disputed_ && now - disputed_->at > reports_last) disputed_.reset();
   weigh_reports();
 }
 
@@ -92,7 +127,8 @@ void LinkMeter::weigh_reports() {
   double total = 0;
   for (const auto& [peer, rate] : by_peer) total += rate;
   // Until a peer has tried, a link that was said or found to be slow is taken to be so both ways.
-  if (reports_.empty()) return void(send_rate_ = own_rate_ < slow_link_rate ? std::optional(own_rate_) : std::nullopt);
+  if (reports_.empty())
+    return void(send_rate_ = fetch_rate() < slow_link_rate ? std::optional(fetch_rate()) : std::nullopt);
   if (total > Offer{}.bytes_per_second / rate_factor) return send_rate_.reset();
   if (send_rate_ ? total < *send_rate_ / rate_factor || total > *send_rate_ * rate_factor : is_costly)
     send_rate_ = total;

@@ -1,17 +1,34 @@
 #pragma once
 
 #include <optional>
-#include <vector>
+#include <set>
+#include <span>
 
 #include "agent/community/replica.hpp"
 
 namespace artel {
 
-/// About how long it would take another member to make the file again, if that is far quicker than to get it from its
-/// only holder over a link of this rate.
-std::optional<Duration> time_to_remake(const View& view, FileId file, SeatId holder, double rate);
+/// About how long it would take to have the file made again, if that is far quicker than to bring it across this
+/// member's link, in or out.
+std::optional<Duration> time_to_remake(const View& view, FileId file, const Member& member);
 
-/// Those of ours that others wait for, with those that they were made from.
-std::vector<FileId> files_quicker_to_remake(const Replica& replica);
+/// Has a file made again beyond a slow link, where that is far quicker than to bring it across. Its holders withhold
+/// it: they say that they lack it, so its subtask is needed again, as after a loss.
+class Remakes {
+ public:
+  explicit Remakes(Replica& replica) : replica_(replica) {}
+
+  /// Withholds what others wait for, if we are slow to send.
+  void on_beat();
+  /// Asks the holders to withhold it, if ours is the slow link.
+  void on_slow_fetch(FileId file, std::uint64_t bytes_left, double rate);
+  void withhold(std::span<const Digest> digests);
+
+  bool is_withheld(const Digest& digest) const { return withheld_.contains(digest); }
+
+ private:
+  Replica& replica_;
+  std::set<Digest> withheld_;
+};
 
 }  // namespace artel

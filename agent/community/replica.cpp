@@ -6,6 +6,7 @@ namespace artel {
 namespace {
 
 constexpr std::size_t grants_per_entry_max = 20'000;
+constexpr std::size_t digests_per_entry_max = 20'000;
 constexpr std::uint64_t beats_to_end_a_gathering = 3;
 
 }  // namespace
@@ -25,6 +26,14 @@ Replica::Replica(Node& node, Address board, const Admission& admission, TimePoin
 void Replica::write(Fact fact) {
   latest_own_time_ = std::max(time(), view.latest_time() + 1us);
   view.apply(me, journals.append(me, {latest_own_time_, std::move(fact)}));
+}
+
+void Replica::write_holdings(std::span<const Digest> digests, bool held) {
+  while (!digests.empty()) {
+    const std::span<const Digest> part = digests.first(std::min(digests.size(), digests_per_entry_max));
+    write(Holds{{part.begin(), part.end()}, held});
+    digests = digests.subspan(part.size());
+  }
 }
 
 bool Replica::merge(Span span) {
@@ -74,13 +83,24 @@ bool Replica::is_ours_to_start(SubtaskId subtask) const {
   return view.claims()[subtask].owner == me && view.lineage().is_needed(subtask) && view.awaits_start(subtask);
 }
 
+bool Replica::is_outlasted_by(RuleId rule) const {
+  if (!node.runs_end || node.withdrawing) return false;
+  return to_seconds(view.estimates().work(rule).value_or(0s)) >
+         to_seconds(*node.runs_end - node.now) * node.gauge.speed();
+}
+
 void Replica::give_up(SubtaskId subtask, Failure failure) {
   failure.will_retry = failure.in_doubt = false;
+  write_failure(subtask, view.claims()[subtask].claim, *view.lineage().fingerprint(subtask), std::move(failure), 0s);
+}
+
+void Replica::write_failure(SubtaskId subtask, Claim claim, std::uint64_t read, Failure failure, Duration duration) {
   failure.yields = !view.lineage().standing(subtask).is_success();
   write(Receipt{.subtask = view.graph().key(subtask),
-                .claim = view.claims()[subtask].claim,
-                .read = *view.lineage().fingerprint(subtask),
-                .failure = std::move(failure)});
+                .claim = claim,
+                .read = read,
+                .failure = std::move(failure),
+                .duration = duration});
   if (is_called_off()) rush_to_all();
 }
 

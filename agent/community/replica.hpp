@@ -21,6 +21,9 @@ class Replica {
           std::shared_ptr<const Graph> graph);
 
   void write(Fact fact);
+  /// In entries of bounded size.
+  void write_holdings(std::span<const Digest> digests, bool held);
+  void write_failure(SubtaskId subtask, Claim claim, std::uint64_t read, Failure failure, Duration duration);
   /// Takes in what is new, and says whether there was any. A span after a gap is left for later.
   bool merge(Span span);
 
@@ -44,6 +47,8 @@ class Replica {
   bool is_gathering() const;
   /// We own it, it is needed, and our claim still allows a run.
   bool is_ours_to_start(SubtaskId subtask) const;
+  /// A run of this rule would not end within our agent's time limit.
+  bool is_outlasted_by(RuleId rule) const;
   /// The task is to end as it stands, with subtasks still needed.
   bool is_called_off() const { return flaw || (view.task().fail_fast && view.lineage().failed_count() > 0); }
   /// Fails a ready subtask of ours without running it.

@@ -43,6 +43,14 @@ bool has_work_planned(const View& view, SeatId seat) {
          });
 }
 
+std::set<SeatId> excluded_members(const View& view) {
+  std::set<SeatId> seats;
+  for (const Member* member : view.roster().live()) {
+    if (view.track_records().is_excluded_anywhere(member->seat)) seats.insert(member->seat);
+  }
+  return seats;
+}
+
 bool are_alike(const Offer& one, const Offer& other) {
   return one.resources.cores == other.resources.cores && one.speed == other.speed &&
          one.bytes_per_second == other.bytes_per_second && one.declined == other.declined;
@@ -114,8 +122,9 @@ Reshuffle::Changes Reshuffle::changes_since_plan() {
   }
 
   std::vector<std::string> reasons;
+  const std::set<SeatId> excluded = excluded_members(view);
   for (const Member* member : view.roster().live()) {
-    const bool is_excluded = view.track_records().is_excluded_anywhere(member->seat);
+    const bool is_excluded = excluded.contains(member->seat);
     if (is_excluded != excluded_.contains(member->seat))
       reasons.push_back(fmt::format("{} {}", member->agent, is_excluded ? "keeps failing" : "is tried again"));
   }
@@ -160,10 +169,7 @@ void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<c
   regrown_ = false;
   if (replica_.view.lineage().needed_count() == 0) return;
   const View& view = replica_.view;
-  excluded_.clear();
-  for (const Member* member : view.roster().live()) {
-    if (view.track_records().is_excluded_anywhere(member->seat)) excluded_.insert(member->seat);
-  }
+  excluded_ = excluded_members(view);
   const auto was_lost = [&view](const auto& worker) {
     return view.roster()[worker.first].standing.liveness == Liveness::lost;
   };

@@ -60,6 +60,10 @@ void Seat::on_ask(const Ask& ask) {
   if (phase_ == Phase::member) hand_over_.on_ask(ask);
 }
 
+void Seat::on_withhold(const Withhold& request) {
+  if (phase_ == Phase::member) remakes_.withhold(request.digests);
+}
+
 void Seat::on_suspect(const Suspect& question, const Address& from) {
   if (phase_ == Phase::member) watch_.on_suspect(question, from);
 }
@@ -131,7 +135,9 @@ void Seat::on_beat() {
   retries_.on_beat();
   workbench_.on_beat();
   tenure_.give_up_if_shut_out();
+  tenure_.decline_what_outlasts_us();
   hand_over_.ask_ahead();
+  remakes_.on_beat();
   supply_.on_beat();
   delivery_.on_beat();
   farewell_.on_beat();
@@ -170,7 +176,7 @@ void Seat::advance() {
   while (writes([this] { react_to_roster(); }) || writes([this] { react_to_subtasks(); }) ||
          writes([this] { act_as_steward(); }) || writes([this] { workbench_.advance(); }) ||
          writes([this] { supply_.advance(); }) || writes([this] { polish_.advance(); }) ||
-         writes([this] { tenure_.move_on(); })) {
+         writes([this] { tenure_.release_idle_cores(); })) {
   }
   hand_over_.ask_if_idle();
   const bool may_go = farewell_.advance(is_running(), board_silent_beats_ <= replica_.node.config.timing.patience);

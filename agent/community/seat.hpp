@@ -30,6 +30,7 @@ class Seat {
 
   void on_sync(Sync sync, const Address& from);
   void on_ask(const Ask& ask);
+  void on_withhold(const Withhold& request);
   void on_suspect(const Suspect& question, const Address& from);
   void on_testimony(const Testimony& testimony);
   void on_lacking(const Lacking& lacking);
@@ -74,7 +75,8 @@ class Seat {
   RollCall roll_call_{replica_, gossip_};
   Reshuffle reshuffle_{replica_};
   Polish polish_{replica_};
-  Supply supply_{replica_};
+  Remakes remakes_{replica_};
+  Supply supply_{replica_, remakes_};
   Growth growth_{replica_};
   Search search_{replica_};
   Retries retries_{replica_};

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "agent/community/remakes.hpp"
 #include "agent/community/second_copies.hpp"
 
 namespace artel {
@@ -13,19 +12,6 @@ constexpr std::size_t transfers_max = 8;
 /// Leaves room for what is required now.
 constexpr std::size_t transfers_ahead_max = 4;
 constexpr Duration bulky_time = 100ms;
-/// Progress is counted in whole chunks, so about half of one more has come.
-constexpr std::uint64_t bytes_unseen = std::uint64_t{128} * 1024;
-/// A holder whose link is so many times slower than another's is not asked.
-constexpr double slow_holder_factor = 8;
-constexpr std::size_t digests_per_entry_max = 20'000;
-
-void write_holdings(Replica& replica, std::span<const Digest> digests, bool held) {
-  while (!digests.empty()) {
-    const std::span<const Digest> part = digests.first(std::min(digests.size(), digests_per_entry_max));
-    replica.write(Holds{{part.begin(), part.end()}, held});
-    digests = digests.subspan(part.size());
-  }
-}
 
 }  // namespace
 
@@ -43,7 +29,7 @@ void Supply::announce(FileId file) {
 /// In a crowd every entry costs every member, so a small copy goes unsaid while only other members have the file.
 bool Supply::is_worth_announcing(const Blob& blob) const {
   const Holdings& holdings = replica_.view.holdings();
-  if (holdings.holds(replica_.me, blob.digest) || withheld_.contains(blob.digest)) return false;
+  if (holdings.holds(replica_.me, blob.digest) || remakes_.is_withheld(blob.digest)) return false;
   return !replica_.view.roster().is_crowded() || blob.size > parcel_bytes_max || holdings.is_parked(blob.digest) ||
          !holdings.is_available(blob.digest);
 }
@@ -73,7 +59,7 @@ void Supply::unwrap(Parcel parcel) {
 }
 
 void Supply::advance() {
-  write_holdings(replica_, std::exchange(unannounced_, {}), true);
+  replica_.write_holdings(std::exchange(unannounced_, {}), true);
   follow_lines();
   if (!replica_.node.disk_full && !replica_.node.withdrawing) fetch_what_waits();
   lines_.leave_unless([this](const Digest& digest) {
@@ -113,9 +99,9 @@ void Supply::on_transferred(const Transferred& transferred) {
   const View& view = replica_.view;
   // The time of one that was resumed says nothing of the link.
   const bool is_telling =
-      arrival.source && arrival.size >= LinkMeter::telling_bytes && !begun_.contains(arrival.digest);
+      arrival.source && arrival.size >= LinkSample::telling_bytes && !begun_.contains(arrival.digest);
   if (transferred.outcome == TransferOutcome::done && is_telling) measure(transferred.transfer, arrival, arrival.size);
-  node.link.end_transfer(transferred.transfer, node.now);
+  node.link.fetches.end(transferred.transfer, node.now);
 
   if (transferred.outcome != TransferOutcome::done) {
     if (lines_.stands_in(arrival.digest)) begun_.insert(arrival.digest);
@@ -140,10 +126,15 @@ void Supply::on_progress(const TransferProgress& progress) {
     const auto found = arrivals_.find(transfer);
     if (found == arrivals_.end() || !found->second.source) continue;
     Arrival& arrival = found->second;
-    if (replica_.node.now - arrival.began < LinkMeter::telling_time) continue;
+    if (replica_.node.now - arrival.began < LinkSample::telling_time) continue;
     // With nothing at all, the source may as well be frozen or cut off.
-    if (bytes > 0) measure(transfer, arrival, std::min(bytes + bytes_unseen, arrival.size));
-    if (is_in_vain(arrival) && !std::exchange(arrival.is_moving, true)) replica_.node.emit(StopTransfer{transfer});
+    if (bytes > 0) measure(transfer, arrival, std::min(bytes, arrival.size));
+    if (is_in_vain(arrival)) {
+      if (!std::exchange(arrival.is_moving, true)) replica_.node.emit(StopTransfer{transfer});
+    } else if (!arrival.files.empty() && bytes < arrival.size) {
+      remakes_.on_slow_fetch(arrival.files.front(), arrival.size - bytes,
+                             static_cast<double>(bytes + 1) / to_seconds(replica_.node.now - arrival.began));
+    }
   }
 }
 
@@ -155,47 +146,38 @@ double Supply::rate_of(SeatId source) const {
 void Supply::measure(TransferId transfer, Arrival& arrival, std::uint64_t bytes) {
   Node& node = replica_.node;
   const SeatId source = *arrival.source;
-  const Duration took = node.link.time_of(transfer, node.now);
-  if (took <= 0s) return;
-  const LinkMeter::Sample sample{source, std::max(static_cast<double>(bytes) / to_seconds(took), 1e3),
-                                 node.now - arrival.began >= LinkMeter::telling_time};
+  const std::optional<LinkSample> sample = node.link.fetches.sample(transfer, source, bytes, arrival.size, node.now);
   // One that passes a file on can be no faster than those ahead of it.
-  if (source != board_seat && !replica_.view.holdings().holds(source, arrival.digest) && bytes < arrival.size) return;
+  const bool is_passed_on = source != board_seat && !replica_.view.holdings().holds(source, arrival.digest);
+  if (!sample || (is_passed_on && bytes < arrival.size)) return;
   // What the source now offers may be its answer to our own word, and so no excuse for us.
-  node.link.measured(transfer, sample, std::exchange(arrival.source_rate, std::nullopt).value_or(rate_of(source)),
+  node.link.measured(transfer, *sample, std::exchange(arrival.source_rate, std::nullopt).value_or(rate_of(source)),
                      node.now);
-  const bool is_our_doing = sample.is_costly && node.link.bytes_per_second() < 2 * sample.bytes_per_second;
+  const bool is_our_doing = sample->is_costly && sample->is_explained_by(replica_.self().offer.bytes_per_second);
   if (source != board_seat && !is_our_doing)
-    replica_.send(source, FetchRate{replica_.task, replica_.me, source, sample.bytes_per_second, sample.is_costly});
+    replica_.send(source, FetchRate{replica_.task, replica_.me, source, sample->bytes_per_second, sample->is_costly});
 }
 
-/// Nobody here wants it any longer, or its source has given it up or turned out to be far slower than another.
+/// Nobody here wants it any longer, it has been made here, or its source has turned out far slower than another.
 bool Supply::is_in_vain(const Arrival& arrival) const {
   const View& view = replica_.view;
-  if (lines_.stands_in(arrival.digest) || arrival.files.empty()) return false;
+  if (arrival.files.empty()) return false;
+  const bool is_in_line = lines_.stands_in(arrival.digest);  // Those behind us may want it.
   const bool is_wanted = std::ranges::any_of(arrival.files, [&](FileId file) {
     const Blob* content = view.lineage().content(file);
     return content != nullptr && content->digest == arrival.digest &&
-           (is_read_here(file, false) || second_holder_for(view, file) == replica_.me);
+           (is_in_line || is_read_here(file, false) || second_holder_for(view, file) == replica_.me);
   });
-  if (!is_wanted) return true;
+  if (!is_wanted || replica_.node.stored.contains(arrival.digest)) return true;
+  if (is_in_line) return false;
   const auto is_far_faster = [&](SeatId holder) {
-    return holder != board_seat && rate_of(holder) > slow_holder_factor * rate_of(*arrival.source);
+    return holder != board_seat && is_far_slower_link(rate_of(*arrival.source), rate_of(holder));
   };
   return *arrival.source != board_seat && std::ranges::any_of(holders_to_ask(arrival.digest), is_far_faster);
 }
 
-void Supply::withhold_slow_files() {
-  std::vector<Digest> digests;
-  for (const FileId file : files_quicker_to_remake(replica_)) {
-    const Digest& digest = replica_.view.lineage().content(file)->digest;
-    if (withheld_.insert(digest).second) digests.push_back(digest);
-  }
-  write_holdings(replica_, digests, false);
-}
-
 void Supply::on_roster_changed() {
-  if (replica_.node.link.send_rate()) {
+  if (replica_.node.link.is_blamed()) {
     for (const Member* member : replica_.view.roster().live())
       replica_.node.link.acquit(member->seat, member->offer.bytes_per_second);
   }
@@ -214,7 +196,6 @@ void Supply::on_regrown() {
 
 void Supply::on_beat() {
   announce_small_arrivals();
-  withhold_slow_files();
   failed_sources_.clear();
   lines_due_ = true;
   required_.take_all_from(next_beat_);
@@ -227,12 +208,12 @@ void Supply::on_files_lost(std::span<const Digest> digests) {
   for (const Digest& digest : digests) {
     if (replica_.view.holdings().holds(replica_.me, digest)) announced.push_back(digest);
   }
-  write_holdings(replica_, announced, false);
+  replica_.write_holdings(announced, false);
 }
 
 void Supply::stop() {
   for (const auto& [transfer, arrival] : std::exchange(arrivals_, {})) {
-    replica_.node.link.end_transfer(transfer, replica_.node.now);
+    replica_.node.link.fetches.end(transfer, replica_.node.now);
     replica_.node.emit(StopTransfer{transfer});
   }
 }
@@ -277,7 +258,7 @@ void Supply::fetch(FileId file) {
   const Address from =
       source == board_seat ? board_to_ask(content->digest).value_or(replica_.board) : view.roster()[source].address;
   arrivals_[transfer] = {content->digest, content->size, source, since, {file}, from, false, node.now, rate_of(source)};
-  node.link.begin_transfer(transfer, node.now);
+  node.link.fetches.begin(transfer, node.now);
   node.emit(Fetch{transfer, *content, from, terms});
 }
 
@@ -294,10 +275,9 @@ std::vector<SeatId> Supply::holders_to_ask(const Digest& digest) const {
   if (const auto failed = failed_sources_.find(digest); failed != failed_sources_.end()) {
     for (const SeatId source : failed->second) std::erase(holders, source);
   }
-  const auto rate = [this](SeatId holder) { return std::min(rate_of(holder), Offer{}.bytes_per_second); };
   double best = 0;
-  for (const SeatId holder : holders) best = std::max(best, rate(holder));
-  std::erase_if(holders, [&](SeatId holder) { return slow_holder_factor * rate(holder) < best; });
+  for (const SeatId holder : holders) best = std::max(best, rate_of(holder));
+  std::erase_if(holders, [&](SeatId holder) { return is_far_slower_link(rate_of(holder), best); });
   return holders;
 }
 

@@ -6,7 +6,7 @@
 
 #include "agent/community/file_queue.hpp"
 #include "agent/community/lines.hpp"
-#include "agent/community/replica.hpp"
+#include "agent/community/remakes.hpp"
 
 namespace artel {
 
@@ -14,7 +14,7 @@ namespace artel {
 /// first; inputs of later ones, and second copies, come behind them.
 class Supply {
  public:
-  explicit Supply(Replica& replica) : replica_(replica) {}
+  Supply(Replica& replica, Remakes& remakes) : replica_(replica), remakes_(remakes) {}
 
   void require(FileId input) { required_.push(input); }
   void reconsider(SubtaskId subtask);
@@ -61,10 +61,10 @@ class Supply {
   double rate_of(SeatId source) const;
   void measure(TransferId transfer, Arrival& arrival, std::uint64_t bytes);
   bool is_in_vain(const Arrival& arrival) const;
-  void withhold_slow_files();
   void retry(const Arrival& arrival);
 
   Replica& replica_;
+  Remakes& remakes_;
   Lines lines_{replica_};
   FileQueue required_;
   FileQueue ahead_;
@@ -72,8 +72,7 @@ class Supply {
   std::map<TransferId, Arrival> arrivals_;
   std::map<Digest, std::vector<SeatId>> failed_sources_;
   std::map<Digest, std::set<Address>> boards_without_;
-  std::set<Digest> begun_;     // The host may have kept a part of these.
-  std::set<Digest> withheld_;  // We have them, and say that we do not.
+  std::set<Digest> begun_;  // The host may have kept a part of these.
   std::vector<Digest> unannounced_;
   /// These share an entry, once a run reads them, a member comes or goes, or a heartbeat has passed.
   std::vector<Blob> small_arrivals_;

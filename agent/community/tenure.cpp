@@ -14,10 +14,9 @@ constexpr std::uint64_t beats_lingered_in_a_crowd = 20;
 constexpr int grains_shut_out_max = 2;
 constexpr std::uint64_t beats_to_a_fresh_notice = 3;
 constexpr std::size_t late_beats_to_step_back = 3;
-constexpr double slowness_to_step_back = 4;
-constexpr double link_enough_for_a_steward = 10e6;
-constexpr double slowness_to_give_way = 3;
-constexpr double link_slowness_to_give_way = 30;
+constexpr double link_enough_for_a_steward = 16e6;
+/// A member that owns less than one part in this many of its share has been left little to do.
+constexpr std::size_t little_share = 3;
 constexpr std::size_t steps_back_max = 3;
 
 }  // namespace
@@ -37,12 +36,16 @@ void Tenure::report_condition() {
     offer(cores, fmt::format("{} to speed {:.2f}", speed < offered.speed ? "slowed" : "sped up", speed));
   } else if (const double rate = node.link.bytes_per_second(); rate != offered.bytes_per_second) {
     offer(cores, fmt::format("measured its link at {}/s", format_size(static_cast<std::uint64_t>(rate))));
-  } else if (node.runs_end && offered.declined != rules_too_long()) {
-    offer(cores, "is too near its time limit for some subtasks");
   } else if (is_too_slow_a_steward()) {
     replica_.write(Offered{offered, "is too slow to be the steward", true});
     replica_.rush_to_all();
   }
+}
+
+void Tenure::decline_what_outlasts_us() {
+  const Offer& offered = replica_.self().offer;
+  if (offered.declined != rules_too_long())
+    offer(offered.resources.cores, "is too near its time limit for some subtasks");
 }
 
 Offer Tenure::offer_of(std::uint32_t cores) const {
@@ -52,12 +55,10 @@ Offer Tenure::offer_of(std::uint32_t cores) const {
 }
 
 std::vector<RuleId> Tenure::rules_too_long() const {
-  const Node& node = replica_.node;
   std::vector<RuleId> rules;
-  if (!node.runs_end || node.withdrawing) return rules;
-  const Duration work_left = from_seconds(to_seconds(*node.runs_end - node.now) * node.gauge.speed());
+  if (!replica_.node.runs_end) return rules;
   for (const RuleId rule : replica_.view.task().rules.ids()) {
-    if (replica_.view.estimates().work(rule).value_or(0s) > work_left) rules.push_back(rule);
+    if (replica_.is_outlasted_by(rule)) rules.push_back(rule);
   }
   return rules;
 }
@@ -68,11 +69,9 @@ bool Tenure::is_too_slow_a_steward() const {
   if (!replica_.is_steward() || live.size() < 2 || live[1]->has_stepped_back) return false;
   // Where all are overloaded, each change of steward would only add to that.
   if (live.size() > steps_back_max && live[live.size() - steps_back_max]->has_stepped_back) return false;
-  const Offer& own = replica_.self().offer;
-  const Offer& next = live[1]->offer;
-  return replica_.node.late_beats.count() >= late_beats_to_step_back ||
-         own.speed * slowness_to_step_back < next.speed ||
-         own.bytes_per_second * slowness_to_step_back < std::min(next.bytes_per_second, link_enough_for_a_steward);
+  const Offer enough{.speed = live[1]->offer.speed,
+                     .bytes_per_second = std::min(live[1]->offer.bytes_per_second, link_enough_for_a_steward)};
+  return replica_.node.late_beats.count() >= late_beats_to_step_back || is_far_slower(replica_.self().offer, enough);
 }
 
 void Tenure::grow() {
@@ -105,33 +104,26 @@ void Tenure::give_up_if_shut_out() {
   if (node.config.timing.heartbeat * beats > grains_shut_out_max * grain) offer(0, "is busy with another task");
 }
 
-void Tenure::move_on() {
-  if (is_called_back_ || replica_.view.lineage().needed_count() == 0 ||
-      replica_.view.track_records().has_open_failures())
-    return;
-  if (!replica_.view.task().budget && replica_.self().offer.speed == replica_.node.config.speed &&
-      replica_.self().offer.bytes_per_second == replica_.node.config.bytes_per_second)
-    return;
-  const Workload workload = replica_.view.workload(replica_.me);
-  const std::uint32_t keep = workload.busy_cores;
-  if (keep >= replica_.node.cores.of(replica_.me) || workload.backlog > 0) return;
-  if (replica_.view.task().budget ? !replica_.reservations.is_our_part_begun() : !is_in_the_way()) return;
+void Tenure::release_idle_cores() {
+  const View& view = replica_.view;
+  if (is_called_back_ || view.lineage().needed_count() == 0 || view.track_records().has_open_failures()) return;
+  const Workload workload = view.workload(replica_.me);
+  if (workload.busy_cores >= replica_.node.cores.of(replica_.me) || workload.backlog > 0) return;
+  if (!are_cores_better_spent()) return;
   grows_from_beat_ = replica_.node.beat + beats_to_a_fresh_notice;
-  go_to(keep);
+  go_to(workload.busy_cores);
 }
 
-/// We are far slower than another member, have been left little to do, and fill a place for which the pool may have
-/// somebody better.
-bool Tenure::is_in_the_way() const {
-  const std::span<const Member* const> live = replica_.view.roster().live();
+/// In a sold task, the next one is quoted to have them now. Otherwise a seat that is far slower than another, and has
+/// been left little to do, fills a place for which the pool may have somebody better.
+bool Tenure::are_cores_better_spent() const {
+  const View& view = replica_.view;
+  if (view.task().budget) return replica_.reservations.is_our_part_begun();
+  const std::span<const Member* const> live = view.roster().live();
   const Offer& own = replica_.self().offer;
-  const bool has_its_share =
-      slowness_to_give_way * static_cast<double>(replica_.view.workload(replica_.me).owned * live.size()) >
-      static_cast<double>(replica_.view.lineage().needed_count());
-  return !has_its_share && std::ranges::any_of(live, [&own](const Member* member) {
-    return member->offer.speed > slowness_to_give_way * own.speed ||
-           member->offer.bytes_per_second > link_slowness_to_give_way * own.bytes_per_second;
-  });
+  return view.plan() != nullptr &&
+         little_share * view.workload(replica_.me).owned * live.size() <= view.lineage().needed_count() &&
+         std::ranges::any_of(live, [&own](const Member* member) { return is_far_slower(own, member->offer); });
 }
 
 void Tenure::give_back(bool idle) {

@@ -11,9 +11,9 @@ class Tenure {
  public:
   explicit Tenure(Replica& replica) : replica_(replica) {}
 
-  /// Tells the community of a new speed or link rate, of a full disk, of a time limit that draws near, or that the
-  /// agent withdraws.
+  /// Tells the community of a new speed or link rate, of a full disk, or that the agent withdraws.
   void report_condition();
+  void decline_what_outlasts_us();
   Offer offer_of(std::uint32_t cores) const;
   /// Takes spare cores that the task could use. It needs no board, so a community can grow without one.
   void grow();
@@ -23,9 +23,8 @@ class Tenure {
   void give_way();
   /// Gives back shared cores that it has long waited for, so that the task can look for others.
   void give_up_if_shut_out();
-  /// In a sold task, gives idle cores back without waiting for the wanted notice: the next task is quoted to have them
-  /// now. So does a seat that has turned out too slow to be given work.
-  void move_on();
+  /// Gives them back without waiting for the wanted notice, where something else has a better use for them.
+  void release_idle_cores();
   bool may_leave();
 
  private:
@@ -33,7 +32,7 @@ class Tenure {
   void give_back(bool idle);
   std::vector<RuleId> rules_too_long() const;
   bool is_too_slow_a_steward() const;
-  bool is_in_the_way() const;
+  bool are_cores_better_spent() const;
   void go_to(std::uint32_t cores);
   void offer(std::uint32_t cores, std::string reason);
   std::uint32_t useful_beside(std::vector<Resources> others, std::uint32_t cores) const;

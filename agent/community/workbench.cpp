@@ -119,6 +119,7 @@ void Workbench::advance() {
     const bool alone = deadliness == Deadliness::suspected;
     const Resources& needs = view.graph().needs(subtask);
     const bool can_start = open && !missing && !is_running(subtask) && needs.cores <= free_cores() &&
+                           !replica_.is_outlasted_by(view.graph()[subtask].rule) &&
                            replica_.node.cores.can_run(needs) && (!alone || runs_.empty());
     if (can_start) start(subtask, alone);
     if (!can_start) ++waiting;
@@ -294,14 +295,8 @@ void Workbench::record_failure(SubtaskId subtask, const Run& run, const RunEnded
   failure.will_retry =
       !is_ours_to_judge || !retries_.is_final(subtask, {replica_.me, run.claim, run.read, &failure, replica_.time()});
   failure.in_doubt = failure.will_retry && retries_.is_last_try(subtask);
-  failure.yields = !view.lineage().standing(subtask).is_success();
-  replica_.write(Receipt{.subtask = view.graph().key(subtask),
-                         .claim = run.claim,
-                         .read = run.read,
-                         .failure = failure,
-                         .duration = ended.duration});
+  replica_.write_failure(subtask, run.claim, run.read, failure, ended.duration);
   if (failure.will_retry) renew_claim(subtask, run);
-  if (replica_.is_called_off()) replica_.rush_to_all();
 }
 
 void Workbench::renew_claim(SubtaskId subtask, const Run& run) {

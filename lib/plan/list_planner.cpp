@@ -22,6 +22,8 @@ class Planner {
   Planner(const Graph& graph, const Situation& situation) : graph_(graph), situation_(situation) {
     for (const Offer& offer : situation.workers) cores_free_at_.emplace_back(offer.resources.cores);
     for (const Offer& offer : situation.workers) best_link_ = std::max(best_link_, offer.bytes_per_second);
+    for (const Offer& offer : situation.workers)
+      has_a_slow_link_ |= is_far_slower_link(offer.bytes_per_second, best_link_);
     for (const Situation::Running& run : situation.running) occupy(run.subtask, run.worker, 0s, run.remaining);
   }
 
@@ -35,11 +37,15 @@ class Planner {
       if (!graph_.is_command(parent)) pass_through(parent);
     }
     const std::optional<WorkerId> owner = situation_.owner(subtask);
+    const std::vector<Import> imports = imports_from(subtask);
     std::optional<Option> best;
     for (const WorkerId worker : situation_.workers.ids()) {
       if (item.pin ? worker != item.pin : !situation_.fits(worker, subtask)) continue;
       Option option = weigh(subtask, worker);
       option.score += export_price * export_delay(item.export_bytes, situation_.workers[worker]);
+      for (const Import& each : imports) {
+        if (!situation_.fits(worker, each.reader)) option.score += transfer_price * each.delay;
+      }
       if (worker != owner) option.score += 1us;
       option.score += dislike(subtask, worker);
       if (!best || option.score < best->score) best = option;
@@ -60,6 +66,10 @@ class Planner {
     Duration start{};
     Duration end{};
     Duration score{};
+  };
+  struct Import {
+    SubtaskId reader{};
+    Duration delay{};
   };
   struct Placement {
     std::optional<WorkerId> worker;
@@ -117,6 +127,24 @@ class Planner {
     return from_seconds((bytes / offer.bytes_per_second) - (bytes / best_link_));
   }
 
+  /// A file whose one reader can run only behind a slow link is best made there too.
+  std::vector<Import> imports_from(SubtaskId maker) const {
+    std::vector<Import> imports;
+    if (!has_a_slow_link_) return imports;
+    for (const FileId output : graph_[maker].outputs) {
+      const std::span<const SubtaskId> readers = graph_.readers(output);
+      if (readers.size() != 1 || !graph_.is_command(readers.front())) continue;
+      double rate = 0;
+      for (const WorkerId worker : situation_.workers.ids()) {
+        if (situation_.fits(worker, readers.front()))
+          rate = std::max(rate, situation_.workers[worker].bytes_per_second);
+      }
+      if (rate > 0 && is_far_slower_link(rate, best_link_))
+        imports.push_back({readers.front(), from_seconds(static_cast<double>(situation_.file(output).bytes) / rate)});
+    }
+    return imports;
+  }
+
   std::size_t cores_for(SubtaskId subtask, WorkerId worker) const {
     return cores_taken(graph_.needs(subtask), situation_.workers[worker].resources);
   }
@@ -152,6 +180,7 @@ class Planner {
   std::unordered_map<FileId, Situation::FileFacts> files_;
   std::unordered_map<RuleId, std::vector<double>> distances_;  // By worker.
   double best_link_ = 0;                                       // Bytes per second.
+  bool has_a_slow_link_ = false;
   Duration length_{};
 };
 

@@ -18,6 +18,15 @@ struct Offer {
   ARTEL_FIELDS(resources, speed, bytes_per_second, declined)
 };
 
+/// Rates are rough, so only such a gap calls for more than a new plan. No link needs to be better than the default.
+inline bool is_far_slower_link(double rate, double other) {
+  return 8 * rate < std::min(other, Offer{}.bytes_per_second);
+}
+
+inline bool is_far_slower(const Offer& one, const Offer& other) {
+  return 3 * one.speed < other.speed || is_far_slower_link(one.bytes_per_second, other.bytes_per_second);
+}
+
 /// What a hop between two nodes costs, however little crosses.
 inline constexpr Duration hop_latency = 1ms;
 

@@ -31,6 +31,7 @@ constexpr int passing_stalls = 3;
 constexpr Duration sweep_interval_max = 250ms;
 /// Fewer bytes than this are no sign of life: a frozen process's kernel still acknowledges our requests.
 constexpr std::uint64_t progress_bytes_min = 4096;
+constexpr const char* stopped = "stopped";
 
 }  // namespace
 
@@ -68,21 +69,24 @@ class Transfers::Exchange {
 
   void request(TransferId id, const Order& order, Completion completion) {
     ARTEL_ASSERT(!requests_.contains(id));
-    requests_[id] = add(order, ++last_number_, [this, id, completion = std::move(completion)](const auto& verdict) {
+    const auto report = [this, id, completion = std::move(completion)](const auto& verdict) {
       requests_.erase(id);
       completion(verdict.outcome, verdict.problem);
-    });
+    };
+    requests_[id] = {add(order, ++last_number_, report), order.peer, order.direction};
+    peers_.at(order.peer).whole_traffic = messenger_.bulk_traffic(order.peer);
   }
 
   void stop(TransferId id) {
     const auto found = requests_.find(id);
-    if (found != requests_.end()) found->second->conclude({TransferOutcome::interrupted, "stopped"});
+    if (found != requests_.end()) found->second.stream->conclude({TransferOutcome::interrupted, stopped});
   }
 
   std::vector<std::pair<TransferId, std::uint64_t>> progress() const {
     std::vector<std::pair<TransferId, std::uint64_t>> progress;
     progress.reserve(requests_.size());
-    for (const auto& [id, stream] : requests_) progress.emplace_back(id, stream->bytes_moved());
+    for (const auto& [id, request] : requests_)
+      progress.emplace_back(id, request.stream->bytes_moved() + bytes_of_next_chunk(request));
     return progress;
   }
 
@@ -94,8 +98,24 @@ class Transfers::Exchange {
     std::deque<std::shared_ptr<Stream>> waiting;
     std::vector<std::shared_ptr<Stream>> running;
     std::uint64_t traffic = 0;
-    Duration silence{};  // Counted in sweeps, so that our own pause is not held against it.
+    std::uint64_t whole_traffic = 0;  // About how much of it has come as whole messages.
+    Duration silence{};               // Counted in sweeps, so that our own pause is not held against it.
   };
+
+  struct Request {
+    std::shared_ptr<Stream> stream;
+    Address peer;
+    Direction direction{};
+  };
+
+  /// On a slow link, a chunk takes seconds to come. The fetches from one peer are taken to share what has come of it.
+  std::uint64_t bytes_of_next_chunk(const Request& request) const {
+    if (request.direction == Direction::out || !request.stream->is_running()) return 0;
+    const Peer& peer = peers_.at(request.peer);
+    const std::uint64_t traffic = messenger_.bulk_traffic(request.peer);
+    if (traffic < peer.whole_traffic + progress_bytes_min) return 0;
+    return std::min(traffic - peer.whole_traffic, bulk::chunk_bytes) / std::max<std::size_t>(peer.running.size(), 1);
+  }
 
   /// `report` is empty for a transfer that we serve.
   std::shared_ptr<Stream> add(const Order& order, std::uint64_t number, const Report& report) {
@@ -161,6 +181,9 @@ class Transfers::Exchange {
     Peer& peer = peers_.at(address);
     peer.streams.erase(number);
     run_waiting(peer);
+    // A window of bytes may still be under way, and would fill a slow link for seconds.
+    const bool has_leftovers = report && verdict.problem == stopped && order.blob.size > bulk::chunk_bytes;
+    if (peer.streams.empty() && has_leftovers) messenger_.hang_up_bulk(address);
     if (peer.streams.empty()) peers_.erase(address);
     if (report) return report(verdict);
     if (verdict.outcome == TransferOutcome::done && order.direction == Direction::in && options_.on_arrived)
@@ -182,6 +205,7 @@ class Transfers::Exchange {
 
     if (const auto peer = peers_.find(from); peer != peers_.end()) {
       peer->second.silence = {};
+      peer->second.whole_traffic += bytes.size();
       const auto stream = peer->second.streams.find(envelope.transfer);
       if (stream != peer->second.streams.end()) return stream->second->handle(std::move(envelope.message));
     }
@@ -252,7 +276,7 @@ class Transfers::Exchange {
   Timer sweep_;
   Windows windows_;
   std::unordered_map<Address, Peer> peers_;
-  std::unordered_map<TransferId, std::shared_ptr<Stream>> requests_;
+  std::unordered_map<TransferId, Request> requests_;
   std::uint64_t last_number_ = 0;
   RareWarning warn_;
   Worker worker_;  // Its jobs end before all that is above.

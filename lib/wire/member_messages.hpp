@@ -55,6 +55,22 @@ struct FetchRate {
   ARTEL_FIELDS(task, from, to, bytes_per_second, is_costly)
 };
 
+/// Answers a FetchRate: "Another fetches fast from me, so the slow link is yours."
+struct RateDisputed {
+  SeatId from{};
+
+  ARTEL_FIELDS(from)
+};
+
+/// Asks a holder to say that it lacks these files. They are then made again, which is quicker than to fetch them.
+struct Withhold {
+  TaskId task{};
+  SeatId to{};
+  std::vector<Digest> digests;
+
+  ARTEL_FIELDS(task, to, digests)
+};
+
 /// "This seat does not answer me. Does it answer you?"
 struct Suspect {
   TaskId task{};

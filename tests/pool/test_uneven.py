@@ -113,6 +113,24 @@ def test_a_file_behind_a_slow_link_is_made_again_elsewhere(site, stage):
     assert [run.agent for run in stage.runs()] == ["slow", "ann"]
 
 
+def test_an_agent_that_is_slow_to_fetch_makes_its_input_itself(site, stage):
+    site.open("board")
+    site.add_agents("ann")
+    make = {"foreach": {"p": "1..2"}, "outputs": "s/$p", "run": f"{stage.note}; head -c 32M /dev/urandom > s/$p"}
+    reads = {
+        agent: {"tags": agent, "inputs": f"s/{part}", "outputs": agent, "run": f"wc -c < s/{part} > {agent}"}
+        for part, agent in ((1, "bob"), (2, "slow"))
+    }
+    task = site.submit({"make": make, **reads})
+    wait_until(lambda: len(site.events(task, "finished")) == 2, "ann has made both")
+    site.hosts.add("slow")
+    site.hosts.throttle("slow", "2mbit")
+    site.add_agents("bob", "slow")
+
+    assert site.finish(task) == dict.fromkeys(("bob", "slow"), f"{32 * 2**20}\n")
+    assert stage.runs("make[2]")[-1].agent == "slow"
+
+
 def test_a_member_that_was_cut_off_takes_nobody_down(site, stage):
     site.open("board", quick=True)
     site.add_agents("ann", "bob", "cat")
@@ -126,7 +144,8 @@ def test_a_member_that_was_cut_off_takes_nobody_down(site, stage):
 
     site.finish(task)
     assert [(event["agent"], event["by"] in ("ann", "bob")) for event in site.events(task, "lost")] == [("cat", True)]
-    assert set(stage.counts().values()) == {1}
+    # Whoever has not yet heard of cat's return may start its subtask again.
+    assert [stage.counts()[run.subtask] for run in stage.runs()[:3] if run.agent != "cat"] == [1, 1]
 
 
 def test_an_agent_starts_nothing_that_outlasts_its_time_limit(pool, stage):

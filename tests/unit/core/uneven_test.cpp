@@ -121,6 +121,64 @@ TEST_CASE("first states that a founder made behind a slow link are made again el
   }
 }
 
+TEST_CASE("a member that is slow to fetch makes its first state itself, and its source keeps its good name") {
+  for (const bool is_slow_to_send : {false, true}) {
+    CAPTURE(is_slow_to_send);
+    Story story(1);
+    Workload workload = ring(6, 30, step_with_a_state);
+    begin_with_quick_steps(workload, 6);
+    story.submit(std::move(workload));
+    story.wait_for_start(5);
+    story.start_agents(5);
+    story.agents[3].receive_limit = 250e3;
+    if (is_slow_to_send) story.agents[3].send_limit = 250e3;
+    CHECK(to_seconds(story.finish().elapsed) < 1.25 * 29);
+    for (const TaskEvent& event : story.events("offered")) {
+      if (event.reason.ends_with("KiB/s")) CHECK(event.agent == story.agents[3].name);
+    }
+  }
+}
+
+TEST_CASE("a file is made again beyond a slow link, unless that could void a long run") {
+  for (const Duration other_reader : {100ms, 60'000ms}) {
+    Story story(0);
+    AgentMachine& slow = story.add_agent({.tags = {"slow"}});
+    slow.send_limit = 250e3;
+    slow.start();
+    Workload workload;
+    const SubtaskId maker = workload.add("make", {}, {.work = 100ms, .output_bytes = 8 << 20, .varies = true});
+    workload.add("read here", {maker}, {.work = other_reader});
+    workload.add("read there", {maker});
+    workload.task.rules.back().needs.tags = {"fast"};
+    story.submit(std::move(workload));
+    story.run_for(30s);
+    story.add_agent({.tags = {"fast"}}).start();
+    story.finish();
+    CHECK(story.runs(0).size() == (other_reader < 1s ? 2 : 1));
+  }
+}
+
+TEST_CASE("a reader that fits only behind a slow link makes its input itself") {
+  for (const double stated : {Offer{}.bytes_per_second, 250e3}) {
+    CAPTURE(stated);
+    Story story(1, {.cores = 2});
+    Workload workload;
+    for (const std::string place : {"fast", "slow"}) {
+      workload.add("read " + place, {workload.add("make " + place, {}, {.work = 100ms, .output_bytes = 32 << 20})});
+      workload.task.rules.back().needs.tags = {place};
+    }
+    story.submit(std::move(workload));
+    story.run_for(1s);
+    AgentMachine& slow = story.add_agent({.tags = {"slow"}});
+    slow.receive_limit = 250e3;
+    slow.stated_link = stated;
+    slow.start();
+    story.add_agent({.tags = {"fast"}}).start();
+    CHECK(story.finish().elapsed < 10s);
+    CHECK(story.runs(2).back().agent == slow.name);
+  }
+}
+
 TEST_CASE("long subtasks among short ones do not leave a node marked as slow") {
   for (const std::uint32_t cores : {1, 4}) {
     CAPTURE(cores);
@@ -174,6 +232,21 @@ TEST_CASE("the verdicts and the work of a side that was cut off cost the others 
     for (const TaskEvent& event : story.events("lost")) CHECK(event.by < event.agent);
     // A run may give way to what the other side has finished, but none has to start again.
     for (std::size_t step = 0; step < 12; ++step) CHECK(story.runs(step).back().started < 49s);
+  }
+}
+
+TEST_CASE("a member that returns just after it took the others for lost does not do so again") {
+  for (Duration delay = 0s; delay < 500ms; delay += 50ms) {
+    CAPTURE(delay.count());
+    Story story(3);
+    story.submit(bag(3, {.work = 30s}));
+    story.run_for(1s);
+    story.isolate(story.agents[2]);
+    story.run_for(9s + delay);
+    story.world.network.mend_all();
+    story.finish();
+    for (const TaskEvent& event : story.events("lost")) CHECK(event.agent == story.agents[2].name);
+    CHECK(story.runs() == 3);
   }
 }
 

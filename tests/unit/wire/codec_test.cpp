@@ -109,6 +109,8 @@ std::vector<Message> samples() {
       Dismissal{{1}},
       Repost{.files = {.items = {{}}}},
       FetchRate{},
+      RateDisputed{},
+      Withhold{},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},
