@@ -1,0 +1,48 @@
+"""What an earlier release stored opens whole.
+
+Each archive in released/ is named by the commit that wrote it. That commit's board and one agent, ann, were given the
+three files in tasks/, and were then killed: one task is done, one has failed, and one waits for the tag `later`.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+ARCHIVES = sorted((Path(__file__).parent / "released").glob("*.tar.gz"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.split(".")[0])
+def tasks(request, pool):
+    """Starts today's board on the old folder, and gives the ids by name."""
+    pool.init()
+    address = json.loads((pool.folder / "keys" / "user.pool").read_text())["boards"]
+    shutil.unpack_archive(request.param, pool.folder)
+    for file in (pool.folder / "keys").glob("*.pool"):
+        file.write_text(json.dumps({**json.loads(file.read_text()), "boards": address}))
+    pool.start_board(options=("--keep", "3650d"))
+    return {task["name"]: task["id"] for task in pool.json("list")}
+
+
+def test_an_ended_task_has_its_results_events_and_logs(pool, tasks):
+    assert pool.finish(tasks["done"]) == {"parts/aa": "apple\n", "parts/ab": "pear\n"}
+    assert [event["subtask"] for event in pool.events(tasks["done"], "finished")] == ["sort", "split"]
+    assert "sorting" in pool.artel("logs", tasks["done"], "sort").stderr
+
+
+def test_a_failed_task_says_why(pool, tasks):
+    report = pool.artel("wait", tasks["failed"], expect=1).stderr
+    assert "wrong failed on ann: exit status 3\n  | no such sample" in report
+
+
+def test_an_unfinished_task_goes_on_from_what_its_agent_had(pool, tasks):
+    pool.start_daemon("agent", "ann", ["--name", "upgraded", "--tag", "later"], ())
+    assert pool.finish(tasks["unfinished"]) == {"two": "apple\nann\npear\n"}
+
+
+def test_old_runs_are_reused(pool, tasks):
+    pool.start_agent("bob")
+    again = pool.artel("submit", pool.folder / "tasks" / "done.yaml").stdout.strip()
+    assert pool.finish(again) == pool.finish(tasks["done"])
+    assert pool.events(again, "started") == []
