@@ -47,6 +47,14 @@ bool is_only_one_tried(const View& view, SeatId seat, Family family) {
   });
 }
 
+/// As when its outputs are made again, after a loss or for a slow link.
+bool has_succeeded_on_another_node(const View& view, SubtaskId subtask, const FailedRun& run) {
+  return std::ranges::any_of(view.lineage().receipts(subtask), [&](const SignedReceipt& made) {
+    return made.is_success() && made->read == run.read &&
+           view.roster()[made.author].node != view.roster()[run.seat].node;
+  });
+}
+
 bool fits_any_agent(const View& view, SubtaskId subtask) {
   const Resources& needs = view.graph().needs(subtask);
   return needs.tags.empty() && needs.gpus == 0 && !needs.volunteers && !view.task().budget;
@@ -176,8 +184,9 @@ Retries::Verdict Retries::weigh_doubt(const Case& facts) const {
   const Family family = records.family_of(facts.subtask);
   const FailedRun& last = facts.runs.back();
   const TrackRecord& record = facts.record;
-  if (!facts.is_open || record.open > failures_in_doubt_max || !has_a_witness(last.seat, facts.subtask))
-    return Verdict::fail;
+  if (!has_a_witness(last.seat, facts.subtask)) return Verdict::fail;
+  if (has_succeeded_on_another_node(view, facts.subtask, last)) return Verdict::run;
+  if (!facts.is_open || record.open > failures_in_doubt_max) return Verdict::fail;
   if (facts.charged > 1 && !record.is_suspect()) return Verdict::fail;
   if (!record.has_succeeded && records.is_faulty_anywhere(last.seat)) return Verdict::run;
 

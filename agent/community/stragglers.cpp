@@ -67,9 +67,12 @@ std::vector<SubtaskId> find_stragglers(const View& view, Duration now) {
   // Nobody knows how long a straggler will go on: take it to need as long again.
   const Table<SubtaskId, Duration> ranks = upward_ranks(view.graph(), remaining_work(view, now));
   const Duration all_else = time_to_finish(view, now).value_or(0s);
+  const Duration longest_path = fastest.time_for(std::ranges::max(ranks));
   std::vector<SubtaskId> stragglers;
   for (const OpenRun& run : late) {
-    if (fastest.time_for(ranks[run.subtask]) + (now - run.since) >= all_else) stragglers.push_back(run.subtask);
+    // A forecast counts on busy cores. Once some are idle, only a longer path gives the run any slack.
+    const Duration end = idle_member_for(view, run.subtask) != nullptr ? std::min(all_else, longest_path) : all_else;
+    if (fastest.time_for(ranks[run.subtask]) + (now - run.since) >= end) stragglers.push_back(run.subtask);
   }
   return stragglers;
 }

@@ -179,6 +179,34 @@ TEST_CASE("a reader that fits only behind a slow link makes its input itself") {
   }
 }
 
+TEST_CASE("a remake that fails on a bad node does not fail its subtask") {
+  Story story(0);
+  AgentMachine& slow = story.add_agent({.tags = {"slow"}});
+  slow.send_limit = 250e3;
+  slow.start();
+  Workload workload;
+  workload.add("read", {workload.add("make", {}, {.work = 100ms, .output_bytes = 4 << 20})});
+  workload.task.rules.back().needs.tags = {"fast"};
+  story.submit(std::move(workload));
+  story.run_for(1s);
+  AgentMachine& bad = story.add_agent({.tags = {"fast"}});
+  bad.defect = Defect::fails_at_once;
+  bad.start();
+  story.wait_for_start(0, 2);
+  bad.defect = Defect::none;
+  story.finish();
+  CHECK(story.runs(0)[1].outcome == RunOutcome::failed);
+}
+
+TEST_CASE("a late run gets its backup once it leaves others idle, however much work is left") {
+  Story story(6);
+  story.agents[1].speed = 0.05;
+  story.submit(strips(12, 30, true, {}));
+  REQUIRE(story.run_until([&] { return story.count("offered", "slowed") == 1; }, 1min));
+  CHECK(story.now() < 15s);
+  story.finish();
+}
+
 TEST_CASE("long subtasks among short ones do not leave a node marked as slow") {
   for (const std::uint32_t cores : {1, 4}) {
     CAPTURE(cores);
