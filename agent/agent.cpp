@@ -84,11 +84,11 @@ void Agent::on(Received& received) {
                    if (Seat* seat = seat_for(ask)) seat->on_ask(ask);
                  },
                  [&](FetchRate& rate) {
-                   const LinkSample sample{rate.from, std::max(1e3, rate.bytes_per_second), rate.is_costly};
-                   node_.link.was_told(sample, node_.now);
-                   if (node_.link.disputes(sample)) node_.send(received.from, RateDisputed{rate.to});
+                   if (Seat* seat = seat_for(rate)) seat->on_fetch_rate(rate);
                  },
-                 [&](RateDisputed& dispute) { node_.link.was_disputed(dispute.from, node_.now); },
+                 [&](RateDisputed& dispute) {
+                   if (Seat* seat = seat_for(dispute)) seat->on_rate_disputed(dispute);
+                 },
                  [&](Withhold& request) {
                    if (Seat* seat = seat_for(request)) seat->on_withhold(request);
                  },
@@ -168,6 +168,10 @@ void Agent::on(const Transferred& transferred) {
 }
 
 void Agent::on(const TransferProgress& progress) {
+  for (const auto& [transfer, bytes] : progress.transfers) {
+    node_.link.fetches.note(transfer, bytes);
+    node_.link.uploads.note(transfer, bytes);
+  }
   engagements_.for_each_seat([&](Seat& seat) { seat.on_progress(progress); });
 }
 

@@ -30,6 +30,16 @@ SubtaskId failed_ancestor(const View& view, SubtaskId subtask) {
   return subtask;
 }
 
+std::string slow_link_on_the_way(const View& view, FileId file, SeatId reader) {
+  const auto rate = [&view](SeatId seat) { return view.roster()[seat].offer.bytes_per_second; };
+  const std::vector<SeatId> holders = view.holdings().live_holders(view.lineage().content(file)->digest);
+  const SeatId slower =
+      holders.empty() ? reader : std::ranges::min(reader, std::ranges::max(holders, {}, rate), {}, rate);
+  if (!is_far_slower_link(rate(slower), Offer{}.bytes_per_second)) return "";
+  return fmt::format("; the link of {} carries only {}/s", view.roster()[slower].agent,
+                     format_size(static_cast<std::uint64_t>(rate(slower))));
+}
+
 }  // namespace
 
 std::string_view label_of(Question question) {
@@ -59,7 +69,8 @@ void Explainer::take_in(const TaskEvent& event) {
   } else if (event.event == "reshuffled") {
     history.cause = fmt::format("it was late on {}", history.runner);
   } else if (event.event == "finished") {
-    history.cause = fmt::format("what it had made on {}, or an input of that, was lost", event.agent);
+    history.cause =
+        fmt::format("what it had made on {}, or an input of that, was lost or lay behind a slow link", event.agent);
     history.has_finished = true;
   } else if (event.event == "retrying" || event.event == "doubted") {
     history.cause = fmt::format("it failed on {} ({})", event.agent, event.reason);
@@ -149,7 +160,12 @@ std::string Explainer::state_of(SubtaskId subtask) const {
   }
   if (standing.is_precedent()) return "reused from an earlier run with the same command, variables and inputs";
   const std::string& agent = view_.roster()[standing.author].agent;
-  if (standing->failure) return fmt::format("failed on {}: {}", agent, standing->failure->reason);
+  if (standing->failure) {
+    const bool has_one_try =
+        agents_.size() > 1 && standing->failure->exit_code && view_.lineage().receipts(subtask).size() == 1;
+    return fmt::format("failed on {}: {}{}", agent, standing->failure->reason,
+                       has_one_try ? "; if that machine may be at fault, `retries: 1` tries another" : "");
+  }
   return fmt::format("done on {} in {}", agent, format_duration(standing->duration));
 }
 
@@ -199,7 +215,8 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
     return "for an agent that still has what it made in an earlier run";
   for (const FileId input : view_.graph().all_inputs(subtask)) {
     if (view_.holdings().holds(seat, view_.lineage().content(input)->digest)) continue;
-    return fmt::format("for {} to reach {}", view_.task().files[input].path, owner.agent);
+    return fmt::format("for {} to reach {}{}", view_.task().files[input].path, owner.agent,
+                       slow_link_on_the_way(view_, input, seat));
   }
   return fmt::format("for memory or a GPU to come free on {}", owner.agent);
 }

@@ -68,7 +68,8 @@ void Delivery::on_transferred(const Transferred& transferred) {
   const Blob& blob = found.mapped();
   Node& node = replica_.node;
   if (transferred.outcome == TransferOutcome::done) {
-    if (blob.size >= LinkSample::telling_bytes) measure(transferred.transfer, blob.size, blob);
+    node.link.uploads.note(transferred.transfer, blob.size);
+    if (blob.size >= LinkSample::telling_bytes) measure(transferred.transfer);
     replica_.write(replica_.view.holdings().restate(blob.digest, true));
   } else if (transferred.outcome == TransferOutcome::disk_full) {
     node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a file", to_string(replica_.task)));
@@ -82,13 +83,13 @@ void Delivery::on_transferred(const Transferred& transferred) {
 
 void Delivery::on_progress(const TransferProgress& progress) {
   for (const auto& [transfer, bytes] : progress.transfers) {
-    if (departures_.contains(transfer) && bytes > 0) measure(transfer, bytes, departures_.at(transfer));
+    if (departures_.contains(transfer) && bytes > 0) measure(transfer);
   }
 }
 
-void Delivery::measure(TransferId transfer, std::uint64_t bytes, const Blob& blob) {
+void Delivery::measure(TransferId transfer) {
   Node& node = replica_.node;
-  if (const auto sample = node.link.uploads.sample(transfer, board_seat, bytes, blob.size, node.now))
+  if (const auto sample = node.link.uploads.sample(transfer, node.now))
     node.link.measured(transfer, *sample, std::numeric_limits<double>::max(), node.now);
 }
 
@@ -164,7 +165,7 @@ void Delivery::send(const Blob& blob) {
 
   const TransferId transfer = replica_.node.new_transfer();
   departures_[transfer] = blob;
-  replica_.node.link.uploads.begin(transfer, replica_.node.now);
+  replica_.node.link.uploads.begin(transfer, NodeKey{}, blob.size, replica_.node.now);
   replica_.node.emit(Upload{transfer, blob, replica_.board});
 }
 

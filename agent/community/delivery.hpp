@@ -36,7 +36,7 @@ class Delivery {
   };
 
   void send_proposal();
-  void measure(TransferId transfer, std::uint64_t bytes, const Blob& blob);
+  void measure(TransferId transfer);
   bool is_undelivered(FileId result) const;
   void upload(FileId result);
   void send(const Blob& blob);

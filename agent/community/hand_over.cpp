@@ -184,7 +184,12 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
   }
   std::uint64_t results = 0;
   for (const FileId output : view.graph()[subtask].outputs) {
-    if (view.graph().is_result(output)) results += view.estimates().bytes_of(view.graph(), output);
+    // Behind a slow link, what others are to read weighs as much as a result.
+    const bool must_leave =
+        asker.offer.bytes_per_second < slow_link_rate &&
+        std::ranges::any_of(
+            view.graph().readers(output), [&](SubtaskId reader) { return view.claims()[reader].owner != asker.seat; });
+    if (view.graph().is_result(output) || must_leave) results += view.estimates().bytes_of(view.graph(), output);
   }
 
   // With no estimate, the runs in hand are the only sign of how long a turn takes, and a sign that keeps growing.

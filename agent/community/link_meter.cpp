@@ -27,21 +27,33 @@ bool LinkSample::is_explained_by(double rate) const {
   return rate < (rate < slow_link_rate ? 16 : 2) * bytes_per_second;
 }
 
-void TransferClock::begin(TransferId transfer, TimePoint now) {
+void TransferClock::begin(TransferId transfer, NodeKey peer, std::uint64_t size, TimePoint now) {
   share_link_until(now);
-  transfers_[transfer] = {now};
+  transfers_[transfer] = {peer, size, now};
 }
 
-std::optional<LinkSample> TransferClock::sample(TransferId transfer, SeatId peer, std::uint64_t bytes,
-                                                std::uint64_t size, TimePoint now) {
+void TransferClock::note(TransferId transfer, std::uint64_t bytes_moved) {
+  if (const auto found = transfers_.find(transfer); found != transfers_.end()) found->second.bytes = bytes_moved;
+}
+
+std::optional<LinkSample> TransferClock::sample(TransferId transfer, TimePoint now) {
   share_link_until(now);
   const auto found = transfers_.find(transfer);
   if (found == transfers_.end() || found->second.alone <= 0s) return std::nullopt;
   Timed& timed = found->second;
-  const LinkSample sample{peer, std::max(static_cast<double>(bytes) / to_seconds(timed.alone), 1e3),
+  const bool is_whole = timed.bytes >= timed.size;
+  // Those with one peer take turns on its connection, so one that is under way says little by itself.
+  double bytes = 0;
+  Duration alone{};
+  for (const auto& [id, other] : transfers_) {
+    if (is_whole ? id != transfer : other.peer != timed.peer) continue;
+    bytes += static_cast<double>(other.bytes);
+    alone += other.alone;
+  }
+  const LinkSample sample{timed.peer, std::max(bytes / to_seconds(alone), 1e3),
                           now - timed.began >= LinkSample::telling_time};
   timed.was_slow |= is_slow(sample);
-  return timed.was_slow || (bytes >= size && size >= LinkSample::telling_bytes) ? std::optional(sample) : std::nullopt;
+  return timed.was_slow || (is_whole && timed.size >= LinkSample::telling_bytes) ? std::optional(sample) : std::nullopt;
 }
 
 void TransferClock::end(TransferId transfer, TimePoint now) {
@@ -68,6 +80,8 @@ void LinkMeter::measured(TransferId transfer, const LinkSample& sample, double p
 
   const bool has_one_peer =
       std::ranges::all_of(own_, [&sample](const Kept& kept) { return kept.sample.peer == sample.peer; });
+  // With one member, it is for that one to take the blame or dispute it.
+  if (has_one_peer && is_slow(sample) && sample.peer != NodeKey{}) return;
   if (own_.size() < (sample.is_costly ? 2U : 3U) + (has_one_peer ? 2 : 0)) return;
   double best = 0;
   for (const Kept& kept : own_) best = std::max(best, kept.sample.bytes_per_second);
@@ -92,7 +106,7 @@ bool LinkMeter::disputes(const LinkSample& sample) const {
   return is_slow(sample) && is_vouched_for && !send_rate_;
 }
 
-void LinkMeter::was_disputed(SeatId peer, TimePoint now) {
+void LinkMeter::was_disputed(NodeKey peer, TimePoint now) {
   const auto latest =
       std::ranges::find(own_.rbegin(), own_.rend(), peer, [](const Kept& kept) { return kept.sample.peer; });
   if (disputed_ || latest == own_.rend() || !is_slow(latest->sample)) return;
@@ -102,7 +116,7 @@ void LinkMeter::was_disputed(SeatId peer, TimePoint now) {
   if (!is_vouched_for) disputed_ = {latest->sample, now};
 }
 
-void LinkMeter::acquit(SeatId peer, double peer_rate) {
+void LinkMeter::acquit(NodeKey peer, double peer_rate) {
   const auto is_explained = [&](const Kept& kept) {
     return kept.sample.peer == peer && kept.sample.is_explained_by(peer_rate);
   };
@@ -118,7 +132,7 @@ void LinkMeter::on_beat(TimePoint now) {
 
 /// Peers that fetch at the same time share the link, so their rates add up.
 void LinkMeter::weigh_reports() {
-  std::map<SeatId, double> by_peer;
+  std::map<NodeKey, double> by_peer;
   bool is_costly = false;
   for (const Kept& kept : reports_) {
     by_peer[kept.sample.peer] = std::max(by_peer[kept.sample.peer], kept.sample.bytes_per_second);

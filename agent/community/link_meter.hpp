@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "agent/community/effects.hpp"
+#include "lib/journal/roster.hpp"
 
 namespace artel {
 
@@ -17,7 +18,7 @@ struct LinkSample {
   static constexpr std::uint64_t telling_bytes = std::uint64_t{1} << 20U;
   static constexpr Duration telling_time = 1s;
 
-  SeatId peer{};
+  NodeKey peer{};               // Blank for a board.
   double bytes_per_second = 0;  // With the link to itself.
   bool is_costly = false;       // It has taken `telling_time`.
 
@@ -28,15 +29,18 @@ struct LinkSample {
 /// Times the transfers that share one direction of a node's link, in all its seats.
 class TransferClock {
  public:
-  void begin(TransferId transfer, TimePoint now);
+  void begin(TransferId transfer, NodeKey peer, std::uint64_t size, TimePoint now);
+  void note(TransferId transfer, std::uint64_t bytes_moved);
   /// None if it is too small and too young to tell. One that is under way tells only once it has been found slow.
-  std::optional<LinkSample> sample(TransferId transfer, SeatId peer, std::uint64_t bytes, std::uint64_t size,
-                                   TimePoint now);
+  std::optional<LinkSample> sample(TransferId transfer, TimePoint now);
   void end(TransferId transfer, TimePoint now);
 
  private:
   struct Timed {
+    NodeKey peer{};
+    std::uint64_t size = 0;
     TimePoint began;
+    std::uint64_t bytes = 0;
     Duration alone{};  // How long it would have taken so far with the link to itself.
     bool was_slow = false;
   };
@@ -63,9 +67,9 @@ class LinkMeter {
   /// That peer alone has found us slow, and another has just found us fast.
   bool disputes(const LinkSample& sample) const;
   /// The peer disputes what we told it.
-  void was_disputed(SeatId peer, TimePoint now);
+  void was_disputed(NodeKey peer, TimePoint now);
   /// A peer has owned up to a slow link, which may explain what went between us.
-  void acquit(SeatId peer, double peer_rate);
+  void acquit(NodeKey peer, double peer_rate);
   void on_beat(TimePoint now);
 
   double bytes_per_second() const { return std::min(fetch_rate(), send_rate_.value_or(own_rate_)); }

@@ -41,10 +41,12 @@ bool has_unfit_members(const View& view) {
                              [](const Member* member) { return !member->offer.declined.empty(); });
 }
 
-/// A board counts every member's cores toward the demand, so it is raised by those that are of no use to a rule.
-void make_up_for_the_unable(const View& view, const Table<SubtaskId, std::uint32_t>& runs, Demand& demand) {
-  if (!has_unfit_members(view)) return;
-  std::set<std::pair<RuleId, const Member*>> unable;
+/// The members that can do nothing for a rule.
+using Unable = std::set<std::pair<RuleId, const Member*>>;
+
+Unable members_that_fail(const View& view, const Table<SubtaskId, std::uint32_t>& runs) {
+  Unable unable;
+  if (!has_unfit_members(view)) return unable;
   for (const SubtaskId subtask : runs.ids()) {
     if (runs[subtask] == 0) continue;
     const std::vector<FailedRun> failed = view.track_records().failed_runs(subtask);
@@ -55,10 +57,23 @@ void make_up_for_the_unable(const View& view, const Table<SubtaskId, std::uint32
         unable.emplace(view.graph()[subtask].rule, member);
     }
   }
+  return unable;
+}
 
+/// A board counts every member's cores toward the demand, so it is raised by those that are of no use to a rule. The
+/// idle cores beside a late run are of no use to its backup.
+void make_up_for_the_unable(const View& view, const Unable& unable, std::span<const SubtaskId> stragglers,
+                            Demand& demand) {
   std::uint32_t most = 0;
   for (Want& want : demand.wants) {
     std::map<SeatId, std::uint32_t> useless;
+    for (const SubtaskId straggler : stragglers) {
+      if (view.graph().needs(straggler) != want.needs) continue;
+      const Member& host = view.roster()[view.runs_on(Liveness::alive, straggler).front().seat];
+      const Workload workload = view.workload(host.seat);
+      const std::uint32_t cores = host.offer.resources.cores;
+      useless[host.seat] = cores - std::min(cores, workload.busy_cores + workload.backlog);
+    }
     for (const auto& [rule, member] : unable) {
       if (view.task().rules[rule].needs == want.needs)
         useless[member->seat] = want.needs.cores * slots_for(want.needs, member->offer.resources);
@@ -111,8 +126,8 @@ void update_wanted_notice(Replica& replica, std::span<const SubtaskId> straggler
   const Wanted* last = view.wanted();
   const Table<SubtaskId, std::uint32_t> runs = runs_within_reach(view, stragglers);
   Demand demand = demand_of(view.graph(), runs);
-  make_up_for_the_unable(view, runs, demand);
   const bool can_afford_a_loss = set_pace(replica, stragglers.size(), demand);
+  make_up_for_the_unable(view, members_that_fail(view, runs), stragglers, demand);
   demand.sought = sought_files(view);
   demand.grain = grain_of(view.task(), [&view](RuleId rule) { return view.estimates().firm_work(rule); });
   // Once asked for, a spare stays, or it would come and go with every link of a chain.

@@ -142,12 +142,25 @@ void Remakes::on_beat() {
   const std::optional<double> rate = replica_.node.link.send_rate();
   // The plan that follows has to know of our link.
   if (!rate || replica_.self().offer.bytes_per_second >= slow_link_rate) return;
-  std::vector<Digest> digests;
+  std::vector<FileId> awaited;
+  std::uint64_t bytes_awaited = 0;
   for (const FileId file : view.task().files.ids()) {
     const Blob* content = view.lineage().content(file);
     if (content == nullptr || !view.lineage().will_be_read(file)) continue;
     if (!view.holdings().holds(replica_.me, content->digest) || !who_waits_for(replica_, file).elsewhere) continue;
-    if (const auto remake = weigh_remake(view, file, content->size, {replica_.me, false, *rate}))
+    if (!must_cross(view, content->digest, {replica_.me, false, *rate})) continue;
+    awaited.push_back(file);
+    bytes_awaited += content->size;
+  }
+  // They would take turns on our link, whereas the others make several at once.
+  std::uint64_t cores = 0;
+  for (const Member* member : view.roster().live()) {
+    if (member->seat != replica_.me) cores += std::max(member->offer.resources.cores, 1U);
+  }
+  std::vector<Digest> digests;
+  for (const FileId file : awaited) {
+    const std::uint64_t bytes = std::min(bytes_awaited, cores * view.lineage().content(file)->size);
+    if (const auto remake = weigh_remake(view, file, bytes, {replica_.me, false, *rate}))
       digests.insert(digests.end(), remake->digests.begin(), remake->digests.end());
   }
   withhold(digests);

@@ -150,7 +150,12 @@ Reshuffle::Changes Reshuffle::changes_since_plan() {
 std::string Reshuffle::why_orphaned(SubtaskId orphan) const {
   const View& view = replica_.view;
   const std::string name = name_of(view.task(), orphan);
-  if (view.lineage().standing(orphan)) return fmt::format("no copy is left of what {} made", name);
+  if (const SignedReceipt made = view.lineage().standing(orphan)) {
+    const auto is_slow = [](const Member* member) { return member->offer.bytes_per_second < slow_link_rate; };
+    const bool may_be_withheld =
+        view.roster().is_live(made.author) && std::ranges::any_of(view.roster().live(), is_slow);
+    return fmt::format("no copy {} of what {} made", may_be_withheld ? "is in quick reach" : "is left", name);
+  }
   const Member& owner = view.roster()[view.claims()[orphan].owner];
   return owner.is_live() ? fmt::format("{} must run again", name) : what_became_of(owner);
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "agent/community/watch.hpp"
+
 namespace artel {
 namespace {
 
@@ -20,6 +22,7 @@ constexpr std::size_t reviewed_at_once_max = 64;
 constexpr std::uint32_t wait_to_retry = 1;
 constexpr std::uint32_t wait_for_any_agent = 3;
 constexpr std::uint32_t wait_for_a_fitting_agent = 200;
+constexpr std::uint32_t wait_for_a_silent_member = 20;
 
 bool runs_a_sibling(const View& view, SubtaskId subtask, const std::function<bool(SeatId)>& is_meant) {
   const TrackRecords& records = view.track_records();
@@ -37,11 +40,10 @@ bool is_equipped(const Member& member, const Resources& needs) {
   return satisfies(resources, needs);
 }
 
-/// No other node has ended a run of the rule, so the rule may be wrong or else the node.
+/// No other node has ended a run of the rule, so those that failed may be wrong, or else the node is or has gone bad.
 bool is_only_one_tried(const View& view, SeatId seat, Family family) {
   const TrackRecords& records = view.track_records();
-  const TrackRecord own = records.of(seat, family);
-  return !own.is_mixed && !own.has_succeeded && std::ranges::none_of(view.roster().all(), [&](const auto& other) {
+  return !records.of(seat, family).is_mixed && std::ranges::none_of(view.roster().all(), [&](const auto& other) {
     const TrackRecord record = records.of(other.first, family);
     return other.second.node != view.roster()[seat].node && (record.has_succeeded || record.failures > 0);
   });
@@ -161,6 +163,18 @@ Retries::Case Retries::case_of(SubtaskId subtask) const {
 }
 
 Retries::Verdict Retries::judge(const Case& facts) const {
+  const Verdict verdict = judge_by_failures(facts);
+  if (verdict != Verdict::fail) return verdict;
+  // A member that is only cut off goes on with its run, which may hold a lock that this one failed for.
+  const View& view = replica_.view;
+  const bool may_still_run = std::ranges::any_of(view.runs_on(Liveness::lost, facts.subtask), [&](const OpenRun& run) {
+    const Member& member = view.roster()[run.seat];
+    return member.standing.reason != connection_closed && is_within(member.standing_since, wait_for_a_silent_member);
+  });
+  return may_still_run ? Verdict::wait : Verdict::fail;
+}
+
+Retries::Verdict Retries::judge_by_failures(const Case& facts) const {
   const std::size_t retries = replica_.view.task().rule_of(facts.subtask).retries;
   if (facts.runs.size() >= retries + runs_max || facts.charged > retries + runs_to_settle_a_doubt_max)
     return Verdict::fail;

@@ -42,6 +42,7 @@ class Retries {
 
   Case case_of(SubtaskId subtask) const;
   Verdict judge(const Case& facts) const;
+  Verdict judge_by_failures(const Case& facts) const;
   Verdict weigh_doubt(const Case& facts) const;
   Verdict find_a_node(const Case& facts, bool is_in_doubt) const;
   bool is_trying_siblings(const Case& facts) const;

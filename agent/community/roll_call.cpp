@@ -29,7 +29,11 @@ void RollCall::answer_others() {
 
 std::vector<SubtaskId> RollCall::advance() {
   const View& view = replica_.view;
-  if (!replica_.is_steward() || view.orphans().empty()) {
+  // A graph that has yet to grow may want files that the grown one does not, and whose holder has left on that ground.
+  const auto may_be_needless = [&view](SubtaskId orphan) {
+    return view.is_outgrown() && view.lineage().standing(orphan);
+  };
+  if (!replica_.is_steward() || std::ranges::all_of(view.orphans(), may_be_needless)) {
     in_question_.clear();
     return {};
   }

@@ -60,6 +60,19 @@ void Seat::on_ask(const Ask& ask) {
   if (phase_ == Phase::member) hand_over_.on_ask(ask);
 }
 
+void Seat::on_fetch_rate(const FetchRate& rate) {
+  const Member& peer = replica_.view.roster()[rate.from];
+  if (!peer.joined) return;
+  const LinkSample sample{peer.node, std::max(1e3, rate.bytes_per_second), rate.is_costly};
+  LinkMeter& link = replica_.node.link;
+  link.was_told(sample, replica_.node.now);
+  if (link.disputes(sample)) replica_.send(rate.from, RateDisputed{replica_.task, replica_.me, rate.from});
+}
+
+void Seat::on_rate_disputed(const RateDisputed& dispute) {
+  replica_.node.link.was_disputed(replica_.view.roster()[dispute.from].node, replica_.node.now);
+}
+
 void Seat::on_withhold(const Withhold& request) {
   if (phase_ == Phase::member) remakes_.withhold(request.digests);
 }

@@ -30,6 +30,8 @@ class Seat {
 
   void on_sync(Sync sync, const Address& from);
   void on_ask(const Ask& ask);
+  void on_fetch_rate(const FetchRate& rate);
+  void on_rate_disputed(const RateDisputed& dispute);
   void on_withhold(const Withhold& request);
   void on_suspect(const Suspect& question, const Address& from);
   void on_testimony(const Testimony& testimony);

@@ -28,6 +28,10 @@ bool may_have_a_backup(const View& view, const OpenRun& run) {
          view.runs_on(Liveness::alive, run.subtask).size() == 1;
 }
 
+const Offer& fastest_offer(const View& view) {
+  return std::ranges::max(view.roster().live(), {}, [](const Member* member) { return member->offer.speed; })->offer;
+}
+
 bool is_late(const View& view, const OpenRun& run, Duration now, const Offer& fastest) {
   const RuleId rule = view.graph()[run.subtask].rule;
   const std::optional<Duration> firm = view.estimates().firm_work(rule);
@@ -55,9 +59,15 @@ const Member* idle_member_for(const View& view, SubtaskId subtask) {
 
 }  // namespace
 
+bool has_a_late_run(const View& view, SeatId seat, Duration now) {
+  const Offer& fastest = fastest_offer(view);
+  return std::ranges::any_of(view.claims().open_runs(), [&](const auto& open) {
+    return open.second.seat == seat && is_late(view, open.second, now, fastest) && may_have_a_backup(view, open.second);
+  });
+}
+
 std::vector<SubtaskId> find_stragglers(const View& view, Duration now) {
-  const auto speed = [](const Member* member) { return member->offer.speed; };
-  const Offer& fastest = std::ranges::max(view.roster().live(), {}, speed)->offer;
+  const Offer& fastest = fastest_offer(view);
   std::vector<OpenRun> late;
   for (const auto& [key, run] : view.claims().open_runs()) {
     if (is_late(view, run, now, fastest) && may_have_a_backup(view, run)) late.push_back(run);

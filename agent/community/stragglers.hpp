@@ -6,6 +6,9 @@
 
 namespace artel {
 
+/// It has taken far longer than it should, and has yet to get its backup.
+bool has_a_late_run(const View& view, SeatId seat, Duration now);
+
 /// The subtasks that hold the task up by running far longer than their siblings, and have had no backup.
 std::vector<SubtaskId> find_stragglers(const View& view, Duration now);
 

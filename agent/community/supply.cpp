@@ -100,7 +100,10 @@ void Supply::on_transferred(const Transferred& transferred) {
   // The time of one that was resumed says nothing of the link.
   const bool is_telling =
       arrival.source && arrival.size >= LinkSample::telling_bytes && !begun_.contains(arrival.digest);
-  if (transferred.outcome == TransferOutcome::done && is_telling) measure(transferred.transfer, arrival, arrival.size);
+  if (transferred.outcome == TransferOutcome::done && is_telling) {
+    node.link.fetches.note(transferred.transfer, arrival.size);
+    measure(transferred.transfer, arrival, true);
+  }
   node.link.fetches.end(transferred.transfer, node.now);
 
   if (transferred.outcome != TransferOutcome::done) {
@@ -128,7 +131,7 @@ void Supply::on_progress(const TransferProgress& progress) {
     Arrival& arrival = found->second;
     if (replica_.node.now - arrival.began < LinkSample::telling_time) continue;
     // With nothing at all, the source may as well be frozen or cut off.
-    if (bytes > 0) measure(transfer, arrival, std::min(bytes, arrival.size));
+    if (bytes > 0) measure(transfer, arrival, bytes >= arrival.size);
     if (is_in_vain(arrival)) {
       if (!std::exchange(arrival.is_moving, true)) replica_.node.emit(StopTransfer{transfer});
     } else if (!arrival.files.empty() && bytes < arrival.size) {
@@ -143,13 +146,13 @@ double Supply::rate_of(SeatId source) const {
                               : replica_.view.roster()[source].offer.bytes_per_second;
 }
 
-void Supply::measure(TransferId transfer, Arrival& arrival, std::uint64_t bytes) {
+void Supply::measure(TransferId transfer, Arrival& arrival, bool is_whole) {
   Node& node = replica_.node;
   const SeatId source = *arrival.source;
-  const std::optional<LinkSample> sample = node.link.fetches.sample(transfer, source, bytes, arrival.size, node.now);
+  const std::optional<LinkSample> sample = node.link.fetches.sample(transfer, node.now);
   // One that passes a file on can be no faster than those ahead of it.
   const bool is_passed_on = source != board_seat && !replica_.view.holdings().holds(source, arrival.digest);
-  if (!sample || (is_passed_on && bytes < arrival.size)) return;
+  if (!sample || (is_passed_on && !is_whole)) return;
   // What the source now offers may be its answer to our own word, and so no excuse for us.
   node.link.measured(transfer, *sample, std::exchange(arrival.source_rate, std::nullopt).value_or(rate_of(source)),
                      node.now);
@@ -179,7 +182,7 @@ bool Supply::is_in_vain(const Arrival& arrival) const {
 void Supply::on_roster_changed() {
   if (replica_.node.link.is_blamed()) {
     for (const Member* member : replica_.view.roster().live())
-      replica_.node.link.acquit(member->seat, member->offer.bytes_per_second);
+      replica_.node.link.acquit(member->node, member->offer.bytes_per_second);
   }
   announce_small_arrivals();
   review_due_ = true;
@@ -258,7 +261,7 @@ void Supply::fetch(FileId file) {
   const Address from =
       source == board_seat ? board_to_ask(content->digest).value_or(replica_.board) : view.roster()[source].address;
   arrivals_[transfer] = {content->digest, content->size, source, since, {file}, from, false, node.now, rate_of(source)};
-  node.link.fetches.begin(transfer, node.now);
+  node.link.fetches.begin(transfer, view.roster()[source].node, content->size, node.now);
   node.emit(Fetch{transfer, *content, from, terms});
 }
 

@@ -59,7 +59,7 @@ class Supply {
   /// Our own, or else another that answers, but none that has said that it lacks the file.
   std::optional<Address> board_to_ask(const Digest& digest) const;
   double rate_of(SeatId source) const;
-  void measure(TransferId transfer, Arrival& arrival, std::uint64_t bytes);
+  void measure(TransferId transfer, Arrival& arrival, bool is_whole);
   bool is_in_vain(const Arrival& arrival) const;
   void retry(const Arrival& arrival);
 

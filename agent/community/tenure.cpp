@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/community/stragglers.hpp"
 #include "lib/base/text.hpp"
 
 namespace artel {
@@ -86,6 +87,9 @@ void Tenure::grow() {
   }
   const std::uint32_t useful = useful_beside(std::move(others), cores + spare);
   if (useful <= cores) return;
+  // The cores that are wanted for a backup must be another node's.
+  if (replica_.view.workload(replica_.me).backlog == 0 && has_a_late_run(replica_.view, replica_.me, replica_.time()))
+    return;
   if (grows_from_beat_ > 0) is_called_back_ = true;  // It then stays for as long as it is wanted.
   go_to(useful);
 }

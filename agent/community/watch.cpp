@@ -55,7 +55,7 @@ void Watch::on_closed(const Address& address) {
   for (const auto& [seat, member] : replica_.view.roster().all()) {
     // If it came back after the last time, then it is our way to it that is broken: leave that to the witnesses.
     if (seat != replica_.me && member.is_live() && member.address == address && closed_once_.insert(seat).second) {
-      declare_lost(seat, "its connection closed",
+      declare_lost(seat, std::string(connection_closed),
                    replica_.node.boards.is_answering(replica_.board) ? Witness::board : Witness::member);
     }
   }

@@ -3,11 +3,15 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <string_view>
 
 #include "agent/community/cadence.hpp"
 #include "agent/community/gossip.hpp"
 
 namespace artel {
+
+/// The reason for a loss that is no mere silence: the agent has ended, and its runs with it.
+inline constexpr std::string_view connection_closed = "its connection closed";
 
 /// Notices members that are gone. Each seat pings the next few in a ring, so traffic grows only with their number.
 /// In a crowd it watches its neighbours in the tree instead, whose news is mostly sign of life enough.

@@ -145,8 +145,9 @@ Chronicle::State::Draft Chronicle::State::describe(SeatId author, const Claimed&
       event.reason = fmt::format("{} had a free core", name(claimed.owner));
       return draft;
     case Grounds::refused:
-      event.reason = name(author) + (view.roster()[author].offer.resources.cores == 0 ? " has given up its cores"
-                                                                                      : " lacks what it takes");
+      event.reason =
+          name(author) + (view.roster()[author].offer.resources.cores == 0 ? " has given up its cores"
+                                                                           : " cannot run it, or has failed it");
       return draft;
     case Grounds::seized:
       event.event = "seized";

@@ -57,9 +57,11 @@ struct FetchRate {
 
 /// Answers a FetchRate: "Another fetches fast from me, so the slow link is yours."
 struct RateDisputed {
+  TaskId task{};
   SeatId from{};
+  SeatId to{};
 
-  ARTEL_FIELDS(from)
+  ARTEL_FIELDS(task, from, to)
 };
 
 /// Asks a holder to say that it lacks these files. They are then made again, which is quicker than to fetch them.

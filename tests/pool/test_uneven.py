@@ -19,6 +19,25 @@ def test_a_bad_node_costs_no_subtask_and_is_named(pool, stage, retries):
     assert "faulty: broken" in pool.artel("wait", task).stdout
 
 
+def test_a_node_that_breaks_midway_costs_no_subtask(pool, stage):
+    pool.start("broken", "ann")
+    pool.submit({"busy": {"tags": "ann", "run": stage.gate()}})
+    stage.wait_for("busy")
+    run = f"{stage.note}; if [ $i -gt 2 ]; then {FAILS_ON_BROKEN}; fi"
+    task = pool.submit({"work": {"foreach": {"i": "1..8"}, "run": run}})
+    stage.wait_for("work", 8)
+    stage.open()
+
+    assert "faulty: broken" in pool.artel("wait", task).stdout
+
+
+def test_explain_says_how_to_try_a_lone_failure_elsewhere(pool):
+    pool.start("ann", "bob")
+    task = pool.submit({"once": {"run": "false"}})
+    pool.finish(task, expect=1)
+    assert "`retries: 1` tries another" in pool.artel("explain", task, "once").stdout
+
+
 def test_an_agent_whose_store_takes_no_more_files_gives_its_work_away(pool, stage):
     pool.start("broken")
     gather = {"inputs": "o/*", "outputs": "all", "run": "cat o/* > all"}
@@ -73,6 +92,18 @@ def test_a_backup_that_fails_leaves_the_original_alone(pool, stage):
     assert len(pool.events(task, "stopped")) == 1
 
 
+def test_a_hung_run_gets_its_backup_on_another_agent(pool, stage):
+    pool.start()
+    pool.start_agent("ann", cores=8)
+    hang = f'if [ $i = 3 ] && [ "$ARTEL_AGENT" = ann ]; then {stage.gate()}; fi'
+    task = pool.submit({"case": {"foreach": {"i": "1..4"}, "run": hang}})
+    stage.wait_for("case[3]")
+    pool.start_agent("bob")
+
+    pool.finish(task)
+    assert [event["agent"] for event in pool.events(task, "finished", subtask="case[3]")] == ["bob"]
+
+
 def test_backup_false_gets_none_where_its_twin_does(pool, stage):
     pool.start("ann", "bob", "cat", "dan")
     rule = {"estimate": "10ms", "run": stage.gate()}
@@ -111,6 +142,15 @@ def test_a_file_behind_a_slow_link_is_made_again_elsewhere(site, stage):
 
     assert site.finish(task) == {"n": f"{32 * 2**20}\n"}
     assert [run.agent for run in stage.runs()] == ["slow", "ann"]
+
+
+def test_explain_names_the_slow_link_that_a_subtask_waits_for(site):
+    site.open("board")
+    site.add_agents("slow", "ann")
+    site.hosts.throttle("slow", "2mbit")
+    make = {"tags": "slow", "outputs": "big", "run": "head -c 32M /dev/urandom > big"}
+    task = site.submit({"make": make, "read": {"tags": "ann", "inputs": "big", "run": "true"}})
+    wait_until(lambda: "the link of slow carries only" in site.artel("explain", task, "read").stdout, "it is named")
 
 
 def test_an_agent_that_is_slow_to_fetch_makes_its_input_itself(site, stage):

@@ -207,6 +207,62 @@ TEST_CASE("a late run gets its backup once it leaves others idle, however much w
   story.finish();
 }
 
+TEST_CASE("a node that breaks midway, with the whole rule to itself, fails nothing") {
+  Story story(1, {.cores = 4});
+  story.start_agents(1);
+  Workload others;
+  others.add("another user's", {}, {.work = 20s});
+  story.agents[0].pause();
+  story.submit(std::move(others));
+  story.wait_for_start(0);
+  story.agents[0].resume();
+  story.submit(bag(14, {}));
+  story.wait_for_start(3);
+  story.agents[0].defect = Defect::fails_at_once;
+  story.finish();
+  CHECK(story.count("faulty") == 1);
+}
+
+TEST_CASE("a hung run gets a backup from outside, though its own node has cores to spare") {
+  Story story(1, {.cores = 16});
+  Workload workload = bag(8, {});
+  workload.behaviours[SubtaskId{2}].work = 1h;
+  story.submit(std::move(workload));
+  story.run_for(2s);
+  story.start_agents(1);
+  CHECK(story.wait_for_start(2, 2).name == story.agents[1].name);
+  CHECK(story.now() < 7s);
+}
+
+TEST_CASE("a copy that fails for the lock of a member that is only cut off does not fail its subtask") {
+  Story story(2);
+  Workload workload;
+  workload.add("locked", {}, {.work = 30s, .holds_lock = true});
+  story.submit(std::move(workload));
+  const AgentMachine& runner = story.wait_for_start(0);
+  story.run_for(1s);
+  story.isolate(runner);
+  story.wait_for_start(0, 2);
+  story.run_for(15s);
+  story.world.network.mend_all();
+  story.finish();
+}
+
+TEST_CASE("files that would queue on one slow link are made again, though one alone would not be") {
+  Story story(1, {.cores = 4});
+  story.agents[0].send_limit = 250e3;
+  Workload workload = bag(4, {.work = 8s, .output_bytes = 4 << 20});
+  workload.add("gather", {SubtaskId{0}, SubtaskId{1}, SubtaskId{2}, SubtaskId{3}});
+  workload.task.rules.back().needs = {.cores = 4, .tags = {"fast"}};
+  story.submit(std::move(workload));
+  story.run_for(9s);
+  story.start_agents(1, {.cores = 4, .tags = {"fast"}});
+  CHECK(story.finish().elapsed < 25s);  // To send them takes 67 s.
+  for (const TaskEvent& event : story.events("offered")) {
+    if (event.reason.ends_with("KiB/s")) CHECK(event.agent == story.agents[0].name);
+  }
+}
+
 TEST_CASE("long subtasks among short ones do not leave a node marked as slow") {
   for (const std::uint32_t cores : {1, 4}) {
     CAPTURE(cores);
