@@ -102,7 +102,9 @@ Draft blank_draft(const View& view, Duration now) {
   }
   if (view.roster().is_crowded()) presume_started(view, workers, situation);
   situation.fits = [&view, lanes = planned.lanes](WorkerId worker, SubtaskId subtask) {
-    return view.exclusions().fits(lanes[index_of(worker)].seat, subtask);
+    const SeatId seat = lanes[index_of(worker)].seat;
+    if (!view.exclusions().fits(seat, subtask)) return false;
+    return !view.lineage().standing(subtask) || !has_withheld_outputs(view, subtask, view.roster()[seat]);
   };
   situation.owner = [&view, worker_at](SubtaskId subtask) {
     return view.orphans().contains(subtask) ? std::nullopt : worker_at(view.claims()[subtask].owner);

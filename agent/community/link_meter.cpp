@@ -12,7 +12,7 @@ constexpr std::size_t transfers_weighed = 6;
 constexpr std::size_t reports_weighed = 64;
 constexpr double rate_factor = 3;
 /// For a link that was found to be slow.
-constexpr double recovery_factor = 1.5;
+constexpr double slow_rate_factor = 1.5;
 /// A fast transfer speaks for the link for this long, once others have turned slow.
 constexpr Duration good_name_lasts = 5s;
 /// A node that is blamed is given few transfers, so the verdict lapses.
@@ -86,7 +86,7 @@ void LinkMeter::measured(TransferId transfer, const LinkSample& sample, double p
   double best = 0;
   for (const Kept& kept : own_) best = std::max(best, kept.sample.bytes_per_second);
   // Busy peers can make a link look slower than it is, but nothing makes it look faster.
-  const double rise = own_rate_ < Offer{}.bytes_per_second ? recovery_factor : rate_factor;
+  const double rise = own_rate_ < Offer{}.bytes_per_second ? slow_rate_factor : rate_factor;
   if (best < own_rate_ / rate_factor || best > own_rate_ * rise) own_rate_ = best;
 }
 
@@ -144,8 +144,9 @@ void LinkMeter::weigh_reports() {
   if (reports_.empty())
     return void(send_rate_ = fetch_rate() < slow_link_rate ? std::optional(fetch_rate()) : std::nullopt);
   if (total > Offer{}.bytes_per_second / rate_factor) return send_rate_.reset();
-  if (send_rate_ ? total < *send_rate_ / rate_factor || total > *send_rate_ * rate_factor : is_costly)
-    send_rate_ = total;
+  // The first reports run high, and what is made again depends on the true rate.
+  const double fall = total < slow_link_rate ? slow_rate_factor : rate_factor;
+  if (send_rate_ ? total < *send_rate_ / fall || total > *send_rate_ * rate_factor : is_costly) send_rate_ = total;
 }
 
 }  // namespace artel

@@ -32,21 +32,25 @@ bool must_cross(const View& view, const Digest& digest, const Bottleneck& link) 
          std::ranges::all_of(view.holdings().live_holders(digest), [&](SeatId holder) { return holder == link.seat; });
 }
 
+bool has_a_maker_beyond(const View& view, SubtaskId maker, const Bottleneck& link) {
+  return std::ranges::any_of(view.roster().live(), [&](const Member* member) {
+    const bool is_beyond =
+        link.is_inbound ? member->seat == link.seat : is_far_slower_link(link.rate, member->offer.bytes_per_second);
+    return is_beyond && view.exclusions().fits(member->seat, maker);
+  });
+}
+
 bool can_be_remade(const View& view, FileId file, const Bottleneck& link) {
   const std::optional<SubtaskId>& maker = view.task().files[file].maker;
   if (!maker || !view.graph().is_command(*maker) || !view.task().rule_of(*maker).backup) return false;
   if (view.lineage().standing(*maker).is_precedent() || view.holdings().is_parked(view.lineage().content(file)->digest))
     return false;
-  // What has been made on the wrong side twice is sent after all, or there might be no end to it.
+  // What has been made on the wrong side three times is sent after all, or there might be no end to it.
   const auto is_on_the_wrong_side = [&](const SignedReceipt& made) {
     return made.is_success() && (made.author == link.seat) != link.is_inbound;
   };
-  if (std::ranges::count_if(view.lineage().receipts(*maker), is_on_the_wrong_side) > 1) return false;
-  return std::ranges::any_of(view.roster().live(), [&](const Member* member) {
-    const bool is_beyond =
-        link.is_inbound ? member->seat == link.seat : is_far_slower_link(link.rate, member->offer.bytes_per_second);
-    return is_beyond && view.exclusions().fits(member->seat, *maker);
-  });
+  if (std::ranges::count_if(view.lineage().receipts(*maker), is_on_the_wrong_side) > 2) return false;
+  return has_a_maker_beyond(view, *maker, link);
 }
 
 /// A second run may write other bytes, and so void the runs that have read the first. None if they are too many.
@@ -135,6 +139,12 @@ std::optional<Duration> time_to_remake(const View& view, FileId file, const Memb
   const std::optional<Remake> remake = weigh_remake(view, file, content.size, link);
   if (!remake) return std::nullopt;
   return remake->time + (link.is_inbound ? LinkSample::telling_time : 0s);  // The fetch is tried first.
+}
+
+bool has_withheld_outputs(const View& view, SubtaskId subtask, const Member& member) {
+  const SignedReceipt made = view.lineage().standing(subtask);
+  return member.offer.bytes_per_second < slow_link_rate && made.is_success() && made.author == member.seat &&
+         has_a_maker_beyond(view, subtask, {member.seat, false, member.offer.bytes_per_second});
 }
 
 void Remakes::on_beat() {

@@ -12,6 +12,9 @@ namespace artel {
 /// member's link, in or out.
 std::optional<Duration> time_to_remake(const View& view, FileId file, const Member& member);
 
+/// Of a subtask that is needed again: it would be of no use to run it on this member once more.
+bool has_withheld_outputs(const View& view, SubtaskId subtask, const Member& member);
+
 /// Has a file made again beyond a slow link, where that is far quicker than to bring it across. Its holders withhold
 /// it: they say that they lack it, so its subtask is needed again, as after a loss.
 class Remakes {

@@ -10,7 +10,7 @@ namespace artel {
 namespace {
 
 /// The window starts at this and grows by what arrives, so little is wasted on a source that is soon given up.
-constexpr std::uint64_t first_window_bytes = 4 * bulk::chunk_bytes;
+constexpr std::uint64_t first_window_bytes = bulk::chunk_bytes;
 
 class Receiver : public Stream {
  public:
