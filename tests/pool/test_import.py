@@ -190,10 +190,174 @@ def test_a_failing_job_is_retried_and_says_why():
     assert tries.read_text() == "\n" * 3
 
 
+def imported_and_run(files, expect=0):
+    write(files)
+    artel("import", "x.dag", "-o", "task.yaml")
+    return artel("run", "task.yaml", "--cores", 2, expect=expect)
+
+
+def test_a_job_has_htcondors_variables_and_its_own_reach_nothing_else():
+    submit = 'executable = a=b\nenvironment = "PATH=/none MKL_NUM_THREADS=7"\nrequest_cpus = 2\noutput = o\nqueue'
+    program = """#!/bin/sh
+        [ "$_CONDOR_SCRATCH_DIR" = "$PWD" ] && [ -d "$TMP" ] && [ -d "$TMPDIR" ] || exit 1
+        echo $PATH $OMP_NUM_THREADS $GOMAXPROCS $MKL_NUM_THREADS $_CONDOR_JOB_AD"""
+    imported_and_run({"x.dag": "JOB A a.sub", "a.sub": submit, "a=b": program})
+    assert contents() == {"o": "/none 2 2 7\n"}
+    assert re.search("mention _CONDOR_JOB_AD.*: a=b", artel("import", "x.dag", "-o", "task.yaml").stderr)
+
+
+def test_a_job_may_hold_what_its_slot_would_have():
+    hold = "x=`head -c 20000000 /dev/zero | tr -c a a`; sleep 0.3; echo ${#x}"
+    imported_and_run({"x.dag": shell_job("A", hold, "request_memory = 5MB\noutput = o")})
+    assert contents() == {"o": "20000000\n"}
+
+
+def test_public_and_common_inputs_are_inputs_and_a_remap_moves_stdout():
+    more = 'public_input_files = p\ntransfer_common_input = c\noutput = o\ntransfer_output_remaps = "o = logs/o"'
+    imported_and_run({"x.dag": shell_job("A", "cat p c", more), "p": "1", "c": "2"})
+    assert contents() == {"logs/o": "12"}
+
+
+def test_a_remapped_file_that_is_not_listed_may_be_missing():
+    dag = shell_job("A", "echo 1 > made", 'transfer_output_remaps = "made = out/new; dump = out/dump"')
+    dag += shell_job("B", "cat out/*", "transfer_input_files = out\noutput = o")
+    imported_and_run({"x.dag": dag + "PARENT A CHILD B", "out/old": "2\n"})
+    assert contents() == {"unlisted/1-A/out/new": "1\n", "o": "1\n2\n"}
+
+
+def test_splices_run_in_their_folders_with_the_rows_of_their_queues():
+    dag = "SPLICE L ../part.dag DIR left\nSPLICE R ../part.dag DIR right\n"
+    dag += shell_job("all", "cat a b c", "transfer_input_files = left/a, left/b, right/c\noutput = o")
+    submit = "executable = /bin/echo\narguments = $(JOB) $(text)\noutput = $(name)\nqueue name, text from rows"
+    files = {"part.dag": "JOB A ../a.sub", "a.sub": submit, "left/rows": "a, `id`;\nb $HOME *\n", "right/rows": "c,"}
+    imported_and_run({"x.dag": dag + "PARENT L R CHILD all", **files})
+    assert contents()["o"] == "L+A `id`;\nL+A $HOME *\nR+A\n"
+
+
+def script(text):
+    return f"#!/bin/sh\n{text}\n"
+
+
+@pytest.mark.parametrize("task", ["flow/task.yaml", "task.yaml"])
+def test_scripts_share_the_dags_folder_with_the_nodes_before_and_after(task):
+    dag = shell_job("A", "echo A | tee loose", "output = logs/a") + "JOB B b.sub DIR b\nJOB C - NOOP\n"
+    dag += shell_job("D", "cat table b.out report c", "transfer_input_files = table, b/b.out, report, c\noutput = d")
+    dag += """SCRIPT PRE B ../pre $JOB `id` a$RETRY ';
+        script post B post
+        SCRIPT POST C /bin/cp report c
+        PARENT A CHILD B
+        PARENT B CHILD C
+        PARENT C CHILD D"""
+    files = {
+        "x.dag": dag,
+        "table": "disk\n",
+        "pre": script('cat ../logs/a ../loose > given; echo "$@" >> given; echo pre >> ../table'),
+        "b/b.sub": "executable = /bin/sh\narguments = \"-c 'cat given; echo spoilt > given'\"\n"
+        "transfer_input_files = given\ntransfer_output_files = \"\"\noutput = b.out\nqueue",
+        "b/post": script("echo post >> b.out; wc -l < given > ../report"),
+    }
+    write({f"flow/{name}": text for name, text in files.items()})
+    artel("import", "flow/x.dag", "-o", task)
+    artel("run", task, "--agents", 2)
+    given = "A\nA\nB `id` a$RETRY ';\n"
+    assert contents() == {
+        "logs/a": "A\n",
+        "unlisted/1-A/loose": "A\n",
+        "b/b.out": given + "post\n",
+        "unlisted/2-B/b/given": given,
+        "unlisted/2-B/table": "disk\npre\n",
+        "unlisted/2-B/report": "3\n",
+        "unlisted/3-C/c": "3\n",
+        "d": f"disk\npre\n{given}post\n3\n3\n",
+    }
+    assert Path("flow/table").read_text() == "disk\n"
+
+
+@pytest.mark.parametrize(
+    ("pre", "job", "post", "ran", "status"),
+    [
+        (0, 0, 0, "pre job post", 0),
+        (3, 0, 0, "pre", 3),
+        (0, 4, 0, "pre job post", 0),
+        (0, 0, 5, "pre job post", 5),
+        (0, 4, None, "pre job", 4),
+    ],
+)
+def test_the_last_part_of_a_node_to_run_decides_and_a_retry_repeats_all(pre, job, post, ran, status):
+    log = Path(".log").absolute()
+    dag = shell_job("A", f"echo job >> {log}; exit {job}") + f"RETRY A 1\nSCRIPT PRE A part pre {pre}\n"
+    dag += "" if post is None else f"SCRIPT POST ALL_NODES part post {post}"
+    ended = imported_and_run({"x.dag": dag, "part": script(f"echo $1 >> {log}; exit $2")}, expect=min(status, 1))
+    assert log.read_text().split() == ran.split() * (2 if status else 1)
+    assert status == 0 or f"status {status}" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("job", "more", "told"),
+    [
+        ("true", "", "0 True 1.0 1"),
+        ("exit 137", "error = e", "137 False 1.0 1"),
+        ("kill -9 $$", "", "-9 False 1.0 1"),
+        ("exit $(code)", "queue code in 0 6 7", "6 False 1.2 3"),
+    ],
+)
+def test_a_post_script_is_told_how_the_jobs_ended(job, more, told):
+    dag = shell_job("A", job, more) + "RETRY A 2\n"
+    dag += "SCRIPT POST A tell $RETURN $success $JOBID $JOB_COUNT $NODE $RETRY $MAX_RETRIES $PRE_SCRIPT_RETURN"
+    imported_and_run({"x.dag": dag, "tell": script('echo "$@" > told')})
+    assert contents()["unlisted/1-A/told"] == told + " A 0 2 -1\n"
+
+
+def test_a_deferred_script_and_a_jobs_own_retries_repeat_only_that_part():
+    log = Path(".log").absolute()
+    twice = f"echo $0 >> {log}; test `grep -c $0 {log}` = 2"
+    dag = shell_job("A", twice, "max_retries = 3") + "SCRIPT DEFER 1 0 PRE A ./pre\nSCRIPT POST A /bin/test $RETURN = 0"
+    imported_and_run({"x.dag": dag, "pre": script(twice)})
+    assert [Path(line).name for line in log.read_text().split()] == ["pre", "pre", "sh", "sh"]
+
+
+def test_a_listed_output_stays_when_the_post_script_moves_it():
+    Path("results").mkdir()
+    imported_and_run({"x.dag": shell_job("A", "echo 1", "output = o") + "SCRIPT POST A /bin/mv o results/p"})
+    assert contents() == {"o": "1\n", "unlisted/1-A/results/p": "1\n"}
+
+
+@pytest.mark.parametrize("line", ["SCRIPT PRE B edit", "SCRIPT POST A edit"])
+def test_a_script_that_changes_what_was_imported_fails_the_node(line):
+    files = {"b.sub": "executable = /bin/true\nqueue from rows", "rows": "1\n", "edit": script("echo 2 >> rows")}
+    ended = imported_and_run({"x.dag": f"JOB A - NOOP\nJOB B b.sub\nPARENT A CHILD B\n{line}", **files}, expect=1)
+    assert "a script changed the submit file or its items" in ended.stderr
+
+
+def test_scripts_are_refused_a_huge_folder_and_absolute_paths_into_it():
+    write({"x.dag": f"JOB A - NOOP\nSCRIPT PRE A /bin/touch {Path('f').absolute()}"})
+    assert "a relative path" in artel("import", "x.dag", "-o", "task.yaml", expect=2).stderr
+    with Path("huge").open("wb") as huge:
+        huge.truncate(2**30 + 1)
+    assert "or 1024 MiB" in artel("import", "x.dag", "-o", "task.yaml", expect=2).stderr
+
+
+RETRIED = 'environment = "N=n$(RETRY)"\noutput = try.$(RETRY)\n'
+
+
+def test_the_first_try_is_retry_0():
+    imported_and_run({"x.dag": shell_job("A", "echo $(RETRY) $N", RETRIED) + "RETRY A 2"})
+    assert contents() == {"unlisted/1-A/try.0": "0 n0\n"}
+
+
+@pytest.mark.skip(reason="commands do not get ARTEL_ATTEMPT yet")
+@pytest.mark.parametrize("more", ["", "max_retries = 1"])
+@pytest.mark.parametrize("post", ["", "SCRIPT POST A /bin/test $RETRY = 2"])
+def test_retry_counts_the_tries_of_the_node(more, post):
+    dag = shell_job("A", "echo $(RETRY) $N; test $N = n2", RETRIED + more) + f"RETRY A 3\n{post}"
+    imported_and_run({"x.dag": dag})
+    assert contents() == {"unlisted/1-A/try.2": "2 n2\n"}
+
+
 def test_all_that_cannot_be_carried_over_is_named_at_once():
-    write({"x.dag": "JOB A a.sub\nSCRIPT PRE A pre.sh\n", "a.sub": "executable = /bin/true\nrequirements = x\nqueue"})
+    write({"x.dag": "JOB A a.sub\nPRE_SKIP A 1\n", "a.sub": "executable = /bin/true\nrequirements = x\nqueue"})
     told = artel("import", "x.dag", "-o", "task.yaml", expect=2).stderr
-    assert "x.dag:2: SCRIPT cannot be carried over" in told
+    assert "x.dag:2: PRE_SKIP cannot be carried over" in told
     assert "a.sub:2: 'requirements' cannot be carried over" in told
     assert not Path("task.yaml").exists()
 

@@ -1,67 +1,23 @@
 #include "lib/task/import/condor_job.hpp"
 
 #include <algorithm>
-#include <array>
+#include <fstream>
 
 #include "lib/base/text.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/values.hpp"
+#include "lib/task/import/dag_folder.hpp"
+#include "lib/task/import/late_value.hpp"
+#include "lib/task/import/queue.hpp"
+#include "lib/task/import/refused_commands.hpp"
+#include "lib/task/import/remaps.hpp"
+#include "lib/task/import/requests.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Commands that would change what runs, where, or what comes of it. One that ends with '_' stands for all that start
-/// so. Any other name is a harmless command, or a macro.
-constexpr auto refused_commands = std::to_array<std::string_view>({
-    "checkpoint_exit_code",
-    "concurrency_limits",
-    "concurrency_limits_expr",
-    "container_",
-    "cron_",
-    "cuda_version",
-    "deferral_",
-    "docker_",
-    "gpus_",
-    "grid_resource",
-    "jar_files",
-    "machine_count",
-    "on_exit_",
-    "output_destination",
-    "output_directory",
-    "periodic_",
-    "remote_initialdir",
-    "request_",
-    "require_gpus",
-    "requirements",
-    "retry_until",
-    "shell",
-    "stack_size",
-    "success_exit_code",
-    "transfer_input_remaps",
-    "transfer_plugins",
-    "use_oauth_services",
-    "use_scitokens",
-    "use_x509userproxy",
-    "x509userproxy",
-    "+postcmd",
-    "+precmd",
-    "+requirements",
-    "+singularityimage",
-});
-
-constexpr auto known_requests =
-    std::to_array<std::string_view>({"request_cpus", "request_disk", "request_gpus", "request_memory"});
-
-bool is_refused_command(std::string name) {
-  if (name.starts_with("my.")) name.replace(0, 3, "+");
-  return std::ranges::find(known_requests, name) == known_requests.end() &&
-         std::ranges::any_of(refused_commands, [&](std::string_view refused) {
-           return refused.ends_with('_') ? name.starts_with(refused) : name == refused;
-         });
-}
 
 std::optional<bool> parse_flag(std::string_view text) {
   const std::string value = lower_case(text);
@@ -77,18 +33,19 @@ class JobReader {
 
   CondorJob read() && {
     job_.place = node_.place;
-    const auto initial = macros_.take({"initialdir", "initial_dir", "iwd"});
+    const auto initial = macros_.take({"initialdir", "initial_dir", "iwd", "job_iwd"});
     home_ = node_.folder / (initial ? initial->value : "");
     job_.home = normal(home_);
-    keeps_paths_ = flag("preserve_relative_paths", false);
+    keeps_paths_ = flag({"preserve_relative_paths", "preserverelativepaths"}, false);
     for (const auto part : {&JobReader::check_manner, &JobReader::read_command, &JobReader::read_environment,
                             &JobReader::read_needs, &JobReader::read_inputs, &JobReader::read_outputs}) {
       remarks_.attempt([&] { (this->*part)(); });
     }
-    for (const Setting& setting : macros_.unused()) {
-      if (is_refused_command(setting.name)) {
-        remarks_.add_refusal(at(setting.place, quote(setting.name) + " cannot be carried over; remove it"));
-      } else {
+    for (const Setting& setting : macros_.untaken()) {
+      if (const auto remedy = remedy_for_command(setting.name)) {
+        remarks_.add_refusal(
+            at(setting.place, fmt::format("{} cannot be carried over; {}", quote(setting.name), *remedy)));
+      } else if (!macros_.was_filled_in(setting.name)) {
         remarks_.leave_out(setting.name);
       }
     }
@@ -96,11 +53,12 @@ class JobReader {
   }
 
  private:
-  bool flag(const std::string& name, bool otherwise) {
-    const auto setting = macros_.take({name});
+  bool flag(std::initializer_list<std::string> names, bool otherwise) {
+    const auto setting = macros_.take(names);
     if (!setting) return otherwise;
     if (const std::optional<bool> value = parse_flag(setting->value)) return *value;
-    refuse_in(setting->place, "{} cannot be carried over as {}; write true or false", name, quote(setting->value));
+    refuse_in(setting->place, "{} cannot be carried over as {}; write true or false", setting->name,
+              quote(setting->value));
   }
 
   /// Refuses a value that fails the test, which gets it in lower case.
@@ -116,21 +74,26 @@ class JobReader {
     const auto transfers = [](std::string_view value) { return value == "yes" || value == "if_needed"; };
     const auto is_on = [](std::string_view value) { return parse_flag(value) == true; };
     const auto is_off = [](std::string_view value) { return parse_flag(value) == false; };
-    allow_only("universe", is_vanilla, "only vanilla jobs can, with their files listed");
-    allow_only("should_transfer_files", transfers, "agents share no disk, so list the files to transfer");
-    allow_only("getenv", is_off, "put the variables that the job needs in 'environment'");
-    for (const char* name : {"hold", "noop_job"}) allow_only(name, is_off, "remove it");
-    for (const char* name : {"transfer_input", "transfer_output", "transfer_error"})
+    for (const char* name : {"universe", "jobuniverse"}) {
+      allow_only(name, is_vanilla, "only vanilla jobs can, with their files listed");
+    }
+    for (const char* name : {"should_transfer_files", "shouldtransferfiles"}) {
+      allow_only(name, transfers, "agents share no disk, so list the files to transfer");
+    }
+    for (const char* name : {"getenv", "get_env"}) {
+      allow_only(name, is_off, "put the variables that the job needs in 'environment'");
+    }
+    for (const char* name : {"hold", "noop_job", "manifest", "send_credential", "skip_if_dataflow",
+                             "suspend_job_at_exec", "want_io_proxy"}) {
+      allow_only(name, is_off, "remove it");
+    }
+    for (const char* name :
+         {"transfer_input", "transfer_output", "transfer_error", "transferin", "transferout", "transfererr"}) {
       allow_only(name, is_on, "remove it");
+    }
   }
 
-  /// From the DAG's folder if it lies in there, or else absolute.
-  std::string normal(const fs::path& path) const {
-    const fs::path whole = (folder_ / path).lexically_normal();
-    const fs::path inside = whole.lexically_relative(folder_);
-    if (inside == ".") return "";
-    return std::string(without_slash((*inside.begin() == ".." ? whole : inside).native()));
-  }
+  std::string normal(const fs::path& path) const { return path_from(folder_, path); }
 
   static void refuse_url(const std::string& item, const Place& place) {
     if (item.find("://") == std::string::npos) return;
@@ -140,67 +103,55 @@ class JobReader {
   /// What an item of a list is called on the other side.
   std::string carried_name(const std::string& item) const {
     const std::string path = fs::path(item).lexically_normal();
-    if (keeps_paths_ && is_safe_path(path)) return std::string(without_slash(path));
+    if (keeps_paths_ && is_safe_path(with_late_names(path))) return std::string(without_slash(path));
     return path.ends_with('/') ? "." : fs::path(path).filename().string();
   }
 
   void read_command() {
-    const auto program = macros_.take({"executable"});
-    const auto arguments = macros_.take({"arguments", "args"});
-    const bool is_carried = flag("transfer_executable", true);
+    const auto program = macros_.take({"executable", "cmd"});
+    const auto arguments = macros_.take_late({"arguments", "args"});
+    const bool is_carried = flag({"transfer_executable", "transferexecutable"}, true);
     if (!program) refuse_in(node_.place, "the node {} has no 'executable'; give it one", quote(node_.name));
     refuse_url(program->value, program->place);
     const std::string& path = program->value;
-    const bool is_standard = path.starts_with("/bin/") || path.starts_with("/sbin/") || path.starts_with("/usr/");
     if (arguments) job_.command = split_arguments(*arguments);
-    if (!is_standard && (is_carried || !path.starts_with('/'))) {
+    if (!is_system_program(path) && (is_carried || !path.starts_with('/'))) {
       job_.program = {normal(node_.folder / path), fs::path(path).filename(), program->place};
     }
     job_.command.insert(job_.command.begin(), job_.program ? "./" + job_.program->name : path);
   }
 
   void read_environment() {
-    const auto setting = macros_.take({"environment", "env"});
+    const auto setting = macros_.take_late({"environment", "env"});
     if (!setting) return;
-    std::map<std::string, std::string> values;
     for (const std::string& entry : split_environment(*setting)) {
       const std::size_t equals = entry.find('=');
       if (equals == std::string::npos) refuse_in(setting->place, "{} has no value; write NAME=VALUE", quote(entry));
       const std::string name = entry.substr(0, equals);
       in_file(setting->place.file, [&] { check_variable_name(name, setting->place.line, Purpose::environment); });
-      values[name] = entry.substr(equals + 1);
+      job_.environment[name] = entry.substr(equals + 1);
     }
-    for (const auto& [name, value] : values) job_.rule.env.push_back({name, value});
   }
 
   void read_needs() {
-    Rule& rule = job_.rule;
-    const auto cores = macros_.take({"request_cpus", "requestcpus"});
-    const auto gpus = macros_.take({"request_gpus", "requestgpus"});
-    const auto memory = macros_.take({"request_memory", "requestmemory"});
-    if (cores) rule.needs.cores = count_in(*cores, 1, processors_max);
-    if (gpus) rule.needs.gpus = count_in(*gpus, 0, processors_max);
-    if (memory) {
-      const bool has_unit = memory->value.back() < '0' || memory->value.back() > '9';
-      const auto bytes = parse_size(memory->value + (has_unit ? "" : "M"));
-      if (!bytes) {
-        refuse_in(memory->place, "{} cannot be carried over as {}; write a size such as 2GB", memory->name,
-                  quote(memory->value));
-      }
-      rule.needs.memory = *bytes;
+    job_.rule.needs = take_requests(macros_);
+    if (const auto retries = macros_.take({"max_retries", "jobmaxretries"})) {
+      job_.max_retries = count_in(*retries, 0, retries_max);
     }
-    rule.retries = node_.retries;
-    if (const auto retries = macros_.take({"max_retries"})) {
-      // Each of DAGMan's tries has all of these.
-      rule.retries = std::min((((rule.retries + 1) * (count_in(*retries, 0, retries_max) + 1)) - 1), retries_max);
-    }
-    if (const auto seconds = macros_.take({"allowed_execute_duration", "allowed_job_duration"})) {
-      rule.timeout = std::chrono::seconds(count_in(*seconds, 1, static_cast<std::uint32_t>(duration_max / 1s)));
+    for (const auto& limit : {macros_.take({"allowed_execute_duration", "allowedexecuteduration"}),
+                              macros_.take({"allowed_job_duration", "allowedjobduration"})}) {
+      if (!limit) continue;
+      const Duration time = std::chrono::seconds(count_in(*limit, 1, static_cast<std::uint32_t>(duration_max / 1s)));
+      job_.rule.timeout = std::min(time, job_.rule.timeout.value_or(time));
     }
   }
 
   void read_inputs() {
-    if (const auto list = macros_.take({"transfer_input_files", "transferinputfiles"})) {
+    // The last two differ from the first only in how the files travel.
+    for (const auto& list : {macros_.take({"transfer_input_files", "transferinputfiles"}),
+                             macros_.take({"public_input_files", "publicinputfiles"}),
+                             macros_.take({"transfer_common_input", "commoninputfiles"})}) {
+      if (!list) continue;
       for (const std::string& item : split_files(list->value)) {
         refuse_url(item, list->place);
         job_.inputs.push_back({normal(home_ / item), carried_name(item), list->place});
@@ -216,38 +167,46 @@ class JobReader {
   std::string output_path(const std::string& item, const Place& place) const {
     refuse_url(item, place);
     std::string path = normal(home_ / item);
-    if (is_safe_path(path)) return path;
-    refuse_in(place, "the output {} lies outside the DAG's folder, or is too long; move it in there", quote(item));
+    if (is_safe_path(with_late_names(path))) return path;
+    refuse_in(place, "the output {} lies outside the DAG's folder, or is too long; move it in there",
+              quote(with_late_names(item)));
   }
 
-  std::optional<Carried> stream(std::initializer_list<std::string> names) {
-    const auto setting = macros_.take(names);
+  /// A file that is streamed is not transferred, and so not remapped.
+  std::optional<Carried> stream(const std::optional<Setting>& setting, bool is_streamed, Remaps& remaps) {
     if (!setting || setting->value == "/dev/null") return std::nullopt;
-    return Carried{output_path(setting->value, setting->place), "", setting->place};
+    const std::string path = is_streamed ? setting->value : remaps.take(setting->value);
+    return Carried{output_path(path, setting->place), "", setting->place};
+  }
+
+  std::string output_name(const std::string& item, const Place& place) const {
+    std::string name = fs::path(item).lexically_normal();
+    if (is_safe_path(with_late_names(name))) return name;
+    refuse_in(place, "the output {} is not inside the job's folder; move it", quote(with_late_names(item)));
   }
 
   void read_outputs() {
-    job_.stdout_file = stream({"output", "stdout"});
-    job_.stderr_file = stream({"error", "stderr"});
-    const auto list = macros_.take({"transfer_output_files", "transferoutputfiles"});
-    const auto remapping = macros_.take({"transfer_output_remaps", "transferoutputremaps"});
-    const auto remaps = remapping ? split_remaps(*remapping) : std::map<std::string, std::string>();
-    std::vector<std::string> items = list ? split_files(list->value) : std::vector<std::string>();
-    if (!list) {
-      for (const auto& remap : remaps) items.push_back(remap.first);
-    }
+    const auto when = macros_.take({"when_to_transfer_output", "whentotransferoutput"});
+    job_.transfers_on_success = when && lower_case(when->value) == "on_success";
+    const auto list = macros_.take_late({"transfer_output_files", "transferoutputfiles"});
+    const auto remapping = macros_.take_late({"transfer_output_remaps", "transferoutputremaps"});
+    Remaps remaps(remapping);
+    job_.stdout_file =
+        stream(macros_.take_late({"output", "stdout"}), flag({"stream_output", "streamout"}, false), remaps);
+    job_.stderr_file =
+        stream(macros_.take_late({"error", "stderr"}), flag({"stream_error", "streamerr"}, false), remaps);
     const Place& place = list ? list->place : remapping.value_or(Setting{.place = node_.place}).place;
-    for (const std::string& item : items) {
-      const std::string name = fs::path(item).lexically_normal();
-      if (!is_safe_path(name)) refuse_in(place, "the output {} is not inside the job's folder; move it", quote(item));
-      const std::string carried = carried_name(item);
-      const auto remap = remaps.contains(item) ? remaps.find(item) : remaps.find(carried);
-      if (carried == ".") {
+    for (const std::string& item : split_files(list ? list->value : "")) {
+      const std::string name = output_name(item, place);
+      if (const std::string carried = carried_name(item); carried == ".") {
         job_.emptied.push_back(name);
-      } else if (remap == remaps.end()) {
-        job_.outputs.push_back({output_path(carried, place), name, place});
       } else {
-        job_.outputs.push_back({output_path(remap->second, place), name, place});
+        job_.outputs.push_back({output_path(remaps.take(remaps.has(item) ? item : carried), place), name, place});
+      }
+    }
+    if (!list || !job_.emptied.empty()) {
+      for (const std::string& name : remaps.untaken()) {
+        job_.remapped.push_back({output_path(remaps.take(name), place), output_name(name, place), place});
       }
     }
     job_.lists_no_outputs = !list;
@@ -267,9 +226,16 @@ class JobReader {
 
 }  // namespace
 
-std::vector<CondorJob> JobMaker::jobs_of(const Dag::Node& node) {
-  ++nodes_;
-  if (!node.description) return {{.rule = {.name = node.name}, .place = node.place}};
+bool is_system_program(std::string_view path) {
+  return path.starts_with("/bin/") || path.starts_with("/sbin/") || path.starts_with("/usr/");
+}
+
+Cluster JobMaker::cluster_of(const Dag::Node& node) {
+  Cluster cluster{.id = ++nodes_};
+  if (!node.description) {
+    cluster.jobs.push_back({.rule = {.name = node.name}, .place = node.place});
+    return cluster;
+  }
 
   Macros macros(remarks_, spent_);
   const auto provide = [&](std::initializer_list<std::string> names, const std::string& value) {
@@ -281,28 +247,53 @@ std::vector<CondorJob> JobMaker::jobs_of(const Dag::Node& node) {
     }
   };
   provide({"job", "node_name", "dag_node_name"}, node.name);
-  provide({"cluster", "clusterid"}, std::to_string(nodes_));
-  provide({"itemindex", "row"}, "0");
-  provide({"step"}, "$(process)");
-  if (node.retries == 0) provide({"retry"}, "0");
+  provide({"cluster", "clusterid"}, std::to_string(cluster.id));
+  provide({"joblistid"}, "$(clusterid)");
+  provide({"jobid"}, "$(clusterid).$(procid)");
+  provide({"islinux"}, "1");
+  provide({"iswindows", "taskid"}, "0");
+  provide({"node"}, "");  // Only the parallel universe numbers its nodes.
+  provide({"request_cpus"}, "$(requestcpus:)");
+  provide({"request_memory"}, "$(requestmemory:)");
+  provide({"retry"}, node.retries == 0 ? "0" : late_value(retry_variable));
   define_vars(false);
   for (const Setting& setting : node.description->settings) macros.define(setting);
   define_vars(true);
 
-  std::uint32_t count = 1;
-  if (const auto& queue = node.description->queue; queue && !queue->value.empty()) {
-    count = count_in({"queue", macros.expand(queue->value, queue->place), queue->place}, 1, subtasks_max);
+  const Queue queue = queue_of(*node.description, macros, folder_ / node.folder, remarks_);
+  for (const fs::path& source : {node.description->file, queue.file}) {
+    if (!source.empty()) cluster.sources.push_back(path_from(folder_, source));
   }
+  const std::size_t count = queue.rows.size() * queue.steps;
   if ((jobs_ += count) > subtasks_max) {
     throw Refusals({at(node.place, fmt::format("over {} jobs; split the DAG", subtasks_max))});
   }
-  std::vector<CondorJob> jobs;
-  for (std::uint32_t process = 0; process < count; ++process) {
-    provide({"process", "procid"}, std::to_string(process));
-    jobs.push_back(JobReader(macros, node, folder_, remarks_).read());
-    jobs.back().rule.name = count == 1 ? node.name : fmt::format("{}.{}", node.name, process);
+  for (std::size_t process = 0; process < count; ++process) {
+    const std::size_t row = process / queue.steps;
+    Macros own = macros;
+    for (const char* name : {"process", "procid"}) own.define({name, std::to_string(process)});
+    for (const char* name : {"row", "itemindex"}) own.define({name, std::to_string(row)});
+    own.define({"step", std::to_string(process % queue.steps)});
+    for (Setting& item : items_of(queue, row)) own.define(std::move(item));
+    cluster.jobs.push_back(JobReader(std::move(own), node, folder_, remarks_).read());
+    cluster.jobs.back().rule.name = count == 1 ? node.name : fmt::format("{}.{}", node.name, process);
+    if (const auto& program = cluster.jobs.back().program) note_services(*program);
   }
-  return jobs;
+  return cluster;
+}
+
+/// Only the user can tell whether a program does without what it mentions.
+void JobMaker::note_services(const Carried& program) {
+  std::error_code ignored;
+  if (!searched_programs_.insert(program.path).second || !fs::is_regular_file(folder_ / program.path, ignored)) return;
+  constexpr std::streamsize searched_bytes = 65'536;
+  std::string start(searched_bytes, '\0');
+  std::ifstream(folder_ / program.path, std::ios::binary).read(start.data(), searched_bytes);
+  for (const char* service : {"_CONDOR_JOB_AD", "_CONDOR_MACHINE_AD", "_CONDOR_SLOT", "condor_chirp"}) {
+    if (start.find(service) == std::string::npos) continue;
+    remarks_.note(fmt::format("they mention {}, which jobs do not get; check that they do without it", service),
+                  program.path);
+  }
 }
 
 }  // namespace artel::task_file

@@ -14,10 +14,12 @@ struct Carried {
 
 /// One of the jobs that a node queues.
 struct CondorJob {
-  Rule rule;  // All but its `run`.
+  Rule rule;  // Its name, needs and timeout.
   Place place;
   std::vector<std::string> command;  // Empty if nothing is to run.
-  std::optional<Carried> program;    // Unless every agent has it.
+  std::map<std::string, std::string> environment;
+  std::uint32_t max_retries = 0;   // Within each of DAGMan's tries.
+  std::optional<Carried> program;  // Unless every agent has it.
   std::vector<Carried> inputs;
   std::vector<Carried> outputs;
   std::string stdin_name;
@@ -29,7 +31,21 @@ struct CondorJob {
   bool lists_no_outputs = false;
   /// Directories whose contents are brought back.
   std::vector<std::string> emptied;
+  /// Those of its unlisted files that go elsewhere than home, if it makes them.
+  std::vector<Carried> remapped;
+  /// If it fails, only its standard streams come back.
+  bool transfers_on_success = false;
 };
+
+/// What a node submits.
+struct Cluster {
+  std::size_t id = 0;
+  std::vector<CondorJob> jobs;
+  std::vector<std::string> sources;  // The submit file and the file of items, from the DAG's folder.
+};
+
+/// Whether every agent is taken to have this program.
+bool is_system_program(std::string_view path);
 
 class JobMaker {
  public:
@@ -37,11 +53,14 @@ class JobMaker {
   JobMaker(std::filesystem::path folder, Remarks& remarks) : folder_(std::move(folder)), remarks_(remarks) {}
 
   /// Throws InputError.
-  std::vector<CondorJob> jobs_of(const Dag::Node& node);
+  Cluster cluster_of(const Dag::Node& node);
 
  private:
+  void note_services(const Carried& program);
+
   std::filesystem::path folder_;
   Remarks& remarks_;
+  std::set<std::string> searched_programs_;
   std::size_t nodes_ = 0;
   std::size_t jobs_ = 0;
   std::size_t spent_ = 0;

@@ -1,332 +1,238 @@
 #include "lib/task/import/dagman.hpp"
 
 #include <algorithm>
-#include <utility>
 
-#include "lib/base/sort_unique.hpp"
 #include "lib/task/file/words.hpp"
-#include "lib/task/import/condor_job.hpp"
-#include "lib/task/import/job_script.hpp"
+#include "lib/task/import/dag_inputs.hpp"
+#include "lib/task/import/late_value.hpp"
 #include "lib/task/import/writer.hpp"
 #include "lib/task/limits.hpp"
 #include "lib/task/names.hpp"
 
-// In HTCondor, jobs share the submitting machine's folders, and a file is whatever was last put there. In a task, a
-// path has one maker or is shipped.
 namespace artel::task_file {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t ancestry_steps_max = 1'000'000'000;
+std::string staged_path(const std::string& path) { return fmt::format("{}/{}", staging_folder, path); }
 
-std::string joined(std::string_view folder, std::string_view name) { return fs::path(folder) / name; }
-
-class DagTranslator {
- public:
-  DagTranslator(const Dag& dag, const fs::path& folder, const fs::path& task_file, Remarks& remarks)
-      : dag_(dag),
-        folder_(folder),
-        task_file_(task_file),
-        task_folder_(fs::weakly_canonical(fs::absolute(task_file).parent_path())),
-        remarks_(remarks),
-        jobs_(dag.nodes.size()),
-        unlisted_(dag.nodes.size()),
-        follows_unlisted_(dag.nodes.size()),
-        ranks_(dag.nodes.size()),
-        marks_(dag.nodes.size()) {
-    for (std::size_t i = 0; i < dag.order.size(); ++i) ranks_[dag.order[i]] = i + 1;
+Rule rule_of(const JobGroup& group, const Dag::Node& node) {
+  Rule rule = group.jobs.front().rule;
+  rule.name = group.name;
+  rule.retries = node.retries;
+  if (!group.has_scripts) {
+    // Each of DAGMan's tries has all of the job's own.
+    rule.retries = std::min(((node.retries + 1) * (group.jobs.front().max_retries + 1)) - 1, retries_max);
+    return rule;
   }
+  rule.timeout = Duration::zero();
+  for (const CondorJob& job : group.jobs) {
+    const Resources& needs = job.rule.needs;
+    rule.needs.cores = std::max(rule.needs.cores, needs.cores);
+    rule.needs.gpus = std::max(rule.needs.gpus, needs.gpus);
+    rule.needs.memory = std::max(rule.needs.memory, needs.memory);
+    if (!job.rule.timeout) rule.timeout.reset();
+    if (rule.timeout)
+      rule.timeout = std::min(*rule.timeout + (*job.rule.timeout * (job.max_retries + 1)), duration_max);
+  }
+  return rule;
+}
 
-  void write(const std::string& name) {
-    JobMaker maker(folder_, remarks_);
-    for (std::size_t node = 0; node < jobs_.size(); ++node) {
-      remarks_.attempt([&] { jobs_[node] = maker.jobs_of(dag_.nodes[node]); });
+/// Takes an input straight from its sources, for a job that needs no staging folder.
+void add_direct(const Carried& input, const std::vector<Source>& sources, std::vector<JobScript::File>& files) {
+  for (const Source& source : sources) {
+    if (source.origin.size() <= input.path.size()) {
+      files.push_back({source.path + input.path.substr(source.origin.size()), input.name});
+    } else if (source.path != source.origin) {
+      files.push_back({source.path, fs::path(input.name) / source.origin.substr(input.path.size() + 1)});
+    } else if (files.empty() || files.back().path != input.path || files.back().name != input.name) {
+      files.push_back({input.path, input.name});
     }
-    remarks_.throw_if_refused();
-    for (const std::uint32_t node : dag_.order) declare_outputs(node);
-    Outline outline{.name = name};
-    for (const std::uint32_t node : dag_.order) {
-      node_ = node;
-      lineage_ = {node};
-      extended_ = 0;
-      for (const CondorJob& job : jobs_[node]) {
-        remarks_.attempt([&] { outline.steps.push_back(step_of(job)); });
-      }
+  }
+}
+
+/// Makes the subtask of one group.
+class StepMaker {
+ public:
+  StepMaker(const Dag& dag, const JobGroup& group, const Cluster& cluster, const fs::path& folder,
+            const DagOutputs& outputs, DagInputs& inputs)
+      : dag_(dag),
+        node_(dag.nodes[group.node]),
+        group_(group),
+        cluster_(cluster),
+        folder_(folder),
+        outputs_(outputs),
+        inputs_(inputs) {}
+
+  Step make() && {
+    inputs_.start(group_);
+    command_.unlisted = group_.unlisted;
+    command_.retries = node_.retries;
+    if (group_.has_scripts) add_scripts();
+    for (const CondorJob& job : group_.jobs) {
+      if (!job.command.empty()) add_job(job);
     }
-    remarks_.throw_if_refused();
-    for (const Step& step : outline.steps) std::ranges::copy(step.outputs, std::back_inserter(outline.results));
-    save(task_file_, text_of(outline));
-    for (const auto& [target, link] : links_) make_link(target, task_folder_ / link);
+    for (const std::string& path : cluster_.sources) {
+      inputs_.check_unwritten(path, node_.place);
+      if (path.starts_with('/') || !(group_.has_scripts || inputs_.follows_script())) continue;
+      command_.fixed.push_back(path);
+      stage(inputs_.take({path, "", node_.place}, false));
+    }
+    stage(inputs_.unlisted());
+
+    Step step{.rule = rule_of(group_, node_), .inputs = inputs_.spellings()};
+    for (const std::string& path : group_.outputs) {
+      step.outputs.push_back(outputs_.spelling(path, group_));
+      command_.outputs.push_back({.path = outputs_.stored(path, group_), .origin = path});
+    }
+    if (!group_.unlisted.empty()) step.outputs.push_back(group_.unlisted + '/');
+    step.rule.run = text_of(std::move(command_));
+    if (step.rule.run.size() <= text_bytes_max) return step;
+    refuse_in(node_.place, "{} needs a command of over {} bytes; {}", quote(group_.name), text_bytes_max,
+              group_.has_scripts ? "with scripts, a node must queue fewer jobs or follow fewer outputs"
+                                 : "transfer a directory in place of its files");
   }
 
  private:
-  struct Writer {
-    std::uint32_t node;
-    const CondorJob* job;
-  };
-  using Writers = std::map<std::string, std::vector<Writer>, std::less<>>;
+  void stage(const std::vector<Source>& sources) { std::ranges::copy(sources, std::back_inserter(command_.staged)); }
 
-  void declare_outputs(std::uint32_t node) {
-    for (const Parent& parent : dag_.parents[node]) {
-      if (follows_unlisted_[parent.job] || !unlisted_[parent.job].empty()) follows_unlisted_[node] = true;
+  void add_scripts() {
+    stage(inputs_.take_folder((node_.pre ? node_.pre : node_.post)->place));
+    // Earlier runs fill this one, so it is not shipped, but a script may expect to write there.
+    if (std::error_code ignored; fs::is_directory(folder_ / "results", ignored)) command_.empty_folders = {"results"};
+    if (node_.pre) command_.pre = script_of(*node_.pre);
+    if (node_.post) command_.post = script_of(*node_.post);
+  }
+
+  NodeCommand::Script script_of(const NodeScript& script) {
+    const NodeFacts facts{node_.name,  node_.retries,        dag_.nodes.size(),
+                          cluster_.id, cluster_.jobs.size(), node_.pre != nullptr};
+    NodeCommand::Script made{.folder = path_from(folder_, node_.folder),
+                             .program = script.program,
+                             .is_shipped = !is_system_program(script.program),
+                             .arguments = arguments_for(script, facts),
+                             .deferral = script.deferral};
+    if (made.folder.starts_with('/')) {
+      refuse_in(script.place, "the scripts of {} would run outside the DAG's folder; move its DIR", quote(node_.name));
     }
-    for (const CondorJob& job : jobs_[node]) {
-      const auto declare = [&](const Carried& output) {
-        std::vector<Writer>& writers = writers_[output.path];
-        if (writers.empty() || writers.back().job != &job) writers.push_back({node, &job});
-      };
-      std::ranges::for_each(job.outputs, declare);
-      if (job.stdout_file) declare(*job.stdout_file);
-      if (job.stderr_file) declare(*job.stderr_file);
-      for (const Carried& input : job.inputs) {
-        if (input.name == ".") directories_.insert(input.path);
-        for (auto above = parent_of(input.path); !above.empty(); above = parent_of(above)) directories_.emplace(above);
-      }
-      if (!job.lists_no_outputs && job.emptied.empty()) continue;
-      // The number makes a later job's folder sort later.
-      const std::size_t digits = std::to_string(jobs_.size()).size();
-      const std::string own = fmt::format("unlisted/{:0{}}-{}", ranks_[node], digits, path_part(job));
-      unlisted_[node][&job] = joined(job.home, own);
-      remarks_.note("their files come back under unlisted/, since transfer_output_files does not name them",
-                    dag_.nodes[node].name);
+    for (const std::string& word : script.arguments) {
+      if (!word.starts_with('/') || path_from(folder_, word).starts_with('/')) continue;
+      refuse_in(script.place, "a script works on a copy of the DAG's folder; make {} a relative path", quote(word));
     }
-  }
-
-  static std::string path_part(const CondorJob& job) {
-    std::string part = job.rule.name;
-    std::ranges::replace(part, '/', '_');
-    return part;
-  }
-
-  /// Where this job's version of an output is kept. The last has the path itself.
-  std::string stored(const std::string& path, const CondorJob& job) const {
-    return writers_.at(path).back().job == &job ? path : path + '.' + path_part(job);
-  }
-
-  std::string spelling(const std::string& path, const CondorJob& job) const {
-    std::error_code ignored;
-    const bool is_directory = directories_.contains(path) || fs::is_directory(folder_ / path, ignored);
-    return stored(path, job) + (is_directory ? "/" : "");
-  }
-
-  /// Finds the parents of one more in the lineage, nearest first, and marks them with the rank of its start.
-  bool extend_lineage() {
-    if (extended_ == lineage_.size()) return false;
-    const std::vector<Parent>& parents = dag_.parents[lineage_[extended_++]];
-    spend(parents.size());
-    for (const Parent& parent : parents) {
-      if (std::exchange(marks_[parent.job], ranks_[node_]) != ranks_[node_]) lineage_.push_back(parent.job);
+    if (!made.is_shipped) return made;
+    std::string path = path_from(folder_, node_.folder / script.program);
+    const std::vector<Source> sources = inputs_.take({path, "", script.place}, false);
+    if (path.starts_with('/')) {
+      path = "../" + sources.front().path;
+    } else {
+      stage(sources);
     }
-    return true;
+    made.program = "./" + (folder_ / path).lexically_relative(folder_ / made.folder).string();
+    return made;
   }
 
-  bool is_ancestor(std::uint32_t node) {
-    while (marks_[node] != ranks_[node_]) {
-      if (!extend_lineage()) return false;
-    }
-    return true;
-  }
-
-  void spend(std::size_t steps) {
-    if ((steps_ += steps) <= ancestry_steps_max) return;
-    throw Refusals({at(dag_.nodes[node_].place, "finding who makes each input takes too long; make them PARENTs")});
-  }
-
-  const CondorJob* latest_before(const std::vector<Writer>& writers) {
-    auto writer = std::ranges::lower_bound(writers, ranks_[node_], {}, [&](Writer one) { return ranks_[one.node]; });
-    while (writer != writers.begin()) {
-      --writer;
-      spend(1);
-      if (is_ancestor(writer->node)) return writer->job;
-    }
-    return nullptr;
-  }
-
-  /// Takes the input, or a directory that it lies in, from the latest ancestor that makes it. `is_written` is set if
-  /// any job writes there, ancestor or not.
-  bool take_output(const Carried& input, Step& step, JobScript& script, bool& is_written) {
-    for (std::string_view path = input.path; !path.empty(); path = parent_of(path)) {
-      const auto writers = writers_.find(path);
-      if (writers == writers_.end()) continue;
-      is_written = true;
-      const CondorJob* maker = latest_before(writers->second);
-      if (maker == nullptr) continue;
-      step.inputs.push_back(spelling(writers->first, *maker));
-      script.inputs.push_back({stored(writers->first, *maker) + input.path.substr(path.size()), input.name});
-      return true;
-    }
-    return false;
-  }
-
-  /// If the input is a directory, takes the ancestors' outputs that lie in it. `is_written` is as above.
-  std::vector<JobScript::File> take_contents(const Carried& input, Step& step, bool& is_written) {
-    std::vector<JobScript::File> files;
-    const std::string start = input.path + '/';
-    for (auto inside = writers_.lower_bound(start); inside != writers_.end() && inside->first.starts_with(start);
-         ++inside) {
-      is_written = true;
-      const CondorJob* maker = latest_before(inside->second);
-      if (maker == nullptr) continue;
-      step.inputs.push_back(spelling(inside->first, *maker));
-      if (const std::string kept = stored(inside->first, *maker); kept != inside->first) {
-        files.push_back({kept, joined(input.name, inside->first.substr(start.size()))});
-      } else if (files.empty() || files.back().path != input.path) {
-        files.push_back({input.path, input.name});
+  void add_job(const CondorJob& job) {
+    JobScript script{.job = &job, .unlisted = group_.has_scripts ? std::string(staging_folder) : group_.unlisted};
+    std::vector<std::pair<const Carried*, std::vector<Source>>> taken;
+    const bool has_pre = command_.pre.has_value();
+    if (job.program) taken.emplace_back(&*job.program, inputs_.take(*job.program, has_pre));
+    for (const Carried& input : job.inputs) taken.emplace_back(&input, inputs_.take(input, has_pre));
+    const bool is_staged = group_.has_scripts || !inputs_.unlisted().empty();
+    for (const auto& [input, sources] : taken) {
+      if (is_staged && is_safe_path(input->path)) {
+        stage(sources);
+        script.inputs.push_back({staged_path(input->path), input->name});
+      } else {
+        add_direct(*input, sources, script.inputs);
       }
     }
-    return files;
-  }
 
-  /// Takes all that the ancestors leave unlisted in the input's folder, for the job to look in. False if they leave
-  /// none.
-  bool take_unlisted(const Carried& input, Step& step, JobScript& script) {
-    if (!follows_unlisted_[node_]) return false;
-    const std::string home(parent_of(input.path));
-    const auto [known, is_new] = homes_.try_emplace(home, false);
-    if (is_new) {
-      while (extend_lineage()) {
-      }
-      for (const std::uint32_t ancestor : std::span(lineage_).subspan(1)) {
-        for (const auto& [job, folder] : unlisted_[ancestor]) {
-          if (job->home != home) continue;
-          step.inputs.push_back(folder + '/');
-          known->second = true;
-        }
-      }
-    }
-    const std::string name = fs::path(input.path).filename();
-    if (known->second) script.sought.push_back({joined(home, "unlisted/" + name), input.name});
-    return known->second;
-  }
-
-  /// A task ships only from its own folder, and never a path that it makes. A link gets round both.
-  std::string shipped(const Carried& input, bool is_written) {
-    const fs::path target = folder_ / input.path;
-    if (!is_written && is_safe_path(input.path) && task_folder_ == folder_) return input.path;
-    if (const fs::path way = task_folder_.lexically_relative(target); *way.begin() != "..") {
-      refuse_in(input.place, "the input {} would hold the task itself; list what the job needs of it",
-                quote(target.string()));
-    }
-    const std::string link =
-        fmt::format("{}.inputs/{}/{}", task_file_.stem().string(), links_.size() + 1, target.filename().string());
-    return links_.try_emplace(target, link).first->second;
-  }
-
-  void take_input(const Carried& input, Step& step, JobScript& script) {
-    bool is_written = false;
-    if (take_output(input, step, script, is_written)) return;
-    const std::vector<JobScript::File> contents = take_contents(input, step, is_written);
-    std::error_code ignored;
-    if (const fs::file_status status = fs::status(folder_ / input.path, ignored); fs::exists(status)) {
-      const std::string path = shipped(input, is_written);
-      step.inputs.push_back(path + (fs::is_directory(status) ? "/" : ""));
-      script.inputs.push_back({path, input.name});
-      if (follows_unlisted_[node_] && input.name != script.program) {
-        remarks_.note("shipped as they are on disk; remove any that an earlier node is to make", input.path);
-      }
-    } else if (contents.empty() && !take_unlisted(input, step, script)) {
-      refuse_in(input.place, "the input {} of {} is not on disk, and no earlier node makes it; add it, or a PARENT",
-                quote(input.path), quote(step.rule.name));
-    }
-    std::ranges::copy(contents, std::back_inserter(script.inputs));
-  }
-
-  void give_outputs(const CondorJob& job, Step& step, JobScript& script) {
-    std::set<std::string> given;
-    const auto add = [&](const Carried& output) {
-      if (!given.insert(output.path).second) return false;
-      if (stored(output.path, job) != output.path) {
-        remarks_.note("written by several jobs, of which all but the last add their name", output.path);
-      }
-      step.outputs.push_back(spelling(output.path, job));
-      return true;
+    const auto destination = [&](const Carried& output) {
+      if (group_.has_scripts || has_late_value(output.path)) return script.unlisted + '/' + output.path;
+      return outputs_.stored(output.path, group_);
     };
-    for (const auto& [file, path] :
-         {std::pair(&job.stdout_file, &script.stdout_path), std::pair(&job.stderr_file, &script.stderr_path)}) {
-      if (const std::optional<Carried>& stream = *file) {
-        add(*stream);
-        *path = stored(stream->path, job);
-      }
-    }
+    if (job.stdout_file) script.stdout_path = destination(*job.stdout_file);
+    if (job.stderr_file) script.stderr_path = destination(*job.stderr_file);
     for (const Carried& output : job.outputs) {
-      if (add(output)) script.outputs.push_back({stored(output.path, job), output.name});
+      const std::string path = destination(output);
+      if (path != script.stdout_path && path != script.stderr_path) script.outputs.push_back({path, output.name});
     }
-    if (const auto folder = unlisted_[node_].find(&job); folder != unlisted_[node_].end()) {
-      script.unlisted = folder->second;
-      step.outputs.push_back(folder->second + '/');
-    }
-  }
-
-  Step step_of(const CondorJob& job) {
-    homes_.clear();
-    Step step{.rule = job.rule};
-    if (!is_fit_name(step.rule.name) || !names_.insert(step.rule.name).second) {
-      refuse_in(job.place, "{} is taken, or cannot name a subtask; rename the node", quote(step.rule.name));
-    }
-    for (const Parent& parent : dag_.parents[node_]) {
-      for (const CondorJob& earlier : jobs_[parent.job]) step.after.push_back(earlier.rule.name);
-    }
-    JobScript script{.program = job.program ? job.program->name : "",
-                     .command = job.command,
-                     .stdin_name = job.stdin_name,
-                     .emptied = job.emptied,
-                     .keeps_new_files = job.lists_no_outputs};
-    if (job.program) take_input(*job.program, step, script);
-    for (const Carried& input : job.inputs) take_input(input, step, script);
-    sort_unique(step.inputs);
-    give_outputs(job, step, script);
-    step.rule.run = job.command.empty() ? "true" : text_of(script);
-    if (step.rule.run.size() > text_bytes_max) {
-      refuse_in(job.place, "{} needs a command of over {} bytes; transfer a directory in place of its files",
-                quote(step.rule.name), text_bytes_max);
-    }
-    if ((named_ += step.after.size() + step.inputs.size()) <= links_max) return step;
-    throw Refusals({at(job.place, fmt::format("over {} inputs and dependencies; split the DAG", links_max))});
-  }
-
-  static void make_link(const fs::path& target, const fs::path& link) {
-    std::error_code error;
-    if (fs::is_symlink(link, error)) fs::remove(link, error);
-    fs::create_directories(link.parent_path(), error);
-    fs::create_symlink(target, link, error);
-    if (error)
-      throw InputError(fmt::format("cannot make the link {}: {}; clear its place", link.string(), error.message()));
+    command_.jobs.push_back(std::move(script));
   }
 
   const Dag& dag_;
-  fs::path folder_;
-  fs::path task_file_;
-  fs::path task_folder_;
-  Remarks& remarks_;
-
-  // By node.
-  std::vector<std::vector<CondorJob>> jobs_;
-  std::vector<std::map<const CondorJob*, std::string>> unlisted_;
-  std::vector<bool> follows_unlisted_;
-  std::vector<std::size_t> ranks_;  // Its place in the order, from 1.
-  std::vector<std::size_t> marks_;
-
-  Writers writers_;  // Parents first.
-  std::set<std::string> directories_;
-  std::map<fs::path, std::string> links_;  // By target.
-  std::set<std::string> names_;
-  std::size_t steps_ = 0;
-  std::size_t named_ = 0;
-
-  // Of the step that is being made.
-  std::uint32_t node_ = 0;
-  std::vector<std::uint32_t> lineage_;  // That node, and the ancestors that are found so far.
-  std::size_t extended_ = 0;
-  std::map<std::string, bool> homes_;  // Whether an ancestor leaves unlisted files there.
+  const Dag::Node& node_;
+  const JobGroup& group_;
+  const Cluster& cluster_;
+  const fs::path& folder_;
+  const DagOutputs& outputs_;
+  DagInputs& inputs_;
+  NodeCommand command_;
 };
+
+/// Scripts judge and retry all of a node's jobs together, so those share a subtask.
+std::vector<JobGroup> groups_of(const Dag::Node& node, std::uint32_t index, const Cluster& cluster, Remarks& remarks) {
+  const bool has_several = cluster.jobs.size() > 1;
+  if (node.runs_scripts()) {
+    remarks.note("their scripts run on an agent, and the files that those make come back under unlisted/", node.name);
+    if (has_several) remarks.note("their jobs run one after another, since they have scripts", node.name);
+    return {{node.name, index, cluster.jobs, true}};
+  }
+  if (has_several && node.retries > 0) remarks.note("each of their jobs is retried by itself", node.name);
+  std::vector<JobGroup> groups;
+  for (const CondorJob& job : cluster.jobs) groups.push_back({job.rule.name, index, {&job, 1}});
+  return groups;
+}
+
+std::vector<Step> steps_of(const Dag& dag, DagFolder& folder, Remarks& remarks) {
+  JobMaker maker(folder.path(), remarks);
+  std::vector<Cluster> clusters(dag.nodes.size());
+  for (std::size_t node = 0; node < clusters.size(); ++node) {
+    remarks.attempt([&] { clusters[node] = maker.cluster_of(dag.nodes[node]); });
+  }
+  remarks.throw_if_refused();
+
+  Ancestry ancestry(dag);
+  DagOutputs outputs(folder, dag.nodes.size(), remarks);
+  std::vector<std::vector<JobGroup>> groups(dag.nodes.size());
+  for (const std::uint32_t node : dag.order) {
+    groups[node] = groups_of(dag.nodes[node], node, clusters[node], remarks);
+    for (JobGroup& group : groups[node]) outputs.add(group, ancestry.rank(node), dag.nodes[node].name);
+  }
+
+  DagInputs inputs(dag, groups, outputs, folder, ancestry, remarks);
+  std::vector<Step> steps;
+  std::set<std::string> names;
+  std::size_t links = 0;
+  const auto add_step = [&](const JobGroup& group) {
+    const Place& place = dag.nodes[group.node].place;
+    if (!is_fit_name(group.name) || !names.insert(group.name).second) {
+      refuse_in(place, "{} is taken, or cannot name a subtask; rename the node", quote(group.name));
+    }
+    Step& step = steps.emplace_back(StepMaker(dag, group, clusters[group.node], folder.path(), outputs, inputs).make());
+    for (const Parent& parent : dag.parents[group.node]) {
+      for (const JobGroup& earlier : groups[parent.job]) step.after.push_back(earlier.name);
+    }
+    if ((links += step.after.size() + step.inputs.size()) <= links_max) return;
+    throw Refusals({at(place, fmt::format("over {} inputs and dependencies; split the DAG", links_max))});
+  };
+  for (const std::uint32_t node : dag.order) {
+    for (const JobGroup& group : groups[node]) remarks.attempt([&] { add_step(group); });
+  }
+  remarks.throw_if_refused();
+  return steps;
+}
 
 }  // namespace
 
 std::vector<std::string> import_dagman(const fs::path& file, std::string_view bytes, const fs::path& task_file) {
   Remarks remarks;
   const Dag dag = read_dag(file, bytes, remarks);
-  DagTranslator(dag, fs::weakly_canonical(fs::absolute(file).parent_path()), task_file, remarks).write(file.stem());
+  DagFolder folder(fs::weakly_canonical(fs::absolute(file).parent_path()), task_file);
+  Outline outline{.name = file.stem(), .steps = steps_of(dag, folder, remarks)};
+  for (const Step& step : outline.steps) std::ranges::copy(step.outputs, std::back_inserter(outline.results));
+  save(task_file, text_of(outline));
+  folder.make_links();
   return remarks.notes();
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "lib/task/import/condor_job.hpp"
 
 namespace artel::task_file {
 
@@ -12,20 +11,26 @@ struct JobScript {
     std::string name;  // The job's.
   };
 
+  const CondorJob* job = nullptr;
   std::vector<File> inputs;
-  /// For `a/b/c`, the last that matches `a/b/*/c`.
-  std::vector<File> sought;
-  std::string program;  // To be made executable, as HTCondor does.
-  std::vector<std::string> command;
-  std::string stdin_name;
   std::string stdout_path;
   std::string stderr_path;
   std::vector<File> outputs;
-  std::string unlisted;  // Takes the contents of `emptied`, and if asked, every file that is new or changed.
-  std::vector<std::string> emptied;
-  bool keeps_new_files = false;
+  std::string unlisted;  // Stands for the DAG's folder, for the files that the job does not list.
 };
 
+/// The lines that every job's script needs before it.
+std::string job_preamble();
+
+/// For a job that is all that its subtask runs. If the job fails, the script ends with its status.
 std::string text_of(const JobScript& script);
+
+/// For a job in a node with scripts. It leaves the files that it is given as they are, has its own `max_retries`, and
+/// sets `status` to its exit code, or to minus its signal. Only with `has_post` does a failed job hand back its
+/// outputs.
+std::string text_within_node(const JobScript& script, bool has_post);
+
+/// A path as a word for the shell that no program takes for an option.
+std::string here(std::string_view path);
 
 }  // namespace artel::task_file

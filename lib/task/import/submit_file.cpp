@@ -9,6 +9,7 @@
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/plain_text.hpp"
 #include "lib/task/file/words.hpp"
+#include "lib/task/import/late_value.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
@@ -17,11 +18,9 @@ namespace {
 /// These have values that only a running HTCondor knows.
 constexpr std::string_view live_macros =
     " arch dag_parent_names dag_status dagmanjobid day failed_count month opsys opsysandver opsysmajorver opsysver"
-    " retry spool submit_file submit_time year ";
+    " spool submit_file submit_time year ";
 
 bool is_quoted(std::string_view text) { return text.size() >= 2 && text.starts_with('"') && text.ends_with('"'); }
-
-std::string_view unquoted(std::string_view text) { return is_quoted(text) ? text.substr(1, text.size() - 2) : text; }
 
 /// The place of the parenthesis that closes the one at the start.
 std::size_t closing_parenthesis(std::string_view text) {
@@ -73,6 +72,8 @@ std::vector<std::string> split_quoted(const Setting& setting) {
 
 }  // namespace
 
+std::string_view unquoted(std::string_view text) { return is_quoted(text) ? text.substr(1, text.size() - 2) : text; }
+
 std::vector<Statement> statements_in(const std::string& file, std::string_view bytes) {
   std::istringstream text(in_file(file, [&] { return plain_text(bytes, "save it as UTF-8"); }));
   std::vector<Statement> statements;
@@ -89,11 +90,15 @@ std::vector<Statement> statements_in(const std::string& file, std::string_view b
   return statements;
 }
 
-std::vector<Statement> read_statements(const std::filesystem::path& file, const Place& named_at) {
+std::string read_named_file(const std::filesystem::path& file, const Place& named_at) {
   if (std::error_code ignored; !is_regular_file(file, ignored)) {
     refuse_in(named_at, "there is no file {}; paths start from the DAG's folder", quote(file.string()));
   }
-  return statements_in(file, in_file(file, [&] { return read_whole(file, "make it readable"); }));
+  return in_file(file, [&] { return read_whole(file, "make it readable"); });
+}
+
+std::vector<Statement> read_statements(const std::filesystem::path& file, const Place& named_at) {
+  return statements_in(file, read_named_file(file, named_at));
 }
 
 bool is_setting_name(std::string_view name) {
@@ -104,17 +109,21 @@ bool is_setting_name(std::string_view name) {
 
 Description description_of(std::span<const Statement> statements, Remarks& remarks) {
   Description description;
+  bool is_in_list = false;
   for (const Statement& statement : statements) {
     const std::string_view text = statement.text;
     std::string_view rest = text;
     const std::string_view first = take_word(rest);
     const std::size_t equals = text.find('=');
     const std::string_view name = trimmed(text.substr(0, equals));
-    if (lower_case(first) == "queue") {
+    if (is_in_list) {
+      is_in_list = !text.starts_with(')');
+      if (is_in_list) description.rows->emplace_back(text);
+    } else if (lower_case(first) == "queue") {
       if (description.queue) remarks.add_refusal(at(statement.place, "a second 'queue'; give it a JOB of its own"));
       description.queue = {"queue", std::string(rest), statement.place};
-      // The lines of a list of items are no statements.
-      if (rest.ends_with('(')) break;
+      is_in_list = std::ranges::count(rest, '(') > std::ranges::count(rest, ')');
+      if (is_in_list) description.rows.emplace();
     } else if (equals == std::string_view::npos || !is_setting_name(name)) {
       remarks.add_refusal(
           at(statement.place, fmt::format("{} cannot be carried over; write NAME = VALUE", quote(text))));
@@ -123,6 +132,8 @@ Description description_of(std::span<const Statement> statements, Remarks& remar
           {lower_case(name), std::string(trimmed(text.substr(equals + 1))), statement.place});
     }
   }
+  if (is_in_list)
+    remarks.add_refusal(at(description.queue->place, "this '(' is never closed; put ')' on a line of its own"));
   return description;
 }
 
@@ -135,6 +146,7 @@ void Macros::spend(std::size_t bytes, const Place& place) {
 }
 
 void Macros::define(Setting setting) {
+  if (setting.name.starts_with('+')) setting.name.replace(0, 1, "my.");
   // Only a macro's mention of itself is filled in at once.
   Setting& earlier = settings_[setting.name];
   const std::string self = "$(" + setting.name + ")";
@@ -152,10 +164,17 @@ void Macros::define(Setting setting) {
 }
 
 std::optional<Setting> Macros::take(std::initializer_list<std::string> names) {
+  std::optional<Setting> setting = take_late(names);
+  if (!setting || !has_late_value(setting->value)) return setting;
+  refuse_in(setting->place, "$(RETRY) cannot be carried over in {}; write one value for all tries",
+            quote(setting->name));
+}
+
+std::optional<Setting> Macros::take_late(std::initializer_list<std::string> names) {
+  taken_.insert(names);
   for (const std::string& name : names) {
     const auto found = settings_.find(name);
     if (found == settings_.end()) continue;
-    used_.insert(name);
     const Setting& raw = found->second;
     Setting setting{name, std::string(trimmed(expand(raw.value, raw.place))), raw.place};
     if (!setting.value.empty()) return setting;
@@ -189,12 +208,15 @@ std::string Macros::value_of(std::string_view reference, const Place& place, std
   const std::string spelling = expand(reference.substr(0, colon), place, depth);
   const std::string name = lower_case(spelling);
   if (name == "dollar") return "$";
+  if (has_late_value(name)) refuse_in(place, "$(RETRY) cannot be carried over in a macro's name; let the job choose");
   if (!is_setting_name(name)) return "$(" + expand(reference, place, depth) + ")";
   if (const auto found = settings_.find(name); found != settings_.end()) {
-    used_.insert(name);
+    filled_in_.insert(name);
     return expand(found->second.value, found->second.place.line == 0 ? place : found->second.place, depth);
   }
-  if (live_macros.find(' ' + name + ' ') != std::string_view::npos) {
+  // HTCondor adds attributes of its own to those in the file.
+  const bool is_attribute = name.starts_with("my.") && colon == std::string_view::npos;
+  if (is_attribute || live_macros.find(' ' + name + ' ') != std::string_view::npos) {
     refuse_in(place, "$({}) cannot be carried over; write its value", spelling);
   }
   if (colon != std::string_view::npos) return expand(reference.substr(colon + 1), place, depth);
@@ -202,12 +224,12 @@ std::string Macros::value_of(std::string_view reference, const Place& place, std
   return "";
 }
 
-std::vector<Setting> Macros::unused() const {
-  std::vector<Setting> unused;
+std::vector<Setting> Macros::untaken() const {
+  std::vector<Setting> rest;
   for (const auto& [name, setting] : settings_) {
-    if (!used_.contains(name) && setting.place.line != 0 && !setting.value.empty()) unused.push_back(setting);
+    if (!taken_.contains(name) && setting.place.line != 0 && !setting.value.empty()) rest.push_back(setting);
   }
-  return unused;
+  return rest;
 }
 
 std::uint32_t count_in(const Setting& setting, std::uint32_t least, std::uint32_t most) {
@@ -245,24 +267,6 @@ std::vector<std::string> split_files(std::string_view list) {
   std::vector<std::string> files = split_at(',', unquoted(list));
   for (std::string& file : files) file = std::string(trimmed(file));
   return files;
-}
-
-std::map<std::string, std::string> split_remaps(const Setting& setting) {
-  std::map<std::string, std::string> remaps;
-  std::vector<std::string> sides(1);
-  const std::string text = std::string(unquoted(setting.value)) + " ;";
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '=') {
-      sides.emplace_back();
-    } else if (text[at] != ';') {
-      sides.back() += text[text[at] == '\\' ? ++at : at];
-    } else if (const auto pair = std::exchange(sides, {""}); pair.size() == 2) {
-      remaps.emplace(trimmed(pair[0]), trimmed(pair[1]));
-    } else if (pair.size() > 2 || !trimmed(pair[0]).empty()) {
-      refuse_in(setting.place, R"({} cannot be read; write "NAME = PATH; NAME = PATH")", quote(setting.name));
-    }
-  }
-  return remaps;
 }
 
 }  // namespace artel::task_file

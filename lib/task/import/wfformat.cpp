@@ -112,7 +112,7 @@ std::vector<Record::Use> uses_in(const Node* list, const ById& files) {
   return uses;
 }
 
-void read_1_5(const Node& workflow, Record& record) {
+void read_since_1_5(const Node& workflow, Record& record) {
   const Node& specification = field(workflow, "specification");
   const Node* execution = find_field(workflow, "execution");
   const ById files = index_by_id(find_field(specification, "files"));
@@ -134,14 +134,14 @@ std::optional<Record> read_wfformat(const std::string& json) {
   const Node* workflow = find_field(root, "workflow");
   if (workflow == nullptr) return std::nullopt;
 
-  constexpr auto versions = std::to_array<std::string_view>({"1.0", "1.1", "1.2", "1.3", "1.4", "1.5"});
+  constexpr auto versions = std::to_array<std::string_view>({"1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"});
   const Node& version = field(root, "schemaVersion");
   if (std::ranges::find(versions, scalar(version)) == versions.end()) {
-    refuse_at(version.line, "this is WfFormat {}; give a trace of version 1.0 to 1.5", quote(version.text));
+    refuse_at(version.line, "this is WfFormat {}; give a trace of version 1.0 to 1.6", quote(version.text));
   }
   Record record{.format = "WfFormat " + version.text};
   if (const Node* name = find_field(root, "name")) record.name = scalar(*name);
-  (version.text == "1.5" ? read_1_5 : read_until_1_4)(*workflow, record);
+  (version.text >= "1.5" ? read_since_1_5 : read_until_1_4)(*workflow, record);
   return record;
 }
 

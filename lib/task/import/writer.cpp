@@ -89,12 +89,6 @@ void emit_step(const Step& step, Emitter& yaml) {
   yaml.list("after", step.after);
   yaml.list("inputs", step.inputs);
   yaml.list("outputs", step.outputs);
-  if (!rule.env.empty()) {
-    yaml.scalar("env");
-    yaml.open_map();
-    for (const Variable& variable : rule.env) yaml.entry(variable.name, variable.value);
-    yaml.close_map();
-  }
   if (rule.needs.cores != 1) yaml.entry("cores", std::to_string(rule.needs.cores));
   if (rule.needs.memory != 0) yaml.entry("memory", fmt::format("{}M", (rule.needs.memory + mebibyte - 1) / mebibyte));
   if (rule.needs.gpus != 0) yaml.entry("gpus", std::to_string(rule.needs.gpus));

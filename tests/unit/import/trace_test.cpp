@@ -46,7 +46,8 @@ TEST_CASE("each version of WfFormat gives the same graph, with a child's size ov
   for (const std::string& text :
        {wfformat("1.0", early("jobs", "runtime", "size")), wfformat("1.1", early("jobs", "runtime", "size")),
         "\ufeff\r\n" + wfformat("1.3", early("tasks", "runtime", "size")),
-        wfformat("1.4", early("tasks", "runtimeInSeconds", "sizeInBytes")), wfformat("1.5", latest)}) {
+        wfformat("1.4", early("tasks", "runtimeInSeconds", "sizeInBytes")), wfformat("1.5", latest),
+        wfformat("1.6", latest)}) {
     CHECK(edges_in(text) == "a>b:5000000000");
     const Workflow workflow = trace_of(text).value_or(Workflow());
     CHECK(critical_path(workflow) == 3);
