@@ -10,8 +10,7 @@
 namespace artel {
 namespace {
 
-/// Accepted cases are kept only to serve as spot-checks: what rests on a saboteur is found in the journals.
-constexpr std::size_t accepted_cases_kept = 512;
+constexpr std::size_t quoted_command_bytes_max = 80;
 
 /// A volunteer is sent its command in one message.
 constexpr std::size_t command_bytes_max = std::size_t{60} << 20U;
@@ -96,11 +95,7 @@ void Verifier::on_files_lost(const std::vector<Digest>& digests) {
   }
 }
 
-void Verifier::on_left(TaskId task) {
-  for (const auto& [id, item] : cases_) {
-    if (item.run.task == task && !item.is_open) retire(id);
-  }
-}
+void Verifier::on_left(TaskId task) { accepted_.erase(task); }
 
 void Verifier::on_beat() {
   muster_.on_beat();
@@ -132,7 +127,7 @@ std::vector<RunEnded> Verifier::stand_in_for_runs() {
 void Verifier::keep_wanted(std::unordered_set<Digest>& expendable) const {
   muster_.keep_wanted(expendable);
   for (const auto& [id, item] : cases_) {
-    if (!item.is_open && !tribunal_.in_doubt().contains(id)) continue;
+    if (!item.is_open) continue;
     comparer_.keep_wanted(id, expendable);
     for (const Input& input : item.run.command.inputs) expendable.erase(input.blob.digest);
   }
@@ -155,8 +150,12 @@ bool Verifier::intercept(AgentEffect& effect) {
     }
     const trust::CaseId id{++last_case_};
     const Scrutiny& scrutiny = *start->scrutiny;
-    tribunal_.offer(
-        id, {scrutiny.error, scrutiny.needs, hash_in(index_of(start->task), start->command.run), scrutiny.estimate});
+    tribunal_.offer(id, {.error = scrutiny.error,
+                         .needs = scrutiny.needs,
+                         .kind = hash_in(index_of(start->task), start->command.run),
+                         .estimate = scrutiny.estimate,
+                         .command = hash_in(0, start->command.run),
+                         .repeats = accepted_[start->task][start->subtask]});
     open_[start->run] = id;
     cases_[id] = {std::move(*start), node_.now};
     return true;
@@ -168,14 +167,9 @@ bool Verifier::intercept(AgentEffect& effect) {
     return true;
   }
   const auto* send = std::get_if<Send>(&effect);
-  const auto* conclude = send == nullptr ? nullptr : std::get_if<Conclude>(&send->message);
-  if (conclude == nullptr) return false;
-  tell_boards();                       // Whoever hears of the ending should find the reputations up to date.
-  return is_in_doubt(conclude->task);  // The seat proposes it again at its next beat.
-}
-
-bool Verifier::is_in_doubt(TaskId task) const {
-  return std::ranges::any_of(tribunal_.in_doubt(), [&](trust::CaseId id) { return cases_.at(id).run.task == task; });
+  // Whoever hears of the ending should find the reputations up to date.
+  if (send != nullptr && std::holds_alternative<Conclude>(send->message)) tell_boards();
+  return false;
 }
 
 void Verifier::take_answers() {
@@ -221,11 +215,9 @@ void Verifier::follow(trust::Accept& accept) {
                   .outputs = {yield.outputs.begin(), yield.outputs.end()},
                   .pieces = yield.pieces,
                   .vote = std::move(accept.vote)});
-  accepted_.push_back(accept.id);
-  while (accepted_.size() > accepted_cases_kept && !tribunal_.in_doubt().contains(accepted_.front())) {
-    retire(accepted_.front());
-    accepted_.pop_front();
-  }
+  const StartRun& run = cases_.at(accept.id).run;
+  ++accepted_[run.task][run.subtask];
+  retire(accept.id);
 }
 
 void Verifier::follow(const trust::GiveUp& give_up) {
@@ -242,12 +234,20 @@ void Verifier::follow(const trust::GiveUp& give_up) {
   retire(give_up.id);
 }
 
+void Verifier::follow(const trust::Bar& bar) {
+  const std::string& command = cases_.at(bar.id).run.command.run;
+  node_.log(LogLevel::warning,
+            fmt::format("the volunteer {} gave a different answer, and is barred from the command `{}`", bar.volunteer,
+                        command.substr(0, std::min(command.find('\n'), quoted_command_bytes_max))));
+}
+
 void Verifier::follow(const trust::Convict& convict) {
   node_.blacklist.insert(convict.volunteer);
   muster_.note_change();
   if (const Reputation* known = reputations_.find(convict.volunteer); known != nullptr && known->blacklisted) return;
   node_.log(LogLevel::warning,
-            fmt::format("the volunteer {} gave a wrong answer, and is blacklisted", convict.volunteer));
+            fmt::format("the volunteer {} gave wrong answers to {} commands in a row, and is blacklisted",
+                        convict.volunteer, trust::strikes_max));
   boards_are_due_ = true;
 }
 

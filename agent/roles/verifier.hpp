@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <optional>
 #include <unordered_set>
@@ -48,14 +47,13 @@ class Verifier : public HostedRole {
   void intercept_effects();
   /// True if the effect is not to reach the host.
   bool intercept(AgentEffect& effect);
-  bool is_in_doubt(TaskId task) const;
   void take_answers();
   void follow(const trust::Ask& ask);
   void follow(const trust::CallOff& call_off);
   void follow(trust::Accept& accept);
   void follow(const trust::GiveUp& give_up);
+  void follow(const trust::Bar& bar);
   void follow(const trust::Convict& convict);
-  void follow(const trust::Overturn& overturn) { retire(overturn.id); }
   /// Answers the seat that asked for the run, once.
   void end(trust::CaseId id, RunEnded ended);
   void retire(trust::CaseId id) { retired_.push_back(id); }
@@ -69,7 +67,8 @@ class Verifier : public HostedRole {
   std::map<trust::CaseId, Case> cases_;
   std::map<RunId, trust::CaseId> open_;
   std::map<RunId, OwnRun> own_runs_;
-  std::deque<trust::CaseId> accepted_;  // Oldest first.
+  /// How often each subtask has been accepted.
+  std::map<TaskId, std::map<SubtaskKey, std::uint32_t>> accepted_;
   std::vector<trust::CaseId> retired_;  // Forgotten once their runs have been called off.
   std::vector<RunEnded> ended_;
   std::uint64_t last_case_ = 0;

@@ -8,19 +8,18 @@ namespace {
 constexpr double saboteurs_min = 0.001;
 /// From a half on, a new volunteer's word would count for nothing.
 constexpr double saboteurs_max = 0.45;
-/// If all were checks, no work would be done.
+/// If the verifier ran everything, it would need no volunteers.
 constexpr double check_rate_max = 0.9;
 
 }  // namespace
 
 std::vector<Option> verifier_flags() {
-  return {
-      {"--scheme", "SCHEME", "Which volunteer a verifier asks next: round-robin, fastest or credible (the default)"},
-      {"--saboteurs", "SHARE", "The share of volunteers that a verifier assumes to lie (default: 0.2)"},
-      {.name = "--saboteurs-return",
-       .help = "A verifier assumes that a blacklisted volunteer can get another credential"},
-      {"--spot-checks", "SHARE", "The share of volunteers' runs that a verifier spends on checks (default: 0.1)"},
-      {"--answer-limit", "SIZE", "The most that a volunteer may hand in for one run (default: 1G)"}};
+  return {{"--scheme", "SCHEME", "Which volunteers a verifier prefers: round-robin, fastest or credible (the default)"},
+          {"--saboteurs", "SHARE", "The share of volunteers that a verifier assumes to lie (default: 0.2)"},
+          {.name = "--saboteurs-return",
+           .help = "A verifier assumes that a blacklisted volunteer can get another credential"},
+          {"--spot-checks", "SHARE", "The share of subtasks that a verifier also runs itself (default: 0.1)"},
+          {"--answer-limit", "SIZE", "The most that a volunteer may hand in for one run (default: 1G)"}};
 }
 
 void read_verifier(const Arguments& arguments, RoleOptions& roles) {

@@ -1,6 +1,7 @@
 // Whom a tribunal asks, and for what.
 
 #include <algorithm>
+#include <utility>
 
 #include "lib/trust/tribunal.hpp"
 
@@ -9,40 +10,71 @@ namespace {
 
 /// A volunteer that has failed this often where others succeeded gets no more of that kind.
 constexpr std::uint32_t letdowns_max = 2;
-/// A check that has gone to many may have been seen by a saboteur's friends.
-constexpr std::size_t checks_per_case_max = 12;
-constexpr int draws_for_a_check = 8;
 
 }  // namespace
 
-void Tribunal::rank(HandId id, Hand& hand) {
-  if (id == own_hand) return;
-  if (hand.rank) free_hands_.erase(*hand.rank);
-  hand.rank.reset();
-  if (hand.free.cores == 0) return;
-  const auto turn = static_cast<double>(hand.last_turn);
+Tribunal::Rank Tribunal::rank_of(const Volunteer& volunteer) const {
+  double cores = 0;
+  double speed = 0;
+  for (const Hand* hand : volunteer.hands) {
+    cores += hand->whole.cores;
+    speed += hand->whole.cores * hand->speed;
+  }
+  const auto runs = static_cast<double>(volunteer.runs);
+  const bool is_stalled = volunteer.late_runs > 0;
   switch (policy_.scheme) {
     case Scheme::round_robin:
-      hand.rank = {turn, 0, id};
-      break;
+      return {is_stalled, runs / cores, static_cast<double>(volunteer.last_turn), volunteer.number};
     case Scheme::fastest:
-      hand.rank = {-hand.speed, turn, id};
-      break;
+      return {is_stalled, (runs + 1) / speed, 0, volunteer.number};
     case Scheme::credible:
-      hand.rank = {-hand.volunteer->odds, -hand.speed, id};
+      break;
   }
-  free_hands_.insert(*hand.rank);
+  return {is_stalled, runs / cores, -volunteer.odds, volunteer.number};
 }
 
-bool Tribunal::may_ask(const Hand& hand, const Case& item) const {
-  const auto letdowns = item.kind->letdowns.find(hand.volunteer);
-  return std::ranges::count(item.words, hand.volunteer, &Word::volunteer) == 0 &&
-         std::ranges::none_of(item.runs, [&](Ticket ticket) { return runs_.at(ticket).volunteer == hand.volunteer; }) &&
-         (letdowns == item.kind->letdowns.end() || letdowns->second < letdowns_max) &&
-         satisfies(hand.whole, item.work.needs);
+bool Tribunal::has_room_for(const Volunteer& volunteer, const Case& item) {
+  return std::ranges::any_of(volunteer.hands,
+                             [&](const Hand* hand) { return satisfies(hand->whole, item.work.needs); });
 }
 
-/// Even if every run that is under way agrees with the leading answer, that will not be enough.
+Tribunal::Candidates Tribunal::candidates_for(const Case& item) const {
+  Candidates candidates;
+  candidates.volunteers.reserve(present_.size());
+  std::size_t able = 0;
+  for (Volunteer* volunteer : present_) {
+    const auto letdowns = item.kind->letdowns.find(volunteer);
+    if (letdowns != item.kind->letdowns.end() && letdowns->second >= letdowns_max) continue;
+    if (!has_room_for(*volunteer, item)) continue;
+    // One that is barred counts too: it may be honest, and the saboteurs all among the rest.
+    ++able;
+    if (!volunteer->barred_from.contains(item.work.command) &&
+        std::ranges::count(item.draws, volunteer, &Draw::volunteer) == 0 &&
+        std::ranges::count(item.words, volunteer, &Word::volunteer) == 0) {
+      candidates.volunteers.push_back(volunteer);
+    }
+  }
+  // One who answered and left may be back under another name.
+  const auto gone = std::ranges::count_if(item.draws, [](const Draw& draw) { return draw.volunteer->hands.empty(); });
+  candidates.saboteurs = saboteurs_among(able, policy_.saboteurs) + static_cast<std::size_t>(gone);
+  return candidates;
+}
+
+/// The bound leaves room to pass over some, which keeps work from queueing for the slowest.
+void Tribunal::shorten(Candidates& candidates, const Case& item) const {
+  std::vector<Volunteer*>& volunteers = candidates.volunteers;
+  const std::size_t size = shortlist_size({candidates.saboteurs, volunteers.size()}, item.backers_min,
+                                          risk_allowed(item.work.error, 0, item.work.repeats));
+  if (size == volunteers.size()) return;
+  std::vector<Rank> ranks;
+  ranks.reserve(volunteers.size());
+  for (const Volunteer* volunteer : volunteers) ranks.push_back(rank_of(*volunteer));
+  const auto first_out = ranks.begin() + static_cast<std::ptrdiff_t>(size);
+  std::ranges::nth_element(ranks, first_out);
+  std::erase_if(volunteers, [&](const Volunteer* volunteer) { return rank_of(*volunteer) >= *first_out; });
+}
+
+/// Even if every run that is still counted on agrees with the leading answer, that will not be enough.
 bool Tribunal::wants_another(const Case& item) const {
   if (item.words.size() + item.runs.size() >= answers_max + fruitless_runs_max) return false;
   Tally tally = tally_of(item);
@@ -50,88 +82,65 @@ bool Tribunal::wants_another(const Case& item) const {
     const Run& run = runs_.at(ticket);
     if (run.is_late) continue;
     tally.weight *= run.volunteer->odds;
-    ++tally.backers;
+    tally.backers.push_back(run.volunteer);
   }
-  if (!item.own_answers.empty()) return tally.backers == 0;
-  if (policy_.scheme == Scheme::fastest && item.words.empty()) {
-    const std::size_t to_spare = enlisted_.size() / undecided_.size();
-    if (item.runs.size() < to_spare && item.runs.size() < newcomers_needed(item.work.error, policy_)) return true;
-  }
-  return tally.backers < (tally.rivals > 0 ? 2 : item.witnesses_min) ||
-         doubt_of(tally.weight, tally.rivals) > item.work.error;
+  if (!item.own_answers.empty()) return tally.backers.empty();
+  return tally.backers.size() < item.witnesses_min || !is_convincing(item, tally);
 }
 
-/// One case after another, and not a little of each: only a finished vote earns anybody credibility.
-void Tribunal::ask_volunteers(TimePoint now) {
-  for (auto id = wanting_volunteers_.begin(); id != wanting_volunteers_.end() && !free_hands_.empty();) {
-    Case& item = cases_.at(*id);
-    if (!wants_another(item)) {
-      // Those who have answered may have earned enough since.
-      const bool may_be_over = std::ranges::all_of(item.runs, [this](Ticket run) { return runs_.at(run).is_late; });
-      if (may_be_over && !wanting_own_run_.contains(*id) && item.words.size() + item.runs.size() < answers_max)
-        to_judge_.insert(*id);
-      id = wanting_volunteers_.erase(id);
-      continue;
-    }
-    const auto chosen = std::ranges::find_if(free_hands_, [&](const Rank& place) {
-      const Hand& hand = hands_.at(std::get<HandId>(place));
-      return may_ask(hand, item) && satisfies(hand.free, item.work.needs);
-    });
-    if (chosen == free_hands_.end()) {
-      ++id;
-    } else {
-      ask_or_check(std::get<HandId>(*chosen), *id, item, now);
+/// Busy or not: if work went to whoever is free, saboteurs could fill a vote by being fast.
+void Tribunal::draw_volunteers(CaseId id, Case& item, TimePoint now) {
+  if (!wants_another(item)) return;
+  Candidates candidates = candidates_for(item);
+  if (item.draws.empty()) shorten(candidates, item);
+  std::vector<Volunteer*>& urn = candidates.volunteers;
+  for (bool again = true; again && !urn.empty(); again = wants_another(item)) {
+    std::swap(urn[random_.below(urn.size())], urn.back());
+    Volunteer& volunteer = *urn.back();
+    item.draws.push_back({&volunteer, {candidates.saboteurs, urn.size()}});
+    urn.pop_back();
+
+    const Ticket ticket{++last_ticket_};
+    runs_[ticket] = {.id = id, .volunteer = &volunteer, .since = now};
+    item.runs.push_back(ticket);
+    volunteer.queue.push_back(ticket);
+    ++volunteer.runs;
+    volunteer.last_turn = ++turns_;
+    to_serve_.push_back(&volunteer);
+  }
+}
+
+void Tribunal::start_queued_runs(Volunteer& volunteer, TimePoint now) {
+  for (Hand* hand : volunteer.hands) {
+    for (auto ticket = volunteer.queue.begin(); ticket != volunteer.queue.end() && hand->free.cores > 0;) {
+      if (satisfies(hand->free, cases_.at(runs_.at(*ticket).id).work.needs)) {
+        start(*ticket, *hand, now);
+        ticket = volunteer.queue.erase(ticket);
+      } else {
+        ++ticket;
+      }
     }
   }
 }
 
 void Tribunal::ask_own_hand(TimePoint now) {
-  const Hand& own = hands_.at(own_hand);
+  Hand& own = hands_.at(own_hand);
   for (auto id = wanting_own_run_.begin(); id != wanting_own_run_.end() && own.free.cores > 0; ++id) {
-    const Case& item = cases_.at(*id);
-    if (!item.own_run && satisfies(own.free, item.work.needs)) ask(own_hand, *id, now);
+    Case& item = cases_.at(*id);
+    if (item.own_run || !satisfies(own.free, item.work.needs)) continue;
+    item.own_run = Ticket{++last_ticket_};
+    runs_[*item.own_run] = {.id = *id};
+    start(*item.own_run, own, now);
   }
 }
 
-void Tribunal::ask_or_check(HandId hand_id, CaseId id, Case& item, TimePoint now) {
-  if (!random_.chance(policy_.check_rate)) return ask(hand_id, id, now);
-  const Hand& hand = hands_.at(hand_id);
-  for (int draw = 0; draw < draws_for_a_check && !known_.empty(); ++draw) {
-    const auto place = known_.begin() + static_cast<std::ptrdiff_t>(random_.below(known_.size()));
-    const auto known = cases_.find(*place);
-    if (known == cases_.end() || known->second.is_closed ||
-        known->second.words.size() + known->second.runs.size() >= checks_per_case_max) {
-      known_.erase(place);
-      --draw;
-    } else if (!in_doubt_.contains(*place) && may_ask(hand, known->second) &&
-               satisfies(hand.free, known->second.work.needs)) {
-      return ask(hand_id, *place, now);
-    }
-  }
-  // With no known answer at hand, this case gets one: by our own run, unless it would have to queue for it.
-  if (item.can_run_here && item.own_answers.empty() && wanting_own_run_.size() < hands_.at(own_hand).whole.cores) {
-    item.awaits_own_check = true;
-    wanting_own_run_.insert(id);
-  } else {
-    item.witnesses_min = 2;
-  }
-  ask(hand_id, id, now);
-}
-
-void Tribunal::ask(HandId hand_id, CaseId id, TimePoint now) {
-  Hand& hand = hands_.at(hand_id);
-  Case& item = cases_.at(id);
-  const Ticket ticket{++last_ticket_};
-  runs_[ticket] = {id, hand_id, hand.volunteer, now};
-  if (hand_id == own_hand) {
-    item.own_run = ticket;
-  } else {
-    item.runs.push_back(ticket);
-  }
-  hand.free.take(item.work.needs);
-  hand.last_turn = ++turns_;
-  rank(hand_id, hand);
-  rulings_.emplace_back(Ask{ticket, id, hand_id});
+void Tribunal::start(Ticket ticket, Hand& hand, TimePoint now) {
+  Run& run = runs_.at(ticket);
+  run.hand = &hand;
+  run.since = now;
+  run.is_late = false;
+  hand.free.take(cases_.at(run.id).work.needs);
+  rulings_.emplace_back(Ask{ticket, run.id, hand.id});
 }
 
 }  // namespace artel::trust

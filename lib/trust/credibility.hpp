@@ -7,11 +7,11 @@
 
 namespace artel::trust {
 
-/// Who gets the next subtask.
+/// Whom a draw prefers, as far as the error bound allows.
 enum class Scheme : std::uint8_t {
-  round_robin,  // Whoever was asked longest ago.
-  fastest,      // Where there are volunteers to spare, several get it at once.
-  credible,     // Among equals, the fastest.
+  round_robin,  // The least busy, and among equals those who were asked longest ago.
+  fastest,      // Those who would answer soonest.
+  credible,     // The least busy, and among equals the most credible.
 };
 
 inline constexpr std::array<std::string_view, 3> scheme_names{"round-robin", "fastest", "credible"};
@@ -20,13 +20,13 @@ struct Policy {
   Scheme scheme = Scheme::credible;
   /// The share of volunteers that is assumed to sabotage, below a half. More is safer, and takes more votes.
   double saboteurs = 0.2;
-  /// The share of what volunteers are asked that is a check. More catches a saboteur sooner, for more work.
+  /// The share of cases that we run ourselves too, if a core is free. More catches saboteurs who fill a vote sooner.
   double check_rate = 0.1;
   /// One that is caught can get another credential, so passed checks say less.
   bool saboteurs_return = false;
 };
 
-/// The chance that a volunteer's next answer is right.
+/// The chance that a volunteer's next answer is right, if saboteurs lie at a steady rate.
 double credibility_after(std::uint64_t checks_passed, const Policy& policy);
 
 /// A group of equal answers weighs the product of its volunteers' odds.

@@ -10,7 +10,6 @@ namespace {
 
 /// After this many, we try it ourselves: a command that is simply wrong should fail soon, and with its own words.
 constexpr std::size_t failures_before_own_run = 2;
-constexpr std::size_t known_cases_max = 256;
 
 }  // namespace
 
@@ -22,22 +21,39 @@ Tribunal::Tally Tribunal::tally_of(const Case& item) {
     if (!word->answer || std::ranges::find(item.words.begin(), word, word->answer, &Word::answer) != word) continue;
     ++tally.groups;
     double weight = 1;
-    std::size_t size = 0;
     for (auto other = word; other != item.words.end(); ++other) {
-      if (other->answer != word->answer) continue;
-      weight *= other->volunteer->odds;
-      ++size;
+      if (other->answer == word->answer) weight *= other->volunteer->odds;
     }
     if (item.own_answers.empty() ? !tally.leader || weight > tally.weight : word->answer == tally.leader) {
-      if (tally.backers > 0) tally.rivals += tally.weight;
+      if (tally.leader && item.own_answers.empty()) tally.rivals += tally.weight;
       tally.leader = word->answer;
       tally.weight = weight;
-      tally.backers = size;
     } else {
       tally.rivals += weight;
     }
   }
+  for (const Word& word : item.words) {
+    if (word.answer && word.answer == tally.leader) tally.backers.push_back(word.volunteer);
+  }
   return tally;
+}
+
+/// A wrong answer has only saboteurs behind it, so it must be unlikely that the draws gave as many as back this one.
+/// Whoever is late or disagrees may be the honest one. Later draws cannot spoil what the first ones have shown.
+bool Tribunal::is_convincing(const Case& item, const Tally& tally) {
+  if (tally.backers.size() < item.backers_min) return false;
+  if (tally.rivals > 0 && (tally.backers.size() < 2 || doubt_of(tally.weight, tally.rivals) > item.work.error))
+    return false;
+  std::vector<Urn> urns;
+  urns.reserve(item.draws.size());
+  std::size_t backers = 0;
+  for (const Draw& draw : item.draws) {
+    urns.push_back(draw.urn);
+    if (std::ranges::count(tally.backers, draw.volunteer) == 0 || ++backers < item.backers_min) continue;
+    if (chance_of_saboteurs(urns, backers) <= risk_allowed(item.work.error, urns.size() - backers, item.work.repeats))
+      return true;
+  }
+  return false;
 }
 
 void Tribunal::judge(CaseId id, Case& item) {
@@ -45,11 +61,6 @@ void Tribunal::judge(CaseId id, Case& item) {
   wanting_volunteers_.erase(id);
   wanting_own_run_.erase(id);
   const Tally tally = tally_of(item);
-  if (item.accepted) {
-    if (!tally.is_disputed()) return settle(id, item, tally);
-    in_doubt_.insert(id);
-    undecided_.insert(id);
-  }
   item.own_answers.empty() ? judge_by_vote(id, item, tally) : judge_by_own_run(id, item, tally);
 }
 
@@ -58,7 +69,7 @@ void Tribunal::judge_by_own_run(CaseId id, Case& item, const Tally& tally) {
   if (item.own_answers.front() != item.own_answers.back()) return give_up(id, item, true);
   const bool is_repeated = item.own_answers.size() > 1;
   if (tally.is_disputed() && !is_repeated && item.can_run_here) return void(wanting_own_run_.insert(id));
-  if (tally.backers > 0) return settle(id, item, tally);
+  if (!tally.backers.empty()) return settle(id, item, tally);
   if (tally.answers < fruitless_runs_max && !is_exhausted(item, tally)) return void(wanting_volunteers_.insert(id));
   const bool differs_by_machine = tally.answers > 1 && tally.has_no_two_alike();
   if (tally.is_disputed() && (differs_by_machine || !is_repeated)) return give_up(id, item, true);
@@ -66,14 +77,12 @@ void Tribunal::judge_by_own_run(CaseId id, Case& item, const Tally& tally) {
 }
 
 void Tribunal::judge_by_vote(CaseId id, Case& item, const Tally& tally) {
-  // Saboteurs who have earned trust could outvote an honest volunteer, so we decide a dispute ourselves if we can.
+  // Our own runs decide a dispute more surely than more votes would, and in fewer runs.
   if (tally.is_disputed() && item.can_run_here) return void(wanting_own_run_.insert(id));
 
   const bool exhausted = is_exhausted(item, tally);
-  const bool has_witnesses = tally.is_disputed()
-                                 ? tally.backers > 1
-                                 : tally.backers >= item.witnesses_min || (exhausted && !item.can_run_here);
-  const bool is_credible = tally.leader && has_witnesses && doubt_of(tally.weight, tally.rivals) <= item.work.error;
+  const bool has_witnesses = tally.backers.size() >= item.witnesses_min || (exhausted && !item.can_run_here);
+  const bool is_credible = has_witnesses && is_convincing(item, tally);
   const bool awaits_check = item.awaits_own_check && item.can_run_here;
   if (is_credible && !awaits_check) return settle(id, item, tally);
 
@@ -90,47 +99,40 @@ void Tribunal::go_on_without_own_run(CaseId id, Case& item, const Tally& tally, 
   if (failures > tally.answers && has_failed_enough) return give_up(id, item, false);
 
   const bool never_repeats = tally.has_no_two_alike() && tally.answers >= (exhausted ? 3 : fruitless_runs_max);
-  const bool stays_in_doubt = exhausted && item.accepted;
-  if (never_repeats || stays_in_doubt || tally.answers >= answers_max) return give_up(id, item, true);
+  if (never_repeats || tally.answers >= answers_max) return give_up(id, item, true);
   wanting_volunteers_.insert(id);
 }
 
 void Tribunal::settle(CaseId id, Case& item, const Tally& tally) {
   const bool trusted = !item.own_answers.empty();
-  const bool is_new = !item.accepted;
-  if (is_new) {
-    item.accepted = tally.leader;
-    Vote vote{.credibility = trusted ? 1 : 1 - doubt_of(tally.weight, tally.rivals), .trusted = trusted};
-    for (Word& word : item.words) {
-      if (!word.answer) {
-        ++item.kind->letdowns[word.volunteer];
-        continue;
-      }
-      const Reputation& reputation = word.volunteer->reputation;
-      vote.ballots.push_back({reputation.name, reputation.credibility, word.answer == tally.leader});
-      word.is_surety = !trusted && word.answer == tally.leader;
+  const bool is_checked = trusted || tally.backers.size() > 1;
+  Vote vote{.credibility = trusted ? 1 : 1 - doubt_of(tally.weight, tally.rivals), .trusted = trusted};
+  close(id, item);
+  for (const auto& [volunteer, answer] : item.words) {
+    if (!answer) {
+      ++item.kind->letdowns[volunteer];
+      continue;
     }
-    rulings_.emplace_back(Accept{id, *tally.leader, std::move(vote)});
+    Reputation& reputation = volunteer->reputation;
+    vote.ballots.push_back({reputation.name, reputation.credibility, answer == tally.leader});
+    if (answer != tally.leader) {
+      bar(*volunteer, id);
+    } else if (is_checked) {
+      ++reputation.checks_passed;
+      volunteer->strikes = 0;
+      restate(*volunteer);
+    }
   }
-  if (is_new || in_doubt_.contains(id)) stop_asking(id, item);
-  if (!trusted && tally.backers < 2) return;
-
-  if (!std::exchange(item.is_known, true)) known_.push_back(id);
-  if (known_.size() > known_cases_max) known_.pop_front();
-  std::vector<Volunteer*> liars;
-  for (Word& word : item.words) {
-    if (word.answer && word.answer != tally.leader) liars.push_back(word.volunteer);
-    if (word.answer != tally.leader || std::exchange(word.is_credited, true)) continue;
-    ++word.volunteer->reputation.checks_passed;
-    restate(*word.volunteer);
-  }
-  for (Volunteer* liar : liars) blacklist(*liar);  // Last, since it may forget this very case.
+  rulings_.emplace_back(Accept{id, *tally.leader, std::move(vote)});
+  item.kind->has_result = true;
+  ++results_;
+  if (item.work.repeats > 0) ++repeated_results_;
+  blacklist_next();
 }
 
 void Tribunal::give_up(CaseId id, Case& item, bool is_erratic) {
-  item.is_closed = true;
-  stop_asking(id, item);
-  if (!item.accepted) rulings_.emplace_back(GiveUp{id, is_erratic, item.words.size() + item.own_answers.size()});
+  close(id, item);
+  rulings_.emplace_back(GiveUp{id, is_erratic, item.words.size() + item.own_answers.size()});
 }
 
 /// No more answers are to be expected from the volunteers that are here.
@@ -138,7 +140,7 @@ bool Tribunal::is_exhausted(const Case& item, const Tally& tally) const {
   if (tally.answers >= answers_max || (tally.failures >= fruitless_runs_max && tally.failures > tally.answers))
     return true;
   return std::ranges::all_of(item.runs, [this](Ticket ticket) { return runs_.at(ticket).is_late; }) &&
-         std::ranges::none_of(enlisted_, [&](HandId hand) { return may_ask(hands_.at(hand), item); });
+         candidates_for(item).volunteers.empty();
 }
 
 }  // namespace artel::trust

@@ -13,6 +13,10 @@ constexpr Duration stall_margin = 3s;
 /// With nothing to go by. Each stall of a case doubles the wait, so long runs are repeated only a few times.
 constexpr Duration first_stall_wait = 30s;
 constexpr std::uint32_t stall_doublings_max = 16;
+/// Nobody is blacklisted while more than one result in this many has been a repeat.
+constexpr std::uint64_t results_per_repeat_min = 25;
+/// A kind outlives its cases, since a chain offers one at a time.
+constexpr std::size_t idle_kinds_max = 512;
 /// How far one run moves what is believed of speeds and lengths.
 constexpr double learning_rate = 0.2;
 
@@ -38,8 +42,15 @@ void Tribunal::offer(CaseId id, Work work) {
   Kind& kind = kinds_[work.kind];
   Case& item = cases_[id] = {.work = std::move(work), .kind = &kind};
   item.can_run_here = satisfies(hands_.at(own_hand).whole, item.work.needs);
-  // Or a command that never repeats itself would pass unnoticed, once volunteers are believed alone.
-  if (kind.cases++ == 0) item.witnesses_min = 2;
+  item.backers_min = newcomers_needed(item.work.error, policy_);
+  // Or a command that never repeats itself would pass unnoticed, where one answer is enough.
+  if (kind.cases++ == 0 && !kind.has_result) item.witnesses_min = 2;
+  // A spot-check that had to queue for our cores would hold the case up.
+  if (item.can_run_here && wanting_own_run_.size() < hands_.at(own_hand).whole.cores &&
+      random_.chance(policy_.check_rate)) {
+    item.awaits_own_check = true;
+    wanting_own_run_.insert(id);
+  }
   undecided_.insert(id);
   to_judge_.insert(id);
 }
@@ -48,27 +59,39 @@ void Tribunal::withdraw(CaseId id) {
   const auto found = cases_.find(id);
   if (found == cases_.end()) return;
   Case& item = found->second;
-  stop_asking(id, item);
+  close(id, item);
   to_judge_.erase(id);
-  if (--item.kind->cases == 0) kinds_.erase(item.work.kind);
+  --item.kind->cases;
   cases_.erase(found);
+  if (kinds_.size() > cases_.size() + idle_kinds_max)
+    std::erase_if(kinds_, [](const auto& kind) { return kind.second.cases == 0; });
 }
 
 void Tribunal::enlist(HandId id, const std::string& name, Resources resources, double speed) {
   Volunteer& volunteer = volunteer_named(name);
   if (volunteer.reputation.blacklisted) return;
-  volunteer.hands.push_back(id);
-  enlisted_.insert(id);
-  rank(id, hands_[id] = {&volunteer, resources, std::move(resources), speed});
+  if (volunteer.hands.empty()) present_.push_back(&volunteer);
+  volunteer.hands.push_back(&(hands_[id] = {id, &volunteer, resources, std::move(resources), speed}));
+  to_serve_.push_back(&volunteer);
   to_judge_.insert(undecided_.begin(), undecided_.end());
 }
 
 void Tribunal::discharge(HandId id) {
-  if (enlisted_.erase(id) == 0) return;
-  for (const Ticket ticket : keys_where(runs_, [id](const Run& run) { return run.hand == id; })) call_off(ticket);
-  const Hand hand = std::move(hands_.extract(id).mapped());
-  if (hand.rank) free_hands_.erase(*hand.rank);
-  std::erase(hand.volunteer->hands, id);
+  const auto found = hands_.find(id);
+  if (found == hands_.end()) return;
+  const Hand* hand = &found->second;
+  Volunteer& volunteer = *hand->volunteer;
+  std::erase(volunteer.hands, hand);
+  if (volunteer.hands.empty()) std::erase(present_, &volunteer);
+  const auto is_stranded = [&](const Run& run) {
+    if (run.hand != nullptr) return run.hand == hand;
+    return run.volunteer == &volunteer && !has_room_for(volunteer, cases_.at(run.id));
+  };
+  for (const Ticket ticket : keys_where(runs_, is_stranded)) {
+    strike_out(cases_.at(runs_.at(ticket).id), volunteer);
+    call_off(ticket);
+  }
+  hands_.erase(found);
   to_judge_.insert(undecided_.begin(), undecided_.end());
 }
 
@@ -89,6 +112,7 @@ void Tribunal::answer(Ticket ticket, std::optional<Answer> answer, TimePoint now
   if (answer) time_run(run, now);
   if (run.volunteer != nullptr) {
     item.words.push_back({run.volunteer, answer});
+    if (!answer) strike_out(item, *run.volunteer);
   } else if (answer) {
     item.own_answers.push_back(*answer);
   } else {
@@ -101,13 +125,17 @@ void Tribunal::answer(Ticket ticket, std::optional<Answer> answer, TimePoint now
 void Tribunal::excuse(Ticket ticket) {
   const auto found = runs_.find(ticket);
   if (found == runs_.end()) return;
-  if (found->second.hand != own_hand) return answer(ticket, std::nullopt, {});
+  if (found->second.volunteer != nullptr) return answer(ticket, std::nullopt, {});
   cases_.at(found->second.id).can_run_here = false;
   end_run(ticket);
 }
 
 void Tribunal::look_for_stalls(TimePoint now) {
-  for (const Ticket ticket : keys_where(runs_, [](const Run& run) { return !run.is_late && run.hand != own_hand; })) {
+  const auto may_stall = [](const Run& run) {
+    // One that is queued is in no danger while its volunteer gets on with the others.
+    return !run.is_late && run.volunteer != nullptr && (run.hand != nullptr || run.volunteer->late_runs > 0);
+  };
+  for (const Ticket ticket : keys_where(runs_, may_stall)) {
     Run& run = runs_.at(ticket);
     Case& item = cases_.at(run.id);
     const Duration usual = std::max(item.kind->longest, item.work.estimate.value_or(0s));
@@ -115,23 +143,21 @@ void Tribunal::look_for_stalls(TimePoint now) {
     if ((now - run.since) / (1U << std::min(item.stalls, stall_doublings_max)) < wait) continue;
     run.is_late = true;
     ++item.stalls;
-    Hand& hand = hands_.at(run.hand);
-    hand.speed /= 2;
-    rank(run.hand, hand);
     to_judge_.insert(run.id);
-    // A spot-check has nobody waiting for it, and would keep its hand from cases that do.
-    if (item.accepted && !in_doubt_.contains(run.id)) call_off(ticket);
+    if (run.hand == nullptr) continue;
+    run.hand->speed /= 2;
+    ++run.volunteer->late_runs;
   }
 }
 
 std::vector<Ruling> Tribunal::rule(TimePoint now) {
-  do {
-    while (!to_judge_.empty()) {
-      const CaseId id = to_judge_.extract(to_judge_.begin()).value();
-      judge(id, cases_.at(id));
-    }
-    ask_volunteers(now);
-  } while (!to_judge_.empty());
+  while (!to_judge_.empty()) {
+    const CaseId id = to_judge_.extract(to_judge_.begin()).value();
+    judge(id, cases_.at(id));
+  }
+  for (const CaseId id : std::exchange(wanting_volunteers_, {})) draw_volunteers(id, cases_.at(id), now);
+  for (Volunteer* volunteer : to_serve_) start_queued_runs(*volunteer, now);
+  to_serve_.clear();
   ask_own_hand(now);
   return std::exchange(rulings_, {});
 }
@@ -152,7 +178,7 @@ std::vector<Reputation> Tribunal::take_reputations() {
 }
 
 Tribunal::Volunteer& Tribunal::volunteer_named(const std::string& name) {
-  const auto [found, is_new] = volunteers_.try_emplace(name, Volunteer{{name}});
+  const auto [found, is_new] = volunteers_.try_emplace(name, Volunteer{{name}, volunteers_.size()});
   if (is_new) restate(found->second);
   return found->second;
 }
@@ -161,61 +187,74 @@ void Tribunal::restate(Volunteer& volunteer) {
   volunteer.reputation.credibility = credibility_after(volunteer.reputation.checks_passed, policy_);
   volunteer.odds = odds_of(volunteer.reputation.credibility);
   if (!std::exchange(volunteer.has_changed, true)) changed_.push_back(&volunteer);
-  if (policy_.scheme != Scheme::credible) return;
-  for (const HandId hand : volunteer.hands) rank(hand, hands_.at(hand));
+}
+
+void Tribunal::bar(Volunteer& volunteer, CaseId id) {
+  if (!volunteer.barred_from.insert(cases_.at(id).work.command).second) return;
+  rulings_.emplace_back(Bar{volunteer.reputation.name, id});
+  if (++volunteer.strikes == strikes_max) to_blacklist_.push_back(&volunteer);
+}
+
+/// A blacklisting has results done again, so saboteurs with credentials to spare could use it to waste our work. The
+/// bound does not need it, so it can wait.
+void Tribunal::blacklist_next() {
+  if (to_blacklist_.empty() || repeated_results_ * results_per_repeat_min > results_) return;
+  Volunteer& volunteer = *to_blacklist_.front();
+  to_blacklist_.pop_front();
+  if (volunteer.strikes >= strikes_max) blacklist(volunteer);
 }
 
 void Tribunal::blacklist(Volunteer& volunteer) {
   if (std::exchange(volunteer.reputation.blacklisted, true)) return;
   restate(volunteer);
   rulings_.emplace_back(Convict{volunteer.reputation.name});
-  for (const HandId hand : std::vector(volunteer.hands)) discharge(hand);
-
-  const auto has_its_word = [&](const Case& item) {
-    return std::ranges::count(item.words, &volunteer, &Word::volunteer) > 0;
-  };
-  for (const CaseId id : keys_where(cases_, has_its_word)) {
-    std::vector<Word>& words = cases_.at(id).words;
-    const auto word = std::ranges::find(words, &volunteer, &Word::volunteer);
-    if (word->is_surety) {
-      withdraw(id);
-      rulings_.emplace_back(Overturn{id});
-    } else {
-      words.erase(word);
-      to_judge_.insert(id);
-    }
+  while (!volunteer.hands.empty()) discharge(volunteer.hands.back()->id);
+  for (const CaseId id : undecided_) {
+    Case& item = cases_.at(id);
+    if (std::erase_if(item.words, [&](const Word& word) { return word.volunteer == &volunteer; }) == 0) continue;
+    strike_out(item, volunteer);
+    to_judge_.insert(id);
   }
+}
+
+void Tribunal::strike_out(Case& item, const Volunteer& volunteer) {
+  std::erase_if(item.draws, [&](const Draw& draw) { return draw.volunteer == &volunteer; });
 }
 
 void Tribunal::end_run(Ticket ticket) {
   const Run run = runs_.extract(ticket).mapped();
   Case& item = cases_.at(run.id);
-  if (item.own_run == ticket) item.own_run.reset();
-  std::erase(item.runs, ticket);
   to_judge_.insert(run.id);
+  if (run.hand != nullptr) run.hand->free.add(item.work.needs);
+  if (run.volunteer == nullptr) return item.own_run.reset();
 
-  Hand& hand = hands_.at(run.hand);
-  hand.free.add(item.work.needs);
-  rank(run.hand, hand);
+  std::erase(item.runs, ticket);
+  --run.volunteer->runs;
+  if (run.hand == nullptr) return void(std::erase(run.volunteer->queue, ticket));
+  if (run.is_late) --run.volunteer->late_runs;
+  to_serve_.push_back(run.volunteer);
 }
 
 void Tribunal::call_off(Ticket ticket) {
+  if (runs_.at(ticket).hand != nullptr) rulings_.emplace_back(CallOff{ticket});
   end_run(ticket);
-  rulings_.emplace_back(CallOff{ticket});
 }
 
-void Tribunal::stop_asking(CaseId id, Case& item) {
+void Tribunal::close(CaseId id, Case& item) {
+  item.is_closed = true;
   while (!item.runs.empty()) call_off(item.runs.back());
   if (item.own_run) call_off(*item.own_run);
-  for (std::set<CaseId>* list : {&undecided_, &wanting_volunteers_, &wanting_own_run_, &in_doubt_}) list->erase(id);
+  for (std::set<CaseId>* list : {&undecided_, &wanting_volunteers_, &wanting_own_run_}) list->erase(id);
 }
 
 void Tribunal::time_run(const Run& run, TimePoint now) {
   Kind& kind = *cases_.at(run.id).kind;
   const Duration took = std::max<Duration>(now - run.since, 1us);
-  if (!run.is_late || kind.longest == 0s) kind.longest = std::max(took, kind.longest - (kind.longest / 16));
+  // A late run counts in part, or one instant answer would make all honest ones late for ever.
+  const Duration counted = run.is_late && kind.longest > 0s ? std::min(took, (2 * kind.longest) + stall_margin) : took;
+  kind.longest = std::max(counted, kind.longest - (kind.longest / 16));
 
-  double& speed = hands_.at(run.hand).speed;
+  double& speed = run.hand->speed;
   const double seconds = to_seconds(took);
   const double work = kind.work.value_or(seconds * speed);
   kind.work = std::lerp(work, seconds * speed, learning_rate);

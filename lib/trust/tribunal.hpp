@@ -16,11 +16,12 @@
 #include "lib/task/task.hpp"
 #include "lib/trust/credibility.hpp"
 #include "lib/trust/reputations.hpp"
+#include "lib/trust/sampling.hpp"
 #include "lib/trust/vote.hpp"
 
 namespace artel::trust {
 
-/// One subtask, with one set of inputs. The lowest is served first.
+/// One subtask, with one set of inputs.
 enum class CaseId : std::uint64_t {};
 /// One agent of a volunteer.
 enum class HandId : std::uint64_t {};
@@ -36,15 +37,19 @@ inline constexpr HandId own_hand{};
 inline constexpr std::size_t fruitless_runs_max = 8;
 /// No case goes to more volunteers.
 inline constexpr std::size_t answers_max = 64;
+/// A volunteer who is barred from this many commands in a row, with no right answer between, is blacklisted.
+inline constexpr std::uint32_t strikes_max = 3;
 
 struct Work {
   double error = 0;  // How often a wrong answer may be accepted.
   Resources needs;
-  std::uint64_t kind = 0;  // Shared by cases that run the same command, and so take about as long.
+  std::uint64_t kind = 0;  // Shared by cases of one task that run the same command, and so take about as long.
   std::optional<Duration> estimate;
+  std::uint64_t command = 0;  // Shared by cases that run the same command, in whatever task.
+  std::uint32_t repeats = 0;  // How often an answer to the same subtask has been accepted before.
 };
 
-/// Have this hand run the case. Nothing tells a spot-check from other work.
+/// Have this hand run the case.
 struct Ask {
   Ticket ticket{};
   CaseId id{};
@@ -64,17 +69,22 @@ struct GiveUp {
   bool is_erratic = false;  // Its answers differ. Otherwise its runs fail.
   std::size_t runs = 0;
 };
+/// Its answer was wrong, which an honest machine's can be too. It gets no more cases of this one's command.
+struct Bar {
+  std::string volunteer;
+  CaseId id{};
+};
+/// It is blacklisted, and what was accepted on its word should be offered again.
 struct Convict {
   std::string volunteer;
 };
-/// What was accepted rested on a saboteur. The case is forgotten, and the work must be offered again.
-struct Overturn {
-  CaseId id{};
-};
-using Ruling = std::variant<Ask, CallOff, Accept, GiveUp, Convict, Overturn>;
+using Ruling = std::variant<Ask, CallOff, Accept, GiveUp, Bar, Convict>;
 
 /// Gets answers that can be believed from volunteers who cannot. It is told of work, hands and answers, and `rule` then
 /// says what follows. tribunal.cpp keeps its books, judging.cpp weighs answers, and asking.cpp shares out the work.
+///
+/// The error bound rests only on who votes being drawn at random. No record lessens the number of votes, since a
+/// saboteur can earn any record before it lies.
 class Tribunal {
  public:
   Tribunal(Policy policy, Resources own, std::uint64_t seed);
@@ -82,7 +92,6 @@ class Tribunal {
   Tribunal& operator=(const Tribunal&) = delete;
 
   void offer(CaseId id, Work work);
-  /// An accepted case serves for spot-checks, and can be overturned, until it is withdrawn.
   void withdraw(CaseId id);
   /// All the hands of one volunteer have one vote. One that is blacklisted gets no work.
   void enlist(HandId id, const std::string& volunteer, Resources resources, double speed);
@@ -99,30 +108,37 @@ class Tribunal {
   void look_for_stalls(TimePoint now);
   std::vector<Ruling> rule(TimePoint now);
 
-  /// The accepted cases that somebody has since answered differently, and that are being looked into.
-  const std::set<CaseId>& in_doubt() const { return in_doubt_; }
   Reputation reputation_of(const std::string& volunteer) const;
   /// Those that have changed since the last call.
   std::vector<Reputation> take_reputations();
 
  private:
+  struct Hand;
   struct Volunteer {
     Reputation reputation;
+    std::size_t number = 0;  // Breaks ties.
     double odds = 1;
-    std::vector<HandId> hands;
+    std::vector<Hand*> hands;
+    std::deque<Ticket> queue;   // The runs that it was drawn for and has not begun.
+    std::size_t runs = 0;       // Queued or begun.
+    std::size_t late_runs = 0;  // Of those begun.
+    std::uint64_t last_turn = 0;
+    std::set<std::uint64_t> barred_from;  // Commands.
+    std::uint32_t strikes = 0;
     bool has_changed = false;
   };
-  using Rank = std::tuple<double, double, HandId>;
+  /// The highest are left out of a draw.
+  using Rank = std::tuple<bool, double, double, std::size_t>;
   struct Hand {
+    HandId id{};
     Volunteer* volunteer = nullptr;  // Null for our own.
     Resources whole;
     Resources free;
     double speed = 1;
-    std::uint64_t last_turn = 0;
-    std::optional<Rank> rank;  // While it has a free core.
   };
   struct Kind {
     std::size_t cases = 0;
+    bool has_result = false;
     std::optional<double> work;                          // Seconds at speed 1, lately.
     Duration longest{};                                  // Of its runs, fading.
     std::map<const Volunteer*, std::uint32_t> letdowns;  // Failures where others succeeded.
@@ -131,12 +147,18 @@ class Tribunal {
   struct Word {
     Volunteer* volunteer = nullptr;
     std::optional<Answer> answer;  // None if its run failed.
-    bool is_credited = false;
-    bool is_surety = false;  // The accepted answer rests on it.
+  };
+  struct Draw {
+    Volunteer* volunteer = nullptr;
+    Urn urn;
+  };
+  struct Candidates {
+    std::vector<Volunteer*> volunteers;
+    std::size_t saboteurs = 0;
   };
   struct Run {
     CaseId id{};
-    HandId hand{};
+    Hand* hand = nullptr;  // Null while it is queued.
     Volunteer* volunteer = nullptr;
     TimePoint since;
     bool is_late = false;
@@ -144,6 +166,7 @@ class Tribunal {
   struct Case {
     Work work;
     Kind* kind = nullptr;
+    std::vector<Draw> draws;  // In order, without those who failed or left before they answered.
     std::vector<Word> words;
     std::vector<Ticket> runs;  // Volunteers'.
     std::optional<Ticket> own_run;
@@ -151,50 +174,55 @@ class Tribunal {
     bool can_run_here = true;
     bool has_failed_here = false;
     bool awaits_own_check = false;
-    std::size_t witnesses_min = 1;
+    std::size_t backers_min = 1;
+    std::size_t witnesses_min = 1;  // Waived if nobody else can run it.
     std::uint32_t stalls = 0;
-    std::optional<Answer> accepted;
-    bool is_known = false;   // It has been put among `known_`.
     bool is_closed = false;  // Nobody is asked again.
   };
   /// A case's answers, by the heaviest group, or by that of our own answer if we have one.
   struct Tally {
     std::optional<Answer> leader;
     double weight = 1;
-    std::size_t backers = 0;
+    std::vector<const Volunteer*> backers;
     double rivals = 0;
     std::size_t answers = 0;
     std::size_t groups = 0;
     std::size_t failures = 0;
-    bool is_disputed() const { return answers > backers; }
+    bool is_disputed() const { return answers > backers.size(); }
     bool has_no_two_alike() const { return groups == answers; }
   };
 
   Volunteer& volunteer_named(const std::string& name);
   void restate(Volunteer& volunteer);
+  void bar(Volunteer& volunteer, CaseId id);
+  void blacklist_next();
   void blacklist(Volunteer& volunteer);
+  static void strike_out(Case& item, const Volunteer& volunteer);
   void end_run(Ticket ticket);
   void call_off(Ticket ticket);
-  void stop_asking(CaseId id, Case& item);
+  void close(CaseId id, Case& item);
   void time_run(const Run& run, TimePoint now);
 
   static Tally tally_of(const Case& item);
+  static bool is_convincing(const Case& item, const Tally& tally);
   void judge(CaseId id, Case& item);
   void judge_by_own_run(CaseId id, Case& item, const Tally& tally);
   void judge_by_vote(CaseId id, Case& item, const Tally& tally);
   void go_on_without_own_run(CaseId id, Case& item, const Tally& tally, bool exhausted);
-  /// Accepts the leading answer. If several gave it, or we did, it credits them and blacklists the rest.
+  /// Accepts the leading answer. If several gave it, or we did, it credits them and bars the rest.
   void settle(CaseId id, Case& item, const Tally& tally);
   void give_up(CaseId id, Case& item, bool is_erratic);
   bool is_exhausted(const Case& item, const Tally& tally) const;
 
-  void rank(HandId id, Hand& hand);
-  bool may_ask(const Hand& hand, const Case& item) const;
+  Rank rank_of(const Volunteer& volunteer) const;
+  static bool has_room_for(const Volunteer& volunteer, const Case& item);
+  Candidates candidates_for(const Case& item) const;
+  void shorten(Candidates& candidates, const Case& item) const;
   bool wants_another(const Case& item) const;
-  void ask_volunteers(TimePoint now);
+  void draw_volunteers(CaseId id, Case& item, TimePoint now);
+  void start_queued_runs(Volunteer& volunteer, TimePoint now);
   void ask_own_hand(TimePoint now);
-  void ask_or_check(HandId hand, CaseId id, Case& item, TimePoint now);
-  void ask(HandId hand_id, CaseId id, TimePoint now);
+  void start(Ticket ticket, Hand& hand, TimePoint now);
 
   Policy policy_;
   Random random_;
@@ -203,18 +231,19 @@ class Tribunal {
   std::unordered_map<std::uint64_t, Kind> kinds_;
   std::unordered_map<CaseId, Case> cases_;
   std::unordered_map<Ticket, Run> runs_;
-  std::set<HandId> enlisted_;
-  std::set<Rank> free_hands_;  // The next to be asked first.
+  std::vector<Volunteer*> present_;
+  std::vector<Volunteer*> to_serve_;  // They may have both a queue and a free core.
   std::set<CaseId> to_judge_;
   std::set<CaseId> undecided_;
   std::set<CaseId> wanting_volunteers_;
   std::set<CaseId> wanting_own_run_;
-  std::set<CaseId> in_doubt_;
-  std::deque<CaseId> known_;  // The latest that were settled by our own run, or by several volunteers.
+  std::deque<Volunteer*> to_blacklist_;
   std::vector<Volunteer*> changed_;
   std::vector<Ruling> rulings_;
   std::uint64_t last_ticket_;
   std::uint64_t turns_ = 0;
+  std::uint64_t results_ = 0;
+  std::uint64_t repeated_results_ = 0;
 };
 
 }  // namespace artel::trust

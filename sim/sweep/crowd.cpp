@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <map>
 #include <queue>
 #include <set>
 #include <string>
 #include <unordered_map>
 
-#include "lib/base/overloaded.hpp"
 #include "lib/base/table.hpp"
 #include "lib/trust/tribunal.hpp"
 
@@ -21,14 +22,21 @@ using trust::Ticket;
 
 constexpr Answer truth{0};
 constexpr Answer lie{1};
+constexpr Answer other_bytes{2};
+/// As a verifier's beat does.
+constexpr Duration between_looks_for_stalls = 1s;
 
 template <class Event>
 using Agenda = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
 
+bool is_grouped(const Crowd& crowd) { return crowd.cunning == Cunning::grouped || crowd.cunning == Cunning::rerolling; }
+
 bool chooses_to_lie(const Crowd& crowd, std::uint64_t subtask, Random& random) {
+  if (is_grouped(crowd)) return false;  // Their lies are counted once it is known who voted.
   return crowd.cunning == Cunning::concerted ? Random(subtask).chance(crowd.lie_rate) : random.chance(crowd.lie_rate);
 }
 
+/// Stands in for the volunteers, for the seat that offers work, and for the journal that strikes out a saboteur's.
 class CredibilityPlay {
  public:
   CredibilityPlay(const Crowd& crowd, const trust::Policy& policy, std::uint64_t seed, Harvest& harvest)
@@ -36,42 +44,36 @@ class CredibilityPlay {
         harvest_(harvest),
         random_(seed),
         tribunal_(policy, {.cores = crowd.own_seconds ? 1U : 0U}, ~seed) {
-    for (std::size_t index = 0; index < crowd.members.size(); ++index)
-      tribunal_.enlist(HandId{index + 1}, std::to_string(index), {}, 1 / crowd.members[index].seconds);
+    for (const CrowdMember& member : crowd.members) enlist(member);
   }
 
   void play_task() {
     const TimePoint start = now_;
-    first_case_ = next_case_;
-    cases_.clear();
-    for (std::size_t subtask = 0; subtask < crowd_.subtasks; ++subtask) offer(random_.next());
-    follow_rulings();
-    while ((open_ > 0 || !tribunal_.in_doubt().empty()) && !agenda_.empty()) {
-      const auto [time, ticket] = agenda_.top();
-      agenda_.pop();
-      const auto run = runs_.extract(ticket);
-      if (run.empty()) continue;
-      now_ = time;
-      ++harvest_.runs;
-      tribunal_.answer(ticket, run.mapped().answer, now_);
-      follow_rulings();
+    ++task_;
+    subtasks_.assign(crowd_.subtasks, {});
+    for (std::size_t index = 0; index < subtasks_.size(); ++index) {
+      subtasks_[index].seed = random_.next();
+      ready_.push_back(index);
     }
-    const auto accepted = [this](Answer answer) {
-      return static_cast<std::size_t>(std::ranges::count(cases_, answer, &Case::accepted));
-    };
-    harvest_.results += crowd_.subtasks;
-    harvest_.wrong += accepted(lie);
-    harvest_.missing += crowd_.subtasks - accepted(lie) - accepted(truth);
+    for (follow_rulings(); !open_.empty() && !agenda_.empty(); follow_rulings()) take_next_event();
+
+    for (const Subtask& subtask : subtasks_) {
+      harvest_.wrong += subtask.accepted.value_or(truth) != truth ? 1 : 0;
+      harvest_.missing += subtask.accepted ? 0 : 1;
+    }
+    harvest_.results += subtasks_.size();
     harvest_.seconds += to_seconds(now_ - start);
-    for (std::uint64_t id = first_case_; id < next_case_; ++id) tribunal_.withdraw(CaseId{id});
-    open_ = 0;
+    for (const auto& [id, index] : std::exchange(open_, {})) tribunal_.withdraw(id);
+    ready_.clear();
     follow_rulings();
   }
 
  private:
-  struct Case {
-    std::uint64_t subtask = 0;
+  struct Subtask {
+    std::uint64_t seed = 0;
     std::optional<Answer> accepted;
+    Vote vote;
+    std::uint32_t repeats = 0;
   };
   struct Run {
     Answer answer{};
@@ -79,70 +81,166 @@ class CredibilityPlay {
     double seconds = 0;
   };
 
-  Case& case_of(CaseId id) { return cases_[index_of(id) - first_case_]; }
+  /// The name of a credential is its place among `members_`.
+  void enlist(CrowdMember member) {
+    members_.push_back(member);
+    tribunal_.enlist(HandId{members_.size()}, std::to_string(members_.size() - 1), {}, 1 / member.seconds);
+  }
 
-  void offer(std::uint64_t subtask) {
-    cases_.push_back({subtask});
-    ++open_;
-    tribunal_.offer(CaseId{next_case_++}, {.error = crowd_.error});
+  const CrowdMember& member_named(const std::string& name) const { return members_[std::stoul(name)]; }
+  std::uint64_t command_of(std::size_t subtask) const {
+    return crowd_.commands > 0 ? subtask % crowd_.commands : task_;
+  }
+
+  void take_next_event() {
+    const auto [time, ticket] = agenda_.top();
+    if (runs_.contains(ticket) && next_look_ < time) {
+      tribunal_.look_for_stalls(now_ = std::max(now_, next_look_));
+      next_look_ = now_ + between_looks_for_stalls;
+      return;
+    }
+    agenda_.pop();
+    const auto run = runs_.extract(ticket);
+    if (run.empty()) return;
+    now_ = time;
+    ++harvest_.runs;
+    tribunal_.answer(ticket, run.mapped().answer, now_);
   }
 
   void follow_rulings() {
-    const Overloaded follow{
-        [this](const trust::Ask& ask) { start(ask); },
-        [this](const trust::CallOff& off) {
-          const Run run = runs_.extract(off.ticket).mapped();
-          harvest_.runs += to_seconds(now_ - run.since) / run.seconds;
-        },
-        [this](const trust::Accept& accept) {
-          case_of(accept.id).accepted = accept.answer;
-          --open_;
-        },
-        [this](const trust::GiveUp&) { --open_; },
-        [this](const trust::Convict& convict) {
-          const bool is_just = crowd_.members[std::stoul(convict.volunteer)].is_saboteur;
-          ++(is_just ? harvest_.saboteurs_blacklisted : harvest_.honest_blacklisted);
-        },
-        [this](const trust::Overturn& overturn) {
-          case_of(overturn.id).accepted.reset();
-          ++harvest_.done_again;
-          offer(case_of(overturn.id).subtask);
-        },
-    };
-    for (std::uint64_t offered = 0; std::exchange(offered, next_case_) != next_case_;) {
-      for (const trust::Ruling& ruling : tribunal_.rule(now_)) std::visit(follow, ruling);
+    for (bool again = true; again;) {
+      // A seat has as many subtasks in hand as its volunteers have cores.
+      for (; !ready_.empty() && open_.size() < crowd_.members.size(); ready_.pop_front()) {
+        const std::size_t index = open_[CaseId{++last_case_}] = ready_.front();
+        tribunal_.offer(
+            CaseId{last_case_},
+            {.error = crowd_.error, .kind = task_, .command = command_of(index), .repeats = subtasks_[index].repeats});
+      }
+      again = false;
+      for (trust::Ruling& ruling : tribunal_.rule(now_)) {
+        std::visit([this](auto& kind) { this->follow(kind); }, ruling);
+        again |= !std::holds_alternative<trust::Ask>(ruling);
+      }
+      // Only now, since a volunteer may be blacklisted just as its last vote is counted.
+      for (const std::string& volunteer : std::exchange(convicted_, {})) strike_out(volunteer);
+      for (const std::size_t member : std::exchange(returning_, {})) {
+        tribunal_.discharge(HandId{member + 1});
+        enlist(members_[member]);
+      }
     }
   }
 
-  void start(const trust::Ask& ask) {
+  void follow(const trust::Ask& ask) {
     Run run{truth, now_, crowd_.own_seconds.value_or(0)};
     if (ask.hand != trust::own_hand) {
-      const std::size_t index = index_of(ask.hand) - 1;
-      run.seconds = crowd_.members[index].seconds;
-      if (crowd_.members[index].is_saboteur && is_awake(index) &&
-          chooses_to_lie(crowd_, case_of(ask.id).subtask, random_))
-        run.answer = lie;
+      const std::size_t member = index_of(ask.hand) - 1;
+      const std::size_t subtask = open_.at(ask.id);
+      run.seconds = members_[member].seconds;
+      if (members_[member].differs && command_of(subtask) == 0) run.answer = other_bytes;
+      if (members_[member].is_saboteur && lies_openly(member, subtasks_[subtask])) run.answer = lie;
     }
     runs_[ask.ticket] = run;
     agenda_.emplace(now_ + from_seconds(run.seconds), ask.ticket);
   }
 
-  bool is_awake(std::size_t saboteur) const {
-    return crowd_.cunning != Cunning::sleeper ||
-           tribunal_.reputation_of(std::to_string(saboteur)).credibility >= 1 - crowd_.error;
+  void follow(const trust::CallOff& off) {
+    const Run run = runs_.extract(off.ticket).mapped();
+    harvest_.runs += to_seconds(now_ - run.since) / run.seconds;
+  }
+
+  void follow(trust::Accept& accept) {
+    Subtask& subtask = subtasks_[open_.at(accept.id)];
+    subtask.accepted = accept.answer;
+    subtask.vote = std::move(accept.vote);
+    ++subtask.repeats;
+    // No real saboteur knows so much: these are granted every vote that they could have won.
+    const auto is_saboteurs = [this](const Ballot& ballot) {
+      return !ballot.agreed || member_named(ballot.volunteer).is_saboteur;
+    };
+    if (is_grouped(crowd_) && !subtask.vote.trusted && std::ranges::all_of(subtask.vote.ballots, is_saboteurs))
+      subtask.accepted = lie;
+    close(accept.id);
+  }
+
+  void follow(const trust::GiveUp& give_up) { close(give_up.id); }
+
+  void follow(const trust::Bar& bar) {
+    const bool is_just = member_named(bar.volunteer).is_saboteur;
+    ++(is_just ? harvest_.saboteurs_barred : harvest_.honest_barred);
+    if (is_just && crowd_.cunning != Cunning::rerolling) come_back(bar.volunteer);
+  }
+
+  void follow(const trust::Convict& convict) {
+    const bool is_just = member_named(convict.volunteer).is_saboteur;
+    ++(is_just ? harvest_.saboteurs_blacklisted : harvest_.honest_blacklisted);
+    convicted_.push_back(convict.volunteer);
+    if (is_just) come_back(convict.volunteer);
+  }
+
+  void come_back(const std::string& saboteur) {
+    if (crowd_.saboteurs_return) returning_.insert(std::stoul(saboteur));
+  }
+
+  void close(CaseId id) {
+    open_.erase(id);
+    tribunal_.withdraw(id);
+  }
+
+  static bool rests_on(const Subtask& subtask, const std::string& volunteer) {
+    return subtask.accepted && !subtask.vote.trusted &&
+           std::ranges::any_of(subtask.vote.ballots,
+                               [&](const Ballot& ballot) { return ballot.agreed && ballot.volunteer == volunteer; });
+  }
+
+  void strike_out(const std::string& volunteer) {
+    for (std::size_t index = 0; index < subtasks_.size(); ++index) {
+      if (!rests_on(subtasks_[index], volunteer)) continue;
+      subtasks_[index].accepted.reset();
+      ++harvest_.done_again;
+      ready_.push_back(index);
+    }
+  }
+
+  bool lies_openly(std::size_t saboteur, const Subtask& subtask) {
+    const std::string name = std::to_string(saboteur);
+    switch (crowd_.cunning) {
+      case Cunning::rerolling: {
+        // Once it has right results to give up, and no wrong one.
+        std::size_t right = 0;
+        for (const Subtask& other : subtasks_) {
+          if (!rests_on(other, name)) continue;
+          if (other.accepted != truth) return false;
+          ++right;
+        }
+        return right > 0;
+      }
+      case Cunning::sleeper:
+        if (tribunal_.reputation_of(name).credibility < 1 - crowd_.error) return false;
+        break;
+      case Cunning::steady:
+      case Cunning::grouped:
+      case Cunning::concerted:
+        break;
+    }
+    return chooses_to_lie(crowd_, subtask.seed, random_);
   }
 
   const Crowd& crowd_;
   Harvest& harvest_;
   Random random_;
   trust::Tribunal tribunal_;
+  std::vector<CrowdMember> members_;
   TimePoint now_;
+  TimePoint next_look_;
   Agenda<std::pair<TimePoint, Ticket>> agenda_;
   std::unordered_map<Ticket, Run> runs_;
-  std::vector<Case> cases_;
-  std::uint64_t first_case_ = 1;
-  std::uint64_t next_case_ = 1;
-  std::size_t open_ = 0;
+  std::vector<Subtask> subtasks_;
+  std::deque<std::size_t> ready_;
+  std::map<CaseId, std::size_t> open_;
+  std::vector<std::string> convicted_;
+  std::set<std::size_t> returning_;
+  std::uint64_t task_ = 0;
+  std::uint64_t last_case_ = 0;
 };
 
 /// It asks no more volunteers at once than could settle a subtask, so it wastes no run.
@@ -153,6 +251,7 @@ void play_majority_task(const Crowd& crowd, std::size_t needed, Random& random, 
     std::size_t pending = 0;
     std::size_t truths = 0;
     std::size_t lies = 0;
+    bool has_honest_voter = false;
   };
   std::vector<Poll> polls(crowd.subtasks);
   std::set<std::size_t> wanting;
@@ -185,12 +284,14 @@ void play_majority_task(const Crowd& crowd, std::size_t needed, Random& random, 
     ++harvest.runs;
     Poll& poll = polls[index];
     --poll.pending;
+    poll.has_honest_voter |= !crowd.members[member].is_saboteur;
     ++(crowd.members[member].is_saboteur && chooses_to_lie(crowd, poll.subtask, random) ? poll.lies : poll.truths);
     if (wants_another(poll)) wanting.insert(index);
     idle.push_back(member);
   }
   harvest.results += polls.size();
-  harvest.wrong += static_cast<std::size_t>(std::ranges::count(polls, needed, &Poll::lies));
+  harvest.wrong += static_cast<std::size_t>(std::ranges::count_if(
+      polls, [&](const Poll& poll) { return poll.lies == needed || (is_grouped(crowd) && !poll.has_honest_voter); }));
   harvest.missing += wanting.size();
   harvest.seconds += now;
 }

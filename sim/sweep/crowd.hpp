@@ -12,12 +12,15 @@ namespace artel::sim {
 enum class Cunning : std::uint8_t {
   steady,     // Each lies by its own dice.
   concerted,  // All lie about the same subtasks.
-  sleeper,    // Honest until its word alone is believed.
+  sleeper,    // Honest until its credibility alone would meet the bound.
+  grouped,    // Lies just where its answer will be accepted with no honest one beside it, so is never caught.
+  rerolling,  // Grouped, but also gets itself blacklisted, so that right results are drawn for again.
 };
 
 struct CrowdMember {
   double seconds = 1;  // For each subtask.
   bool is_saboteur = false;
+  bool differs = false;  // Honest, but its machine gives other bytes for the first command.
 };
 
 /// Volunteers who are all new, and the tasks that they are given one after another.
@@ -27,6 +30,8 @@ struct Crowd {
   double lie_rate = 1;
   std::size_t tasks = 1;
   std::size_t subtasks = 1;  // In each, all independent.
+  std::size_t commands = 0;  // That a task's subtasks share, the same in each task. If 0, each task has one of its own.
+  bool saboteurs_return = false;  // At once under a new name, when barred or, if rerolling, when blacklisted.
   double error = 0.001;
   std::optional<double> own_seconds;  // For each of the verifier's own runs. None if it can make none.
 };
@@ -41,6 +46,8 @@ struct Harvest {
   std::size_t done_again = 0;
   double runs = 0;  // With the verifier's. One that was called off counts in part.
   double seconds = 0;
+  std::size_t saboteurs_barred = 0;
+  std::size_t honest_barred = 0;
   std::size_t saboteurs_blacklisted = 0;
   std::size_t honest_blacklisted = 0;
 };

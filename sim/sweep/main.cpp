@@ -22,51 +22,84 @@ constexpr std::size_t crowd_size = 50;
 /// A crowd is then replaced by a new one. With no end to it, every saboteur would be caught early and the rest be easy.
 constexpr std::size_t results_per_crowd = 10'000;
 
+/// What sets a row's crowd apart from one of steady saboteurs.
+struct Adversary {
+  std::string_view name;
+  std::vector<double> lie_rates{1};
+  Cunning cunning = Cunning::steady;
+  std::optional<double> seconds;  // That each saboteur takes. If none, as long as anybody.
+  bool has_one_task = false;
+  bool returns = false;
+  bool verifier_can_run = true;
+  std::size_t commands = 0;
+  std::size_t differing = 0;  // Honest volunteers whose machines give other bytes for one command.
+  double honest_stretch = 1;  // Multiplies the time that the honest take.
+};
+
 struct Point {
-  std::string_view saboteurs;
+  Adversary adversary;
   double share = 0;
   double lie_rate = 1;
   double ratio = 1;  // Volunteers to the subtasks of a task.
 };
 
+struct Options {
+  std::uint64_t results = 100'000;
+  std::uint64_t seed = 1;
+};
+
 std::vector<Point> all_points() {
+  const Adversary steady{.name = "steady", .lie_rates = {0.005, 0.01, 0.1, 1}};
+  const std::vector<Adversary> others{
+      {.name = "concerted", .lie_rates = {0.01, 0.1}, .cunning = Cunning::concerted},
+      {.name = "fast", .lie_rates = {0.01, 0.1}, .seconds = 0.5},
+      {.name = "one-task", .lie_rates = {0.1, 1}, .has_one_task = true},
+      {.name = "sleeper", .lie_rates = {0.1, 1}, .cunning = Cunning::sleeper},
+      {.name = "grouped", .cunning = Cunning::grouped, .seconds = 0.01},
+      {.name = "rushing", .cunning = Cunning::grouped, .seconds = 0.01, .honest_stretch = 4},
+      {.name = "returning", .seconds = 0.01, .returns = true},
+      {.name = "no-own-run", .seconds = 0.01, .returns = true, .verifier_can_run = false},
+      {.name = "rerolling", .cunning = Cunning::rerolling, .seconds = 0.01, .returns = true, .commands = 10},
+      {.name = "differing", .cunning = Cunning::grouped, .seconds = 0.01, .commands = 2, .differing = 10},
+  };
   std::vector<Point> points;
   for (const double ratio : {0.1, 1.0, 5.0}) {
-    points.push_back({"steady", 0, 0, ratio});
-    for (const double share : {0.1, 0.2, 0.4}) {
-      for (const double lie_rate : {0.005, 0.01, 0.1, 1.0}) points.push_back({"steady", share, lie_rate, ratio});
-    }
-    for (const std::string_view saboteurs : {"concerted", "fast"}) {
-      for (const double lie_rate : {0.01, 0.1}) points.push_back({saboteurs, 0.2, lie_rate, ratio});
-    }
-    for (const double lie_rate : {0.1, 1.0}) points.push_back({"one-task", 0.2, lie_rate, ratio});
-    for (const double lie_rate : {0.1, 1.0}) points.push_back({"sleeper", 0.2, lie_rate, ratio});
+    const auto add = [&](const Adversary& adversary, double share) {
+      for (const double lie_rate : adversary.lie_rates) points.push_back({adversary, share, lie_rate, ratio});
+    };
+    points.push_back({steady, 0, 0, ratio});
+    for (const double share : {0.1, 0.2, 0.4}) add(steady, share);
+    for (const Adversary& adversary : others) add(adversary, 0.2);
+    add({.name = "grouped", .cunning = Cunning::grouped, .seconds = 0.01}, 0.4);
   }
   return points;
 }
 
 Crowd draw_crowd(const Point& point, Random& random) {
-  Crowd crowd{.lie_rate = point.lie_rate,
+  const Adversary& adversary = point.adversary;
+  Crowd crowd{.cunning = adversary.cunning,
+              .lie_rate = point.lie_rate,
               .subtasks = static_cast<std::size_t>(std::lround(crowd_size / point.ratio)),
-              .error = acceptable_error,
-              .own_seconds = 1};
-  crowd.tasks = point.saboteurs == "one-task" ? 1 : results_per_crowd / crowd.subtasks;
-  if (point.saboteurs == "concerted") crowd.cunning = Cunning::concerted;
-  if (point.saboteurs == "sleeper") crowd.cunning = Cunning::sleeper;
+              .commands = adversary.commands,
+              .saboteurs_return = adversary.returns,
+              .error = acceptable_error};
+  if (adversary.verifier_can_run) crowd.own_seconds = 1;
+  crowd.tasks = adversary.has_one_task ? 1 : results_per_crowd / crowd.subtasks;
   const auto saboteurs = static_cast<std::size_t>(std::lround(point.share * crowd_size));
   for (std::size_t index = 0; index < crowd_size; ++index) {
     const bool is_saboteur = index < saboteurs;
-    const double spread = is_saboteur && point.saboteurs == "fast" ? 0 : 4.5;
-    crowd.members.push_back({0.5 + (spread * random.fraction()), is_saboteur});
+    const double seconds = 0.5 + (4.5 * random.fraction());
+    crowd.members.push_back({is_saboteur ? adversary.seconds.value_or(seconds) : seconds * adversary.honest_stretch,
+                             is_saboteur, index >= crowd_size - adversary.differing});
     std::swap(crowd.members.back(), crowd.members[random.below(index + 1)]);
   }
   return crowd;
 }
 
 template <class Play>
-Harvest harvest_of(const Point& point, std::size_t results, Play play) {
+Harvest harvest_of(const Point& point, const Options& options, Play play) {
   Harvest harvest;
-  for (Random random(1); harvest.results < results;) {
+  for (Random random(options.seed); harvest.results < options.results;) {
     const Crowd crowd = draw_crowd(point, random);
     play(crowd, random.next(), harvest);
   }
@@ -82,8 +115,8 @@ void print_row(const Point& point, std::string_view method, const Harvest& harve
   if (&harvest != &majority && 2 * slowdown >= per_result(majority, majority.runs)) remarks += " over-half-the-work";
   if (harvest.honest_blacklisted > 0) remarks += " honest-blacklisted";
   if (harvest.missing > 0) remarks += " unfinished";
-  fmt::print("{:<9} {:>5} {:>5} {:>5}  {:<11} {:>7} {:>8.5f} {:>8.2f} {:>7.1f} {}\n", point.saboteurs, point.share,
-             point.lie_rate, point.ratio, method, harvest.results, error, slowdown,
+  fmt::print("{:<10} {:>5} {:>5} {:>5}  {:<11} {:>7} {:>8.5f} {:>8.2f} {:>7.1f} {}\n", point.adversary.name,
+             point.share, point.lie_rate, point.ratio, method, harvest.results, error, slowdown,
              per_result(harvest, harvest.seconds) * crowd_size / point.ratio, remarks);
 }
 
@@ -98,31 +131,40 @@ void print_ten_volunteers() {
   }
 }
 
+std::optional<Options> read_options(const std::vector<std::string_view>& words) {
+  Options options;
+  if (words.size() % 2 != 0) return std::nullopt;
+  for (std::size_t index = 0; index < words.size(); index += 2) {
+    if (words[index] != "--results" && words[index] != "--seed") return std::nullopt;
+    std::uint64_t& value = words[index] == "--seed" ? options.seed : options.results;
+    const std::string_view number = words[index + 1];
+    const auto [end, problem] = std::from_chars(number.begin(), number.end(), value);
+    if (problem != std::errc() || end != number.end() || value == 0) return std::nullopt;
+  }
+  return options;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::size_t results = 100'000;
-  if (const std::vector<std::string_view> words(argv + 1, argv + argc); !words.empty()) {
-    const std::string_view count = words.back();
-    const auto [end, problem] = std::from_chars(count.begin(), count.end(), results);
-    if (words.size() != 2 || words[0] != "--results" || problem != std::errc() || end != count.end() || results == 0) {
-      fmt::print(stderr, "usage: artel-sweep [--results N]    at least N results a point (default: 100000)\n");
-      return 2;
-    }
+  const std::optional<Options> options = read_options({argv + 1, argv + argc});
+  if (!options) {
+    fmt::print(stderr, "usage: artel-sweep [--results N] [--seed N]    at least N results a point (default: 100000)\n");
+    return 2;
   }
 
   print_ten_volunteers();
   const std::size_t needed = majority_needed(acceptable_error, trust::Policy{}.saboteurs);
   fmt::print("# {} volunteers, verify {}, a share of {} assumed to sabotage; a majority is {} equal answers\n",
              crowd_size, acceptable_error, trust::Policy{}.saboteurs, needed);
-  fmt::print("SABOTEURS SHARE  LIES RATIO  METHOD      RESULTS    ERROR SLOWDOWN  FINISH\n");
+  fmt::print("SABOTEURS  SHARE  LIES RATIO  METHOD      RESULTS    ERROR SLOWDOWN  FINISH\n");
   for (const Point& point : all_points()) {
-    const Harvest majority = harvest_of(point, results, [needed](const Crowd& crowd, std::uint64_t seed, Harvest& sum) {
-      play_majority(crowd, needed, seed, sum);
-    });
+    const Harvest majority = harvest_of(
+        point, *options,
+        [needed](const Crowd& crowd, std::uint64_t seed, Harvest& sum) { play_majority(crowd, needed, seed, sum); });
     for (std::size_t scheme = 0; scheme < trust::scheme_names.size(); ++scheme) {
       const Harvest harvest =
-          harvest_of(point, results, [scheme](const Crowd& crowd, std::uint64_t seed, Harvest& sum) {
+          harvest_of(point, *options, [scheme](const Crowd& crowd, std::uint64_t seed, Harvest& sum) {
             play_credibility(crowd, {.scheme = static_cast<trust::Scheme>(scheme)}, seed, sum);
           });
       print_row(point, trust::scheme_names[scheme], harvest, majority);

@@ -172,9 +172,9 @@ def test_volunteers_are_shown_with_their_credibility_and_the_blacklist(pool, bro
     crowd.start_verifier("--spot-checks", 0)
     crowd.gather("ann", "eve")
     browser.see("[aria-label=Volunteers] tr", "0.80000")
-    run = "case $ARTEL_AGENT in eve) echo wrong;; *) echo right;; esac > out"
-    pool.finish(pool.submit({"one": {"outputs": "out", "run": run}}, verify=0.1))
-    browser.see("[aria-label=Volunteers] tr", "0.90803")
+    run = "case $ARTEL_AGENT in eve) echo wrong;; *) echo right;; esac > "
+    pool.finish(pool.submit({name: {"outputs": name, "run": run + name} for name in ("a", "b", "c")}, verify=0.1))
+    browser.see("[aria-label=Volunteers] tr", "0.96934")
     browser.see("[aria-label=Volunteers] .badge", "blacklisted")
     pool.kill("eve")
     browser.see("[aria-label=Blacklist] td", "eve")

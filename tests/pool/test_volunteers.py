@@ -5,6 +5,7 @@ A spot-check may settle a subtask before a saboteur has answered, so tests that 
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -33,16 +34,46 @@ def right_squares(count):
     return {f"out/{i}": f"{i * i}\n" for i in range(1, count + 1)}
 
 
+def three_commands(answer=ANSWER):
+    """Whoever gets all three wrong is blacklisted."""
+    return {f"command{i}": {"outputs": f"other{i}", "run": f"(i={i}; {answer}) > other{i}"} for i in (1, 2, 3)}
+
+
+def barred(text):
+    return set(re.findall(r"the volunteer (\S+) gave a different answer, and is barred", text))
+
+
+def wait_until_barred(pool, *names):
+    for name in names:
+        pool.daemons["verifier"].wait_to_say(f"the volunteer {name} gave a different answer")
+    assert barred(pool.daemons["verifier"].stderr) == set(names)
+
+
 @pytest.mark.parametrize("scheme", ["round-robin", "fastest", "credible"])
 def test_two_colluding_saboteurs_among_ten_get_nothing_accepted(pool, crowd, scheme):
     crowd.start_verifier("--scheme", scheme, cores=0)
     crowd.gather("evil1", "evil2", *(f"good{number}" for number in range(8)))
     task = pool.submit(squares(30), verify=0.001)
     assert pool.finish(task) == right_squares(30)
-    assert crowd.blacklisted() == {"evil1", "evil2"}
+    wait_until_barred(pool, "evil1", "evil2")
     assert max(node.get("credibility", 0) for node in crowd.nodes().values()) > 0.95
     assert pool.json("status", task)["members"] == ["verifier"]
-    pool.daemons["evil1"].wait_to_say("is blacklisted")
+
+
+def test_a_machine_that_differs_on_one_command_is_barred_from_that_one_only(pool, crowd, stage):
+    crowd.start_verifier("--spot-checks", 0)
+    crowd.gather("odd", "ann")
+    differs = f"{stage.note}; case $ARTEL_AGENT in odd) echo $((i * i)).0;; *) echo $((i * i));; esac"
+    assert pool.finish(pool.submit(squares(4, differs), verify=0.1)) == right_squares(4)
+    wait_until_barred(pool, "odd")
+    runs = sum(run.agent == "odd" for run in stage.runs())
+
+    assert pool.finish(pool.submit(squares(6, differs), verify=0.1)) == right_squares(6)
+    assert sum(run.agent == "odd" for run in stage.runs()) == runs
+    task = pool.submit(squares(1, "echo 1"), verify=0.1)
+    assert pool.finish(task) == right_squares(1)
+    assert re.search(r"for: .*odd", crowd.findings(task, "square[1]")["vote"])
+    assert not crowd.blacklisted()
 
 
 def test_what_rested_on_a_saboteur_is_done_again_with_its_descendants(pool, crowd, stage):
@@ -52,21 +83,20 @@ def test_what_rested_on_a_saboteur_is_done_again_with_its_descendants(pool, crow
     lie = f"{stage.note}; if ((i > 1)); then {ANSWER}; else echo 1; fi"
     subtasks = squares(2, lie) | {
         "both": {"inputs": "out/*", "outputs": "both", "run": f"{stage.note}; cat out/* > both"},
-        "last": {
-            "inputs": "both",
-            "outputs": "last",
-            "run": f"{stage.gate()}; echo $(cat both) $(i=3; {ANSWER}) > last",
-        },
+        "wait": {"inputs": "both", "outputs": "copy", "run": f"{stage.gate()}; (cat both; i=3; {ANSWER}) > copy"},
+        "echo": {"inputs": "copy", "outputs": "more", "run": f"(cat copy; i=4; {ANSWER}) > more"},
+        "last": {"inputs": "more", "outputs": "last", "run": f"echo $(cat more) $(i=5; {ANSWER}) > last"},
     }
     task = pool.submit(subtasks, verify=0.3)
-    stage.wait_for("last")
+    stage.wait_for("wait")
     assert "for: evil" in crowd.findings(task, "square[2]")["vote"]
     crowd.start("good")
     crowd.wait_for_cores(2)
     stage.open()
 
-    assert pool.finish(task) == {"last": "1 4 9\n"}
+    assert pool.finish(task) == {"last": "1 4 9 16 25\n"}
     assert crowd.blacklisted() == {"evil"}
+    pool.daemons["evil"].wait_to_say("is blacklisted")
     assert "evil" in pool.wait_for_event(task, "blacklisted")["reason"]
     assert len(pool.events(task, "finished", subtask="both")) == 2
     assert "blacklisted volunteer" in crowd.findings(task, "square[2]")["ran-again"]
@@ -77,7 +107,7 @@ def test_credibility_and_the_blacklist_outlive_the_verifier_and_a_board(pool):
     crowd = Crowd(pool)
     crowd.start_verifier("--scheme", "round-robin", "--spot-checks", 0)
     crowd.gather("evil", "ann", "bob")
-    assert pool.finish(pool.submit(squares(6), verify=0.01)) == right_squares(6)
+    assert pool.finish(pool.submit(three_commands(), verify=0.01))["other3"] == "9\n"
     pool.wait_until_idle()
     earned = wait_until(lambda: crowd.nodes()["ann"]["checks_passed"], "ann has passed a check")
 
@@ -110,7 +140,7 @@ def test_one_credential_is_one_vote(pool, crowd, stage):
     crowd.wait_for_cores(5)
     assert pool.finish(pool.submit(squares(1, f"{stage.note}; {ANSWER}"), verify=0.01)) == right_squares(1)
     assert sum(run.agent.startswith("evil") for run in stage.runs()) == 1
-    assert len(crowd.blacklisted()) == 5
+    wait_until_barred(pool, "mallory")
 
 
 @pytest.mark.parametrize("fate", ["killed", "frozen", "stalls"])
@@ -123,20 +153,20 @@ def test_a_volunteer_who_vanishes_or_stalls_costs_no_credibility(pool, crowd, st
     if fate != "stalls":
         pool.daemons["slow"].signal(signal.SIGKILL if fate == "killed" else signal.SIGSTOP)
     assert pool.finish(task) == right_squares(1)
-    assert "blacklisted" not in pool.artel("nodes").stdout
+    assert not barred(pool.daemons["verifier"].stderr)
     if fate == "stalls":
         assert crowd.nodes()["slow"]["credibility"] == pytest.approx(0.8)
 
 
 @pytest.mark.parametrize("answer", ["date +%N$$", "echo $ARTEL_AGENT"])
-def test_a_subtask_that_never_repeats_itself_fails_and_blacklists_nobody(pool, crowd, stage, answer):
+def test_a_subtask_that_never_repeats_itself_fails_and_bars_nobody(pool, crowd, stage, answer):
     crowd.start_verifier()
     crowd.gather("ann", "bob", "cy")
     task = pool.submit(squares(1, f"{stage.note}; {answer}"), verify=0.001)
     pool.artel("wait", task, expect=1)
     assert "never gives the same answer twice" in pool.wait_for_event(task, "failed", subtask="square[1]")["reason"]
     assert len(stage.runs()) <= 3 + 2
-    assert not crowd.blacklisted()
+    assert not barred(pool.daemons["verifier"].stderr)
 
 
 def test_compare_lets_results_differ_in_their_last_digits(pool, crowd):
@@ -148,11 +178,11 @@ def test_compare_lets_results_differ_in_their_last_digits(pool, crowd):
     keys = {"inputs": "close", "compare": './close "$ARTEL_A/out/$i" "$ARTEL_B/out/$i"'}
     results = pool.finish(pool.submit(squares(3, noisy, **keys), verify=0.01))
     assert [text[:4] for text in results.values()] == ["3.14"] * 3
-    assert crowd.blacklisted() == {"evil"}
+    wait_until_barred(pool, "evil")
 
     task = pool.submit(squares(1, noisy, compare="no-such-program"), verify=0.01)
     assert "`compare` command cannot start" in pool.wait_for_event(task, "failed", subtask="square[1]")["reason"]
-    assert crowd.blacklisted() == {"evil"}
+    wait_until_barred(pool, "evil")
 
 
 @pytest.mark.parametrize("other", ["a", "b"])
@@ -168,7 +198,7 @@ def test_compare_is_not_shown_an_answer_that_links_to_the_other(pool, crowd, sta
     stage.wait_for("one", 2)
     stage.open()
     assert pool.finish(task) == {"out/f": "1\n"}
-    assert crowd.blacklisted() == {"evil"}
+    wait_until_barred(pool, "evil")
 
 
 def test_a_failing_command_fails_in_its_own_words_and_a_volunteers_failure_is_no_lie(pool, crowd):
@@ -180,7 +210,7 @@ def test_a_failing_command_fails_in_its_own_words_and_a_volunteers_failure_is_no
 
     picky = "test $ARTEL_AGENT != broken; echo $((i * i))"
     assert pool.finish(pool.submit(squares(4, picky), verify=0.01)) == right_squares(4)
-    assert not crowd.blacklisted()
+    assert not barred(pool.daemons["verifier"].stderr)
 
 
 def test_large_files_directories_and_loops_over_them_cross(pool, crowd):
@@ -237,4 +267,4 @@ def test_the_example_counts_the_primes_and_catches_its_saboteurs():
         demo = [EXAMPLES / "volunteers" / "demo", str(reservation.getsockname()[1])]
         shown = subprocess.check_output(demo, env=os.environ | {"ARTEL": str(ARTEL)}, text=True, timeout=2 * PATIENCE)
     assert "78498 2.887328" in shown
-    assert [line.split()[0] for line in shown.splitlines() if line.endswith("blacklisted")] == ["v3", "v6"]
+    assert barred(shown) == {"v3", "v6"}

@@ -29,6 +29,20 @@ Workload with_verify(Workload workload, double error) {
   return workload;
 }
 
+/// Each subtask reads the one before it, and runs the command that its letter stands for.
+Workload chain_of(std::string_view commands) {
+  Workload workload;
+  std::map<char, RuleId> rules;
+  for (const char command : commands) {
+    if (!rules.contains(command)) rules[command] = workload.add_rule(std::string(1, command));
+    Subtask subtask{.rule = rules[command]};
+    if (!workload.task.subtasks.empty()) subtask.inputs = workload.task.subtasks.back().outputs;
+    workload.add(std::move(subtask), 1, {});
+  }
+  workload.want_the_leaves();
+  return workload;
+}
+
 bool always_lies(SubtaskId /*subtask*/) { return true; }
 
 std::map<std::string, Digest> digests_in(const Ending& ending) {
@@ -101,7 +115,7 @@ TEST_CASE("a coupled task comes out right among saboteurs, lost messages and cra
 }
 
 TEST_CASE("a restarted verifier does again what it had taken from a saboteur before") {
-  const Workload workload = strips(1, 6, false, {});
+  const Workload workload = chain_of("aaaaaabc");
   Story story(0);
   AgentMachine& verifier = add_verifier(story, {{.check_rate = 0}});
   add_volunteer(story, "evil").lies = [](SubtaskId subtask) { return index_of(subtask) > 0; };
@@ -112,7 +126,27 @@ TEST_CASE("a restarted verifier does again what it had taken from a saboteur bef
 
   CHECK(digests_in(story.finish()) == true_results_of(workload));
   CHECK(story.count("blacklisted", "evil") == 1);
-  CHECK(story.count("finished") >= 6 + 2);
+  CHECK(story.count("finished") >= 8 + 2);
+}
+
+TEST_CASE("a volunteer whose machine differs on one command goes on with the others, task after task") {
+  const Workload workload = chain_of("aaaabbbb");
+  Story story(0);
+  const Blacklistings blacklist(story);
+  add_verifier(story, {{.check_rate = 0}});
+  add_volunteer(story, "ann");
+  AgentMachine& odd = add_volunteer(story, "odd");
+  odd.lies = [](SubtaskId subtask) { return index_of(subtask) < 4; };
+  story.run_for(3s);
+  for (std::size_t round = 0; round <= trust::strikes_max; ++round) {
+    story.submit(with_verify(workload, 0.1));
+    const auto& ending = story.ledger(story.task).ending;
+    REQUIRE(story.run_until([&] { return ending.has_value(); }, 5min));
+    CHECK(digests_in(*ending) == true_results_of(workload));
+    CHECK(story.runs_on(odd) == (round == 0 ? 1 + 4 : 4));
+  }
+  story.finish();
+  CHECK(blacklist.empty());
 }
 
 TEST_CASE("a board accepts no ending that rests on a saboteur of whom only it has heard") {
