@@ -99,7 +99,7 @@ def test_what_it_sends_and_is_sent_is_bounded(pool, crowd):
     task = pool.submit(subtasks, verify=0.3)
     assert "--answer-limit" in pool.wait_for_event(task, "failed", subtask="writes")["reason"]
     assert "--disk" in pool.wait_for_event(task, "failed", subtask="reads")["reason"]
-    assert not crowd.blacklisted()
+    assert "barred" not in pool.daemons["verifier"].stderr
 
 
 def test_it_only_dials_out_and_hosts_no_role(crowd):
