@@ -89,7 +89,7 @@ def test_what_rested_on_a_saboteur_is_done_again_with_its_descendants(pool, crow
     }
     task = pool.submit(subtasks, verify=0.3)
     stage.wait_for("wait")
-    assert "for: evil" in crowd.findings(task, "square[2]")["vote"]
+    assert "for: evil" in wait_until(lambda: crowd.findings(task, "square[2]").get("vote"), "the board has the vote")
     crowd.start("good")
     crowd.wait_for_cores(2)
     stage.open()
