@@ -253,7 +253,7 @@ def test_scripts_share_the_dags_folder_with_the_nodes_before_and_after(task):
         "table": "disk\n",
         "pre": script('cat ../logs/a ../loose > given; echo "$@" >> given; echo pre >> ../table'),
         "b/b.sub": "executable = /bin/sh\narguments = \"-c 'cat given; echo spoilt > given'\"\n"
-        "transfer_input_files = given\ntransfer_output_files = \"\"\noutput = b.out\nqueue",
+        'transfer_input_files = given\ntransfer_output_files = ""\noutput = b.out\nqueue',
         "b/post": script("echo post >> b.out; wc -l < given > ../report"),
     }
     write({f"flow/{name}": text for name, text in files.items()})

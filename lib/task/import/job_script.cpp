@@ -87,11 +87,14 @@ std::string collecting(const JobScript& script) {
 
 std::string here(std::string_view path) { return shell_word("./" + std::string(path)); }
 
-std::string job_preamble() {
-  return R"(condor=(BATCH_SYSTEM=HTCondor _CONDOR_{SCRATCH_DIR,JOB_IWD}="$PWD/.job" {TMPDIR,TMP,TEMP}="${TMPDIR:-$PWD}")"
-         "\n  {{JULIA,MKL,NUMEXPR,OMP,OPENBLAS,TF}_NUM_THREADS,CUBACORES,GOMAXPROCS,OMP_THREAD_LIMIT}=$ARTEL_CORES"
-         "\n  {PYTHON_CPU_COUNT,ROOT_MAX_THREADS,TF_LOOP_PARALLEL_ITERATIONS}=$ARTEL_CORES)\n";
+Variable condor_variables() {
+  return {"CONDOR_VARIABLES",
+          R"(BATCH_SYSTEM=HTCondor _CONDOR_{SCRATCH_DIR,JOB_IWD}="$PWD/.job" {TMPDIR,TMP,TEMP}="${TMPDIR:-$PWD}")"
+          "\n{{JULIA,MKL,NUMEXPR,OMP,OPENBLAS,TF}_NUM_THREADS,CUBACORES,GOMAXPROCS,OMP_THREAD_LIMIT}=$ARTEL_CORES"
+          "\n{PYTHON_CPU_COUNT,ROOT_MAX_THREADS,TF_LOOP_PARALLEL_ITERATIONS}=$ARTEL_CORES\n"};
 }
+
+std::string job_preamble() { return "eval \"condor=($CONDOR_VARIABLES)\"\n"; }
 
 std::string text_of(const JobScript& script) {
   // The inputs are the subtask's own copies, so links will do.

@@ -19,7 +19,10 @@ struct JobScript {
   std::string unlisted;  // Stands for the DAG's folder, for the files that the job does not list.
 };
 
-/// The lines that every job's script needs before it.
+/// For the task's `env`: the variables that HTCondor gives every job. A copy in each command would triple a task's
+/// size.
+Variable condor_variables();
+/// The line that every job's script needs before it.
 std::string job_preamble();
 
 /// For a job that is all that its subtask runs. If the job fails, the script ends with its status.

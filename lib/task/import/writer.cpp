@@ -106,6 +106,12 @@ std::string text_of(const Outline& outline) {
   Emitter yaml;
   yaml.open_map();
   if (is_fit_name(outline.name)) yaml.entry("name", outline.name);
+  if (!outline.env.empty()) {
+    yaml.scalar("env");
+    yaml.open_map();
+    for (const Variable& variable : outline.env) yaml.entry(variable.name, variable.value);
+    yaml.close_map();
+  }
   yaml.scalar("subtasks");
   yaml.open_map();
   for (const Step& step : outline.steps) emit_step(step, yaml);

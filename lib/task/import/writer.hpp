@@ -18,6 +18,7 @@ struct Step {
 
 struct Outline {
   std::string name;  // Left out if it is unfit.
+  std::vector<Variable> env;
   std::vector<Step> steps;
   std::vector<std::string> results;
 };
