@@ -17,6 +17,8 @@
 #include <system_error>
 #include <thread>
 
+#include "board/web/peer_account.hpp"
+
 namespace artel::web {
 namespace {
 
@@ -75,14 +77,15 @@ class Session : public std::enable_shared_from_this<Session> {
     sessions_.splice(sessions_.end(), sessions_, place_);
     close_after(writing_time_max);
     const auto& request = parser_->get();
-    handler_({std::string(request.method_string()), std::string(request.target()),
-              std::string(request[http::field::host]), std::string(request[http::field::authorization])},
-             [self = shared_from_this(), executor = socket_.get_executor()](Response response) mutable {
-               // The session must end on the server's thread, so no other keeps a share in it.
-               asio::post(executor, [self = std::move(self), response = std::move(response)]() mutable {
-                 self->write(std::move(response), self->parser_->keep_alive());
-               });
-             });
+    handler_(
+        {std::string(request.method_string()), std::string(request.target()), std::string(request[http::field::host]),
+         std::string(request[http::field::authorization]), is_peer_our_account(socket_.native_handle())},
+        [self = shared_from_this(), executor = socket_.get_executor()](Response response) mutable {
+          // The session must end on the server's thread, so no other keeps a share in it.
+          asio::post(executor, [self = std::move(self), response = std::move(response)]() mutable {
+            self->write(std::move(response), self->parser_->keep_alive());
+          });
+        });
   }
 
   void write(Response response, bool keeps_alive) {

@@ -16,6 +16,7 @@ struct Request {
   std::string target;  // As sent: a path, and perhaps a query.
   std::string host;
   std::string authorization;
+  bool is_from_our_account = false;
 };
 
 struct Response {

@@ -101,7 +101,11 @@ std::optional<Response> answer_at_the_door(const Access& access, const Request& 
     if (file.path != (path == "/" ? "/index.html" : path)) continue;
     return respond(type_of(file.path), std::make_shared<const std::string>(file.bytes));
   }
-  if (access.token.empty() || has_token(access, request.authorization)) return std::nullopt;
+  if (access.token.empty()) {
+    if (request.is_from_our_account) return std::nullopt;
+    return refuse(403, "with no --web-token, this dashboard answers only the account that started it");
+  }
+  if (has_token(access, request.authorization)) return std::nullopt;
   return with_header(refuse(401, "send the token from the --web-token file, as `Authorization: Bearer TOKEN`"),
                      "WWW-Authenticate", "Bearer");
 }

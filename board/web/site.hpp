@@ -26,7 +26,7 @@ Target parse_target(std::string_view target);
 
 /// Who may ask.
 struct Access {
-  std::string token;        // Empty if none is needed.
+  std::string token;        // Empty to let our own account in, and no other.
   bool is_loopback = true;  // It then answers only to loopback's names...
   std::string name;         // ...and to the one that it was told to listen on.
 };

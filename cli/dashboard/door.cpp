@@ -61,7 +61,7 @@ Option web_option() {
 }
 
 Option web_token_option() {
-  return {"--web-token", "FILE", "The dashboard's password, made if absent; needed anywhere but on loopback"};
+  return {"--web-token", "FILE", "The dashboard's password, made if absent; needed by other machines and accounts"};
 }
 
 Door open_door(const Arguments& arguments) {
