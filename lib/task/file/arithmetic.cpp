@@ -169,4 +169,15 @@ class Evaluator {
 
 std::int64_t evaluate(std::string_view expression, const Scope& scope) { return Evaluator(expression, scope).run(); }
 
+void refuse_increment(std::string_view text) {
+  for (std::size_t at = text.find("$(("); at != std::string_view::npos; at = text.find("$((", at + 1)) {
+    for (std::string_view rest = text.substr(at, text.find("))", at) - at); !rest.empty(); rest.remove_prefix(1)) {
+      if (!rest.starts_with("--") && !rest.starts_with("++")) continue;
+      const std::string_view after = trimmed(rest.substr(2));
+      if (const std::string_view name = after.substr(0, variable_name_length(after)); !name.empty())
+        refuse("{} would mean something else than in a shell; write $(({}{}1))", quote(text), name, rest.front());
+    }
+  }
+}
+
 }  // namespace artel::task_file

@@ -10,4 +10,7 @@ namespace artel::task_file {
 /// What stands between `$((` and `))`, with bash's precedence. Unlike bash, it throws Mistake on overflow.
 std::int64_t evaluate(std::string_view expression, const Scope& scope);
 
+/// Throws Mistake if the text has arithmetic with `--x` or `++x`, which is two signs here and a step in a shell.
+void refuse_increment(std::string_view text);
+
 }  // namespace artel::task_file

@@ -8,6 +8,7 @@
 
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/own_files.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
@@ -73,8 +74,12 @@ std::vector<std::string> Disk::list(std::string_view folder) const {
   std::error_code error;
   for (fs::directory_iterator entry(*folder_ / folder, error), end; !error && entry != end; entry.increment(error)) {
     std::error_code ignored;  // `find` reports on a broken link, if it is ever wanted.
-    const fs::path path = folder / entry->path().filename();
-    spellings.push_back(path.string() + (entry->is_directory(ignored) ? "/" : ""));
+    const fs::path name = entry->path().filename();
+    std::string spelling = (folder / name).string() + (entry->is_directory(ignored) ? "/" : "");
+    const Visibility visibility = visibility_ ? visibility_(spelling) : Visibility::shown;
+    if (is_artels_own(name.native()) || visibility == Visibility::hidden) continue;
+    if (visibility == Visibility::partly_hidden) apart_.insert(spelling);
+    spellings.push_back(std::move(spelling));
     if (spellings.size() > files_max) {
       refuse("the folder {} holds over {} files; ship it as one directory", quote(folder), files_max);
     }
@@ -88,6 +93,17 @@ std::vector<std::string> Disk::list(std::string_view folder) const {
 
 bool Disk::can_list(std::string_view folder) const {
   return !folder_ || ::access((*folder_ / folder).c_str(), R_OK | X_OK) == 0;
+}
+
+void Disk::refuse_cycle(std::string_view folder) const {
+  std::error_code ignored;
+  if (!folder_ || !fs::is_symlink(*folder_ / folder, ignored)) return;
+  for (std::string_view above = folder; !above.empty();) {
+    above = parent_of(above);
+    if (!fs::equivalent(*folder_ / folder, *folder_ / above, ignored)) continue;
+    refuse("{} is a link to a folder that holds it, so a glob would go round in circles; remove it, or narrow the glob",
+           quote(folder));
+  }
 }
 
 std::vector<std::string> Disk::found() const {

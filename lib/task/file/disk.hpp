@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/task/file/string_map.hpp"
+#include "lib/task/file/visibility.hpp"
 
 namespace artel::task_file {
 
@@ -14,7 +15,9 @@ namespace artel::task_file {
 /// directory is spelt with a closing '/'.
 class Disk {
  public:
-  explicit Disk(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// The filter, if given, applies to listings.
+  explicit Disk(std::filesystem::path folder, PathFilter visibility = {})
+      : folder_(std::move(folder)), visibility_(std::move(visibility)) {}
   /// Holds these spellings alone, and does no I/O. The other folders that they lie in are taken apart.
   explicit Disk(const std::vector<std::string>& remembered);
   Disk() = default;
@@ -26,6 +29,8 @@ class Disk {
   std::vector<std::string> list(std::string_view folder) const;
 
   bool can_list(std::string_view folder) const;
+  /// Throws Mistake if this folder is a link to one that it lies in.
+  void refuse_cycle(std::string_view folder) const;
 
   /// A folder that is taken apart is never shipped whole.
   void take_apart(const std::string& spelling) { apart_.insert(spelling); }
@@ -38,9 +43,10 @@ class Disk {
   std::optional<std::string> look_at(std::string_view path) const;
 
   std::optional<std::filesystem::path> folder_;
+  PathFilter visibility_;
   StringMap<std::optional<std::string>> seen_;
   StringMap<std::vector<std::string>> remembered_children_;
-  std::set<std::string> apart_;
+  mutable std::set<std::string> apart_;  // A listing may come upon more.
 };
 
 /// A whole file. Throws Mistake with `advice` if it cannot be read.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/plain_text.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
@@ -49,6 +50,14 @@ std::string Finder::suggest(std::string_view path, std::string_view advice) cons
   const std::string_view folder = parent_of(without_slash(normal));
   if (const Outputs::Place& above = outputs_.nearest(folder); !above.is_directory) {
     return fmt::format("if the output {} is a directory, end it with '/'", quote(above.path));
+  }
+  for (std::string_view part = without_slash(normal); !part.empty(); part = parent_of(part)) {
+    for (const std::string& sibling : children_of(parent_of(part), disk_.can_list(parent_of(part)))) {
+      if (!differ_in_composition(part, without_slash(sibling))) continue;
+      return fmt::format(
+          "{} looks the same, but its accents are encoded in another Unicode form; rename it, as with `convmv --nfc`",
+          quote(sibling));
+    }
   }
   Suggestion suggestion(normal);
   for (const std::string& sibling : children_of(folder, disk_.can_list(folder))) {
@@ -107,8 +116,10 @@ Finder::Layer Finder::list_layer(const std::string& base, const Layer* above, bo
     return layer;
   }
   for (const std::string& path : above->all.paths()) {
+    if (!path.ends_with('/') || outputs_.covers(path)) continue;
+    disk_.refuse_cycle(without_slash(path));
     // As in the shell, a wildcard passes over a folder that it may not enter.
-    if (path.ends_with('/') && !outputs_.covers(path)) add_children(without_slash(path), disk_.can_list(path));
+    add_children(without_slash(path), disk_.can_list(path));
   }
   return layer;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <locale>
+#include <utility>
 
 #include "lib/task/file/mistake.hpp"
 
@@ -28,7 +29,40 @@ std::string from_utf16(std::string_view bytes, bool is_big_endian, std::string_v
   return {text.data(), written};
 }
 
+/// The accents of Latin, Greek and Cyrillic, the vowels and finals of Hangul, and the voicing marks of kana.
+bool is_combining(std::string_view character) {
+  const auto within = [character](std::string_view first, std::string_view last) {
+    return first <= character && character <= last;
+  };
+  return within("\u0300", "\u036f") || within("\u1160", "\u11ff") || within("\u3099", "\u309a");
+}
+
+std::string_view first_character(std::string_view text) {
+  std::size_t bytes = 1;
+  while (bytes < text.size() && (static_cast<unsigned char>(text[bytes]) & 0xc0U) == 0x80U) ++bytes;
+  return text.substr(0, bytes);
+}
+
+/// Removes a character and its marks, and returns them.
+std::string_view take_grapheme(std::string_view& text) {
+  std::size_t bytes = first_character(text).size();
+  while (is_combining(first_character(text.substr(bytes)))) bytes += first_character(text.substr(bytes)).size();
+  return std::exchange(text, text.substr(bytes)).substr(0, bytes);
+}
+
 }  // namespace
+
+bool differ_in_composition(std::string_view one, std::string_view other) {
+  const auto is_composed = [](std::string_view text) { return text.size() > 1 && first_character(text) == text; };
+  const auto is_decomposed = [](std::string_view text) { return first_character(text) != text; };
+  if (one == other) return false;
+  while (!one.empty() && !other.empty()) {
+    const std::string_view a = take_grapheme(one);
+    const std::string_view b = take_grapheme(other);
+    if (a != b && !(is_composed(a) && is_decomposed(b)) && !(is_decomposed(a) && is_composed(b))) return false;
+  }
+  return one == other;
+}
 
 std::string plain_text(std::string_view bytes, std::string_view advice) {
   const bool is_big_endian = bytes.starts_with("\xfe\xff");

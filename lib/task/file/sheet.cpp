@@ -132,7 +132,7 @@ std::vector<std::string> named_cells(const Record& header, Record record) {
     }
     if (is_named(column)) {
       cells.push_back(std::move(record.cells[column]));
-    } else if (is_there && !record.cells[column].empty()) {
+    } else if (column > 0 && is_there && !record.cells[column].empty()) {
       refuse_at(record.line,
                 "{} is in column {}, which line {} does not name; the first row must name every column, with no title "
                 "above it, and a cell that holds the separator needs quotes",
@@ -158,6 +158,19 @@ bool ends_with_totals(const std::vector<std::vector<std::string>>& rows) {
   return false;
 }
 
+/// pandas and R write the rows' labels first, with no name above them. Labels that only count the rows say nothing.
+bool has_row_labels(const Record& header, RecordReader rows) {
+  if (header.cells.size() < 2 || !header.cells[0].empty()) return false;
+  std::optional<std::int64_t> expected;
+  while (const std::optional<Record> row = rows.next()) {
+    const std::optional<std::int64_t> number = parse_integer(row->cells[0]);
+    if (!expected && (number == 0 || number == 1)) expected = number;
+    if (!row->cells[0].empty() && (!number || number != expected)) return true;
+    if (expected) ++*expected;
+  }
+  return false;
+}
+
 Sheet parse_sheet(std::string text, char separator) {
   // Excel's own way to name the separator. Spaces keep the lines' numbers.
   if (text.starts_with("sep=") && text.find('\n') == 5) {
@@ -167,7 +180,8 @@ Sheet parse_sheet(std::string text, char separator) {
     separator = separator_of(text, separator);
   }
   RecordReader reader(text, separator);
-  const Record header = reader.next().value_or(Record{1});
+  Record header = reader.next().value_or(Record{1});
+  if (has_row_labels(header, reader)) header.cells[0] = "column1";
   Sheet sheet;
   for (std::size_t column = 0; column < header.cells.size(); ++column) {
     if (header.cells[column].empty()) continue;

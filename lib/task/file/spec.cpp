@@ -14,7 +14,7 @@ namespace artel::task_file {
 namespace {
 
 constexpr auto task_keys = std::to_array<std::string_view>(
-    {"name", "vars", "env", "shell", "subtasks", "results", "deadline", "reward", "budget", "verify"});
+    {"name", "vars", "env", "shell", "subtasks", "results", "deadline", "reward", "budget", "verify", "$schema"});
 constexpr auto subtask_keys = std::to_array<std::string_view>(
     {"run", "inputs", "outputs", "foreach", "after", "env", "estimate", "timeout", "retries", "cores", "memory", "gpus",
      "tags", "cache", "prefer", "deadline", "budget", "compare", "backup"});

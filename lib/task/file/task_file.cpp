@@ -1,6 +1,7 @@
 #include "lib/task/file/task_file.hpp"
 
 #include "lib/base/error.hpp"
+#include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/draft.hpp"
 #include "lib/task/file/one_liner.hpp"
 
@@ -13,8 +14,10 @@ namespace fs = std::filesystem;
 SheetReader sheets_in(const fs::path& folder, Recipe& recipe) {
   return [&](const std::string& path) -> const std::string& {
     const auto [sheet, is_new] = recipe.sheets.try_emplace(path);
-    if (is_new)
-      sheet->second = read_whole(folder / path, fmt::format("put the sheet {} beside the task file", quote(path)));
+    if (!is_new) return sheet->second;
+    if (std::error_code absent; fs::is_other(folder / path, absent))
+      refuse("the sheet {} is a pipe or a device; save its content in a file", quote(path));
+    sheet->second = read_whole(folder / path, fmt::format("put the sheet {} beside the task file", quote(path)));
     return sheet->second;
   };
 }
@@ -48,10 +51,19 @@ RulePairs doubts_to_dismiss(const Task& task, const RulePairs& doubts) {
   return dismissed;
 }
 
-LoadedTask expand_on_disk(const Spec& spec, const fs::path& folder, Recipe& recipe) {
+void refuse_increments(const Spec& spec) {
+  for (const RuleSpec& rule : spec.rules) {
+    for (const auto* entries : {&rule.inputs, &rule.outputs, &rule.after}) {
+      for (const Text& entry : *entries) at_line(entry.line, [&] { refuse_increment(entry.value); });
+    }
+  }
+}
+
+LoadedTask expand_on_disk(const Spec& spec, const fs::path& folder, Recipe& recipe, const PathFilter& visibility) {
+  refuse_increments(spec);
   const Feeds feeds(spec);
-  Disk disk(folder);
-  Disk loop_disk(folder);
+  Disk disk(folder, visibility);
+  Disk loop_disk(folder, visibility);
   Draft draft;
   Task task = build({spec, feeds, loop_disk, disk}, draft);
   if (draft.certain.empty()) {
@@ -84,13 +96,27 @@ void add_up_terms(const Spec& spec, Task& task) {
   if (task.budget && !task.deadline) task.deadline = deadline;
 }
 
-LoadedTask load(const fs::path& path, const std::vector<Variable>& overrides) {
-  Recipe recipe{
-      .file = path.filename(), .source = read_whole(path, "give the path of a task file"), .overrides = overrides};
-  const fs::path folder = fs::absolute(path).parent_path();
-  const Spec spec = read_spec(Document(recipe.source).root(), path.stem(), overrides, sheets_in(folder, recipe));
-  LoadedTask loaded = expand_on_disk(spec, folder, recipe);
-  add_up_terms(spec, loaded.task);
+/// The source is read only once, since it may be a pipe.
+LoadedTask load(const fs::path& path, const std::shared_ptr<const std::string>& source,
+                const std::vector<Variable>& overrides, const PathFilter& visibility) {
+  LoadedTask loaded = in_file(path.string(), [&] {
+    Recipe recipe{.file = path.filename(), .source = *source, .overrides = overrides};
+    const fs::path folder = fs::absolute(path).parent_path();
+    const Spec spec = read_spec(Document(recipe.source).root(), path.stem(), overrides, sheets_in(folder, recipe));
+    LoadedTask expanded = expand_on_disk(spec, folder, recipe, visibility);
+    add_up_terms(spec, expanded.task);
+    return expanded;
+  });
+  loaded.reload = [=](const PathFilter& other) { return load(path, source, overrides, other); };
+  return loaded;
+}
+
+LoadedTask load(const OneLiner& line, const fs::path& folder, const PathFilter& visibility) {
+  LoadedTask loaded = in_file("", [&] {
+    Recipe recipe;
+    return expand_on_disk(read_one_liner(line, sheets_in(folder, recipe)), folder, recipe, visibility);
+  });
+  loaded.reload = [=](const PathFilter& other) { return load(line, folder, other); };
   return loaded;
 }
 
@@ -144,16 +170,14 @@ Task grow(const Task& posted, const Recipe& recipe, const Contents& contents) {
 }  // namespace task_file
 
 LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides) {
-  return task_file::in_file(path.string(), [&] { return task_file::load(path, overrides); });
+  const auto read = [&] { return task_file::read_whole(path, "give the path of a task file"); };
+  return task_file::load(path, std::make_shared<const std::string>(task_file::in_file(path.string(), read)), overrides,
+                         {});
 }
 
 LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder) {
   ARTEL_ASSERT(!line.command.empty());
-  return task_file::in_file("", [&] {
-    task_file::Recipe recipe;
-    return task_file::expand_on_disk(task_file::read_one_liner(line, task_file::sheets_in(folder, recipe)), folder,
-                                     recipe);
-  });
+  return task_file::load(line, folder, {});
 }
 
 Task grow_task(const Task& posted, const Contents& contents) {

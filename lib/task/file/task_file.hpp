@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
+#include "lib/task/file/visibility.hpp"
 #include "lib/task/task.hpp"
 
 namespace artel {
@@ -12,6 +14,8 @@ struct LoadedTask {
   Task task;
   /// Absolute: where the task file is.
   std::filesystem::path folder;
+  /// Expands it again, with globs and patterns blind to some of the files on disk.
+  std::function<LoadedTask(const PathFilter& visibility)> reload;
 };
 
 /// Reads a task file and expands its loops and globs. `overrides` replace the values under `vars`.

@@ -232,9 +232,8 @@ std::uint32_t escape_at(std::string_view json, std::size_t at) {
   return code;
 }
 
-/// JSON escapes a character above U+FFFF as two halves, which libyaml refuses. This writes each pair as one escape, and
-/// gives nothing if there is none.
-std::optional<std::string> join_surrogates(std::string_view json) {
+/// JSON escapes a character above U+FFFF as two halves, which libyaml refuses. This writes each pair as one escape.
+std::string join_surrogates(std::string_view json) {
   std::string joined;
   std::size_t copied = 0;
   for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
@@ -245,16 +244,24 @@ std::optional<std::string> join_surrogates(std::string_view json) {
     joined += fmt::format("\\U{:08x}", 0x10000 + (high << 10U) + low);
     copied = at + (2 * escape_bytes);
   }
-  if (copied == 0) return std::nullopt;
   joined += json.substr(copied);
   return joined;
+}
+
+/// Outside its outermost braces, JSON may have tabs, and YAML may not.
+std::string as_yaml(const std::string& json) {
+  std::string yaml = join_surrogates(json);
+  const auto at = [&](std::size_t index) { return yaml.begin() + static_cast<std::ptrdiff_t>(index); };
+  std::replace(yaml.begin(), at(yaml.find('{')), '\t', ' ');
+  std::replace(at(yaml.find_last_not_of(white_space)), yaml.end(), '\t', ' ');
+  return yaml;
 }
 
 }  // namespace
 
 Document::Document(const std::string& source) {
-  const std::optional<std::string> joined = is_json(source) ? join_surrogates(source) : std::nullopt;
-  root_ = TreeBuilder(joined ? *joined : source, nodes_).read_stream();
+  const std::string converted = is_json(source) ? as_yaml(source) : "";
+  root_ = TreeBuilder(converted.empty() ? source : converted, nodes_).read_stream();
 }
 
 }  // namespace artel::task_file
