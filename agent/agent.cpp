@@ -184,6 +184,10 @@ void Agent::on(const GraphGrown& grown) {
   engagements_.for_each_seat([&](Seat& seat) { seat.on_graph_grown(grown); });
 }
 
+void Agent::on(const ContextsChecked& checked) {
+  engagements_.for_each_seat([&](Seat& seat) { seat.on_contexts_checked(checked); });
+}
+
 void Agent::on(const PlanFound& found) {
   engagements_.for_each_seat([&](Seat& seat) { seat.on_plan_found(found); });
 }
@@ -201,6 +205,15 @@ void Agent::on(const ShutDown& shut_down) {
 void Agent::on(const OwnerSeen& owner) {
   withdrawal_.on_owner(owner.active);
   reports_.make_due();
+}
+
+void Agent::on(const GpusSeen& gpus) {
+  Resources resources = node_.config.resources;
+  if (resources.volunteers) return;
+  resources.gpus = gpus.count;
+  node_.offer_instead(std::move(resources));
+  reports_.make_due();
+  wake_to_choose();
 }
 
 void Agent::on(const LoadSeen& load) {

@@ -36,11 +36,13 @@ class Agent {
   void on(const TransferProgress& progress);
   void on(const GraphLoaded& loaded);
   void on(const GraphGrown& grown);
+  void on(const ContextsChecked& checked);
   void on(const PlanFound& found);
   void on(const FileLost& lost);
   void on(const RoomMade& room);
   void on(const ShutDown& shut_down);
   void on(const OwnerSeen& owner);
+  void on(const GpusSeen& gpus);
   void on(const LoadSeen& load);
   void on(const FileArrived& /*arrived*/) {}
   void serve_volunteer(Received& received);

@@ -30,6 +30,7 @@ std::optional<Notice> Openings::take_best() {
 bool Openings::could_serve(const Demand& vacancy) const {
   const auto is_stored = [this](const Digest& digest) { return node_.stored.contains(digest); };
   if (vacancy.spare || std::ranges::any_of(vacancy.sought, is_stored)) return true;
+  if (std::ranges::count(vacancy.called, tag_of(node_.config.name)) > 0) return true;
   const std::uint32_t cores = node_.cores_for(vacancy.grain);
   return cores > 0 && useful_cores(vacancy, node_.offer(cores).resources) > 0;
 }

@@ -22,9 +22,8 @@ bool could_answer(const Notice& notice, const Presence& agent, const AgentDirect
 Audience audience_for(std::span<const Notice> notices, const AgentDirectory& directory) {
   const auto& agents = directory.agents();
   Audience audience;
-  // Only the agents themselves know who has a file that is sought.
   if (agents.size() <= spare_hearers ||
-      std::ranges::any_of(notices, [](const Notice& notice) { return !notice.vacancy.sought.empty(); })) {
+      std::ranges::any_of(notices, [](const Notice& notice) { return notice.vacancy.is_for_all_to_hear(); })) {
     for (const auto& [instance, agent] : agents) audience.push_back(&agent);
     return audience;
   }

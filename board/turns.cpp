@@ -59,8 +59,7 @@ void Turns::update(std::span<const Notice> notices, const AgentDirectory& direct
         agents->back().free.cores = cores;
       }
     }
-    // Only the agents themselves know who has a file that is sought.
-    Turn turn{notice.vacancy.sought.empty() ? first_hearers(notice, *agents) : std::set<std::uint64_t>(), until};
+    Turn turn{notice.vacancy.is_for_all_to_hear() ? std::set<std::uint64_t>() : first_hearers(notice, *agents), until};
     if (old != before.end() && old->second.first == turn.first) {
       turn.until = old->second.until;
     } else {

@@ -12,6 +12,7 @@
 #include "lib/base/text.hpp"
 #include "lib/client/selection.hpp"
 #include "lib/journal/precedent.hpp"
+#include "lib/plan/mentions.hpp"
 
 namespace artel::cli {
 namespace {
@@ -28,6 +29,14 @@ SubtaskId failed_ancestor(const View& view, SubtaskId subtask) {
     subtask = *std::ranges::find_if(parents, is_spoiled);
   }
   return subtask;
+}
+
+std::string paths_named_by(const Task& task, SubtaskId subtask) {
+  std::vector<std::string> paths;
+  for (const auto& [name, use] : mentions_in(task.rule_of(subtask).run, task.shell, variables_of(task, subtask), {})) {
+    if (name.starts_with('/') && use != Use::appended && !name.starts_with("/dev/")) paths.push_back(name);
+  }
+  return paths.empty() ? "" : "; it names " + abridge(paths);
 }
 
 std::string slow_link_on_the_way(const View& view, FileId file, SeatId reader) {
@@ -158,7 +167,8 @@ std::string Explainer::state_of(SubtaskId subtask) const {
     if (ended_) return "unfinished when the task ended";
     return runs.empty() ? "waiting" : fmt::format("running on {}", view_.roster()[runs.front().seat].agent);
   }
-  if (standing.is_precedent()) return "reused from an earlier run with the same command, variables and inputs";
+  if (standing.is_precedent())
+    return "reused from an earlier run with the same command, variables, inputs and programs";
   const std::string& agent = view_.roster()[standing.author].agent;
   if (standing->failure) {
     const bool has_one_try =
@@ -211,6 +221,9 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
   const Member& owner = view_.roster()[seat];
   if (view_.workload(seat).busy_cores + needs.cores > owner.offer.resources.cores)
     return fmt::format("for its turn on {}, whose cores are busy", owner.agent);
+  if (!view_.lineage().standing(subtask) && !view_.lineage().unconfirmed(subtask).empty() &&
+      view_.workload(seat).busy_cores == 0)
+    return "for an agent to say whether the programs and files of an earlier run are unchanged";
   if (view_.lineage().standing(subtask).is_precedent())
     return "for an agent that still has what it made in an earlier run";
   for (const FileId input : view_.graph().all_inputs(subtask)) {
@@ -225,15 +238,22 @@ std::string Explainer::why_not_reused(SubtaskId subtask) const {
   const Task& task = view_.task();
   if (view_.posted_graph()->task().forced) return "the task was posted with --force";
   if (!task.rule_of(subtask).cache) return "it has `cache: false`";
-  const std::optional<Filing> filing = filing_of(task, subtask);
-  if (!filing) return "it has no outputs";
-  const std::span<const Precedent> precedents =
-      std::ranges::equal_range(task.precedents, filing->subtask, {}, &Precedent::signature);
+  if (!is_reusable(task, subtask)) return "it has no outputs";
+  const std::span<const Precedent> precedents = precedents_of(task, subtask);
   if (precedents.empty() && task.rule_of(subtask).needs.volunteers)
     return "only a trusted run is reused, and there was no earlier one";
-  if (precedents.empty()) return "no earlier run had the same command, variables and outputs";
-  if (std::ranges::count(precedents, view_.lineage().fingerprint(subtask), &Precedent::read) > 0) {
-    return "no agent still had the files of its earlier run";
+  if (precedents.empty()) return "no earlier run had the same command, variables, tags and outputs";
+  const Lineage& lineage = view_.lineage();
+  const auto has_the_inputs = [&](const Precedent& run) { return run.read == lineage.fingerprint(subtask); };
+  if (std::ranges::any_of(precedents, has_the_inputs)) {
+    if (lineage.has_a_precedent(subtask)) return "no agent still had the files of its earlier run";
+    const auto has_the_afters = [&](const Precedent& run) {
+      return has_the_inputs(run) && run.context.after_or_zero() == lineage.after_key(subtask);
+    };
+    if (std::ranges::none_of(precedents, has_the_afters))
+      return "a subtask that it is `after` changed, or has `cache: false`";
+    return "a program or an absolute path that it names changed, or a variable that it gets from its agent" +
+           paths_named_by(task, subtask);
   }
   std::vector<std::string> changed;
   for (const FileId input : changed_inputs(view_.graph(), view_.lineage(), subtask, precedents))

@@ -62,6 +62,8 @@ class Narrator {
     if (event.event == "reshuffled") {
       return fmt::format("reshuffled by {}: {}; moved {}", agent, reason, describe(event.moved));
     }
+    if (event.event == "finished" && !reason.empty() && ++warnings_ <= failures_shown_max)
+      return fmt::format("warning: in {}, {}", printable(event.subtask), reason);
     if (!event.failure) return {};
     FailedSubtask failed{event.subtask, event.agent, *event.failure};
     if (doubted_.erase(event.subtask) > 0 && event.event == "failed") failed.failure.stderr_tail.clear();
@@ -81,6 +83,7 @@ class Narrator {
 
   std::size_t failures_ = 0;
   std::size_t retries_ = 0;
+  std::size_t warnings_ = 0;
   std::set<std::string> doubted_;  // What they printed has been shown.
 };
 

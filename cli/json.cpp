@@ -248,10 +248,13 @@ std::string nodes_json(const Directory& directory) {
   return dump(nodes);
 }
 
-std::string results_json(const Summary& summary, const std::string& folder, const std::vector<std::string>& paths) {
+std::string results_json(const Summary& summary, const std::string& folder, const Delivery& delivery) {
   Json json = heading(summary);
   json["folder"] = folder;
-  json["results"] = paths;
+  json["results"] = delivery.results;
+  json["old"] = delivery.outdated;
+  json["kept"] = delivery.kept;
+  json["set_aside"] = delivery.set_aside;
   return dump(json);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/explanation.hpp"
 #include "cli/timetable.hpp"
 #include "lib/client/log_reader.hpp"
+#include "lib/client/results.hpp"
 #include "lib/task/import/workflow.hpp"
 
 // What `--json` prints, each on one line. Scripts rely on these shapes: add fields, and never rename or drop one.
@@ -27,6 +28,6 @@ std::string accounts_json(const std::vector<Account>& accounts);
 std::string listing_json(const std::vector<Summary>& tasks);
 std::string nodes_json(const Directory& directory);
 std::string blacklist_json(const Directory& directory);
-std::string results_json(const Summary& summary, const std::string& folder, const std::vector<std::string>& paths);
+std::string results_json(const Summary& summary, const std::string& folder, const Delivery& delivery);
 
 }  // namespace artel::cli

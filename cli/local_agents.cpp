@@ -1,6 +1,6 @@
 #include "cli/local_agents.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -10,6 +10,7 @@
 #include <csignal>
 #include <set>
 
+#include "agent/host/gpus.hpp"
 #include "agent/host/orphans.hpp"
 #include "agent/host/scratch.hpp"
 #include "agent/host/system_files.hpp"
@@ -48,11 +49,11 @@ std::string name_of_agent(std::size_t number) { return fmt::format("agent-{}", n
 
 /// Each agent finds the files that its namesake made in earlier runs. Those of the rest, killed ones too, go to the
 /// first, so that they can still be reused and every replacement starts with nothing.
-void inherit_files(std::uint32_t count) {
+void inherit_files(std::size_t count) {
   std::set<fs::path> spare;
   fs::create_directories(agents_folder());
   for (const fs::directory_entry& folder : fs::directory_iterator(agents_folder())) spare.insert(folder.path());
-  for (std::uint32_t number = 1; number <= count; ++number) spare.erase(agents_folder() / name_of_agent(number));
+  for (std::size_t number = 1; number <= count; ++number) spare.erase(agents_folder() / name_of_agent(number));
   if (spare.empty()) return;
 
   const fs::path first = agents_folder() / name_of_agent(1);
@@ -61,6 +62,7 @@ void inherit_files(std::uint32_t count) {
   for (const fs::path& folder : spare) {
     const StoreLock made(folder);  // An agent may have been killed before it had a store.
     end_orphans(folder);
+    std::ranges::for_each(list_folder(scratch_in(folder)), remove_scratch);
     const Store store(folder);
     for (const Digest& digest : store.list()) heir.adopt_file(store.path_of(digest));
     remove_tree(folder);
@@ -75,17 +77,43 @@ bool exits_by(const Descriptor& exited, TimePoint deadline) {
 
 }  // namespace
 
-LocalAgents::LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each)
+std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents, const Task& task) {
+  Resources largest;
+  for (const RuleId rule : rules_in_use(task)) {
+    largest.memory = std::max(largest.memory, task.rules[rule].needs.memory);
+    largest.gpus = std::max(largest.gpus, task.rules[rule].needs.gpus);
+  }
+  Resources left = machine;
+  std::vector<Resources> offers;
+  for (; agents > 0; --agents) {
+    const auto take = [agents](auto& rest, auto need) {
+      const auto part = std::max(rest / agents, need <= rest ? need : 0);
+      rest -= part;
+      return part;
+    };
+    offers.push_back(
+        {.cores = machine.cores, .memory = take(left.memory, largest.memory), .gpus = take(left.gpus, largest.gpus)});
+  }
+  return offers;
+}
+
+LocalAgents::LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::vector<std::string> passed_variables)
     : loop_(loop),
-      cores_each_(cores_each),
+      passed_variables_(std::move(passed_variables)),
       random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
       checking_(loop, [this] { check_descriptors(); }),
       chaos_(loop, [this] { strike(); }) {
-  require_descriptors(descriptors_min + (descriptors_per_agent * count) + cores_each);
-  inherit_files(count);
+  require_descriptors(descriptors_min + (descriptors_per_agent * offers.size()) + offers.front().cores);
+  inherit_files(offers.size());
   remove_tree(logs_folder());
   fs::create_directories(logs_folder());
-  while (places_.size() < count) start(places_.emplace_back(*this));
+  const std::vector<std::string> gpus = visible_gpus(std::getenv(gpus_variable), "/dev");
+  for (auto next_gpu = gpus.begin(); const Resources& offer : offers) {
+    Place& place = places_.emplace_back(*this);
+    place.offer = offer;
+    while (place.gpus.size() < offer.gpus && next_gpu != gpus.end()) place.gpus.push_back(*next_gpu++);
+    start(place);
+  }
   checking_.set_after(descriptor_check_interval);
 }
 
@@ -137,13 +165,18 @@ void LocalAgents::start(Place& place) {
                                  "--name",
                                  place.name,
                                  "--cores",
-                                 std::to_string(cores_each_),
+                                 std::to_string(place.offer.cores),
+                                 "--memory",
+                                 std::to_string(place.offer.memory),
+                                 "--gpu-devices",
+                                 place.gpus.empty() ? "none" : fmt::to_string(fmt::join(place.gpus, ",")),
                                  "--listen",
                                  "127.0.0.1",
                                  "--die-with",
                                  std::to_string(getpid())};
   // They share one machine, so measuring their speeds would only find noise. They stop only when the run is over.
   words.insert(words.end(), {"--speed", "1", "--grace", "0", "--park-time", "0"});
+  for (const std::string& name : passed_variables_) words.push_back("--pass-env=" + name);
   place.pid = spawn_self(words, log_of(place.name));
   place.exited = Descriptor(checked(static_cast<int>(syscall(SYS_pidfd_open, place.pid, 0)), "watch an agent"));
   place.refill_from = Loop::now() + refill_interval;
@@ -174,7 +207,7 @@ int LocalAgents::reap(Place& place) {
   waitpid(place.pid, &status, 0);
   if (WIFSIGNALED(status)) {  // Its keepers may have died with it, and no agent will start on its folder.
     end_orphans(agents_folder() / place.name);
-    remove_tree(scratch_in(agents_folder() / place.name));
+    std::ranges::for_each(list_folder(scratch_in(agents_folder() / place.name)), remove_scratch);
   }
   return status;
 }

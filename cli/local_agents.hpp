@@ -10,11 +10,15 @@
 
 namespace artel::cli {
 
+/// What each of so many agents offers of one machine: all its `cores`, and a part of its memory and GPUs. The parts are
+/// even, unless the task's largest subtask needs more than that.
+std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents, const Task& task);
+
 /// The agents of the local pool. One that is killed is replaced by a fresh one, and all of them end with this process.
 /// One that gives up, keeps crashing or stays out of descriptors makes the loop throw Error.
 class LocalAgents {
  public:
-  LocalAgents(Loop& loop, std::uint32_t count, std::uint32_t cores_each);
+  LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::vector<std::string> passed_variables);
   LocalAgents(const LocalAgents&) = delete;
   LocalAgents& operator=(const LocalAgents&) = delete;
   ~LocalAgents();
@@ -33,6 +37,8 @@ class LocalAgents {
     explicit Place(LocalAgents& agents) : refill(agents.loop_, [this, &agents] { agents.start(*this); }) {}
 
     Timer refill;
+    Resources offer;
+    std::vector<std::string> gpus;
     std::string name;
     pid_t pid = 0;
     Descriptor exited;  // None while the place is empty.
@@ -48,7 +54,7 @@ class LocalAgents {
   void strike();
 
   Loop& loop_;
-  std::uint32_t cores_each_;
+  std::vector<std::string> passed_variables_;
   bool is_dismissed_ = false;
   std::list<Place> places_;
   std::size_t started_ = 0;

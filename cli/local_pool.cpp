@@ -12,6 +12,7 @@
 #include "cli/child.hpp"
 #include "cli/output.hpp"
 #include "lib/base/error.hpp"
+#include "lib/net/private_file.hpp"
 #include "lib/net/process_limits.hpp"
 
 namespace artel::cli {
@@ -74,6 +75,7 @@ void publish(const Address& board) {
 LocalPool::LocalPool(Purpose purpose) {
   require_descriptors(descriptors_min);
   fs::create_directories(logs());
+  make_private(folder());
   locks_ = open_locks();
   take(locks_.get(), Lock::door);
   if (purpose == Purpose::run) {

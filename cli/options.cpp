@@ -4,10 +4,18 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
+#include "agent/host/environment.hpp"
+#include "cli/output.hpp"
+#include "cli/phrases.hpp"
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
+#include "lib/client/leftovers.hpp"
+#include "lib/client/results.hpp"
 #include "lib/net/pool.hpp"
+#include "lib/task/file/pitfalls.hpp"
+#include "lib/task/names.hpp"
 
 namespace artel::cli {
 namespace {
@@ -41,6 +49,34 @@ LoadedTask load_typed(const Arguments& arguments) {
   return load_one_liner(line, std::filesystem::current_path());
 }
 
+/// What an earlier version of the task left can be told only once its outputs are known, so that takes a second
+/// reading.
+LoadedTask without_leftovers(LoadedTask loaded) {
+  Leftovers leftovers(loaded.task, loaded.folder);
+  if (leftovers.empty()) return loaded;
+  const auto note_hidden = [&](const Task& without) {
+    std::set<std::string_view> shipped;
+    for (const File& file : without.files) shipped.insert(file.path);
+    std::vector<std::string> passed_over;
+    for (const File& file : loaded.task.files) {
+      if (!file.maker && !shipped.contains(file.path) && leftovers.visibility_of(file.path) != Visibility::shown)
+        passed_over.push_back(file.path);
+    }
+    // A task that grows may yet make them again. If not, its delivery names them.
+    if (passed_over.empty() || !without.recipe.empty()) return;
+    note(fmt::format("globs pass over {} of this task: {}", counted(passed_over.size(), "old result"),
+                     abridge(passed_over)));
+  };
+  try {
+    LoadedTask again = loaded.reload(std::bind_front(&Leftovers::visibility_of, &leftovers));
+    note_hidden(again.task);
+    return again;
+  } catch (const InputError&) {
+    note_hidden({});
+    throw;
+  }
+}
+
 }  // namespace
 
 Option json_option() { return {.name = "--json", .help = "Print JSON, for scripts"}; }
@@ -71,7 +107,12 @@ std::vector<Option> posting_options(const std::vector<Option>& own) {
 LoadedTask load_task(const Arguments& arguments) {
   const bool is_one_liner = std::ranges::any_of(std::array{"COMMAND", "--each", "--reads", "--writes"},
                                                 [&](const char* name) { return arguments.has(name); });
-  LoadedTask loaded = is_one_liner ? load_typed(arguments) : load_named(arguments);
+  LoadedTask loaded = without_leftovers(is_one_liner ? load_typed(arguments) : load_named(arguments));
+  for (const FileId result : loaded.task.results) refuse_own_path(loaded.task.files[result].path);
+  const auto is_given = [passed = arguments.all("--pass-env")](std::string_view name) {
+    return is_given_by_agents(name) || std::ranges::count(passed, name) > 0;
+  };
+  for (const std::string& warning : find_pitfalls(loaded.task, loaded.folder, is_given)) note("warning: " + warning);
   loaded.task.fail_fast = arguments.has("--fail-fast");
   loaded.task.forced = arguments.has("--force");
   return loaded;
@@ -82,6 +123,22 @@ Option output_option() {
 }
 
 std::string output_folder(const Arguments& arguments) { return arguments.text("--output").value_or("results"); }
+
+Option pass_env_option() {
+  return {.name = "--pass-env",
+          .value = "NAME",
+          .help = "Let commands see this variable too; repeat for more",
+          .repeats = true};
+}
+
+std::vector<std::string> passed_variables(const Arguments& arguments) {
+  for (const std::string& name : arguments.all("--pass-env")) {
+    if (is_variable_name(name) && !name.starts_with("ARTEL_")) continue;
+    throw InputError(
+        fmt::format("--pass-env: expected the name of one variable, other than ARTEL_..., not '{}'", printable(name)));
+  }
+  return arguments.all("--pass-env");
+}
 
 Option heartbeat_option() {
   return {.name = "--heartbeat",

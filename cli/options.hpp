@@ -16,10 +16,14 @@ Option id_option();
 Option set_option();
 /// Those of a command that posts a task, from a file or a one-liner, and then its own.
 std::vector<Option> posting_options(const std::vector<Option>& own);
+/// It warns of what is likely to be a mistake.
 LoadedTask load_task(const Arguments& arguments);
 
 Option output_option();
 std::string output_folder(const Arguments& arguments);
+
+Option pass_env_option();
+std::vector<std::string> passed_variables(const Arguments& arguments);
 
 Option heartbeat_option();
 Option patience_option();

@@ -2,6 +2,7 @@
 
 #include "agent/community/plan_search.hpp"
 #include "lib/base/hash.hpp"
+#include "lib/journal/precedent.hpp"
 #include "sim/growth.hpp"
 #include "sim/world.hpp"
 
@@ -189,6 +190,13 @@ void AgentMachine::carry_out(const GrowGraph& growth) {
   }
 }
 
+void AgentMachine::carry_out(const CheckContexts& check) {
+  const auto see = [this](SubtaskId, const Context&) { return Hash128{software}; };
+  after(disk_time, [this, checked = ContextsChecked{check.seat, confirm_contexts(*check.graph, check.rules, see)}] {
+    handle(checked);
+  });
+}
+
 void AgentMachine::carry_out(const SearchPlan& request) {
   constexpr double steps_per_second = 100e6;
   after(from_seconds(static_cast<double>(request.search.steps) / steps_per_second),
@@ -248,7 +256,7 @@ RunEnded AgentMachine::make_outputs(const Ledger& ledger, SubtaskId subtask, Run
   if (lies && lies(subtask)) content = ~content;
   for (const auto& [input, digest] : record.read) content = scramble(content + digest.prefix());
 
-  RunEnded ended{.outcome = RunOutcome::succeeded};
+  RunEnded ended{.outcome = RunOutcome::succeeded, .outside = {software}};
   for (const FileId output : task.subtasks[subtask].outputs) {
     const File& file = task.files[output];
     const Blob blob = behaviour.writes_blank

@@ -157,7 +157,13 @@ void Checker::check_not_reusable(const Ledger& ledger, SubtaskId subtask, const 
   // A sold task cannot reach the files that another cluster has.
   if (ledger.earlier == nullptr || task.budget || faults.count > 0 || !backed_up_.empty()) return;
   const bool is_edited = ledger.earlier->workload.task.rule_of(subtask).run != task.rule_of(subtask).run;
-  if (is_edited || task.subtasks[subtask].outputs.empty()) return;
+  const auto is_after_a_run = [&task](SubtaskId parent) {
+    return task.subtasks[parent].kind != SubtaskKind::junction || !task.subtasks[parent].after.empty();
+  };
+  // That run may have had other inputs, or another command.
+  if (is_edited || task.subtasks[subtask].outputs.empty() ||
+      std::ranges::any_of(task.subtasks[subtask].after, is_after_a_run))
+    return;
   for (const RunRecord* run : ledger.earlier->successes(subtask))
     require(run->read != read, 3, "#{} is not reused", index_of(subtask));
 }

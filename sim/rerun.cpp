@@ -16,7 +16,7 @@ TaskId rerun(Cluster& cluster, TaskId earlier, const std::function<void(Workload
   for (const Span& span : board.journals(earlier)) {
     for (const Entry& entry : span.entries) {
       const auto* receipt = std::get_if<Receipt>(&entry.fact);
-      if (receipt == nullptr || !receipt->filing) continue;
+      if (receipt == nullptr || !sets_a_precedent(*receipt)) continue;
       note_parked(found.emplace_back(precedent_of(*receipt)), is_parked);
     }
   }

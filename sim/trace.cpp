@@ -58,6 +58,7 @@ std::string describe(const Fact& fact) {
           [](const LinedUp& line) { return fmt::format("takes place {} for {}", line.place, text_of(line.digest)); },
           [](const Parked& parked) { return (parked.parked ? "parked " : "unparked ") + text_of(parked.digest); },
           [](const Denounced& denounced) { return "denounced " + denounced.volunteer; },
+          [](const Confirmed& confirmed) { return fmt::format("confirmed {} contexts", confirmed.contexts.size()); },
       },
       fact);
 }

@@ -69,7 +69,7 @@ function(artel_mutant name source sound broken promise)
 endfunction()
 
 artel_mutant(without_receipt_rule lib/journal/lineage.cpp
-             "candidate->read == fingerprint(subtask)" "fingerprint(subtask)" 2)
+             "receipt->read != fingerprint(subtask)" "!fingerprint(subtask)" 2)
 artel_mutant(without_roll_call agent/community/roll_call.cpp "if (!all_have_answered()) return {};" "" 3)
 artel_mutant(without_doubt agent/community/retries.cpp "weigh_doubt(doubt);" "Verdict::fail;" 7)
 artel_mutant(with_backups_that_fail agent/community/workbench.cpp "if (is_backup)"

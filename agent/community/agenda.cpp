@@ -17,7 +17,8 @@ void Agenda::reconsider(SubtaskId subtask) {
   if (const auto listed = listed_.extract(subtask)) items_.erase(listed.mapped());
   const View& view = replica_.view;
   if (!replica_.is_ours_to_start(subtask) || !view.lineage().is_ready(subtask)) return void(booked_.erase(subtask));
-  if (!view.exclusions().fits(replica_.me, subtask) || search_.holds_back(subtask) || retries_.holds_back(subtask))
+  if (!view.exclusions().fits(replica_.me, subtask) || search_.holds_back(subtask) ||
+      context_check_.holds_back(subtask) || retries_.holds_back(subtask))
     return;
 
   const Placement placement = view.placement(subtask);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "agent/community/context_check.hpp"
 #include "agent/community/retries.hpp"
 #include "agent/community/search.hpp"
 
@@ -22,8 +23,8 @@ class Agenda {
     bool is_ordered = false;  // They have been asked for.
   };
 
-  Agenda(Replica& replica, const Search& search, const Retries& retries)
-      : replica_(replica), search_(search), retries_(retries) {
+  Agenda(Replica& replica, const Search& search, const ContextCheck& context_check, const Retries& retries)
+      : replica_(replica), search_(search), context_check_(context_check), retries_(retries) {
     start_afresh();
   }
 
@@ -47,6 +48,7 @@ class Agenda {
  private:
   Replica& replica_;
   const Search& search_;
+  const ContextCheck& context_check_;
   const Retries& retries_;
   Table<SubtaskId, Duration> ranks_;
   std::map<Urgency, Item> items_;

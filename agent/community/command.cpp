@@ -1,21 +1,22 @@
 #include "agent/community/command.hpp"
 
+#include <algorithm>
+
 namespace artel {
 
 Command command_for(const Replica& replica, SubtaskId subtask) {
   const Task& task = replica.view.task();
   const Rule& rule = task.rule_of(subtask);
-  Command command{.run = rule.run, .shell = task.shell, .env = task.env, .timeout = rule.timeout};
+  Command command{.run = rule.run, .shell = task.shell, .env = variables_of(task, subtask), .timeout = rule.timeout};
   command.memory = rule.needs.memory;
   command.gpus = rule.needs.gpus;
-  for (std::size_t index = 0; index < rule.loop.size(); ++index) {
-    command.env.push_back({rule.loop[index], task.subtasks[subtask].values[index]});
-  }
-  command.env.insert(command.env.end(), rule.env.begin(), rule.env.end());
+  const auto has_run = [](const FailedRun& run) { return run.read.has_value(); };
+  const auto attempt = 1 + std::ranges::count_if(replica.view.track_records().failed_runs(subtask), has_run);
   command.env.insert(command.env.end(), {{"ARTEL_AGENT", replica.node.config.name},
                                          {"ARTEL_TASK", to_string(replica.task)},
                                          {"ARTEL_SUBTASK", name_of(task, subtask)},
-                                         {"ARTEL_CORES", std::to_string(rule.needs.cores)}});
+                                         {"ARTEL_CORES", std::to_string(rule.needs.cores)},
+                                         {"ARTEL_ATTEMPT", std::to_string(attempt)}});
   for (const FileId input : replica.view.graph().all_inputs(subtask)) {
     command.inputs.push_back({task.files[input].path, *replica.view.lineage().content(input)});
   }

@@ -56,14 +56,17 @@ struct RunEnded {
   RunId run{};
   RunOutcome outcome = RunOutcome::failed;
   Duration duration{};
-  std::vector<Blob> outputs;    // succeeded: one for each output, now in the store.
-  std::vector<Parcel> parcels;  // succeeded: the small ones among them.
-  std::vector<Piece> pieces;    // succeeded: the files in its listed directories, by path, each now in the store.
-  Failure failure;              // failed, unable.
-  std::vector<Digest> lost;     // input_lost.
-  Rare<Vote> vote;              // succeeded, from a verifier.
+  std::vector<Blob> outputs;         // succeeded: one for each output, now in the store.
+  std::vector<Parcel> parcels;       // succeeded: the small ones among them.
+  std::vector<Piece> pieces;         // succeeded: the files in its listed directories, by path, each now in the store.
+  Failure failure;                   // failed, unable.
+  std::vector<Digest> lost;          // input_lost.
+  Rare<Vote> vote;                   // succeeded, from a verifier.
+  Hash128 outside;                   // succeeded: as in a Context...
+  std::vector<WrittenFile> written;  // ...and so are these.
+  std::string warning;               // succeeded: for the user.
 
-  ARTEL_FIELDS(run, outcome, duration, outputs, parcels, pieces, failure, lost)
+  ARTEL_FIELDS(run, outcome, duration, outputs, parcels, pieces, failure, lost, outside, written, warning)
 };
 
 /// Copies a file from another node's store into ours. Answered by Transferred.
@@ -136,6 +139,19 @@ struct GraphGrown {
   std::string problem;                 // ...and how.
 };
 
+/// Looks at the programs and files that the subtasks of these rules name, with `confirm_contexts`. Answered by
+/// ContextsChecked.
+struct CheckContexts {
+  SeatId seat{};
+  std::shared_ptr<const Graph> graph;
+  Table<RuleId, bool> rules;
+};
+
+struct ContextsChecked {
+  SeatId seat{};
+  std::vector<Hash128> confirmed;
+};
+
 /// Looks for a better plan than `search.from`, with `search_plan`. Answered by PlanFound.
 struct SearchPlan {
   SeatId seat{};
@@ -177,6 +193,11 @@ struct OwnerSeen {
   bool active = false;
 };
 
+/// More GPUs have appeared, as they do when their driver starts after the agent.
+struct GpusSeen {
+  std::uint32_t count = 0;  // All that it is now to offer.
+};
+
 /// How busy the machine is, where 1 is fully. It comes now and then, unasked.
 struct LoadSeen {
   double cpu = 0;
@@ -187,10 +208,10 @@ struct LoadSeen {
 
 using AgentEvent =
     std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, GraphGrown, FileLost, RoomMade,
-                 ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress>;
+                 ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress, ContextsChecked, GpusSeen>;
 
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, Unwrap, StopTransfer,
-                                 LoadGraph, GrowGraph, SearchPlan, MakeRoom, Rest, Exit>;
+                                 LoadGraph, GrowGraph, CheckContexts, SearchPlan, MakeRoom, Rest, Exit>;
 using AgentEffects = std::vector<AgentEffect>;
 
 }  // namespace artel

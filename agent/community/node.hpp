@@ -50,7 +50,7 @@ class Node {
   void log(LogLevel level, std::string text) { emit(Log{level, std::move(text)}); }
   RunId new_run() { return RunId{++last_id_}; }
   TransferId new_transfer() { return TransferId{++last_id_}; }
-  /// For a role that offers other resources than the node's own.
+  /// For a role that offers other resources than the node's own, and for a node that gains some.
   void offer_instead(Resources resources) { config.resources = cores.resize(std::move(resources)); }
 
   /// The whole node, but for its cores.

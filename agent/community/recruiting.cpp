@@ -121,7 +121,7 @@ bool set_pace(const Replica& replica, std::size_t stragglers, Demand& demand) {
 
 }  // namespace
 
-void update_wanted_notice(Replica& replica, std::span<const SubtaskId> stragglers) {
+void update_wanted_notice(Replica& replica, std::span<const SubtaskId> stragglers, std::vector<AgentTag> called) {
   const View& view = replica.view;
   const Wanted* last = view.wanted();
   const Table<SubtaskId, std::uint32_t> runs = runs_within_reach(view, stragglers);
@@ -129,6 +129,7 @@ void update_wanted_notice(Replica& replica, std::span<const SubtaskId> straggler
   const bool can_afford_a_loss = set_pace(replica, stragglers.size(), demand);
   make_up_for_the_unable(view, members_that_fail(view, runs), stragglers, demand);
   demand.sought = sought_files(view);
+  demand.called = std::move(called);
   demand.grain = grain_of(view.task(), [&view](RuleId rule) { return view.estimates().firm_work(rule); });
   // Once asked for, a spare stays, or it would come and go with every link of a chain.
   demand.spare = (last != nullptr && last->demand.spare) || (!can_afford_a_loss && has_files_at_risk(view));

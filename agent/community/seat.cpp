@@ -110,6 +110,7 @@ void Seat::on_progress(const TransferProgress& progress) {
 
 void Seat::on_graph_grown(const GraphGrown& grown) {
   if (phase_ != Phase::member || !growth_.on_grown(grown)) return;
+  context_check_.on_regrown();
   agenda_.start_afresh();
   workbench_.on_regrown();
   supply_.on_regrown();
@@ -119,6 +120,10 @@ void Seat::on_graph_grown(const GraphGrown& grown) {
   reshuffle_.on_regrown();
   polish_.on_regrown();
   notice_due_ = true;
+}
+
+void Seat::on_contexts_checked(const ContextsChecked& checked) {
+  if (phase_ == Phase::member && checked.seat == replica_.me) context_check_.on_checked(checked);
 }
 
 void Seat::on_plan_found(const PlanFound& found) {
@@ -140,7 +145,7 @@ void Seat::on_beat() {
   if (phase_ != Phase::member) return;
 
   // Cores are given back on the word that others have theirs, so first hear that those are alive.
-  if (watch_.all_have_answered() && agenda_.items().empty()) {
+  if (watch_.all_have_answered() && agenda_.items().empty() && !context_check_.is_underway()) {
     tenure_.shrink();
     if (replica_.view.lineage().needed_count() > 0 && tenure_.may_leave()) return leave("nothing is left for it");
   }
@@ -204,8 +209,9 @@ void Seat::advance() {
 std::optional<TimePoint> Seat::next_wake() const {
   if (phase_ != Phase::member) return std::nullopt;
   std::optional<TimePoint> earliest;
-  for (const std::optional<TimePoint>& wake : {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(),
-                                               growth_.next_wake(), search_.next_wake(), polish_.next_wake()}) {
+  for (const std::optional<TimePoint>& wake :
+       {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(), growth_.next_wake(), search_.next_wake(),
+        context_check_.next_wake(), polish_.next_wake()}) {
     if (wake && (!earliest || *wake < *earliest)) earliest = wake;
   }
   return earliest;
@@ -302,19 +308,22 @@ void Seat::react_to_roster() {
   if (wanted_changed || roster_changed) tenure_.grow();
   if (!roster_changed && !exclusions_changed) return;
 
-  notice_due_ |= exclusions_changed || search_.is_on();
+  notice_due_ |=
+      exclusions_changed || search_.is_on() || (view.wanted() != nullptr && !view.wanted()->demand.called.empty());
   supply_.on_roster_changed();
   const Offer& offer = replica_.self().offer;
   const Offer before = std::exchange(seen_offer_, offer);
   // Whether a member that has failed should try depends on who else is there.
-  if (before.resources.cores != offer.resources.cores || before.declined != offer.declined || !records.is_blank())
+  if (before.resources != offer.resources || before.declined != offer.declined || !records.is_blank())
     replica_.view.touch_all_of(replica_.me);
   hand_over_.pass_on(hand_over_.take_stranded());
 }
 
 void Seat::react_to_subtasks() {
+  context_check_.advance();
   std::vector<SubtaskId> changed = replica_.view.take_changes();
-  if (const std::vector<SubtaskId> due = retries_.take_due(); !due.empty()) {
+  for (const std::vector<SubtaskId>& due : {retries_.take_due(), context_check_.take_released()}) {
+    if (due.empty()) continue;
     changed.insert(changed.end(), due.begin(), due.end());
     sort_unique(changed);
   }
@@ -322,7 +331,9 @@ void Seat::react_to_subtasks() {
   for (const SubtaskId subtask : changed) {
     retries_.reconsider(subtask);
     search_.reconsider(subtask);
+    context_check_.reconsider(subtask);
   }
+  notice_due_ |= context_check_.take_change();
   notice_due_ |= search_.is_on() && !was_searching;
   hand_over_.pass_on(changed);
   for (const SubtaskId subtask : changed) {
@@ -337,12 +348,13 @@ void Seat::act_as_steward() {
   const std::vector<SubtaskId> orphans = roll_call_.advance();
   if (!replica_.is_steward() || roll_call_.is_open()) return reshuffle_.stand_down();
   reshuffle_.advance(orphans);
-  if (std::exchange(notice_due_, false) || !orphans.empty()) update_wanted_notice(replica_, {});
+  if (std::exchange(notice_due_, false) || !orphans.empty())
+    update_wanted_notice(replica_, {}, context_check_.called());
 }
 
 void Seat::survey() {
   const std::vector<SubtaskId> stragglers = find_stragglers(replica_.view, replica_.time());
-  update_wanted_notice(replica_, stragglers);
+  update_wanted_notice(replica_, stragglers, context_check_.called());
   back_up(replica_, stragglers);
   if (replica_.view.orphans().empty()) reshuffle_.check_deadline();
 }

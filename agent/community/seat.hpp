@@ -41,6 +41,7 @@ class Seat {
   void on_transferred(const Transferred& transferred);
   void on_progress(const TransferProgress& progress);
   void on_graph_grown(const GraphGrown& grown);
+  void on_contexts_checked(const ContextsChecked& checked);
   void on_plan_found(const PlanFound& found);
   void on_files_lost(std::span<const Digest> digests);
   void on_cores_freed();
@@ -82,7 +83,8 @@ class Seat {
   Growth growth_{replica_};
   Search search_{replica_};
   Retries retries_{replica_};
-  Agenda agenda_{replica_, search_, retries_};
+  ContextCheck context_check_{replica_};
+  Agenda agenda_{replica_, search_, context_check_, retries_};
   Workbench workbench_{replica_, agenda_, supply_, retries_};
   HandOver hand_over_{replica_, agenda_, workbench_, retries_};
   Delivery delivery_{replica_};

@@ -31,8 +31,8 @@ void Tenure::report_condition() {
     replica_.rush_to_all();
   } else if (node.disk_full && cores > 0) {
     offer(0, "ran out of disk space, or cannot write there");
-  } else if (cores > 0 && offered.resources.volunteers && offered.resources != node.offer(cores).resources) {
-    offer(cores, "has other volunteers");
+  } else if (cores > 0 && offered.resources != node.offer(cores).resources) {
+    offer(cores, offered.resources.volunteers ? "has other volunteers" : "has more GPUs");
   } else if (const double speed = node.gauge.speed(); speed != offered.speed) {
     offer(cores, fmt::format("{} to speed {:.2f}", speed < offered.speed ? "slowed" : "sped up", speed));
   } else if (const double rate = node.link.bytes_per_second(); rate != offered.bytes_per_second) {

@@ -218,14 +218,14 @@ void Workbench::start(SubtaskId subtask, bool alone) {
   // Whoever sees that it has started may count on us to have its inputs.
   for (const FileId input : view.graph().all_inputs(subtask)) supply_.announce(input);
   supply_.advance();
-  const std::uint64_t read = *view.lineage().fingerprint(subtask);
+  const Hash128 read = *view.lineage().fingerprint(subtask);
   replica_.write(Started{key, claim, read});
   // If it kills this agent before the next batch, the others should know what did it.
   if (claim.epoch > 0) replica_.rush_to(board_seat);
 
   const RunId id = node.new_run();
   node.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node.now, agenda_.time_for(subtask));
-  runs_[key] = {id, claim, read, node.now, alone};
+  runs_[key] = {id, claim, read, filing_of(view.graph(), view.lineage(), subtask), node.now, alone};
   StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
   if (const Rule& rule = view.task().rule_of(subtask); rule.needs.volunteers)
     start.scrutiny = Scrutiny{rule.verify, rule.compare, rule.needs, rule.estimate};
@@ -241,6 +241,10 @@ void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded
   if (work && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work))) replica_.node.ran(*work, ended.duration);
   // Another task may ask for more certainty, or come after one of these volunteers is caught.
   const bool is_hearsay = ended.vote && !ended.vote->trusted;
+  Filing filing = run.filing;
+  filing.context.outside = ended.outside;
+  filing.context.agent = tag_of(replica_.node.config.name);
+  if (!ended.written.empty()) filing.context.written = ended.written;
   replica_.write(Receipt{.subtask = graph.key(subtask),
                          .claim = run.claim,
                          .read = run.read,
@@ -248,8 +252,9 @@ void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded
                          .duration = ended.duration,
                          .exposure = exposure_after(view, subtask, ended.duration),
                          .pieces = ended.pieces,
-                         .filing = is_hearsay ? std::nullopt : filing_of(graph, view.lineage(), subtask),
-                         .vote = ended.vote});
+                         .filing = is_hearsay ? std::nullopt : std::optional(std::move(filing)),
+                         .vote = ended.vote,
+                         .warning = ended.warning.empty() ? Rare<std::string>() : ended.warning});
   spread_the_news(subtask, ended);
 }
 

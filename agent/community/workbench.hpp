@@ -35,7 +35,8 @@ class Workbench {
   struct Run {
     RunId id{};
     Claim claim;
-    std::uint64_t read = 0;
+    Hash128 read;
+    Filing filing;
     TimePoint since;
     bool alone = false;
     std::optional<std::uint64_t> outdated_at;  // The beat since which other inputs have stood.

@@ -65,6 +65,10 @@ void Capture::read_some(Outlet outlet) {
   if (!next_report_) next_report_ = Loop::now() + report_interval;
 }
 
+void Capture::remark(const std::string& text) {
+  pipes_.at(static_cast<std::size_t>(Outlet::err)).spool.add("artel: " + text + '\n');
+}
+
 void Capture::report_if_due() {
   if (!next_report_ || Loop::now() < *next_report_) return;
   next_report_.reset();

@@ -38,6 +38,8 @@ class Capture {
 
   /// The pipe must be readable.
   void read_some(Outlet outlet);
+  /// Adds a line of our own to stderr.
+  void remark(const std::string& text);
   std::optional<TimePoint> next_report() const { return next_report_; }
   void report_if_due();
   /// Once the command has ended: passes on all that is left.

@@ -19,8 +19,9 @@ struct Settle {
   std::string scratch;
   std::uint64_t open_files = 0;  // The commands' soft limit.
   std::optional<Sandbox> sandbox;
+  std::vector<std::string> passed_variables;
 
-  ARTEL_FIELDS(store, scratch, open_files, sandbox)
+  ARTEL_FIELDS(store, scratch, open_files, sandbox, passed_variables)
 };
 
 /// Hastens the answer to a Command. It is ignored if it comes too late.

@@ -12,6 +12,7 @@
 #include "agent/host/courier.hpp"
 #include "agent/host/depot.hpp"
 #include "agent/host/load_probe.hpp"
+#include "agent/host/outside.hpp"
 #include "agent/host/owner.hpp"
 #include "agent/host/probe.hpp"
 #include "agent/host/runner.hpp"
@@ -27,6 +28,8 @@ namespace {
 
 /// A shared file system can have petabytes free.
 constexpr std::uint64_t default_disk_bytes_max = std::uint64_t{100} << 30U;
+
+constexpr Duration gpu_look_interval = 10s;
 
 /// Its own files count as free, or the budget would shrink at each restart.
 std::uint64_t default_disk(const Store& store, const std::vector<Blob>& stored) {
@@ -53,12 +56,19 @@ Resources resources_to_offer(const AgentOptions& options, std::uint32_t gpus) {
           .tags = {tags.begin(), tags.end()}};
 }
 
+std::vector<std::string> gpus_of(const AgentOptions& options) {
+  return visible_gpus(options.gpu_devices ? options.gpu_devices->c_str() : std::getenv(gpus_variable),
+                      options.machine_root / "dev");
+}
+
 Runner::Options runner_options(const AgentOptions& options, const std::vector<std::string>& gpus) {
-  Runner::Options runner{.dir = std::filesystem::canonical(options.dir), .gpus = gpus};
+  Runner::Options runner{
+      .dir = std::filesystem::canonical(options.dir), .gpus = gpus, .passed_variables = options.passed_variables};
   if (options.sandbox) {
     runner.sandbox = make_sandbox({.shown = {options.sandbox_shows.begin(), options.sandbox_shows.end()},
                                    .dir = runner.dir,
-                                   .pool_file = options.pool_file});
+                                   .pool_file = options.pool_file,
+                                   .machine_root = options.machine_root});
   }
   return runner;
 }
@@ -85,7 +95,7 @@ class Daemon {
  public:
   Daemon(const AgentOptions& options, const Pool& pool)
       : options_(options),
-        gpus_(visible_gpus(std::getenv(gpus_variable), options.machine_root / "dev")),
+        gpus_(gpus_of(options)),
         config_(measure_node(options, gpus_.size())),
         lock_(options.dir),
         store_(std::filesystem::canonical(options.dir)),
@@ -95,7 +105,8 @@ class Daemon {
                   .patience = options.timing.longest_silence(),
                   .send = [this](const Address& board, Deposit deposit) { messenger_.send(board, std::move(deposit)); },
                   .on_ended = deliverer()}),
-        runner_(loop_, runner_options(options, gpus_), std::bind_front(&Courier::on_printed, &courier_),
+        runner_options_(runner_options(options, gpus_)),
+        runner_(loop_, runner_options_, std::bind_front(&Courier::on_printed, &courier_),
                 std::bind_front(&Courier::on_ended, &courier_)),
         messenger_(loop_, pool,
                    {.on_received = std::bind_front(&Daemon::on_received, this),
@@ -137,7 +148,18 @@ class Daemon {
 
   void wake() {
     look_at_load();
+    look_for_gpus();
     deliver(Woken{});
+  }
+
+  void look_for_gpus() {
+    if (Loop::now() < next_gpu_look_) return;
+    next_gpu_look_ = Loop::now() + gpu_look_interval;
+    const std::vector<std::string> gpus = gpus_of(options_);
+    if (gpus.size() <= gpus_.size()) return;
+    while (gpus_.size() < gpus.size()) runner_.add_gpu(gpus_.emplace_back(gpus[gpus_.size()]));
+    const auto count = static_cast<std::uint32_t>(gpus.size());
+    deliver(GpusSeen{std::min(count, options_.gpus.value_or(count))});
   }
 
   void look_at_load() {
@@ -198,6 +220,10 @@ class Daemon {
           if (!searcher_) searcher_.emplace(loop_);
           searcher_->compute([request = std::move(request)] { return search_plan(request); }, deliverer());
         },
+        [this](CheckContexts&& request) {
+          if (!checker_) checker_.emplace(loop_);
+          checker_->compute([this, request = std::move(request)] { return outside_.check(request); }, deliverer());
+        },
         [this](Rest&&) {
           messenger_.hang_up_on_agents();
           malloc_trim(0);
@@ -214,15 +240,20 @@ class Daemon {
   const TimePoint started_ = Loop::now();
   const AgentOptions& options_;
   std::vector<std::string> gpus_;
+  TimePoint next_gpu_look_ = started_ + gpu_look_interval;
   AgentConfig config_;
   StoreLock lock_;
   Store store_;
   Loop loop_;
   Courier courier_;
+  Runner::Options runner_options_;
   Runner runner_;  // Before the messenger, which raises the limit on open files.
   Messenger messenger_;
   Depot depot_;
   std::optional<Worker> searcher_;  // Most agents never need the thread.
+  Environment environment_{options_.passed_variables, options_.sandbox};
+  OutsideProbe outside_{environment_, runner_options_.sandbox};
+  std::optional<Worker> checker_;  // Apart, since a file system that hangs may hold it for good.
   LoadProbe load_probe_{options_.machine_root};
   Timer wake_timer_;
   std::optional<Agent> agent_;  // From Booted to Exit.

@@ -16,14 +16,16 @@ namespace artel {
 
 struct AgentOptions {
   std::filesystem::path pool_file;
-  std::filesystem::path dir;            // Its store and scratch folders. Made if need be; one agent at a time.
-  std::string name;                     // Empty for the host's name.
-  std::optional<std::uint32_t> cores;   // Default: those that this process may use. More are allowed.
-  std::optional<std::uint64_t> memory;  // Bytes. Default, and at most: all that this process may use.
-  std::optional<std::uint32_t> gpus;    // Default, and at most: all that it may use.
-  std::optional<double> speed;          // Default: measured.
-  std::optional<std::uint64_t> link;    // Bytes a second.
+  std::filesystem::path dir;               // Its store and scratch folders. Made if need be; one agent at a time.
+  std::string name;                        // Empty for the host's name.
+  std::optional<std::uint32_t> cores;      // Default: those that this process may use. More are allowed.
+  std::optional<std::uint64_t> memory;     // Bytes. Default, and at most: all that this process may use.
+  std::optional<std::uint32_t> gpus;       // Default, and at most: all that it may use.
+  std::optional<std::string> gpu_devices;  // In place of CUDA_VISIBLE_DEVICES.
+  std::optional<double> speed;             // Default: measured.
+  std::optional<std::uint64_t> link;       // Bytes a second.
   std::vector<std::string> tags;
+  std::vector<std::string> passed_variables;  // Of its own, for commands to see.
   Reach reach;
   Timing timing;
   Manners manners;  // With no `disk`, it takes a share of what is free.

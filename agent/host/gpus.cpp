@@ -1,8 +1,10 @@
 #include "agent/host/gpus.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <span>
 
 #include "agent/host/system_files.hpp"
 #include "lib/base/error.hpp"
@@ -44,10 +46,15 @@ GpuLender::GpuLender(const std::vector<std::string>& names) {
 }
 
 std::string GpuLender::lend(RunId run, std::uint32_t count) {
+  std::vector<Gpu*> usable;
+  for (Gpu& gpu : gpus_) {
+    if (!gpu.borrower && (count == 1 || !gpu.name.starts_with("MIG-"))) usable.push_back(&gpu);
+  }
+  if (usable.size() < count) {
+    throw Error(fmt::format("it needs {} GPUs, and a process can use only one of this agent's MIG devices", count));
+  }
   std::string list;
-  for (; count > 0; --count) {
-    const auto gpu = std::ranges::find_if(gpus_, [](const Gpu& each) { return !each.borrower; });
-    ARTEL_ASSERT(gpu != gpus_.end());
+  for (Gpu* gpu : std::span(usable).first(count)) {
     gpu->borrower = run;
     list += list.empty() ? gpu->name : ',' + gpu->name;
   }

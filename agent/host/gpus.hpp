@@ -20,9 +20,11 @@ class GpuLender {
  public:
   explicit GpuLender(const std::vector<std::string>& names);
 
-  /// Returns the run's value of `gpus_variable`. That many must be free.
+  /// Returns the run's value of `gpus_variable`. Throws Error unless so many are free that one process can use
+  /// together.
   std::string lend(RunId run, std::uint32_t count);
   void take_back(RunId run);
+  void add(const std::string& name) { gpus_.push_back({name}); }
 
  private:
   struct Gpu {

@@ -14,7 +14,9 @@
 
 #include "agent/host/channel.hpp"
 #include "agent/host/daemon.hpp"
+#include "agent/host/diagnosis.hpp"
 #include "agent/host/orphans.hpp"
+#include "agent/host/outside.hpp"
 #include "agent/host/probe.hpp"
 #include "agent/host/process.hpp"
 #include "agent/host/scratch.hpp"
@@ -62,10 +64,13 @@ class Keeper {
       : channel_(channel),
         store_(settle.store, [this] { heed_interruption(); }),
         scratch_(settle.scratch),
+        tmp_(tmp_of(settle.scratch)),
         written_folders_{store_.drafts(), store_.path_of({}).parent_path(),
                          std::filesystem::path(settle.scratch).parent_path()},
         is_sandboxed_(settle.sandbox),
-        supervisor_(channel, settle.sandbox) {}
+        environment_(settle.passed_variables, is_sandboxed_),
+        outside_(environment_, settle.sandbox),
+        supervisor_(channel, environment_, settle.sandbox) {}
 
   /// Until the agent is gone.
   void serve() {
@@ -79,6 +84,7 @@ class Keeper {
       if (was_terminated(ended.failure)) is_interrupted_within(signal_lag_max);
       channel_.send(ended);
       scratch_.clear();
+      tmp_.clear();
     }
   }
 
@@ -99,22 +105,34 @@ class Keeper {
 
   RunEnded run(const Command& command) {
     if (channel_.has_input()) throw Interrupted{};  // It came in the same read as the command.
-    const std::filesystem::path folder = is_sandboxed_ ? furnish_sandbox(scratch_.take()) : scratch_.take();
-    if (std::vector<Digest> lost = stage(command, store_, folder); !lost.empty()) {
+    const RunFolders folders =
+        is_sandboxed_ ? furnish_sandbox(scratch_.take()) : RunFolders{scratch_.take(), tmp_.take()};
+    if (std::vector<Digest> lost = stage(command, store_, folders.work); !lost.empty()) {
       return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
     }
-    if (std::optional<Failure> failure = supervisor_.run(command, folder)) {
+    const std::vector<OutsideProbe::Named> named = outside_.before(command);
+    auto [failure, cut] = supervisor_.run(command, folders);
+    if (failure) {
+      diagnose(*failure, command, folders.work);
       const RunOutcome outcome = is_lack_of_the_node(*failure) ? RunOutcome::unable : RunOutcome::failed;
       return {.outcome = outcome, .failure = std::move(*failure)};
     }
-    return store_outputs(command, folder);
+    RunEnded ended = store_outputs(command, folders);
+    if (ended.outcome == RunOutcome::succeeded) outside_.after(named, ended);
+    if (cut.empty()) return ended;
+    ended.outside += unique_hash();  // Its outputs may not be whole.
+    ended.warning = fmt::format(
+        "it left {} unfinished in the background, which was killed; if that writes an output, end the command with "
+        "`wait`",
+        cut);
+    return ended;
   }
 
   /// Trouble with the outputs is the command's doing, unless its errno says otherwise.
-  RunEnded store_outputs(const Command& command, const std::filesystem::path& folder) const {
+  RunEnded store_outputs(const Command& command, const RunFolders& folders) const {
     try {
-      if (is_sandboxed_) refuse_links_out(command, folder);
-      return collect(command, store_, folder);
+      if (is_sandboxed_) refuse_links_out(command, folders.work);
+      return collect(command, store_, folders);
     } catch (const DiskFull&) {
       throw;
     } catch (const FileError& error) {
@@ -154,8 +172,11 @@ class Keeper {
   Channel& channel_;
   Store store_;
   Scratch scratch_;
+  Scratch tmp_;
   std::array<std::filesystem::path, 3> written_folders_;
   bool is_sandboxed_;
+  Environment environment_;
+  OutsideProbe outside_;
   Supervisor supervisor_;
   TimePoint last_heeded_;
 };

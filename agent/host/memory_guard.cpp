@@ -33,7 +33,8 @@ std::optional<std::uint64_t> sum_of(pid_t pid, const char* file, std::initialize
 
 /// Quick, and too high where processes share pages.
 std::uint64_t all_pages_of(const Descendant& process) {
-  return sum_of(process.pid, "status", {"RssAnon", "RssShmem", "VmSwap"}).value_or(0);
+  if (const auto held = sum_of(process.pid, "status", {"RssAnon", "RssShmem", "VmSwap"})) return *held;
+  return sum_of(process.pid, "status", {"VmRSS"}).value_or(0);  // Some kernels, such as gVisor, tell no more.
 }
 
 /// Splits each page among those that share it, for which the kernel has to walk them all.

@@ -6,40 +6,33 @@
 #include <cstdlib>
 
 #include "agent/host/system_files.hpp"
+#include "lib/net/log.hpp"
 
 namespace artel {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Adds up `count` numbers of clock ticks.
-Duration time_in(const std::vector<std::string>& words, std::size_t first, std::size_t count) {
-  std::uint64_t ticks = 0;
-  for (std::size_t index = first; index < std::min(first + count, words.size()); ++index) {
-    ticks += to_number(words[index]).value_or(0);
-  }
-  return from_seconds(static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK)));
-}
-
-/// After "pid (name)" and 11 more fields come its user and system time, then those of the children that it has reaped.
 Duration cpu_of(const fs::path& proc, pid_t pid) {
-  const std::string line = read_text(proc / std::to_string(pid) / "stat");
-  return time_in(split(line.substr(line.rfind(')') + 1), " "), 11, 4);
+  return read_process_status(proc / std::to_string(pid)).value_or(ProcessStatus{}).cpu;
 }
 
 bool is_draining(const fs::path& supply) {
   const bool powers_a_gadget = read_text(supply / "scope") == "Device";  // Such as a mouse.
-  return !powers_a_gadget && read_text(supply / "status") == "Discharging";
+  // A USB-C port also says that it is discharging, when it could power something else.
+  const std::string type = read_text(supply / "type");
+  return (type == "Battery" || type == "UPS") && !powers_a_gadget && read_text(supply / "status") == "Discharging";
 }
 
 }  // namespace
 
-OwnerSample sample_owner(const fs::path& root, pid_t agent) {
+std::optional<OwnerSample> sample_owner(const fs::path& root, pid_t agent) {
   const fs::path proc = root / "proc";
   const std::string stat = read_text(proc / "stat");
   // "cpu user nice system idle ...". Interrupts are left out, as our own transfers cause many.
   OwnerSample sample{.machine_cpu = time_in(split(stat.substr(0, stat.find('\n')), " "), 1, 3)};
   sample.clock = from_seconds(std::strtod(read_text(proc / "uptime").c_str(), nullptr));
+  if (sample.clock == 0s || sample.machine_cpu == 0s) return std::nullopt;
   sample.agent_cpu = cpu_of(proc, agent);
   for (const Descendant& process : list_descendants(agent, proc)) sample.agent_cpu += cpu_of(proc, process.pid);
   sample.on_battery = std::ranges::any_of(list_folder(root / "sys/class/power_supply"), is_draining);
@@ -47,7 +40,10 @@ OwnerSample sample_owner(const fs::path& root, pid_t agent) {
 }
 
 bool OwnerJudge::is_active_after(const OwnerSample& sample) {
-  if (last_ && sample.clock > last_->clock) {
+  if (last_ && sample.clock - last_->clock > gap_max) {
+    busy_ = true;
+    calm_for_ = {};
+  } else if (last_ && sample.clock > last_->clock) {
     const Duration elapsed = sample.clock - last_->clock;
     const Duration owners = (sample.machine_cpu - last_->machine_cpu) - (sample.agent_cpu - last_->agent_cpu);
     weigh(to_seconds(owners) / to_seconds(elapsed), elapsed);
@@ -75,9 +71,14 @@ OwnerWatch::OwnerWatch(Loop& loop, fs::path root, std::function<void(bool)> on_c
 
 void OwnerWatch::look() {
   reader_.compute([this] { return sample_owner(root_, getpid()); },
-                  [this](const OwnerSample& sample) {
+                  [this](const std::optional<OwnerSample>& sample) {
                     timer_.set_after(interval);
-                    const bool active = judge_.is_active_after(sample);
+                    if (!std::exchange(is_blind_, !sample) && is_blind_) {
+                      log(LogLevel::warning,
+                          "cannot tell whether the owner is active, as /proc/stat or /proc/uptime shows no load; "
+                          "offering no cores until it does");
+                    }
+                    const bool active = !sample || judge_.is_active_after(*sample);
                     if (std::exchange(active_, active) != active) on_change_(active);
                   });
 }

@@ -20,8 +20,8 @@ struct OwnerSample {
   bool on_battery = false;
 };
 
-/// `root` holds proc/ and sys/.
-OwnerSample sample_owner(const std::filesystem::path& root, pid_t agent);
+/// `root` holds proc/ and sys/. None if they do not tell the load.
+std::optional<OwnerSample> sample_owner(const std::filesystem::path& root, pid_t agent);
 
 /// Is quick to find the owner active, and slow to find them gone.
 class OwnerJudge {
@@ -31,6 +31,8 @@ class OwnerJudge {
   /// One is not enough: a process that ends while the tree is read can be missed, or counted twice.
   static constexpr int busy_samples = 2;
   static constexpr Duration calm_time = 30s;
+  /// After a longer gap between samples the machine has slept, and somebody has just woken it.
+  static constexpr Duration gap_max = 10s;
 
   /// The owner counts as active until the samples have shown a load that is not high.
   bool is_active_after(const OwnerSample& sample);
@@ -58,6 +60,7 @@ class OwnerWatch {
   std::function<void(bool)> on_change_;
   OwnerJudge judge_;
   bool active_ = true;
+  bool is_blind_ = false;
   Timer timer_;
   Worker reader_;  // Asking a battery can take a good part of a second.
 };

@@ -13,6 +13,7 @@
 #include <ctime>
 
 #include "agent/host/cgroups.hpp"
+#include "agent/host/system_files.hpp"
 #include "lib/base/random.hpp"
 #include "lib/base/time.hpp"
 #include "lib/net/descriptor.hpp"
@@ -34,6 +35,14 @@ Duration time_probe() {
   return std::chrono::ceil<Duration>(thread_cpu_time() - start);
 }
 
+/// A cluster need not confine its jobs with cgroups.
+std::optional<std::uint64_t> memory_of_slurm_job() {
+  const auto number_in = [](const char* name) { return to_number(own_variable(name)).value_or(0); };
+  std::uint64_t mebibytes = number_in("SLURM_MEM_PER_NODE");
+  if (mebibytes == 0) mebibytes = number_in("SLURM_MEM_PER_CPU") * number_in("SLURM_CPUS_ON_NODE");
+  return mebibytes > 0 ? std::optional(mebibytes << 20U) : std::nullopt;
+}
+
 }  // namespace
 
 std::string host_name() {
@@ -50,7 +59,7 @@ std::uint32_t count_cores(const std::filesystem::path& root) {
 
 std::uint64_t memory_bytes(const std::filesystem::path& root) {
   const std::uint64_t installed = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  return std::min(installed, read_cgroup_limits(root).memory);
+  return std::min({installed, read_cgroup_limits(root).memory, memory_of_slurm_job().value_or(installed)});
 }
 
 std::chrono::nanoseconds thread_cpu_time() {

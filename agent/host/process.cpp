@@ -7,13 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <csignal>
 #include <cstring>
-#include <fstream>
-#include <optional>
-#include <sstream>
 
+#include "agent/host/system_files.hpp"
 #include "lib/net/descriptor.hpp"
 
 namespace artel {
@@ -48,37 +45,6 @@ void arrange_files(posix_spawn_file_actions_t& actions, const Launch& launch) {
   if (!launch.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
 }
 
-struct Process {
-  pid_t pid = 0;
-  pid_t parent = 0;
-  pid_t group = 0;
-};
-
-std::optional<Process> read_process(const std::filesystem::path& folder) {
-  Process process;
-  const std::string name = folder.filename();
-  if (std::from_chars(name.data(), name.data() + name.size(), process.pid).ec != std::errc{}) return std::nullopt;
-
-  // "pid (name) state parent group ...", where the name may hold any character.
-  std::string line;
-  std::getline(std::ifstream(folder / "stat"), line, '\0');
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  char state = 0;
-  if (!(fields >> state >> process.parent >> process.group)) return std::nullopt;
-  return process;
-}
-
-/// A child stays listed until it is reaped. So while any descendant lives, this finds at least one.
-std::vector<Process> list_children() {
-  const pid_t self = getpid();
-  std::vector<Process> children;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    if (const auto process = read_process(entry.path()); process && process->parent == self)
-      children.push_back(*process);
-  }
-  return children;
-}
-
 }  // namespace
 
 Spawned spawn(const Launch& launch) {
@@ -111,11 +77,13 @@ std::string describe_wait_status(int status) {
 }
 
 void end_children(const std::function<bool(pid_t)>& is_spared) {
+  const pid_t self = getpid();
   std::vector<pid_t> killed;
   do {
     killed.clear();
-    for (const Process& child : list_children()) {
-      if (is_spared && is_spared(child.pid)) continue;
+    // A child stays listed until it is reaped. So while any descendant lives, this finds at least one.
+    for (const ProcessStatus& child : list_processes()) {
+      if (child.parent != self || (is_spared && is_spared(child.pid))) continue;
       // A group dies in one step, so nothing in it can fork its way out.
       if (child.group > 1 && child.group != getpgrp()) kill(-child.group, SIGKILL);
       if (kill(child.pid, SIGKILL) == 0) killed.push_back(child.pid);

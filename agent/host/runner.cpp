@@ -47,7 +47,7 @@ Runner::Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> 
   end_orphans(options_.dir);
   std::error_code none_yet;
   for (const auto& old : std::filesystem::directory_iterator(scratch_in(options_.dir), none_yet)) {
-    janitor_.submit([folder = old.path()] { remove_tree(folder); });
+    janitor_.submit([folder = old.path()] { remove_scratch(folder); });
   }
   hire();
 }
@@ -63,8 +63,10 @@ Runner::~Runner() {
 }
 
 void Runner::start(RunId run, Command command) {
+  std::string devices;
   try {
     if (idle_.empty()) hire();
+    devices = gpus_.lend(run, command.gpus);
   } catch (const Error& error) {
     const RunEnded ended{.run = run, .outcome = RunOutcome::unable, .failure = {.reason = error.what()}};
     return loop_.defer([this, ended] { on_ended_(ended); });
@@ -74,7 +76,7 @@ void Runner::start(RunId run, Command command) {
   keeper.run = run;
   keeper.started = Loop::now();
   keeper.stopping = false;
-  command.env.push_back({gpus_variable, gpus_.lend(run, command.gpus)});
+  command.env.push_back({gpus_variable, devices});
   send(keeper, std::move(command));
 }
 
@@ -105,7 +107,7 @@ void Runner::hire() {
   Keeper& keeper = keepers_.emplace(pid, std::move(hired)).first->second;
   idle_.push_back(&keeper);
   listen_to(keeper);
-  send(keeper, Settle{options_.dir, keeper.scratch, options_.open_files, options_.sandbox});
+  send(keeper, Settle{options_.dir, keeper.scratch, options_.open_files, options_.sandbox, options_.passed_variables});
 }
 
 void Runner::send(Keeper& keeper, const Order& order) {
@@ -148,7 +150,7 @@ void Runner::on_death(Keeper& keeper) {
   const auto clean_up = [this, pid = keeper.pid, scratch = keeper.scratch] {
     const int status = reap(pid);
     end_strays();
-    remove_tree(scratch);
+    remove_scratch(scratch);
     return status;
   };
   const auto report = [this, run = keeper.run, started = keeper.started, stopping = keeper.stopping](int status) {

@@ -31,6 +31,7 @@ class Runner {
     std::string keeper_program = "/proc/self/exe";
     std::vector<std::string> gpus;  // As CUDA names them.
     std::optional<Sandbox> sandbox;
+    std::vector<std::string> passed_variables;
   };
 
   /// Clears away the processes and scratch folders of earlier agents. The handlers are called from the loop.
@@ -43,6 +44,7 @@ class Runner {
 
   void start(RunId run, Command command);
   void stop(RunId run);
+  void add_gpu(const std::string& name) { gpus_.add(name); }
 
  private:
   struct Keeper {

@@ -9,13 +9,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <map>
 
 #include "agent/host/system_files.hpp"
 #include "lib/base/error.hpp"
 #include "lib/net/descriptor.hpp"
+#include "lib/store/files.hpp"
 
 namespace artel {
 namespace {
@@ -28,23 +28,14 @@ constexpr std::string_view system_folders = "/usr /bin /sbin /lib /lib32 /lib64 
 
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
-}
-
 /// Empty if there is no such file.
 fs::path resolved(const fs::path& path) {
   std::error_code absent;
   return fs::canonical(path, absent);
 }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::string find_bubblewrap() {
-  for (const std::string& folder : split(variable("PATH"), ":")) {
+  for (const std::string& folder : split(own_variable("PATH"), ":")) {
     const fs::path program = fs::absolute(folder) / "bwrap";
     if (access(program.c_str(), X_OK) == 0) return program;
   }
@@ -78,18 +69,20 @@ void hide(Mounts& mounts, const fs::path& secret, std::string_view what) {
   }
 }
 
-Words view_of(const SandboxPlaces& places) {
+Sandbox lay_out(const SandboxPlaces& places) {
   Mounts mounts = mounts_to_show(places.shown);
-  hide(mounts, resolved(variable("HOME")), "the home folder");
+  hide(mounts, resolved(own_variable("HOME")), "the home folder");
   hide(mounts, resolved(places.dir), "the agent's --dir");
   hide(mounts, resolved(places.pool_file).parent_path(), "the place of the pool file");
   hide(mounts, resolved(fs::absolute(places.pool_file).parent_path()), "the place of the pool file");
-  Words view;
+  Sandbox sandbox{find_bubblewrap()};
   for (const auto& [place, real] : mounts) {
-    append(view, real.empty() ? Words{"--tmpfs", place} : Words{"--ro-bind", real, place});
+    append(sandbox.view, real.empty() ? Words{"--tmpfs", place} : Words{"--ro-bind", real, place});
+    real.empty() ? sandbox.covered.push_back(place) : sandbox.shown.push_back(real);
+    if (real.empty()) sandbox.secrets.push_back(resolved(place));
   }
-  append(view, {"--proc", "/proc", "--dev", "/dev"});
-  return view;
+  append(sandbox.view, {"--proc", "/proc", "--dev", "/dev"});
+  return sandbox;
 }
 
 Descriptor memory_file() { return Descriptor(checked(memfd_create("artel", MFD_CLOEXEC), "make a file in memory")); }
@@ -101,7 +94,8 @@ Spawned spawn_bubblewrap(const Sandbox& sandbox, const Words& options, const Wor
   const Descriptor file = memory_file();
   if (pwrite(file.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes)) return {.error = ENOMEM};
 
-  Words arguments = split("bwrap --unshare-all --cap-drop ALL --new-session --die-with-parent --args", " ");
+  // With --die-with-parent, what the command has left writing would be killed as it exits.
+  Words arguments = split("bwrap --unshare-all --cap-drop ALL --new-session --args", " ");
   append(arguments, {std::to_string(channel_descriptor), "--"});
   append(arguments, command);
   // With no environment: bubblewrap itself starts outside, where it must not obey a task's LD_PRELOAD.
@@ -109,48 +103,73 @@ Spawned spawn_bubblewrap(const Sandbox& sandbox, const Words& options, const Wor
       {.program = sandbox.program, .arguments = arguments, .output = output, .errors = errors, .channel = file.get()});
 }
 
-void try_out(const Sandbox& sandbox) {
+std::string remedy_for(const Sandbox& sandbox, const fs::path& machine_root) {
+  if (read_text(machine_root / "proc/sys/kernel/apparmor_restrict_unprivileged_userns") != "1")
+    return "it needs a system that lets this user make user namespaces";
+  return fmt::format(
+      "AppArmor keeps ordinary users from making user namespaces here, so have root write `abi <abi/4.0>, profile "
+      "bwrap {} flags=(unconfined) {{ userns, }}` into /etc/apparmor.d/bwrap, and run `systemctl reload apparmor`",
+      sandbox.program);
+}
+
+void try_out(const Sandbox& sandbox, const fs::path& machine_root) {
   const Descriptor errors = memory_file();
   const Spawned spawned = spawn_bubblewrap(sandbox, sandbox.view, {"/bin/sh", "-c", ":"}, -1, errors.get());
   const int status = spawned.error == 0 ? reap(spawned.pid) : -1;
   if (status == 0) return;
   std::string said = read_text(fmt::format("/proc/self/fd/{}", errors.get()));
   if (said.empty()) said = spawned.error != 0 ? std::strerror(spawned.error) : describe_wait_status(status);
-  throw InputError(
-      fmt::format("--sandbox: {} does not work here ({}); it needs a system that lets this user make user namespaces",
-                  sandbox.program, said));
+  throw InputError(fmt::format("--sandbox: {} does not work here ({}); {}", sandbox.program, said,
+                               remedy_for(sandbox, machine_root)));
 }
 
 fs::path tmp_beside(const fs::path& folder) { return folder.parent_path() / "tmp"; }
+fs::path shm_beside(const fs::path& folder) { return folder.parent_path() / "shm"; }
 
 }  // namespace
 
 Sandbox make_sandbox(const SandboxPlaces& places) {
-  Sandbox sandbox{find_bubblewrap(), view_of(places)};
-  try_out(sandbox);
+  Sandbox sandbox = lay_out(places);
+  try_out(sandbox, places.machine_root);
   return sandbox;
 }
 
-fs::path furnish_sandbox(const fs::path& empty) {
-  fs::path folder = empty / "work";
+RunFolders furnish_sandbox(const fs::path& empty) {
+  const fs::path folder = empty / "work";
   fs::create_directory(folder);
   fs::create_directory(tmp_beside(folder));
-  return folder;
+  fs::create_directory(shm_beside(folder));
+  return {folder, tmp_beside(folder)};
 }
 
 Spawned spawn_in(const Sandbox& sandbox, const Launch& launch, bool with_gpus) {
-  // Its /tmp is on disk, where it cannot get around the limit on memory.
+  // All that it can write to is on disk, where it cannot get around the limit on memory.
   Words options{"--bind", tmp_beside(launch.folder), "/tmp"};
   append(options, sandbox.view);
+  append(options, {"--bind", shm_beside(launch.folder), "/dev/shm"});
   for (const fs::path& device : with_gpus ? list_folder("/dev") : std::vector<fs::path>{}) {
     if (device.filename().native().starts_with("nvidia")) append(options, {"--dev-bind", device, device});
   }
-  append(options, {"--bind", launch.folder, launch.folder, "--chdir", launch.folder, "--remount-ro", "/"});
+  append(options, {"--bind", launch.folder, launch.folder, "--chdir", launch.folder, "--remount-ro", "/",
+                   "--remount-ro", "/dev"});
+  for (const std::string& place : sandbox.covered) append(options, {"--remount-ro", place});
   for (const std::string& setting : launch.environment) {
     const std::size_t equals = setting.find('=');
     append(options, {"--setenv", setting.substr(0, equals), setting.substr(equals + 1)});
   }
   return spawn_bubblewrap(sandbox, options, launch.arguments, launch.output, launch.errors);
+}
+
+bool shows(const Sandbox& sandbox, const fs::path& file) {
+  const fs::path real = resolved(file);
+  const auto innermost_of = [&](const std::vector<std::string>& folders) {
+    std::size_t longest = 0;
+    for (const std::string& folder : folders) {
+      if (is_within(real, folder)) longest = std::max(longest, folder.size());
+    }
+    return longest;
+  };
+  return innermost_of(sandbox.shown) > innermost_of(sandbox.secrets);
 }
 
 bool leads_out(const fs::path& folder, const fs::path& path) {

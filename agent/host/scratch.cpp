@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "lib/net/descriptor.hpp"
+#include "lib/store/files.hpp"
 
 namespace artel {
 namespace {
@@ -112,19 +114,37 @@ void remove_tree(const std::filesystem::path& path) {
   std::filesystem::remove(path, ignored);
 }
 
+std::filesystem::path tmp_of(const std::filesystem::path& scratch) {
+  std::error_code absent;
+  std::filesystem::path shared = std::filesystem::canonical(std::filesystem::temp_directory_path(absent), absent);
+  if (access(shared.c_str(), W_OK | X_OK) != 0) shared = scratch.parent_path();
+  return shared / ("artel-" + scratch.filename().native());
+}
+
+void remove_scratch(const std::filesystem::path& scratch) {
+  remove_tree(tmp_of(scratch));
+  remove_tree(scratch);
+}
+
 const std::filesystem::path& Scratch::take() {
-  if (when_new_ && access(path_.c_str(), F_OK) == 0) return path_;  // A cleaner of old files may have come by.
-  // What we could not remove, such as a mount or another user's files, must not reach the next command.
-  while (!std::filesystem::create_directories(path_)) path_ = first_path_.string() + '.' + std::to_string(++abandoned_);
   struct stat status{};
+  // A cleaner of old files may have come by, and somebody else may have taken the name since.
+  if (when_new_ && lstat(path_.c_str(), &status) == 0 && is_as_good_as(status, *when_new_)) return path_;
+  std::filesystem::create_directories(path_.parent_path());
+  // What we could not remove, such as a mount or another user's files, must not reach the next command.
+  while (mkdir(path_.c_str(), S_IRWXU) != 0) {
+    if (errno != EEXIST) fail_to("make the folder", path_, errno);
+    path_ = first_path_.string() + '.' + std::to_string(++abandoned_);
+  }
   checked(lstat(path_.c_str(), &status), "look at the scratch folder");
   when_new_ = status;
   return path_;
 }
 
 void Scratch::clear() {
+  if (!when_new_) return;
   struct stat status{};
-  if (when_new_ && lstat(path_.c_str(), &status) == 0 && is_as_good_as(status, *when_new_) &&
+  if (lstat(path_.c_str(), &status) == 0 && is_as_good_as(status, *when_new_) &&
       Sweeper(status.st_dev).empty(path_, status)) {
     return;
   }

@@ -10,10 +10,23 @@ namespace artel {
 /// Holds the folders of all of an agent's keepers.
 inline std::filesystem::path scratch_in(const std::filesystem::path& dir) { return dir / "scratch"; }
 
+/// Both have their links resolved, and last for one run.
+struct RunFolders {
+  std::filesystem::path work;
+  std::filesystem::path tmp;
+};
+
 /// Removes all that it can, whatever the depth or the permissions. It follows no link and enters no other file system.
 void remove_tree(const std::filesystem::path& path);
 
-/// The folder that one keeper's commands run in. Making and removing a folder costs a good part of what a short
+/// Where the commands that run in a keeper's folder get their TMPDIR. It is in our own if that can be written to, since
+/// that is the disk meant for it, and since the path of a socket has room for only 107 bytes.
+std::filesystem::path tmp_of(const std::filesystem::path& scratch);
+
+/// Removes a keeper's folder, with its TMPDIR.
+void remove_scratch(const std::filesystem::path& scratch);
+
+/// A private folder for one command after another. Making and removing a folder costs a good part of what a short
 /// command does, so it is emptied and used again whenever that leaves it as good as new.
 class Scratch {
  public:

@@ -34,6 +34,11 @@ bool is_ordinary(const std::vector<std::string>& shell) {
          std::all_of(shell.begin() + 1, shell.end(), is_strictness);
 }
 
+/// Bash reads a file, takes options or defines functions as these say.
+bool steers_the_shell(const Variables::value_type& variable) {
+  return variable.first.starts_with("BASH") || variable.first == "SHELLOPTS";
+}
+
 bool names_a_program(const std::string& word) {
   const bool is_assignment_or_job = word.find_first_of("=%") != std::string::npos;
   return !is_assignment_or_job && shell_own_words.find(' ' + word + ' ') == std::string_view::npos;
@@ -41,7 +46,8 @@ bool names_a_program(const std::string& word) {
 
 }  // namespace
 
-std::vector<std::string> plain_words(const Command& command) {
+std::vector<std::string> plain_words(const Command& command, const Variables& variables) {
+  if (std::ranges::any_of(variables, steers_the_shell)) return {};
   std::string_view line = command.run;
   while (line.ends_with('\n')) line.remove_suffix(1);
   if (!is_ordinary(command.shell) || !std::ranges::all_of(line, is_inert)) return {};

@@ -11,6 +11,7 @@
 
 #include "agent/host/sandbox.hpp"
 #include "lib/base/text.hpp"
+#include "lib/store/files.hpp"
 #include "lib/task/limits.hpp"
 #include "lib/task/names.hpp"
 
@@ -85,8 +86,10 @@ bool is_open_elsewhere(const fs::path& path) {
   return file && fcntl(file.get(), F_SETLEASE, F_WRLCK) < 0 && errno == EAGAIN;
 }
 
-Store::Adopted adopt(const Store& store, const fs::path& folder, const std::string& path, Kind kind) {
-  if (kind == Kind::directory) return store.adopt_directory(folder / path);
+Store::Adopted adopt(const Store& store, const RunFolders& folders, const std::string& path, Kind kind) {
+  const fs::path& folder = folders.work;
+  // A link to the software of the machine, as in a Python environment, stays a link.
+  if (kind == Kind::directory) return store.adopt_directory(folder / path, {.copied_from = {folder, folders.tmp}});
   if (kind == Kind::link || (kind == Kind::file && !is_open_elsewhere(folder / path)))
     return store.adopt_file(folder / path);
   // The file may yet change, or be the user's own, far outside the folder. Given a link, the store makes a copy.
@@ -129,12 +132,16 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
     }
   }
   if (!lost.empty()) return {lost.begin(), lost.end()};
+  // Tools take an index that is older than its data for stale, and the inputs were copied in no such order.
+  const timespec now = modification_time(folder);
+  for (const Input& input : command.inputs) set_modification_times(folder / without_slash(input.path), now);
   std::ranges::for_each(command.outputs, make_parent);
   for (const std::string& confined : command.confined) require_links_within(folder / confined);
   return {};
 }
 
-RunEnded collect(const Command& command, const Store& store, const fs::path& folder) {
+RunEnded collect(const Command& command, const Store& store, const RunFolders& folders) {
+  const fs::path& folder = folders.work;
   // Look at all before storing any, so that a failed run leaves nothing in the store.
   RunEnded ended{.outcome = RunOutcome::succeeded, .outputs = std::vector<Blob>(command.outputs.size())};
   std::vector<std::tuple<Kind, const std::string*, Blob*>> order;
@@ -147,7 +154,7 @@ RunEnded collect(const Command& command, const Store& store, const fs::path& fol
 
   std::uint64_t parcel_bytes = 0;
   for (const auto& [kind, path, place] : order) {
-    auto [blob, bytes] = adopt(store, folder, *path, kind);
+    auto [blob, bytes] = adopt(store, folders, *path, kind);
     *place = blob;
     const std::uint64_t cost = std::max(blob.size, parcel_cost_min);
     if (!bytes || parcel_bytes + cost > parcels_total_bytes_max) continue;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "agent/community/effects.hpp"
+#include "agent/host/scratch.hpp"
 #include "lib/store/store.hpp"
 
 // Files on their way between the store and the folder that a command runs in. Both functions throw DiskFull or Error.
@@ -23,6 +24,6 @@ inline constexpr std::size_t piece_paths_bytes_max = std::size_t{16} << 20U;
 std::vector<Digest> stage(const Command& command, const Store& store, const std::filesystem::path& folder);
 
 /// Moves the outputs and their pieces into the store, and returns the run as succeeded.
-RunEnded collect(const Command& command, const Store& store, const std::filesystem::path& folder);
+RunEnded collect(const Command& command, const Store& store, const RunFolders& folders);
 
 }  // namespace artel

@@ -1,6 +1,6 @@
 #include "agent/host/supervisor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -12,8 +12,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <limits>
-#include <map>
 
+#include "agent/host/background.hpp"
 #include "agent/host/memory_guard.hpp"
 #include "agent/host/shell.hpp"
 #include "lib/base/text.hpp"
@@ -25,8 +25,6 @@ namespace {
 // As a shell reports them.
 constexpr int status_not_runnable = 126;
 constexpr int status_not_found = 127;
-
-constexpr const char* usual_path = "/usr/local/bin:/usr/bin:/bin";
 
 /// A command and its descendants, none of which outlives this object.
 class Family {
@@ -50,6 +48,8 @@ class Family {
     return head_status;
   }
 
+  bool is_gone() const { return childless_; }
+
  private:
   pid_t head_;
   bool childless_ = false;
@@ -64,17 +64,65 @@ int milliseconds_until(std::initializer_list<std::optional<TimePoint>> moments) 
   return static_cast<int>(std::clamp<std::int64_t>(count, 0, std::numeric_limits<int>::max()));
 }
 
-std::optional<Failure> failure_in(int wait_status) {
-  if (wait_status == 0) return std::nullopt;
+Failure failure_in(int wait_status) {
   Failure failure{.reason = describe_wait_status(wait_status)};
   if (WIFEXITED(wait_status)) failure.exit_code = WEXITSTATUS(wait_status);
   return failure;
 }
 
+/// Waits for what a command that has succeeded left running, and says so in its log.
+class BackgroundWait {
+ public:
+  BackgroundWait(const Command& command, const std::filesystem::path& folder, Capture& capture)
+      : command_(command), folder_(folder), capture_(capture) {}
+
+  std::optional<TimePoint> next_look() const { return next_look_; }
+  void begin() {
+    judge_.emplace(Loop::now());
+    next_look_ = Loop::now() + BackgroundJudge::interval;
+  }
+
+  /// Looks if that is due, or if the run's time is up. Says whether to wait no more.
+  bool is_over(bool is_overdue) {
+    if (!judge_ || (Loop::now() < next_look_ && !is_overdue)) return false;
+    if (!probe_) probe_.emplace(folder_, command_.outputs);
+    const BackgroundSample sample = probe_->sample();
+    const Verdict verdict = judge_->judge(sample, Loop::now());
+    next_look_ = Loop::now() + BackgroundJudge::interval;
+    const std::string programs = printable(fmt::to_string(fmt::join(sample.programs, ", ")).substr(0, names_bytes_max));
+    if (verdict == Verdict::stalled) {
+      end_.failure = {.reason = fmt::format("it left {} open in the background ({}), idle for {}; end the command with "
+                                            "`wait`, or `kill` what it started",
+                                            printable(sample.open_output), programs,
+                                            format_duration(BackgroundJudge::filter_idle_time_max))};
+      return true;
+    }
+    if (verdict == Verdict::writing || (verdict == Verdict::unclear && !is_overdue)) return false;
+    if (verdict != Verdict::daemons) end_.cut = programs;
+    capture_.remark("ended what the command left running: " + programs);
+    return true;
+  }
+
+  const CommandEnd& end() const { return end_; }
+
+ private:
+  using Verdict = BackgroundJudge::Verdict;
+  static constexpr std::size_t names_bytes_max = 200;
+
+  const Command& command_;
+  const std::filesystem::path& folder_;
+  Capture& capture_;
+  std::optional<BackgroundJudge> judge_;
+  std::optional<BackgroundProbe> probe_;
+  std::optional<TimePoint> next_look_;
+  CommandEnd end_;
+};
+
 /// Until the command ends or passes one of its limits.
-std::optional<Failure> await(pid_t head, const Command& command, int child_signals, int interruptions,
-                             Capture& capture) {
+CommandEnd await(pid_t head, const Command& command, const std::filesystem::path& folder, int child_signals,
+                 int interruptions, Capture& capture) {
   Family family(head);
+  BackgroundWait background(command, folder, capture);
   const TimePoint start = Loop::now();
   const auto deadline = command.timeout ? std::optional(start + *command.timeout) : std::nullopt;
   MemoryGuard memory(command.memory, start);
@@ -85,21 +133,26 @@ std::optional<Failure> await(pid_t head, const Command& command, int child_signa
   const auto& [died, interrupted, wrote_out, wrote_err] = watches;
   while (true) {
     const bool is_overdue = deadline && Loop::now() >= *deadline;  // Before the poll: an exit by then still counts.
-    const int wait_ms = milliseconds_until({deadline, memory.next_look(), capture.next_report()});
+    const int wait_ms =
+        milliseconds_until({deadline, memory.next_look(), capture.next_report(), background.next_look()});
     checked(TEMP_FAILURE_RETRY(poll(watches.data(), watches.size(), wait_ms)), "wait for a command");
     if (died.revents != 0) {
       signalfd_siginfo signal;
       checked(static_cast<int>(read(child_signals, &signal, sizeof signal)), "read a signal");
-      if (const auto status = family.reap_dead()) return failure_in(*status);
+      const std::optional<int> status = family.reap_dead();
+      if (status && *status != 0) return {failure_in(*status)};
+      if (family.is_gone()) return {};
+      if (status) background.begin();
     }
     if (interrupted.revents != 0) throw Interrupted{};
     if (wrote_out.revents != 0) capture.read_some(Outlet::out);
     if (wrote_err.revents != 0) capture.read_some(Outlet::err);
     capture.report_if_due();
-    if (is_overdue) return Failure{.reason = "timed out after " + format_duration(*command.timeout)};
+    if (background.is_over(is_overdue)) return background.end();
+    if (is_overdue) return {Failure{.reason = "timed out after " + format_duration(*command.timeout)}};
     if (const auto held = memory.find_excess(Loop::now())) {
-      return Failure{.reason = fmt::format("went over its memory limit of {}, holding {}; raise its `memory`",
-                                           format_size(command.memory), format_size(*held))};
+      return {Failure{.reason = fmt::format("went over its memory limit of {}, holding {}; raise its `memory`",
+                                            format_size(command.memory), format_size(*held))}};
     }
   }
 }
@@ -128,45 +181,36 @@ bool is_lack_of_the_node(const Failure& failure) {
          (said.find("' not found (required by ") != std::string::npos || said.starts_with("bwrap: execvp "));
 }
 
-Supervisor::Supervisor(Channel& channel, std::optional<Sandbox> sandbox)
-    : channel_(channel), sandbox_(std::move(sandbox)) {
+Supervisor::Supervisor(Channel& channel, const Environment& environment, std::optional<Sandbox> sandbox)
+    : channel_(channel), sandbox_(std::move(sandbox)), environment_(environment) {
   adopt_orphans();
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   child_signals_ = Descriptor(checked(signalfd(-1, &signals, SFD_CLOEXEC), "watch for children"));
-
-  const char* path = std::getenv("PATH");
-  own_path_ = path != nullptr ? path : usual_path;
-  inherited_.push_back({"PATH", own_path_});
-  if (const char* home = sandbox_ ? "/tmp" : std::getenv("HOME")) inherited_.push_back({"HOME", home});
-  // It decides which GPU an index means.
-  if (const char* order = std::getenv("CUDA_DEVICE_ORDER")) inherited_.push_back({"CUDA_DEVICE_ORDER", order});
 }
 
-std::optional<Failure> Supervisor::run(const Command& command, const std::filesystem::path& folder) {
+CommandEnd Supervisor::run(const Command& command, const RunFolders& folders) {
   Capture capture(channel_);
-  const Spawned spawned = start(command, folder, capture);
-  if (spawned.error != 0) return failure_to_start(command, spawned.error);
+  const Spawned spawned = start(command, folders, capture);
+  if (spawned.error != 0) return {failure_to_start(command, spawned.error)};
 
-  std::optional<Failure> failure;
+  CommandEnd end;
   try {
-    failure = await(spawned.pid, command, child_signals_.get(), channel_.descriptor(), capture);
+    end = await(spawned.pid, command, folders.work, child_signals_.get(), channel_.descriptor(), capture);
   } catch (const Interrupted&) {
     capture.finish();
     throw;
   }
   capture.finish();
-  if (failure) failure->stderr_tail = capture.last(Outlet::err, stderr_tail_bytes_max);
-  return failure;
+  if (end.failure) end.failure->stderr_tail = capture.last(Outlet::err, stderr_tail_bytes_max);
+  return end;
 }
 
-Spawned Supervisor::start(const Command& command, const std::filesystem::path& folder, const Capture& capture) const {
-  std::map<std::string_view, std::string_view> variables;
-  for (const Variable& variable : inherited_) variables[variable.name] = variable.value;
-  for (const Variable& variable : command.env) variables[variable.name] = variable.value;
-  Launch launch{.folder = folder, .output = capture.writer(Outlet::out), .errors = capture.writer(Outlet::err)};
+Spawned Supervisor::start(const Command& command, const RunFolders& folders, const Capture& capture) const {
+  const Variables variables = environment_.of(command, folders.work, sandbox_ ? "/tmp" : folders.tmp);
+  Launch launch{.folder = folders.work, .output = capture.writer(Outlet::out), .errors = capture.writer(Outlet::err)};
   for (const auto& [name, value] : variables) launch.environment.push_back(fmt::format("{}={}", name, value));
 
   const OomScore::Raised first_to_go(oom_score_);
@@ -174,12 +218,12 @@ Spawned Supervisor::start(const Command& command, const std::filesystem::path& f
     launch.arguments = shell_words(command);
     return spawn_in(*sandbox_, launch, command.gpus > 0);
   }
-  const std::string path(variables["PATH"]);
-  if (std::vector<std::string> words = plain_words(command); !words.empty()) {
+  const std::string& path = variables.at("PATH");
+  if (std::vector<std::string> words = plain_words(command, variables); !words.empty()) {
     if (const Spawned spawned = spawn_from(path, std::move(words), launch); spawned.error == 0) return spawned;
     // Nothing has run. The shell knows what to do with a script that has no #! line, and what to say of the rest.
   }
-  return spawn_from(path + ':' + own_path_, shell_words(command), launch);
+  return spawn_from(path + ':' + environment_.path(), shell_words(command), launch);
 }
 
 }  // namespace artel

@@ -3,14 +3,14 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "agent/community/effects.hpp"
 #include "agent/host/capture.hpp"
+#include "agent/host/environment.hpp"
 #include "agent/host/oom_score.hpp"
 #include "agent/host/process.hpp"
 #include "agent/host/sandbox.hpp"
+#include "agent/host/scratch.hpp"
 #include "lib/net/descriptor.hpp"
 
 namespace artel {
@@ -23,25 +23,29 @@ struct Interrupted {};
 /// Whether a program or library is missing here, or cannot be executed, so that another node might do better.
 bool is_lack_of_the_node(const Failure& failure);
 
+struct CommandEnd {
+  std::optional<Failure> failure;
+  std::string cut;  // The programs that it left running, if they were killed while they may have had work to finish.
+};
+
 /// Runs commands one at a time. It takes charge of this process's children, SIGCHLD and PATH, so it needs a process of
 /// its own with one thread.
 class Supervisor {
  public:
   /// What a command prints goes out on the channel, and input on it ends the command.
-  Supervisor(Channel& channel, std::optional<Sandbox> sandbox);
+  Supervisor(Channel& channel, const Environment& environment, std::optional<Sandbox> sandbox);
 
-  /// Says how the command failed, if it did, or throws Interrupted. Either way, all that it started has ended.
-  std::optional<Failure> run(const Command& command, const std::filesystem::path& folder);
+  /// Returns or throws Interrupted once all that the command started has ended.
+  CommandEnd run(const Command& command, const RunFolders& folders);
 
  private:
-  Spawned start(const Command& command, const std::filesystem::path& folder, const Capture& capture) const;
+  Spawned start(const Command& command, const RunFolders& folders, const Capture& capture) const;
 
   Channel& channel_;
   std::optional<Sandbox> sandbox_;
   Descriptor child_signals_;
   OomScore oom_score_;
-  std::vector<Variable> inherited_;
-  std::string own_path_;
+  const Environment& environment_;
 };
 
 }  // namespace artel

@@ -76,8 +76,11 @@ void Verifier::on_run_ended(const RunEnded& ended) {
   if (!own) return;
   const auto [ticket, id] = own.mapped();
   Case& item = cases_.at(id);
-  if (ended.outcome == RunOutcome::succeeded)
+  if (ended.outcome == RunOutcome::succeeded) {
+    item.outside = ended.outside;
+    item.written = ended.written;
     return comparer_.add(id, item.run, ticket, {{ended.outputs.begin(), ended.outputs.end()}, ended.pieces}, true);
+  }
   // Batch systems signal the commands along with their agent.
   if (ended.outcome != RunOutcome::failed || node_.withdrawing) return tribunal_.excuse(ticket);
   item.failure = ended.failure;
@@ -256,6 +259,8 @@ void Verifier::end(trust::CaseId id, RunEnded ended) {
   if (!std::exchange(item.is_open, false)) return;
   open_.erase(item.run.run);
   ended.run = item.run.run;
+  ended.outside = item.outside;
+  ended.written = std::move(item.written);
   ended.duration = node_.now - item.since;
   ended_.push_back(std::move(ended));
 }

@@ -36,6 +36,8 @@ class Verifier : public HostedRole {
     bool was_run_here = false;
     std::optional<Failure> failure;  // Our own run's, or else the latest volunteer's.
     bool failed_here = false;
+    Hash128 outside;                   // Of our own run, the only kind that is reused...
+    std::vector<WrittenFile> written;  // ...and so are these.
   };
   struct OwnRun {
     trust::Ticket ticket{};

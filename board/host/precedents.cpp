@@ -39,7 +39,7 @@ void insert_precedents(SQLite::Database& sqlite, const std::vector<SaveSpan>& sp
   for (const SaveSpan& saved : spans) {
     for (const Entry& entry : saved.span.entries) {
       const auto* receipt = std::get_if<Receipt>(&entry.fact);
-      if (receipt == nullptr || !receipt->filing) continue;
+      if (receipt == nullptr || !sets_a_precedent(*receipt)) continue;
       auto& of_rule = rows[{saved.task, receipt->filing->rule}];
       const std::size_t files = receipt->wrote.size() + receipt->pieces.size();
       if (of_rule.empty() || of_rule.back().files + files > files_per_row_max) of_rule.emplace_back();

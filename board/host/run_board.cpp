@@ -1,12 +1,14 @@
 #include "board/host/run_board.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include "board/board.hpp"
 #include "board/host/archive.hpp"
 #include "board/host/log_desk.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/net/crypto.hpp"
+#include "lib/net/private_file.hpp"
 #include "lib/net/start_up.hpp"
 #include "lib/store/transfers.hpp"
 
@@ -128,6 +130,15 @@ class BoardHost {
   Transfers transfers_;
 };
 
+void keep_files_private(const std::filesystem::path& dir) {
+  umask(S_IRWXG | S_IRWXO);
+  std::error_code none_yet;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(dir, none_yet)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("board.db") || name.starts_with("logs.db") || name == "pending-endings") make_private(entry);
+  }
+}
+
 }  // namespace
 
 void run_board(const BoardOptions& options) {
@@ -136,6 +147,7 @@ void run_board(const BoardOptions& options) {
 
   Loop loop;
   loop.on_signal([&loop](int /*signal*/) { loop.stop(); });
+  keep_files_private(options.dir);
   BoardHost host(loop, pool, options);
   const auto bound = wait_for_network(loop, [&] { return host.open(options.listen.value_or(pool.boards.front())); });
   if (!bound) return;

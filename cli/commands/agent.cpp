@@ -59,9 +59,11 @@ AgentOptions agent_options(const Arguments& arguments) {
           .cores = arguments.count("--cores", 0, cores_max),
           .memory = arguments.size("--memory"),
           .gpus = arguments.count("--gpus", 0, gpus_max),
+          .gpu_devices = arguments.text("--gpu-devices"),
           .speed = arguments.number("--speed", speed_min, speed_max),
           .link = link,
           .tags = arguments.all("--tag"),
+          .passed_variables = passed_variables(arguments),
           .reach = {.listen = arguments.text("--listen").value_or(""),
                     .advertise = arguments.text("--advertise").value_or(""),
                     .no_listen = arguments.has("--no-listen")},
@@ -87,6 +89,7 @@ Subcommand agent_command() {
        {"--gpus", "N", "GPUs to offer (default: all that it may use)"},
        {"--disk", "SIZE", "Room for stored files (default: a quarter of what is free, up to 100G)"},
        {.name = "--tag", .value = "TAG", .help = "Something that subtasks may need; repeat for more", .repeats = true},
+       pass_env_option(),
        {"--speed", "X", "Start from this speed, not from a measurement"},
        {"--link", "SIZE", "Start from a link of so many bytes a second (default: about a gigabit)"},
        {"--listen", "HOST[:PORT]", "Where it listens (default: any port, on every interface)"},
@@ -110,6 +113,7 @@ Subcommand agent_command() {
        log_level_option(),
        log_format_option(),
        {.name = "--machine-root", .value = "DIR"},
+       {.name = "--gpu-devices", .value = "LIST"},
        {.name = "--die-with", .value = "PID"}},
       agent};
   std::ranges::move(role_flags(), std::back_inserter(command.options));

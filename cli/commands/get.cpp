@@ -7,8 +7,8 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
+#include "cli/posting.hpp"
 #include "lib/client/requests.hpp"
-#include "lib/client/results.hpp"
 
 namespace artel::cli {
 namespace {
@@ -24,9 +24,11 @@ ExitCode get(const Arguments& arguments) {
   }
   Follower follower(connection, summary);
   while (!follower.ending()) follower.read();
-  const auto paths = get_results(connection, follower.ending().value_or(Ending{}).manifest, folder);
+  const Delivery delivery = get_results(connection, follower, folder);
+  note_other_files(delivery, folder);
   if (summary.state != TaskState::done) note(describe_ending(follower.status()));
-  print_line(arguments.has("--json") ? results_json(summary, folder, paths) : describe_results(paths.size(), folder));
+  print_line(arguments.has("--json") ? results_json(summary, folder, delivery)
+                                     : describe_results(delivery.results.size(), folder));
   return exit_code_of(summary.state);
 }
 

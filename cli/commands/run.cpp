@@ -16,11 +16,10 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
+#include "cli/posting.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/interrupt.hpp"
 #include "lib/client/requests.hpp"
-#include "lib/client/results.hpp"
-#include "lib/client/submit.hpp"
 
 namespace artel::cli {
 namespace {
@@ -48,7 +47,7 @@ Arguments with_task_after_web(Arguments arguments) {
 
 std::optional<Crew> crew_of(const Arguments& arguments) {
   if (arguments.has("--pool")) {
-    for (const char* name : {"--agents", "--cores", "--chaos"}) {
+    for (const char* name : {"--agents", "--cores", "--chaos", "--pass-env"}) {
       if (!arguments.has(name)) continue;
       throw InputError(
           fmt::format("{} is for a pool that `run` starts itself; drop it, or --pool and ARTEL_POOL", name));
@@ -62,10 +61,14 @@ std::optional<Crew> crew_of(const Arguments& arguments) {
               .chaos = arguments.duration("--chaos", chaos_min, duration_max).value_or(Duration{})};
 }
 
+Resources whole_machine(const Crew& crew) {
+  const auto gpus = static_cast<std::uint32_t>(visible_gpus(std::getenv(gpus_variable), "/dev").size());
+  return {.cores = crew.cores_each, .memory = memory_bytes(), .gpus = gpus};
+}
+
 /// No other agent will come to a pool of our own, so a subtask that fits none would wait for ever.
 void require_fit(const Task& task, const Crew& crew) {
-  const auto gpus = static_cast<std::uint32_t>(visible_gpus(std::getenv(gpus_variable), "/dev").size());
-  const Resources offer{.cores = crew.cores_each, .memory = memory_bytes(), .gpus = gpus};
+  const Resources offer = whole_machine(crew);
   const auto misfit_with = [&](std::uint32_t cores) {
     AgentInfo agent{.resources = offer};
     agent.resources.cores = cores;
@@ -84,23 +87,33 @@ void do_without_volunteers(Task& task) {
   for (Rule& rule : task.rules) rule.needs.volunteers = false;
 }
 
-/// False if the user interrupted it, and so cancelled it. The task has ended either way.
-bool see_through(Connection& connection, const Submission& submission, Follower& follower, LogReader* logs) {
+/// False if the user interrupted it, and so cancelled it. The task has ended either way. On a pool that outlives us, a
+/// hangup leaves it running, and throws Interrupted.
+bool see_through(Connection& connection, const Submission& submission, Follower& follower, LogReader* logs,
+                 bool is_pool_shared) {
+  const std::string way_back = fmt::format("`artel wait {0}` follows it, and `artel get {0}` brings its results",
+                                           to_string(submission.posting.task));
+  bool is_posted = false;
   try {
     const bool has_deadline = submission.graph->task().deadline.has_value();
     const std::vector<AgentInfo> agents = has_deadline ? list_agents(connection) : std::vector<AgentInfo>();
     const Summary posted = post(connection, submission);
     note(fmt::format("posted {} as {}: {}", printable(posted.name), to_string(posted.task),
                      counted(posted.subtasks, "subtask")));
+    is_posted = true;
+    // Afterwards there will be no terminal to say it on.
+    if (is_pool_shared && terminal_width()) note("it goes on if this terminal closes: " + way_back);
     if (has_deadline) note_forecast(forecast_posting(posted, submission.graph, agents));
     follow(connection, follower, logs);
     return true;
-  } catch (const Interrupted&) {
-    const TaskId task = submission.posting.task;
-    note(fmt::format("cancelling {}; interrupt again to leave at once", to_string(task)));
-    connection.ride_out_outages(false);
-    post(connection, submission);  // If the first is still on its way, the cancel must not overtake it.
-    cancel_task(connection, task);
+  } catch (const Interrupted& interruption) {
+    if (interruption.is_hangup && is_pool_shared) {
+      connection.ride_out_outages(false);
+      if (!is_posted) post(connection, submission);
+      note("the terminal has closed, and the task goes on: " + way_back);
+      throw;
+    }
+    cancel_interrupted(connection, submission);
     while (!follower.ending()) follower.read();
     if (logs != nullptr) logs->read(true);
     return false;
@@ -124,7 +137,8 @@ ExitCode run(const Arguments& typed) {
   if (crew) {
     do_without_volunteers(loaded.task);
     require_fit(loaded.task, *crew);
-    agents.emplace(connection.loop(), crew->agents, crew->cores_each);
+    agents.emplace(connection.loop(), share_out(whole_machine(*crew), crew->agents, loaded.task),
+                   passed_variables(arguments));
   }
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);  // While they start.
   if (crew) agents->muster(connection);
@@ -145,14 +159,15 @@ ExitCode run(const Arguments& typed) {
   LogReader logs(connection, submission.posting.task, follower.view(), all,
                  std::bind_front(&LogPrinter::show, &printer));
   if (crew) agents->set_chaos(crew->chaos);
-  const bool interrupted = !see_through(connection, submission, follower, shows_logs ? &logs : nullptr);
+  const bool interrupted = !see_through(connection, submission, follower, shows_logs ? &logs : nullptr, !crew);
   if (crew) agents->dismiss();
 
   const Status status = follower.status();
   std::string closing = describe_ending(status);
-  if (const auto& ending = follower.ending(); ending && !interrupted) {
-    const auto results = get_results(connection, ending->manifest, folder);
-    closing += "\n" + describe_results(results.size(), folder);
+  if (!interrupted) {
+    const Delivery delivery = get_results(connection, follower, folder);
+    note_other_files(delivery, folder);
+    closing += "\n" + describe_results(delivery.results.size(), folder);
   }
   agents.reset();
   json || shows_logs ? note(closing) : print_line(closing);
@@ -170,6 +185,7 @@ Subcommand run_command() {
                            {"--agents", "N", "How many agents to start (default: 1)"},
                            {"--cores", "N", "The cores of each (default: an even share, at least 1)"},
                            {"--chaos", "DURATION", "Kill and replace a random agent this often"},
+                           pass_env_option(),
                            web_option(),
                            web_token_option(),
                            json_option()}),

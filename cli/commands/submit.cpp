@@ -6,12 +6,21 @@
 #include "cli/json.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "cli/posting.hpp"
 #include "cli/sale.hpp"
+#include "lib/client/interrupt.hpp"
 #include "lib/client/requests.hpp"
-#include "lib/client/submit.hpp"
 
 namespace artel::cli {
 namespace {
+
+/// An interrupted user would never learn the task's id, so it must not stay.
+Summary post_or_cancel(Connection& connection, const Submission& submission) try {
+  return post(connection, submission);
+} catch (const Interrupted&) {
+  cancel_interrupted(connection, submission);
+  throw;
+}
 
 ExitCode submit(const Arguments& arguments) {
   LoadedTask loaded = load_task(arguments);
@@ -21,7 +30,8 @@ ExitCode submit(const Arguments& arguments) {
   const std::string lack = describe_lack(loaded.task, rules_in_use(loaded.task), {}, agents);
   if (!lack.empty()) note(fmt::format("warning: the task will wait, since {}", lack));
   const Submission submission = ship(client.connection(), std::move(loaded.task), loaded.folder);
-  const Status status = forecast_posting(post(client.connection(), submission), submission.graph, agents);
+  const DeferSignals until_the_id_is_out;
+  const Status status = forecast_posting(post_or_cancel(client.connection(), submission), submission.graph, agents);
   print_line(arguments.has("--json") ? posting_json(status) : to_string(status.summary.task));
   note_forecast(status);
   return ExitCode::success;

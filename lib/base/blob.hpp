@@ -13,11 +13,12 @@ namespace artel {
 struct Digest {
   std::array<std::uint8_t, 32> bytes{};
 
-  std::uint64_t prefix() const {
+  std::uint64_t word(std::size_t index) const {
     std::uint64_t value = 0;
-    for (std::size_t i = 0; i < sizeof value; ++i) value = value << 8U | bytes[i];
+    for (std::size_t i = 0; i < sizeof value; ++i) value = value << 8U | bytes[(index * sizeof value) + i];
     return value;
   }
+  std::uint64_t prefix() const { return word(0); }
   auto operator<=>(const Digest&) const = default;
 };
 

@@ -15,10 +15,12 @@ namespace {
 struct {
   std::atomic<int> deferrals;
   std::atomic<int> exit_code;
+  std::atomic<bool> is_meant;  // A signal other than SIGHUP has come.
 } shared;
 
-void on_signal(int /*signal*/) {
+void on_signal(int signal) {
   if (shared.deferrals == 0) _exit(shared.exit_code);
+  if (signal != SIGHUP) shared.is_meant = true;
   eventfd_write(interrupt_descriptor(), 1);
 }
 
@@ -51,7 +53,7 @@ DeferSignals::~DeferSignals() { --shared.deferrals; }
 
 void throw_if_interrupted() {
   eventfd_t signals = 0;
-  if (eventfd_read(interrupt_descriptor(), &signals) == 0) throw Interrupted();
+  if (eventfd_read(interrupt_descriptor(), &signals) == 0) throw Interrupted(!shared.is_meant);
 }
 
 int interrupt_descriptor() {

@@ -6,7 +6,11 @@
 // becomes an exception instead.
 namespace artel {
 
-class Interrupted : public std::exception {};
+struct Interrupted : std::exception {
+  explicit Interrupted(bool by_hangup = false) : is_hangup(by_hangup) {}
+
+  bool is_hangup;  // The terminal is gone, and nobody asked for anything to stop.
+};
 
 /// From now on SIGINT, SIGTERM and SIGHUP end the process with this code, and a write to a closed pipe just fails.
 void exit_on_signals(int exit_code);

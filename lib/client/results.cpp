@@ -2,51 +2,27 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <algorithm>
 #include <exception>
+#include <unordered_map>
 
 #include "lib/base/text.hpp"
 #include "lib/client/cargo.hpp"
+#include "lib/client/placing.hpp"
 #include "lib/client/temporary_folder.hpp"
+#include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"
+#include "lib/task/file/own_files.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel {
 namespace {
 
 namespace fs = std::filesystem;
-
-[[noreturn]] void refuse_obstacle(const fs::path& obstacle, std::string_view problem) {
-  throw InputError(fmt::format("{} {}; move it away, or get the results into another folder with -o",
-                               printable(obstacle.native()), problem));
-}
-
-void make_parents(fs::path folder, const fs::path& path) {
-  for (const fs::path& name : path.parent_path()) {
-    folder /= name;
-    const fs::file_status found = fs::symlink_status(folder);
-    if (fs::is_symlink(found)) refuse_obstacle(folder, "is a symbolic link, and results are never written through one");
-    if (fs::exists(found) && !fs::is_directory(found)) refuse_obstacle(folder, "is a file, where a folder must go");
-    fs::create_directory(folder);
-  }
-}
-
-void swap_in(const fs::path& ready, const fs::path& target) {
-  const std::string action = "replace " + printable(target.native());
-  const int result = renameat2(AT_FDCWD, ready.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE);
-  if (result == 0 || errno != EINVAL) {
-    checked(result, action);
-    return;
-  }
-  // NFS cannot swap. There the name is absent for a moment, but never half-written.
-  const fs::path aside = ready.native() + ".old";
-  fs::rename(target, aside);
-  fs::rename(ready, target);
-  fs::rename(aside, ready);
-}
 
 void unpack(const fs::path& pack, const fs::path& directory) {
   FileReader reader(pack);
@@ -58,25 +34,139 @@ void unpack(const fs::path& pack, const fs::path& directory) {
   fs::remove(pack);
 }
 
-void deliver(const Connection& connection, const Cargo& result, TemporaryFolder& scratch, const fs::path& folder) {
-  if (!fs::exists(result.file)) {
-    if (const std::vector<Address> absent = connection.absent_boards(); !absent.empty()) {
-      throw ConnectionError(fmt::format("the boards that answer lack {}; try again when {} is back",
-                                        printable(result.name), printable(fmt::to_string(fmt::join(absent, " or ")))));
-    }
-    throw Refusal(fmt::format("the board's copy of {} is missing or damaged; run the task again to remake it",
-                              printable(result.name)));
+void require_downloaded(const Connection& connection, const Cargo& result) {
+  if (fs::exists(result.file)) return;
+  if (const std::vector<Address> absent = connection.absent_boards(); !absent.empty()) {
+    throw ConnectionError(fmt::format("the boards that answer lack {}; try again when {} is back",
+                                      printable(result.name), printable(fmt::to_string(fmt::join(absent, " or ")))));
   }
-  fs::path ready = result.file;
-  if (result.name.ends_with('/')) unpack(result.file, ready = scratch.new_path());
-  place_result(ready, folder, result.name);
+  throw Refusal(fmt::format("the board's copy of {} is missing or damaged; run the task again to remake it",
+                            printable(result.name)));
 }
+
+/// Two clients take turns at one record. A file system with no such locks leaves them to their luck.
+Descriptor lock_folder(const fs::path& folder) {
+  Descriptor lock(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+  while (flock(lock.get(), LOCK_EX) < 0 && errno == EINTR) throw_if_interrupted();
+  return lock;
+}
+
+/// Puts downloaded results into their places, and keeps the folder's record true at every step.
+class Deliverer {
+ public:
+  Deliverer(const Follower& follower, const fs::path& folder, TemporaryFolder& scratch)
+      : follower_(follower),
+        task_(follower.view().task()),
+        scratch_(scratch),
+        lock_(lock_folder(folder)),
+        record_(folder) {
+    for (const FileId id : task_.files.ids()) {
+      if (task_.files[id].maker) outputs_.emplace(task_.files[id].path, id);
+    }
+  }
+
+  Delivery deliver(const Connection& connection, const std::vector<Cargo>& cargo) {
+    std::set<std::string> earlier = record_.left_by(task_);
+    const timespec now = modification_time(scratch_.path());
+    std::vector<Ready> ready;
+    for (const Cargo& result : cargo) {
+      despite_problems([&] {
+        refuse_own_path(result.name);
+        require_downloaded(connection, result);
+        ready.push_back(prepare(result, now));
+      });
+    }
+    if (!ready.empty()) record_.save(scratch_.new_path());
+
+    Delivery delivery;
+    Placer placer(record_);
+    for (const Ready& result : ready) {
+      despite_problems([&] {
+        placer.place(result.file, result.path);
+        note_placed(result, earlier);
+        delivery.results.push_back(result.path);
+      });
+    }
+    delivery.kept = std::move(placer.kept);
+    delivery.set_aside = std::move(placer.set_aside);
+    for (const std::string& path : earlier) review(path, delivery);
+    if (!ready.empty() || !earlier.empty()) record_.save(scratch_.new_path());
+    if (first_problem_) std::rethrow_exception(first_problem_);
+    return delivery;
+  }
+
+ private:
+  struct Ready {
+    std::string path;
+    fs::path file;
+    std::vector<std::pair<std::string, DeliveredFile>> leaves;
+  };
+
+  void despite_problems(const std::function<void()>& step) try { step(); } catch (const std::runtime_error&) {
+    if (!first_problem_) first_problem_ = std::current_exception();
+  }
+
+  /// All results get one time, since tools take an index that is older than its data for stale.
+  Ready prepare(const Cargo& result, timespec now) {
+    Ready ready{result.name, result.file};
+    const bool is_directory = result.name.ends_with('/');
+    if (is_directory) unpack(result.file, ready.file = scratch_.new_path());
+    set_modification_times(ready.file, now);
+
+    const auto output = outputs_.find(result.name);
+    const Digest command =
+        output == outputs_.end() ? Digest{} : digest_of(task_.rule_of(*task_.files[output->second].maker).run);
+    const std::string top(without_slash(result.name));
+    for (std::string& leaf : leaves_of(ready.file, top)) {
+      DeliveredFile file = is_directory ? describe_delivered(ready.file.native() + leaf.substr(top.size()))
+                                        : DeliveredFile{result.blob.digest, result.blob.size};
+      file.task = follower_.task();
+      file.command = command;
+      record_.files.emplace(leaf, file);
+      // A shipped file that is also a result may be replacing its own original, and then stays the user's.
+      if (output != outputs_.end() || !record_.is_untouched(leaf)) ready.leaves.emplace_back(std::move(leaf), file);
+    }
+    return ready;
+  }
+
+  void note_placed(const Ready& result, std::set<std::string>& earlier) {
+    const auto forget_in = [&](auto& paths) {
+      const std::string top(without_slash(result.path));
+      paths.erase(top);
+      paths.erase(paths.lower_bound(top + '/'), paths.lower_bound(top + static_cast<char>('/' + 1)));
+    };
+    forget_in(earlier);
+    forget_in(record_.files);
+    record_.files.insert(result.leaves.begin(), result.leaves.end());
+  }
+
+  /// For a file of an earlier version of the task, which this one has not replaced.
+  void review(const std::string& path, Delivery& delivery) {
+    if (!record_.is_untouched(path)) {
+      record_.files.erase(path);
+      return;
+    }
+    DeliveredFile& file = record_.files.find(path)->second;
+    file.task = follower_.task();
+    const auto output = outputs_.find(path);
+    const Blob* made = output == outputs_.end() ? nullptr : follower_.view().lineage().content(output->second);
+    if (made == nullptr || made->digest != file.digest) delivery.outdated.push_back(path);
+  }
+
+  const Follower& follower_;
+  const Task& task_;
+  TemporaryFolder& scratch_;
+  Descriptor lock_;
+  DeliveryRecord record_;
+  std::unordered_map<std::string_view, FileId> outputs_;
+  std::exception_ptr first_problem_;
+};
 
 }  // namespace
 
-std::vector<std::string> get_results(Connection& connection, const std::vector<ResultFile>& manifest,
-                                     const fs::path& folder) {
-  if (manifest.empty()) return {};
+Delivery get_results(Connection& connection, const Follower& follower, const fs::path& folder) {
+  const std::vector<ResultFile>& manifest = follower.ending().value().manifest;
+  if (std::error_code absent; manifest.empty() && !fs::exists(folder / DeliveryRecord::file_name, absent)) return {};
   prepare_results_folder(folder);
   TemporaryFolder scratch(folder);
   std::vector<Cargo> cargo;
@@ -85,19 +175,7 @@ std::vector<std::string> get_results(Connection& connection, const std::vector<R
     cargo.push_back({result.blob, scratch.new_path(), result.path});
   }
   download(connection, cargo);
-
-  std::vector<std::string> paths;
-  std::exception_ptr first_problem;
-  for (const Cargo& result : cargo) {
-    try {
-      deliver(connection, result, scratch, folder);
-      paths.push_back(result.name);
-    } catch (const std::runtime_error&) {
-      if (!first_problem) first_problem = std::current_exception();
-    }
-  }
-  if (first_problem) std::rethrow_exception(first_problem);
-  return paths;
+  return Deliverer(follower, folder, scratch).deliver(connection, cargo);
 }
 
 void prepare_results_folder(const fs::path& folder) {
@@ -110,18 +188,10 @@ void prepare_results_folder(const fs::path& folder) {
   }
 }
 
-void place_result(const fs::path& ready, const fs::path& folder, std::string_view path) {
-  const bool is_directory = path.ends_with('/');
-  if (is_directory) path.remove_suffix(1);
-  make_parents(folder, path);
-  const fs::path target = folder / path;
-  const fs::file_status found = fs::symlink_status(target);
-  if (!is_directory && fs::is_directory(found)) refuse_obstacle(target, "is a folder, where a file must go");
-  if (is_directory && fs::exists(found)) {
-    swap_in(ready, target);
-  } else {
-    fs::rename(ready, target);
-  }
+void refuse_own_path(const std::string& path) {
+  if (std::ranges::none_of(fs::path(path), [](const fs::path& name) { return is_artels_own(name.native()); })) return;
+  throw InputError(
+      fmt::format("the result {} has a name that Artel keeps its own files under; rename it", printable(path)));
 }
 
 }  // namespace artel

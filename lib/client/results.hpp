@@ -5,20 +5,26 @@
 #include <vector>
 
 #include "lib/client/connection.hpp"
-#include "lib/task/task.hpp"
+#include "lib/client/follower.hpp"
 
 namespace artel {
 
-/// Downloads a manifest into `folder`, and gives the results' paths within it. Each file or directory replaces its
-/// namesake in one step. If one cannot be had or placed, the others still are, and then this throws.
-std::vector<std::string> get_results(Connection& connection, const std::vector<ResultFile>& manifest,
-                                     const std::filesystem::path& folder);
+/// Paths within the folder that results went into.
+struct Delivery {
+  std::vector<std::string> results;
+  std::vector<std::string> outdated;   // An earlier version of the task left them, and this one did not make the same.
+  std::vector<std::string> kept;       // The user's own files, inside directories that are results.
+  std::vector<std::string> set_aside;  // Where the user's files have gone that had the name of a result.
+};
+
+/// Downloads the results of a task that has ended into `folder`, where each replaces its namesake. If one cannot be had
+/// or placed, the others still are, and then this throws.
+Delivery get_results(Connection& connection, const Follower& follower, const std::filesystem::path& folder);
 
 /// Makes the folder if need be. Throws InputError unless files can be written there.
 void prepare_results_folder(const std::filesystem::path& folder);
 
-/// Moves `ready` to `path` under `folder`, following no link on the way. A directory that it replaces is left at
-/// `ready`. `path` is as in a task: relative, normal, and ending with '/' for a directory.
-void place_result(const std::filesystem::path& ready, const std::filesystem::path& folder, std::string_view path);
+/// Throws InputError for the path of a result that would take the place of Artel's own files.
+void refuse_own_path(const std::string& path);
 
 }  // namespace artel

@@ -15,6 +15,7 @@
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"
+#include "lib/task/file/own_files.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -52,7 +53,10 @@ std::vector<Cargo> hash_files(Task& task, const fs::path& folder) {
 void pack_directories(Task& task, const fs::path& folder, TemporaryFolder& scratch, std::vector<Cargo>& cargo) {
   for (File& file : task.files) {
     if (file.maker || !file.is_directory()) continue;
-    cargo.push_back(spool(scratch, file.path, [&](const ByteSink& sink) { pack_directory(folder / file.path, sink); }));
+    const auto pack = [&](const ByteSink& sink) {
+      pack_directory(folder / file.path, sink, {.copied_from = {"/"}, .skips = is_artels_own});
+    };
+    cargo.push_back(spool(scratch, file.path, pack));
     file.shipped = cargo.back().blob;
   }
 }
@@ -70,7 +74,7 @@ Cargo spool_task(const Task& task, TemporaryFolder& scratch) {
 std::vector<Precedent> research(Connection& connection, const Task& task) {
   Research question;
   for (const RuleId rule : task.rules.ids()) {
-    if (const auto signature = signature_of(task, rule)) question.rules.push_back(*signature);
+    if (task.rules[rule].cache) question.rules.push_back(signature_of(task, rule));
   }
   const std::size_t enough = precedents_searched_min + (precedents_searched_per_subtask * task.subtasks.size());
   std::vector<Precedent> found;
@@ -86,9 +90,7 @@ std::vector<Precedent> research(Connection& connection, const Task& task) {
 void learn_estimates(Connection& connection, Task& task) {
   for (const RuleId rule : rules_in_use(task)) {
     if (task.rules[rule].estimate) continue;
-    const std::optional<std::uint64_t> signature = signature_of(task, rule);
-    std::vector<Precedent> runs;
-    if (signature) runs = connection.ask<Precedents>(Research{{*signature}}).precedents;
+    std::vector<Precedent> runs = connection.ask<Precedents>(Research{{signature_of(task, rule)}}).precedents;
     if (runs.empty()) break;
     std::ranges::sort(runs, {}, &Precedent::duration);
     task.rules[rule].estimate = runs[runs.size() / 2].duration;

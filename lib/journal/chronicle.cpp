@@ -167,6 +167,7 @@ Chronicle::State::Draft Chronicle::State::describe(SeatId author, const Claimed&
 Chronicle::State::Draft Chronicle::State::describe(const Receipt& receipt) {
   TaskEvent event{.event = "finished"};
   if (receipt.failure) event.failure = *receipt.failure;
+  if (receipt.warning) event.reason = *receipt.warning;
   if (receipt.reissued) {
     event.event = "restored";
     event.reason = "more work rests on its earlier run";

@@ -22,7 +22,7 @@ struct OpenRun {
   SubtaskId subtask{};
   SeatId seat{};
   Duration since{};
-  std::uint64_t read = 0;
+  Hash128 read;
 };
 
 /// What has gone wrong with a subtask so far.

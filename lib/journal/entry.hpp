@@ -164,7 +164,7 @@ struct Wanted {
 struct Started {
   SubtaskKey subtask{};
   Claim claim;
-  std::uint64_t read = 0;  // As in its receipt.
+  Hash128 read;  // As in its receipt.
 
   ARTEL_POSITIONS(subtask, claim, read)
 };
@@ -184,17 +184,18 @@ struct Failure {
 struct Receipt {
   SubtaskKey subtask{};
   Claim claim;
-  std::uint64_t read = 0;  // A fingerprint of its inputs' paths and contents.
-  Few<Blob> wrote;         // One for each declared output, unless it failed.
+  Hash128 read;     // A fingerprint of its inputs' paths and contents.
+  Few<Blob> wrote;  // One for each declared output, unless it failed.
   Rare<Failure> failure;
   Duration duration{};
   Duration exposure{};           // What it would take to make the outputs again, with the ancestors that have no copy.
   bool reissued = false;         // Restores a displaced receipt: nothing ran, and the author need not hold the files.
   std::vector<Piece> pieces;     // By path.
-  std::optional<Filing> filing;  // For a success that may be reused.
+  std::optional<Filing> filing;  // For a success that no volunteer's word is needed for.
   Rare<Vote> vote;               // For a success that a verifier took.
+  Rare<std::string> warning;     // For the user, of a success.
 
-  ARTEL_POSITIONS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, filing, vote)
+  ARTEL_POSITIONS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, filing, vote, warning)
 };
 
 /// A run ended with nothing to show. It spends the claim, and none of the subtask's retries.
@@ -241,9 +242,17 @@ struct Denounced {
   ARTEL_FIELDS(volunteer)
 };
 
+/// The author has compared the precedents' contexts with what it sees, for the rules that it fits.
+struct Confirmed {
+  std::vector<Hash128> contexts;  // Those that still hold, each as `context_key` gives it.
+  std::uint32_t graph_size = 0;   // In the last entry of its answer: how far the graph had grown.
+
+  ARTEL_FIELDS(contexts, graph_size)
+};
+
 /// A kind's position is its number on the wire and on disk: only ever append.
 using Fact = std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt,
-                          Abandoned, Holds, Parked, LinedUp, Denounced>;
+                          Abandoned, Holds, Parked, LinedUp, Denounced, Confirmed>;
 
 struct Entry {
   Duration at{};  // Since the task was posted, and later than every entry that its author had seen.

@@ -24,6 +24,15 @@ void recount(std::uint32_t& count, bool before, bool after) { count = count + (a
 
 }  // namespace
 
+Hash128 context_key(RuleId rule, const Context& context) {
+  Hash128 key = context.outside + scramble(index_of(rule) + 1);
+  if (!context.written) return key;
+  for (const WrittenFile& file : *context.written) {
+    if (file.content != Hash128{}) key += hash_in(file.content, file.name);
+  }
+  return key;
+}
+
 Lineage::Lineage(const Graph& graph, const Holdings& holdings)
     : graph_(graph),
       holdings_(holdings),
@@ -35,7 +44,7 @@ Lineage::Lineage(const Graph& graph, const Holdings& holdings)
     const File& file = graph.task().files[id];
     if (!file.shipped) continue;
     files_[id].content = &*file.shipped;
-    const std::uint64_t share = share_of(id);
+    const Hash128 share = share_of(id);
     for (const SubtaskId reader : graph.readers(id)) subtasks_[reader].fingerprint += share;
   }
   for (const SubtaskId subtask : graph.subtasks()) {
@@ -75,6 +84,22 @@ void Lineage::denounce(const std::string& volunteer) {
   settle();
 }
 
+void Lineage::confirm(std::span<const Hash128> contexts) {
+  const std::size_t before = confirmed_.size();
+  confirmed_.insert(contexts.begin(), contexts.end());
+  if (confirmed_.size() == before) return;
+  for (const SubtaskId subtask : graph_.subtasks()) {
+    if (!receipts(subtask).empty() && receipts(subtask).front().is_precedent()) downward_.push(subtask);
+  }
+  settle();
+}
+
+void Lineage::outdate(SubtaskId subtask, const Receipt& precedent) {
+  outdated_.insert(&precedent);
+  downward_.push(subtask);
+  settle();
+}
+
 void Lineage::recheck_availability(const Digest& digest) {
   // Thousands of files can share a digest, so look at them only when its first holder comes or its last one goes.
   const bool available = holdings_.is_available(digest);
@@ -100,16 +125,62 @@ bool Lineage::is_ready(SubtaskId subtask) const {
   return is_needed(subtask) && state.unmet_edges == 0 && state.unavailable_inputs == 0;
 }
 
-std::optional<std::uint64_t> Lineage::fingerprint(SubtaskId subtask) const {
+std::optional<Hash128> Lineage::fingerprint(SubtaskId subtask) const {
   const SubtaskState& state = subtasks_[subtask];
   return state.unmet_edges == 0 ? std::optional(state.fingerprint) : std::nullopt;
 }
 
 /// Receipts are stored, so this formula is part of the format.
-std::uint64_t Lineage::share_of(FileId file) const {
+Hash128 Lineage::share_of(FileId file) const {
   const Blob* content = files_[file].content;
-  if (content == nullptr) return 0;
-  return hash_in(scramble(content->digest.prefix()) + (content->executable ? 1 : 0), graph_.task().files[file].path);
+  if (content == nullptr) return {};
+  const Hash128 bytes{scramble(content->digest.word(0)), scramble(content->digest.word(1))};
+  const Hash128 share = hash_in(bytes + (content->executable ? 1U : 0U), graph_.task().files[file].path);
+  return graph_.task().has_wide_hashes() ? share : Hash128{share.low};
+}
+
+Hash128 Lineage::after_key(SubtaskId subtask) const {
+  Hash128 key;
+  if (!graph_.task().has_wide_hashes()) return key;
+  for (const SubtaskId parent : graph_[subtask].after)
+    key += graph_.is_junction(parent) ? junctions_.at(parent).after_key : key_of_run(parent);
+  return key;
+}
+
+/// What a run leaves outside its folder is taken to follow from all that would let it be reused. One that is never
+/// reused is like no other.
+Hash128 Lineage::key_of_run(SubtaskId subtask) const {
+  const SignedReceipt run = standing(subtask);
+  if (!run->filing || !graph_.task().rule_of(subtask).cache)
+    return hash_in(run->read, Hash128{} + index_of(run.author));
+  const Context& context = run->filing->context;
+  return hash_in(hash_in(hash_in(run->filing->subtask, run->read), context.outside), context.after_or_zero());
+}
+
+bool Lineage::has_a_precedent(SubtaskId subtask) const {
+  return std::ranges::any_of(receipts(subtask), [&](SignedReceipt candidate) {
+    return candidate.is_precedent() && is_confirmed(subtask, *candidate.receipt) && matches(subtask, candidate);
+  });
+}
+
+std::vector<const Receipt*> Lineage::unconfirmed(SubtaskId subtask) const {
+  std::vector<const Receipt*> found;
+  for (const SignedReceipt candidate : receipts(subtask)) {
+    if (candidate.is_precedent() && !is_confirmed(subtask, *candidate.receipt) && matches(subtask, candidate))
+      found.push_back(candidate.receipt);
+  }
+  return found;
+}
+
+bool Lineage::is_confirmed(SubtaskId subtask, const Receipt& precedent) const {
+  const Context& context = precedent.filing->context;
+  return context.outside == Hash128{} || confirmed_.contains(context_key(graph_[subtask].rule, context));
+}
+
+bool Lineage::matches(SubtaskId subtask, SignedReceipt receipt) const {
+  if (receipt->read != fingerprint(subtask)) return false;
+  return !receipt.is_precedent() ||
+         (!outdated_.contains(receipt.receipt) && receipt->filing->context.after_or_zero() == after_key(subtask));
 }
 
 bool Lineage::is_void(const Receipt& receipt) const {
@@ -137,7 +208,8 @@ void Lineage::choose_standing(SubtaskId subtask) {
   SignedReceipt best;
   for (const SignedReceipt candidate : state.receipts) {
     if (is_void(*candidate.receipt) || (state.running && yields(candidate))) continue;
-    if (candidate->read == fingerprint(subtask) && (!best || outranks(candidate, best))) best = candidate;
+    if (candidate.is_precedent() && !is_confirmed(subtask, *candidate.receipt)) continue;
+    if (matches(subtask, candidate) && (!best || outranks(candidate, best))) best = candidate;
   }
   if (best.receipt != state.standing.receipt) publish(subtask, std::exchange(state.standing, best));
   if (graph_.is_junction(subtask)) pass_through(subtask);
@@ -166,7 +238,7 @@ void Lineage::publish(SubtaskId subtask, SignedReceipt before) {
       content = file.kind == FileKind::piece ? piece_at(file.path, *after.receipt) : &after->wrote[index];
     set_content(outputs[index], content);
   }
-  // An edge with no file says only that the parent succeeded, so one run of it is as good as another.
+  // An edge with no file says only that the parent succeeded, so within this task one run of it is as good as another.
   for (const SubtaskId follower : graph_.followers(subtask)) {
     recount(subtasks_[follower].unmet_edges, !before.is_success(), !after.is_success());
     downward_.push(follower);
@@ -175,26 +247,28 @@ void Lineage::publish(SubtaskId subtask, SignedReceipt before) {
 
 void Lineage::pass_through(SubtaskId id) {
   Junction& junction = junctions_.at(id);
-  const std::optional<std::uint64_t> read = fingerprint(id);
+  const std::optional<Hash128> read = fingerprint(id);
+  const Hash128 after = read ? after_key(id) : Hash128{};
   const bool unavailable = read && subtasks_[id].unavailable_inputs > 0;
-  if (read == junction.fingerprint && unavailable == junction.unavailable) return;
+  if (read == junction.fingerprint && after == junction.after_key && unavailable == junction.unavailable) return;
   for (const SubtaskId follower : graph_.followers(id)) {
     SubtaskState& state = subtasks_[follower];
-    state.fingerprint += read.value_or(0) - junction.fingerprint.value_or(0);
+    state.fingerprint += read.value_or(Hash128{}) - junction.fingerprint.value_or(Hash128{});
     recount(state.unmet_edges, !junction.fingerprint, !read);
     recount(state.unavailable_inputs, junction.unavailable, unavailable);
     downward_.push(follower);
   }
   junction.fingerprint = read;
+  junction.after_key = after;
   junction.unavailable = unavailable;
 }
 
 void Lineage::set_content(FileId file, const Blob* content) {
-  const std::uint64_t share_before = share_of(file);
+  const Hash128 share_before = share_of(file);
   const Blob* const before = std::exchange(files_[file].content, content);
   if (before == content || (before != nullptr && content != nullptr && *before == *content)) return;
   if (content != nullptr) by_digest_.emplace(content->digest.prefix(), file);
-  const std::uint64_t difference = share_of(file) - share_before;
+  const Hash128 difference = share_of(file) - share_before;
   for (const SubtaskId reader : graph_.readers(file)) {
     subtasks_[reader].fingerprint += difference;
     recount(subtasks_[reader].unmet_edges, before == nullptr, content == nullptr);

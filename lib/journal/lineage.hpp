@@ -23,6 +23,9 @@ struct SignedReceipt {
   bool is_precedent() const { return receipt != nullptr && author == SeatId{}; }
 };
 
+/// What a member confirms. It names the rule, since only a member that fits the rule may speak for it.
+Hash128 context_key(RuleId rule, const Context& context);
+
 /// Which receipt stands for each subtask, and so which subtasks are still needed.
 ///
 /// A receipt stands if it has the highest claim among those that read exactly what the parents' standing receipts
@@ -38,6 +41,10 @@ class Lineage {
   /// While a run of it is going, a failure that yields does not stand.
   void set_running(SubtaskId subtask, bool running);
   void denounce(const std::string& volunteer);
+  /// A precedent whose context has something to check stands only once that is confirmed.
+  void confirm(std::span<const Hash128> contexts);
+  /// A run of this task has changed a file that the precedent names.
+  void outdate(SubtaskId subtask, const Receipt& precedent);
   void recheck_availability(const Digest& digest);
   void recheck_availability();
 
@@ -50,7 +57,13 @@ class Lineage {
   /// Needed, with every input made and to be had.
   bool is_ready(SubtaskId subtask) const;
   /// What a run must have read for its receipt to stand. None until all parents have succeeded.
-  std::optional<std::uint64_t> fingerprint(SubtaskId subtask) const;
+  std::optional<Hash128> fingerprint(SubtaskId subtask) const;
+  /// Which runs it is `after`, as far as that matters to reuse. All its parents must have succeeded.
+  Hash128 after_key(SubtaskId subtask) const;
+  /// One serves it, or would if it had not run.
+  bool has_a_precedent(SubtaskId subtask) const;
+  /// The precedents that would serve it now, but for a confirmation. The newest first.
+  std::vector<const Receipt*> unconfirmed(SubtaskId subtask) const;
   /// With the placeholders that are not doomed.
   std::size_t needed_count() const { return needed_count_; }
   std::size_t failed_count() const { return failed_count_; }
@@ -58,7 +71,7 @@ class Lineage {
   /// Null until the file is made.
   const Blob* content(FileId file) const { return files_[file].content; }
   /// What the file, as it is now, adds to the fingerprint of a subtask that reads it.
-  std::uint64_t share_of(FileId file) const;
+  Hash128 share_of(FileId file) const;
   /// By the user, or by a needed subtask.
   bool is_wanted(FileId file) const { return files_[file].wanted_by > 0; }
   /// By a needed subtask.
@@ -76,7 +89,7 @@ class Lineage {
   struct SubtaskState {
     Few<SignedReceipt> receipts;
     SignedReceipt standing;
-    std::uint64_t fingerprint = 0;  // A sum, so that one input can change without a look at the others.
+    Hash128 fingerprint;  // A sum, so that one input can change without a look at the others.
     std::uint32_t unmet_edges = 0;
     std::uint32_t doomed_parents = 0;
     std::uint32_t unavailable_inputs = 0;
@@ -94,11 +107,16 @@ class Lineage {
   /// What a junction has told its followers. It speaks only once all its parents have succeeded, so that a change to
   /// one of many inputs does not cost a visit to each of many followers.
   struct Junction {
-    std::optional<std::uint64_t> fingerprint;
+    std::optional<Hash128> fingerprint;
+    Hash128 after_key;
     bool unavailable = false;
     std::uint32_t needed_followers = 0;
   };
   bool is_void(const Receipt& receipt) const;
+  bool is_confirmed(SubtaskId subtask, const Receipt& precedent) const;
+  /// It read what the subtask would read now, and if it is a precedent, came after the same runs.
+  bool matches(SubtaskId subtask, SignedReceipt receipt) const;
+  Hash128 key_of_run(SubtaskId subtask) const;
   void settle();
   void choose_standing(SubtaskId subtask);
   void publish(SubtaskId subtask, SignedReceipt before);
@@ -116,6 +134,8 @@ class Lineage {
   std::unordered_map<SubtaskId, Junction> junctions_;
   std::set<std::string> voters_;
   std::set<std::string> denounced_;
+  std::set<Hash128> confirmed_;
+  std::set<const Receipt*> outdated_;  // Only looked up, so addresses decide nothing.
   std::size_t needed_count_;
   std::uint32_t failed_count_ = 0;
 

@@ -1,13 +1,27 @@
 #pragma once
 
+#include <functional>
+
 #include "lib/journal/lineage.hpp"
 
 namespace artel {
 
-/// With the marks of what a ready subtask reads now. None for a subtask that is never reused.
-std::optional<Filing> filing_of(const Graph& graph, const Lineage& lineage, SubtaskId subtask);
+/// Of a run that is about to start, with the marks of what it reads and the runs that it is after.
+Filing filing_of(const Graph& graph, const Lineage& lineage, SubtaskId subtask);
 
-/// What later tasks need of a receipt that has a filing.
+/// The newest first. None for a subtask that is never reused.
+std::span<const Precedent> precedents_of(const Task& task, SubtaskId subtask);
+
+/// Gives what a subtask would see outside its folder now, leaving out the files that its precedent wrote.
+using OutsideView = std::function<Hash128(SubtaskId, const Context&)>;
+
+/// The keys of the precedents' contexts that still hold, for these rules.
+std::vector<Hash128> confirm_contexts(const Graph& graph, const Table<RuleId, bool>& rules, const OutsideView& see);
+
+/// Whether a later task could reuse its run.
+inline bool sets_a_precedent(const Receipt& receipt) { return receipt.filing && !receipt.wrote.empty(); }
+
+/// What later tasks need of a receipt that sets one.
 Precedent precedent_of(const Receipt& receipt);
 
 template <class IsParked>

@@ -16,7 +16,6 @@ SubtaskBook::SubtaskBook(std::shared_ptr<const Graph> whole, const Roster& roste
       placements_(graph->size()),
       tallies_(graph->size()),
       untried_(track_records.families()) {
-  if (!graph->task().precedents.empty()) cite_precedents();
   follow_lineage();
 }
 
@@ -40,6 +39,7 @@ void SubtaskBook::apply(SeatId author, const KeptEntry& entry) {
       },
       [&](const Parked& parked) { lineage.recheck_availability(parked.digest); },
       [&](const Denounced& denounced) { lineage.denounce(denounced.volunteer); },
+      [&](const Confirmed& confirmed) { lineage.confirm(confirmed.contexts); },
       [](const auto&) {},
   });
   follow_lineage();
@@ -101,24 +101,6 @@ void SubtaskBook::touch_all_of(SeatId owner) {
   }
 }
 
-/// A precedent is a receipt by nobody, under a claim that any other outbids.
-void SubtaskBook::cite_precedents() {
-  for (const SubtaskId subtask : graph->subtasks()) {
-    const std::optional<Filing> filing = filing_of(graph->task(), subtask);
-    if (!filing) continue;
-    for (const Precedent& precedent :
-         std::ranges::equal_range(graph->task().precedents, filing->subtask, {}, &Precedent::signature)) {
-      if (precedent.wrote.size() != graph->declared_outputs(subtask).size()) continue;
-      precedents_.push_back({.subtask = graph->key(subtask),
-                             .read = precedent.read,
-                             .wrote = precedent.wrote,
-                             .duration = precedent.duration,
-                             .pieces = precedent.pieces});
-      lineage.add(subtask, {&precedents_.back()});
-    }
-  }
-}
-
 void SubtaskBook::join(SeatId author, const Joined& joined) {
   if (!joined.founder) return touch_all_of(author);
   for (const SubtaskId subtask : graph->subtasks()) {
@@ -161,6 +143,7 @@ void SubtaskBook::accept(SeatId author, SubtaskId subtask, const Receipt& receip
     track_records.add_final_failure(subtask);
   } else {
     track_records.add_success(subtask, author, at - receipt.duration);
+    citations_.on_success(subtask, receipt);
   }
   lineage.add(subtask, {&receipt, author});
 }

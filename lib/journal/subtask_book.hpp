@@ -1,12 +1,12 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <memory>
 #include <set>
 #include <unordered_map>
 #include <vector>
 
+#include "lib/journal/citations.hpp"
 #include "lib/journal/claims.hpp"
 #include "lib/journal/exclusions.hpp"
 #include "lib/journal/kept_entry.hpp"
@@ -66,7 +66,6 @@ class SubtaskBook {
     bool changed = false;
   };
 
-  void cite_precedents();
   void join(SeatId author, const Joined& joined);
   void grant(const Claimed& claimed, Duration at);
   void start(SeatId author, SubtaskId subtask, const Started& started, Duration at);
@@ -79,7 +78,7 @@ class SubtaskBook {
   void touch(SubtaskId subtask);
 
   const Roster& roster_;
-  std::deque<Receipt> precedents_;
+  Citations citations_{*graph, lineage};
   const Planned* plan_ = nullptr;
   Table<SubtaskId, Placement> placements_;
   Table<SubtaskId, Tally> tallies_;

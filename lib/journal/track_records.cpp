@@ -96,7 +96,7 @@ std::vector<FailedRun> TrackRecords::failed_runs(SubtaskId subtask) const {
   const auto found = runs_.find(subtask);
   if (found == runs_.end()) return {};
   std::vector<FailedRun> runs = found->second;
-  const std::optional<std::uint64_t> read = lineage_.fingerprint(subtask);
+  const std::optional<Hash128> read = lineage_.fingerprint(subtask);
   std::erase_if(runs, [&](const FailedRun& run) {
     return run.read && (run.read != read || std::ranges::any_of(lineage_.receipts(subtask), [&](SignedReceipt receipt) {
                           return receipt.is_success() && receipt->read == read && receipt->claim > run.claim;

@@ -16,7 +16,7 @@ enum class Family : std::uint32_t {};
 struct FailedRun {
   SeatId seat{};
   Claim claim;
-  std::optional<std::uint64_t> read;  // None if the node could not start it, or not see it through.
+  std::optional<Hash128> read;  // None if the node could not start it, or not see it through.
   const Failure* failure = nullptr;
   Duration at{};
 

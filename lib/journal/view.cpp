@@ -42,6 +42,10 @@ void View::apply(SeatId author, const KeptEntry& entry) {
       [&](const Holds& holds) {
         for (const Digest& digest : holds.digests) holdings_.set(author, digest, holds.held);
       },
+      [&](const Confirmed& confirmed) {
+        std::uint32_t& size = checked_sizes_[tag_of(roster_[author].agent)];
+        size = std::max(size, confirmed.graph_size);
+      },
       [&](const LinedUp& lined_up) { holdings_.apply(author, lined_up); },
       [&](const Parked& parked) { holdings_.apply(parked); },
       [](const auto&) {},
@@ -75,6 +79,11 @@ std::vector<OpenRun> View::runs_on(Liveness liveness, SubtaskId subtask) const {
   std::vector<OpenRun> runs = claims().open_runs(subtask);
   std::erase_if(runs, [&](const OpenRun& run) { return roster_[run.seat].standing.liveness != liveness; });
   return runs;
+}
+
+bool View::has_checked_precedents(AgentTag agent) const {
+  const auto found = checked_sizes_.find(agent);
+  return found != checked_sizes_.end() && found->second >= graph().size();
 }
 
 Grant View::hand_over(SubtaskId subtask) const {

@@ -29,6 +29,7 @@ class View {
   const std::shared_ptr<const Graph>& posted_graph() const { return posted_; }
 
   const Graph& graph() const { return *book_->graph; }
+  const std::shared_ptr<const Graph>& shared_graph() const { return book_->graph; }
   const Task& task() const { return graph().task(); }
   const Roster& roster() const { return roster_; }
   const Holdings& holdings() const { return holdings_; }
@@ -44,6 +45,8 @@ class View {
   Edition plan_edition() const { return plan_edition_; }
   Placement placement(SubtaskId subtask) const { return book_->placement(subtask); }
   const Wanted* wanted() const { return wanted_; }
+  /// Whether an agent of that name has said which precedents of the present graph it confirms.
+  bool has_checked_precedents(AgentTag agent) const;
   Duration latest_time() const { return latest_time_; }
 
   Workload workload(SeatId seat) const { return book_->workload(seat); }
@@ -87,6 +90,7 @@ class View {
   const Wanted* wanted_ = nullptr;
   Edition wanted_edition_;
   Duration latest_time_{};
+  std::map<AgentTag, std::uint32_t> checked_sizes_;
 
   // Only for a graph that can grow.
   std::vector<std::pair<SeatId, const KeptEntry*>> entries_;

@@ -91,7 +91,7 @@ void Dialler::dial() {
 
 void Dialler::on_frame(std::string_view frame) {
   if (is_probing_) return end_probe(frame.starts_with(signature_first_byte));
-  if (tag_of(frame) == Tag::denial) return deny(Denial::stated, "refuses us: " + printable(frame.substr(1)));
+  if (frame_tag_of(frame) == Tag::denial) return deny(Denial::stated, "refuses us: " + printable(frame.substr(1)));
   if (!callee_) return on_greeting(frame);
   handlers_.on_frame(Greeting(*callee_), frame);  // A copy, since the handler may close us.
 }

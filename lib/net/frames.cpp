@@ -22,7 +22,7 @@ std::string encode(const Greeting& greeting) {
 }
 
 Greeting decode_greeting(std::string_view frame) {
-  if (tag_of(frame) != Tag::greeting) throw InputError("the first frame is no greeting");
+  if (frame_tag_of(frame) != Tag::greeting) throw InputError("the first frame is no greeting");
   ByteReader reader(frame.substr(1));
   if (const auto version = reader.number<std::uint8_t>(); version != protocol_version) {
     throw InputError(

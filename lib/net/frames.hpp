@@ -24,7 +24,7 @@ enum class Tag : char {
 /// Each has connections of its own.
 enum class Channel : char { control = 'c', bulk = 'b' };
 
-inline Tag tag_of(std::string_view frame) { return static_cast<Tag>(frame.empty() ? '\0' : frame.front()); }
+inline Tag frame_tag_of(std::string_view frame) { return static_cast<Tag>(frame.empty() ? '\0' : frame.front()); }
 std::string make_frame(Tag tag, std::string_view body);
 
 /// Each side's first frame. The side that dialled sends nothing more until it has the other's.

@@ -180,14 +180,14 @@ void Listener::on_message(Socket::Frames frames) {
   const Address name = name_of(routing_id);
   if (const auto found = connections_.find(name); found != connections_.end()) {
     found->second.doubted = false;
-    if (tag_of(payload.to_string_view()) == Tag::farewell) {
+    if (frame_tag_of(payload.to_string_view()) == Tag::farewell) {
       found->second.is_last = true;
       return;
     }
     // A copy, since the handler may expel this very connection.
     return handlers_.on_frame(name, Greeting(found->second.caller), payload.to_string_view());
   }
-  if (tag_of(payload.to_string_view()) != Tag::greeting) return;
+  if (frame_tag_of(payload.to_string_view()) != Tag::greeting) return;
   // Only a payload frame is sure to know its connection's properties.
   const int descriptor = zmq_msg_get(payload.handle(), ZMQ_SRCFD);
   knocks_[descriptor] = {std::string(routing_id), descriptor, payload.gets("User-Id"),

@@ -52,12 +52,12 @@ struct Messenger::Desk {
   void on_frame(const Switchboard::Sender& sender, std::string_view frame) {
     if (sender.role == Role::volunteer && frame.size() > volunteer_message_bytes_max)
       return warn(fmt::format("dropped a message from the volunteer {}: it is too large", sender.name));
-    if (tag_of(frame) == Tag::bulk)
+    if (frame_tag_of(frame) == Tag::bulk)
       return call(bulk_handlers.on_received, sender.address, sender.role, sender.name, frame.substr(1));
-    if (tag_of(frame) == Tag::revocations) return on_revocations(sender, frame.substr(1));
+    if (frame_tag_of(frame) == Tag::revocations) return on_revocations(sender, frame.substr(1));
     std::optional<Message> message;
     try {
-      if (tag_of(frame) != Tag::control) throw InputError("it is on no known channel");
+      if (frame_tag_of(frame) != Tag::control) throw InputError("it is on no known channel");
       message = decode_message(frame.substr(1));
     } catch (const InputError& error) {
       return warn(fmt::format("dropped a message from {} {}: {}", to_string(sender.role), sender.name, error.what()));

@@ -67,6 +67,14 @@ std::string read_start_of(const fs::path& file, std::size_t bytes_max, std::stri
   return text;
 }
 
+void make_private(const fs::path& path) {
+  std::error_code error;
+  fs::permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, error);
+  if (!error) return;
+  log(LogLevel::warning,
+      fmt::format("cannot close '{}' to other users: {}", printable(path.native()), error.message()));
+}
+
 void warn_if_exposed(const fs::path& file) {
   struct stat status{};
   if (::stat(file.c_str(), &status) < 0 || (status.st_mode & (S_IRWXG | S_IRWXO)) == 0) return;

@@ -18,6 +18,10 @@ void replace_private_file(const std::filesystem::path& file, std::string_view te
 /// `action` words the error.
 std::string read_start_of(const std::filesystem::path& file, std::size_t bytes_max, std::string_view action);
 
+/// Takes all access to a file or folder from the group and others. Logs a warning if its file system will not have
+/// that.
+void make_private(const std::filesystem::path& path);
+
 /// Logs a warning if the group or others have any access to it.
 void warn_if_exposed(const std::filesystem::path& file);
 

@@ -33,7 +33,9 @@ struct RelayedCaller {
   Address name() const { return fmt::format("{}{}>{}", inbound_mark, caller, via); }
 };
 
-bool is_payload(std::string_view frame) { return tag_of(frame) == Tag::control || tag_of(frame) == Tag::bulk; }
+bool is_payload(std::string_view frame) {
+  return frame_tag_of(frame) == Tag::control || frame_tag_of(frame) == Tag::bulk;
+}
 
 }  // namespace
 
@@ -274,7 +276,8 @@ void Switchboard::on_denied(const Line& line, Dialler::Denial denial, const std:
 
 void Switchboard::on_frame(const Address& from, const Greeting& peer, std::string_view frame) {
   if (Route* route = find({from, peer.channel})) route->touch();
-  if (tag_of(frame) != Tag::relay) return handlers_.on_frame({from, peer.credential.role, peer.credential.name}, frame);
+  if (frame_tag_of(frame) != Tag::relay)
+    return handlers_.on_frame({from, peer.credential.role, peer.credential.name}, frame);
   if (!may_listen(peer.credential.role)) return;
   Relayed relayed;
   try {
@@ -306,7 +309,7 @@ void Switchboard::on_relayed(const Address& from, const Greeting& peer, const Re
 
 void Switchboard::on_answer(NodeId node, std::string_view name, std::string_view frame) {
   if (!is_payload(frame)) return;
-  const auto channel = static_cast<Channel>(tag_of(frame));
+  const auto channel = static_cast<Channel>(frame_tag_of(frame));
   if (Route* route = find(node, channel)) {
     route->touch();
     handlers_.on_frame({addresses_.at({node, channel}), Role::agent, name}, frame);

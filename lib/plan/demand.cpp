@@ -158,7 +158,8 @@ Demand vacancy_in(const Demand& demand, std::vector<Resources> seats) {
                  .spare = demand.spare && seats.size() < 2,
                  .sought = demand.sought,
                  .hopeless = demand.hopeless,
-                 .grain = demand.grain};
+                 .grain = demand.grain,
+                 .called = demand.called};
   for (std::size_t index = 0; index < open.size(); ++index) {
     const std::uint32_t cores = std::max(open[index].first, std::min(open[index].second, open_in_all));
     if (cores == 0) continue;

@@ -32,10 +32,13 @@ struct Demand {
   bool hopeless = false;
   /// About the longest run, at speed 1. None while some rule has no time, or needs several cores.
   std::optional<Duration> grain;
+  std::vector<AgentTag> called;  // They made earlier runs, and may confirm those, even with no cores.
 
-  bool admits_without_cores() const { return spare || !sought.empty(); }
+  /// Only the agents themselves know whether they are meant.
+  bool is_for_all_to_hear() const { return !sought.empty() || !called.empty(); }
+  bool admits_without_cores() const { return spare || is_for_all_to_hear(); }
   bool operator==(const Demand&) const = default;
-  ARTEL_FIELDS(wants, cores, needed, spare, sought, unhurried, hopeless, grain)
+  ARTEL_FIELDS(wants, cores, needed, spare, sought, unhurried, hopeless, grain, called)
 };
 
 /// The widest level of the graph, with each command counted as often as `runs` says.

@@ -1,24 +1,25 @@
 #pragma once
 
-#include <optional>
-
 #include "lib/task/task.hpp"
 
 namespace artel {
 
 /// Where a board files a run, for later tasks to find it. Boards keep these, so the formulas are part of the format.
 struct Filing {
-  std::uint64_t rule = 0;     // A hash of the command, the shell and the variables.
-  std::uint64_t subtask = 0;  // Of those, the loop's values and the outputs' paths: a precedent's signature.
-  Few<std::uint16_t> marks;   // As in a precedent.
+  std::uint64_t rule = 0;    // A hash of the command, the shell and the variables.
+  Hash128 subtask;           // Of those, the tags, the loop's values and the outputs' paths: a precedent's signature.
+  Few<std::uint16_t> marks;  // As in a precedent.
+  Context context;
 
-  ARTEL_POSITIONS(rule, subtask, marks)
+  ARTEL_POSITIONS(rule, subtask, marks, context)
 };
 
-/// None for a rule whose subtasks are never reused.
-std::optional<std::uint64_t> signature_of(const Task& task, RuleId rule);
+std::uint64_t signature_of(const Task& task, RuleId rule);
 
-/// Without the marks. None for a subtask that is never reused.
-std::optional<Filing> filing_of(const Task& task, SubtaskId subtask);
+/// With no marks and no context.
+Filing filing_of(const Task& task, SubtaskId subtask);
+
+/// Whether an earlier run may serve it.
+bool is_reusable(const Task& task, SubtaskId subtask);
 
 }  // namespace artel

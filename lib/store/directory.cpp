@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "lib/base/text.hpp"
@@ -24,55 +26,124 @@ constexpr std::size_t file_size_width = 8;
 
 enum class Kind : char { file = 'f', executable = 'x', link = 'l', directory = 'd', end = 'e' };
 
+/// How many folders a link climbs before it only descends. None if it is absolute, or climbs later too, where an
+/// earlier name might be a link itself.
+std::optional<std::size_t> climb_of(const fs::path& target) {
+  const auto descent = std::ranges::find_if(target, [](const fs::path& name) { return name != ".." && name != "."; });
+  if (target.is_absolute() || std::find(descent, target.end(), "..") != target.end()) return std::nullopt;
+  return std::count(target.begin(), descent, "..");
+}
+
 class Packer {
  public:
-  explicit Packer(const ByteSink& sink) : sink_(sink) {}
+  Packer(const ByteSink& sink, const Packing& packing) : sink_(sink), packing_(packing) {}
 
   void pack(const fs::path& directory) {
     put(magic);
     put_number(pack_version, 1);
-    put_entries(directory, 0);
+    put_tree({.path = directory, .in_pack = "/"});
     if (!buffer_.empty()) sink_(buffer_);
   }
 
  private:
-  void put_entries(const fs::path& directory, std::size_t depth) {
-    if (depth > directory_depth_max) {
-      throw Error(
-          fmt::format("'{}' is nested more than {} folders deep", printable(directory.native()), directory_depth_max));
+  struct Place {
+    fs::path path;
+    fs::path in_pack;
+    std::size_t depth = 0;
+    std::size_t depth_in_tree = 0;  // Below the last link that was followed.
+
+    Place child(const std::string& name) const { return {path / name, in_pack / name, depth + 1, depth_in_tree + 1}; }
+  };
+
+  void put_tree(Place top) {
+    std::error_code error;
+    trees_.emplace(fs::canonical(top.path, error), top.in_pack);
+    if (error) fail_to("read the folder", top.path, error.value());
+    top.depth_in_tree = 0;
+    put_entries(top);
+  }
+
+  void put_entries(const Place& directory) {
+    if (directory.depth > directory_depth_max) {
+      throw Error(fmt::format("'{}' is nested more than {} folders deep", printable(directory.path.native()),
+                              directory_depth_max));
     }
     std::error_code error;
     std::vector<std::string> names;
-    for (fs::directory_iterator entry(directory, error), end; !error && entry != end; entry.increment(error)) {
+    for (fs::directory_iterator entry(directory.path, error), end; !error && entry != end; entry.increment(error)) {
       names.push_back(entry->path().filename());
     }
-    if (error) fail_to("read the folder", directory, error.value());
+    if (error) fail_to("read the folder", directory.path, error.value());
+    if (packing_.skips) std::erase_if(names, packing_.skips);
     std::ranges::sort(names);
-    for (const std::string& name : names) put_entry(directory / name, name, depth);
+    for (const std::string& name : names) put_entry(directory.child(name));
     put_kind(Kind::end);
   }
 
-  void put_entry(const fs::path& path, std::string_view name, std::size_t depth) {
+  void put_entry(const Place& entry) {
     std::error_code error;
-    const fs::file_status status = fs::symlink_status(path, error);
-    const fs::path target = fs::is_symlink(status) ? fs::read_symlink(path, error) : fs::path();
-    if (error) fail_to("read", path, error.value());
+    const fs::file_status status = fs::symlink_status(entry.path, error);
+    const fs::path target = fs::is_symlink(status) ? fs::read_symlink(entry.path, error) : fs::path();
+    if (error) fail_to("read", entry.path, error.value());
 
     if (fs::is_directory(status)) {
-      put_kind(Kind::directory);
-      put_text(name);
-      put_entries(path, depth + 1);
-    } else if (fs::is_symlink(status)) {
-      put_kind(Kind::link);
-      put_text(name);
-      put_text(target.native());
+      put_head(Kind::directory, entry);
+      put_entries(entry);
+    } else if (!fs::is_symlink(status)) {
+      put_file(entry);
+    } else if (climb_of(target).value_or(entry.depth_in_tree) < entry.depth_in_tree) {
+      put_link(entry, target);
     } else {
-      FileReader reader(path);
-      put_kind(reader.executable() ? Kind::executable : Kind::file);
-      put_text(name);
-      put_number(reader.size(), file_size_width);
-      while (!reader.at_end()) put(reader.next());
+      put_far_link(entry, target);
     }
+  }
+
+  /// For a link that would not lead to the same thing once it is unpacked elsewhere.
+  void put_far_link(Place entry, const fs::path& target) {
+    std::error_code error;
+    fs::path real = fs::weakly_canonical(entry.path.parent_path() / target, error);
+    if (error) return put_link(entry, target);
+    if (!real.has_filename()) real = real.parent_path();
+    for (fs::path tree = real; tree.has_relative_path(); tree = tree.parent_path()) {
+      const auto packed = trees_.find(tree);
+      if (packed == trees_.end()) continue;
+      const fs::path in_pack = (packed->second / real.lexically_relative(tree)).lexically_normal();
+      return put_link(entry, in_pack.lexically_relative(entry.in_pack.parent_path()));
+    }
+
+    const fs::file_status status = fs::status(real, error);
+    const auto holds_it = [&](const fs::path& folder) { return is_within(real, folder); };
+    if (std::ranges::none_of(packing_.copied_from, holds_it) || fs::is_other(status)) return put_link(entry, target);
+    if (!fs::exists(status)) refuse_link(entry, target, "which is not there; mend or remove it");
+    if (fs::is_directory(status) && is_within(fs::canonical(entry.path.parent_path()), real)) {
+      refuse_link(entry, target, "a folder that holds it; link to the files that are needed");
+    }
+    entry.path = real;
+    if (!fs::is_directory(status)) return put_file(entry);
+    put_head(Kind::directory, entry);
+    put_tree(entry);
+  }
+
+  [[noreturn]] static void refuse_link(const Place& entry, const fs::path& target, std::string_view problem) {
+    throw Error(fmt::format("the link '{}' leads to '{}', {}", printable(entry.path.native()),
+                            printable(target.native()), problem));
+  }
+
+  void put_link(const Place& entry, const fs::path& target) {
+    put_head(Kind::link, entry);
+    put_text(target.native());
+  }
+
+  void put_file(const Place& entry) {
+    FileReader reader(entry.path);
+    put_head(reader.executable() ? Kind::executable : Kind::file, entry);
+    put_number(reader.size(), file_size_width);
+    while (!reader.at_end()) put(reader.next());
+  }
+
+  void put_head(Kind kind, const Place& entry) {
+    put_kind(kind);
+    put_text(entry.in_pack.filename().native());
   }
 
   void put_kind(Kind kind) { buffer_ += static_cast<char>(kind); }
@@ -94,6 +165,8 @@ class Packer {
   }
 
   const ByteSink& sink_;
+  const Packing& packing_;
+  std::map<fs::path, fs::path> trees_;  // The directory and the folders that its links led to, with their places.
   std::string buffer_;
 };
 
@@ -190,7 +263,9 @@ class Unpacker {
 
 }  // namespace
 
-void pack_directory(const fs::path& directory, const ByteSink& sink) { Packer(sink).pack(directory); }
+void pack_directory(const fs::path& directory, const ByteSink& sink, const Packing& packing) {
+  Packer(sink, packing).pack(directory);
+}
 
 void unpack_directory(const ByteSource& source, const fs::path& directory) {
   // With a trailing slash, a link would pass for the directory that it points to.

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <system_error>
 
@@ -90,6 +91,27 @@ void NewFile::keep_as(const fs::path& destination) {
   close();
   if (::rename(path_.c_str(), destination.c_str()) < 0) fail_to("write", destination, errno);
   kept_ = true;
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+timespec modification_time(const fs::path& path) {
+  struct stat status = {};
+  if (::stat(path.c_str(), &status) < 0) fail_to("look at", path, errno);
+  return status.st_mtim;
+}
+
+void set_modification_times(const fs::path& path, timespec time) {
+  const std::array<timespec, 2> times{time, time};
+  // It may fail on a share that gives every file one owner, and the file is no less good for that.
+  const auto set = [&](const fs::path& each) {
+    ::utimensat(AT_FDCWD, each.c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
+  };
+  set(path);
+  if (!fs::is_directory(fs::symlink_status(path))) return;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) set(entry.path());
 }
 
 fs::path draft_in(const fs::path& folder) { return folder / fmt::format(".artel-{:016x}.part", random_number()); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -72,6 +73,14 @@ class NewFile {
   Descriptor file_;
   bool kept_ = false;
 };
+
+/// By their names alone. A folder is within itself.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+/// By the clock of its file system.
+timespec modification_time(const std::filesystem::path& path);
+/// Of a file, or of a directory and all that is in it. It follows no link.
+void set_modification_times(const std::filesystem::path& path, timespec time);
 
 /// A name in the folder that nobody else will pick.
 std::filesystem::path draft_in(const std::filesystem::path& folder);

@@ -10,8 +10,8 @@
 #include <map>
 
 #include "lib/base/text.hpp"
+#include "lib/net/private_file.hpp"
 #include "lib/store/digest.hpp"
-#include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"
 #include "lib/store/verified_reader.hpp"
 
@@ -99,9 +99,13 @@ bool has_intact(const Store& store, const Digest& digest) {
 
 StoreLock::StoreLock(const fs::path& folder) {
   const std::string name = printable(folder.native());
+  std::error_code ignored;
+  const bool is_new = !fs::exists(folder, ignored);
   make_folder(folder);
+  if (is_new)
+    make_private(folder);  // One that was there may be shared, as /tmp is, so only our parts of it are closed.
   const fs::path lock = folder / "lock";
-  file_ = Descriptor(::open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  file_ = Descriptor(::open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   // Unlike flock's, this kind of lock is not shared with a forked child.
   if (!file_ || ::lockf(file_.get(), F_TLOCK, 0) < 0) {
     const int code = errno;
@@ -118,6 +122,7 @@ StoreLock::StoreLock(const fs::path& folder) {
                                  name, entry, store_name));
   });
   make_folder(files_in(folder));
+  make_private(folder / store_name);
   const fs::path drafts = drafts_in(folder);
   make_folder(drafts);
   for_each_name(drafts, [&drafts](const std::string& entry) { ::unlink((drafts / entry).c_str()); });
@@ -144,12 +149,13 @@ Store::Adopted Store::adopt_file(const fs::path& file) const {
   });
 }
 
-Store::Adopted Store::adopt_directory(const fs::path& directory) const {
+Store::Adopted Store::adopt_directory(const fs::path& directory, const Packing& packing) const {
   return copy_in(*this, false, [&](const ByteSink& sink) {
-    pack_directory(directory, [&](std::string_view bytes) {
+    const auto pass_on = [&](std::string_view bytes) {
       checkpoint_();
       sink(bytes);
-    });
+    };
+    pack_directory(directory, pass_on, packing);
   });
 }
 

@@ -10,13 +10,14 @@
 
 #include "lib/base/blob.hpp"
 #include "lib/net/descriptor.hpp"
+#include "lib/store/directory.hpp"
 #include "lib/store/errors.hpp"
 
 namespace artel {
 
 /// A daemon's hold on its `--dir`, which ends with the process and passes to no child. Taking it makes the folder and
-/// the store in it, and clears away half-written files. Throws InputError if another daemon has the folder, or if a
-/// newer release wrote it.
+/// the store in it, which only its owner can read, and clears away half-written files. Throws InputError if another
+/// daemon has the folder, or if a newer release wrote it.
 class StoreLock {
  public:
   explicit StoreLock(const std::filesystem::path& folder);
@@ -41,7 +42,7 @@ class Store {
   /// Moves a file in. One that is a symbolic link, has other hard links or is on another file system is copied.
   Adopted adopt_file(const std::filesystem::path& file) const;
   /// Packs a directory into one blob, and leaves it in place.
-  Adopted adopt_directory(const std::filesystem::path& directory) const;
+  Adopted adopt_directory(const std::filesystem::path& directory, const Packing& packing = {}) const;
   Blob put(std::string_view bytes) const;
 
   // These three verify what they read. The destination's parent must exist, and a failure leaves nothing there.

@@ -13,6 +13,16 @@ std::string name_of(const Task& task, SubtaskId subtask) {
   return values.empty() ? rule : fmt::format("{}[{}]", rule, fmt::join(values, ","));
 }
 
+std::vector<Variable> variables_of(const Task& task, SubtaskId subtask) {
+  const Rule& rule = task.rule_of(subtask);
+  std::vector<Variable> variables = task.env;
+  for (std::size_t index = 0; index < rule.loop.size(); ++index) {
+    variables.push_back({rule.loop[index], task.subtasks[subtask].values[index]});
+  }
+  variables.insert(variables.end(), rule.env.begin(), rule.env.end());
+  return variables;
+}
+
 std::vector<RuleId> rules_in_use(const Task& task) {
   std::set<RuleId> rules;
   for (const Subtask& subtask : task.subtasks) rules.insert(subtask.rule);

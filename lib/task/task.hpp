@@ -10,6 +10,7 @@
 #include "lib/base/blob.hpp"
 #include "lib/base/few.hpp"
 #include "lib/base/fields.hpp"
+#include "lib/base/hash.hpp"
 #include "lib/base/ids.hpp"
 #include "lib/base/rare.hpp"
 #include "lib/base/table.hpp"
@@ -17,7 +18,7 @@
 
 namespace artel {
 
-inline constexpr std::uint32_t task_format = 1;
+inline constexpr std::uint32_t task_format = 2;
 
 /// What a subtask must have, or what a node has.
 struct Resources {
@@ -116,17 +117,45 @@ struct File {
   ARTEL_POSITIONS(path, maker, shipped, kind)
 };
 
-/// A run in an earlier task. It serves any subtask with the same signature that would read the same.
+/// A hash of an agent's name. Two that share one only make a community wait for the wrong agent.
+enum class AgentTag : std::uint32_t {};
+inline AgentTag tag_of(std::string_view agent) { return static_cast<AgentTag>(hash_in(0, agent)); }
+
+/// A file outside its folder that a run named, and wrote.
+struct WrittenFile {
+  std::string name;
+  bool is_changed = true;          // If not, it was given the content that it had.
+  Hash128 content;                 // As the run left it. Zero if it only appended.
+  std::uint64_t prefix_bytes = 0;  // If not zero, it may be a log, and only so much of it counts.
+
+  ARTEL_POSITIONS(name, is_changed, content, prefix_bytes)
+};
+
+/// What a run could depend on beyond its command and its inputs.
+struct Context {
+  /// The programs and absolute paths that it names, and its agent's variables. Zero if nothing needs to be checked.
+  Hash128 outside;
+  Rare<std::vector<WrittenFile>> written;  // Those are no part of it.
+  Rare<Hash128> after;                     // The runs that it was `after`.
+  AgentTag agent{};
+
+  Hash128 after_or_zero() const { return after ? *after : Hash128{}; }
+  ARTEL_POSITIONS(outside, written, after, agent)
+};
+
+/// A run in an earlier task. It serves any subtask with the same signature that would read the same, in the same
+/// context.
 struct Precedent {
-  std::uint64_t signature = 0;
-  std::uint64_t read = 0;
+  Hash128 signature;
+  Hash128 read;
   Few<Blob> wrote;
   std::vector<Piece> pieces;
   Duration duration{};
   std::vector<Digest> parked;  // Those of its files that the board has.
   Few<std::uint16_t> marks;    // One for each input, if it had few: enough to tell a user which has changed.
+  Context context;
 
-  ARTEL_POSITIONS(signature, read, wrote, pieces, duration, parked, marks)
+  ARTEL_POSITIONS(signature, read, wrote, pieces, duration, parked, marks, context)
 };
 
 /// A task with every loop and glob expanded: what is posted.
@@ -145,9 +174,11 @@ struct Task {
   bool forced = false;  // Its user wanted nothing reused.
   /// All that it takes to expand the task again, once listed directories are made. Empty if it has none.
   std::string recipe;
-  std::vector<Precedent> precedents;  // By signature.
+  std::vector<Precedent> precedents;  // By signature, and then the newest first.
   std::optional<Amount> budget;       // With one, it goes to the market.
 
+  /// In format 1, a stored task's hashes have 64 bits, and its runs no context.
+  bool has_wide_hashes() const { return format > 1; }
   const Rule& rule_of(SubtaskId subtask) const { return rules[subtasks[subtask].rule]; }
   ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, forced, recipe,
                precedents, budget)
@@ -158,6 +189,9 @@ using Contents = std::map<std::string, std::vector<std::string>>;
 
 /// `init`, or `step[3,7]`.
 std::string name_of(const Task& task, SubtaskId subtask);
+
+/// The task's, the loop's and the rule's. A later name overrides an earlier one.
+std::vector<Variable> variables_of(const Task& task, SubtaskId subtask);
 
 /// Those whose loops are not empty.
 std::vector<RuleId> rules_in_use(const Task& task);

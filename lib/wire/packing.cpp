@@ -34,6 +34,13 @@ void Reader::read(const msgpack::object& from, Digest& digest) {
   from.convert(digest.bytes);
 }
 
+void Reader::read(const msgpack::object& from, Hash128& hash) {
+  if (from.type != msgpack::type::ARRAY) return void(from.convert(hash.low));
+  const std::span<const msgpack::object> lanes = array_in(from);
+  require(lanes.size() == 2);
+  hash = {lanes[0].as<std::uint64_t>(), lanes[1].as<std::uint64_t>()};
+}
+
 void Reader::read(const msgpack::object& from, Duration& duration) {
   duration = Duration(from.as<Duration::rep>());
   require(-duration_max <= duration && duration <= duration_max);

@@ -15,6 +15,7 @@
 
 #include "lib/base/blob.hpp"
 #include "lib/base/error.hpp"
+#include "lib/base/hash.hpp"
 #include "lib/base/time.hpp"
 
 namespace artel {
@@ -59,6 +60,9 @@ class Writer {
     packer_.pack_str(length(text.size())).pack_str_body(text.data(), length(text.size()));
   }
   void write(const Digest& digest) { packer_.pack(digest.bytes); }
+  void write(Hash128 hash) {
+    hash.high == 0 ? packer_.pack(hash.low) : packer_.pack_array(2).pack(hash.low).pack(hash.high);
+  }
   void write(Duration duration) { packer_.pack(duration.count()); }
 
   template <class T>
@@ -122,6 +126,7 @@ class Reader {
 
   static void read(const msgpack::object& from, std::string& text) { from.convert(text); }
   static void read(const msgpack::object& from, Digest& digest);
+  static void read(const msgpack::object& from, Hash128& hash);
   static void read(const msgpack::object& from, Duration& duration);
 
   template <class T>

@@ -80,7 +80,7 @@ def test_fail_fast_stops_the_rest(stage):
     }
     status = artel_json("run", write_task(subtasks), "--cores", 2, "--fail-fast", expect=1)
     assert status["reason"] == "bad failed"
-    assert os.listdir("results") == ["made"]
+    assert sorted(os.listdir("results")) == [".artel-delivered", "made"]
 
 
 def test_explain_says_what_each_subtask_waits_for(pool, stage):

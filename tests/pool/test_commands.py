@@ -169,7 +169,9 @@ def test_get_replaces_namesakes_and_keeps_the_rest(pool):
     with open("results/file") as reader:
         pool.artel("get", task)
         assert reader.read() == "old\n"
-    assert contents() == {"file": "new\n", "tree/a": "new\n", "mine": "old\n"}
+    [aside] = Path("results").glob(".artel-replaced-*")
+    users = dict.fromkeys(["mine", "tree/stale", f"{aside.name}/file"], "old\n")
+    assert contents() == {"file": "new\n", "tree/a": "new\n", **users}
 
 
 def test_get_never_writes_through_a_link(pool):

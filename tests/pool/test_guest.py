@@ -95,7 +95,8 @@ def test_an_agent_yields_while_on_battery(pool, stage):
         Path("draft").write_text(text)
         Path("draft").replace(Path("root", name))
 
-    describe("proc/stat", "cpu 0 0 0")
+    describe("proc/stat", "cpu 1 0 0")
+    describe("sys/class/power_supply/BAT0/type", "Battery")
     Path("root/proc/uptime").symlink_to("/proc/uptime")
     task = start_chain(pool, stage, "--when-idle", "--machine-root", "root", "--grace", 0)
     describe("sys/class/power_supply/BAT0/status", "Discharging")
@@ -106,6 +107,40 @@ def test_an_agent_yields_while_on_battery(pool, stage):
     describe("sys/class/power_supply/BAT0/status", "Charging")
     assert pool.finish(task) == CHAIN_RESULT
     assert stage.counts() == {"first": 1, "middle": 2, "last": 1}
+
+
+def test_an_agent_that_cannot_see_the_load_offers_nothing_and_says_so(pool):
+    Path("root/proc").mkdir(parents=True)
+    Path("root/proc/uptime").symlink_to("/proc/uptime")
+    pool.start()
+    pool.start_agent("ann", "--when-idle", "--machine-root", "root")
+    pool.daemons["ann"].wait_to_say("cannot tell whether the owner is active")
+    pool.wait_for_agents("ann")
+    assert pool.json("nodes")[0]["cores"] == 0
+    Path("root/proc/stat").write_text("cpu 1 0 0")
+    wait_until(lambda: pool.json("nodes")[0]["cores"] == 1, "it offers its core")
+
+
+@pytest.mark.parametrize(
+    "granted", [["SLURM_MEM_PER_NODE=300"], ["SLURM_MEM_PER_CPU=100", "SLURM_CPUS_ON_NODE=3"]], ids=["node", "cpu"]
+)
+def test_an_agent_in_a_slurm_job_offers_only_its_memory(pool, granted):
+    pool.start()
+    pool.start_agent("ann", wrapper=["env", *granted])
+    pool.wait_for_agents("ann")
+    assert pool.json("nodes")[0]["memory"] == 300 << 20
+
+
+def test_gpus_that_appear_later_are_offered(pool, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    Path("root/dev").mkdir(parents=True)
+    pool.start()
+    pool.start_agent("ann", "--machine-root", "root")
+    use = {"gpus": 1, "after": "first", "outputs": "out", "run": "printenv CUDA_VISIBLE_DEVICES > out"}
+    task = pool.submit({"first": {"run": "true"}, "use": use})
+    pool.wait_for_event(task, "finished")
+    Path("root/dev/nvidia0").touch()
+    assert pool.finish(task) == {"out": "0\n"}
 
 
 def test_old_files_make_way_for_new_ones(pool, stage):

@@ -345,7 +345,6 @@ def test_the_first_try_is_retry_0():
     assert contents() == {"unlisted/1-A/try.0": "0 n0\n"}
 
 
-@pytest.mark.skip(reason="commands do not get ARTEL_ATTEMPT yet")
 @pytest.mark.parametrize("more", ["", "max_retries = 1"])
 @pytest.mark.parametrize("post", ["", "SCRIPT POST A /bin/test $RETRY = 2"])
 def test_retry_counts_the_tries_of_the_node(more, post):

@@ -9,7 +9,7 @@ FOLDER = "/".join(["d" * 250] * 8)
 
 
 def count_files(folder):
-    return sum(len(files) for _, _, files in os.walk(folder))
+    return sum(name != ".artel-delivered" for _, _, files in os.walk(folder) for name in files)
 
 
 def test_a_manifest_over_64_mib_reaches_the_user_through_a_second_board(pool):

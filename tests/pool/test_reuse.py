@@ -86,11 +86,11 @@ def test_what_is_never_reused(stage, samples):
 
 
 def test_a_run_after_a_failure_goes_on_from_there(stage, samples):
-    samples["count"]["run"] += f"; test $s != b -o -e {stage.path('mended')}"
+    samples["count"]["run"] += f"; test $s != b -o -e {stage.folder}/mended-$s"
     task = write_task(samples)
     assert len(ran(stage, task, expect=1)) == 6
     assert answers("waits") == {"merge": "it will not run, since count[b] failed"}
-    (stage.folder / "mended").touch()
+    (stage.folder / "mended-b").touch()
     assert ran(stage, task) == ["count[b]", "merge"]
 
 
@@ -113,11 +113,12 @@ def test_a_file_is_fetched_from_an_agent_that_could_run_nothing(pool, stage):
         "use": {"tags": "bob", "inputs": "index", "outputs": "out", "run": f"{stage.note}; cat index > out"},
     }
     pool.finish(pool.submit(subtasks))
-    del subtasks["index"]["tags"]
+    pool.submit({"occupy": {"tags": "ann", "run": stage.gate()}})
+    stage.wait_for("occupy")
     subtasks["use"]["run"] += "; echo again >> out"
 
     assert pool.finish(pool.submit(subtasks)) == {"out": "index\nagain\n"}
-    assert stage.counts() == {"index": 1, "use": 2}
+    assert stage.counts() == {"index": 1, "use": 2, "occupy": 1}
 
 
 def test_what_nobody_has_any_more_is_made_again(stage, samples):

@@ -102,6 +102,40 @@ def test_limits_hold_inside_and_nothing_outlives_a_cancel(pool, sandboxed, home)
     wait_until(lambda: not processes_marked(mark), "they are gone")
 
 
+def test_nothing_that_it_can_write_to_is_in_memory(pool, sandboxed):
+    sandboxed("--sandbox-show", pool.folder)
+    writable = "for place in $(findmnt -rno TARGET -t tmpfs); do if touch $place/a; then echo $place; fi; done"
+    disks = "echo a > /dev/shm/a; echo > /dev/null; stat -c %d /dev/shm . | uniq | wc -l"
+    found = output_of(pool, f"findmnt -t tmpfs /dev > /dev/null; {writable}; {disks}").split()
+    assert [word for word in found if word not in {"/dev/shm", "/tmp"} and "/scratch/" not in word] == ["1"]
+
+
+def test_a_writer_in_the_background_is_waited_for(pool, sandboxed):
+    sandboxed()
+    task = pool.submit({"a": {"outputs": "out", "run": "seq 3 | tee >((sleep 1.5; cat) > out) > /dev/null"}})
+    assert pool.finish(task) == {"out": "1\n2\n3\n"}
+
+
+def test_a_hidden_file_plays_no_part_in_reuse(pool, sandboxed, home):
+    sandboxed()
+    subtasks = {"a": {"outputs": "out", "run": f"cat {home}diary > out || true"}}
+    for text, runs in [("one", 1), ("two", 0)]:
+        Path(home, "diary").write_text(text)
+        task = pool.submit(subtasks)
+        assert (pool.finish(task), len(pool.events(task, "started"))) == ({"out": ""}, runs)
+
+
+def test_apparmor_is_named_with_its_remedy(pool):
+    Path("bwrap").write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n")
+    Path("bwrap").chmod(0o755)
+    Path("root/proc/sys/kernel").mkdir(parents=True)
+    Path("root/proc/sys/kernel/apparmor_restrict_unprivileged_userns").write_text("1\n")
+    pool.init()
+    pool.start_agent("ann", "--sandbox", "--machine-root", "root", wrapper=["env", f"PATH={os.getcwd()}"])
+    assert pool.daemons["ann"].wait() == 2
+    assert "/etc/apparmor.d/bwrap" in pool.daemons["ann"].stderr
+
+
 @pytest.mark.parametrize("script", [None, "echo no namespaces today >&2; exit 1"], ids=["missing", "broken"])
 def test_it_does_not_start_without_a_working_bubblewrap(pool, script):
     if script:

@@ -41,8 +41,17 @@ def test_an_unfinished_task_goes_on_from_what_its_agent_had(pool, tasks):
     assert pool.finish(tasks["unfinished"]) == {"two": "apple\nann\npear\n"}
 
 
-def test_old_runs_are_reused(pool, tasks):
+def test_runs_that_recorded_no_programs_are_not_reused(pool, tasks):
     pool.start_agent("bob")
-    again = pool.artel("submit", pool.folder / "tasks" / "done.yaml").stdout.strip()
-    assert pool.finish(again) == pool.finish(tasks["done"])
-    assert pool.events(again, "started") == []
+    for runs in (2, 0):
+        again = pool.artel("submit", pool.folder / "tasks" / "done.yaml").stdout.strip()
+        assert pool.finish(again) == pool.finish(tasks["done"])
+        assert len(pool.events(again, "started")) == runs
+
+
+def test_old_folders_are_closed_to_other_accounts(pool, tasks):
+    pool.start_daemon("agent", "ann", ["--name", "ann"], ())
+    pool.wait_for_agents("ann")
+    stored = [path for name in ("board", "ann") for path in (pool.folder / name).iterdir()]
+    assert {"board.db", "logs.db", "store-v1"} <= {path.name for path in stored}
+    assert [path for path in stored if path.stat().st_mode & 0o077 and path.name not in {"lock", "scratch"}] == []

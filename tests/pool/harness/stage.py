@@ -17,8 +17,9 @@ def write_task(subtasks: dict[str, Any], **keys: Any) -> Path:
 
 
 def contents(folder: str | Path = "results") -> dict[str, str]:
-    """Every file under a folder, hidden ones too."""
-    return {str(path.relative_to(folder)): path.read_text() for path in Path(folder).rglob("*") if path.is_file()}
+    """Every file under a folder, hidden ones too, but for the record of deliveries."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != ".artel-delivered")
+    return {str(path.relative_to(folder)): path.read_text() for path in files}
 
 
 class Run(NamedTuple):

@@ -5,6 +5,7 @@
 #include "agent/host/probe.hpp"
 #include "agent/host/shell.hpp"
 #include "agent/host/supervisor.hpp"
+#include "agent/host/system_files.hpp"
 #include "lib/store/digest.hpp"
 #include "tests/unit/agent_host/node.hpp"
 
@@ -120,9 +121,14 @@ TEST_CASE_FIXTURE(Node, "orders and answers may be larger than a socket holds, a
 }
 
 TEST_CASE_FIXTURE(Node, "a command inherits no variable, descriptor, input or limit by accident") {
+  setenv("STRAY", "1", 1);
+  runner.reset();
+  boot();
   const Command environment{.run = "cp /proc/self/environ out", .env = {{"A", "1"}, {"A", "$2 3"}, {"HOME", "/h"}}};
-  CHECK(output_of(environment) == std::string("A=$2 3") + '\0' + "CUDA_VISIBLE_DEVICES=" + '\0' + "HOME=/h" + '\0' +
-                                      "PATH=" + std::getenv("PATH") + '\0' + "SHARED=" + dir.string() + '\0');
+  Words settings = split(output_of(environment), std::string_view("\0", 1));
+  CHECK(std::ranges::count(settings, "HOME=/h") == 1);
+  std::erase_if(settings, [](const std::string& each) { return is_given_by_agents(each.substr(0, each.find('='))); });
+  CHECK(settings == Words{"A=$2 3", "SHARED=" + dir.string()});
   CHECK(output_of({.run = "ls /proc/self/fd > out"}) == "0\n1\n2\n3\n");  // The last is how `ls` reads the list.
   CHECK(output_of({.run = "echo dropped; cat > out; ulimit -n >> out"}) == "200\n");
   CHECK(output_of({.run = "cp /proc/self/status out"}).find("SigBlk:\t0000000000000000") != std::string::npos);

@@ -3,9 +3,11 @@
 
 #include <fstream>
 
+#include "agent/host/background.hpp"
 #include "agent/host/cgroups.hpp"
 #include "agent/host/gpus.hpp"
 #include "agent/host/owner.hpp"
+#include "agent/host/system_files.hpp"
 #include "tests/unit/agent_host/node.hpp"
 
 namespace artel {
@@ -74,13 +76,52 @@ TEST_CASE_FIXTURE(Machine, "a sample takes in the agent's whole tree, and no mou
   write("sys/class/power_supply/BAT0/status", "Not charging");
   write("sys/class/power_supply/mouse/status", "Discharging");
   write("sys/class/power_supply/mouse/scope", "Device");
-  const OwnerSample sample = sample_owner(dir, 10);
+  for (const char* name : {"BAT0", "mouse"}) write(fmt::format("sys/class/power_supply/{}/type", name), "Battery");
+  write("sys/class/power_supply/ucsi-source-psy-1/type", "USB");
+  write("sys/class/power_supply/ucsi-source-psy-1/status", "Discharging");
+  const OwnerSample sample = sample_owner(dir, 10).value();
   CHECK(sample.clock == 12500ms);
   CHECK(sample.machine_cpu == 15s);
   CHECK(sample.agent_cpu == 3s);
   CHECK_FALSE(sample.on_battery);
   write("sys/class/power_supply/BAT0/status", "Discharging");
-  CHECK(sample_owner(dir, 10).on_battery);
+  CHECK(sample_owner(dir, 10).value().on_battery);
+  write("proc/stat", "");
+  CHECK_FALSE(sample_owner(dir, 10));
+}
+
+TEST_CASE_FIXTURE(Machine, "descendants are found on a kernel that lists no children") {
+  for (const auto& [pid, parent] : {std::pair(10, 1), {11, 10}, {12, 11}, {13, 1}})
+    write(fmt::format("proc/{}/stat", pid), fmt::format("{} (a) S {} 1", pid, parent));
+  const std::vector<Descendant> found = list_descendants(10, dir / "proc");
+  CHECK(std::ranges::equal(found, std::vector{11, 12}, {}, &Descendant::pid));
+}
+
+TEST_CASE("a run that needs several GPUs gets no MIG device") {
+  GpuLender lender({"MIG-a", "MIG-b", "0", "1"});
+  CHECK(lender.lend(RunId{1}, 2) == "0,1");
+  CHECK_THROWS_AS(lender.lend(RunId{2}, 2), Error);
+  CHECK(lender.lend(RunId{3}, 1) == "MIG-a");
+}
+
+TEST_CASE("what a command leaves running is waited for only while it may be writing") {
+  using Verdict = BackgroundJudge::Verdict;
+  const auto wait_for = [](const BackgroundSample& sample) {
+    BackgroundJudge judge(TimePoint{});
+    Duration waited{};
+    Verdict verdict = Verdict::unclear;
+    while ((verdict == Verdict::unclear || verdict == Verdict::writing) && waited < 1h)
+      verdict = judge.judge(sample, TimePoint{} + (waited += 1s));
+    return std::pair(verdict, waited);
+  };
+  CHECK(wait_for({}) == std::pair(Verdict::daemons, Duration(1s)));
+  CHECK(wait_for({.is_draining = true}) == std::pair(Verdict::daemons, Duration(1s)));
+  CHECK(wait_for({.is_runnable = true}) == std::pair(Verdict::overdue, Duration(5s)));
+  CHECK(wait_for({.names_output = true}) == std::pair(Verdict::overdue, Duration(5s)));
+  CHECK(wait_for({.open_output = "out"}) == std::pair(Verdict::overdue, Duration(10s)));
+  CHECK(wait_for({.open_output = "out", .is_draining = true}) == std::pair(Verdict::stalled, Duration(60s)));
+  CHECK(wait_for({.is_draining = true, .is_runnable = true}).first == Verdict::writing);
+  CHECK(wait_for({.open_output = "out", .is_runnable = true}).first == Verdict::writing);
 }
 
 TEST_CASE("the owner is found active quickly, and gone slowly") {
@@ -108,6 +149,9 @@ TEST_CASE("the owner is found active quickly, and gone slowly") {
   CHECK(is_active_after(1, 0));
   sample.on_battery = false;
   CHECK_FALSE(is_active_after(1, 0));
+  sample.clock += 8h;  // Asleep.
+  CHECK(is_active_after(29, 0));
+  CHECK_FALSE(is_active_after(2, 0));
 }
 
 }  // namespace

@@ -1,19 +1,13 @@
 #include <doctest/doctest.h>
 
-#include <fstream>
-
 #include "cli/arguments.hpp"
 #include "cli/json.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "cli/progress.hpp"
-#include "lib/client/results.hpp"
-#include "lib/client/temporary_folder.hpp"
 
 namespace artel::cli {
 namespace {
-
-namespace fs = std::filesystem;
 
 Arguments typed(const std::string& value) {
   Arguments arguments;
@@ -24,11 +18,6 @@ Arguments typed(const std::string& value) {
 Status halfway() {
   return {.summary = {.elapsed = 10s},
           .progress = {.total = 40, .done = 20, .running = 3, .members = {"ann", "bob"}, .forecast = 25s}};
-}
-
-void write(const fs::path& file) {
-  fs::create_directories(file.parent_path());
-  std::ofstream(file) << "text";
 }
 
 TEST_CASE("a number is read whole, and held to its range") {
@@ -86,30 +75,6 @@ TEST_CASE("JSON has null for what does not apply, and no raw control or broken c
   CHECK(event_json({.time = 1500ms, .event = "lost", .agent = "\xc2\x9b\xff"}) ==
         R"({"time":1.5,"event":"lost","agent":"\u009b\ufffd","by":null,"subtask":null,"reason":null,)"
         R"("moved":null,"exit_code":null,"stderr":null})");
-}
-
-TEST_CASE("placing a result") {
-  TemporaryFolder scratch;
-  const fs::path folder = scratch.new_path();
-  const fs::path ready = scratch.new_path();
-  write(folder / "mine/precious");
-
-  SUBCASE("a file never replaces a directory") {
-    write(ready);
-    CHECK_THROWS_AS(place_result(ready, folder, "mine"), InputError);
-  }
-  SUBCASE("a file is not taken for a parent") {
-    write(ready);
-    CHECK_THROWS_AS(place_result(ready, folder, "mine/precious/x"), InputError);
-  }
-  SUBCASE("a directory replaces a link, not what it leads to") {
-    write(ready / "new");
-    fs::create_directory_symlink("mine", folder / "link");
-    place_result(ready, folder, "link/");
-    CHECK(fs::exists(folder / "link/new"));
-    CHECK_FALSE(fs::exists(folder / "mine/new"));
-  }
-  CHECK(fs::is_regular_file(folder / "mine/precious"));
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ TEST_CASE("a placeholder gives way to a subtask for each file in the directory")
 
   posted.fail_fast = posted.forced = true;
   posted.budget = 3;
-  posted.precedents.push_back({.signature = 7});
+  posted.precedents.push_back({.signature = {7}});
   const Task task = grown(posted, {{"chunks/", {"chunks/*.in", "chunks/a b.in", "chunks/note"}}});
   CHECK(names(task) == "split work[*] work[a b] merge list");
   CHECK(inputs(task, "work[*]") == "chunks/*.in");
@@ -184,7 +184,7 @@ subtasks:
       [](Task& task) { task.subtasks.back().inputs.clear(); },
       [](Task& task) { task.subtasks.back().values = {"a", "2"}; },
       [](Task& task) { task.subtasks.front().values = {"b"}; },
-      [](Task& task) { task.precedents = {{.signature = 2}, {.signature = 1}}; },
+      [](Task& task) { task.precedents = {{.signature = {2}}, {.signature = {1}}}; },
   };
   for (std::size_t i = 0; i < damages.size(); ++i) {
     Task task = sound;

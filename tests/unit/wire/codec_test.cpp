@@ -126,7 +126,8 @@ std::vector<Message> samples() {
                                 Holds{{{}}},
                                 Parked{},
                                 LinedUp{},
-                                Denounced{"eve"}};
+                                Denounced{"eve"},
+                                Confirmed{{{1}, {2, 3}}}};
   REQUIRE(facts.size() == std::variant_size_v<Fact>);
   for (const Fact& fact : facts)
     messages.emplace_back(Sync{.spans = {{.entries = {{1s, fact}}}}, .parcels = {{{}, "bytes"}}});
