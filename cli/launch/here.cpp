@@ -46,6 +46,12 @@ pid_t running_agent() {
 
 std::string log_path() { return printable(std::filesystem::absolute(agent_log).native()); }
 
+/// The key must not stay on a host where no agent needs it.
+void remove_copies() {
+  std::filesystem::remove("agent.pool");
+  std::filesystem::remove("artel");
+}
+
 std::string start_here(const Words& options, Duration patience) {
   if (running_agent() != 0) return "running it was there already; to change its options, --stop it first";
   std::filesystem::resize_file(agent_log, 0);
@@ -76,8 +82,6 @@ std::string stop_here(Duration patience) {
   if (!comes_true(patience, [] { return running_agent() == 0; })) {
     return fmt::format("failed process {} is still leaving; see {}", agent, log_path());
   }
-  std::filesystem::remove("agent.pool");
-  std::filesystem::remove("artel");
   if (agent == 0) return "absent no agent was running";
   return "stopped its files stay in " + printable(std::filesystem::current_path().native());
 }
@@ -87,7 +91,10 @@ ExitCode launch_here(const Arguments& arguments) {
   const Descriptor turn(checked(open(agent_log, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), "open the agent's log"));
   checked(flock(turn.get(), LOCK_EX), "lock the agent's log");
   const Duration patience = arguments.duration("--wait", {}, duration_max).value();
-  print_line(arguments.has("--stop") ? stop_here(patience) : start_here(arguments.all("OPTION"), patience));
+  const std::string report =
+      arguments.has("--stop") ? stop_here(patience) : start_here(arguments.all("OPTION"), patience);
+  if (!report.starts_with("waiting") && running_agent() == 0) remove_copies();
+  print_line(report);
   return ExitCode::success;
 }
 

@@ -1,4 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
 
 #include "cli/commands/commands.hpp"
 #include "cli/json_values.hpp"
@@ -13,6 +18,8 @@ namespace artel::cli {
 namespace {
 
 constexpr std::uint32_t jobs_max = 10'000;
+/// Slurm's default MaxArraySize allows no higher index.
+constexpr std::uint32_t array_size_max = 1000;
 constexpr std::uint64_t mebibyte = 1 << 20;
 /// An agent is gone this long before its allocation ends, which leaves time to delete its files.
 constexpr std::chrono::seconds cleaning_time = 30s;
@@ -21,19 +28,20 @@ constexpr std::chrono::seconds cleaning_time = 30s;
 // The agent is in a step, since only steps are told of a cancellation in time to leave in order.
 constexpr const char* batch_form = R"sh(#!/bin/bash
 srun --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 --cpu-bind=none --wait=0 \
-  --kill-on-bad-exit=0 --export=ALL bash -c {node_script} artel {options}
+  --no-kill --kill-on-bad-exit=0 --export=ALL bash -c {node_script} artel {options}
 )sh";
 
-// The node runs a copy of its own, as a later launch replaces the shared one.
+// The node runs a copy of its own, as a later launch replaces the shared one. Before 21.08, Slurm lists the GPUs
+// and does not count them.
 constexpr const char* node_form = R"sh(set -eu
 trap : TERM INT
 scratch=$(mktemp -d {scratch}/artel-XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
 cp artel "$scratch"
 
-set -- "$@" --name={prefix}"$SLURMD_NODENAME-$SLURM_JOB_ID" --cores="$SLURM_CPUS_ON_NODE" --gpus="${{SLURM_GPUS_ON_NODE:-0}}"
-memory=${{SLURM_MEM_PER_NODE:-$((${{SLURM_MEM_PER_CPU:-0}} * SLURM_CPUS_ON_NODE))}}
-if ((memory > 0)); then set -- "$@" --memory="$memory"M; fi
+set -- "$@" --name={prefix}"$SLURMD_NODENAME-$SLURM_JOB_ID" --cores="$SLURM_CPUS_ON_NODE"
+IFS=, read -ra devices <<< "${{SLURM_STEP_GPUS:-}}"
+set -- "$@" --gpus="${{SLURM_GPUS_ON_NODE:-${{#devices[@]}}}}"
 
 limit={limit}
 end=$(SLURM_TIME_FORMAT=%s squeue --noheader --format='%A %e' --jobs="$SLURM_JOB_ID" | sed -n "s/^$SLURM_JOB_ID //p")
@@ -69,8 +77,9 @@ std::string batch_script(const Arguments& arguments) {
 }
 
 Words sbatch_command(const Arguments& arguments, const std::string& job_name, const std::filesystem::path& folder) {
-  Words command{"sbatch", "--parsable", "--job-name=" + job_name, "--chdir=" + folder.native(), "--output=%j.log"};
-  if (const auto jobs = arguments.count("--jobs", 1, jobs_max)) command.push_back(fmt::format("--array=1-{}", *jobs));
+  // Without --no-kill, one node that fails ends the agents on all the others.
+  Words command{"sbatch",         "--parsable", "--no-kill", "--job-name=" + job_name, "--chdir=" + folder.native(),
+                "--output=%j.log"};
   if (const auto cores = arguments.text("--cores")) command.push_back("--cpus-per-task=" + *cores);
   if (const auto gpus = arguments.text("--gpus"); gpus && gpus != "0") command.push_back("--gres=gpu:" + *gpus);
   if (const auto memory = arguments.size("--memory")) {
@@ -84,12 +93,45 @@ Words sbatch_command(const Arguments& arguments, const std::string& job_name, co
   return command;
 }
 
+/// Inside a job, its variables would pass through sbatch to the new job's srun, which takes them for options.
+void forget_enclosing_job() {
+  if (std::getenv("SLURM_JOB_ID") == nullptr) return;
+  const Words ways_to_the_cluster{"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT"};
+  Words names;
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    names.emplace_back(*variable, std::strcspn(*variable, "="));
+  for (const std::string& name : names) {
+    if (name.starts_with("SLURM_") && std::ranges::count(ways_to_the_cluster, name) == 0) unsetenv(name.c_str());
+  }
+}
+
+/// Returns the id of each array, or of the one job.
+Words submit_jobs(const Words& command, const MemoryFile& script, std::optional<std::uint32_t> count) {
+  Words jobs;
+  for (std::uint32_t done = 0; done < count.value_or(1); done += array_size_max) {
+    Words words = command;
+    if (count) words.insert(words.begin() + 1, fmt::format("--array=1-{}", std::min(*count - done, array_size_max)));
+    const Tool sbatch(words, script);
+    const int status = sbatch.finish();
+    const std::string job = sbatch.output().substr(0, sbatch.output().find(';'));
+    if (status != 0 || job.empty()) {
+      const std::string submitted =
+          jobs.empty() ? "nothing" : fmt::format("only {} jobs, as {}", done, fmt::join(jobs, ", "));
+      throw InputError(fmt::format("sbatch submitted {}: {}", submitted, sbatch.errors()));
+    }
+    if (!sbatch.errors().empty()) note(printable(sbatch.errors()));
+    jobs.push_back(job);
+  }
+  return jobs;
+}
+
 ExitCode launch_slurm(const Arguments& arguments) {
   const Pool pool = pool_for_agents(arguments);
   const std::string job_name = "artel-" + mark_of(pool);
   const std::filesystem::path parent = arguments.text("--dir").value_or(home_folder() / launch_folder);
   const std::filesystem::path folder = std::filesystem::absolute(parent / ("slurm-" + mark_of(pool)));
   const Words command = sbatch_command(arguments, job_name, folder);
+  const std::optional<std::uint32_t> count = arguments.count("--jobs", 1, jobs_max);
   const MemoryFile script(batch_script(arguments));
 
   std::filesystem::create_directories(folder);
@@ -97,15 +139,12 @@ ExitCode launch_slurm(const Arguments& arguments) {
   replace_file(folder / "artel", contents_of(own_program), true);
   save_pool(pool, folder / "agent.pool");
 
-  const Tool sbatch(command, script);
-  const int status = sbatch.finish();
-  const std::string job = sbatch.output().substr(0, sbatch.output().find(';'));
-  if (status != 0 || job.empty()) throw InputError("sbatch submitted nothing: " + sbatch.errors());
-  if (!sbatch.errors().empty()) note(printable(sbatch.errors()));
+  forget_enclosing_job();
+  const Words jobs = submit_jobs(command, script, count);
   if (arguments.has("--json")) {
-    print_line(dump({{"job", job}, {"name", job_name}, {"folder", folder.native()}}));
+    print_line(dump({{"job", jobs.front()}, {"jobs", jobs}, {"name", job_name}, {"folder", folder.native()}}));
   } else {
-    print_line(printable(job));
+    for (const std::string& job : jobs) print_line(printable(job));
     note(fmt::format("submitted; the logs will be in {}, and `scancel --name {}` stops this pool's agents",
                      printable(folder.native()), job_name));
   }

@@ -47,8 +47,12 @@ if [ $(wc -c < artel.$$) -ne {program_size} ]; then
   echo failed the copy was cut short
   exit
 fi
-printf %s {pool} > pool.$$
 chmod 700 artel.$$
+if ! ./artel.$$ --version > /dev/null; then
+  echo "failed programs cannot run in $folder, as on a disk that is mounted noexec; choose another --dir"
+  exit
+fi
+printf %s {pool} > pool.$$
 mv -f pool.$$ agent.pool
 mv -f artel.$$ artel
 ./artel launch here --wait={wait} -- {options}

@@ -40,7 +40,7 @@ OOMPolicy=continue
 WantedBy={target}
 )";
 
-/// For between double quotes. `$` is left alone, as the command's `:` prefix keeps it from expanding.
+/// For between double quotes.
 std::string unit_text(std::string_view text) {
   std::string escaped;
   for (const unsigned char letter : text) {
@@ -52,6 +52,14 @@ std::string unit_text(std::string_view text) {
     if (letter == '"' || letter == '\\') escaped += '\\';
     escaped += static_cast<char>(letter);
   }
+  return escaped;
+}
+
+/// Variables are expanded in arguments, and not in the program's path. The prefix `:`, which stops that, came after the
+/// systemd of RHEL 8.
+std::string unit_argument(std::string_view text) {
+  std::string escaped;
+  for (const char letter : unit_text(text)) escaped.append(letter == '$' ? 2 : 1, letter);
   return escaped;
 }
 
@@ -89,12 +97,12 @@ std::string command_of(const Subcommand& daemon, const Pool& pool, const Argumen
     throw InputError(fmt::format("systemd runs no program with a path like {}; move it", printable(program)));
   }
   const auto absolute = [](const std::filesystem::path& path) {
-    return unit_text(std::filesystem::absolute(path).native());
+    return unit_argument(std::filesystem::absolute(path).native());
   };
   std::string command =
-      fmt::format(R"(":{}" {} "--pool={}" "--dir={}")", unit_text(program), daemon.name, absolute(pool.file),
+      fmt::format(R"("{}" {} "--pool={}" "--dir={}")", unit_text(program), daemon.name, absolute(pool.file),
                   arguments.has("--dir") ? absolute(arguments.required("--dir")) : usual_dir);
-  for (const std::string& word : words_for(daemon, arguments)) command += fmt::format(R"( "{}")", unit_text(word));
+  for (const std::string& word : words_for(daemon, arguments)) command += fmt::format(R"( "{}")", unit_argument(word));
   return command;
 }
 

@@ -100,7 +100,7 @@ def test_ssh_starts_a_volunteer(island, lab):
     wait_until(lambda: crowd.nodes().get("ada", {}).get("roles") == ["volunteer"], "ada is listed as a volunteer")
 
 
-def test_ssh_says_what_went_wrong_on_each_host(lab, ssh):
+def test_ssh_says_what_went_wrong_on_each_host(island, lab, ssh):
     reports = ssh("127.0.1.9", "ann", "ann-alias", "nobody@bob", "--wait", "1s", expect=3)
     assert (reports[0]["state"], reports[3]["state"]) == ("unreachable", "unreachable")
     assert "Connection refused" in reports[0]["detail"]
@@ -114,6 +114,13 @@ def test_ssh_says_what_went_wrong_on_each_host(lab, ssh):
         assert report["state"] == "failed"
         assert cause in report["detail"]
     assert [node["name"] for node in lab.json("nodes")] == ["ann"]
+    assert [path.parent.name[:3] for path in (island.folder / "home").rglob("agent.pool")] == ["ann"]
+
+
+def test_ssh_leaves_no_key_where_programs_cannot_run(island, ssh):
+    [report] = ssh("ann", "--dir", "/mnt/noexec", expect=1)
+    assert "noexec; choose another --dir" in report["detail"]
+    assert [path for path in (island.folder / "home/noexec").rglob("*") if path.is_file()] == []
 
 
 def test_slurm_agents_keep_to_their_allocation_and_leave_when_it_is_cancelled(lab, slurm, stage, tmp_path):
@@ -158,6 +165,23 @@ def test_slurm_runs_an_array_and_gets_idle_nodes_back(lab, slurm):
     assert output_of("squeue", "-ho%T", "--states=all", f"--jobs={job}") == "COMPLETED\n"
 
 
+def test_slurm_jobs_outlive_a_node_and_the_job_that_launched_them(lab, slurm, monkeypatch):
+    enclosing = {"SLURM_JOB_ID": "999", "SLURM_MEM_PER_CPU": "7", "SLURM_NTASKS": "5", "SLURM_CPUS_PER_TASK": "64"}
+    for name, value in enclosing.items():
+        monkeypatch.setenv(name, value)
+    job = slurm("--memory", "300M", "--", "--nodes=2").stdout.strip()
+    lab.wait_for_agents(f"n1-{job}", f"n2-{job}")
+    output_of("scontrol", "update", "nodename=n2", "state=down", "reason=test")
+    wait_until(lambda: [node["name"] for node in lab.json("nodes")] == [f"n1-{job}"], "only n1 is left")
+    assert lab.finish(lab.submit({"a": {"outputs": "out", "run": "echo hi > out"}})) == {"out": "hi\n"}
+    assert output_of("squeue", "-ho%T") == "RUNNING\n"
+
+
+def test_slurm_gets_no_array_past_its_default_limit(slurm):
+    assert len(json.loads(slurm("--jobs", 1200, "--json", "--", "--hold").stdout)["jobs"]) == 2
+    assert len(output_of("squeue", "-h", "--array").splitlines()) == 1200
+
+
 def test_a_command_that_is_signalled_just_before_its_agent_has_not_failed(pool, stage):
     pool.start("ann")
     task = pool.submit({"frail": {"run": stage.gate()}})
@@ -180,7 +204,10 @@ def command_in(unit, *scope):
     verdict = subprocess.run(verify, env=variables, capture_output=True, text=True, check=True)
     assert Path(unit).name not in verdict.stdout + verdict.stderr
     dump = subprocess.run(verify, env=variables | {"SYSTEMD_LOG_LEVEL": "debug"}, capture_output=True, text=True)
-    return re.findall(r"Command Line: (.*)", dump.stdout)[0]
+    command = re.findall(r"Command Line: (.*)", dump.stdout)[0]
+    assert "\\$" not in command.replace("\\$\\$", "")  # It would be expanded as the daemon starts.
+    assert re.search(r'^ExecStart="/', Path(unit).read_text(), re.MULTILINE)  # systemd 239 reads no `:` before it.
+    return command.replace("\\$\\$", "\\$")
 
 
 def test_user_units_run_a_board_and_an_agent(pool, monkeypatch):

@@ -53,7 +53,8 @@ class Island:
         home = self.folder / "home"
         home.mkdir(mode=0o700)
         shutil.copy(self.folder / "guest.pub", home)
-        for path in (home, home / "guest.pub"):
+        (home / "noexec").mkdir()
+        for path in (home, home / "guest.pub", home / "noexec"):
             os.chown(path, GUEST, GUEST)
         (self.folder / "passwd").write_text(f"{Path('/etc/passwd').read_text()}guest:*:{GUEST}:{GUEST}::/mnt:/bin/sh\n")
         (self.folder / "known").write_text(f"* {(self.folder / 'host.pub').read_text()}")
@@ -64,6 +65,7 @@ class Island:
             self.boot(
                 name,
                 "mkdir /run/sshd; mount --bind passwd /etc/passwd; mount --bind home /mnt; "
+                "mount --bind -o noexec home/noexec /mnt/noexec; "
                 f'"$(command -v sshd)" -De -f /dev/null -h "$PWD/host" -o ListenAddress={address} '
                 "-o AuthorizedKeysFile=guest.pub",
             )
