@@ -241,6 +241,7 @@ void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded
   if (work && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work))) replica_.node.ran(*work, ended.duration);
   // Another task may ask for more certainty, or come after one of these volunteers is caught.
   const bool is_hearsay = ended.vote && !ended.vote->trusted;
+  const bool leaves_a_trace = !ended.outputs.empty() || !ended.written.empty() || !graph.followers(subtask).empty();
   Filing filing = run.filing;
   filing.context.outside = ended.outside;
   filing.context.agent = tag_of(replica_.node.config.name);
@@ -252,7 +253,7 @@ void Workbench::record_success(SubtaskId subtask, const Run& run, const RunEnded
                          .duration = ended.duration,
                          .exposure = exposure_after(view, subtask, ended.duration),
                          .pieces = ended.pieces,
-                         .filing = is_hearsay ? std::nullopt : std::optional(std::move(filing)),
+                         .filing = is_hearsay || !leaves_a_trace ? std::nullopt : std::optional(std::move(filing)),
                          .vote = ended.vote,
                          .warning = ended.warning.empty() ? Rare<std::string>() : ended.warning});
   spread_the_news(subtask, ended);

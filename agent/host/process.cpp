@@ -43,6 +43,9 @@ void arrange_files(posix_spawn_file_actions_t& actions, const Launch& launch) {
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
   if (launch.output < 0) posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
   if (!launch.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
+  if (!launch.output_file.empty())
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, launch.output_file.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
+                                     0666);
 }
 
 }  // namespace

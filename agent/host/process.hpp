@@ -20,9 +20,10 @@ struct Launch {
   std::vector<std::string> environment;
   std::filesystem::path folder;  // Empty for ours.
   Leads leads = Leads::group;
-  int output = -1;   // Becomes its stdout. If negative, that is thrown away.
-  int errors = 2;    // Becomes its stderr.
-  int channel = -1;  // Becomes its `channel_descriptor`, unless negative.
+  int output = -1;          // Becomes its stdout. If negative, that is thrown away.
+  std::string output_file;  // In `folder`. If given, it is made, and is its stdout instead.
+  int errors = 2;           // Becomes its stderr.
+  int channel = -1;         // Becomes its `channel_descriptor`, unless negative.
 };
 
 struct Spawned {

@@ -20,7 +20,7 @@ constexpr std::string_view shell_own_words =
 bool is_inert(char character) {
   const auto within = [character](char first, char last) { return first <= character && character <= last; };
   return within('a', 'z') || within('A', 'Z') || within('0', '9') || static_cast<unsigned char>(character) >= 0x80 ||
-         std::string_view("%+,-./:=@_ \t").find(character) != std::string_view::npos;
+         std::string_view("%+,-./:=@_").find(character) != std::string_view::npos;
 }
 
 /// Any other shell, such as `bash -l` or `python3`, was chosen for what it adds.
@@ -46,15 +46,23 @@ bool names_a_program(const std::string& word) {
 
 }  // namespace
 
-std::vector<std::string> plain_words(const Command& command, const Variables& variables) {
-  if (std::ranges::any_of(variables, steers_the_shell)) return {};
+std::optional<PlainCommand> as_plain(const Command& command, const Variables& variables) {
+  if (!is_ordinary(command.shell) || std::ranges::any_of(variables, steers_the_shell)) return std::nullopt;
   std::string_view line = command.run;
   while (line.ends_with('\n')) line.remove_suffix(1);
-  if (!is_ordinary(command.shell) || !std::ranges::all_of(line, is_inert)) return {};
 
-  std::vector<std::string> words = split(line, blanks);
-  if (words.empty() || !names_a_program(words.front())) return {};
-  return words;
+  PlainCommand plain{split(line, blanks)};
+  std::vector<std::string>& words = plain.words;
+  // An output is not there yet, so opening it cannot block.
+  if (words.size() > 2 && words.end()[-2] == ">" && std::ranges::count(command.outputs, words.back()) > 0) {
+    plain.output = words.back();
+    words.resize(words.size() - 2);
+  }
+  const auto is_text = [](const std::string& word) { return std::ranges::all_of(word, is_inert); };
+  if (words.empty() || !names_a_program(words.front()) || !std::ranges::all_of(words, is_text) ||
+      !is_text(plain.output))
+    return std::nullopt;
+  return plain;
 }
 
 std::vector<std::string> shell_words(const Command& command) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,8 +8,15 @@
 
 namespace artel {
 
-/// The program and its arguments, if all that the command's shell would do is to split it at blanks. Otherwise none.
-std::vector<std::string> plain_words(const Command& command, const Variables& variables = {});
+struct PlainCommand {
+  std::vector<std::string> words;  // The program and its arguments.
+  std::string output;              // Where a closing `>` sends its stdout, if it has one.
+
+  bool operator==(const PlainCommand&) const = default;
+};
+
+/// None unless all that the command's shell would do is to split it at blanks, and perhaps open one of its outputs.
+std::optional<PlainCommand> as_plain(const Command& command, const Variables& variables = {});
 
 /// `shell... -c run`.
 std::vector<std::string> shell_words(const Command& command);

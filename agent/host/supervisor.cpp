@@ -211,7 +211,8 @@ CommandEnd Supervisor::run(const Command& command, const RunFolders& folders) {
 Spawned Supervisor::start(const Command& command, const RunFolders& folders, const Capture& capture) const {
   const Variables variables = environment_.of(command, folders.work, sandbox_ ? "/tmp" : folders.tmp);
   Launch launch{.folder = folders.work, .output = capture.writer(Outlet::out), .errors = capture.writer(Outlet::err)};
-  for (const auto& [name, value] : variables) launch.environment.push_back(fmt::format("{}={}", name, value));
+  launch.environment.reserve(variables.size());
+  for (const auto& [name, value] : variables) launch.environment.emplace_back(name).append("=").append(value);
 
   const OomScore::Raised first_to_go(oom_score_);
   if (sandbox_) {
@@ -219,8 +220,10 @@ Spawned Supervisor::start(const Command& command, const RunFolders& folders, con
     return spawn_in(*sandbox_, launch, command.gpus > 0);
   }
   const std::string& path = variables.at("PATH");
-  if (std::vector<std::string> words = plain_words(command, variables); !words.empty()) {
-    if (const Spawned spawned = spawn_from(path, std::move(words), launch); spawned.error == 0) return spawned;
+  if (std::optional<PlainCommand> plain = as_plain(command, variables)) {
+    launch.output_file = plain->output;
+    if (const Spawned spawned = spawn_from(path, std::move(plain->words), launch); spawned.error == 0) return spawned;
+    launch.output_file.clear();
     // Nothing has run. The shell knows what to do with a script that has no #! line, and what to say of the rest.
   }
   return spawn_from(path + ':' + environment_.path(), shell_words(command), launch);

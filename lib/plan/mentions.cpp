@@ -84,7 +84,8 @@ class MentionFinder {
       if (!name.ends_with("PATH")) add_names({value});
     }
     for (const auto& [name, use] : relative_) {
-      if (name.find('/') == std::string::npos && name.size() <= name_bytes_max) found_.try_emplace(name);
+      const bool is_number = name.find_first_not_of("0123456789.") == std::string::npos;
+      if (!is_number && name.find('/') == std::string::npos && name.size() <= name_bytes_max) found_.try_emplace(name);
       if (name.starts_with('*')) continue;
       for (const std::string& folder : folders_) add_name((folder + '/').append(name), use);
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -41,12 +42,14 @@ def floor(steps: list[Step], width: int) -> float:
     """The seconds that a bare posix_spawn loop takes, level by level, in one folder."""
 
     def line_of(step: Step) -> str:
-        return f"sh\t-c\t{step.command}\n" if " " in step.command else f"{step.command}\n"
+        is_plain = re.fullmatch(r"[\w/ -]+( > \w+)?", step.command)
+        return "\t".join(step.command.split() if is_plain else ["sh", "-c", step.command]) + "\n"
 
     levels = "\n".join("".join(map(line_of, level)) for _, level in groupby(steps, lambda step: step.level))
     with new_folder() as folder:
         loop = [str(BUILD / "spawn-floor"), str(width)]
-        environment = {name: os.environ[name] for name in ("PATH", "HOME")}  # As an agent gives it.
+        # As an agent gives it. Loading that locale takes a short command a good part of its time.
+        environment = {"PATH": os.environ["PATH"], "HOME": os.environ["HOME"], "LANG": "C.UTF-8"}
         seconds = float(subprocess.check_output(loop, input=levels, text=True, cwd=folder, env=environment))
         check_results(steps, folder)
     return seconds

@@ -1,8 +1,9 @@
 // usage: spawn-floor WIDTH < COMMANDS
 // The least that running commands can cost: WIDTH threads, each of which spawns the next command and waits for it.
-// A command is a line of words with tabs between them. At an empty line, all that came before must end.
-// Prints the seconds that it all took.
+// A command is a line of words with tabs between them, which may end with `>` and a file. At an empty line, all that
+// came before must end. Prints the seconds that it all took.
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -38,13 +39,21 @@ std::vector<Level> read_levels() {
 }
 
 bool succeeds(Words& words) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (words.size() > 2 && words.end()[-2] == ">") {
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, words.back().c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    words.resize(words.size() - 2);
+  }
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   pid_t child = 0;
   int status = 0;
-  return !words.empty() && posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0 &&
-         waitpid(child, &status, 0) == child && status == 0;
+  const bool has_started =
+      !words.empty() && posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0;
+  posix_spawn_file_actions_destroy(&actions);
+  return has_started && waitpid(child, &status, 0) == child && status == 0;
 }
 
 }  // namespace

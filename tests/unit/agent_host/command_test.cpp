@@ -16,15 +16,21 @@ namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
 TEST_CASE("a command is plain only if a shell would just split it") {
-  CHECK(plain_words({.run = " ./solver\t--n=3 a/b.txt данные\n"}) == Words{"./solver", "--n=3", "a/b.txt", "данные"});
-  CHECK(plain_words({.run = "true", .shell = {"/bin/sh", "-e"}}) == Words{"true"});
+  CHECK(as_plain({.run = " ./solver\t--n=3 a/b.txt данные\n"}).value().words ==
+        Words{"./solver", "--n=3", "a/b.txt", "данные"});
+  CHECK(as_plain({.run = "true", .shell = {"/bin/sh", "-e"}}).value().words == Words{"true"});
   for (const char* run : {"",    "a > b", "a $x",  "a *", "a ~",    "a 'b'", "a\nb",   "a #b",   "a {b,c}", "a\\ b",
                           "a;b", "! a",   "X=1 a", "%1",  "echo a", "cd a",  "exit 3", "time a", ". a",     "[ a ]"}) {
     CAPTURE(run);
-    CHECK(plain_words({.run = run}).empty());
+    CHECK_FALSE(as_plain({.run = run}));
   }
-  CHECK(plain_words({.run = "a", .shell = {"bash", "-l"}}).empty());
-  CHECK(plain_words({.run = "a", .shell = {"python3"}}).empty());
+  CHECK(as_plain({.run = "a b > c", .outputs = {"c"}}) == PlainCommand{{"a", "b"}, "c"});
+  for (const char* run : {"a >> c", "a 2> c", "a > b > c", "a > c b", "echo a > c", "> c", "a > $c"}) {
+    CAPTURE(run);
+    CHECK_FALSE(as_plain({.run = run, .outputs = {"c", "$c"}}));
+  }
+  CHECK_FALSE(as_plain({.run = "a", .shell = {"bash", "-l"}}));
+  CHECK_FALSE(as_plain({.run = "a", .shell = {"python3"}}));
 }
 
 TEST_CASE_FIXTURE(Node, "a command sees its inputs, its outputs' parents and nothing else") {
@@ -140,6 +146,7 @@ TEST_CASE_FIXTURE(Node, "programs are found and started as under a shell") {
   const Input tool = program("bin/tool", "#!/bin/sh\necho found > out");
   CHECK(output_of({.run = "tool", .env = {{"PATH", "bin"}}, .inputs = {tool}}) == "found\n");
   CHECK(output_of({.run = "tool && true", .env = {{"PATH", "bin"}}, .inputs = {tool}}) == "found\n");
+  CHECK(output_of({.run = "./bare word > out", .inputs = {program("bare", "echo $1")}}) == "word\n");
   CHECK(output_of({.run = "false; echo $0 > out", .shell = {"sh"}}) == "sh\n");
 }
 
