@@ -31,6 +31,8 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
   return std::ranges::count(words, word) > 0;
 }
 
+bool is_number(std::string_view word) { return word.find_first_not_of("0123456789.") == std::string_view::npos; }
+
 struct Word {
   std::string text;
   Use use = Use::unknown;
@@ -38,7 +40,8 @@ struct Word {
 
 /// What an option says of its value, which is the next word or follows its `=`.
 Use use_after(std::string_view option) {
-  if (option.starts_with("--log")) return Use::appended;
+  if (option.find('=') != std::string_view::npos) return Use::unknown;
+  if (is_among(option, {"--log", "--log-file", "--logfile"})) return Use::appended;
   return option == "-o" || option == "of" || option.starts_with("--out") ? Use::written : Use::unknown;
 }
 
@@ -49,7 +52,7 @@ void mark_targets(std::vector<Word>& command) {
   Word* last_argument = nullptr;
   for (std::size_t index = 1; index < command.size(); ++index) {
     Word& word = command[index];
-    if (word.use == Use::unknown) last_argument = &word;
+    if (word.use == Use::unknown && !is_number(word.text)) last_argument = &word;  // Not the 2 of `2>`.
     const std::string_view option = std::string_view(word.text).substr(0, word.text.find('='));
     word.use = std::max({word.use, all, use_after(command[index - 1].text), use_after(option)});
   }
@@ -84,8 +87,8 @@ class MentionFinder {
       if (!name.ends_with("PATH")) add_names({value});
     }
     for (const auto& [name, use] : relative_) {
-      const bool is_number = name.find_first_not_of("0123456789.") == std::string::npos;
-      if (!is_number && name.find('/') == std::string::npos && name.size() <= name_bytes_max) found_.try_emplace(name);
+      if (!is_number(name) && name.find('/') == std::string::npos && name.size() <= name_bytes_max)
+        found_.try_emplace(name);
       if (name.starts_with('*')) continue;
       for (const std::string& folder : folders_) add_name((folder + '/').append(name), use);
     }

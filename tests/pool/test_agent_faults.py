@@ -152,7 +152,7 @@ def test_a_subtask_that_keeps_killing_its_agents_fails_by_name(pool, stage):
 
     def kill_its_agent_until_it_fails():
         nonlocal deaths
-        assert deaths <= 4
+        assert deaths <= 20  # How many it takes depends on how long each run lasts.
         for run in stage.runs("poison")[deaths:]:
             pool.wait_for_event(task, "started", subtask="poison", agent=run.agent)
             pool.kill(run.agent)

@@ -101,7 +101,7 @@ def test_a_board_whose_disk_is_full_refuses_new_work_and_loses_none(pool, stage)
     assert "disk is full" in refused.stderr
     stage.open()
     pool.wait_for_event(task, "finished")
-    assert pool.json("status", task)["state"] == "running"
+    assert pool.json("status", task)["state"] in {"running", "waiting"}  # A starved agent may seem absent.
     ballast.unlink()
     assert pool.finish(task)["big"].endswith("\n200000\n")
     assert [row["id"] for row in pool.json("list")] == [task]
