@@ -11,6 +11,7 @@ from harness import wait_until, write_task
 from harness.processes import ARTEL, PATIENCE, parent_of, processes_marked
 
 TASK = {"touch": {"foreach": {"n": "1..6"}, "outputs": ["$n"], "run": "touch $n"}}
+SANITIZERS = os.getenv("ARTEL_SANITIZE", "")
 
 
 def run_under(wrapper, program, agents, task=TASK):
@@ -26,6 +27,7 @@ def test_a_limit_on_open_files(agents):
     assert ended.returncode == 0
 
 
+@pytest.mark.skipif("undefined" in SANITIZERS, reason="UBSan needs a pipe to check a virtual call")
 def test_agents_that_run_out_of_open_files_end_the_run(stage):
     """Each of them fetches a file from every other."""
     each = {"foreach": {"n": "1..12"}, "cores": 2}
@@ -40,6 +42,7 @@ def test_agents_that_run_out_of_open_files_end_the_run(stage):
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="it takes root to become a user who has no other processes")
+@pytest.mark.skipif("address" in SANITIZERS, reason="ASan ends a process whose user cannot write its report")
 def test_a_limit_on_processes(monkeypatch, home):
     user = 2**30 + os.getpid()
     with tempfile.TemporaryDirectory() as folder:  # The test's own is closed to other users.
