@@ -47,6 +47,12 @@ fs::path log_of(const std::string& agent) { return logs_folder() / (agent + ".lo
 
 std::string name_of_agent(std::size_t number) { return fmt::format("agent-{}", number); }
 
+/// For one whose keepers may have died with it, and on whose folder no other will start.
+void clean_up_after_agent(const fs::path& folder) {
+  end_orphans(folder);
+  std::ranges::for_each(list_folder(scratch_in(folder)), remove_scratch);
+}
+
 /// Each agent finds the files that its namesake made in earlier runs. Those of the rest, killed ones too, go to the
 /// first, so that they can still be reused and every replacement starts with nothing.
 void inherit_files(std::size_t count) {
@@ -61,8 +67,7 @@ void inherit_files(std::size_t count) {
   const Store heir(first);
   for (const fs::path& folder : spare) {
     const StoreLock made(folder);  // An agent may have been killed before it had a store.
-    end_orphans(folder);
-    std::ranges::for_each(list_folder(scratch_in(folder)), remove_scratch);
+    clean_up_after_agent(folder);
     const Store store(folder);
     for (const Digest& digest : store.list()) heir.adopt_file(store.path_of(digest));
     remove_tree(folder);
@@ -205,10 +210,7 @@ int LocalAgents::reap(Place& place) {
   place.exited.close();
   int status = 0;
   waitpid(place.pid, &status, 0);
-  if (WIFSIGNALED(status)) {  // Its keepers may have died with it, and no agent will start on its folder.
-    end_orphans(agents_folder() / place.name);
-    std::ranges::for_each(list_folder(scratch_in(agents_folder() / place.name)), remove_scratch);
-  }
+  if (WIFSIGNALED(status)) clean_up_after_agent(agents_folder() / place.name);
   return status;
 }
 

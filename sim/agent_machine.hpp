@@ -44,8 +44,8 @@ class AgentMachine : public Machine {
   RoleOptions roles;  // Likewise.
   bool has_tool = true;
   Defect defect = Defect::none;
-  /// Whether it lies about a run. All who do give the same wrong answer.
   std::uint64_t software = 1;  // Stands for all that its commands see outside their folders.
+  /// Whether it lies about a run. All who do give the same wrong answer.
   std::function<bool(SubtaskId)> lies;
   /// Searches really run, so they get less than a daemon gives them.
   std::uint64_t search_steps_max = 1'000'000;

@@ -29,7 +29,7 @@ Runs listings_in(const Ledger& ledger, const Chronicle& chronicle) {
   return runs;
 }
 
-bool has_slow_link(const Offer& offer) { return is_far_slower_link(offer.bytes_per_second, Offer{}.bytes_per_second); }
+bool lags_on_link(const Offer& offer) { return is_far_slower_link(offer.bytes_per_second, Offer{}.bytes_per_second); }
 
 bool is_for_volunteers(const Ledger& ledger) { return ledger.workload.task.rules.front().needs.volunteers; }
 
@@ -99,11 +99,11 @@ void Checker::note_backups(TaskId task, const Fact& fact) {
                    if (claimed.grounds == Grounds::backup) backed_up_.insert(task);
                  },
                  [&](const Holds& holds) {
-                   if (!holds.held && has_slow_link_.contains(task)) backed_up_.insert(task);
+                   if (!holds.held && lags_on_link_.contains(task)) backed_up_.insert(task);
                  },
                  [&](const auto& other) {
                    if constexpr (requires { other.offer; }) {
-                     if (has_slow_link(other.offer)) has_slow_link_.insert(task);
+                     if (lags_on_link(other.offer)) lags_on_link_.insert(task);
                    }
                  },
              },

@@ -54,7 +54,7 @@ class Checker {
 
   const Ledgers& ledgers_;
   std::set<TaskId> backed_up_;
-  std::set<TaskId> has_slow_link_;
+  std::set<TaskId> lags_on_link_;
   bool silence_expected_ = false;
 };
 

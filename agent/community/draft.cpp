@@ -47,7 +47,7 @@ struct SlowLinks {
 SlowLinks slow_links_of(const View& view) {
   SlowLinks slow;
   for (const Member* member : view.roster().live()) {
-    if (member->offer.bytes_per_second < slow_link_rate) slow.members.push_back(member);
+    if (has_slow_link(member->offer)) slow.members.push_back(member);
   }
   if (slow.members.empty()) return slow;
   const Graph& graph = view.graph();

@@ -186,9 +186,9 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
   for (const FileId output : view.graph()[subtask].outputs) {
     // Behind a slow link, what others are to read weighs as much as a result.
     const bool must_leave =
-        asker.offer.bytes_per_second < slow_link_rate &&
-        std::ranges::any_of(
-            view.graph().readers(output), [&](SubtaskId reader) { return view.claims()[reader].owner != asker.seat; });
+        has_slow_link(asker.offer) && std::ranges::any_of(view.graph().readers(output), [&](SubtaskId reader) {
+          return view.claims()[reader].owner != asker.seat;
+        });
     if (view.graph().is_result(output) || must_leave) results += view.estimates().bytes_of(view.graph(), output);
   }
 

@@ -13,6 +13,8 @@ namespace artel {
 /// Below this, messages queue noticeably behind files.
 inline constexpr double slow_link_rate = 2e6;
 
+inline bool has_slow_link(const Offer& offer) { return offer.bytes_per_second < slow_link_rate; }
+
 struct LinkSample {
   /// Anything smaller measures overhead, unless it has taken `telling_time`.
   static constexpr std::uint64_t telling_bytes = std::uint64_t{1} << 20U;

@@ -143,7 +143,7 @@ std::optional<Duration> time_to_remake(const View& view, FileId file, const Memb
 
 bool has_withheld_outputs(const View& view, SubtaskId subtask, const Member& member) {
   const SignedReceipt made = view.lineage().standing(subtask);
-  return member.offer.bytes_per_second < slow_link_rate && made.is_success() && made.author == member.seat &&
+  return has_slow_link(member.offer) && made.is_success() && made.author == member.seat &&
          has_a_maker_beyond(view, subtask, {member.seat, false, member.offer.bytes_per_second});
 }
 
@@ -151,7 +151,7 @@ void Remakes::on_beat() {
   const View& view = replica_.view;
   const std::optional<double> rate = replica_.node.link.send_rate();
   // The plan that follows has to know of our link.
-  if (!rate || replica_.self().offer.bytes_per_second >= slow_link_rate) return;
+  if (!rate || !has_slow_link(replica_.self().offer)) return;
   std::vector<FileId> awaited;
   std::uint64_t bytes_awaited = 0;
   for (const FileId file : view.task().files.ids()) {
@@ -179,7 +179,7 @@ void Remakes::on_beat() {
 void Remakes::on_slow_fetch(FileId file, std::uint64_t bytes_left, double rate) {
   const View& view = replica_.view;
   // Our link must have been made known, for a plan may rather move the reader.
-  if (replica_.self().offer.bytes_per_second >= slow_link_rate) return;
+  if (!has_slow_link(replica_.self().offer)) return;
   const Waiting waiting = who_waits_for(replica_, file);
   if (view.lineage().content(file) == nullptr || !waiting.here || waiting.elsewhere) return;
   const std::optional<Remake> remake = weigh_remake(view, file, bytes_left, {replica_.me, true, rate});

@@ -151,7 +151,7 @@ std::string Reshuffle::why_orphaned(SubtaskId orphan) const {
   const View& view = replica_.view;
   const std::string name = name_of(view.task(), orphan);
   if (const SignedReceipt made = view.lineage().standing(orphan)) {
-    const auto is_slow = [](const Member* member) { return member->offer.bytes_per_second < slow_link_rate; };
+    const auto is_slow = [](const Member* member) { return has_slow_link(member->offer); };
     const bool may_be_withheld =
         view.roster().is_live(made.author) && std::ranges::any_of(view.roster().live(), is_slow);
     return fmt::format("no copy {} of what {} made", may_be_withheld ? "is in quick reach" : "is left", name);

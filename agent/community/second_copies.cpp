@@ -38,7 +38,7 @@ bool deserves_second_copy(const View& view, FileId file) {
   if (view.task().files[file].kind == FileKind::listed && view.is_outgrown()) return false;
   const Offer& maker = view.roster()[view.lineage().standing(*view.task().files[file].maker).author].offer;
   const Duration copying = transfer_time(view.lineage().content(file)->size, maker, maker);
-  return exposure > copy_overhead + (maker.bytes_per_second < slow_link_rate ? slow_link_price : 1) * copying;
+  return exposure > copy_overhead + (has_slow_link(maker) ? slow_link_price : 1) * copying;
 }
 
 std::optional<SeatId> second_holder_for(const View& view, FileId file) {

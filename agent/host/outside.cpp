@@ -1,6 +1,7 @@
 #include "agent/host/outside.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/host/gpus.hpp"
 #include "agent/host/system_files.hpp"
@@ -80,11 +81,15 @@ ContextsChecked OutsideProbe::check(const CheckContexts& request) {
     if (!readers) readers = readers_of_paths(task);
     return std::ranges::any_of((*readers)[path], [rule](RuleId reader) { return reader != rule; });
   };
+  // A subtask's precedents come in a row, and one look serves them all.
+  std::optional<SubtaskId> looked_at;
+  std::vector<Named> all;
   const auto see = [&](SubtaskId subtask, const Context& context) {
+    if (std::exchange(looked_at, subtask) != subtask) all = look(text_of(task, subtask));
     const std::vector<WrittenFile> none;
     const std::vector<WrittenFile>& written = context.written ? *context.written : none;
     Hash128 outside = environment_.hash();
-    for (const Named& named : look(text_of(task, subtask))) {
+    for (const Named& named : all) {
       const auto own = std::ranges::find(written, named.name, &WrittenFile::name);
       if (own == written.end()) {
         outside += share_of(named);

@@ -67,8 +67,7 @@ Resources whole_machine(const Crew& crew) {
 }
 
 /// No other agent will come to a pool of our own, so a subtask that fits none would wait for ever.
-void require_fit(const Task& task, const Crew& crew) {
-  const Resources offer = whole_machine(crew);
+void require_fit(const Task& task, const Resources& offer) {
   const auto misfit_with = [&](std::uint32_t cores) {
     AgentInfo agent{.resources = offer};
     agent.resources.cores = cores;
@@ -136,9 +135,9 @@ ExitCode run(const Arguments& typed) {
   std::optional<LocalAgents> agents;
   if (crew) {
     do_without_volunteers(loaded.task);
-    require_fit(loaded.task, *crew);
-    agents.emplace(connection.loop(), share_out(whole_machine(*crew), crew->agents, loaded.task),
-                   passed_variables(arguments));
+    const Resources machine = whole_machine(*crew);
+    require_fit(loaded.task, machine);
+    agents.emplace(connection.loop(), share_out(machine, crew->agents, loaded.task), passed_variables(arguments));
   }
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);  // While they start.
   if (crew) agents->muster(connection);
