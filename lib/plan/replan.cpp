@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "lib/plan/strips.hpp"
 
@@ -24,7 +25,8 @@ struct Unit {
   std::vector<std::size_t> items;
   std::optional<WorkerId> home;
   bool is_settled = false;
-  double seconds = 0;  // At speed 1.
+  bool is_coupled = false;  // A step after its first waits for more than the step before.
+  double seconds = 0;       // At speed 1.
   double core_seconds = 0;
   // Only where links differ: the files that it needs to begin, and the bytes that would go in and out after that.
   std::vector<Situation::FileFacts> first_inputs;
@@ -85,9 +87,12 @@ class Replanner {
     const double whole_share = even_length();
     Schedule schedule = plan_within(whole_share, true);
     // Where strips do not go evenly into workers, those that are left over can go from one to another instead.
-    if (const double share = has_strips ? finest_length() : whole_share; share * strip_loyalty < whole_share) {
+    const bool is_coupled = std::ranges::any_of(units_, &Unit::is_coupled);
+    const double share = has_strips ? finest_length() : whole_share;
+    if (share * (is_coupled ? strip_loyalty : owner_loyalty) < whole_share) {
       Schedule finer = plan_within(share, false);
-      if (is_clearly_shorter(finer, schedule, owner_loyalty)) schedule = unless_as_good_already(std::move(finer));
+      if (is_clearly_shorter(finer, schedule, owner_loyalty))
+        schedule = unless_as_good_already(is_coupled ? std::move(finer) : wrap_around(share, finer.length));
     }
     if (after_a_loss_) return schedule;
     Schedule afresh = plan_by_rank(graph_, situation_, backlog_);
@@ -118,6 +123,31 @@ class Replanner {
     return plan_by_rank(graph_, situation_, std::move(backlog));
   }
 
+  /// McNaughton's rule: a strip that is left over fills one worker up to `length`, and goes on with the next. It goes
+  /// first on each, since it may have to wait out a run at every crossing.
+  Schedule wrap_around(double share, Duration length) const {
+    const double limit = share_tolerance * to_seconds(length);
+    Backlog backlog = backlog_;
+    Loads loads(graph_, situation_);
+    std::unordered_set<SubtaskId> wrapped;
+    for (const Unit* unit : keep_at_home(backlog, loads, share_tolerance * share)) {
+      if (!unit->is_strip()) continue;
+      std::optional<WorkerId> worker = unit->home;
+      for (const std::size_t index : unit->items) {
+        const Unit step = unit_of({index});
+        if (!worker || !fits(*worker, step) || loads.end_with(*worker, step) > limit)
+          worker = least_loaded(loads, step);
+        if (worker) pin(backlog, loads, step, *worker);
+        wrapped.insert(first_of(step));
+      }
+    }
+    Schedule schedule = plan_by_rank(graph_, situation_, std::move(backlog));
+    for (std::vector<SubtaskId>& lane : schedule.lanes)
+      std::ranges::stable_partition(lane, [&wrapped](SubtaskId subtask) { return wrapped.contains(subtask); });
+    schedule.length = length;  // The list planner fills no gaps, but workers do.
+    return schedule;
+  }
+
   /// Links each subtask to its lead. A chain is a strip if a rule comes again in it, or it is long. One that has
   /// several owners is brought together again, though not after a loss.
   void form_units() {
@@ -146,13 +176,24 @@ class Replanner {
     std::ranges::stable_sort(units_, std::greater{}, &Unit::core_seconds);
   }
 
-  void add_unit(std::vector<std::size_t> items) {
-    Unit& unit = units_.emplace_back(Unit{std::move(items)});
+  Unit unit_of(std::vector<std::size_t> items) const {
+    Unit unit{std::move(items)};
+    std::optional<SubtaskId> before;
     for (const std::size_t index : unit.items) {
       const SubtaskId subtask = backlog_.items[index].subtask;
       unit.seconds += to_seconds(situation_.work[subtask]);
       unit.core_seconds += to_seconds(situation_.work[subtask]) * graph_.needs(subtask).cores;
+      if (before) {
+        graph_.for_each_parent(
+            subtask, [&](SubtaskId parent) { unit.is_coupled |= parent != before && situation_.work[parent] > 0s; });
+      }
+      before = subtask;
     }
+    return unit;
+  }
+
+  void add_unit(std::vector<std::size_t> items) {
+    Unit& unit = units_.emplace_back(unit_of(std::move(items)));
     if (backlog_.has_uneven_links) count_traffic(unit);
     const SubtaskId first = first_of(unit);
     unit.is_settled = situation_.is_settled(first);

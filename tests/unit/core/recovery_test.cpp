@@ -20,6 +20,18 @@ TEST_CASE("a killed agent's subtask runs elsewhere at once, and nothing that had
   CHECK(story.count("reshuffled", victim.name + " was lost") == 1);
 }
 
+TEST_CASE("the survivors take turns at a lost member's chain, and end in the fewest whole rounds") {
+  Story story(4);
+  story.submit(strips(4, 20, false, {.work = 1s, .output_bytes = 1'000'000}));
+  AgentMachine& victim = story.wait_for_start(40);
+  story.run_for(400ms);
+
+  story.kill(victim);
+
+  CHECK(story.finish().elapsed < 24500ms);  // 10 rounds, and then 14 for 40 steps on 3 cores.
+  CHECK(story.runs() == 81);
+}
+
 TEST_CASE("a frozen agent is lost within three seconds, and returns when thawed") {
   Story story(3);
   story.submit(bag(60, {}));
