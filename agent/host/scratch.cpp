@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "lib/net/descriptor.hpp"
@@ -103,6 +105,22 @@ bool is_as_good_as(const struct stat& now, const struct stat& before) {
          now.st_uid == before.st_uid && now.st_gid == before.st_gid && now.st_size <= before.st_size + growth_bytes_max;
 }
 
+bool has_same_times(const struct stat& now, const struct stat& before) {
+  const auto times = [](const struct stat& status) {
+    return std::tie(status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  };
+  return times(now) == times(before);
+}
+
+/// Times move in ticks, so only a folder that is dated back is sure to show the next change in them.
+std::optional<struct stat> date_back(const std::filesystem::path& folder, struct stat status) {
+  constexpr time_t seconds = 3;
+  const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {status.st_ctime - seconds, 0}}};
+  if (utimensat(AT_FDCWD, folder.c_str(), times.data(), 0) != 0 || lstat(folder.c_str(), &status) != 0)
+    return std::nullopt;
+  return status;
+}
+
 }  // namespace
 
 void remove_tree(const std::filesystem::path& path) {
@@ -144,9 +162,12 @@ const std::filesystem::path& Scratch::take() {
 void Scratch::clear() {
   if (!when_new_) return;
   struct stat status{};
-  if (lstat(path_.c_str(), &status) == 0 && is_as_good_as(status, *when_new_) &&
-      Sweeper(status.st_dev).empty(path_, status)) {
-    return;
+  if (lstat(path_.c_str(), &status) == 0 && is_as_good_as(status, *when_new_)) {
+    if (when_emptied_ && has_same_times(status, *when_emptied_)) return;
+    if (Sweeper(status.st_dev).empty(path_, status)) {
+      when_emptied_ = date_back(path_, status);
+      return;
+    }
   }
   remove_tree(path_);
   when_new_.reset();

@@ -44,7 +44,8 @@ class Scratch {
  private:
   std::filesystem::path first_path_;
   std::filesystem::path path_;
-  std::optional<struct stat> when_new_;  // None while there is no folder.
+  std::optional<struct stat> when_new_;      // None while there is no folder.
+  std::optional<struct stat> when_emptied_;  // Most commands leave their TMPDIR alone, which then needs no listing.
   unsigned abandoned_ = 0;
 };
 

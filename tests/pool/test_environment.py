@@ -50,6 +50,15 @@ def test_each_run_has_a_private_empty_tmpdir_in_the_agents_own(tmp_path, monkeyp
     assert os.listdir(tmp_path / "tmp") == []
 
 
+def test_what_a_run_leaves_is_swept_though_it_restores_the_times_of_its_folders():
+    run = """ls -A . "$TMPDIR" | grep -c left > $i || true
+        for folder in . "$TMPDIR"; do
+          time=$(stat -c %y "$folder"); touch "$folder/left"; touch -d "$time" "$folder"
+        done"""
+    artel("run", write_task({"look": {"foreach": {"i": "1..4"}, "outputs": "$i", "run": run}}), "--cores", 1)
+    assert contents() == dict.fromkeys("1234", "0\n")
+
+
 def test_the_tmpdir_of_a_killed_keeper_goes_with_the_next_agent(pool, stage, tmp_path):
     (tmp_path / "tmp").mkdir()
     wrapper = ["env", f"TMPDIR={tmp_path}/tmp"]
