@@ -66,6 +66,7 @@ int main(int argc, char** argv) {
   std::size_t runs = 0;
   std::size_t awards = 0;
   std::size_t resales = 0;
+  std::uint64_t checksum = 0;
   for (std::uint64_t seed = options->from; seed - options->from < options->count; ++seed) {
     replay_advice = fmt::format("replay it with: {} --from {} --count 1 --trace\n", argv[0], seed);
     const artel::sim::Verdict verdict = artel::sim::run_schedule(seed, options->trace ? print_line : nullptr);
@@ -78,9 +79,11 @@ int main(int argc, char** argv) {
     runs += verdict.runs;
     awards += verdict.awards;
     resales += verdict.resales;
+    checksum += verdict.checksum;
   }
   if (broken > 0) return 1;
   fmt::print(
       "{} schedules from {} kept every promise ({} runs of {} subtasks; {} awards, {} of them not a task's first)\n",
       options->count, options->from, runs, subtasks, awards, resales);
+  fmt::print("checksum of all that happened: {:016x}\n", checksum);
 }
