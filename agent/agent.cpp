@@ -26,7 +26,7 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   }
   for (const auto& role : roles_) role->advance();
   advance_withdrawal();
-  if (housekeeping_.is_due()) make_room();
+  if (eviction_.is_due()) make_room();
   advance_engagements();
   if (!roles_.empty()) let_roles_stand_in();
   if (mode_ == Mode::choose_task) choose_task();
@@ -95,8 +95,8 @@ void Agent::on(Received& received) {
                  [&](Suspect& question) {
                    if (Seat* seat = seat_for(question)) seat->on_suspect(question, received.from);
                  },
-                 [&](Testimony& testimony) {
-                   if (Seat* seat = seat_for(testimony)) seat->on_testimony(testimony);
+                 [&](SuspectAnswer& suspect_answer) {
+                   if (Seat* seat = seat_for(suspect_answer)) seat->on_suspect_answer(suspect_answer);
                  },
                  [&](Lacking& lacking) {
                    if (Seat* seat = seat_for(lacking)) seat->on_lacking(lacking);
@@ -194,7 +194,7 @@ void Agent::on(const PlanFound& found) {
 
 void Agent::on(const FileLost& lost) { forget_files({lost.digest}); }
 
-void Agent::on(const RoomMade& room) { housekeeping_.on_room_made(room.enough); }
+void Agent::on(const RoomMade& room) { eviction_.on_room_made(room.enough); }
 
 void Agent::on(const ShutDown& shut_down) {
   signalled_ = true;
@@ -226,7 +226,7 @@ void Agent::on(const LoadSeen& load) {
 void Agent::on_beat() {
   ++node_.beat;
   node_.cores.on_beat();
-  node_.gauge.on_beat(node_.now, !engagements_.empty());
+  node_.speed_meter.on_beat(node_.now, !engagements_.empty());
   node_.link.on_beat(node_.now);
   const std::uint64_t resting = engagements_.empty() ? ++beats_without_a_seat_ : 0;
   if (std::ranges::count(beats_before_rest, resting) > 0 && std::ranges::none_of(roles_, &HostedRole::is_busy))
@@ -239,7 +239,7 @@ void Agent::on_beat() {
   }
   if (engagements_.on_beat()) reports_.make_due();
   for (const auto& role : roles_) role->on_beat();
-  housekeeping_.on_beat();
+  eviction_.on_beat();
 }
 
 void Agent::on_ended(TaskId task) {
@@ -257,7 +257,7 @@ void Agent::make_room() {
   std::unordered_set<Digest> unwanted = node_.stored.digests();
   engagements_.for_each_seat([&](Seat& seat) { seat.keep_wanted(unwanted); });
   for (const auto& role : roles_) role->keep_wanted(unwanted);
-  std::vector<Digest> expendable = housekeeping_.discard_among(unwanted);
+  std::vector<Digest> expendable = eviction_.discard_among(unwanted);
   forget_files(expendable);
   node_.emit(MakeRoom{std::move(expendable)});
 }
@@ -305,7 +305,7 @@ void Agent::choose_task() {
 
 bool Agent::has_nothing_to_time() const {
   return beats_without_a_seat_ >= beats_before_rest.back() && roles_.empty() && !node_.disk_full &&
-         !node_.config.manners.idle_timeout;
+         !node_.config.limits.idle_timeout;
 }
 
 void Agent::count_beats_slept_through() {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "agent/community/node.hpp"
 #include "agent/engagements.hpp"
-#include "agent/housekeeping.hpp"
+#include "agent/node/eviction.hpp"
+#include "agent/node/node.hpp"
 #include "agent/openings.hpp"
 #include "agent/reports.hpp"
 #include "agent/roles/roles.hpp"
@@ -63,7 +63,7 @@ class Agent {
   AgentEffects take_effects();
 
   Node node_;
-  Housekeeping housekeeping_{node_};
+  Eviction eviction_{node_};
   Withdrawal withdrawal_{node_};
   HostedRoles roles_;
   Engagements engagements_{node_};

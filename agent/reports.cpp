@@ -34,7 +34,7 @@ void Reports::advance(Mode mode) {
   last_.agent = {.name = config.name,
                  .address = config.address,
                  .resources = config.resources,
-                 .speed = node_.gauge.speed(),
+                 .speed = node_.speed_meter.speed(),
                  .mode = mode,
                  .free_cores = free_cores,
                  .load = node_.load_index.load(),

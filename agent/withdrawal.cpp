@@ -16,17 +16,17 @@ constexpr Duration exit_margin = 2s;
 
 void Withdrawal::on_booted() {
   last_work_ = node_.now;
-  if (manners_.when_idle) withdraw("waits until its owner is away");
-  if (!manners_.time_limit) return;
+  if (limits_.when_idle) withdraw("waits until its owner is away");
+  if (!limits_.time_limit) return;
 
   // A short limit shrinks the steps, so that most of it is still spent on work.
-  const Duration limit = *manners_.time_limit;
+  const Duration limit = *limits_.time_limit;
   const Duration margin = std::min(exit_margin, limit / 8);
-  const Duration wished = manners_.grace + manners_.park_time;
+  const Duration wished = limits_.grace + limits_.park_time;
   const double scale = wished > limit / 4 ? to_seconds(limit / 4) / to_seconds(wished) : 1;
   const TimePoint seats = node_.now + limit - margin;
-  const TimePoint runs = seats - from_seconds(scale * to_seconds(manners_.park_time));
-  limit_ = {runs - from_seconds(scale * to_seconds(manners_.grace)), {runs, seats}, seats + (margin / 2)};
+  const TimePoint runs = seats - from_seconds(scale * to_seconds(limits_.park_time));
+  limit_ = {runs - from_seconds(scale * to_seconds(limits_.grace)), {runs, seats}, seats + (margin / 2)};
   node_.runs_end = runs;
 }
 
@@ -47,8 +47,8 @@ void Withdrawal::on_owner(bool active) {
 
 void Withdrawal::advance(bool has_work) {
   if (has_work) last_work_ = node_.now;
-  if (!for_good_ && manners_.idle_timeout && node_.now - last_work_ >= *manners_.idle_timeout && !has_work) {
-    leave_for_good(fmt::format("was idle for {}", format_duration(*manners_.idle_timeout)));
+  if (!for_good_ && limits_.idle_timeout && node_.now - last_work_ >= *limits_.idle_timeout && !has_work) {
+    leave_for_good(fmt::format("was idle for {}", format_duration(*limits_.idle_timeout)));
   }
   if (limit_ && node_.now >= limit_->begin) {
     leave_for_good("is near its time limit");
@@ -74,7 +74,7 @@ void Withdrawal::withdraw(const std::string& reason) {
   node_.log(LogLevel::info,
             fmt::format("{} {}{}", node_.config.name, reason, !node_.cores.are_idle() ? "; starting nothing new" : ""));
   node_.withdrawing = reason;
-  if (!deadlines_) deadlines_ = {node_.now + manners_.grace, node_.now + manners_.grace + manners_.park_time};
+  if (!deadlines_) deadlines_ = {node_.now + limits_.grace, node_.now + limits_.grace + limits_.park_time};
 }
 
 }  // namespace artel

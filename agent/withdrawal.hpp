@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/community/node.hpp"
+#include "agent/node/node.hpp"
 
 namespace artel {
 
@@ -11,7 +11,7 @@ namespace artel {
 /// seats see `Node::withdrawing`, and leave by themselves once they owe nothing.
 class Withdrawal {
  public:
-  explicit Withdrawal(Node& node) : node_(node), manners_(node.config.manners) {}
+  explicit Withdrawal(Node& node) : node_(node), limits_(node.config.limits) {}
 
   void on_booted();
   /// `reason` goes on from the agent's name, as in "was drained".
@@ -42,7 +42,7 @@ class Withdrawal {
   void withdraw(const std::string& reason);
 
   Node& node_;
-  const Manners& manners_;
+  const OwnerLimits& limits_;
   std::optional<Deadlines> deadlines_;  // While it is withdrawing.
   std::optional<Limit> limit_;
   TimePoint last_work_;

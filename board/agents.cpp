@@ -12,7 +12,7 @@ void Board::serve_agent(Received& received) {
                  [&](Repost& repost) { on_repost(received, repost); },
                  [&](Suspect& question) {
                    const bool heard = directory_.has_heard(question.task, question.suspect);
-                   send(from, Testimony{question.task, board_seat, question.from, question.suspect, heard});
+                   send(from, SuspectAnswer{question.task, board_seat, question.from, question.suspect, heard});
                  },
                  [&](market::Trade& trade) { on_trade(from, trade); },
                  [&](Hearsay& hearsay) { volunteers_.on_hearsay(from, hearsay); },
@@ -37,59 +37,59 @@ void Board::on_presence(const Address& from, Presence presence) {
 
 Admission Board::admit(const Presence& applicant, const SeatReport& application) {
   Admission admission{.task = application.task, .seat = application.seat};
-  const Dossier* dossier = find(application.task);
-  if (dossier == nullptr || !dossier->is_open()) return admission;
+  const TaskState* task_state = find(application.task);
+  if (task_state == nullptr || !task_state->is_open()) return admission;
 
   if (!directory_.seats(application.task).contains(application.seat)) {
     if (is_held_back(application.task)) return admission;
-    const Demand vacancy = vacancy_for(applicant, *dossier);
+    const Demand vacancy = vacancy_for(applicant, *task_state);
     Resources offer = applicant.agent.resources;
     offer.cores = application.cores;
     offer.cores = useful_cores(vacancy, offer);
     if (offer.cores == 0 && !vacancy.admits_without_cores()) return admission;
-    directory_.admit(application.task, application.seat, {applicant.instance, offer, !dossier->is_founded()});
+    directory_.admit(application.task, application.seat, {applicant.instance, offer, !task_state->is_founded()});
   }
   const AgentDirectory::Seated& seated = directory_.seats(application.task).at(application.seat);
   admission.admitted = true;
   admission.founder = seated.founder;
   admission.cores = seated.resources.cores;
-  admission.posting = dossier->record.posting;
-  admission.age = dossier->age(now_);
+  admission.posting = task_state->record.posting;
+  admission.age = task_state->age(now_);
   admission.commission = market_.commission_for(application.task);
   market_.on_joined(application.task, applicant.instance);
   return admission;
 }
 
 bool Board::has_ended(TaskId task) {
-  const Dossier* dossier = find(task);
-  return dossier != nullptr ? dossier->record.ending.has_value() : catalogue_.is_forgotten(task);
+  const TaskState* task_state = find(task);
+  return task_state != nullptr ? task_state->record.ending.has_value() : change_log_.is_forgotten(task);
 }
 
 /// A task that we do not know is not said to have ended: this may be the wrong board, and its members should keep their
 /// work.
-Dossier* Board::open_dossier_for(TaskId task, const Address& member) {
+TaskState* Board::open_task_state_for(TaskId task, const Address& member) {
   if (has_ended(task)) send(member, Ended{task});
-  Dossier* dossier = find(task);
-  if (dossier == nullptr) return nullptr;
-  return !dossier->record.ending && dossier->memory == Dossier::Memory::loaded ? dossier : nullptr;
+  TaskState* task_state = find(task);
+  if (task_state == nullptr) return nullptr;
+  return !task_state->record.ending && task_state->memory == TaskState::Memory::loaded ? task_state : nullptr;
 }
 
 void Board::on_sync(const Address& from, const Sync& sync) {
   if (is_lost(sync.task)) return ask_for_posting(from, sync.task, sync.from);
-  Dossier* dossier = open_dossier_for(sync.task, from);
-  if (dossier == nullptr) return;
-  if (sync.brief) return send(from, Sync{.task = sync.task, .from = board_seat, .to = sync.from, .brief = true});
-  absorb(*dossier, sync.spans);
-  if (sync.ping || sync.rewind || !dossier->journals.covers(sync.cursors))
-    send_journals(from, *dossier, sync.from, sync.cursors);
+  TaskState* task_state = open_task_state_for(sync.task, from);
+  if (task_state == nullptr) return;
+  if (sync.direct) return send(from, Sync{.task = sync.task, .from = board_seat, .to = sync.from, .direct = true});
+  absorb(*task_state, sync.spans);
+  if (sync.ping || sync.rewind || !task_state->journals.covers(sync.cursors))
+    send_journals(from, *task_state, sync.from, sync.cursors);
 }
 
 void Board::on_conclude(Received& received, const Conclude& conclude) {
-  Dossier* dossier = open_dossier_for(conclude.task, received.from);
-  if (dossier == nullptr || !dossier->is_open() || !may_conclude(received.from, *dossier)) return;
-  if (conclude.ending.state != TaskState::done && conclude.ending.state != TaskState::failed) return;
-  if (!dossier->journals.covers(conclude.cursors))
-    return send_journals(received.from, *dossier, conclude.from, conclude.cursors);
+  TaskState* task_state = open_task_state_for(conclude.task, received.from);
+  if (task_state == nullptr || !task_state->is_open() || !may_conclude(received.from, *task_state)) return;
+  if (conclude.ending.state != TaskStatus::done && conclude.ending.state != TaskStatus::failed) return;
+  if (!task_state->journals.covers(conclude.cursors))
+    return send_journals(received.from, *task_state, conclude.from, conclude.cursors);
   if (!volunteers_.vouches_for(conclude.voters, received.from)) return;
   auto manifest = partial_manifests_.add(conclude.task, received.from, conclude.manifest);
   if (!manifest) {
@@ -98,16 +98,18 @@ void Board::on_conclude(Received& received, const Conclude& conclude) {
   }
   Ending ending = conclude.ending;
   ending.manifest = std::move(*manifest);
-  close(*dossier, std::move(ending));
-  dossier->deferred.push_back(std::move(received));
+  close(*task_state, std::move(ending));
+  task_state->deferred.push_back(std::move(received));
 }
 
-void Board::send_journals(const Address& to, const Dossier& dossier, SeatId seat, std::span<const Cursor> cursors) {
+void Board::send_journals(const Address& to, const TaskState& task_state, SeatId seat,
+                          std::span<const Cursor> cursors) {
   Cursors reader(cursors);
-  Sync sync{.task = dossier.record.posting.task, .from = board_seat, .to = seat, .cursors = dossier.journals.cursors()};
-  sync.spans = dossier.journals.take_news(reader);
-  sync.more = dossier.journals.has_news_for(reader);
-  sync.rewind = !dossier.journals.covers(cursors);
+  Sync sync{
+      .task = task_state.record.posting.task, .from = board_seat, .to = seat, .cursors = task_state.journals.cursors()};
+  sync.spans = task_state.journals.take_news(reader);
+  sync.more = task_state.journals.has_news_for(reader);
+  sync.rewind = !task_state.journals.covers(cursors);
   send(to, std::move(sync));
 }
 

@@ -29,16 +29,16 @@ BoardEffects Board::handle(BoardEvent event, TimePoint now) {
 
 void Board::on(Opened& opened) {
   volunteers_.on_opened(opened.reputations);
-  for (const TaskId task : opened.forgotten) catalogue_.forget(task);
+  for (const TaskId task : opened.forgotten) change_log_.forget(task);
   for (const Settlement& settlement : opened.settlements) account_book_.enter(settlement);
   for (TaskRecord& record : opened.records) {
     if (const auto settlement = settlement_of(record)) settle(*settlement);
     const TaskId task = record.posting.task;
-    Dossier& dossier = dossiers_.try_emplace(task, std::move(record)).first->second;
-    dossier.posted = true;
-    catalogue_.touch(task);
+    TaskState& task_state = task_states_.try_emplace(task, std::move(record)).first->second;
+    task_state.posted = true;
+    change_log_.touch(task);
     market_.update(task);
-    if (!dossier.record.ending) recall(dossier);
+    if (!task_state.record.ending) recall(task_state);
   }
   for (DamagedRecord& record : opened.damaged) set_aside(std::move(record));
   inquire(true);
@@ -94,11 +94,11 @@ void Board::on_beat() {
   maybe_vacant_ = in_memory_;
   share_ = share_in_a_busy_pool();
   for (const TaskId task : std::set(in_memory_)) {
-    Dossier& dossier = dossiers_.at(task);
-    answer_waiting(dossier.followers, false);
-    if (dossier.graph_lost && dossier.is_open()) replace_graph(dossier);
-    if (dossier.record.ending && beat_ > dossier.last_read_beat + beats_in_memory_after_a_read) {
-      dossier.unload();
+    TaskState& task_state = task_states_.at(task);
+    answer_waiting(task_state.followers, false);
+    if (task_state.graph_lost && task_state.is_open()) replace_graph(task_state);
+    if (task_state.record.ending && beat_ > task_state.last_read_beat + beats_in_memory_after_a_read) {
+      task_state.unload();
       in_memory_.erase(task);
     }
   }
@@ -106,43 +106,43 @@ void Board::on_beat() {
 }
 
 void Board::on(const Committed& committed) {
-  Dossier& dossier = dossiers_.at(committed.task);
-  if (std::exchange(dossier.write_problem, committed.problem) != committed.problem && !committed.problem.empty())
+  TaskState& task_state = task_states_.at(committed.task);
+  if (std::exchange(task_state.write_problem, committed.problem) != committed.problem && !committed.problem.empty())
     log(committed.task, committed.problem, LogLevel::warning);
-  const bool siblings_may_help = committed.problem.empty() && !committed.lacking.empty() && !dossier.is_reposted;
-  if (siblings_may_help && gather(dossier, committed.lacking)) return;
-  dossier.gathering.reset();
-  const bool is_copy = std::exchange(dossier.copied_from, std::nullopt).has_value();
+  const bool siblings_may_help = committed.problem.empty() && !committed.lacking.empty() && !task_state.is_reposted;
+  if (siblings_may_help && gather(task_state, committed.lacking)) return;
+  task_state.gathering.reset();
+  const bool is_copy = std::exchange(task_state.copied_from, std::nullopt).has_value();
   if (committed.is_written()) {
-    catalogue_.touch(committed.task);
+    change_log_.touch(committed.task);
     for (auto& [address, sibling] : siblings_) sibling.pursue(committed.task);
     if (!is_copy) inquire(true);
   }
-  if (dossier.selling) return on_sale_committed(dossier, committed);
-  dossier.posted ? on_ending_committed(dossier, committed) : on_posting_committed(dossier, committed);
+  if (task_state.selling) return on_sale_committed(task_state, committed);
+  task_state.posted ? on_ending_committed(task_state, committed) : on_posting_committed(task_state, committed);
 }
 
 void Board::on(Recalled& recalled) {
-  Dossier& dossier = dossiers_.at(recalled.task);
-  if (recalled.damage == Damage::record) return set_aside(dossier);
-  if (recalled.damage == Damage::journal && !std::exchange(dossier.journal_damaged, true))
+  TaskState& task_state = task_states_.at(recalled.task);
+  if (recalled.damage == Damage::record) return set_aside(task_state);
+  if (recalled.damage == Damage::journal && !std::exchange(task_state.journal_damaged, true))
     log(recalled.task, damaged_journal_warning, LogLevel::warning);
-  for (const Span& span : recalled.spans) dossier.merge(span);
-  dossier.manifest_fingerprint = fingerprint_of(recalled.manifest);
-  if (dossier.record.ending) dossier.record.ending->manifest = std::move(recalled.manifest);
-  dossier.record.shipped = std::move(recalled.shipped);
-  dossier.memory = Dossier::Memory::loaded;
-  dossier.last_read_beat = beat_;
+  for (const Span& span : recalled.spans) task_state.merge(span);
+  task_state.manifest_fingerprint = fingerprint_of(recalled.manifest);
+  if (task_state.record.ending) task_state.record.ending->manifest = std::move(recalled.manifest);
+  task_state.record.shipped = std::move(recalled.shipped);
+  task_state.memory = TaskState::Memory::loaded;
+  task_state.last_read_beat = beat_;
   in_memory_.insert(recalled.task);
   to_announce_.insert(recalled.task);
-  resume(dossier.deferred);
+  resume(task_state.deferred);
 }
 
 void Board::on(const FileLost& lost) {
   // Members can make results again, and may have copies of inputs. Without the graph, though, nobody else can join.
   for (const TaskId task : in_memory_) {
-    Dossier& dossier = dossiers_.at(task);
-    if (dossier.record.posting.graph.digest == lost.digest) dossier.graph_lost = true;
+    TaskState& task_state = task_states_.at(task);
+    if (task_state.record.posting.graph.digest == lost.digest) task_state.graph_lost = true;
   }
 }
 
@@ -150,96 +150,97 @@ void Board::log(TaskId task, std::string_view what, LogLevel level) {
   effects_.emplace_back(Log{level, fmt::format("task {}: {}", to_string(task), what)});
 }
 
-Dossier* Board::find(TaskId task) {
-  const auto found = dossiers_.find(task);
-  return found != dossiers_.end() && found->second.posted ? &found->second : nullptr;
+TaskState* Board::find(TaskId task) {
+  const auto found = task_states_.find(task);
+  return found != task_states_.end() && found->second.posted ? &found->second : nullptr;
 }
 
-bool Board::ensure_loaded(Dossier& dossier, Received& request) {
-  if (dossier.memory == Dossier::Memory::loaded) return true;
-  if (dossier.memory == Dossier::Memory::on_disk) recall(dossier);
-  dossier.deferred.push_back(std::move(request));
+bool Board::ensure_loaded(TaskState& task_state, Received& request) {
+  if (task_state.memory == TaskState::Memory::loaded) return true;
+  if (task_state.memory == TaskState::Memory::on_disk) recall(task_state);
+  task_state.deferred.push_back(std::move(request));
   return false;
 }
 
-void Board::recall(Dossier& dossier) {
-  dossier.memory = Dossier::Memory::recalling;
-  effects_.emplace_back(Recall{dossier.record.posting.task});
+void Board::recall(TaskState& task_state) {
+  task_state.memory = TaskState::Memory::recalling;
+  effects_.emplace_back(Recall{task_state.record.posting.task});
 }
 
 void Board::resume(std::vector<Received>& requests) {
   for (Received& request : std::exchange(requests, {})) on(request);
 }
 
-bool Board::absorb(Dossier& dossier, std::span<const Span> spans) {
-  const TaskId task = dossier.record.posting.task;
-  const std::uint64_t demand_before = dossier.demand_revision();
+bool Board::absorb(TaskState& task_state, std::span<const Span> spans) {
+  const TaskId task = task_state.record.posting.task;
+  const std::uint64_t demand_before = task_state.demand_revision();
   bool learned = false;
   for (const Span& span : spans) {
-    std::optional<Span> added = dossier.merge(span);
+    std::optional<Span> added = task_state.merge(span);
     if (!added) continue;
     learned = true;
     effects_.emplace_back(SaveSpan{task, std::move(*added)});
   }
   if (!learned) return false;
-  if (dossier.demand_revision() != demand_before) to_announce_.insert(task);
-  catalogue_.touch(task);
-  answer_waiting(dossier.followers, true);
+  if (task_state.demand_revision() != demand_before) to_announce_.insert(task);
+  change_log_.touch(task);
+  answer_waiting(task_state.followers, true);
   return true;
 }
 
-void Board::close(Dossier& dossier, Ending ending) {
-  ending.elapsed = dossier.age(now_);
-  if (ending.state != TaskState::rejected) ending.sale = dossier.sale();
+void Board::close(TaskState& task_state, Ending ending) {
+  ending.elapsed = task_state.age(now_);
+  if (ending.state != TaskStatus::rejected) ending.sale = task_state.sale();
   // Only an open task needs its place in the queues, and every ending stays in memory.
   if (ending.sale && ending.sale->award) ending.sale->award->booking = {.rented = ending.sale->award->booking.rented};
-  dossier.closing = std::move(ending);
-  commit(dossier);
+  task_state.closing = std::move(ending);
+  commit(task_state);
 }
 
-void Board::commit(const Dossier& dossier, const std::set<Digest>& excused) {
-  Commit request{dossier.record};
-  request.record.ending = dossier.closing;
+void Board::commit(const TaskState& task_state, const std::set<Digest>& excused) {
+  Commit request{task_state.record};
+  request.record.ending = task_state.closing;
   request.record.sale = {};
-  for (const Blob& file : dossier.files_to_commit()) {
+  for (const Blob& file : task_state.files_to_commit()) {
     if (!excused.contains(file.digest)) request.files.push_back(file.digest);
   }
   effects_.emplace_back(std::move(request));
 }
 
-void Board::on_posting_committed(Dossier& dossier, const Committed& committed) {
+void Board::on_posting_committed(TaskState& task_state, const Committed& committed) {
   if (committed.is_written()) {
-    dossier.posted = true;
+    task_state.posted = true;
     market_.update(committed.task);
-    const bool is_reposted = std::exchange(dossier.is_reposted, false);
-    log(committed.task, (is_reposted ? "taken back from its members as " : "posted as ") + dossier.record.posting.name);
-    if (set_aside_.erase(committed.task) > 0) return recall(dossier);  // Its journals may have survived.
-    dossier.memory = Dossier::Memory::loaded;
+    const bool is_reposted = std::exchange(task_state.is_reposted, false);
+    log(committed.task,
+        (is_reposted ? "taken back from its members as " : "posted as ") + task_state.record.posting.name);
+    if (set_aside_.erase(committed.task) > 0) return recall(task_state);  // Its journals may have survived.
+    task_state.memory = TaskState::Memory::loaded;
     in_memory_.insert(committed.task);
     to_announce_.insert(committed.task);
-    return resume(dossier.deferred);
+    return resume(task_state.deferred);
   }
   const std::string reason =
       committed.problem.empty() ? "the board lacks some of the task's files; submit it again" : committed.problem;
-  for (const Received& request : dossier.deferred) {
+  for (const Received& request : task_state.deferred) {
     const auto* repost = std::get_if<Repost>(&request.message);
     repost != nullptr ? send(request.from, Lacking{committed.task, repost->from, committed.lacking})
                       : send(request.from, Refused{reason});
   }
-  dossiers_.erase(committed.task);
+  task_states_.erase(committed.task);
 }
 
-void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
-  std::optional<Ending> ending = std::exchange(dossier.closing, std::nullopt);
+void Board::on_ending_committed(TaskState& task_state, const Committed& committed) {
+  std::optional<Ending> ending = std::exchange(task_state.closing, std::nullopt);
   if (!committed.is_written()) {
     to_announce_.insert(committed.task);
-    for (Received& request : std::exchange(dossier.deferred, {})) {
+    for (Received& request : std::exchange(task_state.deferred, {})) {
       if (const auto* conclude = std::get_if<Conclude>(&request.message)) {
         if (committed.lacking.empty()) continue;
         // The rest are named when the member proposes again.
         std::vector<Digest> files = next_part(committed.lacking, 0, {}, config_.part_bytes).items;
         send(request.from, Lacking{committed.task, conclude->from, std::move(files)});
-      } else if (committed.problem.empty() || ending->state != TaskState::cancelled) {
+      } else if (committed.problem.empty() || ending->state != TaskStatus::cancelled) {
         on(request);  // A cancellation may succeed where this ending did not.
       } else {
         send(request.from, Refused{committed.problem});
@@ -249,18 +250,18 @@ void Board::on_ending_committed(Dossier& dossier, const Committed& committed) {
   }
 
   log(committed.task, to_string(ending->state));
-  dossier.manifest_fingerprint = fingerprint_of(ending->manifest);
-  dossier.record.ending = std::move(ending);
-  dossier.record.sale = {};
+  task_state.manifest_fingerprint = fingerprint_of(ending->manifest);
+  task_state.record.ending = std::move(ending);
+  task_state.record.sale = {};
   market_.update(committed.task);
-  if (const auto settlement = settlement_of(dossier.record)) settle(*settlement);
-  release_parked(dossier);
-  dossier.last_read_beat = beat_;
-  answer_waiting(dossier.followers, false);
+  if (const auto settlement = settlement_of(task_state.record)) settle(*settlement);
+  release_parked(task_state);
+  task_state.last_read_beat = beat_;
+  answer_waiting(task_state.followers, false);
   for (const auto& [seat, seated] : directory_.seats(committed.task)) {
     send(directory_.agents().at(seated.instance).connection, Ended{committed.task});
   }
-  resume(dossier.deferred);
+  resume(task_state.deferred);
 }
 
 }  // namespace artel

@@ -3,13 +3,13 @@
 #include <map>
 #include <set>
 
-#include "board/accounts.hpp"
-#include "board/catalogue.hpp"
-#include "board/dossier.hpp"
-#include "board/market_book.hpp"
+#include "board/invitations/turns.hpp"
+#include "board/market/accounts.hpp"
+#include "board/market/market_book.hpp"
 #include "board/partial_lists.hpp"
-#include "board/sibling.hpp"
-#include "board/turns.hpp"
+#include "board/replication/change_log.hpp"
+#include "board/replication/sibling.hpp"
+#include "board/task_state.hpp"
 #include "board/volunteer_desk.hpp"
 
 namespace artel {
@@ -36,7 +36,7 @@ class Board {
   Board& operator=(const Board&) = delete;
 
   BoardEffects handle(BoardEvent event, TimePoint now);
-  bool has_forgotten(TaskId task) const { return catalogue_.is_forgotten(task); }
+  bool has_forgotten(TaskId task) const { return change_log_.is_forgotten(task); }
   const AccountBook& account_book() const { return account_book_; }
 
  private:
@@ -54,27 +54,27 @@ class Board {
   void send(const Address& to, Message message) { effects_.emplace_back(Send{to, std::move(message)}); }
   void log(TaskId task, std::string_view what, LogLevel level = LogLevel::info);
   /// Null unless its posting is safe on disk.
-  Dossier* find(TaskId task);
-  /// False if the dossier must first come from disk; the request is then handled again when it has.
-  bool ensure_loaded(Dossier& dossier, Received& request);
-  void recall(Dossier& dossier);
+  TaskState* find(TaskId task);
+  /// False if the task state must first come from disk; the request is then handled again when it has.
+  bool ensure_loaded(TaskState& task_state, Received& request);
+  void recall(TaskState& task_state);
   void resume(std::vector<Received>& requests);
   /// False if the spans held nothing new.
-  bool absorb(Dossier& dossier, std::span<const Span> spans);
+  bool absorb(TaskState& task_state, std::span<const Span> spans);
   /// The task has ended only once this is on the disk.
-  void close(Dossier& dossier, Ending ending);
+  void close(TaskState& task_state, Ending ending);
   /// Its posting, or its ending if it is closing. The record is written even without the `excused` files.
-  void commit(const Dossier& dossier, const std::set<Digest>& excused = {});
-  void on_posting_committed(Dossier& dossier, const Committed& committed);
-  void on_ending_committed(Dossier& dossier, const Committed& committed);
+  void commit(const TaskState& task_state, const std::set<Digest>& excused = {});
+  void on_posting_committed(TaskState& task_state, const Committed& committed);
+  void on_ending_committed(TaskState& task_state, const Committed& committed);
 
   void serve_agent(Received& received);
   void on_presence(const Address& from, Presence presence);
   Admission admit(const Presence& applicant, const SeatReport& application);
-  Dossier* open_dossier_for(TaskId task, const Address& member);
+  TaskState* open_task_state_for(TaskId task, const Address& member);
   void on_sync(const Address& from, const Sync& sync);
   void on_conclude(Received& received, const Conclude& conclude);
-  void send_journals(const Address& to, const Dossier& dossier, SeatId seat, std::span<const Cursor> cursors);
+  void send_journals(const Address& to, const TaskState& task_state, SeatId seat, std::span<const Cursor> cursors);
   bool has_ended(TaskId task);
 
   /// Zero unless several tasks run, and need over half of the pool between them.
@@ -95,8 +95,8 @@ class Board {
   void on_who_is_there(Received& received, const WhoIsThere& question, bool may_wait);
   void on_drain(Received& received, const Drain& drain, bool may_wait);
   void answer_waiting(std::vector<Received>& requests, bool may_wait_on);
-  Summary summary(const Dossier& dossier) const;
-  Page page_of(const Dossier& dossier, Cursors reader, ListCursor manifest) const;
+  Summary summary(const TaskState& task_state) const;
+  Page page_of(const TaskState& task_state, Cursors reader, ListCursor manifest) const;
 
   void serve_sibling(Received& received);
   void inquire(bool has_news);
@@ -112,32 +112,32 @@ class Board {
                                                    const Part<Item>& part);
   /// Nobody is invited to a task on which a sibling may know better.
   bool is_held_back(TaskId task) const;
-  std::vector<Address> sources_for(const Dossier& dossier) const;
+  std::vector<Address> sources_for(const TaskState& task_state) const;
   /// Asks the siblings for files, and then commits again. False if there is nobody to ask, or they have been asked.
-  bool gather(Dossier& dossier, const std::vector<Digest>& lacking);
-  void replace_graph(Dossier& dossier);
+  bool gather(TaskState& task_state, const std::vector<Digest>& lacking);
+  void replace_graph(TaskState& task_state);
 
   void on_trade(const Address& from, market::Trade& trade);
   /// Whether this board sells the task: its home does, or else the next board in the pool's order that answers.
-  bool speaks_for(const Dossier& dossier) const;
+  bool speaks_for(const TaskState& task_state) const;
   bool may_sell(TaskId task) const;
   void on_browse(const Address& from, const market::Browse& browse);
   void on_proposal(const Address& from, market::Proposal& proposal);
   /// False unless a sibling's sale replaces ours.
-  bool adopt_sale(Dossier& dossier, const Address& from, std::optional<market::Sale>& sale);
-  void commit_sale(Dossier& dossier, Dossier::Selling selling);
-  void on_sale_committed(Dossier& dossier, const Committed& committed);
+  bool adopt_sale(TaskState& task_state, const Address& from, std::optional<market::Sale>& sale);
+  void commit_sale(TaskState& task_state, TaskState::Selling selling);
+  void on_sale_committed(TaskState& task_state, const Committed& committed);
   void look_after_market();
   /// Takes the tasks with a budget out of those to announce.
   void announce_market();
-  Demand vacancy_for(const Presence& agent, const Dossier& dossier) const;
+  Demand vacancy_for(const Presence& agent, const TaskState& task_state) const;
   /// Dismisses a member whose cluster no longer has the award.
   void check_seat(const Address& from, const Presence& agent, const SeatReport& report);
-  bool may_conclude(const Address& member, const Dossier& dossier) const;
+  bool may_conclude(const Address& member, const TaskState& task_state) const;
 
   void set_aside(DamagedRecord record);
-  /// Drops a dossier that could not be recalled. A sibling or a member may bring the task back.
-  void set_aside(Dossier& dossier);
+  /// Drops a task state that could not be recalled. A sibling or a member may bring the task back.
+  void set_aside(TaskState& task_state);
   /// Whether every other board has just shown that it does not have the task.
   bool siblings_lack(TaskId task) const;
   Refused refusal_for_missing(TaskId task) const;
@@ -147,10 +147,10 @@ class Board {
   void ask_for_posting(const Address& member, TaskId task, SeatId seat);
   void on_repost(Received& received, const Repost& repost);
 
-  /// Its dossier, if it has one, must not be waiting for the disk.
+  /// Its task state, if it has one, must not be waiting for the disk.
   void forget(TaskId task);
   void settle(const Settlement& settlement);
-  void release_parked(const Dossier& dossier);
+  void release_parked(const TaskState& task_state);
   void sweep_if_due();
 
   BoardConfig config_;
@@ -161,7 +161,7 @@ class Board {
   BoardEffects effects_;
   AgentDirectory directory_;
   VolunteerDesk volunteers_{effects_, directory_, config_.instance};
-  std::map<TaskId, Dossier> dossiers_;
+  std::map<TaskId, TaskState> task_states_;
   struct SetAside {
     Summary summary;
     TimePoint since;
@@ -178,13 +178,13 @@ class Board {
   std::set<TaskId> turns_ended_;
   std::vector<Received> waiting_for_agents_;
   AccountBook account_book_;
-  MarketBook market_{dossiers_, directory_, now_};
+  MarketBook market_{task_states_, directory_, now_};
   std::multiset<std::string> clusters_being_sold_;  // Their latest awards wait for the disk.
   bool has_lots_to_call_ = false;
 
-  Catalogue catalogue_;
+  ChangeLog change_log_;
   std::map<Address, Sibling> siblings_;
-  Errands errands_{effects_};
+  FileCopies file_copies_{effects_};
 
   Sweep next_sweep_;
   TimePoint sweep_due_ = TimePoint::min();

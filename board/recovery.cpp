@@ -10,18 +10,18 @@ void Board::set_aside(DamagedRecord record) {
   log(record.task, set_aside_reason, LogLevel::warning);
   set_aside_[record.task] = {{.task = record.task,
                               .name = std::move(record.name),
-                              .state = TaskState::failed,
+                              .state = TaskStatus::failed,
                               .age = std::max<Duration>(now_ - record.posted, 0s),
                               .set_aside = true},
                              now_};
 }
 
-void Board::set_aside(Dossier& dossier) {
-  const TaskId task = dossier.record.posting.task;
-  set_aside({task, dossier.record.posting.name, dossier.record.posted});
-  std::vector<Received> deferred = std::move(dossier.deferred);
-  dossiers_.erase(task);
-  catalogue_.remove(task);
+void Board::set_aside(TaskState& task_state) {
+  const TaskId task = task_state.record.posting.task;
+  set_aside({task, task_state.record.posting.name, task_state.record.posted});
+  std::vector<Received> deferred = std::move(task_state.deferred);
+  task_states_.erase(task);
+  change_log_.remove(task);
   market_.update(task);
   // What the siblings said of it was passed over while we had it.
   for (auto& [address, sibling] : siblings_) sibling.start_over();
@@ -48,7 +48,7 @@ void Board::note_unknown_tasks() {
 
 bool Board::is_lost(TaskId task) const {
   const auto unknown = unknown_since_.find(task);
-  if (unknown == unknown_since_.end() || dossiers_.contains(task) || catalogue_.is_forgotten(task)) return false;
+  if (unknown == unknown_since_.end() || task_states_.contains(task) || change_log_.is_forgotten(task)) return false;
   // A sibling's copy is worth waiting for: it has the shipped files, which the members may not.
   return siblings_.empty() || (beat_ > unknown->second + config_.timing.patience && siblings_lack(task));
 }
@@ -67,10 +67,10 @@ void Board::on_repost(Received& received, const Repost& repost) {
   std::set<Digest> excused;
   for (const Blob& file : *shipped) excused.insert(file.digest);
   TaskRecord record{repost.posting, now_ - repost.age, std::nullopt, std::move(*shipped)};
-  Dossier& dossier = dossiers_.try_emplace(task, std::move(record)).first->second;
-  dossier.is_reposted = true;
-  commit(dossier, excused);
-  dossier.deferred.push_back(std::move(received));
+  TaskState& task_state = task_states_.try_emplace(task, std::move(record)).first->second;
+  task_state.is_reposted = true;
+  commit(task_state, excused);
+  task_state.deferred.push_back(std::move(received));
 }
 
 }  // namespace artel

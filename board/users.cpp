@@ -30,44 +30,45 @@ void Board::serve_user(Received& received, bool may_wait) {
 
 void Board::on_post(Received& received, const Post& post) {
   const TaskId task = post.posting.task;
-  if (const Dossier* dossier = find(task)) return send(received.from, Accepted{summary(*dossier)});
-  if (catalogue_.is_forgotten(task)) return send(received.from, Refused{"the task has ended, and been forgotten"});
-  const auto is_open = [this](TaskId known) { return !dossiers_.at(known).record.ending; };
+  if (const TaskState* task_state = find(task)) return send(received.from, Accepted{summary(*task_state)});
+  if (change_log_.is_forgotten(task)) return send(received.from, Refused{"the task has ended, and been forgotten"});
+  const auto is_open = [this](TaskId known) { return !task_states_.at(known).record.ending; };
   if (in_memory_.size() >= open_tasks_max &&
       std::cmp_greater_equal(std::ranges::count_if(in_memory_, is_open), open_tasks_max)) {
     return send(received.from, Refused{fmt::format("the board has {} unfinished tasks, its limit; wait or cancel some",
                                                    open_tasks_max)});
   }
 
-  if (!dossiers_.contains(task)) {
+  if (!task_states_.contains(task)) {
     auto files = partial_posts_.add(task, received.from, post.files);
     if (!files) return send(received.from, Accepted{{task}, partial_posts_.cursor(task, received.from)});
-    commit(dossiers_.try_emplace(task, TaskRecord{post.posting, now_, std::nullopt, std::move(*files)}).first->second);
+    commit(
+        task_states_.try_emplace(task, TaskRecord{post.posting, now_, std::nullopt, std::move(*files)}).first->second);
   }
-  dossiers_.at(task).deferred.push_back(std::move(received));
+  task_states_.at(task).deferred.push_back(std::move(received));
 }
 
 void Board::on_cancel(Received& received, const Cancel& cancel) {
-  Dossier* dossier = find(cancel.task);
-  if (dossier == nullptr) return send(received.from, refusal_for_missing(cancel.task));
-  if (dossier->record.ending) return send(received.from, Accepted{summary(*dossier)});
-  const std::string& user = dossier->record.posting.user;
+  TaskState* task_state = find(cancel.task);
+  if (task_state == nullptr) return send(received.from, refusal_for_missing(cancel.task));
+  if (task_state->record.ending) return send(received.from, Accepted{summary(*task_state)});
+  const std::string& user = task_state->record.posting.user;
   if (received.sender != user && received.sender != pool_key_name) {
     return send(received.from,
                 Refused{fmt::format("task {} belongs to '{}'; only that user, or --pool pool.key, can cancel it",
                                     to_string(cancel.task), user)});
   }
-  if (!ensure_loaded(*dossier, received)) return;
-  if (dossier->is_open())
-    close(*dossier,
-          {TaskState::cancelled, received.sender == user ? "cancelled by its user" : "cancelled with the pool's key"});
-  dossier->deferred.push_back(std::move(received));
+  if (!ensure_loaded(*task_state, received)) return;
+  if (task_state->is_open())
+    close(*task_state,
+          {TaskStatus::cancelled, received.sender == user ? "cancelled by its user" : "cancelled with the pool's key"});
+  task_state->deferred.push_back(std::move(received));
 }
 
 void Board::on_list(const Address& from, const List& list) {
   Listing listing;
-  for (const auto& [task, dossier] : dossiers_) {
-    if (dossier.posted && to_string(task).starts_with(list.prefix)) listing.tasks.push_back(summary(dossier));
+  for (const auto& [task, task_state] : task_states_) {
+    if (task_state.posted && to_string(task).starts_with(list.prefix)) listing.tasks.push_back(summary(task_state));
   }
   for (const auto& [task, aside] : set_aside_) {
     if (to_string(task).starts_with(list.prefix)) listing.tasks.emplace_back(aside.summary).age += now_ - aside.since;
@@ -79,28 +80,28 @@ void Board::on_list(const Address& from, const List& list) {
 }
 
 void Board::on_read(Received& received, const Read& read, bool may_wait) {
-  Dossier* dossier = find(read.task);
-  if (dossier == nullptr) return send(received.from, refusal_for_missing(read.task));
-  if (!ensure_loaded(*dossier, received)) return;
-  dossier->last_read_beat = beat_;
+  TaskState* task_state = find(read.task);
+  if (task_state == nullptr) return send(received.from, refusal_for_missing(read.task));
+  if (!ensure_loaded(*task_state, received)) return;
+  task_state->last_read_beat = beat_;
 
   Cursors reader(read.cursors);
-  if (may_wait && read.wait && !dossier->record.ending && !dossier->journals.has_news_for(reader)) {
-    return dossier->followers.push_back(std::move(received));
+  if (may_wait && read.wait && !task_state->record.ending && !task_state->journals.has_news_for(reader)) {
+    return task_state->followers.push_back(std::move(received));
   }
-  send(received.from, page_of(*dossier, std::move(reader), read.manifest));
+  send(received.from, page_of(*task_state, std::move(reader), read.manifest));
 }
 
-Page Board::page_of(const Dossier& dossier, Cursors reader, ListCursor manifest) const {
-  Page page{.summary = summary(dossier), .spans = dossier.journals.take_news(reader)};
-  page.more = dossier.journals.has_news_for(reader);
-  if (const std::optional<Ending>& ending = dossier.record.ending; ending && !page.more) {
+Page Board::page_of(const TaskState& task_state, Cursors reader, ListCursor manifest) const {
+  Page page{.summary = summary(task_state), .spans = task_state.journals.take_news(reader)};
+  page.more = task_state.journals.has_news_for(reader);
+  if (const std::optional<Ending>& ending = task_state.record.ending; ending && !page.more) {
     page.ending = {ending->state, ending->reason, {}, ending->elapsed, ending->shares, ending->sale};
-    page.manifest = next_part(ending->manifest, dossier.manifest_fingerprint, manifest, config_.part_bytes);
+    page.manifest = next_part(ending->manifest, task_state.manifest_fingerprint, manifest, config_.part_bytes);
   }
-  page.sale = dossier.sale();
-  page.write_problem = dossier.write_problem;
-  page.journal_damaged = dossier.journal_damaged;
+  page.sale = task_state.sale();
+  page.write_problem = task_state.write_problem;
+  page.journal_damaged = task_state.journal_damaged;
   return page;
 }
 
@@ -138,8 +139,8 @@ void Board::answer_waiting(std::vector<Received>& requests, bool may_wait_on) {
   for (Received& request : std::exchange(requests, {})) serve_user(request, may_wait_on);
 }
 
-Summary Board::summary(const Dossier& dossier) const {
-  return dossier.summary(directory_.seats(dossier.record.posting.task), now_);
+Summary Board::summary(const TaskState& task_state) const {
+  return task_state.summary(directory_.seats(task_state.record.posting.task), now_);
 }
 
 }  // namespace artel

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "board/directory.hpp"
+#include "board/agent_directory.hpp"
 #include "board/effects.hpp"
 
 namespace artel {

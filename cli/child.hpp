@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 
 namespace artel::cli {
 

@@ -33,7 +33,7 @@ void consider_pool(Status& status, const View& view, const std::vector<AgentInfo
 
   Progress& progress = status.progress;
   progress.is_forecast_firm = true;
-  if (status.sale && status.sale->award && status.summary.state == TaskState::waiting)
+  if (status.sale && status.sale->award && status.summary.state == TaskStatus::waiting)
     progress.forecast = std::max(now, status.sale->at + status.sale->award->bid.takes);  // It is queued.
   if (const auto time = outlook->time_with(std::move(whole))) progress.soonest = now + *time;
   if (const auto time = outlook->time_with(within_reach)) {
@@ -56,10 +56,10 @@ Status forecast_posting(const Summary& posted, const std::shared_ptr<const Graph
 
 std::string_view outlook_of(const Status& status) {
   const Progress& progress = status.progress;
-  const TaskState state = status.summary.state;
-  if (!progress.deadline || (has_ended(state) && state != TaskState::done)) return {};
+  const TaskStatus state = status.summary.state;
+  if (!progress.deadline || (has_ended(state) && state != TaskStatus::done)) return {};
   const bool is_past = status.summary.elapsed > *progress.deadline;
-  if (state == TaskState::done) return is_past ? "missed" : "met";
+  if (state == TaskStatus::done) return is_past ? "missed" : "met";
   if (is_past) return outlook_hopeless;
   if (!progress.is_forecast_firm) return outlook_unknown;
   if (progress.forecast && *progress.forecast <= *progress.deadline) return "on track";

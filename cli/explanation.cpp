@@ -11,8 +11,8 @@
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/selection.hpp"
-#include "lib/journal/precedent.hpp"
-#include "lib/plan/mentions.hpp"
+#include "lib/graph/mentions.hpp"
+#include "lib/journal/reuse.hpp"
 
 namespace artel::cli {
 namespace {
@@ -167,7 +167,7 @@ std::string Explainer::state_of(SubtaskId subtask) const {
     if (ended_) return "unfinished when the task ended";
     return runs.empty() ? "waiting" : fmt::format("running on {}", view_.roster()[runs.front().seat].agent);
   }
-  if (standing.is_precedent())
+  if (standing.is_cached_run())
     return "reused from an earlier run with the same command, variables, inputs and programs";
   const std::string& agent = view_.roster()[standing.author].agent;
   if (standing->failure) {
@@ -224,7 +224,7 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
   if (!view_.lineage().standing(subtask) && !view_.lineage().unconfirmed(subtask).empty() &&
       view_.workload(seat).busy_cores == 0)
     return "for an agent to say whether the programs and files of an earlier run are unchanged";
-  if (view_.lineage().standing(subtask).is_precedent())
+  if (view_.lineage().standing(subtask).is_cached_run())
     return "for an agent that still has what it made in an earlier run";
   for (const FileId input : view_.graph().all_inputs(subtask)) {
     if (view_.holdings().holds(seat, view_.lineage().content(input)->digest)) continue;
@@ -239,24 +239,24 @@ std::string Explainer::why_not_reused(SubtaskId subtask) const {
   if (view_.posted_graph()->task().forced) return "the task was posted with --force";
   if (!task.rule_of(subtask).cache) return "it has `cache: false`";
   if (!is_reusable(task, subtask)) return "it has no outputs";
-  const std::span<const Precedent> precedents = precedents_of(task, subtask);
-  if (precedents.empty() && task.rule_of(subtask).needs.volunteers)
+  const std::span<const CachedRun> cached_runs = cached_runs_of(task, subtask);
+  if (cached_runs.empty() && task.rule_of(subtask).needs.volunteers)
     return "only a trusted run is reused, and there was no earlier one";
-  if (precedents.empty()) return "no earlier run had the same command, variables, tags and outputs";
+  if (cached_runs.empty()) return "no earlier run had the same command, variables, tags and outputs";
   const Lineage& lineage = view_.lineage();
-  const auto has_the_inputs = [&](const Precedent& run) { return run.read == lineage.fingerprint(subtask); };
-  if (std::ranges::any_of(precedents, has_the_inputs)) {
-    if (lineage.has_a_precedent(subtask)) return "no agent still had the files of its earlier run";
-    const auto has_the_afters = [&](const Precedent& run) {
+  const auto has_the_inputs = [&](const CachedRun& run) { return run.read == lineage.fingerprint(subtask); };
+  if (std::ranges::any_of(cached_runs, has_the_inputs)) {
+    if (lineage.has_a_cached_run(subtask)) return "no agent still had the files of its earlier run";
+    const auto has_the_afters = [&](const CachedRun& run) {
       return has_the_inputs(run) && run.context.after_or_zero() == lineage.after_key(subtask);
     };
-    if (std::ranges::none_of(precedents, has_the_afters))
+    if (std::ranges::none_of(cached_runs, has_the_afters))
       return "a subtask that it is `after` changed, or has `cache: false`";
     return "a program or an absolute path that it names changed, or a variable that it gets from its agent" +
            paths_named_by(task, subtask);
   }
   std::vector<std::string> changed;
-  for (const FileId input : changed_inputs(view_.graph(), view_.lineage(), subtask, precedents))
+  for (const FileId input : changed_inputs(view_.graph(), view_.lineage(), subtask, cached_runs))
     changed.push_back(task.files[input].path);
   return changed.empty() ? "its inputs have changed" : fmt::format("{} changed", abridge(changed));
 }

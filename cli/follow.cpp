@@ -131,6 +131,6 @@ Status status_among(const Follower& follower, const std::vector<AgentInfo>& agen
   return status;
 }
 
-ExitCode exit_code_of(TaskState ending) { return ending == TaskState::done ? ExitCode::success : ExitCode::failed; }
+ExitCode exit_code_of(TaskStatus ending) { return ending == TaskStatus::done ? ExitCode::success : ExitCode::failed; }
 
 }  // namespace artel::cli

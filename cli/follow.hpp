@@ -21,6 +21,6 @@ void note_damage(const Follower& follower);
 /// With why an open task waits, and a forecast that counts on the agents which are free to join.
 Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents);
 
-ExitCode exit_code_of(TaskState ending);
+ExitCode exit_code_of(TaskStatus ending);
 
 }  // namespace artel::cli

@@ -4,7 +4,7 @@
 #include "cli/json_values.hpp"
 #include "cli/phrases.hpp"
 #include "cli/sale.hpp"
-#include "lib/plan/shape.hpp"
+#include "lib/graph/shape.hpp"
 
 namespace artel::cli {
 namespace {
@@ -219,11 +219,11 @@ std::string event_json(const TaskEvent& event) {
                {"stderr", event.failure ? Json(event.failure->stderr_tail) : Json()}});
 }
 
-std::string log_json(const Passage& passage, std::string_view text, std::uint64_t cut) {
-  return dump({{"subtask", passage.subtask},
-               {"agent", passage.agent},
-               {"attempt", passage.attempt},
-               {"stream", to_string(passage.log.outlet)},
+std::string log_json(const LogChunk& chunk, std::string_view text, std::uint64_t cut) {
+  return dump({{"subtask", chunk.subtask},
+               {"agent", chunk.agent},
+               {"attempt", chunk.attempt},
+               {"stream", to_string(chunk.log.output_stream)},
                {"text", text},
                {"cut", cut}});
 }

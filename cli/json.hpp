@@ -21,7 +21,7 @@ std::string status_json(const Status& status);
 std::string findings_json(const Status& status, const std::vector<Finding>& findings,
                           const std::vector<Ranking>& rankings);
 std::string event_json(const TaskEvent& event);
-std::string log_json(const Passage& passage, std::string_view text, std::uint64_t cut);
+std::string log_json(const LogChunk& chunk, std::string_view text, std::uint64_t cut);
 std::string summary_json(const Summary& summary);
 std::string posting_json(const Status& status);
 std::string accounts_json(const std::vector<Account>& accounts);

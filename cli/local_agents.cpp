@@ -10,16 +10,16 @@
 #include <csignal>
 #include <set>
 
-#include "agent/host/gpus.hpp"
-#include "agent/host/orphans.hpp"
-#include "agent/host/scratch.hpp"
-#include "agent/host/system_files.hpp"
+#include "agent/host/probe/gpus.hpp"
+#include "agent/host/probe/system_files.hpp"
+#include "agent/host/run/orphans.hpp"
+#include "agent/host/run/scratch.hpp"
 #include "cli/child.hpp"
 #include "cli/local_pool.hpp"
 #include "cli/output.hpp"
 #include "cli/subcommand.hpp"
 #include "lib/base/text.hpp"
-#include "lib/net/process_limits.hpp"
+#include "lib/io/process_limits.hpp"
 #include "lib/store/store.hpp"
 
 namespace artel::cli {
@@ -142,7 +142,7 @@ void LocalAgents::dismiss() {
   }
 }
 
-void LocalAgents::muster(Connection& connection) const {
+void LocalAgents::await_agents(Connection& connection) const {
   const WhoIsThere question{.at_least = static_cast<std::uint32_t>(places_.size())};
   TimePoint last_arrival = Loop::now();
   for (std::size_t present = 0; present < question.at_least;) {

@@ -24,7 +24,7 @@ class LocalAgents {
   ~LocalAgents();
 
   /// Returns once the board knows them all. Throws Error if that takes far too long.
-  void muster(Connection& connection) const;
+  void await_agents(Connection& connection) const;
 
   /// Kills one at random this often. Zero stops it.
   void set_chaos(Duration interval);

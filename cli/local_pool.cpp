@@ -12,8 +12,8 @@
 #include "cli/child.hpp"
 #include "cli/output.hpp"
 #include "lib/base/error.hpp"
+#include "lib/io/process_limits.hpp"
 #include "lib/net/private_file.hpp"
-#include "lib/net/process_limits.hpp"
 
 namespace artel::cli {
 namespace {
@@ -24,7 +24,7 @@ constexpr const char* any_loopback_port = "127.0.0.1:0";
 
 /// Each is one byte of .artel/lock. Locks on one open file all end at the same instant.
 enum class Lock : std::uint8_t {
-  door,    // Held while coming, going or starting the board.
+  port,    // Held while coming, going or starting the board.
   shares,  // Shared by all who use the board. When the board gets it, the board exits.
   board,
   run,
@@ -55,10 +55,10 @@ short held_as(int locks, Lock lock) {
 }
 
 void make_keys() {
-  const fs::path draft = LocalPool::folder() / "keys.draft";
-  fs::remove_all(draft);
-  make_pool(draft, {any_loopback_port});
-  fs::rename(draft, LocalPool::pool_file(Role::user).parent_path());
+  const fs::path partial = LocalPool::folder() / "keys.draft";
+  fs::remove_all(partial);
+  make_pool(partial, {any_loopback_port});
+  fs::rename(partial, LocalPool::pool_file(Role::user).parent_path());
   std::ofstream(LocalPool::folder() / ".gitignore") << "*\n";
 }
 
@@ -77,7 +77,7 @@ LocalPool::LocalPool(Purpose purpose) {
   fs::create_directories(logs());
   make_private(folder());
   locks_ = open_locks();
-  take(locks_.get(), Lock::door);
+  take(locks_.get(), Lock::port);
   if (purpose == Purpose::run) {
     if (is_another_run_going()) {
       throw InputError("another `artel run` is going in this folder; wait for it, or run from another folder");
@@ -87,11 +87,11 @@ LocalPool::LocalPool(Purpose purpose) {
   if (!fs::exists(pool_file(Role::user))) make_keys();
   take(locks_.get(), Lock::shares, F_RDLCK);
   if (held_as(locks_.get(), Lock::board) == F_UNLCK) start_board(any_loopback_port);
-  take(locks_.get(), Lock::door, F_UNLCK);
+  take(locks_.get(), Lock::port, F_UNLCK);
 }
 
 LocalPool::~LocalPool() {
-  set(locks_.get(), Lock::door, F_WRLCK);
+  set(locks_.get(), Lock::port, F_WRLCK);
   set(locks_.get(), Lock::shares, F_UNLCK);
   if (held_as(locks_.get(), Lock::shares) == F_RDLCK) return;
   set(locks_.get(), Lock::board, F_WRLCK);
@@ -105,12 +105,12 @@ fs::path LocalPool::pool_file(Role role) { return pool_file_in(folder() / "keys"
 bool LocalPool::is_another_run_going() const { return held_as(locks_.get(), Lock::run) != F_UNLCK; }
 
 void LocalPool::revive_board() {
-  take(locks_.get(), Lock::door);
+  take(locks_.get(), Lock::port);
   if (held_as(locks_.get(), Lock::board) == F_UNLCK) {
     if (board_ != 0) waitpid(board_, nullptr, 0);
     start_board(load_pool(pool_file(Role::user)).boards.front());
   }
-  take(locks_.get(), Lock::door, F_UNLCK);
+  take(locks_.get(), Lock::port, F_UNLCK);
 }
 
 void LocalPool::start_board(const Address& address) {

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 #include "lib/net/pool.hpp"
 
 namespace artel::cli {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/subcommand.hpp"
-#include "lib/net/log.hpp"
+#include "lib/io/log.hpp"
 
 namespace artel::cli {
 

@@ -24,15 +24,17 @@ class LogPrinter {
   /// With `spares_stdout`, all goes to stderr.
   explicit LogPrinter(Style style, bool spares_stdout = false);
 
-  void show(const Passage& passage);
+  void show(const LogChunk& chunk);
 
  private:
-  void tell_of_attempt(const Passage& passage);
-  void tell_of_cut(const Passage& passage);
-  void show_lines(const Passage& passage, std::string_view text);
-  void write(Outlet outlet, std::string_view text);
-  bool goes_to_stdout(Outlet outlet) const { return outlet == Outlet::out && !spares_stdout_; }
-  bool goes_to_terminal(Outlet outlet) const;
+  void tell_of_attempt(const LogChunk& chunk);
+  void tell_of_cut(const LogChunk& chunk);
+  void show_lines(const LogChunk& chunk, std::string_view text);
+  void write(OutputStream output_stream, std::string_view text);
+  bool goes_to_stdout(OutputStream output_stream) const {
+    return output_stream == OutputStream::out && !spares_stdout_;
+  }
+  bool goes_to_terminal(OutputStream output_stream) const;
 
   Style style_;
   bool spares_stdout_;

@@ -1,12 +1,12 @@
 #include "agent/host/daemon.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/dashboard/companion.hpp"
 #include "cli/launch/launch.hpp"
 #include "cli/output.hpp"
+#include "dashboard/dashboard_process.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/connection.hpp"
 #include "lib/client/interrupt.hpp"
-#include "lib/net/log.hpp"
+#include "lib/io/log.hpp"
 
 namespace artel::cli {
 namespace {
@@ -46,7 +46,7 @@ std::vector<Subcommand> all_commands() {
       trace_command(),
       sim_command(),
       local_board_command(),
-      Companion::command(),
+      DashboardProcess::command(),
   };
   // clang-format on
 }

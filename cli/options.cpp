@@ -6,7 +6,7 @@
 #include <array>
 #include <set>
 
-#include "agent/host/environment.hpp"
+#include "agent/host/run/environment.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "lib/base/error.hpp"

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 
 namespace artel::cli {
 namespace {

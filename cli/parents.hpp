@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "lib/plan/graph.hpp"
+#include "lib/graph/graph.hpp"
 
 namespace artel::cli {
 

@@ -112,7 +112,7 @@ std::string describe_ending(const Status& status) {
   std::ranges::transform(progress.faulty, std::back_inserter(faulty), &FaultyAgent::agent);
   sort_unique(faulty);
   if (!faulty.empty()) text += "; faulty: " + abridge(faulty);
-  if (status.summary.state == TaskState::done || status.reason.empty()) return text;
+  if (status.summary.state == TaskStatus::done || status.reason.empty()) return text;
   return fmt::format("{} ({})", text, printable(status.reason));
 }
 

@@ -1,16 +1,22 @@
-# usage: cmake -DFOLDER=DIR -DALLOWED=FOLDER,FOLDER... -DDOES_IO=ON|OFF -P CheckLayer.cmake
+# usage: cmake -DFILES=FILE,... -DLAYERS=FOLDER,... -DALLOWED=FOLDER,... -DDOES_IO=ON|OFF -P CheckLayer.cmake
 cmake_minimum_required(VERSION 3.22)
 
 set(io_headers "<(filesystem|fstream|iostream|cstdio|thread|mutex|random|unistd\\.h|fcntl\\.h|sys/|zmq|spdlog/|SQLiteCpp/)")
+string(REPLACE "," ";" files "${FILES}")
+string(REPLACE "," ";" layers "${LAYERS}")
 string(REPLACE "," ";" allowed "${ALLOWED}")
-file(GLOB files ${FOLDER}/*.cpp ${FOLDER}/*.hpp)
-list(FILTER files EXCLUDE REGEX "/main\\.cpp$")
 
 foreach(file IN LISTS files)
   file(STRINGS ${file} includes REGEX "^#include ")
   foreach(line IN LISTS includes)
-    if(line MATCHES "\"(.+)/[^/]+\"" AND NOT CMAKE_MATCH_1 IN_LIST allowed)
-      message(SEND_ERROR "${file}: ${line}: this layer does not stand on ${CMAKE_MATCH_1}; see CMakeLists.txt")
+    if(line MATCHES "\"(.+)/[^/]+\"")
+      set(layer ${CMAKE_MATCH_1})
+      while(layer MATCHES "/" AND NOT layer IN_LIST layers)
+        cmake_path(GET layer PARENT_PATH layer)
+      endwhile()
+      if(NOT layer IN_LIST allowed)
+        message(SEND_ERROR "${file}: ${line}: this layer does not stand on ${layer}; see CMakeLists.txt")
+      endif()
     elseif(NOT DOES_IO AND line MATCHES "${io_headers}")
       message(SEND_ERROR "${file}: ${line}: this layer decides, and does no I/O; return an effect")
     endif()

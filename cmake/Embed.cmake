@@ -1,7 +1,7 @@
-# cmake -DFOLDER=board/web/page -DOUTPUT=FILE.cpp -P Embed.cmake
-# Defines page_files(), which board/web/page_files.hpp declares.
+# cmake -DFOLDER=dashboard/page -DOUTPUT=FILE.cpp -P Embed.cmake
+# Defines page_files(), which dashboard/web/page_files.hpp declares.
 file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*.html ${FOLDER}/*.css ${FOLDER}/*.js ${FOLDER}/*.svg)
-set(source "#include \"board/web/page_files.hpp\"\n\nusing namespace std::literals;\n\n")
+set(source "#include \"dashboard/web/page_files.hpp\"\n\nusing namespace std::literals;\n\n")
 string(APPEND source "std::span<const artel::web::PageFile> artel::web::page_files() {\n")
 string(APPEND source "  static constexpr PageFile files[] = {\n")
 foreach(name IN LISTS names)

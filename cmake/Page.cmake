@@ -1,5 +1,5 @@
 # Builds the dashboard's page into the layer artel_web.
-set(page_folder ${PROJECT_SOURCE_DIR}/board/web/page)
+set(page_folder ${PROJECT_SOURCE_DIR}/dashboard/page)
 set(page_source ${PROJECT_BINARY_DIR}/page_files.cpp)
 file(GLOB_RECURSE page_files CONFIGURE_DEPENDS ${page_folder}/*)
 add_custom_command(OUTPUT ${page_source}

@@ -50,17 +50,17 @@ bool Replica::merge(Span span) {
   return added;
 }
 
-void Replica::rush_to(SeatId seat, const Parcel& parcel) {
-  std::vector<Parcel>& parcels = rush_[seat];
-  const bool packed = std::ranges::find(parcels, parcel.digest, &Parcel::digest) != parcels.end();
-  if (!packed && !view.holdings().holds(seat, parcel.digest)) parcels.push_back(parcel);
+void Replica::push_to(SeatId seat, const InlineFile& inline_file) {
+  std::vector<InlineFile>& inline_files = push_[seat];
+  const bool packed = std::ranges::find(inline_files, inline_file.digest, &InlineFile::digest) != inline_files.end();
+  if (!packed && !view.holdings().holds(seat, inline_file.digest)) inline_files.push_back(inline_file);
 }
 
-void Replica::rush_to_all() {
+void Replica::push_to_all() {
   flood_ = view.roster().is_crowded();
   if (flood_) return;
-  for (const Member* member : view.roster().live()) rush_to(member->seat);
-  rush_to(board_seat);
+  for (const Member* member : view.roster().live()) push_to(member->seat);
+  push_to(board_seat);
 }
 
 void Replica::send(SeatId to, Message message) {
@@ -86,7 +86,7 @@ bool Replica::is_ours_to_start(SubtaskId subtask) const {
 bool Replica::is_outlasted_by(RuleId rule) const {
   if (!node.runs_end || node.withdrawing) return false;
   return to_seconds(view.estimates().work(rule).value_or(0s)) >
-         to_seconds(*node.runs_end - node.now) * node.gauge.speed();
+         to_seconds(*node.runs_end - node.now) * node.speed_meter.speed();
 }
 
 void Replica::give_up(SubtaskId subtask, Failure failure) {
@@ -101,7 +101,7 @@ void Replica::write_failure(SubtaskId subtask, Claim claim, Hash128 read, Failur
                 .read = read,
                 .failure = std::move(failure),
                 .duration = duration});
-  if (is_called_off()) rush_to_all();
+  if (is_called_off()) push_to_all();
 }
 
 void Replica::grant(SeatId owner, Grounds grounds, std::span<const Grant> grants) {
@@ -110,7 +110,7 @@ void Replica::grant(SeatId owner, Grounds grounds, std::span<const Grant> grants
     write(Claimed{owner, grounds, view.plan_edition(), {part.begin(), part.end()}});
     grants = grants.subspan(part.size());
     // In a crowd, a plan would have everybody dial everybody, mostly over what cannot start yet.
-    if (!view.roster().is_crowded() || has_ready_among(part)) rush_to(owner);
+    if (!view.roster().is_crowded() || has_ready_among(part)) push_to(owner);
   }
 }
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "agent/community/commission.hpp"
-#include "agent/community/node.hpp"
+#include "agent/community/work/reservations.hpp"
+#include "agent/node/node.hpp"
 #include "lib/journal/journals.hpp"
 #include "lib/journal/view.hpp"
 
@@ -15,7 +15,7 @@ namespace artel {
 class Replica {
  public:
   /// Who should hear the news at once, with the small files that go along.
-  using Rush = std::map<SeatId, std::vector<Parcel>>;
+  using Push = std::map<SeatId, std::vector<InlineFile>>;
 
   Replica(Node& node, Address board, const Admission& admission, TimePoint admitted,
           std::shared_ptr<const Graph> graph);
@@ -27,12 +27,12 @@ class Replica {
   /// Takes in what is new, and says whether there was any. A span after a gap is left for later.
   bool merge(Span span);
 
-  void rush_to(SeatId seat) { rush_[seat]; }
-  void rush_to(SeatId seat, const Parcel& parcel);
-  void rush_to_all();
-  /// In a crowd, what is rushed to all goes along the tree, or each who does so would have to dial everybody.
+  void push_to(SeatId seat) { push_[seat]; }
+  void push_to(SeatId seat, const InlineFile& inline_file);
+  void push_to_all();
+  /// In a crowd, what is pushed to all goes along the tree, or each who does so would have to dial everybody.
   bool take_flood() { return std::exchange(flood_, false); }
-  Rush take_rush() { return std::exchange(rush_, {}); }
+  Push take_push() { return std::exchange(push_, {}); }
   void send(SeatId to, Message message);
 
   /// Since the task was posted.
@@ -72,7 +72,7 @@ class Replica {
   TimePoint posted_;  // By our clock. It moves back whenever another's entry would otherwise lie in the future.
   Duration latest_own_time_{};
   std::uint64_t gathers_until_beat_;
-  Rush rush_;
+  Push push_;
   bool flood_ = false;
 };
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "agent/community/recruiting.hpp"
-#include "agent/community/stragglers.hpp"
+#include "agent/community/steward/recruiting.hpp"
+#include "agent/community/steward/stragglers.hpp"
 #include "lib/base/sort_unique.hpp"
 #include "lib/journal/restoration.hpp"
 
@@ -36,13 +36,13 @@ Seat::Seat(Node& node, Address board, const Admission& admission, TimePoint admi
 void Seat::on_sync(Sync sync, const Address& from) {
   if (sync.from == board_seat && from != replica_.board) return;
   if (phase_ == Phase::member) {
-    for (Parcel& parcel : sync.parcels) supply_.unwrap(std::move(parcel));
+    for (InlineFile& inline_file : sync.inline_files) fetcher_.store_inline(std::move(inline_file));
   }
   const SeatId sender = sync.from;
-  const std::vector<Cursor> cursors = sync.brief ? std::vector<Cursor>() : sync.cursors;
+  const std::vector<Cursor> cursors = sync.direct ? std::vector<Cursor>() : sync.cursors;
   gossip_.receive(std::move(sync), from);
-  watch_.on_heard(sender);
-  farewell_.on_cursors(sender, cursors);
+  failure_detector_.on_heard(sender);
+  leaving_.on_cursors(sender, cursors);
   if (sender != board_seat) return;
 
   replica_.board_knows_task = true;
@@ -78,66 +78,68 @@ void Seat::on_withhold(const Withhold& request) {
 }
 
 void Seat::on_suspect(const Suspect& question, const Address& from) {
-  if (phase_ == Phase::member) watch_.on_suspect(question, from);
+  if (phase_ == Phase::member) failure_detector_.on_suspect(question, from);
 }
 
-void Seat::on_testimony(const Testimony& testimony) { watch_.on_testimony(testimony); }
+void Seat::on_suspect_answer(const SuspectAnswer& suspect_answer) {
+  failure_detector_.on_suspect_answer(suspect_answer);
+}
 
 void Seat::on_lacking(const Lacking& lacking) {
-  if (phase_ == Phase::member) delivery_.on_lacking(lacking);
+  if (phase_ == Phase::member) result_upload_.on_lacking(lacking);
 }
 
 void Seat::on_closed(const Address& address) {
   if (address == replica_.board && change_board()) gossip_.ping(board_seat);
-  if (phase_ == Phase::member) watch_.on_closed(address);
+  if (phase_ == Phase::member) failure_detector_.on_closed(address);
 }
 
 void Seat::on_run_ended(const RunEnded& ended) {
-  workbench_.on_run_ended(ended);
-  if (phase_ == Phase::member) tenure_.give_way();
+  executor_.on_run_ended(ended);
+  if (phase_ == Phase::member) core_lease_.give_way();
 }
 
 void Seat::on_transferred(const Transferred& transferred) {
-  supply_.on_transferred(transferred);
-  delivery_.on_transferred(transferred);
+  fetcher_.on_transferred(transferred);
+  result_upload_.on_transferred(transferred);
 }
 
 void Seat::on_progress(const TransferProgress& progress) {
   if (phase_ != Phase::member) return;
-  supply_.on_progress(progress);
-  delivery_.on_progress(progress);
+  fetcher_.on_progress(progress);
+  result_upload_.on_progress(progress);
 }
 
 void Seat::on_graph_grown(const GraphGrown& grown) {
   if (phase_ != Phase::member || !growth_.on_grown(grown)) return;
-  context_check_.on_regrown();
-  agenda_.start_afresh();
-  workbench_.on_regrown();
-  supply_.on_regrown();
+  reuse_check_.on_regrown();
+  ready_queue_.start_afresh();
+  executor_.on_regrown();
+  fetcher_.on_regrown();
   hand_over_.on_regrown();
-  delivery_.on_regrown();
-  farewell_.on_regrown();
+  result_upload_.on_regrown();
+  leaving_.on_regrown();
   reshuffle_.on_regrown();
-  polish_.on_regrown();
+  plan_search_.on_regrown();
   notice_due_ = true;
 }
 
 void Seat::on_contexts_checked(const ContextsChecked& checked) {
-  if (phase_ == Phase::member && checked.seat == replica_.me) context_check_.on_checked(checked);
+  if (phase_ == Phase::member && checked.seat == replica_.me) reuse_check_.on_checked(checked);
 }
 
 void Seat::on_plan_found(const PlanFound& found) {
-  if (phase_ == Phase::member && found.seat == replica_.me) polish_.on_found(found);
+  if (phase_ == Phase::member && found.seat == replica_.me) plan_search_.on_found(found);
 }
 
 void Seat::on_files_lost(std::span<const Digest> digests) {
   if (phase_ != Phase::member) return;
-  supply_.on_files_lost(digests);
-  agenda_.forget_progress();
+  fetcher_.on_files_lost(digests);
+  ready_queue_.forget_progress();
 }
 
 void Seat::on_cores_freed() {
-  if (phase_ == Phase::member) tenure_.grow();
+  if (phase_ == Phase::member) core_lease_.grow();
 }
 
 void Seat::on_beat() {
@@ -145,45 +147,45 @@ void Seat::on_beat() {
   if (phase_ != Phase::member) return;
 
   // Cores are given back on the word that others have theirs, so first hear that those are alive.
-  if (watch_.all_have_answered() && agenda_.items().empty() && !context_check_.is_underway()) {
-    tenure_.shrink();
-    if (replica_.view.lineage().needed_count() > 0 && tenure_.may_leave()) return leave("nothing is left for it");
+  if (failure_detector_.all_have_answered() && ready_queue_.items().empty() && !reuse_check_.is_underway()) {
+    core_lease_.shrink();
+    if (replica_.view.lineage().needed_count() > 0 && core_lease_.may_leave()) return leave("nothing is left for it");
   }
-  watch_.on_beat(roll_call_.awaited());
+  failure_detector_.on_beat(roll_call_.awaited());
   retries_.on_beat();
-  workbench_.on_beat();
-  tenure_.give_up_if_shut_out();
-  tenure_.decline_what_outlasts_us();
+  executor_.on_beat();
+  core_lease_.give_up_if_shut_out();
+  core_lease_.decline_what_outlasts_us();
   hand_over_.ask_ahead();
   remakes_.on_beat();
-  supply_.on_beat();
-  delivery_.on_beat();
-  farewell_.on_beat();
-  polish_.on_beat();
+  fetcher_.on_beat();
+  result_upload_.on_beat();
+  leaving_.on_beat();
+  plan_search_.on_beat();
   const std::size_t survey_interval = 1 + (replica_.view.graph().size() / subtasks_surveyed_per_beat);
   if (replica_.is_steward() && replica_.node.beat % survey_interval == 0) survey();
-  tenure_.grow();
+  core_lease_.grow();
 }
 
 void Seat::advance() {
   if (phase_ != Phase::member) return;
-  watch_.refute_if_declared_lost();
-  tenure_.report_condition();
+  failure_detector_.refute_if_declared_lost();
+  core_lease_.report_condition();
   for (const std::string& volunteer : replica_.node.blacklist) {
     if (!replica_.view.lineage().voters().contains(volunteer)) continue;
-    replica_.write(Denounced{volunteer});
-    replica_.rush_to_all();
+    replica_.write(Blacklisted{volunteer});
+    replica_.push_to_all();
   }
   // First of all, so that nothing is stopped or seized over a displacement that will not last.
   if (const auto displaced = replica_.view.take_displaced(); !displaced.empty()) {
     for (Receipt& receipt : restoration(replica_.view, displaced, replica_.me)) {
       replica_.write(std::move(receipt));
-      replica_.rush_to_all();
+      replica_.push_to_all();
     }
     replica_.view.take_displaced();
   }
   roll_call_.answer_others();
-  for (const SubtaskId subtask : search_.take_released()) agenda_.reconsider(subtask);
+  for (const SubtaskId subtask : cache_lookup_.take_released()) ready_queue_.reconsider(subtask);
 
   // Whatever a step writes is news to the steps before it, so they go again first.
   const auto writes = [this](auto step) {
@@ -192,17 +194,17 @@ void Seat::advance() {
     return replica_.journals.count(replica_.me) != before;
   };
   while (writes([this] { react_to_roster(); }) || writes([this] { react_to_subtasks(); }) ||
-         writes([this] { act_as_steward(); }) || writes([this] { workbench_.advance(); }) ||
-         writes([this] { supply_.advance(); }) || writes([this] { polish_.advance(); }) ||
-         writes([this] { tenure_.release_idle_cores(); })) {
+         writes([this] { act_as_steward(); }) || writes([this] { executor_.advance(); }) ||
+         writes([this] { fetcher_.advance(); }) || writes([this] { plan_search_.advance(); }) ||
+         writes([this] { core_lease_.release_idle_cores(); })) {
   }
   hand_over_.ask_if_idle();
-  const bool may_go = farewell_.advance(is_running(), board_silent_beats_ <= replica_.node.config.timing.patience);
+  const bool may_go = leaving_.advance(is_running(), board_silent_beats_ <= replica_.node.config.timing.patience);
   growth_.advance();
-  delivery_.advance();
-  if (delivery_.is_complete()) replica_.rush_to(board_seat);
+  result_upload_.advance();
+  if (result_upload_.is_complete()) replica_.push_to(board_seat);
   gossip_.flush();
-  delivery_.conclude_if_complete();
+  result_upload_.conclude_if_complete();
   if (may_go) leave("its agent " + *replica_.node.withdrawing);
 }
 
@@ -210,8 +212,8 @@ std::optional<TimePoint> Seat::next_wake() const {
   if (phase_ != Phase::member) return std::nullopt;
   std::optional<TimePoint> earliest;
   for (const std::optional<TimePoint>& wake :
-       {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(), growth_.next_wake(), search_.next_wake(),
-        context_check_.next_wake(), polish_.next_wake()}) {
+       {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(), growth_.next_wake(),
+        cache_lookup_.next_wake(), reuse_check_.next_wake(), plan_search_.next_wake()}) {
     if (wake && (!earliest || *wake < *earliest)) earliest = wake;
   }
   return earliest;
@@ -259,15 +261,16 @@ void Seat::join(bool founder) {
   phase_ = Phase::member;
   replica_.view.take_displaced();  // Those who saw it happen have dealt with it.
   gossip_.on_joining();
-  replica_.write(Joined{node.config.name, node.config.address, tenure_.offer_of(node.cores.of(replica_.me)), founder});
+  replica_.write(
+      Joined{node.config.name, node.config.address, core_lease_.offer_of(node.cores.of(replica_.me)), founder});
   // An agent that was restarted on its old folder may hold what the others have given up for lost.
-  for (const FileId file : replica_.view.task().files.ids()) supply_.announce(file);
-  supply_.advance();
+  for (const FileId file : replica_.view.task().files.ids()) fetcher_.announce(file);
+  fetcher_.advance();
   // The posting could only guess at our speed, and the first plan need wait only until the notice is filled.
   notice_due_ = founder && (replica_.view.task().deadline || node.pool_size > Roster::crowd ||
                             replica_.view.graph().size() <= subtasks_surveyed_at_once);
-  if (replica_.members_expected() <= Roster::crowd) replica_.rush_to(replica_.view.roster().steward());
-  replica_.rush_to(board_seat);
+  if (replica_.members_expected() <= Roster::crowd) replica_.push_to(replica_.view.roster().steward());
+  replica_.push_to(board_seat);
   node.log(LogLevel::info,
            fmt::format("task {}: {} its community", to_string(replica_.task), founder ? "founded" : "joined"));
 }
@@ -275,9 +278,9 @@ void Seat::join(bool founder) {
 void Seat::call_the_board() {
   const Timing& timing = replica_.node.config.timing;
   ++board_silent_beats_;
-  const bool out_of_patience = phase_ == Phase::member
-                                   ? timing.heartbeat * board_silent_beats_ > result_kept_for && delivery_.is_complete()
-                                   : board_silent_beats_ > timing.patience;
+  const bool out_of_patience =
+      phase_ == Phase::member ? timing.heartbeat * board_silent_beats_ > result_kept_for && result_upload_.is_complete()
+                              : board_silent_beats_ > timing.patience;
   if (out_of_patience) return close();
   if (unanswered_pings_ >= timing.patience / 2) change_board();
   ++unanswered_pings_;
@@ -305,12 +308,12 @@ void Seat::react_to_roster() {
                                (records.failures() == 1 || view.graph().size() <= subtasks_surveyed_at_a_failure);
   const bool exclusions_changed =
       std::exchange(seen_exclusions_, records.revision()) != records.revision() || has_new_failure;
-  if (wanted_changed || roster_changed) tenure_.grow();
+  if (wanted_changed || roster_changed) core_lease_.grow();
   if (!roster_changed && !exclusions_changed) return;
 
-  notice_due_ |=
-      exclusions_changed || search_.is_on() || (view.wanted() != nullptr && !view.wanted()->demand.called.empty());
-  supply_.on_roster_changed();
+  notice_due_ |= exclusions_changed || cache_lookup_.is_on() ||
+                 (view.wanted() != nullptr && !view.wanted()->demand.called.empty());
+  fetcher_.on_roster_changed();
   const Offer& offer = replica_.self().offer;
   const Offer before = std::exchange(seen_offer_, offer);
   // Whether a member that has failed should try depends on who else is there.
@@ -320,27 +323,27 @@ void Seat::react_to_roster() {
 }
 
 void Seat::react_to_subtasks() {
-  context_check_.advance();
+  reuse_check_.advance();
   std::vector<SubtaskId> changed = replica_.view.take_changes();
-  for (const std::vector<SubtaskId>& due : {retries_.take_due(), context_check_.take_released()}) {
+  for (const std::vector<SubtaskId>& due : {retries_.take_due(), reuse_check_.take_released()}) {
     if (due.empty()) continue;
     changed.insert(changed.end(), due.begin(), due.end());
     sort_unique(changed);
   }
-  const bool was_searching = search_.is_on();
+  const bool was_looking_up = cache_lookup_.is_on();
   for (const SubtaskId subtask : changed) {
     retries_.reconsider(subtask);
-    search_.reconsider(subtask);
-    context_check_.reconsider(subtask);
+    cache_lookup_.reconsider(subtask);
+    reuse_check_.reconsider(subtask);
   }
-  notice_due_ |= context_check_.take_change();
-  notice_due_ |= search_.is_on() && !was_searching;
+  notice_due_ |= reuse_check_.take_change();
+  notice_due_ |= cache_lookup_.is_on() && !was_looking_up;
   hand_over_.pass_on(changed);
   for (const SubtaskId subtask : changed) {
-    agenda_.reconsider(subtask);
-    workbench_.reconsider(subtask);
-    supply_.reconsider(subtask);
-    delivery_.reconsider(subtask);
+    ready_queue_.reconsider(subtask);
+    executor_.reconsider(subtask);
+    fetcher_.reconsider(subtask);
+    result_upload_.reconsider(subtask);
   }
 }
 
@@ -348,21 +351,20 @@ void Seat::act_as_steward() {
   const std::vector<SubtaskId> orphans = roll_call_.advance();
   if (!replica_.is_steward() || roll_call_.is_open()) return reshuffle_.stand_down();
   reshuffle_.advance(orphans);
-  if (std::exchange(notice_due_, false) || !orphans.empty())
-    update_wanted_notice(replica_, {}, context_check_.called());
+  if (std::exchange(notice_due_, false) || !orphans.empty()) update_wanted_notice(replica_, {}, reuse_check_.called());
 }
 
 void Seat::survey() {
   const std::vector<SubtaskId> stragglers = find_stragglers(replica_.view, replica_.time());
-  update_wanted_notice(replica_, stragglers, context_check_.called());
+  update_wanted_notice(replica_, stragglers, reuse_check_.called());
   back_up(replica_, stragglers);
   if (replica_.view.orphans().empty()) reshuffle_.check_deadline();
 }
 
 void Seat::stop_work() {
-  workbench_.stop();
-  supply_.stop();
-  delivery_.stop();
+  executor_.stop();
+  fetcher_.stop();
+  result_upload_.stop();
   replica_.node.cores.seat(replica_.me, 0);
 }
 

@@ -3,15 +3,15 @@
 #include <optional>
 #include <unordered_set>
 
-#include "agent/community/delivery.hpp"
-#include "agent/community/farewell.hpp"
+#include "agent/community/files/result_upload.hpp"
 #include "agent/community/growth.hpp"
-#include "agent/community/hand_over.hpp"
-#include "agent/community/polish.hpp"
-#include "agent/community/reshuffle.hpp"
-#include "agent/community/roll_call.hpp"
-#include "agent/community/tenure.hpp"
-#include "agent/community/watch.hpp"
+#include "agent/community/membership/core_lease.hpp"
+#include "agent/community/membership/failure_detector.hpp"
+#include "agent/community/membership/leaving.hpp"
+#include "agent/community/membership/roll_call.hpp"
+#include "agent/community/steward/plan_search.hpp"
+#include "agent/community/steward/reshuffle.hpp"
+#include "agent/community/work/hand_over.hpp"
 
 namespace artel {
 
@@ -34,7 +34,7 @@ class Seat {
   void on_rate_disputed(const RateDisputed& dispute);
   void on_withhold(const Withhold& request);
   void on_suspect(const Suspect& question, const Address& from);
-  void on_testimony(const Testimony& testimony);
+  void on_suspect_answer(const SuspectAnswer& suspect_answer);
   void on_lacking(const Lacking& lacking);
   void on_closed(const Address& address);
   void on_run_ended(const RunEnded& ended);
@@ -55,9 +55,9 @@ class Seat {
   void close();
 
   Phase phase() const { return phase_; }
-  bool is_running() const { return workbench_.is_running(); }
+  bool is_running() const { return executor_.is_running(); }
   const Wanted* wanted() const { return replica_.view.wanted(); }
-  Duration work_lined_up() const { return agenda_.time(); }
+  Duration work_lined_up() const { return ready_queue_.time(); }
   /// Takes out of the set the files that this task still wants.
   void keep_wanted(std::unordered_set<Digest>& expendable) const;
 
@@ -74,22 +74,22 @@ class Seat {
 
   Replica replica_;
   Gossip gossip_{replica_};
-  Watch watch_{replica_, gossip_};
+  FailureDetector failure_detector_{replica_, gossip_};
   RollCall roll_call_{replica_, gossip_};
   Reshuffle reshuffle_{replica_};
-  Polish polish_{replica_};
+  PlanSearch plan_search_{replica_};
   Remakes remakes_{replica_};
-  Supply supply_{replica_, remakes_};
+  Fetcher fetcher_{replica_, remakes_};
   Growth growth_{replica_};
-  Search search_{replica_};
+  CacheLookup cache_lookup_{replica_};
   Retries retries_{replica_};
-  ContextCheck context_check_{replica_};
-  Agenda agenda_{replica_, search_, context_check_, retries_};
-  Workbench workbench_{replica_, agenda_, supply_, retries_};
-  HandOver hand_over_{replica_, agenda_, workbench_, retries_};
-  Delivery delivery_{replica_};
-  Tenure tenure_{replica_};
-  Farewell farewell_{replica_, gossip_, delivery_};
+  ReuseCheck reuse_check_{replica_};
+  ReadyQueue ready_queue_{replica_, cache_lookup_, reuse_check_, retries_};
+  Executor executor_{replica_, ready_queue_, fetcher_, retries_};
+  HandOver hand_over_{replica_, ready_queue_, executor_, retries_};
+  ResultUpload result_upload_{replica_};
+  CoreLease core_lease_{replica_};
+  Leaving leaving_{replica_, gossip_, result_upload_};
 
   Phase phase_ = Phase::catching_up;
   std::uint64_t board_silent_beats_ = 0;

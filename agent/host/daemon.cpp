@@ -8,19 +8,19 @@
 #include <set>
 
 #include "agent/agent.hpp"
-#include "agent/community/plan_search.hpp"
-#include "agent/host/courier.hpp"
-#include "agent/host/depot.hpp"
-#include "agent/host/load_probe.hpp"
-#include "agent/host/outside.hpp"
-#include "agent/host/owner.hpp"
-#include "agent/host/probe.hpp"
-#include "agent/host/runner.hpp"
+#include "agent/community/steward/plan_search.hpp"
+#include "agent/host/log_shipper.hpp"
+#include "agent/host/probe/load.hpp"
+#include "agent/host/probe/machine.hpp"
+#include "agent/host/probe/outside.hpp"
+#include "agent/host/probe/owner.hpp"
+#include "agent/host/run/runner.hpp"
+#include "agent/host/store_io.hpp"
 #include "agent/host/volunteering.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/base/text.hpp"
+#include "lib/io/log.hpp"
 #include "lib/net/crypto.hpp"
-#include "lib/net/log.hpp"
 #include "lib/net/start_up.hpp"
 
 namespace artel {
@@ -79,7 +79,7 @@ AgentConfig measure_node(const AgentOptions& options, std::uint32_t gpus) {
           .speed = options.speed ? *options.speed : measure_speed(),
           .bytes_per_second = options.link ? static_cast<double>(*options.link) : Offer{}.bytes_per_second,
           .timing = options.timing,
-          .manners = options.manners,
+          .limits = options.limits,
           .blame_after = options.blame_after,
           .seed = random_number()};
 }
@@ -99,20 +99,20 @@ class Daemon {
         config_(measure_node(options, gpus_.size())),
         lock_(options.dir),
         store_(std::filesystem::canonical(options.dir)),
-        courier_(loop_,
-                 {.agent = config_.name,
-                  .boards = pool.boards,
-                  .patience = options.timing.longest_silence(),
-                  .send = [this](const Address& board, Deposit deposit) { messenger_.send(board, std::move(deposit)); },
-                  .on_ended = deliverer()}),
+        log_shipper_(loop_, {.agent = config_.name,
+                             .boards = pool.boards,
+                             .patience = options.timing.longest_silence(),
+                             .send = [this](const Address& board,
+                                            LogBatch log_batch) { messenger_.send(board, std::move(log_batch)); },
+                             .on_ended = deliverer()}),
         runner_options_(runner_options(options, gpus_)),
-        runner_(loop_, runner_options_, std::bind_front(&Courier::on_printed, &courier_),
-                std::bind_front(&Courier::on_ended, &courier_)),
+        runner_(loop_, runner_options_, std::bind_front(&LogShipper::on_printed, &log_shipper_),
+                std::bind_front(&LogShipper::on_ended, &log_shipper_)),
         messenger_(loop_, pool,
                    {.on_received = std::bind_front(&Daemon::on_received, this),
                     .on_closed = std::bind_front(&Daemon::on_closed, this),
                     .on_denied = [this](const Address& peer, const std::string& reason) { on_denied(peer, reason); }}),
-        depot_(loop_, messenger_, store_, options.timing, deliverer(), std::bind_front(&Daemon::allows, this)),
+        store_io_(loop_, messenger_, store_, options.timing, deliverer(), std::bind_front(&Daemon::allows, this)),
         wake_timer_(loop_, [this] { wake(); }) {
     messenger_.keep_revocations_in(options.dir);
   }
@@ -127,7 +127,7 @@ class Daemon {
  private:
   void boot() {
     AgentConfig config = config_;
-    std::optional<Duration>& limit = config.manners.time_limit;
+    std::optional<Duration>& limit = config.limits.time_limit;
     Timer out_of_time(loop_, [this] { loop_.stop(); });
     if (limit) out_of_time.set(started_ + *limit);
     const auto address = wait_for_network(loop_, [this] { return open_for_peers(messenger_, options_.reach); });
@@ -137,11 +137,11 @@ class Daemon {
     log(LogLevel::info, fmt::format("agent {} is at {}: cores {}, memory {}, speed {}", config.name, config.address,
                                     config.resources.cores, format_size(config.resources.memory), config.speed));
     Booted booted{store_.inventory()};
-    if (!config.manners.disk) config.manners.disk = default_disk(store_, booted.stored);
+    if (!config.limits.disk) config.limits.disk = default_disk(store_, booted.stored);
     agent_.emplace(std::move(config), options_.roles);
     look_at_load();
     deliver(std::move(booted));
-    if (options_.manners.when_idle) {
+    if (options_.limits.when_idle) {
       owner_.emplace(loop_, options_.machine_root, [this](bool active) { deliver(OwnerSeen{active}); });
     }
   }
@@ -174,15 +174,15 @@ class Daemon {
   }
 
   void on_received(Received received) {
-    courier_.on_received(received);
-    if (!std::holds_alternative<Deposited>(received.message)) deliver(std::move(received));
+    log_shipper_.on_received(received);
+    if (!std::holds_alternative<LogBatchWritten>(received.message)) deliver(std::move(received));
   }
 
   void on_closed(const Closed& closed) {
     if (!joined_ && std::ranges::count(messenger_.pool().boards, closed.address) > 0) {
       no_board_(fmt::format("cannot reach the board at {}; still trying", closed.address));
     }
-    courier_.on_closed(closed.address);
+    log_shipper_.on_closed(closed.address);
     deliver(closed);
   }
 
@@ -212,7 +212,7 @@ class Daemon {
         [](Log&& line) { log(line.level, line.text); },
         [this](StartRun&& start) {
           if (is_logged(LogLevel::debug)) log(LogLevel::debug, describe_start(start));
-          courier_.on_started(start);
+          log_shipper_.on_started(start);
           runner_.start(start.run, std::move(start.command));
         },
         [this](StopRun&& stop) { runner_.stop(stop.run); },
@@ -229,7 +229,7 @@ class Daemon {
           malloc_trim(0);
         },
         [&exit](Exit&&) { exit = true; },
-        [this](auto&& effect) { depot_.carry_out(std::forward<decltype(effect)>(effect)); },
+        [this](auto&& effect) { store_io_.carry_out(std::forward<decltype(effect)>(effect)); },
     };
     for (AgentEffect& effect : agent_->handle(std::move(event), Loop::now())) std::visit(carry_out, std::move(effect));
     if (!exit) return;
@@ -245,11 +245,11 @@ class Daemon {
   StoreLock lock_;
   Store store_;
   Loop loop_;
-  Courier courier_;
+  LogShipper log_shipper_;
   Runner::Options runner_options_;
   Runner runner_;  // Before the messenger, which raises the limit on open files.
   Messenger messenger_;
-  Depot depot_;
+  StoreIo store_io_;
   std::optional<Worker> searcher_;  // Most agents never need the thread.
   Environment environment_{options_.passed_variables, options_.sandbox};
   OutsideProbe outside_{environment_, runner_options_.sandbox};

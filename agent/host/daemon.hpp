@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/community/manners.hpp"
+#include "agent/node/owner_limits.hpp"
 #include "agent/roles/options.hpp"
 #include "lib/net/reach.hpp"
 #include "lib/wire/effects.hpp"
@@ -28,7 +28,7 @@ struct AgentOptions {
   std::vector<std::string> passed_variables;  // Of its own, for commands to see.
   Reach reach;
   Timing timing;
-  Manners manners;  // With no `disk`, it takes a share of what is free.
+  OwnerLimits limits;  // With no `disk`, it takes a share of what is free.
   std::optional<std::uint32_t> blame_after;
   bool sandbox = false;
   bool no_sandbox = false;                   // Without either, only a volunteer has one.

@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "agent/community/node.hpp"
+#include "agent/node/node.hpp"
 
 namespace artel {
 

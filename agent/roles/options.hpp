@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "agent/roles/market_options.hpp"
+#include "agent/roles/market/options.hpp"
 #include "lib/trust/credibility.hpp"
 
 namespace artel {

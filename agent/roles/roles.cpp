@@ -1,10 +1,10 @@
 #include "agent/roles/roles.hpp"
 
-#include "agent/roles/broker.hpp"
-#include "agent/roles/cluster.hpp"
-#include "agent/roles/provider.hpp"
-#include "agent/roles/verifier.hpp"
-#include "agent/roles/volunteer.hpp"
+#include "agent/roles/market/broker.hpp"
+#include "agent/roles/market/cluster.hpp"
+#include "agent/roles/market/provider.hpp"
+#include "agent/roles/volunteers/verifier.hpp"
+#include "agent/roles/volunteers/volunteer.hpp"
 
 namespace artel {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "board/host/precedents.hpp"
+#include "board/host/cached_runs.hpp"
 #include "board/host/salvage.hpp"
-#include "lib/net/log.hpp"
+#include "lib/io/log.hpp"
 #include "lib/store/errors.hpp"
 #include "lib/wire/codec.hpp"
 
@@ -193,8 +193,8 @@ Recalled Database::recall(TaskId task) {
   return recalled;
 }
 
-Precedents Database::precedents(const Research& research) {
-  return file_.read([&](SQLite::Database& sqlite) { return find_precedents(sqlite, research); });
+CachedRuns Database::cached_runs(const CacheQuery& query) {
+  return file_.read([&](SQLite::Database& sqlite) { return find_cached_runs(sqlite, query); });
 }
 
 void Database::add(std::vector<SaveSpan> spans) { std::ranges::move(spans, std::back_inserter(unsaved_)); }
@@ -213,7 +213,7 @@ void Database::save() {
 void Database::commit(const TaskRecord& record, TimePoint now) try {
   write(true, [&](SQLite::Database& sqlite) { replace_record(sqlite, record, now); });
 } catch (const DiskFull&) {
-  if (!record.ending || record.ending->state != TaskState::cancelled) throw;
+  if (!record.ending || record.ending->state != TaskStatus::cancelled) throw;
   if (pending_.add(record.posting.task, *record.ending)) return;
   log(LogLevel::warning, fmt::format("task {}: its cancellation is kept only in memory until the disk has room",
                                      to_string(record.posting.task)));
@@ -235,7 +235,7 @@ void Database::write(bool synced, const std::function<void(SQLite::Database&)>& 
     for (const auto& [task, position] : unsaved_cuts_)
       Query(sqlite, "DELETE FROM spans WHERE task = ? AND position >= ?").run(task, position);
     insert_spans(sqlite, unsaved_);
-    insert_precedents(sqlite, unsaved_);
+    insert_cached_runs(sqlite, unsaved_);
     replace_reputations(sqlite, unsaved_reputations_);
     for (const auto& [task, ending] : pending_.all()) {
       Query(sqlite, "UPDATE tasks SET ending = ?, sale = NULL, committed = posted + ? WHERE id = ? AND ending IS NULL")

@@ -25,7 +25,7 @@ class Database {
   bool for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit);
   /// Includes the spans that are still to be written.
   Recalled recall(TaskId task);
-  Precedents precedents(const Research& research);
+  CachedRuns cached_runs(const CacheQuery& query);
 
   /// These keep what they are given in memory, until the next write that succeeds.
   void add(std::vector<SaveSpan> spans);

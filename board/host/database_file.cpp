@@ -7,7 +7,7 @@
 
 #include "board/host/salvage.hpp"
 #include "lib/base/text.hpp"
-#include "lib/net/log.hpp"
+#include "lib/io/log.hpp"
 #include "lib/store/errors.hpp"
 
 namespace artel {

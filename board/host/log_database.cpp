@@ -32,7 +32,7 @@ constexpr std::size_t logs_listed_max = 10'000;
 constexpr std::size_t log_page_bytes = std::size_t{1} << 20U;
 
 auto columns_of(const LogName& log) {
-  return std::tuple(log.subtask, log.claim.epoch, log.claim.author, log.claim.hops, log.outlet);
+  return std::tuple(log.subtask, log.claim.epoch, log.claim.author, log.claim.hops, log.output_stream);
 }
 
 /// Appends to logs, and cuts what falls out of their tails.
@@ -91,7 +91,7 @@ LogList list_logs(SQLite::Database& sqlite, const ListLogs& request) {
   for (list.more = row.run(request.task, request.since); list.more; list.more = row.next_row()) {
     if (list.logs.size() == logs_listed_max) break;
     const Claim claim{row.number<SeatId>(2), row.number<std::uint32_t>(1), row.number<std::uint32_t>(3)};
-    list.logs.push_back({{row.number<SubtaskKey>(0), claim, row.number<Outlet>(4)},
+    list.logs.push_back({{row.number<SubtaskKey>(0), claim, row.number<OutputStream>(4)},
                          row.text(5),
                          row.number<std::uint64_t>(6),
                          row.number<std::uint64_t>(7)});
@@ -124,13 +124,13 @@ LogPage read_logs(SQLite::Database& sqlite, const ReadLogs& request) {
 
 LogDatabase::LogDatabase(std::filesystem::path file) : file_(std::move(file), log_schema) {}
 
-void LogDatabase::write(std::span<const Deposit> deposits) {
+void LogDatabase::write(std::span<const LogBatch> log_batches) {
   file_.use([&](SQLite::Database& sqlite) {
     SQLite::Transaction transaction(sqlite);
     {
       LogWriter writer(sqlite);
-      for (const Deposit& deposit : deposits) {
-        for (const LogItem& item : deposit.items) writer.add(deposit.agent, item);
+      for (const LogBatch& log_batch : log_batches) {
+        for (const LogItem& item : log_batch.items) writer.add(log_batch.agent, item);
       }
     }
     transaction.commit();

@@ -34,8 +34,8 @@ PendingEndings::PendingEndings(const std::filesystem::path& file)
 
 bool PendingEndings::add(TaskId task, const Ending& ending) {
   endings_[task] = ending;
-  const std::string brief = encode(Ending{.state = ending.state, .reason = ending.reason, .elapsed = ending.elapsed});
-  std::string slot = ByteWriter().number(slot_version).number(static_cast<std::uint64_t>(task)).text(brief).take();
+  const std::string direct = encode(Ending{.state = ending.state, .reason = ending.reason, .elapsed = ending.elapsed});
+  std::string slot = ByteWriter().number(slot_version).number(static_cast<std::uint64_t>(task)).text(direct).take();
   if (slot.size() > slot_bytes) return false;
   slot.resize(slot_bytes);
   if (!write_slots(slots_used_, slot)) return false;

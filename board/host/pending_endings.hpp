@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <map>
 
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 #include "lib/wire/records.hpp"
 
 namespace artel {

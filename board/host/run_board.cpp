@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "board/board.hpp"
-#include "board/host/archive.hpp"
-#include "board/host/log_desk.hpp"
+#include "board/host/log_server.hpp"
+#include "board/host/storage.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/net/private_file.hpp"
@@ -29,7 +29,7 @@ class BoardHost {
       : lock_(options.dir),
         board_({options.timing, pool.boards, options.keep, draw_instance()}),
         alarm_(loop, [this] { handle(Woken{}); }),
-        archive_(loop, options.dir, std::bind_front(&BoardHost::on_stored, this)),
+        storage_(loop, options.dir, std::bind_front(&BoardHost::on_stored, this)),
         logs_(loop, options.dir, std::bind_front(&Messenger::send, &messenger_)),
         messenger_(loop, pool,
                    {.on_received = std::bind_front(&BoardHost::on_received, this),
@@ -38,13 +38,13 @@ class BoardHost {
                    {.store = Store(options.dir),
                     .stall = options.timing.longest_silence(),
                     .on_file_lost = handler(),
-                    .on_arrived = std::bind_front(&Archive::on_arrived, &archive_)}) {
+                    .on_arrived = std::bind_front(&Storage::on_arrived, &storage_)}) {
     messenger_.keep_revocations_in(options.dir);
   }
 
   Address open(const Address& address) {
     Address bound = messenger_.listen(address);
-    archive_.open();
+    storage_.open();
     return bound;
   }
 
@@ -55,7 +55,7 @@ class BoardHost {
 
   /// Whoever hears that a task has ended can count on its logs, even if the board dies next.
   void on_stored(BoardEvent answer) {
-    logs_.after_deposits([this, answer = std::move(answer)]() mutable { handle(std::move(answer)); });
+    logs_.after_log_batches([this, answer = std::move(answer)]() mutable { handle(std::move(answer)); });
   }
 
   void on_closed(const Closed& closed) {
@@ -69,9 +69,9 @@ class BoardHost {
     if (received.role == Role::board && is_among<List, Read, WhoIsThere, Audit, ListLogs, ReadLogs>(received.message))
       received.role = Role::user;
     if (logs_.serve(received)) return;
-    if (auto* research = std::get_if<Research>(&received.message); research != nullptr && received.role == Role::user) {
-      return archive_.research(std::move(*research),
-                               [this, to = received.from](const Message& answer) { messenger_.send(to, answer); });
+    if (auto* query = std::get_if<CacheQuery>(&received.message); query != nullptr && received.role == Role::user) {
+      return storage_.query(std::move(*query),
+                            [this, to = received.from](const Message& answer) { messenger_.send(to, answer); });
     }
     if (auto* post = std::get_if<Post>(&received.message)) {
       if (const auto flaw = read_seal(post->posting)) return messenger_.send(received.from, Refused{*flaw});
@@ -98,13 +98,13 @@ class BoardHost {
                      [this](const HangUp& hang_up) { messenger_.hang_up(hang_up.address); },
                      [this](const WakeAt& wake) { alarm_.set(wake.time - epoch_offset_); },
                      [](const Log& line) { log(line.level, line.text); },
-                     [this](Commit& commit) { archive_.commit(std::move(commit)); },
-                     [this](SaveSpan& span) { archive_.save(std::move(span)); },
-                     [this](SaveReputations& changed) { archive_.save(std::move(changed)); },
-                     [this](const Recall& recall) { archive_.recall(recall); },
+                     [this](Commit& commit) { storage_.commit(std::move(commit)); },
+                     [this](SaveSpan& span) { storage_.save(std::move(span)); },
+                     [this](SaveReputations& changed) { storage_.save(std::move(changed)); },
+                     [this](const Recall& recall) { storage_.recall(recall); },
                      [this](const CopyFile& file) { copy(file); },
                      [this](Sweep& sweep) {
-                       archive_.sweep(std::move(sweep));
+                       storage_.sweep(std::move(sweep));
                        logs_.sweep(std::bind_front(&Board::has_forgotten, &board_));
                      },
                  },
@@ -124,8 +124,8 @@ class BoardHost {
   Duration epoch_offset_ = wall_time() - Loop::now();
   Board board_;
   Timer alarm_;
-  Archive archive_;
-  LogDesk logs_;
+  Storage storage_;
+  LogServer logs_;
   Messenger messenger_;
   Transfers transfers_;
 };

@@ -194,14 +194,14 @@ fs::path unused_name_for(const fs::path& damaged) {
 }  // namespace
 
 Salvaged salvage(const fs::path& file, const Schema& schema) {
-  const TemporaryDatabase draft(with_suffix(file, ".salvaged"));
-  Salvaged salvaged{unused_name_for(file), copy_rows(file, draft.file, schema)};
+  const TemporaryDatabase partial(with_suffix(file, ".salvaged"));
+  Salvaged salvaged{unused_name_for(file), copy_rows(file, partial.file, schema)};
   // The name is never without a file, or a board that crashed here would start empty.
   std::error_code no_links;
   fs::create_hard_link(file, salvaged.kept, no_links);
   if (no_links) fs::copy_file(file, salvaged.kept);
   if (fs::exists(wal_of(file))) fs::rename(wal_of(file), wal_of(salvaged.kept));
-  fs::rename(draft.file, file);
+  fs::rename(partial.file, file);
   const Descriptor folder(::open(file.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
   if (!folder || ::fsync(folder.get()) < 0) fail_to("sync", file.parent_path(), errno);
   return salvaged;

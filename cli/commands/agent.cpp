@@ -21,9 +21,9 @@ constexpr double speed_min = 0.001;
 constexpr double speed_max = 1000;
 constexpr std::uint64_t link_rate_min = 1024;
 
-Manners manners_of(const Arguments& arguments) {
-  return {.grace = arguments.duration("--grace", 0s, duration_max).value_or(Manners{}.grace),
-          .park_time = arguments.duration("--park-time", 0s, duration_max).value_or(Manners{}.park_time),
+OwnerLimits limits_of(const Arguments& arguments) {
+  return {.grace = arguments.duration("--grace", 0s, duration_max).value_or(OwnerLimits{}.grace),
+          .park_time = arguments.duration("--park-time", 0s, duration_max).value_or(OwnerLimits{}.park_time),
           .time_limit = arguments.duration("--time-limit", 1s, duration_max),
           .idle_timeout = arguments.duration("--idle-timeout", 100ms, duration_max),
           .when_idle = arguments.has("--when-idle"),
@@ -68,7 +68,7 @@ AgentOptions agent_options(const Arguments& arguments) {
                     .advertise = arguments.text("--advertise").value_or(""),
                     .no_listen = arguments.has("--no-listen")},
           .timing = timing_of(arguments),
-          .manners = manners_of(arguments),
+          .limits = limits_of(arguments),
           .blame_after = arguments.count("--blame-after", 1, deaths_max),
           .sandbox = arguments.has("--sandbox"),
           .no_sandbox = arguments.has("--no-sandbox"),

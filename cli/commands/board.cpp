@@ -1,10 +1,10 @@
 #include "board/host/run_board.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/dashboard/companion.hpp"
 #include "cli/log_options.hpp"
 #include "cli/options.hpp"
+#include "dashboard/dashboard_process.hpp"
+#include "lib/io/log.hpp"
 #include "lib/net/address.hpp"
-#include "lib/net/log.hpp"
 
 namespace artel::cli {
 namespace {
@@ -22,12 +22,12 @@ ExitCode board(const Arguments& arguments) {
   set_up_logging(arguments);
   BoardOptions options = board_options(arguments);
   options.pool_file = pool_file(arguments, Role::board);
-  std::optional<Door> door = open_door_if_asked(arguments);
-  std::optional<Companion> dashboard;
+  std::optional<WebPort> port = open_web_port_if_asked(arguments);
+  std::optional<DashboardProcess> dashboard;
   options.on_serving = [&](const Address& bound) {
-    if (!door) return;
-    log(LogLevel::info, "the dashboard is at " + door->url);
-    dashboard.emplace(std::move(*door), with_only(bound, options.pool_file), arguments);
+    if (!port) return;
+    log(LogLevel::info, "the dashboard is at " + port->url);
+    dashboard.emplace(std::move(*port), with_only(bound, options.pool_file), arguments);
   };
   run_board(options);
   return ExitCode::success;

@@ -17,7 +17,7 @@ ExitCode cancel(const Arguments& arguments) {
   const std::string title = fmt::format("{} ({})", printable(ended.name), to_string(ended.task));
   if (arguments.has("--json")) {
     print_line(summary_json(ended));
-  } else if (ended.state == TaskState::cancelled) {
+  } else if (ended.state == TaskStatus::cancelled) {
     print_line("cancelled " + title);
   } else {
     print_line(fmt::format("{} had already ended: {}", title, to_string(ended.state)));

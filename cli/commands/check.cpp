@@ -9,7 +9,7 @@
 #include "cli/parents.hpp"
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
-#include "lib/plan/shape.hpp"
+#include "lib/graph/shape.hpp"
 
 namespace artel::cli {
 namespace {

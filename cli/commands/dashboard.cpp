@@ -1,9 +1,9 @@
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/dashboard/door.hpp"
-#include "cli/dashboard/serve.hpp"
 #include "cli/log_options.hpp"
 #include "cli/output.hpp"
+#include "dashboard/serve.hpp"
+#include "dashboard/web_port.hpp"
 #include "lib/client/requests.hpp"
 
 namespace artel::cli {
@@ -11,11 +11,11 @@ namespace {
 
 ExitCode dashboard(const Arguments& arguments) {
   set_up_logging(arguments);
-  Door door = open_door(arguments);
+  WebPort port = open_web_port(arguments);
   Client client(arguments);
   list_agents(client.connection());  // A wrong pool file is better told here than on the page.
-  print_line(door.url);
-  serve_dashboard(std::move(door.listener), door.access, client.connection().messenger().pool(), {});
+  print_line(port.url);
+  serve_dashboard(std::move(port.listener), port.access, client.connection().messenger().pool(), {});
   return ExitCode::success;
 }
 

@@ -26,7 +26,7 @@ ExitCode get(const Arguments& arguments) {
   while (!follower.ending()) follower.read();
   const Delivery delivery = get_results(connection, follower, folder);
   note_other_files(delivery, folder);
-  if (summary.state != TaskState::done) note(describe_ending(follower.status()));
+  if (summary.state != TaskStatus::done) note(describe_ending(follower.status()));
   print_line(arguments.has("--json") ? results_json(summary, folder, delivery)
                                      : describe_results(delivery.results.size(), folder));
   return exit_code_of(summary.state);

@@ -20,7 +20,7 @@ std::string explain_absence(const View& view, const Selection& selection, bool h
   const Lineage& lineage = view.lineage();
   std::vector<SubtaskId> reused = subtasks;
   std::erase_if(reused, [&](SubtaskId subtask) {
-    return !lineage.standing(subtask).is_precedent() || lineage.is_needed(subtask);
+    return !lineage.standing(subtask).is_cached_run() || lineage.is_needed(subtask);
   });
   if (reused.size() == 1) {
     return fmt::format("{} was reused from an earlier task, so it has no log in this one",

@@ -11,7 +11,7 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
-#include "lib/planners/planners.hpp"
+#include "lib/plan/planners/planners.hpp"
 
 namespace artel::cli {
 namespace {

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "agent/host/gpus.hpp"
-#include "agent/host/probe.hpp"
+#include "agent/host/probe/gpus.hpp"
+#include "agent/host/probe/machine.hpp"
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/dashboard/companion.hpp"
 #include "cli/deadline.hpp"
 #include "cli/follow.hpp"
 #include "cli/json.hpp"
@@ -17,6 +16,7 @@
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "cli/posting.hpp"
+#include "dashboard/dashboard_process.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/interrupt.hpp"
 #include "lib/client/requests.hpp"
@@ -127,7 +127,7 @@ ExitCode run(const Arguments& typed) {
   if (crew && loaded.task.budget) {
     throw InputError("a task with a budget needs a pool with a market; name one with --pool, or remove 'budget'");
   }
-  std::optional<Door> door = open_door_if_asked(arguments);
+  std::optional<WebPort> port = open_web_port_if_asked(arguments);
   if (!loaded.task.results.empty() || !loaded.task.recipe.empty()) prepare_results_folder(folder);
 
   Client client(arguments, LocalPool::Purpose::run);
@@ -140,12 +140,12 @@ ExitCode run(const Arguments& typed) {
     agents.emplace(connection.loop(), share_out(machine, crew->agents, loaded.task), passed_variables(arguments));
   }
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);  // While they start.
-  if (crew) agents->muster(connection);
+  if (crew) agents->await_agents(connection);
 
-  std::optional<Companion> dashboard;
-  if (door) {
-    note(fmt::format("dashboard: {}#/task/{}", door->url, to_string(submission.posting.task)));
-    dashboard.emplace(std::move(*door), connection.messenger().pool(), arguments);
+  std::optional<DashboardProcess> dashboard;
+  if (port) {
+    note(fmt::format("dashboard: {}#/task/{}", port->url, to_string(submission.posting.task)));
+    dashboard.emplace(std::move(*port), connection.messenger().pool(), arguments);
   }
 
   const DeferSignals until_cleaned_up;

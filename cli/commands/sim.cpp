@@ -9,12 +9,12 @@
 #include "cli/output.hpp"
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
+#include "sim/soak/violation.hpp"
 #include "sim/study/chart.hpp"
 #include "sim/study/generator.hpp"
 #include "sim/study/json.hpp"
 #include "sim/study/play.hpp"
 #include "sim/study/scenario_file.hpp"
-#include "sim/violation.hpp"
 
 namespace artel::cli {
 namespace {

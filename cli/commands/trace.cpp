@@ -12,7 +12,7 @@
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
-#include "lib/client/spectator.hpp"
+#include "lib/client/timeline_follower.hpp"
 #include "lib/store/files.hpp"
 
 namespace artel::cli {
@@ -24,8 +24,8 @@ class TraceWriter {
  public:
   using Sink = std::function<void(std::string_view)>;
 
-  TraceWriter(const Spectator& spectator, Sink sink)
-      : spectator_(spectator), timeline_(spectator.timeline()), sink_(std::move(sink)) {}
+  TraceWriter(const TimelineFollower& follower, Sink sink)
+      : follower_(follower), timeline_(follower.timeline()), sink_(std::move(sink)) {}
 
   void write(const Summary& summary) {
     text_ = R"({"displayTimeUnit":"ms","traceEvents":[)";
@@ -103,7 +103,7 @@ class TraceWriter {
   }
 
   void write_runs(Duration now) {
-    const Graph& graph = spectator_.follower().view().graph();
+    const Graph& graph = follower_.follower().view().graph();
     for (const Timeline::Run& run : timeline_.runs()) {
       const std::optional<SubtaskId> subtask = graph.find(run.subtask);
       if (!subtask) continue;
@@ -132,11 +132,11 @@ class TraceWriter {
       const Timeline::Content& content = timeline_.content_of(transfer);
       slice(transfer.lane, thread->number, transfer.start, transfer.end, "transfer",
             content.path.empty() ? "a file" : content.path,
-            {{"from", spectator_.source_of(transfer)}, {"bytes", content.size}});
+            {{"from", follower_.source_of(transfer)}, {"bytes", content.size}});
     }
   }
 
-  const Spectator& spectator_;
+  const TimelineFollower& follower_;
   const Timeline& timeline_;
   Sink sink_;
   std::string text_;
@@ -148,17 +148,17 @@ class TraceWriter {
 ExitCode trace(const Arguments& arguments) {
   const std::optional<std::string> file = arguments.text("--output");
   Client client(arguments);
-  Spectator spectator(client.connection(), find_task(client.connection(), arguments.required("ID")));
-  while (!spectator.follower().is_caught_up()) spectator.read(Follower::Patience::none);
-  const Summary summary = spectator.follower().status().summary;
+  TimelineFollower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
+  while (!follower.follower().is_caught_up()) follower.read(Follower::Patience::none);
+  const Summary summary = follower.follower().status().summary;
   if (!file || *file == "-") {
-    TraceWriter(spectator, print).write(summary);
+    TraceWriter(follower, print).write(summary);
     return ExitCode::success;
   }
   std::ofstream stream(*file, std::ios::binary);
-  if (stream) TraceWriter(spectator, [&stream](std::string_view text) { stream << text; }).write(summary);
+  if (stream) TraceWriter(follower, [&stream](std::string_view text) { stream << text; }).write(summary);
   if (!stream.flush()) fail_to("write", *file, errno);
-  note(fmt::format("{} in {}; open it in Perfetto", counted(spectator.timeline().runs().size(), "run"),
+  note(fmt::format("{} in {}; open it in Perfetto", counted(follower.timeline().runs().size(), "run"),
                    printable(*file)));
   return ExitCode::success;
 }

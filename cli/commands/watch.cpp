@@ -38,25 +38,25 @@ std::optional<Screen> screen_of_stdout() {
 /// A task, and the agents that its forecast counts on.
 class Watched {
  public:
-  Watched(Connection& connection, const Summary& summary) : connection_(connection), spectator_(connection, summary) {
-    while (!spectator_.follower().is_caught_up()) read();
+  Watched(Connection& connection, const Summary& summary) : connection_(connection), follower_(connection, summary) {
+    while (!follower_.follower().is_caught_up()) read();
   }
 
   void read() {
-    spectator_.read(Follower::Patience::a_heartbeat);
+    follower_.read(Follower::Patience::a_heartbeat);
     if (has_ended() || Loop::now() < agents_due_) return;
     agents_ = list_agents(connection_);
     agents_due_ = Loop::now() + agents_interval;
   }
 
-  const Spectator& spectator() const { return spectator_; }
-  bool has_ended() const { return spectator_.follower().ending().has_value(); }
+  const TimelineFollower& follower() const { return follower_; }
+  bool has_ended() const { return follower_.follower().ending().has_value(); }
   bool is_cut_off() const { return connection_.absent_boards().size() == connection_.messenger().pool().boards.size(); }
-  Status status() const { return status_among(spectator_.follower(), agents_); }
+  Status status() const { return status_among(follower_.follower(), agents_); }
 
  private:
   Connection& connection_;
-  Spectator spectator_;
+  TimelineFollower follower_;
   std::vector<AgentInfo> agents_;
   TimePoint agents_due_;
 };
@@ -82,7 +82,7 @@ class LiveScreen {
     const Screen screen = screen_of_stdout().value_or(screen_);
     if (std::exchange(screen_, screen) == screen && began < due_) return;
     const std::string remark = task_.is_cut_off() ? "the board does not answer; trying again" : "";
-    const std::vector<std::string> lines = draw_task(task_.spectator(), task_.status(), screen, remark);
+    const std::vector<std::string> lines = draw_task(task_.follower(), task_.status(), screen, remark);
     // With wrapping off, so that characters which are wider than we think cannot push lines down.
     print(fmt::format("\033[?7l\033[H\033[K{}\033[?7h{}", fmt::join(lines, "\r\n\033[K"),
                       lines.size() < screen.rows ? "\r\n\033[J" : ""));
@@ -109,12 +109,12 @@ ExitCode watch_on_screen(Loop& loop, Watched& task, Screen screen) {
   }
   screen = screen_of_stdout().value_or(screen);
   screen.rows = std::max<std::size_t>(screen.rows - 1, 1);  // For the prompt.
-  print(fmt::format("{}\n", fmt::join(draw_task(task.spectator(), task.status(), screen, ""), "\n")));
+  print(fmt::format("{}\n", fmt::join(draw_task(task.follower(), task.status(), screen, ""), "\n")));
   return code;
 }
 
 ExitCode watch_in_lines(Watched& task) {
-  const std::vector<TaskEvent>& marks = task.spectator().timeline().marks();
+  const std::vector<TaskEvent>& marks = task.follower().timeline().marks();
   std::string told_progress;
   std::size_t told_marks = 0;
   for (TimePoint due;; task.read()) {

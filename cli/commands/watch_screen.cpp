@@ -85,13 +85,13 @@ struct LanePicture {
 
 class TaskPicture {
  public:
-  TaskPicture(const Spectator& spectator, const Status& status, const Screen& screen)
-      : timeline_(spectator.timeline()),
-        graph_(spectator.follower().view().graph()),
+  TaskPicture(const TimelineFollower& follower, const Status& status, const Screen& screen)
+      : timeline_(follower.timeline()),
+        graph_(follower.follower().view().graph()),
         status_(status),
         screen_(screen),
         has_ended_(has_ended(status.summary.state)),
-        now_(std::max(status.summary.elapsed, spectator.follower().view().latest_time())) {
+        now_(std::max(status.summary.elapsed, follower.follower().view().latest_time())) {
     for (const Timeline::Lane& lane : timeline_.lanes())
       name_columns_ = std::max(name_columns_, characters_in(printable(lane.agent)));
     name_columns_ = std::min({name_columns_, name_columns_max, screen.columns / 4});
@@ -293,9 +293,9 @@ class TaskPicture {
 
 }  // namespace
 
-std::vector<std::string> draw_task(const Spectator& spectator, const Status& status, const Screen& screen,
+std::vector<std::string> draw_task(const TimelineFollower& follower, const Status& status, const Screen& screen,
                                    const std::string& remark) {
-  return TaskPicture(spectator, status, screen).draw(remark);
+  return TaskPicture(follower, status, screen).draw(remark);
 }
 
 std::string mark_line(const TaskEvent& mark) {

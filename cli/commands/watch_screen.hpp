@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/client/spectator.hpp"
+#include "lib/client/timeline_follower.hpp"
 
 namespace artel::cli {
 
@@ -17,7 +17,7 @@ struct Screen {
 
 /// A task's figures, a lane for each agent and its latest turning points, in lines that fit the screen. A remark takes
 /// the place of the legend.
-std::vector<std::string> draw_task(const Spectator& spectator, const Status& status, const Screen& screen,
+std::vector<std::string> draw_task(const TimelineFollower& follower, const Status& status, const Screen& screen,
                                    const std::string& remark);
 
 /// `   1.2s  lost ann: ...`, on one line.

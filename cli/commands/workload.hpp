@@ -2,7 +2,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands/platform.hpp"
-#include "lib/planners/problem.hpp"
+#include "lib/plan/planners/problem.hpp"
 
 namespace artel::cli {
 

@@ -88,9 +88,9 @@ std::string contents_of(const std::filesystem::path& file) {
 }
 
 void replace_file(const std::filesystem::path& file, std::string_view contents, bool executable) {
-  NewFile draft(draft_in(file.parent_path()), executable);
-  draft.write(contents);
-  draft.keep_as(file);
+  NewFile partial(partial_in(file.parent_path()), executable);
+  partial.write(contents);
+  partial.keep_as(file);
 }
 
 }  // namespace artel::cli

@@ -15,7 +15,7 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
-#include "lib/net/loop.hpp"
+#include "lib/io/loop.hpp"
 #include "lib/net/start_up.hpp"
 
 namespace artel::cli {

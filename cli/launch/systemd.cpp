@@ -108,8 +108,8 @@ std::string command_of(const Subcommand& daemon, const Pool& pool, const Argumen
 
 /// systemd kills a daemon that takes longer to leave.
 std::chrono::seconds stop_time(const Arguments& arguments) {
-  const Manners manners = agent_options(arguments).manners;
-  return std::chrono::ceil<std::chrono::seconds>(manners.grace + manners.park_time + exit_time);
+  const OwnerLimits limits = agent_options(arguments).limits;
+  return std::chrono::ceil<std::chrono::seconds>(limits.grace + limits.park_time + exit_time);
 }
 
 std::filesystem::path units_folder(const Arguments& arguments) {

@@ -3,7 +3,7 @@
 #include <sys/types.h>
 
 #include "cli/launch/common.hpp"
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 
 namespace artel::cli {
 

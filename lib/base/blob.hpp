@@ -33,12 +33,12 @@ struct Blob {
 };
 
 /// Up to this size a file travels beside its receipt. Raising it saves round trips and delays heartbeats.
-inline constexpr std::uint64_t parcel_bytes_max = std::uint64_t{64} * 1024;
-/// One run or message carries at most this many bytes in parcels; the other files are fetched.
-inline constexpr std::uint64_t parcels_total_bytes_max = 8 * parcel_bytes_max;
+inline constexpr std::uint64_t inline_file_bytes_max = std::uint64_t{64} * 1024;
+/// One run or message carries at most this many bytes in inline files; the other files are fetched.
+inline constexpr std::uint64_t inline_files_total_bytes_max = 8 * inline_file_bytes_max;
 
 /// A small file, whole.
-struct Parcel {
+struct InlineFile {
   Digest digest;
   std::string bytes;
 

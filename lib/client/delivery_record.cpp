@@ -85,7 +85,7 @@ std::set<std::string> DeliveryRecord::left_by(const Task& task) const {
   return left;
 }
 
-void DeliveryRecord::save(const fs::path& draft) const {
+void DeliveryRecord::save(const fs::path& partial) const {
   std::ostringstream text;
   text << record_heading << ' ' << record_version << '\n';
   for (const auto& [path, file] : files) {
@@ -93,7 +93,7 @@ void DeliveryRecord::save(const fs::path& draft) const {
                         to_string(file.command))
          << std::quoted(path) << '\n';
   }
-  NewFile saved(draft, false);
+  NewFile saved(partial, false);
   saved.write(text.view());
   saved.keep_as(folder_ / file_name);
 }

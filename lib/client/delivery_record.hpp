@@ -35,8 +35,8 @@ class DeliveryRecord {
   /// with one of its outputs. Names would not tell, since so many tasks are called `task`.
   std::set<std::string> left_by(const Task& task) const;
 
-  /// In one step, by way of a new file at `draft`.
-  void save(const std::filesystem::path& draft) const;
+  /// In one step, by way of a new file at `partial`.
+  void save(const std::filesystem::path& partial) const;
 
   /// By path. While a file is being replaced, both its contents are here.
   std::multimap<std::string, DeliveredFile> files;

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <set>
 
-#include "lib/client/cargo.hpp"
+#include "lib/client/file_transfer.hpp"
 #include "lib/client/temporary_folder.hpp"
 #include "lib/market/terms.hpp"
 #include "lib/task/file/task_file.hpp"
@@ -35,12 +35,12 @@ Follower::Follower(Connection& connection, const Summary& summary)
     : Follower(connection, summary, fetch_graph(connection, summary)) {}
 
 Follower::Follower(Connection& connection, Summary summary, std::shared_ptr<const Graph> graph)
-    : connection_(connection), summary_(std::move(summary)), chronicle_(std::move(graph), grow_task) {}
+    : connection_(connection), summary_(std::move(summary)), event_log_(std::move(graph), grow_task) {}
 
 std::vector<TaskEvent> Follower::read(Patience patience) {
   const bool waits = caught_up_ && patience != Patience::none;
   Page page = connection_.ask<Page>(
-      Read{.task = summary_.task, .cursors = chronicle_.cursors(), .wait = waits, .manifest = manifest_.cursor()});
+      Read{.task = summary_.task, .cursors = event_log_.cursors(), .wait = waits, .manifest = manifest_.cursor()});
   summary_ = std::move(page.summary);
   caught_up_ = !page.more;
   journal_damaged_ = page.journal_damaged;
@@ -52,7 +52,7 @@ std::vector<TaskEvent> Follower::read(Patience patience) {
     if (manifest) ending_.emplace(std::move(*page.ending)).manifest = std::move(*manifest);
   }
 
-  std::vector<TaskEvent> events = chronicle_.read(page.spans);
+  std::vector<TaskEvent> events = event_log_.read(page.spans);
   if (!events.empty()) latest_event_ = std::max(latest_event_, events.back().time);
   if (page.sale && page.sale->award && (!sale_ || sale_->number != page.sale->number)) {
     const auto later =
@@ -75,7 +75,7 @@ void Follower::catch_up() {
 }
 
 Status Follower::status() const {
-  return {summary_, chronicle_.progress(summary_.elapsed, ending_.has_value()), ending_ ? ending_->reason : "",
+  return {summary_, event_log_.progress(summary_.elapsed, ending_.has_value()), ending_ ? ending_->reason : "",
           view().task().budget, sale_};
 }
 

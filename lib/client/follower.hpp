@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "lib/client/connection.hpp"
-#include "lib/journal/chronicle.hpp"
 #include "lib/journal/view.hpp"
+#include "lib/report/event_log.hpp"
 
 namespace artel {
 
@@ -26,7 +26,7 @@ class Follower {
   Follower(Connection& connection, const Summary& summary);
   Follower(Connection& connection, Summary summary, std::shared_ptr<const Graph> graph);
 
-  void draw_on(Timeline& timeline) { chronicle_.draw_on(timeline); }
+  void draw_on(Timeline& timeline) { event_log_.draw_on(timeline); }
   /// The next page of events, from `posted` to the ending. Once caught up, it waits so long for news.
   std::vector<TaskEvent> read(Patience patience = Patience::a_heartbeat);
   /// Reads all that the board has, and drops the events.
@@ -41,11 +41,11 @@ class Follower {
   const std::optional<Ending>& ending() const { return ending_; }
 
   const std::optional<market::Sale>& sale() const { return sale_; }
-  const View& view() const { return chronicle_.view(); }
-  std::uint64_t growths() const { return chronicle_.growths(); }
+  const View& view() const { return event_log_.view(); }
+  std::uint64_t growths() const { return event_log_.growths(); }
   /// These three take time in proportion to the graph.
   Status status() const;
-  std::vector<FailedSubtask> failures() const { return chronicle_.failures(); }
+  std::vector<FailedSubtask> failures() const { return event_log_.failures(); }
   /// Those with a subtask that is still needed.
   std::vector<RuleId> unfinished_rules() const;
 
@@ -53,7 +53,7 @@ class Follower {
   Connection& connection_;
   Summary summary_;
 
-  Chronicle chronicle_;
+  EventLog event_log_;
 
   Reassembly<ResultFile> manifest_;
   std::optional<Ending> ending_;

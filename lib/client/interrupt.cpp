@@ -6,7 +6,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 
 namespace artel {
 namespace {

@@ -84,29 +84,29 @@ void LogReader::show(const Chosen& chosen, const std::vector<Excerpt>& excerpts,
   Source& source = *chosen.source;
   const LogName& log = source.listed.name;
   const std::set<Claim> attempts = attempts_of(chosen.subtask, log.subtask);
-  Passage passage{.log = log,
-                  .subtask = name_of(view_.task(), chosen.subtask),
-                  .agent = source.listed.agent,
-                  .attempt = static_cast<std::size_t>(std::distance(attempts.begin(), attempts.upper_bound(log.claim))),
-                  .attempts = attempts.size()};
+  LogChunk chunk{.log = log,
+                 .subtask = name_of(view_.task(), chosen.subtask),
+                 .agent = source.listed.agent,
+                 .attempt = static_cast<std::size_t>(std::distance(attempts.begin(), attempts.upper_bound(log.claim))),
+                 .attempts = attempts.size()};
   has_found_any_ = true;
   for (const Excerpt& excerpt : excerpts) {
     if (excerpt.end() <= source.shown) continue;
     const std::uint64_t from = std::max(source.shown, excerpt.offset);
-    passage.cut = from - source.shown;
-    passage.bytes = std::string_view(excerpt.bytes).substr(from - excerpt.offset);
+    chunk.cut = from - source.shown;
+    chunk.bytes = std::string_view(excerpt.bytes).substr(from - excerpt.offset);
     source.shown = excerpt.end();
     source.in_mid_line_since = excerpt.bytes.ends_with('\n') ? std::nullopt : std::optional(Loop::now());
-    show_(passage);
+    show_(chunk);
   }
 
   const auto is_of_this_run = [&log](const SignedReceipt& receipt) { return receipt->claim == log.claim; };
   if (!is_final && std::ranges::none_of(view_.lineage().receipts(chosen.subtask), is_of_this_run)) return;
   if (!is_final && source.in_mid_line_since && Loop::now() < *source.in_mid_line_since + rest_of_line_awaited) return;
-  passage.cut = 0;
-  passage.bytes = {};
-  passage.is_last = true;
-  show_(passage);
+  chunk.cut = 0;
+  chunk.bytes = {};
+  chunk.is_last = true;
+  show_(chunk);
   unfinished_.erase(log);
 }
 
@@ -114,7 +114,7 @@ void LogReader::show(const Chosen& chosen, const std::vector<Excerpt>& excerpts,
 std::set<Claim> LogReader::attempts_of(SubtaskId subtask, SubtaskKey key) const {
   std::set<Claim> claims;
   for (const SignedReceipt& receipt : view_.lineage().receipts(subtask)) {
-    if (!receipt.is_precedent() && !receipt->reissued) claims.insert(receipt->claim);
+    if (!receipt.is_cached_run() && !receipt->reissued) claims.insert(receipt->claim);
   }
   for (auto log = sources_.lower_bound({key}); log != sources_.end() && log->first.subtask == key; ++log) {
     claims.insert(log->first.claim);

@@ -12,8 +12,8 @@
 
 namespace artel {
 
-/// The next of what one run wrote to one outlet.
-struct Passage {
+/// The next of what one run wrote to one stream.
+struct LogChunk {
   LogName log;
   std::string subtask;
   std::string agent;
@@ -27,7 +27,7 @@ struct Passage {
 /// Reads the logs of some subtasks, from their beginning. Each comes from the board that has the most of it.
 class LogReader {
  public:
-  using Show = std::function<void(const Passage&)>;
+  using Show = std::function<void(const LogChunk&)>;
 
   /// `view` must follow the task.
   LogReader(Connection& connection, TaskId task, const View& view, const Selection& selection, Show show);

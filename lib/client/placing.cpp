@@ -10,7 +10,7 @@
 #include <set>
 
 #include "lib/base/text.hpp"
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel {

@@ -75,7 +75,7 @@ Summary find_task(Connection& connection, const std::string& id) {
 
 Summary cancel_task(Connection& connection, TaskId task) {
   Summary ended = connection.ask<Accepted>(Cancel{task}).summary;
-  if (ended.state == TaskState::cancelled) connection.tell_the_others(Cancel{task});
+  if (ended.state == TaskStatus::cancelled) connection.tell_the_others(Cancel{task});
   return ended;
 }
 
@@ -112,6 +112,6 @@ std::vector<Account> list_accounts(Connection& connection) {
   return std::move(latest.accounts);
 }
 
-bool has_ended(TaskState state) { return state != TaskState::waiting && state != TaskState::running; }
+bool has_ended(TaskStatus state) { return state != TaskStatus::waiting && state != TaskStatus::running; }
 
 }  // namespace artel

@@ -26,6 +26,6 @@ Directory read_directory(Connection& connection);
 
 std::vector<Account> list_accounts(Connection& connection);
 
-bool has_ended(TaskState state);
+bool has_ended(TaskStatus state);
 
 }  // namespace artel

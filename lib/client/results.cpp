@@ -10,7 +10,7 @@
 #include <unordered_map>
 
 #include "lib/base/text.hpp"
-#include "lib/client/cargo.hpp"
+#include "lib/client/file_transfer.hpp"
 #include "lib/client/placing.hpp"
 #include "lib/client/temporary_folder.hpp"
 #include "lib/store/digest.hpp"
@@ -34,7 +34,7 @@ void unpack(const fs::path& pack, const fs::path& directory) {
   fs::remove(pack);
 }
 
-void require_downloaded(const Connection& connection, const Cargo& result) {
+void require_downloaded(const Connection& connection, const FileTransfer& result) {
   if (fs::exists(result.file)) return;
   if (const std::vector<Address> absent = connection.absent_boards(); !absent.empty()) {
     throw ConnectionError(fmt::format("the boards that answer lack {}; try again when {} is back",
@@ -65,11 +65,11 @@ class Deliverer {
     }
   }
 
-  Delivery deliver(const Connection& connection, const std::vector<Cargo>& cargo) {
+  Delivery deliver(const Connection& connection, const std::vector<FileTransfer>& transfer) {
     std::set<std::string> earlier = record_.left_by(task_);
     const timespec now = modification_time(scratch_.path());
     std::vector<Ready> ready;
-    for (const Cargo& result : cargo) {
+    for (const FileTransfer& result : transfer) {
       despite_problems([&] {
         refuse_own_path(result.name);
         require_downloaded(connection, result);
@@ -107,7 +107,7 @@ class Deliverer {
   }
 
   /// All results get one time, since tools take an index that is older than its data for stale.
-  Ready prepare(const Cargo& result, timespec now) {
+  Ready prepare(const FileTransfer& result, timespec now) {
     Ready ready{result.name, result.file};
     const bool is_directory = result.name.ends_with('/');
     if (is_directory) unpack(result.file, ready.file = scratch_.new_path());
@@ -169,13 +169,13 @@ Delivery get_results(Connection& connection, const Follower& follower, const fs:
   if (std::error_code absent; manifest.empty() && !fs::exists(folder / DeliveryRecord::file_name, absent)) return {};
   prepare_results_folder(folder);
   TemporaryFolder scratch(folder);
-  std::vector<Cargo> cargo;
+  std::vector<FileTransfer> transfer;
   for (const ResultFile& result : manifest) {
     if (!is_safe_path(result.path)) throw Refusal("the board lists a result that lies outside the task's folder");
-    cargo.push_back({result.blob, scratch.new_path(), result.path});
+    transfer.push_back({result.blob, scratch.new_path(), result.path});
   }
-  download(connection, cargo);
-  return Deliverer(follower, folder, scratch).deliver(connection, cargo);
+  download(connection, transfer);
+  return Deliverer(follower, folder, scratch).deliver(connection, transfer);
 }
 
 void prepare_results_folder(const fs::path& folder) {

@@ -6,9 +6,9 @@
 #include <unordered_set>
 
 #include "lib/base/text.hpp"
-#include "lib/client/cargo.hpp"
+#include "lib/client/file_transfer.hpp"
 #include "lib/client/temporary_folder.hpp"
-#include "lib/journal/precedent.hpp"
+#include "lib/journal/reuse.hpp"
 #include "lib/market/terms.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/net/seal.hpp"
@@ -23,11 +23,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t precedents_searched_min = 500'000;
-constexpr std::size_t precedents_searched_per_subtask = 4;
+constexpr std::size_t cached_runs_searched_min = 500'000;
+constexpr std::size_t cached_runs_searched_per_subtask = 4;
 
 /// Writes what `produce` gives into a scratch file.
-Cargo spool(TemporaryFolder& scratch, const std::string& name, const std::function<void(const ByteSink&)>& produce) {
+FileTransfer spool(TemporaryFolder& scratch, const std::string& name,
+                   const std::function<void(const ByteSink&)>& produce) {
   const fs::path file = scratch.new_path();
   NewFile copy(file, false);
   Hasher hasher;
@@ -40,28 +41,29 @@ Cargo spool(TemporaryFolder& scratch, const std::string& name, const std::functi
   return {{.digest = hasher.digest(), .size = hasher.size()}, file, name};
 }
 
-std::vector<Cargo> hash_files(Task& task, const fs::path& folder) {
-  std::vector<Cargo> cargo;
+std::vector<FileTransfer> hash_files(Task& task, const fs::path& folder) {
+  std::vector<FileTransfer> transfer;
   for (File& file : task.files) {
     if (file.maker || file.is_directory()) continue;
-    cargo.push_back({blob_of_file(folder / file.path), folder / file.path, file.path});
-    file.shipped = cargo.back().blob;
+    transfer.push_back({blob_of_file(folder / file.path), folder / file.path, file.path});
+    file.shipped = transfer.back().blob;
   }
-  return cargo;
+  return transfer;
 }
 
-void pack_directories(Task& task, const fs::path& folder, TemporaryFolder& scratch, std::vector<Cargo>& cargo) {
+void pack_directories(Task& task, const fs::path& folder, TemporaryFolder& scratch,
+                      std::vector<FileTransfer>& transfer) {
   for (File& file : task.files) {
     if (file.maker || !file.is_directory()) continue;
     const auto pack = [&](const ByteSink& sink) {
       pack_directory(folder / file.path, sink, {.copied_from = {"/"}, .skips = is_artels_own});
     };
-    cargo.push_back(spool(scratch, file.path, pack));
-    file.shipped = cargo.back().blob;
+    transfer.push_back(spool(scratch, file.path, pack));
+    file.shipped = transfer.back().blob;
   }
 }
 
-Cargo spool_task(const Task& task, TemporaryFolder& scratch) {
+FileTransfer spool_task(const Task& task, TemporaryFolder& scratch) {
   const std::string bytes = encode(task);
   if (bytes.size() > task_bytes_max) {
     throw InputError(fmt::format("the expanded task takes {}, and the limit is {}; split it", format_size(bytes.size()),
@@ -71,28 +73,28 @@ Cargo spool_task(const Task& task, TemporaryFolder& scratch) {
 }
 
 /// A long history of the same commands must not slow every submit, so only its newest part is searched.
-std::vector<Precedent> research(Connection& connection, const Task& task) {
-  Research question;
+std::vector<CachedRun> query(Connection& connection, const Task& task) {
+  CacheQuery question;
   for (const RuleId rule : task.rules.ids()) {
     if (task.rules[rule].cache) question.rules.push_back(signature_of(task, rule));
   }
-  const std::size_t enough = precedents_searched_min + (precedents_searched_per_subtask * task.subtasks.size());
-  std::vector<Precedent> found;
+  const std::size_t enough = cached_runs_searched_min + (cached_runs_searched_per_subtask * task.subtasks.size());
+  std::vector<CachedRun> found;
   do {
-    Precedents page = connection.ask<Precedents>(question);
-    std::ranges::move(page.precedents, std::back_inserter(found));
+    CachedRuns page = connection.ask<CachedRuns>(question);
+    std::ranges::move(page.cached_runs, std::back_inserter(found));
     question.from = page.next;
   } while (question.from && found.size() < enough);
-  return select_precedents(task, std::move(found));
+  return select_cached_runs(task, std::move(found));
 }
 
 /// The market prices by estimates. A rule with none gets the median of its latest runs in the pool.
 void learn_estimates(Connection& connection, Task& task) {
   for (const RuleId rule : rules_in_use(task)) {
     if (task.rules[rule].estimate) continue;
-    std::vector<Precedent> runs = connection.ask<Precedents>(Research{{signature_of(task, rule)}}).precedents;
+    std::vector<CachedRun> runs = connection.ask<CachedRuns>(CacheQuery{{signature_of(task, rule)}}).cached_runs;
     if (runs.empty()) break;
-    std::ranges::sort(runs, {}, &Precedent::duration);
+    std::ranges::sort(runs, {}, &CachedRun::duration);
     task.rules[rule].estimate = runs[runs.size() / 2].duration;
   }
   if (const std::string flaw = market::why_unquotable(task); !flaw.empty()) throw InputError(flaw);
@@ -104,22 +106,22 @@ TaskId draw_id() { return TaskId{std::max<std::uint64_t>(random_number(), 1)}; }
 
 Submission ship(Connection& connection, Task task, const fs::path& folder) {
   if (task.budget) learn_estimates(connection, task);
-  std::vector<Cargo> cargo = hash_files(task, folder);
+  std::vector<FileTransfer> transfer = hash_files(task, folder);
   TemporaryFolder scratch;
-  pack_directories(task, folder, scratch, cargo);
+  pack_directories(task, folder, scratch, transfer);
   std::unordered_set<Digest> seen;
-  std::erase_if(cargo, [&](const Cargo& item) { return !seen.insert(item.blob.digest).second; });
+  std::erase_if(transfer, [&](const FileTransfer& item) { return !seen.insert(item.blob.digest).second; });
   std::vector<Blob> files;
-  files.reserve(cargo.size());
-  for (const Cargo& item : cargo) files.push_back(item.blob);
-  if (!task.forced) task.precedents = research(connection, task);
-  cargo.push_back(spool_task(task, scratch));
-  upload(connection, cargo);
+  files.reserve(transfer.size());
+  for (const FileTransfer& item : transfer) files.push_back(item.blob);
+  if (!task.forced) task.precedents = query(connection, task);
+  transfer.push_back(spool_task(task, scratch));
+  upload(connection, transfer);
 
   const auto graph = std::make_shared<const Graph>(std::move(task));
   Posting posting{.task = draw_id(),
                   .name = graph->task().name,
-                  .graph = cargo.back().blob,
+                  .graph = transfer.back().blob,
                   .subtasks = static_cast<std::uint32_t>(graph->commands()),
                   .demand = demand_of(*graph),
                   .deadline = graph->task().deadline,

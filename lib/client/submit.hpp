@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "lib/client/connection.hpp"
-#include "lib/plan/graph.hpp"
+#include "lib/graph/graph.hpp"
 
 namespace artel {
 

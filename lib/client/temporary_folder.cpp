@@ -15,16 +15,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view draft_prefix = ".artel-";
-constexpr std::string_view draft_pattern = ".artel-XXXXXX";
+constexpr std::string_view partial_prefix = ".artel-";
+constexpr std::string_view partial_pattern = ".artel-XXXXXX";
 /// For a folder whose maker died before it had a lock, or whose file system has no locks.
 constexpr std::chrono::seconds unlocked_age_max = std::chrono::days(1);
 
 bool is_abandoned(const fs::path& folder) {
   const std::string name = folder.filename();
   struct stat status{};
-  if (!name.starts_with(draft_prefix) || name.size() != draft_pattern.size() || lstat(folder.c_str(), &status) != 0 ||
-      !S_ISDIR(status.st_mode) || status.st_uid != geteuid()) {
+  if (!name.starts_with(partial_prefix) || name.size() != partial_pattern.size() ||
+      lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid()) {
     return false;
   }
   const Descriptor lock(open((folder / "lock").c_str(), O_RDWR | O_CLOEXEC));
@@ -42,14 +42,14 @@ void remove_abandoned(const fs::path& parent) {
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   remove_abandoned(parent);
-  std::string name = parent / draft_pattern;
+  std::string name = parent / partial_pattern;
   const std::string action = "write in " + printable(parent.native());
   checked(mkdtemp(name.data()) == nullptr ? -1 : 0, action);
   folder_ = name;
   // It gets its name only once it is held, so that nobody finds it free.
-  const fs::path draft = new_path();
-  lock_ = Descriptor(open(draft.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (flock(lock_.get(), LOCK_EX) == 0) rename(draft.c_str(), (folder_ / "lock").c_str());
+  const fs::path partial = new_path();
+  lock_ = Descriptor(open(partial.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (flock(lock_.get(), LOCK_EX) == 0) rename(partial.c_str(), (folder_ / "lock").c_str());
 }
 
 TemporaryFolder::~TemporaryFolder() {

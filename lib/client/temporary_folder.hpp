@@ -4,7 +4,7 @@
 #include <string>
 
 #include "lib/client/interrupt.hpp"
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 
 namespace artel {
 

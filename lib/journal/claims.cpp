@@ -4,13 +4,13 @@
 
 namespace artel {
 
-void Claims::raise(SubtaskId subtask, const Title& title) {
-  Title& highest = titles_[subtask];
-  if (title.claim > highest.claim) {
-    highest = title;
-  } else if (title.claim == highest.claim) {
-    highest.plan = std::max(highest.plan, title.plan);
-    highest.use = std::max(highest.use, title.use);
+void Claims::raise(SubtaskId subtask, const Ownership& ownership) {
+  Ownership& highest = ownerships_[subtask];
+  if (ownership.claim > highest.claim) {
+    highest = ownership;
+  } else if (ownership.claim == highest.claim) {
+    highest.plan = std::max(highest.plan, ownership.plan);
+    highest.use = std::max(highest.use, ownership.use);
   }
 }
 

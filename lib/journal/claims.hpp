@@ -10,7 +10,7 @@ namespace artel {
 enum class ClaimUse : std::uint8_t { fresh, running, spent };
 
 /// The highest claim on a subtask.
-struct Title {
+struct Ownership {
   Claim claim;
   SeatId owner{};
   Edition plan;  // The newest that was known to whoever granted it.
@@ -37,21 +37,21 @@ class Claims {
  public:
   using OpenRuns = std::map<std::pair<SubtaskId, SeatId>, OpenRun>;
 
-  explicit Claims(std::size_t subtasks) : titles_(subtasks) {}
+  explicit Claims(std::size_t subtasks) : ownerships_(subtasks) {}
 
-  /// The outcome is the same in whichever order titles arrive.
-  void raise(SubtaskId subtask, const Title& title);
+  /// The outcome is the same in whichever order claims arrive.
+  void raise(SubtaskId subtask, const Ownership& ownership);
   void open_run(const OpenRun& run) { open_runs_[{run.subtask, run.seat}] = run; }
   bool close_run(SubtaskId subtask, SeatId seat) { return open_runs_.erase({subtask, seat}) > 0; }
   Setbacks& record_setback(SubtaskId subtask) { return setbacks_[subtask]; }
 
-  const Title& operator[](SubtaskId subtask) const { return titles_[subtask]; }
+  const Ownership& operator[](SubtaskId subtask) const { return ownerships_[subtask]; }
   const OpenRuns& open_runs() const { return open_runs_; }
   std::vector<OpenRun> open_runs(SubtaskId subtask) const;
   Setbacks setbacks(SubtaskId subtask) const;
 
  private:
-  Table<SubtaskId, Title> titles_;
+  Table<SubtaskId, Ownership> ownerships_;
   OpenRuns open_runs_;
   std::map<SubtaskId, Setbacks> setbacks_;
 };

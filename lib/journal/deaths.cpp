@@ -45,7 +45,7 @@ bool is_proof(const Toll& own, const Toll& all) {
 }
 
 /// The pool's since the community was founded, if the board can tell; or else the community's own.
-Toll toll_of_all(const View& view, Duration now, const Census& pool) {
+Toll toll_of_all(const View& view, Duration now, const PoolCounts& pool) {
   Toll all;
   for (const auto& [seat, member] : view.roster().all()) {
     if (!member.joined) continue;
@@ -62,7 +62,7 @@ Toll toll_of_all(const View& view, Duration now, const Census& pool) {
 
 }  // namespace
 
-Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, const Census& pool,
+Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, const PoolCounts& pool,
                          std::optional<std::uint32_t> blame_after) {
   const std::vector<OpenRun> fatal = view.runs_on(Liveness::lost, subtask);
   if (blame_after) {

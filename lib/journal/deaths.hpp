@@ -14,7 +14,7 @@ enum class Deadliness : std::uint8_t {
 };
 
 /// What a board has said of the agents, members or not.
-struct Census {
+struct PoolCounts {
   std::optional<std::uint32_t> agents;
   const Departures& departures;
   Duration uptime{};  // Of the agent that asks.
@@ -22,7 +22,7 @@ struct Census {
 
 /// Whether a subtask kills the agents that run it: whether more of the pool's deaths have fallen in its runs than
 /// chance would put there. With `blame_after`, so many deaths are proof whatever the others have suffered.
-Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, const Census& pool,
+Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, const PoolCounts& pool,
                          std::optional<std::uint32_t> blame_after);
 
 }  // namespace artel

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "lib/graph/cache_key.hpp"
 #include "lib/plan/demand.hpp"
-#include "lib/plan/filing.hpp"
 #include "lib/plan/offer.hpp"
 #include "lib/task/task.hpp"
 #include "lib/trust/vote.hpp"
@@ -188,14 +188,14 @@ struct Receipt {
   Few<Blob> wrote;  // One for each declared output, unless it failed.
   Rare<Failure> failure;
   Duration duration{};
-  Duration exposure{};           // What it would take to make the outputs again, with the ancestors that have no copy.
-  bool reissued = false;         // Restores a displaced receipt: nothing ran, and the author need not hold the files.
-  std::vector<Piece> pieces;     // By path.
-  std::optional<Filing> filing;  // For a success that no volunteer's word is needed for.
-  Rare<Vote> vote;               // For a success that a verifier took.
-  Rare<std::string> warning;     // For the user, of a success.
+  Duration exposure{};        // What it would take to make the outputs again, with the ancestors that have no copy.
+  bool reissued = false;      // Restores a displaced receipt: nothing ran, and the author need not hold the files.
+  std::vector<Piece> pieces;  // By path.
+  std::optional<CacheKey> cache_key;  // For a success that no volunteer's word is needed for.
+  Rare<Vote> vote;                    // For a success that a verifier took.
+  Rare<std::string> warning;          // For the user, of a success.
 
-  ARTEL_POSITIONS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, filing, vote, warning)
+  ARTEL_POSITIONS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, cache_key, vote, warning)
 };
 
 /// A run ended with nothing to show. It spends the claim, and none of the subtask's retries.
@@ -237,12 +237,12 @@ struct LinedUp {
 };
 
 /// This volunteer is on the blacklist. No receipt that rests on its word stands, whenever it was written.
-struct Denounced {
+struct Blacklisted {
   std::string volunteer;
   ARTEL_FIELDS(volunteer)
 };
 
-/// The author has compared the precedents' contexts with what it sees, for the rules that it fits.
+/// The author has compared the cached runs' contexts with what it sees, for the rules that it fits.
 struct Confirmed {
   std::vector<Hash128> contexts;  // Those that still hold, each as `context_key` gives it.
   std::uint32_t graph_size = 0;   // In the last entry of its answer: how far the graph had grown.
@@ -252,7 +252,7 @@ struct Confirmed {
 
 /// A kind's position is its number on the wire and on disk: only ever append.
 using Fact = std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt,
-                          Abandoned, Holds, Parked, LinedUp, Denounced, Confirmed>;
+                          Abandoned, Holds, Parked, LinedUp, Blacklisted, Confirmed>;
 
 struct Entry {
   Duration at{};  // Since the task was posted, and later than every entry that its author had seen.

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "lib/graph/graph.hpp"
 #include "lib/journal/entry.hpp"
-#include "lib/plan/graph.hpp"
 
 namespace artel {
 

@@ -8,8 +8,8 @@ Holdings::Holdings(const Task& task, const Roster& roster) : roster_(roster) {
   for (const File& file : task.files) {
     if (file.shipped) copies_[file.shipped->digest].parked = true;
   }
-  for (const Precedent& precedent : task.precedents) {
-    for (const Digest& digest : precedent.parked) copies_[digest].parked = true;
+  for (const CachedRun& cached_run : task.precedents) {
+    for (const Digest& digest : cached_run.parked) copies_[digest].parked = true;
   }
 }
 

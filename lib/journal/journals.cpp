@@ -21,8 +21,9 @@ std::size_t rough_size(const KeptEntry& entry) {
                        if (receipt.failure) return receipt.failure->stderr_tail.size();
                        std::size_t size = 44 * receipt.wrote.size();
                        for (const Piece& piece : receipt.pieces) size += 48 + piece.path.size();
-                       if (!receipt.filing || !receipt.filing->context.written) return size;
-                       for (const WrittenFile& file : *receipt.filing->context.written) size += 32 + file.name.size();
+                       if (!receipt.cache_key || !receipt.cache_key->context.written) return size;
+                       for (const WrittenFile& file : *receipt.cache_key->context.written)
+                         size += 32 + file.name.size();
                        return size;
                      },
                      [](const Confirmed& confirmed) { return 20 * confirmed.contexts.size(); },

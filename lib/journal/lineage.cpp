@@ -61,7 +61,7 @@ void Lineage::add(SubtaskId subtask, SignedReceipt receipt) {
   subtasks_[subtask].receipts.push_back(receipt);
   if (receipt->vote) {
     for (const Ballot& ballot : receipt->vote->ballots) {
-      if (!denounced_.contains(ballot.volunteer)) voters_.insert(ballot.volunteer);
+      if (!blacklisted_.contains(ballot.volunteer)) voters_.insert(ballot.volunteer);
     }
   }
   downward_.push(subtask);
@@ -75,8 +75,8 @@ void Lineage::set_running(SubtaskId subtask, bool running) {
   settle();
 }
 
-void Lineage::denounce(const std::string& volunteer) {
-  denounced_.insert(volunteer);
+void Lineage::blacklist(const std::string& volunteer) {
+  blacklisted_.insert(volunteer);
   voters_.erase(volunteer);
   for (const SubtaskId subtask : graph_.subtasks()) {
     if (standing(subtask) && is_void(*standing(subtask).receipt)) downward_.push(subtask);
@@ -89,13 +89,13 @@ void Lineage::confirm(std::span<const Hash128> contexts) {
   confirmed_.insert(contexts.begin(), contexts.end());
   if (confirmed_.size() == before) return;
   for (const SubtaskId subtask : graph_.subtasks()) {
-    if (!receipts(subtask).empty() && receipts(subtask).front().is_precedent()) downward_.push(subtask);
+    if (!receipts(subtask).empty() && receipts(subtask).front().is_cached_run()) downward_.push(subtask);
   }
   settle();
 }
 
-void Lineage::outdate(SubtaskId subtask, const Receipt& precedent) {
-  outdated_.insert(&precedent);
+void Lineage::outdate(SubtaskId subtask, const Receipt& cached_run) {
+  outdated_.insert(&cached_run);
   downward_.push(subtask);
   settle();
 }
@@ -151,42 +151,42 @@ Hash128 Lineage::after_key(SubtaskId subtask) const {
 /// reused is like no other.
 Hash128 Lineage::key_of_run(SubtaskId subtask) const {
   const SignedReceipt run = standing(subtask);
-  if (!run->filing || !graph_.task().rule_of(subtask).cache)
+  if (!run->cache_key || !graph_.task().rule_of(subtask).cache)
     return hash_in(run->read, Hash128{} + index_of(run.author));
-  const Context& context = run->filing->context;
-  return hash_in(hash_in(hash_in(run->filing->subtask, run->read), context.outside), context.after_or_zero());
+  const Context& context = run->cache_key->context;
+  return hash_in(hash_in(hash_in(run->cache_key->subtask, run->read), context.outside), context.after_or_zero());
 }
 
-bool Lineage::has_a_precedent(SubtaskId subtask) const {
+bool Lineage::has_a_cached_run(SubtaskId subtask) const {
   return std::ranges::any_of(receipts(subtask), [&](SignedReceipt candidate) {
-    return candidate.is_precedent() && is_confirmed(subtask, *candidate.receipt) && matches(subtask, candidate);
+    return candidate.is_cached_run() && is_confirmed(subtask, *candidate.receipt) && matches(subtask, candidate);
   });
 }
 
 std::vector<const Receipt*> Lineage::unconfirmed(SubtaskId subtask) const {
   std::vector<const Receipt*> found;
   for (const SignedReceipt candidate : receipts(subtask)) {
-    if (candidate.is_precedent() && !is_confirmed(subtask, *candidate.receipt) && matches(subtask, candidate))
+    if (candidate.is_cached_run() && !is_confirmed(subtask, *candidate.receipt) && matches(subtask, candidate))
       found.push_back(candidate.receipt);
   }
   return found;
 }
 
-bool Lineage::is_confirmed(SubtaskId subtask, const Receipt& precedent) const {
-  const Context& context = precedent.filing->context;
+bool Lineage::is_confirmed(SubtaskId subtask, const Receipt& cached_run) const {
+  const Context& context = cached_run.cache_key->context;
   return context.outside == Hash128{} || confirmed_.contains(context_key(graph_[subtask].rule, context));
 }
 
 bool Lineage::matches(SubtaskId subtask, SignedReceipt receipt) const {
   if (receipt->read != fingerprint(subtask)) return false;
-  return !receipt.is_precedent() ||
-         (!outdated_.contains(receipt.receipt) && receipt->filing->context.after_or_zero() == after_key(subtask));
+  return !receipt.is_cached_run() ||
+         (!outdated_.contains(receipt.receipt) && receipt->cache_key->context.after_or_zero() == after_key(subtask));
 }
 
 bool Lineage::is_void(const Receipt& receipt) const {
   return receipt.vote && !receipt.vote->trusted &&
          std::ranges::any_of(receipt.vote->ballots, [this](const Ballot& ballot) {
-           return ballot.agreed && denounced_.contains(ballot.volunteer);
+           return ballot.agreed && blacklisted_.contains(ballot.volunteer);
          });
 }
 
@@ -208,7 +208,7 @@ void Lineage::choose_standing(SubtaskId subtask) {
   SignedReceipt best;
   for (const SignedReceipt candidate : state.receipts) {
     if (is_void(*candidate.receipt) || (state.running && yields(candidate))) continue;
-    if (candidate.is_precedent() && !is_confirmed(subtask, *candidate.receipt)) continue;
+    if (candidate.is_cached_run() && !is_confirmed(subtask, *candidate.receipt)) continue;
     if (matches(subtask, candidate) && (!best || outranks(candidate, best))) best = candidate;
   }
   if (best.receipt != state.standing.receipt) publish(subtask, std::exchange(state.standing, best));

@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lib/graph/graph.hpp"
 #include "lib/journal/holdings.hpp"
-#include "lib/plan/graph.hpp"
 
 namespace artel {
 
@@ -20,7 +20,7 @@ struct SignedReceipt {
   const Receipt* operator->() const { return receipt; }
   bool is_success() const { return receipt != nullptr && !receipt->failure; }
   /// From an earlier task.
-  bool is_precedent() const { return receipt != nullptr && author == SeatId{}; }
+  bool is_cached_run() const { return receipt != nullptr && author == SeatId{}; }
 };
 
 /// What a member confirms. It names the rule, since only a member that fits the rule may speak for it.
@@ -40,11 +40,11 @@ class Lineage {
   void add(SubtaskId subtask, SignedReceipt receipt);
   /// While a run of it is going, a failure that yields does not stand.
   void set_running(SubtaskId subtask, bool running);
-  void denounce(const std::string& volunteer);
-  /// A precedent whose context has something to check stands only once that is confirmed.
+  void blacklist(const std::string& volunteer);
+  /// A cached run whose context has something to check stands only once that is confirmed.
   void confirm(std::span<const Hash128> contexts);
-  /// A run of this task has changed a file that the precedent names.
-  void outdate(SubtaskId subtask, const Receipt& precedent);
+  /// A run of this task has changed a file that the cached run names.
+  void outdate(SubtaskId subtask, const Receipt& cached_run);
   void recheck_availability(const Digest& digest);
   void recheck_availability();
 
@@ -61,8 +61,8 @@ class Lineage {
   /// Which runs it is `after`, as far as that matters to reuse. All its parents must have succeeded.
   Hash128 after_key(SubtaskId subtask) const;
   /// One serves it, or would if it had not run.
-  bool has_a_precedent(SubtaskId subtask) const;
-  /// The precedents that would serve it now, but for a confirmation. The newest first.
+  bool has_a_cached_run(SubtaskId subtask) const;
+  /// The cached runs that would serve it now, but for a confirmation. The newest first.
   std::vector<const Receipt*> unconfirmed(SubtaskId subtask) const;
   /// With the placeholders that are not doomed.
   std::size_t needed_count() const { return needed_count_; }
@@ -77,7 +77,7 @@ class Lineage {
   /// By a needed subtask.
   bool will_be_read(FileId file) const { return files_[file].wanted_by > (graph_.is_result(file) ? 1U : 0U); }
 
-  /// The volunteers that any receipt names, but for those who are denounced.
+  /// The volunteers that any receipt names, but for those who are blacklisted.
   const std::set<std::string>& voters() const { return voters_; }
 
   /// The subtasks for which any answer above may have changed since the last call. One may come twice.
@@ -113,8 +113,8 @@ class Lineage {
     std::uint32_t needed_followers = 0;
   };
   bool is_void(const Receipt& receipt) const;
-  bool is_confirmed(SubtaskId subtask, const Receipt& precedent) const;
-  /// It read what the subtask would read now, and if it is a precedent, came after the same runs.
+  bool is_confirmed(SubtaskId subtask, const Receipt& cached_run) const;
+  /// It read what the subtask would read now, and if it is a cached run, came after the same runs.
   bool matches(SubtaskId subtask, SignedReceipt receipt) const;
   Hash128 key_of_run(SubtaskId subtask) const;
   void settle();
@@ -133,7 +133,7 @@ class Lineage {
   std::unordered_multimap<std::uint64_t, FileId> by_digest_;  // By its prefix, every made file that has had one.
   std::unordered_map<SubtaskId, Junction> junctions_;
   std::set<std::string> voters_;
-  std::set<std::string> denounced_;
+  std::set<std::string> blacklisted_;
   std::set<Hash128> confirmed_;
   std::set<const Receipt*> outdated_;  // Only looked up, so addresses decide nothing.
   std::size_t needed_count_;

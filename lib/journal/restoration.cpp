@@ -41,7 +41,7 @@ std::vector<Receipt> restoration(const View& view, const std::map<SubtaskId, Sig
     // Parents come first. Restoring one brings back its descendants, but for those that were outbid themselves.
     const SignedReceipt standing = trial.standing(subtask);
     if (trial.fingerprint(subtask) != old->read || (standing.is_success() && standing->wrote == old->wrote)) continue;
-    if (old.is_precedent() && !trial.has_a_precedent(subtask)) continue;  // Its context has changed.
+    if (old.is_cached_run() && !trial.has_a_cached_run(subtask)) continue;  // Its context has changed.
     if (has_insisted_enough(view.lineage(), subtask, author)) return {};
     Receipt& receipt = reissued.emplace_back(*old.receipt);
     receipt.claim = view.seize(subtask, author).claim;

@@ -10,7 +10,7 @@ View::View(std::shared_ptr<const Graph> posted)
     : posted_(std::move(posted)),
       holdings_(posted_->task(), roster_),
       estimates_(posted_->task()),
-      book_(std::make_unique<SubtaskBook>(posted_, roster_, holdings_)) {
+      states_(std::make_unique<SubtaskStates>(posted_, roster_, holdings_)) {
   check_growth();
 }
 
@@ -23,7 +23,7 @@ void View::apply(SeatId author, const KeptEntry& entry) {
       },
       [&](const Offered& offered) { roster_.apply(author, offered); },
       [&](const Declared& declared) {
-        for (const SeatId seat : roster_.apply(author, declared, entry.at)) book_->on_liveness_changed(seat);
+        for (const SeatId seat : roster_.apply(author, declared, entry.at)) states_->on_liveness_changed(seat);
       },
       [&](const RollCalled& called) { roster_.apply(author, called); },
       [&](const Answered& answered) { roster_.apply(author, answered); },
@@ -31,7 +31,7 @@ void View::apply(SeatId author, const KeptEntry& entry) {
         if (Edition{planned.epoch, author} < plan_edition_) return;
         plan_edition_ = {planned.epoch, author};
         plan_ = &planned;
-        book_->adopt(planned);
+        states_->adopt(planned);
       },
       [&](const Wanted& wanted) {
         if (Edition{wanted.epoch, author} < wanted_edition_) return;
@@ -50,7 +50,7 @@ void View::apply(SeatId author, const KeptEntry& entry) {
       [&](const Parked& parked) { holdings_.apply(parked); },
       [](const auto&) {},
   });
-  book_->apply(author, entry);
+  states_->apply(author, entry);
   if (posted_->listed().empty()) return;
   entries_.emplace_back(author, &entry);
   check_growth();
@@ -65,12 +65,12 @@ Contents View::contents() const {
 }
 
 void View::regrow(std::shared_ptr<const Graph> graph, Contents grown_from) {
-  book_.reset();  // First, so that two never take up memory at once.
-  book_ = std::make_unique<SubtaskBook>(std::move(graph), roster_, holdings_);
-  for (const auto& [author, entry] : entries_) book_->apply(author, *entry);
-  if (plan_ != nullptr) book_->adopt(*plan_);
-  book_->lineage.take_displaced();
-  book_->take_relisted();
+  states_.reset();  // First, so that two never take up memory at once.
+  states_ = std::make_unique<SubtaskStates>(std::move(graph), roster_, holdings_);
+  for (const auto& [author, entry] : entries_) states_->apply(author, *entry);
+  if (plan_ != nullptr) states_->adopt(*plan_);
+  states_->lineage.take_displaced();
+  states_->take_relisted();
   grown_from_ = std::move(grown_from);
   outgrown_ = contents() != grown_from_;
 }
@@ -81,7 +81,7 @@ std::vector<OpenRun> View::runs_on(Liveness liveness, SubtaskId subtask) const {
   return runs;
 }
 
-bool View::has_checked_precedents(AgentTag agent) const {
+bool View::has_checked_cached_runs(AgentTag agent) const {
   const auto found = checked_sizes_.find(agent);
   return found != checked_sizes_.end() && found->second >= graph().size();
 }
@@ -117,7 +117,7 @@ std::optional<std::vector<std::string>> View::contents_of(FileId directory) cons
 }
 
 void View::check_growth() {
-  for (const FileId directory : book_->take_relisted()) {
+  for (const FileId directory : states_->take_relisted()) {
     const auto known = grown_from_.find(task().files[directory].path);
     const std::optional<std::vector<std::string>> paths = contents_of(directory);
     outgrown_ |= known == grown_from_.end() ? paths.has_value() : paths != known->second;

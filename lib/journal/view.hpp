@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lib/journal/estimates.hpp"
-#include "lib/journal/subtask_book.hpp"
+#include "lib/journal/subtask_states.hpp"
 
 namespace artel {
 
@@ -28,36 +28,36 @@ class View {
   void regrow(std::shared_ptr<const Graph> graph, Contents grown_from);
   const std::shared_ptr<const Graph>& posted_graph() const { return posted_; }
 
-  const Graph& graph() const { return *book_->graph; }
-  const std::shared_ptr<const Graph>& shared_graph() const { return book_->graph; }
+  const Graph& graph() const { return *states_->graph; }
+  const std::shared_ptr<const Graph>& shared_graph() const { return states_->graph; }
   const Task& task() const { return graph().task(); }
   const Roster& roster() const { return roster_; }
   const Holdings& holdings() const { return holdings_; }
-  const Claims& claims() const { return book_->claims; }
-  const Lineage& lineage() const { return book_->lineage; }
-  const TrackRecords& track_records() const { return book_->track_records; }
-  const Exclusions& exclusions() const { return book_->exclusions; }
+  const Claims& claims() const { return states_->claims; }
+  const Lineage& lineage() const { return states_->lineage; }
+  const TrackRecords& track_records() const { return states_->track_records; }
+  const Exclusions& exclusions() const { return states_->exclusions; }
   const Estimates& estimates() const { return estimates_; }
 
   SeatId founder() const { return founder_; }
   /// Null until somebody has written one.
   const Planned* plan() const { return plan_; }
   Edition plan_edition() const { return plan_edition_; }
-  Placement placement(SubtaskId subtask) const { return book_->placement(subtask); }
+  Placement placement(SubtaskId subtask) const { return states_->placement(subtask); }
   const Wanted* wanted() const { return wanted_; }
-  /// Whether an agent of that name has said which precedents of the present graph it confirms.
-  bool has_checked_precedents(AgentTag agent) const;
+  /// Whether an agent of that name has said which cached runs of the present graph it confirms.
+  bool has_checked_cached_runs(AgentTag agent) const;
   Duration latest_time() const { return latest_time_; }
 
-  Workload workload(SeatId seat) const { return book_->workload(seat); }
+  Workload workload(SeatId seat) const { return states_->workload(seat); }
   /// The needed subtasks that nobody may start: their claim is spent or their owner gone, and no run is going.
-  const std::set<SubtaskId>& orphans() const { return book_->orphans(); }
+  const std::set<SubtaskId>& orphans() const { return states_->orphans(); }
   /// A live member is running it, under whichever claim.
-  bool is_running(SubtaskId subtask) const { return book_->is_running(subtask); }
+  bool is_running(SubtaskId subtask) const { return states_->is_running(subtask); }
   /// Its claim is unused, and it is not running unless that claim is for a backup.
-  bool awaits_start(SubtaskId subtask) const { return book_->awaits_start(subtask); }
+  bool awaits_start(SubtaskId subtask) const { return states_->awaits_start(subtask); }
   /// How many of a family's subtasks could have their first run now.
-  std::uint32_t untried(Family family) const { return book_->untried(family); }
+  std::uint32_t untried(Family family) const { return states_->untried(family); }
   /// The open runs of a subtask on seats that are, or are not, still there.
   std::vector<OpenRun> runs_on(Liveness liveness, SubtaskId subtask) const;
 
@@ -66,11 +66,11 @@ class View {
   /// The claim with which anybody takes it.
   Grant seize(SubtaskId subtask, SeatId author) const;
 
-  /// The commands whose title, placement or lineage may have changed since the last call, each once.
-  std::vector<SubtaskId> take_changes() { return book_->take_changes(); }
+  /// The commands whose ownership, placement or lineage may have changed since the last call, each once.
+  std::vector<SubtaskId> take_changes() { return states_->take_changes(); }
   /// Counts all that a seat owns among the changes.
-  void touch_all_of(SeatId owner) { book_->touch_all_of(owner); }
-  std::map<SubtaskId, SignedReceipt> take_displaced() { return book_->lineage.take_displaced(); }
+  void touch_all_of(SeatId owner) { states_->touch_all_of(owner); }
+  std::map<SubtaskId, SignedReceipt> take_displaced() { return states_->lineage.take_displaced(); }
 
  private:
   void take_in(SeatId author, const Receipt& receipt);
@@ -82,7 +82,7 @@ class View {
   Roster roster_;
   Holdings holdings_;
   Estimates estimates_;
-  std::unique_ptr<SubtaskBook> book_;
+  std::unique_ptr<SubtaskStates> states_;
 
   SeatId founder_{};
   const Planned* plan_ = nullptr;

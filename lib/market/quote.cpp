@@ -6,7 +6,7 @@
 #include <set>
 
 #include "lib/market/terms.hpp"
-#include "lib/planners/planners.hpp"
+#include "lib/plan/planners/planners.hpp"
 
 namespace artel::market {
 namespace {

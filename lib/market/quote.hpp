@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "lib/graph/graph.hpp"
 #include "lib/market/sale.hpp"
-#include "lib/plan/graph.hpp"
 
 namespace artel::market {
 

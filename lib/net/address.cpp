@@ -16,7 +16,7 @@
 
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 
 namespace artel {
 namespace {
@@ -103,7 +103,7 @@ std::vector<HostPort> parse_places(std::string_view text, std::optional<std::uin
   return places;
 }
 
-Whereabouts parse_whereabouts(std::string_view address) {
+Endpoints parse_endpoints(std::string_view address) {
   const std::size_t slash = address.find('/');
   if (slash == std::string_view::npos) return {parse_places(address)};
   std::uint64_t node = 0;
@@ -114,10 +114,10 @@ Whereabouts parse_whereabouts(std::string_view address) {
   return {slash == 0 ? std::vector<HostPort>() : parse_places(address.substr(0, slash)), NodeId{node}};
 }
 
-Address to_address(const Whereabouts& whereabouts) {
+Address to_address(const Endpoints& endpoints) {
   Address address;
-  for (const HostPort& place : whereabouts.places) address += (address.empty() ? "" : ",") + to_address(place);
-  return fmt::format("{}/{:016x}", address, static_cast<std::uint64_t>(whereabouts.node));
+  for (const HostPort& place : endpoints.places) address += (address.empty() ? "" : ",") + to_address(place);
+  return fmt::format("{}/{:016x}", address, static_cast<std::uint64_t>(endpoints.node));
 }
 
 std::vector<std::string> interface_hosts() {

@@ -37,15 +37,15 @@ inline constexpr std::size_t places_max = 8;
 
 /// What an Address says: `10.0.0.5:4000,[fd00::5]:4000/3fa9c2d41b07e655`. A board's has no node, and that of an agent
 /// that does not listen has no places.
-struct Whereabouts {
+struct Endpoints {
   std::vector<HostPort> places;
   NodeId node{};
 };
 
 /// Reads a list with commas between. Throws InputError.
 std::vector<HostPort> parse_places(std::string_view text, std::optional<std::uint16_t> default_port = std::nullopt);
-Whereabouts parse_whereabouts(std::string_view address);
-Address to_address(const Whereabouts& whereabouts);
+Endpoints parse_endpoints(std::string_view address);
+Address to_address(const Endpoints& endpoints);
 
 /// The addresses of this machine's interfaces that are up, IPv4 first, but for loopback and link-local ones.
 std::vector<std::string> interface_hosts();

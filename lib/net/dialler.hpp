@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "lib/io/log.hpp"
 #include "lib/net/identity.hpp"
-#include "lib/net/log.hpp"
 #include "lib/net/socket.hpp"
 
 namespace artel {

@@ -18,7 +18,7 @@ enum class Tag : char {
   denial = 'x',
   revocations = 'v',
   relay = 'r',
-  farewell = 'f'
+  goodbye = 'f'
 };
 
 /// Each has connections of its own.

@@ -57,7 +57,7 @@ Listener::Listener(Loop& loop, const Identity& identity, Handlers handlers)
       handlers_(std::move(handlers)),
       gate_(loop, std::bind_front(&Listener::authenticate, this)),
       router_(loop, std::bind_front(&Listener::on_message, this), std::bind_front(&Listener::on_event, this)),
-      probation_(loop),
+      handshake_guard_(loop),
       answering_(loop, [this] { answer_knocks(); }),
       awaiting_(loop, [this] { give_up_on_overdue(); }) {}
 
@@ -122,7 +122,7 @@ void Listener::expel_revoked() {
     expelled.push_back(connection.descriptor);
   }
   for (const int descriptor : expelled) {
-    probation_.begin(descriptor);
+    handshake_guard_.begin(descriptor);
     forget(descriptor);
   }
 }
@@ -168,9 +168,9 @@ void Listener::authenticate(Socket::Frames request) {
 }
 
 void Listener::on_event(int event, int descriptor) {
-  if (event == ZMQ_EVENT_ACCEPTED) return probation_.begin(descriptor);
+  if (event == ZMQ_EVENT_ACCEPTED) return handshake_guard_.begin(descriptor);
   router_->drain();  // Last words come before the news of the end.
-  probation_.end(descriptor);
+  handshake_guard_.end(descriptor);
   forget(descriptor);
 }
 
@@ -180,7 +180,7 @@ void Listener::on_message(Socket::Frames frames) {
   const Address name = name_of(routing_id);
   if (const auto found = connections_.find(name); found != connections_.end()) {
     found->second.doubted = false;
-    if (frame_tag_of(payload.to_string_view()) == Tag::farewell) {
+    if (frame_tag_of(payload.to_string_view()) == Tag::goodbye) {
       found->second.is_last = true;
       return;
     }
@@ -212,7 +212,7 @@ void Listener::admit(const Knock& knock) {
   const Greeting caller = identity_.check_caller(knock.frame, knock.key);
   std::string greeting = identity_.greet_back(caller);
   // If it is not on probation, it has closed or been cut; or its descriptor has gone to a newer connection.
-  if (!probation_.end(knock.descriptor) && !names_.contains(knock.descriptor)) return;
+  if (!handshake_guard_.end(knock.descriptor) && !names_.contains(knock.descriptor)) return;
   forget(knock.descriptor);
   const Address name = name_of(knock.routing_id);
   names_[knock.descriptor] = name;
@@ -254,7 +254,7 @@ void Listener::give_up_on_overdue() {
   std::vector<NodeId> gone;
   for (const auto& [node, redial] : awaited_) {
     if (now < redial.last) continue;
-    if (now >= redial.last + handshake_time_max || !probation_.has_any_from(redial.first, redial.last))
+    if (now >= redial.last + handshake_time_max || !handshake_guard_.has_any_from(redial.first, redial.last))
       gone.push_back(node);
   }
   for (const NodeId node : gone) {

@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lib/io/log.hpp"
+#include "lib/net/handshake_guard.hpp"
 #include "lib/net/identity.hpp"
-#include "lib/net/log.hpp"
-#include "lib/net/probation.hpp"
 #include "lib/net/socket.hpp"
 
 namespace artel {
@@ -84,7 +84,7 @@ class Listener {
   Handlers handlers_;
   Socket gate_;
   MonitoredSocket router_;
-  Probation probation_;
+  HandshakeGuard handshake_guard_;
   std::unordered_map<int, Knock> knocks_;
   Timer answering_;
   std::unordered_map<Address, Connection> connections_;

@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "lib/base/text.hpp"
+#include "lib/io/process_limits.hpp"
 #include "lib/net/private_file.hpp"
-#include "lib/net/process_limits.hpp"
+#include "lib/net/router.hpp"
 #include "lib/net/seal.hpp"
-#include "lib/net/switchboard.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -28,28 +28,28 @@ struct Messenger::Desk {
   Desk(Loop& loop, Pool pool, Handlers given)
       : identity{std::move(pool)},
         handlers(std::move(given)),
-        switchboard(loop, identity,
-                    {.on_opened = std::bind_front(&Desk::on_opened, this),
-                     .on_frame = std::bind_front(&Desk::on_frame, this),
-                     .on_closed = std::bind_front(&Desk::on_closed, this),
-                     .on_denied = [this](const Address& address, const std::string& reason) {
-                       call(handlers.on_denied, address, reason);
-                     }}) {}
+        router(loop, identity,
+               {.on_opened = std::bind_front(&Desk::on_opened, this),
+                .on_frame = std::bind_front(&Desk::on_frame, this),
+                .on_closed = std::bind_front(&Desk::on_closed, this),
+                .on_denied = [this](const Address& address, const std::string& reason) {
+                  call(handlers.on_denied, address, reason);
+                }}) {}
 
   void send(const Address& to, const Message& message) {
     const std::string body = encode(message);
-    if (body.size() <= message_bytes_max) return switchboard.send(to, Channel::control, make_frame(Tag::control, body));
+    if (body.size() <= message_bytes_max) return router.send(to, Channel::control, make_frame(Tag::control, body));
     warn(fmt::format("dropped a message for {}: it is larger than {} bytes", to, message_bytes_max));
   }
 
   void on_opened(const Address& address, const Greeting& peer) {
     const bool differs = peer.revocations != identity.revocations.fingerprint();
     if (differs && peer.channel == Channel::control && identity.pool.own.role != Role::user) {
-      switchboard.send(address, Channel::control, frame_of(identity.revocations));
+      router.send(address, Channel::control, frame_of(identity.revocations));
     }
   }
 
-  void on_frame(const Switchboard::Sender& sender, std::string_view frame) {
+  void on_frame(const Router::Sender& sender, std::string_view frame) {
     if (sender.role == Role::volunteer && frame.size() > volunteer_message_bytes_max)
       return warn(fmt::format("dropped a message from the volunteer {}: it is too large", sender.name));
     if (frame_tag_of(frame) == Tag::bulk)
@@ -65,7 +65,7 @@ struct Messenger::Desk {
     call(handlers.on_received, Received{sender.address, sender.role, std::move(*message), std::string(sender.name)});
   }
 
-  void on_revocations(const Switchboard::Sender& sender, std::string_view encoded) {
+  void on_revocations(const Router::Sender& sender, std::string_view encoded) {
     bool has_news = false;
     Message answer = Accepted{};
     try {
@@ -80,8 +80,8 @@ struct Messenger::Desk {
     }
     if (sender.role == Role::user) send(sender.address, answer);
     if (!has_news) return;
-    switchboard.drop_revoked();
-    if (identity.pool.own.role != Role::user) switchboard.send_to_daemons(frame_of(identity.revocations));
+    router.drop_revoked();
+    if (identity.pool.own.role != Role::user) router.send_to_daemons(frame_of(identity.revocations));
   }
 
   void on_closed(const Address& address, Channel channel) const {
@@ -91,7 +91,7 @@ struct Messenger::Desk {
   Identity identity;
   Handlers handlers;
   BulkHandlers bulk_handlers;
-  Switchboard switchboard;
+  Router router;
   std::optional<std::filesystem::path> revocations_file;
   bool unsaved = false;
   RareWarning warn;
@@ -128,29 +128,29 @@ void Messenger::keep_revocations_in(const std::filesystem::path& folder) {
 }
 
 void Messenger::send_revocations(const Address& to, const Revocations& revocations) {
-  desk_->switchboard.send(to, Channel::control, frame_of(revocations));
+  desk_->router.send(to, Channel::control, frame_of(revocations));
 }
 
-Address Messenger::listen(const Address& address) { return desk_->switchboard.listen(address); }
+Address Messenger::listen(const Address& address) { return desk_->router.listen(address); }
 
-Resolver& Messenger::resolver() { return desk_->switchboard.resolver(); }
+Resolver& Messenger::resolver() { return desk_->router.resolver(); }
 
 void Messenger::send(const Address& to, const Message& message) { desk_->send(to, message); }
 
-void Messenger::hang_up(const Address& address) { desk_->switchboard.hang_up(address, Channel::control); }
+void Messenger::hang_up(const Address& address) { desk_->router.hang_up(address, Channel::control); }
 
-void Messenger::hang_up_on_agents() { desk_->switchboard.hang_up_on_agents(); }
+void Messenger::hang_up_on_agents() { desk_->router.hang_up_on_agents(); }
 
-void Messenger::flush(Duration patience) { desk_->switchboard.flush(patience); }
+void Messenger::flush(Duration patience) { desk_->router.flush(patience); }
 
 void Messenger::set_bulk_handlers(BulkHandlers handlers) { desk_->bulk_handlers = std::move(handlers); }
 
 void Messenger::send_bulk(const Address& to, std::string_view bytes) {
-  desk_->switchboard.send(to, Channel::bulk, make_frame(Tag::bulk, bytes));
+  desk_->router.send(to, Channel::bulk, make_frame(Tag::bulk, bytes));
 }
 
-void Messenger::hang_up_bulk(const Address& address) { desk_->switchboard.hang_up(address, Channel::bulk); }
+void Messenger::hang_up_bulk(const Address& address) { desk_->router.hang_up(address, Channel::bulk); }
 
-std::uint64_t Messenger::bulk_traffic(const Address& address) const { return desk_->switchboard.bulk_traffic(address); }
+std::uint64_t Messenger::bulk_traffic(const Address& address) const { return desk_->router.bulk_traffic(address); }
 
 }  // namespace artel

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "lib/io/loop.hpp"
 #include "lib/net/address.hpp"
-#include "lib/net/loop.hpp"
 #include "lib/net/pool.hpp"
 #include "lib/net/revocations.hpp"
 #include "lib/wire/effects.hpp"

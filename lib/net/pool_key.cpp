@@ -9,7 +9,7 @@
 #include <cerrno>
 
 #include "lib/base/text.hpp"
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 #include "lib/net/private_file.hpp"
 
 namespace artel {

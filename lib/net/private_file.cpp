@@ -10,9 +10,9 @@
 
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
+#include "lib/io/descriptor.hpp"
+#include "lib/io/log.hpp"
 #include "lib/net/crypto.hpp"
-#include "lib/net/descriptor.hpp"
-#include "lib/net/log.hpp"
 
 namespace artel {
 namespace {
@@ -28,9 +28,9 @@ bool write_and_sync(int descriptor, std::string_view text) {
   return ::fsync(descriptor) == 0;
 }
 
-[[noreturn]] void give_up_writing(const fs::path& file, const fs::path& draft) {
+[[noreturn]] void give_up_writing(const fs::path& file, const fs::path& partial) {
   const int code = errno;
-  ::unlink(draft.c_str());
+  ::unlink(partial.c_str());
   refuse_file("write", file, code);
 }
 
@@ -48,9 +48,9 @@ void create_private_file(const fs::path& file, std::string_view text) {
 }
 
 void replace_private_file(const fs::path& file, std::string_view text) {
-  const fs::path draft = fmt::format("{}.{:016x}", file.native(), random_number());
-  create_private_file(draft, text);
-  if (::rename(draft.c_str(), file.c_str()) < 0) give_up_writing(file, draft);
+  const fs::path partial = fmt::format("{}.{:016x}", file.native(), random_number());
+  create_private_file(partial, text);
+  if (::rename(partial.c_str(), file.c_str()) < 0) give_up_writing(file, partial);
 }
 
 std::string read_start_of(const fs::path& file, std::size_t bytes_max, std::string_view action) {

@@ -66,7 +66,7 @@ void expand(const HostPort& wildcard, const Uplinks& uplinks, std::vector<HostPo
 
 Address open_for_peers(Messenger& messenger, const Reach& reach) {
   if (reach.no_listen) {
-    if (reach.listen.empty() && reach.advertise.empty()) return to_address(Whereabouts{.node = messenger.node()});
+    if (reach.listen.empty() && reach.advertise.empty()) return to_address(Endpoints{.node = messenger.node()});
     throw InputError("--no-listen cannot go with --listen or --advertise; leave one out");
   }
   auto uplinks = [&messenger, found = std::optional<Uplinks>()]() mutable -> const Uplinks& {
@@ -84,7 +84,7 @@ Address open_for_peers(Messenger& messenger, const Reach& reach) {
   for (HostPort& place : places) {
     if (place.port == any_port) place.port = port;
   }
-  return to_address(Whereabouts{places, messenger.node()});
+  return to_address(Endpoints{places, messenger.node()});
 }
 
 }  // namespace artel

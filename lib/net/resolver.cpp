@@ -7,7 +7,7 @@
 
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
-#include "lib/net/process_limits.hpp"
+#include "lib/io/process_limits.hpp"
 
 namespace artel {
 namespace {

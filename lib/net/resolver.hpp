@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "lib/io/loop.hpp"
 #include "lib/net/address.hpp"
-#include "lib/net/loop.hpp"
 
 namespace artel {
 

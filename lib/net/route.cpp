@@ -63,7 +63,7 @@ void Route::drop_if_revoked() {
 }
 
 void Route::on_resolved(const std::string& name) {
-  const std::vector<HostPort>& places = plan_.whereabouts.places;
+  const std::vector<HostPort>& places = plan_.endpoints.places;
   if (!is_dialling_ || direct_ != nullptr || std::ranges::count(places, name, &HostPort::host) == 0) return;
   for (const HostPort& place : places) match_diallers(place);
   on_dial_failed();
@@ -96,12 +96,12 @@ void Route::on_detour_closed(const Address& via) {
 void Route::dial() {
   is_dialling_ = true;
   look_up_names();
-  for (const HostPort& place : plan_.whereabouts.places) match_diallers(place);
+  for (const HostPort& place : plan_.endpoints.places) match_diallers(place);
 }
 
 /// Over and over until a connection is established, since a name may come to mean another machine.
 void Route::look_up_names() {
-  for (const HostPort& place : plan_.whereabouts.places) {
+  for (const HostPort& place : plan_.endpoints.places) {
     if (!place.is_name()) continue;
     resolver_.look_up(place);
     resolving_.set_after(Resolver::interval_min);
@@ -174,8 +174,7 @@ void Route::on_dial_failed() {
 
 bool Route::is_undiallable() const {
   const auto is_known = [this](const HostPort& place) { return resolver_.has_answered(place); };
-  return std::ranges::all_of(plan_.whereabouts.places, is_known) &&
-         std::ranges::all_of(diallers_, &Dialler::has_failed);
+  return std::ranges::all_of(plan_.endpoints.places, is_known) && std::ranges::all_of(diallers_, &Dialler::has_failed);
 }
 
 void Route::on_way_opened() {

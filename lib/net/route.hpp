@@ -21,7 +21,7 @@ namespace artel {
 class Route {
  public:
   struct Plan {
-    Whereabouts whereabouts;
+    Endpoints endpoints;
     Channel channel = Channel::control;
     bool is_board = false;
     Duration head_start{};  // How long dialling may take before a detour is sought.
@@ -57,7 +57,7 @@ class Route {
   void on_line_gone() { judge(); }
   void on_detour_closed(const Address& via);
 
-  NodeId node() const { return plan_.whereabouts.node; }
+  NodeId node() const { return plan_.endpoints.node; }
   /// The connection of ours, if one is established.
   const Dialler* direct() const { return direct_; }
   const std::optional<Address>& detour() const { return detour_; }

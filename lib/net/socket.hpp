@@ -9,7 +9,7 @@
 #include <vector>
 #include <zmq.hpp>
 
-#include "lib/net/loop.hpp"
+#include "lib/io/loop.hpp"
 
 // ZeroMQ sockets on the loop, for the messenger's parts alone.
 namespace artel {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "lib/base/error.hpp"
-#include "lib/net/log.hpp"
+#include "lib/io/log.hpp"
 
 namespace artel {
 namespace {

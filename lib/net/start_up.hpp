@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "lib/base/ids.hpp"
-#include "lib/net/loop.hpp"
+#include "lib/io/loop.hpp"
 
 namespace artel {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "lib/plan/graph.hpp"
+#include "lib/graph/graph.hpp"
 #include "lib/plan/outlook.hpp"
 
 namespace artel {

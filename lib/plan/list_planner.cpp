@@ -5,8 +5,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "lib/graph/strips.hpp"
 #include "lib/plan/fit.hpp"
-#include "lib/plan/strips.hpp"
 
 namespace artel {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "lib/plan/graph.hpp"
+#include "lib/graph/graph.hpp"
 #include "lib/plan/offer.hpp"
 
 namespace artel {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "lib/plan/graph.hpp"
+#include "lib/graph/graph.hpp"
 #include "lib/plan/offer.hpp"
 
 namespace artel {

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "lib/plan/strips.hpp"
+#include "lib/graph/strips.hpp"
 
 namespace artel {
 namespace {

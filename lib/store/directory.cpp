@@ -281,13 +281,13 @@ void unpack_directory(const ByteSource& source, const fs::path& directory) {
 }
 
 Blob pack_directory_to_file(const fs::path& directory, const fs::path& file) {
-  NewFile draft(draft_in(file.parent_path()), false);
+  NewFile partial(partial_in(file.parent_path()), false);
   Hasher hasher;
   pack_directory(directory, [&](std::string_view bytes) {
     hasher.add(bytes);
-    draft.write(bytes);
+    partial.write(bytes);
   });
-  draft.keep_as(file);
+  partial.keep_as(file);
   return {hasher.digest(), hasher.size()};
 }
 

@@ -114,6 +114,6 @@ void set_modification_times(const fs::path& path, timespec time) {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) set(entry.path());
 }
 
-fs::path draft_in(const fs::path& folder) { return folder / fmt::format(".artel-{:016x}.part", random_number()); }
+fs::path partial_in(const fs::path& folder) { return folder / fmt::format(".artel-{:016x}.part", random_number()); }
 
 }  // namespace artel

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 #include "lib/store/errors.hpp"
 
 // Files read and written in pieces, for the rest of this folder.
@@ -83,6 +83,6 @@ timespec modification_time(const std::filesystem::path& path);
 void set_modification_times(const std::filesystem::path& path, timespec time);
 
 /// A name in the folder that nobody else will pick.
-std::filesystem::path draft_in(const std::filesystem::path& folder);
+std::filesystem::path partial_in(const std::filesystem::path& folder);
 
 }  // namespace artel

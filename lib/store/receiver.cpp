@@ -14,14 +14,14 @@ constexpr std::uint64_t first_window_bytes = bulk::chunk_bytes;
 
 class Receiver : public Stream {
  public:
-  Receiver(Setting setting, std::shared_ptr<DraftFile> draft)
-      : Stream(std::move(setting)), draft_(std::move(draft)), limit_(is_small() ? this->setting().blob.size : 0) {}
+  Receiver(Setting setting, std::shared_ptr<PartialFile> partial)
+      : Stream(std::move(setting)), partial_(std::move(partial)), limit_(is_small() ? this->setting().blob.size : 0) {}
 
   std::uint64_t bytes_moved() const override { return received_ - start_; }
 
  private:
   void prepare() override {
-    if (!draft_->setting().is_for_store) return make_room();
+    if (!partial_->setting().is_for_store) return make_room();
     inspect([this](const std::string& loss) {
       // A volunteer may misstate the size of a file that is here, and whoever hears that it arrived relies on that.
       std::error_code gone;
@@ -29,7 +29,7 @@ class Receiver : public Stream {
       const auto renew = [this] {
         // A board's sweep spares what has just arrived, and so it must this.
         ::utimensat(AT_FDCWD, setting().path.c_str(), nullptr, 0);
-        draft_->drop();
+        partial_->drop();
       };
       on_worker(renew, [this] { conclude({TransferOutcome::done}); });
     });
@@ -37,16 +37,16 @@ class Receiver : public Stream {
 
   void make_room() {
     if (is_small()) return begin();
-    on_worker([this] { draft_->make_room(); },
+    on_worker([this] { partial_->make_room(); },
               [this] {
-                start_ = received_ = written_ = limit_ = draft_->size();
+                start_ = received_ = written_ = limit_ = partial_->size();
                 begin();
               });
   }
 
   void begin() {
     ready_ = true;
-    open_with(bulk::Get{setting().blob, start_, draft_->place});
+    open_with(bulk::Get{setting().blob, start_, partial_->place});
     if (!is_small()) grant();
     write();
   }
@@ -65,12 +65,12 @@ class Receiver : public Stream {
   bool can_be_told_done() const override { return false; }
 
   void close_files() override {
-    if (!draft_->setting().is_passed_on) draft_->drop();
+    if (!partial_->setting().is_passed_on) partial_->drop();
   }
 
   void on_files_closed() override {
-    draft_->has_writer = false;
-    draft_->wake_watchers();
+    partial_->has_writer = false;
+    partial_->wake_watchers();
   }
 
   void grant() {
@@ -88,23 +88,23 @@ class Receiver : public Stream {
     }
     on_worker(
         [this, chunks = std::move(chunks)] {
-          for (const std::string& chunk : chunks) draft_->append(chunk);
+          for (const std::string& chunk : chunks) partial_->append(chunk);
         },
         [this] { on_written(); });
   }
 
   void on_written() {
     writing_ = false;
-    written_ = draft_->size();
-    draft_->idle = {};
-    draft_->wake_watchers();
-    if (draft_->state() == DraftFile::State::whole) return conclude({TransferOutcome::done});
-    if (draft_->state() == DraftFile::State::dropped) return setting().send(bulk::Mismatch{});
+    written_ = partial_->size();
+    partial_->idle = {};
+    partial_->wake_watchers();
+    if (partial_->state() == PartialFile::State::whole) return conclude({TransferOutcome::done});
+    if (partial_->state() == PartialFile::State::dropped) return setting().send(bulk::Mismatch{});
     write();
     grant();
   }
 
-  std::shared_ptr<DraftFile> draft_;
+  std::shared_ptr<PartialFile> partial_;
   std::uint64_t limit_;
   std::uint64_t start_ = 0;
   std::uint64_t received_ = 0;
@@ -117,8 +117,8 @@ class Receiver : public Stream {
 
 }  // namespace
 
-std::shared_ptr<Stream> make_receiver(Stream::Setting setting, std::shared_ptr<DraftFile> draft) {
-  return std::make_shared<Receiver>(std::move(setting), std::move(draft));
+std::shared_ptr<Stream> make_receiver(Stream::Setting setting, std::shared_ptr<PartialFile> partial) {
+  return std::make_shared<Receiver>(std::move(setting), std::move(partial));
 }
 
 }  // namespace artel

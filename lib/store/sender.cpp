@@ -123,16 +123,18 @@ class FileSender : public Sender {
 };
 
 /// Passes on a file that is still arriving, and so not yet verified.
-class DraftSender : public Sender {
+class PartialSender : public Sender {
  public:
-  DraftSender(Setting setting, const bulk::Get& get, std::shared_ptr<DraftFile> draft, Duration patience)
-      : Sender(std::move(setting), get.offset), draft_(std::move(draft)), place_(get.place), patience_(patience) {}
+  PartialSender(Setting setting, const bulk::Get& get, std::shared_ptr<PartialFile> partial, Duration patience)
+      : Sender(std::move(setting), get.offset), partial_(std::move(partial)), place_(get.place), patience_(patience) {}
 
-  bool is_busy() const override { return Sender::is_busy() || (is_running() && draft_->size() < setting().blob.size); }
+  bool is_busy() const override {
+    return Sender::is_busy() || (is_running() && partial_->size() < setting().blob.size);
+  }
 
  private:
   void prepare() override {
-    draft_->watch([weak = weak_from_this(), this] {
+    partial_->watch([weak = weak_from_this(), this] {
       const std::shared_ptr<Stream> self = weak.lock();
       return self && is_running() && follow();
     });
@@ -141,10 +143,11 @@ class DraftSender : public Sender {
   }
 
   bool follow() {
-    const bool is_growing = draft_->state() == DraftFile::State::growing;
+    const bool is_growing = partial_->state() == PartialFile::State::growing;
     // One that is dropped at its full size did not match. The receiver will find the same, and drop what it has.
-    const bool is_cut_short = draft_->state() == DraftFile::State::dropped && draft_->size() < setting().blob.size;
-    if (is_cut_short || (is_growing && (draft_->idle >= patience_ || draft_->place >= place_))) {
+    const bool is_cut_short =
+        partial_->state() == PartialFile::State::dropped && partial_->size() < setting().blob.size;
+    if (is_cut_short || (is_growing && (partial_->idle >= patience_ || partial_->place >= place_))) {
       conclude({TransferOutcome::interrupted, "the source is no longer getting the file itself"});
     } else {
       pump();
@@ -152,12 +155,12 @@ class DraftSender : public Sender {
     return is_flowing();
   }
 
-  std::uint64_t readable() const override { return draft_->size(); }
-  std::string read(std::uint64_t offset, std::size_t count) const override { return draft_->read(offset, count); }
-  void close_files() override { draft_.reset(); }
+  std::uint64_t readable() const override { return partial_->size(); }
+  std::string read(std::uint64_t offset, std::size_t count) const override { return partial_->read(offset, count); }
+  void close_files() override { partial_.reset(); }
   void check_copy() override { conclude({TransferOutcome::interrupted, "what was passed on is not the file"}); }
 
-  std::shared_ptr<DraftFile> draft_;
+  std::shared_ptr<PartialFile> partial_;
   std::uint64_t place_;
   Duration patience_;
 };
@@ -168,9 +171,9 @@ std::shared_ptr<Stream> make_sender(Stream::Setting setting, std::uint64_t offse
   return std::make_shared<FileSender>(std::move(setting), offset);
 }
 
-std::shared_ptr<Stream> make_passer(Stream::Setting setting, const bulk::Get& get, std::shared_ptr<DraftFile> draft,
+std::shared_ptr<Stream> make_passer(Stream::Setting setting, const bulk::Get& get, std::shared_ptr<PartialFile> partial,
                                     Duration patience) {
-  return std::make_shared<DraftSender>(std::move(setting), get, std::move(draft), patience);
+  return std::make_shared<PartialSender>(std::move(setting), get, std::move(partial), patience);
 }
 
 }  // namespace artel

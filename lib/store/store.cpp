@@ -26,7 +26,7 @@ constexpr std::string_view store_name = "store-v1";
 constexpr std::size_t single_syncs_max = 16;
 
 fs::path files_in(const fs::path& folder) { return folder / store_name / "files"; }
-fs::path drafts_in(const fs::path& folder) { return folder / store_name / "drafts"; }
+fs::path partials_in(const fs::path& folder) { return folder / store_name / "drafts"; }
 
 void make_folder(const fs::path& folder) {
   std::error_code error;
@@ -55,12 +55,12 @@ class Tally {
  public:
   void add(std::string_view bytes) {
     hasher_.add(bytes);
-    if (hasher_.size() <= parcel_bytes_max) start_ += bytes;
+    if (hasher_.size() <= inline_file_bytes_max) start_ += bytes;
   }
 
   Store::Adopted finish(bool executable) {
     Store::Adopted adopted{.blob = {hasher_.digest(), hasher_.size(), executable}};
-    if (hasher_.size() <= parcel_bytes_max) adopted.bytes = std::move(start_);
+    if (hasher_.size() <= inline_file_bytes_max) adopted.bytes = std::move(start_);
     return adopted;
   }
 
@@ -70,14 +70,14 @@ class Tally {
 };
 
 Store::Adopted copy_in(const Store& store, bool executable, const std::function<void(const ByteSink&)>& produce) {
-  NewFile draft(draft_in(store.drafts()), false);
+  NewFile partial(partial_in(store.partials()), false);
   Tally tally;
   produce([&](std::string_view bytes) {
     tally.add(bytes);
-    draft.write(bytes);
+    partial.write(bytes);
   });
   Store::Adopted adopted = tally.finish(executable);
-  draft.keep_as(store.path_of(adopted.blob.digest));
+  partial.keep_as(store.path_of(adopted.blob.digest));
   return adopted;
 }
 
@@ -123,20 +123,20 @@ StoreLock::StoreLock(const fs::path& folder) {
   });
   make_folder(files_in(folder));
   make_private(folder / store_name);
-  const fs::path drafts = drafts_in(folder);
-  make_folder(drafts);
-  for_each_name(drafts, [&drafts](const std::string& entry) { ::unlink((drafts / entry).c_str()); });
+  const fs::path partials = partials_in(folder);
+  make_folder(partials);
+  for_each_name(partials, [&partials](const std::string& entry) { ::unlink((partials / entry).c_str()); });
 }
 
 Store::Store(const fs::path& folder, std::function<void()> checkpoint)
-    : files_(files_in(folder)), drafts_(drafts_in(folder)), checkpoint_(std::move(checkpoint)) {}
+    : files_(files_in(folder)), partials_(partials_in(folder)), checkpoint_(std::move(checkpoint)) {}
 
 Store::Adopted Store::adopt_file(const fs::path& file) const {
   FileReader reader(file);
   // Through another link, somebody could go on changing what we stored.
   if (!reader.is_linked()) {
     Adopted adopted{.blob = {.size = reader.size(), .executable = reader.executable()}};
-    if (reader.size() <= parcel_bytes_max) adopted.bytes = reader.read_at(0, reader.size());
+    if (reader.size() <= inline_file_bytes_max) adopted.bytes = reader.read_at(0, reader.size());
     adopted.blob.digest = adopted.bytes ? digest_of(*adopted.bytes) : digest_of(reader, checkpoint_);
     checkpoint_();
     // A rename onto an existing file makes ext4 start writing at once, which costs far more than this check.
@@ -164,7 +164,7 @@ Blob Store::put(std::string_view bytes) const {
 }
 
 void Store::copy_out(const Blob& blob, const fs::path& file) const {
-  const bool may_have_spare = blob.size > parcel_bytes_max;
+  const bool may_have_spare = blob.size > inline_file_bytes_max;
   if (may_have_spare && ::renameat2(AT_FDCWD, spare_of(blob).c_str(), AT_FDCWD, file.c_str(), RENAME_NOREPLACE) == 0)
     return;
   VerifiedReader reader = open_stored(*this, blob.digest);
@@ -247,7 +247,7 @@ void Store::sync(const std::vector<Digest>& digests) const {
 fs::path Store::path_of(const Digest& digest) const { return files_ / to_string(digest); }
 
 fs::path Store::spare_of(const Blob& blob) const {
-  return drafts_ / (to_string(blob.digest) + (blob.executable ? ".spare-x" : ".spare"));
+  return partials_ / (to_string(blob.digest) + (blob.executable ? ".spare-x" : ".spare"));
 }
 
 }  // namespace artel

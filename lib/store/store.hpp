@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "lib/base/blob.hpp"
-#include "lib/net/descriptor.hpp"
+#include "lib/io/descriptor.hpp"
 #include "lib/store/directory.hpp"
 #include "lib/store/errors.hpp"
 
@@ -36,7 +36,7 @@ class Store {
 
   struct Adopted {
     Blob blob;
-    std::optional<std::string> bytes;  // If there are no more than `parcel_bytes_max`.
+    std::optional<std::string> bytes;  // If there are no more than `inline_file_bytes_max`.
   };
 
   /// Moves a file in. One that is a symbolic link, has other hard links or is on another file system is copied.
@@ -66,11 +66,11 @@ class Store {
   /// Where a second copy may wait, which was verified as it arrived.
   std::filesystem::path spare_of(const Blob& blob) const;
   /// Where a file is written before it is renamed to `path_of` its digest.
-  const std::filesystem::path& drafts() const { return drafts_; }
+  const std::filesystem::path& partials() const { return partials_; }
 
  private:
   std::filesystem::path files_;
-  std::filesystem::path drafts_;
+  std::filesystem::path partials_;
   std::function<void()> checkpoint_;
 };
 

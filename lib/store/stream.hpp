@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 
-#include "lib/net/worker.hpp"
-#include "lib/store/draft_file.hpp"
+#include "lib/io/worker.hpp"
+#include "lib/store/partial_file.hpp"
 #include "lib/store/transfer_messages.hpp"
 #include "lib/store/verified_reader.hpp"
 
@@ -103,10 +103,10 @@ class Stream : public std::enable_shared_from_this<Stream> {
 };
 
 std::shared_ptr<Stream> make_sender(Stream::Setting setting, std::uint64_t offset);
-/// Sends a draft as it grows, and gives up once that has not grown for `patience`.
-std::shared_ptr<Stream> make_passer(Stream::Setting setting, const bulk::Get& get, std::shared_ptr<DraftFile> draft,
+/// Sends a partial file as it grows, and gives up once that has not grown for `patience`.
+std::shared_ptr<Stream> make_passer(Stream::Setting setting, const bulk::Get& get, std::shared_ptr<PartialFile> partial,
                                     Duration patience);
-/// Asks for what the draft still lacks.
-std::shared_ptr<Stream> make_receiver(Stream::Setting setting, std::shared_ptr<DraftFile> draft);
+/// Asks for what the partial file still lacks.
+std::shared_ptr<Stream> make_receiver(Stream::Setting setting, std::shared_ptr<PartialFile> partial);
 
 }  // namespace artel

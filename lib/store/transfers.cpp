@@ -7,9 +7,9 @@
 #include <unordered_map>
 
 #include "lib/base/text.hpp"
+#include "lib/io/log.hpp"
 #include "lib/net/address.hpp"
-#include "lib/net/log.hpp"
-#include "lib/store/draft_files.hpp"
+#include "lib/store/partial_files.hpp"
 #include "lib/store/stream.hpp"
 
 namespace artel {
@@ -55,7 +55,7 @@ class Transfers::Exchange {
         sweep_interval_(std::min(options_.stall / 4, sweep_interval_max)),
         sweep_(loop, [this] { sweep(); }),
         worker_(loop),
-        drafts_(worker_, options_.stall * expiry_stalls) {
+        partials_(worker_, options_.stall * expiry_stalls) {
     messenger_.set_bulk_handlers({.on_received = std::bind_front(&Exchange::on_received, this),
                                   .on_closed = std::bind_front(&Exchange::on_closed, this)});
   }
@@ -148,18 +148,18 @@ class Transfers::Exchange {
   std::shared_ptr<Stream> make_stream(const Order& order, Stream::Setting setting) {
     const bulk::Get get{order.blob, order.offset, order.terms.place};
     if (order.direction == Direction::out) {
-      std::shared_ptr<DraftFile> draft = drafts_.ahead_of(get.blob, get.place);
-      // A draft may have been left behind by a fetch of what has since been made here.
-      if (draft && options_.store->has(get.blob.digest)) draft.reset();
-      return draft ? make_passer(std::move(setting), get, std::move(draft), options_.stall * passing_stalls)
-                   : make_sender(std::move(setting), get.offset);
+      std::shared_ptr<PartialFile> partial = partials_.ahead_of(get.blob, get.place);
+      // A partial file may have been left behind by a fetch of what has since been made here.
+      if (partial && options_.store->has(get.blob.digest)) partial.reset();
+      return partial ? make_passer(std::move(setting), get, std::move(partial), options_.stall * passing_stalls)
+                     : make_sender(std::move(setting), get.offset);
     }
-    DraftFile::Setting draft{.blob = order.blob,
-                             .folder = order.file ? order.file->parent_path() : options_.store->drafts(),
-                             .destination = setting.path,
-                             .is_for_store = !order.file};
-    if (order.terms.with_spare) draft.spare = options_.store->spare_of(order.blob);
-    return make_receiver(std::move(setting), drafts_.take_up(std::move(draft), get.place));
+    PartialFile::Setting partial{.blob = order.blob,
+                                 .folder = order.file ? order.file->parent_path() : options_.store->partials(),
+                                 .destination = setting.path,
+                                 .is_for_store = !order.file};
+    if (order.terms.with_spare) partial.spare = options_.store->spare_of(order.blob);
+    return make_receiver(std::move(setting), partials_.take_up(std::move(partial), get.place));
   }
 
   static void run(Peer& peer, const std::shared_ptr<Stream>& stream) {
@@ -251,7 +251,7 @@ class Transfers::Exchange {
   }
 
   void sweep() {
-    drafts_.sweep(sweep_interval_);
+    partials_.sweep(sweep_interval_);
     for (auto& [address, peer] : peers_) {
       const bool busy = std::ranges::any_of(peer.running, &Stream::is_busy);
       if (busy) send(address, 0, bulk::Pulse{});
@@ -260,7 +260,7 @@ class Transfers::Exchange {
       peer.silence = busy || moved ? Duration() : peer.silence + sweep_interval_;
       if (peer.silence > options_.stall * (is_inbound(address) ? expiry_stalls : 1)) give_up(address, peer);
     }
-    if (!peers_.empty() || !drafts_.is_empty()) sweep_.set_after(sweep_interval_);
+    if (!peers_.empty() || !partials_.is_empty()) sweep_.set_after(sweep_interval_);
   }
 
   void give_up(const Address& address, Peer& peer) {
@@ -280,7 +280,7 @@ class Transfers::Exchange {
   std::uint64_t last_number_ = 0;
   RareWarning warn_;
   Worker worker_;  // Its jobs end before all that is above.
-  DraftFiles drafts_;
+  PartialFiles partials_;
 };
 
 Transfers::Transfers(Loop& loop, Messenger& messenger, Options options)

@@ -145,7 +145,7 @@ struct Context {
 
 /// A run in an earlier task. It serves any subtask with the same signature that would read the same, in the same
 /// context.
-struct Precedent {
+struct CachedRun {
   Hash128 signature;
   Hash128 read;
   Few<Blob> wrote;
@@ -174,7 +174,7 @@ struct Task {
   bool forced = false;  // Its user wanted nothing reused.
   /// All that it takes to expand the task again, once listed directories are made. Empty if it has none.
   std::string recipe;
-  std::vector<Precedent> precedents;  // By signature, and then the newest first.
+  std::vector<CachedRun> precedents;  // By signature, and then the newest first.
   std::optional<Amount> budget;       // With one, it goes to the market.
 
   /// In format 1, a stored task's hashes have 64 bits, and its runs no context.

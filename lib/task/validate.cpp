@@ -70,7 +70,7 @@ void check_header(const Task& task) {
       static_cast<std::size_t>(std::ranges::count(task.subtasks, SubtaskKind::command, &Subtask::kind));
   require(std::max(task.rules.size(), commands) <= subtasks_max && task.subtasks.size() - commands <= stand_ins_max,
           task.name, "has too many subtasks");
-  require(std::ranges::is_sorted(task.precedents, {}, &Precedent::signature), task.name, "has precedents out of order");
+  require(std::ranges::is_sorted(task.precedents, {}, &CachedRun::signature), task.name, "has precedents out of order");
   require(task.files.size() <= files_max, task.name, "has too many files");
   check_env(task.env);
 }

@@ -1,9 +1,9 @@
-// Whom a tribunal asks, and for what.
+// Whom Voting asks, and for what.
 
 #include <algorithm>
 #include <utility>
 
-#include "lib/trust/tribunal.hpp"
+#include "lib/trust/voting.hpp"
 
 namespace artel::trust {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::uint32_t letdowns_max = 2;
 
 }  // namespace
 
-Tribunal::Rank Tribunal::rank_of(const Volunteer& volunteer) const {
+Voting::Rank Voting::rank_of(const Volunteer& volunteer) const {
   double cores = 0;
   double speed = 0;
   for (const Hand* hand : volunteer.hands) {
@@ -33,12 +33,12 @@ Tribunal::Rank Tribunal::rank_of(const Volunteer& volunteer) const {
   return {is_stalled, runs / cores, -volunteer.odds, volunteer.number};
 }
 
-bool Tribunal::has_room_for(const Volunteer& volunteer, const Case& item) {
+bool Voting::has_room_for(const Volunteer& volunteer, const Case& item) {
   return std::ranges::any_of(volunteer.hands,
                              [&](const Hand* hand) { return satisfies(hand->whole, item.work.needs); });
 }
 
-Tribunal::Candidates Tribunal::candidates_for(const Case& item) const {
+Voting::Candidates Voting::candidates_for(const Case& item) const {
   Candidates candidates;
   candidates.volunteers.reserve(present_.size());
   std::size_t able = 0;
@@ -61,7 +61,7 @@ Tribunal::Candidates Tribunal::candidates_for(const Case& item) const {
 }
 
 /// The bound leaves room to pass over some, which keeps work from queueing for the slowest.
-void Tribunal::shorten(Candidates& candidates, const Case& item) const {
+void Voting::shorten(Candidates& candidates, const Case& item) const {
   std::vector<Volunteer*>& volunteers = candidates.volunteers;
   const std::size_t size = shortlist_size({candidates.saboteurs, volunteers.size()}, item.backers_min,
                                           risk_allowed(item.work.error, 0, item.work.repeats));
@@ -75,7 +75,7 @@ void Tribunal::shorten(Candidates& candidates, const Case& item) const {
 }
 
 /// Even if every run that is still counted on agrees with the leading answer, that will not be enough.
-bool Tribunal::wants_another(const Case& item) const {
+bool Voting::wants_another(const Case& item) const {
   if (item.words.size() + item.runs.size() >= answers_max + fruitless_runs_max) return false;
   Tally tally = tally_of(item);
   for (const Ticket ticket : item.runs) {
@@ -89,7 +89,7 @@ bool Tribunal::wants_another(const Case& item) const {
 }
 
 /// Busy or not: if work went to whoever is free, saboteurs could fill a vote by being fast.
-void Tribunal::draw_volunteers(CaseId id, Case& item, TimePoint now) {
+void Voting::draw_volunteers(CaseId id, Case& item, TimePoint now) {
   if (!wants_another(item)) return;
   Candidates candidates = candidates_for(item);
   if (item.draws.empty()) shorten(candidates, item);
@@ -110,7 +110,7 @@ void Tribunal::draw_volunteers(CaseId id, Case& item, TimePoint now) {
   }
 }
 
-void Tribunal::start_queued_runs(Volunteer& volunteer, TimePoint now) {
+void Voting::start_queued_runs(Volunteer& volunteer, TimePoint now) {
   for (Hand* hand : volunteer.hands) {
     for (auto ticket = volunteer.queue.begin(); ticket != volunteer.queue.end() && hand->free.cores > 0;) {
       if (satisfies(hand->free, cases_.at(runs_.at(*ticket).id).work.needs)) {
@@ -123,7 +123,7 @@ void Tribunal::start_queued_runs(Volunteer& volunteer, TimePoint now) {
   }
 }
 
-void Tribunal::ask_own_hand(TimePoint now) {
+void Voting::ask_own_hand(TimePoint now) {
   Hand& own = hands_.at(own_hand);
   for (auto id = wanting_own_run_.begin(); id != wanting_own_run_.end() && own.free.cores > 0; ++id) {
     Case& item = cases_.at(*id);
@@ -134,7 +134,7 @@ void Tribunal::ask_own_hand(TimePoint now) {
   }
 }
 
-void Tribunal::start(Ticket ticket, Hand& hand, TimePoint now) {
+void Voting::start(Ticket ticket, Hand& hand, TimePoint now) {
   Run& run = runs_.at(ticket);
   run.hand = &hand;
   run.since = now;

@@ -1,9 +1,9 @@
-// What a tribunal makes of the answers that a case has had.
+// What Voting makes of the answers that a case has had.
 
 #include <algorithm>
 #include <utility>
 
-#include "lib/trust/tribunal.hpp"
+#include "lib/trust/voting.hpp"
 
 namespace artel::trust {
 namespace {
@@ -13,7 +13,7 @@ constexpr std::size_t failures_before_own_run = 2;
 
 }  // namespace
 
-Tribunal::Tally Tribunal::tally_of(const Case& item) {
+Voting::Tally Voting::tally_of(const Case& item) {
   Tally tally;
   if (!item.own_answers.empty()) tally.leader = item.own_answers.front();
   for (auto word = item.words.begin(); word != item.words.end(); ++word) {
@@ -40,7 +40,7 @@ Tribunal::Tally Tribunal::tally_of(const Case& item) {
 
 /// A wrong answer has only saboteurs behind it, so it must be unlikely that the draws gave as many as back this one.
 /// Whoever is late or disagrees may be the honest one. Later draws cannot spoil what the first ones have shown.
-bool Tribunal::is_convincing(const Case& item, const Tally& tally) {
+bool Voting::is_convincing(const Case& item, const Tally& tally) {
   if (tally.backers.size() < item.backers_min) return false;
   if (tally.rivals > 0 && (tally.backers.size() < 2 || doubt_of(tally.weight, tally.rivals) > item.work.error))
     return false;
@@ -56,7 +56,7 @@ bool Tribunal::is_convincing(const Case& item, const Tally& tally) {
   return false;
 }
 
-void Tribunal::judge(CaseId id, Case& item) {
+void Voting::judge(CaseId id, Case& item) {
   if (item.is_closed) return;
   wanting_volunteers_.erase(id);
   wanting_own_run_.erase(id);
@@ -65,7 +65,7 @@ void Tribunal::judge(CaseId id, Case& item) {
 }
 
 /// Before anybody is blamed, the command must have given our answer twice, and on another machine if there is one.
-void Tribunal::judge_by_own_run(CaseId id, Case& item, const Tally& tally) {
+void Voting::judge_by_own_run(CaseId id, Case& item, const Tally& tally) {
   if (item.own_answers.front() != item.own_answers.back()) return give_up(id, item, true);
   const bool is_repeated = item.own_answers.size() > 1;
   if (tally.is_disputed() && !is_repeated && item.can_run_here) return void(wanting_own_run_.insert(id));
@@ -76,7 +76,7 @@ void Tribunal::judge_by_own_run(CaseId id, Case& item, const Tally& tally) {
   settle(id, item, tally);
 }
 
-void Tribunal::judge_by_vote(CaseId id, Case& item, const Tally& tally) {
+void Voting::judge_by_vote(CaseId id, Case& item, const Tally& tally) {
   // Our own runs decide a dispute more surely than more votes would, and in fewer runs.
   if (tally.is_disputed() && item.can_run_here) return void(wanting_own_run_.insert(id));
 
@@ -93,7 +93,7 @@ void Tribunal::judge_by_vote(CaseId id, Case& item, const Tally& tally) {
 }
 
 /// With nothing to break a deadlock, it waits for more volunteers unless the command itself seems at fault.
-void Tribunal::go_on_without_own_run(CaseId id, Case& item, const Tally& tally, bool exhausted) {
+void Voting::go_on_without_own_run(CaseId id, Case& item, const Tally& tally, bool exhausted) {
   const std::size_t failures = tally.failures + (item.has_failed_here ? 1 : 0);
   const bool has_failed_enough = exhausted || (item.has_failed_here && failures > failures_before_own_run);
   if (failures > tally.answers && has_failed_enough) return give_up(id, item, false);
@@ -103,7 +103,7 @@ void Tribunal::go_on_without_own_run(CaseId id, Case& item, const Tally& tally, 
   wanting_volunteers_.insert(id);
 }
 
-void Tribunal::settle(CaseId id, Case& item, const Tally& tally) {
+void Voting::settle(CaseId id, Case& item, const Tally& tally) {
   const bool trusted = !item.own_answers.empty();
   const bool is_checked = trusted || tally.backers.size() > 1;
   Vote vote{.credibility = trusted ? 1 : 1 - doubt_of(tally.weight, tally.rivals), .trusted = trusted};
@@ -130,13 +130,13 @@ void Tribunal::settle(CaseId id, Case& item, const Tally& tally) {
   blacklist_next();
 }
 
-void Tribunal::give_up(CaseId id, Case& item, bool is_erratic) {
+void Voting::give_up(CaseId id, Case& item, bool is_erratic) {
   close(id, item);
   rulings_.emplace_back(GiveUp{id, is_erratic, item.words.size() + item.own_answers.size()});
 }
 
 /// No more answers are to be expected from the volunteers that are here.
-bool Tribunal::is_exhausted(const Case& item, const Tally& tally) const {
+bool Voting::is_exhausted(const Case& item, const Tally& tally) const {
   if (tally.answers >= answers_max || (tally.failures >= fruitless_runs_max && tally.failures > tally.answers))
     return true;
   return std::ranges::all_of(item.runs, [this](Ticket ticket) { return runs_.at(ticket).is_late; }) &&

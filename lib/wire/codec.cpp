@@ -31,14 +31,14 @@ std::string encode(const Posting& posting) { return pack(posting); }
 std::string encode(const Ending& ending) { return pack(ending); }
 std::string encode(const Span& span) { return pack(span); }
 std::string encode(const std::vector<Blob>& blobs) { return pack(blobs); }
-std::string encode(const std::vector<Precedent>& precedents) { return pack(precedents); }
+std::string encode(const std::vector<CachedRun>& cached_runs) { return pack(cached_runs); }
 std::string encode(const Settlement& settlement) { return pack(settlement); }
 std::string encode(const market::Sale& sale) { return pack(sale); }
 Posting decode_posting(std::string_view bytes) { return unpack<Posting>(bytes); }
 Ending decode_ending(std::string_view bytes) { return unpack<Ending>(bytes); }
 Span decode_span(std::string_view bytes) { return unpack<Span>(bytes); }
 std::vector<Blob> decode_blobs(std::string_view bytes) { return unpack<std::vector<Blob>>(bytes); }
-std::vector<Precedent> decode_precedents(std::string_view bytes) { return unpack<std::vector<Precedent>>(bytes); }
+std::vector<CachedRun> decode_cached_runs(std::string_view bytes) { return unpack<std::vector<CachedRun>>(bytes); }
 Settlement decode_settlement(std::string_view bytes) { return unpack<Settlement>(bytes); }
 market::Sale decode_sale(std::string_view bytes) { return unpack<market::Sale>(bytes); }
 

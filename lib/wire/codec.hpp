@@ -26,14 +26,14 @@ std::string encode(const Posting& posting);
 std::string encode(const Ending& ending);
 std::string encode(const Span& span);
 std::string encode(const std::vector<Blob>& blobs);
-std::string encode(const std::vector<Precedent>& precedents);
+std::string encode(const std::vector<CachedRun>& cached_runs);
 std::string encode(const Settlement& settlement);
 std::string encode(const market::Sale& sale);
 Posting decode_posting(std::string_view bytes);
 Ending decode_ending(std::string_view bytes);
 Span decode_span(std::string_view bytes);
 std::vector<Blob> decode_blobs(std::string_view bytes);
-std::vector<Precedent> decode_precedents(std::string_view bytes);
+std::vector<CachedRun> decode_cached_runs(std::string_view bytes);
 Settlement decode_settlement(std::string_view bytes);
 market::Sale decode_sale(std::string_view bytes);
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "lib/base/log_level.hpp"
 #include "lib/wire/messages.hpp"
 
 // The events and effects that agents and boards have in common. A daemon or the simulator stands on their other side.
@@ -42,8 +43,6 @@ struct HangUp {
 struct WakeAt {
   TimePoint time;
 };
-
-enum class LogLevel : std::uint8_t { debug, info, warning };
 
 /// `text` may quote users; the host makes it printable.
 struct Log {

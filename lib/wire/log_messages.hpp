@@ -15,18 +15,20 @@ namespace artel {
 inline constexpr std::uint64_t log_head_bytes = std::uint64_t{1} << 20U;
 inline constexpr std::uint64_t log_tail_bytes = std::uint64_t{1} << 20U;
 
-enum class Outlet : std::uint8_t { out, err };
+enum class OutputStream : std::uint8_t { out, err };
 
-inline std::string_view to_string(Outlet outlet) { return outlet == Outlet::out ? "stdout" : "stderr"; }
+inline std::string_view to_string(OutputStream output_stream) {
+  return output_stream == OutputStream::out ? "stdout" : "stderr";
+}
 
-/// A log is what one run wrote to one outlet. A claim allows one run.
+/// A log is what one run wrote to one stream. A claim allows one run.
 struct LogName {
   SubtaskKey subtask{};
   Claim claim;
-  Outlet outlet = Outlet::out;
+  OutputStream output_stream = OutputStream::out;
 
   auto operator<=>(const LogName&) const = default;
-  ARTEL_POSITIONS(subtask, claim, outlet)
+  ARTEL_POSITIONS(subtask, claim, output_stream)
 };
 
 /// Bytes of a log. What lies between two excerpts was cut, so one with no bytes tells how far a cut reaches.
@@ -52,18 +54,18 @@ struct LogItem {
   ARTEL_FIELDS(task, log, excerpt)
 };
 
-/// Answered by Deposited once it is written. Each log's excerpts come in order, and may come again.
-struct Deposit {
+/// Answered by LogBatchWritten once it is written. Each log's excerpts come in order, and may come again.
+struct LogBatch {
   std::string agent;
   std::uint64_t number = 0;   // Rises.
-  std::uint64_t follows = 0;  // An unanswered deposit, without which this one is ignored; or zero.
+  std::uint64_t follows = 0;  // An unanswered log batch, without which this one is ignored; or zero.
   std::vector<LogItem> items;
 
   ARTEL_FIELDS(agent, number, follows, items)
 };
 
-/// Also answers the deposits before it.
-struct Deposited {
+/// Also answers the log batches before it.
+struct LogBatchWritten {
   std::uint64_t number = 0;
 
   ARTEL_FIELDS(number)

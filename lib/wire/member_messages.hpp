@@ -20,17 +20,17 @@ struct Sync {
   SeatId from{};
   SeatId to{};
   std::vector<Span> spans;
-  std::vector<Parcel> parcels;
+  std::vector<InlineFile> inline_files;
   std::vector<Cursor> cursors;  // All that the sender has. A large community's batches leave them out.
   bool more = false;            // Entries were left out for size.
   bool ping = false;            // Asks for a Sync back.
   bool rewind = false;          // The sender lacks entries that the receiver took it to have.
   /// In a large community, between seats that are no neighbours in its tree: `spans` has only the sender's own news and
   /// what it was told in this way, and `cursors` is of the receiver's journal.
-  bool brief = false;
+  bool direct = false;
   std::optional<Cursor> urgent;  // News that is to be passed on along the tree at once.
 
-  ARTEL_POSITIONS(task, from, to, spans, parcels, cursors, more, ping, rewind, brief, urgent)
+  ARTEL_POSITIONS(task, from, to, spans, inline_files, cursors, more, ping, rewind, direct, urgent)
 };
 
 /// "I have a free core: can you spare a subtask?"
@@ -83,7 +83,7 @@ struct Suspect {
   ARTEL_FIELDS(task, from, to, suspect)
 };
 
-struct Testimony {
+struct SuspectAnswer {
   TaskId task{};
   SeatId from{};
   SeatId to{};

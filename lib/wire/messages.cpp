@@ -18,8 +18,8 @@ std::string_view to_string(Mode mode) {
   return name_in<Mode, 6>({"init", "choose-task", "wait", "join-community", "choose-subtask", "execute"}, mode);
 }
 
-std::string_view to_string(TaskState state) {
-  return name_in<TaskState, 6>({"waiting", "running", "done", "failed", "rejected", "cancelled"}, state);
+std::string_view to_string(TaskStatus state) {
+  return name_in<TaskStatus, 6>({"waiting", "running", "done", "failed", "rejected", "cancelled"}, state);
 }
 
 std::string_view to_string(Party party) { return name_in<Party, 4>({"agent", "user", "provider", "broker"}, party); }

@@ -14,10 +14,10 @@ namespace artel {
 
 /// A kind's position is its number on the wire: only ever append.
 using Message =
-    std::variant<Refused, Sync, Ask, Suspect, Testimony, Conclude, Lacking, Ended, Presence, Notices, Admission, Post,
-                 Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain, Inquiry, Inventory,
-                 Transcribe, Transcript, Research, Precedents, Deposit, Deposited, ListLogs, LogList, ReadLogs, LogPage,
-                 Audit, Accounts, market::Trade, Referral, Blacklist, Hearsay, Shift, Assignment, HandIn, Summons,
-                 Dismissal, Repost, FetchRate, RateDisputed, Withhold>;
+    std::variant<Refused, Sync, Ask, Suspect, SuspectAnswer, Conclude, Lacking, Ended, Presence, Notices, Admission,
+                 Post, Cancel, Accepted, List, Listing, Read, Page, WhoIsThere, Directory, Drain, Inquiry, Inventory,
+                 Transcribe, Transcript, CacheQuery, CachedRuns, LogBatch, LogBatchWritten, ListLogs, LogList, ReadLogs,
+                 LogPage, Audit, Accounts, market::Trade, Referral, Blacklist, Hearsay, Shift, Assignment, HandIn,
+                 Summons, Dismissal, Repost, FetchRate, RateDisputed, Withhold>;
 
 }  // namespace artel

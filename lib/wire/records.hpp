@@ -21,11 +21,11 @@ enum class Role : std::uint8_t { board, user, agent, volunteer };
 inline constexpr std::string_view pool_key_name = "pool.key";
 
 enum class Mode : std::uint8_t { init, choose_task, wait, join_community, choose_subtask, execute };
-enum class TaskState : std::uint8_t { waiting, running, done, failed, rejected, cancelled };
+enum class TaskStatus : std::uint8_t { waiting, running, done, failed, rejected, cancelled };
 
 /// As users see them: `choose-task`, `done`.
 std::string_view to_string(Mode mode);
-std::string_view to_string(TaskState state);
+std::string_view to_string(TaskStatus state);
 
 /// All that a board knows of a task before anybody works on it.
 struct Posting {
@@ -61,7 +61,7 @@ struct Share {
 };
 
 struct Ending {
-  TaskState state = TaskState::failed;
+  TaskStatus state = TaskStatus::failed;
   std::string reason;
   std::vector<ResultFile> manifest;  // Of a failed task, the results that were made all the same.
   Duration elapsed{};                // The board fills it in.

@@ -23,7 +23,7 @@ struct Summary {
   std::string name;
   Blob graph;
   std::uint32_t subtasks = 0;
-  TaskState state = TaskState::waiting;
+  TaskStatus state = TaskStatus::waiting;
   Duration age{};
   Duration elapsed{};  // Stops at the ending.
   std::uint32_t home = 0;
@@ -156,19 +156,19 @@ struct Accounts {
   ARTEL_FIELDS(accounts, settled)
 };
 
-/// Asks for the earlier runs of rules with these signatures. Answered by Precedents.
-struct Research {
+/// Asks for the earlier runs of rules with these signatures. Answered by CachedRuns.
+struct CacheQuery {
   std::vector<std::uint64_t> rules;
   std::optional<std::int64_t> from;  // The `next` of the page before.
 
   ARTEL_FIELDS(rules, from)
 };
 
-struct Precedents {
-  std::vector<Precedent> precedents;  // Newest first.
-  std::optional<std::int64_t> next;   // None on the last page.
+struct CachedRuns {
+  std::vector<CachedRun> cached_runs;  // Newest first.
+  std::optional<std::int64_t> next;    // None on the last page.
 
-  ARTEL_FIELDS(precedents, next)
+  ARTEL_FIELDS(cached_runs, next)
 };
 
 }  // namespace artel

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "sim/cluster.hpp"
+#include "sim/world/cluster.hpp"
 
 namespace artel::sim {
 namespace {
@@ -98,7 +98,7 @@ void run(const Trial& trial) {
       return std::ranges::all_of(job, [&](TaskId task) { return counts(pool.ledger(task)); });
     });
   };
-  const auto is_done = [](const Ledger& ledger) { return ledger.ending->state == TaskState::done; };
+  const auto is_done = [](const Ledger& ledger) { return ledger.ending->state == TaskStatus::done; };
   const auto is_on_time = [&](const Ledger& ledger) {
     return is_done(ledger) && ledger.ending->elapsed <= ledger.workload.task.deadline;
   };

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "lib/wire/codec.hpp"
-#include "sim/cluster.hpp"
 #include "sim/study/scheduler.hpp"
+#include "sim/world/cluster.hpp"
 
 namespace artel::sim {
 namespace {
@@ -47,16 +47,16 @@ class ArtelPool final : public Scheduler {
 
   std::optional<Duration> done_at(std::size_t task) const override {
     const Ledger& ledger = cluster_.ledger(tasks_[task]);
-    return ledger.ending && ledger.ending->state == TaskState::done ? std::optional(ledger.ended) : std::nullopt;
+    return ledger.ending && ledger.ending->state == TaskStatus::done ? std::optional(ledger.ended) : std::nullopt;
   }
 
   void report(Record& record) override {
     record.traffic = traffic_;
     for (std::size_t task = 0; task < tasks_.size(); ++task) {
       report_runs(cluster_.ledger(tasks_[task]), done_at(task).has_value(), record);
-      Chronicle chronicle = cluster_.ledger(tasks_[task]).chronicle();
-      for (BoardMachine& board : cluster_.boards) chronicle.read(board.journals(tasks_[task]));
-      record.reshuffles += chronicle.progress({}, true).reshuffles;
+      EventLog event_log = cluster_.ledger(tasks_[task]).event_log();
+      for (BoardMachine& board : cluster_.boards) event_log.read(board.journals(tasks_[task]));
+      record.reshuffles += event_log.progress({}, true).reshuffles;
     }
   }
 
@@ -67,7 +67,7 @@ class ArtelPool final : public Scheduler {
       for (const RunRecord& run : ledger.runs[subtask]) {
         const bool counts = done && !successes.empty() && &run == successes.back();
         (counts ? record.useful : record.lost)
-            .push_back({node_named_.at(run.agent), run.started, run.ended.value_or(cluster_.world.timeline.now()),
+            .push_back({node_named_.at(run.agent), run.started, run.ended.value_or(cluster_.world.events.now()),
                         ledger.whole->needs(subtask).cores});
       }
     }

@@ -68,9 +68,9 @@ void Central::fail(std::size_t number) {
   machines_[number].crash(true);
   if (number >= server()) return;
   for (Run& run : runs_) {
-    if (run.spell.node == number) run.spell.until = std::min(run.spell.until, world_.timeline.now());
+    if (run.spell.node == number) run.spell.until = std::min(run.spell.until, world_.events.now());
   }
-  world_.timeline.after(world_.timing.longest_silence(), [this, number, life = machines_[number].life()] {
+  world_.events.after(world_.timing.longest_silence(), [this, number, life = machines_[number].life()] {
     if (machines_[number].life() != life) return;
     lose(number);
     advance();
@@ -78,7 +78,7 @@ void Central::fail(std::size_t number) {
 }
 
 void Central::submit(const Workload& workload) {
-  Job& job = jobs_.emplace_back(jobs_.size(), workload, world_.timeline.now());
+  Job& job = jobs_.emplace_back(jobs_.size(), workload, world_.events.now());
   for (const FileId file : workload.task.files.ids()) {
     if (!workload.task.files[file].maker) store(job, file, server());
   }
@@ -90,7 +90,7 @@ void Central::submit(const Workload& workload) {
 void Central::report(Record& record) {
   record.reshuffles = reshuffles_;
   for (std::size_t index = 0; Run & run : runs_) {
-    run.spell.until = std::min(run.spell.until, world_.timeline.now());
+    run.spell.until = std::min(run.spell.until, world_.events.now());
     const bool counts = run.job->steps[run.subtask].last_success == index++ && run.job->is_done();
     (counts ? record.useful : record.lost).push_back(run.spell);
   }
@@ -114,10 +114,10 @@ void Central::run(std::size_t node, Job& job, SubtaskId subtask, std::function<v
               job.has_run(step.after),
           4, "a baseline starts #{} too soon", index_of(subtask));
   const std::size_t index = runs_.size();
-  runs_.push_back({&job, subtask, {node, world_.timeline.now(), Duration::max(), job.graph.needs(subtask).cores}});
+  runs_.push_back({&job, subtask, {node, world_.events.now(), Duration::max(), job.graph.needs(subtask).cores}});
   machines_[node].compute(job.workload.behaviours[subtask].work,
                           [this, node, &job, subtask, index, ended = std::move(ended)] {
-                            runs_[index].spell.until = world_.timeline.now();
+                            runs_[index].spell.until = world_.events.now();
                             if (!std::exchange(job.steps[subtask].last_success, index)) --job.unrun;
                             for (const FileId output : job.graph[subtask].outputs) store(job, output, node);
                             note_if_done(job);
@@ -147,7 +147,7 @@ void Central::store(Job& job, FileId file, std::size_t machine) {
 }
 
 void Central::note_if_done(Job& job) const {
-  if (job.unrun == 0 && job.undelivered == 0 && !job.done_at) job.done_at = world_.timeline.now();
+  if (job.unrun == 0 && job.undelivered == 0 && !job.done_at) job.done_at = world_.events.now();
 }
 
 void Central::lose(std::size_t node) {

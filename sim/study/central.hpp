@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "lib/plan/graph.hpp"
+#include "lib/graph/graph.hpp"
 #include "sim/study/scheduler.hpp"
 
 namespace artel::sim {

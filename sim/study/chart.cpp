@@ -54,8 +54,8 @@ std::string panel(const Report& report, double top) {
     svg += label(total_left - 6, bottom + 4 - (plot_height * percent / 100), "end", fmt::format("{}%", percent));
   svg += column(total_left, total_width, bottom, report.shares);
   svg += label(total_left + (total_width / 2), bottom + 16, "middle", "in all");
-  const double part_width = plot_width / static_cast<double>(report.timeline.size());
-  for (double part = 0; const Shares& shares : report.timeline)
+  const double part_width = plot_width / static_cast<double>(report.events.size());
+  for (double part = 0; const Shares& shares : report.events)
     svg += column(plot_left + (part_width * part++), part_width, bottom, shares);
   for (int quarter = 0; quarter <= 4; ++quarter) {
     svg += label(plot_left + (plot_width * quarter / 4), bottom + 16, "middle",

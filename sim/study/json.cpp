@@ -35,7 +35,7 @@ Json json_of(const Report& report) {
                              {"elapsed", seconds_or_null(task.elapsed)},
                              {"on_time", task.is_on_time()}});
   }
-  for (const Shares& part : report.timeline) json["timeline"].push_back(json_of(part));
+  for (const Shares& part : report.events) json["timeline"].push_back(json_of(part));
   return json;
 }
 

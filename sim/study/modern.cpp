@@ -24,16 +24,16 @@ class Modern final : public Central {
 
  private:
   using Item = std::pair<std::size_t, SubtaskId>;
-  using Parcel = std::pair<std::size_t, FileId>;
+  using InlineFile = std::pair<std::size_t, FileId>;
 
   struct Desk {
     std::vector<Item> booked;
     std::map<Item, Duration> running;  // Since when.
-    std::set<Parcel> fetching;
-    std::set<Parcel> uploading;
+    std::set<InlineFile> fetching;
+    std::set<InlineFile> uploading;
     std::size_t asked = 0;  // For files, ever. It spreads the readers of a file over its holders.
   };
-  struct Agenda {
+  struct Pending {
     Table<SubtaskId, bool> waiting;  // To be run, and not running.
     std::set<std::size_t> ready;     // Places in the job's order.
   };
@@ -53,12 +53,12 @@ class Modern final : public Central {
   }
 
   void review_all() {
-    for (auto& [job, agenda] : agendas_) review(jobs_[job]);
+    for (auto& [job, pending] : pending_) review(jobs_[job]);
   }
 
   /// Works out afresh what must run, from the results backward.
   void review(Job& job) {
-    Agenda& agenda = agendas_[job.number] = {Table<SubtaskId, bool>(job.graph.size())};
+    Pending& pending = pending_[job.number] = {Table<SubtaskId, bool>(job.graph.size())};
     Table<FileId, bool> wanted(job.holders.size());
     for (const FileId result : job.graph.task().results) {
       wanted[result] = true;
@@ -74,7 +74,7 @@ class Modern final : public Central {
         return wanted[output] && !is_available(job, output);
       });
       if (!needed || running.contains({job.number, *subtask})) continue;
-      agenda.waiting[*subtask] = true;
+      pending.waiting[*subtask] = true;
       for (const FileId input : step.inputs) wanted[input] = true;
       consider(job, *subtask);
     }
@@ -82,26 +82,26 @@ class Modern final : public Central {
 
   void consider(const Job& job, SubtaskId subtask) {
     const Step& step = job.steps[subtask];
-    Agenda& agenda = agendas_.at(job.number);
-    if (agenda.waiting[subtask] &&
+    Pending& pending = pending_.at(job.number);
+    if (pending.waiting[subtask] &&
         std::ranges::all_of(step.inputs, [&](FileId input) { return is_available(job, input); }) &&
         job.has_run(step.after))
-      agenda.ready.insert(step.place);
+      pending.ready.insert(step.place);
   }
 
   void decide() override {
-    std::erase_if(agendas_, [this](const auto& agenda) { return jobs_[agenda.first].is_done(); });
+    std::erase_if(pending_, [this](const auto& pending) { return jobs_[pending.first].is_done(); });
     share_out();
     for (std::size_t node = 0; node < workers_.size(); ++node) work(node);
   }
 
   std::vector<std::size_t> jobs_by_urgency() const {
     std::vector<std::size_t> jobs;
-    for (const auto& [job, agenda] : agendas_) jobs.push_back(job);
+    for (const auto& [job, pending] : pending_) jobs.push_back(job);
     std::ranges::stable_sort(jobs, {}, [this](std::size_t job) {
-      const std::set<std::size_t>& ready = agendas_.at(job).ready;
+      const std::set<std::size_t>& ready = pending_.at(job).ready;
       const double path = ready.empty() ? 0 : jobs_[job].steps[jobs_[job].order[*ready.begin()]].rank;
-      return std::pair(jobs_[job].due < world_.timeline.now() + from_seconds(path), jobs_[job].due);
+      return std::pair(jobs_[job].due < world_.events.now() + from_seconds(path), jobs_[job].due);
     });
     return jobs;
   }
@@ -112,7 +112,7 @@ class Modern final : public Central {
     for (const auto& [item, since] : desks_[node].running) {
       const Job& job = jobs_[item.first];
       const double takes = job.steps[item.second].estimate / machines_[node].speed;
-      const double left = std::max(takes - to_seconds(world_.timeline.now() - since), takes / 10);
+      const double left = std::max(takes - to_seconds(world_.events.now() - since), takes / 10);
       for (std::uint32_t core = 0; core < job.graph.needs(item.second).cores; ++core) cores.insert(left);
     }
     while (cores.size() < workers_[node].resources.cores) cores.insert(0);
@@ -161,8 +161,8 @@ class Modern final : public Central {
       for (const auto& [job, file] : desks_[node].fetching)
         prospect.link += static_cast<double>(jobs_[job].workload.bytes_of(file)) / machines_[node].bytes_per_second / 2;
       std::erase_if(desks_[node].booked, [this](Item item) {
-        return !agendas_.contains(item.first) ||
-               !agendas_.at(item.first).ready.contains(jobs_[item.first].steps[item.second].place);
+        return !pending_.contains(item.first) ||
+               !pending_.at(item.first).ready.contains(jobs_[item.first].steps[item.second].place);
       });
       for (const Item& item : desks_[node].booked)
         pencil_in(item, standing.emplace_back(item, bid_of(node, item, 0)).second);
@@ -177,7 +177,7 @@ class Modern final : public Central {
     std::set<Item> booked;
     for (const auto& [item, bid] : standing) booked.insert(item);
     for (const std::size_t job : jobs_by_urgency()) {
-      for (const std::size_t place : agendas_.at(job).ready) {
+      for (const std::size_t place : pending_.at(job).ready) {
         const Item item{job, jobs_[job].order[place]};
         const std::optional<Bid> bid = booked.contains(item) ? std::nullopt : best_bid(item);
         if (!bid) continue;
@@ -271,10 +271,10 @@ class Modern final : public Central {
   }
 
   void begin(std::size_t node, Job& job, SubtaskId subtask) {
-    Agenda& agenda = agendas_.at(job.number);
-    agenda.waiting[subtask] = false;
-    agenda.ready.erase(job.steps[subtask].place);
-    desks_[node].running[{job.number, subtask}] = world_.timeline.now();
+    Pending& pending = pending_.at(job.number);
+    pending.waiting[subtask] = false;
+    pending.ready.erase(job.steps[subtask].place);
+    desks_[node].running[{job.number, subtask}] = world_.events.now();
     reserve(node, job.graph.needs(subtask));
     run(node, job, subtask, [this, node, &job, subtask] {
       desks_[node].running.erase({job.number, subtask});
@@ -300,7 +300,7 @@ class Modern final : public Central {
 
   std::vector<Desk> desks_;
   std::vector<Prospect> prospects_;
-  std::map<std::size_t, Agenda> agendas_;  // Of the jobs that are not done.
+  std::map<std::size_t, Pending> pending_;  // Of the jobs that are not done.
 };
 
 }  // namespace

@@ -29,12 +29,12 @@ class Performance {
         online_since_(scenario.nodes.size()),
         outages_(scenario.nodes.size() + scenario.boards.size(), 1) {
     record_.done_at.resize(scenario.arrivals.size());
-    world_.network.weather = {.latency = scenario.latency, .jitter = scenario.latency / 4};
+    world_.network.faults = {.latency = scenario.latency, .jitter = scenario.latency / 4};
     world_.links.observe = [this](const Machine& from, const Machine& to, Duration since, double bytes) {
       record_.file_bytes += bytes;
       for (const Machine* end : {&from, &to}) {
         const auto node = node_numbers_.find(end);
-        if (node != node_numbers_.end()) record_.transfers.push_back({node->second, since, world_.timeline.now()});
+        if (node != node_numbers_.end()) record_.transfers.push_back({node->second, since, world_.events.now()});
       }
     };
   }
@@ -44,9 +44,9 @@ class Performance {
     // The pool is up before the scenario's clock starts.
     const Duration origin = (2 * scenario_.timing.heartbeat) + (4 * scenario_.latency);
     for (const Change& change : scenario_.changes)
-      world_.timeline.after(origin + change.at, [this, &change] { apply(change); });
+      world_.events.after(origin + change.at, [this, &change] { apply(change); });
     for (const Arrival& arrival : scenario_.arrivals) {
-      world_.timeline.after(origin + arrival.at, [this, &arrival] {
+      world_.events.after(origin + arrival.at, [this, &arrival] {
         scheduler_.submit(arrival.workload);
         open_.push_back(submitted_++);
       });
@@ -55,7 +55,7 @@ class Performance {
 
     for (std::size_t node = 0; node < online_since_.size(); ++node) go_offline(node);
     scheduler_.report(record_);
-    record_.length = world_.timeline.now() - origin;
+    record_.length = world_.events.now() - origin;
     for (auto* spells : {&record_.online, &record_.useful, &record_.lost, &record_.transfers}) {
       for (Record::Spell& spell : *spells) spell = {spell.node, spell.from - origin, spell.until - origin, spell.cores};
     }
@@ -76,7 +76,7 @@ class Performance {
       if (number < nodes) node_numbers_[&machine] = number;
       // Real agents' heartbeats are not in step.
       const Duration delay(number < nodes ? 1 + world_.random.below(scenario_.timing.heartbeat.count()) : 0);
-      world_.timeline.after(delay, [this, number] { apply({.machine = number, .kind = Change::Kind::recover}); });
+      world_.events.after(delay, [this, number] { apply({.machine = number, .kind = Change::Kind::recover}); });
     }
   }
 
@@ -90,7 +90,7 @@ class Performance {
         return scheduler_.fail(change.machine);
       case Change::Kind::recover:
         if (--outages_[change.machine] > 0) return;
-        if (is_node) online_since_[change.machine] = world_.timeline.now();
+        if (is_node) online_since_[change.machine] = world_.events.now();
         return scheduler_.start(change.machine);
       case Change::Kind::speed:
         machine.change_speed(change.value);
@@ -104,7 +104,7 @@ class Performance {
 
   void go_offline(std::size_t node) {
     if (const std::optional<Duration> since = std::exchange(online_since_[node], std::nullopt))
-      record_.online.push_back({node, *since, world_.timeline.now(), scenario_.nodes[node].resources.cores});
+      record_.online.push_back({node, *since, world_.events.now(), scenario_.nodes[node].resources.cores});
   }
 
   void run_to_the_end(Duration origin) {
@@ -112,8 +112,8 @@ class Performance {
     const Duration last_cue = origin + std::max(scenario_.arrivals.back().at, last_change);
     const Duration measured_until = origin + scenario_.measure_until.value_or(0s);
     for (std::uint32_t still_beats = 0; still_beats < still_beats_max;) {
-      const Duration next_beat = world_.timeline.now() + scenario_.timing.heartbeat;
-      while (world_.timeline.step(next_beat)) {
+      const Duration next_beat = world_.events.now() + scenario_.timing.heartbeat;
+      while (world_.events.step(next_beat)) {
       }
       std::erase_if(open_, [this](std::size_t task) { return scheduler_.has_ended(task); });
       if (next_beat >= measured_until && open_.empty() && submitted_ == scenario_.arrivals.size()) return;

@@ -5,7 +5,7 @@
 namespace artel::sim {
 namespace {
 
-constexpr std::size_t timeline_parts = 60;
+constexpr std::size_t events_parts = 60;
 
 /// How many of each kind of spell a node is in.
 struct Counts {
@@ -52,11 +52,11 @@ void normalise(Shares& shares) {
 }
 
 void measure_loads(const Record& record, Report& report) {
-  report.timeline.resize(timeline_parts);
-  const double part_length = to_seconds(report.until - report.from) / timeline_parts;
+  report.events.resize(events_parts);
+  const double part_length = to_seconds(report.until - report.from) / events_parts;
   if (part_length <= 0) return;
   const auto in_parts = [&](Duration time) {
-    return std::clamp(to_seconds(time - report.from) / part_length, 0.0, 1.0 * timeline_parts);
+    return std::clamp(to_seconds(time - report.from) / part_length, 0.0, 1.0 * events_parts);
   };
   Counts counts;  // Back at zero after each node's last turn.
   double since = 0;
@@ -64,14 +64,14 @@ void measure_loads(const Record& record, Report& report) {
     const double now = in_parts(turn.at);
     for (auto part = static_cast<std::size_t>(since); static_cast<double>(part) < now; ++part) {
       const double lasting = std::min(now, static_cast<double>(part + 1)) - std::max(since, static_cast<double>(part));
-      counts.add_to(report.timeline[part], lasting);
+      counts.add_to(report.events[part], lasting);
       counts.add_to(report.shares, lasting);
     }
     counts.*turn.count += turn.by;
     since = now;
   }
   normalise(report.shares);
-  std::ranges::for_each(report.timeline, normalise);
+  std::ranges::for_each(report.events, normalise);
 }
 
 }  // namespace

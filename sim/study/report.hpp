@@ -30,7 +30,7 @@ struct Report {
   Duration from{};
   Duration until{};
   Shares shares;
-  std::vector<Shares> timeline;  // In equal parts of that time.
+  std::vector<Shares> events;  // In equal parts of that time.
   std::vector<Outcome> tasks;
   std::size_t done = 0;
   double on_time = 0;

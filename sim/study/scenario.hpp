@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/wire/effects.hpp"
-#include "sim/workload.hpp"
+#include "sim/world/workload.hpp"
 
 namespace artel::sim {
 

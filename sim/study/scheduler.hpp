@@ -4,7 +4,7 @@
 
 #include "sim/study/record.hpp"
 #include "sim/study/scenario.hpp"
-#include "sim/world.hpp"
+#include "sim/world/world.hpp"
 
 namespace artel::sim {
 

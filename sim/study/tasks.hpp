@@ -2,7 +2,7 @@
 
 #include "lib/task/file/task_file.hpp"
 #include "lib/task/import/replay.hpp"
-#include "sim/workload.hpp"
+#include "sim/world/workload.hpp"
 
 // The kinds of task that a scenario can hold.
 namespace artel::sim {

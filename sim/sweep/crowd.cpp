@@ -10,7 +10,7 @@
 #include <unordered_map>
 
 #include "lib/base/table.hpp"
-#include "lib/trust/tribunal.hpp"
+#include "lib/trust/voting.hpp"
 
 namespace artel::sim {
 namespace {
@@ -27,7 +27,7 @@ constexpr Answer other_bytes{2};
 constexpr Duration between_looks_for_stalls = 1s;
 
 template <class Event>
-using Agenda = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
+using Schedule = std::priority_queue<Event, std::vector<Event>, std::greater<>>;
 
 bool is_grouped(const Crowd& crowd) { return crowd.cunning == Cunning::grouped || crowd.cunning == Cunning::rerolling; }
 
@@ -43,7 +43,7 @@ class CredibilityPlay {
       : crowd_(crowd),
         harvest_(harvest),
         random_(seed),
-        tribunal_(policy, {.cores = crowd.own_seconds ? 1U : 0U}, ~seed) {
+        voting_(policy, {.cores = crowd.own_seconds ? 1U : 0U}, ~seed) {
     for (const CrowdMember& member : crowd.members) enlist(member);
   }
 
@@ -55,7 +55,7 @@ class CredibilityPlay {
       subtasks_[index].seed = random_.next();
       ready_.push_back(index);
     }
-    for (follow_rulings(); !open_.empty() && !agenda_.empty(); follow_rulings()) take_next_event();
+    for (follow_rulings(); !open_.empty() && !schedule_.empty(); follow_rulings()) take_next_event();
 
     for (const Subtask& subtask : subtasks_) {
       harvest_.wrong += subtask.accepted.value_or(truth) != truth ? 1 : 0;
@@ -63,7 +63,7 @@ class CredibilityPlay {
     }
     harvest_.results += subtasks_.size();
     harvest_.seconds += to_seconds(now_ - start);
-    for (const auto& [id, index] : std::exchange(open_, {})) tribunal_.withdraw(id);
+    for (const auto& [id, index] : std::exchange(open_, {})) voting_.withdraw(id);
     ready_.clear();
     follow_rulings();
   }
@@ -84,7 +84,7 @@ class CredibilityPlay {
   /// The name of a credential is its place among `members_`.
   void enlist(CrowdMember member) {
     members_.push_back(member);
-    tribunal_.enlist(HandId{members_.size()}, std::to_string(members_.size() - 1), {}, 1 / member.seconds);
+    voting_.enlist(HandId{members_.size()}, std::to_string(members_.size() - 1), {}, 1 / member.seconds);
   }
 
   const CrowdMember& member_named(const std::string& name) const { return members_[std::stoul(name)]; }
@@ -93,18 +93,18 @@ class CredibilityPlay {
   }
 
   void take_next_event() {
-    const auto [time, ticket] = agenda_.top();
+    const auto [time, ticket] = schedule_.top();
     if (runs_.contains(ticket) && next_look_ < time) {
-      tribunal_.look_for_stalls(now_ = std::max(now_, next_look_));
+      voting_.look_for_stalls(now_ = std::max(now_, next_look_));
       next_look_ = now_ + between_looks_for_stalls;
       return;
     }
-    agenda_.pop();
+    schedule_.pop();
     const auto run = runs_.extract(ticket);
     if (run.empty()) return;
     now_ = time;
     ++harvest_.runs;
-    tribunal_.answer(ticket, run.mapped().answer, now_);
+    voting_.answer(ticket, run.mapped().answer, now_);
   }
 
   void follow_rulings() {
@@ -112,19 +112,19 @@ class CredibilityPlay {
       // A seat has as many subtasks in hand as its volunteers have cores.
       for (; !ready_.empty() && open_.size() < crowd_.members.size(); ready_.pop_front()) {
         const std::size_t index = open_[CaseId{++last_case_}] = ready_.front();
-        tribunal_.offer(
+        voting_.offer(
             CaseId{last_case_},
             {.error = crowd_.error, .kind = task_, .command = command_of(index), .repeats = subtasks_[index].repeats});
       }
       again = false;
-      for (trust::Ruling& ruling : tribunal_.rule(now_)) {
+      for (trust::Ruling& ruling : voting_.rule(now_)) {
         std::visit([this](auto& kind) { this->follow(kind); }, ruling);
         again |= !std::holds_alternative<trust::Ask>(ruling);
       }
       // Only now, since a volunteer may be blacklisted just as its last vote is counted.
       for (const std::string& volunteer : std::exchange(convicted_, {})) strike_out(volunteer);
       for (const std::size_t member : std::exchange(returning_, {})) {
-        tribunal_.discharge(HandId{member + 1});
+        voting_.discharge(HandId{member + 1});
         enlist(members_[member]);
       }
     }
@@ -140,7 +140,7 @@ class CredibilityPlay {
       if (members_[member].is_saboteur && lies_openly(member, subtasks_[subtask])) run.answer = lie;
     }
     runs_[ask.ticket] = run;
-    agenda_.emplace(now_ + from_seconds(run.seconds), ask.ticket);
+    schedule_.emplace(now_ + from_seconds(run.seconds), ask.ticket);
   }
 
   void follow(const trust::CallOff& off) {
@@ -183,7 +183,7 @@ class CredibilityPlay {
 
   void close(CaseId id) {
     open_.erase(id);
-    tribunal_.withdraw(id);
+    voting_.withdraw(id);
   }
 
   static bool rests_on(const Subtask& subtask, const std::string& volunteer) {
@@ -215,7 +215,7 @@ class CredibilityPlay {
         return right > 0;
       }
       case Cunning::sleeper:
-        if (tribunal_.reputation_of(name).credibility < 1 - crowd_.error) return false;
+        if (voting_.reputation_of(name).credibility < 1 - crowd_.error) return false;
         break;
       case Cunning::steady:
       case Cunning::grouped:
@@ -228,11 +228,11 @@ class CredibilityPlay {
   const Crowd& crowd_;
   Harvest& harvest_;
   Random random_;
-  trust::Tribunal tribunal_;
+  trust::Voting voting_;
   std::vector<CrowdMember> members_;
   TimePoint now_;
   TimePoint next_look_;
-  Agenda<std::pair<TimePoint, Ticket>> agenda_;
+  Schedule<std::pair<TimePoint, Ticket>> schedule_;
   std::unordered_map<Ticket, Run> runs_;
   std::vector<Subtask> subtasks_;
   std::deque<std::size_t> ready_;
@@ -263,7 +263,7 @@ void play_majority_task(const Crowd& crowd, std::size_t needed, Random& random, 
     return std::max(poll.truths, poll.lies) + poll.pending < needed;
   };
 
-  Agenda<std::tuple<double, std::size_t, std::size_t>> agenda;
+  Schedule<std::tuple<double, std::size_t, std::size_t>> schedule;
   std::vector<std::size_t> idle(crowd.members.size());
   for (std::size_t member = 0; member < idle.size(); ++member) idle[member] = member;
   double now = 0;
@@ -273,13 +273,13 @@ void play_majority_task(const Crowd& crowd, std::size_t needed, Random& random, 
     Poll& poll = polls[*index];
     poll.asked[member] = true;
     ++poll.pending;
-    agenda.emplace(now + crowd.members[member].seconds, member, *index);
+    schedule.emplace(now + crowd.members[member].seconds, member, *index);
     if (!wants_another(poll)) wanting.erase(index);
     return true;
   };
-  for (std::erase_if(idle, find_work); !agenda.empty(); std::erase_if(idle, find_work)) {
-    const auto [time, member, index] = agenda.top();
-    agenda.pop();
+  for (std::erase_if(idle, find_work); !schedule.empty(); std::erase_if(idle, find_work)) {
+    const auto [time, member, index] = schedule.top();
+    schedule.pop();
     now = time;
     ++harvest.runs;
     Poll& poll = polls[index];

@@ -52,7 +52,7 @@ struct Harvest {
   std::size_t honest_blacklisted = 0;
 };
 
-/// Plays the crowd against the tribunal that verifiers use, and adds to the harvest.
+/// Plays the crowd against the voting that verifiers use, and adds to the harvest.
 void play_credibility(const Crowd& crowd, const trust::Policy& policy, std::uint64_t seed, Harvest& harvest);
 
 /// How many equal answers a majority vote needs to keep to the error, if that share of the answers are lies.

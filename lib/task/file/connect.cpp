@@ -20,16 +20,16 @@ bool holds_any(const std::vector<Id>& sorted, const Ids& ids) {
 /// junction depends on that subtask alone, so it stays so as the task grows.
 class Connector {
  public:
-  Connector(const Sources& sources, Draft& draft)
-      : spec_(sources.spec), draft_(draft), task_(draft.task), resolver_(sources, draft) {}
+  Connector(const Sources& sources, UnorderedTask& unordered)
+      : spec_(sources.spec), unordered_(unordered), task_(unordered.task), resolver_(sources, unordered) {}
 
   void run() {
     for (const SubtaskId subtask : task_.subtasks.ids()) {
-      draft_.in_subtask(subtask, spec_.vars, [&](const Scope& scope) { connect(subtask, scope); });
+      unordered_.in_subtask(subtask, spec_.vars, [&](const Scope& scope) { connect(subtask, scope); });
     }
     std::ranges::move(junctions_, std::back_inserter(task_.subtasks));
     task_.results = spec_.results ? results_named(*spec_.results) : unread_outputs();
-    if (draft_.certain.empty()) drop_unread_shipped();
+    if (unordered_.certain.empty()) drop_unread_shipped();
   }
 
  private:
@@ -44,13 +44,13 @@ class Connector {
     Subtask& subtask = task_.subtasks[id];
     const RuleSpec& rule = spec_.rules[subtask.rule];
     Gathered gathered;
-    if (subtask.kind == SubtaskKind::placeholder) gathered.own = draft_.certain[id] = draft_.origins[id]->links;
+    if (subtask.kind == SubtaskKind::placeholder) gathered.own = unordered_.certain[id] = unordered_.origins[id]->links;
     for (const Text& path : rule.inputs) at_line(path.line, [&] { gather_input(id, path, scope, gathered); });
     for (const Text& name : rule.after) {
       if (scope.lacks_value_for(name.value)) continue;
       at_line(name.line, [&] { gather(id, name, scope, resolver_.name(expand(name.value, scope).text), gathered); });
     }
-    if (draft_.origins[id]) follow_makers(*draft_.origins[id], gathered);
+    if (unordered_.origins[id]) follow_makers(*unordered_.origins[id], gathered);
     at_line(rule.line, [&] { settle(subtask, gathered); });
   }
 
@@ -76,12 +76,12 @@ class Connector {
   void gather(SubtaskId id, const Text& entry, const Scope& scope, const SharedDemand& demand, Gathered& gathered) {
     const Links& links = demand->links;
     gathered.opened.insert(gathered.opened.end(), demand->opened.begin(), demand->opened.end());
-    const auto certain = draft_.certain.find(id);
-    const bool is_placeholder = certain != draft_.certain.end();
+    const auto certain = unordered_.certain.find(id);
+    const bool is_placeholder = certain != unordered_.certain.end();
     const bool is_large =
         links.size() >= lone_links_min || (links.size() >= shared_links_min && may_recur(entry, scope));
     // A placeholder itself reads the directories that it waits for.
-    if (is_large && !(is_placeholder && holds_any(links.files, draft_.origins[id]->links.files))) {
+    if (is_large && !(is_placeholder && holds_any(links.files, unordered_.origins[id]->links.files))) {
       if (std::ranges::count(gathered.shared, demand) > 0) return;
       if (std::ranges::none_of(gathered.shared, [&](const SharedDemand& other) { return overlap(demand, other); })) {
         return gathered.shared.push_back(demand);
@@ -212,7 +212,7 @@ class Connector {
     std::vector<FileId> unread;
     for (const FileId id : task_.files.ids()) {
       const File& file = task_.files[id];
-      if (file.maker && !is_read[id] && file.kind != FileKind::piece && !draft_.looped_over.contains(id)) {
+      if (file.maker && !is_read[id] && file.kind != FileKind::piece && !unordered_.looped_over.contains(id)) {
         unread.push_back(id);
       }
     }
@@ -239,7 +239,7 @@ class Connector {
   }
 
   const Spec& spec_;
-  Draft& draft_;
+  UnorderedTask& unordered_;
   Task& task_;
   Resolver resolver_;
   std::vector<Subtask> junctions_;
@@ -252,6 +252,6 @@ class Connector {
 
 }  // namespace
 
-void connect(const Sources& sources, Draft& draft) { Connector(sources, draft).run(); }
+void connect(const Sources& sources, UnorderedTask& unordered) { Connector(sources, unordered).run(); }
 
 }  // namespace artel::task_file

@@ -3,7 +3,7 @@
 #include <boost/graph/depth_first_search.hpp>
 #include <boost/graph/strong_components.hpp>
 
-#include "lib/task/file/draft.hpp"
+#include "lib/task/file/unordered_task.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -24,13 +24,13 @@ Waits waits_of(const Task& task) {
 }
 
 /// A placeholder reads whatever its subtasks might. What waits on it in turn is surely not among that.
-void drop_unlikely_links(Draft& draft) {
-  Task& task = draft.task;
+void drop_unlikely_links(UnorderedTask& unordered) {
+  Task& task = unordered.task;
   std::vector<std::uint32_t> component(task.subtasks.size());
   const Waits waits = waits_of(task);
   boost::strong_components(waits,
                            boost::make_iterator_property_map(component.begin(), get(boost::vertex_index, waits)));
-  for (auto& entry : draft.certain) {
+  for (auto& entry : unordered.certain) {
     const SubtaskId id = entry.first;
     Links& certain = entry.second;
     certain.sort();
@@ -102,9 +102,9 @@ struct Visitor : boost::default_dfs_visitor {
 
 }  // namespace
 
-Task put_in_order(const Spec& spec, Draft& draft) {
-  if (!draft.certain.empty()) drop_unlikely_links(draft);
-  Task task = std::move(draft.task);
+Task put_in_order(const Spec& spec, UnorderedTask& unordered) {
+  if (!unordered.certain.empty()) drop_unlikely_links(unordered);
+  Task task = std::move(unordered.task);
   std::vector<SubtaskId> order;
   std::vector<boost::default_color_type> colors(task.subtasks.size());
   boost::depth_first_search(waits_of(task), Visitor{{}, &spec, &task, &order}, colors.data());

@@ -53,11 +53,11 @@ std::vector<Row> Unroller::match(const Axis::Pattern& pattern, const Axis& axis,
                 .variables = scope.loop.subspan(scope.values.size(), axis.variables),
                 .feed = sources_.feeds.of(axis),
                 .is_blind = scope.lacks_value_for(pattern.path)};
-  const std::size_t matched_before = draft_.matched.size();
+  const std::size_t matched_before = unordered_.matched.size();
   if (search.feed != nullptr) find_feeders(search);
   match_on_disk(search);
   const bool is_fed = !search.directories.empty() || !search.unmade.empty();
-  if (!is_fed && draft_.matched.size() == matched_before && !unmatched_) unmatched_ = {search.path, axis.line};
+  if (!is_fed && unordered_.matched.size() == matched_before && !unmatched_) unmatched_ = {search.path, axis.line};
 
   std::vector<Row> rows;
   if (search.is_blind || (is_fed && !search.feed->tells_directories_apart)) {
@@ -74,17 +74,17 @@ std::vector<Row> Unroller::match(const Axis::Pattern& pattern, const Axis& axis,
 }
 
 void Unroller::find_feeders(Search& search) {
-  const Task& task = draft_.task;
-  if (!declared_) declared_.emplace(draft_.outputs, no_disk_);
+  const Task& task = unordered_.task;
+  if (!declared_) declared_.emplace(unordered_.outputs, no_disk_);
   const auto [glob, paths] = declared_->match(search.path);
   for (const std::string& path : paths) {
-    const auto file = draft_.outputs.nearest(path).file;
+    const auto file = unordered_.outputs.nearest(path).file;
     if (!file || task.files[*file].kind != FileKind::listed || !glob.reaches_into(path)) continue;
     if (!search.feed->makers.contains(task.subtasks[task.files[*file].maker.value_or(SubtaskId())].rule)) continue;
     search.directories.push_back(*file);
-    draft_.looped_over.insert(*file);
+    unordered_.looped_over.insert(*file);
   }
-  for (const PatternIndex::Output* output : draft_.unmade.near(search.path)) {
+  for (const PatternIndex::Output* output : unordered_.unmade.near(search.path)) {
     if (output->path.parts.size() < glob.parts.size() && search.feed->makers.contains(output->rule)) {
       search.unmade.push_back(output);
     }
@@ -95,9 +95,9 @@ void Unroller::match_on_disk(Search& search) {
   const auto is_leftover = [&](const std::string& path) {
     if (made_.covers(path)) return true;
     if (search.feed == nullptr) return false;
-    const auto file = draft_.outputs.nearest(path).file;
-    if (file && draft_.task.files[*file].kind == FileKind::listed) return true;
-    return std::ranges::any_of(draft_.unmade.near({path}), [&](const PatternIndex::Output* output) {
+    const auto file = unordered_.outputs.nearest(path).file;
+    if (file && unordered_.task.files[*file].kind == FileKind::listed) return true;
+    return std::ranges::any_of(unordered_.unmade.near({path}), [&](const PatternIndex::Output* output) {
       return output->path.wants_directory && search.feed->makers.contains(output->rule);
     });
   };
@@ -105,7 +105,7 @@ void Unroller::match_on_disk(Search& search) {
   for (std::string& path : paths) {
     if (is_leftover(path)) continue;
     if (!search.is_blind) search.add_match(glob, path, nullptr);
-    draft_.matched.push_back(std::move(path));
+    unordered_.matched.push_back(std::move(path));
   }
 }
 
@@ -113,22 +113,23 @@ void Unroller::match_together(Search& search) {
   const auto origin = std::make_shared<Origin>(Origin{.links = {.files = search.directories}});
   for (const PatternIndex::Output* output : search.unmade) origin->links.after.push_back(output->placeholder);
   origin->links.sort();
-  origin->is_open = search.is_blind || !search.unmade.empty() ||
-                    !std::ranges::all_of(search.directories, [&](FileId id) { return draft_.listings.contains(id); });
+  origin->is_open =
+      search.is_blind || !search.unmade.empty() ||
+      !std::ranges::all_of(search.directories, [&](FileId id) { return unordered_.listings.contains(id); });
   if (origin->is_open) {
     search.rows = {{search.values_in({}), origin}};
     return;
   }
-  for (const FileId directory : search.directories) search.add_pieces(draft_.listings.at(directory), origin);
+  for (const FileId directory : search.directories) search.add_pieces(unordered_.listings.at(directory), origin);
 }
 
 void Unroller::match_each(Search& search) {
   std::map<std::vector<std::string>, Links> open;
   for (const FileId directory : search.directories) {
-    if (const auto known = draft_.listings.find(directory); known != draft_.listings.end()) {
+    if (const auto known = unordered_.listings.find(directory); known != unordered_.listings.end()) {
       search.add_pieces(known->second, std::make_shared<Origin>(Origin{{.files = {directory}}, false}));
     } else {
-      const Glob path = Glob::parse({draft_.task.files[directory].path}, Brackets::literal);
+      const Glob path = Glob::parse({unordered_.task.files[directory].path}, Brackets::literal);
       open[search.values_from(path)].files.push_back(directory);
     }
   }

@@ -19,19 +19,19 @@ SharedDemand recall(StringMap<SharedDemand>& known, const std::string& key, bool
 
 }  // namespace
 
-Resolver::Resolver(const Sources& sources, Draft& draft)
+Resolver::Resolver(const Sources& sources, UnorderedTask& unordered)
     : sources_(sources),
-      draft_(draft),
-      task_(draft.task),
-      finder_(draft.outputs, sources.input_disk, &draft.unmade),
-      names_(sources.spec, draft.task) {}
+      unordered_(unordered),
+      task_(unordered.task),
+      finder_(unordered.outputs, sources.input_disk, &unordered.unmade),
+      names_(sources.spec, unordered.task) {}
 
 SharedDemand Resolver::path(const Expansion& path, std::optional<SubtaskId> reader, bool may_recur) {
   std::string key = path.text;
   for (const Expansion::Wildcard& wildcard : path.wildcards) {
     extend_key(key, (2 * wildcard.position) + (wildcard.variable.empty() ? 0 : 1));
   }
-  if (reader && !draft_.unmade.empty()) {
+  if (reader && !unordered_.unmade.empty()) {
     // What it waits for depends on who asks.
     extend_key(key.append({'\0', 'r'}), index_of(task_.subtasks[*reader].rule));
     extend_key(key, index_of(task_.subtasks[*reader].kind));
@@ -39,7 +39,7 @@ SharedDemand Resolver::path(const Expansion& path, std::optional<SubtaskId> read
   const bool is_dear = may_recur && !path.wildcards.empty();
   SharedDemand whole = recall(paths_, key, is_dear, [&] { return look_up(path, reader); });
 
-  const Origin* origin = reader ? draft_.origins[*reader].get() : nullptr;
+  const Origin* origin = reader ? unordered_.origins[*reader].get() : nullptr;
   if (origin == nullptr || origin->is_open) return whole;
   std::vector<FileId> directories;
   key.append({'\0', 'd'});
@@ -62,22 +62,22 @@ Demand Resolver::look_up(const Expansion& path, std::optional<SubtaskId> reader)
   for (const Finder::Source& source : finder_.sources_of(path)) {
     demand.links.files.push_back(source.made ? *source.made : ship(source.shipped));
   }
-  if (reader && !draft_.unmade.empty()) add_waits(path, *reader, demand.links);
+  if (reader && !unordered_.unmade.empty()) add_waits(path, *reader, demand.links);
   demand.links.sort();
   return demand;
 }
 
 void Resolver::add_waits(const Expansion& path, SubtaskId reader, Links& links) {
   // Nothing else may be made at an output's path, or inside it.
-  if (path.wildcards.empty() && draft_.outputs.covers(normal_path(path.text))) return;
+  if (path.wildcards.empty() && unordered_.outputs.covers(normal_path(path.text))) return;
   const RuleId rule = task_.subtasks[reader].rule;
   const bool is_placeholder = task_.subtasks[reader].kind == SubtaskKind::placeholder;
   const bool is_on_disk = !links.files.empty() && std::ranges::none_of(links.files, [&](FileId id) {
     return task_.files[id].maker.has_value();
   });
-  for (const PatternIndex::Output* output : draft_.unmade.near(path)) {
+  for (const PatternIndex::Output* output : unordered_.unmade.near(path)) {
     if (is_on_disk) {
-      draft_.doubts.emplace(rule, output->rule);
+      unordered_.doubts.emplace(rule, output->rule);
       if (sources_.dismissed == nullptr || sources_.dismissed->contains({rule, output->rule})) continue;
     }
     if (!is_placeholder || output->rule != rule) links.after.push_back(output->placeholder);
@@ -87,7 +87,7 @@ void Resolver::add_waits(const Expansion& path, SubtaskId reader, Links& links) 
 Demand Resolver::open(const Expansion& path, Demand whole, const std::vector<FileId>& directories) {
   std::erase_if(whole.links.files, [&](FileId file) { return std::ranges::binary_search(directories, file); });
   for (const FileId directory : directories) {
-    for (const Finder::Source& piece : draft_.listings.at(directory).finder.sources_of(path)) {
+    for (const Finder::Source& piece : unordered_.listings.at(directory).finder.sources_of(path)) {
       if (piece.made) whole.links.files.push_back(*piece.made);
     }
   }
@@ -99,7 +99,7 @@ Demand Resolver::open(const Expansion& path, Demand whole, const std::vector<Fil
 void Resolver::excuse_nothing(const Expansion& path, std::optional<SubtaskId> reader) const {
   const bool is_placeholder = reader && task_.subtasks[*reader].kind == SubtaskKind::placeholder;
   if (is_placeholder && sources_.contents != nullptr) return;  // It may yet come to no subtasks.
-  if (!reader && !draft_.unmade.near(path).empty()) return;
+  if (!reader && !unordered_.unmade.near(path).empty()) return;
   const std::string normal = normal_path(path.text);
   if (sources_.contents != nullptr) {
     // A loop over a directory may have given no subtasks, and so no files for a glob or a folder.
@@ -107,7 +107,7 @@ void Resolver::excuse_nothing(const Expansion& path, std::optional<SubtaskId> re
       if (!path.wildcards.empty() || depth_of(normal) < output->path.parts.size()) return;
     }
   }
-  if (const auto& directory = draft_.outputs.nearest(normal); directory.file && directory.is_directory) {
+  if (const auto& directory = unordered_.outputs.nearest(normal); directory.file && directory.is_directory) {
     refuse("the input {} is not among the files made in {}; loop over those that are", quote(path.text),
            quote(directory.spelling()));
   }
@@ -120,7 +120,7 @@ void Resolver::excuse_nothing(const Expansion& path, std::optional<SubtaskId> re
 std::vector<FileId> Resolver::holders_of(FileId id) const {
   const File& file = task_.files[id];
   std::vector<FileId> holders;
-  if (file.kind == FileKind::piece) holders.push_back(draft_.outputs.nearest(file.path).file.value_or(id));
+  if (file.kind == FileKind::piece) holders.push_back(unordered_.outputs.nearest(file.path).file.value_or(id));
   if (file.maker || shipped_directories_.empty()) return holders;
   for (auto above = parent_of(without_slash(file.path)); !above.empty(); above = parent_of(above)) {
     if (const auto found = shipped_directories_.find(above); found != shipped_directories_.end()) {
@@ -133,7 +133,7 @@ std::vector<FileId> Resolver::holders_of(FileId id) const {
 FileId Resolver::ship(std::string_view path) {
   const auto [known, is_new] = shipped_.try_emplace(path);
   if (!is_new) return known->second;
-  known->second = draft_.add_file({.path = std::string(path)});
+  known->second = unordered_.add_file({.path = std::string(path)});
   if (path.ends_with('/')) shipped_directories_.emplace(without_slash(path), known->second);
   return known->second;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lib/task/file/draft.hpp"
 #include "lib/task/file/subtask_names.hpp"
+#include "lib/task/file/unordered_task.hpp"
 
 namespace artel::task_file {
 
@@ -15,7 +15,7 @@ using SharedDemand = std::shared_ptr<const Demand>;
 /// Looks up entries, and keeps the answers that were dear. Every method may throw Mistake.
 class Resolver {
  public:
-  Resolver(const Sources& sources, Draft& draft);
+  Resolver(const Sources& sources, UnorderedTask& unordered);
 
   /// With no reader, for a result. `may_recur` says that other subtasks are likely to ask the same.
   SharedDemand path(const Expansion& path, std::optional<SubtaskId> reader, bool may_recur);
@@ -34,7 +34,7 @@ class Resolver {
   FileId ship(std::string_view path);
 
   const Sources& sources_;
-  Draft& draft_;
+  UnorderedTask& unordered_;
   Task& task_;
   Finder finder_;
   SubtaskNames names_;

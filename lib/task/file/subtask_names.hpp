@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/task/file/draft.hpp"
+#include "lib/task/file/unordered_task.hpp"
 
 namespace artel::task_file {
 
@@ -13,7 +13,7 @@ class SubtaskNames {
   std::vector<SubtaskId> find(const std::string& name) const;
 
  private:
-  /// Subtasks that stand together in the draft.
+  /// Subtasks that stand together in the unordered task.
   struct Group {
     std::size_t first = 0;
     std::size_t count = 0;

@@ -2,8 +2,8 @@
 
 #include "lib/base/error.hpp"
 #include "lib/task/file/arithmetic.hpp"
-#include "lib/task/file/draft.hpp"
 #include "lib/task/file/one_liner.hpp"
+#include "lib/task/file/unordered_task.hpp"
 
 namespace artel {
 namespace task_file {
@@ -22,10 +22,10 @@ SheetReader sheets_in(const fs::path& folder, Recipe& recipe) {
   };
 }
 
-Task build(const Sources& sources, Draft& draft) {
-  draft = declare(sources);
-  connect(sources, draft);
-  return put_in_order(sources.spec, draft);
+Task build(const Sources& sources, UnorderedTask& unordered) {
+  unordered = declare(sources);
+  connect(sources, unordered);
+  return put_in_order(sources.spec, unordered);
 }
 
 /// A reader cannot wait for a placeholder that waits for it, so there the file on disk is the one that is meant.
@@ -64,15 +64,16 @@ LoadedTask expand_on_disk(const Spec& spec, const fs::path& folder, Recipe& reci
   const Feeds feeds(spec);
   Disk disk(folder, visibility);
   Disk loop_disk(folder, visibility);
-  Draft draft;
-  Task task = build({spec, feeds, loop_disk, disk}, draft);
-  if (draft.certain.empty()) {
+  UnorderedTask unordered;
+  Task task = build({spec, feeds, loop_disk, disk}, unordered);
+  if (unordered.certain.empty()) {
     for (File& file : task.files) file.kind = FileKind::plain;
     return {std::move(task), folder};
   }
-  recipe.dismissed = doubts_to_dismiss(task, draft.doubts);
-  if (recipe.dismissed != draft.doubts) task = build({spec, feeds, loop_disk, disk, nullptr, &recipe.dismissed}, draft);
-  const std::set<std::string> matched(draft.matched.begin(), draft.matched.end());
+  recipe.dismissed = doubts_to_dismiss(task, unordered.doubts);
+  if (recipe.dismissed != unordered.doubts)
+    task = build({spec, feeds, loop_disk, disk, nullptr, &recipe.dismissed}, unordered);
+  const std::set<std::string> matched(unordered.matched.begin(), unordered.matched.end());
   recipe.matched.assign(matched.begin(), matched.end());
   recipe.found = disk.found();
   task.recipe = encode_recipe(recipe);
@@ -142,8 +143,8 @@ Task grow(const Task& posted, const Recipe& recipe, const Contents& contents) {
   const Spec spec = read_spec(Document(recipe.source).root(), posted.name, recipe.overrides, sheets);
   Disk loop_disk(recipe.matched);
   Disk input_disk(recipe.found);
-  Draft draft;
-  Task task = build({spec, Feeds(spec), loop_disk, input_disk, &contents, &recipe.dismissed}, draft);
+  UnorderedTask unordered;
+  Task task = build({spec, Feeds(spec), loop_disk, input_disk, &contents, &recipe.dismissed}, unordered);
   fill_in_shipped(posted, task);
   // All but the graph is as it was posted, with whatever the client changed after reading the file.
   const auto loop_size = [](const Rule& rule) { return rule.loop.size(); };

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "lib/task/file/draft.hpp"
+#include "lib/task/file/unordered_task.hpp"
 
 namespace artel::task_file {
 
@@ -18,9 +18,9 @@ struct Row {
 /// Turns each `foreach` into the values of its subtasks.
 class Unroller {
  public:
-  /// Patterns pass over the files on disk that `made` covers, and see the directories that the draft has so far.
-  Unroller(const Sources& sources, const Outputs& made, Draft& draft)
-      : sources_(sources), made_(made), draft_(draft), on_disk_(no_outputs_, sources.loop_disk) {}
+  /// Patterns pass over the files on disk that `made` covers, and see the directories that the task has so far.
+  Unroller(const Sources& sources, const Outputs& made, UnorderedTask& unordered)
+      : sources_(sources), made_(made), unordered_(unordered), on_disk_(no_outputs_, sources.loop_disk) {}
 
   /// Visits each row in order, the last variable changing fastest. Throws Mistake past the limit on subtasks.
   void unroll(RuleId rule, const std::function<void(const Row&)>& visit);
@@ -48,7 +48,7 @@ class Unroller {
 
   const Sources& sources_;
   const Outputs& made_;
-  Draft& draft_;
+  UnorderedTask& unordered_;
   Outputs no_outputs_;
   Disk no_disk_;
   Finder on_disk_;

@@ -1,0 +1,78 @@
+#include "agent/community/files/cache_lookup.hpp"
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+/// Every agent is sent the list. Whoever has one of these tells of all that it has, and the list moves on.
+constexpr std::size_t sought_max = 256;
+/// A holder must load the graph before it can speak.
+constexpr Duration loading_per_subtask = 20us;
+
+bool lacks_its_files(const View& view, SubtaskId subtask) {
+  return view.lineage().standing(subtask).is_cached_run() && view.lineage().is_needed(subtask);
+}
+
+}  // namespace
+
+std::vector<Digest> sought_files(const View& view) {
+  std::vector<Digest> sought;
+  if (view.task().precedents.empty()) return sought;
+  // From the end, since a file that is found there makes all behind it needless.
+  for (std::size_t index = view.graph().size(); index-- > 0;) {
+    const auto subtask = static_cast<SubtaskId>(index);
+    if (!lacks_its_files(view, subtask)) continue;
+    for (const FileId output : view.graph()[subtask].outputs) {
+      const Blob* content = view.lineage().content(output);
+      if (content == nullptr || !view.lineage().is_wanted(output) || view.holdings().is_available(content->digest))
+        continue;
+      sought.push_back(content->digest);
+      if (sought.size() == sought_max) return sought;
+    }
+  }
+  return sought;
+}
+
+void CacheLookup::reconsider(SubtaskId subtask) {
+  const View& view = replica_.view;
+  if (view.task().precedents.empty()) return;
+  const SubtaskKey key = view.graph().key(subtask);
+  if (lacks_its_files(view, subtask)) {
+    if (!is_held_.emplace(key, true).second) return;
+    ++held_;
+    since_.emplace_back(replica_.node.now, key);
+  } else if (const auto known = is_held_.extract(key); known && known.mapped()) {
+    last_find_ = replica_.node.now;
+    if (--held_ == 0) since_.clear();
+  }
+}
+
+bool CacheLookup::holds_back(SubtaskId subtask) const {
+  if (!is_on()) return false;
+  const auto known = is_held_.find(replica_.view.graph().key(subtask));
+  return known != is_held_.end() && known->second;
+}
+
+std::vector<SubtaskId> CacheLookup::take_released() {
+  std::vector<SubtaskId> released;
+  for (; !since_.empty() && *next_wake() <= replica_.node.now; since_.pop_front()) {
+    const auto known = is_held_.find(since_.front().second);
+    if (known == is_held_.end() || !std::exchange(known->second, false)) continue;
+    --held_;
+    if (const auto subtask = replica_.view.graph().find(known->first)) released.push_back(*subtask);
+  }
+  return released;
+}
+
+std::optional<TimePoint> CacheLookup::next_wake() const {
+  if (since_.empty()) return std::nullopt;
+  return std::max(since_.front().first, last_find_) + patience();
+}
+
+Duration CacheLookup::patience() const {
+  const Timing& timing = replica_.node.config.timing;
+  return timing.longest_silence() + (loading_per_subtask * replica_.view.graph().size());
+}
+
+}  // namespace artel

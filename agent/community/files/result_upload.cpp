@@ -1,0 +1,202 @@
+#include "agent/community/files/result_upload.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "agent/community/work/shares.hpp"
+#include "lib/base/text.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t uploads_max = 8;
+constexpr std::uint64_t beats_after_full_board = 4;
+constexpr std::size_t failures_named_max = 3;
+/// A reason names subtasks, whose names hold their loop values.
+constexpr std::size_t reason_bytes_max = 16'384;
+
+std::string abridged(const std::string& reason) {
+  return reason.size() <= reason_bytes_max ? reason : printable(reason.substr(0, reason_bytes_max)) + "...";
+}
+
+}  // namespace
+
+void ResultUpload::reconsider(SubtaskId subtask) {
+  for (const FileId output : replica_.view.graph()[subtask].outputs) {
+    if (replica_.view.graph().is_result(output) && is_undelivered(output)) queue_.push(output);
+  }
+}
+
+void ResultUpload::advance() {
+  if (replica_.node.beat < paused_until_beat_) return;
+  while (!queue_.empty() && departures_.size() < uploads_max) upload(queue_.pop());
+  while (!parking_.empty() && departures_.size() < uploads_max) {
+    const Blob* content = replica_.view.lineage().content(parking_.pop());
+    if (content != nullptr && !replica_.view.holdings().is_parked(content->digest)) send(*content);
+  }
+}
+
+void ResultUpload::conclude_if_complete() {
+  if (!is_complete()) return proposal_.reset();
+  // All members come to see it. The first to do so is whoever wrote last; should that one die, the steward is next.
+  const bool wrote_last = replica_.latest_own_time() == replica_.view.latest_time();
+  if (!proposal_ && (wrote_last || replica_.is_steward())) {
+    const std::set<std::string>& voters = replica_.view.lineage().voters();
+    proposal_ = Proposal{
+        Conclude{replica_.task, replica_.me, ending(), replica_.journals.cursors(), {voters.begin(), voters.end()}}};
+    Ending& proposed = proposal_->message.ending;
+    proposed.reason = abridged(proposed.reason);
+    proposal_->manifest = std::exchange(proposed.manifest, {});
+    proposal_->fingerprint = fingerprint_of(proposal_->manifest);
+    is_part_due_ = true;
+  }
+  if (proposal_ && std::exchange(is_part_due_, false)) send_proposal();
+}
+
+void ResultUpload::send_proposal() {
+  Conclude message = proposal_->message;
+  message.manifest =
+      next_part(proposal_->manifest, proposal_->fingerprint, board_has_, replica_.node.config.part_bytes);
+  replica_.send(board_seat, std::move(message));
+}
+
+void ResultUpload::on_transferred(const Transferred& transferred) {
+  const auto found = departures_.extract(transferred.transfer);
+  if (found.empty()) return;
+  const Blob& blob = found.mapped();
+  Node& node = replica_.node;
+  if (transferred.outcome == TransferOutcome::done) {
+    node.link.uploads.note(transferred.transfer, blob.size);
+    if (blob.size >= LinkSample::telling_bytes) measure(transferred.transfer);
+    replica_.write(replica_.view.holdings().restate(blob.digest, true));
+  } else if (transferred.outcome == TransferOutcome::disk_full) {
+    node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a file", to_string(replica_.task)));
+    paused_until_beat_ = node.beat + beats_after_full_board;
+    node.board_full_until[replica_.task] = paused_until_beat_ + beats_after_full_board;
+  } else {
+    paused_until_beat_ = std::max(paused_until_beat_, node.beat + 1);
+  }
+  node.link.uploads.end(transferred.transfer, node.now);
+}
+
+void ResultUpload::on_progress(const TransferProgress& progress) {
+  for (const auto& [transfer, bytes] : progress.transfers) {
+    if (departures_.contains(transfer) && bytes > 0) measure(transfer);
+  }
+}
+
+void ResultUpload::measure(TransferId transfer) {
+  Node& node = replica_.node;
+  if (const auto sample = node.link.uploads.sample(transfer, node.now))
+    node.link.measured(transfer, *sample, std::numeric_limits<double>::max(), node.now);
+}
+
+void ResultUpload::on_lacking(const Lacking& lacking) {
+  // Only progress calls for the next part, or repeats would keep each other going.
+  if (lacking.manifest) is_part_due_ |= std::exchange(board_has_, *lacking.manifest) != *lacking.manifest;
+  if (lacking.posting) reposting_.on_asked(*lacking.posting);
+  const Holdings& holdings = replica_.view.holdings();
+  for (const Digest& digest : lacking.digests) {
+    if (digest == replica_.posting.graph.digest) send(replica_.posting.graph);
+    if (holdings.is_parked(digest)) replica_.write(holdings.restate(digest, false));
+  }
+}
+
+void ResultUpload::on_beat() {
+  reposting_.on_beat();
+  proposal_.reset();
+  if (!queue_.empty()) return;
+  // Picks up failed uploads, and those of members that are gone.
+  for (const FileId result : replica_.view.task().results) {
+    if (is_undelivered(result)) queue_.push(result);
+  }
+}
+
+void ResultUpload::on_regrown() {
+  queue_ = parking_ = {};
+  first_undelivered_ = 0;
+  complete_at_.reset();
+}
+
+void ResultUpload::stop() {
+  for (const auto& [transfer, blob] : std::exchange(departures_, {})) {
+    replica_.node.link.uploads.end(transfer, replica_.node.now);
+    replica_.node.emit(StopTransfer{transfer});
+  }
+}
+
+bool ResultUpload::is_complete() {
+  const bool has_more_to_run = replica_.view.lineage().needed_count() > 0 || replica_.view.is_outgrown();
+  if (has_more_to_run && !replica_.is_called_off()) return false;
+  if (complete_at_ == replica_.journals.size()) return true;
+  const std::vector<FileId>& results = replica_.view.task().results;
+  for (std::size_t seen = 0; seen < results.size(); ++seen) {
+    if (is_undelivered(results[first_undelivered_])) return false;
+    first_undelivered_ = (first_undelivered_ + 1) % results.size();
+  }
+  complete_at_ = replica_.journals.size();
+  return true;
+}
+
+bool ResultUpload::is_undelivered(FileId result) const {
+  const View& view = replica_.view;
+  const Blob* content = view.lineage().content(result);
+  if (content == nullptr || view.holdings().is_parked(content->digest)) return false;
+  const bool will_be_remade = view.task().files[result].maker && !replica_.is_called_off();
+  return will_be_remade || view.holdings().is_available(content->digest);
+}
+
+void ResultUpload::upload(FileId result) {
+  if (!is_undelivered(result)) return;
+  const View& view = replica_.view;
+  const Blob& blob = *view.lineage().content(result);
+  const std::vector<SeatId> holders = view.holdings().live_holders(blob.digest);
+  const std::optional<SubtaskId>& maker = view.task().files[result].maker;
+  const SeatId author = maker ? view.lineage().standing(*maker).author : SeatId{};
+  if (holders.empty() || (std::ranges::binary_search(holders, author) ? author : holders.front()) != replica_.me)
+    return;
+  send(blob);
+}
+
+void ResultUpload::send(const Blob& blob) {
+  if (std::ranges::any_of(departures_, [&](const auto& other) { return other.second.digest == blob.digest; })) return;
+
+  const TransferId transfer = replica_.node.new_transfer();
+  departures_[transfer] = blob;
+  replica_.node.link.uploads.begin(transfer, NodeKey{}, blob.size, replica_.node.now);
+  replica_.node.emit(Upload{transfer, blob, replica_.board});
+}
+
+Ending ResultUpload::ending() const {
+  const View& view = replica_.view;
+  Ending ending{.state = TaskStatus::done};
+  for (const FileId result : view.task().results) {
+    const Blob* content = view.lineage().content(result);
+    if (content == nullptr) continue;
+    if (view.holdings().is_parked(content->digest)) {
+      ending.manifest.push_back({view.task().files[result].path, *content});
+    } else {
+      ending.state = TaskStatus::failed;
+      ending.reason = fmt::format("the board has lost {}; submit the task again", view.task().files[result].path);
+    }
+  }
+
+  std::vector<std::string> named;
+  std::size_t failed = 0;
+  for (const SubtaskId subtask : view.graph().subtasks()) {
+    const SignedReceipt standing = view.lineage().standing(subtask);
+    if (standing && standing->failure && ++failed <= failures_named_max) named.push_back(name_of(view.task(), subtask));
+  }
+  if (replica_.flaw) return {TaskStatus::failed, *replica_.flaw, std::move(ending.manifest)};
+  if (failed == 0 && ending.state == TaskStatus::done && view.task().reward > 0)
+    ending.shares = shares_of_work(replica_);
+  if (failed == 0) return ending;
+  ending.state = TaskStatus::failed;
+  ending.reason = fmt::format("{}{} failed", fmt::join(named, ", "),
+                              failed > named.size() ? fmt::format(" and {} more", failed - named.size()) : "");
+  return ending;
+}
+
+}  // namespace artel

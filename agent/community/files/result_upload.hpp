@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+
+#include "agent/community/files/file_queue.hpp"
+#include "agent/community/files/reposting.hpp"
+
+namespace artel {
+
+/// Uploads results as they appear, and proposes the ending once nothing is needed and the board has them all.
+class ResultUpload {
+ public:
+  explicit ResultUpload(Replica& replica) : replica_(replica) {}
+
+  void reconsider(SubtaskId subtask);
+  /// Uploads a file that need not be a result. It tries once.
+  void park(FileId file) { parking_.push(file); }
+  void advance();
+  /// Call it after the journal has been flushed: the board accepts no ending ahead of its entries.
+  void conclude_if_complete();
+
+  void on_transferred(const Transferred& transferred);
+  void on_progress(const TransferProgress& progress);
+  void on_lacking(const Lacking& lacking);
+  void on_beat();
+  void on_regrown();
+  void stop();
+
+  bool is_complete();
+
+ private:
+  struct Proposal {
+    Conclude message;
+    std::vector<ResultFile> manifest;
+    std::uint64_t fingerprint = 0;
+  };
+
+  void send_proposal();
+  void measure(TransferId transfer);
+  bool is_undelivered(FileId result) const;
+  void upload(FileId result);
+  void send(const Blob& blob);
+  Ending ending() const;
+
+  Replica& replica_;
+  Reposting reposting_{replica_};
+  FileQueue queue_;
+  FileQueue parking_;
+  std::map<TransferId, Blob> departures_;
+  std::uint64_t paused_until_beat_ = 0;
+  std::optional<std::size_t> complete_at_;  // With so many entries, the board had every result.
+  std::size_t first_undelivered_ = 0;       // Where the last look at the results stopped.
+  std::optional<Proposal> proposal_;        // Made afresh at each beat.
+  ListCursor board_has_;                    // Of the manifest.
+  bool is_part_due_ = false;
+};
+
+}  // namespace artel

@@ -1,0 +1,116 @@
+#include "agent/community/files/reuse_check.hpp"
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+constexpr std::size_t contexts_per_entry_max = 20'000;
+constexpr std::size_t agents_called_max = 256;
+/// A member may have many files to hash, or a file system that hangs. It gets this many times an absent agent's time.
+constexpr int patience_with_a_member = 10;
+
+Duration patience_of(const Replica& replica) {
+  // An agent must load the graph before it can speak.
+  return replica.node.config.timing.longest_silence() + (20us * replica.view.graph().size());
+}
+
+}  // namespace
+
+void ReuseCheck::advance() {
+  if (replica_.view.task().precedents.empty()) return;
+  if (is_check_due_ && !checking_) start_check();
+  if (own_deadline_ && *own_deadline_ <= replica_.node.now) end_own_wait();
+  std::erase_if(waits_, [this](const auto& entry) {
+    const auto& [agent, wait] = entry;
+    if (deadline_for(agent, wait) <= replica_.node.now) given_up_.insert(agent);
+    if (!wait.subtasks.empty() && is_worth_waiting_for(agent)) return false;
+    for (const SubtaskId subtask : wait.subtasks) awaited_.erase(subtask);
+    released_.insert(released_.end(), wait.subtasks.begin(), wait.subtasks.end());
+    return has_changed_ = true;
+  });
+}
+
+void ReuseCheck::start_check() {
+  const Resources& own = replica_.node.config.resources;
+  CheckContexts check{replica_.me, replica_.view.shared_graph()};
+  // A verifier offers what its volunteers have, and only the runs that it made itself are reused.
+  for (const Rule& rule : replica_.view.task().rules)
+    check.rules.push_back(rule.needs.volunteers ? own.volunteers : satisfies(own, rule.needs));
+  is_check_due_ = false;
+  checking_ = check.graph->size();
+  own_deadline_ = replica_.node.now + (patience_with_a_member * patience_of(replica_));
+  replica_.node.emit(std::move(check));
+}
+
+void ReuseCheck::on_checked(const ContextsChecked& checked) {
+  std::span<const Hash128> rest = checked.confirmed;
+  for (; rest.size() > contexts_per_entry_max; rest = rest.subspan(contexts_per_entry_max))
+    replica_.write(Confirmed{{rest.begin(), rest.begin() + contexts_per_entry_max}});
+  replica_.write(
+      Confirmed{{rest.begin(), rest.end()}, static_cast<std::uint32_t>(*std::exchange(checking_, std::nullopt))});
+  replica_.push_to_all();
+  if (!is_check_due_) end_own_wait();
+}
+
+void ReuseCheck::on_regrown() {
+  is_check_due_ = true;
+  waits_.clear();
+  awaited_.clear();
+  released_.clear();
+}
+
+void ReuseCheck::end_own_wait() {
+  own_deadline_.reset();
+  replica_.view.touch_all_of(replica_.me);
+  for (auto& [agent, wait] : waits_) wait.since = replica_.node.now;  // They are called only now.
+  has_changed_ |= !waits_.empty();
+}
+
+void ReuseCheck::reconsider(SubtaskId subtask) {
+  if (replica_.view.task().precedents.empty()) return;
+  if (const auto before = awaited_.extract(subtask)) waits_.at(before.mapped()).subtasks.erase(subtask);
+  if (replica_.view.lineage().standing(subtask)) return;
+  for (const Receipt* cached_run : replica_.view.lineage().unconfirmed(subtask)) {
+    const AgentTag agent = cached_run->cache_key->context.agent;
+    if (!is_worth_waiting_for(agent)) continue;
+    const auto [wait, is_new] = waits_.try_emplace(agent, Wait{replica_.node.now});
+    wait->second.subtasks.insert(subtask);
+    awaited_.emplace(subtask, agent);
+    has_changed_ |= is_new;
+    return;
+  }
+}
+
+std::vector<AgentTag> ReuseCheck::called() const {
+  std::vector<AgentTag> agents;
+  if (own_deadline_) return agents;  // On a pool of like machines, our own answer is all that it takes.
+  for (const auto& [agent, wait] : waits_) {
+    if (!wait.subtasks.empty() && !is_member(agent) && agents.size() < agents_called_max) agents.push_back(agent);
+  }
+  return agents;
+}
+
+std::optional<TimePoint> ReuseCheck::next_wake() const {
+  std::optional<TimePoint> first = own_deadline_;
+  for (const auto& [agent, wait] : waits_)
+    first = std::min(first.value_or(TimePoint::max()), deadline_for(agent, wait));
+  return first;
+}
+
+bool ReuseCheck::is_member(AgentTag agent) const {
+  return std::ranges::any_of(replica_.view.roster().live(),
+                             [agent](const Member* member) { return tag_of(member->agent) == agent; });
+}
+
+bool ReuseCheck::is_worth_waiting_for(AgentTag agent) const {
+  if (given_up_.contains(agent) || replica_.view.has_checked_cached_runs(agent)) return false;
+  const std::optional<std::uint32_t> pool_size = replica_.node.pool_size;
+  return !pool_size || replica_.view.roster().live().size() < *pool_size || is_member(agent);
+}
+
+TimePoint ReuseCheck::deadline_for(AgentTag agent, const Wait& wait) const {
+  return wait.since + (patience_of(replica_) * (own_deadline_ || is_member(agent) ? patience_with_a_member : 1));
+}
+
+}  // namespace artel

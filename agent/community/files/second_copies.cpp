@@ -1,0 +1,67 @@
+#include "agent/community/files/second_copies.hpp"
+
+#include <algorithm>
+
+#include "agent/node/link_meter.hpp"
+
+namespace artel {
+namespace {
+
+/// What any copy costs in messages, entries and disk work.
+constexpr Duration copy_overhead = 20ms;
+/// Copies may fill only a small part of a slow link.
+constexpr int slow_link_price = 10;
+
+Duration exposure_of(const View& view, FileId file) {
+  const std::optional<SubtaskId>& maker = view.task().files[file].maker;
+  const Blob* content = view.lineage().content(file);
+  if (!maker || content == nullptr || view.holdings().is_parked(content->digest)) return 0s;
+  return view.lineage().standing(*maker)->exposure;
+}
+
+}  // namespace
+
+Duration exposure_after(const View& view, SubtaskId subtask, Duration run_time) {
+  Duration behind{};
+  for (const FileId input : view.graph()[subtask].inputs) {
+    const Duration exposure = exposure_of(view, input);
+    if (exposure <= behind || deserves_second_copy(view, input)) continue;
+    if (view.holdings().live_holders(view.lineage().content(input)->digest).size() < 2) behind = exposure;
+  }
+  return behind + run_time;
+}
+
+bool deserves_second_copy(const View& view, FileId file) {
+  const Duration exposure = exposure_of(view, file);
+  if (exposure <= copy_overhead || !view.lineage().is_wanted(file)) return false;
+  // Once the graph has grown, it is most likely the pieces that are wanted.
+  if (view.task().files[file].kind == FileKind::listed && view.is_outgrown()) return false;
+  const Offer& maker = view.roster()[view.lineage().standing(*view.task().files[file].maker).author].offer;
+  const Duration copying = transfer_time(view.lineage().content(file)->size, maker, maker);
+  return exposure > copy_overhead + (has_slow_link(maker) ? slow_link_price : 1) * copying;
+}
+
+std::optional<SeatId> second_holder_for(const View& view, FileId file) {
+  const std::span<const Member* const> live = view.roster().live();
+  // A result is on its way to the board.
+  if (live.size() < 2 || view.graph().is_result(file) || !deserves_second_copy(view, file)) return std::nullopt;
+  const std::vector<SeatId> holders = view.holdings().live_holders(view.lineage().content(file)->digest);
+  if (holders.size() != 1) return std::nullopt;
+
+  const bool read_elsewhere = std::ranges::any_of(view.graph().readers(file), [&](SubtaskId reader) {
+    const Ownership& ownership = view.claims()[reader];
+    if (ownership.owner == holders.front() || !view.roster().is_live(ownership.owner)) return false;
+    // One that has begun has the file, though in a crowd it may not have said so.
+    return ownership.use != ClaimUse::fresh ||
+           (view.placement(reader).seat == ownership.owner && view.lineage().is_needed(reader));
+  });
+  if (read_elsewhere) return std::nullopt;
+  const double least_rate = view.roster()[holders.front()].offer.bytes_per_second / slow_link_price;
+  for (std::size_t step = 1; step < live.size(); ++step) {
+    const Member* member = live[(view.roster().rank_of(holders.front()) + step) % live.size()];
+    if (member->offer.bytes_per_second >= least_rate) return member->seat;
+  }
+  return std::nullopt;
+}
+
+}  // namespace artel

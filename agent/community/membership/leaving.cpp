@@ -1,0 +1,62 @@
+#include "agent/community/membership/leaving.hpp"
+
+#include <algorithm>
+
+namespace artel {
+
+void Leaving::on_cursors(SeatId member, std::span<const Cursor> cursors) {
+  if (!entries_at_withdrawal_) return;
+  const auto ours = std::ranges::find(cursors, replica_.me, &Cursor::seat);
+  const bool has_heard = ours != cursors.end() && ours->count >= *entries_at_withdrawal_;
+  if (has_heard && replica_.journals.covers(cursors)) informed_.insert(member);
+}
+
+void Leaving::on_beat() {
+  asked_.clear();
+  at_stake_.clear();
+}
+
+bool Leaving::advance(bool is_running, bool board_answers) {
+  if (!replica_.node.withdrawing) {
+    entries_at_withdrawal_.reset();
+    informed_.clear();
+    return false;
+  }
+  if (!entries_at_withdrawal_) entries_at_withdrawal_ = replica_.journals.count(replica_.me);
+  // Until the graph has grown, it cannot tell which of its files are wanted.
+  if (is_running || (replica_.view.is_outgrown() && !replica_.flaw)) return false;
+  if (!board_answers) return true;  // Its files stay in its folder, and count again if it is restarted there.
+
+  while (!at_stake_.empty() && !is_at_stake(at_stake_.back())) at_stake_.pop_back();
+  if (!at_stake_.empty()) {
+    secure(at_stake_.back());  // Its heir may have withdrawn since.
+    return false;
+  }
+  for (const FileId file : replica_.view.task().files.ids()) {
+    if (is_at_stake(file)) secure(at_stake_.emplace_back(file));
+  }
+  return at_stake_.empty();
+}
+
+bool Leaving::is_at_stake(FileId file) const {
+  const View& view = replica_.view;
+  const Blob* content = view.lineage().content(file);
+  if (content == nullptr || !view.lineage().is_wanted(file)) return false;
+  if (!replica_.node.stored.contains(content->digest) || view.holdings().is_parked(content->digest)) return false;
+  return std::ranges::none_of(heirs_of(file), [this](SeatId heir) { return informed_.contains(heir); });
+}
+
+std::vector<SeatId> Leaving::heirs_of(FileId file) const {
+  const View& view = replica_.view;
+  std::vector<SeatId> heirs = view.holdings().live_holders(view.lineage().content(file)->digest);
+  std::erase_if(heirs, [&view](SeatId seat) { return view.roster()[seat].offer.resources.cores == 0; });
+  return heirs;
+}
+
+void Leaving::secure(FileId file) {
+  const std::vector<SeatId> heirs = heirs_of(file);
+  if (heirs.empty()) return result_upload_.park(file);
+  if (asked_.insert(heirs.front()).second) gossip_.ping(heirs.front());
+}
+
+}  // namespace artel

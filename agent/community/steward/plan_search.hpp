@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "agent/community/replica.hpp"
+#include "agent/community/steward/plan_builder.hpp"
+
+namespace artel {
+
+/// The slow part of a SearchPlan, for a host to run off its loop. It depends on nothing but the request.
+PlanFound search_plan(const SearchPlan& request);
+
+/// Looks for a better plan than the quick one, which is already being followed. The first few members each search from
+/// a seed of their own, off the loop, and one that finds a clearly better plan writes it as the next.
+class PlanSearch {
+ public:
+  explicit PlanSearch(Replica& replica) : replica_(replica) {}
+
+  void advance();
+  void on_beat();
+  void on_found(const PlanFound& found);
+  void on_regrown() { lead_.reset(); }
+  std::optional<TimePoint> next_wake() const { return due_; }
+
+ private:
+  /// A search, from its start until its answer has been judged.
+  struct Lead {
+    std::vector<SeatId> workers;
+    planning::Remainder remainder;  // But for its problem, which the search has.
+    std::optional<planning::Plan> found;
+  };
+
+  /// Our place among those who search. None if we do not, or the task is not of a size to gain by it.
+  std::optional<std::size_t> place() const;
+  void search();
+  void judge(const Lead& lead);
+
+  Replica& replica_;
+  Edition seen_edition_;
+  std::optional<TimePoint> due_;
+  bool awaits_times_ = false;
+  bool searching_ = false;
+  std::optional<Lead> lead_;
+  Duration spent_{};
+};
+
+}  // namespace artel

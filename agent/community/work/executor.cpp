@@ -1,0 +1,321 @@
+#include "agent/community/work/executor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "agent/community/files/second_copies.hpp"
+#include "agent/community/work/command.hpp"
+#include "lib/journal/reuse.hpp"
+
+namespace artel {
+namespace {
+
+/// An agent resumes only when its disk has room again, so this many in a row are the subtask's own doing.
+constexpr std::uint32_t full_disks_max = 5;
+
+/// Inputs that a returning member has made again are mostly displaced in their turn within this.
+constexpr std::uint64_t beats_to_outlive_inputs = 2;
+
+/// Enough that the next inputs arrive while the cores are busy, and few enough that a hand-over wastes little.
+std::size_t lookahead(std::uint32_t cores) { return (2 * std::size_t{cores}) + 2; }
+
+/// Its backup, or most of its siblings on other nodes, are taking far more than `work`. Its time then says nothing of
+/// ours.
+bool is_long_elsewhere_too(const Replica& replica, SubtaskId subtask, Duration work) {
+  const View& view = replica.view;
+  int majority = 0;
+  for (const auto& [key, run] : view.claims().open_runs()) {
+    const Member& runner = view.roster()[run.seat];
+    if (run.seat == replica.me || !runner.is_live() || view.graph()[run.subtask].rule != view.graph()[subtask].rule)
+      continue;
+    const bool is_long = replica.time() - run.since > 2 * runner.offer.time_for(work);
+    if (is_long && run.subtask == subtask) return true;
+    majority += is_long ? 1 : -1;
+  }
+  return majority > 0;
+}
+
+}  // namespace
+
+void Executor::reconsider(SubtaskId subtask) {
+  const auto found = runs_.find(replica_.view.graph().key(subtask));
+  if (found == runs_.end()) return;
+  Run& run = found->second;
+  const Lineage& lineage = replica_.view.lineage();
+  if (lineage.fingerprint(subtask) != run.read) {
+    const Node& node = replica_.node;
+    if (!run.outdated_at) run.outdated_at = node.beat;
+    const bool has_little_to_lose = node.now - run.since < node.config.timing.heartbeat;
+    if (has_little_to_lose || node.beat >= *run.outdated_at + beats_to_outlive_inputs)
+      halt(run, "its inputs were made again");
+    return;
+  }
+  run.outdated_at.reset();
+  if (lineage.is_needed(subtask) || run.stopped_because) return;
+  learn_from_losing(subtask, run);
+  halt(run, "another run served first");
+}
+
+void Executor::on_beat() {
+  for (const auto& [key, run] : runs_) {
+    if (const auto subtask = replica_.view.graph().find(key); subtask && run.outdated_at) reconsider(*subtask);
+  }
+}
+
+void Executor::learn_from_losing(SubtaskId subtask, const Run& run) {
+  const SignedReceipt winner = replica_.view.lineage().standing(subtask);
+  if (!winner.is_success() || winner.is_cached_run() || winner->claim <= run.claim) return;
+  const Duration work = from_seconds(to_seconds(winner->duration) * replica_.view.roster()[winner.author].offer.speed);
+  replica_.node.speed_meter.was_overtaken(work, replica_.node.now - run.since, replica_.node.now);
+}
+
+bool Executor::is_paused() const {
+  return replica_.node.beat < paused_until_beat_ && replica_.view.plan_edition() == plan_at_slowing_;
+}
+
+void Executor::on_regrown() {
+  for (auto& [key, run] : runs_) {
+    if (!replica_.view.graph().find(key)) halt(run, "its directory was made again");
+  }
+}
+
+void Executor::advance() {
+  if (replica_.is_called_off()) return;
+  const View& view = replica_.view;
+  if (const double speed = replica_.self().offer.speed;
+      std::exchange(seen_speed_, speed) > 2 * speed && view.roster().live().size() > 1) {
+    plan_at_slowing_ = view.plan_edition();
+    paused_until_beat_ = replica_.node.beat + 2;
+  }
+  if (is_paused()) return;
+  bool open = std::ranges::none_of(runs_, [](const auto& run) { return run.second.alone; });
+  const Node& node = replica_.node;
+  const PoolCounts pool{node.pool_size, node.departures,
+                        node.config.timing.heartbeat * static_cast<std::int64_t>(node.beat)};
+  std::size_t waiting = 0;
+  std::size_t bulky = 0;
+  const std::uint32_t cores = replica_.self().offer.resources.cores;
+  for (auto& [urgency, item] : ready_queue_.items()) {
+    if (waiting == lookahead(cores)) break;
+    const SubtaskId subtask = item.subtask;
+    if (replica_.reservations.holds_back(subtask)) continue;
+    if (retries_.awaits_a_witness(subtask)) {
+      ++waiting;
+      continue;
+    }
+    const std::optional<FileId> missing = missing_input(item);
+    // Large files share the link, so those for later would delay those for now, and may be fetched in vain.
+    const bool has_its_turn = !item.is_bulky || (bulky < cores && waiting < cores + free_cores());
+    if (missing && has_its_turn) order_inputs(item);
+    if (missing && item.is_bulky) ++bulky;
+    const Deadliness deadliness = deadliness_of(view, subtask, replica_.time(), pool, replica_.node.config.blame_after);
+    if (auto reason = reason_to_give_up(subtask, missing, deadliness)) {
+      // The rest of the ready queue may rest on an earlier success that this displaces.
+      return replica_.give_up(subtask, {.reason = std::move(*reason)});
+    }
+
+    const bool alone = deadliness == Deadliness::suspected;
+    const Resources& needs = view.graph().needs(subtask);
+    const bool can_start = open && !missing && !is_running(subtask) && needs.cores <= free_cores() &&
+                           !replica_.is_outlasted_by(view.graph()[subtask].rule) &&
+                           replica_.node.cores.can_run(needs) && (!alone || runs_.empty());
+    if (can_start) start(subtask, alone);
+    if (!can_start) ++waiting;
+    if (alone && !missing) open = false;
+  }
+}
+
+void Executor::on_run_ended(const RunEnded& ended) {
+  const auto found = std::ranges::find(runs_, ended.run, [](const auto& run) { return run.second.id; });
+  if (found == runs_.end()) return;
+  const auto [key, run] = *found;
+  runs_.erase(found);
+  if (run.stopped_because) return replica_.write(Abandoned{key, run.claim, *run.stopped_because});
+
+  const SubtaskId subtask = *replica_.view.graph().find(key);
+  switch (ended.outcome) {
+    case RunOutcome::succeeded:
+      return record_success(subtask, run, ended);
+    case RunOutcome::failed:
+      return record_failure(subtask, run, ended);
+    case RunOutcome::unable:
+      replica_.write(Abandoned{key, run.claim, "it cannot start there: " + ended.failure.reason, false, ended.failure});
+      return renew_claim(subtask, run);
+    case RunOutcome::stopped:
+      return replica_.write(Abandoned{key, run.claim, "its agent stopped it"});
+    case RunOutcome::input_lost:
+      return replica_.write(Abandoned{key, run.claim, "the stored copy of an input had gone bad"});
+    case RunOutcome::disk_full:
+      return replica_.write(Abandoned{key, run.claim, "the disk was full", true});
+  }
+}
+
+void Executor::stop() {
+  for (const auto& [subtask, run] : std::exchange(runs_, {})) replica_.node.emit(StopRun{run.id});
+}
+
+std::uint32_t Executor::free_cores() const {
+  const std::uint32_t cores = replica_.self().offer.resources.cores;
+  return cores - std::min(cores, replica_.view.workload(replica_.me).busy_cores);
+}
+
+Duration Executor::longest_run_so_far() const {
+  Duration longest{};
+  for (const auto& [subtask, run] : runs_) longest = std::max(longest, replica_.node.now - run.since);
+  return longest;
+}
+
+std::optional<FileId> Executor::missing_input(ReadyQueue::Item& item) {
+  const auto is_here = [this](FileId input) {
+    return replica_.node.stored.contains(replica_.view.lineage().content(input)->digest);
+  };
+  if (!item.awaited) {
+    item.awaited = replica_.view.graph().all_inputs(item.subtask);
+    std::erase_if(*item.awaited, is_here);
+    std::uint64_t bytes = 0;
+    for (const FileId input : *item.awaited) bytes += replica_.view.lineage().content(input)->size;
+    item.is_bulky = fetcher_.is_bulky(bytes);
+    std::ranges::reverse(*item.awaited);
+  }
+  std::vector<FileId>& awaited = *item.awaited;
+  while (!awaited.empty() && is_here(awaited.back())) awaited.pop_back();
+  return awaited.empty() ? std::nullopt : std::optional(awaited.back());
+}
+
+void Executor::order_inputs(ReadyQueue::Item& item) {
+  if (std::exchange(item.is_ordered, true)) return;
+  std::for_each(item.awaited->rbegin(), item.awaited->rend(), [this](FileId input) { fetcher_.require(input); });
+  if (item.is_bulky) ready_queue_.book(item.subtask);
+}
+
+std::optional<std::string> Executor::reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing,
+                                                       Deadliness deadliness) const {
+  const View& view = replica_.view;
+  if (view.is_running(subtask)) return std::nullopt;
+  if (deadliness == Deadliness::proven) {
+    const std::vector<OpenRun> deaths = view.runs_on(Liveness::lost, subtask);
+    std::vector<std::string> agents;
+    agents.reserve(deaths.size());
+    for (const OpenRun& run : deaths) agents.push_back(view.roster()[run.seat].agent);
+    return fmt::format("{} agents died while running it ({})", deaths.size(), fmt::join(agents, ", "));
+  }
+  if (view.claims().setbacks(subtask).full_disks >= full_disks_max) {
+    return fmt::format("it ran out of disk space {} times", full_disks_max);
+  }
+  if (missing && !view.holdings().is_available(view.lineage().content(*missing)->digest)) {
+    return fmt::format("the board has lost its input {}; submit the task again", view.task().files[*missing].path);
+  }
+  return std::nullopt;
+}
+
+void Executor::start(SubtaskId subtask, bool alone) {
+  Node& node = replica_.node;
+  const View& view = replica_.view;
+  const SubtaskKey key = view.graph().key(subtask);
+  const Claim claim = view.claims()[subtask].claim;
+  // Whoever sees that it has started may count on us to have its inputs.
+  for (const FileId input : view.graph().all_inputs(subtask)) fetcher_.announce(input);
+  fetcher_.advance();
+  const Hash128 read = *view.lineage().fingerprint(subtask);
+  replica_.write(Started{key, claim, read});
+  // If it kills this agent before the next batch, the others should know what did it.
+  if (claim.epoch > 0) replica_.push_to(board_seat);
+
+  const RunId id = node.new_run();
+  node.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node.now, ready_queue_.time_for(subtask));
+  runs_[key] = {id, claim, read, cache_key_of(view.graph(), view.lineage(), subtask), node.now, alone};
+  StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
+  if (const Rule& rule = view.task().rule_of(subtask); rule.needs.volunteers)
+    start.verification = Verification{rule.verify, rule.compare, rule.needs, rule.estimate};
+  node.emit(std::move(start));
+}
+
+void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
+  const View& view = replica_.view;
+  const Graph& graph = view.graph();
+  const std::optional<Duration> work = view.estimates().benchmark(graph[subtask].rule);
+  const bool is_slow =
+      work && ended.duration > std::max(2 * replica_.self().offer.time_for(*work), SpeedMeter::telling_time);
+  if (work && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work))) replica_.node.ran(*work, ended.duration);
+  // Another task may ask for more certainty, or come after one of these volunteers is caught.
+  const bool is_hearsay = ended.vote && !ended.vote->trusted;
+  const bool leaves_a_trace = !ended.outputs.empty() || !ended.written.empty() || !graph.followers(subtask).empty();
+  CacheKey cache_key = run.cache_key;
+  cache_key.context.outside = ended.outside;
+  cache_key.context.agent = tag_of(replica_.node.config.name);
+  if (!ended.written.empty()) cache_key.context.written = ended.written;
+  replica_.write(
+      Receipt{.subtask = graph.key(subtask),
+              .claim = run.claim,
+              .read = run.read,
+              .wrote = ended.outputs,
+              .duration = ended.duration,
+              .exposure = exposure_after(view, subtask, ended.duration),
+              .pieces = ended.pieces,
+              .cache_key = is_hearsay || !leaves_a_trace ? std::nullopt : std::optional(std::move(cache_key)),
+              .vote = ended.vote,
+              .warning = ended.warning.empty() ? Rare<std::string>() : ended.warning});
+  spread_the_news(subtask, ended);
+}
+
+void Executor::spread_the_news(SubtaskId subtask, const RunEnded& ended) {
+  const View& view = replica_.view;
+  const Graph& graph = view.graph();
+  std::unordered_map<Digest, const InlineFile*> inline_files;
+  for (const InlineFile& inline_file : ended.inline_files) inline_files[inline_file.digest] = &inline_file;
+  for (std::size_t index = 0; index < ended.outputs.size(); ++index) {
+    const FileId output = graph[subtask].outputs[index];
+    const auto inline_file = inline_files.find(ended.outputs[index].digest);
+    const auto tell = [&](SeatId seat) {
+      if (seat == replica_.me) return;
+      inline_file == inline_files.end() ? replica_.push_to(seat) : replica_.push_to(seat, *inline_file->second);
+    };
+    for (const SubtaskId reader : graph.readers(output)) {
+      if (view.lineage().is_needed(reader)) tell(view.claims()[reader].owner);
+    }
+    if (const auto holder = second_holder_for(view, output)) tell(*holder);
+  }
+  for (const SubtaskId follower : graph.followers(subtask)) {
+    if (graph.is_command(follower)) replica_.push_to(view.claims()[follower].owner);
+  }
+  for (const OpenRun& rival : view.claims().open_runs(subtask)) replica_.push_to(rival.seat);
+  // A junction that is now complete, or a placeholder that can now be filled, concerns everybody.
+  graph.for_each_child(subtask, [&](SubtaskId child) {
+    if (!graph.is_command(child) && view.lineage().fingerprint(child)) replica_.push_to_all();
+  });
+}
+
+void Executor::record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended) {
+  const View& view = replica_.view;
+  const std::vector<OpenRun> going = view.runs_on(Liveness::alive, subtask);
+  const bool is_backup = !going.empty() && std::ranges::min(going, {}, &OpenRun::since).seat != replica_.me;
+  if (is_backup)
+    return replica_.write(
+        Abandoned{view.graph().key(subtask), run.claim, "it failed as a backup: " + ended.failure.reason});
+
+  Failure failure = ended.failure;
+  // With a rival, or under a claim that has been outbid, the verdict is for whoever owns the subtask afterwards.
+  const bool is_ours_to_judge =
+      view.claims()[subtask].claim == run.claim && going.size() == 1 && view.lineage().fingerprint(subtask) == run.read;
+  failure.will_retry =
+      !is_ours_to_judge || !retries_.is_final(subtask, {replica_.me, run.claim, run.read, &failure, replica_.time()});
+  failure.in_doubt = failure.will_retry && retries_.is_last_try(subtask);
+  replica_.write_failure(subtask, run.claim, run.read, failure, ended.duration);
+  if (failure.will_retry) renew_claim(subtask, run);
+}
+
+void Executor::renew_claim(SubtaskId subtask, const Run& run) {
+  if (replica_.view.claims()[subtask].claim != run.claim) return;
+  const Grant grant = replica_.view.hand_over(subtask);
+  replica_.grant(replica_.me, Grounds::retry, {&grant, 1});
+}
+
+void Executor::halt(Run& run, std::string reason) {
+  if (run.stopped_because) return;
+  run.stopped_because = std::move(reason);
+  replica_.node.emit(StopRun{run.id});
+}
+
+}  // namespace artel

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "agent/community/files/fetcher.hpp"
+#include "agent/community/work/ready_queue.hpp"
+#include "lib/journal/deaths.hpp"
+
+namespace artel {
+
+/// Starts this seat's subtasks, stops those that no longer count, and writes down how each ended.
+class Executor {
+ public:
+  Executor(Replica& replica, ReadyQueue& ready_queue, Fetcher& fetcher, const Retries& retries)
+      : replica_(replica), ready_queue_(ready_queue), fetcher_(fetcher), retries_(retries) {}
+
+  void reconsider(SubtaskId subtask);
+  /// Starts what has its inputs and a free core, and asks for the inputs of what comes next.
+  void advance();
+  /// Stops the runs whose subtasks the graph no longer has.
+  void on_regrown();
+  void on_run_ended(const RunEnded& ended);
+  void on_beat();
+  void stop();
+
+  bool is_running() const { return !runs_.empty(); }
+  std::uint32_t free_cores() const;
+  /// It has just turned out to be slow, and starts nothing until the plan knows of that.
+  bool is_paused() const;
+  Duration longest_run_so_far() const;
+
+ private:
+  struct Run {
+    RunId id{};
+    Claim claim;
+    Hash128 read;
+    CacheKey cache_key;
+    TimePoint since;
+    bool alone = false;
+    std::optional<std::uint64_t> outdated_at;  // The beat since which other inputs have stood.
+    std::optional<std::string> stopped_because;
+  };
+
+  std::optional<FileId> missing_input(ReadyQueue::Item& item);
+  void order_inputs(ReadyQueue::Item& item);
+  std::optional<std::string> reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing,
+                                               Deadliness deadliness) const;
+  void learn_from_losing(SubtaskId subtask, const Run& run);
+  void start(SubtaskId subtask, bool alone);
+  void record_success(SubtaskId subtask, const Run& run, const RunEnded& ended);
+  void spread_the_news(SubtaskId subtask, const RunEnded& ended);
+  void record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended);
+  void renew_claim(SubtaskId subtask, const Run& run);
+  void halt(Run& run, std::string reason);
+  bool is_running(SubtaskId subtask) const { return runs_.contains(replica_.view.graph().key(subtask)); }
+
+  Replica& replica_;
+  ReadyQueue& ready_queue_;
+  Fetcher& fetcher_;
+  const Retries& retries_;
+  std::map<SubtaskKey, Run> runs_;
+  double seen_speed_ = 0;
+  Edition plan_at_slowing_;
+  std::uint64_t paused_until_beat_ = 0;
+};
+
+}  // namespace artel

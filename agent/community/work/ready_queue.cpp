@@ -1,0 +1,44 @@
+#include "agent/community/work/ready_queue.hpp"
+
+#include <limits>
+
+#include "lib/journal/forecast.hpp"
+
+namespace artel {
+
+void ReadyQueue::start_afresh() {
+  ranks_ = upward_ranks(replica_.view.graph(), remaining_work(replica_.view, replica_.time()));
+  items_.clear();
+  listed_.clear();
+  booked_.clear();
+}
+
+void ReadyQueue::reconsider(SubtaskId subtask) {
+  if (const auto listed = listed_.extract(subtask)) items_.erase(listed.mapped());
+  const View& view = replica_.view;
+  if (!replica_.is_ours_to_start(subtask) || !view.lineage().is_ready(subtask)) return void(booked_.erase(subtask));
+  if (!view.exclusions().fits(replica_.me, subtask) || cache_lookup_.holds_back(subtask) ||
+      reuse_check_.holds_back(subtask) || retries_.holds_back(subtask))
+    return;
+
+  const Placement placement = view.placement(subtask);
+  constexpr std::uint32_t last = std::numeric_limits<std::uint32_t>::max();
+  std::uint32_t position = placement.seat == SeatId{} ? last - 1 : placement.position + 1;
+  if (replica_.reservations.is_anothers(subtask)) position = last;
+  // The verdict on a node may wait for this run.
+  if (view.track_records().has_failed_runs(subtask)) position = 0;
+  const Urgency urgency{position, -ranks_[subtask], subtask};
+  items_[urgency] = {subtask};
+  listed_[subtask] = urgency;
+}
+
+Duration ReadyQueue::time_for(SubtaskId subtask) const {
+  const View& view = replica_.view;
+  return replica_.self().offer.time_for(view.estimates().work(view.graph()[subtask].rule).value_or(0s));
+}
+
+void ReadyQueue::forget_progress() {
+  for (auto& [urgency, item] : items_) item = {item.subtask};
+}
+
+}  // namespace artel

@@ -1,0 +1,304 @@
+#include "agent/community/work/retries.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/community/membership/failure_detector.hpp"
+
+namespace artel {
+namespace {
+
+/// Beyond its retries. A tool that is rarer than this calls for a tag.
+constexpr std::size_t runs_max = 16;
+constexpr std::size_t runs_to_settle_a_doubt_max = 2;
+/// Of one node. Each costs memory and time at every member.
+constexpr std::uint32_t failures_in_doubt_max = 1024;
+/// More wait for the next heartbeat, and not for the next entry.
+constexpr std::size_t reviewed_at_once_max = 64;
+
+// How long to wait for an agent that has not tried, in the pool's patiences. Those that are there may be busy, or
+// unfit.
+constexpr std::uint32_t wait_to_retry = 1;
+constexpr std::uint32_t wait_for_any_agent = 3;
+constexpr std::uint32_t wait_for_a_fitting_agent = 200;
+constexpr std::uint32_t wait_for_a_silent_member = 20;
+
+bool runs_a_sibling(const View& view, SubtaskId subtask, const std::function<bool(SeatId)>& is_meant) {
+  const TrackRecords& records = view.track_records();
+  return std::ranges::any_of(view.claims().open_runs(), [&](const auto& open) {
+    const OpenRun& run = open.second;
+    return run.subtask != subtask && records.family_of(run.subtask) == records.family_of(subtask) &&
+           view.roster().is_live(run.seat) && is_meant(run.seat);
+  });
+}
+
+/// It has what the subtask needs, if it were to offer enough cores.
+bool is_equipped(const Member& member, const Resources& needs) {
+  Resources resources = member.offer.resources;
+  resources.cores = needs.cores;
+  return satisfies(resources, needs);
+}
+
+/// No other node has ended a run of the rule, so those that failed may be wrong, or else the node is or has gone bad.
+bool is_only_one_tried(const View& view, SeatId seat, Family family) {
+  const TrackRecords& records = view.track_records();
+  return !records.of(seat, family).is_mixed && std::ranges::none_of(view.roster().all(), [&](const auto& other) {
+    const TrackRecord record = records.of(other.first, family);
+    return other.second.node != view.roster()[seat].node && (record.has_succeeded || record.failures > 0);
+  });
+}
+
+/// As when its outputs are made again, after a loss or for a slow link.
+bool has_succeeded_on_another_node(const View& view, SubtaskId subtask, const FailedRun& run) {
+  return std::ranges::any_of(view.lineage().receipts(subtask), [&](const SignedReceipt& made) {
+    return made.is_success() && made->read == run.read &&
+           view.roster()[made.author].node != view.roster()[run.seat].node;
+  });
+}
+
+bool fits_any_agent(const View& view, SubtaskId subtask) {
+  const Resources& needs = view.graph().needs(subtask);
+  return needs.tags.empty() && needs.gpus == 0 && !needs.volunteers && !view.task().budget;
+}
+
+/// The pool's other agents are likely to be just busy, and one of them would tell us something new.
+bool is_worth_a_long_wait(const View& view, SubtaskId subtask, SeatId seat, std::span<const FailedRun> runs) {
+  const TrackRecords& records = view.track_records();
+  const Family family = records.family_of(subtask);
+  if (view.task().budget) return false;  // Those of other clusters cannot come.
+  if (!records.of(seat, family).is_mixed && records.succeeds_elsewhere(family, runs)) return true;
+  return fits_any_agent(view, subtask) && !view.task().fail_fast && is_only_one_tried(view, seat, family);
+}
+
+}  // namespace
+
+bool Retries::is_final(SubtaskId subtask, const FailedRun& run) const {
+  Case facts = case_of(subtask);
+  const TrackRecords& records = replica_.view.track_records();
+  facts.runs.push_back(run);
+  facts.record = records.of(run.seat, records.family_of(subtask));
+  facts.is_open = true;
+  if (facts.record.failures++ == 0) facts.record.failing_since = run.at;
+  ++facts.record.open;
+  if (facts.record.is_faulty()) return false;
+  ++facts.charged;
+  return judge(facts) == Verdict::fail;
+}
+
+bool Retries::is_last_try(SubtaskId subtask) const {
+  return case_of(subtask).charged >= replica_.view.task().rule_of(subtask).retries;
+}
+
+void Retries::reconsider(SubtaskId subtask) {
+  const View& view = replica_.view;
+  if (!view.track_records().has_failed_runs(subtask)) return;
+  waiting_.erase(view.graph().key(subtask));
+  if (!replica_.is_ours_to_start(subtask) || !view.lineage().is_ready(subtask) || view.is_running(subtask)) return;
+  const Case facts = case_of(subtask);
+  const Verdict verdict = facts.runs.empty() ? Verdict::run : judge(facts);
+  if (verdict == Verdict::wait) waiting_.insert(view.graph().key(subtask));
+  if (verdict != Verdict::fail) return;
+
+  // What the command itself had to say is of more use than that some node could not start it.
+  const auto ran = std::ranges::find_if(facts.runs.rbegin(), facts.runs.rend(),
+                                        [](const FailedRun& run) { return run.read.has_value(); });
+  Failure failure = *(ran == facts.runs.rend() ? facts.runs.back() : *ran).failure;
+  std::set<NodeKey> nodes;
+  for (const FailedRun& run : facts.runs) nodes.insert(view.roster()[run.seat].node);
+  if (ran == facts.runs.rend() && nodes.size() > 1)
+    failure.reason += fmt::format(", on each of the {} agents that tried it", nodes.size());
+  replica_.give_up(subtask, std::move(failure));
+}
+
+std::vector<SubtaskId> Retries::take_due() {
+  const bool has_news = std::exchange(entries_seen_, replica_.journals.size()) != replica_.journals.size();
+  if (!std::exchange(is_review_due_, false) && !(has_news && waiting_.size() <= reviewed_at_once_max)) return {};
+  std::vector<SubtaskId> due;
+  for (const SubtaskKey key : std::exchange(waiting_, {})) {
+    if (const auto subtask = replica_.view.graph().find(key)) due.push_back(*subtask);
+  }
+  return due;
+}
+
+bool Retries::awaits_a_witness(SubtaskId subtask) const {
+  const View& view = replica_.view;
+  const TrackRecords& records = view.track_records();
+  if (!records.has_open_failures() || records.has_failed_runs(subtask)) return false;
+  const Family family = records.family_of(subtask);
+  const TrackRecord record = records.of(replica_.me, family);
+  if (record.open == 0 || (record.has_succeeded && !record.is_excluded())) return false;
+  const bool has_company = std::ranges::any_of(view.roster().live(), [&](const Member* member) {
+    return member->seat != replica_.me && view.exclusions().could_try(*member, subtask, {}) &&
+           !records.of(member->seat, family).is_hopeless();
+  });
+  if (has_company) return is_last_chance(subtask) && is_within(record.failing_since, wait_to_retry);
+  const bool waits_long = (record.is_excluded() || !records.succeeds_elsewhere(family, {})) &&
+                          is_worth_a_long_wait(view, subtask, replica_.me, {});
+  return has_a_witness(replica_.me, subtask) &&
+         is_within(record.failing_since, waits_long ? wait_for_a_fitting_agent : wait_to_retry);
+}
+
+/// Nobody else has run a sibling, though one could, and there is no other left.
+bool Retries::is_last_chance(SubtaskId subtask) const {
+  const View& view = replica_.view;
+  const TrackRecords& records = view.track_records();
+  const Family family = records.family_of(subtask);
+  if (view.untried(family) > 1 || records.succeeds_elsewhere(family, {})) return false;
+  return !runs_a_sibling(view, subtask, [this](SeatId seat) { return seat != replica_.me; }) &&
+         std::ranges::any_of(view.roster().live(), [&](const Member* member) {
+           return records.of(member->seat, family).failures == 0 && view.exclusions().could_try(*member, subtask, {});
+         });
+}
+
+Retries::Case Retries::case_of(SubtaskId subtask) const {
+  const TrackRecords& records = replica_.view.track_records();
+  Case facts{subtask, records.failed_runs(subtask)};
+  for (const FailedRun& run : facts.runs) {
+    facts.record = records.of(run.seat, records.family_of(subtask));
+    facts.is_open = records.is_open(run.seat, subtask);
+    if (run.read && !(facts.is_open && facts.record.is_faulty())) ++facts.charged;
+  }
+  return facts;
+}
+
+Retries::Verdict Retries::judge(const Case& facts) const {
+  const Verdict verdict = judge_by_failures(facts);
+  if (verdict != Verdict::fail) return verdict;
+  // A member that is only cut off goes on with its run, which may hold a lock that this one failed for.
+  const View& view = replica_.view;
+  const bool may_still_run = std::ranges::any_of(view.runs_on(Liveness::lost, facts.subtask), [&](const OpenRun& run) {
+    const Member& member = view.roster()[run.seat];
+    return member.standing.reason != connection_closed && is_within(member.standing_since, wait_for_a_silent_member);
+  });
+  return may_still_run ? Verdict::wait : Verdict::fail;
+}
+
+Retries::Verdict Retries::judge_by_failures(const Case& facts) const {
+  const std::size_t retries = replica_.view.task().rule_of(facts.subtask).retries;
+  if (facts.runs.size() >= retries + runs_max || facts.charged > retries + runs_to_settle_a_doubt_max)
+    return Verdict::fail;
+  if (facts.charged <= retries) return find_a_node(facts, false);
+  // The doubt is about the last node that ran it, and not about one that could not start it since.
+  Case doubt = facts;
+  while (!doubt.runs.back().read) doubt.runs.pop_back();
+  if (doubt.runs.size() < facts.runs.size()) {
+    const TrackRecords& records = replica_.view.track_records();
+    doubt.record = records.of(doubt.runs.back().seat, records.family_of(facts.subtask));
+    doubt.is_open = records.is_open(doubt.runs.back().seat, facts.subtask);
+  }
+  const Verdict verdict = weigh_doubt(doubt);
+  return verdict == Verdict::run ? find_a_node(facts, true) : verdict;
+}
+
+/// No retry is left. It runs once more only if its last node looks worse than its command.
+Retries::Verdict Retries::weigh_doubt(const Case& facts) const {
+  const View& view = replica_.view;
+  const TrackRecords& records = view.track_records();
+  const Family family = records.family_of(facts.subtask);
+  const FailedRun& last = facts.runs.back();
+  const TrackRecord& record = facts.record;
+  if (!has_a_witness(last.seat, facts.subtask)) return Verdict::fail;
+  if (has_succeeded_on_another_node(view, facts.subtask, last)) return Verdict::run;
+  if (!facts.is_open || record.open > failures_in_doubt_max) return Verdict::fail;
+  if (facts.charged > 1 && !record.is_suspect()) return Verdict::fail;
+  if (!record.has_succeeded && records.is_faulty_anywhere(last.seat)) return Verdict::run;
+
+  // Unlike subtasks may each take any time, and say little of each other.
+  const bool may_wait = !(record.is_mixed || view.task().fail_fast) || is_within(last.at, wait_to_retry);
+  if (may_wait && is_trying_siblings(facts)) return Verdict::wait;
+  if (!record.is_suspect()) return Verdict::fail;
+  // One at a time: the first may show that the others need no second run, or that they all do.
+  const bool is_next =
+      facts.charged > 1 || records.oldest_unresolved(last.seat, family).value_or(facts.subtask) == facts.subtask;
+  const Verdict second_opinion = is_next ? Verdict::run : Verdict::wait;
+  if (records.succeeds_elsewhere(family, facts.runs)) return second_opinion;
+
+  const auto may_succeed = [&](SeatId seat) { return seat != last.seat && !records.of(seat, family).is_hopeless(); };
+  const bool waits_long = is_worth_a_long_wait(view, facts.subtask, last.seat, facts.runs);
+  const bool may_hear_more = runs_a_sibling(view, facts.subtask, may_succeed) ||
+                             (view.untried(family) > 0 &&
+                              (is_within(record.failing_since, waits_long ? wait_for_a_fitting_agent : wait_to_retry) ||
+                               std::ranges::any_of(view.roster().live(), may_succeed, &Member::seat)));
+  if (may_wait && may_hear_more) return Verdict::wait;
+  // A node with many cores may have taken the whole rule.
+  const bool took_all = view.untried(family) == 0 && record.failures > 1 && is_only_one_tried(view, last.seat, family);
+  return may_wait && took_all ? second_opinion : Verdict::fail;
+}
+
+Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const {
+  const View& view = replica_.view;
+  const Exclusions& exclusions = view.exclusions();
+  const Family family = view.track_records().family_of(facts.subtask);
+  bool has_another_try = false;
+  for (const Member* member : view.roster().live()) {
+    const TrackRecord record = view.track_records().of(member->seat, family);
+    if (!exclusions.could_try(*member, facts.subtask, facts.runs) || record.is_faulty()) continue;
+    if (exclusions.failures_on(*member, facts.runs) == 0 && !(is_in_doubt && record.is_hopeless())) return Verdict::run;
+    has_another_try = !is_in_doubt;
+  }
+
+  const FailedRun& last = facts.runs.back();
+  const bool is_barred = is_in_doubt || (facts.is_open && facts.record.is_faulty()) ||
+                         exclusions.is_barred(view.roster()[last.seat], facts.runs);
+  const bool others_exist = has_outsiders(facts.subtask, facts.runs);
+  std::uint32_t patiences = others_exist ? wait_to_retry : 0;
+  // The last retry is not spent on a node that has yet to show that it can run the rule.
+  const bool is_last_hope = facts.charged == view.task().rule_of(facts.subtask).retries && last.read &&
+                            (facts.record.is_mixed || !facts.record.has_succeeded) &&
+                            exclusions.failures_on(view.roster()[last.seat], facts.runs) == facts.runs.size();
+  if (others_exist && is_last_hope && fits_any_agent(view, facts.subtask)) patiences = wait_for_a_fitting_agent;
+  if (is_barred && !has_another_try) {
+    if (others_exist)
+      patiences = is_worth_a_long_wait(view, facts.subtask, last.seat, facts.runs) ? wait_for_a_fitting_agent
+                                                                                   : wait_for_any_agent;
+    // One that has succeeded may be about to be started again.
+    if (!others_exist && !facts.record.is_mixed && view.track_records().succeeds_elsewhere(family, facts.runs))
+      patiences = wait_for_any_agent;
+  }
+  // With no sign that anybody can do better, all of a node's failures share one long wait.
+  const bool is_shared =
+      patiences == wait_for_a_fitting_agent && !view.track_records().succeeds_elsewhere(family, facts.runs);
+  if (is_within(is_shared ? facts.record.failing_since : last.at, patiences)) return Verdict::wait;
+  return is_barred && !has_another_try ? Verdict::fail : Verdict::run;
+}
+
+/// A success there would show that the failure was the command's own, with no second run.
+bool Retries::is_trying_siblings(const Case& facts) const {
+  const View& view = replica_.view;
+  const FailedRun& last = facts.runs.back();
+  if (runs_a_sibling(view, facts.subtask, [&last](SeatId seat) { return seat == last.seat; }))
+    return !facts.record.is_excluded();
+  const Member& member = view.roster()[last.seat];
+  if (!member.is_live() || member.offer.resources.cores == 0 || facts.record.is_excluded()) return false;
+  const Workload workload = view.workload(last.seat);
+  const bool may_get_one = workload.busy_cores > 0 || workload.backlog > facts.record.open ||
+                           replica_.time() - last.at < replica_.node.config.timing.heartbeat;
+  return may_get_one && view.untried(view.track_records().family_of(facts.subtask)) > 0;
+}
+
+/// Some other agent of the pool may be able to do better than this one.
+bool Retries::has_a_witness(SeatId seat, SubtaskId subtask) const {
+  const View& view = replica_.view;
+  const std::span<const Member* const> live = view.roster().live();
+  const auto useless = std::ranges::count_if(live, [&](const Member* member) {
+    return member->seat == seat || !is_equipped(*member, view.graph().needs(subtask)) ||
+           view.track_records().of(member->seat, view.track_records().family_of(subtask)).is_hopeless();
+  });
+  return std::max<std::size_t>(replica_.node.pool_size.value_or(0), live.size()) > static_cast<std::size_t>(useless);
+}
+
+/// The pool has agents that have not tried it, and that may yet join or offer cores.
+bool Retries::has_outsiders(SubtaskId subtask, std::span<const FailedRun> runs) const {
+  const View& view = replica_.view;
+  const auto useless = std::ranges::count_if(view.roster().live(), [&](const Member* member) {
+    return !is_equipped(*member, view.graph().needs(subtask)) || view.exclusions().is_of_no_use(*member, subtask, runs);
+  });
+  return !replica_.node.pool_size || *replica_.node.pool_size > useless;
+}
+
+bool Retries::is_within(Duration since, std::uint32_t patiences) const {
+  return patiences > 0 && replica_.time() - since < replica_.node.config.timing.longest_silence() * patiences;
+}
+
+}  // namespace artel

@@ -1,0 +1,44 @@
+#include "agent/community/work/shares.hpp"
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+/// The standing receipt, or the one that it restores. Null if nothing ran in this task.
+const Receipt* run_behind(const Lineage& lineage, SubtaskId subtask) {
+  const SignedReceipt standing = lineage.standing(subtask);
+  if (!standing.is_success() || standing.is_cached_run()) return nullptr;
+  if (!standing->reissued) return standing.receipt;
+  const std::span<const SignedReceipt> all = lineage.receipts(subtask);
+  const auto original = std::ranges::find_if(all, [&](const SignedReceipt& other) {
+    return other.is_success() && !other->reissued && other->read == standing->read && other->wrote == standing->wrote;
+  });
+  return original == all.end() ? nullptr : original->receipt;
+}
+
+}  // namespace
+
+std::vector<Share> shares_of_work(const Replica& replica) {
+  const View& view = replica.view;
+  std::map<std::string, Duration> by_agent;
+  for (const auto& [seat, member] : view.roster().all()) {
+    double speed = 1;  // As it was at each run, so that a slow node earns no more for the same subtask.
+    for (std::uint32_t index = 0; index < replica.journals.count(seat); ++index) {
+      const KeptEntry& entry = replica.journals.at(seat, index);
+      if (const auto* joined = entry.get_if<Joined>()) speed = joined->offer.speed;
+      if (const auto* offered = entry.get_if<Offered>()) speed = offered->offer.speed;
+      const auto* receipt = entry.get_if<Receipt>();
+      const std::optional<SubtaskId> subtask = receipt != nullptr ? view.graph().find(receipt->subtask) : std::nullopt;
+      if (!subtask || run_behind(view.lineage(), *subtask) != receipt) continue;
+      by_agent[member.agent] +=
+          from_seconds(to_seconds(receipt->duration) * speed * view.graph().needs(*subtask).cores);
+    }
+  }
+  std::vector<Share> shares;
+  shares.reserve(by_agent.size());
+  for (const auto& [agent, work] : by_agent) shares.push_back({agent, work});
+  return shares;
+}
+
+}  // namespace artel

@@ -1,0 +1,141 @@
+#include "agent/host/log_shipper.hpp"
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+/// What may be on its way to a board. Heartbeats share the connection, and on a slow link they wait behind this much.
+constexpr std::size_t unanswered_weight_max = std::size_t{64} * 1024;
+/// An item weighs this much beside its bytes, which keeps many small log batches from filling the connection's queue.
+constexpr std::size_t item_weight = 256;
+
+}  // namespace
+
+LogShipper::LogShipper(Loop& loop, Options options)
+    : options_(std::move(options)), timer_(loop, [this] { advance(); }) {
+  for (const Address& board : options_.boards) rounds_.push_back({board});
+}
+
+void LogShipper::on_started(const StartRun& start) {
+  if (start.is_logged) runs_[start.run] = {start.task, start.subtask, start.claim};
+}
+
+void LogShipper::on_printed(RunId id, Printed printed) {
+  if (!runs_.contains(id)) return;
+  Run& run = runs_.at(id);
+  run.latest = ++latest_;
+  if (printed.excerpt.offset >= log_head_bytes) trim_tail(run, printed.output_stream, printed.excerpt.end());
+  backlog_bytes_ += printed.excerpt.bytes.size();
+  backlog_[latest_] = {run.task, {run.subtask, run.claim, printed.output_stream}, std::move(printed.excerpt)};
+  keep_backlog_in_bounds();
+  advance();
+}
+
+void LogShipper::on_ended(RunEnded ended) {
+  if (!runs_.contains(ended.run)) return options_.on_ended(std::move(ended));
+  const Number latest = runs_.at(ended.run).latest;
+  runs_.erase(ended.run);
+  if (is_on_its_way(latest)) return options_.on_ended(std::move(ended));
+  held_.push_back({std::move(ended), latest, Loop::now() + options_.patience});
+  advance();
+}
+
+void LogShipper::on_received(const Received& received) {
+  const auto round = std::ranges::find(rounds_, received.from, &Round::board);
+  if (round == rounds_.end()) return;
+  const auto* written = std::get_if<LogBatchWritten>(&received.message);
+  if (written != nullptr) on_written(*round, written->number);
+  if (std::exchange(round->is_away, false) || written != nullptr) advance();
+}
+
+void LogShipper::on_closed(const Address& address) {
+  const auto round = std::ranges::find(rounds_, address, &Round::board);
+  if (round == rounds_.end()) return;
+  start_over(*round);
+  advance();
+}
+
+/// So that one flood does not push other commands' logs out of the backlog.
+void LogShipper::trim_tail(Run& run, OutputStream output_stream, std::uint64_t size) {
+  auto& tail = run.tails.at(static_cast<std::size_t>(output_stream));
+  auto kept = tail.begin();
+  for (; kept != tail.end() && kept->second + log_tail_bytes <= size; ++kept) discard(kept->first);
+  tail.erase(tail.begin(), kept);
+  tail.emplace_back(run.latest, size);
+}
+
+void LogShipper::keep_backlog_in_bounds() {
+  if (backlog_.size() > options_.backlog_items_max) discard(backlog_.begin()->first);
+  for (auto oldest = backlog_.upper_bound(emptied_); backlog_bytes_ > options_.backlog_bytes_max; ++oldest) {
+    backlog_bytes_ -= oldest->second.excerpt.bytes.size();
+    oldest->second.excerpt.keep_last(0);
+    emptied_ = oldest->first;
+  }
+}
+
+void LogShipper::discard(Number number) {
+  if (const auto item = backlog_.extract(number)) backlog_bytes_ -= item.mapped().excerpt.bytes.size();
+}
+
+void LogShipper::on_written(Round& round, Number number) {
+  round.written = std::max(round.written, number);
+  round.sent = std::max(round.sent, number);
+  while (!round.unanswered.empty() && round.unanswered.begin()->first <= number) {
+    round.weight -= round.unanswered.extract(round.unanswered.begin()).mapped();
+  }
+  round.answer_due = Loop::now() + options_.patience;
+  round.is_prompt = true;
+
+  const Number written_by_all = std::ranges::min_element(rounds_, {}, &Round::written)->written;
+  while (!backlog_.empty() && backlog_.begin()->first <= written_by_all) discard(backlog_.begin()->first);
+}
+
+void LogShipper::start_over(Round& round) {
+  const bool is_prompt = round.is_prompt && round.unanswered.empty();
+  round = {round.board, round.written, round.written};
+  round.is_away = true;
+  round.is_prompt = is_prompt;
+}
+
+void LogShipper::send_more(Round& round) {
+  if (round.is_away) return;
+  LogBatch log_batch{.agent = options_.agent, .follows = round.unanswered.empty() ? 0 : round.sent};
+  std::size_t weight = 0;
+  for (auto next = backlog_.upper_bound(round.sent); next != backlog_.end(); ++next) {
+    if (round.weight + weight >= unanswered_weight_max) break;
+    log_batch.number = next->first;
+    log_batch.items.push_back(next->second);
+    weight += item_weight + next->second.excerpt.bytes.size();
+  }
+  if (log_batch.items.empty()) return;
+  if (round.unanswered.empty()) round.answer_due = Loop::now() + options_.patience;
+  round.sent = log_batch.number;
+  round.unanswered[log_batch.number] = weight;
+  round.weight += weight;
+  options_.send(round.board, std::move(log_batch));
+}
+
+bool LogShipper::is_on_its_way(Number number) const {
+  return std::ranges::all_of(
+      rounds_, [number](const Round& round) { return round.sent >= number || round.is_away || !round.is_prompt; });
+}
+
+void LogShipper::advance() {
+  const TimePoint now = Loop::now();
+  TimePoint next = TimePoint::max();
+  for (Round& round : rounds_) {
+    if (!round.unanswered.empty() && now >= round.answer_due) start_over(round);
+    send_more(round);
+    if (!round.unanswered.empty()) next = std::min(next, round.answer_due);
+  }
+  while (!held_.empty() && (is_on_its_way(held_.front().latest) || now >= held_.front().until)) {
+    RunEnded ended = std::move(held_.front().ended);
+    held_.pop_front();
+    options_.on_ended(std::move(ended));
+  }
+  if (!held_.empty()) next = std::min(next, held_.front().until);
+  next == TimePoint::max() ? timer_.cancel() : timer_.set(next);
+}
+
+}  // namespace artel

@@ -1,0 +1,137 @@
+#include "agent/host/probe/files.hpp"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
+
+#include "agent/host/probe/system_files.hpp"
+#include "lib/net/crypto.hpp"
+#include "lib/store/digest.hpp"
+#include "lib/store/files.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::uint64_t hashed_bytes_max = std::uint64_t{64} << 20U;
+constexpr std::size_t hashed_matches_max = 32;
+/// Of the folder itself: some thousands of names. Each of many runs would list a larger one again as it grows.
+constexpr off_t matched_folder_bytes_max = off_t{256} * 1024;
+constexpr std::size_t matched_folders_max = 1000;
+/// Some file systems keep times in steps of two seconds.
+constexpr time_t settling_seconds = 3;
+constexpr std::size_t remembered_max = 100'000;
+
+/// The same on every machine that shares the file system.
+Hash128 stamp_of(const struct stat& status) {
+  Hash128 stamp = Hash128{} + status.st_ino;
+  for (const std::int64_t number :
+       {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec})
+    stamp = hash_in(stamp, Hash128{} + static_cast<std::uint64_t>(number));
+  return stamp;
+}
+
+bool has_settled(const struct stat& status) { return time(nullptr) - status.st_ctime >= settling_seconds; }
+
+Hash128 hash_of(const Digest& digest, bool executable) {
+  return Hash128{digest.word(0), digest.word(1)} + (executable ? 1U : 0U);
+}
+
+}  // namespace
+
+Hash128 unique_hash() { return {random_number(), random_number()}; }
+
+void FileProbe::begin_round() {
+  ++round_;
+  if (folders_.size() > remembered_max) folders_.clear();
+}
+
+Sighting FileProbe::sight_file(const std::string& path) const {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || (sandbox_ && !shows(*sandbox_, path)))
+    return {path};
+  return {path, stamp_of(status), static_cast<std::uint64_t>(status.st_size), has_settled(status)};
+}
+
+Sighting FileProbe::sight_any(const std::string& path) {
+  Sighting found = sight_file(path);
+  const std::size_t wildcard = path.find_first_of("*?");
+  // One in the first name is more likely a comment or a regular expression.
+  if (found.exists() || wildcard == 1 || access(path.c_str(), F_OK) == 0) return found;
+  const std::size_t start = path.rfind('/', wildcard) + 1;
+  std::size_t folders_left = matched_folders_max;
+  add_matches(path.substr(0, start), path.substr(start) + (wildcard == std::string::npos ? ".*" : ""), found,
+              folders_left);
+  return found;
+}
+
+void FileProbe::add_matches(const std::string& folder, std::string_view pattern, Sighting& into,
+                            std::size_t& folders_left) {
+  struct stat status{};
+  if (folders_left == 0 || stat(folder.c_str(), &status) != 0 || status.st_size > matched_folder_bytes_max) return;
+  --folders_left;
+  const std::string first(pattern.substr(0, pattern.find('/')));
+  const std::string stem = first.substr(0, first.find_first_of("*?[\\"));
+  const std::set<std::string>& names = names_in(folder);
+  for (auto name = names.lower_bound(stem); name != names.end() && name->starts_with(stem); ++name) {
+    if (fnmatch(first.c_str(), name->c_str(), FNM_PERIOD) != 0) continue;
+    if (first.size() < pattern.size()) {
+      add_matches(folder + *name + '/', pattern.substr(first.size() + 1), into, folders_left);
+    } else if (Sighting match = sight_file(folder + *name); match.exists()) {
+      into.stamp += hash_in(match.stamp, match.path);
+      into.size += match.size;
+      into.is_settled = into.is_settled && match.is_settled;
+      into.matches.push_back(std::move(match));
+    }
+  }
+}
+
+std::optional<Sighting> FileProbe::sight_program(const std::string& name, const std::vector<std::string>& folders) {
+  for (const std::string& folder : folders) {
+    if (!folder.starts_with('/') || !names_in(folder).contains(name)) continue;
+    Sighting program = sight_file((folder + '/').append(name));
+    if (program.exists() && access(program.path.c_str(), X_OK) == 0) return program;
+  }
+  return std::nullopt;
+}
+
+const std::set<std::string>& FileProbe::names_in(const std::string& folder) {
+  Folder& known = folders_[folder];
+  if (std::exchange(known.round, round_) == round_) return known.names;
+  struct stat status{};
+  stat(folder.c_str(), &status);
+  if (known.stamp == stamp_of(status)) return known.names;
+  known.stamp = has_settled(status) ? stamp_of(status) : Hash128{};
+  known.names.clear();
+  for (std::string& name : list_names(folder)) known.names.insert(std::move(name));
+  return known.names;
+}
+
+Hash128 FileProbe::content_of(const Sighting& file) try {
+  if (!file.exists() || file.size > hashed_bytes_max || file.matches.size() > hashed_matches_max) return file.stamp;
+  if (!file.matches.empty()) {
+    Hash128 content;
+    for (const Sighting& match : file.matches) content += hash_in(content_of(match), match.path);
+    return content;
+  }
+  const Hash128 key = hash_in(file.stamp, file.path);
+  if (const auto known = contents_.find(key); known != contents_.end()) return known->second;
+  const Blob blob = blob_of_file(file.path);
+  if (sight_file(file.path).stamp != file.stamp) return unique_hash();
+  if (contents_.size() > remembered_max) contents_.clear();
+  if (file.is_settled) contents_.emplace(key, hash_of(blob.digest, blob.executable));
+  return hash_of(blob.digest, blob.executable);
+} catch (const Error&) {
+  return file.stamp;  // A program may be executable and yet not readable.
+}
+
+bool FileProbe::starts_with(const Sighting& file, std::uint64_t bytes, Hash128 content) try {
+  if (!file.exists() || !file.matches.empty()) return false;
+  const FileReader reader(file.path);
+  return hash_of(digest_of(reader.read_at(0, bytes)), reader.executable()) == content;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace artel

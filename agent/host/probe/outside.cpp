@@ -1,0 +1,151 @@
+#include "agent/host/probe/outside.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/host/probe/gpus.hpp"
+#include "agent/host/probe/system_files.hpp"
+#include "lib/journal/reuse.hpp"
+
+namespace artel {
+namespace {
+
+/// To tell what a run did to a file, that is read beforehand. A growing log must not be.
+constexpr std::uint64_t hashed_beforehand_bytes_max = std::uint64_t{1} << 20U;
+
+/// Their files are made up as they are read.
+bool is_the_kernels(std::string_view path) {
+  return path.starts_with("/proc/") || path.starts_with("/sys/") ||
+         (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"));
+}
+
+/// All of it that can name something.
+Command text_of(const Task& task, SubtaskId subtask) {
+  return {.run = task.rule_of(subtask).run, .shell = task.shell, .env = variables_of(task, subtask)};
+}
+
+}  // namespace
+
+std::vector<OutsideProbe::Named> OutsideProbe::before(const Command& command) {
+  files_.begin_round();
+  std::vector<Named> all = look(command);
+  for (Named& named : all) {
+    if (named.file.size <= hashed_beforehand_bytes_max) named.content = files_.content_of(named.file);
+  }
+  return all;
+}
+
+void OutsideProbe::after(const std::vector<Named>& before, RunEnded& ended) {
+  files_.begin_round();
+  ended.outside = environment_.hash();
+  for (const Named& old : before) {
+    const Sighting now = sight(old.file.path, old.use);
+    const bool is_touched = now.stamp != old.file.stamp;
+    const bool is_changed =
+        now.size != old.file.size ||
+        (old.content ? (is_touched || !old.file.is_settled) && files_.content_of(now) != old.content : is_touched);
+    if (!is_changed && old.use != Use::appended && (!is_touched || old.use == Use::unknown)) {
+      ended.outside += share_of(old);
+    } else if (std::optional<WrittenFile> written = as_written(old, now, is_changed)) {
+      ended.written.push_back(std::move(*written));
+    } else {
+      ended.outside += unique_hash();
+    }
+  }
+}
+
+/// None if somebody else may as well have changed it, so that nobody can say what the run read.
+std::optional<WrittenFile> OutsideProbe::as_written(const Named& old, const Sighting& now, bool is_changed) {
+  if (!old.name.starts_with('/')) return std::nullopt;
+  if (old.use == Use::appended) return WrittenFile{old.name, is_changed};
+  if (old.use == Use::written) return WrittenFile{old.name, is_changed, files_.content_of(now)};
+  if (!old.file.exists()) {
+    const bool may_be_a_log = now.size <= hashed_beforehand_bytes_max && now.matches.empty();
+    return WrittenFile{old.name, true, files_.content_of(now), may_be_a_log ? now.size : 0};
+  }
+  const bool is_appended_to =
+      now.size > old.file.size && old.content && FileProbe::starts_with(now, old.file.size, *old.content);
+  return is_appended_to ? std::optional(WrittenFile{old.name}) : std::nullopt;
+}
+
+bool OutsideProbe::is_as_left(const WrittenFile& written, const Sighting& now) {
+  if (written.prefix_bytes > 0) return FileProbe::starts_with(now, written.prefix_bytes, written.content);
+  return written.content == Hash128{} || files_.content_of(now) == written.content;
+}
+
+ContextsChecked OutsideProbe::check(const CheckContexts& request) {
+  files_.begin_round();
+  const Task& task = request.graph->task();
+  std::optional<std::map<std::string, std::set<RuleId>>> readers;
+  const auto is_read_by_another = [&](const std::string& path, RuleId rule) {
+    if (!readers) readers = readers_of_paths(task);
+    return std::ranges::any_of((*readers)[path], [rule](RuleId reader) { return reader != rule; });
+  };
+  // A subtask's cached runs come in a row, and one look serves them all.
+  std::optional<SubtaskId> looked_at;
+  std::vector<Named> all;
+  const auto see = [&](SubtaskId subtask, const Context& context) {
+    if (std::exchange(looked_at, subtask) != subtask) all = look(text_of(task, subtask));
+    const std::vector<WrittenFile> none;
+    const std::vector<WrittenFile>& written = context.written ? *context.written : none;
+    Hash128 outside = environment_.hash();
+    for (const Named& named : all) {
+      const auto own = std::ranges::find(written, named.name, &WrittenFile::name);
+      if (own == written.end()) {
+        outside += share_of(named);
+      } else if (!is_as_left(*own, named.file) && is_read_by_another(named.name, task.subtasks[subtask].rule)) {
+        return Hash128{};
+      }
+    }
+    return outside;
+  };
+  return {request.seat, confirm_contexts(*request.graph, request.rules, see)};
+}
+
+std::map<std::string, std::set<RuleId>> OutsideProbe::readers_of_paths(const Task& task) const {
+  std::map<std::string, std::set<RuleId>> readers;
+  for (const SubtaskId subtask : task.subtasks.ids()) {
+    if (task.subtasks[subtask].kind != SubtaskKind::command) continue;
+    for (const auto& [name, use] : mentions_of(text_of(task, subtask))) {
+      if (name.starts_with('/') && use == Use::unknown) readers[name].insert(task.subtasks[subtask].rule);
+    }
+  }
+  return readers;
+}
+
+Mentions OutsideProbe::mentions_of(const Command& command) const {
+  std::vector<Variable> variables = environment_.passed();
+  std::ranges::copy_if(command.env, std::back_inserter(variables), [](const Variable& variable) {
+    return !variable.name.starts_with("ARTEL_") && variable.name != gpus_variable;
+  });
+  return mentions_in(command.run, command.shell, variables, environment_.inherited());
+}
+
+std::vector<OutsideProbe::Named> OutsideProbe::look(const Command& command) {
+  std::string_view path = environment_.path();
+  for (const Variable& variable : command.env) {
+    if (variable.name == "PATH") path = variable.value;
+  }
+  const std::vector<std::string> folders = split(path, ":");
+
+  std::vector<Named> all;
+  for (const auto& [name, use] : mentions_of(command)) {
+    if (name.starts_with('/')) {
+      if (!is_the_kernels(name)) all.push_back({name, use, sight(name, use)});
+    } else if (std::optional<Sighting> program = files_.sight_program(name, folders)) {
+      all.push_back({name, use, std::move(*program)});
+    }
+  }
+  return all;
+}
+
+Sighting OutsideProbe::sight(const std::string& path, Use use) {
+  return use == Use::unknown ? files_.sight_any(path) : files_.sight_file(path);
+}
+
+/// The path counts, since two environments may hold one `python` and different packages.
+Hash128 OutsideProbe::share_of(const Named& named) {
+  return hash_in(hash_in(named.content ? *named.content : files_.content_of(named.file), named.name), named.file.path);
+}
+
+}  // namespace artel

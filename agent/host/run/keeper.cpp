@@ -1,0 +1,220 @@
+// A keeper is a child of the agent that does one whole run after another, with blocking calls. As the ancestor of all
+// that a command starts, it can end every bit of that, even once the agent has been killed.
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <exception>
+
+#include "agent/host/daemon.hpp"
+#include "agent/host/probe/machine.hpp"
+#include "agent/host/probe/outside.hpp"
+#include "agent/host/run/channel.hpp"
+#include "agent/host/run/diagnosis.hpp"
+#include "agent/host/run/orphans.hpp"
+#include "agent/host/run/process.hpp"
+#include "agent/host/run/scratch.hpp"
+#include "agent/host/run/staging.hpp"
+#include "agent/host/run/supervisor.hpp"
+#include "lib/base/text.hpp"
+#include "lib/io/log.hpp"
+#include "lib/io/loop.hpp"
+#include "lib/store/files.hpp"
+
+namespace artel {
+namespace {
+
+/// While it copies files, a keeper looks this often whether the run is still wanted.
+constexpr Duration interruption_delay_max = 20ms;
+
+/// Slurm signals a command just before its agent, which forgives a failure only once it has been signalled itself.
+constexpr std::chrono::milliseconds signal_lag_max = 1s;
+constexpr int shell_status_of_sigterm = 128 + SIGTERM;
+
+bool was_terminated(const Failure& failure) {
+  return failure.exit_code == shell_status_of_sigterm || failure.reason == describe_wait_status(SIGTERM);
+}
+
+/// Whether the errno tells of a machine in trouble, and not of a file that a command left unreadable.
+bool is_errno_of_the_node(int code) {
+  constexpr std::array codes{EIO, EROFS, ESTALE, EUCLEAN, ENOTCONN, ETIMEDOUT, EMFILE, ENFILE, ENOMEM, EAGAIN};
+  return std::ranges::count(codes, code) > 0;
+}
+
+RunEnded ending(RunOutcome outcome, std::string reason) {
+  return {.outcome = outcome, .failure = {.reason = std::move(reason)}};
+}
+
+std::optional<Order> next_order(Channel& channel) {
+  do {
+    if (auto order = channel.take_order()) return order;
+  } while (channel.receive());
+  return std::nullopt;
+}
+
+class Keeper {
+ public:
+  Keeper(Channel& channel, const Settle& settle)
+      : channel_(channel),
+        store_(settle.store, [this] { heed_interruption(); }),
+        scratch_(settle.scratch),
+        tmp_(tmp_of(settle.scratch)),
+        written_folders_{store_.partials(), store_.path_of({}).parent_path(),
+                         std::filesystem::path(settle.scratch).parent_path()},
+        is_sandboxed_(settle.sandbox),
+        environment_(settle.passed_variables, is_sandboxed_),
+        outside_(environment_, settle.sandbox),
+        supervisor_(channel, environment_, settle.sandbox) {}
+
+  /// Until the agent is gone.
+  void serve() {
+    while (const std::optional<Order> order = next_order(channel_)) {
+      const auto* command = std::get_if<Command>(&*order);
+      if (command == nullptr) continue;
+      const TimePoint start = last_heeded_ = Loop::now();
+      RunEnded ended = attempt(*command);
+      if (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable) blame_the_disk_if_broken(ended);
+      ended.duration = Loop::now() - start;
+      if (was_terminated(ended.failure)) is_interrupted_within(signal_lag_max);
+      channel_.send(ended);
+      scratch_.clear();
+      tmp_.clear();
+    }
+  }
+
+ private:
+  RunEnded attempt(const Command& command) {
+    try {
+      return run(command);
+    } catch (const Interrupted&) {
+      return {.outcome = RunOutcome::stopped};
+    } catch (const DiskFull&) {
+      return {.outcome = RunOutcome::disk_full};
+    } catch (const BadInput& error) {
+      return ending(RunOutcome::failed, error.what());
+    } catch (const std::runtime_error& error) {
+      return ending(RunOutcome::unable, error.what());
+    }
+  }
+
+  RunEnded run(const Command& command) {
+    if (channel_.has_input()) throw Interrupted{};  // It came in the same read as the command.
+    const RunFolders folders =
+        is_sandboxed_ ? furnish_sandbox(scratch_.take()) : RunFolders{scratch_.take(), tmp_.take()};
+    if (std::vector<Digest> lost = stage(command, store_, folders.work); !lost.empty()) {
+      return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
+    }
+    const std::vector<OutsideProbe::Named> named = outside_.before(command);
+    auto [failure, cut] = supervisor_.run(command, folders);
+    if (failure) {
+      diagnose(*failure, command, folders.work);
+      const RunOutcome outcome = is_lack_of_the_node(*failure) ? RunOutcome::unable : RunOutcome::failed;
+      return {.outcome = outcome, .failure = std::move(*failure)};
+    }
+    RunEnded ended = store_outputs(command, folders);
+    if (ended.outcome == RunOutcome::succeeded) outside_.after(named, ended);
+    if (cut.empty()) return ended;
+    ended.outside += unique_hash();  // Its outputs may not be whole.
+    ended.warning = fmt::format(
+        "it left {} unfinished in the background, which was killed; if that writes an output, end the command with "
+        "`wait`",
+        cut);
+    return ended;
+  }
+
+  /// Trouble with the outputs is the command's doing, unless its errno says otherwise.
+  RunEnded store_outputs(const Command& command, const RunFolders& folders) const {
+    try {
+      if (is_sandboxed_) refuse_links_out(command, folders.work);
+      return collect(command, store_, folders);
+    } catch (const DiskFull&) {
+      throw;
+    } catch (const FileError& error) {
+      return ending(is_errno_of_the_node(error.code()) ? RunOutcome::unable : RunOutcome::failed, error.what());
+    } catch (const std::filesystem::filesystem_error& error) {
+      return ending(is_errno_of_the_node(error.code().value()) ? RunOutcome::unable : RunOutcome::failed, error.what());
+    } catch (const Error& error) {
+      return ending(RunOutcome::failed, error.what());
+    }
+  }
+
+  /// A command cannot tell us that it failed for want of a disk to write to, so we try one ourselves.
+  void blame_the_disk_if_broken(RunEnded& ended) const {
+    for (const std::filesystem::path& folder : written_folders_) {
+      const int error = try_writing(folder);
+      if (error == 0) continue;
+      const std::string reason =
+          fmt::format("cannot write in '{}': {}", printable(folder.native()), describe_errno(error));
+      ended = ending(error == ENOSPC || error == EDQUOT ? RunOutcome::disk_full : RunOutcome::unable, reason);
+      return;
+    }
+  }
+
+  /// During a run the channel can bring only an Interrupt, or the news that the agent is gone.
+  void heed_interruption() {
+    const TimePoint now = Loop::now();
+    if (now - last_heeded_ < interruption_delay_max) return;
+    last_heeded_ = now;
+    if (is_interrupted_within(0ms)) throw Interrupted{};
+  }
+
+  bool is_interrupted_within(std::chrono::milliseconds time) const {
+    pollfd watch{channel_.descriptor(), POLLIN};
+    return poll(&watch, 1, static_cast<int>(time.count())) > 0;
+  }
+
+  Channel& channel_;
+  Store store_;
+  Scratch scratch_;
+  Scratch tmp_;
+  std::array<std::filesystem::path, 3> written_folders_;
+  bool is_sandboxed_;
+  Environment environment_;
+  OutsideProbe outside_;
+  Supervisor supervisor_;
+  TimePoint last_heeded_;
+};
+
+/// A signal meant for everything that the agent runs must not take the keeper before it has tidied up. Nor must
+/// a closed pipe, a file too large or a broken lease.
+void block_requests_to_end() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGXFSZ, SIGIO}) sigaddset(&signals, signal);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+}
+
+void limit_open_files(rlim_t count) {
+  rlimit limit{};
+  checked(getrlimit(RLIMIT_NOFILE, &limit), "read the limit on open files");
+  limit.rlim_cur = count;
+  checked(setrlimit(RLIMIT_NOFILE, &limit), "limit open files");
+}
+
+}  // namespace
+
+int run_keeper() {
+  block_requests_to_end();
+  prctl(PR_SET_NAME, "artel-keeper");
+  try {
+    Channel channel{Descriptor(channel_descriptor)};
+    const std::optional<Order> order = next_order(channel);
+    const Settle* settle = order ? std::get_if<Settle>(&*order) : nullptr;
+    if (settle == nullptr) throw InputError("only an agent can start a keeper; see `artel agent --help`");
+    limit_open_files(settle->open_files);
+    mark_descendants(settle->store);
+    Keeper(channel, *settle).serve();
+    return 0;
+  } catch (const std::exception& error) {
+    log(LogLevel::warning, error.what());
+    return 2;
+  }
+}
+
+}  // namespace artel

@@ -1,0 +1,69 @@
+#include "agent/host/run/memory_guard.hpp"
+
+#include <fmt/core.h>
+#include <linux/kcmp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "agent/host/probe/machine.hpp"
+#include "agent/host/probe/system_files.hpp"
+
+namespace artel {
+namespace {
+
+/// Looks at a huge tree are spaced out, so that they take no more than one part in this many of a core.
+constexpr int rest_per_look = 50;
+
+/// Adds up lines such as "RssAnon:   12 kB". None if one is missing.
+std::optional<std::uint64_t> sum_of(pid_t pid, const char* file, std::initializer_list<std::string_view> keys) {
+  const std::string text = read_text(fmt::format("/proc/{}/{}", pid, file));
+  std::uint64_t bytes = 0;
+  for (const std::string_view key : keys) {
+    const std::size_t at = text.find(fmt::format("\n{}:", key));
+    if (at == std::string::npos) return std::nullopt;
+    bytes += std::strtoull(&text[at + key.size() + 2], nullptr, 10) * 1024;
+  }
+  return bytes;
+}
+
+// Neither measure counts mapped files, which the kernel can drop at any time.
+
+/// Quick, and too high where processes share pages.
+std::uint64_t all_pages_of(const Descendant& process) {
+  if (const auto held = sum_of(process.pid, "status", {"RssAnon", "RssShmem", "VmSwap"})) return *held;
+  return sum_of(process.pid, "status", {"VmRSS"}).value_or(0);  // Some kernels, such as gVisor, tell no more.
+}
+
+/// Splits each page among those that share it, for which the kernel has to walk them all.
+std::uint64_t share_of(const Descendant& process) {
+  const bool is_between_vfork_and_exec = syscall(SYS_kcmp, process.pid, process.parent, KCMP_VM, 0, 0) == 0;
+  if (is_between_vfork_and_exec) return 0;
+  const auto share = sum_of(process.pid, "smaps_rollup", {"Pss_Anon", "Pss_Shmem", "SwapPss"});
+  return share ? *share : all_pages_of(process);  // A process can forbid the closer look.
+}
+
+std::uint64_t total(std::uint64_t (*measure)(const Descendant&)) {
+  std::uint64_t bytes = 0;
+  for (const Descendant& process : list_descendants(getpid())) bytes += measure(process);
+  return bytes;
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> MemoryGuard::find_excess(TimePoint now) {
+  if (limit_ == 0 || now < next_look_) return std::nullopt;
+  const auto before = thread_cpu_time();
+  std::uint64_t held = 0;
+  // Shares are read twice, since they grow while they are being added up if a sharer exits.
+  for (const auto measure : {all_pages_of, share_of, share_of}) {
+    held = total(measure);
+    if (held <= limit_) break;
+  }
+  next_look_ = now + std::max(interval_min, rest_per_look * std::chrono::ceil<Duration>(thread_cpu_time() - before));
+  return held > limit_ ? std::optional(held) : std::nullopt;
+}
+
+}  // namespace artel

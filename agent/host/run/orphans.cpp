@@ -1,0 +1,61 @@
+#include "agent/host/run/orphans.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <optional>
+#include <set>
+
+#include "agent/host/probe/system_files.hpp"
+#include "lib/base/random.hpp"
+#include "lib/io/descriptor.hpp"
+
+namespace artel {
+namespace {
+
+/// Between 2^62 and 2^63, far from any limit that somebody would set.
+std::optional<rlim_t> mark_of(const std::filesystem::path& dir) {
+  struct stat status{};
+  if (stat(dir.c_str(), &status) != 0) return std::nullopt;
+  return scramble(scramble(status.st_dev) + status.st_ino) >> 2U | rlim_t{1} << 62U;
+}
+
+bool bears(pid_t pid, rlim_t mark) {
+  rlimit limit{};
+  return prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0 && limit.rlim_cur == mark;
+}
+
+void kill_if_it_bears(pid_t pid, rlim_t mark) {
+  // Opened before the look, the descriptor cannot come to mean a later process with the same id.
+  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  if (!bears(pid, mark)) return;
+  process ? syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0) : kill(pid, SIGKILL);
+}
+
+}  // namespace
+
+void mark_descendants(const std::filesystem::path& dir) {
+  const std::optional<rlim_t> mark = mark_of(dir);
+  rlimit limit{};
+  if (!mark || getrlimit(RLIMIT_LOCKS, &limit) != 0) return;
+  limit.rlim_cur = *mark;
+  setrlimit(RLIMIT_LOCKS, &limit);
+}
+
+void end_orphans(const std::filesystem::path& dir) {
+  const std::optional<rlim_t> mark = mark_of(dir);
+  if (!mark) return;
+  // A process that has been killed forks no more, so a scan that finds nobody new is the last.
+  std::set<pid_t> seen{getpid()};
+  for (std::size_t before = 0; std::exchange(before, seen.size()) != seen.size();) {
+    for (const std::filesystem::path& entry : list_folder("/proc")) {
+      const auto pid = static_cast<pid_t>(to_number(entry.filename().native()).value_or(0));
+      if (pid != 0 && bears(pid, *mark) && seen.insert(pid).second) kill_if_it_bears(pid, *mark);
+    }
+  }
+}
+
+}  // namespace artel

@@ -1,0 +1,182 @@
+#include "agent/host/run/runner.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "agent/host/daemon.hpp"
+#include "agent/host/run/orphans.hpp"
+#include "agent/host/run/process.hpp"
+#include "agent/host/run/scratch.hpp"
+#include "lib/base/error.hpp"
+#include "lib/net/crypto.hpp"
+
+namespace artel {
+namespace {
+
+/// Random, since those of an earlier agent are still being removed.
+std::string new_folder_name() { return fmt::format("{:016x}", random_number()); }
+
+std::vector<std::string> own_environment() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
+  return variables;
+}
+
+}  // namespace
+
+std::uint64_t open_files_limit() {
+  rlimit limit{};
+  checked(getrlimit(RLIMIT_NOFILE, &limit), "read the limit on open files");
+  return limit.rlim_cur;
+}
+
+Runner::Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> on_printed,
+               std::function<void(RunEnded)> on_ended)
+    : loop_(loop),
+      options_(std::move(options)),
+      on_printed_(std::move(on_printed)),
+      on_ended_(std::move(on_ended)),
+      janitor_(loop) {
+  adopt_orphans();
+  end_orphans(options_.dir);
+  std::error_code none_yet;
+  for (const auto& old : std::filesystem::directory_iterator(scratch_in(options_.dir), none_yet)) {
+    janitor_.submit([folder = old.path()] { remove_scratch(folder); });
+  }
+  hire();
+}
+
+Runner::~Runner() {
+  for (auto& [pid, keeper] : keepers_) {
+    loop_.unwatch(keeper.channel.descriptor());
+    shutdown(keeper.channel.descriptor(), SHUT_RDWR);
+    kill(pid, SIGCONT);
+  }
+  for (const auto& [pid, keeper] : keepers_) reap(pid);
+  janitor_.submit([this] { end_strays(); });  // A keeper may have died unnoticed.
+}
+
+void Runner::start(RunId run, Command command) {
+  std::string devices;
+  try {
+    if (idle_.empty()) hire();
+    devices = gpus_.lend(run, command.gpus);
+  } catch (const Error& error) {
+    const RunEnded ended{.run = run, .outcome = RunOutcome::unable, .failure = {.reason = error.what()}};
+    return loop_.defer([this, ended] { on_ended_(ended); });
+  }
+  Keeper& keeper = *idle_.front();
+  idle_.pop_front();
+  keeper.run = run;
+  keeper.started = Loop::now();
+  keeper.stopping = false;
+  command.env.push_back({gpus_variable, devices});
+  send(keeper, std::move(command));
+}
+
+void Runner::stop(RunId run) {
+  for (auto& [pid, keeper] : keepers_) {
+    if (keeper.run != run || std::exchange(keeper.stopping, true)) continue;
+    send(keeper, Interrupt{});
+    kill(pid, SIGCONT);  // The command may have stopped its parent.
+  }
+}
+
+void Runner::hire() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket for a keeper");
+  Descriptor ours(ends[0]);
+  const Descriptor theirs(ends[1]);
+  checked(fcntl(ours.get(), F_SETFL, O_NONBLOCK), "set up a socket for a keeper");
+
+  const std::scoped_lock lock(roster_mutex_);
+  const auto [pid, error] = spawn({.program = options_.keeper_program,
+                                   .arguments = {"artel", std::string(keeper_argument)},
+                                   .environment = own_environment(),
+                                   .leads = Launch::Leads::session,
+                                   .channel = theirs.get()});
+  if (error != 0) throw Error(fmt::format("cannot start a keeper process: {}", describe_errno(error)));
+
+  Keeper hired{pid, Channel(std::move(ours)), scratch_in(options_.dir) / new_folder_name()};
+  Keeper& keeper = keepers_.emplace(pid, std::move(hired)).first->second;
+  idle_.push_back(&keeper);
+  listen_to(keeper);
+  send(keeper, Settle{options_.dir, keeper.scratch, options_.open_files, options_.sandbox, options_.passed_variables});
+}
+
+void Runner::send(Keeper& keeper, const Order& order) {
+  keeper.channel.send(order);
+  if (!keeper.channel.has_unsent()) return;
+  // No answer can come before the keeper has read all this.
+  loop_.unwatch(keeper.channel.descriptor());
+  loop_.watch_writable(keeper.channel.descriptor(), [this, &keeper] { on_writable(keeper); });
+}
+
+void Runner::listen_to(Keeper& keeper) {
+  loop_.watch(keeper.channel.descriptor(), [this, &keeper] { on_readable(keeper); });
+}
+
+void Runner::on_writable(Keeper& keeper) {
+  keeper.channel.flush();
+  if (keeper.channel.has_unsent()) return;
+  loop_.unwatch(keeper.channel.descriptor());
+  listen_to(keeper);
+}
+
+void Runner::on_readable(Keeper& keeper) {
+  if (!keeper.channel.receive()) return on_death(keeper);
+  while (std::optional<RunReport> report = keeper.channel.take_report()) {
+    ARTEL_ASSERT(keeper.run);
+    if (auto* printed = std::get_if<Printed>(&*report)) {
+      on_printed_(*keeper.run, std::move(*printed));
+      continue;
+    }
+    auto& ended = std::get<RunEnded>(*report);
+    ended.run = *std::exchange(keeper.run, std::nullopt);
+    idle_.push_back(&keeper);
+    answer(std::move(ended));
+  }
+}
+
+void Runner::on_death(Keeper& keeper) {
+  loop_.unwatch(keeper.channel.descriptor());
+  std::erase(idle_, &keeper);
+  const auto clean_up = [this, pid = keeper.pid, scratch = keeper.scratch] {
+    const int status = reap(pid);
+    end_strays();
+    remove_scratch(scratch);
+    return status;
+  };
+  const auto report = [this, run = keeper.run, started = keeper.started, stopping = keeper.stopping](int status) {
+    if (!run) return;
+    answer(
+        {.run = *run,
+         .outcome = stopping ? RunOutcome::stopped : RunOutcome::unable,
+         .duration = Loop::now() - started,
+         .failure = {.reason = "its keeper, the process that watched over it, died: " + describe_wait_status(status)}});
+  };
+  janitor_.compute(clean_up, report);
+  const std::scoped_lock lock(roster_mutex_);
+  keepers_.erase(keepers_.find(keeper.pid));
+}
+
+void Runner::answer(RunEnded ended) {
+  gpus_.take_back(ended.run);
+  on_ended_(std::move(ended));
+}
+
+void Runner::end_strays() {
+  end_children([this](pid_t child) {
+    const std::scoped_lock lock(roster_mutex_);
+    // A child in our own session was there before us, as in `artel agent 2> >(logger)`.
+    return keepers_.contains(child) || getsid(child) == getsid(0);
+  });
+}
+
+}  // namespace artel

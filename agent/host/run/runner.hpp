@@ -1,0 +1,79 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "agent/host/probe/gpus.hpp"
+#include "agent/host/run/channel.hpp"
+#include "agent/node/effects.hpp"
+#include "lib/io/loop.hpp"
+#include "lib/io/worker.hpp"
+
+namespace artel {
+
+/// This process's soft limit on open files.
+std::uint64_t open_files_limit();
+
+/// Carries out StartRun and StopRun through keepers, as many as there are runs at once. A silent run costs the loop one
+/// write and one read. Should a keeper die, its orphans fall to this process, and the runner ends them.
+class Runner {
+ public:
+  struct Options {
+    std::filesystem::path dir;                      // Absolute, and under a StoreLock.
+    std::uint64_t open_files = open_files_limit();  // For the commands.
+    std::string keeper_program = "/proc/self/exe";
+    std::vector<std::string> gpus;  // As CUDA names them.
+    std::optional<Sandbox> sandbox;
+    std::vector<std::string> passed_variables;
+  };
+
+  /// Clears away the processes and scratch folders of earlier agents. The handlers are called from the loop.
+  Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> on_printed,
+         std::function<void(RunEnded)> on_ended);
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  /// Ends every run, unanswered, and waits until its processes and its folder are gone.
+  ~Runner();
+
+  void start(RunId run, Command command);
+  void stop(RunId run);
+  void add_gpu(const std::string& name) { gpus_.add(name); }
+
+ private:
+  struct Keeper {
+    pid_t pid;
+    Channel channel;
+    std::filesystem::path scratch;
+    std::optional<RunId> run;
+    TimePoint started;
+    bool stopping = false;
+  };
+
+  void hire();
+  void send(Keeper& keeper, const Order& order);
+  void listen_to(Keeper& keeper);
+  void on_writable(Keeper& keeper);
+  void on_readable(Keeper& keeper);
+  void on_death(Keeper& keeper);
+  void end_strays();
+  void answer(RunEnded ended);
+
+  Loop& loop_;
+  Options options_;
+  std::function<void(RunId, Printed)> on_printed_;
+  std::function<void(RunEnded)> on_ended_;
+  GpuLender gpus_{options_.gpus};
+  std::mutex roster_mutex_;  // The janitor reads `keepers_`, so the loop changes it only under this.
+  std::map<pid_t, Keeper> keepers_;
+  std::deque<Keeper*> idle_;  // The longest idle first: it has surely cleared its folder.
+  Worker janitor_;
+};
+
+}  // namespace artel

@@ -1,0 +1,167 @@
+#include "agent/host/run/staging.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <set>
+#include <string_view>
+#include <tuple>
+
+#include "agent/host/run/sandbox.hpp"
+#include "lib/base/text.hpp"
+#include "lib/store/files.hpp"
+#include "lib/task/limits.hpp"
+#include "lib/task/names.hpp"
+
+namespace artel {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Even an empty inline file takes room in a message, and time to look through.
+constexpr std::uint64_t inline_file_cost_min = 256;
+
+bool is_directory_path(std::string_view path) { return path.ends_with('/'); }
+
+/// Empty for a path at the top.
+std::string_view folder_of(std::string_view path) { return parent_of(without_slash(path)); }
+
+bool has_linked_parent(const fs::path& folder, std::string_view path) {
+  for (path = folder_of(path); !path.empty(); path = folder_of(path)) {
+    if (fs::is_symlink(folder / path)) return true;
+  }
+  return false;
+}
+
+/// The outputs are stored in this order, since a link may lead to another output, which must still be there.
+enum class Kind : std::uint8_t { directory, link, behind_link, file };
+
+Kind inspect_output(const fs::path& folder, const std::string& path) {
+  const fs::path place = folder / without_slash(path);
+  std::error_code ignored;
+  const fs::file_status own = fs::symlink_status(place, ignored);
+  const fs::file_status status = fs::is_symlink(own) ? fs::status(place, ignored) : own;
+  if (!fs::exists(status)) throw Error(fmt::format("exit status 0, but it did not make its output {}", path));
+  if (is_directory_path(path)) {
+    if (!fs::is_directory(status))
+      throw Error(fmt::format("its output {} is no directory; declare it with no /", path));
+    return Kind::directory;
+  }
+  if (fs::is_directory(status)) throw Error(fmt::format("its output {0} is a directory; declare it as {0}/", path));
+  if (!fs::is_regular_file(status)) throw Error(fmt::format("its output {} is not a regular file", path));
+  if (fs::is_symlink(own)) return Kind::link;
+  return has_linked_parent(folder, path) ? Kind::behind_link : Kind::file;
+}
+
+/// By path, and with no content yet. Links are no pieces, and are not followed.
+std::vector<Piece> find_pieces(const Command& command, const fs::path& folder) {
+  std::vector<Piece> pieces;
+  std::size_t bytes = 0;
+  for (const std::string& listed : command.listed) {
+    const fs::path directory = folder / listed;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory)) {
+      std::string path = listed + entry.path().native().substr(directory.native().size());
+      if (!is_safe_path(path)) {
+        throw Error(fmt::format("a path in its output {} is longer than {} bytes: {}...", listed, path_bytes_max,
+                                printable(path.substr(0, name_bytes_max))));
+      }
+      if (entry.is_symlink() || !entry.is_regular_file()) continue;
+      bytes += path.size();
+      if (pieces.size() == pieces_max || bytes > piece_paths_bytes_max) {
+        throw Error(fmt::format("its output {} has more than a `foreach` takes: {} files, with {} of paths; make fewer",
+                                listed, pieces_max, format_size(piece_paths_bytes_max)));
+      }
+      pieces.push_back({std::move(path)});
+    }
+  }
+  std::ranges::sort(pieces, {}, &Piece::path);
+  return pieces;
+}
+
+/// The command's own processes are gone, but it may have passed the file to another, as ssh does to its master.
+bool is_open_elsewhere(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return file && fcntl(file.get(), F_SETLEASE, F_WRLCK) < 0 && errno == EAGAIN;
+}
+
+Store::Adopted adopt(const Store& store, const RunFolders& folders, const std::string& path, Kind kind) {
+  const fs::path& folder = folders.work;
+  // A link to the software of the machine, as in a Python environment, stays a link.
+  if (kind == Kind::directory) return store.adopt_directory(folder / path, {.copied_from = {folder, folders.tmp}});
+  if (kind == Kind::link || (kind == Kind::file && !is_open_elsewhere(folder / path)))
+    return store.adopt_file(folder / path);
+  // The file may yet change, or be the user's own, far outside the folder. Given a link, the store makes a copy.
+  fs::path link = folder / ".link";
+  while (fs::exists(fs::symlink_status(link))) link += '_';
+  fs::create_symlink(path, link);
+  Store::Adopted adopted = store.adopt_file(link);
+  fs::remove(link);
+  return adopted;
+}
+
+void require_links_within(const fs::path& folder) {
+  if (!fs::exists(folder)) return;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const fs::path path = entry.path().lexically_relative(folder);
+    if (entry.is_symlink() && leads_out(folder, path))
+      throw BadInput(fmt::format("the link {} leads out of the outputs", printable(path.native())));
+  }
+}
+
+}  // namespace
+
+std::vector<Digest> stage(const Command& command, const Store& store, const fs::path& folder) {
+  std::set<std::string_view> made{""};
+  const auto make_parent = [&](std::string_view path) {
+    if (made.insert(folder_of(path)).second) fs::create_directories(folder / folder_of(path));
+  };
+
+  std::set<Digest> lost;
+  for (const auto& [path, blob] : command.inputs) {
+    if (!lost.empty()) {  // The run is off. All that is left is to name what else must be fetched.
+      if (!store.has(blob.digest)) lost.insert(blob.digest);
+      continue;
+    }
+    make_parent(path);
+    try {
+      is_directory_path(path) ? store.unpack(blob, folder / without_slash(path)) : store.copy_out(blob, folder / path);
+    } catch (const BlobMissing&) {
+      lost.insert(blob.digest);
+    }
+  }
+  if (!lost.empty()) return {lost.begin(), lost.end()};
+  // Tools take an index that is older than its data for stale, and the inputs were copied in no such order.
+  const timespec now = modification_time(folder);
+  for (const Input& input : command.inputs) set_modification_times(folder / without_slash(input.path), now);
+  std::ranges::for_each(command.outputs, make_parent);
+  for (const std::string& confined : command.confined) require_links_within(folder / confined);
+  return {};
+}
+
+RunEnded collect(const Command& command, const Store& store, const RunFolders& folders) {
+  const fs::path& folder = folders.work;
+  // Look at all before storing any, so that a failed run leaves nothing in the store.
+  RunEnded ended{.outcome = RunOutcome::succeeded, .outputs = std::vector<Blob>(command.outputs.size())};
+  std::vector<std::tuple<Kind, const std::string*, Blob*>> order;
+  for (const std::string& path : command.outputs) {
+    order.emplace_back(inspect_output(folder, path), &path, &ended.outputs[order.size()]);
+  }
+  ended.pieces = find_pieces(command, folder);
+  for (auto& [path, blob] : ended.pieces) order.emplace_back(inspect_output(folder, path), &path, &blob);
+  std::ranges::stable_sort(order, {}, [](const auto& file) { return std::get<Kind>(file); });
+
+  std::uint64_t inline_file_bytes = 0;
+  for (const auto& [kind, path, place] : order) {
+    auto [blob, bytes] = adopt(store, folders, *path, kind);
+    *place = blob;
+    const std::uint64_t cost = std::max(blob.size, inline_file_cost_min);
+    if (!bytes || inline_file_bytes + cost > inline_files_total_bytes_max) continue;
+    inline_file_bytes += cost;
+    ended.inline_files.push_back({blob.digest, std::move(*bytes)});
+  }
+  return ended;
+}
+
+}  // namespace artel

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "agent/host/run/scratch.hpp"
+#include "agent/node/effects.hpp"
+#include "lib/store/store.hpp"
+
+// Files on their way between the store and the folder that a command runs in. Both functions throw DiskFull or Error.
+namespace artel {
+
+/// An input that no node would take.
+class BadInput : public Error {
+ public:
+  using Error::Error;
+};
+
+// In all of a run's listed directories. With both, its receipt still fits well into one message.
+inline constexpr std::size_t pieces_max = 500'000;
+inline constexpr std::size_t piece_paths_bytes_max = std::size_t{16} << 20U;
+
+/// Copies the inputs in and makes the outputs' parent folders. Returns the inputs that the store has lost.
+std::vector<Digest> stage(const Command& command, const Store& store, const std::filesystem::path& folder);
+
+/// Moves the outputs and their pieces into the store, and returns the run as succeeded.
+RunEnded collect(const Command& command, const Store& store, const RunFolders& folders);
+
+}  // namespace artel

@@ -1,0 +1,24 @@
+#include "agent/node/node.hpp"
+
+namespace artel {
+
+Offer Node::offer(std::uint32_t count) const {
+  Offer offer{config.resources, speed_meter.speed(), link.bytes_per_second()};
+  offer.resources.cores = count;
+  return offer;
+}
+
+std::uint32_t Node::cores_for(std::optional<Duration> grain) const {
+  return disk_full || withdrawing ? 0 : std::max(cores.unseated(), cores.lendable(grain));
+}
+
+void Node::ran(Duration work, Duration took) {
+  speed_meter.ran(work, took, now);
+  if (work >= SpeedMeter::telling_time) load_index.observe(to_seconds(took) * config.speed / to_seconds(work));
+}
+
+void Node::stop_runs() {
+  for (const RunId run : cores.runs()) emit(StopRun{run});
+}
+
+}  // namespace artel

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <bitset>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "agent/node/board_links.hpp"
+#include "agent/node/cores.hpp"
+#include "agent/node/effects.hpp"
+#include "agent/node/file_cache.hpp"
+#include "agent/node/link_meter.hpp"
+#include "agent/node/owner_limits.hpp"
+#include "agent/node/speed_meter.hpp"
+#include "lib/base/random.hpp"
+
+namespace artel {
+
+struct AgentConfig {
+  std::string name;
+  Address address;  // Where the others can dial it.
+  std::vector<Address> boards;
+  Resources resources;
+  double speed = 1;
+  double bytes_per_second = Offer{}.bytes_per_second;
+  Timing timing;
+  OwnerLimits limits;
+  /// A subtask fails once so many agents have died while running it. With none, they are weighed against the pool's.
+  std::optional<std::uint32_t> blame_after;
+  /// Of one search for a better plan: about a second. More finds a little more, and keeps a core from its subtasks.
+  std::uint64_t search_steps_max = 100'000'000;
+  std::size_t part_bytes = part_bytes_default;
+  std::uint64_t seed = 0;  // Differs at each start.
+};
+
+/// What the seats of one agent share: the machine, the moment, and the effects of the event in hand.
+class Node {
+ public:
+  explicit Node(AgentConfig agent)
+      : config(std::move(agent)),
+        random(config.seed),
+        speed_meter(config.speed),
+        link(config.bytes_per_second),
+        cores(config.resources),
+        boards(config.boards) {}
+
+  void emit(AgentEffect effect) { effects.push_back(std::move(effect)); }
+  void send(const Address& to, Message message) { emit(Send{to, std::move(message)}); }
+  void log(LogLevel level, std::string text) { emit(Log{level, std::move(text)}); }
+  RunId new_run() { return RunId{++last_id_}; }
+  TransferId new_transfer() { return TransferId{++last_id_}; }
+  /// For a role that offers other resources than the node's own, and for a node that gains some.
+  void offer_instead(Resources resources) { config.resources = cores.resize(std::move(resources)); }
+
+  /// The whole node, but for its cores.
+  Offer offer(std::uint32_t count) const;
+  /// Those that no seat holds; none while the disk is full or the agent withdraws.
+  std::uint32_t unseated_cores() const { return disk_full || withdrawing ? 0 : cores.unseated(); }
+  /// The same, or those that could be lent to a task whose Demand has this grain.
+  std::uint32_t cores_for(std::optional<Duration> grain) const;
+  /// The most that any task could have.
+  std::uint32_t spare_cores() const { return cores_for(0s); }
+  void stop_runs();
+  /// A run took `took`, where its siblings take `work` at speed 1.
+  void ran(Duration work, Duration took);
+
+  bool is_over_budget() const { return config.limits.disk && stored.bytes() > *config.limits.disk; }
+
+  AgentConfig config;
+  TimePoint now;
+  /// Silence is counted in these and not in time, so an agent that was paused blames nobody for the gap.
+  std::uint64_t beat = 0;
+  Random random;
+  SpeedMeter speed_meter;
+  LinkMeter link;
+  Cores cores;
+  LoadIndex load_index;
+  BoardLinks boards;
+  FileCache stored;
+  bool disk_full = false;
+  std::bitset<8> late_beats;                         // Of the last few, those that came a whole heartbeat late.
+  std::optional<TimePoint> runs_end;                 // When its time limit stops what is still running.
+  std::map<TaskId, std::uint64_t> board_full_until;  // The beat until which a refused upload is reported.
+  std::optional<std::string> withdrawing;            // Why, as in "was drained".
+  std::optional<std::uint32_t> pool_size;            // How many agents a board last said there are.
+  Departures departures;                             // Likewise.
+  double share_of_pool = 0;                          // As in Notices.
+  std::map<std::string, Duration> remembered_work;   // By command, from earlier tasks.
+  std::set<std::string> blacklist;                   // The volunteers that we know to be on it.
+  AgentEffects effects;
+
+ private:
+  std::uint64_t last_id_ = 0;
+};
+
+}  // namespace artel

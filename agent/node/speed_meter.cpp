@@ -1,0 +1,60 @@
+#include "agent/node/speed_meter.hpp"
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+constexpr std::size_t runs_weighed = 3;
+constexpr double speed_factor = 1.5;
+/// So slow that to wait for a third run would cost more than it tells.
+constexpr double crawl_factor = 3;
+/// The next try then costs a twentieth of the time, and each after it half as much.
+constexpr int slowdown_per_time_lost = 20;
+constexpr int slowdown_doublings_max = 8;
+
+double speed_of(Duration work, Duration took) { return std::clamp(to_seconds(work) / to_seconds(took), 0.01, 1e4); }
+
+}  // namespace
+
+/// It moves once the last few runs all differ from it the same way, and only as far as the mildest.
+void SpeedMeter::ran(Duration work, Duration took, TimePoint now) {
+  if (std::max(work, took) < telling_time || took <= 0s) return;
+  const double speed = speed_of(work, took);
+  if (speed >= speed_ / speed_factor) {
+    last_usual_run_ = std::max(last_usual_run_, now - took);
+  } else if (last_usual_run_ >= now - took) {
+    return;  // Another core has kept its pace meanwhile, so this subtask was just long.
+  }
+  speeds_.push_back(speed);
+  if (speeds_.size() > runs_weighed) speeds_.pop_front();
+  if (speeds_.size() < 2) return;
+  const auto [lowest, highest] = std::ranges::minmax(speeds_);
+  if (const double mildest = std::max(speed, speeds_[speeds_.size() - 2]); mildest < speed_ / crawl_factor) {
+    slow_down_for_a_while(mildest, took, now, false);
+  } else if (speeds_.size() == runs_weighed && (lowest > speed_ * speed_factor || highest < speed_ / speed_factor)) {
+    speed_ = lowest > speed_ ? lowest : highest;
+    if (slowdown_ && speed_ > slowdown_->speed_before / crawl_factor) slowdown_.reset();
+  }
+}
+
+void SpeedMeter::was_overtaken(Duration work, Duration took, TimePoint now) {
+  if (took >= telling_time && speed_of(work, took) < speed_ / crawl_factor)
+    slow_down_for_a_while(speed_of(work, took), took, now, true);
+}
+
+void SpeedMeter::on_beat(TimePoint now, bool has_a_seat) {
+  if (!slowdown_ || (now < slowdown_->until && (has_a_seat || slowdown_->is_proven))) return;
+  speed_ = slowdown_->speed_before;
+  speeds_.clear();
+  slowdown_.reset();
+}
+
+void SpeedMeter::slow_down_for_a_while(double speed, Duration lost, TimePoint now, bool is_proven) {
+  const int factor = slowdown_per_time_lost << std::min(slowdowns_, slowdown_doublings_max);
+  slowdown_ = {slowdown_ ? slowdown_->speed_before : speed_, now + (factor * lost), is_proven};
+  if (is_proven) ++slowdowns_;
+  speed_ = speed;
+}
+
+}  // namespace artel

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "lib/base/time.hpp"
+
+namespace artel {
+
+/// A node's speed, measured as it works. It moves only on clear evidence, for a change costs a reshuffle.
+class SpeedMeter {
+ public:
+  /// Anything shorter measures overhead.
+  static constexpr Duration telling_time = 100ms;
+
+  explicit SpeedMeter(double speed) : speed_(speed) {}
+
+  /// A run took `took`, where its siblings take `work` at speed 1.
+  void ran(Duration work, Duration took, TimePoint now);
+  /// A run had not ended after `took`, when a later one elsewhere had done it all, in `work` at speed 1.
+  void was_overtaken(Duration work, Duration took, TimePoint now);
+  void on_beat(TimePoint now, bool has_a_seat);
+
+  double speed() const { return speed_; }
+
+ private:
+  /// A slow node may get no more runs to clear itself with, so a verdict that it crawls lapses.
+  struct Slowdown {
+    double speed_before = 1;
+    TimePoint until;
+    bool is_proven = false;  // Otherwise its subtasks may just have been long, and it lapses with their task too.
+  };
+  void slow_down_for_a_while(double speed, Duration lost, TimePoint now, bool is_proven);
+
+  double speed_;
+  std::deque<double> speeds_;
+  std::optional<Slowdown> slowdown_;
+  TimePoint last_usual_run_;  // When it began.
+  int slowdowns_ = 0;
+};
+
+}  // namespace artel

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "agent/roles/hosted_role.hpp"
+#include "agent/roles/market/options.hpp"
+#include "agent/roles/market/trade.hpp"
+
+namespace artel::market {
+
+/// Puts an agent's cores up for sale. The boards keep the cluster's queue, and offer the agent each task in its turn.
+class ClusterMember : public HostedRole {
+ public:
+  explicit ClusterMember(ClusterOptions options) : options_(std::move(options)) {}
+
+  void describe(AgentInfo& agent) const override {
+    Stall& stall = stall_of(agent);
+    stall.cluster = options_.name;
+    stall.price = options_.price;
+  }
+
+ private:
+  ClusterOptions options_;
+};
+
+}  // namespace artel::market

@@ -1,0 +1,274 @@
+#include "agent/roles/volunteers/verifier.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/base/hash.hpp"
+#include "lib/base/overloaded.hpp"
+
+namespace artel {
+namespace {
+
+constexpr std::size_t quoted_command_bytes_max = 80;
+
+/// A volunteer is sent its command in one message.
+constexpr std::size_t command_bytes_max = std::size_t{60} << 20U;
+
+std::size_t packed_size(const Command& command) {
+  std::size_t bytes = 0;
+  const auto count = [&bytes](const std::string& text) { bytes += text.size() + 6; };
+  count(command.run);
+  for (const auto* list : {&command.shell, &command.outputs, &command.listed, &command.confined})
+    std::ranges::for_each(*list, count);
+  std::ranges::for_each(command.env, count, &Variable::name);
+  std::ranges::for_each(command.env, count, &Variable::value);
+  for (const Input& input : command.inputs) bytes += input.path.size() + 4 + artel::packed_size(input.blob);
+  return bytes;
+}
+
+Resources for_trusted_runs(Resources own) {
+  own.cores = std::max(own.cores, 1U);
+  own.volunteers = true;
+  return own;
+}
+
+}  // namespace
+
+Verifier::Verifier(Node& node, const VerifierOptions& options)
+    : node_(node),
+      voting_(options.policy, for_trusted_runs(node.config.resources), node.random.next()),
+      reputations_(node.random.next() | 1U),
+      dispatcher_(node, voting_, options.answer_bytes_max),
+      comparer_(node, for_trusted_runs(node.config.resources).cores) {
+  node_.offer_instead(dispatcher_.resources());
+}
+
+bool Verifier::take(AgentEvent& event) {
+  std::visit(Overloaded{
+                 [this](Received& received) { on_received(received); },
+                 [this](Closed& closed) { dispatcher_.on_closed(closed.address); },
+                 [this](RunEnded& ended) { on_run_ended(ended); },
+                 [this](FileArrived& arrived) { dispatcher_.on_arrived(arrived.blob); },
+                 [](auto&) {},
+             },
+             event);
+  return false;
+}
+
+bool Verifier::serve_volunteer(Received& received) { return dispatcher_.serve(received, has_heard_a_board_); }
+
+bool Verifier::allows(const std::string& volunteer, const Blob& blob, bool is_upload) const {
+  return is_upload ? dispatcher_.may_upload(volunteer, blob) : dispatcher_.may_fetch(volunteer, blob);
+}
+
+void Verifier::on_received(const Received& received) {
+  const auto* hearsay = std::get_if<Hearsay>(&received.message);
+  if (hearsay == nullptr || received.role != Role::board) return;
+  has_heard_a_board_ = true;
+  reputations_.on_answer(received.from, *hearsay);
+  for (const Reputation& reputation : reputations_.merge(hearsay->changes)) voting_.learn(reputation);
+}
+
+void Verifier::on_run_ended(const RunEnded& ended) {
+  comparer_.on_run_ended(ended);
+  const auto own = own_runs_.extract(ended.run);
+  if (!own) return;
+  const auto [ticket, id] = own.mapped();
+  Case& item = cases_.at(id);
+  if (ended.outcome == RunOutcome::succeeded) {
+    item.outside = ended.outside;
+    item.written = ended.written;
+    return comparer_.add(id, item.run, ticket, {{ended.outputs.begin(), ended.outputs.end()}, ended.pieces}, true);
+  }
+  // Batch systems signal the commands along with their agent.
+  if (ended.outcome != RunOutcome::failed || node_.withdrawing) return voting_.excuse(ticket);
+  item.failure = ended.failure;
+  item.failed_here = true;
+  voting_.answer(ticket, std::nullopt, node_.now);
+}
+
+void Verifier::on_files_lost(const std::vector<Digest>& digests) {
+  const std::unordered_set<Digest> lost(digests.begin(), digests.end());
+  const auto is_lost = [&lost](const Input& input) { return lost.contains(input.blob.digest); };
+  for (const auto& [id, item] : cases_) {
+    if (std::ranges::none_of(item.run.command.inputs, is_lost)) continue;
+    end(id, {.outcome = RunOutcome::input_lost});
+    retire(id);
+  }
+}
+
+void Verifier::on_left(TaskId task) { accepted_.erase(task); }
+
+void Verifier::on_beat() {
+  dispatcher_.on_beat();
+  dispatcher_.note_change();  // Seats may have given back cores that are no longer there.
+  voting_.look_for_stalls(node_.now);
+  boards_are_due_ = true;
+}
+
+std::vector<RunEnded> Verifier::stand_in_for_runs() {
+  intercept_effects();
+  take_answers();
+  // A case goes only after the rulings that call off its runs. Rulings may retire further ones.
+  for (bool again = true; again;) {
+    const std::vector<trust::CaseId> retired = std::exchange(retired_, {});
+    for (const trust::CaseId id : retired) voting_.withdraw(id);
+    for (trust::Ruling& ruling : voting_.rule(node_.now))
+      std::visit([this](auto& kind) { this->follow(kind); }, ruling);
+    for (const trust::CaseId id : retired) {
+      comparer_.forget(id);
+      cases_.erase(id);
+    }
+    again = !retired_.empty();
+  }
+  if (dispatcher_.take_change()) node_.offer_instead(dispatcher_.resources());
+  if (boards_are_due_) tell_boards();
+  return std::exchange(ended_, {});
+}
+
+void Verifier::keep_wanted(std::unordered_set<Digest>& expendable) const {
+  dispatcher_.keep_wanted(expendable);
+  for (const auto& [id, item] : cases_) {
+    if (!item.is_open) continue;
+    comparer_.keep_wanted(id, expendable);
+    for (const Input& input : item.run.command.inputs) expendable.erase(input.blob.digest);
+  }
+}
+
+void Verifier::intercept_effects() {
+  for (AgentEffect& effect : std::exchange(node_.effects, {})) {
+    if (!intercept(effect)) node_.emit(std::move(effect));
+  }
+}
+
+bool Verifier::intercept(AgentEffect& effect) {
+  if (auto* start = std::get_if<StartRun>(&effect); start != nullptr && start->verification) {
+    if (packed_size(start->command) > command_bytes_max) {
+      const std::string reason =
+          "its paths and variables take over 60 MiB, which is too much to send to a volunteer; put its files into "
+          "directories";
+      ended_.push_back({.run = start->run, .outcome = RunOutcome::failed, .failure = {reason}});
+      return true;
+    }
+    const trust::CaseId id{++last_case_};
+    const Verification& verification = *start->verification;
+    voting_.offer(id, {.error = verification.error,
+                       .needs = verification.needs,
+                       .kind = hash_in(index_of(start->task), start->command.run),
+                       .estimate = verification.estimate,
+                       .command = hash_in(0, start->command.run),
+                       .repeats = accepted_[start->task][start->subtask]});
+    open_[start->run] = id;
+    cases_[id] = {std::move(*start), node_.now};
+    return true;
+  }
+  if (const auto* stop = std::get_if<StopRun>(&effect); stop != nullptr && open_.contains(stop->run)) {
+    const trust::CaseId id = open_.at(stop->run);
+    end(id, {.outcome = RunOutcome::stopped});
+    retire(id);
+    return true;
+  }
+  const auto* send = std::get_if<Send>(&effect);
+  // Whoever hears of the ending should find the reputations up to date.
+  if (send != nullptr && std::holds_alternative<Conclude>(send->message)) tell_boards();
+  return false;
+}
+
+void Verifier::take_answers() {
+  for (Dispatcher::Returned& returned : dispatcher_.take_returned()) {
+    Case& item = cases_.at(returned.id);
+    if (!returned.failure) {
+      comparer_.add(returned.id, item.run, returned.ticket, std::move(returned.yield), false);
+      continue;
+    }
+    if (!item.failed_here) item.failure = std::move(returned.failure);
+    voting_.excuse(returned.ticket);
+  }
+  for (auto& [id, failure] : comparer_.take_stuck()) {
+    failure.reason = "its `compare` command cannot start on the verifier: " + failure.reason;
+    end(id, {.failure = std::move(failure)});
+    retire(id);
+  }
+  for (const auto& [ticket, answer] : comparer_.take_sorted()) {
+    answer ? voting_.answer(ticket, answer, node_.now) : voting_.excuse(ticket);
+  }
+}
+
+void Verifier::follow(const trust::Ask& ask) {
+  Case& item = cases_.at(ask.id);
+  if (ask.hand != trust::own_hand) return dispatcher_.assign(ask, item.run);
+  StartRun start = item.run;
+  start.run = node_.new_run();
+  start.verification = std::nullopt;
+  start.is_logged = !std::exchange(item.was_run_here, true);  // A claim has one log.
+  own_runs_[start.run] = {ask.ticket, ask.id};
+  node_.emit(std::move(start));
+}
+
+void Verifier::follow(const trust::CallOff& call_off) {
+  dispatcher_.call_off(call_off.ticket);
+  const auto own = std::ranges::find(own_runs_, call_off.ticket, [](const auto& run) { return run.second.ticket; });
+  if (own != own_runs_.end()) node_.emit(StopRun{own_runs_.extract(own).key()});
+}
+
+void Verifier::follow(trust::Accept& accept) {
+  const Yield& yield = comparer_.yield_of(accept.id, accept.answer);
+  end(accept.id, {.outcome = RunOutcome::succeeded,
+                  .outputs = {yield.outputs.begin(), yield.outputs.end()},
+                  .pieces = yield.pieces,
+                  .vote = std::move(accept.vote)});
+  const StartRun& run = cases_.at(accept.id).run;
+  ++accepted_[run.task][run.subtask];
+  retire(accept.id);
+}
+
+void Verifier::follow(const trust::GiveUp& give_up) {
+  Failure failure = cases_.at(give_up.id).failure.value_or(Failure{"no volunteer could run it"});
+  if (give_up.is_erratic) {
+    const std::optional<Failure> objection = comparer_.last_objection(give_up.id);
+    failure = {.reason = fmt::format("it never gives the same answer twice, so it cannot be verified ({} runs); {}",
+                                     give_up.runs,
+                                     objection ? fmt::format("its `compare` command ended with {}", objection->reason)
+                                               : "make it deterministic, or give it a `compare` command"),
+               .stderr_tail = objection.value_or(Failure{}).stderr_tail};
+  }
+  end(give_up.id, {.failure = std::move(failure)});
+  retire(give_up.id);
+}
+
+void Verifier::follow(const trust::Bar& bar) {
+  const std::string& command = cases_.at(bar.id).run.command.run;
+  node_.log(LogLevel::warning,
+            fmt::format("the volunteer {} gave a different answer, and is barred from the command `{}`", bar.volunteer,
+                        command.substr(0, std::min(command.find('\n'), quoted_command_bytes_max))));
+}
+
+void Verifier::follow(const trust::Convict& convict) {
+  node_.blacklist.insert(convict.volunteer);
+  dispatcher_.note_change();
+  if (const Reputation* known = reputations_.find(convict.volunteer); known != nullptr && known->blacklisted) return;
+  node_.log(LogLevel::warning,
+            fmt::format("the volunteer {} gave wrong answers to {} commands in a row, and is blacklisted",
+                        convict.volunteer, trust::strikes_max));
+  boards_are_due_ = true;
+}
+
+void Verifier::end(trust::CaseId id, RunEnded ended) {
+  Case& item = cases_.at(id);
+  if (!std::exchange(item.is_open, false)) return;
+  open_.erase(item.run.run);
+  ended.run = item.run.run;
+  ended.outside = item.outside;
+  ended.written = std::move(item.written);
+  ended.duration = node_.now - item.since;
+  ended_.push_back(std::move(ended));
+}
+
+void Verifier::tell_boards() {
+  boards_are_due_ = false;
+  reputations_.merge(voting_.take_reputations());
+  for (const Address& board : node_.config.boards) node_.send(board, reputations_.call(board));
+}
+
+}  // namespace artel

@@ -1,0 +1,172 @@
+#include "board/host/storage.hpp"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "lib/journal/reuse.hpp"
+
+namespace artel {
+namespace {
+
+constexpr Duration retry_interval = 1s;
+/// A file that no task names may be an upload whose posting is still to come. A submit may take this long.
+constexpr Duration stray_kept_for = 24h;
+
+TimePoint to_board_time(std::chrono::system_clock::time_point time) {
+  return TimePoint(std::chrono::duration_cast<Duration>(time.time_since_epoch()));
+}
+
+}  // namespace
+
+TimePoint wall_time() { return to_board_time(std::chrono::system_clock::now()); }
+
+Storage::Storage(Loop& loop, const std::filesystem::path& folder, std::function<void(BoardEvent)> answer)
+    : answer_(std::move(answer)),
+      next_write_(loop, [this] { write_spans(); }),
+      store_(folder),
+      database_(folder),
+      worker_(loop) {}
+
+Storage::~Storage() { write_spans(); }
+
+void Storage::open() { answer_(database_.open()); }
+
+void Storage::save(SaveSpan span) {
+  spans_.push_back(std::move(span));
+  if (!writing_ && !next_write_.is_set()) next_write_.set_after({});
+}
+
+void Storage::save(SaveReputations changed) {
+  worker_.submit([this, changed = std::move(changed)] { database_.add(changed); });
+  if (!next_write_.is_set()) next_write_.set_after({});
+}
+
+void Storage::on_arrived(const Blob& file) {
+  // A small one costs less to read again than to tell the worker of.
+  if (file.size > inline_file_bytes_max) worker_.submit([this, file] { checker_.note_verified(file.digest); });
+}
+
+void Storage::commit(Commit commit) {
+  const bool is_cancellation = commit.record.ending && commit.record.ending->state == TaskStatus::cancelled;
+  hand_over_spans();
+  worker_.compute([this, commit = std::move(commit)] { return write_record(commit); }, answer_);
+  // A cancellation may be left pending, and is then tried again like a span.
+  if (is_cancellation && !next_write_.is_set()) next_write_.set_after({});
+}
+
+void Storage::recall(Recall recall) {
+  hand_over_spans();
+  worker_.compute([this, recall] { return read_task(recall.task); }, answer_);
+}
+
+Recalled Storage::read_task(TaskId task) try { return database_.recall(task); } catch (const Error& error) {
+  warn_(error.what());
+  return {.task = task, .damage = Damage::record};
+}
+
+void Storage::query(CacheQuery query, std::function<void(Message)> answer) {
+  hand_over_spans();
+  worker_.compute([this, query = std::move(query)] { return look_up(query); }, std::move(answer));
+}
+
+Message Storage::look_up(const CacheQuery& query) {
+  try {
+    database_.save();
+    CachedRuns page = database_.cached_runs(query);
+    for (CachedRun& cached_run : page.cached_runs)
+      note_parked(cached_run, [this](const Digest& digest) { return store_.has(digest); });
+    return page;
+  } catch (const DiskFull&) {
+    return Refused{"the board's disk is full"};
+  } catch (const Error& error) {
+    return Refused{fmt::format("{}; --force does without earlier runs", error.what())};
+  }
+}
+
+void Storage::sweep(Sweep sweep) {
+  hand_over_spans();
+  worker_.submit([this, sweep = std::move(sweep)] {
+    to_forget_.insert(sweep.forgotten.begin(), sweep.forgotten.end());
+    to_settle_.insert(to_settle_.end(), sweep.settlements.begin(), sweep.settlements.end());
+    try {
+      delete_files(sweep);  // First, since on a full disk even deleting rows needs room.
+      if (!to_forget_.empty() || !to_settle_.empty()) database_.forget(to_forget_, to_settle_);
+      to_settle_.clear();
+      to_forget_.clear();
+    } catch (const Error& error) {
+      warn_(fmt::format("{}; the next sweep will try again", error.what()));
+    }
+  });
+}
+
+void Storage::delete_files(const Sweep& sweep) {
+  std::unordered_set<Digest> needed(sweep.parked.begin(), sweep.parked.end());
+  std::unordered_map<Digest, TimePoint> released;
+  const auto release = [&released](const Digest& digest, TimePoint time) {
+    released[digest] = std::max(released[digest], time);
+  };
+  for (const Release& file : sweep.released) release(file.digest, file.time);
+  const bool knows_all = database_.for_each_file([&](TaskId task, const Digest& digest, TimePoint committed) {
+    if (to_forget_.contains(task)) return release(digest, committed);
+    needed.insert(digest);
+  });
+
+  // What looks like a stray may belong to a damaged record, which a backup could bring back.
+  const TimePoint stray_since = knows_all ? wall_time() - stray_kept_for : TimePoint();
+  for (const Digest& digest : store_.list()) {
+    if (needed.contains(digest)) continue;
+    std::error_code gone;
+    const auto written = std::filesystem::last_write_time(store_.path_of(digest), gone);
+    if (gone) continue;
+    const TimePoint arrived = to_board_time(std::chrono::file_clock::to_sys(written));
+    if (arrived <= std::max(released[digest], stray_since)) store_.remove(digest);
+  }
+}
+
+void Storage::hand_over_spans() {
+  if (spans_.empty()) return;
+  worker_.submit([this, spans = std::exchange(spans_, {})]() mutable { database_.add(std::move(spans)); });
+  // A write that is already queued comes too early for these.
+  if (!next_write_.is_set()) next_write_.set_after({});
+}
+
+void Storage::write_spans() {
+  writing_ = true;
+  auto write = [this, spans = std::exchange(spans_, {})]() mutable {
+    try {
+      database_.add(std::move(spans));
+      database_.save();
+      return true;
+    } catch (const Error& error) {
+      warn_(fmt::format("{}; the journals are kept in memory until they can be written", error.what()));
+      return false;
+    }
+  };
+  worker_.compute(std::move(write), [this](bool written) {
+    writing_ = false;
+    if (!written || !spans_.empty()) next_write_.set_after(written ? Duration() : retry_interval);
+  });
+}
+
+Committed Storage::write_record(const Commit& commit) {
+  Committed committed{.task = commit.record.posting.task};
+  try {
+    for (const Digest& digest : commit.files) {
+      if (!checker_.is_intact(digest)) committed.lacking.push_back(digest);
+    }
+    if (!committed.lacking.empty()) return committed;
+    store_.sync(commit.files);
+    database_.commit(commit.record, wall_time());
+  } catch (const DiskFull& error) {
+    warn_(error.what());
+    committed.problem = "the board's disk is full";
+  } catch (const Error& error) {
+    warn_(error.what());
+    committed.problem = fmt::format("the board cannot write to its disk: {}", error.what());
+  }
+  return committed;
+}
+
+}  // namespace artel

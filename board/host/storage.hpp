@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+#include "board/host/database.hpp"
+#include "board/host/file_checker.hpp"
+#include "lib/io/log.hpp"
+#include "lib/io/worker.hpp"
+#include "lib/store/store.hpp"
+
+namespace artel {
+
+/// The time since the Unix epoch, as files are dated.
+TimePoint wall_time();
+
+/// Does a board's storing off the loop, in the order asked. Answers come from the loop.
+class Storage {
+ public:
+  /// The first answer, Opened, is given by `open`.
+  Storage(Loop& loop, const std::filesystem::path& folder, std::function<void(BoardEvent)> answer);
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  /// Writes the spans that are left.
+  ~Storage();
+
+  /// Blocks. Call it before the rest.
+  void open();
+  void save(SaveSpan span);
+  void save(SaveReputations changed);
+  /// A transfer has just verified the file.
+  void on_arrived(const Blob& file);
+  void commit(Commit commit);
+  void recall(Recall recall);
+  void query(CacheQuery query, std::function<void(Message)> answer);
+  void sweep(Sweep sweep);
+
+ private:
+  void hand_over_spans();
+  void write_spans();
+  Recalled read_task(TaskId task);
+  Message look_up(const CacheQuery& query);
+  Committed write_record(const Commit& commit);
+  void delete_files(const Sweep& sweep);
+
+  std::function<void(BoardEvent)> answer_;
+  std::vector<SaveSpan> spans_;
+  bool writing_ = false;  // Spans that come meanwhile gather into the next transaction.
+  Timer next_write_;
+
+  // The worker's.
+  Store store_;
+  FileChecker checker_{store_};
+  Database database_;
+  std::set<TaskId> to_forget_;  // Those that a sweep could not delete wait for the next.
+  std::vector<Settlement> to_settle_;
+  RareWarning warn_;
+  Worker worker_;
+};
+
+}  // namespace artel

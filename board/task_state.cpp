@@ -1,0 +1,97 @@
+#include "board/task_state.hpp"
+
+#include <algorithm>
+
+namespace artel {
+
+std::optional<Span> TaskState::merge(const Span& span) {
+  Span added{.seat = span.seat, .first = journals.count(span.seat)};
+  journals.merge(span, [&](SeatId author, const KeptEntry& entry) {
+    added.entries.push_back(entry.copy());
+    if (const auto* file = entry.get_if<Parked>()) parked.insert(file->digest);
+    const auto* joined = entry.get_if<Joined>();
+    if (joined != nullptr && joined->founder && !std::exchange(is_founded_, true)) ++demand_revision_;
+    const auto* wanted = entry.get_if<Wanted>();
+    if (wanted == nullptr || Edition{wanted->epoch, author} < wanted_edition_) return;
+    wanted_edition_ = {wanted->epoch, author};
+    wanted_ = wanted->demand;
+    ++demand_revision_;
+  });
+  if (added.entries.empty()) return std::nullopt;
+  return added;
+}
+
+void TaskState::unload() {
+  journals = {};
+  record.ending->manifest = std::vector<ResultFile>();
+  record.shipped = std::vector<Blob>();
+  parked.clear();
+  memory = Memory::on_disk;
+}
+
+std::vector<Blob> TaskState::files_to_commit() const {
+  std::vector<Blob> files;
+  if (closing) {
+    for (const ResultFile& result : closing->manifest) files.push_back(result.blob);
+  } else {
+    files = record.shipped;
+    files.push_back(record.posting.graph);
+  }
+  return files;
+}
+
+std::optional<Duration> TaskState::ended_for(TimePoint now) const {
+  if (!record.ending) return std::nullopt;
+  return std::max<Duration>(now - record.posted - record.ending->elapsed, 0s);
+}
+
+Demand TaskState::vacancy(const AgentDirectory::Seats& seats) const {
+  if (!can_be_joined(seats)) return {};
+  std::vector<Resources> taken;
+  for (const auto& [seat, seated] : seats) taken.push_back(seated.resources);
+  Demand open = vacancy_in(demand(), std::move(taken));
+  // When all members are gone their last notice may be out of date, and any agent can look into that.
+  if (seats.empty()) open.spare = is_founded_;
+  return open;
+}
+
+Notice TaskState::notice(Demand vacancy, TimePoint now) const {
+  const Posting& posting = record.posting;
+  return {.task = posting.task,
+          .vacancy = std::move(vacancy),
+          .age = now - record.posted,
+          .deadline = posting.deadline,
+          .reward_per_work = posting.reward / std::max(posting.work, 1e-3),
+          .home = posting.home,
+          .founded = is_founded_};
+}
+
+std::optional<market::Sale> TaskState::sale() const {
+  if (record.ending) return record.ending->sale;
+  return record.sale.award ? std::optional(record.sale) : std::nullopt;
+}
+
+TaskStatus TaskState::state(const AgentDirectory::Seats& seats) const {
+  if (record.ending) return record.ending->state;
+  const bool worked_on = std::ranges::any_of(seats, [](const auto& seat) { return seat.second.resources.cores > 0; });
+  return worked_on ? TaskStatus::running : TaskStatus::waiting;
+}
+
+Summary TaskState::summary(const AgentDirectory::Seats& seats, TimePoint now) const {
+  const Posting& posting = record.posting;
+  const std::optional<Ending>& ending = record.ending;
+  const market::Sale& last_sale = ending && ending->sale ? *ending->sale : record.sale;
+  return {.task = posting.task,
+          .name = posting.name,
+          .graph = posting.graph,
+          .subtasks = posting.subtasks,
+          .state = state(seats),
+          .age = age(now),
+          .elapsed = ending ? ending->elapsed : age(now),
+          .home = posting.home,
+          .user = posting.user,
+          .budget = posting.budget,
+          .award = last_sale.award ? std::optional(last_sale.award->bid) : std::nullopt};
+}
+
+}  // namespace artel

@@ -1,0 +1,169 @@
+#include "lib/client/file_transfer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "lib/base/text.hpp"
+#include "lib/store/transfers.hpp"
+
+namespace artel {
+namespace {
+
+enum class Direction : std::uint8_t { up, down };
+
+/// Rounds in a row in which a board answers and yet no file gets through.
+constexpr int fruitless_rounds_max = 4;
+
+/// Moves files in rounds, and keeps what each round left undone.
+class Haul {
+ public:
+  Haul(Connection& connection, const std::vector<FileTransfer>& transfer, Direction direction)
+      : connection_(connection),
+        transfer_(transfer),
+        direction_(direction),
+        transfers_(connection.loop(), connection.messenger(), {.stall = Connection::first_patience}) {}
+
+  void upload() {
+    std::map<BoardNumber, std::vector<std::size_t>> left;
+    for (;;) {
+      const std::vector<BoardNumber> boards = reachable_boards(Connection::Audience::present);
+      for (const BoardNumber board : boards) {
+        for (const std::size_t index : left.try_emplace(board, everything()).first->second) start(index, board);
+        left[board].clear();
+      }
+      std::map<BoardNumber, std::string> full;
+      for (const Setback& setback : finish_round()) {
+        left[setback.board].push_back(setback.index);
+        if (setback.outcome == TransferOutcome::disk_full) {
+          full.emplace(setback.board,
+                       cannot(setback.index, "the board's disk is full; make room there and submit again"));
+        }
+      }
+      const auto complete = std::ranges::find_if(boards, [&left](BoardNumber board) { return left[board].empty(); });
+      if (complete != boards.end()) return connection_.turn_to(*complete);
+      if (full.size() == boards.size()) throw Refusal(full.begin()->second);
+    }
+  }
+
+  void download() {
+    std::vector<std::size_t> left = everything();
+    auto audience = Connection::Audience::present;
+    std::optional<TimePoint> give_up;
+    for (;;) {
+      left = download_from_any(std::move(left), audience);
+      if (left.empty() || connection_.absent_boards().empty()) return;
+      // An absent board may have them. If it was here a moment ago, the others may also be about to get them.
+      if (!give_up) give_up = Loop::now() + Connection::later_patience;
+      const bool has_asked_all = std::exchange(audience, Connection::Audience::all) == Connection::Audience::all;
+      if (has_asked_all && (!connection_.has_lost_a_board() || Loop::now() > *give_up)) return;
+      connection_.pause();
+    }
+  }
+
+ private:
+  struct Setback {
+    std::size_t index = 0;
+    BoardNumber board = 0;
+    TransferOutcome outcome = TransferOutcome::interrupted;
+  };
+
+  std::vector<std::size_t> everything() const {
+    std::vector<std::size_t> indices(transfer_.size());
+    std::iota(indices.begin(), indices.end(), 0);
+    return indices;
+  }
+
+  /// The boards that answer, the present one first. Waits if all are down, or says why they cannot be reached.
+  std::vector<BoardNumber> reachable_boards(Connection::Audience audience) {
+    std::vector<BoardNumber> boards;
+    for (const auto& [board, answer] : connection_.ask_all<Directory>(WhoIsThere{}, audience)) boards.push_back(board);
+    std::ranges::rotate(boards, std::ranges::find(boards, connection_.board_number()));
+    return boards;
+  }
+
+  /// Returns those that every answering board lacks.
+  std::vector<std::size_t> download_from_any(std::vector<std::size_t> left, Connection::Audience audience) {
+    std::vector<std::size_t> lacking;
+    std::set<std::pair<std::size_t, BoardNumber>> missing;
+    for (std::size_t round = 0; !left.empty(); ++round) {
+      std::vector<BoardNumber> boards = reachable_boards(std::exchange(audience, Connection::Audience::present));
+      // A board that answers and yet sends nothing must not be the only one tried.
+      std::ranges::rotate(boards, boards.begin() + static_cast<std::ptrdiff_t>(round % boards.size()));
+      for (const std::size_t index : std::exchange(left, {})) {
+        const auto source =
+            std::ranges::find_if(boards, [&](BoardNumber board) { return !missing.contains({index, board}); });
+        source == boards.end() ? lacking.push_back(index) : start(index, *source);
+      }
+      for (const Setback& setback : finish_round()) {
+        if (setback.outcome == TransferOutcome::missing) missing.emplace(setback.index, setback.board);
+        left.push_back(setback.index);
+      }
+    }
+    return lacking;
+  }
+
+  void start(std::size_t index, BoardNumber board) {
+    static std::uint64_t started = 0;  // No id comes twice, as the board may still answer about an earlier one.
+    const TransferId id{++started};
+    const auto completion = [this, index, board](TransferOutcome outcome, const std::string& problem) {
+      --moving_;
+      if (outcome != TransferOutcome::done) on_failed({index, board, outcome}, problem);
+      if (outcome == TransferOutcome::done || outcome == TransferOutcome::missing) fruitless_rounds_ = 0;
+    };
+    const FileTransfer& transfer = transfer_[index];
+    if (direction_ == Direction::up) {
+      transfers_.upload_file(id, transfer.blob, connection_.address_of(board), transfer.file, completion);
+    } else {
+      transfers_.fetch_to_file(id, transfer.blob, connection_.address_of(board), transfer.file, completion);
+    }
+    ++moving_;
+  }
+
+  std::vector<Setback> finish_round() {
+    if (moving_ == 0) return {};
+    ++fruitless_rounds_;
+    connection_.loop().run_until([this] { return moving_ == 0; });
+    if (fruitless_rounds_ == fruitless_rounds_max) throw ConnectionError(last_problem_);
+    return std::exchange(setbacks_, {});
+  }
+
+  void on_failed(const Setback& setback, const std::string& problem) {
+    if (direction_ == Direction::up && setback.outcome == TransferOutcome::missing) {
+      throw InputError(cannot(setback.index, "it changed while it was being sent; submit again once it is whole"));
+    }
+    if (direction_ == Direction::down && setback.outcome == TransferOutcome::disk_full) {
+      throw Error(cannot(setback.index, "the disk is full; make room and try again"));
+    }
+    setbacks_.push_back(setback);
+    last_problem_ = cannot(setback.index, printable(problem));
+  }
+
+  std::string cannot(std::size_t index, const std::string& cause) const {
+    return fmt::format("cannot {} {}: {}", direction_ == Direction::up ? "upload" : "download",
+                       printable(transfer_[index].name), cause);
+  }
+
+  Connection& connection_;
+  const std::vector<FileTransfer>& transfer_;
+  Direction direction_;
+  Transfers transfers_;
+  std::size_t moving_ = 0;
+  std::vector<Setback> setbacks_;
+  int fruitless_rounds_ = 0;
+  std::string last_problem_;
+};
+
+}  // namespace
+
+void upload(Connection& connection, const std::vector<FileTransfer>& transfer) {
+  Haul(connection, transfer, Direction::up).upload();
+}
+
+void download(Connection& connection, const std::vector<FileTransfer>& transfer) {
+  Haul(connection, transfer, Direction::down).download();
+}
+
+}  // namespace artel

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/journal/lineage.hpp"
+
+namespace artel {
+
+/// Puts a task's cached runs before its lineage, each as a receipt by nobody under a claim that any other outbids.
+class CachedReceipts {
+ public:
+  CachedReceipts(const Graph& graph, Lineage& lineage);
+
+  /// Contexts are confirmed before anything has run, so a file that a run then changes outdates the cached runs of
+  /// later subtasks that name it. Call it before the lineage gets the receipt, or one of them would stand for a moment.
+  void on_success(SubtaskId writer, const Receipt& receipt);
+
+ private:
+  struct Cached {
+    SubtaskId subtask;
+    Receipt receipt;
+  };
+  /// In the order of the graph. By the last part of a path, since the rest may hold a variable that only agents know.
+  /// All globs are under `*`.
+  using Readers = std::map<std::string, std::vector<const Cached*>, std::less<>>;
+
+  Readers index_readers() const;
+  void outdate_readers(std::string_view name, SubtaskId writer);
+
+  const Graph& graph_;
+  Lineage& lineage_;
+  std::deque<Cached> cached_;
+  std::optional<Readers> readers_;
+};
+
+}  // namespace artel

@@ -1,0 +1,208 @@
+#include "lib/journal/subtask_states.hpp"
+
+#include <algorithm>
+
+#include "lib/base/overloaded.hpp"
+
+namespace artel {
+
+SubtaskStates::SubtaskStates(std::shared_ptr<const Graph> whole, const Roster& roster, const Holdings& holdings)
+    : graph(std::move(whole)),
+      claims(graph->size()),
+      lineage(*graph, holdings),
+      track_records(*graph, roster, lineage),
+      exclusions(*graph, roster, track_records),
+      roster_(roster),
+      placements_(graph->size()),
+      tallies_(graph->size()),
+      untried_(track_records.families()) {
+  follow_lineage();
+}
+
+void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
+  entry.visit(Overloaded{
+      [&](const Joined& joined) { join(author, joined); },
+      [&](const Claimed& claimed) { grant(claimed, entry.at); },
+      [&](const Started& started) {
+        if (const auto subtask = graph->find(started.subtask)) start(author, *subtask, started, entry.at);
+      },
+      [&](const Receipt& receipt) {
+        for (const Blob& output : receipt.wrote) lineage.recheck_availability(output.digest);
+        for (const Piece& piece : receipt.pieces) lineage.recheck_availability(piece.blob.digest);
+        if (const auto subtask = graph->find(receipt.subtask)) accept(author, *subtask, receipt, entry.at);
+      },
+      [&](const Abandoned& abandoned) {
+        if (const auto subtask = graph->find(abandoned.subtask)) abandon(author, *subtask, abandoned, entry.at);
+      },
+      [&](const Holds& holds) {
+        for (const Digest& digest : holds.digests) lineage.recheck_availability(digest);
+      },
+      [&](const Parked& parked) { lineage.recheck_availability(parked.digest); },
+      [&](const Blacklisted& blacklisted) { lineage.blacklist(blacklisted.volunteer); },
+      [&](const Confirmed& confirmed) { lineage.confirm(confirmed.contexts); },
+      [](const auto&) {},
+  });
+  follow_lineage();
+}
+
+void SubtaskStates::adopt(const Planned& plan) {
+  const auto place = [this](const Planned& planned, bool current) {
+    for (const Lane& lane : planned.lanes) {
+      for (std::uint32_t position = 0; const SubtaskKey key : lane.subtasks) {
+        const std::optional<SubtaskId> subtask = graph->find(key);
+        if (!subtask) continue;
+        placements_[*subtask] = current ? Placement{lane.seat, position++} : Placement{};
+        touch(*subtask);
+      }
+    }
+  };
+  if (plan_ != nullptr) place(*plan_, false);
+  place(plan, true);
+  plan_ = &plan;
+}
+
+void SubtaskStates::on_liveness_changed(SeatId seat) {
+  lineage.recheck_availability();
+  for (const auto& [key, run] : claims.open_runs()) {
+    if (run.seat == seat) on_runs_changed(run.subtask);
+  }
+  follow_lineage();
+  touch_all_of(seat);
+}
+
+bool SubtaskStates::is_running(SubtaskId subtask) const {
+  const Claims::OpenRuns& runs = claims.open_runs();
+  for (auto run = runs.lower_bound({subtask, {}}); run != runs.end() && run->second.subtask == subtask; ++run) {
+    if (roster_.is_live(run->second.seat)) return true;
+  }
+  return false;
+}
+
+bool SubtaskStates::awaits_start(SubtaskId subtask) const {
+  const Ownership& ownership = claims[subtask];
+  return ownership.use == ClaimUse::fresh &&
+         (!is_running(subtask) || claims.setbacks(subtask).backup_epoch == ownership.claim.epoch);
+}
+
+Workload SubtaskStates::workload(SeatId seat) const {
+  const auto found = workloads_.find(seat);
+  return found == workloads_.end() ? Workload{} : found->second;
+}
+
+std::vector<SubtaskId> SubtaskStates::take_changes() {
+  for (const SubtaskId subtask : changes_) tallies_[subtask].changed = false;
+  return std::exchange(changes_, {});
+}
+
+void SubtaskStates::touch_all_of(SeatId owner) {
+  if (workload(owner).owned == 0) return;
+  for (const SubtaskId subtask : graph->subtasks()) {
+    if (claims[subtask].owner == owner) touch(subtask);
+  }
+}
+
+void SubtaskStates::join(SeatId author, const Joined& joined) {
+  if (!joined.founder) return touch_all_of(author);
+  for (const SubtaskId subtask : graph->subtasks()) {
+    claims.raise(subtask, {.claim = {.author = author}, .owner = author});
+    touch(subtask);
+  }
+}
+
+void SubtaskStates::grant(const Claimed& claimed, Duration at) {
+  for (const Grant& grant : claimed.grants) {
+    const std::optional<SubtaskId> subtask = graph->find(grant.subtask);
+    if (!subtask) continue;
+    if (claimed.grounds == Grounds::backup) {
+      Setbacks& setbacks = claims.record_setback(*subtask);
+      setbacks.backup_epoch = std::max(setbacks.backup_epoch.value_or(0), grant.claim.epoch);
+      setbacks.backed_up_at = std::max(setbacks.backed_up_at, at);
+    }
+    claims.raise(*subtask, {grant.claim, claimed.owner, claimed.plan});
+    touch(*subtask);
+  }
+}
+
+void SubtaskStates::start(SeatId author, SubtaskId subtask, const Started& started, Duration at) {
+  claims.raise(subtask, {.claim = started.claim, .owner = author, .use = ClaimUse::running});
+  claims.open_run({subtask, author, at, started.read});
+  workloads_[author].busy_cores += graph->needs(subtask).cores;
+  on_runs_changed(subtask);
+}
+
+void SubtaskStates::accept(SeatId author, SubtaskId subtask, const Receipt& receipt, Duration at) {
+  if (!receipt.failure && receipt.wrote.size() != graph->declared_outputs(subtask).size()) return;
+  if (receipt.reissued) {
+    claims.raise(subtask, {.claim = receipt.claim, .owner = author, .use = ClaimUse::spent});
+    return lineage.add(subtask, {&receipt, author});
+  }
+  const bool has_run = end_run(author, subtask, receipt.claim);
+  if (receipt.failure) {
+    if (has_run) track_records.add_failure(subtask, {author, receipt.claim, receipt.read, &*receipt.failure, at});
+    if (receipt.failure->will_retry) return;
+    track_records.add_final_failure(subtask);
+  } else {
+    track_records.add_success(subtask, author, at - receipt.duration);
+    cached_receipts_.on_success(subtask, receipt);
+  }
+  lineage.add(subtask, {&receipt, author});
+}
+
+void SubtaskStates::abandon(SeatId author, SubtaskId subtask, const Abandoned& abandoned, Duration at) {
+  if (abandoned.disk_full) ++claims.record_setback(subtask).full_disks;
+  if (abandoned.inability)
+    track_records.add_failure(subtask, {author, abandoned.claim, std::nullopt, &*abandoned.inability, at});
+  end_run(author, subtask, abandoned.claim);
+}
+
+bool SubtaskStates::end_run(SeatId author, SubtaskId subtask, const Claim& claim) {
+  claims.raise(subtask, {.claim = claim, .owner = author, .use = ClaimUse::spent});
+  const bool was_open = claims.close_run(subtask, author);
+  if (was_open) workloads_[author].busy_cores -= graph->needs(subtask).cores;
+  on_runs_changed(subtask);
+  return was_open;
+}
+
+void SubtaskStates::on_runs_changed(SubtaskId subtask) {
+  lineage.set_running(subtask, is_running(subtask));
+  touch(subtask);
+}
+
+void SubtaskStates::follow_lineage() {
+  for (const SubtaskId subtask : lineage.take_changes()) {
+    touch(subtask);
+    if (graph->listed().empty()) continue;
+    const Receipt* standing = lineage.standing(subtask).receipt;
+    for (const FileId output : graph->declared_outputs(subtask)) {
+      if (graph->task().files[output].kind != FileKind::listed) continue;
+      if (std::exchange(listings_[output], standing) != standing) relisted_.insert(output);
+    }
+  }
+}
+
+void SubtaskStates::touch(SubtaskId subtask) {
+  if (!graph->is_command(subtask)) return;
+  const Ownership& ownership = claims[subtask];
+  Tally& tally = tallies_[subtask];
+  if (tally.needed) --workloads_[tally.owner].owned;
+  if (tally.backlog) --workloads_[tally.owner].backlog;
+  tally.owner = ownership.owner;
+  tally.needed = lineage.is_needed(subtask);
+  tally.backlog = lineage.is_ready(subtask) && awaits_start(subtask);
+  const bool untried = tally.backlog && !track_records.has_failed_runs(subtask);
+  if (std::exchange(tally.untried, untried) != untried) {
+    std::uint32_t& count = untried_[track_records.family_of(subtask)];
+    untried ? ++count : --count;
+  }
+  if (tally.needed) ++workloads_[tally.owner].owned;
+  if (tally.backlog) ++workloads_[tally.owner].backlog;
+
+  if (tally.needed && (ownership.use == ClaimUse::spent || !roster_.is_live(ownership.owner)) && !is_running(subtask)) {
+    orphans_.insert(subtask);
+  } else {
+    orphans_.erase(subtask);
+  }
+  if (!std::exchange(tally.changed, true)) changes_.push_back(subtask);
+}
+
+}  // namespace artel

@@ -1,0 +1,317 @@
+#include "lib/report/event_log.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "lib/base/error.hpp"
+#include "lib/base/overloaded.hpp"
+#include "lib/journal/forecast.hpp"
+#include "lib/journal/journals.hpp"
+#include "lib/report/timeline.hpp"
+
+namespace artel {
+
+struct EventLog::State {
+  /// Core-seconds that a seat has held, up to `since`.
+  struct CoreTime {
+    double core_seconds = 0;
+    Duration since{};
+    std::uint32_t cores = 0;
+
+    double held_until(Duration now) const { return core_seconds + (cores * std::max(to_seconds(now - since), 0.0)); }
+  };
+
+  /// An event whose subtask has no name yet: the graph is grown only once for all the entries of a page.
+  struct PendingEvent {
+    TaskEvent event;
+    std::optional<SubtaskKey> subtask;
+  };
+
+  State(std::shared_ptr<const Graph> posted, Grow grow) : grow(std::move(grow)), view(std::move(posted)) {}
+
+  void take_in(SeatId author, const KeptEntry& entry, std::vector<PendingEvent>& pending_events);
+  void count_cores(const Member& member, Duration at);
+  PendingEvent describe_liveness(const Member& member, SeatId author, Duration at) const;
+  void tell_of_faults(std::vector<TaskEvent>& events);
+  PendingEvent describe(SeatId author, const KeptEntry& entry) const;
+  PendingEvent describe(SeatId author, const Claimed& claimed) const;
+  static PendingEvent describe(const Receipt& receipt);
+  void keep_up_with_growth();
+  void tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events);
+  std::string name(SeatId seat) const { return view.roster()[seat].agent; }
+  std::string name(SubtaskId subtask) const { return name_of(view.task(), subtask); }
+
+  Grow grow;
+  Journals journals;
+  View view;
+  std::map<SeatId, CoreTime> core_times;
+  std::size_t reshuffles = 0;
+  std::unordered_set<SubtaskKey> told_reused;
+  std::set<std::pair<std::string, Family>> told_faulty;
+  std::uint64_t growths = 0;
+  Timeline* timeline = nullptr;
+};
+
+void EventLog::State::take_in(SeatId author, const KeptEntry& entry, std::vector<PendingEvent>& pending_events) {
+  // A verdict may count for nothing, or undo those of the member that it is about.
+  std::map<SeatId, Liveness> before;
+  if (const auto* declared = entry.get_if<Declared>()) {
+    before[declared->seat] = Liveness::alive;
+    for (const auto& [seat, member] : view.roster().all()) before[seat] = member.standing.liveness;
+  }
+  view.apply(author, entry);
+  if (timeline != nullptr) timeline->take_in(view, author, entry);
+  for (const auto& [seat, liveness] : before) {
+    if (view.roster()[seat].standing.liveness == liveness) continue;
+    count_cores(view.roster()[seat], entry.at);
+    PendingEvent pending = describe_liveness(view.roster()[seat], author, entry.at);
+    const auto is_its_loss = [&pending](const PendingEvent& told) {
+      return told.event.event == "lost" && told.event.agent == pending.event.agent;
+    };
+    const bool is_undone = pending.event.event == "returned" && author != seat;
+    const auto loss = is_undone ? std::ranges::find_if(pending_events.rbegin(), pending_events.rend(), is_its_loss)
+                                : pending_events.rend();
+    loss == pending_events.rend() ? pending_events.push_back(std::move(pending))
+                                  : void(pending_events.erase(std::next(loss).base()));
+  }
+  count_cores(view.roster()[author], entry.at);
+
+  PendingEvent pending = describe(author, entry);
+  if (pending.event.event.empty()) return;
+  if (pending.event.event == "reshuffled") ++reshuffles;
+  pending.event.time = entry.at;
+  pending.event.agent = name(author);
+  pending_events.push_back(std::move(pending));
+}
+
+void EventLog::State::count_cores(const Member& member, Duration at) {
+  CoreTime& core_time = core_times[member.seat];
+  core_time = {core_time.held_until(at), at, member.is_live() ? member.offer.resources.cores : 0};
+}
+
+EventLog::State::PendingEvent EventLog::State::describe_liveness(const Member& member, SeatId author,
+                                                                 Duration at) const {
+  TaskEvent event{.time = at, .event = "left", .agent = member.agent, .reason = member.standing.reason};
+  if (member.standing.liveness == Liveness::lost) {
+    event.event = "lost";
+    event.by = name(author);
+  } else if (member.standing.liveness == Liveness::alive) {
+    event.event = "returned";
+    event.reason = "it was taken for lost";
+  }
+  return {std::move(event)};
+}
+
+EventLog::State::PendingEvent EventLog::State::describe(SeatId author, const KeptEntry& entry) const {
+  return entry.visit(Overloaded{
+      [](const Joined& joined) -> PendingEvent {
+        const std::uint32_t cores = joined.offer.resources.cores;
+        if (cores == 0) return {{.event = "joined", .reason = "with no cores, to look after files"}};
+        return {{.event = "joined",
+                 .reason = fmt::format("{}with {} core{}", joined.founder ? "as founder, " : "", cores,
+                                       cores == 1 ? "" : "s")}};
+      },
+      [](const Offered& offered) -> PendingEvent { return {{.event = "offered", .reason = offered.reason}}; },
+      [&](const Claimed& claimed) { return describe(author, claimed); },
+      [&](const Planned& planned) -> PendingEvent {
+        TaskEvent event{.event = "reshuffled", .reason = planned.reason};
+        for (const Move& move : planned.moves) event.moved.push_back({name(move.from), name(move.to), move.subtasks});
+        return {std::move(event)};
+      },
+      [](const Started& started) -> PendingEvent { return {{.event = "started"}, started.subtask}; },
+      [](const Receipt& receipt) { return describe(receipt); },
+      [](const Blacklisted& blacklisted) -> PendingEvent {
+        return {{.event = "blacklisted",
+                 .reason = fmt::format("{} gave a wrong answer; what rested on its word is done again",
+                                       blacklisted.volunteer)}};
+      },
+      [](const Abandoned& abandoned) -> PendingEvent {
+        return {{.event = "stopped", .reason = abandoned.reason}, abandoned.subtask};
+      },
+      [](const auto&) { return PendingEvent{}; },
+  });
+}
+
+EventLog::State::PendingEvent EventLog::State::describe(SeatId author, const Claimed& claimed) const {
+  if (claimed.grants.empty()) return {};
+  PendingEvent pending{
+      {.event = "handed-over",
+       .moved = {{name(author), name(claimed.owner), static_cast<std::uint32_t>(claimed.grants.size())}}}};
+  if (claimed.grants.size() == 1) pending.subtask = claimed.grants.front().subtask;
+  TaskEvent& event = pending.event;
+  switch (claimed.grounds) {
+    case Grounds::planned:
+      event.reason = "as planned";
+      return pending;
+    case Grounds::asked:
+      event.reason = fmt::format("{} had a free core", name(claimed.owner));
+      return pending;
+    case Grounds::refused:
+      event.reason =
+          name(author) + (view.roster()[author].offer.resources.cores == 0 ? " has given up its cores"
+                                                                           : " cannot run it, or has failed it");
+      return pending;
+    case Grounds::seized:
+      event.event = "seized";
+      event.reason = "needed, with nobody to run it";
+      return pending;
+    case Grounds::backup:
+      event.event = "reshuffled";
+      event.moved.front().from = name(claimed.straggler);
+      event.reason = fmt::format("is late on {}, and gets a backup", name(claimed.straggler));
+      return pending;
+    case Grounds::retry:
+      break;
+  }
+  return {};
+}
+
+EventLog::State::PendingEvent EventLog::State::describe(const Receipt& receipt) {
+  TaskEvent event{.event = "finished"};
+  if (receipt.failure) event.failure = *receipt.failure;
+  if (receipt.warning) event.reason = *receipt.warning;
+  if (receipt.reissued) {
+    event.event = "restored";
+    event.reason = "more work rests on its earlier run";
+  } else if (receipt.failure) {
+    event.event = receipt.failure->will_retry ? "retrying" : "failed";
+    if (receipt.failure->in_doubt) event.event = "doubted";
+    event.reason = receipt.failure->reason;
+  }
+  return {std::move(event), receipt.subtask};
+}
+
+void EventLog::State::keep_up_with_growth() try {
+  while (view.is_outgrown()) {
+    Contents contents = view.contents();
+    auto graph = std::make_shared<const Graph>(grow(view.posted_graph()->task(), contents));
+    view.regrow(std::move(graph), std::move(contents));
+    ++growths;
+  }
+} catch (const InputError&) {
+  // The members meet the same error, and end the task with it.
+}
+
+void EventLog::State::tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events) {
+  for (const SubtaskId subtask : changes) {
+    if (!view.lineage().standing(subtask).is_cached_run() || view.lineage().is_needed(subtask)) continue;
+    if (!told_reused.insert(view.graph().key(subtask)).second) continue;
+    events.push_back({.time = view.latest_time(), .event = "reused", .subtask = name(subtask)});
+  }
+}
+
+void EventLog::State::tell_of_faults(std::vector<TaskEvent>& events) {
+  for (const TrackRecords::Fault& fault : view.track_records().faults()) {
+    if (!told_faulty.emplace(name(fault.seat), view.track_records().family_of(fault.subtask)).second) continue;
+    events.push_back({.time = view.latest_time(),
+                      .event = "faulty",
+                      .agent = name(fault.seat),
+                      .reason = fmt::format("it failed {} ({}), which succeeded elsewhere", name(fault.subtask),
+                                            fault.failure->reason)});
+  }
+}
+
+EventLog::EventLog(std::shared_ptr<const Graph> posted, Grow grow)
+    : state_(std::make_unique<State>(std::move(posted), std::move(grow))) {}
+
+EventLog::~EventLog() = default;
+
+std::vector<TaskEvent> EventLog::read(std::span<const Span> spans) {
+  std::vector<std::pair<SeatId, const KeptEntry*>> added;
+  for (const Span& span : spans) {
+    state_->journals.merge(span, [&](SeatId author, const KeptEntry& entry) { added.emplace_back(author, &entry); });
+  }
+  std::ranges::stable_sort(added, {}, [](const auto& entry) { return entry.second->at; });
+
+  std::vector<State::PendingEvent> pending_events;
+  for (const auto& [author, entry] : added) state_->take_in(author, *entry, pending_events);
+  state_->keep_up_with_growth();
+
+  std::vector<TaskEvent> events;
+  for (auto& [event, key] : pending_events) {
+    if (key) {
+      const std::optional<SubtaskId> subtask = view().graph().find(*key);
+      if (!subtask) continue;  // Its directory has since been made again, without its file.
+      event.subtask = state_->name(*subtask);
+      if (event.event == "reshuffled") event.reason = fmt::format("{} {}", event.subtask, event.reason);
+    }
+    events.push_back(std::move(event));
+  }
+  const std::vector<SubtaskId> changes = state_->view.take_changes();
+  state_->tell_of_reuse(changes, events);
+  state_->tell_of_faults(events);
+  if (state_->timeline != nullptr) state_->timeline->settle(view(), changes);
+  return events;
+}
+
+void EventLog::draw_on(Timeline& timeline) { state_->timeline = &timeline; }
+
+const View& EventLog::view() const { return state_->view; }
+
+std::uint64_t EventLog::growths() const { return state_->growths; }
+
+std::vector<Cursor> EventLog::cursors() const { return state_->journals.cursors(); }
+
+Progress EventLog::progress(Duration elapsed, bool ended) const {
+  const View& view = state_->view;
+  const Lineage& lineage = view.lineage();
+  Progress progress{.total = view.graph().commands(), .reshuffles = state_->reshuffles};
+
+  double useful_seconds = 0;
+  for (const SubtaskId subtask : view.graph().subtasks()) {
+    if (!view.graph().is_command(subtask)) continue;
+    const SignedReceipt standing = lineage.standing(subtask);
+    if (lineage.is_doomed(subtask)) {
+      ++progress.skipped;
+    } else if (!lineage.is_needed(subtask) && standing.is_cached_run()) {
+      ++progress.done;
+      ++progress.reused;
+    } else if (!lineage.is_needed(subtask)) {
+      ++(standing->failure ? progress.failed : progress.done);
+      if (!standing->failure) useful_seconds += to_seconds(standing->duration) * view.graph().needs(subtask).cores;
+    } else if (const auto runs = view.runs_on(Liveness::alive, subtask); !ended && !runs.empty()) {
+      ++progress.running;
+      useful_seconds += std::max(to_seconds(elapsed - runs.front().since), 0.0) * view.graph().needs(subtask).cores;
+    }
+  }
+
+  double held_seconds = 0;
+  for (const auto& [seat, core_time] : state_->core_times) held_seconds += core_time.held_until(elapsed);
+  if (held_seconds > 0) progress.useful_load = std::min(useful_seconds / held_seconds, 1.0);
+
+  std::set<std::string> members;
+  for (const auto& [seat, member] : view.roster().all()) {
+    if (ended ? member.joined : member.is_live()) members.insert(member.agent);
+  }
+  progress.members.assign(members.begin(), members.end());
+
+  for (const TrackRecords::Fault& fault : view.track_records().faults())
+    progress.faulty.push_back({state_->name(fault.seat), state_->name(fault.subtask), *fault.failure, fault.runs});
+
+  progress.deadline = view.task().deadline;
+  if (ended) {
+    progress.forecast = elapsed;
+    return progress;
+  }
+  std::optional<Outlook> outlook = firm_outlook(view, elapsed);
+  progress.is_forecast_firm = outlook.has_value();
+  if (!outlook) outlook = rough_outlook(view, elapsed);
+  if (const auto left = outlook ? outlook->time_with(offers_of_members(view)) : std::nullopt) {
+    progress.forecast = elapsed + *left;
+  }
+  return progress;
+}
+
+std::vector<FailedSubtask> EventLog::failures() const {
+  std::vector<FailedSubtask> failures;
+  for (const SubtaskId subtask : state_->view.graph().subtasks()) {
+    const SignedReceipt standing = state_->view.lineage().standing(subtask);
+    if (!standing || !standing->failure) continue;
+    failures.push_back({state_->name(subtask), state_->name(standing.author), *standing->failure});
+  }
+  return failures;
+}
+
+}  // namespace artel

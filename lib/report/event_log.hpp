@@ -1,0 +1,98 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/graph/graph.hpp"
+#include "lib/journal/entry.hpp"
+
+namespace artel {
+
+class Timeline;
+class View;
+
+/// A line of the user's event log. Strings that do not apply are empty.
+struct TaskEvent {
+  Duration time{};  // Since the task was posted.
+  /// joined, offered, lost, returned, left, reshuffled, handed-over, seized, started, finished, failed, retrying,
+  /// doubted, faulty, stopped, restored, reused or blacklisted. A backup is a `reshuffled` that names its subtask.
+  std::string event;
+  std::string agent;  // Whom it happened to; for a reshuffle, who decided.
+  std::string subtask;
+  std::string reason;
+
+  struct Moved {
+    std::string from;
+    std::string to;
+    std::uint32_t subtasks = 0;
+  };
+  std::vector<Moved> moved;
+  std::optional<Failure> failure;
+  std::string by;  // For a loss, who decided.
+};
+
+struct FailedSubtask {
+  std::string subtask;
+  std::string agent;
+  Failure failure;
+};
+
+/// An agent that fails what succeeds elsewhere.
+struct FaultyAgent {
+  std::string agent;
+  std::string subtask;  // One of those that it failed...
+  Failure failure;      // ...and how.
+  std::size_t runs = 0;
+};
+
+struct Progress {
+  std::size_t total = 0;
+  std::size_t done = 0;
+  std::size_t reused = 0;  // Among the done.
+  std::size_t running = 0;
+  std::size_t failed = 0;
+  std::size_t skipped = 0;           // Descendants of the failed.
+  std::vector<std::string> members;  // The live ones; for an ended task, all that took part.
+  std::vector<FaultyAgent> faulty;
+  std::size_t reshuffles = 0;
+  std::optional<Duration> forecast;   // When it should end, from the posting. None until there is a time to go by.
+  std::optional<double> useful_load;  // None until a core has been held.
+  bool is_forecast_firm = false;      // There is a time to rely on for all that is left.
+  std::optional<Duration> deadline;
+  std::optional<Duration> soonest;  // When the whole pool could end it. For the reader to fill in.
+};
+
+/// Tells a task's story to its user, from the same entries that its community goes by.
+class EventLog {
+ public:
+  /// As `grow_task`.
+  using Grow = std::function<Task(const Task& posted, const Contents& contents)>;
+
+  EventLog(std::shared_ptr<const Graph> posted, Grow grow);
+  ~EventLog();
+  EventLog(const EventLog&) = delete;
+  EventLog& operator=(const EventLog&) = delete;
+
+  /// Before the first `read`.
+  void draw_on(Timeline& timeline);
+  /// Takes in spans, repeats included, and returns the events that are new, oldest first.
+  std::vector<TaskEvent> read(std::span<const Span> spans);
+  std::vector<Cursor> cursors() const;
+  const View& view() const;
+  /// How often the graph has been replaced.
+  std::uint64_t growths() const;
+
+  /// Takes time in proportion to the graph.
+  Progress progress(Duration elapsed, bool ended) const;
+  std::vector<FailedSubtask> failures() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace artel

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "lib/io/worker.hpp"
+#include "lib/store/partial_file.hpp"
+
+namespace artel {
+
+/// The partial files that matter beyond their own transfer: to be passed on, taken up again, or cleared of an unused
+/// spare.
+class PartialFiles {
+ public:
+  /// What nobody has taken up for `expiry` is removed.
+  PartialFiles(Worker& worker, Duration expiry) : worker_(worker), expiry_(expiry) {}
+  PartialFiles(const PartialFiles&) = delete;
+  PartialFiles& operator=(const PartialFiles&) = delete;
+  ~PartialFiles();
+
+  /// For a writer: a partial file of this file that another has left unfinished, or else a new one.
+  std::shared_ptr<PartialFile> take_up(PartialFile::Setting setting, std::uint64_t place);
+  /// The largest that somebody with this place in line may read, if any.
+  std::shared_ptr<PartialFile> ahead_of(const Blob& blob, std::uint64_t place) const;
+
+  bool is_empty() const { return partials_.empty(); }
+  void sweep(Duration elapsed);
+
+ private:
+  void discard(const std::shared_ptr<PartialFile>& partial);
+
+  Worker& worker_;
+  Duration expiry_;
+  std::vector<std::shared_ptr<PartialFile>> partials_;
+};
+
+}  // namespace artel

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "sim/world/workload.hpp"
+
+namespace artel::sim {
+
+/// A graph of up to some dozens of subtasks, each of which fits one of these nodes.
+Workload random_workload(Random& random, std::span<const Resources> nodes, bool may_kill_agents);
+
+}  // namespace artel::sim

@@ -1,0 +1,294 @@
+#include "sim/world/agent_machine.hpp"
+
+#include "agent/community/steward/plan_search.hpp"
+#include "lib/base/hash.hpp"
+#include "lib/journal/reuse.hpp"
+#include "sim/world/growth.hpp"
+#include "sim/world/world.hpp"
+
+namespace artel::sim {
+namespace {
+
+constexpr Duration disk_time = 100us;
+constexpr Duration start_up_time = 2ms;
+
+}  // namespace
+
+AgentMachine::AgentMachine(World& world, std::string name, Resources resources, Role role)
+    : Machine(world, std::move(name), role), resources(std::move(resources)) {}
+
+void AgentMachine::start() {
+  restart_ = shutting_down_;
+  if (is_up()) return;
+  address = name + ":" + std::to_string(life());  // A real one ends in a number that is drawn at each start.
+  come_up();
+  cluster = roles.cluster ? roles.cluster->name : "";
+  agent_ = std::make_unique<Agent>(AgentConfig{.name = name,
+                                               .address = address,
+                                               .boards = world_.boards,
+                                               .resources = resources,
+                                               .speed = stated_speed,
+                                               .bytes_per_second = stated_link,
+                                               .timing = world_.timing,
+                                               .limits = limits,
+                                               .search_steps_max = search_steps_max,
+                                               .part_bytes = world_.part_bytes,
+                                               .seed = world_.random.next()},
+                                   roles);
+  if (limits.time_limit || limits.idle_timeout) world_.checker.may_park.insert(name);
+  Booted booted;
+  for (const Digest& digest : disk.files) booted.stored.push_back({digest});
+  handle(std::move(booted));
+}
+
+void AgentMachine::crash(bool power_cut) {
+  if (power_cut && is_up()) disk.lose_power(world_.random);
+  Machine::crash(power_cut);
+  for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).end(world_.events.now());
+  transfers_.clear();
+  is_reporting_progress_ = false;
+  agent_.reset();
+  shutting_down_ = false;
+  if (std::exchange(restart_, false)) world_.events.after(1ms, [this] { start(); });
+}
+
+void AgentMachine::shut_down() {
+  if (!is_up()) return;
+  shutting_down_ = true;
+  world_.checker.may_park.insert(name);
+  after(0s, [this] { handle(ShutDown{}); });
+}
+
+void AgentMachine::see_owner(bool active) {
+  world_.checker.may_park.insert(name);
+  if (is_up()) after(0s, [this, active] { handle(OwnerSeen{active}); });
+}
+
+void AgentMachine::handle(AgentEvent event) {
+  for (AgentEffect& effect : agent_->handle(std::move(event), now())) {
+    std::visit([this](auto& alternative) { this->carry_out(alternative); }, effect);
+  }
+}
+
+void AgentMachine::carry_out(Send& send) { world_.network.send(*this, send.to, std::move(send.message)); }
+
+void AgentMachine::carry_out(const HangUp& hang_up) { world_.network.hang_up(*this, hang_up.address); }
+
+void AgentMachine::carry_out(const WakeAt& wake) {
+  set_timer(wake.time, [this] { handle(Woken{}); });
+}
+
+void AgentMachine::carry_out(const Log& line) { log(line.text); }
+
+void AgentMachine::carry_out(const StartRun& start) {
+  world_.checker.on_start(start, *this, free_resources());
+  Ledger& ledger = world_.ledgers.at(start.task);
+  const SubtaskId subtask = *ledger.whole->find(start.subtask);
+  const Behaviour& behaviour = ledger.workload.behaviours[subtask];
+  const bool is_locked_out = behaviour.holds_lock && std::ranges::any_of(ledger.runs[subtask], &RunRecord::going);
+  runs_[start.run] = {start.task, subtask, ledger.runs[subtask].size()};
+  RunRecord& record = ledger.runs[subtask].emplace_back(RunRecord{name, world_.events.now()});
+  RunEnded stillborn{.run = start.run, .outcome = RunOutcome::disk_full};
+  for (const Input& input : start.command.inputs) {
+    record.read[ledger.file_at(input.path)] = input.blob.digest;
+    if (!disk.read(input.blob.digest)) stillborn.lost.push_back(input.blob.digest);
+  }
+  if (!stillborn.lost.empty()) stillborn.outcome = RunOutcome::input_lost;
+  if (!stillborn.lost.empty() || disk.full) return after(disk_time, [this, stillborn] { end_run(stillborn); });
+
+  if (behaviour.needs_tool && !has_tool) {
+    return after(disk_time, [this, id = start.run] {
+      end_run({.run = id, .outcome = RunOutcome::unable, .failure = {"exit status 127", 127}});
+    });
+  }
+  if (defect == Defect::cannot_write) {
+    return after(disk_time, [this, id = start.run] {
+      end_run({.run = id, .outcome = RunOutcome::unable, .failure = {"cannot make its folder"}});
+    });
+  }
+  if (is_locked_out || defect == Defect::fails_at_once) {
+    record.going = false;
+    return after(start_up_time, [this, id = start.run] { sabotage(id); });
+  }
+  compute(behaviour.work, [this, id = start.run] { finish_run(id); });
+}
+
+void AgentMachine::carry_out(const StopRun& stop) {
+  if (const auto run = runs_.find(stop.run); run != runs_.end()) {
+    RunRecord& record = record_of(run->second);
+    if (std::exchange(record.going, false)) world_.checker.on_stop(run->second.task, run->second.subtask, record);
+  }
+  after(1ms, [this, id = stop.run] { end_run({.run = id, .outcome = RunOutcome::stopped}); });
+}
+
+void AgentMachine::carry_out(const Fetch& fetch) {
+  auto done = begin_transfer(fetch.transfer);
+  if (fetch.terms.place > 0) {
+    return follow(fetch.transfer, world_.passing.fetch({*this, fetch.from, fetch.blob, fetch.terms.place, done}));
+  }
+  const FlowId flow = world_.network.transfer(*this, Network::Direction::fetch, fetch.from, fetch.blob, done);
+  follow(fetch.transfer, flow);
+}
+
+void AgentMachine::carry_out(const Upload& upload) {
+  const FlowId flow = world_.network.transfer(*this, Network::Direction::upload, upload.to, upload.blob,
+                                              begin_transfer(upload.transfer));
+  follow(upload.transfer, flow);
+}
+
+void AgentMachine::follow(TransferId transfer, FlowId flow) {
+  follow(transfer, TransferHandle{[this, flow] { world_.links.close(flow); },
+                                  [this, flow] { return world_.links.bytes_moved(flow); }});
+}
+
+void AgentMachine::follow(TransferId transfer, TransferHandle going) {
+  transfers_[transfer] = std::move(going);
+  if (!std::exchange(is_reporting_progress_, true)) after(world_.timing.heartbeat, [this] { report_progress(); });
+}
+
+void AgentMachine::report_progress() {
+  TransferProgress progress;
+  for (const auto& [transfer, going] : transfers_) {
+    if (const auto bytes = going.bytes_moved()) progress.transfers.emplace_back(transfer, *bytes);
+  }
+  is_reporting_progress_ = !progress.transfers.empty();
+  if (!is_reporting_progress_) return;
+  after(world_.timing.heartbeat, [this] { report_progress(); });
+  handle(std::move(progress));
+}
+
+void AgentMachine::carry_out(const StoreInline& store_inline) {
+  after(disk_time, [this, digest = store_inline.inline_file.digest, done = begin_transfer(store_inline.transfer)] {
+    done(disk.write(digest) ? TransferOutcome::done : TransferOutcome::disk_full);
+  });
+}
+
+void AgentMachine::carry_out(const StopTransfer& stop) {
+  if (!transfers_.contains(stop.transfer)) return;
+  transfers_.at(stop.transfer).stop();
+  after(0s, [done = begin_transfer(stop.transfer)] { done(TransferOutcome::interrupted); });
+}
+
+void AgentMachine::carry_out(const LoadGraph& load) {
+  world_.network.transfer(
+      *this, Network::Direction::fetch, load.from, load.blob, [this, load](TransferOutcome outcome) {
+        GraphLoaded loaded{
+            .seat = load.seat, .problem = "no copy arrived", .disk_full = outcome == TransferOutcome::disk_full};
+        for (const auto& [task, ledger] : world_.ledgers) {
+          if (outcome == TransferOutcome::done && ledger.graph_blob == load.blob) loaded.graph = ledger.graph;
+        }
+        handle(std::move(loaded));
+      });
+}
+
+void AgentMachine::carry_out(const GrowGraph& growth) {
+  for (const auto& [task, ledger] : world_.ledgers) {
+    if (ledger.graph != growth.posted) continue;
+    const GraphGrown grown{growth.seat, std::make_shared<const Graph>(grow(ledger.workload.task, growth.contents))};
+    // Some members lag far behind the others.
+    after(Duration(world_.random.below(world_.random.chance(0.9) ? 1000 : 700'000)), [this, grown] { handle(grown); });
+  }
+}
+
+void AgentMachine::carry_out(const CheckContexts& check) {
+  const auto see = [this](SubtaskId, const Context&) { return Hash128{software}; };
+  after(disk_time, [this, checked = ContextsChecked{check.seat, confirm_contexts(*check.graph, check.rules, see)}] {
+    handle(checked);
+  });
+}
+
+void AgentMachine::carry_out(const SearchPlan& request) {
+  constexpr double steps_per_second = 100e6;
+  after(from_seconds(static_cast<double>(request.search.steps) / steps_per_second),
+        [this, found = search_plan(request)] { handle(found); });
+}
+
+void AgentMachine::carry_out(const MakeRoom& room) {
+  for (const Digest& digest : room.expendable) disk.files.erase(digest);
+  after(disk_time, [this] { handle(RoomMade{!disk.full}); });
+}
+
+void AgentMachine::carry_out(const Exit& /*exit*/) {
+  after(0s, [this] { crash(false); });
+}
+
+Resources AgentMachine::free_resources() const {
+  Resources free = resources;
+  for (const auto& [id, run] : runs_) free.take(world_.ledgers.at(run.task).whole->needs(run.subtask));
+  return free;
+}
+
+RunRecord& AgentMachine::record_of(const Run& run) { return world_.ledgers.at(run.task).runs[run.subtask][run.record]; }
+
+void AgentMachine::finish_run(RunId id) {
+  if (!runs_.contains(id)) return;
+  const Run& run = runs_.at(id);
+  const Ledger& ledger = world_.ledgers.at(run.task);
+  const Behaviour& behaviour = ledger.workload.behaviours[run.subtask];
+  if (behaviour.kills_agent) {
+    world_.checker.faults = {.count = world_.checker.faults.count + 1,
+                             .damaged_board = world_.checker.faults.damaged_board};
+    crash(false);
+    return world_.events.after(1s, [this] { start(); });  // As a service manager would.
+  }
+  if (disk.full) return end_run({.run = id, .outcome = RunOutcome::disk_full});
+  if (defect == Defect::fails_at_the_end) return sabotage(id);
+  if (ledger.own_failures(run.subtask) < behaviour.failures) {
+    return end_run({.run = id, .outcome = RunOutcome::failed, .failure = {"exit status 1", 1}});
+  }
+
+  RunEnded ended = make_outputs(ledger, run.subtask, record_of(run));
+  ended.run = id;
+  end_run(std::move(ended));
+}
+
+void AgentMachine::sabotage(RunId id) {
+  if (!runs_.contains(id)) return;
+  record_of(runs_.at(id)).is_sabotaged = true;
+  end_run({.run = id, .outcome = RunOutcome::failed, .failure = {"exit status 1", 1}});
+}
+
+RunEnded AgentMachine::make_outputs(const Ledger& ledger, SubtaskId subtask, RunRecord& record) {
+  const Task& task = ledger.workload.task;
+  const Behaviour& behaviour = ledger.workload.behaviours[subtask];
+  std::uint64_t content = hash_in(index_of(subtask) + behaviour.output_bytes, task.rule_of(subtask).run);
+  if (behaviour.varies) content += world_.random.next();
+  if (lies && lies(subtask)) content = ~content;
+  for (const auto& [input, digest] : record.read) content = scramble(content + digest.prefix());
+
+  RunEnded ended{.outcome = RunOutcome::succeeded, .outside = {software}};
+  for (const FileId output : task.subtasks[subtask].outputs) {
+    const File& file = task.files[output];
+    const Blob blob = behaviour.writes_blank
+                          ? Blob{digest_from(0)}
+                          : Blob{digest_from(content + index_of(output)), ledger.workload.bytes_of(output)};
+    if (file.kind == FileKind::piece && behaviour.varies && blob.digest.prefix() % 4 == 0) continue;
+    disk.write(record.wrote[output] = blob.digest);
+    if (file.kind == FileKind::piece) {
+      ended.pieces.push_back({file.path, blob});
+      continue;
+    }
+    ended.outputs.push_back(blob);
+    if (blob.size <= inline_file_bytes_max) ended.inline_files.push_back({blob.digest});
+  }
+  return ended;
+}
+
+void AgentMachine::end_run(RunEnded ended) {
+  const auto run = runs_.extract(ended.run);
+  if (run.empty()) return;
+  RunRecord& record = record_of(run.mapped());
+  record.outcome = ended.outcome;
+  record.end(world_.events.now());
+  ended.duration = world_.events.now() - record.started;
+  handle(std::move(ended));
+}
+
+std::function<void(TransferOutcome)> AgentMachine::begin_transfer(TransferId transfer) {
+  transfers_.try_emplace(transfer);
+  return [this, transfer](TransferOutcome outcome) {
+    if (transfers_.erase(transfer) > 0) handle(Transferred{transfer, outcome});
+  };
+}
+
+}  // namespace artel::sim

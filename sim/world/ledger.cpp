@@ -1,0 +1,39 @@
+#include "sim/world/ledger.hpp"
+
+#include <algorithm>
+
+#include "sim/world/growth.hpp"
+
+namespace artel::sim {
+
+Ledger::Ledger(TaskId task, Workload work) : workload(std::move(work)), runs(workload.task.subtasks.size()) {
+  if (!workload.has_its_results) workload.want_the_leaves();
+  whole = std::make_shared<const Graph>(workload.task);
+  graph = whole->listed().empty() ? whole : std::make_shared<const Graph>(grow(workload.task, {}));
+  graph_blob = {digest_from(index_of(task)), 100 * graph->size()};
+  for (const FileId file : workload.task.files.ids()) files_[workload.task.files[file].path] = file;
+}
+
+std::size_t Ledger::count(SubtaskId subtask, RunOutcome outcome) const {
+  return static_cast<std::size_t>(std::ranges::count(runs[subtask], outcome, &RunRecord::outcome));
+}
+
+std::size_t Ledger::own_failures(SubtaskId subtask) const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      runs[subtask], [](const RunRecord& run) { return run.outcome == RunOutcome::failed && !run.is_sabotaged; }));
+}
+
+std::vector<const RunRecord*> Ledger::successes(SubtaskId subtask) const {
+  std::vector<const RunRecord*> found;
+  if (earlier != nullptr) found = earlier->successes(subtask);
+  for (const RunRecord& run : runs[subtask]) {
+    if (run.outcome == RunOutcome::succeeded) found.push_back(&run);
+  }
+  return found;
+}
+
+EventLog Ledger::event_log() const {
+  return {graph, [this](const Task& /*posted*/, const Contents& contents) { return grow(workload.task, contents); }};
+}
+
+}  // namespace artel::sim

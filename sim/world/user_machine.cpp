@@ -1,0 +1,83 @@
+#include "sim/world/user_machine.hpp"
+
+#include "sim/world/world.hpp"
+
+namespace artel::sim {
+namespace {
+
+constexpr Duration repeat_interval = 500ms;
+
+}  // namespace
+
+UserMachine::UserMachine(World& world, std::deque<BoardMachine>& boards)
+    : Machine(world, "user", Role::user), boards_(boards) {
+  come_up();
+}
+
+TaskId UserMachine::submit(Workload workload) {
+  const TaskId task{world_.random.next()};
+  world_.ledgers.emplace(task, Ledger(task, std::move(workload)));
+  post(task, 0);
+  return task;
+}
+
+void UserMachine::cancel(TaskId task, std::size_t attempt) {
+  Ledger& ledger = world_.ledgers.at(task);
+  if (ledger.ending) return;
+  ledger.cancelled = true;
+  world_.network.send(*this, boards_[attempt % boards_.size()].address, Cancel{task});
+  after(repeat_interval, [this, task, attempt] { cancel(task, attempt + 1); });
+}
+
+void UserMachine::on_received(Received received) {
+  const auto* accepted = std::get_if<Accepted>(&received.message);
+  if (accepted == nullptr) return;
+  const Summary& summary = accepted->summary;
+  if (accepted->files) {
+    Upload& upload = uploads_.at({summary.task, received.from});
+    if (std::exchange(upload.cursor, *accepted->files) == *accepted->files) return;
+    return post_to(*std::ranges::find(boards_, received.from, &Machine::address), summary.task, upload.home);
+  }
+  if (std::exchange(world_.ledgers.at(summary.task).acknowledged, true)) return;
+  for (BoardMachine& board : boards_) {
+    if (board.address != received.from && board.is_responsive()) post_to(board, summary.task, summary.home);
+  }
+}
+
+void UserMachine::post(TaskId task, std::size_t attempt) {
+  Ledger& ledger = world_.ledgers.at(task);
+  ledger.acknowledged |= std::ranges::any_of(boards_, [task](const auto& board) { return board.has_forgotten(task); });
+  if (ledger.acknowledged) return;
+  const auto home = static_cast<std::uint32_t>(attempt % boards_.size());
+  post_to(boards_[home], task, home);
+  after(repeat_interval, [this, task, attempt] { post(task, attempt + 1); });
+}
+
+void UserMachine::post_to(Machine& board, TaskId task, std::uint32_t home) {
+  const Ledger& ledger = world_.ledgers.at(task);
+  const Task& posted = ledger.workload.task;
+  Post post{{.task = task,
+             .name = "simulated",
+             .graph = ledger.graph_blob,
+             .subtasks = static_cast<std::uint32_t>(ledger.graph->size()),
+             .demand = demand_of(*ledger.graph),
+             .deadline = posted.deadline,
+             .reward = posted.reward,
+             .home = home,
+             .work = work_of(*ledger.graph),
+             .budget = posted.budget}};
+  std::vector<Blob> files;
+  for (const File& file : posted.files) {
+    if (file.shipped) files.push_back(*file.shipped);
+  }
+  Upload& upload = uploads_[{task, board.address}];
+  upload.home = home;
+  post.files = next_part(files, index_of(task), upload.cursor, world_.part_bytes);
+  if (board.is_up()) {
+    for (const Blob& file : files) board.disk.write(file.digest);
+    board.disk.write(ledger.graph_blob.digest);
+  }
+  world_.network.send(*this, board.address, std::move(post));
+}
+
+}  // namespace artel::sim

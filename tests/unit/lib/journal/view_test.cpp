@@ -1,0 +1,82 @@
+#include "lib/journal/view.hpp"
+
+#include "lib/journal/journals.hpp"
+#include "sim/world/growth.hpp"
+#include "tests/unit/storm.hpp"
+#include "tests/unit/story.hpp"
+
+namespace artel::sim {
+namespace {
+
+using Written = std::map<SeatId, std::vector<const KeptEntry*>>;
+
+auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, Random& random) {
+  View view(ledger.graph);
+  const auto keep_up = [&] {
+    while (view.is_outgrown())
+      view.regrow(std::make_shared<const Graph>(grow(ledger.workload.task, view.contents())), view.contents());
+  };
+  std::vector<std::pair<SeatId, std::span<const KeptEntry* const>>> unread(written.begin(), written.end());
+  while (!unread.empty()) {
+    auto& [seat, entries] = unread[random.below(unread.size())];
+    for (std::uint64_t burst = random.between(1, 30); burst > 0 && !entries.empty(); --burst) {
+      view.apply(seat, *entries.front());
+      entries = entries.subspan(1);
+    }
+    std::erase_if(unread, [](const auto& journal) { return journal.second.empty(); });
+    if (unread.empty() || random.chance(0.5)) keep_up();
+  }
+
+  std::vector<std::tuple<const Receipt*, bool, bool, Claim, SeatId, ClaimUse, bool, SeatId>> state;
+  for (const SubtaskId subtask : view.graph().subtasks()) {
+    const Ownership& ownership = view.claims()[subtask];
+    state.emplace_back(view.lineage().standing(subtask).receipt, view.lineage().is_needed(subtask),
+                       view.lineage().is_ready(subtask), ownership.claim, ownership.owner, ownership.use,
+                       view.orphans().contains(subtask), view.placement(subtask).seat);
+  }
+  return state;
+}
+
+}  // namespace
+
+TEST_CASE("a view is the same in whichever order the seats' journals are read") {
+  for (std::uint64_t seed = 1; seed <= 60; ++seed) {
+    CAPTURE(seed);
+    Storm storm(seed);
+
+    Journals journals;
+    Written written;
+    for (const Span& span : storm.board.journals(storm.task)) {
+      journals.merge(span, [&](SeatId seat, const KeptEntry& entry) { written[seat].push_back(&entry); });
+    }
+    const Ledger& ledger = storm.ledger(storm.task);
+    const auto first = state_after_shuffled_reading(ledger, written, storm.world.random);
+    for (int again = 0; again < 5; ++again)
+      CHECK((state_after_shuffled_reading(ledger, written, storm.world.random) == first));
+  }
+}
+
+TEST_CASE("an entry that does not fit its task is ignored") {
+  View view(std::make_shared<const Graph>(bag(1, {}).task));
+  const std::array<KeptEntry, 2> entries{Entry{0s, Started{SubtaskKey{1}}}, Entry{0s, Receipt{.wrote = {{}, {}}}}};
+  for (const KeptEntry& entry : entries) view.apply(SeatId{1}, entry);
+  CHECK(view.claims().open_runs().empty());
+  CHECK(view.lineage().needed_count() == 1);
+}
+
+TEST_CASE("a demand is the widest level, and seats fill it") {
+  Workload workload = strips(3, 4, true, {});
+  workload.add("train", {SubtaskId{11}});
+  workload.task.rules.back().needs = {.cores = 2, .gpus = 1};
+  const Demand demand = demand_of(Graph(workload.task));
+  CHECK(demand.cores == 3);
+  CHECK(useful_cores(demand, {.cores = 8}) == 3);
+  CHECK(useful_cores(demand, {.cores = 8, .gpus = 1}) == 3);
+
+  const Demand open = vacancy_in(demand, {{.cores = 3}});
+  CHECK(useful_cores(open, {.cores = 8}) == 0);
+  CHECK(useful_cores(open, {.cores = 1, .gpus = 1}) == 0);
+  CHECK(useful_cores(open, {.cores = 8, .gpus = 1}) == 2);
+}
+
+}  // namespace artel::sim
