@@ -1,56 +1,36 @@
 #include "board/board.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "lib/base/overloaded.hpp"
+
 namespace artel {
-namespace {
-
-constexpr std::uint64_t beats_in_memory_after_a_read = 20;
-
-}  // namespace
-
-Board::Board(BoardConfig config) : config_(std::move(config)) {
-  if (config_.boards.size() < 2) return;
-  // This board is among them, until it has heard its own answer.
-  for (const Address& address : config_.boards) siblings_.try_emplace(address, config_.timing.patience);
-}
 
 BoardEffects Board::handle(BoardEvent event, TimePoint now) {
-  now_ = now;
+  context_.now = now;
   std::visit([this](auto& alternative) { this->on(alternative); }, event);
-  follow_leads();
-  announce_market();
-  announce();
+  anti_entropy_.pull_tasks();
+  invitations_.announce();
   set_timer();
-  return std::exchange(effects_, {});
+  return std::exchange(context_.effects, {});
 }
 
 void Board::on(Opened& opened) {
   volunteers_.on_opened(opened.reputations);
-  for (const TaskId task : opened.forgotten) change_log_.forget(task);
-  for (const Settlement& settlement : opened.settlements) account_book_.enter(settlement);
-  for (TaskRecord& record : opened.records) {
-    if (const auto settlement = settlement_of(record)) settle(*settlement);
-    const TaskId task = record.posting.task;
-    TaskState& task_state = task_states_.try_emplace(task, std::move(record)).first->second;
-    task_state.posted = true;
-    change_log_.touch(task);
-    market_.update(task);
-    if (!task_state.record.ending) recall(task_state);
-  }
-  for (DamagedRecord& record : opened.damaged) set_aside(std::move(record));
-  inquire(true);
-  next_beat_ = now_ + config_.timing.heartbeat;
+  market_.on_opened(opened.settlements);
+  for (const TaskId task : opened.forgotten) tasks_.change_log().forget(task);
+  for (TaskRecord& record : opened.records) market_.on_record_changed(tasks_.restore(std::move(record)));
+  for (DamagedRecord& record : opened.damaged) tasks_.set_aside(std::move(record));
+  siblings_.pull_changes(true);
+  next_beat_ = context_.now + context_.config.timing.heartbeat;
 }
 
 void Board::on(Received& received) {
   switch (received.role) {
     case Role::board:
-      return serve_sibling(received);
+      return anti_entropy_.serve(received);
     case Role::user:
-      return serve_user(received, true);
+      return serve_user(received);
     case Role::agent:
       return serve_agent(received);
     case Role::volunteer:
@@ -58,210 +38,124 @@ void Board::on(Received& received) {
   }
 }
 
+void Board::serve_user(Received& received) {
+  const Address& from = received.from;
+  std::visit(Overloaded{
+                 [&](Post& post) { users_.on_post(received, post); },
+                 [&](Cancel& cancel) { users_.on_cancel(received, cancel); },
+                 [&](List& list) { users_.on_list(from, list); },
+                 [&](WhoIsThere& question) { users_.on_who_is_there(received, question); },
+                 [&](Drain& drain) { users_.on_drain(received, drain); },
+                 [&](Read&) { followers_.on_read(received); },
+                 [&](Audit&) { context_.send(from, account_book().accounts()); },
+                 [&](auto&) { context_.send(from, Refused{"a user's credential cannot do this; use agent.pool"}); },
+             },
+             received.message);
+}
+
+void Board::serve_agent(Received& received) {
+  const Address& from = received.from;
+  std::visit(Overloaded{
+                 [&](Presence& presence) { on_presence(from, std::move(presence)); },
+                 [&](Sync& sync) {
+                   recovery_.is_lost(sync.task) ? recovery_.ask_for_posting(from, sync.task, sync.from)
+                                                : members_.on_sync(from, sync);
+                 },
+                 [&](Conclude& conclude) { members_.on_conclude(received, conclude); },
+                 [&](Repost& repost) { recovery_.on_repost(received, repost); },
+                 [&](Suspect& question) {
+                   const bool heard = directory_.has_heard(question.task, question.suspect);
+                   context_.send(from,
+                                 SuspectAnswer{question.task, board_seat, question.from, question.suspect, heard});
+                 },
+                 [&](market::Trade& trade) { market_.on_trade(from, trade); },
+                 [&](Hearsay& hearsay) { volunteers_.on_hearsay(from, hearsay); },
+                 [](Ended&) {},
+                 [&](auto&) { context_.send(from, Refused{"an agent's credential cannot do this; use user.pool"}); },
+             },
+             received.message);
+}
+
+void Board::on_presence(const Address& from, Presence presence) {
+  const AgentDirectory::Present* agent = directory_.update(from, std::move(presence), tasks_.to_announce());
+  if (agent == nullptr) return;
+  volunteers_.on_agent_seen(agent->presence.agent);
+  invitations_.on_presence(*agent);
+  users_.answer_waiting(true);
+}
+
 void Board::on(const Closed& closed) {
-  directory_.on_closed(closed.address, to_announce_);
+  directory_.on_closed(closed.address, tasks_.to_announce());
   volunteers_.on_closed(closed.address);
-  const auto sibling = siblings_.find(closed.address);
-  if (sibling == siblings_.end()) return;
-  if (sibling->second.is_answering()) announce_all();
-  sibling->second.on_closed();
+  anti_entropy_.on_closed(closed.address);
 }
 
 void Board::on(const Woken& /*woken*/) {
-  const TimePoint due = std::max(now_, std::exchange(timer_, std::nullopt).value_or(now_));
-  turns_ended_ = turns_.expire(due);
+  const TimePoint due = std::max(context_.now, std::exchange(timer_, std::nullopt).value_or(context_.now));
+  invitations_.on_woken(due);
   if (due >= next_beat_) on_beat();
 }
 
 void Board::set_timer() {
-  const TimePoint wake = std::min(next_beat_, turns_.next_expiry().value_or(next_beat_));
+  const TimePoint wake = std::min(next_beat_, invitations_.next_wake().value_or(next_beat_));
   if (timer_ && *timer_ <= wake) return;
   timer_ = wake;
-  effects_.emplace_back(WakeAt{wake});
+  context_.emit(WakeAt{wake});
 }
 
 void Board::on_beat() {
-  ++beat_;
-  next_beat_ = now_ + config_.timing.heartbeat;
-  directory_.on_beat(config_.timing.patience, to_announce_);
-  volunteers_.on_beat(config_.timing.patience);
-  partial_posts_.on_beat();
-  partial_manifests_.on_beat();
-  look_after_siblings();
-  note_unknown_tasks();
-  look_after_market();
-  answer_waiting(waiting_for_agents_, false);
-  maybe_vacant_ = in_memory_;
-  share_ = share_in_a_busy_pool();
-  for (const TaskId task : std::set(in_memory_)) {
-    TaskState& task_state = task_states_.at(task);
-    answer_waiting(task_state.followers, false);
-    if (task_state.graph_lost && task_state.is_open()) replace_graph(task_state);
-    if (task_state.record.ending && beat_ > task_state.last_read_beat + beats_in_memory_after_a_read) {
-      task_state.unload();
-      in_memory_.erase(task);
-    }
+  ++context_.beat;
+  next_beat_ = context_.now + context_.config.timing.heartbeat;
+  directory_.on_beat(context_.config.timing.patience, tasks_.to_announce());
+  volunteers_.on_beat();
+  members_.on_beat();
+  anti_entropy_.on_beat();
+  recovery_.on_beat();
+  market_.on_beat();
+  users_.on_beat();
+  invitations_.on_beat();
+  for (const TaskId task : std::set(tasks_.in_memory())) {
+    followers_.answer(task);
+    file_repair_.replace_graph_if_lost(tasks_.at(task));
+    tasks_.unload_if_idle(tasks_.at(task));
   }
-  sweep_if_due();
+  retention_.sweep_if_due();
 }
 
 void Board::on(const Committed& committed) {
-  TaskState& task_state = task_states_.at(committed.task);
-  if (std::exchange(task_state.write_problem, committed.problem) != committed.problem && !committed.problem.empty())
-    log(committed.task, committed.problem, LogLevel::warning);
-  const bool siblings_may_help = committed.problem.empty() && !committed.lacking.empty() && !task_state.is_reposted;
-  if (siblings_may_help && gather(task_state, committed.lacking)) return;
-  task_state.gathering.reset();
-  const bool is_copy = std::exchange(task_state.copied_from, std::nullopt).has_value();
-  if (committed.is_written()) {
-    change_log_.touch(committed.task);
-    for (auto& [address, sibling] : siblings_) sibling.pursue(committed.task);
-    if (!is_copy) inquire(true);
+  TaskState& state = tasks_.at(committed.task);
+  if (std::exchange(state.write_problem, committed.problem) != committed.problem && !committed.problem.empty())
+    context_.log(committed.task, committed.problem, LogLevel::warning);
+  if (file_repair_.fetch_lacking(state, committed)) return;
+  anti_entropy_.on_committed(state, committed);
+  Deferred deferred;
+  if (state.selling) {
+    deferred = market_.on_sale_committed(state, committed);
+  } else if (state.posted) {
+    deferred = tasks_.on_ending_committed(state, committed);
+    if (committed.is_written()) on_ended(state);
+  } else {
+    deferred = tasks_.on_posting_committed(state, committed);
+    market_.on_record_changed(committed.task);
   }
-  if (task_state.selling) return on_sale_committed(task_state, committed);
-  task_state.posted ? on_ending_committed(task_state, committed) : on_posting_committed(task_state, committed);
+  for (Received& request : deferred) on(request);
+}
+
+void Board::on_ended(const TaskState& state) {
+  market_.on_record_changed(state.task());
+  retention_.release_parked(state);
+  followers_.answer(state.task());
+  for (const auto& [seat, seated] : directory_.seats(state.task()))
+    context_.send(directory_.agents().at(seated.instance).connection, Ended{state.task()});
 }
 
 void Board::on(Recalled& recalled) {
-  TaskState& task_state = task_states_.at(recalled.task);
-  if (recalled.damage == Damage::record) return set_aside(task_state);
-  if (recalled.damage == Damage::journal && !std::exchange(task_state.journal_damaged, true))
-    log(recalled.task, damaged_journal_warning, LogLevel::warning);
-  for (const Span& span : recalled.spans) task_state.merge(span);
-  task_state.manifest_fingerprint = fingerprint_of(recalled.manifest);
-  if (task_state.record.ending) task_state.record.ending->manifest = std::move(recalled.manifest);
-  task_state.record.shipped = std::move(recalled.shipped);
-  task_state.memory = TaskState::Memory::loaded;
-  task_state.last_read_beat = beat_;
-  in_memory_.insert(recalled.task);
-  to_announce_.insert(recalled.task);
-  resume(task_state.deferred);
-}
-
-void Board::on(const FileLost& lost) {
-  // Members can make results again, and may have copies of inputs. Without the graph, though, nobody else can join.
-  for (const TaskId task : in_memory_) {
-    TaskState& task_state = task_states_.at(task);
-    if (task_state.record.posting.graph.digest == lost.digest) task_state.graph_lost = true;
+  Deferred deferred = tasks_.on_loaded(recalled);
+  if (recalled.damage == Damage::record) {
+    market_.on_record_changed(recalled.task);
+    anti_entropy_.start_over();
   }
-}
-
-void Board::log(TaskId task, std::string_view what, LogLevel level) {
-  effects_.emplace_back(Log{level, fmt::format("task {}: {}", to_string(task), what)});
-}
-
-TaskState* Board::find(TaskId task) {
-  const auto found = task_states_.find(task);
-  return found != task_states_.end() && found->second.posted ? &found->second : nullptr;
-}
-
-bool Board::ensure_loaded(TaskState& task_state, Received& request) {
-  if (task_state.memory == TaskState::Memory::loaded) return true;
-  if (task_state.memory == TaskState::Memory::on_disk) recall(task_state);
-  task_state.deferred.push_back(std::move(request));
-  return false;
-}
-
-void Board::recall(TaskState& task_state) {
-  task_state.memory = TaskState::Memory::recalling;
-  effects_.emplace_back(Recall{task_state.record.posting.task});
-}
-
-void Board::resume(std::vector<Received>& requests) {
-  for (Received& request : std::exchange(requests, {})) on(request);
-}
-
-bool Board::absorb(TaskState& task_state, std::span<const Span> spans) {
-  const TaskId task = task_state.record.posting.task;
-  const std::uint64_t demand_before = task_state.demand_revision();
-  bool learned = false;
-  for (const Span& span : spans) {
-    std::optional<Span> added = task_state.merge(span);
-    if (!added) continue;
-    learned = true;
-    effects_.emplace_back(SaveSpan{task, std::move(*added)});
-  }
-  if (!learned) return false;
-  if (task_state.demand_revision() != demand_before) to_announce_.insert(task);
-  change_log_.touch(task);
-  answer_waiting(task_state.followers, true);
-  return true;
-}
-
-void Board::close(TaskState& task_state, Ending ending) {
-  ending.elapsed = task_state.age(now_);
-  if (ending.state != TaskStatus::rejected) ending.sale = task_state.sale();
-  // Only an open task needs its place in the queues, and every ending stays in memory.
-  if (ending.sale && ending.sale->award) ending.sale->award->booking = {.rented = ending.sale->award->booking.rented};
-  task_state.closing = std::move(ending);
-  commit(task_state);
-}
-
-void Board::commit(const TaskState& task_state, const std::set<Digest>& excused) {
-  Commit request{task_state.record};
-  request.record.ending = task_state.closing;
-  request.record.sale = {};
-  for (const Blob& file : task_state.files_to_commit()) {
-    if (!excused.contains(file.digest)) request.files.push_back(file.digest);
-  }
-  effects_.emplace_back(std::move(request));
-}
-
-void Board::on_posting_committed(TaskState& task_state, const Committed& committed) {
-  if (committed.is_written()) {
-    task_state.posted = true;
-    market_.update(committed.task);
-    const bool is_reposted = std::exchange(task_state.is_reposted, false);
-    log(committed.task,
-        (is_reposted ? "taken back from its members as " : "posted as ") + task_state.record.posting.name);
-    if (set_aside_.erase(committed.task) > 0) return recall(task_state);  // Its journals may have survived.
-    task_state.memory = TaskState::Memory::loaded;
-    in_memory_.insert(committed.task);
-    to_announce_.insert(committed.task);
-    return resume(task_state.deferred);
-  }
-  const std::string reason =
-      committed.problem.empty() ? "the board lacks some of the task's files; submit it again" : committed.problem;
-  for (const Received& request : task_state.deferred) {
-    const auto* repost = std::get_if<Repost>(&request.message);
-    repost != nullptr ? send(request.from, Lacking{committed.task, repost->from, committed.lacking})
-                      : send(request.from, Refused{reason});
-  }
-  task_states_.erase(committed.task);
-}
-
-void Board::on_ending_committed(TaskState& task_state, const Committed& committed) {
-  std::optional<Ending> ending = std::exchange(task_state.closing, std::nullopt);
-  if (!committed.is_written()) {
-    to_announce_.insert(committed.task);
-    for (Received& request : std::exchange(task_state.deferred, {})) {
-      if (const auto* conclude = std::get_if<Conclude>(&request.message)) {
-        if (committed.lacking.empty()) continue;
-        // The rest are named when the member proposes again.
-        std::vector<Digest> files = next_part(committed.lacking, 0, {}, config_.part_bytes).items;
-        send(request.from, Lacking{committed.task, conclude->from, std::move(files)});
-      } else if (committed.problem.empty() || ending->state != TaskStatus::cancelled) {
-        on(request);  // A cancellation may succeed where this ending did not.
-      } else {
-        send(request.from, Refused{committed.problem});
-      }
-    }
-    return;
-  }
-
-  log(committed.task, to_string(ending->state));
-  task_state.manifest_fingerprint = fingerprint_of(ending->manifest);
-  task_state.record.ending = std::move(ending);
-  task_state.record.sale = {};
-  market_.update(committed.task);
-  if (const auto settlement = settlement_of(task_state.record)) settle(*settlement);
-  release_parked(task_state);
-  task_state.last_read_beat = beat_;
-  answer_waiting(task_state.followers, false);
-  for (const auto& [seat, seated] : directory_.seats(committed.task)) {
-    send(directory_.agents().at(seated.instance).connection, Ended{committed.task});
-  }
-  resume(task_state.deferred);
+  for (Received& request : deferred) on(request);
 }
 
 }  // namespace artel

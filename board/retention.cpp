@@ -1,6 +1,6 @@
-#include <algorithm>
+#include "board/retention.hpp"
 
-#include "board/board.hpp"
+#include <algorithm>
 
 namespace artel {
 namespace {
@@ -13,58 +13,50 @@ constexpr Duration idle_sweep_interval = 6h;
 
 }  // namespace
 
-void Board::forget(TaskId task) {
-  change_log_.forget(task);
-  set_aside_.erase(task);
+void Retention::forget(TaskId task) {
   next_sweep_.forgotten.push_back(task);
-  sweep_due_ = std::min(sweep_due_, now_ + config_.timing.heartbeat);
-  auto forgotten = task_states_.extract(task);
-  if (forgotten.empty()) return;
-  TaskState& task_state = forgotten.mapped();
-  in_memory_.erase(task);
-  market_.update(task);
-  if (!task_state.record.ending) release_parked(task_state);
-  answer_waiting(task_state.followers, false);
-  log(task, "forgotten");
+  sweep_due_ = std::min(sweep_due_, context_.now + context_.config.timing.heartbeat);
+  const std::optional<TaskState> state = tasks_.forget(task);
+  if (!state) return;
+  market_.on_record_changed(task);
+  if (!state->record.ending) release_parked(*state);
+  followers_.answer(task);
+  context_.log(task, "forgotten");
 }
 
-void Board::settle(const Settlement& settlement) {
-  // Until the next sweep stores it, it can be had again from the task's record, or from the board that told us.
-  if (account_book_.enter(settlement)) next_sweep_.settlements.push_back(settlement);
-}
-
-void Board::release_parked(const TaskState& task_state) {
-  std::set<Digest> parked = task_state.parked;
-  if (const std::optional<Ending>& ending = task_state.record.ending) {
+void Retention::release_parked(const TaskState& state) {
+  std::set<Digest> parked = state.parked;
+  if (const std::optional<Ending>& ending = state.record.ending) {
     for (const ResultFile& result : ending->manifest) parked.erase(result.blob.digest);
   }
-  for (const Digest& digest : parked) next_sweep_.released.push_back({digest, now_});
+  for (const Digest& digest : parked) next_sweep_.released.push_back({digest, context_.now});
 }
 
-void Board::sweep_if_due() {
-  if (now_ < sweep_due_) return;
+void Retention::sweep_if_due() {
+  if (context_.now < sweep_due_) return;
   std::vector<TaskId> expired;
-  for (const auto& [task, task_state] : task_states_) {
-    const bool recalling = task_state.memory == TaskState::Memory::recalling;
-    if (recalling && !task_state.record.ending) return;  // We do not know yet what it has parked.
-    if (!recalling && task_state.ended_for(now_) >= config_.keep) expired.push_back(task);
+  for (const auto& [task, state] : tasks_.all()) {
+    const bool loading = state.memory == TaskState::Memory::loading;
+    if (loading && !state.record.ending) return;  // We do not know yet what it has parked.
+    if (!loading && state.ended_for(context_.now) >= context_.config.keep) expired.push_back(task);
   }
-  for (const auto& [task, aside] : set_aside_) {
+  for (const auto& [task, aside] : tasks_.damaged()) {
     // Siblings drop what we forget, so nobody may have a sound copy.
-    const bool may_come_back = task_states_.contains(task) || !directory_.seats(task).empty() || !siblings_lack(task);
-    if (!may_come_back && now_ - aside.since >= config_.keep) expired.push_back(task);
+    const bool may_come_back = tasks_.contains(task) || !directory_.seats(task).empty() || !siblings_.all_lack(task);
+    if (!may_come_back && context_.now - aside.since >= context_.config.keep) expired.push_back(task);
   }
   for (const TaskId task : expired) forget(task);
-  sweep_due_ = now_ + std::min(config_.keep / sweeps_per_keep, sweep_interval_max);
+  sweep_due_ = context_.now + std::min(context_.config.keep / sweeps_per_keep, sweep_interval_max);
+  next_sweep_.settlements = market_.take_unsaved_settlements();
   const bool is_idle = next_sweep_.forgotten.empty() && next_sweep_.released.empty() && next_sweep_.settlements.empty();
-  if (is_idle && now_ < idle_sweep_due_) return;
+  if (is_idle && context_.now < idle_sweep_due_) return;
 
-  idle_sweep_due_ = now_ + idle_sweep_interval;
-  for (const TaskId task : in_memory_) {
-    const TaskState& task_state = task_states_.at(task);
-    if (!task_state.record.ending) std::ranges::copy(task_state.parked, std::back_inserter(next_sweep_.parked));
+  idle_sweep_due_ = context_.now + idle_sweep_interval;
+  for (const TaskId task : tasks_.in_memory()) {
+    const TaskState& state = tasks_.at(task);
+    if (!state.record.ending) std::ranges::copy(state.parked, std::back_inserter(next_sweep_.parked));
   }
-  effects_.emplace_back(std::exchange(next_sweep_, {}));
+  context_.emit(std::exchange(next_sweep_, {}));
 }
 
 }  // namespace artel

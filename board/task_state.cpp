@@ -71,7 +71,7 @@ std::optional<market::Sale> TaskState::sale() const {
   return record.sale.award ? std::optional(record.sale) : std::nullopt;
 }
 
-TaskStatus TaskState::state(const AgentDirectory::Seats& seats) const {
+TaskStatus TaskState::status(const AgentDirectory::Seats& seats) const {
   if (record.ending) return record.ending->state;
   const bool worked_on = std::ranges::any_of(seats, [](const auto& seat) { return seat.second.resources.cores > 0; });
   return worked_on ? TaskStatus::running : TaskStatus::waiting;
@@ -85,7 +85,7 @@ Summary TaskState::summary(const AgentDirectory::Seats& seats, TimePoint now) co
           .name = posting.name,
           .graph = posting.graph,
           .subtasks = posting.subtasks,
-          .state = state(seats),
+          .state = status(seats),
           .age = age(now),
           .elapsed = ending ? ending->elapsed : age(now),
           .home = posting.home,

@@ -15,7 +15,7 @@ namespace artel {
 /// notice and what is parked.
 class TaskState {
  public:
-  enum class Memory : std::uint8_t { on_disk, recalling, loaded };
+  enum class Memory : std::uint8_t { on_disk, loading, loaded };
 
   /// A sale on its way to the disk, and the broker, if any, that waits to hear of it.
   struct Selling {
@@ -31,6 +31,7 @@ class TaskState {
   /// Only an ended task can be put back on disk.
   void unload();
 
+  TaskId task() const { return record.posting.task; }
   bool is_open() const { return posted && !record.ending && !closing && !selling && memory == Memory::loaded; }
   /// Rises when the task could use somebody that it could not before.
   std::uint64_t demand_revision() const { return demand_revision_; }
@@ -50,7 +51,7 @@ class TaskState {
   Duration age(TimePoint now) const { return std::max<Duration>(now - record.posted, 0s); }
   /// None while it is open.
   std::optional<Duration> ended_for(TimePoint now) const;
-  TaskStatus state(const AgentDirectory::Seats& seats) const;
+  TaskStatus status(const AgentDirectory::Seats& seats) const;
   Summary summary(const AgentDirectory::Seats& seats, TimePoint now) const;
 
   TaskRecord record;
@@ -69,15 +70,13 @@ class TaskState {
   // Of the record that is on its way to the disk.
   std::optional<Address> copied_from;
   bool is_reposted = false;
-  std::optional<CopyJobId> gathering;  // Siblings are asked once for the files that it lacks.
+  std::optional<CopyJobId> lacking_copy_job;  // Siblings are asked once for the files that it lacks.
 
   std::optional<CopyJobId> graph_copy_job;
   bool graph_lost_everywhere = false;
 
   /// Requests that wait for the disk.
   std::vector<Received> deferred;
-  /// Reads that wait for news.
-  std::vector<Received> followers;
 
  private:
   bool is_founded_ = false;

@@ -15,24 +15,24 @@ void MarketBook::update(TaskId task) {
   if (const auto old = entries_.extract(task); old && !old.mapped().cluster.empty()) {
     const auto queue = queues_.find(old.mapped().cluster);
     queue->second.erase({old.mapped().place, task});
-    stirred_.insert(queue->first);
+    changed_clusters_.insert(queue->first);
     if (queue->second.empty()) queues_.erase(queue);
   }
-  const auto task_state = task_states_.find(task);
-  if (task_state == task_states_.end()) return;
-  const TaskRecord& record = task_state->second.record;
+  const auto state = tasks_.find(task);
+  if (state == tasks_.end()) return;
+  const TaskRecord& record = state->second.record;
   if (!record.posting.budget || record.ending) return;
   Entry& entry = entries_[task];
   if (!record.sale.award) return;
   entry.cluster = record.sale.award->bid.cluster;
   entry.place = record.sale.award->place;
   queues_[entry.cluster].emplace(entry.place, task);
-  stir(task);
+  mark_changed(task);
 }
 
-void MarketBook::stir(TaskId task) {
+void MarketBook::mark_changed(TaskId task) {
   const auto entry = entries_.find(task);
-  if (entry != entries_.end() && !entry->second.cluster.empty()) stirred_.insert(entry->second.cluster);
+  if (entry != entries_.end() && !entry->second.cluster.empty()) changed_clusters_.insert(entry->second.cluster);
 }
 
 void MarketBook::on_beat(std::uint32_t patience) {
@@ -43,12 +43,12 @@ void MarketBook::on_beat(std::uint32_t patience) {
     };
     for (const auto& [place, task] : queue) {
       Entry& entry = entries_.at(task);
-      entry.beats_stranded = can_go_on(task, members) ? 0 : entry.beats_stranded + 1;
-      entry.is_lost = entry.beats_stranded > patience;
-      const TaskRecord& record = task_states_.at(task).record;
-      const bool is_slipping = now_ > record.posted + record.sale.at + award_of(task).bid.takes ||
+      entry.beats_stuck = can_go_on(task, members) ? 0 : entry.beats_stuck + 1;
+      entry.is_lost = entry.beats_stuck > patience;
+      const TaskRecord& record = tasks_.at(task).record;
+      const bool is_off_plan = now_ > record.posted + record.sale.at + award_of(task).bid.takes ||
                                std::ranges::any_of(award_of(task).booking.stints, is_gone);
-      if (!std::exchange(entry.is_slipping, is_slipping) && is_slipping) stir(task);
+      if (!std::exchange(entry.is_off_plan, is_off_plan) && is_off_plan) mark_changed(task);
     }
   }
 }
@@ -63,7 +63,7 @@ std::vector<TaskId> MarketBook::for_sale() const {
   for (const auto& [task, entry] : entries_) {
     if (is_for_sale(task)) tasks.push_back(task);
   }
-  std::ranges::stable_sort(tasks, {}, [this](TaskId task) { return task_states_.at(task).record.posted; });
+  std::ranges::stable_sort(tasks, {}, [this](TaskId task) { return tasks_.at(task).record.posted; });
   return tasks;
 }
 
@@ -81,9 +81,9 @@ market::Queue MarketBook::queue_of(const std::string& cluster) const {
         member->instance, agent.name, {agent.resources, agent.speed}, agent.resources.cores, agent.stall->price};
     std::uint32_t& cores = machine.offer.resources.cores;
     for (const SeatReport& seat : member->seats) {
-      const auto task_state = task_states_.find(seat.task);
-      const bool is_unsold = task_state != task_states_.end() && !task_state->second.record.posting.budget &&
-                             !task_state->second.record.ending;
+      const auto state = tasks_.find(seat.task);
+      const bool is_unsold =
+          state != tasks_.end() && !state->second.record.posting.budget && !state->second.record.ending;
       if (is_unsold) cores -= std::min(cores, cores_held(seat.task, member->instance));
     }
     cores = std::min(cores, processors_max);
@@ -117,25 +117,25 @@ std::vector<Notice> MarketBook::notices_for(const Presence& agent, std::size_t m
   if (queue == queues_.end()) return notices;
   for (const auto& [place, task] : queue->second) {
     const Entry& entry = entries_.at(task);
-    const TaskState& task_state = task_states_.at(task);
+    const TaskState& state = tasks_.at(task);
     const AgentDirectory::Seats& seats = directory_.seats(task);
     if (std::ranges::any_of(seats, [&](const auto& seat) { return seat.second.instance == agent.instance; })) continue;
     const std::vector<market::Stint>& stints = award_of(task).booking.stints;
     const auto stint = std::ranges::find(stints, agent.instance, &market::Stint::instance);
     const bool has_joined = entry.joined.contains(agent.instance);
     const bool is_expected = stint != stints.end() && !has_joined;
-    if (!is_expected && !has_joined && !entry.is_slipping) continue;
+    if (!is_expected && !has_joined && !entry.is_off_plan) continue;
 
-    Demand vacancy = task_state.vacancy(seats);
-    if (is_expected && task_state.can_be_joined(seats)) {
+    Demand vacancy = state.vacancy(seats);
+    if (is_expected && state.can_be_joined(seats)) {
       // The members may think that they can do without it, but the quote counted on it.
-      vacancy = task_state.record.posting.demand;
+      vacancy = state.record.posting.demand;
       vacancy.cores =
           static_cast<std::uint32_t>(std::ranges::count_if(stint->cores, [](Duration time) { return time > 0s; }));
       for (Want& want : vacancy.wants) want.cores = vacancy.cores;
     }
     vacancy = waived(task, std::move(vacancy));
-    if (could_use(vacancy, agent.agent)) notices.emplace_back(task_state.notice(std::move(vacancy), now_)).turn = place;
+    if (could_use(vacancy, agent.agent)) notices.emplace_back(state.notice(std::move(vacancy), now_)).turn = place;
     if (is_expected || notices.size() == most) break;  // First come, first served.
   }
   return notices;
@@ -145,16 +145,16 @@ void MarketBook::on_joined(TaskId task, std::uint64_t instance) {
   if (contains(task)) entries_.at(task).joined.try_emplace(instance, now_);
 }
 
-std::optional<market::Commission> MarketBook::commission_for(TaskId task) const {
-  if (!task_states_.at(task).record.sale.award) return std::nullopt;
+std::optional<market::Commission> MarketBook::contract_for(TaskId task) const {
+  if (!tasks_.at(task).record.sale.award) return std::nullopt;
   const market::Booking& booking = award_of(task).booking;
-  market::Commission commission{booking.rented};
+  market::Commission contract{booking.rented};
   for (const market::Slot& slot : booking.slots) {
     const auto machine = directory_.agents().find(slot.instance);
     if (machine != directory_.agents().end())
-      commission.reservations.push_back({slot, machine->second.presence.agent.name});
+      contract.reservations.push_back({slot, machine->second.presence.agent.name});
   }
-  return commission;
+  return contract;
 }
 
 MarketBook::Members MarketBook::members_of(const std::string& cluster) const {
@@ -175,11 +175,10 @@ std::uint32_t MarketBook::cores_held(TaskId task, std::uint64_t instance) const 
 }
 
 bool MarketBook::can_go_on(TaskId task, const Members& members) const {
-  return !members.empty() &&
-         std::ranges::all_of(waived(task, task_states_.at(task).demand()).wants, [&](const Want& want) {
-           return std::ranges::any_of(
-               members, [&](const Presence* member) { return satisfies(member->agent.resources, want.needs); });
-         });
+  return !members.empty() && std::ranges::all_of(waived(task, tasks_.at(task).demand()).wants, [&](const Want& want) {
+    return std::ranges::any_of(members,
+                               [&](const Presence* member) { return satisfies(member->agent.resources, want.needs); });
+  });
 }
 
 Demand MarketBook::waived(TaskId task, Demand demand) const {

@@ -12,8 +12,8 @@ namespace artel {
 /// picks no cluster. All of it follows from the records and the directory, so none of it is stored.
 class MarketBook {
  public:
-  MarketBook(const std::map<TaskId, TaskState>& task_states, const AgentDirectory& directory, const TimePoint& now)
-      : task_states_(task_states), directory_(directory), now_(now) {}
+  MarketBook(const std::map<TaskId, TaskState>& tasks, const AgentDirectory& directory, const TimePoint& now)
+      : tasks_(tasks), directory_(directory), now_(now) {}
 
   /// After any change of a task's record, and once it is forgotten.
   void update(TaskId task);
@@ -30,37 +30,37 @@ class MarketBook {
   market::Queue queue_of(const std::string& cluster) const;
   std::uint64_t last_place_in(const std::string& cluster) const;
   /// The clusters whose agents may have something new to hear.
-  std::set<std::string> take_stirred() { return std::exchange(stirred_, {}); }
-  void stir(TaskId task);
+  std::set<std::string> take_changed_clusters() { return std::exchange(changed_clusters_, {}); }
+  void mark_changed(TaskId task);
 
   /// The sold tasks that an agent may join now, in their cluster's order.
   std::vector<Notice> notices_for(const Presence& agent, std::size_t most) const;
-  std::optional<market::Commission> commission_for(TaskId task) const;
+  std::optional<market::Commission> contract_for(TaskId task) const;
 
  private:
   struct Entry {
     std::string cluster;  // Empty until it is sold.
     std::uint64_t place = 0;
     std::map<std::uint64_t, TimePoint> joined;  // By instance.
-    std::uint32_t beats_stranded = 0;
+    std::uint32_t beats_stuck = 0;
     bool is_lost = false;
-    bool is_slipping = false;  // It is not going as quoted, so any of the cluster's agents may help.
+    bool is_off_plan = false;  // It is not going as quoted, so any of the cluster's agents may help.
   };
   using Members = std::vector<const Presence*>;
 
-  const market::Award& award_of(TaskId task) const { return *task_states_.at(task).record.sale.award; }
+  const market::Award& award_of(TaskId task) const { return *tasks_.at(task).record.sale.award; }
   Members members_of(const std::string& cluster) const;
   std::uint32_t cores_held(TaskId task, std::uint64_t instance) const;
   bool can_go_on(TaskId task, const Members& members) const;
   /// Without the tags that its award rents.
   Demand waived(TaskId task, Demand demand) const;
 
-  const std::map<TaskId, TaskState>& task_states_;
+  const std::map<TaskId, TaskState>& tasks_;
   const AgentDirectory& directory_;
   const TimePoint& now_;
   std::map<TaskId, Entry> entries_;
   std::map<std::string, std::set<std::pair<std::uint64_t, TaskId>>> queues_;
-  std::set<std::string> stirred_;
+  std::set<std::string> changed_clusters_;
 };
 
 /// Empty if it is in none.

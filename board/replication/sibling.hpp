@@ -19,30 +19,30 @@ class Sibling {
   bool on_beat();
   bool is_answering() const { return !closed_ && silent_beats_ < patience_; }
 
-  Inquiry inquiry() const { return {.instance = instance_, .since = seen_, .settled = settled_}; }
+  Inquiry request() const { return {.instance = instance_, .since = seen_, .settled = settled_}; }
   /// False if it brought nothing new.
-  bool on_inventory(const Inventory& inventory);
-  /// After `on_inventory`. False if none of its settlements was new from this sibling.
-  bool on_settlements(const Inventory& inventory);
-  /// Until we have compared notes, we might offer work on this task that has long been done.
+  bool on_changes(const Inventory& list);
+  /// After `on_changes`. False if none of its settlements was new from this sibling.
+  bool on_settlements(const Inventory& list);
+  /// Until we have its changes, we might offer work on this task that has long been done.
   bool may_know_better(TaskId task) const;
-  /// Its whole inventory, as of the last beat, does not name the task, or we have had all that it has of it.
-  bool lacks(TaskId task) const { return is_answering() && up_to_date_until_ > beat_ && !leads_.contains(task); }
-  /// The next inquiry asks for all its tasks again.
+  /// Its whole change list, as of the last beat, does not name the task, or we have had all that it has of it.
+  bool lacks(TaskId task) const { return is_answering() && up_to_date_until_ > beat_ && !pending_.contains(task); }
+  /// The next pull asks for all its tasks again.
   void start_over();
 
-  /// The next task to look into, unless too many are in hand. It comes again in a while, until it is dropped.
-  std::optional<Mention> next_lead();
-  /// If the task is in hand, it comes again at once.
-  void pursue(TaskId task);
-  /// We have all that this transcript's sender had of the task.
-  void on_caught_up(TaskId task, const Transcript& transcript);
-  void drop_lead(TaskId task);
+  /// The next task to pull, unless too many are in flight. It comes again in a while, until it is dropped.
+  std::optional<Mention> next_pull();
+  /// If the task is in flight, it comes again at once.
+  void pull_again(TaskId task);
+  /// We have all that this copy's sender had of the task.
+  void on_caught_up(TaskId task, const Transcript& copy);
+  void drop(TaskId task);
 
  private:
-  struct Lead {
-    Mention mention;
-    bool from_first_inventory = false;
+  struct Pending {
+    Mention change;
+    bool is_from_first_list = false;
   };
 
   std::uint32_t patience_;
@@ -52,11 +52,11 @@ class Sibling {
   std::uint64_t instance_ = 0;
   std::uint64_t seen_ = 0;
   std::uint64_t settled_ = 0;
-  bool compared_ = false;
+  bool has_first_list_ = false;
   std::uint64_t up_to_date_until_ = 0;  // A beat.
-  std::map<TaskId, Lead> leads_;        // Each is in the queue or in hand.
+  std::map<TaskId, Pending> pending_;   // Each is in the queue or in flight.
   std::deque<TaskId> queue_;
-  std::map<TaskId, std::uint64_t> in_hand_since_;
+  std::map<TaskId, std::uint64_t> in_flight_since_;
 };
 
 }  // namespace artel

@@ -1,4 +1,4 @@
-#include "board/invitations/turns.hpp"
+#include "board/invitations/priority_windows.hpp"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@ struct FreeAgent {
 };
 
 /// The best that fill the vacancy, whose cores are then taken. None if that leaves nobody out.
-std::set<std::uint64_t> first_hearers(const Notice& notice, std::vector<FreeAgent>& agents) {
+std::set<std::uint64_t> first_recipients(const Notice& notice, std::vector<FreeAgent>& agents) {
   std::vector<FreeAgent*> able;
   std::vector<Candidate> candidates;
   for (FreeAgent& agent : agents) {
@@ -43,9 +43,9 @@ std::set<std::uint64_t> first_hearers(const Notice& notice, std::vector<FreeAgen
 
 }  // namespace
 
-void Turns::update(std::span<const Notice> notices, const AgentDirectory& directory, const Audience& audience,
-                   std::set<TaskId>& news, TimePoint until) {
-  std::map<TaskId, Turn> before = std::exchange(turns_, {});
+void PriorityWindows::update(std::span<const Notice> notices, const AgentDirectory& directory, const Audience& audience,
+                             std::set<TaskId>& news, TimePoint until) {
+  std::map<TaskId, Window> before = std::exchange(windows_, {});
   std::optional<std::vector<FreeAgent>> agents;
   for (const Notice& notice : notices) {
     const auto old = before.find(notice.task);
@@ -59,33 +59,34 @@ void Turns::update(std::span<const Notice> notices, const AgentDirectory& direct
         agents->back().free.cores = cores;
       }
     }
-    Turn turn{notice.vacancy.is_for_all_to_hear() ? std::set<std::uint64_t>() : first_hearers(notice, *agents), until};
-    if (old != before.end() && old->second.first == turn.first) {
-      turn.until = old->second.until;
+    Window window{notice.vacancy.is_for_all_to_hear() ? std::set<std::uint64_t>() : first_recipients(notice, *agents),
+                  until};
+    if (old != before.end() && old->second.first == window.first) {
+      window.until = old->second.until;
     } else {
       news.insert(notice.task);
     }
-    if (!turn.first.empty()) turns_[notice.task] = std::move(turn);
+    if (!window.first.empty()) windows_[notice.task] = std::move(window);
   }
 }
 
-std::set<TaskId> Turns::expire(TimePoint now) {
+std::set<TaskId> PriorityWindows::expire(TimePoint now) {
   std::set<TaskId> expired;
-  for (const auto& [task, turn] : turns_) {
-    if (turn.until <= now) expired.insert(task);
+  for (const auto& [task, window] : windows_) {
+    if (window.until <= now) expired.insert(task);
   }
-  for (const TaskId task : expired) turns_.erase(task);
+  for (const TaskId task : expired) windows_.erase(task);
   return expired;
 }
 
-bool Turns::may_hear(TaskId task, std::uint64_t instance) const {
-  const auto turn = turns_.find(task);
-  return turn == turns_.end() || turn->second.first.contains(instance);
+bool PriorityWindows::may_hear(TaskId task, std::uint64_t instance) const {
+  const auto window = windows_.find(task);
+  return window == windows_.end() || window->second.first.contains(instance);
 }
 
-std::optional<TimePoint> Turns::next_expiry() const {
+std::optional<TimePoint> PriorityWindows::next_expiry() const {
   std::optional<TimePoint> next;
-  for (const auto& [task, turn] : turns_) next = std::min(next.value_or(turn.until), turn.until);
+  for (const auto& [task, window] : windows_) next = std::min(next.value_or(window.until), window.until);
   return next;
 }
 
