@@ -20,9 +20,9 @@ constexpr std::size_t slots_kept_max = 256;
 constexpr Duration never = std::chrono::years(1000);
 
 /// One machine's cores, as a quote fills them.
-class Bench {
+class CoreSchedule {
  public:
-  explicit Bench(const Machine& machine) : machine_(&machine) {
+  explicit CoreSchedule(const Machine& machine) : machine_(&machine) {
     for (const Duration free : machine.free_in)
       cores_.emplace_back(std::clamp<Duration>(free, 0s, never), cores_.size());
     std::ranges::sort(cores_);
@@ -64,7 +64,7 @@ class Bench {
 class Quoter {
  public:
   Quoter(const Graph& graph, std::span<const Machine> machines)
-      : graph_(graph), machines_(machines), benches_(machines.begin(), machines.end()) {
+      : graph_(graph), machines_(machines), schedules_(machines.begin(), machines.end()) {
     for (const Rule& rule : graph.task().rules) needs_.push_back(rule.needs);
   }
 
@@ -75,8 +75,8 @@ class Quoter {
     if (levels.size() < 2 || !place_by_plan())
       std::ranges::for_each(levels, std::bind_front(&Quoter::place_by_max_min, this));
 
-    for (const Bench& bench : benches_) {
-      if (Stint stint = bench.stint(); std::ranges::any_of(stint.cores, [](Duration time) { return time > 0s; }))
+    for (const CoreSchedule& schedule : schedules_) {
+      if (Stint stint = schedule.stint(); std::ranges::any_of(stint.cores, [](Duration time) { return time > 0s; }))
         quote_.booking.stints.push_back(std::move(stint));
     }
     std::vector<Slot>& slots = quote_.booking.slots;
@@ -102,7 +102,8 @@ class Quoter {
   bool is_hindered() {
     Bid& bid = quote_.bid;
     for (const RuleId rule : rules_) {
-      if (std::ranges::any_of(benches_, [&](const Bench& bench) { return bench.cores_for(needs_[rule]) > 0; }))
+      if (std::ranges::any_of(schedules_,
+                              [&](const CoreSchedule& schedule) { return schedule.cores_for(needs_[rule]) > 0; }))
         continue;
       const bool is_busy = std::ranges::any_of(machines_, [&](const Machine& machine) {
         Resources whole = machine.offer.resources;
@@ -143,11 +144,12 @@ class Quoter {
       using Choice = std::tuple<Duration, Amount, std::size_t>;  // Of equal ends, the cheaper.
       std::priority_queue<Choice, std::vector<Choice>, std::greater<>> soonest;
       const auto consider = [&](std::size_t machine) {
-        const Bench& bench = benches_[machine];
-        if (const std::uint32_t cores = bench.cores_for(needs); cores > 0)
-          soonest.emplace(bench.start_for(cores, ready) + bench.time_for(work), machines_[machine].price, machine);
+        const CoreSchedule& schedule = schedules_[machine];
+        if (const std::uint32_t cores = schedule.cores_for(needs); cores > 0)
+          soonest.emplace(schedule.start_for(cores, ready) + schedule.time_for(work), machines_[machine].price,
+                          machine);
       };
-      for (std::size_t machine = 0; machine < benches_.size(); ++machine) consider(machine);
+      for (std::size_t machine = 0; machine < schedules_.size(); ++machine) consider(machine);
       for (const SubtaskId subtask : alike) {
         const std::size_t machine = std::get<2>(soonest.top());
         soonest.pop();
@@ -163,7 +165,7 @@ class Quoter {
     std::vector<std::size_t> workers;
     Situation situation;
     for (std::size_t machine = 0; machine < machines_.size(); ++machine) {
-      if (benches_[machine].cores_for({}) == 0) continue;
+      if (schedules_[machine].cores_for({}) == 0) continue;
       workers.push_back(machine);
       situation.workers.push_back(machines_[machine].offer);
     }
@@ -174,7 +176,7 @@ class Quoter {
       return Situation::FileFacts{shipped ? shipped->size : 0};
     };
     situation.fits = [&](WorkerId worker, SubtaskId subtask) {
-      return benches_[workers[index_of(worker)]].cores_for(needs_[graph_[subtask].rule]) > 0;
+      return schedules_[workers[index_of(worker)]].cores_for(needs_[graph_[subtask].rule]) > 0;
     };
 
     planning::Remainder remainder = planning::remainder_of(graph_, situation);
@@ -195,13 +197,13 @@ class Quoter {
   }
 
   void place(SubtaskId subtask, std::size_t machine, Duration ready) {
-    Bench& bench = benches_[machine];
+    CoreSchedule& schedule = schedules_[machine];
     const Resources& needs = needs_[graph_[subtask].rule];
-    const std::uint32_t cores = bench.cores_for(needs);
-    const Duration start = bench.start_for(cores, ready);
-    const Duration time = bench.time_for(work_of(subtask));
+    const std::uint32_t cores = schedule.cores_for(needs);
+    const Duration start = schedule.start_for(cores, ready);
+    const Duration time = schedule.time_for(work_of(subtask));
     const Duration end = std::min(start + time, never);
-    bench.take(cores, start, end);
+    schedule.take(cores, start, end);
     quote_.booking.slots.push_back({subtask, machines_[machine].instance, start, end});
     quote_.bid.takes = std::max(quote_.bid.takes, end);
     cost_ += static_cast<long double>(time.count()) * needs.cores * machines_[machine].price / Duration::period::den;
@@ -213,7 +215,7 @@ class Quoter {
 
   const Graph& graph_;
   std::span<const Machine> machines_;
-  std::vector<Bench> benches_;
+  std::vector<CoreSchedule> schedules_;
   std::vector<RuleId> rules_ = rules_in_use(graph_.task());
   Table<RuleId, Resources> needs_;
   Quote quote_;

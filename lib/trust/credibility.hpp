@@ -20,7 +20,8 @@ struct Policy {
   Scheme scheme = Scheme::credible;
   /// The share of volunteers that is assumed to sabotage, below a half. More is safer, and takes more votes.
   double saboteurs = 0.2;
-  /// The share of cases that we run ourselves too, if a core is free. More catches saboteurs who fill a vote sooner.
+  /// The share of workunits that we run ourselves too, if a core is free. More catches saboteurs who fill a vote
+  /// sooner.
   double check_rate = 0.1;
   /// One that is caught can get another credential, so passed checks say less.
   bool saboteurs_return = false;

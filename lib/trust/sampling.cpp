@@ -18,9 +18,9 @@ double part_for(std::size_t count) {
   return count == 0 ? usual_part : std::ldexp(1 - usual_part, -static_cast<int>(count));
 }
 
-double chance_of_another(Urn urn, std::size_t drawn) {
-  if (drawn >= urn.saboteurs) return 0;
-  return std::min(1.0, static_cast<double>(urn.saboteurs - drawn) / static_cast<double>(urn.candidates));
+double chance_of_another(SamplingFrame frame, std::size_t drawn) {
+  if (drawn >= frame.saboteurs) return 0;
+  return std::min(1.0, static_cast<double>(frame.saboteurs - drawn) / static_cast<double>(frame.candidates));
 }
 
 }  // namespace
@@ -29,7 +29,7 @@ std::size_t saboteurs_among(std::size_t volunteers, double share) {
   return static_cast<std::size_t>((share * static_cast<double>(volunteers)) + 1e-9);  // 0.29 * 100 is under 29.
 }
 
-double chance_of_saboteurs(std::span<const Urn> draws, std::size_t count) {
+double chance_of_saboteurs(std::span<const SamplingFrame> draws, std::size_t count) {
   if (count > draws.size()) return 0;
   std::vector<double> exactly(draws.size() + 1);
   exactly[0] = 1;
@@ -47,7 +47,7 @@ double risk_allowed(double error, std::size_t misses, std::uint32_t repeats) {
   return error * part_for(misses) * part_for(repeats);
 }
 
-std::size_t shortlist_size(Urn all, std::size_t count, double risk) {
+std::size_t shortlist_size(SamplingFrame all, std::size_t count, double risk) {
   const auto least = static_cast<std::size_t>(std::ceil(shortlist_share_min * static_cast<double>(all.candidates)));
   for (std::size_t size = std::max(least, count); size < all.candidates; ++size) {
     double chance = 1;

@@ -22,20 +22,20 @@
 namespace artel::trust {
 
 /// One subtask, with one set of inputs.
-enum class CaseId : std::uint64_t {};
+enum class WorkunitId : std::uint64_t {};
 /// One agent of a volunteer.
-enum class HandId : std::uint64_t {};
-/// One run of a case by a hand.
+enum class MachineId : std::uint64_t {};
+/// One run of a workunit by a machine.
 enum class Ticket : std::uint64_t {};
-/// Within a case, equal results have equal numbers.
+/// Within a workunit, equal results have equal numbers.
 enum class Answer : std::uint64_t {};
 
 /// The verifier's own machine, whose runs are trusted.
-inline constexpr HandId own_hand{};
+inline constexpr MachineId own_machine{};
 
-/// After this many answers with no two alike, or this many failures, a case is given up.
+/// After this many answers with no two alike, or this many failures, a workunit is given up.
 inline constexpr std::size_t fruitless_runs_max = 8;
-/// No case goes to more volunteers.
+/// No workunit goes to more volunteers.
 inline constexpr std::size_t answers_max = 64;
 /// A volunteer who is barred from this many commands in a row, with no right answer between, is blacklisted.
 inline constexpr std::uint32_t strikes_max = 3;
@@ -43,45 +43,46 @@ inline constexpr std::uint32_t strikes_max = 3;
 struct Work {
   double error = 0;  // How often a wrong answer may be accepted.
   Resources needs;
-  std::uint64_t kind = 0;  // Shared by cases of one task that run the same command, and so take about as long.
+  std::uint64_t kind = 0;  // Shared by workunits of one task that run the same command, and so take about as long.
   std::optional<Duration> estimate;
-  std::uint64_t command = 0;  // Shared by cases that run the same command, in whatever task.
+  std::uint64_t command = 0;  // Shared by workunits that run the same command, in whatever task.
   std::uint32_t repeats = 0;  // How often an answer to the same subtask has been accepted before.
 };
 
-/// Have this hand run the case.
-struct Ask {
+/// This machine is to run the workunit.
+struct Assign {
   Ticket ticket{};
-  CaseId id{};
-  HandId hand{};
+  WorkunitId id{};
+  MachineId machine{};
 };
 /// The run is no longer wanted.
-struct CallOff {
+struct Abort {
   Ticket ticket{};
 };
 struct Accept {
-  CaseId id{};
+  WorkunitId id{};
   Answer answer{};
   Vote vote;
 };
 struct GiveUp {
-  CaseId id{};
+  WorkunitId id{};
   bool is_erratic = false;  // Its answers differ. Otherwise its runs fail.
   std::size_t runs = 0;
 };
-/// Its answer was wrong, which an honest machine's can be too. It gets no more cases of this one's command.
+/// Its answer was wrong, which an honest machine's can be too. It gets no more workunits of this one's command.
 struct Bar {
   std::string volunteer;
-  CaseId id{};
+  WorkunitId id{};
 };
 /// It is blacklisted, and what was accepted on its word should be offered again.
-struct Convict {
+struct AddToBlacklist {
   std::string volunteer;
 };
-using Ruling = std::variant<Ask, CallOff, Accept, GiveUp, Bar, Convict>;
+using Decision = std::variant<Assign, Abort, Accept, GiveUp, Bar, AddToBlacklist>;
 
-/// Gets answers that can be believed from volunteers who cannot. It is told of work, hands and answers, and `rule` then
-/// says what follows. voting.cpp keeps its books, judging.cpp weighs answers, and asking.cpp shares out the work.
+/// Gets answers that can be believed from volunteers who cannot. It is told of work, machines and answers, and `decide`
+/// then says what follows. voting.cpp keeps its state, validation.cpp weighs answers, and scheduling.cpp shares out the
+/// work.
 ///
 /// The error bound rests only on who votes being drawn at random. No record lessens the number of votes, since a
 /// saboteur can earn any record before it lies.
@@ -91,34 +92,34 @@ class Voting {
   Voting(const Voting&) = delete;
   Voting& operator=(const Voting&) = delete;
 
-  void offer(CaseId id, Work work);
-  void withdraw(CaseId id);
-  /// All the hands of one volunteer have one vote. One that is blacklisted gets no work.
-  void enlist(HandId id, const std::string& volunteer, Resources resources, double speed);
+  void offer(WorkunitId id, Work work);
+  void withdraw(WorkunitId id);
+  /// All the machines of one volunteer have one vote. One that is blacklisted gets no work.
+  void add_machine(MachineId id, const std::string& volunteer, Resources resources, double speed);
   /// Its runs go to others, and nothing is held against it.
-  void discharge(HandId id);
+  void remove_machine(MachineId id);
   /// What an earlier verifier, or another, has found.
   void learn(const Reputation& reputation);
 
-  /// None if the run failed, which is no lie. A ticket that was called off is ignored.
+  /// None if the run failed, which is no lie. A ticket that was aborted is ignored.
   void answer(Ticket ticket, std::optional<Answer> answer, TimePoint now);
-  /// The hand cannot run the case at all.
-  void excuse(Ticket ticket);
+  /// The machine cannot run the workunit at all.
+  void decline(Ticket ticket);
   /// Stops counting on runs that are late. Call it now and then.
   void look_for_stalls(TimePoint now);
-  std::vector<Ruling> rule(TimePoint now);
+  std::vector<Decision> decide(TimePoint now);
 
   Reputation reputation_of(const std::string& volunteer) const;
   /// Those that have changed since the last call.
   std::vector<Reputation> take_reputations();
 
  private:
-  struct Hand;
+  struct Machine;
   struct Volunteer {
     Reputation reputation;
     std::size_t number = 0;  // Breaks ties.
     double odds = 1;
-    std::vector<Hand*> hands;
+    std::vector<Machine*> machines;
     std::deque<Ticket> queue;   // The runs that it was drawn for and has not begun.
     std::size_t runs = 0;       // Queued or begun.
     std::size_t late_runs = 0;  // Of those begun.
@@ -129,45 +130,45 @@ class Voting {
   };
   /// The highest are left out of a draw.
   using Rank = std::tuple<bool, double, double, std::size_t>;
-  struct Hand {
-    HandId id{};
+  struct Machine {
+    MachineId id{};
     Volunteer* volunteer = nullptr;  // Null for our own.
     Resources whole;
     Resources free;
     double speed = 1;
   };
   struct Kind {
-    std::size_t cases = 0;
+    std::size_t workunits = 0;
     bool has_result = false;
-    std::optional<double> work;                          // Seconds at speed 1, lately.
-    Duration longest{};                                  // Of its runs, fading.
-    std::map<const Volunteer*, std::uint32_t> letdowns;  // Failures where others succeeded.
+    std::optional<double> work;                               // Seconds at speed 1, lately.
+    Duration longest{};                                       // Of its runs, fading.
+    std::map<const Volunteer*, std::uint32_t> lone_failures;  // Failures where others succeeded.
   };
-  /// What one volunteer said of a case.
-  struct Word {
+  /// What one volunteer said of a workunit.
+  struct Reply {
     Volunteer* volunteer = nullptr;
     std::optional<Answer> answer;  // None if its run failed.
   };
   struct Draw {
     Volunteer* volunteer = nullptr;
-    Urn urn;
+    SamplingFrame frame;
   };
   struct Candidates {
     std::vector<Volunteer*> volunteers;
     std::size_t saboteurs = 0;
   };
   struct Run {
-    CaseId id{};
-    Hand* hand = nullptr;  // Null while it is queued.
+    WorkunitId id{};
+    Machine* machine = nullptr;  // Null while it is queued.
     Volunteer* volunteer = nullptr;
     TimePoint since;
     bool is_late = false;
   };
-  struct Case {
+  struct Workunit {
     Work work;
     Kind* kind = nullptr;
     std::vector<Draw> draws;  // In order, without those who failed or left before they answered.
-    std::vector<Word> words;
+    std::vector<Reply> replies;
     std::vector<Ticket> runs;  // Volunteers'.
     std::optional<Ticket> own_run;
     std::vector<Answer> own_answers;  // At most two.
@@ -175,11 +176,11 @@ class Voting {
     bool has_failed_here = false;
     bool awaits_own_check = false;
     std::size_t backers_min = 1;
-    std::size_t witnesses_min = 1;  // Waived if nobody else can run it.
+    std::size_t replicas_min = 1;  // Waived if nobody else can run it.
     std::uint32_t stalls = 0;
     bool is_closed = false;  // Nobody is asked again.
   };
-  /// A case's answers, by the heaviest group, or by that of our own answer if we have one.
+  /// A workunit's answers, by the heaviest group, or by that of our own answer if we have one.
   struct Tally {
     std::optional<Answer> leader;
     double weight = 1;
@@ -193,53 +194,53 @@ class Voting {
   };
 
   Volunteer& volunteer_named(const std::string& name);
-  void restate(Volunteer& volunteer);
-  void bar(Volunteer& volunteer, CaseId id);
+  void update_credibility(Volunteer& volunteer);
+  void bar(Volunteer& volunteer, WorkunitId id);
   void blacklist_next();
   void blacklist(Volunteer& volunteer);
-  static void strike_out(Case& item, const Volunteer& volunteer);
+  static void discard_draw(Workunit& unit, const Volunteer& volunteer);
   void end_run(Ticket ticket);
-  void call_off(Ticket ticket);
-  void close(CaseId id, Case& item);
+  void abort_run(Ticket ticket);
+  void close(WorkunitId id, Workunit& unit);
   void time_run(const Run& run, TimePoint now);
 
-  static Tally tally_of(const Case& item);
-  static bool is_convincing(const Case& item, const Tally& tally);
-  void judge(CaseId id, Case& item);
-  void judge_by_own_run(CaseId id, Case& item, const Tally& tally);
-  void judge_by_vote(CaseId id, Case& item, const Tally& tally);
-  void go_on_without_own_run(CaseId id, Case& item, const Tally& tally, bool exhausted);
+  static Tally tally_of(const Workunit& unit);
+  static bool is_convincing(const Workunit& unit, const Tally& tally);
+  void validate(WorkunitId id, Workunit& unit);
+  void validate_by_own_run(WorkunitId id, Workunit& unit, const Tally& tally);
+  void validate_by_vote(WorkunitId id, Workunit& unit, const Tally& tally);
+  void go_on_without_own_run(WorkunitId id, Workunit& unit, const Tally& tally, bool exhausted);
   /// Accepts the leading answer. If several gave it, or we did, it credits them and bars the rest.
-  void settle(CaseId id, Case& item, const Tally& tally);
-  void give_up(CaseId id, Case& item, bool is_erratic);
-  bool is_exhausted(const Case& item, const Tally& tally) const;
+  void accept(WorkunitId id, Workunit& unit, const Tally& tally);
+  void give_up(WorkunitId id, Workunit& unit, bool is_erratic);
+  bool is_exhausted(const Workunit& unit, const Tally& tally) const;
 
   Rank rank_of(const Volunteer& volunteer) const;
-  static bool has_room_for(const Volunteer& volunteer, const Case& item);
-  Candidates candidates_for(const Case& item) const;
-  void shorten(Candidates& candidates, const Case& item) const;
-  bool wants_another(const Case& item) const;
-  void draw_volunteers(CaseId id, Case& item, TimePoint now);
+  static bool has_room_for(const Volunteer& volunteer, const Workunit& unit);
+  Candidates candidates_for(const Workunit& unit) const;
+  void shorten(Candidates& candidates, const Workunit& unit) const;
+  bool wants_another(const Workunit& unit) const;
+  void draw_volunteers(WorkunitId id, Workunit& unit, TimePoint now);
   void start_queued_runs(Volunteer& volunteer, TimePoint now);
-  void ask_own_hand(TimePoint now);
-  void start(Ticket ticket, Hand& hand, TimePoint now);
+  void assign_own_runs(TimePoint now);
+  void start(Ticket ticket, Machine& machine, TimePoint now);
 
   Policy policy_;
   Random random_;
   std::map<std::string, Volunteer> volunteers_;
-  std::unordered_map<HandId, Hand> hands_;
+  std::unordered_map<MachineId, Machine> machines_;
   std::unordered_map<std::uint64_t, Kind> kinds_;
-  std::unordered_map<CaseId, Case> cases_;
+  std::unordered_map<WorkunitId, Workunit> workunits_;
   std::unordered_map<Ticket, Run> runs_;
   std::vector<Volunteer*> present_;
   std::vector<Volunteer*> to_serve_;  // They may have both a queue and a free core.
-  std::set<CaseId> to_judge_;
-  std::set<CaseId> undecided_;
-  std::set<CaseId> wanting_volunteers_;
-  std::set<CaseId> wanting_own_run_;
+  std::set<WorkunitId> to_validate_;
+  std::set<WorkunitId> undecided_;
+  std::set<WorkunitId> wanting_volunteers_;
+  std::set<WorkunitId> wanting_own_run_;
   std::deque<Volunteer*> to_blacklist_;
   std::vector<Volunteer*> changed_;
-  std::vector<Ruling> rulings_;
+  std::vector<Decision> decisions_;
   std::uint64_t last_ticket_;
   std::uint64_t turns_ = 0;
   std::uint64_t results_ = 0;

@@ -28,12 +28,12 @@ void Provider::on_tender(const Address& broker, Tender tender) {
   if (tender.board >= node_.config.boards.size() || requests_.size() >= requests_max) return;
   const Address& board = node_.config.boards[tender.board];
   for (const Lot& lot : tender.lots) {
-    Enquiry& enquiry = enquiries_[lot.task];
-    enquiry.beat = node_.beat;
-    if (enquiry.graph || enquiry.loading) continue;
-    enquiry.loading = SeatId{node_.random.next() | 1U};
-    enquiry.blob = lot.graph;
-    node_.emit(LoadGraph{*enquiry.loading, lot.graph, board, lot.task, lot.seal});
+    KnownLot& known = known_lots_[lot.task];
+    known.beat = node_.beat;
+    if (known.graph || known.loading) continue;
+    known.loading = SeatId{node_.random.next() | 1U};
+    known.blob = lot.graph;
+    node_.emit(LoadGraph{*known.loading, lot.graph, board, lot.task, lot.seal});
   }
   const std::uint64_t number = node_.random.next();
   requests_[number] = {broker, std::move(tender), node_.now, node_.beat};
@@ -41,20 +41,21 @@ void Provider::on_tender(const Address& broker, Tender tender) {
 }
 
 void Provider::on_outcome(const Outcome& outcome) {
-  const auto enquiry = enquiries_.find(outcome.task);
-  if (enquiry == enquiries_.end()) return;
-  const std::optional<bool> at_the_budget = std::exchange(enquiry->second.offered_the_budget, std::nullopt);
+  const auto known = known_lots_.find(outcome.task);
+  if (known == known_lots_.end()) return;
+  const std::optional<bool> at_the_budget = std::exchange(known->second.offered_the_budget, std::nullopt);
   if (at_the_budget) outcome.won ? pricer_.on_won(*at_the_budget) : pricer_.on_missed();
 }
 
 bool Provider::on_graph_loaded(const GraphLoaded& loaded) {
-  const auto found = std::ranges::find(enquiries_, loaded.seat, [](const auto& entry) { return entry.second.loading; });
-  if (found == enquiries_.end()) return false;
-  Enquiry& enquiry = found->second;
-  enquiry.loading.reset();
-  enquiry.graph = loaded.graph;
-  enquiry.problem = loaded.problem;
-  if (loaded.graph) node_.stored.insert(enquiry.blob);
+  const auto found =
+      std::ranges::find(known_lots_, loaded.seat, [](const auto& entry) { return entry.second.loading; });
+  if (found == known_lots_.end()) return false;
+  KnownLot& known = found->second;
+  known.loading.reset();
+  known.graph = loaded.graph;
+  known.problem = loaded.problem;
+  if (loaded.graph) node_.stored.insert(known.blob);
   if (loaded.disk_full) node_.disk_full = true;
   return true;
 }
@@ -62,14 +63,14 @@ bool Provider::on_graph_loaded(const GraphLoaded& loaded) {
 void Provider::on_beat() {
   const std::uint64_t patience = node_.config.timing.patience;
   std::erase_if(requests_, [&](const auto& request) { return request.second.beat + patience < node_.beat; });
-  std::erase_if(enquiries_, [&](const auto& enquiry) {
-    return !enquiry.second.loading && enquiry.second.beat + (patiences_remembered * patience) < node_.beat;
+  std::erase_if(known_lots_, [&](const auto& known) {
+    return !known.second.loading && known.second.beat + (patiences_remembered * patience) < node_.beat;
   });
 }
 
 bool Provider::is_ready(const Request& request) const {
   return request.queues && std::ranges::none_of(request.tender.lots, [this](const Lot& lot) {
-           return enquiries_.at(lot.task).loading.has_value();
+           return known_lots_.at(lot.task).loading.has_value();
          });
 }
 
@@ -88,15 +89,15 @@ void Provider::advance() {
 }
 
 Answer Provider::answer(const Lot& lot, const Request& request) {
-  Enquiry& enquiry = enquiries_.at(lot.task);
+  KnownLot& known = known_lots_.at(lot.task);
   const std::string& name = node_.config.name;
-  if (!enquiry.graph) {
-    return {lot.task, {{.provider = name, .hindrance = "cannot load the task: " + enquiry.problem, .for_now = true}}};
+  if (!known.graph) {
+    return {lot.task, {{.provider = name, .hindrance = "cannot load the task: " + known.problem, .for_now = true}}};
   }
 
   std::vector<Quote> quotes;
   for (const Queue& queue : *request.queues) {
-    Quote& made = quotes.emplace_back(quote(*enquiry.graph, queue.machines, options_.rules.rentable()));
+    Quote& made = quotes.emplace_back(quote(*known.graph, queue.machines, options_.rules.rentable()));
     made.bid.provider = name;
     made.bid.cluster = queue.cluster;
     made.bid.price = options_.rules.price_of(made, lot.user);
@@ -104,7 +105,7 @@ Answer Provider::answer(const Lot& lot, const Request& request) {
   }
   const Terms terms = terms_at(lot.age + (node_.now - request.since), lot.budget, lot.deadline);
   if (std::optional<Quote> offer = pricer_.offer(quotes, terms)) {
-    enquiry.offered_the_budget = offer->bid.price == lot.budget;
+    known.offered_the_budget = offer->bid.price == lot.budget;
     return {lot.task, {std::move(offer->bid)}, std::move(offer->booking)};
   }
   Answer misses{lot.task};

@@ -29,7 +29,7 @@ class Provider : public HostedRole {
     std::optional<std::vector<Queue>> queues;
   };
   /// A task that we have been asked about.
-  struct Enquiry {
+  struct KnownLot {
     std::optional<SeatId> loading;
     std::shared_ptr<const Graph> graph;
     std::string problem;
@@ -48,7 +48,7 @@ class Provider : public HostedRole {
   ProviderOptions options_;
   Pricer pricer_;
   std::map<std::uint64_t, Request> requests_;  // By the number of our survey.
-  std::map<TaskId, Enquiry> enquiries_;
+  std::map<TaskId, KnownLot> known_lots_;
 };
 
 }  // namespace artel::market

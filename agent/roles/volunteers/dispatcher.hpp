@@ -20,8 +20,8 @@ class Dispatcher {
   /// An answer whose files are all here, or a failure.
   struct Returned {
     trust::Ticket ticket{};
-    trust::CaseId id{};
-    Yield yield;
+    trust::WorkunitId id{};
+    RunResult result;
     std::optional<Failure> failure;
   };
 
@@ -34,9 +34,9 @@ class Dispatcher {
   void on_arrived(const Blob& blob);
   void on_beat();
 
-  /// `run` must stay where it is until the ticket is handed in or called off.
-  void assign(const trust::Ask& ask, const StartRun& run);
-  void call_off(trust::Ticket ticket);
+  /// `run` must stay where it is until the ticket is handed in or aborted.
+  void assign(const trust::Assign& assign, const StartRun& run);
+  void abort_run(trust::Ticket ticket);
   std::vector<Returned> take_returned() { return std::exchange(returned_, {}); }
 
   bool may_fetch(const std::string& volunteer, const Blob& blob) const;
@@ -50,7 +50,7 @@ class Dispatcher {
   Resources resources() const;
 
  private:
-  struct Hand {
+  struct Machine {
     VolunteerKey key;
     Address connection;
     Resources resources;
@@ -58,36 +58,36 @@ class Dispatcher {
     std::set<trust::Ticket> tickets;
   };
   /// A run that a volunteer has in hand.
-  struct Loan {
-    trust::HandId hand{};
-    trust::CaseId id{};
+  struct AssignedRun {
+    trust::MachineId machine{};
+    trust::WorkunitId id{};
     const StartRun* run = nullptr;
     std::uint64_t sent_at_beat = 0;
-    std::optional<Yield> yield;
+    std::optional<RunResult> result;
     std::map<Digest, std::uint64_t> awaited;  // With their sizes.
   };
 
-  bool is_lent_to(trust::Ticket ticket, const std::string& volunteer) const;
+  bool is_assigned_to(trust::Ticket ticket, const std::string& volunteer) const;
   /// Those whose answers name this file with its true size.
   std::vector<trust::Ticket> tickets_awaiting(const Blob& blob) const;
   void on_shift(const Received& received, const Shift& shift);
-  void on_hand_in(const Received& received, HandIn& answer);
-  std::optional<std::string> flaw_in(const Yield& yield, const Command& command) const;
-  void send_assignment(trust::Ticket ticket, Loan& loan);
+  void on_result(const Received& received, HandIn& answer);
+  std::optional<std::string> flaw_in(const RunResult& result, const Command& command) const;
+  void send_assignment(trust::Ticket ticket, AssignedRun& assigned);
   void close(trust::Ticket ticket, std::optional<Failure> failure);
-  void discharge_if(const std::function<bool(const Hand&)>& is_gone);
+  void remove_machines_if(const std::function<bool(const Machine&)>& is_gone);
 
   Node& node_;
   trust::Voting& voting_;
   std::uint64_t answer_bytes_max_;
-  std::map<VolunteerKey, trust::HandId> hand_ids_;
-  std::map<trust::HandId, Hand> hands_;
-  std::map<trust::Ticket, Loan> loans_;
-  /// In how many loans a volunteer has each input, by its digest and size.
+  std::map<VolunteerKey, trust::MachineId> machine_ids_;
+  std::map<trust::MachineId, Machine> machines_;
+  std::map<trust::Ticket, AssignedRun> assigned_;
+  /// In how many assigned runs a volunteer has each input, by its digest and size.
   std::map<std::tuple<std::string, Digest, std::uint64_t>, std::uint32_t> given_;
   std::set<std::pair<Digest, trust::Ticket>> awaited_;
   std::vector<Returned> returned_;
-  std::uint64_t last_hand_ = 0;
+  std::uint64_t last_machine_ = 0;
   bool has_changed_ = false;
 };
 

@@ -75,24 +75,24 @@ void Verifier::on_run_ended(const RunEnded& ended) {
   const auto own = own_runs_.extract(ended.run);
   if (!own) return;
   const auto [ticket, id] = own.mapped();
-  Case& item = cases_.at(id);
+  Workunit& unit = workunits_.at(id);
   if (ended.outcome == RunOutcome::succeeded) {
-    item.outside = ended.outside;
-    item.written = ended.written;
-    return comparer_.add(id, item.run, ticket, {{ended.outputs.begin(), ended.outputs.end()}, ended.pieces}, true);
+    unit.outside = ended.outside;
+    unit.written = ended.written;
+    return comparer_.add(id, unit.run, ticket, {{ended.outputs.begin(), ended.outputs.end()}, ended.pieces}, true);
   }
   // Batch systems signal the commands along with their agent.
-  if (ended.outcome != RunOutcome::failed || node_.withdrawing) return voting_.excuse(ticket);
-  item.failure = ended.failure;
-  item.failed_here = true;
+  if (ended.outcome != RunOutcome::failed || node_.withdrawing) return voting_.decline(ticket);
+  unit.failure = ended.failure;
+  unit.failed_here = true;
   voting_.answer(ticket, std::nullopt, node_.now);
 }
 
 void Verifier::on_files_lost(const std::vector<Digest>& digests) {
   const std::unordered_set<Digest> lost(digests.begin(), digests.end());
   const auto is_lost = [&lost](const Input& input) { return lost.contains(input.blob.digest); };
-  for (const auto& [id, item] : cases_) {
-    if (std::ranges::none_of(item.run.command.inputs, is_lost)) continue;
+  for (const auto& [id, unit] : workunits_) {
+    if (std::ranges::none_of(unit.run.command.inputs, is_lost)) continue;
     end(id, {.outcome = RunOutcome::input_lost});
     retire(id);
   }
@@ -110,15 +110,15 @@ void Verifier::on_beat() {
 std::vector<RunEnded> Verifier::stand_in_for_runs() {
   intercept_effects();
   take_answers();
-  // A case goes only after the rulings that call off its runs. Rulings may retire further ones.
+  // A workunit goes only after the decisions that abort its runs. Decisions may retire further ones.
   for (bool again = true; again;) {
-    const std::vector<trust::CaseId> retired = std::exchange(retired_, {});
-    for (const trust::CaseId id : retired) voting_.withdraw(id);
-    for (trust::Ruling& ruling : voting_.rule(node_.now))
-      std::visit([this](auto& kind) { this->follow(kind); }, ruling);
-    for (const trust::CaseId id : retired) {
+    const std::vector<trust::WorkunitId> retired = std::exchange(retired_, {});
+    for (const trust::WorkunitId id : retired) voting_.withdraw(id);
+    for (trust::Decision& decision : voting_.decide(node_.now))
+      std::visit([this](auto& kind) { this->apply(kind); }, decision);
+    for (const trust::WorkunitId id : retired) {
       comparer_.forget(id);
-      cases_.erase(id);
+      workunits_.erase(id);
     }
     again = !retired_.empty();
   }
@@ -129,10 +129,10 @@ std::vector<RunEnded> Verifier::stand_in_for_runs() {
 
 void Verifier::keep_wanted(std::unordered_set<Digest>& expendable) const {
   dispatcher_.keep_wanted(expendable);
-  for (const auto& [id, item] : cases_) {
-    if (!item.is_open) continue;
+  for (const auto& [id, unit] : workunits_) {
+    if (!unit.is_open) continue;
     comparer_.keep_wanted(id, expendable);
-    for (const Input& input : item.run.command.inputs) expendable.erase(input.blob.digest);
+    for (const Input& input : unit.run.command.inputs) expendable.erase(input.blob.digest);
   }
 }
 
@@ -151,7 +151,7 @@ bool Verifier::intercept(AgentEffect& effect) {
       ended_.push_back({.run = start->run, .outcome = RunOutcome::failed, .failure = {reason}});
       return true;
     }
-    const trust::CaseId id{++last_case_};
+    const trust::WorkunitId id{++last_workunit_};
     const Verification& verification = *start->verification;
     voting_.offer(id, {.error = verification.error,
                        .needs = verification.needs,
@@ -160,11 +160,11 @@ bool Verifier::intercept(AgentEffect& effect) {
                        .command = hash_in(0, start->command.run),
                        .repeats = accepted_[start->task][start->subtask]});
     open_[start->run] = id;
-    cases_[id] = {std::move(*start), node_.now};
+    workunits_[id] = {std::move(*start), node_.now};
     return true;
   }
   if (const auto* stop = std::get_if<StopRun>(&effect); stop != nullptr && open_.contains(stop->run)) {
-    const trust::CaseId id = open_.at(stop->run);
+    const trust::WorkunitId id = open_.at(stop->run);
     end(id, {.outcome = RunOutcome::stopped});
     retire(id);
     return true;
@@ -177,91 +177,91 @@ bool Verifier::intercept(AgentEffect& effect) {
 
 void Verifier::take_answers() {
   for (Dispatcher::Returned& returned : dispatcher_.take_returned()) {
-    Case& item = cases_.at(returned.id);
+    Workunit& unit = workunits_.at(returned.id);
     if (!returned.failure) {
-      comparer_.add(returned.id, item.run, returned.ticket, std::move(returned.yield), false);
+      comparer_.add(returned.id, unit.run, returned.ticket, std::move(returned.result), false);
       continue;
     }
-    if (!item.failed_here) item.failure = std::move(returned.failure);
-    voting_.excuse(returned.ticket);
+    if (!unit.failed_here) unit.failure = std::move(returned.failure);
+    voting_.decline(returned.ticket);
   }
   for (auto& [id, failure] : comparer_.take_stuck()) {
     failure.reason = "its `compare` command cannot start on the verifier: " + failure.reason;
     end(id, {.failure = std::move(failure)});
     retire(id);
   }
-  for (const auto& [ticket, answer] : comparer_.take_sorted()) {
-    answer ? voting_.answer(ticket, answer, node_.now) : voting_.excuse(ticket);
+  for (const auto& [ticket, answer] : comparer_.take_grouped()) {
+    answer ? voting_.answer(ticket, answer, node_.now) : voting_.decline(ticket);
   }
 }
 
-void Verifier::follow(const trust::Ask& ask) {
-  Case& item = cases_.at(ask.id);
-  if (ask.hand != trust::own_hand) return dispatcher_.assign(ask, item.run);
-  StartRun start = item.run;
+void Verifier::apply(const trust::Assign& assign) {
+  Workunit& unit = workunits_.at(assign.id);
+  if (assign.machine != trust::own_machine) return dispatcher_.assign(assign, unit.run);
+  StartRun start = unit.run;
   start.run = node_.new_run();
   start.verification = std::nullopt;
-  start.is_logged = !std::exchange(item.was_run_here, true);  // A claim has one log.
-  own_runs_[start.run] = {ask.ticket, ask.id};
+  start.is_logged = !std::exchange(unit.was_run_here, true);  // A claim has one log.
+  own_runs_[start.run] = {assign.ticket, assign.id};
   node_.emit(std::move(start));
 }
 
-void Verifier::follow(const trust::CallOff& call_off) {
-  dispatcher_.call_off(call_off.ticket);
-  const auto own = std::ranges::find(own_runs_, call_off.ticket, [](const auto& run) { return run.second.ticket; });
+void Verifier::apply(const trust::Abort& abort) {
+  dispatcher_.abort_run(abort.ticket);
+  const auto own = std::ranges::find(own_runs_, abort.ticket, [](const auto& run) { return run.second.ticket; });
   if (own != own_runs_.end()) node_.emit(StopRun{own_runs_.extract(own).key()});
 }
 
-void Verifier::follow(trust::Accept& accept) {
-  const Yield& yield = comparer_.yield_of(accept.id, accept.answer);
+void Verifier::apply(trust::Accept& accept) {
+  const RunResult& result = comparer_.result_of(accept.id, accept.answer);
   end(accept.id, {.outcome = RunOutcome::succeeded,
-                  .outputs = {yield.outputs.begin(), yield.outputs.end()},
-                  .pieces = yield.pieces,
+                  .outputs = {result.outputs.begin(), result.outputs.end()},
+                  .pieces = result.pieces,
                   .vote = std::move(accept.vote)});
-  const StartRun& run = cases_.at(accept.id).run;
+  const StartRun& run = workunits_.at(accept.id).run;
   ++accepted_[run.task][run.subtask];
   retire(accept.id);
 }
 
-void Verifier::follow(const trust::GiveUp& give_up) {
-  Failure failure = cases_.at(give_up.id).failure.value_or(Failure{"no volunteer could run it"});
+void Verifier::apply(const trust::GiveUp& give_up) {
+  Failure failure = workunits_.at(give_up.id).failure.value_or(Failure{"no volunteer could run it"});
   if (give_up.is_erratic) {
-    const std::optional<Failure> objection = comparer_.last_objection(give_up.id);
+    const std::optional<Failure> difference = comparer_.last_difference(give_up.id);
     failure = {.reason = fmt::format("it never gives the same answer twice, so it cannot be verified ({} runs); {}",
                                      give_up.runs,
-                                     objection ? fmt::format("its `compare` command ended with {}", objection->reason)
-                                               : "make it deterministic, or give it a `compare` command"),
-               .stderr_tail = objection.value_or(Failure{}).stderr_tail};
+                                     difference ? fmt::format("its `compare` command ended with {}", difference->reason)
+                                                : "make it deterministic, or give it a `compare` command"),
+               .stderr_tail = difference.value_or(Failure{}).stderr_tail};
   }
   end(give_up.id, {.failure = std::move(failure)});
   retire(give_up.id);
 }
 
-void Verifier::follow(const trust::Bar& bar) {
-  const std::string& command = cases_.at(bar.id).run.command.run;
+void Verifier::apply(const trust::Bar& bar) {
+  const std::string& command = workunits_.at(bar.id).run.command.run;
   node_.log(LogLevel::warning,
             fmt::format("the volunteer {} gave a different answer, and is barred from the command `{}`", bar.volunteer,
                         command.substr(0, std::min(command.find('\n'), quoted_command_bytes_max))));
 }
 
-void Verifier::follow(const trust::Convict& convict) {
-  node_.blacklist.insert(convict.volunteer);
+void Verifier::apply(const trust::AddToBlacklist& addition) {
+  node_.blacklist.insert(addition.volunteer);
   dispatcher_.note_change();
-  if (const Reputation* known = reputations_.find(convict.volunteer); known != nullptr && known->blacklisted) return;
+  if (const Reputation* known = reputations_.find(addition.volunteer); known != nullptr && known->blacklisted) return;
   node_.log(LogLevel::warning,
             fmt::format("the volunteer {} gave wrong answers to {} commands in a row, and is blacklisted",
-                        convict.volunteer, trust::strikes_max));
+                        addition.volunteer, trust::strikes_max));
   boards_are_due_ = true;
 }
 
-void Verifier::end(trust::CaseId id, RunEnded ended) {
-  Case& item = cases_.at(id);
-  if (!std::exchange(item.is_open, false)) return;
-  open_.erase(item.run.run);
-  ended.run = item.run.run;
-  ended.outside = item.outside;
-  ended.written = std::move(item.written);
-  ended.duration = node_.now - item.since;
+void Verifier::end(trust::WorkunitId id, RunEnded ended) {
+  Workunit& unit = workunits_.at(id);
+  if (!std::exchange(unit.is_open, false)) return;
+  open_.erase(unit.run.run);
+  ended.run = unit.run.run;
+  ended.outside = unit.outside;
+  ended.written = std::move(unit.written);
+  ended.duration = node_.now - unit.since;
   ended_.push_back(std::move(ended));
 }
 

@@ -29,7 +29,7 @@ class Verifier : public HostedRole {
   void keep_wanted(std::unordered_set<Digest>& expendable) const override;
 
  private:
-  struct Case {
+  struct Workunit {
     StartRun run;
     TimePoint since;
     bool is_open = true;  // Its seat awaits the end.
@@ -41,7 +41,7 @@ class Verifier : public HostedRole {
   };
   struct OwnRun {
     trust::Ticket ticket{};
-    trust::CaseId id{};
+    trust::WorkunitId id{};
   };
 
   void on_received(const Received& received);
@@ -50,15 +50,15 @@ class Verifier : public HostedRole {
   /// True if the effect is not to reach the host.
   bool intercept(AgentEffect& effect);
   void take_answers();
-  void follow(const trust::Ask& ask);
-  void follow(const trust::CallOff& call_off);
-  void follow(trust::Accept& accept);
-  void follow(const trust::GiveUp& give_up);
-  void follow(const trust::Bar& bar);
-  void follow(const trust::Convict& convict);
+  void apply(const trust::Assign& assign);
+  void apply(const trust::Abort& abort);
+  void apply(trust::Accept& accept);
+  void apply(const trust::GiveUp& give_up);
+  void apply(const trust::Bar& bar);
+  void apply(const trust::AddToBlacklist& addition);
   /// Answers the seat that asked for the run, once.
-  void end(trust::CaseId id, RunEnded ended);
-  void retire(trust::CaseId id) { retired_.push_back(id); }
+  void end(trust::WorkunitId id, RunEnded ended);
+  void retire(trust::WorkunitId id) { retired_.push_back(id); }
   void tell_boards();
 
   Node& node_;
@@ -66,14 +66,14 @@ class Verifier : public HostedRole {
   Reputations reputations_;
   Dispatcher dispatcher_;
   Comparer comparer_;
-  std::map<trust::CaseId, Case> cases_;
-  std::map<RunId, trust::CaseId> open_;
+  std::map<trust::WorkunitId, Workunit> workunits_;
+  std::map<RunId, trust::WorkunitId> open_;
   std::map<RunId, OwnRun> own_runs_;
   /// How often each subtask has been accepted.
   std::map<TaskId, std::map<SubtaskKey, std::uint32_t>> accepted_;
-  std::vector<trust::CaseId> retired_;  // Forgotten once their runs have been called off.
+  std::vector<trust::WorkunitId> retired_;  // Forgotten once their runs have been aborted.
   std::vector<RunEnded> ended_;
-  std::uint64_t last_case_ = 0;
+  std::uint64_t last_workunit_ = 0;
   bool has_heard_a_board_ = false;  // Until then, anybody might be on the blacklist.
   bool boards_are_due_ = true;
 };

@@ -85,12 +85,13 @@ void Volunteer::on_run_ended(const RunEnded& ended) {
   if (found == jobs_.end()) return;
   Job& job = found->second;
   job.run.reset();
-  if (ended.outcome == RunOutcome::input_lost && ++job.setbacks < transfer_setbacks_max) return order_inputs(job);
+  if (ended.outcome == RunOutcome::input_lost && ++job.failed_transfers < transfer_setbacks_max)
+    return order_inputs(job);
   if (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable)
-    return hand_in(job, {.failure = ended.failure});
+    return send_result(job, {.failure = ended.failure});
   if (ended.outcome != RunOutcome::succeeded) return decline(job, "the volunteer's disk failed it");
   if (!fits_a_message(ended)) return decline(job, "it makes more files than a volunteer may hand in");
-  hand_in(job, {.outputs = {ended.outputs.begin(), ended.outputs.end()}, .pieces = ended.pieces});
+  send_result(job, {.outputs = {ended.outputs.begin(), ended.outputs.end()}, .pieces = ended.pieces});
 }
 
 void Volunteer::on_transferred(const Transferred& transferred) {
@@ -106,7 +107,7 @@ void Volunteer::on_transferred(const Transferred& transferred) {
         fetch ? job.awaited.contains(fetch.mapped().digest) : job.uploads.erase(transferred.transfer) > 0;
     if (!was_awaited) continue;
     if (is_done && fetch) job.awaited.erase(fetch.mapped().digest);
-    if (!is_done && ++job.setbacks == transfer_setbacks_max)
+    if (!is_done && ++job.failed_transfers == transfer_setbacks_max)
       decline(job, "its files cannot be moved to or from the volunteer");
   }
 }
@@ -217,7 +218,7 @@ void Volunteer::start(Job& job) {
   node_.emit(std::move(start));
 }
 
-void Volunteer::hand_in(Job& job, HandIn answer) {
+void Volunteer::send_result(Job& job, HandIn answer) {
   answer.ticket = job.assignment.ticket;
   job.awaited.clear();
   node_.send(*verifier_, job.answer.emplace(std::move(answer)));

@@ -30,7 +30,7 @@ class Volunteer : public HostedRole {
     std::optional<RunId> run;
     std::optional<HandIn> answer;
     std::set<TransferId> uploads;
-    std::uint32_t setbacks = 0;  // Transfers that failed.
+    std::uint32_t failed_transfers = 0;
   };
 
   void on_received(Received& received);
@@ -43,8 +43,8 @@ class Volunteer : public HostedRole {
   void drop(std::uint64_t ticket);
   void order_inputs(Job& job);
   void start(Job& job);
-  void hand_in(Job& job, HandIn answer);
-  void decline(Job& job, std::string reason) { hand_in(job, {.failure = Failure{std::move(reason)}}); }
+  void send_result(Job& job, HandIn answer);
+  void decline(Job& job, std::string reason) { send_result(job, {.failure = Failure{std::move(reason)}}); }
   void leave_verifier();
   void report();
 

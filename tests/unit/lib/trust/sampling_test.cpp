@@ -7,7 +7,7 @@
 namespace artel::trust {
 
 TEST_CASE("the chance of drawing saboteurs is the hypergeometric tail") {
-  const std::vector<Urn> draws{{10, 50}, {10, 49}, {10, 48}, {10, 47}, {10, 46}};
+  const std::vector<SamplingFrame> draws{{10, 50}, {10, 49}, {10, 48}, {10, 47}, {10, 46}};
   constexpr double panels = 2'118'760;  // 50 choose 5.
   CHECK(chance_of_saboteurs(draws, 5) * panels == doctest::Approx(252));
   CHECK(chance_of_saboteurs(draws, 4) * panels == doctest::Approx(252 + (210 * 40)));

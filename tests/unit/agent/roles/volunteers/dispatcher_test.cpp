@@ -8,15 +8,15 @@ namespace artel::sim {
 namespace {
 
 /// Ann and Eve each have in hand one run with two outputs.
-struct TwoLoans {
-  TwoLoans() {
+struct TwoAssignedRuns {
+  TwoAssignedRuns() {
     run.verification = Verification{};
     for (const char* name : {"ann", "eve"}) hear(name, Shift{});
-    voting.offer(trust::CaseId{1}, {.error = 0.1, .needs = {.volunteers = true}});
-    for (const trust::Ruling& ruling : voting.rule({})) {
-      const auto& ask = std::get<trust::Ask>(ruling);
-      dispatcher.assign(ask, run);
-      tickets[std::get<Send>(node.effects.back()).to] = ask.ticket;
+    voting.offer(trust::WorkunitId{1}, {.error = 0.1, .needs = {.volunteers = true}});
+    for (const trust::Decision& decision : voting.decide({})) {
+      const auto& assign = std::get<trust::Assign>(decision);
+      dispatcher.assign(assign, run);
+      tickets[std::get<Send>(node.effects.back()).to] = assign.ticket;
     }
   }
 
@@ -24,7 +24,7 @@ struct TwoLoans {
     Received received{name, Role::volunteer, std::move(message), name};
     REQUIRE(dispatcher.serve(received, true));
   }
-  void hand_in(const std::string& name, std::vector<Blob> outputs) {
+  void send_result(const std::string& name, std::vector<Blob> outputs) {
     hear(name, HandIn{index_of(tickets.at(name)), std::move(outputs)});
   }
   /// Those whose answers have counted since the last call.
@@ -47,24 +47,25 @@ struct TwoLoans {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(TwoLoans, "a file that the verifier has does not vouch for an answer that misstates its size") {
+TEST_CASE_FIXTURE(TwoAssignedRuns,
+                  "a file that the verifier has does not vouch for an answer that misstates its size") {
   node.stored.insert(output);
-  hand_in("eve", {misstated, misstated});
-  hand_in("ann", {output, output});
+  send_result("eve", {misstated, misstated});
+  send_result("ann", {output, output});
   CHECK(answered() == std::vector{tickets.at("ann")});
 }
 
-TEST_CASE_FIXTURE(TwoLoans, "another's upload does not vouch for an answer that misstates the file's size") {
-  hand_in("eve", {misstated, misstated});
-  hand_in("ann", {output, output});
+TEST_CASE_FIXTURE(TwoAssignedRuns, "another's upload does not vouch for an answer that misstates the file's size") {
+  send_result("eve", {misstated, misstated});
+  send_result("ann", {output, output});
   CHECK(!dispatcher.may_upload("eve", output));
   REQUIRE(dispatcher.may_upload("ann", output));
   dispatcher.on_arrived(output);
   CHECK(answered() == std::vector{tickets.at("ann")});
 }
 
-TEST_CASE_FIXTURE(TwoLoans, "an answer that gives one file two sizes is a failure") {
-  hand_in("eve", {misstated, output});
+TEST_CASE_FIXTURE(TwoAssignedRuns, "an answer that gives one file two sizes is a failure") {
+  send_result("eve", {misstated, output});
   const std::vector<Dispatcher::Returned> returned = dispatcher.take_returned();
   REQUIRE(returned.size() == 1);
   CHECK(returned.front().failure.value().reason == "a volunteer misstated a file's size");

@@ -9,7 +9,7 @@
 namespace artel::sim {
 
 /// Saboteurs always collude: all their lies about a subtask are the same.
-enum class Cunning : std::uint8_t {
+enum class Strategy : std::uint8_t {
   steady,     // Each lies by its own dice.
   concerted,  // All lie about the same subtasks.
   sleeper,    // Honest until its credibility alone would meet the bound.
@@ -17,16 +17,16 @@ enum class Cunning : std::uint8_t {
   rerolling,  // Grouped, but also gets itself blacklisted, so that right results are drawn for again.
 };
 
-struct CrowdMember {
+struct ModelVolunteer {
   double seconds = 1;  // For each subtask.
   bool is_saboteur = false;
   bool differs = false;  // Honest, but its machine gives other bytes for the first command.
 };
 
 /// Volunteers who are all new, and the tasks that they are given one after another.
-struct Crowd {
-  std::vector<CrowdMember> members;
-  Cunning cunning = Cunning::steady;
+struct Population {
+  std::vector<ModelVolunteer> members;
+  Strategy strategy = Strategy::steady;
   double lie_rate = 1;
   std::size_t tasks = 1;
   std::size_t subtasks = 1;  // In each, all independent.
@@ -37,14 +37,14 @@ struct Crowd {
 };
 
 /// Ten who take 0.5, 1, ... 5 seconds, of whom the third and sixth always lie, with five subtasks at an error of 0.01.
-Crowd ten_volunteers(std::optional<double> own_seconds);
+Population ten_volunteers(std::optional<double> own_seconds);
 
-struct Harvest {
+struct Totals {
   std::size_t results = 0;
   std::size_t wrong = 0;  // When their task ended.
   std::size_t missing = 0;
   std::size_t done_again = 0;
-  double runs = 0;  // With the verifier's. One that was called off counts in part.
+  double runs = 0;  // With the verifier's. One that was aborted counts in part.
   double seconds = 0;
   std::size_t saboteurs_barred = 0;
   std::size_t honest_barred = 0;
@@ -52,12 +52,13 @@ struct Harvest {
   std::size_t honest_blacklisted = 0;
 };
 
-/// Plays the crowd against the voting that verifiers use, and adds to the harvest.
-void play_credibility(const Crowd& crowd, const trust::Policy& policy, std::uint64_t seed, Harvest& harvest);
+/// Simulates the population against the voting that verifiers use, and adds to the totals.
+void simulate_credibility(const Population& population, const trust::Policy& policy, std::uint64_t seed,
+                          Totals& totals);
 
 /// How many equal answers a majority vote needs to keep to the error, if that share of the answers are lies.
 std::size_t majority_needed(double error, double saboteurs);
 /// The first answer to get that many votes wins. Nobody is checked or blacklisted.
-void play_majority(const Crowd& crowd, std::size_t needed, std::uint64_t seed, Harvest& harvest);
+void simulate_majority(const Population& population, std::size_t needed, std::uint64_t seed, Totals& totals);
 
 }  // namespace artel::sim
