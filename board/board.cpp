@@ -69,7 +69,7 @@ void Board::serve_agent(Received& received) {
                                  SuspectAnswer{question.task, board_seat, question.from, question.suspect, heard});
                  },
                  [&](market::Trade& trade) { market_.on_trade(from, trade); },
-                 [&](Hearsay& hearsay) { volunteers_.on_hearsay(from, hearsay); },
+                 [&](ReputationSync& sync) { volunteers_.on_reputation_sync(from, sync); },
                  [](Ended&) {},
                  [&](auto&) { context_.send(from, Refused{"an agent's credential cannot do this; use user.pool"}); },
              },
@@ -149,10 +149,10 @@ void Board::on_ended(const TaskState& state) {
     context_.send(directory_.agents().at(seated.instance).connection, Ended{state.task()});
 }
 
-void Board::on(Recalled& recalled) {
-  Deferred deferred = tasks_.on_loaded(recalled);
-  if (recalled.damage == Damage::record) {
-    market_.on_record_changed(recalled.task);
+void Board::on(TaskLoaded& loaded) {
+  Deferred deferred = tasks_.on_loaded(loaded);
+  if (loaded.damage == Damage::record) {
+    market_.on_record_changed(loaded.task);
     anti_entropy_.start_over();
   }
   for (Received& request : deferred) on(request);

@@ -27,7 +27,7 @@ class Board {
   void on(const Closed& closed);
   void on(const Woken& woken);
   void on(const Committed& committed);
-  void on(Recalled& recalled);
+  void on(TaskLoaded& loaded);
   void on(const FileLost& lost) { file_repair_.on_lost(lost); }
   void on(const FileCopied& copied) { file_repair_.on_copied(copied); }
 

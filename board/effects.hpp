@@ -69,18 +69,18 @@ struct SaveReputations {
   std::vector<Reputation> reputations;
 };
 
-/// Answered by Recalled.
-struct Recall {
+/// Answered by TaskLoaded.
+struct LoadTask {
   TaskId task{};
 };
 
 enum class Damage : std::uint8_t {
   none,
   journal,  // The spans end before one that cannot be read.
-  record,   // Nothing was recalled.
+  record,   // Nothing was loaded.
 };
 
-struct Recalled {
+struct TaskLoaded {
   TaskId task{};
   std::vector<Span> spans;  // In the order saved.
   std::vector<ResultFile> manifest;
@@ -115,8 +115,9 @@ struct Sweep {
   std::vector<Settlement> settlements;  // To be kept for good. No task is deleted before they are safe.
 };
 
-using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, Recalled, FileLost, FileCopied>;
-using BoardEffect = std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, Recall, CopyFile, Sweep, SaveReputations>;
+using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, TaskLoaded, FileLost, FileCopied>;
+using BoardEffect =
+    std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, LoadTask, CopyFile, Sweep, SaveReputations>;
 using BoardEffects = std::vector<BoardEffect>;
 
 }  // namespace artel

@@ -67,22 +67,22 @@ bool TaskTable::ensure_loaded(TaskState& state, Received& request) {
 
 void TaskTable::load(TaskState& state) {
   state.memory = TaskState::Memory::loading;
-  context_.emit(Recall{state.task()});
+  context_.emit(LoadTask{state.task()});
 }
 
-Deferred TaskTable::on_loaded(Recalled& recalled) {
-  TaskState& state = states_.at(recalled.task);
-  if (recalled.damage == Damage::record) {
-    set_aside({recalled.task, state.record.posting.name, state.record.posted});
-    change_log_.remove(recalled.task);
-    return std::move(states_.extract(recalled.task).mapped().deferred);
+Deferred TaskTable::on_loaded(TaskLoaded& loaded) {
+  TaskState& state = states_.at(loaded.task);
+  if (loaded.damage == Damage::record) {
+    set_aside({loaded.task, state.record.posting.name, state.record.posted});
+    change_log_.remove(loaded.task);
+    return std::move(states_.extract(loaded.task).mapped().deferred);
   }
-  if (recalled.damage == Damage::journal && !std::exchange(state.journal_damaged, true))
-    context_.log(recalled.task, damaged_journal_warning, LogLevel::warning);
-  for (const Span& span : recalled.spans) state.merge(span);
-  state.manifest_fingerprint = fingerprint_of(recalled.manifest);
-  if (state.record.ending) state.record.ending->manifest = std::move(recalled.manifest);
-  state.record.shipped = std::move(recalled.shipped);
+  if (loaded.damage == Damage::journal && !std::exchange(state.journal_damaged, true))
+    context_.log(loaded.task, damaged_journal_warning, LogLevel::warning);
+  for (const Span& span : loaded.spans) state.merge(span);
+  state.manifest_fingerprint = fingerprint_of(loaded.manifest);
+  if (state.record.ending) state.record.ending->manifest = std::move(loaded.manifest);
+  state.record.shipped = std::move(loaded.shipped);
   state.last_read_beat = context_.beat;
   return enter_memory(state);
 }

@@ -49,7 +49,7 @@ class TaskTable {
 
   /// False if the task must first come from disk; the request is then deferred.
   bool ensure_loaded(TaskState& state, Received& request);
-  Deferred on_loaded(Recalled& recalled);
+  Deferred on_loaded(TaskLoaded& loaded);
   void unload_if_idle(TaskState& state);
 
   /// False if the spans held nothing new.

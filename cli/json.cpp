@@ -42,12 +42,12 @@ Json bids_of(const Status& status) {
   return bids;
 }
 
-Json to_json(const market::Stall& stall) {
-  return {{"cluster", or_null(stall.cluster)},
-          {"price", stall.cluster.empty() ? Json() : Json(units_of(stall.price))},
-          {"pricing", or_null(stall.pricing)},
-          {"serves", stall.serves},
-          {"policy", or_null(stall.policy)}};
+Json to_json(const market::Participant& participant) {
+  return {{"cluster", or_null(participant.cluster)},
+          {"price", participant.cluster.empty() ? Json() : Json(units_of(participant.price))},
+          {"pricing", or_null(participant.pricing)},
+          {"serves", participant.serves},
+          {"policy", or_null(participant.policy)}};
 }
 
 Json heading(const Summary& summary) {

@@ -167,15 +167,15 @@ bool Database::for_each_file(const std::function<void(TaskId, const Digest&, Tim
   return is_whole && !has_damaged_copy(file_.path());
 }
 
-Recalled Database::recall(TaskId task) {
-  Recalled recalled = file_.read([&](SQLite::Database& sqlite) {
-    Recalled found{task};
+TaskLoaded Database::load(TaskId task) {
+  TaskLoaded loaded = file_.read([&](SQLite::Database& sqlite) {
+    TaskLoaded found{task};
     Query record(sqlite, "SELECT shipped, manifest, ending IS NULL FROM tasks WHERE id = ?");
     const bool is_whole = record.run(task) && decodes([&] {
                             found.shipped = decode_blobs(record.text(0));
                             if (record.has(1)) found.manifest = decode_ending(record.text(1)).manifest;
                           });
-    if (!is_whole) return Recalled{.task = task, .damage = Damage::record};
+    if (!is_whole) return TaskLoaded{.task = task, .damage = Damage::record};
 
     // Later spans may rest on a damaged one. Those before it are what a power cut could have left.
     const auto read_span = [&](Query& row) {
@@ -188,9 +188,9 @@ Recalled Database::recall(TaskId task) {
     return found;
   });
   for (const SaveSpan& saved : unsaved_) {
-    if (saved.task == task) recalled.spans.push_back(saved.span);
+    if (saved.task == task) loaded.spans.push_back(saved.span);
   }
-  return recalled;
+  return loaded;
 }
 
 CachedRuns Database::cached_runs(const CacheQuery& query) {

@@ -24,7 +24,7 @@ class Database {
   /// damage may have hidden some.
   bool for_each_file(const std::function<void(TaskId, const Digest&, TimePoint committed)>& visit);
   /// Includes the spans that are still to be written.
-  Recalled recall(TaskId task);
+  TaskLoaded load(TaskId task);
   CachedRuns cached_runs(const CacheQuery& query);
 
   /// These keep what they are given in memory, until the next write that succeeds.

@@ -101,7 +101,7 @@ class BoardHost {
                      [this](Commit& commit) { storage_.commit(std::move(commit)); },
                      [this](SaveSpan& span) { storage_.save(std::move(span)); },
                      [this](SaveReputations& changed) { storage_.save(std::move(changed)); },
-                     [this](const Recall& recall) { storage_.recall(recall); },
+                     [this](const LoadTask& request) { storage_.load(request); },
                      [this](const CopyFile& file) { copy(file); },
                      [this](Sweep& sweep) {
                        storage_.sweep(std::move(sweep));

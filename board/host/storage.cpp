@@ -56,12 +56,12 @@ void Storage::commit(Commit commit) {
   if (is_cancellation && !next_write_.is_set()) next_write_.set_after({});
 }
 
-void Storage::recall(Recall recall) {
+void Storage::load(LoadTask request) {
   hand_over_spans();
-  worker_.compute([this, recall] { return read_task(recall.task); }, answer_);
+  worker_.compute([this, request] { return read_task(request.task); }, answer_);
 }
 
-Recalled Storage::read_task(TaskId task) try { return database_.recall(task); } catch (const Error& error) {
+TaskLoaded Storage::read_task(TaskId task) try { return database_.load(task); } catch (const Error& error) {
   warn_(error.what());
   return {.task = task, .damage = Damage::record};
 }

@@ -32,14 +32,14 @@ class Storage {
   /// A transfer has just verified the file.
   void on_arrived(const Blob& file);
   void commit(Commit commit);
-  void recall(Recall recall);
+  void load(LoadTask request);
   void query(CacheQuery query, std::function<void(Message)> answer);
   void sweep(Sweep sweep);
 
  private:
   void hand_over_spans();
   void write_spans();
-  Recalled read_task(TaskId task);
+  TaskLoaded read_task(TaskId task);
   Message look_up(const CacheQuery& query);
   Committed write_record(const Commit& commit);
   void delete_files(const Sweep& sweep);

@@ -53,11 +53,11 @@ void Market::settle(const Settlement& settlement) {
 
 void Market::on_trade(const Address& from, market::Trade& trade) {
   std::visit(Overloaded{
-                 [&](const market::Browse& browse) { on_browse(from, browse); },
+                 [&](const market::ListLots& request) { on_list_lots(from, request); },
                  [&](market::Proposal& proposal) { on_proposal(from, proposal); },
-                 [&](const market::Survey& survey) {
-                   market::Queues queues{survey.number};
-                   for (const std::string& cluster : survey.clusters) {
+                 [&](const market::ListQueues& request) {
+                   market::Queues queues{request.number};
+                   for (const std::string& cluster : request.clusters) {
                      if (queues.queues.size() < market::served_clusters_max)
                        queues.queues.push_back(book_.queue_of(cluster));
                    }
@@ -76,8 +76,8 @@ bool Market::may_sell(TaskId task) const {
   return book_.is_for_sale(task) && tasks_.at(task).is_open() && is_seller_of(tasks_.at(task));
 }
 
-void Market::on_browse(const Address& from, const market::Browse& browse) {
-  market::Lots lots{browse.number};
+void Market::on_list_lots(const Address& from, const market::ListLots& request) {
+  market::Lots lots{request.number};
   std::uint64_t subtasks = 0;
   for (const TaskId task : book_.for_sale()) {
     if (!may_sell(task)) continue;
@@ -97,7 +97,7 @@ void Market::on_browse(const Address& from, const market::Browse& browse) {
 
 void Market::on_proposal(const Address& from, market::Proposal& proposal) {
   const auto answer = [&](bool accepted) {
-    context_.send(from, market::Trade{market::Ruling{proposal.number, accepted}});
+    context_.send(from, market::Trade{market::ProposalAnswer{proposal.number, accepted}});
   };
   market::Sale& sale = proposal.sale;
   if (!may_sell(proposal.task)) return answer(false);
@@ -153,7 +153,7 @@ Deferred Market::on_sale_committed(TaskState& state, const Committed& committed)
     followers_.answer(committed.task);
   }
   if (!selling.broker.empty())
-    context_.send(selling.broker, market::Trade{market::Ruling{selling.number, committed.is_written()}});
+    context_.send(selling.broker, market::Trade{market::ProposalAnswer{selling.number, committed.is_written()}});
   return std::exchange(state.deferred, {});
 }
 
@@ -186,15 +186,15 @@ std::vector<Market::News> Market::take_news() {
   if (!calls && clusters.empty()) return {};
   std::vector<News> news;
   for (const auto& [instance, agent] : directory_.agents()) {
-    const std::optional<market::Stall>& stall = agent.presence.agent.stall;
-    if (!stall) continue;
-    news.push_back({.agent = &agent, .has_queue_changed = clusters.contains(stall->cluster)});
-    if (calls && !stall->policy.empty()) news.back().call = market::Trade{market::Call{}};
+    const std::optional<market::Participant>& participant = agent.presence.agent.stall;
+    if (!participant) continue;
+    news.push_back({.agent = &agent, .has_queue_changed = clusters.contains(participant->cluster)});
+    if (calls && !participant->policy.empty()) news.back().call = market::Trade{market::Call{}};
   }
   return news;
 }
 
-std::optional<market::Commission> Market::on_admitted(TaskId task, std::uint64_t instance) {
+std::optional<market::Contract> Market::on_admitted(TaskId task, std::uint64_t instance) {
   book_.on_joined(task, instance);
   return book_.contract_for(task);
 }

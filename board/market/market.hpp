@@ -36,7 +36,7 @@ class Market {
   std::vector<Notice> notices_for(const Presence& agent, std::size_t most) const {
     return book_.notices_for(agent, most);
   }
-  std::optional<market::Commission> on_admitted(TaskId task, std::uint64_t instance);
+  std::optional<market::Contract> on_admitted(TaskId task, std::uint64_t instance);
   /// Dismisses a member whose cluster no longer has the award.
   void check_seat(const AgentDirectory::Present& agent, const SeatReport& report);
   bool may_conclude(const Address& member, const TaskState& state) const;
@@ -49,7 +49,7 @@ class Market {
   /// Whether this board sells the task: its home does, or else the next board in the pool's order that answers.
   bool is_seller_of(const TaskState& state) const;
   bool may_sell(TaskId task) const;
-  void on_browse(const Address& from, const market::Browse& browse);
+  void on_list_lots(const Address& from, const market::ListLots& request);
   void on_proposal(const Address& from, market::Proposal& proposal);
   void commit_sale(TaskState& state, TaskState::Selling selling);
 

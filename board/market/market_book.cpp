@@ -38,8 +38,8 @@ void MarketBook::mark_changed(TaskId task) {
 void MarketBook::on_beat(std::uint32_t patience) {
   for (const auto& [cluster, queue] : queues_) {
     const Members members = members_of(cluster);
-    const auto is_gone = [&members](const market::Stint& stint) {
-      return std::ranges::count(members, stint.instance, &Presence::instance) == 0;
+    const auto is_gone = [&members](const market::Allotment& allotment) {
+      return std::ranges::count(members, allotment.instance, &Presence::instance) == 0;
     };
     for (const auto& [place, task] : queue) {
       Entry& entry = entries_.at(task);
@@ -96,15 +96,15 @@ market::Queue MarketBook::queue_of(const std::string& cluster) const {
   for (const auto& [place, task] : queues_.at(cluster)) {
     const Entry& entry = entries_.at(task);
     if (entry.is_lost) continue;
-    for (const market::Stint& stint : award_of(task).booking.stints) {
-      const auto position = positions.find(stint.instance);
-      const auto joined = entry.joined.find(stint.instance);
+    for (const market::Allotment& allotment : award_of(task).booking.stints) {
+      const auto position = positions.find(allotment.instance);
+      const auto joined = entry.joined.find(allotment.instance);
       if (position == positions.end()) {
-        market::share_out(queue.machines, stint);
+        market::share_out(queue.machines, allotment);
       } else if (joined == entry.joined.end()) {
-        market::enqueue(queue.machines[position->second], stint);
-      } else if (const std::uint32_t held = cores_held(task, stint.instance); held > 0) {
-        market::enqueue(queue.machines[position->second], stint, now_ - joined->second, held);
+        market::enqueue(queue.machines[position->second], allotment);
+      } else if (const std::uint32_t held = cores_held(task, allotment.instance); held > 0) {
+        market::enqueue(queue.machines[position->second], allotment, now_ - joined->second, held);
       }
     }
   }
@@ -120,10 +120,10 @@ std::vector<Notice> MarketBook::notices_for(const Presence& agent, std::size_t m
     const TaskState& state = tasks_.at(task);
     const AgentDirectory::Seats& seats = directory_.seats(task);
     if (std::ranges::any_of(seats, [&](const auto& seat) { return seat.second.instance == agent.instance; })) continue;
-    const std::vector<market::Stint>& stints = award_of(task).booking.stints;
-    const auto stint = std::ranges::find(stints, agent.instance, &market::Stint::instance);
+    const std::vector<market::Allotment>& stints = award_of(task).booking.stints;
+    const auto allotment = std::ranges::find(stints, agent.instance, &market::Allotment::instance);
     const bool has_joined = entry.joined.contains(agent.instance);
-    const bool is_expected = stint != stints.end() && !has_joined;
+    const bool is_expected = allotment != stints.end() && !has_joined;
     if (!is_expected && !has_joined && !entry.is_off_plan) continue;
 
     Demand vacancy = state.vacancy(seats);
@@ -131,7 +131,7 @@ std::vector<Notice> MarketBook::notices_for(const Presence& agent, std::size_t m
       // The members may think that they can do without it, but the quote counted on it.
       vacancy = state.record.posting.demand;
       vacancy.cores =
-          static_cast<std::uint32_t>(std::ranges::count_if(stint->cores, [](Duration time) { return time > 0s; }));
+          static_cast<std::uint32_t>(std::ranges::count_if(allotment->cores, [](Duration time) { return time > 0s; }));
       for (Want& want : vacancy.wants) want.cores = vacancy.cores;
     }
     vacancy = waived(task, std::move(vacancy));
@@ -145,10 +145,10 @@ void MarketBook::on_joined(TaskId task, std::uint64_t instance) {
   if (contains(task)) entries_.at(task).joined.try_emplace(instance, now_);
 }
 
-std::optional<market::Commission> MarketBook::contract_for(TaskId task) const {
+std::optional<market::Contract> MarketBook::contract_for(TaskId task) const {
   if (!tasks_.at(task).record.sale.award) return std::nullopt;
   const market::Booking& booking = award_of(task).booking;
-  market::Commission contract{booking.rented};
+  market::Contract contract{booking.rented};
   for (const market::Slot& slot : booking.slots) {
     const auto machine = directory_.agents().find(slot.instance);
     if (machine != directory_.agents().end())

@@ -35,7 +35,7 @@ class MarketBook {
 
   /// The sold tasks that an agent may join now, in their cluster's order.
   std::vector<Notice> notices_for(const Presence& agent, std::size_t most) const;
-  std::optional<market::Commission> contract_for(TaskId task) const;
+  std::optional<market::Contract> contract_for(TaskId task) const;
 
  private:
   struct Entry {

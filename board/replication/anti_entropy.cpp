@@ -13,11 +13,11 @@ void AntiEntropy::serve(Received& received) {
   const Address& from = received.from;
   if (Sibling* sibling = siblings_.find(from); sibling != nullptr) sibling->on_heard();
   std::visit(Overloaded{
-                 [&](Inquiry& request) { on_pull_changes(from, request); },
-                 [&](Inventory& list) { on_changes(from, list); },
-                 [&](Transcribe& request) { on_pull_task(received, request); },
-                 [&](Transcript& copy) { on_task_copy(from, copy); },
-                 [&](Hearsay& hearsay) { volunteers_.on_hearsay(from, hearsay); },
+                 [&](PullChanges& request) { on_pull_changes(from, request); },
+                 [&](ChangeList& list) { on_changes(from, list); },
+                 [&](PullTask& request) { on_pull_task(received, request); },
+                 [&](TaskCopy& copy) { on_task_copy(from, copy); },
+                 [&](ReputationSync& sync) { volunteers_.on_reputation_sync(from, sync); },
                  [](auto&) {},
              },
              received.message);
@@ -55,9 +55,9 @@ void AntiEntropy::start_over() {
   siblings_.pull_changes(false);
 }
 
-void AntiEntropy::on_pull_changes(const Address& from, const Inquiry& request) {
-  Inventory list{.instance = context_.config.instance,
-                 .since = request.instance == context_.config.instance ? request.since : 0};
+void AntiEntropy::on_pull_changes(const Address& from, const PullChanges& request) {
+  ChangeList list{.instance = context_.config.instance,
+                  .since = request.instance == context_.config.instance ? request.since : 0};
   const auto& changes = tasks_.change_log().by_revision();
   auto change = changes.upper_bound(list.since);
   for (; change != changes.end() && list.mentions.size() < changes_per_list_max; ++change) {
@@ -74,7 +74,7 @@ void AntiEntropy::on_pull_changes(const Address& from, const Inquiry& request) {
   if (request.has_news) siblings_.pull_changes(false);
 }
 
-void AntiEntropy::on_changes(const Address& from, const Inventory& list) {
+void AntiEntropy::on_changes(const Address& from, const ChangeList& list) {
   Sibling* sibling = siblings_.find(from);
   if (sibling == nullptr) return;
   if (list.instance == context_.config.instance) {
@@ -92,7 +92,7 @@ void AntiEntropy::on_changes(const Address& from, const Inventory& list) {
 
 void AntiEntropy::pull_tasks() {
   for (auto& [address, sibling] : siblings_) {
-    while (const std::optional<Mention> change = sibling.next_pull()) {
+    while (const std::optional<TaskChange> change = sibling.next_pull()) {
       const TaskId task = change->task;
       const TaskState* state = tasks_.contains(task) ? &tasks_.at(task) : nullptr;
       if (tasks_.is_forgotten(task) || (state != nullptr && state->record.ending)) {
@@ -104,20 +104,20 @@ void AntiEntropy::pull_tasks() {
         sibling.drop(task);
       } else if (state == nullptr) {
         context_.send(address,
-                      Transcribe{.task = task, .wants_post = true, .list = partial_posts_.cursor(task, address)});
+                      PullTask{.task = task, .wants_post = true, .list = partial_posts_.cursor(task, address)});
       } else {
-        context_.send(address, Transcribe{.task = task,
-                                          .cursors = state->journals.cursors(),
-                                          .list = partial_manifests_.cursor(task, address)});
+        context_.send(address, PullTask{.task = task,
+                                        .cursors = state->journals.cursors(),
+                                        .list = partial_manifests_.cursor(task, address)});
       }
     }
   }
 }
 
-void AntiEntropy::on_pull_task(Received& received, const Transcribe& request) {
+void AntiEntropy::on_pull_task(Received& received, const PullTask& request) {
   TaskState* state = tasks_.find(request.task);
   if (state == nullptr || !tasks_.ensure_loaded(*state, received)) return;
-  Transcript copy{.instance = context_.config.instance, .revision = tasks_.change_log().revision_of(request.task)};
+  TaskCopy copy{.instance = context_.config.instance, .revision = tasks_.change_log().revision_of(request.task)};
   if (request.wants_post) {
     copy.post = Post{state->record.posting, next_part(state->record.shipped, context_.config.instance, request.list,
                                                       context_.config.part_bytes)};
@@ -137,7 +137,7 @@ std::optional<std::vector<Item>> AntiEntropy::add_part(PartialLists<Item>& lists
   return whole;
 }
 
-void AntiEntropy::on_task_copy(const Address& from, Transcript& copy) {
+void AntiEntropy::on_task_copy(const Address& from, TaskCopy& copy) {
   Sibling* sibling = siblings_.find(from);
   Page& page = copy.page;
   const TaskId task = copy.post ? copy.post->posting.task : page.summary.task;

@@ -29,10 +29,10 @@ class AntiEntropy {
   void pull_tasks();
 
  private:
-  void on_pull_changes(const Address& from, const Inquiry& request);
-  void on_changes(const Address& from, const Inventory& list);
-  void on_pull_task(Received& received, const Transcribe& request);
-  void on_task_copy(const Address& from, Transcript& copy);
+  void on_pull_changes(const Address& from, const PullChanges& request);
+  void on_changes(const Address& from, const ChangeList& list);
+  void on_pull_task(Received& received, const PullTask& request);
+  void on_task_copy(const Address& from, TaskCopy& copy);
   /// Takes in a part of a list, and asks at once for the next. Gives the list if it is now whole.
   template <class Item>
   std::optional<std::vector<Item>> add_part(PartialLists<Item>& lists, TaskId task, const Address& from,

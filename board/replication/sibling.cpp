@@ -23,7 +23,7 @@ bool Sibling::on_beat() {
   return ++silent_beats_ % patience_ == 0;
 }
 
-bool Sibling::on_changes(const Inventory& list) {
+bool Sibling::on_changes(const ChangeList& list) {
   if (list.instance != instance_) {
     if (list.since != 0) return false;
     start_over();
@@ -32,7 +32,7 @@ bool Sibling::on_changes(const Inventory& list) {
   if (list.since > seen_) return false;
 
   const std::uint64_t seen_before = seen_;
-  for (const Mention& change : list.mentions) {
+  for (const TaskChange& change : list.mentions) {
     if (change.revision <= seen_) continue;
     seen_ = change.revision;
     const auto [pending, is_new] = pending_.try_emplace(change.task, Pending{.is_from_first_list = !has_first_list_});
@@ -52,7 +52,7 @@ void Sibling::start_over() {
   *this = std::move(fresh);
 }
 
-bool Sibling::on_settlements(const Inventory& list) {
+bool Sibling::on_settlements(const ChangeList& list) {
   const std::uint64_t end = list.settled + list.settlements.size();
   if (list.instance != instance_ || list.settled > settled_ || end <= settled_) return false;
   settled_ = end;
@@ -68,7 +68,7 @@ bool Sibling::may_know_better(TaskId task) const {
   return pending.is_from_first_list || pending.change.ended_for || pending.change.forgotten;
 }
 
-std::optional<Mention> Sibling::next_pull() {
+std::optional<TaskChange> Sibling::next_pull() {
   while (!queue_.empty() && in_flight_since_.size() < pulls_in_flight_max && is_answering()) {
     const auto pending = pending_.find(queue_.front());
     queue_.pop_front();
@@ -82,7 +82,7 @@ void Sibling::pull_again(TaskId task) {
   if (in_flight_since_.erase(task) > 0) queue_.push_front(task);
 }
 
-void Sibling::on_caught_up(TaskId task, const Transcript& copy) {
+void Sibling::on_caught_up(TaskId task, const TaskCopy& copy) {
   const auto pending = pending_.find(task);
   if (pending == pending_.end() || copy.instance != instance_) return;
   pending->second.is_from_first_list = false;

@@ -19,11 +19,11 @@ class Sibling {
   bool on_beat();
   bool is_answering() const { return !closed_ && silent_beats_ < patience_; }
 
-  Inquiry request() const { return {.instance = instance_, .since = seen_, .settled = settled_}; }
+  PullChanges request() const { return {.instance = instance_, .since = seen_, .settled = settled_}; }
   /// False if it brought nothing new.
-  bool on_changes(const Inventory& list);
+  bool on_changes(const ChangeList& list);
   /// After `on_changes`. False if none of its settlements was new from this sibling.
-  bool on_settlements(const Inventory& list);
+  bool on_settlements(const ChangeList& list);
   /// Until we have its changes, we might offer work on this task that has long been done.
   bool may_know_better(TaskId task) const;
   /// Its whole change list, as of the last beat, does not name the task, or we have had all that it has of it.
@@ -32,16 +32,16 @@ class Sibling {
   void start_over();
 
   /// The next task to pull, unless too many are in flight. It comes again in a while, until it is dropped.
-  std::optional<Mention> next_pull();
+  std::optional<TaskChange> next_pull();
   /// If the task is in flight, it comes again at once.
   void pull_again(TaskId task);
   /// We have all that this copy's sender had of the task.
-  void on_caught_up(TaskId task, const Transcript& copy);
+  void on_caught_up(TaskId task, const TaskCopy& copy);
   void drop(TaskId task);
 
  private:
   struct Pending {
-    Mention change;
+    TaskChange change;
     bool is_from_first_list = false;
   };
 

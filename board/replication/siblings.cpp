@@ -16,7 +16,7 @@ Sibling* Siblings::find(const Address& address) {
 
 void Siblings::pull_changes(bool has_news) {
   for (const auto& [address, sibling] : siblings_) {
-    Inquiry request = sibling.request();
+    PullChanges request = sibling.request();
     request.has_news = has_news;
     context_.send(address, request);
   }

@@ -28,11 +28,11 @@ void VolunteerRegistry::serve(Received& from_volunteer) {
   refer(key.first, from);
 }
 
-void VolunteerRegistry::on_hearsay(const Address& from, const Hearsay& hearsay) {
-  if (auto changed = reputations_.merge(hearsay.changes); !changed.empty())
+void VolunteerRegistry::on_reputation_sync(const Address& from, const ReputationSync& sync) {
+  if (auto changed = reputations_.merge(sync.changes); !changed.empty())
     context_.emit(SaveReputations{std::move(changed)});
-  if (hearsay.is_answer) return reputations_.on_answer(from, hearsay);
-  context_.send(from, reputations_.answer(hearsay));
+  if (sync.is_answer) return reputations_.on_answer(from, sync);
+  context_.send(from, reputations_.answer(sync));
 }
 
 void VolunteerRegistry::on_agent_seen(const AgentInfo& agent) {

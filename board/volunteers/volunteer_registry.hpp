@@ -19,7 +19,7 @@ class VolunteerRegistry {
   void on_opened(const std::vector<Reputation>& stored) { reputations_.merge(stored); }
   void serve(Received& from_volunteer);
   /// From a verifier or a sibling.
-  void on_hearsay(const Address& from, const Hearsay& hearsay);
+  void on_reputation_sync(const Address& from, const ReputationSync& sync);
   void on_agent_seen(const AgentInfo& agent);
   void on_closed(const Address& connection);
   void on_beat();

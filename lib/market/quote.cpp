@@ -49,10 +49,10 @@ class CoreSchedule {
     std::rotate(last - cores, last, beyond);
   }
 
-  Stint stint() const {
-    Stint stint{machine_->instance, std::vector<Duration>(cores_.size())};
-    for (const auto& [free, core] : cores_) stint.cores[core] = free - std::min(free, machine_->free_in[core]);
-    return stint;
+  Allotment allotment() const {
+    Allotment allotment{machine_->instance, std::vector<Duration>(cores_.size())};
+    for (const auto& [free, core] : cores_) allotment.cores[core] = free - std::min(free, machine_->free_in[core]);
+    return allotment;
   }
 
  private:
@@ -76,8 +76,9 @@ class Quoter {
       std::ranges::for_each(levels, std::bind_front(&Quoter::place_by_max_min, this));
 
     for (const CoreSchedule& schedule : schedules_) {
-      if (Stint stint = schedule.stint(); std::ranges::any_of(stint.cores, [](Duration time) { return time > 0s; }))
-        quote_.booking.stints.push_back(std::move(stint));
+      if (Allotment allotment = schedule.allotment();
+          std::ranges::any_of(allotment.cores, [](Duration time) { return time > 0s; }))
+        quote_.booking.stints.push_back(std::move(allotment));
     }
     std::vector<Slot>& slots = quote_.booking.slots;
     std::ranges::stable_sort(slots, std::greater{}, &Slot::end);
@@ -229,21 +230,21 @@ Quote quote(const Graph& graph, std::span<const Machine> machines, const std::ve
   return Quoter(graph, machines).make(rentable);
 }
 
-void enqueue(Machine& machine, const Stint& stint, Duration worked, std::uint32_t cores_held) {
+void enqueue(Machine& machine, const Allotment& allotment, Duration worked, std::uint32_t cores_held) {
   std::vector<Duration>& free_in = machine.free_in;
-  if (free_in.empty() || stint.cores.empty()) return;
-  const Duration overrun = worked - std::ranges::max(stint.cores);
-  for (std::size_t core = 0; core < stint.cores.size(); ++core) {
-    const Duration left = overrun > 0s && core < cores_held ? overrun : stint.cores[core] - worked;
+  if (free_in.empty() || allotment.cores.empty()) return;
+  const Duration overrun = worked - std::ranges::max(allotment.cores);
+  for (std::size_t core = 0; core < allotment.cores.size(); ++core) {
+    const Duration left = overrun > 0s && core < cores_held ? overrun : allotment.cores[core] - worked;
     Duration& free = free_in[core % free_in.size()];
     free = std::min(free + std::clamp<Duration>(left, 0s, never), never);
   }
   std::ranges::sort(free_in);
 }
 
-void share_out(std::span<Machine> machines, const Stint& stint) {
+void share_out(std::span<Machine> machines, const Allotment& allotment) {
   double seconds = 0;
-  for (const Duration time : stint.cores) seconds += to_seconds(std::clamp<Duration>(time, 0s, never));
+  for (const Duration time : allotment.cores) seconds += to_seconds(std::clamp<Duration>(time, 0s, never));
   double cores = 0;
   for (const Machine& machine : machines) cores += static_cast<double>(machine.free_in.size());
   for (Machine& machine : machines) {

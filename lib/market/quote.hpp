@@ -17,11 +17,11 @@ struct Quote {
 /// many for it, by MAX-MIN one level after another. A tag that no machine has is rented if it is `rentable`.
 Quote quote(const Graph& graph, std::span<const Machine> machines, const std::vector<std::string>& rentable = {});
 
-/// Puts a stint at the end of a machine's queue. The machine has `worked` on it so far, and now holds `cores_held` for
-/// it: one that has overrun is taken to need as long again as it has overrun.
-void enqueue(Machine& machine, const Stint& stint, Duration worked = {}, std::uint32_t cores_held = 0);
+/// Puts an allotment at the end of a machine's queue. The machine has `worked` on it so far, and now holds `cores_held`
+/// for it: one that has overrun is taken to need as long again as it has overrun.
+void enqueue(Machine& machine, const Allotment& allotment, Duration worked = {}, std::uint32_t cores_held = 0);
 
-/// Shares the stint of a machine that is gone among the rest.
-void share_out(std::span<Machine> machines, const Stint& stint);
+/// Shares the allotment of a machine that is gone among the rest.
+void share_out(std::span<Machine> machines, const Allotment& allotment);
 
 }  // namespace artel::market

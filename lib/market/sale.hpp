@@ -16,7 +16,7 @@ inline constexpr std::uint32_t quoted_subtasks_max = 100'000;
 inline constexpr std::size_t served_clusters_max = 64;
 
 /// An agent's part in the market.
-struct Stall {
+struct Participant {
   std::string cluster;  // Empty if it is in none.
   Amount price = 0;     // Of one core for one second.
   std::string pricing;  // Empty unless it is a provider...
@@ -39,7 +39,7 @@ struct Machine {
 };
 
 /// What a task adds to one machine's queue.
-struct Stint {
+struct Allotment {
   std::uint64_t instance = 0;
   std::vector<Duration> cores;  // In the order of the machine's `free_in`.
 
@@ -58,7 +58,7 @@ struct Slot {
 
 /// How a cluster would do a task.
 struct Booking {
-  std::vector<Stint> stints;
+  std::vector<Allotment> stints;
   std::vector<Slot> slots;          // Of a large task, only the last to end.
   std::vector<std::string> rented;  // Tags that the cluster lacks. Sorted.
   std::uint64_t behind = 0;         // The place of the last award in the queue that it counted.
@@ -98,7 +98,7 @@ struct Sale {
 };
 
 /// What a member is told of the award as it is admitted.
-struct Commission {
+struct Contract {
   struct Reservation {
     Slot slot;
     std::string agent;

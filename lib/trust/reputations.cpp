@@ -33,18 +33,18 @@ std::vector<std::string> Reputations::blacklist() const {
   return names;
 }
 
-Hearsay Reputations::call(const Address& peer) {
+ReputationSync Reputations::call(const Address& peer) {
   const Peer& known = peers_[peer];
   return {instance_, revision_, changed_since(known.told), known.instance, known.heard};
 }
 
-Hearsay Reputations::answer(const Hearsay& call) const {
+ReputationSync Reputations::answer(const ReputationSync& call) const {
   // A call that was meant for an earlier life of ours left out what that one had.
   if (call.heard_instance != instance_) return {instance_, revision_, changed_since(0), call.instance, 0, true};
   return {instance_, revision_, changed_since(call.heard_revision), call.instance, call.revision, true};
 }
 
-void Reputations::on_answer(const Address& peer, const Hearsay& answer) {
+void Reputations::on_answer(const Address& peer, const ReputationSync& answer) {
   if (answer.heard_instance != instance_) return;
   Peer& known = peers_[peer];
   if (known.instance != answer.instance) {

@@ -21,7 +21,7 @@ struct Reputation {
 };
 
 /// The changes to one copy of the reputations that another is not known to have. A call is answered in kind.
-struct Hearsay {
+struct ReputationSync {
   std::uint64_t instance = 0;  // Drawn at each start of the sender, whose revisions then begin anew.
   std::uint64_t revision = 0;
   std::vector<Reputation> changes;
@@ -44,9 +44,9 @@ class Reputations {
   bool empty() const { return records_.empty(); }
 
   // These leave it to the caller to merge the changes that came.
-  Hearsay call(const Address& peer);
-  Hearsay answer(const Hearsay& call) const;
-  void on_answer(const Address& peer, const Hearsay& answer);
+  ReputationSync call(const Address& peer);
+  ReputationSync answer(const ReputationSync& call) const;
+  void on_answer(const Address& peer, const ReputationSync& answer);
 
  private:
   struct Record {

@@ -31,7 +31,7 @@ struct AgentInfo {
   Mode mode = Mode::init;
   std::uint32_t free_cores = 0;  // With those that it is applying with.
   Load load;
-  std::optional<market::Stall> stall;
+  std::optional<market::Participant> stall;
   std::vector<TaskId> tasks;  // Those in which it has a seat. The board fills it in.
   bool disk_full = false;
   std::vector<TaskId> board_full_for;  // The tasks for whose files a board has just had no room.
@@ -94,7 +94,7 @@ struct Admission {
   std::uint32_t cores = 0;
   Posting posting;
   Duration age{};
-  std::optional<market::Commission> commission;
+  std::optional<market::Contract> commission;
   bool dismissed = false;  // Comes unasked: the task has been sold to another cluster.
 
   ARTEL_FIELDS(task, seat, admitted, founder, cores, posting, age, commission, dismissed)

@@ -15,7 +15,7 @@ struct Call {
 };
 
 /// Answered by Lots.
-struct Browse {
+struct ListLots {
   std::uint64_t number = 0;
 
   ARTEL_FIELDS(number)
@@ -52,7 +52,7 @@ struct Lots {
   ARTEL_FIELDS(number, lots, providers)
 };
 
-/// Answered by Ruling, once an accepted one is safe on the board's disk.
+/// Answered by ProposalAnswer, once an accepted one is safe on the board's disk.
 struct Proposal {
   std::uint64_t number = 0;
   TaskId task{};
@@ -61,7 +61,7 @@ struct Proposal {
   ARTEL_FIELDS(number, task, sale)
 };
 
-struct Ruling {
+struct ProposalAnswer {
   std::uint64_t number = 0;
   bool accepted = false;
 
@@ -109,7 +109,7 @@ struct Outcome {
 // ---- Between a provider and a board. ----
 
 /// Answered by Queues.
-struct Survey {
+struct ListQueues {
   std::uint64_t number = 0;
   std::vector<std::string> clusters;
 
@@ -133,7 +133,7 @@ struct Queues {
 
 /// A kind's position is its number on the wire: only ever append.
 struct Trade {
-  std::variant<Call, Browse, Lots, Proposal, Ruling, Tender, Answers, Outcome, Survey, Queues> kind;
+  std::variant<Call, ListLots, Lots, Proposal, ProposalAnswer, Tender, Answers, Outcome, ListQueues, Queues> kind;
 
   ARTEL_POSITIONS(kind)
 };

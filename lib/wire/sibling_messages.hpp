@@ -9,17 +9,17 @@
 
 namespace artel {
 
-/// Answered by Inventory: the tasks that have changed since this revision of this instance, or else all.
-struct Inquiry {
+/// Answered by ChangeList: the tasks that have changed since this revision of this instance, or else all.
+struct PullChanges {
   std::uint64_t instance = 0;
   std::uint64_t since = 0;
-  bool has_news = false;      // The sender has a new posting or ending: inquire in turn.
+  bool has_news = false;      // The sender has a new posting or ending: pull in turn.
   std::uint64_t settled = 0;  // How many of that instance's settlements the sender has.
 
   ARTEL_FIELDS(instance, since, has_news, settled)
 };
 
-struct Mention {
+struct TaskChange {
   TaskId task{};
   std::uint64_t revision = 0;
   std::optional<Duration> ended_for;
@@ -28,10 +28,10 @@ struct Mention {
   ARTEL_POSITIONS(task, revision, ended_for, forgotten)
 };
 
-struct Inventory {
+struct ChangeList {
   std::uint64_t instance = 0;  // Drawn at each start of the board, whose revisions then begin anew.
   std::uint64_t since = 0;
-  std::vector<Mention> mentions;  // By revision.
+  std::vector<TaskChange> mentions;  // By revision.
   bool more = false;
   std::uint64_t settled = 0;  // How many come before these.
   std::vector<Settlement> settlements;
@@ -39,8 +39,8 @@ struct Inventory {
   ARTEL_FIELDS(instance, since, mentions, more, settled, settlements)
 };
 
-/// Answered by Transcript, unless the board does not have the task.
-struct Transcribe {
+/// Answered by TaskCopy, unless the board does not have the task.
+struct PullTask {
   TaskId task{};
   std::vector<Cursor> cursors;
   bool wants_post = false;  // In place of the page.
@@ -49,7 +49,7 @@ struct Transcribe {
   ARTEL_FIELDS(task, cursors, wants_post, list)
 };
 
-struct Transcript {
+struct TaskCopy {
   std::uint64_t instance = 0;
   std::uint64_t revision = 0;
   std::optional<Post> post;

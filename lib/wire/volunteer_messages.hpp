@@ -52,8 +52,8 @@ struct Blacklist {
   ARTEL_FIELDS(volunteers)
 };
 
-/// A volunteer's heartbeat to its verifier. Answered by Dismissal.
-struct Shift {
+/// A volunteer's heartbeat to its verifier. Answered by TicketsClosed.
+struct VolunteerHeartbeat {
   std::uint64_t instance = 0;  // Drawn at each start of the agent.
   Resources resources;         // With no cores, it is leaving.
   double speed = 1;
@@ -61,7 +61,7 @@ struct Shift {
   ARTEL_FIELDS(instance, resources, speed, tickets)
 };
 
-/// Lets the volunteer fetch the command's inputs. Answered by HandIn.
+/// Lets the volunteer fetch the command's inputs. Answered by ResultReport.
 struct Assignment {
   std::uint64_t ticket = 0;
   TaskId task{};
@@ -71,8 +71,8 @@ struct Assignment {
   ARTEL_FIELDS(ticket, task, subtask, needs, command)
 };
 
-/// Answered by Summons or Dismissal.
-struct HandIn {
+/// Answered by UploadRequest or TicketsClosed.
+struct ResultReport {
   std::uint64_t ticket = 0;
   std::vector<Blob> outputs;
   std::vector<Piece> pieces;
@@ -81,14 +81,14 @@ struct HandIn {
 };
 
 /// Lets the volunteer upload these files of its answer, which counts only once they are there.
-struct Summons {
+struct UploadRequest {
   std::uint64_t ticket = 0;
   std::vector<Blob> files;
   ARTEL_FIELDS(ticket, files)
 };
 
 /// These are over, whether or not they were handed in.
-struct Dismissal {
+struct TicketsClosed {
   std::vector<std::uint64_t> tickets;
   ARTEL_FIELDS(tickets)
 };

@@ -37,10 +37,10 @@ bool is_for_volunteers(const Ledger& ledger) { return ledger.workload.task.rules
 bool is_idle_talk(const Message& message) {
   if (const auto* presence = std::get_if<Presence>(&message)) return presence->seats.empty();
   if (const auto* notices = std::get_if<Notices>(&message)) return notices->notices.empty();
-  if (const auto* shift = std::get_if<Shift>(&message)) return shift->tickets.empty();
-  if (const auto* dismissal = std::get_if<Dismissal>(&message)) return dismissal->tickets.empty();
-  return std::holds_alternative<Inquiry>(message) || std::holds_alternative<Inventory>(message) ||
-         std::holds_alternative<Referral>(message) || std::holds_alternative<Hearsay>(message);
+  if (const auto* heartbeat = std::get_if<VolunteerHeartbeat>(&message)) return heartbeat->tickets.empty();
+  if (const auto* closed = std::get_if<TicketsClosed>(&message)) return closed->tickets.empty();
+  return std::holds_alternative<PullChanges>(message) || std::holds_alternative<ChangeList>(message) ||
+         std::holds_alternative<Referral>(message) || std::holds_alternative<ReputationSync>(message);
 }
 
 /// One of its ancestors has had more than one run, so what it read may have ceased to stand.

@@ -81,7 +81,7 @@ void BoardMachine::handle(BoardEvent event) {
                    [this](Log& line) { log(line.text); },
                    [this](Commit& request) { after(database_time, [this, request] { commit(request); }); },
                    [this](SaveSpan& save) { saved_[save.task].spans.push_back(std::move(save.span)); },
-                   [this](Recall& request) { after(database_time, [this, request] { recall(request.task); }); },
+                   [this](LoadTask& request) { after(database_time, [this, request] { load(request.task); }); },
                    [this](SaveReputations& changed) {
                      std::ranges::move(changed.reputations, std::back_inserter(reputations_));
                    },
@@ -125,9 +125,9 @@ void BoardMachine::write(const TaskRecord& record) {
   ledger.ended = world_.events.now();
 }
 
-void BoardMachine::recall(TaskId task) {
+void BoardMachine::load(TaskId task) {
   const TaskRecord& saved = *record(task);
-  handle(Recalled{task, journals(task), saved.ending.value_or(Ending{}).manifest, saved.shipped});
+  handle(TaskLoaded{task, journals(task), saved.ending.value_or(Ending{}).manifest, saved.shipped});
 }
 
 void BoardMachine::copy(const CopyFile& file) {

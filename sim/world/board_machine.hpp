@@ -48,7 +48,7 @@ class BoardMachine : public Machine {
   void handle(BoardEvent event);
   void commit(const Commit& commit);
   void write(const TaskRecord& record);
-  void recall(TaskId task);
+  void load(TaskId task);
   void copy(const CopyFile& file);
   void sweep(const Sweep& sweep);
 

@@ -31,7 +31,7 @@ Message request_named(const std::string& name, TaskId task) {
       {"seat", Presence{.instance = 1, .seats = {{task, seat, 1, true}}}},
       {"journal", Sync{.task = task, .from = seat, .spans = {{seat, 0, {{1s, Joined{"petitioner"}}}}}, .ping = true}},
       {"conclude", Conclude{.task = task, .from = seat, .ending = {.state = TaskStatus::done}}},
-      {"reputation", Hearsay{.instance = 1, .changes = {{"petitioner", 1'000'000, 1}}}},
+      {"reputation", ReputationSync{.instance = 1, .changes = {{"petitioner", 1'000'000, 1}}}},
       {"oversized", Presence{.agent = {.name = std::string(volunteer_message_bytes_max, 'x')}}},
   };
   return requests.at(name);

@@ -32,7 +32,7 @@ class Reservations {
 
  private:
   const Replica& replica_;
-  std::map<SubtaskId, market::Commission::Reservation> reservations_;
+  std::map<SubtaskId, market::Contract::Reservation> reservations_;
 };
 
 }  // namespace artel

@@ -23,13 +23,13 @@ bool Broker::take(AgentEvent& event) {
   if (auto* answers = trade_in<Answers>(event, Role::agent)) on_answers(std::move(*answers));
   if (!round_) return false;
   if (auto* lots = trade_in<Lots>(event, Role::board)) on_lots(std::move(*lots));
-  if (const auto* ruling = trade_in<Ruling>(event, Role::board)) on_ruling(*ruling);
+  if (const auto* answer = trade_in<ProposalAnswer>(event, Role::board)) on_proposal_answer(*answer);
   if (const auto* closed = std::get_if<Closed>(&event)) on_closed(closed->address);
   return false;
 }
 
 void Broker::on_lots(Lots lots) {
-  if (round_->step != Step::browsing || lots.number != round_->number) return;
+  if (round_->step != Step::listing || lots.number != round_->number) return;
   rounds_due_.erase(round_->board);  // Those calls were for these.
   round_->step = Step::tendering;
   round_->listed = node_.now;
@@ -54,8 +54,8 @@ void Broker::on_answers(Answers answers) {
   }
 }
 
-void Broker::on_ruling(const Ruling& ruling) {
-  if (round_->step != Step::proposing || ruling.number != round_->number) return;
+void Broker::on_proposal_answer(const ProposalAnswer& reply) {
+  if (round_->step != Step::proposing || reply.number != round_->number) return;
   round_->step = Step::tendering;
   const Item item = std::move(round_->items.front());
   round_->items.pop_front();
@@ -65,7 +65,7 @@ void Broker::on_ruling(const Ruling& ruling) {
   const Bid& award = round_->proposed->bid;
   for (const Seller& provider : round_->providers) {
     const auto answer = item.answers.find(provider.instance);
-    if (!ruling.accepted || answer == item.answers.end() || !answer->second.is_offer()) continue;
+    if (!reply.accepted || answer == item.answers.end() || !answer->second.is_offer()) continue;
     node_.send(provider.address, Trade{Outcome{item.lot.task, provider.instance == round_->proposed->provider}});
   }
   // The queue has moved on, by this award or by the one that beat it. Another provider may serve that cluster too.
@@ -103,8 +103,8 @@ void Broker::begin_round() {
   const Address board = rounds_due_.extract(due).key();
   if (std::ranges::count(node_.config.boards, board) == 0) return;
   round_ = {.board = board};
-  begin_step(Step::browsing);
-  node_.send(board, Trade{Browse{round_->number}});
+  begin_step(Step::listing);
+  node_.send(board, Trade{ListLots{round_->number}});
 }
 
 void Broker::begin_step(Step step) {
@@ -220,7 +220,7 @@ std::optional<TimePoint> Broker::next_wake() const {
 }
 
 void Broker::describe(AgentInfo& agent) const {
-  if (!node_.withdrawing) stall_of(agent).policy = policy_names[index_of(options_.policy)];
+  if (!node_.withdrawing) participant_of(agent).policy = policy_names[index_of(options_.policy)];
 }
 
 }  // namespace artel::market

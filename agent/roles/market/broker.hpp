@@ -22,7 +22,7 @@ class Broker : public HostedRole {
   bool is_busy() const override { return round_.has_value(); }
 
  private:
-  enum class Step : std::uint8_t { browsing, tendering, proposing };
+  enum class Step : std::uint8_t { listing, tendering, proposing };
   struct Item {
     Lot lot;
     std::map<std::uint64_t, Answer> answers;  // By provider.
@@ -33,7 +33,7 @@ class Broker : public HostedRole {
   };
   struct Round {
     Address board;
-    Step step = Step::browsing;
+    Step step = Step::listing;
     std::uint64_t number = 0;  // Of the question that is out.
     TimePoint timeout;
     TimePoint listed;  // When the lots had their ages.
@@ -46,7 +46,7 @@ class Broker : public HostedRole {
 
   void on_lots(Lots lots);
   void on_answers(Answers answers);
-  void on_ruling(const Ruling& ruling);
+  void on_proposal_answer(const ProposalAnswer& reply);
   void on_closed(const Address& address);
 
   void begin_round();

@@ -12,9 +12,9 @@ class ClusterMember : public HostedRole {
   explicit ClusterMember(ClusterOptions options) : options_(std::move(options)) {}
 
   void describe(AgentInfo& agent) const override {
-    Stall& stall = stall_of(agent);
-    stall.cluster = options_.name;
-    stall.price = options_.price;
+    Participant& participant = participant_of(agent);
+    participant.cluster = options_.name;
+    participant.price = options_.price;
   }
 
  private:

@@ -37,7 +37,7 @@ void Provider::on_tender(const Address& broker, Tender tender) {
   }
   const std::uint64_t number = node_.random.next();
   requests_[number] = {broker, std::move(tender), node_.now, node_.beat};
-  node_.send(board, Trade{Survey{number, options_.serves}});
+  node_.send(board, Trade{ListQueues{number, options_.serves}});
 }
 
 void Provider::on_outcome(const Outcome& outcome) {
@@ -115,9 +115,9 @@ Answer Provider::answer(const Lot& lot, const Request& request) {
 
 void Provider::describe(AgentInfo& agent) const {
   if (node_.withdrawing) return;
-  Stall& stall = stall_of(agent);
-  stall.pricing = pricing_names[index_of(options_.pricing)];
-  stall.serves = options_.serves;
+  Participant& participant = participant_of(agent);
+  participant.pricing = pricing_names[index_of(options_.pricing)];
+  participant.serves = options_.serves;
 }
 
 }  // namespace artel::market

@@ -47,7 +47,7 @@ class Provider : public HostedRole {
   Node& node_;
   ProviderOptions options_;
   Pricer pricer_;
-  std::map<std::uint64_t, Request> requests_;  // By the number of our survey.
+  std::map<std::uint64_t, Request> requests_;  // By the number of our ListQueues.
   std::map<TaskId, KnownLot> known_lots_;
 };
 

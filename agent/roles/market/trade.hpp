@@ -5,7 +5,7 @@
 // What the market's roles have in common.
 namespace artel::market {
 
-inline Stall& stall_of(AgentInfo& agent) { return agent.stall ? *agent.stall : agent.stall.emplace(); }
+inline Participant& participant_of(AgentInfo& agent) { return agent.stall ? *agent.stall : agent.stall.emplace(); }
 
 /// Null unless the event is a message of this kind, from a node with this credential.
 template <class Kind>

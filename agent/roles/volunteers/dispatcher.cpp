@@ -19,11 +19,11 @@ constexpr std::size_t combined_tags_max = 1024;
 }  // namespace
 
 bool Dispatcher::serve(Received& received, bool is_open) {
-  const auto* shift = std::get_if<Shift>(&received.message);
-  auto* answer = std::get_if<HandIn>(&received.message);
-  if (shift != nullptr && is_open) on_shift(received, *shift);
+  const auto* heartbeat = std::get_if<VolunteerHeartbeat>(&received.message);
+  auto* answer = std::get_if<ResultReport>(&received.message);
+  if (heartbeat != nullptr && is_open) on_heartbeat(received, *heartbeat);
   if (answer != nullptr) on_result(received, *answer);
-  return shift != nullptr || answer != nullptr;
+  return heartbeat != nullptr || answer != nullptr;
 }
 
 void Dispatcher::on_closed(const Address& connection) {
@@ -62,7 +62,7 @@ void Dispatcher::abort_run(trust::Ticket ticket) {
     if (--given->second == 0) given_.erase(given);
   }
   for (const auto& [digest, size] : assigned.mapped().awaited) awaited_.erase({digest, ticket});
-  node_.send(machine.connection, Dismissal{{index_of(ticket)}});
+  node_.send(machine.connection, TicketsClosed{{index_of(ticket)}});
 }
 
 bool Dispatcher::may_fetch(const std::string& volunteer, const Blob& blob) const {
@@ -107,36 +107,36 @@ std::vector<trust::Ticket> Dispatcher::tickets_awaiting(const Blob& blob) const 
   return tickets;
 }
 
-void Dispatcher::on_shift(const Received& received, const Shift& shift) {
-  const VolunteerKey key{received.sender, shift.instance};
-  if (shift.resources.cores == 0)
+void Dispatcher::on_heartbeat(const Received& received, const VolunteerHeartbeat& heartbeat) {
+  const VolunteerKey key{received.sender, heartbeat.instance};
+  if (heartbeat.resources.cores == 0)
     return remove_machines_if([&key](const Machine& machine) { return machine.key == key; });
   if (!machine_ids_.contains(key)) {
     if (is_at_agent_limit(machine_ids_, key.first)) return;
     const trust::MachineId id = machine_ids_[key] = trust::MachineId{++last_machine_};
-    const Machine& machine = machines_[id] = {.key = key, .resources = within_volunteer_limits(shift.resources)};
-    voting_.add_machine(id, key.first, machine.resources, within_volunteer_limits(shift.speed));
+    const Machine& machine = machines_[id] = {.key = key, .resources = within_volunteer_limits(heartbeat.resources)};
+    voting_.add_machine(id, key.first, machine.resources, within_volunteer_limits(heartbeat.speed));
     has_changed_ = true;
   }
   Machine& machine = machines_.at(machine_ids_.at(key));
   machine.connection = received.from;
   machine.silent_beats = 0;
 
-  Dismissal dismissal;
+  TicketsClosed closed;
   std::set<trust::Ticket> lost = machine.tickets;
-  for (const std::uint64_t ticket : shift.tickets) {
-    if (lost.erase(trust::Ticket{ticket}) == 0) dismissal.tickets.push_back(ticket);
+  for (const std::uint64_t ticket : heartbeat.tickets) {
+    if (lost.erase(trust::Ticket{ticket}) == 0) closed.tickets.push_back(ticket);
   }
-  node_.send(machine.connection, std::move(dismissal));
+  node_.send(machine.connection, std::move(closed));
   for (const trust::Ticket ticket : lost) {
     if (AssignedRun& assigned = assigned_.at(ticket); node_.beat > assigned.sent_at_beat + 1)
       send_assignment(ticket, assigned);
   }
 }
 
-void Dispatcher::on_result(const Received& received, HandIn& answer) {
+void Dispatcher::on_result(const Received& received, ResultReport& answer) {
   const trust::Ticket ticket{answer.ticket};
-  if (!is_assigned_to(ticket, received.sender)) return node_.send(received.from, Dismissal{{answer.ticket}});
+  if (!is_assigned_to(ticket, received.sender)) return node_.send(received.from, TicketsClosed{{answer.ticket}});
   if (std::optional<Failure>& failure = answer.failure) {
     return close(ticket, Failure{fmt::format("{} (on the volunteer {})", failure->reason.substr(0, reason_bytes_max),
                                              received.sender),
@@ -155,9 +155,9 @@ void Dispatcher::on_result(const Received& received, HandIn& answer) {
     assigned.result = std::move(result);
   }
   if (assigned.awaited.empty()) return close(ticket, std::nullopt);
-  Summons summons{answer.ticket};
-  for (const auto& [digest, size] : assigned.awaited) summons.files.push_back({digest, size});
-  node_.send(received.from, std::move(summons));
+  UploadRequest request{answer.ticket};
+  for (const auto& [digest, size] : assigned.awaited) request.files.push_back({digest, size});
+  node_.send(received.from, std::move(request));
 }
 
 std::optional<std::string> Dispatcher::flaw_in(const RunResult& result, const Command& command) const {

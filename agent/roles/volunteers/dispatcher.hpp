@@ -70,8 +70,8 @@ class Dispatcher {
   bool is_assigned_to(trust::Ticket ticket, const std::string& volunteer) const;
   /// Those whose answers name this file with its true size.
   std::vector<trust::Ticket> tickets_awaiting(const Blob& blob) const;
-  void on_shift(const Received& received, const Shift& shift);
-  void on_result(const Received& received, HandIn& answer);
+  void on_heartbeat(const Received& received, const VolunteerHeartbeat& heartbeat);
+  void on_result(const Received& received, ResultReport& answer);
   std::optional<std::string> flaw_in(const RunResult& result, const Command& command) const;
   void send_assignment(trust::Ticket ticket, AssignedRun& assigned);
   void close(trust::Ticket ticket, std::optional<Failure> failure);

@@ -63,11 +63,11 @@ bool Verifier::allows(const std::string& volunteer, const Blob& blob, bool is_up
 }
 
 void Verifier::on_received(const Received& received) {
-  const auto* hearsay = std::get_if<Hearsay>(&received.message);
-  if (hearsay == nullptr || received.role != Role::board) return;
+  const auto* sync = std::get_if<ReputationSync>(&received.message);
+  if (sync == nullptr || received.role != Role::board) return;
   has_heard_a_board_ = true;
-  reputations_.on_answer(received.from, *hearsay);
-  for (const Reputation& reputation : reputations_.merge(hearsay->changes)) voting_.learn(reputation);
+  reputations_.on_answer(received.from, *sync);
+  for (const Reputation& reputation : reputations_.merge(sync->changes)) voting_.learn(reputation);
 }
 
 void Verifier::on_run_ended(const RunEnded& ended) {

@@ -64,9 +64,9 @@ void Volunteer::on_received(Received& received) {
   silent_beats_ = 0;
   std::visit(Overloaded{
                  [this](Assignment& assignment) { take_on(std::move(assignment)); },
-                 [this](Summons& summons) { upload(summons); },
-                 [this](Dismissal& dismissal) {
-                   for (const std::uint64_t ticket : dismissal.tickets) drop(ticket);
+                 [this](UploadRequest& request) { upload(request); },
+                 [this](TicketsClosed& closed) {
+                   for (const std::uint64_t ticket : closed.tickets) drop(ticket);
                  },
                  [](auto&) {},
              },
@@ -125,7 +125,7 @@ void Volunteer::on_beat() {
 void Volunteer::advance() {
   const bool is_willing = !node_.withdrawing && !node_.disk_full && !blacklisted_;
   if (verifier_ && !is_willing) {
-    node_.send(*verifier_, Shift{.instance = instance_, .resources = {.cores = 0}});
+    node_.send(*verifier_, VolunteerHeartbeat{.instance = instance_, .resources = {.cores = 0}});
     leave_verifier();
   } else if (!verifier_ && is_willing && !verifiers_.empty()) {
     verifier_ = verifiers_[choice_ % verifiers_.size()];
@@ -177,10 +177,10 @@ void Volunteer::take_on(Assignment assignment) {
   order_inputs(job);
 }
 
-void Volunteer::upload(const Summons& summons) {
-  const auto found = jobs_.find(summons.ticket);
+void Volunteer::upload(const UploadRequest& request) {
+  const auto found = jobs_.find(request.ticket);
   if (found == jobs_.end() || !found->second.answer || !found->second.uploads.empty()) return;
-  for (const Blob& file : summons.files) {
+  for (const Blob& file : request.files) {
     node_.emit(Upload{*found->second.uploads.insert(node_.new_transfer()).first, file, *verifier_});
   }
 }
@@ -218,7 +218,7 @@ void Volunteer::start(Job& job) {
   node_.emit(std::move(start));
 }
 
-void Volunteer::send_result(Job& job, HandIn answer) {
+void Volunteer::send_result(Job& job, ResultReport answer) {
   answer.ticket = job.assignment.ticket;
   job.awaited.clear();
   node_.send(*verifier_, job.answer.emplace(std::move(answer)));
@@ -230,9 +230,9 @@ void Volunteer::leave_verifier() {
 }
 
 void Volunteer::report() {
-  Shift shift{instance_, node_.config.resources, node_.speed_meter.speed()};
-  for (const auto& [ticket, job] : jobs_) shift.tickets.push_back(ticket);
-  node_.send(*verifier_, std::move(shift));
+  VolunteerHeartbeat heartbeat{instance_, node_.config.resources, node_.speed_meter.speed()};
+  for (const auto& [ticket, job] : jobs_) heartbeat.tickets.push_back(ticket);
+  node_.send(*verifier_, std::move(heartbeat));
 }
 
 }  // namespace artel

@@ -28,7 +28,7 @@ class Volunteer : public HostedRole {
     Assignment assignment;
     std::set<Digest> awaited;
     std::optional<RunId> run;
-    std::optional<HandIn> answer;
+    std::optional<ResultReport> answer;
     std::set<TransferId> uploads;
     std::uint32_t failed_transfers = 0;
   };
@@ -39,11 +39,11 @@ class Volunteer : public HostedRole {
   void on_transferred(const Transferred& transferred);
   void on_referral(const Referral& referral);
   void take_on(Assignment assignment);
-  void upload(const Summons& summons);
+  void upload(const UploadRequest& request);
   void drop(std::uint64_t ticket);
   void order_inputs(Job& job);
   void start(Job& job);
-  void send_result(Job& job, HandIn answer);
+  void send_result(Job& job, ResultReport answer);
   void decline(Job& job, std::string reason) { send_result(job, {.failure = Failure{std::move(reason)}}); }
   void leave_verifier();
   void report();

@@ -32,8 +32,8 @@ struct PoolCounts {
     const Opened opened = database.open();
     damaged = opened.damaged.size();
     for (const TaskRecord& record : opened.records) {
-      const Recalled recalled = database.recall(record.posting.task);
-      ++(recalled.damage == Damage::none ? sound : damaged);
+      const TaskLoaded loaded = database.load(record.posting.task);
+      ++(loaded.damage == Damage::none ? sound : damaged);
     }
     database.commit({.posting = {.task = TaskId{1}}}, {});
     is_kept = has_damaged_copy(folder / "board.db");
@@ -81,12 +81,12 @@ TEST_CASE_FIXTURE(Scratch, "an open task's journal goes on from the span before 
   }
   SQLite::Database(*this / "board.db", SQLite::OPEN_READWRITE).exec("UPDATE spans SET span = x'c1' WHERE position = 2");
   Database database(path());
-  CHECK(database.recall(task).damage == Damage::journal);
-  CHECK(database.recall(task).spans.size() == 1);
+  CHECK(database.load(task).damage == Damage::journal);
+  CHECK(database.load(task).spans.size() == 1);
   database.add({span(1)});
   database.save();
-  CHECK(database.recall(task).damage == Damage::none);
-  CHECK(database.recall(task).spans.size() == 2);
+  CHECK(database.load(task).damage == Damage::none);
+  CHECK(database.load(task).spans.size() == 2);
 }
 
 }  // namespace artel::test

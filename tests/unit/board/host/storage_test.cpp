@@ -35,17 +35,17 @@ class Shelf {
 
   void sweep(Sweep sweep) {
     storage_.sweep(std::move(sweep));
-    recall();  // Answered in order.
+    load();  // Answered in order.
   }
 
-  Recalled recall() {
-    storage_.recall({task});
-    return next<Recalled>();
+  TaskLoaded load() {
+    storage_.load({task});
+    return next<TaskLoaded>();
   }
 
   std::vector<std::uint32_t> span_starts() {
     std::vector<std::uint32_t> starts;
-    for (const Span& span : recall().spans) starts.push_back(span.first);
+    for (const Span& span : load().spans) starts.push_back(span.first);
     return starts;
   }
 
@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(Scratch, "the latest record, its manifest and the spans in ord
   CHECK(record.posted == TimePoint(42s));
   CHECK(record.ending.value().state == TaskStatus::done);
   CHECK(record.ending.value().manifest.empty());
-  CHECK(shelf.recall().manifest.at(0).blob == result);
+  CHECK(shelf.load().manifest.at(0).blob == result);
   CHECK(shelf.span_starts() == std::vector<std::uint32_t>{5, 0, 9});
 }
 

@@ -14,8 +14,8 @@ Machine machine(std::uint64_t instance, double speed, double price = 1, Resource
 
 Quote book(const sim::Workload& workload, std::vector<Machine>& machines) {
   Quote made = quote(Graph(workload.task), machines);
-  for (const Stint& stint : made.booking.stints)
-    enqueue(*std::ranges::find(machines, stint.instance, &Machine::instance), stint);
+  for (const Allotment& allotment : made.booking.stints)
+    enqueue(*std::ranges::find(machines, allotment.instance, &Machine::instance), allotment);
   return made;
 }
 

@@ -335,9 +335,9 @@ TEST_CASE("copies of the reputations agree after loss, in either order, and afte
     callee.merge({{"ann", 2, 0.95}, {"eve", 1, 0.9, true}});
     caller.call("board");  // Lost.
     for (int round = 0; round < 3; ++round) {
-      const Hearsay call = caller.call("board");
+      const ReputationSync call = caller.call("board");
       callee.merge(call.changes);
-      const Hearsay answer = callee.answer(call);
+      const ReputationSync answer = callee.answer(call);
       caller.on_answer("board", answer);
       caller.merge(answer.changes);
     }

@@ -11,7 +11,7 @@ namespace {
 struct TwoAssignedRuns {
   TwoAssignedRuns() {
     run.verification = Verification{};
-    for (const char* name : {"ann", "eve"}) hear(name, Shift{});
+    for (const char* name : {"ann", "eve"}) hear(name, VolunteerHeartbeat{});
     voting.offer(trust::WorkunitId{1}, {.error = 0.1, .needs = {.volunteers = true}});
     for (const trust::Decision& decision : voting.decide({})) {
       const auto& assign = std::get<trust::Assign>(decision);
@@ -25,7 +25,7 @@ struct TwoAssignedRuns {
     REQUIRE(dispatcher.serve(received, true));
   }
   void send_result(const std::string& name, std::vector<Blob> outputs) {
-    hear(name, HandIn{index_of(tickets.at(name)), std::move(outputs)});
+    hear(name, ResultReport{index_of(tickets.at(name)), std::move(outputs)});
   }
   /// Those whose answers have counted since the last call.
   std::vector<trust::Ticket> answered() {

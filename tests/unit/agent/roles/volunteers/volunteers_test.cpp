@@ -61,8 +61,8 @@ std::map<std::string, Digest> true_results_of(Workload workload) {
 struct Blacklistings : std::set<std::string> {
   explicit Blacklistings(Cluster& cluster) {
     cluster.world.network.filter = [this](const Machine&, const Machine&, const Message& message) {
-      if (const auto* hearsay = std::get_if<Hearsay>(&message)) {
-        for (const Reputation& reputation : hearsay->changes) {
+      if (const auto* sync = std::get_if<ReputationSync>(&message)) {
+        for (const Reputation& reputation : sync->changes) {
           if (reputation.blacklisted) insert(reputation.name);
         }
       }
@@ -159,11 +159,11 @@ TEST_CASE("a board accepts no ending that rests on a saboteur of whom only it ha
   story.wait_for_start(2);
 
   story.world.network.filter = [&](const Machine&, const Machine& to, const Message& message) {
-    return !(&to == &verifier && std::holds_alternative<Hearsay>(message)) &&
+    return !(&to == &verifier && std::holds_alternative<ReputationSync>(message)) &&
            !std::holds_alternative<Referral>(message);
   };
   story.board.on_received(
-      {"another verifier", Role::agent, Hearsay{.changes = {{.name = "evil", .blacklisted = true}}}});
+      {"another verifier", Role::agent, ReputationSync{.changes = {{.name = "evil", .blacklisted = true}}}});
   story.run_for(3s);
   CHECK(!story.ledger(story.task).ending);
   story.heal();
@@ -176,15 +176,15 @@ TEST_CASE("a volunteer's answer counts only if it is what the subtask declares, 
   AgentMachine& verifier = add_verifier(story, {{.check_rate = 0}});
   AgentMachine& volunteer = add_volunteer(story, "ann");
   std::vector<std::uint64_t> tickets;
-  std::size_t summonses = 0;
+  std::size_t upload_requests = 0;
   story.world.network.filter = [&](const Machine&, const Machine&, const Message& message) {
     if (const auto* assignment = std::get_if<Assignment>(&message)) tickets.push_back(assignment->ticket);
-    summonses += std::holds_alternative<Summons>(message) ? 1 : 0;
+    upload_requests += std::holds_alternative<UploadRequest>(message) ? 1 : 0;
     return true;
   };
   story.submit(with_verify(bag(1, {}), 0.3));
   story.wait_for_start(0);
-  const auto hand_in = [&](const std::string& sender, HandIn answer) {
+  const auto hand_in = [&](const std::string& sender, ResultReport answer) {
     answer.ticket = tickets.at(0);
     verifier.on_received({volunteer.address, Role::volunteer, std::move(answer), sender});
   };
@@ -195,7 +195,7 @@ TEST_CASE("a volunteer's answer counts only if it is what the subtask declares, 
   SUBCASE("too large") { hand_in("ann", {.outputs = {{forged.digest, ~std::uint64_t{0}}}}); }
 
   CHECK(digests_in(story.finish()) == true_results_of(bag(1, {})));
-  CHECK(summonses == 0);
+  CHECK(upload_requests == 0);
 }
 
 }  // namespace artel::sim
