@@ -1,9 +1,8 @@
 find_package(doctest REQUIRED)
-find_package(rapidcheck REQUIRED)
 
 add_library(test_main STATIC unit/main.cpp)
 target_include_directories(test_main PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_main PUBLIC doctest::doctest rapidcheck)
+target_link_libraries(test_main PUBLIC doctest::doctest)
 
 # artel_unit_tests(NAME FOLDERS FOLDER... LAYERS LAYER...): the program NAME_test. The folders of unit/ are named as in
 # the source; several share a program, since each program compiles the same headers again.
