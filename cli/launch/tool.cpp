@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,6 +10,7 @@
 #include <fstream>
 
 #include "lib/base/error.hpp"
+#include "lib/io/process.hpp"
 
 namespace artel::cli {
 namespace {
@@ -29,22 +29,20 @@ MemoryFile::MemoryFile(std::string_view contents)
 std::filesystem::path MemoryFile::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
 Tool::Tool(Words command, const MemoryFile& input) {
-  std::vector<char*> argv;
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-
   std::signal(SIGCHLD, SIG_DFL);  // If our parent ignored it, there would be no status to wait for.
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input.path().c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output_.path().c_str(), O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors_.path().c_str(), O_WRONLY, 0);
-  const int error = posix_spawnp(&pid_, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  const auto [pid, error] = spawn({.program = command.front(),
+                                   .arguments = command,
+                                   .environment = own_environment(),
+                                   .leads = Launch::Leads::nothing,
+                                   .resets_signals = false,
+                                   .closes_descriptors = false,
+                                   .input = {.file = input.path(), .flags = O_RDONLY},
+                                   .output = {.file = output_.path(), .flags = O_WRONLY},
+                                   .errors = {.file = errors_.path(), .flags = O_WRONLY}});
   if (error == ENOENT)
-    throw InputError(fmt::format("{} is not on the PATH; launch from a machine that has it", argv[0]));
+    throw InputError(fmt::format("{} is not on the PATH; launch from a machine that has it", command.front()));
   errno = error;
-  checked(error == 0 ? 0 : -1, "run " + command.front());
+  pid_ = checked(error == 0 ? pid : -1, "run " + command.front());
 }
 
 int Tool::finish() const {

@@ -18,13 +18,13 @@
 #include "agent/host/run/channel.hpp"
 #include "agent/host/run/diagnosis.hpp"
 #include "agent/host/run/orphans.hpp"
-#include "agent/host/run/process.hpp"
 #include "agent/host/run/scratch.hpp"
 #include "agent/host/run/staging.hpp"
 #include "agent/host/run/supervisor.hpp"
 #include "lib/base/text.hpp"
 #include "lib/io/log.hpp"
 #include "lib/io/loop.hpp"
+#include "lib/io/process.hpp"
 #include "lib/store/files.hpp"
 
 namespace artel {

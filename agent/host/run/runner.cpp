@@ -10,10 +10,11 @@
 #include <csignal>
 
 #include "agent/host/daemon.hpp"
+#include "agent/host/run/children.hpp"
 #include "agent/host/run/orphans.hpp"
-#include "agent/host/run/process.hpp"
 #include "agent/host/run/scratch.hpp"
 #include "lib/base/error.hpp"
+#include "lib/io/process.hpp"
 #include "lib/net/crypto.hpp"
 
 namespace artel {
@@ -21,12 +22,6 @@ namespace {
 
 /// Random, since those of an earlier agent are still being removed.
 std::string new_folder_name() { return fmt::format("{:016x}", random_number()); }
-
-std::vector<std::string> own_environment() {
-  std::vector<std::string> variables;
-  for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
-  return variables;
-}
 
 }  // namespace
 

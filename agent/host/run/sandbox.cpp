@@ -99,8 +99,11 @@ Spawned spawn_bubblewrap(const Sandbox& sandbox, const Words& options, const Wor
   append(arguments, {std::to_string(channel_descriptor), "--"});
   append(arguments, command);
   // With no environment: bubblewrap itself starts outside, where it must not obey a task's LD_PRELOAD.
-  return spawn(
-      {.program = sandbox.program, .arguments = arguments, .output = output, .errors = errors, .channel = file.get()});
+  return spawn({.program = sandbox.program,
+                .arguments = arguments,
+                .output = {output},
+                .errors = {errors},
+                .channel = file.get()});
 }
 
 std::string remedy_for(const Sandbox& sandbox, const fs::path& machine_root) {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "agent/host/run/process.hpp"
 #include "agent/host/run/scratch.hpp"
 #include "agent/node/effects.hpp"
+#include "lib/io/process.hpp"
 
 namespace artel {
 

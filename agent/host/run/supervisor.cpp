@@ -14,6 +14,7 @@
 #include <limits>
 
 #include "agent/host/run/background.hpp"
+#include "agent/host/run/children.hpp"
 #include "agent/host/run/memory_guard.hpp"
 #include "agent/host/run/shell.hpp"
 #include "lib/base/text.hpp"
@@ -210,8 +211,9 @@ CommandEnd Supervisor::run(const Command& command, const RunFolders& folders) {
 
 Spawned Supervisor::start(const Command& command, const RunFolders& folders, const Capture& capture) const {
   const Variables variables = environment_.of(command, folders.work, sandbox_ ? "/tmp" : folders.tmp);
-  Launch launch{
-      .folder = folders.work, .output = capture.writer(OutputStream::out), .errors = capture.writer(OutputStream::err)};
+  Launch launch{.folder = folders.work,
+                .output = {capture.writer(OutputStream::out)},
+                .errors = {capture.writer(OutputStream::err)}};
   launch.environment.reserve(variables.size());
   for (const auto& [name, value] : variables) launch.environment.emplace_back(name).append("=").append(value);
 
@@ -222,9 +224,9 @@ Spawned Supervisor::start(const Command& command, const RunFolders& folders, con
   }
   const std::string& path = variables.at("PATH");
   if (std::optional<PlainCommand> plain = as_plain(command, variables)) {
-    launch.output_file = plain->output;
+    if (!plain->output.empty()) launch.output = {.file = plain->output, .flags = O_WRONLY | O_CREAT | O_TRUNC};
     if (const Spawned spawned = spawn_from(path, std::move(plain->words), launch); spawned.error == 0) return spawned;
-    launch.output_file.clear();
+    launch.output = {capture.writer(OutputStream::out)};
     // Nothing has run. The shell knows what to do with a script that has no #! line, and what to say of the rest.
   }
   return spawn_from(path + ':' + environment_.path(), shell_words(command), launch);

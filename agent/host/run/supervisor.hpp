@@ -7,11 +7,11 @@
 #include "agent/host/run/capture.hpp"
 #include "agent/host/run/environment.hpp"
 #include "agent/host/run/oom_score.hpp"
-#include "agent/host/run/process.hpp"
 #include "agent/host/run/sandbox.hpp"
 #include "agent/host/run/scratch.hpp"
 #include "agent/node/effects.hpp"
 #include "lib/io/descriptor.hpp"
+#include "lib/io/process.hpp"
 
 namespace artel {
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "agent/host/run/process.hpp"
+#include "lib/io/process.hpp"
 #include "tests/unit/agent/host/node.hpp"
 
 namespace artel {
