@@ -9,6 +9,7 @@
 #include <exception>
 #include <unordered_map>
 
+#include "lib/base/paths.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/file_transfer.hpp"
 #include "lib/client/placing.hpp"
@@ -133,7 +134,8 @@ class Deliverer {
     const auto forget_in = [&](auto& paths) {
       const std::string top(without_slash(result.path));
       paths.erase(top);
-      paths.erase(paths.lower_bound(top + '/'), paths.lower_bound(top + static_cast<char>('/' + 1)));
+      const auto inside = entries_under(paths, top);
+      paths.erase(inside.begin(), inside.end());
     };
     forget_in(earlier);
     forget_in(record_.files);

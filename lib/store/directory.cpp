@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "lib/base/paths.hpp"
 #include "lib/base/text.hpp"
 #include "lib/store/digest.hpp"
 #include "lib/store/files.hpp"
@@ -112,10 +113,10 @@ class Packer {
     }
 
     const fs::file_status status = fs::status(real, error);
-    const auto holds_it = [&](const fs::path& folder) { return is_within(real, folder); };
+    const auto holds_it = [&](const fs::path& folder) { return is_within(real.native(), folder.native()); };
     if (std::ranges::none_of(packing_.copied_from, holds_it) || fs::is_other(status)) return put_link(entry, target);
     if (!fs::exists(status)) refuse_link(entry, target, "which is not there; mend or remove it");
-    if (fs::is_directory(status) && is_within(fs::canonical(entry.path.parent_path()), real)) {
+    if (fs::is_directory(status) && is_within(fs::canonical(entry.path.parent_path()).native(), real.native())) {
       refuse_link(entry, target, "a folder that holds it; link to the files that are needed");
     }
     entry.path = real;

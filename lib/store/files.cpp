@@ -93,10 +93,6 @@ void NewFile::keep_as(const fs::path& destination) {
   kept_ = true;
 }
 
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
-}
-
 timespec modification_time(const fs::path& path) {
   struct stat status = {};
   if (::stat(path.c_str(), &status) < 0) fail_to("look at", path, errno);

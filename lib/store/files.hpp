@@ -74,9 +74,6 @@ class NewFile {
   bool kept_ = false;
 };
 
-/// By their names alone. A folder is within itself.
-bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
-
 /// By the clock of its file system.
 timespec modification_time(const std::filesystem::path& path);
 /// Of a file, or of a directory and all that is in it. It follows no link.

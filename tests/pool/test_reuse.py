@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import artel, artel_json, contents, wait_until, write_task
+from harness import answers, artel, artel_json, contents, wait_until, write_task
 
 
 @pytest.fixture
@@ -27,11 +27,6 @@ def ran(stage, *words, expect=0):
     before = len(stage.runs())
     artel("run", *words, expect=expect)
     return sorted(run.subtask for run in stage.runs()[before:])
-
-
-def answers(question, *subtask):
-    findings = artel_json("explain", "last", *subtask)["findings"]
-    return {finding["subtask"]: finding["answer"] for finding in findings if finding["question"] == question}
 
 
 def test_a_second_run_executes_nothing_whatever_the_timestamps(stage, samples):

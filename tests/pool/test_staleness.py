@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from harness import artel, artel_json, contents, write_task
+from harness import answers, artel, artel_json, contents, write_task
 
 
 def install(path, text):
@@ -27,11 +27,6 @@ def run(subtasks, *words, **keys):
     """Gives the file `out`, and how many subtasks were reused."""
     reused = artel_json("run", write_task(subtasks, **keys), *words)["subtasks"]["reused"]
     return contents()["out"].strip(), reused
-
-
-def why_not_reused(subtask):
-    findings = artel_json("explain", "last", subtask)["findings"]
-    return next(finding["answer"] for finding in findings if finding["question"] == "not-reused")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +65,7 @@ def test_a_changed_program_or_absolute_file_runs_again(outside, command, changed
     assert run(subtasks, **keys) == ("old", 1)
     install(outside / changed, "new")
     assert run(subtasks, **keys) == ("new", 0)
-    assert "a program or an absolute path" in why_not_reused("a")
+    assert "a program or an absolute path" in answers("not-reused", "a")["a"]
     assert run(subtasks, **keys) == ("new", 1)
 
 
@@ -135,7 +130,7 @@ def test_what_a_subtask_is_after_counts(outside):
     for data, reused in [("old", 0), ("old", 1), ("new", 0)]:
         Path("data").write_text(data)
         assert run(subtasks) == (data, reused)
-    assert "`after`" in why_not_reused("query")
+    assert "`after`" in answers("not-reused", "query")["query"]
     subtasks["load"]["cache"] = False
     assert [run(subtasks), run(subtasks)] == [("new", 0)] * 2
 

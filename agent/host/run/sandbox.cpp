@@ -14,6 +14,7 @@
 
 #include "agent/host/probe/system_files.hpp"
 #include "lib/base/error.hpp"
+#include "lib/base/paths.hpp"
 #include "lib/io/descriptor.hpp"
 #include "lib/store/files.hpp"
 
@@ -60,7 +61,7 @@ Mounts mounts_to_show(const std::vector<fs::path>& extra) {
 /// Covers the secret wherever it would show, which through a link such as /lib can be in several places.
 void hide(Mounts& mounts, const fs::path& secret, std::string_view what) {
   for (const auto& [place, real] : Mounts(mounts)) {
-    if (real.empty() || !is_within(secret, real)) continue;
+    if (real.empty() || !is_within(secret.native(), real.native())) continue;
     if (secret == real) {
       throw InputError(fmt::format("--sandbox cannot both show '{}' and hide it as {}; give that a folder of its own",
                                    place.native(), what));
@@ -160,7 +161,7 @@ Spawned spawn_in(const Sandbox& sandbox, const Launch& launch, bool with_gpus) {
     const std::size_t equals = setting.find('=');
     append(options, {"--setenv", setting.substr(0, equals), setting.substr(equals + 1)});
   }
-  return spawn_bubblewrap(sandbox, options, launch.arguments, launch.output, launch.errors);
+  return spawn_bubblewrap(sandbox, options, launch.arguments, launch.output.descriptor, launch.errors.descriptor);
 }
 
 bool shows(const Sandbox& sandbox, const fs::path& file) {
@@ -168,7 +169,7 @@ bool shows(const Sandbox& sandbox, const fs::path& file) {
   const auto innermost_of = [&](const std::vector<std::string>& folders) {
     std::size_t longest = 0;
     for (const std::string& folder : folders) {
-      if (is_within(real, folder)) longest = std::max(longest, folder.size());
+      if (is_within(real.native(), folder)) longest = std::max(longest, folder.size());
     }
     return longest;
   };

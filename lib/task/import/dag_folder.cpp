@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/base/paths.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/names.hpp"
 
@@ -14,15 +15,13 @@ namespace fs = std::filesystem;
 constexpr std::size_t script_files_max = 10'000;
 constexpr std::size_t script_bytes_max = 1024 * mebibyte;
 
-bool lies_in(const fs::path& folder, const fs::path& path) { return *path.lexically_relative(folder).begin() != ".."; }
-
 }  // namespace
 
 std::string path_from(const fs::path& folder, const fs::path& path) {
   const fs::path whole = (folder / path).lexically_normal();
   const fs::path inside = whole.lexically_relative(folder);
   if (inside == ".") return "";
-  return std::string(without_slash((lies_in(folder, whole) ? inside : whole).native()));
+  return std::string(without_slash((is_within(whole.native(), folder.native()) ? inside : whole).native()));
 }
 
 DagFolder::DagFolder(fs::path folder, const fs::path& task_file)
@@ -42,7 +41,7 @@ std::optional<std::string> DagFolder::shipped(const std::string& path, bool is_w
   const std::string slash = is_directory(path) ? "/" : "";
   // A task ships only from its own folder, and never a path that it makes. A link gets round both.
   if (!is_written && is_safe_path(path) && task_folder_ == folder_) return path + slash;
-  if (lies_in(target, task_folder_)) {
+  if (is_within(task_folder_.native(), target.lexically_normal().native())) {
     refuse_in(place, "the input {} would hold the task itself; list what the job needs of it", quote(target.string()));
   }
   const std::string link = fmt::format("{}/{}/{}", links_folder_, links_.size() + 1, target.filename().string());
@@ -67,7 +66,7 @@ void DagFolder::add_entries(const fs::path& folder, const Place& place) {
     const bool is_ours = folder == task_folder_ && (name == task_name_ || name == links_folder_);
     const bool is_result = (name == "results" || name == "unlisted") && entry.is_directory();
     if (name.starts_with('.') || is_ours || is_result || !(entry.is_regular_file() || entry.is_directory())) continue;
-    if (lies_in(entry.path(), task_folder_)) {
+    if (is_within(task_folder_.native(), entry.path().native())) {
       add_entries(entry.path(), place);
       continue;
     }

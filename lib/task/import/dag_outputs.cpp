@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/base/paths.hpp"
 #include "lib/task/import/late_value.hpp"
 #include "lib/task/names.hpp"
 
@@ -62,8 +63,7 @@ void DagOutputs::add_output(const Carried& output, JobGroup& group) {
 }
 
 std::ranges::subrange<DagOutputs::Writers::const_iterator> DagOutputs::writers_under(const std::string& path) const {
-  static_assert('/' + 1 == '0');
-  return {writers_.lower_bound(path + '/'), writers_.lower_bound(path + '0')};
+  return entries_under(writers_, path);
 }
 
 std::string DagOutputs::stored(const std::string& path, const JobGroup& group) const {

@@ -1,7 +1,7 @@
 """What the tests need to drive the real binary: processes, pools, commands that wait for a cue, a faulty network."""
 
 from harness.pool import Pool
-from harness.processes import EXAMPLES, Process, artel, artel_json, is_alive, wait_until
+from harness.processes import EXAMPLES, Process, answers, artel, artel_json, is_alive, wait_until
 from harness.stage import Stage, contents, write_task
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Pool",
     "Process",
     "Stage",
+    "answers",
     "artel",
     "artel_json",
     "contents",

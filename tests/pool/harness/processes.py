@@ -37,6 +37,12 @@ def artel_json(*words: object, expect: int = 0) -> Any:
     return json.loads(artel(*words, "--json", expect=expect).stdout)
 
 
+def answers(question: str, *subtask: str) -> dict[str, str]:
+    """What `explain` says to one question about the local pool's last task, by subtask."""
+    findings = artel_json("explain", "last", *subtask)["findings"]
+    return {finding["subtask"]: finding["answer"] for finding in findings if finding["question"] == question}
+
+
 def is_alive(pid: int) -> bool:
     try:
         return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1] not in b"ZX"
