@@ -1,6 +1,7 @@
 #include "lib/graph/mentions.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <set>
 #include <utility>
 
@@ -16,7 +17,8 @@ constexpr std::string_view command_ends = "\n;|&()`";
 constexpr std::string_view name_ends = " \t\n;|&()<>`=,:'\"[]{}@";
 /// No path is longer, and it keeps `a=$a$a` from growing without end.
 constexpr std::size_t expanded_word_bytes_max = 4096;
-constexpr std::size_t added_folders_max = 16;
+constexpr std::size_t path_folders_max = 16;
+constexpr std::size_t entered_folders_max = 64;
 
 template <class Visit>
 void for_each_piece(std::string_view text, std::string_view ends, Visit visit) {
@@ -36,6 +38,61 @@ bool is_number(std::string_view word) { return word.find_first_not_of("012345678
 struct Word {
   std::string text;
   Use use = Use::unknown;
+  bool is_glob = false;  // It has a wildcard or a brace outside quotes.
+};
+
+/// With a `*` for each `[...]` and `{...}`.
+std::string as_pattern(std::string glob) {
+  for (std::size_t start = 0; (start = glob.find_first_of("[{", start)) != std::string::npos; ++start) {
+    const std::size_t end = glob.find(glob[start] == '[' ? ']' : '}', start);
+    if (end != std::string::npos && end > start + 1) glob.replace(start, end - start + 1, "*");
+  }
+  return glob;
+}
+
+/// The local path in what follows a URL's scheme. Empty if it names another host.
+std::string path_in_url(std::string_view url) {
+  if (url.starts_with("//localhost/")) url.remove_prefix(url.find('/', 2));
+  if (url.starts_with("///")) url.remove_prefix(std::min(url.find_first_not_of('/'), url.size()) - 1);
+  if (url.starts_with("//")) return {};
+  url = url.substr(0, url.find_first_of("?#'\" \t\n;)"));
+  std::string path;
+  for (; !url.empty(); url.remove_prefix(1)) {
+    unsigned char byte = 0;
+    const bool is_escape = url.size() > 2 && url.front() == '%' &&
+                           std::from_chars(url.data() + 1, url.data() + 3, byte, 16).ptr == url.data() + 3;
+    path += is_escape ? static_cast<char>(byte) : url.front();
+    if (is_escape) url.remove_prefix(2);
+  }
+  return path;
+}
+
+/// Follows a script, to tell where a `*` is no glob: in arithmetic, a here-document, or another language.
+class GlobContext {
+ public:
+  explicit GlobContext(bool is_shell) : is_shell_(is_shell) {}
+
+  bool allows_globs() const { return is_shell_ && arithmetic_depth_ == 0 && !is_in_document_; }
+
+  /// `rest` starts with a character that ends words.
+  void on_separator(std::string_view rest) {
+    if (arithmetic_depth_ > 0 ? rest.starts_with('(') : rest.starts_with("((")) ++arithmetic_depth_;
+    if (arithmetic_depth_ > 0 && rest.starts_with(')')) --arithmetic_depth_;
+    if (rest.starts_with('\n')) is_in_document_ = !delimiter_.empty();
+    if (rest.starts_with('<') && allows_globs()) ++arrows_;
+  }
+
+  void on_word(std::string_view word) {
+    if (is_in_document_ && word == delimiter_) delimiter_.clear();
+    if (std::exchange(arrows_, 0) == 2) delimiter_ = word.substr(word.starts_with('-') ? 1 : 0);
+  }
+
+ private:
+  bool is_shell_;
+  int arithmetic_depth_ = 0;
+  int arrows_ = 0;  // The `<` since the last word.
+  std::string delimiter_;
+  bool is_in_document_ = false;
 };
 
 /// What an option says of its value, which is the next word or follows its `=`.
@@ -66,14 +123,20 @@ class MentionFinder {
 
   void add_variable(const Variable& variable) { values_[variable.name] = variable.value; }
 
-  void add_script(std::string_view rest, bool is_nested) {
+  void add_script(std::string_view rest, bool is_nested, bool is_shell = true) {
     std::vector<Word> command;
+    GlobContext context(is_shell);
     for (Use redirection = Use::unknown; !rest.empty();) {
       const char next = rest.front();
       if (word_ends.find(next) == std::string_view::npos) {
-        command.push_back({take_word(rest), std::exchange(redirection, Use::unknown)});
+        Word& word = command.emplace_back(take_word(rest));
+        word.use = std::exchange(redirection, Use::unknown);
+        // A `*` that starts a command, or ends the head of a `case`, is a label.
+        word.is_glob = word.is_glob && context.allows_globs() && command.size() > 1 && command.front().text != "case";
+        context.on_word(word.text);
         continue;
       }
+      context.on_separator(rest);
       rest.remove_prefix(1);
       if (next == '>') redirection = redirection == Use::unknown ? Use::written : Use::appended;
       if (next == '(') redirection = Use::unknown;
@@ -89,15 +152,19 @@ class MentionFinder {
     for (const auto& [name, use] : relative_) {
       if (!is_number(name) && name.find('/') == std::string::npos && name.size() <= name_bytes_max)
         found_.try_emplace(name);
-      if (name.starts_with('*')) continue;
-      for (const std::string& folder : folders_) add_name((folder + '/').append(name), use);
+      // Arithmetic, SQL or an unknown variable must not tie the run to all that a folder holds.
+      if (name.starts_with('*') && name.find_first_not_of("*?/.") == std::string::npos) continue;
+      add_within(entered_, name, use);
+      if (!name.starts_with('*')) add_within(on_path_, name, use);
     }
+    for (const auto& [pattern, use] : globs_) add_within(entered_, pattern, use);
     return std::move(found_);
   }
 
  private:
-  std::string take_word(std::string_view& rest) const {
+  Word take_word(std::string_view& rest) const {
     std::string word;
+    bool is_glob = false;
     for (char quote = 0; !rest.empty() && (quote != 0 || word_ends.find(rest.front()) == std::string_view::npos);) {
       const char next = rest.front();
       rest.remove_prefix(1);
@@ -113,10 +180,11 @@ class MentionFinder {
         take_until(rest, next == '[' ? ']' : '}');
         word += '*';
       } else {
+        is_glob = is_glob || (quote == 0 && (next == '*' || next == '[' || next == '{'));
         word += next;
       }
     }
-    return word;
+    return {.text = std::move(word), .is_glob = is_glob};
   }
 
   /// Within the line, and with its end removed too.
@@ -157,15 +225,47 @@ class MentionFinder {
     if (command.empty()) return;
     mark_targets(command);
     std::string_view previous;
+    bool has_shell = false;
     for (const Word& word : command) {
       add_names(word);
       note_assignment(word.text);
-      if (previous == "cd" || previous == "-C") add_folder(word.text);
+      note_change_of_folder(previous, word.text);
       // As with the `activate` of a Python environment, which puts its own folder on PATH.
-      if (previous == "source" || previous == ".") add_folder(parent_of(word.text));
-      if (previous == "-c" && !is_nested) add_script(word.text, true);
-      previous = word.text;
+      if (previous == "source" || previous == ".") add_to_path(parent_of(word.text));
+      if (previous == "-c" && !is_nested) add_script(word.text, true, has_shell);
+      has_shell = has_shell || word.text.ends_with("sh");
+      // The options of `cd` come before its folder.
+      if (!is_among(previous, {"cd", "pushd"}) || !word.text.starts_with('-')) previous = word.text;
     }
+    if (command.size() == 1 && previous == "cd") enter(value_of("HOME"));
+  }
+
+  void note_change_of_folder(std::string_view previous, std::string_view word) {
+    const auto takes_folder = [](std::string_view option) {
+      return is_among(option, {"-C", "--directory", "--chdir", "--cwd", "--workdir"});
+    };
+    const std::size_t equals = word.find('=');
+    if (is_among(previous, {"cd", "pushd"}) || takes_folder(previous)) {
+      if (!word.starts_with('-')) enter(word == "~" ? value_of("HOME") : word);
+    } else if (equals != std::string_view::npos && takes_folder(word.substr(0, equals))) {
+      enter(word.substr(equals + 1));
+    } else if (word.starts_with("-C/")) {
+      enter(word.substr(2));
+    }
+  }
+
+  /// A subshell or a branch may have undone earlier steps, so a relative one may start from any folder so far.
+  void enter(std::string_view folder) {
+    const bool is_absolute = folder.starts_with('/');
+    if (folder.empty() || entered_.size() >= entered_folders_max || (!is_absolute && entered_.empty())) return;
+    const std::string step = as_pattern(std::string(without_slash(folder)));
+    if (!is_absolute) {
+      for (const std::string& start : std::set(entered_)) {
+        if (entered_.size() < entered_folders_max / 2) entered_.insert((start + '/').append(step));
+      }
+    }
+    current_ = is_absolute ? std::string(without_slash(folder)) : current_ + '/' + step;
+    entered_.insert(current_);
   }
 
   void note_assignment(std::string_view word) {
@@ -173,24 +273,36 @@ class MentionFinder {
     if (name == 0 || !word.substr(name).starts_with('=')) return;
     const std::string_view value = word.substr(name + 1);
     if (word.starts_with("PATH="))
-      return for_each_piece(value, ":", [this](std::string_view each) { add_folder(each); });
+      return for_each_piece(value, ":", [this](std::string_view each) { add_to_path(each); });
     // It may be only an argument, as in `dd if=x`, so a variable of the task's keeps its value.
     values_.try_emplace(std::string(word.substr(0, name)), value.empty() ? "*" : value);
   }
 
-  void add_folder(std::string_view folder) {
-    if (folder.starts_with('/') && folders_.size() < added_folders_max) folders_.emplace(without_slash(folder));
+  void add_to_path(std::string_view folder) {
+    if (folder.starts_with('/') && on_path_.size() < path_folders_max) on_path_.emplace(without_slash(folder));
   }
 
   void add_names(const Word& word) {
     // Whole, for a path with blanks or punctuation in it.
     const std::string_view text = word.text;
-    if (text.starts_with('/')) add_name(text, word.use);
+    add_name(text, word.use);
+    if (word.is_glob && !text.starts_with('/')) globs_.emplace(as_pattern(word.text), word.use);
     if (const std::size_t equals = text.find("=/"); equals != std::string_view::npos)
       add_name(text.substr(equals + 1), word.use);
     for_each_piece(text, name_ends, [&](std::string_view piece) {
       add_name(piece.starts_with('-') ? piece.substr(std::min(piece.find('/'), piece.size())) : piece, word.use);
+      // As in `os.chdir("/data")`.
+      if (std::exchange(is_after_chdir_, is_among(piece, {"os.chdir", "chdir", "setwd", "cwd"}))) enter(piece);
     });
+    for (std::size_t colon = 0; (colon = text.find(':', colon)) != std::string_view::npos; ++colon) {
+      const std::string_view url = text.substr(colon + 1, expanded_word_bytes_max);
+      if (text.substr(0, colon).ends_with("file") || (url.starts_with('/') && !url.starts_with("//localhost")))
+        add_name(path_in_url(url.substr(0, url.find(":/"))), word.use);
+    }
+  }
+
+  void add_within(const std::set<std::string>& folders, const std::string& name, Use use) {
+    for (const std::string& folder : folders) add_name((folder + '/').append(name), use);
   }
 
   void add_name(std::string_view name, Use use) {
@@ -201,8 +313,12 @@ class MentionFinder {
 
   const std::map<std::string, std::string>& others_;
   std::map<std::string, std::string> values_;
-  std::set<std::string> folders_;  // Those that it enters, or puts on PATH.
+  std::set<std::string> on_path_;
+  std::set<std::string> entered_;
+  std::string current_;  // The last that it entered, if no step was undone.
+  bool is_after_chdir_ = false;
   Mentions relative_;
+  std::set<std::pair<std::string, Use>> globs_;  // Relative ones that the shell expands.
   Mentions found_;
 };
 

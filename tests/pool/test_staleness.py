@@ -50,6 +50,19 @@ def run(subtasks, *words, **keys):
         ("sh @/mo*/[o]ther > out", "more/other"),
         ("for x in other; do sh @/more/$x; done > out", "more/other"),
         ("(cd @ && sh more/other) > out", "more/other"),
+        ("cd @/more && sh *her > $OLDPWD/out", "more/other"),
+        ("(cd @/with* && sh *) > out", "with blank/x"),
+        ("sh -c 'cd @/bin; sh *' > out", "bin/mytool"),
+        ("(cd @/more; sh {other,another}) > out", "more/other"),
+        ('(cd @; sh "with blank/x") > out', "with blank/x"),
+        ('(cd -P -- "$place" && sh other) > out', "more/other"),
+        ("(cd @; (cd bin); cd more; sh other) > out", "more/other"),
+        ("(pushd @/more > /dev/null; sh other) > out", "more/other"),
+        ("tar --directory=@/more -cf - other | tar -xOf - | sh > out", "more/other"),
+        ("env --chdir @/more sh other > out", "more/other"),
+        ("""perl -e 'chdir("@/more"); exec "sh other"' > out""", "more/other"),
+        ("get() { sh ${1#file://}; }; get file://@/more/other > out", "more/other"),
+        ("get() { sh $(echo $1 | cut -c6- | cut -d? -f1); }; get 'file:@/more/other?mode=ro' > out", "more/other"),
         ("source @/more/activate; other > out", "more/other"),
         ("read_index() { sh $1.bwt; }; read_index @/more/index > out", "more/index.bwt"),
         ("if [ -e @/flag ]; then echo new; else echo old; fi > out", "flag"),
@@ -67,6 +80,23 @@ def test_a_changed_program_or_absolute_file_runs_again(outside, command, changed
     assert run(subtasks, **keys) == ("new", 0)
     assert "a program or an absolute path" in answers("not-reused", "a")["a"]
     assert run(subtasks, **keys) == ("new", 1)
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        "echo $(( (1 + (2)) * 3 )) $(($RANDOM*$RANDOM))",
+        "echo 'select * from t'",
+        "cat <<EOF\nselect a, * from t\nEOF",
+        "true -c 'print(2 * 3)'",
+        "case a in *) echo a;; esac",
+    ],
+)
+def test_a_star_that_is_no_glob_does_not_tie_a_run_to_the_folder_it_enters(outside, stray):
+    subtasks = {"a": {"outputs": "out", "run": f"echo done > out; cd {outside}\n{stray}\ndate >> log"}}
+    assert run(subtasks) == ("done", 0)
+    (outside / "unrelated").touch()
+    assert run(subtasks) == ("done", 1)
 
 
 def test_going_back_to_a_program_goes_back_to_its_run(outside):

@@ -13,6 +13,14 @@ TEST_CASE("a command mentions its words and its absolute paths, with its variabl
   for (const char* name : {"/x", "in/x", "//e/f", "/home"}) CHECK_MESSAGE(!found.contains(name), name);
 }
 
+TEST_CASE("a URL of a local file mentions its path") {
+  const Mentions found = mentions_in(
+      "curl file:///a%20b file://localhost/c http://localhost/x; tool \"open('file:/d?mode=ro')\" sqlite:////e", {}, {},
+      {});
+  for (const char* name : {"/a b", "/c", "/d", "/e"}) CHECK_MESSAGE(found.contains(name), name);
+  CHECK_FALSE(found.contains("/x"));
+}
+
 TEST_CASE("a command's text shows which paths it writes") {
   const Mentions found = mentions_in(
       "cp /a /b 2> /c; tool -o /d --log=/e /f >> /g; dd if=/h of=/i | tee -a /j >(cat /k); sh -c 'cat /l > /m'", {}, {},
