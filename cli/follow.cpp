@@ -43,6 +43,8 @@ std::string why_waiting(const Follower& follower, const std::vector<AgentInfo>& 
   return lack.empty() || full.empty() ? lack + full : fmt::format("{}; and {}", lack, full);
 }
 
+bool is_warning(const TaskEvent& event) { return event.event == "finished" && !event.reason.empty(); }
+
 class Narrator {
  public:
   void tell(const TaskEvent& event) {
@@ -62,7 +64,7 @@ class Narrator {
     if (event.event == "reshuffled") {
       return fmt::format("reshuffled by {}: {}; moved {}", agent, reason, describe(event.moved));
     }
-    if (event.event == "finished" && !reason.empty() && ++warnings_ <= failures_shown_max)
+    if (is_warning(event) && ++warnings_ <= failures_shown_max)
       return fmt::format("warning: in {}, {}", printable(event.subtask), reason);
     if (!event.failure) return {};
     FailedSubtask failed{event.subtask, event.agent, *event.failure};
@@ -107,6 +109,15 @@ void follow(Connection& connection, Follower& follower, LogReader* logs) {
     for (const TaskEvent& event : events) {
       narrator.tell(event);
       quiet_since = Loop::now();
+    }
+  }
+}
+
+void catch_up_with_warnings(Follower& follower) {
+  Narrator narrator;
+  while (!follower.is_caught_up()) {
+    for (const TaskEvent& event : follower.read()) {
+      if (is_warning(event)) narrator.tell(event);
     }
   }
 }

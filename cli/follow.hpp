@@ -12,6 +12,9 @@ namespace artel::cli {
 /// `logs`, it also shows what the commands print.
 void follow(Connection& connection, Follower& follower, LogReader* logs = nullptr);
 
+/// Reads all that the board has, and tells only of the runs that ended with a warning.
+void catch_up_with_warnings(Follower& follower);
+
 /// Tells of the failures that have been read so far.
 void note_failures(const Follower& follower);
 

@@ -24,7 +24,7 @@ ExitCode wait(const Arguments& arguments) {
   const Summary summary = find_task(connection, arguments.required("ID"));
   connection.ride_out_outages(true);
   Follower follower(connection, summary);
-  follower.catch_up();
+  catch_up_with_warnings(follower);
   note_damage(follower);
   note_failures(follower);
   try {

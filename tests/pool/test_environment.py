@@ -102,8 +102,23 @@ def test_a_writer_in_the_background_is_waited_for(run):
     assert seen(run) == "1\n2\n3\n"
 
 
-def test_a_daemon_is_ended_and_the_log_says_so():
-    assert not is_alive(int(seen("sleep 600 & echo $! > out")))
+def test_a_script_in_the_background_that_sleeps_before_it_writes_is_waited_for():
+    Path("pack.sh").write_text("sleep 2; seq 3 > out/late")
+    run = "mkdir -p out; echo 1 > out/first; sh pack.sh &"
+    artel("run", write_task({"a": {"inputs": "pack.sh", "outputs": "out/", "run": run}}))
+    assert contents() == {"out/first": "1\n", "out/late": "1\n2\n3\n"}
+
+
+@pytest.mark.parametrize("start", ["", "setsid", "cd /;"], ids=["a plain job", "in the folder", "in the session"])
+def test_an_idle_job_that_could_yet_write_is_warned_of_and_not_reused(start):
+    task = write_task({"a": {"outputs": "out", "run": f"touch out; {start} sleep 600 &", "timeout": "2s"}})
+    for _ in range(2):
+        assert "warning: in a, it left sleep unfinished in the background" in artel("run", task).stderr
+
+
+def test_a_daemon_is_ended_with_a_warning_and_its_run_is_reused():
+    assert not is_alive(int(seen("(cd /; exec setsid sleep 600) & echo $! > out")))
+    assert "it left sleep running, which was killed" in artel("wait", "last").stderr
     assert "ended what the command left running: sleep" in artel("logs", "last", "look").stderr
     assert artel_json("run", "task.yaml")["subtasks"]["reused"] == 1
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "agent/host/probe/system_files.hpp"
+#include "lib/base/paths.hpp"
 #include "lib/io/descriptor.hpp"
 #include "lib/task/names.hpp"
 
@@ -49,8 +50,18 @@ bool BackgroundProbe::is_output(fs::path file) const {
   return false;
 }
 
+bool BackgroundProbe::uses_folder(const fs::path& proc) const {
+  const auto leads_in = [this](const fs::path& link) {
+    std::error_code error;
+    return is_within(fs::read_symlink(link, error).native(), folder_.native()) || error == std::errc::permission_denied;
+  };
+  return leads_in(proc / "cwd") || std::ranges::any_of(list_folder(proc / "fd"), leads_in) ||
+         read_text(proc / "cmdline").find(folder_.native()) != std::string::npos;
+}
+
 BackgroundSample BackgroundProbe::sample() const {
   BackgroundSample sample;
+  std::set<pid_t> command_sessions{getsid(0)};
   for (const Descendant& process : list_descendants(getpid())) {
     const fs::path proc = "/proc/" + std::to_string(process.pid);
     const std::optional<ProcessStatus> status = read_process_status(proc);
@@ -62,7 +73,12 @@ BackgroundSample BackgroundProbe::sample() const {
     const auto is_in = [line = read_text(proc / "cmdline")](const std::string& name) {
       return line.find(without_slash(name)) != std::string::npos;
     };
-    sample.names_output = sample.names_output || (status->name != "bwrap" && std::ranges::any_of(names_, is_in));
+    if (status->name == "bwrap") {
+      command_sessions.insert(getsid(process.pid));  // The sandbox starts one for the command.
+    } else if (!names_.empty()) {
+      sample.names_output = sample.names_output || std::ranges::any_of(names_, is_in);
+      sample.is_attached = sample.is_attached || command_sessions.contains(getsid(process.pid)) || uses_folder(proc);
+    }
     for (const fs::path& descriptor : list_folder(proc / "fd")) {
       std::error_code closed;
       const fs::path file = fs::read_symlink(descriptor, closed);
@@ -83,7 +99,7 @@ BackgroundJudge::Verdict BackgroundJudge::judge(const BackgroundSample& sample, 
     return sample.is_draining ? Verdict::stalled : Verdict::overdue;
   }
   const bool is_idle = now - last_busy_ >= idle_time_max;
-  if (is_idle && !sample.names_output) return Verdict::daemons;
+  if (is_idle && !sample.names_output && !sample.is_attached) return Verdict::daemons;
   if (!is_idle && sample.is_draining) return Verdict::writing;
   return now - exit_ < busy_time_max ? Verdict::unclear : Verdict::overdue;
 }

@@ -19,6 +19,7 @@ struct BackgroundSample {
   std::uint64_t output_bytes = 0;  // In all of those.
   bool is_draining = false;        // A process has a pipe for its input, which nobody writes to any more.
   bool names_output = false;       // A command line does, as that of a subshell of the command would.
+  bool is_attached = false;        // One could yet write an output: it is in the command's session, or uses its folder.
   bool is_runnable = false;        // One runs, or waits for a core or a disk.
   Duration cpu{};                  // A running total.
 };
@@ -31,6 +32,8 @@ class BackgroundProbe {
 
  private:
   bool is_output(std::filesystem::path file) const;
+  /// `proc` is /proc/PID. True if it cannot be told.
+  bool uses_folder(const std::filesystem::path& proc) const;
 
   std::filesystem::path folder_;
   const std::vector<std::string>& names_;
@@ -41,7 +44,7 @@ class BackgroundProbe {
 class BackgroundJudge {
  public:
   static constexpr Duration interval = 100ms;
-  /// Once they have been idle so long they are taken for daemons, unless one names an output...
+  /// Once they have been idle so long they are taken for daemons, unless one is attached or names an output...
   static constexpr Duration idle_time_max = 1s;
   /// ...and after this they are overdue, unless they are seen to finish the command's work.
   static constexpr Duration busy_time_max = 5s;

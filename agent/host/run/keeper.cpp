@@ -111,7 +111,7 @@ class Keeper {
       return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
     }
     const std::vector<OutsideProbe::Named> named = outside_.before(command);
-    auto [failure, cut] = supervisor_.run(command, folders);
+    auto [failure, killed, is_cut_short] = supervisor_.run(command, folders);
     if (failure) {
       diagnose(*failure, command, folders.work);
       const RunOutcome outcome = is_lack_of_the_node(*failure) ? RunOutcome::unable : RunOutcome::failed;
@@ -119,12 +119,16 @@ class Keeper {
     }
     RunEnded ended = store_outputs(command, folders);
     if (ended.outcome == RunOutcome::succeeded) outside_.after(named, ended);
-    if (cut.empty()) return ended;
+    if (killed.empty()) return ended;
+    if (!is_cut_short) {
+      ended.warning = fmt::format("it left {} running, which was killed", killed);
+      return ended;
+    }
     ended.outside += unique_hash();  // Its outputs may not be whole.
     ended.warning = fmt::format(
         "it left {} unfinished in the background, which was killed; if that writes an output, end the command with "
-        "`wait`",
-        cut);
+        "`wait`, and otherwise `kill` it, so that the run can be reused",
+        killed);
     return ended;
   }
 

@@ -99,7 +99,8 @@ class BackgroundWait {
       return true;
     }
     if (verdict == Verdict::writing || (verdict == Verdict::unclear && !is_overdue)) return false;
-    if (verdict != Verdict::daemons) end_.cut = programs;
+    end_.killed = programs;
+    end_.is_cut_short = verdict != Verdict::daemons;
     capture_.remark("ended what the command left running: " + programs);
     return true;
   }

@@ -25,7 +25,8 @@ bool is_lack_of_the_node(const Failure& failure);
 
 struct CommandEnd {
   std::optional<Failure> failure;
-  std::string cut;  // The programs that it left running, if they were killed while they may have had work to finish.
+  std::string killed;         // The programs that it left running.
+  bool is_cut_short = false;  // They may have had work to finish.
 };
 
 /// Runs commands one at a time. It takes charge of this process's children, SIGCHLD and PATH, so it needs a process of

@@ -117,6 +117,7 @@ TEST_CASE("what a command leaves running is waited for only while it may be writ
   CHECK(wait_for({}) == std::pair(Verdict::daemons, Duration(1s)));
   CHECK(wait_for({.is_draining = true}) == std::pair(Verdict::daemons, Duration(1s)));
   CHECK(wait_for({.is_runnable = true}) == std::pair(Verdict::overdue, Duration(5s)));
+  CHECK(wait_for({.is_attached = true}) == std::pair(Verdict::overdue, Duration(5s)));
   CHECK(wait_for({.names_output = true}) == std::pair(Verdict::overdue, Duration(5s)));
   CHECK(wait_for({.open_output = "out"}) == std::pair(Verdict::overdue, Duration(10s)));
   CHECK(wait_for({.open_output = "out", .is_draining = true}) == std::pair(Verdict::stalled, Duration(60s)));
