@@ -130,6 +130,24 @@ void note_failures(const Follower& follower) {
     note(fmt::format("{} more failed; `artel events` lists them all", failures.size() - shown));
 }
 
+void suggest_retries(Connection& connection, const Follower& follower) {
+  if (follower.ending().value().state != TaskStatus::failed) return;
+  const View& view = follower.view();
+  std::optional<std::vector<AgentInfo>> agents;
+  for (const SubtaskId subtask : view.graph().subtasks()) {
+    const SignedReceipt standing = view.lineage().standing(subtask);
+    if (!standing || !standing->failure || !standing->failure->exit_code) continue;
+    const Rule& rule = view.task().rule_of(subtask);
+    const auto is_another_try = [&](const FailedRun& run) { return !run.read || run.seat != standing.author; };
+    if (rule.retries > 0 || std::ranges::any_of(view.track_records().failed_runs(subtask), is_another_try)) continue;
+    if (!agents) agents = agents_open_to(view.task(), follower.sale(), list_agents(connection));
+    const auto fits = [&](const AgentInfo& agent) { return satisfies(agent.resources, rule.needs); };
+    if (std::ranges::count_if(*agents, fits) < 2) continue;
+    return note(fmt::format("only {} ran {}; if that machine may be the cause, `retries: 1` would try another",
+                            printable(view.roster()[standing.author].agent), printable(name_of(view.task(), subtask))));
+  }
+}
+
 void note_damage(const Follower& follower) {
   if (follower.is_journal_damaged()) note(std::string(damaged_journal_warning));
 }

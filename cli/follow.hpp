@@ -18,6 +18,9 @@ void catch_up_with_warnings(Follower& follower);
 /// Tells of the failures that have been read so far.
 void note_failures(const Follower& follower);
 
+/// For a task that has ended on a shared pool: says so if a subtask failed on one agent, and another could have tried.
+void suggest_retries(Connection& connection, const Follower& follower);
+
 /// Warns if what has been read may lack events.
 void note_damage(const Follower& follower);
 

@@ -159,7 +159,7 @@ ExitCode run(const Arguments& typed) {
                  std::bind_front(&LogPrinter::show, &printer));
   if (crew) agents->set_chaos(crew->chaos);
   const bool interrupted = !see_through(connection, submission, follower, shows_logs ? &logs : nullptr, !crew);
-  if (crew) agents->dismiss();
+  crew ? agents->dismiss() : suggest_retries(connection, follower);
 
   const Status status = follower.status();
   std::string closing = describe_ending(status);

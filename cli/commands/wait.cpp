@@ -31,6 +31,7 @@ ExitCode wait(const Arguments& arguments) {
     const DeferSignals until_bar_is_erased;
     if (timeout) connection.give_up_at(began + *timeout);
     follow(connection, follower);
+    if (arguments.has("--pool")) suggest_retries(connection, follower);
   } catch (const TimedOut&) {
     if (json) print_line(status_json(follower.status()));
     throw TimedOut(fmt::format("timed out, and the task goes on: {}", describe_progress(follower.status())));

@@ -1,6 +1,7 @@
 """Whose fault a failure is, when to stop, and what `explain` and `submit` say of it."""
 
 import os
+import sys
 
 from harness import artel, artel_json, wait_until, write_task
 
@@ -33,6 +34,43 @@ def test_a_missing_tool_moves_the_work_and_spends_no_retry(pool, stage):
     pool.finish(task)
     assert [run.agent for run in stage.runs()] == ["able"] * 20
     assert pool.events(task, "retrying") == pool.events(task, "failed") == []
+
+
+def test_a_lone_subtask_leaves_a_node_that_lacks_its_module(pool, stage):
+    pool.start("bare")
+    (stage.folder / "rare_module.py").touch()
+    task = pool.submit(
+        {
+            "hold": {"tags": "able", "run": "true"},
+            "use": {"run": f"{stage.gate()}; {sys.executable} -B -c 'import rare_module'"},
+        }
+    )
+    stage.wait_for("use")
+    pool.start_agent("able", wrapper=["env", f"PYTHONPATH={stage.folder}"])
+    pool.wait_for_event(task, "finished", subtask="hold")
+    stage.open()
+
+    pool.finish(task)
+    assert [run.agent for run in stage.runs()] == ["bare", "able"]
+
+
+def test_a_module_that_every_node_lacks_fails_with_the_interpreters_message(pool):
+    pool.start("ann", "bob")
+    task = write_task({"use": {"run": f"{sys.executable} -c 'import rare_module'"}})
+    for said in (artel("run", task, expect=1).stderr, pool.artel("run", task, expect=1).stderr):
+        assert "No module named 'rare_module'" in said
+        assert "retries" not in said
+    assert "each of the 2 agents" in said
+
+
+def test_a_failure_on_one_agent_of_a_shared_pool_suggests_retries(pool):
+    pool.start("ann", "bob")
+    task = write_task({"a": {"run": "false"}})
+    assert "retries" not in artel("run", task, "--agents", 2, expect=1).stderr
+    assert "ran a; if that machine may be the cause, `retries: 1`" in pool.artel("run", task, expect=1).stderr
+    assert "`retries: 1` would try another" in pool.artel("wait", "last", expect=1).stderr
+    for keys in ({"retries": 1}, {"tags": "ann"}):
+        assert "retries: 1" not in pool.artel("run", write_task({"a": {"run": "false", **keys}}), expect=1).stderr
 
 
 def test_a_node_that_lacks_a_library_stops_attracting_such_work(pool, stage):

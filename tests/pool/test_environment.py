@@ -140,6 +140,11 @@ def test_a_timeout_holds_for_a_writer_and_is_not_spent_on_a_daemon():
     [
         ({"outputs": "top", "run": "seq 1000000 | head -n 3 > top"}, "set +o pipefail"),
         ({"outputs": "plots/", "run": "echo > plots/a"}, "plots/ is a directory that the command must make"),
+        ({"run": "cat in.txt"}, "if in.txt is a file of yours, list it under `inputs`"),
+        ({"run": "./s.sh"}, "if s.sh is a file of yours"),
+        ({"run": "ls -l sub/in.txt"}, "if sub/in.txt is a file of yours"),
+        ({"outputs": "out", "run": "cat out"}, "exit status 1\n"),
+        ({"run": "cat /no/such/file"}, "exit status 1\n"),
     ],
 )
 def test_a_puzzling_failure_names_its_cause(subtask, cause):

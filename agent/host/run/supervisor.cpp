@@ -15,6 +15,7 @@
 
 #include "agent/host/run/background.hpp"
 #include "agent/host/run/children.hpp"
+#include "agent/host/run/diagnosis.hpp"
 #include "agent/host/run/memory_guard.hpp"
 #include "agent/host/run/shell.hpp"
 #include "lib/base/text.hpp"
@@ -22,10 +23,6 @@
 
 namespace artel {
 namespace {
-
-// As a shell reports them.
-constexpr int status_not_runnable = 126;
-constexpr int status_not_found = 127;
 
 /// A command and its descendants, none of which outlives this object.
 class Family {
@@ -174,14 +171,6 @@ Spawned spawn_from(const std::string& path, std::vector<std::string> words, Laun
 }
 
 }  // namespace
-
-bool is_lack_of_the_node(const Failure& failure) {
-  if (failure.exit_code == status_not_runnable || failure.exit_code == status_not_found) return true;
-  // These exit with 1: the loader over a library that is too old, and bubblewrap over a missing shell.
-  const std::string& said = failure.stderr_tail;
-  return failure.exit_code == 1 &&
-         (said.find("' not found (required by ") != std::string::npos || said.starts_with("bwrap: execvp "));
-}
 
 Supervisor::Supervisor(Channel& channel, const Environment& environment, std::optional<Sandbox> sandbox)
     : channel_(channel), sandbox_(std::move(sandbox)), environment_(environment) {

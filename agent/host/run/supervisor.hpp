@@ -20,9 +20,6 @@ inline constexpr std::size_t stderr_tail_bytes_max = 4096;
 /// Thrown through a run that is no longer wanted.
 struct Interrupted {};
 
-/// Whether a program or library is missing here, or cannot be executed, so that another node might do better.
-bool is_lack_of_the_node(const Failure& failure);
-
 struct CommandEnd {
   std::optional<Failure> failure;
   std::string killed;         // The programs that it left running.

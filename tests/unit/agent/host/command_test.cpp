@@ -4,6 +4,7 @@
 
 #include "agent/host/probe/machine.hpp"
 #include "agent/host/probe/system_files.hpp"
+#include "agent/host/run/diagnosis.hpp"
 #include "agent/host/run/shell.hpp"
 #include "agent/host/run/supervisor.hpp"
 #include "lib/store/digest.hpp"
@@ -103,6 +104,24 @@ TEST_CASE("a library that is too old is the node's lack") {
   const char* said = "./a: /lib/libc.so.6: version `GLIBC_2.38' not found (required by ./a)\n";
   CHECK(is_lack_of_the_node({.exit_code = 1, .stderr_tail = said}));
   CHECK_FALSE(is_lack_of_the_node({.exit_code = 1, .stderr_tail = "key 'a' not found\n"}));
+}
+
+TEST_CASE("a missing module is the node's lack, if the interpreter died of it") {
+  for (const char* said :
+       {"Traceback (most recent call last):\nModuleNotFoundError: No module named 'x'\n",
+        "/usr/bin/python3: No module named x\n",
+        "Error in library(x) : there is no package called 'x'\nCalls: f -> library\nExecution halted\n",
+        "Can't locate X.pm in @INC (@INC contains: /a) at - line 1.\nBEGIN failed--compilation aborted at - line 1.\n",
+        "\nError: Cannot find module '@a/x'\nRequire stack:\n- /w/a.js\n}\n\nNode.js v18.19.0\n",
+        "Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'x' imported from /w/a.mjs\n}\n"})
+    CHECK_MESSAGE(is_lack_of_the_node({.exit_code = 2, .stderr_tail = said}), said);
+  for (const char* said : {"", "ModuleNotFoundError: No module named 'x'\nValueError: bad\n",
+                           "Error: there is no package called 'x'\nError in f() : bad\nExecution halted\n",
+                           "Can't locate object method \"f\" via package \"X\" at - line 1.\n",
+                           "Error: Cannot find module './x'\n}\n\nNode.js v18.19.0\n",
+                           "Error: Cannot find module '/w/a.js'\n}\n\nNode.js v18.19.0\n"})
+    CHECK_MESSAGE(!is_lack_of_the_node({.exit_code = 1, .stderr_tail = said}), said);
+  CHECK_FALSE(is_lack_of_the_node({.reason = "timed out", .stderr_tail = "ModuleNotFoundError: No module named 'x'"}));
 }
 
 TEST_CASE_FIXTURE(Node, "an output behind a link is copied, and its target stays") {
