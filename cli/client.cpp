@@ -1,6 +1,9 @@
 #include "cli/client.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
 
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -12,6 +15,11 @@ namespace {
 
 std::unique_ptr<LocalPool> local_pool_for(const Arguments& arguments, LocalPool::Purpose purpose) {
   if (arguments.has("--pool")) return nullptr;
+  if (access(LocalPool::folder().c_str(), R_OK | W_OK | X_OK) != 0 && errno == EACCES) {
+    throw InputError(
+        "this folder's pool, in .artel, is closed to your account; use it as its owner, work in a folder of your own, "
+        "or name a pool with --pool");
+  }
   if (purpose == LocalPool::Purpose::read && !std::filesystem::exists(LocalPool::pool_file(Role::user))) return nullptr;
   return std::make_unique<LocalPool>(purpose);
 }

@@ -1,3 +1,7 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
 #include "agent/host/daemon.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/launch/launch.hpp"
@@ -70,6 +74,9 @@ ExitCode run_program(int argc, char** argv) {
     return complain(error, ExitCode::failed);
   } catch (const TimedOut& error) {
     return complain(error, ExitCode::timed_out);
+  } catch (const std::filesystem::filesystem_error& error) {
+    const std::string path = error.path1().empty() ? "." : error.path1();
+    return complain(Error(fmt::format("cannot use '{}': {}", path, error.code().message())), ExitCode::bad_input);
   } catch (const std::exception& error) {
     return complain(error, ExitCode::bad_input);
   }

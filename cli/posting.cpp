@@ -17,7 +17,8 @@ void cancel_interrupted(Connection& connection, const Submission& submission) {
   cancel_task(connection, task);
 }
 
-void note_other_files(const Delivery& delivery, const std::string& folder) {
+Delivery deliver_results(Connection& connection, const Follower& follower, const std::string& folder) {
+  Delivery delivery = get_results(connection, follower, folder);
   if (!delivery.outdated.empty()) {
     note(fmt::format("warning: {} also holds {}, which this task did not make: {}", printable(folder),
                      counted(delivery.outdated.size(), "old result"), abridge(delivery.outdated)));
@@ -30,6 +31,8 @@ void note_other_files(const Delivery& delivery, const std::string& folder) {
     note(fmt::format("kept {} of yours among the results: {}", counted(delivery.kept.size(), "file"),
                      abridge(delivery.kept)));
   }
+  if (delivery.problem) std::rethrow_exception(delivery.problem);
+  return delivery;
 }
 
 }  // namespace artel::cli

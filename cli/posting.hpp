@@ -11,7 +11,7 @@ namespace artel::cli {
 /// Cancels a task whose user interrupted its posting or its run, and says so.
 void cancel_interrupted(Connection& connection, const Submission& submission);
 
-/// Tells of the files among the results that are not this task's.
-void note_other_files(const Delivery& delivery, const std::string& folder);
+/// Gets the results, and tells of the files among them that are not this task's. Then it throws, if one is missing.
+Delivery deliver_results(Connection& connection, const Follower& follower, const std::string& folder);
 
 }  // namespace artel::cli

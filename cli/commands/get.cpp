@@ -24,8 +24,7 @@ ExitCode get(const Arguments& arguments) {
   }
   Follower follower(connection, summary);
   while (!follower.ending()) follower.read();
-  const Delivery delivery = get_results(connection, follower, folder);
-  note_other_files(delivery, folder);
+  const Delivery delivery = deliver_results(connection, follower, folder);
   if (summary.state != TaskStatus::done) note(describe_ending(follower.status()));
   print_line(arguments.has("--json") ? results_json(summary, folder, delivery)
                                      : describe_results(delivery.results.size(), folder));

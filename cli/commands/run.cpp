@@ -164,8 +164,7 @@ ExitCode run(const Arguments& typed) {
   const Status status = follower.status();
   std::string closing = describe_ending(status);
   if (!interrupted) {
-    const Delivery delivery = get_results(connection, follower, folder);
-    note_other_files(delivery, folder);
+    const Delivery delivery = deliver_results(connection, follower, folder);
     closing += "\n" + describe_results(delivery.results.size(), folder);
   }
   agents.reset();

@@ -18,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view folder_in_the_way = "is a folder, where a file must go";
+
 bool is_real_directory(const fs::path& path) { return fs::is_directory(fs::symlink_status(path)); }
 
 [[noreturn]] void refuse_obstacle(const fs::path& obstacle, std::string_view problem) {
@@ -25,10 +27,8 @@ bool is_real_directory(const fs::path& path) { return fs::is_directory(fs::symli
                                printable(obstacle.native()), problem));
 }
 
-/// Makes way for a folder, and for those above it. Returns whether it is there already.
-bool clear_way_for_folder(const DeliveryRecord& record, std::string_view path) {
-  if (path.empty()) return true;
-  if (!clear_way_for_folder(record, parent_of(path))) fs::create_directory(record.folder() / parent_of(path));
+/// Whether a folder is at `path`. Throws if something of the user's is there instead.
+bool has_folder_at(const DeliveryRecord& record, std::string_view path) {
   const fs::path place = record.folder() / path;
   const fs::file_status found = fs::symlink_status(place);
   if (fs::is_directory(found)) return true;
@@ -36,7 +36,20 @@ bool clear_way_for_folder(const DeliveryRecord& record, std::string_view path) {
     refuse_obstacle(place, fs::is_symlink(found) ? "is a symbolic link, and results are never written through one"
                                                  : "is a file, where a folder must go");
   }
-  fs::remove(place);
+  return false;
+}
+
+/// The same, with those above it.
+bool has_folders_to(const DeliveryRecord& record, std::string_view path) {
+  return path.empty() || (has_folders_to(record, parent_of(path)) && has_folder_at(record, path));
+}
+
+/// Makes way for a folder, and for those above it. Returns whether it is there already.
+bool clear_way_for_folder(const DeliveryRecord& record, std::string_view path) {
+  if (path.empty()) return true;
+  if (!clear_way_for_folder(record, parent_of(path))) fs::create_directory(record.folder() / parent_of(path));
+  if (has_folder_at(record, path)) return true;
+  fs::remove(record.folder() / path);
   return false;
 }
 
@@ -72,6 +85,27 @@ std::vector<std::string> leaves_of(const fs::path& top, const std::string& name)
   return leaves;
 }
 
+void Placer::refuse_obstacles(const fs::path& ready, std::string_view path) const {
+  const std::string top(without_slash(path));
+  const auto is_ours = [this](const std::string& leaf) { return record_.is_untouched(leaf); };
+  for (const std::string& leaf : leaves_of(ready, top)) {
+    const bool is_folder = is_real_directory(ready.native() + leaf.substr(top.size()));
+    const fs::path target = record_.folder() / leaf;
+    if (!has_folders_to(record_, is_folder ? leaf : parent_of(leaf)) || is_folder || !is_real_directory(target))
+      continue;
+    // Within a directory, what Artel delivered before makes way.
+    if (leaf == top || !std::ranges::all_of(leaves_of(target, leaf), is_ours))
+      refuse_obstacle(target, folder_in_the_way);
+  }
+}
+
+bool Placer::would_set_aside(const fs::path& ready, std::string_view path) const {
+  return std::ranges::any_of(leaves_of(ready, std::string(without_slash(path))), [this](const std::string& leaf) {
+    const fs::file_status found = fs::symlink_status(record_.folder() / leaf);
+    return fs::exists(found) && !fs::is_directory(found) && !record_.is_untouched(leaf);
+  });
+}
+
 void Placer::place(const fs::path& ready, std::string_view path) {
   const std::string top(without_slash(path));
   if (!path.ends_with('/') || !clear_way_for_folder(record_, top)) return place_leaf(ready, top);
@@ -102,7 +136,7 @@ void Placer::place_leaf(const fs::path& ready, std::string_view path) {
   }
   if (!clear_way_for_folder(record_, parent_of(path))) fs::create_directory(record_.folder() / parent_of(path));
   const fs::path target = record_.folder() / path;
-  if (is_real_directory(target)) refuse_obstacle(target, "is a folder, where a file must go");
+  if (is_real_directory(target)) refuse_obstacle(target, folder_in_the_way);
   if (fs::exists(fs::symlink_status(target)) && !record_.is_untouched(std::string(path))) move_aside(path);
   fs::rename(ready, target);
 }

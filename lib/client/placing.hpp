@@ -17,8 +17,10 @@ class Placer {
  public:
   explicit Placer(const DeliveryRecord& record) : record_(record) {}
 
-  /// `path` is as in a task, and ends with '/' for a directory, which loses what Artel delivered into it before. Throws
-  /// InputError if a file of the user's is where a folder must go, or the reverse.
+  /// Throws InputError if a file of the user's is where a folder must go, or the reverse. It changes nothing.
+  void refuse_obstacles(const std::filesystem::path& ready, std::string_view path) const;
+  bool would_set_aside(const std::filesystem::path& ready, std::string_view path) const;
+  /// `path` is as in a task, and ends with '/' for a directory, which loses what Artel delivered into it before.
   void place(const std::filesystem::path& ready, std::string_view path);
 
   std::vector<std::string> kept;       // The user's files inside directories that are results.

@@ -81,18 +81,29 @@ class Deliverer {
 
     Delivery delivery;
     Placer placer(record_);
+    std::vector<const Ready*> unblocked;
     for (const Ready& result : ready) {
       despite_problems([&] {
-        placer.place(result.file, result.path);
-        note_placed(result, earlier);
-        delivery.results.push_back(result.path);
+        placer.refuse_obstacles(result.file, result.path);
+        unblocked.push_back(&result);
+      });
+    }
+    for (const Ready* result : unblocked) {
+      despite_problems([&] {
+        // The user may yet choose another folder, and should then find their files in this one where they were.
+        if (unblocked.size() < ready.size() && placer.would_set_aside(result->file, result->path)) return;
+        placer.place(result->file, result->path);
+        note_placed(*result, earlier);
+        delivery.results.push_back(result->path);
       });
     }
     delivery.kept = std::move(placer.kept);
     delivery.set_aside = std::move(placer.set_aside);
-    for (const std::string& path : earlier) review(path, delivery);
-    if (!ready.empty() || !earlier.empty()) record_.save(scratch_.new_path());
-    if (first_problem_) std::rethrow_exception(first_problem_);
+    despite_problems([&] {
+      for (const std::string& path : earlier) review(path, delivery);
+      if (!ready.empty() || !earlier.empty()) record_.save(scratch_.new_path());
+    });
+    delivery.problem = first_problem_;
     return delivery;
   }
 

@@ -120,6 +120,29 @@ def test_a_file_of_the_users_is_never_removed_to_make_way(obstacle):
     assert contents() == {obstacle: "mine"}
 
 
+@pytest.mark.parametrize("folder", ["", "d/"])
+def test_no_file_of_the_users_is_moved_while_a_result_is_blocked(folder):
+    mine = {f"{folder}a": "mine", f"{folder}b/x": "mine"}
+    Path("results", folder, "b").mkdir(parents=True)
+    for name in mine:
+        Path("results", name).write_text("mine")
+    outputs = [folder, "free"] if folder else ["a", "b", "free"]
+    task = write_task({"make": {"outputs": outputs, "run": f"mkdir -p d; touch {folder}a {folder}b free"}})
+    assert "is a folder, where a file must go" in artel("run", task, expect=2).stderr
+    assert contents() == {**mine, "free": ""}
+    assert not list(Path("results").glob(".artel-replaced-*"))
+    Path("results", folder, "b").rename("moved")
+    assert "replaced 1 file that you had written" in artel("get", "last").stderr
+
+
+def test_a_cancelled_task_has_no_results(pool, stage):
+    pool.start("ann")
+    task = pool.submit({"a": {"outputs": "out", "run": "touch out"}, "b": {"after": "a", "run": stage.gate()}})
+    stage.wait_for("b")
+    pool.artel("cancel", task)
+    assert pool.artel("get", task, expect=1).stdout == "no results\n"
+
+
 @pytest.mark.parametrize("damage", [b"", b"\xff" * 50, b"artel-delivered 1\nnonsense\0"])
 def test_a_damaged_record_makes_every_file_the_users(damage):
     artel("run", report(["one"]))

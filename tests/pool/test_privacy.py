@@ -1,12 +1,14 @@
 """Other accounts of a machine can read nothing of a task."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 from harness import artel, write_task
+from harness.processes import ARTEL
 from harness.web import start_with_dashboard
 
 STRANGER = 23457
@@ -34,6 +36,12 @@ def test_the_local_pool_is_closed_even_if_it_was_open(open_folder):
     Path(".artel").mkdir(0o755)
     artel("run", write_task(SECRET, vars={"word": "w"}))
     assert sorted(as_a_stranger("grep", "-rl", "classified", ".").split()) == ["./in", "./results/out", "./task.yaml"]
+
+
+def test_another_account_is_told_that_the_local_pool_is_closed(open_folder):
+    artel("run", "--", "true")
+    shutil.copy(ARTEL, "artel")
+    assert "closed to your account" in as_a_stranger("sh", "-c", "./artel list 2>&1")
 
 
 def test_a_daemons_files_are_closed_and_a_shared_folder_stays_open(pool, open_folder, stage, background):
