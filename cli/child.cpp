@@ -32,7 +32,7 @@ pid_t spawn_self(std::vector<std::string> arguments, const Descriptor& input, co
   return spawn_again(std::move(arguments), {.input = {input.get()}, .output = {output.get()}});
 }
 
-std::string last_words(const std::filesystem::path& log) {
+std::string last_log_line(const std::filesystem::path& log) {
   std::ifstream stream(log);
   std::string last;
   for (std::string line; std::getline(stream, line);) last = line;

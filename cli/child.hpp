@@ -18,6 +18,6 @@ pid_t spawn_self(std::vector<std::string> arguments, const std::filesystem::path
 pid_t spawn_self(std::vector<std::string> arguments, const Descriptor& input, const Descriptor& output);
 
 /// The last line of a log: why a daemon gave up.
-std::string last_words(const std::filesystem::path& log);
+std::string last_log_line(const std::filesystem::path& log);
 
 }  // namespace artel::cli

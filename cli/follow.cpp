@@ -18,7 +18,7 @@ namespace artel::cli {
 namespace {
 
 /// After this long with no event, look whether the pool lacks something.
-constexpr Duration lull = 1s;
+constexpr Duration quiet_time_max = 1s;
 /// Agents have this long to show a board that has lost a task that they still work on it.
 constexpr Duration repost_patience = 10s;
 
@@ -45,7 +45,7 @@ std::string why_waiting(const Follower& follower, const std::vector<AgentInfo>& 
 
 bool is_warning(const TaskEvent& event) { return event.event == "finished" && !event.reason.empty(); }
 
-class Narrator {
+class EventPrinter {
  public:
   void tell(const TaskEvent& event) {
     const std::string text = line_for(event);
@@ -93,13 +93,13 @@ class Narrator {
 
 void follow(Connection& connection, Follower& follower, LogReader* logs) {
   connection.ride_out_outages(true);
-  Narrator narrator;
+  EventPrinter printer;
   ProgressDisplay display;
   TimePoint quiet_since = Loop::now();
   std::string told_lack;
   while (!follower.ending()) {
     display.update(follower);
-    if (Loop::now() - quiet_since >= lull) {
+    if (Loop::now() - quiet_since >= quiet_time_max) {
       const std::string lack = why_waiting(follower, list_agents(connection));
       if (std::exchange(told_lack, lack) != lack && !lack.empty()) note("waiting: " + lack);
       quiet_since = Loop::now();
@@ -107,17 +107,17 @@ void follow(Connection& connection, Follower& follower, LogReader* logs) {
     const std::vector<TaskEvent> events = read_through_a_restore(connection, follower);
     if (logs != nullptr) logs->read(follower.ending().has_value());
     for (const TaskEvent& event : events) {
-      narrator.tell(event);
+      printer.tell(event);
       quiet_since = Loop::now();
     }
   }
 }
 
 void catch_up_with_warnings(Follower& follower) {
-  Narrator narrator;
+  EventPrinter printer;
   while (!follower.is_caught_up()) {
     for (const TaskEvent& event : follower.read()) {
-      if (is_warning(event)) narrator.tell(event);
+      if (is_warning(event)) printer.tell(event);
     }
   }
 }

@@ -64,12 +64,12 @@ void inherit_files(std::size_t count) {
 
   const fs::path first = agents_folder() / name_of_agent(1);
   const StoreLock lock(first);
-  const Store heir(first);
+  const Store surviving(first);
   for (const fs::path& folder : spare) {
     const StoreLock made(folder);  // An agent may have been killed before it had a store.
     clean_up_after_agent(folder);
     const Store store(folder);
-    for (const Digest& digest : store.list()) heir.adopt_file(store.path_of(digest));
+    for (const Digest& digest : store.list()) surviving.adopt_file(store.path_of(digest));
     remove_tree(folder);
   }
 }
@@ -107,7 +107,7 @@ LocalAgents::LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::
       passed_variables_(std::move(passed_variables)),
       random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
       checking_(loop, [this] { check_descriptors(); }),
-      chaos_(loop, [this] { strike(); }) {
+      chaos_(loop, [this] { kill_one(); }) {
   require_descriptors(descriptors_min + (descriptors_per_agent * offers.size()) + offers.front().cores);
   inherit_files(offers.size());
   remove_tree(logs_folder());
@@ -123,7 +123,7 @@ LocalAgents::LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::
 }
 
 LocalAgents::~LocalAgents() {
-  dismiss();
+  stop();
   const TimePoint deadline = Loop::now() + grace;
   for (Place& place : places_) {
     if (!exits_by(place.exited, deadline)) kill(place.pid, SIGKILL);
@@ -131,8 +131,8 @@ LocalAgents::~LocalAgents() {
   }
 }
 
-void LocalAgents::dismiss() {
-  if (std::exchange(is_dismissed_, true)) return;
+void LocalAgents::stop() {
+  if (std::exchange(is_stopping_, true)) return;
   checking_.cancel();
   chaos_.cancel();
   places_.remove_if([](const Place& place) { return !place.exited; });
@@ -192,12 +192,12 @@ void LocalAgents::on_exited(Place& place) {
   const int status = reap(place);
   const auto code = WIFEXITED(status) ? static_cast<ExitCode>(WEXITSTATUS(status)) : ExitCode::interrupted;
   if (code != ExitCode::success && code != ExitCode::interrupted) {
-    throw Error(fmt::format("{} gave up; its log ends with: {}", place.name, last_words(log_of(place.name))));
+    throw Error(fmt::format("{} gave up; its log ends with: {}", place.name, last_log_line(log_of(place.name))));
   }
   if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL) {
     if (++place.crashes == crashes_max) {
-      throw Error(
-          fmt::format("agents keep crashing; the log of {} ends with: {}", place.name, last_words(log_of(place.name))));
+      throw Error(fmt::format("agents keep crashing; the log of {} ends with: {}", place.name,
+                              last_log_line(log_of(place.name))));
     }
     note(fmt::format("{} died of signal {}; see .artel/logs/agents/{}.log", place.name, WTERMSIG(status), place.name));
   }
@@ -227,7 +227,7 @@ void LocalAgents::check_descriptors() {
   }
 }
 
-void LocalAgents::strike() {
+void LocalAgents::kill_one() {
   chaos_.set_after(chaos_interval_);
   Place& victim = *std::next(places_.begin(), static_cast<std::ptrdiff_t>(random_.below(places_.size())));
   if (!victim.exited) return;

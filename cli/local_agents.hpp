@@ -29,7 +29,7 @@ class LocalAgents {
   /// Kills one at random this often. Zero stops it.
   void set_chaos(Duration interval);
   /// Tells them to go. The destructor waits until they have.
-  void dismiss();
+  void stop();
 
  private:
   /// Where one agent after another stands.
@@ -51,11 +51,11 @@ class LocalAgents {
   void on_exited(Place& place);
   int reap(Place& place);
   void check_descriptors();
-  void strike();
+  void kill_one();
 
   Loop& loop_;
   std::vector<std::string> passed_variables_;
-  bool is_dismissed_ = false;
+  bool is_stopping_ = false;
   std::list<Place> places_;
   std::size_t started_ = 0;
   Random random_;

@@ -121,7 +121,7 @@ void LocalPool::start_board(const Address& address) {
   board_ = spawn_self({"local-board", "--listen", address}, log, Descriptor(ends[1]));
   char byte = 0;
   if (read(ready.get(), &byte, 1) != 1) {
-    throw ConnectionError(fmt::format("the board in .artel did not start; its log ends with: {}", last_words(log)));
+    throw ConnectionError(fmt::format("the board in .artel did not start; its log ends with: {}", last_log_line(log)));
   }
 }
 

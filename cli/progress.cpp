@@ -22,8 +22,8 @@ constexpr std::size_t bar_cells_max = 30;
 std::string progress_bar(const Status& status, std::size_t width) {
   const Progress& progress = status.progress;
   const std::size_t cells = std::min(width / 4, bar_cells_max);
-  const std::size_t settled = std::min(progress.done + progress.failed + progress.skipped, progress.total);
-  const std::size_t filled = cells * settled / std::max<std::size_t>(progress.total, 1);
+  const std::size_t finished = std::min(progress.done + progress.failed + progress.skipped, progress.total);
+  const std::size_t filled = cells * finished / std::max<std::size_t>(progress.total, 1);
   std::string line =
       fmt::format("[{}{}] {}", std::string(filled, '#'), std::string(cells - filled, '-'), describe_progress(status));
   while (!line.empty() && line.size() >= width)

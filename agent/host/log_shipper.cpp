@@ -14,7 +14,7 @@ constexpr std::size_t item_weight = 256;
 
 LogShipper::LogShipper(Loop& loop, Options options)
     : options_(std::move(options)), timer_(loop, [this] { advance(); }) {
-  for (const Address& board : options_.boards) rounds_.push_back({board});
+  for (const Address& board : options_.boards) progress_.push_back({board});
 }
 
 void LogShipper::on_started(const StartRun& start) {
@@ -42,17 +42,17 @@ void LogShipper::on_ended(RunEnded ended) {
 }
 
 void LogShipper::on_received(const Received& received) {
-  const auto round = std::ranges::find(rounds_, received.from, &Round::board);
-  if (round == rounds_.end()) return;
+  const auto progress = std::ranges::find(progress_, received.from, &BoardProgress::board);
+  if (progress == progress_.end()) return;
   const auto* written = std::get_if<LogBatchWritten>(&received.message);
-  if (written != nullptr) on_written(*round, written->number);
-  if (std::exchange(round->is_away, false) || written != nullptr) advance();
+  if (written != nullptr) on_written(*progress, written->number);
+  if (std::exchange(progress->is_away, false) || written != nullptr) advance();
 }
 
 void LogShipper::on_closed(const Address& address) {
-  const auto round = std::ranges::find(rounds_, address, &Round::board);
-  if (round == rounds_.end()) return;
-  start_over(*round);
+  const auto progress = std::ranges::find(progress_, address, &BoardProgress::board);
+  if (progress == progress_.end()) return;
+  start_over(*progress);
   advance();
 }
 
@@ -78,56 +78,57 @@ void LogShipper::discard(Number number) {
   if (const auto item = backlog_.extract(number)) backlog_bytes_ -= item.mapped().excerpt.bytes.size();
 }
 
-void LogShipper::on_written(Round& round, Number number) {
-  round.written = std::max(round.written, number);
-  round.sent = std::max(round.sent, number);
-  while (!round.unanswered.empty() && round.unanswered.begin()->first <= number) {
-    round.weight -= round.unanswered.extract(round.unanswered.begin()).mapped();
+void LogShipper::on_written(BoardProgress& progress, Number number) {
+  progress.written = std::max(progress.written, number);
+  progress.sent = std::max(progress.sent, number);
+  while (!progress.unanswered.empty() && progress.unanswered.begin()->first <= number) {
+    progress.weight -= progress.unanswered.extract(progress.unanswered.begin()).mapped();
   }
-  round.answer_due = Loop::now() + options_.patience;
-  round.is_prompt = true;
+  progress.answer_due = Loop::now() + options_.patience;
+  progress.is_prompt = true;
 
-  const Number written_by_all = std::ranges::min_element(rounds_, {}, &Round::written)->written;
+  const Number written_by_all = std::ranges::min_element(progress_, {}, &BoardProgress::written)->written;
   while (!backlog_.empty() && backlog_.begin()->first <= written_by_all) discard(backlog_.begin()->first);
 }
 
-void LogShipper::start_over(Round& round) {
-  const bool is_prompt = round.is_prompt && round.unanswered.empty();
-  round = {round.board, round.written, round.written};
-  round.is_away = true;
-  round.is_prompt = is_prompt;
+void LogShipper::start_over(BoardProgress& progress) {
+  const bool is_prompt = progress.is_prompt && progress.unanswered.empty();
+  progress = {progress.board, progress.written, progress.written};
+  progress.is_away = true;
+  progress.is_prompt = is_prompt;
 }
 
-void LogShipper::send_more(Round& round) {
-  if (round.is_away) return;
-  LogBatch log_batch{.agent = options_.agent, .follows = round.unanswered.empty() ? 0 : round.sent};
+void LogShipper::send_more(BoardProgress& progress) {
+  if (progress.is_away) return;
+  LogBatch log_batch{.agent = options_.agent, .follows = progress.unanswered.empty() ? 0 : progress.sent};
   std::size_t weight = 0;
-  for (auto next = backlog_.upper_bound(round.sent); next != backlog_.end(); ++next) {
-    if (round.weight + weight >= unanswered_weight_max) break;
+  for (auto next = backlog_.upper_bound(progress.sent); next != backlog_.end(); ++next) {
+    if (progress.weight + weight >= unanswered_weight_max) break;
     log_batch.number = next->first;
     log_batch.items.push_back(next->second);
     weight += item_weight + next->second.excerpt.bytes.size();
   }
   if (log_batch.items.empty()) return;
-  if (round.unanswered.empty()) round.answer_due = Loop::now() + options_.patience;
-  round.sent = log_batch.number;
-  round.unanswered[log_batch.number] = weight;
-  round.weight += weight;
-  options_.send(round.board, std::move(log_batch));
+  if (progress.unanswered.empty()) progress.answer_due = Loop::now() + options_.patience;
+  progress.sent = log_batch.number;
+  progress.unanswered[log_batch.number] = weight;
+  progress.weight += weight;
+  options_.send(progress.board, std::move(log_batch));
 }
 
 bool LogShipper::is_on_its_way(Number number) const {
-  return std::ranges::all_of(
-      rounds_, [number](const Round& round) { return round.sent >= number || round.is_away || !round.is_prompt; });
+  return std::ranges::all_of(progress_, [number](const BoardProgress& progress) {
+    return progress.sent >= number || progress.is_away || !progress.is_prompt;
+  });
 }
 
 void LogShipper::advance() {
   const TimePoint now = Loop::now();
   TimePoint next = TimePoint::max();
-  for (Round& round : rounds_) {
-    if (!round.unanswered.empty() && now >= round.answer_due) start_over(round);
-    send_more(round);
-    if (!round.unanswered.empty()) next = std::min(next, round.answer_due);
+  for (BoardProgress& progress : progress_) {
+    if (!progress.unanswered.empty() && now >= progress.answer_due) start_over(progress);
+    send_more(progress);
+    if (!progress.unanswered.empty()) next = std::min(next, progress.answer_due);
   }
   while (!held_.empty() && (is_on_its_way(held_.front().latest) || now >= held_.front().until)) {
     RunEnded ended = std::move(held_.front().ended);

@@ -57,7 +57,7 @@ class LogShipper {
   };
 
   /// Our dealings with one board.
-  struct Round {
+  struct BoardProgress {
     Address board;
     Number sent = 0;
     Number written = 0;
@@ -71,14 +71,14 @@ class LogShipper {
   void trim_tail(Run& run, OutputStream output_stream, std::uint64_t size);
   void keep_backlog_in_bounds();
   void discard(Number number);
-  void on_written(Round& round, Number number);
-  static void start_over(Round& round);
-  void send_more(Round& round);
+  void on_written(BoardProgress& progress, Number number);
+  static void start_over(BoardProgress& progress);
+  void send_more(BoardProgress& progress);
   bool is_on_its_way(Number number) const;
   void advance();
 
   Options options_;
-  std::vector<Round> rounds_;
+  std::vector<BoardProgress> progress_;
   std::map<RunId, Run> runs_;
   std::deque<HeldEnding> held_;
   std::map<Number, LogItem> backlog_;

@@ -53,7 +53,7 @@ ExitCode logs(const Arguments& arguments) {
   LogPrinter printer(style_for(arguments, selection));
   LogReader reader(client.connection(), summary.task, follower.view(), selection,
                    std::bind_front(&LogPrinter::show, &printer));
-  while (follows && !follower.ending() && !selection.is_settled()) {
+  while (follows && !follower.ending() && !selection.is_finished()) {
     reader.read(false);
     follower.read();
   }

@@ -28,7 +28,7 @@ constexpr std::uint32_t agents_max = 256;
 constexpr Duration chaos_min = 100ms;
 
 /// The agents to start when no pool is named.
-struct Crew {
+struct LocalPoolOptions {
   std::uint32_t agents = 1;
   std::uint32_t cores_each = 1;
   Duration chaos{};
@@ -45,7 +45,7 @@ Arguments with_task_after_web(Arguments arguments) {
   return arguments;
 }
 
-std::optional<Crew> crew_of(const Arguments& arguments) {
+std::optional<LocalPoolOptions> local_pool_options(const Arguments& arguments) {
   if (arguments.has("--pool")) {
     for (const char* name : {"--agents", "--cores", "--chaos", "--pass-env"}) {
       if (!arguments.has(name)) continue;
@@ -56,14 +56,14 @@ std::optional<Crew> crew_of(const Arguments& arguments) {
   }
   const std::uint32_t agents = arguments.count("--agents", 1, agents_max).value_or(1);
   const std::uint32_t share = std::max(count_cores() / agents, 1U);
-  return Crew{.agents = agents,
-              .cores_each = arguments.count("--cores", 1, cores_max).value_or(share),
-              .chaos = arguments.duration("--chaos", chaos_min, duration_max).value_or(Duration{})};
+  return LocalPoolOptions{.agents = agents,
+                          .cores_each = arguments.count("--cores", 1, cores_max).value_or(share),
+                          .chaos = arguments.duration("--chaos", chaos_min, duration_max).value_or(Duration{})};
 }
 
-Resources whole_machine(const Crew& crew) {
+Resources whole_machine(const LocalPoolOptions& local) {
   const auto gpus = static_cast<std::uint32_t>(visible_gpus(std::getenv(gpus_variable), "/dev").size());
-  return {.cores = crew.cores_each, .memory = memory_bytes(), .gpus = gpus};
+  return {.cores = local.cores_each, .memory = memory_bytes(), .gpus = gpus};
 }
 
 /// No other agent will come to a pool of our own, so a subtask that fits none would wait for ever.
@@ -88,8 +88,8 @@ void do_without_volunteers(Task& task) {
 
 /// False if the user interrupted it, and so cancelled it. The task has ended either way. On a pool that outlives us, a
 /// hangup leaves it running, and throws Interrupted.
-bool see_through(Connection& connection, const Submission& submission, Follower& follower, LogReader* logs,
-                 bool is_pool_shared) {
+bool post_and_follow(Connection& connection, const Submission& submission, Follower& follower, LogReader* logs,
+                     bool is_pool_shared) {
   const std::string way_back = fmt::format("`artel wait {0}` follows it, and `artel get {0}` brings its results",
                                            to_string(submission.posting.task));
   bool is_posted = false;
@@ -121,10 +121,10 @@ bool see_through(Connection& connection, const Submission& submission, Follower&
 
 ExitCode run(const Arguments& typed) {
   const Arguments arguments = with_task_after_web(typed);
-  const std::optional<Crew> crew = crew_of(arguments);
+  const std::optional<LocalPoolOptions> local = local_pool_options(arguments);
   const std::string folder = output_folder(arguments);
   LoadedTask loaded = load_task(arguments);
-  if (crew && loaded.task.budget) {
+  if (local && loaded.task.budget) {
     throw InputError("a task with a budget needs a pool with a market; name one with --pool, or remove 'budget'");
   }
   std::optional<WebPort> port = open_web_port_if_asked(arguments);
@@ -133,14 +133,14 @@ ExitCode run(const Arguments& typed) {
   Client client(arguments, LocalPool::Purpose::run);
   Connection& connection = client.connection();
   std::optional<LocalAgents> agents;
-  if (crew) {
+  if (local) {
     do_without_volunteers(loaded.task);
-    const Resources machine = whole_machine(*crew);
+    const Resources machine = whole_machine(*local);
     require_fit(loaded.task, machine);
-    agents.emplace(connection.loop(), share_out(machine, crew->agents, loaded.task), passed_variables(arguments));
+    agents.emplace(connection.loop(), share_out(machine, local->agents, loaded.task), passed_variables(arguments));
   }
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);  // While they start.
-  if (crew) agents->await_agents(connection);
+  if (local) agents->await_agents(connection);
 
   std::optional<DashboardProcess> dashboard;
   if (port) {
@@ -157,9 +157,9 @@ ExitCode run(const Arguments& typed) {
   LogPrinter printer(all.is_single() ? LogPrinter::Style::bytes : LogPrinter::Style::lines, json);
   LogReader logs(connection, submission.posting.task, follower.view(), all,
                  std::bind_front(&LogPrinter::show, &printer));
-  if (crew) agents->set_chaos(crew->chaos);
-  const bool interrupted = !see_through(connection, submission, follower, shows_logs ? &logs : nullptr, !crew);
-  crew ? agents->dismiss() : suggest_retries(connection, follower);
+  if (local) agents->set_chaos(local->chaos);
+  const bool interrupted = !post_and_follow(connection, submission, follower, shows_logs ? &logs : nullptr, !local);
+  local ? agents->stop() : suggest_retries(connection, follower);
 
   const Status status = follower.status();
   std::string closing = describe_ending(status);

@@ -66,11 +66,11 @@ std::string start_here(const Words& options, Duration patience) {
     return exited || has_said(joined_remark) || has_said(cannot_listen_remark);
   });
   if (has_said(joined_remark)) return "joined its log is " + log_path();
-  if (exited) return "failed " + last_words(agent_log);
+  if (exited) return "failed " + last_log_line(agent_log);
   if (has_said(cannot_listen_remark)) {  // The host is up, so an address that it lacks is a mistake.
     kill(agent, SIGTERM);
     waitpid(agent, nullptr, 0);
-    const std::string said = last_words(agent_log);
+    const std::string said = last_log_line(agent_log);
     return "failed " + said.substr(0, said.rfind(still_trying_remark));
   }
   return "waiting no board has answered yet, and it keeps trying; see " + log_path();

@@ -84,7 +84,7 @@ Message Connection::exchange(const Request& request, std::size_t answer_kind) {
   }
 }
 
-Connection::Answers Connection::canvass(const Message& request, std::size_t answer_kind, Audience audience) {
+Connection::Answers Connection::ask_boards(const Message& request, std::size_t answer_kind, Audience audience) {
   const TimePoint began = Loop::now();
   for (Duration patience = first_patience;; audience = Audience::all) {
     const std::vector<BoardNumber> boards = boards_in(audience);

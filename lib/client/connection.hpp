@@ -68,7 +68,7 @@ class Connection {
   template <class Answer>
   std::map<BoardNumber, Answer> ask_all(const Message& request, Audience audience = Audience::present) {
     std::map<BoardNumber, Answer> answers;
-    for (auto& [board, answer] : canvass(request, kind_of<Answer>(), audience)) {
+    for (auto& [board, answer] : ask_boards(request, kind_of<Answer>(), audience)) {
       answers.emplace(board, std::get<Answer>(std::move(answer)));
     }
     return answers;
@@ -116,7 +116,7 @@ class Connection {
   }
 
   Message exchange(const Request& request, std::size_t answer_kind);
-  Answers canvass(const Message& request, std::size_t answer_kind, Audience audience);
+  Answers ask_boards(const Message& request, std::size_t answer_kind, Audience audience);
   /// One try, after which each of the boards has answered or has a problem. Refusals are not among the answers.
   Answers poll(const std::vector<BoardNumber>& boards, const Message& request, std::size_t answer_kind,
                Duration patience, Duration patience_after_an_answer);

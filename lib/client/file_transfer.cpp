@@ -18,9 +18,9 @@ enum class Direction : std::uint8_t { up, down };
 constexpr int fruitless_rounds_max = 4;
 
 /// Moves files in rounds, and keeps what each round left undone.
-class Haul {
+class BatchTransfer {
  public:
-  Haul(Connection& connection, const std::vector<FileTransfer>& transfer, Direction direction)
+  BatchTransfer(Connection& connection, const std::vector<FileTransfer>& transfer, Direction direction)
       : connection_(connection),
         transfer_(transfer),
         direction_(direction),
@@ -35,11 +35,11 @@ class Haul {
         left[board].clear();
       }
       std::map<BoardNumber, std::string> full;
-      for (const Setback& setback : finish_round()) {
-        left[setback.board].push_back(setback.index);
-        if (setback.outcome == TransferOutcome::disk_full) {
-          full.emplace(setback.board,
-                       cannot(setback.index, "the board's disk is full; make room there and submit again"));
+      for (const FailedTransfer& failed : finish_round()) {
+        left[failed.board].push_back(failed.index);
+        if (failed.outcome == TransferOutcome::disk_full) {
+          full.emplace(failed.board,
+                       cannot(failed.index, "the board's disk is full; make room there and submit again"));
         }
       }
       const auto complete = std::ranges::find_if(boards, [&left](BoardNumber board) { return left[board].empty(); });
@@ -64,7 +64,7 @@ class Haul {
   }
 
  private:
-  struct Setback {
+  struct FailedTransfer {
     std::size_t index = 0;
     BoardNumber board = 0;
     TransferOutcome outcome = TransferOutcome::interrupted;
@@ -97,9 +97,9 @@ class Haul {
             std::ranges::find_if(boards, [&](BoardNumber board) { return !missing.contains({index, board}); });
         source == boards.end() ? lacking.push_back(index) : start(index, *source);
       }
-      for (const Setback& setback : finish_round()) {
-        if (setback.outcome == TransferOutcome::missing) missing.emplace(setback.index, setback.board);
-        left.push_back(setback.index);
+      for (const FailedTransfer& failed : finish_round()) {
+        if (failed.outcome == TransferOutcome::missing) missing.emplace(failed.index, failed.board);
+        left.push_back(failed.index);
       }
     }
     return lacking;
@@ -122,23 +122,23 @@ class Haul {
     ++moving_;
   }
 
-  std::vector<Setback> finish_round() {
+  std::vector<FailedTransfer> finish_round() {
     if (moving_ == 0) return {};
     ++fruitless_rounds_;
     connection_.loop().run_until([this] { return moving_ == 0; });
     if (fruitless_rounds_ == fruitless_rounds_max) throw ConnectionError(last_problem_);
-    return std::exchange(setbacks_, {});
+    return std::exchange(failed_, {});
   }
 
-  void on_failed(const Setback& setback, const std::string& problem) {
-    if (direction_ == Direction::up && setback.outcome == TransferOutcome::missing) {
-      throw InputError(cannot(setback.index, "it changed while it was being sent; submit again once it is whole"));
+  void on_failed(const FailedTransfer& failed, const std::string& problem) {
+    if (direction_ == Direction::up && failed.outcome == TransferOutcome::missing) {
+      throw InputError(cannot(failed.index, "it changed while it was being sent; submit again once it is whole"));
     }
-    if (direction_ == Direction::down && setback.outcome == TransferOutcome::disk_full) {
-      throw Error(cannot(setback.index, "the disk is full; make room and try again"));
+    if (direction_ == Direction::down && failed.outcome == TransferOutcome::disk_full) {
+      throw Error(cannot(failed.index, "the disk is full; make room and try again"));
     }
-    setbacks_.push_back(setback);
-    last_problem_ = cannot(setback.index, printable(problem));
+    failed_.push_back(failed);
+    last_problem_ = cannot(failed.index, printable(problem));
   }
 
   std::string cannot(std::size_t index, const std::string& cause) const {
@@ -151,7 +151,7 @@ class Haul {
   Direction direction_;
   Transfers transfers_;
   std::size_t moving_ = 0;
-  std::vector<Setback> setbacks_;
+  std::vector<FailedTransfer> failed_;
   int fruitless_rounds_ = 0;
   std::string last_problem_;
 };
@@ -159,11 +159,11 @@ class Haul {
 }  // namespace
 
 void upload(Connection& connection, const std::vector<FileTransfer>& transfer) {
-  Haul(connection, transfer, Direction::up).upload();
+  BatchTransfer(connection, transfer, Direction::up).upload();
 }
 
 void download(Connection& connection, const std::vector<FileTransfer>& transfer) {
-  Haul(connection, transfer, Direction::down).download();
+  BatchTransfer(connection, transfer, Direction::down).download();
 }
 
 }  // namespace artel

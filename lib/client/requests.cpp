@@ -10,7 +10,7 @@
 namespace artel {
 namespace {
 
-struct Sighting {
+struct ListedTask {
   Summary summary;
   BoardNumber board = 0;
 
@@ -21,21 +21,21 @@ struct Sighting {
 };
 
 /// Newest first.
-std::vector<Sighting> look_for_tasks(Connection& connection, const List& list, Connection::Audience audience) {
-  std::vector<Sighting> tasks;
+std::vector<ListedTask> look_for_tasks(Connection& connection, const List& list, Connection::Audience audience) {
+  std::vector<ListedTask> tasks;
   std::map<TaskId, std::size_t> places;
   for (auto& [board, listing] : connection.ask_all<Listing>(list, audience)) {
     for (Summary& summary : listing.tasks) {
       const auto [place, is_new] = places.emplace(summary.task, tasks.size());
-      Sighting sighting{std::move(summary), board};
+      ListedTask listed{std::move(summary), board};
       if (is_new) {
-        tasks.push_back(std::move(sighting));
-      } else if (sighting.authority() > tasks[place->second].authority()) {
-        tasks[place->second] = std::move(sighting);
+        tasks.push_back(std::move(listed));
+      } else if (listed.authority() > tasks[place->second].authority()) {
+        tasks[place->second] = std::move(listed);
       }
     }
   }
-  std::ranges::stable_sort(tasks, {}, [](const Sighting& task) { return task.summary.age; });
+  std::ranges::stable_sort(tasks, {}, [](const ListedTask& task) { return task.summary.age; });
   tasks.resize(std::min<std::size_t>(tasks.size(), list.limit));
   return tasks;
 }
@@ -44,7 +44,7 @@ std::vector<Sighting> look_for_tasks(Connection& connection, const List& list, C
 
 std::vector<Summary> list_tasks(Connection& connection) {
   std::vector<Summary> tasks;
-  for (Sighting& task : look_for_tasks(connection, {.limit = listed_tasks_max}, Connection::Audience::present)) {
+  for (ListedTask& task : look_for_tasks(connection, {.limit = listed_tasks_max}, Connection::Audience::present)) {
     tasks.push_back(std::move(task.summary));
   }
   return tasks;

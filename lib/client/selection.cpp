@@ -34,17 +34,17 @@ std::vector<SubtaskId> Selection::subtasks() const {
   return subtasks;
 }
 
-bool Selection::is_settled() {
+bool Selection::is_finished() {
   const auto is_awaited = [this](std::optional<SubtaskId> subtask) {
     return subtask && view_.lineage().is_needed(*subtask) && !view_.lineage().is_doomed(*subtask);
   };
-  while (!unsettled_.empty() && !is_awaited(view_.graph().find(unsettled_.back()))) unsettled_.pop_back();
-  if (!unsettled_.empty()) return false;
+  while (!unfinished_.empty() && !is_awaited(view_.graph().find(unfinished_.back()))) unfinished_.pop_back();
+  if (!unfinished_.empty()) return false;
   const std::vector<SubtaskId> all = subtasks();
   for (const SubtaskId subtask : all) {
-    if (is_awaited(subtask)) unsettled_.push_back(view_.graph().key(subtask));
+    if (is_awaited(subtask)) unfinished_.push_back(view_.graph().key(subtask));
   }
-  return unsettled_.empty() && ((subtask_ && !all.empty()) || !may_grow());
+  return unfinished_.empty() && ((subtask_ && !all.empty()) || !may_grow());
 }
 
 bool Selection::may_grow() const {

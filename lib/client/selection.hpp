@@ -20,7 +20,7 @@ class Selection {
   /// Those that the graph has by now. It takes time in proportion to the graph.
   std::vector<SubtaskId> subtasks() const;
   /// All have ended or will never run, and no more will come.
-  bool is_settled();
+  bool is_finished();
 
  private:
   /// Whether its subtasks may wait for a directory's contents.
@@ -32,7 +32,7 @@ class Selection {
   std::optional<RuleId> rule_;
   std::optional<std::string> subtask_;
   bool is_single_ = false;
-  std::vector<SubtaskKey> unsettled_;  // Saves a look at the whole graph for each page of news.
+  std::vector<SubtaskKey> unfinished_;  // Saves a look at the whole graph for each page of news.
 };
 
 }  // namespace artel

@@ -20,8 +20,8 @@ constexpr int events_per_turn_max = 1024;
 
 Loop::Loop()
     : epoll_(checked(::epoll_create1(EPOLL_CLOEXEC), "make an event loop")),
-      bell_(checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event loop")) {
-  watch(bell_.get(), [this] { take_posted(); });
+      wakeup_(checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event loop")) {
+  watch(wakeup_.get(), [this] { take_posted(); });
 }
 
 Loop::~Loop() = default;
@@ -50,7 +50,7 @@ void Loop::unwatch(int descriptor) {
 
 void Loop::post(Action action) {
   const std::scoped_lock lock(posted_mutex_);
-  if (posted_.empty()) ::eventfd_write(bell_.get(), 1);
+  if (posted_.empty()) ::eventfd_write(wakeup_.get(), 1);
   posted_.push_back(std::move(action));
 }
 
@@ -105,8 +105,8 @@ int Loop::milliseconds_to_wait() const {
 
 void Loop::take_posted() {
   const std::scoped_lock lock(posted_mutex_);
-  eventfd_t rings = 0;
-  ::eventfd_read(bell_.get(), &rings);
+  eventfd_t count = 0;
+  ::eventfd_read(wakeup_.get(), &count);
   std::ranges::move(posted_, std::back_inserter(deferred_));
   posted_.clear();
 }

@@ -73,7 +73,7 @@ class Loop {
   void fire_timers(TimePoint due);
 
   Descriptor epoll_;
-  Descriptor bell_;
+  Descriptor wakeup_;
   std::unordered_map<int, Watch> watches_;
   std::uint32_t watch_serial_ = 0;
   Timers timers_;

@@ -20,7 +20,7 @@ constexpr std::size_t hashed_matches_max = 32;
 constexpr off_t matched_folder_bytes_max = off_t{256} * 1024;
 constexpr std::size_t matched_folders_max = 1000;
 /// Some file systems keep times in steps of two seconds.
-constexpr time_t settling_seconds = 3;
+constexpr time_t timestamp_step_seconds = 3;
 constexpr std::size_t remembered_max = 100'000;
 
 /// The same on every machine that shares the file system.
@@ -32,7 +32,7 @@ Hash128 stamp_of(const struct stat& status) {
   return stamp;
 }
 
-bool has_settled(const struct stat& status) { return time(nullptr) - status.st_ctime >= settling_seconds; }
+bool has_stable_times(const struct stat& status) { return time(nullptr) - status.st_ctime >= timestamp_step_seconds; }
 
 Hash128 hash_of(const Digest& digest, bool executable) {
   return Hash128{digest.word(0), digest.word(1)} + (executable ? 1U : 0U);
@@ -42,20 +42,20 @@ Hash128 hash_of(const Digest& digest, bool executable) {
 
 Hash128 unique_hash() { return {random_number(), random_number()}; }
 
-void FileProbe::begin_round() {
-  ++round_;
+void FileProbe::begin_scan() {
+  ++scan_;
   if (folders_.size() > remembered_max) folders_.clear();
 }
 
-Sighting FileProbe::sight_file(const std::string& path) const {
+FileStatus FileProbe::stat_file(const std::string& path) const {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || (sandbox_ && !shows(*sandbox_, path)))
     return {path};
-  return {path, stamp_of(status), static_cast<std::uint64_t>(status.st_size), has_settled(status)};
+  return {path, stamp_of(status), static_cast<std::uint64_t>(status.st_size), has_stable_times(status)};
 }
 
-Sighting FileProbe::sight_any(const std::string& path) {
-  Sighting found = sight_file(path);
+FileStatus FileProbe::stat_matches(const std::string& path) {
+  FileStatus found = stat_file(path);
   const std::size_t wildcard = path.find_first_of("*?");
   // One in the first name is more likely a comment or a regular expression.
   if (found.exists() || wildcard == 1 || access(path.c_str(), F_OK) == 0) return found;
@@ -66,7 +66,7 @@ Sighting FileProbe::sight_any(const std::string& path) {
   return found;
 }
 
-void FileProbe::add_matches(const std::string& folder, std::string_view pattern, Sighting& into,
+void FileProbe::add_matches(const std::string& folder, std::string_view pattern, FileStatus& into,
                             std::size_t& folders_left) {
   struct stat status{};
   if (folders_left == 0 || stat(folder.c_str(), &status) != 0 || status.st_size > matched_folder_bytes_max) return;
@@ -78,19 +78,19 @@ void FileProbe::add_matches(const std::string& folder, std::string_view pattern,
     if (fnmatch(first.c_str(), name->c_str(), FNM_PERIOD) != 0) continue;
     if (first.size() < pattern.size()) {
       add_matches(folder + *name + '/', pattern.substr(first.size() + 1), into, folders_left);
-    } else if (Sighting match = sight_file(folder + *name); match.exists()) {
+    } else if (FileStatus match = stat_file(folder + *name); match.exists()) {
       into.stamp += hash_in(match.stamp, match.path);
       into.size += match.size;
-      into.is_settled = into.is_settled && match.is_settled;
+      into.is_stable = into.is_stable && match.is_stable;
       into.matches.push_back(std::move(match));
     }
   }
 }
 
-std::optional<Sighting> FileProbe::sight_program(const std::string& name, const std::vector<std::string>& folders) {
+std::optional<FileStatus> FileProbe::find_program(const std::string& name, const std::vector<std::string>& folders) {
   for (const std::string& folder : folders) {
     if (!folder.starts_with('/') || !names_in(folder).contains(name)) continue;
-    Sighting program = sight_file((folder + '/').append(name));
+    FileStatus program = stat_file((folder + '/').append(name));
     if (program.exists() && access(program.path.c_str(), X_OK) == 0) return program;
   }
   return std::nullopt;
@@ -98,35 +98,35 @@ std::optional<Sighting> FileProbe::sight_program(const std::string& name, const 
 
 const std::set<std::string>& FileProbe::names_in(const std::string& folder) {
   Folder& known = folders_[folder];
-  if (std::exchange(known.round, round_) == round_) return known.names;
+  if (std::exchange(known.scan, scan_) == scan_) return known.names;
   struct stat status{};
   stat(folder.c_str(), &status);
   if (known.stamp == stamp_of(status)) return known.names;
-  known.stamp = has_settled(status) ? stamp_of(status) : Hash128{};
+  known.stamp = has_stable_times(status) ? stamp_of(status) : Hash128{};
   known.names.clear();
   for (std::string& name : list_names(folder)) known.names.insert(std::move(name));
   return known.names;
 }
 
-Hash128 FileProbe::content_of(const Sighting& file) try {
+Hash128 FileProbe::content_of(const FileStatus& file) try {
   if (!file.exists() || file.size > hashed_bytes_max || file.matches.size() > hashed_matches_max) return file.stamp;
   if (!file.matches.empty()) {
     Hash128 content;
-    for (const Sighting& match : file.matches) content += hash_in(content_of(match), match.path);
+    for (const FileStatus& match : file.matches) content += hash_in(content_of(match), match.path);
     return content;
   }
   const Hash128 key = hash_in(file.stamp, file.path);
   if (const auto known = contents_.find(key); known != contents_.end()) return known->second;
   const Blob blob = blob_of_file(file.path);
-  if (sight_file(file.path).stamp != file.stamp) return unique_hash();
+  if (stat_file(file.path).stamp != file.stamp) return unique_hash();
   if (contents_.size() > remembered_max) contents_.clear();
-  if (file.is_settled) contents_.emplace(key, hash_of(blob.digest, blob.executable));
+  if (file.is_stable) contents_.emplace(key, hash_of(blob.digest, blob.executable));
   return hash_of(blob.digest, blob.executable);
 } catch (const Error&) {
   return file.stamp;  // A program may be executable and yet not readable.
 }
 
-bool FileProbe::starts_with(const Sighting& file, std::uint64_t bytes, Hash128 content) try {
+bool FileProbe::starts_with(const FileStatus& file, std::uint64_t bytes, Hash128 content) try {
   if (!file.exists() || !file.matches.empty()) return false;
   const FileReader reader(file.path);
   return hash_of(digest_of(reader.read_at(0, bytes)), reader.executable()) == content;

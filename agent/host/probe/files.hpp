@@ -13,12 +13,12 @@
 namespace artel {
 
 /// A regular file, or all that a pattern matches, at one moment.
-struct Sighting {
+struct FileStatus {
   std::string path;
   Hash128 stamp;  // Changes with any write. Zero if nothing is there.
   std::uint64_t size = 0;
-  bool is_settled = true;  // Its last write is long enough ago that another would change the stamp.
-  std::vector<Sighting> matches;
+  bool is_stable = true;  // Its last write is long enough ago that another would change the stamp.
+  std::vector<FileStatus> matches;
 
   bool exists() const { return stamp != Hash128{}; }
 };
@@ -33,30 +33,30 @@ class FileProbe {
   explicit FileProbe(std::optional<Sandbox> sandbox) : sandbox_(std::move(sandbox)) {}
 
   /// Between two calls, a folder is listed once.
-  void begin_round();
+  void begin_scan();
 
-  Sighting sight_file(const std::string& path) const;
+  FileStatus stat_file(const std::string& path) const;
   /// A path that is no file may be a glob, or the stem of several files, as the index of an aligner is.
-  Sighting sight_any(const std::string& path);
-  std::optional<Sighting> sight_program(const std::string& name, const std::vector<std::string>& folders);
+  FileStatus stat_matches(const std::string& path);
+  std::optional<FileStatus> find_program(const std::string& name, const std::vector<std::string>& folders);
 
   /// For a large file, or very many, that is only the stamp.
-  Hash128 content_of(const Sighting& file);
+  Hash128 content_of(const FileStatus& file);
   /// Whether its first bytes are all of a file that had this content.
-  static bool starts_with(const Sighting& file, std::uint64_t bytes, Hash128 content);
+  static bool starts_with(const FileStatus& file, std::uint64_t bytes, Hash128 content);
 
  private:
   struct Folder {
     Hash128 stamp;
     std::set<std::string> names;
-    std::uint64_t round = 0;
+    std::uint64_t scan = 0;
   };
 
   const std::set<std::string>& names_in(const std::string& folder);
-  void add_matches(const std::string& folder, std::string_view pattern, Sighting& into, std::size_t& folders_left);
+  void add_matches(const std::string& folder, std::string_view pattern, FileStatus& into, std::size_t& folders_left);
 
   std::optional<Sandbox> sandbox_;
-  std::uint64_t round_ = 0;
+  std::uint64_t scan_ = 0;
   std::unordered_map<std::string, Folder> folders_;
   std::map<Hash128, Hash128> contents_;  // By stamp and path.
 };

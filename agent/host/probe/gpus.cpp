@@ -41,29 +41,29 @@ std::vector<std::string> visible_gpus(const char* variable, const std::filesyste
   return variable != nullptr ? gpus_named_in(variable) : gpus_found_in(dev);
 }
 
-GpuLender::GpuLender(const std::vector<std::string>& names) {
+GpuAllocator::GpuAllocator(const std::vector<std::string>& names) {
   for (const std::string& name : names) gpus_.push_back({name});
 }
 
-std::string GpuLender::lend(RunId run, std::uint32_t count) {
+std::string GpuAllocator::allocate(RunId run, std::uint32_t count) {
   std::vector<Gpu*> usable;
   for (Gpu& gpu : gpus_) {
-    if (!gpu.borrower && (count == 1 || !gpu.name.starts_with("MIG-"))) usable.push_back(&gpu);
+    if (!gpu.holder && (count == 1 || !gpu.name.starts_with("MIG-"))) usable.push_back(&gpu);
   }
   if (usable.size() < count) {
     throw Error(fmt::format("it needs {} GPUs, and a process can use only one of this agent's MIG devices", count));
   }
   std::string list;
   for (Gpu* gpu : std::span(usable).first(count)) {
-    gpu->borrower = run;
+    gpu->holder = run;
     list += list.empty() ? gpu->name : ',' + gpu->name;
   }
   return list;
 }
 
-void GpuLender::take_back(RunId run) {
+void GpuAllocator::release(RunId run) {
   for (Gpu& gpu : gpus_) {
-    if (gpu.borrower == run) gpu.borrower.reset();
+    if (gpu.holder == run) gpu.holder.reset();
   }
 }
 

@@ -16,20 +16,20 @@ inline constexpr const char* gpus_variable = "CUDA_VISIBLE_DEVICES";
 std::vector<std::string> visible_gpus(const char* variable, const std::filesystem::path& dev);
 
 /// Lends each GPU to one run at a time.
-class GpuLender {
+class GpuAllocator {
  public:
-  explicit GpuLender(const std::vector<std::string>& names);
+  explicit GpuAllocator(const std::vector<std::string>& names);
 
   /// Returns the run's value of `gpus_variable`. Throws Error unless so many are free that one process can use
   /// together.
-  std::string lend(RunId run, std::uint32_t count);
-  void take_back(RunId run);
+  std::string allocate(RunId run, std::uint32_t count);
+  void release(RunId run);
   void add(const std::string& name) { gpus_.push_back({name}); }
 
  private:
   struct Gpu {
     std::string name;
-    std::optional<RunId> borrower;
+    std::optional<RunId> holder;
   };
 
   std::vector<Gpu> gpus_;

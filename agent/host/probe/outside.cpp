@@ -27,7 +27,7 @@ Command text_of(const Task& task, SubtaskId subtask) {
 }  // namespace
 
 std::vector<OutsideProbe::Named> OutsideProbe::before(const Command& command) {
-  files_.begin_round();
+  files_.begin_scan();
   std::vector<Named> all = look(command);
   for (Named& named : all) {
     if (named.file.size <= hashed_beforehand_bytes_max) named.content = files_.content_of(named.file);
@@ -36,14 +36,14 @@ std::vector<OutsideProbe::Named> OutsideProbe::before(const Command& command) {
 }
 
 void OutsideProbe::after(const std::vector<Named>& before, RunEnded& ended) {
-  files_.begin_round();
+  files_.begin_scan();
   ended.outside = environment_.hash();
   for (const Named& old : before) {
-    const Sighting now = sight(old.file.path, old.use);
+    const FileStatus now = stat_named(old.file.path, old.use);
     const bool is_touched = now.stamp != old.file.stamp;
     const bool is_changed =
         now.size != old.file.size ||
-        (old.content ? (is_touched || !old.file.is_settled) && files_.content_of(now) != old.content : is_touched);
+        (old.content ? (is_touched || !old.file.is_stable) && files_.content_of(now) != old.content : is_touched);
     if (!is_changed && old.use != Use::appended && (!is_touched || old.use == Use::unknown)) {
       ended.outside += share_of(old);
     } else if (std::optional<WrittenFile> written = as_written(old, now, is_changed)) {
@@ -55,7 +55,7 @@ void OutsideProbe::after(const std::vector<Named>& before, RunEnded& ended) {
 }
 
 /// None if somebody else may as well have changed it, so that nobody can say what the run read.
-std::optional<WrittenFile> OutsideProbe::as_written(const Named& old, const Sighting& now, bool is_changed) {
+std::optional<WrittenFile> OutsideProbe::as_written(const Named& old, const FileStatus& now, bool is_changed) {
   if (!old.name.starts_with('/')) return std::nullopt;
   if (old.use == Use::appended) return WrittenFile{old.name, is_changed};
   if (old.use == Use::written) return WrittenFile{old.name, is_changed, files_.content_of(now)};
@@ -68,13 +68,13 @@ std::optional<WrittenFile> OutsideProbe::as_written(const Named& old, const Sigh
   return is_appended_to ? std::optional(WrittenFile{old.name}) : std::nullopt;
 }
 
-bool OutsideProbe::is_as_left(const WrittenFile& written, const Sighting& now) {
+bool OutsideProbe::is_as_left(const WrittenFile& written, const FileStatus& now) {
   if (written.prefix_bytes > 0) return FileProbe::starts_with(now, written.prefix_bytes, written.content);
   return written.content == Hash128{} || files_.content_of(now) == written.content;
 }
 
 ContextsChecked OutsideProbe::check(const CheckContexts& request) {
-  files_.begin_round();
+  files_.begin_scan();
   const Task& task = request.graph->task();
   std::optional<std::map<std::string, std::set<RuleId>>> readers;
   const auto is_read_by_another = [&](const std::string& path, RuleId rule) {
@@ -131,16 +131,16 @@ std::vector<OutsideProbe::Named> OutsideProbe::look(const Command& command) {
   std::vector<Named> all;
   for (const auto& [name, use] : mentions_of(command)) {
     if (name.starts_with('/')) {
-      if (!is_the_kernels(name)) all.push_back({name, use, sight(name, use)});
-    } else if (std::optional<Sighting> program = files_.sight_program(name, folders)) {
+      if (!is_the_kernels(name)) all.push_back({name, use, stat_named(name, use)});
+    } else if (std::optional<FileStatus> program = files_.find_program(name, folders)) {
       all.push_back({name, use, std::move(*program)});
     }
   }
   return all;
 }
 
-Sighting OutsideProbe::sight(const std::string& path, Use use) {
-  return use == Use::unknown ? files_.sight_any(path) : files_.sight_file(path);
+FileStatus OutsideProbe::stat_named(const std::string& path, Use use) {
+  return use == Use::unknown ? files_.stat_matches(path) : files_.stat_file(path);
 }
 
 /// The path counts, since two environments may hold one `python` and different packages.

@@ -20,7 +20,7 @@ class OutsideProbe {
   struct Named {
     std::string name;  // A path, or a program's.
     Use use = Use::unknown;
-    Sighting file;
+    FileStatus file;
     std::optional<Hash128> content;
   };
 
@@ -36,9 +36,9 @@ class OutsideProbe {
   /// The rules that name each path, and are not seen to write it.
   std::map<std::string, std::set<RuleId>> readers_of_paths(const Task& task) const;
   std::vector<Named> look(const Command& command);
-  Sighting sight(const std::string& path, Use use);
-  std::optional<WrittenFile> as_written(const Named& old, const Sighting& now, bool is_changed);
-  bool is_as_left(const WrittenFile& written, const Sighting& now);
+  FileStatus stat_named(const std::string& path, Use use);
+  std::optional<WrittenFile> as_written(const Named& old, const FileStatus& now, bool is_changed);
+  bool is_as_left(const WrittenFile& written, const FileStatus& now);
   Hash128 share_of(const Named& named);
 
   const Environment& environment_;

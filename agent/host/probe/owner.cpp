@@ -18,10 +18,10 @@ Duration cpu_of(const fs::path& proc, pid_t pid) {
 }
 
 bool is_draining(const fs::path& supply) {
-  const bool powers_a_gadget = read_text(supply / "scope") == "Device";  // Such as a mouse.
+  const bool powers_a_peripheral = read_text(supply / "scope") == "Device";  // Such as a mouse.
   // A USB-C port also says that it is discharging, when it could power something else.
   const std::string type = read_text(supply / "type");
-  return (type == "Battery" || type == "UPS") && !powers_a_gadget && read_text(supply / "status") == "Discharging";
+  return (type == "Battery" || type == "UPS") && !powers_a_peripheral && read_text(supply / "status") == "Discharging";
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ void OwnerWatch::look() {
   reader_.compute([this] { return sample_owner(root_, getpid()); },
                   [this](const std::optional<OwnerSample>& sample) {
                     timer_.set_after(interval);
-                    if (!std::exchange(is_blind_, !sample) && is_blind_) {
+                    if (!std::exchange(is_unreadable_, !sample) && is_unreadable_) {
                       log(LogLevel::warning,
                           "cannot tell whether the owner is active, as /proc/stat or /proc/uptime shows no load; "
                           "offering no cores until it does");

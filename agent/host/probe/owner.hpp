@@ -60,7 +60,7 @@ class OwnerWatch {
   std::function<void(bool)> on_change_;
   OwnerJudge judge_;
   bool active_ = true;
-  bool is_blind_ = false;
+  bool is_unreadable_ = false;
   Timer timer_;
   Worker reader_;  // Asking a battery can take a good part of a second.
 };

@@ -18,7 +18,7 @@ using Length = std::size_t;
 
 }  // namespace
 
-void Channel::send(const Order& order) { send_frame(pack(order)); }
+void Channel::send(const KeeperRequest& request) { send_frame(pack(request)); }
 void Channel::send(const RunReport& report) { send_frame(pack(report)); }
 
 bool Channel::can_send_at_once() const {
@@ -26,9 +26,9 @@ bool Channel::can_send_at_once() const {
   return poll(&room, 1, 0) > 0;
 }
 
-std::optional<Order> Channel::take_order() {
+std::optional<KeeperRequest> Channel::take_request() {
   const auto frame = take_frame();
-  return frame ? std::optional(unpack<Order>(*frame)) : std::nullopt;
+  return frame ? std::optional(unpack<KeeperRequest>(*frame)) : std::nullopt;
 }
 
 std::optional<RunReport> Channel::take_report() {

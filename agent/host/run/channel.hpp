@@ -13,8 +13,8 @@
 // What an agent and its keepers say to each other. Both are one program, so the format has no version.
 namespace artel {
 
-/// The first order.
-struct Settle {
+/// The first request.
+struct KeeperConfig {
   std::string store;
   std::string scratch;
   std::uint64_t open_files = 0;  // The commands' soft limit.
@@ -37,7 +37,7 @@ struct Printed {
 };
 
 /// A Command is answered by what it prints and then by one RunEnded. Only an Interrupt may follow it before then.
-using Order = std::variant<Settle, Command, Interrupt>;
+using KeeperRequest = std::variant<KeeperConfig, Command, Interrupt>;
 using RunReport = std::variant<Printed, RunEnded>;
 
 /// One end of a socket pair. It blocks if the socket does.
@@ -47,7 +47,7 @@ class Channel {
 
   int descriptor() const { return socket_.get(); }
 
-  void send(const Order& order);
+  void send(const KeeperRequest& request);
   void send(const RunReport& report);
   /// Whether the socket has room for an excerpt.
   bool can_send_at_once() const;
@@ -59,7 +59,7 @@ class Channel {
   bool receive();
   /// Whether something was received and not yet taken.
   bool has_input() const { return !inbox_.empty(); }
-  std::optional<Order> take_order();
+  std::optional<KeeperRequest> take_request();
   std::optional<RunReport> take_report();
 
  private:

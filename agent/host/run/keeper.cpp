@@ -51,33 +51,33 @@ RunEnded ending(RunOutcome outcome, std::string reason) {
   return {.outcome = outcome, .failure = {.reason = std::move(reason)}};
 }
 
-std::optional<Order> next_order(Channel& channel) {
+std::optional<KeeperRequest> next_request(Channel& channel) {
   do {
-    if (auto order = channel.take_order()) return order;
+    if (auto request = channel.take_request()) return request;
   } while (channel.receive());
   return std::nullopt;
 }
 
 class Keeper {
  public:
-  Keeper(Channel& channel, const Settle& settle)
+  Keeper(Channel& channel, const KeeperConfig& config)
       : channel_(channel),
-        store_(settle.store, [this] { heed_interruption(); }),
-        scratch_(settle.scratch),
-        tmp_(tmp_of(settle.scratch)),
+        store_(config.store, [this] { check_for_interruption(); }),
+        scratch_(config.scratch),
+        tmp_(tmp_of(config.scratch)),
         written_folders_{store_.partials(), store_.path_of({}).parent_path(),
-                         std::filesystem::path(settle.scratch).parent_path()},
-        is_sandboxed_(settle.sandbox),
-        environment_(settle.passed_variables, is_sandboxed_),
-        outside_(environment_, settle.sandbox),
-        supervisor_(channel, environment_, settle.sandbox) {}
+                         std::filesystem::path(config.scratch).parent_path()},
+        is_sandboxed_(config.sandbox),
+        environment_(config.passed_variables, is_sandboxed_),
+        outside_(environment_, config.sandbox),
+        supervisor_(channel, environment_, config.sandbox) {}
 
   /// Until the agent is gone.
   void serve() {
-    while (const std::optional<Order> order = next_order(channel_)) {
-      const auto* command = std::get_if<Command>(&*order);
+    while (const std::optional<KeeperRequest> request = next_request(channel_)) {
+      const auto* command = std::get_if<Command>(&*request);
       if (command == nullptr) continue;
-      const TimePoint start = last_heeded_ = Loop::now();
+      const TimePoint start = last_checked_ = Loop::now();
       RunEnded ended = attempt(*command);
       if (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable) blame_the_disk_if_broken(ended);
       ended.duration = Loop::now() - start;
@@ -106,7 +106,7 @@ class Keeper {
   RunEnded run(const Command& command) {
     if (channel_.has_input()) throw Interrupted{};  // It came in the same read as the command.
     const RunFolders folders =
-        is_sandboxed_ ? furnish_sandbox(scratch_.take()) : RunFolders{scratch_.take(), tmp_.take()};
+        is_sandboxed_ ? prepare_sandbox(scratch_.take()) : RunFolders{scratch_.take(), tmp_.take()};
     if (std::vector<Digest> lost = stage(command, store_, folders.work); !lost.empty()) {
       return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
     }
@@ -161,10 +161,10 @@ class Keeper {
   }
 
   /// During a run the channel can bring only an Interrupt, or the news that the agent is gone.
-  void heed_interruption() {
+  void check_for_interruption() {
     const TimePoint now = Loop::now();
-    if (now - last_heeded_ < interruption_delay_max) return;
-    last_heeded_ = now;
+    if (now - last_checked_ < interruption_delay_max) return;
+    last_checked_ = now;
     if (is_interrupted_within(0ms)) throw Interrupted{};
   }
 
@@ -182,7 +182,7 @@ class Keeper {
   Environment environment_;
   OutsideProbe outside_;
   Supervisor supervisor_;
-  TimePoint last_heeded_;
+  TimePoint last_checked_;
 };
 
 /// A signal meant for everything that the agent runs must not take the keeper before it has tidied up. Nor must
@@ -208,12 +208,12 @@ int run_keeper() {
   prctl(PR_SET_NAME, "artel-keeper");
   try {
     Channel channel{Descriptor(channel_descriptor)};
-    const std::optional<Order> order = next_order(channel);
-    const Settle* settle = order ? std::get_if<Settle>(&*order) : nullptr;
-    if (settle == nullptr) throw InputError("only an agent can start a keeper; see `artel agent --help`");
-    limit_open_files(settle->open_files);
-    mark_descendants(settle->store);
-    Keeper(channel, *settle).serve();
+    const std::optional<KeeperRequest> request = next_request(channel);
+    const KeeperConfig* config = request ? std::get_if<KeeperConfig>(&*request) : nullptr;
+    if (config == nullptr) throw InputError("only an agent can start a keeper; see `artel agent --help`");
+    limit_open_files(config->open_files);
+    mark_descendants(config->store);
+    Keeper(channel, *config).serve();
     return 0;
   } catch (const std::exception& error) {
     log(LogLevel::warning, error.what());

@@ -23,15 +23,15 @@ std::optional<rlim_t> mark_of(const std::filesystem::path& dir) {
   return scramble(scramble(status.st_dev) + status.st_ino) >> 2U | rlim_t{1} << 62U;
 }
 
-bool bears(pid_t pid, rlim_t mark) {
+bool has_mark(pid_t pid, rlim_t mark) {
   rlimit limit{};
   return prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0 && limit.rlim_cur == mark;
 }
 
-void kill_if_it_bears(pid_t pid, rlim_t mark) {
+void kill_if_marked(pid_t pid, rlim_t mark) {
   // Opened before the look, the descriptor cannot come to mean a later process with the same id.
   const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
-  if (!bears(pid, mark)) return;
+  if (!has_mark(pid, mark)) return;
   process ? syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0) : kill(pid, SIGKILL);
 }
 
@@ -53,7 +53,7 @@ void end_orphans(const std::filesystem::path& dir) {
   for (std::size_t before = 0; std::exchange(before, seen.size()) != seen.size();) {
     for (const std::filesystem::path& entry : list_folder("/proc")) {
       const auto pid = static_cast<pid_t>(to_number(entry.filename().native()).value_or(0));
-      if (pid != 0 && bears(pid, *mark) && seen.insert(pid).second) kill_if_it_bears(pid, *mark);
+      if (pid != 0 && has_mark(pid, *mark) && seen.insert(pid).second) kill_if_marked(pid, *mark);
     }
   }
 }

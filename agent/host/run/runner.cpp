@@ -37,14 +37,14 @@ Runner::Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> 
       options_(std::move(options)),
       on_printed_(std::move(on_printed)),
       on_ended_(std::move(on_ended)),
-      janitor_(loop) {
+      cleanup_worker_(loop) {
   adopt_orphans();
   end_orphans(options_.dir);
   std::error_code none_yet;
   for (const auto& old : std::filesystem::directory_iterator(scratch_in(options_.dir), none_yet)) {
-    janitor_.submit([folder = old.path()] { remove_scratch(folder); });
+    cleanup_worker_.submit([folder = old.path()] { remove_scratch(folder); });
   }
-  hire();
+  start_keeper();
 }
 
 Runner::~Runner() {
@@ -54,14 +54,14 @@ Runner::~Runner() {
     kill(pid, SIGCONT);
   }
   for (const auto& [pid, keeper] : keepers_) reap(pid);
-  janitor_.submit([this] { end_strays(); });  // A keeper may have died unnoticed.
+  cleanup_worker_.submit([this] { end_adopted_children(); });  // A keeper may have died unnoticed.
 }
 
 void Runner::start(RunId run, Command command) {
   std::string devices;
   try {
-    if (idle_.empty()) hire();
-    devices = gpus_.lend(run, command.gpus);
+    if (idle_.empty()) start_keeper();
+    devices = gpus_.allocate(run, command.gpus);
   } catch (const Error& error) {
     const RunEnded ended{.run = run, .outcome = RunOutcome::unable, .failure = {.reason = error.what()}};
     return loop_.defer([this, ended] { on_ended_(ended); });
@@ -83,14 +83,14 @@ void Runner::stop(RunId run) {
   }
 }
 
-void Runner::hire() {
+void Runner::start_keeper() {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket for a keeper");
   Descriptor ours(ends[0]);
   const Descriptor theirs(ends[1]);
   checked(fcntl(ours.get(), F_SETFL, O_NONBLOCK), "set up a socket for a keeper");
 
-  const std::scoped_lock lock(roster_mutex_);
+  const std::scoped_lock lock(keepers_mutex_);
   const auto [pid, error] = spawn({.program = options_.keeper_program,
                                    .arguments = {"artel", std::string(keeper_argument)},
                                    .environment = own_environment(),
@@ -98,15 +98,16 @@ void Runner::hire() {
                                    .channel = theirs.get()});
   if (error != 0) throw Error(fmt::format("cannot start a keeper process: {}", describe_errno(error)));
 
-  Keeper hired{pid, Channel(std::move(ours)), scratch_in(options_.dir) / new_folder_name()};
-  Keeper& keeper = keepers_.emplace(pid, std::move(hired)).first->second;
+  Keeper started{pid, Channel(std::move(ours)), scratch_in(options_.dir) / new_folder_name()};
+  Keeper& keeper = keepers_.emplace(pid, std::move(started)).first->second;
   idle_.push_back(&keeper);
   listen_to(keeper);
-  send(keeper, Settle{options_.dir, keeper.scratch, options_.open_files, options_.sandbox, options_.passed_variables});
+  send(keeper,
+       KeeperConfig{options_.dir, keeper.scratch, options_.open_files, options_.sandbox, options_.passed_variables});
 }
 
-void Runner::send(Keeper& keeper, const Order& order) {
-  keeper.channel.send(order);
+void Runner::send(Keeper& keeper, const KeeperRequest& request) {
+  keeper.channel.send(request);
   if (!keeper.channel.has_unsent()) return;
   // No answer can come before the keeper has read all this.
   loop_.unwatch(keeper.channel.descriptor());
@@ -144,7 +145,7 @@ void Runner::on_death(Keeper& keeper) {
   std::erase(idle_, &keeper);
   const auto clean_up = [this, pid = keeper.pid, scratch = keeper.scratch] {
     const int status = reap(pid);
-    end_strays();
+    end_adopted_children();
     remove_scratch(scratch);
     return status;
   };
@@ -156,19 +157,19 @@ void Runner::on_death(Keeper& keeper) {
          .duration = Loop::now() - started,
          .failure = {.reason = "its keeper, the process that watched over it, died: " + describe_wait_status(status)}});
   };
-  janitor_.compute(clean_up, report);
-  const std::scoped_lock lock(roster_mutex_);
+  cleanup_worker_.compute(clean_up, report);
+  const std::scoped_lock lock(keepers_mutex_);
   keepers_.erase(keepers_.find(keeper.pid));
 }
 
 void Runner::answer(RunEnded ended) {
-  gpus_.take_back(ended.run);
+  gpus_.release(ended.run);
   on_ended_(std::move(ended));
 }
 
-void Runner::end_strays() {
+void Runner::end_adopted_children() {
   end_children([this](pid_t child) {
-    const std::scoped_lock lock(roster_mutex_);
+    const std::scoped_lock lock(keepers_mutex_);
     // A child in our own session was there before us, as in `artel agent 2> >(logger)`.
     return keepers_.contains(child) || getsid(child) == getsid(0);
   });

@@ -56,24 +56,24 @@ class Runner {
     bool stopping = false;
   };
 
-  void hire();
-  void send(Keeper& keeper, const Order& order);
+  void start_keeper();
+  void send(Keeper& keeper, const KeeperRequest& request);
   void listen_to(Keeper& keeper);
   void on_writable(Keeper& keeper);
   void on_readable(Keeper& keeper);
   void on_death(Keeper& keeper);
-  void end_strays();
+  void end_adopted_children();
   void answer(RunEnded ended);
 
   Loop& loop_;
   Options options_;
   std::function<void(RunId, Printed)> on_printed_;
   std::function<void(RunEnded)> on_ended_;
-  GpuLender gpus_{options_.gpus};
-  std::mutex roster_mutex_;  // The janitor reads `keepers_`, so the loop changes it only under this.
+  GpuAllocator gpus_{options_.gpus};
+  std::mutex keepers_mutex_;  // The cleanup worker reads `keepers_`, so the loop changes it only under this.
   std::map<pid_t, Keeper> keepers_;
   std::deque<Keeper*> idle_;  // The longest idle first: it has surely cleared its folder.
-  Worker janitor_;
+  Worker cleanup_worker_;
 };
 
 }  // namespace artel

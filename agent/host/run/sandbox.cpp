@@ -138,7 +138,7 @@ Sandbox make_sandbox(const SandboxPlaces& places) {
   return sandbox;
 }
 
-RunFolders furnish_sandbox(const fs::path& empty) {
+RunFolders prepare_sandbox(const fs::path& empty) {
   const fs::path folder = empty / "work";
   fs::create_directory(folder);
   fs::create_directory(tmp_beside(folder));

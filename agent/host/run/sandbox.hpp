@@ -32,9 +32,9 @@ struct SandboxPlaces {
 Sandbox make_sandbox(const SandboxPlaces& places);
 
 /// Divides an empty folder into a command's /tmp, its /dev/shm and the folder that it runs in.
-RunFolders furnish_sandbox(const std::filesystem::path& empty);
+RunFolders prepare_sandbox(const std::filesystem::path& empty);
 
-/// As `spawn`, of `launch.arguments`. `launch.folder` is one that `furnish_sandbox` returned.
+/// As `spawn`, of `launch.arguments`. `launch.folder` is one that `prepare_sandbox` returned.
 Spawned spawn_in(const Sandbox& sandbox, const Launch& launch, bool with_gpus);
 
 /// Whether a command can see this file of the machine.

@@ -19,21 +19,21 @@ namespace artel {
 namespace {
 
 /// Holds one folder open at a time and names each by its parent, so no limit on descriptors or path length applies.
-class Sweeper {
+class TreeRemover {
  public:
-  explicit Sweeper(dev_t device) : device_(device) {}
+  explicit TreeRemover(dev_t device) : device_(device) {}
 
   /// Whether everything in the folder is gone.
   bool empty(const std::filesystem::path& folder, const struct stat& status) {
     if (!enter(AT_FDCWD, folder, status)) return false;
-    while (trail_.size() > 1 || !trail_.back().subfolders.empty()) {
-      if (!trail_.back().subfolders.empty()) {
+    while (levels_.size() > 1 || !levels_.back().subfolders.empty()) {
+      if (!levels_.back().subfolders.empty()) {
         descend();
       } else if (!ascend()) {
         return false;
       }
     }
-    return spotless_;
+    return is_all_removed_;
   }
 
  private:
@@ -62,7 +62,7 @@ class Sweeper {
     if ((status.st_mode & S_IRWXU) != S_IRWXU) fchmodat(parent, name.c_str(), S_IRWXU, 0);
     if (!move_to(parent, name.c_str())) return false;
 
-    Level& level = trail_.emplace_back(Level{status.st_ino});
+    Level& level = levels_.emplace_back(Level{status.st_ino});
     while (const dirent* entry = readdir(open_.get())) {
       const std::string_view child = entry->d_name;
       if (child == "." || child == ".." || unlinkat(here(), entry->d_name, 0) == 0) continue;
@@ -72,30 +72,30 @@ class Sweeper {
   }
 
   void descend() {
-    const std::string name = trail_.back().subfolders.back();
+    const std::string name = levels_.back().subfolders.back();
     struct stat status{};
     if (unlinkat(here(), name.c_str(), AT_REMOVEDIR) != 0) {
       if (fstatat(here(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 && enter(here(), name, status)) return;
-      spotless_ = false;
+      is_all_removed_ = false;
     }
-    trail_.back().subfolders.pop_back();
+    levels_.back().subfolders.pop_back();
   }
 
   /// Fails if the folder was moved meanwhile: its parent is then none of ours.
   bool ascend() {
-    trail_.pop_back();
-    Level& level = trail_.back();
+    levels_.pop_back();
+    Level& level = levels_.back();
     struct stat status{};
     if (!move_to(here(), "..") || fstat(here(), &status) != 0 || status.st_ino != level.inode) return false;
-    if (unlinkat(here(), level.subfolders.back().c_str(), AT_REMOVEDIR) != 0) spotless_ = false;
+    if (unlinkat(here(), level.subfolders.back().c_str(), AT_REMOVEDIR) != 0) is_all_removed_ = false;
     level.subfolders.pop_back();
     return true;
   }
 
   dev_t device_;
   std::unique_ptr<DIR, Closer> open_;
-  std::vector<Level> trail_;
-  bool spotless_ = true;
+  std::vector<Level> levels_;
+  bool is_all_removed_ = true;
 };
 
 /// A folder that has grown stays large, and so slow, once emptied.
@@ -127,7 +127,7 @@ void remove_tree(const std::filesystem::path& path) {
   struct stat status{};
   struct stat parent{};
   if (lstat(path.c_str(), &status) != 0 || stat(path.parent_path().c_str(), &parent) != 0) return;
-  Sweeper(parent.st_dev).empty(path, status);
+  TreeRemover(parent.st_dev).empty(path, status);
   std::error_code ignored;
   std::filesystem::remove(path, ignored);
 }
@@ -164,7 +164,7 @@ void Scratch::clear() {
   struct stat status{};
   if (lstat(path_.c_str(), &status) == 0 && is_as_good_as(status, *when_new_)) {
     if (when_emptied_ && has_same_times(status, *when_emptied_)) return;
-    if (Sweeper(status.st_dev).empty(path_, status)) {
+    if (TreeRemover(status.st_dev).empty(path_, status)) {
       when_emptied_ = date_back(path_, status);
       return;
     }

@@ -25,12 +25,12 @@ namespace artel {
 namespace {
 
 /// A command and its descendants, none of which outlives this object.
-class Family {
+class ProcessTree {
  public:
-  explicit Family(pid_t head) : head_(head) {}
-  Family(const Family&) = delete;
-  Family& operator=(const Family&) = delete;
-  ~Family() {
+  explicit ProcessTree(pid_t head) : head_(head) {}
+  ProcessTree(const ProcessTree&) = delete;
+  ProcessTree& operator=(const ProcessTree&) = delete;
+  ~ProcessTree() {
     if (!childless_) end_children();
   }
 
@@ -120,7 +120,7 @@ class BackgroundWait {
 /// Until the command ends or passes one of its limits.
 CommandEnd await(pid_t head, const Command& command, const std::filesystem::path& folder, int child_signals,
                  int interruptions, Capture& capture) {
-  Family family(head);
+  ProcessTree tree(head);
   BackgroundWait background(command, folder, capture);
   const TimePoint start = Loop::now();
   const auto deadline = command.timeout ? std::optional(start + *command.timeout) : std::nullopt;
@@ -138,9 +138,9 @@ CommandEnd await(pid_t head, const Command& command, const std::filesystem::path
     if (died.revents != 0) {
       signalfd_siginfo signal;
       checked(static_cast<int>(read(child_signals, &signal, sizeof signal)), "read a signal");
-      const std::optional<int> status = family.reap_dead();
+      const std::optional<int> status = tree.reap_dead();
       if (status && *status != 0) return {failure_in(*status)};
-      if (family.is_gone()) return {};
+      if (tree.is_gone()) return {};
       if (status) background.begin();
     }
     if (interrupted.revents != 0) throw Interrupted{};

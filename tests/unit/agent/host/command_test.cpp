@@ -135,7 +135,7 @@ TEST_CASE_FIXTURE(Node, "an output behind a link is copied, and its target stays
 }
 
 TEST_CASE_FIXTURE(Node,
-                  "orders and answers may be larger than a socket holds, and inline files stay within their limit") {
+                  "requests and answers may be larger than a socket holds, and inline files stay within their limit") {
   Command command{.run = "for i in {0..9}; do head -c 65536 /dev/urandom > $i; done"};
   for (int index = 0; index < 10; ++index) {
     command.outputs.push_back(std::to_string(index));

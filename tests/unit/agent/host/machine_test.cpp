@@ -98,10 +98,10 @@ TEST_CASE_FIXTURE(Machine, "descendants are found on a kernel that lists no chil
 }
 
 TEST_CASE("a run that needs several GPUs gets no MIG device") {
-  GpuLender lender({"MIG-a", "MIG-b", "0", "1"});
-  CHECK(lender.lend(RunId{1}, 2) == "0,1");
-  CHECK_THROWS_AS(lender.lend(RunId{2}, 2), Error);
-  CHECK(lender.lend(RunId{3}, 1) == "MIG-a");
+  GpuAllocator allocator({"MIG-a", "MIG-b", "0", "1"});
+  CHECK(allocator.allocate(RunId{1}, 2) == "0,1");
+  CHECK_THROWS_AS(allocator.allocate(RunId{2}, 2), Error);
+  CHECK(allocator.allocate(RunId{3}, 1) == "MIG-a");
 }
 
 TEST_CASE("what a command leaves running is waited for only while it may be writing") {
