@@ -54,6 +54,12 @@ def compare(results: Results, loads: list[float], what: str, setups: dict[str, S
     return table(["load", what, *figures], rows)
 
 
+def verdict_on(leads: list[float]) -> str:
+    """A claim holds, or fails, only if the whole interval of its leads is on one side of zero."""
+    middle, width = interval(leads)
+    return "holds" if middle > width else "fails" if middle < -width else "unclear"
+
+
 def judge(results: Results, loads: list[float]) -> str:
     """Rivals meet the same clusters and tasks under a seed, so they are compared seed by seed."""
     rows = []
@@ -63,9 +69,7 @@ def judge(results: Results, loads: list[float]) -> str:
             for load in loads:
                 pairs = zip(results[load, setups[favourite]], results[load, setups[rival]], strict=True)
                 leads = [ours[figure] - theirs[figure] for ours, theirs in pairs]
-                middle, width = interval(leads)
-                verdict = "holds" if middle > width else "fails" if middle < -width else "unclear"
-                cells.append(f"{verdict}: {show(leads, '+')}")
+                cells.append(f"{verdict_on(leads)}: {show(leads, '+')}")
             rows.append([claim, f"{figure}, over {rival}", *cells])
     return table(["claim", "lead in", *(f"load {load:g}" for load in loads)], rows)
 
