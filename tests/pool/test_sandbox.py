@@ -116,6 +116,13 @@ def test_a_writer_in_the_background_is_waited_for(pool, sandboxed):
     assert pool.finish(task) == {"out": "1\n2\n3\n"}
 
 
+@pytest.mark.parametrize(("start", "said"), [("", "sleep unfinished"), ("setsid", "sleep running")])
+def test_a_job_in_the_background_is_told_from_a_daemon(pool, sandboxed, start, said):
+    sandboxed()
+    task = pool.submit({"a": {"outputs": "out", "run": f"touch out; cd /; {start} sleep 600 &", "timeout": "2s"}})
+    assert said in pool.artel("wait", task).stderr
+
+
 def test_a_hidden_file_plays_no_part_in_reuse(pool, sandboxed, home):
     sandboxed()
     subtasks = {"a": {"outputs": "out", "run": f"cat {home}diary > out || true"}}
