@@ -144,6 +144,7 @@ def test_a_timeout_holds_for_a_writer_and_is_not_spent_on_a_daemon():
         ({"run": "./s.sh"}, "if s.sh is a file of yours"),
         ({"run": "ls -l sub/in.txt"}, "if sub/in.txt is a file of yours"),
         ({"outputs": "out", "run": "cat out"}, "exit status 1\n"),
+        ({"run": "echo > sub/new"}, "exit status 1\n"),
         ({"run": "cat /no/such/file"}, "exit status 1\n"),
     ],
 )

@@ -63,6 +63,7 @@ std::string file_not_found(std::string_view said) {
 /// A file of the command's folder that it did not find, and is not meant to make. Empty if there is none.
 std::string missing_input(const Failure& failure, const Command& command, const std::filesystem::path& folder) {
   const std::string named = file_not_found(failure.stderr_tail);
+  if (has_text(command.run, "> " + named) || has_text(command.run, '>' + named)) return {};
   const std::filesystem::path path = (folder / named).lexically_normal();
   const auto is_output = [&](const std::string& output) {
     return is_within(path.native(), (folder / output).native());
