@@ -3,21 +3,16 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/node/tuning.hpp"
 #include "lib/base/overloaded.hpp"
 
 namespace artel {
-namespace {
-
-/// Twice, since what the first lets go of is freed in the background, and by peers that rest a little later.
-constexpr std::array<std::uint64_t, 2> beats_before_rest{4, 8};
-
-}  // namespace
 
 Agent::Agent(AgentConfig config, const RoleOptions& roles)
     : node_(std::move(config)), roles_(make_roles(node_, roles)) {}
 
 AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
-  node_.now = now;
+  node_.clock.now = now;
   count_beats_slept_through();
   if (auto* received = std::get_if<Received>(&event); received != nullptr && received->role == Role::volunteer) {
     serve_volunteer(*received);
@@ -29,13 +24,13 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   if (eviction_.is_due()) make_room();
   advance_engagements();
   if (!roles_.empty()) let_roles_stand_in();
-  if (mode_ == Mode::choose_task) choose_task();
-  if (mode_ != Mode::init) {
-    reports_.advance(mode_);
+  if (state_ == AgentState::choose_task) choose_task();
+  if (state_ != AgentState::init) {
+    reports_.advance(mode_of(state_));
     set_timer();
   }
   const bool has_withdrawn = withdrawal_.is_for_good() && engagements_.empty() && node_.cores.are_idle();
-  if ((has_withdrawn || withdrawal_.is_out_of_time()) && !std::exchange(exited_, true)) node_.emit(Exit{});
+  if ((has_withdrawn || withdrawal_.is_out_of_time()) && !std::exchange(exited_, true)) node_.effects.emit(Exit{});
   return take_effects();
 }
 
@@ -45,7 +40,7 @@ bool Agent::allows(const std::string& volunteer, const Blob& blob, bool is_uploa
 
 void Agent::serve_volunteer(Received& received) {
   if (std::ranges::none_of(roles_, [&received](const auto& role) { return role->serve_volunteer(received); }))
-    node_.send(received.from, Refused{std::string(volunteer_refusal)});
+    node_.effects.send(received.from, Refused{std::string(volunteer_refusal)});
 }
 
 void Agent::let_roles_stand_in() {
@@ -66,22 +61,30 @@ void Agent::let_roles_stand_in() {
 void Agent::on(const Booted& booted) {
   for (const Blob& blob : booted.stored) node_.stored.insert(blob);
   withdrawal_.on_booted();
-  next_beat_ = node_.now + node_.config.timing.heartbeat;
-  mode_ = next_mode(mode_, Trigger::greeted);
+  next_beat_ = node_.clock.now + node_.clock.timing.heartbeat;
+  go(Trigger::booted);
 }
 
 void Agent::on(Received& received) {
   if (received.role == Role::user) return;
   if (received.role == Role::board) on_board_message(received);
-  const auto seat_for = [&](const auto& message) {
+  const auto addressee = [&](const auto& message) {
     return engagements_.addressee(message.task, message.to, received.from);
+  };
+  const auto seat_for = [&](const auto& message) {
+    const Engagement* engagement = addressee(message);
+    return engagement == nullptr ? nullptr : engagement->seat();
+  };
+  const auto member_for = [&](const auto& message) {
+    const Engagement* engagement = addressee(message);
+    return engagement == nullptr ? nullptr : engagement->member();
   };
   std::visit(Overloaded{
                  [&](Sync& sync) {
-                   if (Seat* seat = seat_for(sync)) seat->on_sync(std::move(sync), received.from);
+                   if (Engagement* engagement = addressee(sync)) engagement->on_sync(std::move(sync), received.from);
                  },
                  [&](Ask& ask) {
-                   if (Seat* seat = seat_for(ask)) seat->on_ask(ask);
+                   if (Seat* seat = member_for(ask)) seat->on_ask(ask);
                  },
                  [&](FetchRate& rate) {
                    if (Seat* seat = seat_for(rate)) seat->on_fetch_rate(rate);
@@ -90,23 +93,23 @@ void Agent::on(Received& received) {
                    if (Seat* seat = seat_for(dispute)) seat->on_rate_disputed(dispute);
                  },
                  [&](Withhold& request) {
-                   if (Seat* seat = seat_for(request)) seat->on_withhold(request);
+                   if (Seat* seat = member_for(request)) seat->on_withhold(request);
                  },
                  [&](Suspect& question) {
-                   if (Seat* seat = seat_for(question)) seat->on_suspect(question, received.from);
+                   if (Seat* seat = member_for(question)) seat->on_suspect(question, received.from);
                  },
                  [&](SuspectAnswer& suspect_answer) {
-                   if (Seat* seat = seat_for(suspect_answer)) seat->on_suspect_answer(suspect_answer);
+                   if (Seat* seat = member_for(suspect_answer)) seat->on_suspect_answer(suspect_answer);
                  },
                  [&](Lacking& lacking) {
-                   if (Seat* seat = seat_for(lacking)) seat->on_lacking(lacking);
+                   if (Seat* seat = member_for(lacking)) seat->on_lacking(lacking);
                  },
                  [&](Ended& ended) {
                    // Another agent may have had it from a board that is lost, and the rest still await an ending.
                    if (received.role == Role::board || !node_.boards.is_answering(node_.boards.speaker_for(0)))
                      on_ended(ended.task);
                  },
-                 [&](Refused& refused) { node_.log(LogLevel::warning, refused.reason); },
+                 [&](Refused& refused) { node_.effects.log(LogLevel::warning, refused.reason); },
                  [](auto&) {},
              },
              received.message);
@@ -116,15 +119,15 @@ void Agent::on_board_message(Received& received) {
   node_.boards.on_heard(received.from);
   std::visit(Overloaded{
                  [&](Notices& notices) {
-                   node_.pool_size = notices.agents;
-                   if (notices.departures) node_.departures = std::move(*notices.departures);
-                   node_.share_of_pool = notices.share;
+                   node_.pool.size = notices.agents;
+                   if (notices.departures) node_.pool.departures = std::move(*notices.departures);
+                   node_.pool.share = notices.share;
                    openings_.on_notices(received.from, std::move(notices.notices));
-                   wake_to_choose();
+                   go(Trigger::news);
                  },
                  [&](Admission& admission) {
                    if (Engagement* engagement = engagements_.find(admission.task)) engagement->on_admission(admission);
-                   wake_to_choose();
+                   go(Trigger::news);
                  },
                  [&](Drain&) { withdrawal_.leave_for_good("was drained"); },
                  [&](Blacklist& caught) { node_.blacklist.insert(caught.volunteers.begin(), caught.volunteers.end()); },
@@ -137,17 +140,17 @@ void Agent::on(const Closed& closed) {
   // The greeting waits in the socket, and reaches a restarted board the moment it listens.
   if (node_.boards.on_closed(closed.address)) {
     reports_.send_to(closed.address);
-    wake_to_choose();
+    go(Trigger::news);
   }
-  engagements_.for_each_seat([&](Seat& seat) { seat.on_closed(closed.address); });
+  for (const auto& [task, engagement] : engagements_.all()) engagement->on_closed(closed.address);
 }
 
 void Agent::on(const Woken& /*woken*/) {
   timer_.reset();
-  if (node_.now < next_beat_) return;
+  if (node_.clock.now < next_beat_) return;
   node_.late_beats <<= 1;
-  node_.late_beats[0] = node_.now - next_beat_ >= node_.config.timing.heartbeat;
-  next_beat_ = node_.now + node_.config.timing.heartbeat;
+  node_.late_beats[0] = node_.clock.now - next_beat_ >= node_.clock.timing.heartbeat;
+  next_beat_ = node_.clock.now + node_.clock.timing.heartbeat;
   on_beat();
 }
 
@@ -160,11 +163,11 @@ void Agent::on(RunEnded& ended) {
   for (const Piece& piece : ended.pieces) node_.stored.insert(piece.blob);
   if (ended.outcome == RunOutcome::disk_full) node_.disk_full = true;
   if (!ended.lost.empty()) forget_files(ended.lost);
-  engagements_.for_each_seat([&](Seat& seat) { seat.on_run_ended(ended); });
+  engagements_.for_each_member([&](Seat& seat) { seat.on_run_ended(ended); });
 }
 
 void Agent::on(const Transferred& transferred) {
-  engagements_.for_each_seat([&](Seat& seat) { seat.on_transferred(transferred); });
+  engagements_.for_each_member([&](Seat& seat) { seat.on_transferred(transferred); });
 }
 
 void Agent::on(const TransferProgress& progress) {
@@ -172,7 +175,7 @@ void Agent::on(const TransferProgress& progress) {
     node_.link.fetches.note(transfer, bytes);
     node_.link.uploads.note(transfer, bytes);
   }
-  engagements_.for_each_seat([&](Seat& seat) { seat.on_progress(progress); });
+  engagements_.for_each_member([&](Seat& seat) { seat.on_progress(progress); });
 }
 
 void Agent::on(const GraphLoaded& loaded) {
@@ -181,15 +184,15 @@ void Agent::on(const GraphLoaded& loaded) {
 }
 
 void Agent::on(const GraphGrown& grown) {
-  engagements_.for_each_seat([&](Seat& seat) { seat.on_graph_grown(grown); });
+  engagements_.for_each_member([&](Seat& seat) { seat.on_graph_grown(grown); });
 }
 
 void Agent::on(const ContextsChecked& checked) {
-  engagements_.for_each_seat([&](Seat& seat) { seat.on_contexts_checked(checked); });
+  engagements_.for_each_member([&](Seat& seat) { seat.on_contexts_checked(checked); });
 }
 
 void Agent::on(const PlanFound& found) {
-  engagements_.for_each_seat([&](Seat& seat) { seat.on_plan_found(found); });
+  engagements_.for_each_member([&](Seat& seat) { seat.on_plan_found(found); });
 }
 
 void Agent::on(const FileLost& lost) { forget_files({lost.digest}); }
@@ -213,7 +216,7 @@ void Agent::on(const GpusSeen& gpus) {
   resources.gpus = gpus.count;
   node_.offer_instead(std::move(resources));
   reports_.make_due();
-  wake_to_choose();
+  go(Trigger::news);
 }
 
 void Agent::on(const LoadSeen& load) {
@@ -224,16 +227,16 @@ void Agent::on(const LoadSeen& load) {
 }
 
 void Agent::on_beat() {
-  ++node_.beat;
+  ++node_.clock.beat;
   node_.cores.on_beat();
-  node_.speed_meter.on_beat(node_.now, !engagements_.empty());
-  node_.link.on_beat(node_.now);
+  node_.speed_meter.on_beat(node_.clock.now, !engagements_.empty());
+  node_.link.on_beat(node_.clock.now);
   const std::uint64_t resting = engagements_.empty() ? ++beats_without_a_seat_ : 0;
   if (std::ranges::count(beats_before_rest, resting) > 0 && std::ranges::none_of(roles_, &HostedRole::is_busy))
-    node_.emit(Rest{});
+    node_.effects.emit(Rest{});
   reports_.on_beat();
-  for (const Address& silent : node_.boards.on_beat(node_.config.timing.patience)) {
-    node_.emit(HangUp{silent});
+  for (const Address& silent : node_.boards.on_beat(node_.clock.timing.patience)) {
+    node_.effects.emit(HangUp{silent});
     reports_.send_to(silent);
     openings_.on_silent(silent);
   }
@@ -249,51 +252,50 @@ void Agent::on_ended(TaskId task) {
 
 void Agent::forget_files(const std::vector<Digest>& digests) {
   for (const Digest& digest : digests) node_.stored.erase(digest);
-  engagements_.for_each_seat([&](Seat& seat) { seat.on_files_lost(digests); });
+  engagements_.for_each_member([&](Seat& seat) { seat.on_files_lost(digests); });
   for (const auto& role : roles_) role->on_files_lost(digests);
 }
 
 void Agent::make_room() {
   std::unordered_set<Digest> unwanted = node_.stored.digests();
-  engagements_.for_each_seat([&](Seat& seat) { seat.keep_wanted(unwanted); });
+  for (const auto& [task, engagement] : engagements_.all()) {
+    if (const Seat* seat = engagement->seat()) seat->keep_wanted(unwanted);
+  }
   for (const auto& role : roles_) role->keep_wanted(unwanted);
   std::vector<Digest> expendable = eviction_.discard_among(unwanted);
   forget_files(expendable);
-  node_.emit(MakeRoom{std::move(expendable)});
+  node_.effects.emit(MakeRoom{std::move(expendable)});
 }
 
 void Agent::advance_withdrawal() {
-  if (mode_ == Mode::init) return;
+  if (state_ == AgentState::init) return;
   withdrawal_.advance(engagements_.holds_cores() || !node_.cores.are_idle());
   if (!node_.withdrawing) return;
   for (const auto& [task, engagement] : engagements_.all()) {
-    const bool is_member = engagement->mode() > Mode::join_community;
-    if (!is_member || withdrawal_.is_overdue()) engagement->leave("its agent " + *node_.withdrawing);
+    if (engagement->member() == nullptr || withdrawal_.is_overdue())
+      engagement->leave("its agent " + *node_.withdrawing);
   }
 }
 
 void Agent::advance_engagements() {
   for (const TaskId left : engagements_.advance()) {
     for (const auto& role : roles_) role->on_left(left);
-    wake_to_choose();
+    go(Trigger::news);
   }
   if (node_.spare_cores() > spare_cores_) {
     // The tasks that we already serve have the first call on freed cores.
-    engagements_.for_each_seat([](Seat& seat) {
-      seat.on_cores_freed();
-      seat.advance();
-    });
-    wake_to_choose();
+    for (const auto& [task, engagement] : engagements_.all()) engagement->on_cores_freed();
+    go(Trigger::news);
   }
   spare_cores_ = node_.spare_cores();
 }
 
-void Agent::wake_to_choose() {
-  if (mode_ == Mode::wait) mode_ = next_mode(mode_, Trigger::news);
+void Agent::go(Trigger trigger) {
+  if (const std::optional<Transition> transition = transition_from(state_, trigger)) state_ = transition->to;
 }
 
 void Agent::choose_task() {
-  mode_ = next_mode(mode_, Trigger::nothing_fits);
+  go(Trigger::nothing_fits);
   if (engagements_.is_applying() || node_.withdrawing || node_.disk_full) return;
   if (node_.config.resources.cores == 0) return;  // It only hosts roles.
   const std::optional<Notice> best = openings_.take_best();
@@ -309,26 +311,26 @@ bool Agent::has_nothing_to_time() const {
 }
 
 void Agent::count_beats_slept_through() {
-  for (; beats_to_sleep_ > 0 && next_beat_ <= node_.now; --beats_to_sleep_) {
-    next_beat_ += node_.config.timing.heartbeat;
+  for (; beats_to_sleep_ > 0 && next_beat_ <= node_.clock.now; --beats_to_sleep_) {
+    next_beat_ += node_.clock.timing.heartbeat;
     on_beat();
   }
 }
 
 void Agent::set_timer() {
   beats_to_sleep_ = has_nothing_to_time() ? reports_.beats_before_next() : 0;
-  TimePoint wake = next_beat_ + (beats_to_sleep_ * node_.config.timing.heartbeat);
+  TimePoint wake = next_beat_ + (beats_to_sleep_ * node_.clock.timing.heartbeat);
   wake = std::min(wake, withdrawal_.next_wake().value_or(wake));
-  engagements_.for_each_seat([&wake](const Seat& seat) { wake = std::min(wake, seat.next_wake().value_or(wake)); });
+  engagements_.for_each_member([&wake](const Seat& seat) { wake = std::min(wake, seat.next_wake().value_or(wake)); });
   for (const auto& role : roles_) wake = std::min(wake, role->next_wake().value_or(wake));
   // A timer that is set too early does no harm, and saves setting it again.
   if (timer_ && *timer_ <= wake) return;
   timer_ = wake;
-  node_.emit(WakeAt{wake});
+  node_.effects.emit(WakeAt{wake});
 }
 
 AgentEffects Agent::take_effects() {
-  AgentEffects effects = std::exchange(node_.effects, {});
+  AgentEffects effects = std::exchange(node_.effects.pending, {});
   for (const AgentEffect& effect : effects) {
     if (const auto* start = std::get_if<StartRun>(&effect)) {
       for (const Input& input : start->command.inputs) node_.stored.touch(input.blob.digest);

@@ -55,7 +55,7 @@ class Agent {
 
   void advance_withdrawal();
   void advance_engagements();
-  void wake_to_choose();
+  void go(Trigger trigger);
   void choose_task();
   bool has_nothing_to_time() const;
   void count_beats_slept_through();
@@ -70,7 +70,7 @@ class Agent {
   Openings openings_{node_, engagements_};
   Reports reports_{node_, engagements_, roles_};
 
-  Mode mode_ = Mode::init;
+  AgentState state_ = AgentState::init;
   std::uint32_t spare_cores_ = 0;
   bool signalled_ = false;
   bool exited_ = false;

@@ -1,68 +1,120 @@
 #include "agent/engagement.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include "agent/node/tuning.hpp"
 
 namespace artel {
-namespace {
-
-/// Long enough for the board to learn that we left, and why.
-constexpr std::uint64_t beats_after_leaving = 2;
-constexpr std::uint64_t beats_after_failed_load = 8;
-
-}  // namespace
 
 Engagement::Engagement(Node& node, const Notice& notice, Address board)
-    : node_(node),
-      notice_(notice),
-      board_(std::move(board)),
-      id_(SeatId{node.random.next() | 1U}),
-      applied_at_beat_(node.beat) {
-  node.cores.seat(id_, node.cores_for(notice.vacancy.grain));
-  go(Trigger::applied);
+    : node_(node), notice_(notice), board_(std::move(board)), id_(SeatId{node.random.next() | 1U}) {
+  go(Trigger::chosen);
+}
+
+void Engagement::go(Trigger trigger, std::string reason) {
+  const std::optional<Transition> transition = transition_from(state_, trigger);
+  if (!transition) return;
+  state_ = transition->to;
+  switch (transition->action) {
+    case TransitionAction::none:
+      return;
+    case TransitionAction::reserve_cores:
+      return node_.cores.seat(id_, node_.cores_for(notice_.vacancy.grain));
+    case TransitionAction::load_graph:
+      cooling_beats_ = beats_after_leaving;
+      node_.cores.seat(id_, std::min(admission_.cores, node_.cores.of(id_)));
+      return node_.effects.emit(
+          LoadGraph{id_, admission_.posting.graph, board_, notice_.task, admission_.posting.seal});
+    case TransitionAction::read_journals:
+      return seat_->read_journals();
+    case TransitionAction::found:
+      return seat_->join(true);
+    case TransitionAction::join:
+      return seat_->join(false);
+    case TransitionAction::say_goodbye:
+      board_silent_beats_ = 0;
+      return seat_->say_goodbye(std::move(reason));
+    case TransitionAction::close_seat:
+      return seat_ ? seat_->close() : node_.cores.seat(id_, 0);
+  }
 }
 
 void Engagement::on_admission(const Admission& admission) {
-  if (admission.dismissed && admission.seat == id_) return leave("the task was sold to another cluster");
-  if (!is_applying() || admission.seat != id_) return;
-  if (!admission.admitted) return close();
+  if (admission.seat != id_) return;
+  if (admission.dismissed) return leave("the task was sold to another cluster");
+  if (!is_applying()) return;
   admission_ = admission;
-  admitted_ = node_.now;
-  cooling_beats_ = beats_after_leaving;
-  node_.cores.seat(id_, std::min(admission.cores, node_.cores.of(id_)));
-  node_.emit(LoadGraph{id_, admission.posting.graph, board_, notice_.task, admission.posting.seal});
+  admitted_ = node_.clock.now;
+  go(admission.admitted ? Trigger::admitted : Trigger::ended);
 }
 
 void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
-  if (loaded.seat != id_ || closed_) return;
-  if (loaded.graph) {
-    node_.stored.insert(admission_->posting.graph);
-    seat_ = std::make_unique<Seat>(node_, board_, *admission_, admitted_, as_commissioned(loaded.graph, *admission_));
-    return;
+  if (loaded.seat != id_ || state_ != AgentState::loading) return;
+  if (!loaded.graph) {
+    node_.effects.log(LogLevel::warning, notice_.task, "cannot load it: " + loaded.problem);
+    cooling_beats_ = beats_after_failed_load;
+    return go(Trigger::ended);
   }
-  node_.log(LogLevel::warning, fmt::format("task {}: cannot load it: {}", to_string(notice_.task), loaded.problem));
-  cooling_beats_ = beats_after_failed_load;
-  close();
+  node_.stored.insert(admission_.posting.graph);
+  seat_ = std::make_unique<Seat>(node_, board_, admission_, admitted_, loaded.graph);
+  go(admission_.founder ? Trigger::loaded_as_founder : Trigger::loaded);
+}
+
+void Engagement::on_sync(Sync sync, const Address& from) {
+  const bool is_the_boards = sync.from == board_seat;
+  if (seat() == nullptr || (is_the_boards && from != seat_->board())) return;
+  if (!is_member()) sync.inline_files.clear();
+  seat_->on_sync(std::move(sync), from);
+  if (!is_the_boards) return;
+
+  if (state_ != AgentState::leaving) board_silent_beats_ = 0;
+  if (seat_->board_has_all()) go(Trigger::board_has_all);
+  // With no founder, the board has lost the journals in a crash since it admitted us.
+  if (state_ == AgentState::catching_up && seat_->has_read_the_board())
+    go(seat_->is_founded() ? Trigger::caught_up : Trigger::ended);
+}
+
+void Engagement::on_closed(const Address& address) {
+  if (seat() != nullptr && address == seat_->board()) seat_->on_board_closed();
+  if (is_member()) seat_->on_peer_closed(address);
+}
+
+void Engagement::on_cores_freed() {
+  if (!is_member()) return;
+  seat_->take_spare_cores();
+  advance();
 }
 
 void Engagement::on_beat() {
-  const bool can_apply_elsewhere = !node_.boards.is_answering(board_) && node_.boards.after(board_) != board_;
-  if (is_applying() && (can_apply_elsewhere || node_.beat - applied_at_beat_ > node_.config.timing.patience)) close();
-  if (seat() != nullptr) seat_->on_beat();
+  if (is_applying()) {
+    const bool can_apply_elsewhere = !node_.boards.is_answering(board_) && node_.boards.after(board_) != board_;
+    if (can_apply_elsewhere || node_.clock.beat - applied_at_beat_ > node_.clock.timing.patience) go(Trigger::ended);
+  }
+  if (seat() == nullptr) return;
+  if (!is_member() || seat_->is_check_in_due()) call_the_board();
+  if (is_member() && !seat_->on_beat()) leave("nothing is left for it");
 }
 
-void Engagement::leave(const std::string& reason) { seat() != nullptr ? seat_->leave(reason) : close(); }
+void Engagement::call_the_board() {
+  const Timing& timing = node_.clock.timing;
+  ++board_silent_beats_;
+  const bool is_out_of_patience = is_member()
+                                      ? timing.heartbeat * board_silent_beats_ > result_kept_for && seat_->is_complete()
+                                      : board_silent_beats_ > timing.patience;
+  is_out_of_patience ? go(Trigger::ended) : seat_->call_the_board(is_member());
+}
 
-void Engagement::close() {
-  if (seat() != nullptr) seat_->close();
-  node_.cores.seat(id_, 0);
-  closed_ = true;
+void Engagement::advance() {
+  if (is_member()) {
+    const bool stays = seat_->advance(board_silent_beats_ <= node_.clock.timing.patience);
+    go(seat_->is_running() ? Trigger::work_started : Trigger::work_ended);
+    if (!stays) leave("its agent " + *node_.withdrawing);
+  }
+  if (is_over() && seat_) node_.effects.log(LogLevel::info, notice_.task, "left its community");
 }
 
 Appeal Engagement::appeal() const {
   return appeal_of({.vacancy = {.hopeless = demand().hopeless},
-                    .age = notice_.age + (node_.now - noticed_),
+                    .age = notice_.age + (node_.clock.now - noticed_),
                     .deadline = notice_.deadline,
                     .reward_per_work = notice_.reward_per_work,
                     .turn = notice_.turn});
@@ -78,26 +130,9 @@ const Demand& Engagement::demand() const {
   return seat() != nullptr && seat_->wanted() != nullptr ? seat_->wanted()->demand : notice_.vacancy;
 }
 
-void Engagement::advance() {
-  if (seat_) {
-    seat_->advance();
-    closed_ = seat_->phase() == Seat::Phase::closed;
-    if (mode_ == Mode::join_community && seat_->phase() == Seat::Phase::member) go(Trigger::joined);
-    if (mode_ == Mode::choose_subtask && seat_->is_running()) go(Trigger::work_started);
-    if (mode_ == Mode::execute && !seat_->is_running()) go(Trigger::work_ended);
-  }
-  if (closed_) go(Trigger::left);
-}
-
 std::optional<SeatReport> Engagement::report() const {
-  if (closed_ || (seat_ && seat_->phase() == Seat::Phase::leaving)) return std::nullopt;
+  if (is_over() || state_ == AgentState::leaving) return std::nullopt;
   return SeatReport{notice_.task, id_, node_.cores.of(id_), is_applying()};
-}
-
-void Engagement::go(Trigger trigger) {
-  mode_ = next_mode(mode_, trigger);
-  if (trigger != Trigger::left || !seat_) return;
-  node_.log(LogLevel::info, fmt::format("task {}: left its community", to_string(notice_.task)));
 }
 
 }  // namespace artel

@@ -16,14 +16,14 @@ void Engagements::apply(const Notice& notice, const Address& board) {
 void Engagements::on_ended(TaskId task) {
   Engagement* engagement = find(task);
   if (engagement == nullptr) return;
-  engagement->close();
+  engagement->on_ended();
   recently_ended_.push_back(task);
   if (recently_ended_.size() > ended_tasks_remembered) recently_ended_.pop_front();
 }
 
 bool Engagements::on_beat() {
   for (const auto& [task, engagement] : by_task_) engagement->on_beat();
-  return std::erase_if(cooling_until_beat_, [this](const auto& task) { return task.second <= node_.beat; }) > 0;
+  return std::erase_if(cooling_until_beat_, [this](const auto& task) { return task.second <= node_.clock.beat; }) > 0;
 }
 
 std::vector<TaskId> Engagements::advance() {
@@ -33,16 +33,15 @@ std::vector<TaskId> Engagements::advance() {
     if (!engagement->is_over()) continue;
     over.push_back(task);
     if (const std::uint64_t beats = engagement->cooling_beats(); beats > 0)
-      cooling_until_beat_[task] = node_.beat + beats;
+      cooling_until_beat_[task] = node_.clock.beat + beats;
   }
   for (const TaskId task : over) by_task_.erase(task);
   return over;
 }
 
-Seat* Engagements::addressee(TaskId task, SeatId seat, const Address& from) {
-  if (const Engagement* engagement = find(task); engagement != nullptr && engagement->id() == seat)
-    return engagement->seat();
-  if (std::ranges::find(recently_ended_, task) != recently_ended_.end()) node_.send(from, Ended{task});
+Engagement* Engagements::addressee(TaskId task, SeatId seat, const Address& from) {
+  if (Engagement* engagement = find(task); engagement != nullptr && engagement->id() == seat) return engagement;
+  if (std::ranges::find(recently_ended_, task) != recently_ended_.end()) node_.effects.send(from, Ended{task});
   return nullptr;
 }
 

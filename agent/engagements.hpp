@@ -22,14 +22,14 @@ class Engagements {
   std::vector<TaskId> advance();
 
   /// Null if the message is for no seat of ours. If its task has ended, the sender is told.
-  Seat* addressee(TaskId task, SeatId seat, const Address& from);
+  Engagement* addressee(TaskId task, SeatId seat, const Address& from);
   Engagement* find(TaskId task) const;
   /// Each has `first`, the task, and `second`, a pointer to its engagement.
   const auto& all() const { return by_task_; }
   template <class Visit>
-  void for_each_seat(Visit visit) const {
+  void for_each_member(Visit visit) const {
     for (const auto& [task, engagement] : by_task_) {
-      if (Seat* seat = engagement->seat()) visit(*seat);
+      if (Seat* seat = engagement->member()) visit(*seat);
     }
   }
 

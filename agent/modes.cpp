@@ -3,38 +3,71 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/base/error.hpp"
-
 namespace artel {
 namespace {
 
-struct Transition {
-  Mode from;
-  Trigger trigger;
-  Mode to;
-};
-
 // clang-format off
-constexpr std::array transitions = std::to_array<Transition>({
-    {Mode::init,           Trigger::greeted,      Mode::choose_task},
-    {Mode::choose_task,    Trigger::nothing_fits, Mode::wait},
-    {Mode::choose_task,    Trigger::applied,      Mode::join_community},
-    {Mode::wait,           Trigger::news,         Mode::choose_task},
-    {Mode::join_community, Trigger::joined,       Mode::choose_subtask},
-    {Mode::join_community, Trigger::left,         Mode::choose_task},
-    {Mode::choose_subtask, Trigger::work_started, Mode::execute},
-    {Mode::choose_subtask, Trigger::left,         Mode::choose_task},
-    {Mode::execute,        Trigger::work_ended,   Mode::choose_subtask},
-});
+constexpr std::array transitions = [] {
+  using enum AgentState;
+  using enum Trigger;
+  using enum TransitionAction;
+  return std::to_array<Transition>({
+      {init,           booted,            choose_task},
+      {choose_task,    nothing_fits,      wait},
+      {wait,           news,              choose_task},
+
+      {choose_task,    chosen,            applying,       reserve_cores},
+      {applying,       admitted,          loading,        load_graph},
+      {loading,        loaded,            catching_up,    read_journals},
+      {loading,        loaded_as_founder, choose_subtask, found},
+      {catching_up,    caught_up,         choose_subtask, join},
+      {choose_subtask, work_started,      execute},
+      {execute,        work_ended,        choose_subtask},
+
+      {applying,       leave,             choose_task,    close_seat},
+      {loading,        leave,             choose_task,    close_seat},
+      {catching_up,    leave,             choose_task,    close_seat},
+      {choose_subtask, leave,             leaving,        say_goodbye},
+      {execute,        leave,             leaving,        say_goodbye},
+      {leaving,        board_has_all,     choose_task,    close_seat},
+
+      {applying,       ended,             choose_task,    close_seat},
+      {loading,        ended,             choose_task,    close_seat},
+      {catching_up,    ended,             choose_task,    close_seat},
+      {choose_subtask, ended,             choose_task,    close_seat},
+      {execute,        ended,             choose_task,    close_seat},
+      {leaving,        ended,             choose_task,    close_seat},
+  });
+}();
 // clang-format on
 
 }  // namespace
 
-Mode next_mode(Mode mode, Trigger trigger) {
-  const auto* const transition = std::ranges::find_if(
-      transitions, [&](const Transition& row) { return row.from == mode && row.trigger == trigger; });
-  ARTEL_ASSERT(transition != transitions.end());
-  return transition->to;
+std::optional<Transition> transition_from(AgentState state, Trigger trigger) {
+  const auto* const found = std::ranges::find_if(
+      transitions, [&](const Transition& row) { return row.from == state && row.trigger == trigger; });
+  return found == transitions.end() ? std::nullopt : std::optional(*found);
+}
+
+Mode mode_of(AgentState state) {
+  switch (state) {
+    case AgentState::init:
+      return Mode::init;
+    case AgentState::choose_task:
+      return Mode::choose_task;
+    case AgentState::wait:
+      return Mode::wait;
+    case AgentState::applying:
+    case AgentState::loading:
+    case AgentState::catching_up:
+      return Mode::join_community;
+    case AgentState::choose_subtask:
+    case AgentState::leaving:
+      return Mode::choose_subtask;
+    case AgentState::execute:
+      break;
+  }
+  return Mode::execute;
 }
 
 }  // namespace artel

@@ -7,10 +7,10 @@ namespace artel {
 Reports::Reports(Node& node, const Engagements& engagements, const HostedRoles& roles)
     : node_(node), engagements_(engagements), roles_(roles), last_{.instance = node.random.next()} {}
 
-void Reports::on_beat() { is_due_ |= !engagements_.empty() || node_.beat % idle_beats_between_reports == 0; }
+void Reports::on_beat() { is_due_ |= !engagements_.empty() || node_.clock.beat % idle_beats_between_reports == 0; }
 
 std::uint32_t Reports::beats_before_next() const {
-  return idle_beats_between_reports - 1 - static_cast<std::uint32_t>(node_.beat % idle_beats_between_reports);
+  return idle_beats_between_reports - 1 - static_cast<std::uint32_t>(node_.clock.beat % idle_beats_between_reports);
 }
 
 void Reports::advance(Mode mode) {
@@ -39,8 +39,8 @@ void Reports::advance(Mode mode) {
                  .free_cores = free_cores,
                  .load = node_.load_index.load(),
                  .disk_full = node_.disk_full};
-  std::erase_if(node_.board_full_until, [this](const auto& task) { return task.second <= node_.beat; });
-  for (const auto& [task, until] : node_.board_full_until) last_.agent.board_full_for.push_back(task);
+  std::erase_if(node_.boards.full_until, [this](const auto& task) { return task.second <= node_.clock.beat; });
+  for (const auto& [task, until] : node_.boards.full_until) last_.agent.board_full_for.push_back(task);
   for (const auto& role : roles_) role->describe(last_.agent);
   if (node_.withdrawing) last_.agent.resources.cores = 0;
   last_.seats = std::move(seats);
@@ -53,7 +53,7 @@ void Reports::send_to(const Address& board) {
     const Engagement* engagement = engagements_.find(report.task);
     return report.applying && (engagement == nullptr || engagement->board() != board);
   });
-  node_.send(board, std::move(presence));
+  node_.effects.send(board, std::move(presence));
   node_.boards.on_asked(board);
 }
 

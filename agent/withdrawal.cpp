@@ -15,7 +15,7 @@ constexpr Duration exit_margin = 2s;
 }  // namespace
 
 void Withdrawal::on_booted() {
-  last_work_ = node_.now;
+  last_work_ = node_.clock.now;
   if (limits_.when_idle) withdraw("waits until its owner is away");
   if (!limits_.time_limit) return;
 
@@ -24,7 +24,7 @@ void Withdrawal::on_booted() {
   const Duration margin = std::min(exit_margin, limit / 8);
   const Duration wished = limits_.grace + limits_.park_time;
   const double scale = wished > limit / 4 ? to_seconds(limit / 4) / to_seconds(wished) : 1;
-  const TimePoint seats = node_.now + limit - margin;
+  const TimePoint seats = node_.clock.now + limit - margin;
   const TimePoint runs = seats - from_seconds(scale * to_seconds(limits_.park_time));
   limit_ = {runs - from_seconds(scale * to_seconds(limits_.grace)), {runs, seats}, seats + (margin / 2)};
   node_.runs_end = runs;
@@ -34,35 +34,35 @@ void Withdrawal::leave_for_good(const std::string& reason) {
   if (!std::exchange(for_good_, true)) withdraw(reason);
 }
 
-void Withdrawal::leave_at_once() { limit_ = {node_.now, {node_.now, node_.now}, node_.now}; }
+void Withdrawal::leave_at_once() { limit_ = {node_.clock.now, {node_.clock.now, node_.clock.now}, node_.clock.now}; }
 
 void Withdrawal::on_owner(bool active) {
   if (for_good_ || active == deadlines_.has_value()) return;
   if (active) return withdraw("yields to its owner");
-  node_.log(LogLevel::info, "the owner is away; taking work");
+  node_.effects.log(LogLevel::info, "the owner is away; taking work");
   node_.withdrawing.reset();
   deadlines_.reset();
   runs_stopped_ = false;
 }
 
 void Withdrawal::advance(bool has_work) {
-  if (has_work) last_work_ = node_.now;
-  if (!for_good_ && limits_.idle_timeout && node_.now - last_work_ >= *limits_.idle_timeout && !has_work) {
+  if (has_work) last_work_ = node_.clock.now;
+  if (!for_good_ && limits_.idle_timeout && node_.clock.now - last_work_ >= *limits_.idle_timeout && !has_work) {
     leave_for_good(fmt::format("was idle for {}", format_duration(*limits_.idle_timeout)));
   }
-  if (limit_ && node_.now >= limit_->begin) {
+  if (limit_ && node_.clock.now >= limit_->begin) {
     leave_for_good("is near its time limit");
     deadlines_ = {std::min(deadlines_->runs, limit_->deadlines.runs),
                   std::min(deadlines_->seats, limit_->deadlines.seats)};
   }
-  if (deadlines_ && node_.now >= deadlines_->runs && !std::exchange(runs_stopped_, true)) node_.stop_runs();
+  if (deadlines_ && node_.clock.now >= deadlines_->runs && !std::exchange(runs_stopped_, true)) node_.stop_runs();
 }
 
 std::optional<TimePoint> Withdrawal::next_wake() const {
   std::optional<TimePoint> next;
   const auto consider = [&](std::initializer_list<TimePoint> times) {
     for (const TimePoint time : times) {
-      if (time > node_.now) next = std::min(time, next.value_or(time));
+      if (time > node_.clock.now) next = std::min(time, next.value_or(time));
     }
   };
   if (deadlines_) consider({deadlines_->runs, deadlines_->seats});
@@ -71,10 +71,10 @@ std::optional<TimePoint> Withdrawal::next_wake() const {
 }
 
 void Withdrawal::withdraw(const std::string& reason) {
-  node_.log(LogLevel::info,
-            fmt::format("{} {}{}", node_.config.name, reason, !node_.cores.are_idle() ? "; starting nothing new" : ""));
+  node_.effects.log(LogLevel::info, fmt::format("{} {}{}", node_.config.name, reason,
+                                                !node_.cores.are_idle() ? "; starting nothing new" : ""));
   node_.withdrawing = reason;
-  if (!deadlines_) deadlines_ = {node_.now + limits_.grace, node_.now + limits_.grace + limits_.park_time};
+  if (!deadlines_) deadlines_ = {node_.clock.now + limits_.grace, node_.clock.now + limits_.grace + limits_.park_time};
 }
 
 }  // namespace artel

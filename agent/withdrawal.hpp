@@ -24,9 +24,9 @@ class Withdrawal {
 
   bool is_for_good() const { return for_good_; }
   /// Seats must now be left, whatever they hold.
-  bool is_overdue() const { return deadlines_ && node_.now >= deadlines_->seats; }
+  bool is_overdue() const { return deadlines_ && node_.clock.now >= deadlines_->seats; }
   /// The agent must now exit, whatever is unsaid.
-  bool is_out_of_time() const { return limit_ && node_.now >= limit_->exit; }
+  bool is_out_of_time() const { return limit_ && node_.clock.now >= limit_->exit; }
 
  private:
   struct Deadlines {

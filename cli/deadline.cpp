@@ -8,6 +8,7 @@
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
 #include "lib/journal/forecast.hpp"
+#include "lib/plan/pace.hpp"
 
 namespace artel::cli {
 namespace {

@@ -10,9 +10,9 @@ constexpr Duration pause_per_subtask = 50us;
 }  // namespace
 
 void Growth::advance() {
-  if (!is_due() || replica_.node.now < not_before_) return;
+  if (!is_due() || replica_.clock.now < not_before_) return;
   underway_ = replica_.view.contents();
-  replica_.node.emit(GrowGraph{replica_.me, replica_.view.posted_graph(), *underway_});
+  effects_.emit(GrowGraph{replica_.me, replica_.view.posted_graph(), *underway_});
 }
 
 bool Growth::on_grown(const GraphGrown& grown) {
@@ -23,7 +23,7 @@ bool Growth::on_grown(const GraphGrown& grown) {
     return false;
   }
   replica_.view.regrow(grown.graph, std::move(contents));
-  not_before_ = replica_.node.now + (pause_per_subtask * grown.graph->size());
+  not_before_ = replica_.clock.now + (pause_per_subtask * grown.graph->size());
   return true;
 }
 

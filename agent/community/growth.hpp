@@ -3,13 +3,14 @@
 #include <optional>
 
 #include "agent/community/replica.hpp"
+#include "agent/node/effect_queue.hpp"
 
 namespace artel {
 
 /// Keeps the graph in step with the listed directories. Each member grows its own, and all come to the same.
 class Growth {
  public:
-  explicit Growth(Replica& replica) : replica_(replica) {}
+  Growth(Replica& replica, EffectQueue& effects) : replica_(replica), effects_(effects) {}
 
   void advance();
   /// True if the view has a new graph, so that every position from before means nothing.
@@ -20,8 +21,9 @@ class Growth {
   bool is_due() const { return replica_.view.is_outgrown() && !underway_ && !replica_.flaw; }
 
   Replica& replica_;
+  EffectQueue& effects_;
   std::optional<Contents> underway_;
-  TimePoint not_before_ = replica_.node.now;
+  TimePoint not_before_ = replica_.clock.now;
 };
 
 }  // namespace artel

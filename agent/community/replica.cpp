@@ -7,21 +7,17 @@ namespace {
 
 constexpr std::size_t grants_per_entry_max = 20'000;
 constexpr std::size_t digests_per_entry_max = 20'000;
-constexpr std::uint64_t beats_to_end_a_gathering = 3;
 
 }  // namespace
 
-Replica::Replica(Node& node, Address board, const Admission& admission, TimePoint admitted,
+Replica::Replica(const AgentClock& clock, const Admission& admission, TimePoint admitted,
                  std::shared_ptr<const Graph> graph)
-    : node(node),
+    : clock(clock),
       task(admission.task),
       me(admission.seat),
       posting(admission.posting),
-      board(std::move(board)),
       view(std::move(graph)),
-      reservations(*this, admission),
-      posted_(admitted - admission.age),
-      gathers_until_beat_(node.beat + beats_to_end_a_gathering) {}
+      posted_(admitted - admission.age) {}
 
 void Replica::write(Fact fact) {
   latest_own_time_ = std::max(time(), view.latest_time() + 1us);
@@ -39,14 +35,11 @@ void Replica::write_holdings(std::span<const Digest> digests, bool held) {
 bool Replica::merge(Span span) {
   if (span.seat == me) return false;
   bool added = false;
-  const bool is_newcomer = journals.count(span.seat) == 0;
   journals.merge(std::move(span), [&](SeatId author, const KeptEntry& entry) {
     added = true;
     view.apply(author, entry);
   });
-  posted_ = std::min(posted_, node.now - view.latest_time());
-  if (added && is_newcomer && node.beat < gathers_until_beat_)
-    gathers_until_beat_ = node.beat + beats_to_end_a_gathering;
+  posted_ = std::min(posted_, clock.now - view.latest_time());
   return added;
 }
 
@@ -63,30 +56,8 @@ void Replica::push_to_all() {
   push_to(board_seat);
 }
 
-void Replica::send(SeatId to, Message message) {
-  node.send(to == board_seat ? board : view.roster()[to].address, std::move(message));
-}
-
-std::size_t Replica::members_expected() const {
-  const std::size_t live = view.roster().live().size();
-  if (view.plan() != nullptr || view.wanted() == nullptr) return live;
-  const std::uint32_t useful = view.wanted()->demand.cores / std::max(node.config.resources.cores, 1U);
-  return std::max<std::size_t>(live, std::min(useful, node.pool_size.value_or(0)));
-}
-
-bool Replica::is_gathering() const {
-  return view.plan() == nullptr && node.beat < gathers_until_beat_ && members_expected() > Roster::crowd &&
-         node.boards.is_answering(board);
-}
-
 bool Replica::is_ours_to_start(SubtaskId subtask) const {
   return view.claims()[subtask].owner == me && view.lineage().is_needed(subtask) && view.awaits_start(subtask);
-}
-
-bool Replica::is_outlasted_by(RuleId rule) const {
-  if (!node.runs_end || node.withdrawing) return false;
-  return to_seconds(view.estimates().work(rule).value_or(0s)) >
-         to_seconds(*node.runs_end - node.now) * node.speed_meter.speed();
 }
 
 void Replica::give_up(SubtaskId subtask, Failure failure) {

@@ -4,8 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "agent/community/work/reservations.hpp"
-#include "agent/node/node.hpp"
+#include "agent/node/clock.hpp"
 #include "lib/journal/journals.hpp"
 #include "lib/journal/view.hpp"
 
@@ -17,8 +16,7 @@ class Replica {
   /// Who should hear the news at once, with the small files that go along.
   using Push = std::map<SeatId, std::vector<InlineFile>>;
 
-  Replica(Node& node, Address board, const Admission& admission, TimePoint admitted,
-          std::shared_ptr<const Graph> graph);
+  Replica(const AgentClock& clock, const Admission& admission, TimePoint admitted, std::shared_ptr<const Graph> graph);
 
   void write(Fact fact);
   /// In entries of bounded size.
@@ -33,22 +31,14 @@ class Replica {
   /// In a crowd, what is pushed to all goes along the tree, or each who does so would have to dial everybody.
   bool take_flood() { return std::exchange(flood_, false); }
   Push take_push() { return std::exchange(push_, {}); }
-  void send(SeatId to, Message message);
 
   /// Since the task was posted.
-  Duration time() const { return node.now - posted_; }
+  Duration time() const { return clock.now - posted_; }
   Duration latest_own_time() const { return latest_own_time_; }
   const Member& self() const { return view.roster()[me]; }
   bool is_steward() const { return view.roster().steward() == me; }
-  /// How many members there are, or soon will be if the pool's agents are free and like this one.
-  std::size_t members_expected() const;
-  /// A crowd is still coming together. Its members then speak only to the board: each knows of just a few others, and
-  /// would dial the wrong ones, the founder above all. The first plan ends it, and so does a lull in the joining.
-  bool is_gathering() const;
   /// We own it, it is needed, and our claim still allows a run.
   bool is_ours_to_start(SubtaskId subtask) const;
-  /// A run of this rule would not end within our agent's time limit.
-  bool is_outlasted_by(RuleId rule) const;
   /// The task is to end as it stands, with subtasks still needed.
   bool is_called_off() const { return flaw || (view.task().fail_fast && view.lineage().failed_count() > 0); }
   /// Fails a ready subtask of ours without running it.
@@ -57,21 +47,17 @@ class Replica {
   void grant(SeatId owner, Grounds grounds, std::span<const Grant> grants);
   bool has_ready_among(std::span<const Grant> grants) const;
 
-  Node& node;
+  const AgentClock& clock;
   const TaskId task;
   const SeatId me;
   const Posting posting;
-  Address board;                 // The one that `board_seat` stands for at present.
-  bool board_knows_task = true;  // If not, it lacks the task's files too, and that says nothing of the other boards.
   Journals journals;
   View view;
-  const Reservations reservations;
   std::optional<std::string> flaw;  // Why the graph cannot grow.
 
  private:
   TimePoint posted_;  // By our clock. It moves back whenever another's entry would otherwise lie in the future.
   Duration latest_own_time_{};
-  std::uint64_t gathers_until_beat_;
   Push push_;
   bool flood_ = false;
 };

@@ -1,102 +1,79 @@
 #include "agent/community/seat.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "agent/community/steward/recruiting.hpp"
-#include "agent/community/steward/stragglers.hpp"
+#include "agent/community/tuning.hpp"
+#include "agent/community/work/votes.hpp"
 #include "lib/base/sort_unique.hpp"
 #include "lib/journal/restoration.hpp"
 
 namespace artel {
 namespace {
 
-/// How long a finished result is kept for a board that does not answer.
-constexpr Duration result_kept_for = 24h;
-/// A survey walks the whole graph, so a larger one is surveyed less often.
-constexpr std::size_t subtasks_surveyed_per_beat = 100'000;
-constexpr std::size_t subtasks_surveyed_at_once = 10'000;
-constexpr std::size_t subtasks_surveyed_at_a_failure = 300;
 constexpr std::size_t commands_remembered_max = 10'000;
 
 }  // namespace
 
 Seat::Seat(Node& node, Address board, const Admission& admission, TimePoint admitted,
            std::shared_ptr<const Graph> graph)
-    : replica_(node, std::move(board), admission, admitted, std::move(graph)) {
+    : node_(node),
+      replica_(node.clock, admission, admitted, as_commissioned(std::move(graph), admission)),
+      reservations_(replica_, admission),
+      peers_(replica_, node.effects, node.boards, std::move(board)) {
   const Task& task = replica_.view.task();
   for (const RuleId rule : task.rules.ids()) {
-    const auto remembered = node.remembered_work.find(task.rules[rule].run);
-    if (remembered != node.remembered_work.end()) replica_.view.remember_work(rule, remembered->second);
+    const auto remembered = node_.remembered_work.find(task.rules[rule].run);
+    if (remembered != node_.remembered_work.end()) replica_.view.remember_work(rule, remembered->second);
   }
-  admission.founder ? join(true) : gossip_.ping(board_seat);
 }
 
 void Seat::on_sync(Sync sync, const Address& from) {
-  if (sync.from == board_seat && from != replica_.board) return;
-  if (phase_ == Phase::member) {
-    for (InlineFile& inline_file : sync.inline_files) fetcher_.store_inline(std::move(inline_file));
-  }
+  for (InlineFile& file : sync.inline_files) fetcher_.store_inline(std::move(file));
   const SeatId sender = sync.from;
   const std::vector<Cursor> cursors = sync.direct ? std::vector<Cursor>() : sync.cursors;
+  const std::size_t seats_known = replica_.journals.cursors().size();
   gossip_.receive(std::move(sync), from);
+  if (replica_.journals.cursors().size() > seats_known) forming_.on_newcomer();
   failure_detector_.on_heard(sender);
   leaving_.on_cursors(sender, cursors);
   if (sender != board_seat) return;
-
-  replica_.board_knows_task = true;
-
+  peers_.on_board_heard();
   unanswered_pings_ = 0;
-  if (phase_ != Phase::leaving) board_silent_beats_ = 0;
-  if (phase_ == Phase::leaving && gossip_.board_has(replica_.journals.count(replica_.me))) close();
-  if (phase_ == Phase::catching_up && replica_.journals.covers(cursors)) {
-    // With no founder, the board has lost the journals in a crash since it admitted us.
-    replica_.view.founder() == SeatId{} ? close() : join(false);
-  }
 }
 
-void Seat::on_ask(const Ask& ask) {
-  if (phase_ == Phase::member) hand_over_.on_ask(ask);
+void Seat::on_board_closed() {
+  if (change_board()) gossip_.ping(board_seat);
+}
+
+void Seat::call_the_board(bool as_member) {
+  if (unanswered_pings_ >= node_.clock.timing.patience / 2) change_board();
+  ++unanswered_pings_;
+  as_member ? gossip_.check_in() : gossip_.ping(board_seat);
+}
+
+bool Seat::change_board() {
+  if (!peers_.change_board()) return false;
+  unanswered_pings_ = 0;
+  gossip_.on_board_changed();
+  return true;
 }
 
 void Seat::on_fetch_rate(const FetchRate& rate) {
   const Member& peer = replica_.view.roster()[rate.from];
   if (!peer.joined) return;
   const LinkSample sample{peer.node, std::max(1e3, rate.bytes_per_second), rate.is_costly};
-  LinkMeter& link = replica_.node.link;
-  link.was_told(sample, replica_.node.now);
-  if (link.disputes(sample)) replica_.send(rate.from, RateDisputed{replica_.task, replica_.me, rate.from});
+  LinkMeter& link = node_.link;
+  link.was_told(sample, node_.clock.now);
+  if (link.disputes(sample)) peers_.send(rate.from, RateDisputed{replica_.task, replica_.me, rate.from});
 }
 
 void Seat::on_rate_disputed(const RateDisputed& dispute) {
-  replica_.node.link.was_disputed(replica_.view.roster()[dispute.from].node, replica_.node.now);
-}
-
-void Seat::on_withhold(const Withhold& request) {
-  if (phase_ == Phase::member) remakes_.withhold(request.digests);
-}
-
-void Seat::on_suspect(const Suspect& question, const Address& from) {
-  if (phase_ == Phase::member) failure_detector_.on_suspect(question, from);
-}
-
-void Seat::on_suspect_answer(const SuspectAnswer& suspect_answer) {
-  failure_detector_.on_suspect_answer(suspect_answer);
-}
-
-void Seat::on_lacking(const Lacking& lacking) {
-  if (phase_ == Phase::member) result_upload_.on_lacking(lacking);
-}
-
-void Seat::on_closed(const Address& address) {
-  if (address == replica_.board && change_board()) gossip_.ping(board_seat);
-  if (phase_ == Phase::member) failure_detector_.on_closed(address);
+  node_.link.was_disputed(replica_.view.roster()[dispute.from].node, node_.clock.now);
 }
 
 void Seat::on_run_ended(const RunEnded& ended) {
   executor_.on_run_ended(ended);
-  if (phase_ == Phase::member) core_lease_.give_way();
+  core_lease_.give_way();
 }
 
 void Seat::on_transferred(const Transferred& transferred) {
@@ -105,13 +82,12 @@ void Seat::on_transferred(const Transferred& transferred) {
 }
 
 void Seat::on_progress(const TransferProgress& progress) {
-  if (phase_ != Phase::member) return;
   fetcher_.on_progress(progress);
   result_upload_.on_progress(progress);
 }
 
 void Seat::on_graph_grown(const GraphGrown& grown) {
-  if (phase_ != Phase::member || !growth_.on_grown(grown)) return;
+  if (!growth_.on_grown(grown)) return;
   reuse_check_.on_regrown();
   ready_queue_.start_afresh();
   executor_.on_regrown();
@@ -121,35 +97,27 @@ void Seat::on_graph_grown(const GraphGrown& grown) {
   leaving_.on_regrown();
   reshuffle_.on_regrown();
   plan_search_.on_regrown();
-  notice_due_ = true;
+  steward_.make_notice_due();
 }
 
 void Seat::on_contexts_checked(const ContextsChecked& checked) {
-  if (phase_ == Phase::member && checked.seat == replica_.me) reuse_check_.on_checked(checked);
+  if (checked.seat == replica_.me) reuse_check_.on_checked(checked);
 }
 
 void Seat::on_plan_found(const PlanFound& found) {
-  if (phase_ == Phase::member && found.seat == replica_.me) plan_search_.on_found(found);
+  if (found.seat == replica_.me) plan_search_.on_found(found);
 }
 
 void Seat::on_files_lost(std::span<const Digest> digests) {
-  if (phase_ != Phase::member) return;
   fetcher_.on_files_lost(digests);
   ready_queue_.forget_progress();
 }
 
-void Seat::on_cores_freed() {
-  if (phase_ == Phase::member) core_lease_.grow();
-}
-
-void Seat::on_beat() {
-  if (phase_ != Phase::member || unanswered_pings_ > 0 || gossip_.is_check_in_due()) call_the_board();
-  if (phase_ != Phase::member) return;
-
+bool Seat::on_beat() {
   // Cores are given back on the word that others have theirs, so first hear that those are alive.
   if (failure_detector_.all_have_answered() && ready_queue_.items().empty() && !reuse_check_.is_underway()) {
     core_lease_.shrink();
-    if (replica_.view.lineage().needed_count() > 0 && core_lease_.may_leave()) return leave("nothing is left for it");
+    if (replica_.view.lineage().needed_count() > 0 && core_lease_.may_leave()) return false;
   }
   failure_detector_.on_beat(roll_call_.awaited());
   retries_.on_beat();
@@ -162,28 +130,17 @@ void Seat::on_beat() {
   result_upload_.on_beat();
   leaving_.on_beat();
   plan_search_.on_beat();
-  const std::size_t survey_interval = 1 + (replica_.view.graph().size() / subtasks_surveyed_per_beat);
-  if (replica_.is_steward() && replica_.node.beat % survey_interval == 0) survey();
+  steward_.on_beat();
   core_lease_.grow();
+  return true;
 }
 
-void Seat::advance() {
-  if (phase_ != Phase::member) return;
+bool Seat::advance(bool board_answers) {
   failure_detector_.refute_if_declared_lost();
   core_lease_.report_condition();
-  for (const std::string& volunteer : replica_.node.blacklist) {
-    if (!replica_.view.lineage().voters().contains(volunteer)) continue;
-    replica_.write(Blacklisted{volunteer});
-    replica_.push_to_all();
-  }
+  report_blacklisted(replica_, node_.blacklist);
   // First of all, so that nothing is stopped or seized over a displacement that will not last.
-  if (const auto displaced = replica_.view.take_displaced(); !displaced.empty()) {
-    for (Receipt& receipt : restoration(replica_.view, displaced, replica_.me)) {
-      replica_.write(std::move(receipt));
-      replica_.push_to_all();
-    }
-    replica_.view.take_displaced();
-  }
+  restore_displaced();
   roll_call_.answer_others();
   for (const SubtaskId subtask : cache_lookup_.take_released()) ready_queue_.reconsider(subtask);
 
@@ -194,22 +151,31 @@ void Seat::advance() {
     return replica_.journals.count(replica_.me) != before;
   };
   while (writes([this] { react_to_roster(); }) || writes([this] { react_to_subtasks(); }) ||
-         writes([this] { act_as_steward(); }) || writes([this] { executor_.advance(); }) ||
+         writes([this] { steward_.advance(); }) || writes([this] { executor_.advance(); }) ||
          writes([this] { fetcher_.advance(); }) || writes([this] { plan_search_.advance(); }) ||
          writes([this] { core_lease_.release_idle_cores(); })) {
   }
   hand_over_.ask_if_idle();
-  const bool may_go = leaving_.advance(is_running(), board_silent_beats_ <= replica_.node.config.timing.patience);
+  const bool may_go = leaving_.advance(node_.withdrawing.has_value(), is_running(), board_answers);
   growth_.advance();
   result_upload_.advance();
   if (result_upload_.is_complete()) replica_.push_to(board_seat);
   gossip_.flush();
   result_upload_.conclude_if_complete();
-  if (may_go) leave("its agent " + *replica_.node.withdrawing);
+  return !may_go;
+}
+
+void Seat::restore_displaced() {
+  const std::map<SubtaskId, SignedReceipt> displaced = replica_.view.take_displaced();
+  if (displaced.empty()) return;
+  for (Receipt& receipt : restoration(replica_.view, displaced, replica_.me)) {
+    replica_.write(std::move(receipt));
+    replica_.push_to_all();
+  }
+  replica_.view.take_displaced();
 }
 
 std::optional<TimePoint> Seat::next_wake() const {
-  if (phase_ != Phase::member) return std::nullopt;
   std::optional<TimePoint> earliest;
   for (const std::optional<TimePoint>& wake :
        {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(), growth_.next_wake(),
@@ -219,19 +185,14 @@ std::optional<TimePoint> Seat::next_wake() const {
   return earliest;
 }
 
-void Seat::leave(std::string reason) {
-  if (phase_ == Phase::catching_up) return close();
-  if (phase_ != Phase::member) return;
+void Seat::say_goodbye(std::string reason) {
   stop_work();
   gossip_.say_goodbye({replica_.me, replica_.self().standing.incarnation, Liveness::left, std::move(reason)});
-  phase_ = Phase::leaving;
-  board_silent_beats_ = 0;
 }
 
 void Seat::close() {
   stop_work();
-  phase_ = Phase::closed;
-  std::map<std::string, Duration>& remembered = replica_.node.remembered_work;
+  std::map<std::string, Duration>& remembered = node_.remembered_work;
   if (remembered.size() > commands_remembered_max) remembered.clear();
   for (const RuleId rule : replica_.view.task().rules.ids()) {
     const std::optional<Duration> work = replica_.view.estimates().work(rule);
@@ -256,46 +217,18 @@ void Seat::keep_wanted(std::unordered_set<Digest>& expendable) const {
   }
 }
 
-void Seat::join(bool founder) {
-  Node& node = replica_.node;
-  phase_ = Phase::member;
+void Seat::join(bool as_founder) {
   replica_.view.take_displaced();  // Those who saw it happen have dealt with it.
   gossip_.on_joining();
   replica_.write(
-      Joined{node.config.name, node.config.address, core_lease_.offer_of(node.cores.of(replica_.me)), founder});
+      Joined{node_.config.name, node_.config.address, core_lease_.offer_of(node_.cores.of(replica_.me)), as_founder});
   // An agent that was restarted on its old folder may hold what the others have given up for lost.
   for (const FileId file : replica_.view.task().files.ids()) fetcher_.announce(file);
   fetcher_.advance();
-  // The posting could only guess at our speed, and the first plan need wait only until the notice is filled.
-  notice_due_ = founder && (replica_.view.task().deadline || node.pool_size > Roster::crowd ||
-                            replica_.view.graph().size() <= subtasks_surveyed_at_once);
-  if (replica_.members_expected() <= Roster::crowd) replica_.push_to(replica_.view.roster().steward());
+  if (as_founder) steward_.on_founding();
+  if (!forming_.expects_a_crowd()) replica_.push_to(replica_.view.roster().steward());
   replica_.push_to(board_seat);
-  node.log(LogLevel::info,
-           fmt::format("task {}: {} its community", to_string(replica_.task), founder ? "founded" : "joined"));
-}
-
-void Seat::call_the_board() {
-  const Timing& timing = replica_.node.config.timing;
-  ++board_silent_beats_;
-  const bool out_of_patience =
-      phase_ == Phase::member ? timing.heartbeat * board_silent_beats_ > result_kept_for && result_upload_.is_complete()
-                              : board_silent_beats_ > timing.patience;
-  if (out_of_patience) return close();
-  if (unanswered_pings_ >= timing.patience / 2) change_board();
-  ++unanswered_pings_;
-  phase_ == Phase::member ? gossip_.check_in() : gossip_.ping(board_seat);
-}
-
-bool Seat::change_board() {
-  const Address& next = replica_.node.boards.after(replica_.board);
-  if (next == replica_.board) return false;
-  replica_.board = next;
-  unanswered_pings_ = 0;
-  replica_.board_knows_task = false;
-  gossip_.on_board_changed();
-  replica_.node.log(LogLevel::info, fmt::format("task {}: turned to the board at {}", to_string(replica_.task), next));
-  return true;
+  node_.effects.log(LogLevel::info, replica_.task, as_founder ? "founded its community" : "joined its community");
 }
 
 void Seat::react_to_roster() {
@@ -311,8 +244,9 @@ void Seat::react_to_roster() {
   if (wanted_changed || roster_changed) core_lease_.grow();
   if (!roster_changed && !exclusions_changed) return;
 
-  notice_due_ |= exclusions_changed || cache_lookup_.is_on() ||
-                 (view.wanted() != nullptr && !view.wanted()->demand.called.empty());
+  if (exclusions_changed || cache_lookup_.is_on() ||
+      (view.wanted() != nullptr && !view.wanted()->demand.called.empty()))
+    steward_.make_notice_due();
   fetcher_.on_roster_changed();
   const Offer& offer = replica_.self().offer;
   const Offer before = std::exchange(seen_offer_, offer);
@@ -336,8 +270,7 @@ void Seat::react_to_subtasks() {
     cache_lookup_.reconsider(subtask);
     reuse_check_.reconsider(subtask);
   }
-  notice_due_ |= reuse_check_.take_change();
-  notice_due_ |= cache_lookup_.is_on() && !was_looking_up;
+  if (reuse_check_.take_change() || (cache_lookup_.is_on() && !was_looking_up)) steward_.make_notice_due();
   hand_over_.pass_on(changed);
   for (const SubtaskId subtask : changed) {
     ready_queue_.reconsider(subtask);
@@ -347,25 +280,11 @@ void Seat::react_to_subtasks() {
   }
 }
 
-void Seat::act_as_steward() {
-  const std::vector<SubtaskId> orphans = roll_call_.advance();
-  if (!replica_.is_steward() || roll_call_.is_open()) return reshuffle_.stand_down();
-  reshuffle_.advance(orphans);
-  if (std::exchange(notice_due_, false) || !orphans.empty()) update_wanted_notice(replica_, {}, reuse_check_.called());
-}
-
-void Seat::survey() {
-  const std::vector<SubtaskId> stragglers = find_stragglers(replica_.view, replica_.time());
-  update_wanted_notice(replica_, stragglers, reuse_check_.called());
-  back_up(replica_, stragglers);
-  if (replica_.view.orphans().empty()) reshuffle_.check_deadline();
-}
-
 void Seat::stop_work() {
   executor_.stop();
   fetcher_.stop();
   result_upload_.stop();
-  replica_.node.cores.seat(replica_.me, 0);
+  node_.cores.seat(replica_.me, 0);
 }
 
 }  // namespace artel

@@ -26,6 +26,9 @@ class BoardLinks {
   const Address& speaker_for(std::uint32_t home) const;
   /// The next in the pool's order that answers, which may be the same again.
   const Address& after(const Address& board) const;
+  const std::vector<Address>& all() const { return addresses_; }
+
+  std::map<TaskId, std::uint64_t> full_until;  // The beat until which a refused upload is reported.
 
  private:
   struct Link {

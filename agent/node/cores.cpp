@@ -2,14 +2,9 @@
 
 #include <algorithm>
 #include <utility>
+#include "agent/node/tuning.hpp"
 
 namespace artel {
-namespace {
-
-constexpr std::uint32_t seats_per_core_max = 3;
-constexpr int grains_apart_max = 4;
-
-}  // namespace
 
 /// One that outlasts what was expected is taken to go on for a share of its time so far.
 Duration Cores::Run::time_left(TimePoint now) const {

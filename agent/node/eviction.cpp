@@ -23,7 +23,7 @@ void Eviction::on_beat() {
     return;
   }
   if (beats_full_ == 0)
-    node_.log(LogLevel::warning, "the disk is full or takes no writes; taking no work until there is room");
+    node_.effects.log(LogLevel::warning, "the disk is full or takes no writes; taking no work until there is room");
   if (++beats_full_ % beats_to_wait_ == 0 && chore_ != Chore::clearing) clearing_due_ = true;
 }
 
@@ -40,15 +40,15 @@ std::vector<Digest> Eviction::discard_among(const std::unordered_set<Digest>& un
   const std::uint64_t kept = node_.stored.bytes();
   trim_above_ = kept + slack_in(kept);
   if (node_.is_over_budget() && !std::exchange(warned_, true)) {
-    node_.log(LogLevel::warning, fmt::format("its tasks still want {} of files, which is more than --disk {}",
-                                             format_size(kept), format_size(*node_.config.limits.disk)));
+    node_.effects.log(LogLevel::warning, fmt::format("its tasks still want {} of files, which is more than --disk {}",
+                                                     format_size(kept), format_size(*node_.config.limits.disk)));
   }
   return discarded;
 }
 
 void Eviction::on_room_made(bool enough) {
   if (std::exchange(chore_, Chore::none) != Chore::clearing || !enough) return;
-  node_.log(LogLevel::info, "the disk has room again");
+  node_.effects.log(LogLevel::info, "the disk has room again");
   node_.disk_full = false;
   beats_full_ = beats_well_ = 0;
   beats_to_wait_ = std::min(2 * beats_to_wait_, beats_to_wait_max);

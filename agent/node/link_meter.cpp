@@ -3,20 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/node/tuning.hpp"
 #include "lib/plan/offer.hpp"
 
 namespace artel {
 namespace {
-
-constexpr std::size_t transfers_weighed = 6;
-constexpr std::size_t reports_weighed = 64;
-constexpr double rate_factor = 3;
-/// For a link that was found to be slow.
-constexpr double slow_rate_factor = 1.5;
-/// A fast transfer speaks for the link for this long, once others have turned slow.
-constexpr Duration good_name_lasts = 5s;
-/// A node that is blamed is given few transfers, so the verdict lapses.
-constexpr Duration reports_last = 10min;
 
 bool is_slow(const LinkSample& sample) { return sample.is_costly && sample.bytes_per_second < slow_link_rate; }
 

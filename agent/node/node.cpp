@@ -13,12 +13,17 @@ std::uint32_t Node::cores_for(std::optional<Duration> grain) const {
 }
 
 void Node::ran(Duration work, Duration took) {
-  speed_meter.ran(work, took, now);
+  speed_meter.ran(work, took, clock.now);
   if (work >= SpeedMeter::telling_time) load_index.observe(to_seconds(took) * config.speed / to_seconds(work));
 }
 
+bool Node::is_outlasted_by(std::optional<Duration> work) const {
+  if (!runs_end || withdrawing) return false;
+  return to_seconds(work.value_or(0s)) > to_seconds(*runs_end - clock.now) * speed_meter.speed();
+}
+
 void Node::stop_runs() {
-  for (const RunId run : cores.runs()) emit(StopRun{run});
+  for (const RunId run : cores.runs()) effects.emit(StopRun{run});
 }
 
 }  // namespace artel

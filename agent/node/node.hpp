@@ -7,11 +7,13 @@
 #include <string>
 
 #include "agent/node/board_links.hpp"
+#include "agent/node/clock.hpp"
 #include "agent/node/cores.hpp"
-#include "agent/node/effects.hpp"
+#include "agent/node/effect_queue.hpp"
 #include "agent/node/file_cache.hpp"
 #include "agent/node/link_meter.hpp"
 #include "agent/node/owner_limits.hpp"
+#include "agent/node/pool_news.hpp"
 #include "agent/node/speed_meter.hpp"
 #include "lib/base/random.hpp"
 
@@ -45,11 +47,6 @@ class Node {
         cores(config.resources),
         boards(config.boards) {}
 
-  void emit(AgentEffect effect) { effects.push_back(std::move(effect)); }
-  void send(const Address& to, Message message) { emit(Send{to, std::move(message)}); }
-  void log(LogLevel level, std::string text) { emit(Log{level, std::move(text)}); }
-  RunId new_run() { return RunId{++last_id_}; }
-  TransferId new_transfer() { return TransferId{++last_id_}; }
   /// For a role that offers other resources than the node's own, and for a node that gains some.
   void offer_instead(Resources resources) { config.resources = cores.resize(std::move(resources)); }
 
@@ -62,15 +59,17 @@ class Node {
   /// The most that any task could have.
   std::uint32_t spare_cores() const { return cores_for(0s); }
   void stop_runs();
+  /// So much work at speed 1 would not end within the time limit.
+  bool is_outlasted_by(std::optional<Duration> work) const;
   /// A run took `took`, where its siblings take `work` at speed 1.
   void ran(Duration work, Duration took);
 
   bool is_over_budget() const { return config.limits.disk && stored.bytes() > *config.limits.disk; }
 
   AgentConfig config;
-  TimePoint now;
-  /// Silence is counted in these and not in time, so an agent that was paused blames nobody for the gap.
-  std::uint64_t beat = 0;
+  AgentClock clock{config.timing};
+  EffectQueue effects;
+  PoolNews pool;
   Random random;
   SpeedMeter speed_meter;
   LinkMeter link;
@@ -79,19 +78,11 @@ class Node {
   BoardLinks boards;
   FileCache stored;
   bool disk_full = false;
-  std::bitset<8> late_beats;                         // Of the last few, those that came a whole heartbeat late.
-  std::optional<TimePoint> runs_end;                 // When its time limit stops what is still running.
-  std::map<TaskId, std::uint64_t> board_full_until;  // The beat until which a refused upload is reported.
-  std::optional<std::string> withdrawing;            // Why, as in "was drained".
-  std::optional<std::uint32_t> pool_size;            // How many agents a board last said there are.
-  Departures departures;                             // Likewise.
-  double share_of_pool = 0;                          // As in Notices.
-  std::map<std::string, Duration> remembered_work;   // By command, from earlier tasks.
-  std::set<std::string> blacklist;                   // The volunteers that we know to be on it.
-  AgentEffects effects;
-
- private:
-  std::uint64_t last_id_ = 0;
+  std::bitset<8> late_beats;                        // Of the last few, those that came a whole heartbeat late.
+  std::optional<TimePoint> runs_end;                // When its time limit stops what is still running.
+  std::optional<std::string> withdrawing;           // Why, as in "was drained".
+  std::map<std::string, Duration> remembered_work;  // By command, from earlier tasks.
+  std::set<std::string> blacklist;                  // The volunteers that we know to be on it.
 };
 
 }  // namespace artel

@@ -1,17 +1,10 @@
 #include "agent/node/speed_meter.hpp"
 
 #include <algorithm>
+#include "agent/node/tuning.hpp"
 
 namespace artel {
 namespace {
-
-constexpr std::size_t runs_weighed = 3;
-constexpr double speed_factor = 1.5;
-/// So slow that to wait for a third run would cost more than it tells.
-constexpr double crawl_factor = 3;
-/// The next try then costs a twentieth of the time, and each after it half as much.
-constexpr int slowdown_per_time_lost = 20;
-constexpr int slowdown_doublings_max = 8;
 
 double speed_of(Duration work, Duration took) { return std::clamp(to_seconds(work) / to_seconds(took), 0.01, 1e4); }
 

@@ -12,6 +12,7 @@
 #include "lib/market/terms.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/net/seal.hpp"
+#include "lib/plan/pace.hpp"
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"

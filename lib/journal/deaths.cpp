@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include "lib/journal/tuning.hpp"
 
 namespace artel {
 namespace {
 
-constexpr std::size_t deaths_min = 3;
-/// For a subtask that is all there is to go by, and for a pool in which no run of its length can end.
-constexpr std::size_t deaths_max = 20;
-/// Lower lets a deadly subtask take more agents, and higher fails more innocent ones.
-constexpr double chance_max = 1e-3;
-/// So much of the agents' time before the task counts too, unless the pool is younger. Without it, a subtask that kills
-/// at once would have had all of the time, and so be no worse than the pool.
-constexpr double seconds_of_calm = 10;
 /// A board counts in heartbeats, and its word is a little old.
 constexpr Duration census_lag = 1s;
 /// A verdict comes this long after a kill.

@@ -1,14 +1,9 @@
 #include "lib/journal/estimates.hpp"
 
 #include <algorithm>
+#include "lib/journal/tuning.hpp"
 
 namespace artel {
-namespace {
-
-constexpr std::size_t samples_kept = 15;
-constexpr std::size_t samples_trusted = 3;
-
-}  // namespace
 
 Estimates::Estimates(const Task& task) : rules_(task.rules.size()) {
   for (const RuleId rule : rules_.ids()) {

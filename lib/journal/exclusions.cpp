@@ -1,14 +1,9 @@
 #include "lib/journal/exclusions.hpp"
 
 #include <algorithm>
+#include "lib/journal/tuning.hpp"
 
 namespace artel {
-namespace {
-
-/// A keeper that died, or a folder that could not be made, may be a passing fault.
-constexpr std::size_t mishaps_per_node_max = 3;
-
-}  // namespace
 
 bool Exclusions::fits(SeatId seat, SubtaskId subtask) const {
   const std::vector<FailedRun> runs = records_.failed_runs(subtask);

@@ -1,12 +1,10 @@
 #include "lib/journal/forecast.hpp"
 
 #include <algorithm>
+#include "lib/journal/tuning.hpp"
 
 namespace artel {
 namespace {
-
-/// Long enough that a first plan spreads the work, and short enough that it does not move gigabytes to do so.
-constexpr Duration blind_guess = 1s;
 
 /// The needed subtasks that are running, with the work done on each: by its owner, if it has several runs.
 std::map<SubtaskId, Duration> work_under_way(const View& view, Duration now) {

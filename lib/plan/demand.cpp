@@ -87,22 +87,6 @@ Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs
   return demand;
 }
 
-Demand demand_of(const Graph& graph) {
-  Demand demand = demand_of(graph, Table<SubtaskId, std::uint32_t>(graph.size(), 1));
-  const Task& task = graph.task();
-  demand.grain = grain_of(task, [&task](RuleId rule) { return task.rules[rule].estimate; });
-  if (!task.deadline && graph.commands() > Outlook::played_subtasks_max) return demand;
-  Table<SubtaskId, Duration> work(graph.size());
-  for (const SubtaskId subtask : graph.subtasks()) {
-    if (graph.is_junction(subtask)) continue;
-    const std::optional<Duration>& estimate = task.rule_of(subtask).estimate;
-    if (!estimate || !graph.is_command(subtask)) return demand;
-    work[subtask] = std::max<Duration>(*estimate, 1us);
-  }
-  keep_to(pace_for(Outlook(graph, work, {}, [](FileId) { return 0us; }), {}, task.deadline, 0s, 0), demand);
-  return demand;
-}
-
 std::optional<Duration> grain_of(const Task& task, const std::function<std::optional<Duration>(RuleId)>& work) {
   Duration longest = 1ms;
   for (const RuleId rule : task.rules.ids()) {
@@ -112,17 +96,6 @@ std::optional<Duration> grain_of(const Task& task, const std::function<std::opti
     longest = std::max(longest, *each);
   }
   return Duration(std::bit_ceil(static_cast<std::uint64_t>(std::min<Duration>(longest, 24h * 365).count())));
-}
-
-void keep_to(const Pace& pace, Demand& demand) {
-  demand.cores = std::min(demand.cores, pace.cores);
-  for (Want& want : demand.wants) {
-    want.cores = std::min(want.cores, std::max(pace.cores, want.needs.cores));
-    demand.cores = std::max(demand.cores, want.cores);
-  }
-  demand.needed = std::min(demand.needed, pace.needed);
-  demand.unhurried = pace.unhurried;
-  demand.hopeless = pace.hopeless;
 }
 
 double work_of(const Graph& graph) {

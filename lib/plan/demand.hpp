@@ -1,10 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "lib/graph/graph.hpp"
-#include "lib/plan/outlook.hpp"
 
 namespace artel {
 
@@ -43,14 +43,8 @@ struct Demand {
 
 /// The widest level of the graph, with each command counted as often as `runs` says.
 Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs);
-/// What a task is posted with. If its subtasks have estimates, that is no more than its pace asks for at speed 1.
-Demand demand_of(const Graph& graph);
-
 /// The longest of the rules' times, rounded up so that it seldom changes.
 std::optional<Duration> grain_of(const Task& task, const std::function<std::optional<Duration>(RuleId)>& work);
-
-/// Cuts a demand down to a pace, but never below what one subtask needs.
-void keep_to(const Pace& pace, Demand& demand);
 
 /// Core-seconds at speed 1. A subtask with no estimate counts as the mean of the others, or else as a second.
 double work_of(const Graph& graph);

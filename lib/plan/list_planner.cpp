@@ -7,12 +7,10 @@
 
 #include "lib/graph/strips.hpp"
 #include "lib/plan/fit.hpp"
+#include "lib/plan/tuning.hpp"
 
 namespace artel {
 namespace {
-
-constexpr std::size_t horizon_subtasks_max = 20'000;
-constexpr std::size_t horizon_comparisons_max = 400'000;  // Subtasks times workers.
 
 /// More than fetching costs, in time and price together, or all that follows a slow node's file would stay there.
 constexpr int export_price = transfer_price + 2;

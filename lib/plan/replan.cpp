@@ -8,17 +8,10 @@
 #include <unordered_set>
 
 #include "lib/graph/strips.hpp"
+#include "lib/plan/tuning.hpp"
 
 namespace artel {
 namespace {
-
-/// The times that a plan rests on are rough, and a member that runs dry asks for work anyway.
-constexpr double owner_loyalty = 1.1;
-/// The files of a strip that is taken apart cross the network at every step, which costs more than any plan can see.
-constexpr double strip_loyalty = 1.45;
-constexpr double share_tolerance = 1.02;
-/// Of a pipeline, whose stages may well run on different workers.
-constexpr std::size_t stages_max = 8;
 
 /// What moves as one: a strip, or a single subtask.
 struct Unit {

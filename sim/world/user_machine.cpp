@@ -1,5 +1,6 @@
 #include "sim/world/user_machine.hpp"
 
+#include "lib/plan/pace.hpp"
 #include "sim/world/world.hpp"
 
 namespace artel::sim {

@@ -41,9 +41,9 @@ void CacheLookup::reconsider(SubtaskId subtask) {
   if (lacks_its_files(view, subtask)) {
     if (!is_held_.emplace(key, true).second) return;
     ++held_;
-    since_.emplace_back(replica_.node.now, key);
+    since_.emplace_back(replica_.clock.now, key);
   } else if (const auto known = is_held_.extract(key); known && known.mapped()) {
-    last_find_ = replica_.node.now;
+    last_find_ = replica_.clock.now;
     if (--held_ == 0) since_.clear();
   }
 }
@@ -56,7 +56,7 @@ bool CacheLookup::holds_back(SubtaskId subtask) const {
 
 std::vector<SubtaskId> CacheLookup::take_released() {
   std::vector<SubtaskId> released;
-  for (; !since_.empty() && *next_wake() <= replica_.node.now; since_.pop_front()) {
+  for (; !since_.empty() && *next_wake() <= replica_.clock.now; since_.pop_front()) {
     const auto known = is_held_.find(since_.front().second);
     if (known == is_held_.end() || !std::exchange(known->second, false)) continue;
     --held_;
@@ -71,7 +71,7 @@ std::optional<TimePoint> CacheLookup::next_wake() const {
 }
 
 Duration CacheLookup::patience() const {
-  const Timing& timing = replica_.node.config.timing;
+  const Timing& timing = replica_.clock.timing;
   return timing.longest_silence() + (loading_per_subtask * replica_.view.graph().size());
 }
 

@@ -14,7 +14,7 @@ std::vector<Digest> sought_files(const View& view);
 /// Holds a reused subtask back from running again, while the pool is asked who still has what it made.
 class CacheLookup {
  public:
-  explicit CacheLookup(Replica& replica) : replica_(replica) {}
+  explicit CacheLookup(const Replica& replica) : replica_(replica) {}
 
   void reconsider(SubtaskId subtask);
   bool holds_back(SubtaskId subtask) const;
@@ -26,7 +26,7 @@ class CacheLookup {
  private:
   Duration patience() const;
 
-  Replica& replica_;
+  const Replica& replica_;
   std::unordered_map<SubtaskKey, bool> is_held_;
   std::size_t held_ = 0;
   std::deque<std::pair<TimePoint, SubtaskKey>> since_;

@@ -4,16 +4,9 @@
 #include <limits>
 
 #include "agent/community/files/second_copies.hpp"
+#include "agent/community/tuning.hpp"
 
 namespace artel {
-namespace {
-
-constexpr std::size_t transfers_max = 8;
-/// Leaves room for what is required now.
-constexpr std::size_t transfers_ahead_max = 4;
-constexpr Duration bulky_time = 100ms;
-
-}  // namespace
 
 void Fetcher::reconsider(SubtaskId subtask) {
   const View& view = replica_.view;
@@ -22,7 +15,7 @@ void Fetcher::reconsider(SubtaskId subtask) {
 
 void Fetcher::announce(FileId file) {
   const Blob* content = replica_.view.lineage().content(file);
-  if (content == nullptr || !replica_.node.stored.contains(content->digest)) return;
+  if (content == nullptr || !node_.stored.contains(content->digest)) return;
   if (is_worth_announcing(*content)) unannounced_.push_back(content->digest);
 }
 
@@ -36,7 +29,7 @@ bool Fetcher::is_worth_announcing(const Blob& blob) const {
 
 /// A transfer that is large or slow enough to show on a timeline has an entry to itself.
 void Fetcher::announce(const Arrival& arrival) {
-  const Duration took = replica_.node.now - arrival.since;
+  const Duration took = replica_.clock.now - arrival.since;
   if (!arrival.source || (arrival.size <= inline_file_bytes_max && took < bulky_time)) {
     return small_arrivals_.push_back({arrival.digest, arrival.size});
   }
@@ -46,22 +39,21 @@ void Fetcher::announce(const Arrival& arrival) {
 
 void Fetcher::announce_small_arrivals() {
   for (const Blob& blob : std::exchange(small_arrivals_, {})) {
-    if (replica_.node.stored.contains(blob.digest) && is_worth_announcing(blob)) unannounced_.push_back(blob.digest);
+    if (node_.stored.contains(blob.digest) && is_worth_announcing(blob)) unannounced_.push_back(blob.digest);
   }
 }
 
 void Fetcher::store_inline(InlineFile inline_file) {
-  Node& node = replica_.node;
-  if (node.disk_full || node.stored.contains(inline_file.digest)) return;
-  const TransferId transfer = node.new_transfer();
+  if (node_.disk_full || node_.stored.contains(inline_file.digest)) return;
+  const TransferId transfer = node_.effects.new_transfer();
   arrivals_[transfer] = {.digest = inline_file.digest, .size = inline_file.bytes.size()};
-  node.emit(StoreInline{transfer, std::move(inline_file)});
+  node_.effects.emit(StoreInline{transfer, std::move(inline_file)});
 }
 
 void Fetcher::advance() {
   replica_.write_holdings(std::exchange(unannounced_, {}), true);
   follow_relay_chains();
-  if (!replica_.node.disk_full && !replica_.node.withdrawing) fetch_what_waits();
+  if (!node_.disk_full && !node_.withdrawing) fetch_what_waits();
   relay_chains_.leave_unless([this](const Digest& digest) {
     return std::ranges::any_of(arrivals_, [&](const auto& arrival) { return arrival.second.digest == digest; });
   });
@@ -69,7 +61,7 @@ void Fetcher::advance() {
 
 void Fetcher::fetch_what_waits() {
   while (!required_.empty() && arrivals_.size() < transfers_max) fetch(required_.pop());
-  if (replica_.node.is_over_budget()) return;
+  if (node_.is_over_budget()) return;
   while (!ahead_.empty() && arrivals_.size() < transfers_ahead_max) fetch(ahead_.pop());
 }
 
@@ -83,32 +75,31 @@ void Fetcher::follow_relay_chains() {
     if (!relay_chains_.has_moved_back(arrival.digest) && !(is_beat && is_passed_on)) continue;
     std::vector<SeatId> holders = holders_to_ask(arrival.digest);
     arrival.is_moving = !holders.empty() && relay_chains_.choose(arrival.digest, std::move(holders)) != arrival.source;
-    if (arrival.is_moving) replica_.node.emit(StopTransfer{transfer});
+    if (arrival.is_moving) node_.effects.emit(StopTransfer{transfer});
   }
 }
 
 bool Fetcher::is_bulky(std::uint64_t bytes) const {
-  return static_cast<double>(bytes) > to_seconds(bulky_time) * replica_.node.link.bytes_per_second();
+  return static_cast<double>(bytes) > to_seconds(bulky_time) * node_.link.bytes_per_second();
 }
 
 void Fetcher::on_transferred(const Transferred& transferred) {
   const auto found = arrivals_.extract(transferred.transfer);
   if (found.empty()) return;
   Arrival& arrival = found.mapped();
-  Node& node = replica_.node;
   const View& view = replica_.view;
   // The time of one that was resumed says nothing of the link.
   const bool is_telling =
       arrival.source && arrival.size >= LinkSample::telling_bytes && !begun_.contains(arrival.digest);
   if (transferred.outcome == TransferOutcome::done && is_telling) {
-    node.link.fetches.note(transferred.transfer, arrival.size);
+    node_.link.fetches.note(transferred.transfer, arrival.size);
     measure(transferred.transfer, arrival, true);
   }
-  node.link.fetches.end(transferred.transfer, node.now);
+  node_.link.fetches.end(transferred.transfer, node_.clock.now);
 
   if (transferred.outcome != TransferOutcome::done) {
     if (relay_chains_.stands_in(arrival.digest)) begun_.insert(arrival.digest);
-    if (transferred.outcome == TransferOutcome::disk_full) node.disk_full = true;
+    if (transferred.outcome == TransferOutcome::disk_full) node_.disk_full = true;
     if (transferred.outcome == TransferOutcome::missing && arrival.source == board_seat) {
       boards_without_[arrival.digest].insert(arrival.board);
       if (board_to_ask(arrival.digest)) return retry({.files = arrival.files});
@@ -117,7 +108,7 @@ void Fetcher::on_transferred(const Transferred& transferred) {
     }
     return retry(arrival);
   }
-  node.stored.insert({arrival.digest, arrival.size});
+  node_.stored.insert({arrival.digest, arrival.size});
   failed_sources_.erase(arrival.digest);
   boards_without_.erase(arrival.digest);
   if (!view.holdings().holds(replica_.me, arrival.digest)) announce(arrival);
@@ -129,14 +120,14 @@ void Fetcher::on_progress(const TransferProgress& progress) {
     const auto found = arrivals_.find(transfer);
     if (found == arrivals_.end() || !found->second.source) continue;
     Arrival& arrival = found->second;
-    if (replica_.node.now - arrival.began < LinkSample::telling_time) continue;
+    if (replica_.clock.now - arrival.began < LinkSample::telling_time) continue;
     // With nothing at all, the source may as well be frozen or cut off.
     if (bytes > 0) measure(transfer, arrival, bytes >= arrival.size);
     if (is_in_vain(arrival)) {
-      if (!std::exchange(arrival.is_moving, true)) replica_.node.emit(StopTransfer{transfer});
+      if (!std::exchange(arrival.is_moving, true)) node_.effects.emit(StopTransfer{transfer});
     } else if (!arrival.files.empty() && bytes < arrival.size) {
       remakes_.on_slow_fetch(arrival.files.front(), arrival.size - bytes,
-                             static_cast<double>(bytes + 1) / to_seconds(replica_.node.now - arrival.began));
+                             static_cast<double>(bytes + 1) / to_seconds(replica_.clock.now - arrival.began));
     }
   }
 }
@@ -147,18 +138,17 @@ double Fetcher::rate_of(SeatId source) const {
 }
 
 void Fetcher::measure(TransferId transfer, Arrival& arrival, bool is_whole) {
-  Node& node = replica_.node;
   const SeatId source = *arrival.source;
-  const std::optional<LinkSample> sample = node.link.fetches.sample(transfer, node.now);
+  const std::optional<LinkSample> sample = node_.link.fetches.sample(transfer, node_.clock.now);
   // One that passes a file on can be no faster than those ahead of it.
   const bool is_passed_on = source != board_seat && !replica_.view.holdings().holds(source, arrival.digest);
   if (!sample || (is_passed_on && !is_whole)) return;
   // What the source now offers may be its answer to our own word, and so no excuse for us.
-  node.link.measured(transfer, *sample, std::exchange(arrival.source_rate, std::nullopt).value_or(rate_of(source)),
-                     node.now);
+  node_.link.measured(transfer, *sample, std::exchange(arrival.source_rate, std::nullopt).value_or(rate_of(source)),
+                      node_.clock.now);
   const bool is_our_doing = sample->is_costly && sample->is_explained_by(replica_.self().offer.bytes_per_second);
   if (source != board_seat && !is_our_doing)
-    replica_.send(source, FetchRate{replica_.task, replica_.me, source, sample->bytes_per_second, sample->is_costly});
+    peers_.send(source, FetchRate{replica_.task, replica_.me, source, sample->bytes_per_second, sample->is_costly});
 }
 
 /// Nobody here wants it any longer, it has been made here, or its source has turned out far slower than another.
@@ -171,7 +161,7 @@ bool Fetcher::is_in_vain(const Arrival& arrival) const {
     return content != nullptr && content->digest == arrival.digest &&
            (is_in_line || is_read_here(file, false) || second_holder_for(view, file) == replica_.me);
   });
-  if (!is_wanted || replica_.node.stored.contains(arrival.digest)) return true;
+  if (!is_wanted || node_.stored.contains(arrival.digest)) return true;
   if (is_in_line) return false;
   const auto is_far_faster = [&](SeatId holder) {
     return holder != board_seat && is_far_slower_link(rate_of(*arrival.source), rate_of(holder));
@@ -180,15 +170,15 @@ bool Fetcher::is_in_vain(const Arrival& arrival) const {
 }
 
 void Fetcher::on_roster_changed() {
-  if (replica_.node.link.is_blamed()) {
+  if (node_.link.is_blamed()) {
     for (const Member* member : replica_.view.roster().live())
-      replica_.node.link.acquit(member->node, member->offer.bytes_per_second);
+      node_.link.acquit(member->node, member->offer.bytes_per_second);
   }
   announce_small_arrivals();
   review_due_ = true;
   for (const auto& [transfer, arrival] : arrivals_) {
     const bool from_member = arrival.source && arrival.source != board_seat;
-    if (from_member && !replica_.view.roster().is_live(*arrival.source)) replica_.node.emit(StopTransfer{transfer});
+    if (from_member && !replica_.view.roster().is_live(*arrival.source)) node_.effects.emit(StopTransfer{transfer});
   }
 }
 
@@ -216,8 +206,8 @@ void Fetcher::on_files_lost(std::span<const Digest> digests) {
 
 void Fetcher::stop() {
   for (const auto& [transfer, arrival] : std::exchange(arrivals_, {})) {
-    replica_.node.link.fetches.end(transfer, replica_.node.now);
-    replica_.node.emit(StopTransfer{transfer});
+    node_.link.fetches.end(transfer, replica_.clock.now);
+    node_.effects.emit(StopTransfer{transfer});
   }
 }
 
@@ -234,16 +224,15 @@ void Fetcher::consider(FileId file) {
   const View& view = replica_.view;
   const Blob* content = view.lineage().content(file);
   if (content == nullptr) return;
-  if (replica_.node.stored.contains(content->digest)) return announce(file);
+  if (node_.stored.contains(content->digest)) return announce(file);
   if (!view.task().files[file].maker || !view.lineage().is_wanted(file)) return;
   if (is_read_here(file, true) || second_holder_for(view, file) == replica_.me) ahead_.push(file);
 }
 
 void Fetcher::fetch(FileId file) {
-  Node& node = replica_.node;
   const View& view = replica_.view;
   const Blob* content = view.lineage().content(file);
-  if (content == nullptr || node.stored.contains(content->digest)) return;
+  if (content == nullptr || node_.stored.contains(content->digest)) return;
   if (!is_read_here(file, false) && second_holder_for(view, file) != replica_.me) return;
   for (auto& [transfer, arrival] : arrivals_) {
     if (arrival.digest == content->digest) return arrival.files.push_back(file);
@@ -255,25 +244,26 @@ void Fetcher::fetch(FileId file) {
   FetchTerms terms{.with_spare = deserves_spare(file, content->size)};
   if (relay_chains_.forms_for(file, *content)) terms.place = relay_chains_.join(content->digest);
   const SeatId source = terms.place > 0 ? relay_chains_.choose(content->digest, std::move(holders))
-                                        : holders[node.random.below(holders.size())];
-  const TimePoint since = terms.place > 0 ? relay_chains_.joined_at(content->digest) : node.now;
-  const TransferId transfer = node.new_transfer();
+                                        : holders[node_.random.below(holders.size())];
+  const TimePoint since = terms.place > 0 ? relay_chains_.joined_at(content->digest) : node_.clock.now;
+  const TransferId transfer = node_.effects.new_transfer();
   const Address from =
-      source == board_seat ? board_to_ask(content->digest).value_or(replica_.board) : view.roster()[source].address;
-  arrivals_[transfer] = {content->digest, content->size, source, since, {file}, from, false, node.now, rate_of(source)};
-  node.link.fetches.begin(transfer, view.roster()[source].node, content->size, node.now);
-  node.emit(Fetch{transfer, *content, from, terms});
+      source == board_seat ? board_to_ask(content->digest).value_or(peers_.board()) : view.roster()[source].address;
+  arrivals_[transfer] = {content->digest, content->size,   source,         since, {file}, from,
+                         false,           node_.clock.now, rate_of(source)};
+  node_.link.fetches.begin(transfer, view.roster()[source].node, content->size, node_.clock.now);
+  node_.effects.emit(Fetch{transfer, *content, from, terms});
 }
 
 bool Fetcher::deserves_spare(FileId file, std::uint64_t size) const {
   if (size < large_file_bytes_min || replica_.view.task().files[file].is_directory()) return false;
-  const std::optional<std::uint64_t>& budget = replica_.node.config.limits.disk;
+  const std::optional<std::uint64_t>& budget = node_.config.limits.disk;
   return (!budget || size <= *budget / 2) && is_read_here(file, false);
 }
 
 std::vector<SeatId> Fetcher::holders_to_ask(const Digest& digest) const {
   std::vector<SeatId> holders = replica_.view.holdings().live_holders(digest);
-  if (replica_.view.holdings().is_parked(digest) && replica_.board_knows_task) holders.push_back(board_seat);
+  if (replica_.view.holdings().is_parked(digest) && peers_.board_knows_task()) holders.push_back(board_seat);
   std::erase(holders, replica_.me);
   if (const auto failed = failed_sources_.find(digest); failed != failed_sources_.end()) {
     for (const SeatId source : failed->second) std::erase(holders, source);
@@ -286,9 +276,9 @@ std::vector<SeatId> Fetcher::holders_to_ask(const Digest& digest) const {
 
 std::optional<Address> Fetcher::board_to_ask(const Digest& digest) const {
   const auto without = boards_without_.find(digest);
-  if (without == boards_without_.end() || !without->second.contains(replica_.board)) return replica_.board;
-  for (const Address& board : replica_.node.config.boards) {
-    if (replica_.node.boards.is_answering(board) && !without->second.contains(board)) return board;
+  if (without == boards_without_.end() || !without->second.contains(peers_.board())) return peers_.board();
+  for (const Address& board : node_.boards.all()) {
+    if (node_.boards.is_answering(board) && !without->second.contains(board)) return board;
   }
   return std::nullopt;
 }

@@ -7,6 +7,8 @@
 #include "agent/community/files/file_queue.hpp"
 #include "agent/community/files/relay_chain.hpp"
 #include "agent/community/files/remakes.hpp"
+#include "agent/community/peers.hpp"
+#include "agent/node/node.hpp"
 
 namespace artel {
 
@@ -14,7 +16,8 @@ namespace artel {
 /// first; inputs of later ones, and second copies, come behind them.
 class Fetcher {
  public:
-  Fetcher(Replica& replica, Remakes& remakes) : replica_(replica), remakes_(remakes) {}
+  Fetcher(Replica& replica, Remakes& remakes, Peers& peers, Node& node)
+      : replica_(replica), remakes_(remakes), peers_(peers), node_(node) {}
 
   void require(FileId input) { required_.push(input); }
   void reconsider(SubtaskId subtask);
@@ -65,7 +68,9 @@ class Fetcher {
 
   Replica& replica_;
   Remakes& remakes_;
-  RelayChains relay_chains_{replica_};
+  Peers& peers_;
+  Node& node_;
+  RelayChains relay_chains_{replica_, node_.random};
   FileQueue required_;
   FileQueue ahead_;
   FileQueue next_beat_;

@@ -1,14 +1,13 @@
 #include "agent/community/files/relay_chain.hpp"
 
 #include <algorithm>
+#include "agent/community/tuning.hpp"
 
 namespace artel {
 namespace {
 
 /// Those who join at the same moment draw lots among this many places.
 constexpr std::uint64_t places_per_round = std::uint64_t{1} << 24U;
-/// Behind a link that is this many times slower than ours, it is better to share a faster one.
-constexpr double slowness_max = 3;
 
 }  // namespace
 
@@ -26,8 +25,8 @@ std::uint64_t RelayChains::join(const Digest& digest) {
   for (const auto& [seat, place] : replica_.view.holdings().line_for(digest)) {
     round = std::max(round, place / places_per_round);
   }
-  const std::uint64_t place = ((round + 1) * places_per_round) + replica_.node.random.below(places_per_round);
-  stands_[digest] = {.place = place, .since = replica_.node.now};
+  const std::uint64_t place = ((round + 1) * places_per_round) + random_.below(places_per_round);
+  stands_[digest] = {.place = place, .since = replica_.clock.now};
   replica_.write(LinedUp{digest, place});
   replica_.push_to_all();
   return place;
@@ -48,7 +47,7 @@ SeatId RelayChains::choose(const Digest& digest, std::vector<SeatId> holders) {
   stand.ahead = ahead.size();
   const auto is_shunned = [&stand](SeatId seat) { return stand.shunned.contains(seat); };
   if (std::ranges::all_of(holders, is_shunned)) {
-    return ahead.empty() ? holders[replica_.node.random.below(holders.size())] : ahead.back();
+    return ahead.empty() ? holders[random_.below(holders.size())] : ahead.back();
   }
   std::erase_if(holders, is_shunned);
   if (ahead.size() >= holders.size()) return ahead[ahead.size() - holders.size()];

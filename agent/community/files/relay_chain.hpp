@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/community/replica.hpp"
+#include "lib/base/random.hpp"
 
 namespace artel {
 
@@ -16,7 +17,7 @@ inline constexpr std::uint64_t large_file_bytes_min = std::uint64_t{8} << 20U;
 /// and the rest somebody ahead of them, who passes it on as it arrives. So each link carries it once.
 class RelayChains {
  public:
-  explicit RelayChains(Replica& replica) : replica_(replica) {}
+  RelayChains(Replica& replica, Random& random) : replica_(replica), random_(random) {}
 
   bool forms_for(FileId file, const Blob& content) const;
   /// At the back, unless we stand in it already. Returns our place.
@@ -44,6 +45,7 @@ class RelayChains {
   std::vector<SeatId> ahead_of_us(const Digest& digest) const;
 
   Replica& replica_;
+  Random& random_;
   std::map<Digest, Stand> stands_;
 };
 

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include "agent/community/tuning.hpp"
 
 namespace artel {
 namespace {
 
-/// It is a second run of a subtask, so the gain must be beyond doubt.
-constexpr int gain_factor_min = 2;
-constexpr Duration gain_min = 2s;
 /// Keeps the weighing cheap, for the planner does it for every file.
 constexpr std::size_t subtasks_weighed_max = 256;
 
@@ -150,7 +148,7 @@ bool has_withheld_outputs(const View& view, SubtaskId subtask, const Member& mem
 
 void Remakes::on_beat() {
   const View& view = replica_.view;
-  const std::optional<double> rate = replica_.node.link.send_rate();
+  const std::optional<double> rate = link_.send_rate();
   // The plan that follows has to know of our link.
   if (!rate || !has_slow_link(replica_.self().offer)) return;
   std::vector<FileId> awaited;
@@ -190,7 +188,7 @@ void Remakes::on_slow_fetch(FileId file, std::uint64_t bytes_left, double rate) 
   for (const Digest& digest : remake->digests) {
     for (const SeatId holder : view.holdings().live_holders(digest)) by_holder[holder].push_back(digest);
   }
-  for (auto& [holder, digests] : by_holder) replica_.send(holder, Withhold{replica_.task, holder, std::move(digests)});
+  for (auto& [holder, digests] : by_holder) peers_.send(holder, Withhold{replica_.task, holder, std::move(digests)});
 }
 
 void Remakes::withhold(std::span<const Digest> digests) {

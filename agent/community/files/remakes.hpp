@@ -4,7 +4,9 @@
 #include <set>
 #include <span>
 
+#include "agent/community/peers.hpp"
 #include "agent/community/replica.hpp"
+#include "agent/node/link_meter.hpp"
 
 namespace artel {
 
@@ -19,7 +21,7 @@ bool has_withheld_outputs(const View& view, SubtaskId subtask, const Member& mem
 /// it: they say that they lack it, so its subtask is needed again, as after a loss.
 class Remakes {
  public:
-  explicit Remakes(Replica& replica) : replica_(replica) {}
+  Remakes(Replica& replica, Peers& peers, const LinkMeter& link) : replica_(replica), peers_(peers), link_(link) {}
 
   /// Withholds what others wait for, if we are slow to send.
   void on_beat();
@@ -31,6 +33,8 @@ class Remakes {
 
  private:
   Replica& replica_;
+  Peers& peers_;
+  const LinkMeter& link_;
   std::set<Digest> withheld_;
 };
 

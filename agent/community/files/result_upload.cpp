@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <limits>
 
+#include "agent/community/tuning.hpp"
 #include "agent/community/work/shares.hpp"
 #include "lib/base/text.hpp"
 
 namespace artel {
 namespace {
 
-constexpr std::size_t uploads_max = 8;
-constexpr std::uint64_t beats_after_full_board = 4;
 constexpr std::size_t failures_named_max = 3;
 /// A reason names subtasks, whose names hold their loop values.
 constexpr std::size_t reason_bytes_max = 16'384;
@@ -30,7 +29,7 @@ void ResultUpload::reconsider(SubtaskId subtask) {
 }
 
 void ResultUpload::advance() {
-  if (replica_.node.beat < paused_until_beat_) return;
+  if (replica_.clock.beat < paused_until_beat_) return;
   while (!queue_.empty() && departures_.size() < uploads_max) upload(queue_.pop());
   while (!parking_.empty() && departures_.size() < uploads_max) {
     const Blob* content = replica_.view.lineage().content(parking_.pop());
@@ -57,28 +56,26 @@ void ResultUpload::conclude_if_complete() {
 
 void ResultUpload::send_proposal() {
   Conclude message = proposal_->message;
-  message.manifest =
-      next_part(proposal_->manifest, proposal_->fingerprint, board_has_, replica_.node.config.part_bytes);
-  replica_.send(board_seat, std::move(message));
+  message.manifest = next_part(proposal_->manifest, proposal_->fingerprint, board_has_, part_bytes_);
+  peers_.send(board_seat, std::move(message));
 }
 
 void ResultUpload::on_transferred(const Transferred& transferred) {
   const auto found = departures_.extract(transferred.transfer);
   if (found.empty()) return;
   const Blob& blob = found.mapped();
-  Node& node = replica_.node;
   if (transferred.outcome == TransferOutcome::done) {
-    node.link.uploads.note(transferred.transfer, blob.size);
+    link_.uploads.note(transferred.transfer, blob.size);
     if (blob.size >= LinkSample::telling_bytes) measure(transferred.transfer);
     replica_.write(replica_.view.holdings().restate(blob.digest, true));
   } else if (transferred.outcome == TransferOutcome::disk_full) {
-    node.log(LogLevel::warning, fmt::format("task {}: the board has no room for a file", to_string(replica_.task)));
-    paused_until_beat_ = node.beat + beats_after_full_board;
-    node.board_full_until[replica_.task] = paused_until_beat_ + beats_after_full_board;
+    effects_.log(LogLevel::warning, replica_.task, "the board has no room for a file");
+    paused_until_beat_ = replica_.clock.beat + beats_after_full_board;
+    boards_.full_until[replica_.task] = paused_until_beat_ + beats_after_full_board;
   } else {
-    paused_until_beat_ = std::max(paused_until_beat_, node.beat + 1);
+    paused_until_beat_ = std::max(paused_until_beat_, replica_.clock.beat + 1);
   }
-  node.link.uploads.end(transferred.transfer, node.now);
+  link_.uploads.end(transferred.transfer, replica_.clock.now);
 }
 
 void ResultUpload::on_progress(const TransferProgress& progress) {
@@ -88,9 +85,8 @@ void ResultUpload::on_progress(const TransferProgress& progress) {
 }
 
 void ResultUpload::measure(TransferId transfer) {
-  Node& node = replica_.node;
-  if (const auto sample = node.link.uploads.sample(transfer, node.now))
-    node.link.measured(transfer, *sample, std::numeric_limits<double>::max(), node.now);
+  if (const auto sample = link_.uploads.sample(transfer, replica_.clock.now))
+    link_.measured(transfer, *sample, std::numeric_limits<double>::max(), replica_.clock.now);
 }
 
 void ResultUpload::on_lacking(const Lacking& lacking) {
@@ -122,8 +118,8 @@ void ResultUpload::on_regrown() {
 
 void ResultUpload::stop() {
   for (const auto& [transfer, blob] : std::exchange(departures_, {})) {
-    replica_.node.link.uploads.end(transfer, replica_.node.now);
-    replica_.node.emit(StopTransfer{transfer});
+    link_.uploads.end(transfer, replica_.clock.now);
+    effects_.emit(StopTransfer{transfer});
   }
 }
 
@@ -163,10 +159,10 @@ void ResultUpload::upload(FileId result) {
 void ResultUpload::send(const Blob& blob) {
   if (std::ranges::any_of(departures_, [&](const auto& other) { return other.second.digest == blob.digest; })) return;
 
-  const TransferId transfer = replica_.node.new_transfer();
+  const TransferId transfer = effects_.new_transfer();
   departures_[transfer] = blob;
-  replica_.node.link.uploads.begin(transfer, NodeKey{}, blob.size, replica_.node.now);
-  replica_.node.emit(Upload{transfer, blob, replica_.board});
+  link_.uploads.begin(transfer, NodeKey{}, blob.size, replica_.clock.now);
+  effects_.emit(Upload{transfer, blob, peers_.board()});
 }
 
 Ending ResultUpload::ending() const {

@@ -4,13 +4,19 @@
 
 #include "agent/community/files/file_queue.hpp"
 #include "agent/community/files/reposting.hpp"
+#include "agent/community/peers.hpp"
+#include "agent/node/board_links.hpp"
+#include "agent/node/effect_queue.hpp"
+#include "agent/node/link_meter.hpp"
 
 namespace artel {
 
 /// Uploads results as they appear, and proposes the ending once nothing is needed and the board has them all.
 class ResultUpload {
  public:
-  explicit ResultUpload(Replica& replica) : replica_(replica) {}
+  ResultUpload(Replica& replica, Peers& peers, EffectQueue& effects, LinkMeter& link, BoardLinks& boards,
+               std::size_t part_bytes)
+      : replica_(replica), peers_(peers), effects_(effects), link_(link), boards_(boards), part_bytes_(part_bytes) {}
 
   void reconsider(SubtaskId subtask);
   /// Uploads a file that need not be a result. It tries once.
@@ -43,7 +49,12 @@ class ResultUpload {
   Ending ending() const;
 
   Replica& replica_;
-  Reposting reposting_{replica_};
+  Peers& peers_;
+  EffectQueue& effects_;
+  LinkMeter& link_;
+  BoardLinks& boards_;
+  std::size_t part_bytes_;
+  Reposting reposting_{replica_, peers_, part_bytes_};
   FileQueue queue_;
   FileQueue parking_;
   std::map<TransferId, Blob> departures_;

@@ -1,18 +1,17 @@
 #include "agent/community/files/reuse_check.hpp"
 
 #include <algorithm>
+#include "agent/community/tuning.hpp"
 
 namespace artel {
 namespace {
 
 constexpr std::size_t contexts_per_entry_max = 20'000;
 constexpr std::size_t agents_called_max = 256;
-/// A member may have many files to hash, or a file system that hangs. It gets this many times an absent agent's time.
-constexpr int patience_with_a_member = 10;
 
 Duration patience_of(const Replica& replica) {
   // An agent must load the graph before it can speak.
-  return replica.node.config.timing.longest_silence() + (20us * replica.view.graph().size());
+  return replica.clock.timing.longest_silence() + (20us * replica.view.graph().size());
 }
 
 }  // namespace
@@ -20,10 +19,10 @@ Duration patience_of(const Replica& replica) {
 void ReuseCheck::advance() {
   if (replica_.view.task().precedents.empty()) return;
   if (is_check_due_ && !checking_) start_check();
-  if (own_deadline_ && *own_deadline_ <= replica_.node.now) end_own_wait();
+  if (own_deadline_ && *own_deadline_ <= replica_.clock.now) end_own_wait();
   std::erase_if(waits_, [this](const auto& entry) {
     const auto& [agent, wait] = entry;
-    if (deadline_for(agent, wait) <= replica_.node.now) given_up_.insert(agent);
+    if (deadline_for(agent, wait) <= replica_.clock.now) given_up_.insert(agent);
     if (!wait.subtasks.empty() && is_worth_waiting_for(agent)) return false;
     for (const SubtaskId subtask : wait.subtasks) awaited_.erase(subtask);
     released_.insert(released_.end(), wait.subtasks.begin(), wait.subtasks.end());
@@ -32,15 +31,14 @@ void ReuseCheck::advance() {
 }
 
 void ReuseCheck::start_check() {
-  const Resources& own = replica_.node.config.resources;
   CheckContexts check{replica_.me, replica_.view.shared_graph()};
   // A verifier offers what its volunteers have, and only the runs that it made itself are reused.
   for (const Rule& rule : replica_.view.task().rules)
-    check.rules.push_back(rule.needs.volunteers ? own.volunteers : satisfies(own, rule.needs));
+    check.rules.push_back(rule.needs.volunteers ? own_.volunteers : satisfies(own_, rule.needs));
   is_check_due_ = false;
   checking_ = check.graph->size();
-  own_deadline_ = replica_.node.now + (patience_with_a_member * patience_of(replica_));
-  replica_.node.emit(std::move(check));
+  own_deadline_ = replica_.clock.now + (patience_with_a_member * patience_of(replica_));
+  effects_.emit(std::move(check));
 }
 
 void ReuseCheck::on_checked(const ContextsChecked& checked) {
@@ -63,7 +61,7 @@ void ReuseCheck::on_regrown() {
 void ReuseCheck::end_own_wait() {
   own_deadline_.reset();
   replica_.view.touch_all_of(replica_.me);
-  for (auto& [agent, wait] : waits_) wait.since = replica_.node.now;  // They are called only now.
+  for (auto& [agent, wait] : waits_) wait.since = replica_.clock.now;  // They are called only now.
   has_changed_ |= !waits_.empty();
 }
 
@@ -74,7 +72,7 @@ void ReuseCheck::reconsider(SubtaskId subtask) {
   for (const Receipt* cached_run : replica_.view.lineage().unconfirmed(subtask)) {
     const AgentTag agent = cached_run->cache_key->context.agent;
     if (!is_worth_waiting_for(agent)) continue;
-    const auto [wait, is_new] = waits_.try_emplace(agent, Wait{replica_.node.now});
+    const auto [wait, is_new] = waits_.try_emplace(agent, Wait{replica_.clock.now});
     wait->second.subtasks.insert(subtask);
     awaited_.emplace(subtask, agent);
     has_changed_ |= is_new;
@@ -105,7 +103,7 @@ bool ReuseCheck::is_member(AgentTag agent) const {
 
 bool ReuseCheck::is_worth_waiting_for(AgentTag agent) const {
   if (given_up_.contains(agent) || replica_.view.has_checked_cached_runs(agent)) return false;
-  const std::optional<std::uint32_t> pool_size = replica_.node.pool_size;
+  const std::optional<std::uint32_t> pool_size = pool_.size;
   return !pool_size || replica_.view.roster().live().size() < *pool_size || is_member(agent);
 }
 

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "agent/community/replica.hpp"
+#include "agent/node/effect_queue.hpp"
+#include "agent/node/pool_news.hpp"
 
 namespace artel {
 
@@ -14,7 +16,8 @@ namespace artel {
 /// yet come: from us, or on a pool of unlike machines, from the agent that made the earlier run.
 class ReuseCheck {
  public:
-  explicit ReuseCheck(Replica& replica) : replica_(replica) {}
+  ReuseCheck(Replica& replica, EffectQueue& effects, const PoolNews& pool, const Resources& own)
+      : replica_(replica), effects_(effects), pool_(pool), own_(own) {}
 
   /// Starts a check of a graph that has had none, and releases what has waited long enough.
   void advance();
@@ -45,6 +48,9 @@ class ReuseCheck {
   TimePoint deadline_for(AgentTag agent, const Wait& wait) const;
 
   Replica& replica_;
+  EffectQueue& effects_;
+  const PoolNews& pool_;
+  const Resources& own_;
   bool is_check_due_ = true;
   std::optional<std::size_t> checking_;  // The size of the graph that the host is looking at.
   /// Until our answer, nothing starts here, since it could change what we look at.

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 
+#include "agent/community/tuning.hpp"
 #include "agent/node/link_meter.hpp"
 
 namespace artel {
 namespace {
-
-/// What any copy costs in messages, entries and disk work.
-constexpr Duration copy_overhead = 20ms;
-/// Copies may fill only a small part of a slow link.
-constexpr int slow_link_price = 10;
 
 Duration exposure_of(const View& view, FileId file) {
   const std::optional<SubtaskId>& maker = view.task().files[file].maker;

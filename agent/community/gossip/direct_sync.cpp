@@ -24,7 +24,7 @@ void DirectSync::receive(Sync sync, const Address& from) {
     answer.spans.push_back(replica_.journals.take_news(replica_.me, next));
   }
   answer.rewind = has_gap;
-  replica_.node.send(from, std::move(answer));
+  peers_.reply(from, std::move(answer));
 }
 
 Sync DirectSync::compose(SeatId to, const Cursors& common) {

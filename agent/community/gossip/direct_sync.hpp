@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "agent/community/peers.hpp"
 #include "agent/community/replica.hpp"
 
 namespace artel {
@@ -11,7 +12,7 @@ namespace artel {
 /// receipt counts only with those of its ancestors.
 class DirectSync {
  public:
-  explicit DirectSync(Replica& replica) : replica_(replica) {}
+  DirectSync(Replica& replica, Peers& peers) : replica_(replica), peers_(peers) {}
 
   void receive(Sync sync, const Address& from);
   /// `common` is what the tree has brought to everybody by now.
@@ -21,6 +22,7 @@ class DirectSync {
 
  private:
   Replica& replica_;
+  Peers& peers_;
   std::map<SeatId, Cursors> shared_with_;  // What each seat has told us, or been told.
   Cursors overheard_;                      // Until it is common knowledge...
   Cursors tellers_;                        // ...and the part of that which its authors told us themselves.

@@ -3,28 +3,16 @@
 #include <algorithm>
 
 #include "agent/community/gossip/tree.hpp"
+#include "agent/community/tuning.hpp"
 
 namespace artel {
-namespace {
-
-/// Longer saves messages; a member that dies takes up to this much of its news with it.
-constexpr Duration interval_among_few = 40ms;
-/// News must reach the steward well before a run looks late to it.
-constexpr Duration interval_up_max = 300ms;
-/// What goes down a crowd's tree is everybody's news, to everybody. It is most of what a crowd costs.
-constexpr int ups_per_down = 3;
-/// A batch is taken to have reached everybody after this many more.
-constexpr int batches_to_spread = 5;
-constexpr std::uint64_t beats_per_check_in_of_a_crowd = 3;
-
-}  // namespace
 
 void Gossip::receive(Sync sync, const Address& from) {
   if (sync.direct) return direct_sync_.receive(std::move(sync), from);
 
   if (sync.urgent && sync.urgent->count > flooded_.of(sync.urgent->seat)) passing_on_ = {*sync.urgent, sync.from};
   if (sync.from == board_seat) board_reported_ = Cursors(sync.cursors);
-  Peer& sender = peers_[sync.from];
+  Peer& sender = known_[sync.from];
   if (sync.rewind) sender = {.behind = true};
   sender.has.raise_to(sync.cursors);
   bool has_gap = false;
@@ -43,20 +31,20 @@ void Gossip::receive(Sync sync, const Address& from) {
   Sync answer = compose(sync.from);
   answer.rewind = rewind;
   answer.ping = next_part;
-  replica_.node.send(from, std::move(answer));
+  peers_.reply(from, std::move(answer));
 }
 
 void Gossip::ping(SeatId seat) {
   Sync sync = compose(seat);
   sync.ping = true;
-  replica_.send(seat, std::move(sync));
+  peers_.send(seat, std::move(sync));
 }
 
 void Gossip::probe(SeatId seat) {
   if (!is_crowded()) return ping(seat);
   Sync sync = direct_sync_.blank_for(seat);
   sync.ping = true;
-  replica_.send(seat, std::move(sync));
+  peers_.send(seat, std::move(sync));
 }
 
 void Gossip::check_in() {
@@ -67,18 +55,18 @@ void Gossip::check_in() {
 }
 
 bool Gossip::is_check_in_due() const {
-  return !is_crowded() || parent() == board_seat || replica_.node.beat % beats_per_check_in_of_a_crowd == 0;
+  return !is_crowded() || parent() == board_seat || replica_.clock.beat % beats_per_check_in_of_a_crowd == 0;
 }
 
 void Gossip::on_board_changed() {
-  peers_.erase(board_seat);
+  known_.erase(board_seat);
   board_reported_ = {};
 }
 
 void Gossip::flush() {
   send_pushes();
   if (const std::optional<Flood> flood = std::exchange(passing_on_, std::nullopt)) pass_on(*flood);
-  if (replica_.is_gathering()) return gather();
+  if (forming_.is_gathering()) return gather();
   is_crowded() ? batch_in_a_crowd() : batch_among_few();
 }
 
@@ -99,11 +87,11 @@ bool Gossip::board_has(std::uint32_t entries) const {
 }
 
 SeatId Gossip::parent() const {
-  return replica_.is_gathering() ? board_seat : parent_in_tree(replica_.view.roster(), replica_.me);
+  return forming_.is_gathering() ? board_seat : parent_in_tree(replica_.view.roster(), replica_.me);
 }
 
 Gossip::Peer& Gossip::peer(SeatId seat) {
-  Peer& known = peers_[seat];
+  Peer& known = known_[seat];
   if (known.behind) return known;
   // Without these guesses, two members who seldom speak would tell each other all that both have heard in between.
   if (known.has.all().empty() && seat != board_seat) known.has = read_at_joining_;
@@ -113,7 +101,7 @@ Gossip::Peer& Gossip::peer(SeatId seat) {
 
 const Cursors& Gossip::common_knowledge() {
   static const Cursors nothing;
-  const TimePoint spread_by_now = replica_.node.now - (batches_to_spread * interval_down());
+  const TimePoint spread_by_now = replica_.clock.now - (batches_to_spread * interval_down());
   while (batches_.size() > 1 && batches_[1].time <= spread_by_now) batches_.pop_front();
   return !batches_.empty() && batches_.front().time <= spread_by_now ? batches_.front().cursors : nothing;
 }
@@ -136,7 +124,7 @@ void Gossip::send_pushes() {
       continue;
     Sync sync = is_member && is_crowded() ? direct_sync_.compose(seat, common_knowledge()) : compose(seat);
     sync.inline_files = std::move(inline_files);
-    if (!sync.spans.empty() || !sync.inline_files.empty()) replica_.send(seat, std::move(sync));
+    if (!sync.spans.empty() || !sync.inline_files.empty()) peers_.send(seat, std::move(sync));
   }
 }
 
@@ -146,13 +134,13 @@ void Gossip::pass_on(const Flood& flood) {
     if (seat == flood.from) continue;
     Sync sync = compose(seat, false);
     sync.urgent = flood.news;
-    replica_.send(seat, std::move(sync));
+    peers_.send(seat, std::move(sync));
   }
 }
 
 /// Everybody tells the board, and the steward reads there who has come.
 void Gossip::gather() {
-  const TimePoint now = replica_.node.now;
+  const TimePoint now = replica_.clock.now;
   const bool is_steward = replica_.is_steward();
   if (!up_due_ && (is_steward || sent_up_ != mark())) up_due_ = now + interval_up();
   if (up_due_ && *up_due_ <= now) {
@@ -169,7 +157,7 @@ void Gossip::batch_among_few() {
   batch_due_.reset();
   if (sent_down_ == mark()) return;
   const bool is_urgent = batches_.empty() || sent_down_.roster != mark().roster || is_through();
-  if (!is_urgent && replica_.node.now < batches_.back().time + interval_among_few) {
+  if (!is_urgent && replica_.clock.now < batches_.back().time + interval_among_few) {
     batch_due_ = batches_.back().time + interval_among_few;
     return;
   }
@@ -178,7 +166,7 @@ void Gossip::batch_among_few() {
 }
 
 void Gossip::batch_in_a_crowd() {
-  const TimePoint now = replica_.node.now;
+  const TimePoint now = replica_.clock.now;
   // Counted from the first news, so that the end of one run and the start of the next go together.
   if (!up_due_ && std::exchange(sent_up_, mark()) != mark() && replica_.journals.has_news_for(peer(parent()).has))
     up_due_ = now + interval_up();
@@ -201,12 +189,12 @@ void Gossip::send_up() {
 void Gossip::send_down() {
   for (const SeatId child : children_in_tree(replica_.view.roster(), replica_.me)) send_news(child);
   sent_down_ = mark();
-  batches_.push_back({replica_.node.now, replica_.journals.counts()});
+  batches_.push_back({replica_.clock.now, replica_.journals.counts()});
 }
 
 void Gossip::send_news(SeatId neighbour) {
   Sync sync = compose(neighbour, !is_crowded());
-  if (!sync.spans.empty()) replica_.send(neighbour, std::move(sync));
+  if (!sync.spans.empty()) peers_.send(neighbour, std::move(sync));
 }
 
 Duration Gossip::interval_up() const {

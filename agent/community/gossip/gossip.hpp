@@ -5,6 +5,8 @@
 #include <optional>
 
 #include "agent/community/gossip/direct_sync.hpp"
+#include "agent/community/membership/forming.hpp"
+#include "agent/community/peers.hpp"
 #include "agent/community/replica.hpp"
 
 namespace artel {
@@ -13,7 +15,8 @@ namespace artel {
 /// to the rest. A ping carries its sender's cursors, so whatever is lost shows at the next one, and is asked for.
 class Gossip {
  public:
-  explicit Gossip(Replica& replica) : replica_(replica) {}
+  Gossip(Replica& replica, Peers& peers, const Forming& forming)
+      : replica_(replica), peers_(peers), forming_(forming) {}
 
   void receive(Sync sync, const Address& from);
   /// Exchanges all that either side lacks.
@@ -79,8 +82,10 @@ class Gossip {
   Duration interval_down() const;
 
   Replica& replica_;
-  DirectSync direct_sync_{replica_};
-  std::map<SeatId, Peer> peers_;
+  Peers& peers_;
+  const Forming& forming_;
+  DirectSync direct_sync_{replica_, peers_};
+  std::map<SeatId, Peer> known_;
   Cursors read_at_joining_;
   Cursors board_reported_;
   bool awaits_parent_ = false;  // Since the last check-in.

@@ -5,37 +5,24 @@
 #include <algorithm>
 
 #include "agent/community/steward/stragglers.hpp"
+#include "agent/community/tuning.hpp"
 #include "lib/base/text.hpp"
 
 namespace artel {
-namespace {
-
-/// Each departure gives many members new neighbours to dial, and a seat with no cores costs its agent nothing.
-constexpr std::uint64_t beats_lingered_in_a_crowd = 20;
-constexpr int grains_shut_out_max = 2;
-constexpr std::uint64_t beats_to_a_fresh_notice = 3;
-constexpr std::size_t late_beats_to_step_back = 3;
-constexpr double link_enough_for_a_steward = 16e6;
-/// A member that owns less than one part in this many of its share has been left little to do.
-constexpr std::size_t little_share = 3;
-constexpr std::size_t steps_back_max = 3;
-
-}  // namespace
 
 void CoreLease::report_condition() {
-  const Node& node = replica_.node;
   const Offer& offered = replica_.self().offer;
   const std::uint32_t cores = offered.resources.cores;
-  if (node.withdrawing && cores > 0) {
-    offer(0, *node.withdrawing);
+  if (node_.withdrawing && cores > 0) {
+    offer(0, *node_.withdrawing);
     replica_.push_to_all();
-  } else if (node.disk_full && cores > 0) {
+  } else if (node_.disk_full && cores > 0) {
     offer(0, "ran out of disk space, or cannot write there");
-  } else if (cores > 0 && offered.resources != node.offer(cores).resources) {
+  } else if (cores > 0 && offered.resources != node_.offer(cores).resources) {
     offer(cores, offered.resources.volunteers ? "has other volunteers" : "has more GPUs");
-  } else if (const double speed = node.speed_meter.speed(); speed != offered.speed) {
+  } else if (const double speed = node_.speed_meter.speed(); speed != offered.speed) {
     offer(cores, fmt::format("{} to speed {:.2f}", speed < offered.speed ? "slowed" : "sped up", speed));
-  } else if (const double rate = node.link.bytes_per_second(); rate != offered.bytes_per_second) {
+  } else if (const double rate = node_.link.bytes_per_second(); rate != offered.bytes_per_second) {
     offer(cores, fmt::format("measured its link at {}/s", format_size(static_cast<std::uint64_t>(rate))));
   } else if (is_too_slow_a_steward()) {
     replica_.write(Offered{offered, "is too slow to be the steward", true});
@@ -50,16 +37,16 @@ void CoreLease::decline_what_outlasts_us() {
 }
 
 Offer CoreLease::offer_of(std::uint32_t cores) const {
-  Offer offer = replica_.node.offer(cores);
+  Offer offer = node_.offer(cores);
   offer.declined = rules_too_long();
   return offer;
 }
 
 std::vector<RuleId> CoreLease::rules_too_long() const {
   std::vector<RuleId> rules;
-  if (!replica_.node.runs_end) return rules;
+  if (!node_.runs_end) return rules;
   for (const RuleId rule : replica_.view.task().rules.ids()) {
-    if (replica_.is_outlasted_by(rule)) rules.push_back(rule);
+    if (node_.is_outlasted_by(replica_.view.estimates().work(rule))) rules.push_back(rule);
   }
   return rules;
 }
@@ -72,14 +59,14 @@ bool CoreLease::is_too_slow_a_steward() const {
   if (live.size() > steps_back_max && live[live.size() - steps_back_max]->has_stepped_back) return false;
   const Offer enough{.speed = live[1]->offer.speed,
                      .bytes_per_second = std::min(live[1]->offer.bytes_per_second, link_enough_for_a_steward)};
-  return replica_.node.late_beats.count() >= late_beats_to_step_back || is_far_slower(replica_.self().offer, enough);
+  return node_.late_beats.count() >= late_beats_to_step_back || is_far_slower(replica_.self().offer, enough);
 }
 
 void CoreLease::grow() {
-  const std::uint32_t cores = replica_.node.cores.of(replica_.me);
-  if (replica_.view.wanted() == nullptr || replica_.node.beat < grows_from_beat_) return;
-  const std::uint32_t spare = std::min(replica_.node.cores_for(replica_.view.wanted()->demand.grain),
-                                       replica_.node.config.resources.cores - cores);
+  const std::uint32_t cores = node_.cores.of(replica_.me);
+  if (replica_.view.wanted() == nullptr || replica_.clock.beat < grows_from_beat_) return;
+  const std::uint32_t spare =
+      std::min(node_.cores_for(replica_.view.wanted()->demand.grain), node_.config.resources.cores - cores);
   if (spare == 0) return;
   std::vector<Resources> others;
   for (const Member* member : replica_.view.roster().live()) {
@@ -101,20 +88,19 @@ void CoreLease::give_way() {
 }
 
 void CoreLease::give_up_if_shut_out() {
-  const Node& node = replica_.node;
-  const std::uint32_t beats = node.cores.beats_shut_out(replica_.me);
-  if (beats <= node.config.timing.patience || replica_.view.wanted() == nullptr) return;
+  const std::uint32_t beats = node_.cores.beats_shut_out(replica_.me);
+  if (beats <= node_.clock.timing.patience || replica_.view.wanted() == nullptr) return;
   const Duration grain = replica_.view.wanted()->demand.grain.value_or(0s);
-  if (node.config.timing.heartbeat * beats > grains_shut_out_max * grain) offer(0, "is busy with another task");
+  if (node_.clock.timing.heartbeat * beats > grains_shut_out_max * grain) offer(0, "is busy with another task");
 }
 
 void CoreLease::release_idle_cores() {
   const View& view = replica_.view;
   if (is_called_back_ || view.lineage().needed_count() == 0 || view.track_records().has_open_failures()) return;
   const Workload workload = view.workload(replica_.me);
-  if (workload.busy_cores >= replica_.node.cores.of(replica_.me) || workload.backlog > 0) return;
+  if (workload.busy_cores >= node_.cores.of(replica_.me) || workload.backlog > 0) return;
   if (!are_cores_better_spent()) return;
-  grows_from_beat_ = replica_.node.beat + beats_to_a_fresh_notice;
+  grows_from_beat_ = replica_.clock.beat + beats_to_a_fresh_notice;
   go_to(workload.busy_cores);
 }
 
@@ -122,7 +108,7 @@ void CoreLease::release_idle_cores() {
 /// been left little to do, fills a place for which the pool may have somebody better.
 bool CoreLease::are_cores_better_spent() const {
   const View& view = replica_.view;
-  if (view.task().budget) return replica_.reservations.is_our_part_begun();
+  if (reservations_.is_sold()) return reservations_.is_our_part_begun();
   const std::span<const Member* const> live = view.roster().live();
   const Offer& own = replica_.self().offer;
   return view.plan() != nullptr &&
@@ -132,7 +118,7 @@ bool CoreLease::are_cores_better_spent() const {
 
 void CoreLease::give_back(bool idle) {
   const View& view = replica_.view;
-  const std::uint32_t cores = replica_.node.cores.of(replica_.me);
+  const std::uint32_t cores = node_.cores.of(replica_.me);
   const Workload workload = view.workload(replica_.me);
   if (view.wanted() == nullptr || workload.busy_cores >= cores) return;
 
@@ -153,9 +139,9 @@ void CoreLease::give_back(bool idle) {
 
 bool CoreLease::may_leave() {
   const View& view = replica_.view;
-  if (replica_.node.cores.of(replica_.me) > 0 || view.wanted() == nullptr || view.is_outgrown()) return false;
-  if (!view.task().budget && replica_.node.beat <= grows_from_beat_) return false;  // It may yet be called back.
-  if (view.roster().is_crowded() && replica_.node.beat < offered_at_beat_ + beats_lingered_in_a_crowd) return false;
+  if (node_.cores.of(replica_.me) > 0 || view.wanted() == nullptr || view.is_outgrown()) return false;
+  if (!reservations_.is_sold() && replica_.clock.beat <= grows_from_beat_) return false;  // It may yet be called back.
+  if (view.roster().is_crowded() && replica_.clock.beat < offered_at_beat_ + beats_lingered_in_a_crowd) return false;
   const Workload workload = view.workload(replica_.me);
   if (workload.owned > 0 || workload.busy_cores > 0) return false;
   // Of members who would all leave at once, the senior stay.
@@ -174,19 +160,18 @@ bool CoreLease::may_leave() {
 }
 
 void CoreLease::go_to(std::uint32_t cores) {
-  const bool is_more = cores > replica_.node.cores.of(replica_.me);
+  const bool is_more = cores > node_.cores.of(replica_.me);
   offer(cores, fmt::format("went {} to {} core{}", is_more ? "up" : "down", cores, cores == 1 ? "" : "s"));
 }
 
 void CoreLease::offer(std::uint32_t cores, std::string reason) {
-  offered_at_beat_ = replica_.node.beat;
-  replica_.node.cores.seat(replica_.me, cores);
+  offered_at_beat_ = replica_.clock.beat;
+  node_.cores.seat(replica_.me, cores);
   replica_.write(Offered{offer_of(cores), std::move(reason)});
 }
 
 std::uint32_t CoreLease::useful_beside(std::vector<Resources> others, std::uint32_t cores) const {
-  return useful_cores(vacancy_in(replica_.view.wanted()->demand, std::move(others)),
-                      replica_.node.offer(cores).resources);
+  return useful_cores(vacancy_in(replica_.view.wanted()->demand, std::move(others)), node_.offer(cores).resources);
 }
 
 /// It is not enough that another member holds the file too: that one may be leaving on the same grounds.

@@ -3,13 +3,16 @@
 #include <string>
 
 #include "agent/community/replica.hpp"
+#include "agent/community/work/reservations.hpp"
+#include "agent/node/node.hpp"
 
 namespace artel {
 
 /// How many of its agent's cores this seat holds, and when it has no more reason to exist.
 class CoreLease {
  public:
-  explicit CoreLease(Replica& replica) : replica_(replica) {}
+  CoreLease(Replica& replica, Node& node, const Reservations& reservations)
+      : replica_(replica), node_(node), reservations_(reservations) {}
 
   /// Tells the community of a new speed or link rate, of a full disk, or that the agent withdraws.
   void report_condition();
@@ -39,7 +42,9 @@ class CoreLease {
   bool is_awaited(FileId file) const;
 
   Replica& replica_;
-  std::uint64_t offered_at_beat_ = replica_.node.beat;
+  Node& node_;
+  const Reservations& reservations_;
+  std::uint64_t offered_at_beat_ = replica_.clock.beat;
   std::uint64_t grows_from_beat_ = 0;
   bool is_called_back_ = false;
   std::size_t awaited_file_ = 0;  // Where the last look at the files stopped.

@@ -5,38 +5,26 @@
 #include <algorithm>
 
 #include "agent/community/gossip/tree.hpp"
+#include "agent/community/tuning.hpp"
 #include "lib/base/text.hpp"
 
 namespace artel {
-namespace {
-
-constexpr std::size_t ring_watchers = 3;
-constexpr std::size_t further_per_silence = 3;
-constexpr std::size_t ring_watchers_max = 24;
-constexpr std::size_t witnesses_asked = 2;
-/// Witnesses are asked for this many rounds before the verdict: one to ping the suspect, and one to report.
-constexpr std::uint32_t hearing_rounds = 2;
-/// A seat that can reach no witness is more likely the one that is cut off, so it waits this many times as long.
-constexpr std::uint32_t unconfirmed_factor = 3;
-constexpr std::uint64_t rounds_between_lost_dials = 2;
-
-}  // namespace
 
 void FailureDetector::on_beat(std::span<const SeatId> awaited) {
   const Roster& roster = replica_.view.roster();
-  const std::uint32_t patience = replica_.node.config.timing.patience;
+  const std::uint32_t patience = replica_.clock.timing.patience;
   std::erase_if(silences_, [&roster](const auto& silence) { return !roster.is_live(silence.first); });
 
   note_returns();
   if (!roster.is_crowded()) probe_interval_ = {};
-  if (replica_.is_gathering() || !probe_interval_.on_beat()) return;
+  if (forming_.is_gathering() || !probe_interval_.on_beat()) return;
   for (const SeatId seat : seats_to_watch()) silences_[seat];
   for (const SeatId seat : awaited) silences_[seat];
 
   ++rounds_;
   for (auto& [seat, silence] : silences_) {
     std::ranges::find(awaited, seat) != awaited.end() ? gossip_.ping(seat) : gossip_.probe(seat);
-    if (silence.pings == 0) silence.since = replica_.node.beat;
+    if (silence.pings == 0) silence.since = replica_.clock.beat;
     if (++silence.pings + hearing_rounds >= patience) ask_witnesses(seat);
     judge(seat, silence);
   }
@@ -48,22 +36,21 @@ void FailureDetector::on_beat(std::span<const SeatId> awaited) {
 void FailureDetector::on_heard(SeatId seat) {
   const auto silence = silences_.extract(seat);
   if (silence && silence.mapped().pings > 1 && replica_.view.roster().is_crowded()) probe_interval_.on_lateness();
-  heard_at_[seat] = replica_.node.beat;
+  heard_at_[seat] = replica_.clock.beat;
 }
 
 void FailureDetector::on_closed(const Address& address) {
   for (const auto& [seat, member] : replica_.view.roster().all()) {
     // If it came back after the last time, then it is our way to it that is broken: leave that to the witnesses.
     if (seat != replica_.me && member.is_live() && member.address == address && closed_once_.insert(seat).second) {
-      declare_lost(seat, std::string(connection_closed),
-                   replica_.node.boards.is_answering(replica_.board) ? Witness::board : Witness::member);
+      declare_lost(seat, std::string(connection_closed), peers_.board_answers() ? Witness::board : Witness::member);
     }
   }
 }
 
 void FailureDetector::on_suspect(const Suspect& question, const Address& from) {
   const bool heard = has_heard(question.suspect, hearing_rounds);
-  replica_.node.send(from, SuspectAnswer{replica_.task, replica_.me, question.from, question.suspect, heard});
+  peers_.reply(from, SuspectAnswer{replica_.task, replica_.me, question.from, question.suspect, heard});
   if (replica_.view.roster().is_live(question.suspect)) gossip_.probe(question.suspect);
 }
 
@@ -74,7 +61,7 @@ void FailureDetector::on_suspect_answer(const SuspectAnswer& suspect_answer) {
   witness = suspect_answer.heard
                 ? Witness::none
                 : std::max(witness, suspect_answer.from == board_seat ? Witness::board : Witness::member);
-  if (suspect_answer.heard) silence->second.vouched_at = replica_.node.beat;
+  if (suspect_answer.heard) silence->second.vouched_at = replica_.clock.beat;
 }
 
 void FailureDetector::refute_if_declared_lost() {
@@ -117,7 +104,7 @@ bool FailureDetector::has_heard(SeatId seat, std::uint64_t rounds_ago) const {
 }
 
 bool FailureDetector::is_within(std::uint64_t beat, std::uint64_t rounds) const {
-  return replica_.node.beat - beat <= rounds * probe_interval_.beats();
+  return replica_.clock.beat - beat <= rounds * probe_interval_.beats();
 }
 
 void FailureDetector::note_returns() {
@@ -127,13 +114,13 @@ void FailureDetector::note_returns() {
 }
 
 void FailureDetector::judge(SeatId seat, Silence& silence) {
-  const Timing& timing = replica_.node.config.timing;
+  const Timing& timing = replica_.clock.timing;
   const bool is_confirmed = silence.witness != Witness::none;
   const std::uint32_t limit = timing.patience * (is_confirmed ? 1 : unconfirmed_factor);
   const std::uint32_t vouch_lasts = is_confirmed ? 1 : limit;
   if (silence.pings < limit || (silence.vouched_at && is_within(*silence.vouched_at, vouch_lasts))) return;
   declare_lost(seat,
-               fmt::format("silent for {}", format_duration(timing.heartbeat * (replica_.node.beat - silence.since))),
+               fmt::format("silent for {}", format_duration(timing.heartbeat * (replica_.clock.beat - silence.since))),
                silence.witness);
   silence = {};  // If the verdict turns out not to count, the next needs a silence of its own.
 }
@@ -147,13 +134,12 @@ void FailureDetector::ask_witnesses(SeatId suspect) {
     if (silence == silences_.end() || silence->second.pings <= 1) witnesses.push_back(seat);
   }
   witnesses.push_back(board_seat);
-  for (const SeatId witness : witnesses) replica_.send(witness, Suspect{replica_.task, replica_.me, witness, suspect});
+  for (const SeatId witness : witnesses) peers_.send(witness, Suspect{replica_.task, replica_.me, witness, suspect});
 }
 
 void FailureDetector::declare_lost(SeatId seat, std::string reason, Witness witness) {
   const Member& member = replica_.view.roster()[seat];
-  replica_.node.log(LogLevel::warning,
-                    fmt::format("task {}: {} is lost: {}", to_string(replica_.task), member.agent, reason));
+  effects_.log(LogLevel::warning, replica_.task, fmt::format("{} is lost: {}", member.agent, reason));
   const Duration read_until = replica_.journals.at(seat, replica_.journals.count(seat) - 1).at;
   replica_.write(Declared{seat, member.incarnation, Liveness::lost, std::move(reason), witness, read_until});
   replica_.push_to(replica_.view.roster().steward());
@@ -169,7 +155,7 @@ void FailureDetector::dial_a_lost_seat() {
   const Member& member = next == lost.end() ? *lost.front() : **next;
   last_lost_dialled_ = member.seat;
   // After a long partition, TCP would take minutes to try the old connection again.
-  replica_.node.emit(HangUp{member.address});
+  effects_.emit(HangUp{member.address});
   gossip_.ping(member.seat);
 }
 

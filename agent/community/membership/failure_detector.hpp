@@ -6,7 +6,10 @@
 #include <string_view>
 
 #include "agent/community/gossip/gossip.hpp"
+#include "agent/community/membership/forming.hpp"
 #include "agent/community/membership/probe_interval.hpp"
+#include "agent/community/peers.hpp"
+#include "agent/node/effect_queue.hpp"
 
 namespace artel {
 
@@ -17,7 +20,8 @@ inline constexpr std::string_view connection_closed = "its connection closed";
 /// In a crowd it watches its neighbours in the tree instead, whose news is mostly sign of life enough.
 class FailureDetector {
  public:
-  FailureDetector(Replica& replica, Gossip& gossip) : replica_(replica), gossip_(gossip) {}
+  FailureDetector(Replica& replica, Gossip& gossip, Peers& peers, const Forming& forming, EffectQueue& effects)
+      : replica_(replica), gossip_(gossip), peers_(peers), forming_(forming), effects_(effects) {}
 
   /// `awaited` are watched along with the ring.
   void on_beat(std::span<const SeatId> awaited);
@@ -51,6 +55,9 @@ class FailureDetector {
 
   Replica& replica_;
   Gossip& gossip_;
+  Peers& peers_;
+  const Forming& forming_;
+  EffectQueue& effects_;
   std::map<SeatId, Silence> silences_;
   std::map<SeatId, std::uint64_t> heard_at_;
   std::set<SeatId> closed_once_;

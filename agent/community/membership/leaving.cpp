@@ -16,8 +16,8 @@ void Leaving::on_beat() {
   at_stake_.clear();
 }
 
-bool Leaving::advance(bool is_running, bool board_answers) {
-  if (!replica_.node.withdrawing) {
+bool Leaving::advance(bool is_withdrawing, bool is_running, bool board_answers) {
+  if (!is_withdrawing) {
     entries_at_withdrawal_.reset();
     informed_.clear();
     return false;
@@ -42,7 +42,7 @@ bool Leaving::is_at_stake(FileId file) const {
   const View& view = replica_.view;
   const Blob* content = view.lineage().content(file);
   if (content == nullptr || !view.lineage().is_wanted(file)) return false;
-  if (!replica_.node.stored.contains(content->digest) || view.holdings().is_parked(content->digest)) return false;
+  if (!stored_.contains(content->digest) || view.holdings().is_parked(content->digest)) return false;
   return std::ranges::none_of(heirs_of(file), [this](SeatId heir) { return informed_.contains(heir); });
 }
 

@@ -6,6 +6,7 @@
 
 #include "agent/community/files/result_upload.hpp"
 #include "agent/community/gossip/gossip.hpp"
+#include "agent/node/file_cache.hpp"
 
 namespace artel {
 
@@ -14,15 +15,15 @@ namespace artel {
 /// other.
 class Leaving {
  public:
-  Leaving(Replica& replica, Gossip& gossip, ResultUpload& result_upload)
-      : replica_(replica), gossip_(gossip), result_upload_(result_upload) {}
+  Leaving(Replica& replica, Gossip& gossip, ResultUpload& result_upload, const FileCache& stored)
+      : replica_(replica), gossip_(gossip), result_upload_(result_upload), stored_(stored) {}
 
   /// A member has said all that it has read. Call it once the entries that came with that are merged.
   void on_cursors(SeatId member, std::span<const Cursor> cursors);
   void on_beat();
   void on_regrown() { at_stake_.clear(); }
   /// True once the node is withdrawing, and the seat may go. Call it after the seat has given up its cores.
-  bool advance(bool is_running, bool board_answers);
+  bool advance(bool is_withdrawing, bool is_running, bool board_answers);
 
  private:
   bool is_at_stake(FileId file) const;
@@ -33,6 +34,7 @@ class Leaving {
   Replica& replica_;
   Gossip& gossip_;
   ResultUpload& result_upload_;
+  const FileCache& stored_;
   std::optional<std::uint32_t> entries_at_withdrawal_;
   std::set<SeatId> informed_;
   std::set<SeatId> asked_;        // In this beat.

@@ -70,15 +70,14 @@ void RollCall::call() {
   }
   replica_.write(std::move(called));
   entries_at_call_ = replica_.journals.count(replica_.me);
-  beat_of_call_ = replica_.node.beat;
+  beat_of_call_ = replica_.clock.beat;
   replica_.push_to_all();
   gossip_.ping(board_seat);
 }
 
 bool RollCall::all_have_answered() const {
   // The board may know of a member that we do not. Still, work never waits for a board that is down.
-  const bool board_is_down =
-      !replica_.node.boards.is_answering(replica_.board) || replica_.node.beat > beat_of_call_ + 1;
+  const bool board_is_down = !peers_.board_answers() || replica_.clock.beat > beat_of_call_ + 1;
   return awaited().empty() && (board_is_down || gossip_.board_has(entries_at_call_));
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "agent/community/gossip/gossip.hpp"
+#include "agent/community/peers.hpp"
 
 namespace artel {
 
@@ -13,7 +14,7 @@ namespace artel {
 /// junior, which gives way.
 class RollCall {
  public:
-  RollCall(Replica& replica, Gossip& gossip) : replica_(replica), gossip_(gossip) {}
+  RollCall(Replica& replica, Gossip& gossip, const Peers& peers) : replica_(replica), gossip_(gossip), peers_(peers) {}
 
   void answer_others();
   /// Calls the roll if there are orphans. Once all have answered, returns those that may be seized.
@@ -29,6 +30,7 @@ class RollCall {
 
   Replica& replica_;
   Gossip& gossip_;
+  const Peers& peers_;
   std::uint32_t entries_at_call_ = 0;
   std::uint64_t beat_of_call_ = 0;
   std::vector<Grant> in_question_;  // A later orphan may have a cause that the answers do not cover.

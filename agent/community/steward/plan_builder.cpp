@@ -5,15 +5,13 @@
 #include <algorithm>
 
 #include "agent/community/files/remakes.hpp"
+#include "agent/community/tuning.hpp"
 #include "lib/graph/strips.hpp"
 #include "lib/journal/forecast.hpp"
 #include "lib/plan/replan.hpp"
 
 namespace artel {
 namespace {
-
-/// A file of unknown size is taken to be this large where that would matter, so that it is not made behind a slow link.
-constexpr std::uint64_t bytes_feared = std::uint64_t{4} << 20U;
 
 /// Speeds are rough, and link rates more so. Were a plan to chase such differences, it would move files about for
 /// nothing.
@@ -144,17 +142,17 @@ Planned fill_in(const View& view, Planned planned, const Table<WorkerId, std::ve
   return planned;
 }
 
-Planned build_plan(const Replica& replica, bool after_a_loss) {
+Planned build_plan(const Replica& replica, const Reservations& reservations, bool after_a_loss) {
   const View& view = replica.view;
   PlanInput input = plan_input_of(view, replica.time());
-  replica.reservations.pin(input);
+  reservations.pin(input.planned.lanes, input.situation);
   const Schedule schedule = replan(view.graph(), input.situation, after_a_loss);
   input.planned.left_out = static_cast<std::uint32_t>(schedule.left_out);
   return fill_in(view, std::move(input.planned), schedule.lanes);
 }
 
-void publish(Replica& replica, Planned planned) {
-  replica.node.log(LogLevel::info, fmt::format("task {}: reshuffling: {}", to_string(replica.task), planned.reason));
+void publish(Replica& replica, EffectQueue& effects, Planned planned) {
+  effects.log(LogLevel::info, replica.task, fmt::format("reshuffling: {}", planned.reason));
   replica.write(std::move(planned));
   replica.push_to_all();
 }

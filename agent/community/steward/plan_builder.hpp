@@ -1,6 +1,8 @@
 #pragma once
 
 #include "agent/community/replica.hpp"
+#include "agent/community/work/reservations.hpp"
+#include "agent/node/effect_queue.hpp"
 #include "lib/plan/list_planner.hpp"
 
 namespace artel {
@@ -17,8 +19,8 @@ PlanInput plan_input_of(const View& view, Duration now);
 Planned fill_in(const View& view, Planned planned, const Table<WorkerId, std::vector<SubtaskId>>& lanes);
 
 /// The quick plan for what the view says is left.
-Planned build_plan(const Replica& replica, bool after_a_loss);
+Planned build_plan(const Replica& replica, const Reservations& reservations, bool after_a_loss);
 
-void publish(Replica& replica, Planned planned);
+void publish(Replica& replica, EffectQueue& effects, Planned planned);
 
 }  // namespace artel

@@ -5,32 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/community/tuning.hpp"
 #include "lib/base/text.hpp"
 #include "lib/graph/strips.hpp"
 #include "lib/journal/forecast.hpp"
 
 namespace artel {
 namespace {
-
-constexpr std::size_t searchers_max = 4;
-// Posing the problem and judging the answer hold up the loop, for some milliseconds at these sizes.
-constexpr std::size_t searched_subtasks_max = 2'000;
-constexpr std::uint64_t first_plan_steps_max = 3'000'000;
-/// Shorter subtasks are shared out better by asking than by any plan.
-constexpr Duration searched_work_min = 200ms;
-
-/// A member's searches together take no more than this part of the task's length.
-constexpr int lengths_per_search = 100;
-constexpr Duration search_time_min = 10ms;
-constexpr double search_steps_per_second = 100e6;
-/// A search is worth beginning with the first, and gains little past the second.
-constexpr std::uint64_t plans_per_search_min = 10;
-constexpr std::uint64_t plans_per_search_max = 500;
-
-/// Before a search, it lets joins and hand-overs settle. After it, it lets each hear what those before it have found.
-constexpr Duration searchers_pause = 30ms;
-/// A new plan moves files about, and the times that it rests on are rough.
-constexpr double clear_gain = 0.04;
 
 std::vector<SeatId> seats_of(const PlanInput& input) {
   std::vector<SeatId> seats;
@@ -102,7 +83,7 @@ PlanFound search_plan(const SearchPlan& request) {
 
 void PlanSearch::advance() {
   const View& view = replica_.view;
-  const TimePoint now = replica_.node.now;
+  const TimePoint now = replica_.clock.now;
   if (std::exchange(seen_edition_, view.plan_edition()) != view.plan_edition() && !view.plan()->searched) {
     lead_.reset();
     awaits_times_ = false;
@@ -115,7 +96,7 @@ void PlanSearch::advance() {
 }
 
 void PlanSearch::on_beat() {
-  if (std::exchange(awaits_times_, false)) due_ = replica_.node.now;
+  if (std::exchange(awaits_times_, false)) due_ = replica_.clock.now;
 }
 
 void PlanSearch::on_found(const PlanFound& found) {
@@ -124,12 +105,12 @@ void PlanSearch::on_found(const PlanFound& found) {
   if (!found.plan || !turn) lead_.reset();
   if (!lead_) return;
   lead_->found = found.plan;
-  due_ = replica_.node.now + (searchers_pause * static_cast<int>(*turn));
+  due_ = replica_.clock.now + (searchers_pause * static_cast<int>(*turn));
 }
 
 std::optional<std::size_t> PlanSearch::place() const {
   const View& view = replica_.view;
-  if (view.task().budget) return std::nullopt;  // Its plan is the quote.
+  if (reservations_.is_sold()) return std::nullopt;  // Its plan is the quote.
   if (view.lineage().needed_count() > searched_subtasks_max || view.plan()->lanes.size() < 2) return std::nullopt;
   // A search would move all that the plan after a loss has taken care to leave.
   const auto is_from_the_lost = [&view](const Move& move) {
@@ -145,7 +126,7 @@ void PlanSearch::search() {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
   // In a busy pool cores come and go, and no timetable holds for long.
-  if (!place() || replica_.node.share_of_pool > 0 || is_mostly_strips(view)) return;
+  if (!place() || pool_.share > 0 || is_mostly_strips(view)) return;
   awaits_times_ = true;
   if (searching_) return;
   Duration work{};
@@ -174,13 +155,11 @@ void PlanSearch::search() {
       affordable < plans_per_search_min * first_plan)
     return;
 
-  const std::uint64_t steps =
-      std::min({affordable, plans_per_search_max * first_plan, replica_.node.config.search_steps_max});
+  const std::uint64_t steps = std::min({affordable, plans_per_search_max * first_plan, steps_max_});
   spent_ += from_seconds(static_cast<double>(steps) / search_steps_per_second);
   searching_ = true;
-  planning::Search search{
-      .seed = replica_.node.random.next(), .steps = steps, .from = plan_in_force(view, input, remainder)};
-  replica_.node.emit(SearchPlan{replica_.me, std::exchange(remainder.problem, {}), std::move(search), 1 - clear_gain});
+  planning::Search search{.seed = random_.next(), .steps = steps, .from = plan_in_force(view, input, remainder)};
+  effects_.emit(SearchPlan{replica_.me, std::exchange(remainder.problem, {}), std::move(search), 1 - clear_gain});
   lead_ = {seats_of(input), std::move(remainder)};
 }
 
@@ -212,7 +191,7 @@ void PlanSearch::judge(const Lead& lead) {
   }
   planned.reason = fmt::format("a search found a plan that ends {} sooner",
                                format_duration(from_seconds(before.makespan - found.makespan)));
-  publish(replica_, std::move(planned));
+  publish(replica_, effects_, std::move(planned));
 }
 
 }  // namespace artel

@@ -4,6 +4,10 @@
 
 #include "agent/community/replica.hpp"
 #include "agent/community/steward/plan_builder.hpp"
+#include "agent/community/work/reservations.hpp"
+#include "agent/node/effect_queue.hpp"
+#include "agent/node/pool_news.hpp"
+#include "lib/base/random.hpp"
 
 namespace artel {
 
@@ -14,7 +18,14 @@ PlanFound search_plan(const SearchPlan& request);
 /// a seed of their own, off the loop, and one that finds a clearly better plan writes it as the next.
 class PlanSearch {
  public:
-  explicit PlanSearch(Replica& replica) : replica_(replica) {}
+  PlanSearch(Replica& replica, EffectQueue& effects, Random& random, const PoolNews& pool,
+             const Reservations& reservations, std::uint64_t steps_max)
+      : replica_(replica),
+        effects_(effects),
+        random_(random),
+        pool_(pool),
+        reservations_(reservations),
+        steps_max_(steps_max) {}
 
   void advance();
   void on_beat();
@@ -36,6 +47,11 @@ class PlanSearch {
   void judge(const Lead& lead);
 
   Replica& replica_;
+  EffectQueue& effects_;
+  Random& random_;
+  const PoolNews& pool_;
+  const Reservations& reservations_;
+  std::uint64_t steps_max_;
   Edition seen_edition_;
   std::optional<TimePoint> due_;
   bool awaits_times_ = false;

@@ -5,6 +5,7 @@
 #include "agent/community/files/cache_lookup.hpp"
 #include "agent/community/files/second_copies.hpp"
 #include "lib/journal/forecast.hpp"
+#include "lib/plan/pace.hpp"
 
 namespace artel {
 namespace {
@@ -96,14 +97,13 @@ bool has_files_at_risk(const View& view) {
 
 /// Cuts the demand down to what the times call for, where they can be relied on. True if the deadline would even leave
 /// time to do everything again.
-bool set_pace(const Replica& replica, std::size_t stragglers, Demand& demand) {
+bool set_pace(const Replica& replica, const PoolNews& pool, std::size_t stragglers, Demand& demand) {
   const View& view = replica.view;
   const Duration now = replica.time();
   const std::optional<Duration>& deadline = view.task().deadline;
   const bool is_worth_a_look = deadline || (demand.cores > 1 && stragglers == 0 &&
                                             view.lineage().needed_count() <= Outlook::played_subtasks_max);
-  // A sold task was quoted at full speed, and others are queued behind it.
-  if (!is_worth_a_look || view.task().budget || has_unfit_members(view)) return false;
+  if (!is_worth_a_look || has_unfit_members(view)) return false;
   const std::optional<Outlook> outlook = firm_outlook(view, now);
   if (!outlook) return false;
 
@@ -112,8 +112,7 @@ bool set_pace(const Replica& replica, std::size_t stragglers, Demand& demand) {
   // That somewhat fewer would do as well holds only if subtasks move at no cost, and each cut costs a reshuffle.
   if (const Wanted* last = view.wanted(); last != nullptr && !pace.unhurried && 2 * pace.cores > last->demand.cores)
     pace.cores = pace.needed = std::max(pace.cores, last->demand.cores);
-  if (const double share = replica.node.share_of_pool; share > 0)
-    pace = pace_in_a_busy_pool(*outlook, offers, pace, share);
+  if (pool.share > 0) pace = pace_in_a_busy_pool(*outlook, offers, pace, pool.share);
   if (stragglers > 0) pace = {.cores = pace.cores + static_cast<std::uint32_t>(stragglers), .hopeless = pace.hopeless};
   keep_to(pace, demand);
   return deadline && 2 * (now + outlook->time_on(pace.cores, offers)) < *deadline;
@@ -121,12 +120,14 @@ bool set_pace(const Replica& replica, std::size_t stragglers, Demand& demand) {
 
 }  // namespace
 
-void update_wanted_notice(Replica& replica, std::span<const SubtaskId> stragglers, std::vector<AgentTag> called) {
+void update_wanted_notice(Replica& replica, const PoolNews& pool, const Reservations& reservations,
+                          std::span<const SubtaskId> stragglers, std::vector<AgentTag> called) {
   const View& view = replica.view;
   const Wanted* last = view.wanted();
   const Table<SubtaskId, std::uint32_t> runs = runs_within_reach(view, stragglers);
   Demand demand = demand_of(view.graph(), runs);
-  const bool can_afford_a_loss = set_pace(replica, stragglers.size(), demand);
+  // A sold task was quoted at full speed, and others are queued behind it.
+  const bool can_afford_a_loss = !reservations.is_sold() && set_pace(replica, pool, stragglers.size(), demand);
   make_up_for_the_unable(view, members_that_fail(view, runs), stragglers, demand);
   demand.sought = sought_files(view);
   demand.called = std::move(called);

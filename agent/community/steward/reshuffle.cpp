@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agent/community/steward/plan_builder.hpp"
+#include "agent/community/tuning.hpp"
 #include "lib/base/text.hpp"
 #include "lib/journal/forecast.hpp"
 
@@ -12,23 +13,20 @@ namespace artel {
 namespace {
 
 constexpr std::size_t reasons_named_max = 4;
-/// Each further change puts the plan off, but not for ever.
-constexpr int gatherings_max = 4;
 
 /// Joins that come this close together share a plan. Plans for many members or subtasks cost more, and wait longer.
-Duration gathering_time(const Replica& replica) {
-  const std::size_t members = replica.members_expected();
+Duration gathering_time(const Replica& replica, const Forming& forming) {
   // The first can afford to wait: it goes at once when all have come.
   const Duration among_few = replica.view.plan() == nullptr ? 1500us : 500us;
-  return 3ms + ((members > Roster::crowd ? 5ms : among_few) * members) + (1us * replica.view.graph().size());
+  return 3ms + ((forming.expects_a_crowd() ? 5ms : among_few) * forming.members_expected()) +
+         (1us * replica.view.graph().size());
 }
 
 bool is_worker(const Member& member) { return member.is_live() && member.offer.resources.cores > 0; }
 
 /// Nobody else will join.
-bool is_full(const Replica& replica) {
-  const View& view = replica.view;
-  if (view.roster().live().size() == replica.node.pool_size) return true;
+bool is_full(const View& view, const PoolNews& pool) {
+  if (view.roster().live().size() == pool.size) return true;
   std::uint64_t cores = 0;
   for (const Member* member : view.roster().live()) cores += member->offer.resources.cores;
   return view.wanted() != nullptr && cores >= view.wanted()->demand.cores;
@@ -72,7 +70,7 @@ std::string what_became_of(const Member& member) {
 }  // namespace
 
 void Reshuffle::advance(std::span<const SubtaskId> orphans) {
-  const TimePoint now = replica_.node.now;
+  const TimePoint now = replica_.clock.now;
   const std::uint64_t roster = replica_.view.roster().revision() + replica_.view.track_records().revision();
   const bool roster_changed = std::exchange(considered_roster_, roster) != roster;
   const bool due = due_ && *due_ <= now;
@@ -87,11 +85,11 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
     plan(changes.loss ? std::move(changes.reason) : why_orphaned(orphans.front()), true, orphans);
   } else if (changes.reason.empty()) {
     due_.reset();
-  } else if (changes.loss || due || (replica_.view.plan() == nullptr && is_full(replica_))) {
+  } else if (changes.loss || due || (replica_.view.plan() == nullptr && is_full(replica_.view, pool_))) {
     plan(std::move(changes.reason), changes.loss, {});
   } else {
-    if (!due_) due_at_the_latest_ = now + (gatherings_max * gathering_time(replica_));
-    due_ = std::min(now + gathering_time(replica_), due_at_the_latest_);
+    if (!due_) due_at_the_latest_ = now + (gatherings_max * gathering_time(replica_, forming_));
+    due_ = std::min(now + gathering_time(replica_, forming_), due_at_the_latest_);
   }
 }
 
@@ -180,13 +178,14 @@ void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<c
   };
   const auto is_new = [this](const Member* member) { return is_worker(*member) && !basis_.contains(member->seat); };
   Planned planned =
-      build_plan(replica_, std::ranges::any_of(basis_, was_lost) && std::ranges::none_of(view.roster().live(), is_new));
+      build_plan(replica_, reservations_,
+                 std::ranges::any_of(basis_, was_lost) && std::ranges::none_of(view.roster().live(), is_new));
   planned.reason = std::move(reason);
   basis_.clear();
   for (const Lane& lane : planned.lanes) basis_[lane.seat] = lane.offer;
   if (planned.moves.empty() && !even_if_nothing_moves) return;
 
-  publish(replica_, std::move(planned));
+  publish(replica_, effects_, std::move(planned));
   seize(orphans);
 }
 

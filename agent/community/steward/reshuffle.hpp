@@ -5,14 +5,20 @@
 #include <set>
 #include <string>
 
+#include "agent/community/membership/forming.hpp"
 #include "agent/community/replica.hpp"
+#include "agent/community/work/reservations.hpp"
+#include "agent/node/effect_queue.hpp"
+#include "agent/node/pool_news.hpp"
 
 namespace artel {
 
 /// The steward's part: a new plan whenever the last one counted on something that is no longer so.
 class Reshuffle {
  public:
-  explicit Reshuffle(Replica& replica) : replica_(replica) {}
+  Reshuffle(Replica& replica, EffectQueue& effects, const Forming& forming, const PoolNews& pool,
+            const Reservations& reservations)
+      : replica_(replica), effects_(effects), forming_(forming), pool_(pool), reservations_(reservations) {}
 
   /// Plans at once around these orphans and seizes them; with none, plans if that has become due.
   void advance(std::span<const SubtaskId> orphans);
@@ -35,6 +41,10 @@ class Reshuffle {
   void seize(std::span<const SubtaskId> orphans);
 
   Replica& replica_;
+  EffectQueue& effects_;
+  const Forming& forming_;
+  const PoolNews& pool_;
+  const Reservations& reservations_;
   std::map<SeatId, Offer> basis_;  // The workers as they were when a plan was last written or found needless.
   std::set<SeatId> excluded_;      // Likewise.
   std::optional<Edition> basis_edition_;

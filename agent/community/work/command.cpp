@@ -12,7 +12,7 @@ Command command_for(const Replica& replica, SubtaskId subtask) {
   command.gpus = rule.needs.gpus;
   const auto has_run = [](const FailedRun& run) { return run.read.has_value(); };
   const auto attempt = 1 + std::ranges::count_if(replica.view.track_records().failed_runs(subtask), has_run);
-  command.env.insert(command.env.end(), {{"ARTEL_AGENT", replica.node.config.name},
+  command.env.insert(command.env.end(), {{"ARTEL_AGENT", replica.self().agent},
                                          {"ARTEL_TASK", to_string(replica.task)},
                                          {"ARTEL_SUBTASK", name_of(task, subtask)},
                                          {"ARTEL_CORES", std::to_string(rule.needs.cores)},

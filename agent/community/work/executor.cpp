@@ -6,17 +6,13 @@
 #include <unordered_map>
 
 #include "agent/community/files/second_copies.hpp"
+#include "agent/community/tuning.hpp"
 #include "agent/community/work/command.hpp"
+#include "agent/community/work/votes.hpp"
 #include "lib/journal/reuse.hpp"
 
 namespace artel {
 namespace {
-
-/// An agent resumes only when its disk has room again, so this many in a row are the subtask's own doing.
-constexpr std::uint32_t full_disks_max = 5;
-
-/// Inputs that a returning member has made again are mostly displaced in their turn within this.
-constexpr std::uint64_t beats_to_outlive_inputs = 2;
 
 /// Enough that the next inputs arrive while the cores are busy, and few enough that a hand-over wastes little.
 std::size_t lookahead(std::uint32_t cores) { return (2 * std::size_t{cores}) + 2; }
@@ -45,10 +41,9 @@ void Executor::reconsider(SubtaskId subtask) {
   Run& run = found->second;
   const Lineage& lineage = replica_.view.lineage();
   if (lineage.fingerprint(subtask) != run.read) {
-    const Node& node = replica_.node;
-    if (!run.outdated_at) run.outdated_at = node.beat;
-    const bool has_little_to_lose = node.now - run.since < node.config.timing.heartbeat;
-    if (has_little_to_lose || node.beat >= *run.outdated_at + beats_to_outlive_inputs)
+    if (!run.outdated_at) run.outdated_at = node_.clock.beat;
+    const bool has_little_to_lose = node_.clock.now - run.since < node_.clock.timing.heartbeat;
+    if (has_little_to_lose || node_.clock.beat >= *run.outdated_at + beats_to_outlive_inputs)
       halt(run, "its inputs were made again");
     return;
   }
@@ -68,11 +63,11 @@ void Executor::learn_from_losing(SubtaskId subtask, const Run& run) {
   const SignedReceipt winner = replica_.view.lineage().standing(subtask);
   if (!winner.is_success() || winner.is_cached_run() || winner->claim <= run.claim) return;
   const Duration work = from_seconds(to_seconds(winner->duration) * replica_.view.roster()[winner.author].offer.speed);
-  replica_.node.speed_meter.was_overtaken(work, replica_.node.now - run.since, replica_.node.now);
+  node_.speed_meter.was_overtaken(work, replica_.clock.now - run.since, replica_.clock.now);
 }
 
 bool Executor::is_paused() const {
-  return replica_.node.beat < paused_until_beat_ && replica_.view.plan_edition() == plan_at_slowing_;
+  return replica_.clock.beat < paused_until_beat_ && replica_.view.plan_edition() == plan_at_slowing_;
 }
 
 void Executor::on_regrown() {
@@ -87,20 +82,19 @@ void Executor::advance() {
   if (const double speed = replica_.self().offer.speed;
       std::exchange(seen_speed_, speed) > 2 * speed && view.roster().live().size() > 1) {
     plan_at_slowing_ = view.plan_edition();
-    paused_until_beat_ = replica_.node.beat + 2;
+    paused_until_beat_ = replica_.clock.beat + 2;
   }
   if (is_paused()) return;
   bool open = std::ranges::none_of(runs_, [](const auto& run) { return run.second.alone; });
-  const Node& node = replica_.node;
-  const PoolCounts pool{node.pool_size, node.departures,
-                        node.config.timing.heartbeat * static_cast<std::int64_t>(node.beat)};
+  const PoolCounts pool{node_.pool.size, node_.pool.departures,
+                        node_.clock.timing.heartbeat * static_cast<std::int64_t>(node_.clock.beat)};
   std::size_t waiting = 0;
   std::size_t bulky = 0;
   const std::uint32_t cores = replica_.self().offer.resources.cores;
   for (auto& [urgency, item] : ready_queue_.items()) {
     if (waiting == lookahead(cores)) break;
     const SubtaskId subtask = item.subtask;
-    if (replica_.reservations.holds_back(subtask)) continue;
+    if (reservations_.holds_back(subtask)) continue;
     if (retries_.awaits_a_witness(subtask)) {
       ++waiting;
       continue;
@@ -110,7 +104,7 @@ void Executor::advance() {
     const bool has_its_turn = !item.is_bulky || (bulky < cores && waiting < cores + free_cores());
     if (missing && has_its_turn) order_inputs(item);
     if (missing && item.is_bulky) ++bulky;
-    const Deadliness deadliness = deadliness_of(view, subtask, replica_.time(), pool, replica_.node.config.blame_after);
+    const Deadliness deadliness = deadliness_of(view, subtask, replica_.time(), pool, node_.config.blame_after);
     if (auto reason = reason_to_give_up(subtask, missing, deadliness)) {
       // The rest of the ready queue may rest on an earlier success that this displaces.
       return replica_.give_up(subtask, {.reason = std::move(*reason)});
@@ -119,8 +113,8 @@ void Executor::advance() {
     const bool alone = deadliness == Deadliness::suspected;
     const Resources& needs = view.graph().needs(subtask);
     const bool can_start = open && !missing && !is_running(subtask) && needs.cores <= free_cores() &&
-                           !replica_.is_outlasted_by(view.graph()[subtask].rule) &&
-                           replica_.node.cores.can_run(needs) && (!alone || runs_.empty());
+                           !node_.is_outlasted_by(replica_.view.estimates().work(view.graph()[subtask].rule)) &&
+                           node_.cores.can_run(needs) && (!alone || runs_.empty());
     if (can_start) start(subtask, alone);
     if (!can_start) ++waiting;
     if (alone && !missing) open = false;
@@ -153,7 +147,7 @@ void Executor::on_run_ended(const RunEnded& ended) {
 }
 
 void Executor::stop() {
-  for (const auto& [subtask, run] : std::exchange(runs_, {})) replica_.node.emit(StopRun{run.id});
+  for (const auto& [subtask, run] : std::exchange(runs_, {})) node_.effects.emit(StopRun{run.id});
 }
 
 std::uint32_t Executor::free_cores() const {
@@ -163,13 +157,13 @@ std::uint32_t Executor::free_cores() const {
 
 Duration Executor::longest_run_so_far() const {
   Duration longest{};
-  for (const auto& [subtask, run] : runs_) longest = std::max(longest, replica_.node.now - run.since);
+  for (const auto& [subtask, run] : runs_) longest = std::max(longest, replica_.clock.now - run.since);
   return longest;
 }
 
 std::optional<FileId> Executor::missing_input(ReadyQueue::Item& item) {
   const auto is_here = [this](FileId input) {
-    return replica_.node.stored.contains(replica_.view.lineage().content(input)->digest);
+    return node_.stored.contains(replica_.view.lineage().content(input)->digest);
   };
   if (!item.awaited) {
     item.awaited = replica_.view.graph().all_inputs(item.subtask);
@@ -211,7 +205,6 @@ std::optional<std::string> Executor::reason_to_give_up(SubtaskId subtask, std::o
 }
 
 void Executor::start(SubtaskId subtask, bool alone) {
-  Node& node = replica_.node;
   const View& view = replica_.view;
   const SubtaskKey key = view.graph().key(subtask);
   const Claim claim = view.claims()[subtask].claim;
@@ -223,13 +216,12 @@ void Executor::start(SubtaskId subtask, bool alone) {
   // If it kills this agent before the next batch, the others should know what did it.
   if (claim.epoch > 0) replica_.push_to(board_seat);
 
-  const RunId id = node.new_run();
-  node.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node.now, ready_queue_.time_for(subtask));
-  runs_[key] = {id, claim, read, cache_key_of(view.graph(), view.lineage(), subtask), node.now, alone};
+  const RunId id = node_.effects.new_run();
+  node_.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node_.clock.now, ready_queue_.time_for(subtask));
+  runs_[key] = {id, claim, read, cache_key_of(view.graph(), view.lineage(), subtask), node_.clock.now, alone};
   StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
-  if (const Rule& rule = view.task().rule_of(subtask); rule.needs.volunteers)
-    start.verification = Verification{rule.verify, rule.compare, rule.needs, rule.estimate};
-  node.emit(std::move(start));
+  start.verification = verification_of(view.task().rule_of(subtask));
+  node_.effects.emit(std::move(start));
 }
 
 void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
@@ -238,25 +230,23 @@ void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded&
   const std::optional<Duration> work = view.estimates().benchmark(graph[subtask].rule);
   const bool is_slow =
       work && ended.duration > std::max(2 * replica_.self().offer.time_for(*work), SpeedMeter::telling_time);
-  if (work && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work))) replica_.node.ran(*work, ended.duration);
-  // Another task may ask for more certainty, or come after one of these volunteers is caught.
-  const bool is_hearsay = ended.vote && !ended.vote->trusted;
+  if (work && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work))) node_.ran(*work, ended.duration);
   const bool leaves_a_trace = !ended.outputs.empty() || !ended.written.empty() || !graph.followers(subtask).empty();
   CacheKey cache_key = run.cache_key;
   cache_key.context.outside = ended.outside;
-  cache_key.context.agent = tag_of(replica_.node.config.name);
+  cache_key.context.agent = tag_of(node_.config.name);
   if (!ended.written.empty()) cache_key.context.written = ended.written;
-  replica_.write(
-      Receipt{.subtask = graph.key(subtask),
-              .claim = run.claim,
-              .read = run.read,
-              .wrote = ended.outputs,
-              .duration = ended.duration,
-              .exposure = exposure_after(view, subtask, ended.duration),
-              .pieces = ended.pieces,
-              .cache_key = is_hearsay || !leaves_a_trace ? std::nullopt : std::optional(std::move(cache_key)),
-              .vote = ended.vote,
-              .warning = ended.warning.empty() ? Rare<std::string>() : ended.warning});
+  replica_.write(Receipt{
+      .subtask = graph.key(subtask),
+      .claim = run.claim,
+      .read = run.read,
+      .wrote = ended.outputs,
+      .duration = ended.duration,
+      .exposure = exposure_after(view, subtask, ended.duration),
+      .pieces = ended.pieces,
+      .cache_key = rests_on_volunteers(ended) || !leaves_a_trace ? std::nullopt : std::optional(std::move(cache_key)),
+      .vote = ended.vote,
+      .warning = ended.warning.empty() ? Rare<std::string>() : ended.warning});
   spread_the_news(subtask, ended);
 }
 
@@ -315,7 +305,7 @@ void Executor::renew_claim(SubtaskId subtask, const Run& run) {
 void Executor::halt(Run& run, std::string reason) {
   if (run.stopped_because) return;
   run.stopped_because = std::move(reason);
-  replica_.node.emit(StopRun{run.id});
+  node_.effects.emit(StopRun{run.id});
 }
 
 }  // namespace artel

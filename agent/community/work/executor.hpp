@@ -6,6 +6,8 @@
 
 #include "agent/community/files/fetcher.hpp"
 #include "agent/community/work/ready_queue.hpp"
+#include "agent/community/work/reservations.hpp"
+#include "agent/node/node.hpp"
 #include "lib/journal/deaths.hpp"
 
 namespace artel {
@@ -13,8 +15,14 @@ namespace artel {
 /// Starts this seat's subtasks, stops those that no longer count, and writes down how each ended.
 class Executor {
  public:
-  Executor(Replica& replica, ReadyQueue& ready_queue, Fetcher& fetcher, const Retries& retries)
-      : replica_(replica), ready_queue_(ready_queue), fetcher_(fetcher), retries_(retries) {}
+  Executor(Replica& replica, ReadyQueue& ready_queue, Fetcher& fetcher, const Retries& retries,
+           const Reservations& reservations, Node& node)
+      : replica_(replica),
+        ready_queue_(ready_queue),
+        fetcher_(fetcher),
+        retries_(retries),
+        reservations_(reservations),
+        node_(node) {}
 
   void reconsider(SubtaskId subtask);
   /// Starts what has its inputs and a free core, and asks for the inputs of what comes next.
@@ -60,6 +68,8 @@ class Executor {
   ReadyQueue& ready_queue_;
   Fetcher& fetcher_;
   const Retries& retries_;
+  const Reservations& reservations_;
+  Node& node_;
   std::map<SubtaskKey, Run> runs_;
   double seen_speed_ = 0;
   Edition plan_at_slowing_;

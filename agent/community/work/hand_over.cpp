@@ -4,15 +4,11 @@
 #include <cmath>
 #include <map>
 
+#include "agent/community/tuning.hpp"
 #include "lib/graph/strips.hpp"
 
 namespace artel {
 namespace {
-
-/// Doubles with each ask that brings nothing, up to a heartbeat.
-constexpr Duration first_ask_interval = 5ms;
-constexpr std::size_t givers_max = 8;
-constexpr std::size_t candidates_refused_max = 64;
 
 /// The plan has a place for its next step, and its state would have to follow.
 bool is_in_a_planned_strip(const View& view, SubtaskId subtask) {
@@ -82,7 +78,6 @@ std::vector<SubtaskId> HandOver::take_stranded() {
 }
 
 void HandOver::ask_if_idle() {
-  Node& node = replica_.node;
   if (executor_.free_cores() <= ready_queue_.items().size()) {
     seen_plan_ = replica_.view.plan_edition();
     next_ask_.reset();
@@ -93,27 +88,27 @@ void HandOver::ask_if_idle() {
   const Duration shortest = first_ask_interval * (roster.is_crowded() ? std::ssize(roster.live()) / 4 : 1);
   // What a new plan gives us is still on its way.
   if (std::exchange(seen_plan_, replica_.view.plan_edition()) != replica_.view.plan_edition())
-    next_ask_ = node.now + shortest;
-  if (next_ask_ && *next_ask_ > node.now) return;
+    next_ask_ = replica_.clock.now + shortest;
+  if (next_ask_ && *next_ask_ > replica_.clock.now) return;
 
   next_ask_.reset();
   const std::optional<SeatId> giver = choose_giver(false);
   if (!giver) return;
   ask(*giver);
-  ask_interval_ = std::min(std::max(2 * ask_interval_, shortest), node.config.timing.heartbeat);
-  next_ask_ = node.now + ask_interval_;
+  ask_interval_ = std::min(std::max(2 * ask_interval_, shortest), replica_.clock.timing.heartbeat);
+  next_ask_ = replica_.clock.now + ask_interval_;
 }
 
 void HandOver::ask_ahead() {
   const Wanted* wanted = replica_.view.wanted();
   // Short runs are over before an answer could help.
-  if (wanted == nullptr || wanted->demand.grain.value_or(0s) < 4 * replica_.node.config.timing.heartbeat) return;
+  if (wanted == nullptr || wanted->demand.grain.value_or(0s) < 4 * replica_.clock.timing.heartbeat) return;
   if (replica_.self().offer.resources.cores <= ready_queue_.items().size()) return;
   if (const auto giver = choose_giver(true)) ask(*giver);
 }
 
 std::optional<SeatId> HandOver::choose_giver(bool even_with_free_cores) {
-  if (replica_.is_gathering()) return std::nullopt;
+  if (forming_.is_gathering()) return std::nullopt;
   // A crowd's news is old. One subtask that waited then has most likely started, and asking costs a connection.
   const bool has_a_turn_coming = replica_.view.roster().is_crowded() && replica_.view.workload(replica_.me).owned > 0;
   const std::uint32_t overlooked = has_a_turn_coming ? 1 : 0;
@@ -127,26 +122,25 @@ std::optional<SeatId> HandOver::choose_giver(bool even_with_free_cores) {
   if (backlogged.empty()) return std::nullopt;
   // Each member keeps to a few givers, so that a crowd needs few connections.
   const std::size_t choice =
-      replica_.view.roster().rank_of(replica_.me) + replica_.node.random.below(std::min(backlogged.size(), givers_max));
+      replica_.view.roster().rank_of(replica_.me) + random_.below(std::min(backlogged.size(), givers_max));
   return backlogged[choice % backlogged.size()];
 }
 
 void HandOver::ask(SeatId giver) {
-  replica_.send(giver, Ask{replica_.task, replica_.me, giver, wait_for_a_core(), replica_.journals.count(giver)});
+  peers_.send(giver, Ask{replica_.task, replica_.me, giver, wait_for_a_core(), replica_.journals.count(giver)});
 }
 
 void HandOver::on_ask(const Ask& request) {
   const SeatId asker = request.from;
   if (request.read < work_given_at_.of(asker)) return;  // Our last gift has crossed it.
   const Member& member = replica_.view.roster()[asker];
-  const std::size_t about_to_start =
-      executor_.is_paused() ? 0 : std::min(executor_.free_cores(), replica_.node.cores.free());
+  const std::size_t about_to_start = executor_.is_paused() ? 0 : std::min(executor_.free_cores(), cores_.free());
   std::size_t position = ready_queue_.items().size();
   if (!member.is_live() || member.offer.resources.cores == 0 || position <= about_to_start) return;
 
   // Until the first plan, all who join will ask us.
   const std::size_t takers =
-      replica_.view.plan() == nullptr ? std::max<std::size_t>(replica_.members_expected(), 2) : 2;
+      replica_.view.plan() == nullptr ? std::max<std::size_t>(forming_.members_expected(), 2) : 2;
   const double share =
       member.offer.power() / (member.offer.power() + (static_cast<double>(takers - 1) * replica_.self().offer.power()));
   const auto most = static_cast<std::size_t>(std::ceil(share * static_cast<double>(position - about_to_start)));
@@ -172,7 +166,7 @@ void HandOver::give(SeatId to, Grounds grounds, std::span<const Grant> grants) {
 
 bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId subtask, std::size_t position) const {
   const View& view = replica_.view;
-  if (replica_.reservations.keeps_from(asker.agent, subtask)) return false;
+  if (reservations_.keeps_from(asker.agent, subtask)) return false;
   const std::vector<OpenRun> runs = view.claims().open_runs(subtask);
   if (!fits(asker.seat, subtask) || std::ranges::find(runs, asker.seat, &OpenRun::seat) != runs.end()) return false;
   std::uint64_t lacking_there = 0;
@@ -180,8 +174,7 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
   for (const FileId input : view.graph()[subtask].inputs) {
     const Blob& content = *view.lineage().content(input);
     if (!view.holdings().holds(asker.seat, content.digest)) lacking_there += content.size;
-    if (!replica_.node.stored.contains(content.digest) && !ready_queue_.is_booked(subtask))
-      lacking_here += content.size;
+    if (!stored_.contains(content.digest) && !ready_queue_.is_booked(subtask)) lacking_here += content.size;
   }
   std::uint64_t results = 0;
   for (const FileId output : view.graph()[subtask].outputs) {

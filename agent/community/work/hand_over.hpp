@@ -4,15 +4,32 @@
 #include <set>
 #include <vector>
 
+#include "agent/community/membership/forming.hpp"
+#include "agent/community/peers.hpp"
 #include "agent/community/work/executor.hpp"
+#include "agent/community/work/reservations.hpp"
+#include "agent/node/cores.hpp"
+#include "agent/node/file_cache.hpp"
+#include "lib/base/random.hpp"
 
 namespace artel {
 
 /// Moves unstarted subtasks between live members. Only the owner gives, so nobody has to pause or agree.
 class HandOver {
  public:
-  HandOver(Replica& replica, const ReadyQueue& ready_queue, const Executor& executor, const Retries& retries)
-      : replica_(replica), ready_queue_(ready_queue), executor_(executor), retries_(retries) {}
+  HandOver(Replica& replica, const ReadyQueue& ready_queue, const Executor& executor, const Retries& retries,
+           const Reservations& reservations, Peers& peers, const Forming& forming, const Cores& cores,
+           const FileCache& stored, Random& random)
+      : replica_(replica),
+        ready_queue_(ready_queue),
+        executor_(executor),
+        retries_(retries),
+        reservations_(reservations),
+        peers_(peers),
+        forming_(forming),
+        cores_(cores),
+        stored_(stored),
+        random_(random) {}
 
   /// Gives away those of these that the plan puts elsewhere, or that this seat cannot run.
   void pass_on(std::span<const SubtaskId> subtasks);
@@ -35,13 +52,19 @@ class HandOver {
   std::optional<SeatId> choose_giver(bool even_with_free_cores);
   void ask(SeatId giver);
   void give(SeatId to, Grounds grounds, std::span<const Grant> grants);
-  Duration wait_for_a_core() const { return replica_.node.cores.wait_of(replica_.me, replica_.node.now); }
+  Duration wait_for_a_core() const { return cores_.wait_of(replica_.me, replica_.clock.now); }
   bool ends_sooner_on(const Member& asker, Duration free_in, SubtaskId subtask, std::size_t position) const;
 
   Replica& replica_;
   const ReadyQueue& ready_queue_;
   const Executor& executor_;
   const Retries& retries_;
+  const Reservations& reservations_;
+  Peers& peers_;
+  const Forming& forming_;
+  const Cores& cores_;
+  const FileCache& stored_;
+  Random& random_;
   std::set<SubtaskId> stranded_;
   std::optional<TimePoint> next_ask_;
   Duration ask_interval_{};

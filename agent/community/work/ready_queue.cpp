@@ -24,7 +24,7 @@ void ReadyQueue::reconsider(SubtaskId subtask) {
   const Placement placement = view.placement(subtask);
   constexpr std::uint32_t last = std::numeric_limits<std::uint32_t>::max();
   std::uint32_t position = placement.seat == SeatId{} ? last - 1 : placement.position + 1;
-  if (replica_.reservations.is_anothers(subtask)) position = last;
+  if (reservations_.is_anothers(subtask)) position = last;
   // The verdict on a node may wait for this run.
   if (view.track_records().has_failed_runs(subtask)) position = 0;
   const Urgency urgency{position, -ranks_[subtask], subtask};

@@ -6,6 +6,7 @@
 
 #include "agent/community/files/cache_lookup.hpp"
 #include "agent/community/files/reuse_check.hpp"
+#include "agent/community/work/reservations.hpp"
 #include "agent/community/work/retries.hpp"
 
 namespace artel {
@@ -23,8 +24,13 @@ class ReadyQueue {
     bool is_ordered = false;  // They have been asked for.
   };
 
-  ReadyQueue(Replica& replica, const CacheLookup& cache_lookup, const ReuseCheck& reuse_check, const Retries& retries)
-      : replica_(replica), cache_lookup_(cache_lookup), reuse_check_(reuse_check), retries_(retries) {
+  ReadyQueue(const Replica& replica, const CacheLookup& cache_lookup, const ReuseCheck& reuse_check,
+             const Retries& retries, const Reservations& reservations)
+      : replica_(replica),
+        cache_lookup_(cache_lookup),
+        reuse_check_(reuse_check),
+        retries_(retries),
+        reservations_(reservations) {
     start_afresh();
   }
 
@@ -46,10 +52,11 @@ class ReadyQueue {
   const std::map<Urgency, Item>& items() const { return items_; }
 
  private:
-  Replica& replica_;
+  const Replica& replica_;
   const CacheLookup& cache_lookup_;
   const ReuseCheck& reuse_check_;
   const Retries& retries_;
+  const Reservations& reservations_;
   Table<SubtaskId, Duration> ranks_;
   std::map<Urgency, Item> items_;
   std::unordered_map<SubtaskId, Urgency> listed_;

@@ -1,6 +1,5 @@
 #include "agent/community/work/reservations.hpp"
 
-#include "agent/community/steward/plan_builder.hpp"
 #include "lib/market/terms.hpp"
 
 namespace artel {
@@ -22,7 +21,7 @@ Reservations::Reservations(const Replica& replica, const Admission& admission) :
 
 bool Reservations::is_anothers(SubtaskId subtask) const {
   const auto found = reservations_.find(subtask);
-  return found != reservations_.end() && found->second.agent != replica_.node.config.name;
+  return found != reservations_.end() && found->second.agent != replica_.self().agent;
 }
 
 bool Reservations::holds_back(SubtaskId subtask) const {
@@ -37,22 +36,21 @@ bool Reservations::holds_back(SubtaskId subtask) const {
 bool Reservations::keeps_from(const std::string& agent, SubtaskId subtask) const {
   const auto found = reservations_.find(subtask);
   if (found == reservations_.end() || found->second.agent == agent) return false;
-  return replica_.time() < found->second.slot.start + replica_.node.config.timing.heartbeat;
+  return replica_.time() < found->second.slot.start + replica_.clock.timing.heartbeat;
 }
 
-void Reservations::pin(PlanInput& input) const {
+void Reservations::pin(std::span<const Lane> lanes, Situation& situation) const {
   if (reservations_.empty()) return;
   std::map<std::string_view, WorkerId> workers;
-  for (const WorkerId worker : input.situation.workers.ids())
-    workers[replica_.view.roster()[input.planned.lanes[index_of(worker)].seat].agent] = worker;
+  for (const WorkerId worker : situation.workers.ids())
+    workers[replica_.view.roster()[lanes[index_of(worker)].seat].agent] = worker;
   std::map<SubtaskId, WorkerId> pins;
   for (const auto& [subtask, reservation] : reservations_) {
     const auto worker = workers.find(reservation.agent);
-    if (worker != workers.end() && replica_.time() < reservation.slot.end &&
-        input.situation.fits(worker->second, subtask))
+    if (worker != workers.end() && replica_.time() < reservation.slot.end && situation.fits(worker->second, subtask))
       pins[subtask] = worker->second;
   }
-  input.situation.fits = [pins, fits = input.situation.fits](WorkerId worker, SubtaskId subtask) {
+  situation.fits = [pins, fits = situation.fits](WorkerId worker, SubtaskId subtask) {
     const auto pin = pins.find(subtask);
     return pin == pins.end() ? fits(worker, subtask) : pin->second == worker;
   };
@@ -62,7 +60,7 @@ bool Reservations::is_our_part_begun() const {
   const View& view = replica_.view;
   bool has_a_part = false;
   for (const auto& [subtask, reservation] : reservations_) {
-    if (reservation.agent != replica_.node.config.name) continue;
+    if (reservation.agent != replica_.self().agent) continue;
     if (view.lineage().is_needed(subtask) && view.claims()[subtask].use != ClaimUse::running) return false;
     has_a_part = true;
   }

@@ -5,24 +5,17 @@
 #include <algorithm>
 
 #include "agent/community/membership/failure_detector.hpp"
+#include "agent/community/tuning.hpp"
 
 namespace artel {
 namespace {
 
 /// Beyond its retries. A tool that is rarer than this calls for a tag.
 constexpr std::size_t runs_max = 16;
-constexpr std::size_t runs_to_settle_a_doubt_max = 2;
 /// Of one node. Each costs memory and time at every member.
 constexpr std::uint32_t failures_in_doubt_max = 1024;
 /// More wait for the next heartbeat, and not for the next entry.
 constexpr std::size_t reviewed_at_once_max = 64;
-
-// How long to wait for an agent that has not tried, in the pool's patiences. Those that are there may be busy, or
-// unfit.
-constexpr std::uint32_t wait_to_retry = 1;
-constexpr std::uint32_t wait_for_any_agent = 3;
-constexpr std::uint32_t wait_for_a_fitting_agent = 200;
-constexpr std::uint32_t wait_for_a_silent_member = 20;
 
 bool runs_a_sibling(const View& view, SubtaskId subtask, const std::function<bool(SeatId)>& is_meant) {
   const TrackRecords& records = view.track_records();
@@ -55,20 +48,6 @@ bool has_succeeded_on_another_node(const View& view, SubtaskId subtask, const Fa
     return made.is_success() && made->read == run.read &&
            view.roster()[made.author].node != view.roster()[run.seat].node;
   });
-}
-
-bool fits_any_agent(const View& view, SubtaskId subtask) {
-  const Resources& needs = view.graph().needs(subtask);
-  return needs.tags.empty() && needs.gpus == 0 && !needs.volunteers && !view.task().budget;
-}
-
-/// The pool's other agents are likely to be just busy, and one of them would tell us something new.
-bool is_worth_a_long_wait(const View& view, SubtaskId subtask, SeatId seat, std::span<const FailedRun> runs) {
-  const TrackRecords& records = view.track_records();
-  const Family family = records.family_of(subtask);
-  if (view.task().budget) return false;  // Those of other clusters cannot come.
-  if (!records.of(seat, family).is_mixed && records.succeeds_elsewhere(family, runs)) return true;
-  return fits_any_agent(view, subtask) && !view.task().fail_fast && is_only_one_tried(view, seat, family);
 }
 
 }  // namespace
@@ -134,7 +113,7 @@ bool Retries::awaits_a_witness(SubtaskId subtask) const {
   });
   if (has_company) return is_last_chance(subtask) && is_within(record.failing_since, wait_to_retry);
   const bool waits_long = (record.is_excluded() || !records.succeeds_elsewhere(family, {})) &&
-                          is_worth_a_long_wait(view, subtask, replica_.me, {});
+                          is_worth_a_long_wait(subtask, replica_.me, {});
   return has_a_witness(replica_.me, subtask) &&
          is_within(record.failing_since, waits_long ? wait_for_a_fitting_agent : wait_to_retry);
 }
@@ -215,7 +194,7 @@ Retries::Verdict Retries::weigh_doubt(const Case& facts) const {
   if (records.succeeds_elsewhere(family, facts.runs)) return second_opinion;
 
   const auto may_succeed = [&](SeatId seat) { return seat != last.seat && !records.of(seat, family).is_hopeless(); };
-  const bool waits_long = is_worth_a_long_wait(view, facts.subtask, last.seat, facts.runs);
+  const bool waits_long = is_worth_a_long_wait(facts.subtask, last.seat, facts.runs);
   const bool may_hear_more = runs_a_sibling(view, facts.subtask, may_succeed) ||
                              (view.untried(family) > 0 &&
                               (is_within(record.failing_since, waits_long ? wait_for_a_fitting_agent : wait_to_retry) ||
@@ -247,11 +226,11 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
   const bool is_last_hope = facts.charged == view.task().rule_of(facts.subtask).retries && last.read &&
                             (facts.record.is_mixed || !facts.record.has_succeeded) &&
                             exclusions.failures_on(view.roster()[last.seat], facts.runs) == facts.runs.size();
-  if (others_exist && is_last_hope && fits_any_agent(view, facts.subtask)) patiences = wait_for_a_fitting_agent;
+  if (others_exist && is_last_hope && fits_any_agent(facts.subtask)) patiences = wait_for_a_fitting_agent;
   if (is_barred && !has_another_try) {
     if (others_exist)
-      patiences = is_worth_a_long_wait(view, facts.subtask, last.seat, facts.runs) ? wait_for_a_fitting_agent
-                                                                                   : wait_for_any_agent;
+      patiences =
+          is_worth_a_long_wait(facts.subtask, last.seat, facts.runs) ? wait_for_a_fitting_agent : wait_for_any_agent;
     // One that has succeeded may be about to be started again.
     if (!others_exist && !facts.record.is_mixed && view.track_records().succeeds_elsewhere(family, facts.runs))
       patiences = wait_for_any_agent;
@@ -273,7 +252,7 @@ bool Retries::is_trying_siblings(const Case& facts) const {
   if (!member.is_live() || member.offer.resources.cores == 0 || facts.record.is_excluded()) return false;
   const Workload workload = view.workload(last.seat);
   const bool may_get_one = workload.busy_cores > 0 || workload.backlog > facts.record.open ||
-                           replica_.time() - last.at < replica_.node.config.timing.heartbeat;
+                           replica_.time() - last.at < replica_.clock.timing.heartbeat;
   return may_get_one && view.untried(view.track_records().family_of(facts.subtask)) > 0;
 }
 
@@ -285,7 +264,7 @@ bool Retries::has_a_witness(SeatId seat, SubtaskId subtask) const {
     return member->seat == seat || !is_equipped(*member, view.graph().needs(subtask)) ||
            view.track_records().of(member->seat, view.track_records().family_of(subtask)).is_hopeless();
   });
-  return std::max<std::size_t>(replica_.node.pool_size.value_or(0), live.size()) > static_cast<std::size_t>(useless);
+  return std::max<std::size_t>(pool_.size.value_or(0), live.size()) > static_cast<std::size_t>(useless);
 }
 
 /// The pool has agents that have not tried it, and that may yet join or offer cores.
@@ -294,11 +273,26 @@ bool Retries::has_outsiders(SubtaskId subtask, std::span<const FailedRun> runs) 
   const auto useless = std::ranges::count_if(view.roster().live(), [&](const Member* member) {
     return !is_equipped(*member, view.graph().needs(subtask)) || view.exclusions().is_of_no_use(*member, subtask, runs);
   });
-  return !replica_.node.pool_size || *replica_.node.pool_size > useless;
+  return !pool_.size || *pool_.size > useless;
+}
+
+bool Retries::fits_any_agent(SubtaskId subtask) const {
+  const Resources& needs = replica_.view.graph().needs(subtask);
+  return needs.tags.empty() && needs.gpus == 0 && !needs.volunteers && !reservations_.is_sold();
+}
+
+/// The pool's other agents are likely to be just busy, and one of them would tell us something new.
+bool Retries::is_worth_a_long_wait(SubtaskId subtask, SeatId seat, std::span<const FailedRun> runs) const {
+  const View& view = replica_.view;
+  const TrackRecords& records = view.track_records();
+  const Family family = records.family_of(subtask);
+  if (reservations_.is_sold()) return false;  // Those of other clusters cannot come.
+  if (!records.of(seat, family).is_mixed && records.succeeds_elsewhere(family, runs)) return true;
+  return fits_any_agent(subtask) && !view.task().fail_fast && is_only_one_tried(view, seat, family);
 }
 
 bool Retries::is_within(Duration since, std::uint32_t patiences) const {
-  return patiences > 0 && replica_.time() - since < replica_.node.config.timing.longest_silence() * patiences;
+  return patiences > 0 && replica_.time() - since < replica_.clock.timing.longest_silence() * patiences;
 }
 
 }  // namespace artel

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "agent/community/replica.hpp"
+#include "agent/community/work/reservations.hpp"
+#include "agent/node/pool_news.hpp"
 
 namespace artel {
 
@@ -12,7 +14,8 @@ namespace artel {
 /// with a sibling, or nothing more can be learned.
 class Retries {
  public:
-  explicit Retries(Replica& replica) : replica_(replica) {}
+  Retries(Replica& replica, const PoolNews& pool, const Reservations& reservations)
+      : replica_(replica), pool_(pool), reservations_(reservations) {}
 
   /// Whether a run of ours that has just failed, and is not yet in the journal, fails its subtask for good.
   bool is_final(SubtaskId subtask, const FailedRun& run) const;
@@ -49,9 +52,13 @@ class Retries {
   bool is_last_chance(SubtaskId subtask) const;
   bool has_a_witness(SeatId seat, SubtaskId subtask) const;
   bool has_outsiders(SubtaskId subtask, std::span<const FailedRun> runs) const;
+  bool fits_any_agent(SubtaskId subtask) const;
+  bool is_worth_a_long_wait(SubtaskId subtask, SeatId seat, std::span<const FailedRun> runs) const;
   bool is_within(Duration since, std::uint32_t patiences) const;
 
   Replica& replica_;
+  const PoolNews& pool_;
+  const Reservations& reservations_;
   std::set<SubtaskKey> waiting_;
   std::size_t entries_seen_ = 0;
   bool is_review_due_ = false;

@@ -19,7 +19,7 @@ constexpr std::uint32_t patiences_put_off = 2;
 
 bool Broker::take(AgentEvent& event) {
   if (trade_in<Call>(event, Role::board) != nullptr)
-    rounds_due_.try_emplace(sender_of(event), node_.now + options_.round);
+    rounds_due_.try_emplace(sender_of(event), node_.clock.now + options_.round);
   if (auto* answers = trade_in<Answers>(event, Role::agent)) on_answers(std::move(*answers));
   if (!round_) return false;
   if (auto* lots = trade_in<Lots>(event, Role::board)) on_lots(std::move(*lots));
@@ -32,7 +32,7 @@ void Broker::on_lots(Lots lots) {
   if (round_->step != Step::listing || lots.number != round_->number) return;
   rounds_due_.erase(round_->board);  // Those calls were for these.
   round_->step = Step::tendering;
-  round_->listed = node_.now;
+  round_->listed = node_.clock.now;
   round_->providers = std::move(lots.providers);
   std::erase_if(silent_, [this](std::uint64_t provider) {
     return std::ranges::count(round_->providers, provider, &Seller::instance) == 0;
@@ -66,7 +66,8 @@ void Broker::on_proposal_answer(const ProposalAnswer& reply) {
   for (const Seller& provider : round_->providers) {
     const auto answer = item.answers.find(provider.instance);
     if (!reply.accepted || answer == item.answers.end() || !answer->second.is_offer()) continue;
-    node_.send(provider.address, Trade{Outcome{item.lot.task, provider.instance == round_->proposed->provider}});
+    node_.effects.send(provider.address,
+                       Trade{Outcome{item.lot.task, provider.instance == round_->proposed->provider}});
   }
   // The queue has moved on, by this award or by the one that beat it. Another provider may serve that cluster too.
   for (Item& other : round_->items) {
@@ -85,12 +86,12 @@ void Broker::on_closed(const Address& address) {
 }
 
 void Broker::advance() {
-  if (round_ && node_.now >= round_->timeout && round_->step != Step::tendering) round_.reset();
-  if (round_ && node_.now >= round_->timeout) {
+  if (round_ && node_.clock.now >= round_->timeout && round_->step != Step::tendering) round_.reset();
+  if (round_ && node_.clock.now >= round_->timeout) {
     for (const Seller& provider : round_->providers) {
       if (!round_->awaited.contains(provider.instance)) continue;
       fall_silent(provider);
-      node_.emit(HangUp{provider.address});
+      node_.effects.emit(HangUp{provider.address});
     }
   }
   if (round_ && round_->step == Step::tendering && round_->awaited.empty()) go_on();
@@ -99,23 +100,23 @@ void Broker::advance() {
 
 void Broker::begin_round() {
   const auto due = std::ranges::min_element(rounds_due_, {}, [](const auto& entry) { return entry.second; });
-  if (due == rounds_due_.end() || due->second > node_.now) return;
+  if (due == rounds_due_.end() || due->second > node_.clock.now) return;
   const Address board = rounds_due_.extract(due).key();
   if (std::ranges::count(node_.config.boards, board) == 0) return;
   round_ = {.board = board};
   begin_step(Step::listing);
-  node_.send(board, Trade{ListLots{round_->number}});
+  node_.effects.send(board, Trade{ListLots{round_->number}});
 }
 
 void Broker::begin_step(Step step) {
-  const Timing& timing = node_.config.timing;
+  const Timing& timing = node_.clock.timing;
   round_->step = step;
   round_->number = node_.random.next();
-  round_->timeout = node_.now + (timing.longest_silence() / 2);
+  round_->timeout = node_.clock.now + (timing.longest_silence() / 2);
 }
 
 void Broker::fall_silent(const Seller& provider) {
-  node_.log(LogLevel::info, fmt::format("provider {} does not answer; going on without it", provider.name));
+  node_.effects.log(LogLevel::info, fmt::format("provider {} does not answer; going on without it", provider.name));
   round_->awaited.erase(provider.instance);
   silent_.insert(provider.instance);
 }
@@ -145,14 +146,14 @@ bool Broker::tender() {
     for (const Item& item : round_->items) {
       if (!item.answers.contains(provider.instance)) {
         tender.lots.push_back(item.lot);
-        tender.lots.back().age += node_.now - round_->listed;
+        tender.lots.back().age += node_.clock.now - round_->listed;
       }
       if (!compares_offers(options_.policy)) break;
     }
     if (tender.lots.empty()) continue;
     round_->asked.insert(provider.instance);
     if (!is_silent) round_->awaited.insert(provider.instance);
-    node_.send(provider.address, Trade{std::move(tender)});
+    node_.effects.send(provider.address, Trade{std::move(tender)});
   }
   return !round_->awaited.empty();
 }
@@ -171,17 +172,17 @@ bool Broker::propose() {
 
   if (!sale.award && std::ranges::any_of(sale.bids, &Bid::for_now)) {
     if (put_off_since_.size() >= tasks_put_off_max) put_off_since_.clear();
-    const TimePoint since = put_off_since_.try_emplace(item.lot.task, node_.now).first->second;
-    const Timing& timing = node_.config.timing;
-    if (node_.now - since < timing.longest_silence() * patiences_put_off) return false;
+    const TimePoint since = put_off_since_.try_emplace(item.lot.task, node_.clock.now).first->second;
+    const Timing& timing = node_.clock.timing;
+    if (node_.clock.now - since < timing.longest_silence() * patiences_put_off) return false;
   }
   begin_step(Step::proposing);
-  node_.send(round_->board, Trade{Proposal{round_->number, item.lot.task, std::move(sale)}});
+  node_.effects.send(round_->board, Trade{Proposal{round_->number, item.lot.task, std::move(sale)}});
   return true;
 }
 
 Terms Broker::terms_of(const Item& item) const {
-  return terms_at(item.lot.age + (node_.now - round_->listed), item.lot.budget, item.lot.deadline);
+  return terms_at(item.lot.age + (node_.clock.now - round_->listed), item.lot.budget, item.lot.deadline);
 }
 
 std::vector<Bid> Broker::bids_on(const Item& item) const {

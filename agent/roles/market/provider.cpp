@@ -29,15 +29,15 @@ void Provider::on_tender(const Address& broker, Tender tender) {
   const Address& board = node_.config.boards[tender.board];
   for (const Lot& lot : tender.lots) {
     KnownLot& known = known_lots_[lot.task];
-    known.beat = node_.beat;
+    known.beat = node_.clock.beat;
     if (known.graph || known.loading) continue;
     known.loading = SeatId{node_.random.next() | 1U};
     known.blob = lot.graph;
-    node_.emit(LoadGraph{*known.loading, lot.graph, board, lot.task, lot.seal});
+    node_.effects.emit(LoadGraph{*known.loading, lot.graph, board, lot.task, lot.seal});
   }
   const std::uint64_t number = node_.random.next();
-  requests_[number] = {broker, std::move(tender), node_.now, node_.beat};
-  node_.send(board, Trade{ListQueues{number, options_.serves}});
+  requests_[number] = {broker, std::move(tender), node_.clock.now, node_.clock.beat};
+  node_.effects.send(board, Trade{ListQueues{number, options_.serves}});
 }
 
 void Provider::on_outcome(const Outcome& outcome) {
@@ -61,10 +61,10 @@ bool Provider::on_graph_loaded(const GraphLoaded& loaded) {
 }
 
 void Provider::on_beat() {
-  const std::uint64_t patience = node_.config.timing.patience;
-  std::erase_if(requests_, [&](const auto& request) { return request.second.beat + patience < node_.beat; });
+  const std::uint64_t patience = node_.clock.timing.patience;
+  std::erase_if(requests_, [&](const auto& request) { return request.second.beat + patience < node_.clock.beat; });
   std::erase_if(known_lots_, [&](const auto& known) {
-    return !known.second.loading && known.second.beat + (patiences_remembered * patience) < node_.beat;
+    return !known.second.loading && known.second.beat + (patiences_remembered * patience) < node_.clock.beat;
   });
 }
 
@@ -83,7 +83,7 @@ void Provider::advance() {
     }
     Answers answers{request.tender.number, request.tender.provider};
     for (const Lot& lot : request.tender.lots) answers.answers.push_back(answer(lot, request));
-    node_.send(request.broker, Trade{std::move(answers)});
+    node_.effects.send(request.broker, Trade{std::move(answers)});
     entry = requests_.erase(entry);
   }
 }
@@ -103,7 +103,7 @@ Answer Provider::answer(const Lot& lot, const Request& request) {
     made.bid.price = options_.rules.price_of(made, lot.user);
     made.booking.behind = queue.last_place;
   }
-  const Terms terms = terms_at(lot.age + (node_.now - request.since), lot.budget, lot.deadline);
+  const Terms terms = terms_at(lot.age + (node_.clock.now - request.since), lot.budget, lot.deadline);
   if (std::optional<Quote> offer = pricer_.offer(quotes, terms)) {
     known.offered_the_budget = offer->bid.price == lot.budget;
     return {lot.task, {std::move(offer->bid)}, std::move(offer->booking)};

@@ -27,7 +27,7 @@ void Comparer::add(trust::WorkunitId id, const StartRun& run, trust::Ticket tick
 void Comparer::forget(trust::WorkunitId id) {
   const auto grouping = groupings_.extract(id);
   waiting_.erase(id);
-  if (grouping && grouping.mapped().comparison) node_.emit(StopRun{*grouping.mapped().comparison});
+  if (grouping && grouping.mapped().comparison) node_.effects.emit(StopRun{*grouping.mapped().comparison});
 }
 
 void Comparer::on_run_ended(const RunEnded& ended) {
@@ -122,9 +122,9 @@ void Comparer::compare(trust::WorkunitId id, Grouping& grouping) {
   };
   lay_out("ARTEL_A", ".artel-a", grouping.groups[next.group]);
   lay_out("ARTEL_B", ".artel-b", next.result);
-  grouping.comparison = node_.new_run();
+  grouping.comparison = node_.effects.new_run();
   comparisons_[*grouping.comparison] = id;
-  node_.emit(StartRun{.run = *grouping.comparison, .command = std::move(command), .is_logged = false});
+  node_.effects.emit(StartRun{.run = *grouping.comparison, .command = std::move(command), .is_logged = false});
 }
 
 }  // namespace artel

@@ -42,7 +42,7 @@ void Dispatcher::on_arrived(const Blob& blob) {
 
 void Dispatcher::on_beat() {
   for (auto& [id, machine] : machines_) ++machine.silent_beats;
-  remove_machines_if([this](const Machine& machine) { return machine.silent_beats > node_.config.timing.patience; });
+  remove_machines_if([this](const Machine& machine) { return machine.silent_beats > node_.clock.timing.patience; });
 }
 
 void Dispatcher::assign(const trust::Assign& assign, const StartRun& run) {
@@ -62,7 +62,7 @@ void Dispatcher::abort_run(trust::Ticket ticket) {
     if (--given->second == 0) given_.erase(given);
   }
   for (const auto& [digest, size] : assigned.mapped().awaited) awaited_.erase({digest, ticket});
-  node_.send(machine.connection, TicketsClosed{{index_of(ticket)}});
+  node_.effects.send(machine.connection, TicketsClosed{{index_of(ticket)}});
 }
 
 bool Dispatcher::may_fetch(const std::string& volunteer, const Blob& blob) const {
@@ -127,16 +127,17 @@ void Dispatcher::on_heartbeat(const Received& received, const VolunteerHeartbeat
   for (const std::uint64_t ticket : heartbeat.tickets) {
     if (lost.erase(trust::Ticket{ticket}) == 0) closed.tickets.push_back(ticket);
   }
-  node_.send(machine.connection, std::move(closed));
+  node_.effects.send(machine.connection, std::move(closed));
   for (const trust::Ticket ticket : lost) {
-    if (AssignedRun& assigned = assigned_.at(ticket); node_.beat > assigned.sent_at_beat + 1)
+    if (AssignedRun& assigned = assigned_.at(ticket); node_.clock.beat > assigned.sent_at_beat + 1)
       send_assignment(ticket, assigned);
   }
 }
 
 void Dispatcher::on_result(const Received& received, ResultReport& answer) {
   const trust::Ticket ticket{answer.ticket};
-  if (!is_assigned_to(ticket, received.sender)) return node_.send(received.from, TicketsClosed{{answer.ticket}});
+  if (!is_assigned_to(ticket, received.sender))
+    return node_.effects.send(received.from, TicketsClosed{{answer.ticket}});
   if (std::optional<Failure>& failure = answer.failure) {
     return close(ticket, Failure{fmt::format("{} (on the volunteer {})", failure->reason.substr(0, reason_bytes_max),
                                              received.sender),
@@ -157,7 +158,7 @@ void Dispatcher::on_result(const Received& received, ResultReport& answer) {
   if (assigned.awaited.empty()) return close(ticket, std::nullopt);
   UploadRequest request{answer.ticket};
   for (const auto& [digest, size] : assigned.awaited) request.files.push_back({digest, size});
-  node_.send(received.from, std::move(request));
+  node_.effects.send(received.from, std::move(request));
 }
 
 std::optional<std::string> Dispatcher::flaw_in(const RunResult& result, const Command& command) const {
@@ -184,9 +185,9 @@ std::optional<std::string> Dispatcher::flaw_in(const RunResult& result, const Co
 
 void Dispatcher::send_assignment(trust::Ticket ticket, AssignedRun& assigned) {
   const StartRun& run = *assigned.run;
-  assigned.sent_at_beat = node_.beat;
-  node_.send(machines_.at(assigned.machine).connection,
-             Assignment{index_of(ticket), run.task, run.subtask, run.verification->needs, run.command});
+  assigned.sent_at_beat = node_.clock.beat;
+  node_.effects.send(machines_.at(assigned.machine).connection,
+                     Assignment{index_of(ticket), run.task, run.subtask, run.verification->needs, run.command});
 }
 
 void Dispatcher::close(trust::Ticket ticket, std::optional<Failure> failure) {

@@ -85,7 +85,7 @@ void Verifier::on_run_ended(const RunEnded& ended) {
   if (ended.outcome != RunOutcome::failed || node_.withdrawing) return voting_.decline(ticket);
   unit.failure = ended.failure;
   unit.failed_here = true;
-  voting_.answer(ticket, std::nullopt, node_.now);
+  voting_.answer(ticket, std::nullopt, node_.clock.now);
 }
 
 void Verifier::on_files_lost(const std::vector<Digest>& digests) {
@@ -103,7 +103,7 @@ void Verifier::on_left(TaskId task) { accepted_.erase(task); }
 void Verifier::on_beat() {
   dispatcher_.on_beat();
   dispatcher_.note_change();  // Seats may have given back cores that are no longer there.
-  voting_.look_for_stalls(node_.now);
+  voting_.look_for_stalls(node_.clock.now);
   boards_are_due_ = true;
 }
 
@@ -114,7 +114,7 @@ std::vector<RunEnded> Verifier::stand_in_for_runs() {
   for (bool again = true; again;) {
     const std::vector<trust::WorkunitId> retired = std::exchange(retired_, {});
     for (const trust::WorkunitId id : retired) voting_.withdraw(id);
-    for (trust::Decision& decision : voting_.decide(node_.now))
+    for (trust::Decision& decision : voting_.decide(node_.clock.now))
       std::visit([this](auto& kind) { this->apply(kind); }, decision);
     for (const trust::WorkunitId id : retired) {
       comparer_.forget(id);
@@ -137,8 +137,8 @@ void Verifier::keep_wanted(std::unordered_set<Digest>& expendable) const {
 }
 
 void Verifier::intercept_effects() {
-  for (AgentEffect& effect : std::exchange(node_.effects, {})) {
-    if (!intercept(effect)) node_.emit(std::move(effect));
+  for (AgentEffect& effect : std::exchange(node_.effects.pending, {})) {
+    if (!intercept(effect)) node_.effects.emit(std::move(effect));
   }
 }
 
@@ -160,7 +160,7 @@ bool Verifier::intercept(AgentEffect& effect) {
                        .command = hash_in(0, start->command.run),
                        .repeats = accepted_[start->task][start->subtask]});
     open_[start->run] = id;
-    workunits_[id] = {std::move(*start), node_.now};
+    workunits_[id] = {std::move(*start), node_.clock.now};
     return true;
   }
   if (const auto* stop = std::get_if<StopRun>(&effect); stop != nullptr && open_.contains(stop->run)) {
@@ -191,7 +191,7 @@ void Verifier::take_answers() {
     retire(id);
   }
   for (const auto& [ticket, answer] : comparer_.take_grouped()) {
-    answer ? voting_.answer(ticket, answer, node_.now) : voting_.decline(ticket);
+    answer ? voting_.answer(ticket, answer, node_.clock.now) : voting_.decline(ticket);
   }
 }
 
@@ -199,17 +199,17 @@ void Verifier::apply(const trust::Assign& assign) {
   Workunit& unit = workunits_.at(assign.id);
   if (assign.machine != trust::own_machine) return dispatcher_.assign(assign, unit.run);
   StartRun start = unit.run;
-  start.run = node_.new_run();
+  start.run = node_.effects.new_run();
   start.verification = std::nullopt;
   start.is_logged = !std::exchange(unit.was_run_here, true);  // A claim has one log.
   own_runs_[start.run] = {assign.ticket, assign.id};
-  node_.emit(std::move(start));
+  node_.effects.emit(std::move(start));
 }
 
 void Verifier::apply(const trust::Abort& abort) {
   dispatcher_.abort_run(abort.ticket);
   const auto own = std::ranges::find(own_runs_, abort.ticket, [](const auto& run) { return run.second.ticket; });
-  if (own != own_runs_.end()) node_.emit(StopRun{own_runs_.extract(own).key()});
+  if (own != own_runs_.end()) node_.effects.emit(StopRun{own_runs_.extract(own).key()});
 }
 
 void Verifier::apply(trust::Accept& accept) {
@@ -239,18 +239,19 @@ void Verifier::apply(const trust::GiveUp& give_up) {
 
 void Verifier::apply(const trust::Bar& bar) {
   const std::string& command = workunits_.at(bar.id).run.command.run;
-  node_.log(LogLevel::warning,
-            fmt::format("the volunteer {} gave a different answer, and is barred from the command `{}`", bar.volunteer,
-                        command.substr(0, std::min(command.find('\n'), quoted_command_bytes_max))));
+  node_.effects.log(
+      LogLevel::warning,
+      fmt::format("the volunteer {} gave a different answer, and is barred from the command `{}`", bar.volunteer,
+                  command.substr(0, std::min(command.find('\n'), quoted_command_bytes_max))));
 }
 
 void Verifier::apply(const trust::AddToBlacklist& addition) {
   node_.blacklist.insert(addition.volunteer);
   dispatcher_.note_change();
   if (const Reputation* known = reputations_.find(addition.volunteer); known != nullptr && known->blacklisted) return;
-  node_.log(LogLevel::warning,
-            fmt::format("the volunteer {} gave wrong answers to {} commands in a row, and is blacklisted",
-                        addition.volunteer, trust::strikes_max));
+  node_.effects.log(LogLevel::warning,
+                    fmt::format("the volunteer {} gave wrong answers to {} commands in a row, and is blacklisted",
+                                addition.volunteer, trust::strikes_max));
   boards_are_due_ = true;
 }
 
@@ -261,14 +262,14 @@ void Verifier::end(trust::WorkunitId id, RunEnded ended) {
   ended.run = unit.run.run;
   ended.outside = unit.outside;
   ended.written = std::move(unit.written);
-  ended.duration = node_.now - unit.since;
+  ended.duration = node_.clock.now - unit.since;
   ended_.push_back(std::move(ended));
 }
 
 void Verifier::tell_boards() {
   boards_are_due_ = false;
   reputations_.merge(voting_.take_reputations());
-  for (const Address& board : node_.config.boards) node_.send(board, reputations_.call(board));
+  for (const Address& board : node_.config.boards) node_.effects.send(board, reputations_.call(board));
 }
 
 }  // namespace artel

@@ -76,7 +76,7 @@ void Volunteer::on_received(Received& received) {
 void Volunteer::on_closed(const Address& address) {
   if (address != verifier_) return;
   std::erase(verifiers_, address);
-  node_.emit(HangUp{address});
+  node_.effects.emit(HangUp{address});
   leave_verifier();
 }
 
@@ -114,23 +114,23 @@ void Volunteer::on_transferred(const Transferred& transferred) {
 
 void Volunteer::on_beat() {
   if (!verifier_) return;
-  if (++silent_beats_ > node_.config.timing.patience) return on_closed(Address(*verifier_));
+  if (++silent_beats_ > node_.clock.timing.patience) return on_closed(Address(*verifier_));
   report();
   for (auto& [ticket, job] : jobs_) {
     if (!job.awaited.empty()) order_inputs(job);
-    if (job.answer && job.uploads.empty()) node_.send(*verifier_, *job.answer);
+    if (job.answer && job.uploads.empty()) node_.effects.send(*verifier_, *job.answer);
   }
 }
 
 void Volunteer::advance() {
   const bool is_willing = !node_.withdrawing && !node_.disk_full && !blacklisted_;
   if (verifier_ && !is_willing) {
-    node_.send(*verifier_, VolunteerHeartbeat{.instance = instance_, .resources = {.cores = 0}});
+    node_.effects.send(*verifier_, VolunteerHeartbeat{.instance = instance_, .resources = {.cores = 0}});
     leave_verifier();
   } else if (!verifier_ && is_willing && !verifiers_.empty()) {
     verifier_ = verifiers_[choice_ % verifiers_.size()];
     silent_beats_ = 0;
-    node_.log(LogLevel::info, fmt::format("volunteering with the verifier at {}", *verifier_));
+    node_.effects.log(LogLevel::info, fmt::format("volunteering with the verifier at {}", *verifier_));
     report();
   }
   for (auto& [ticket, job] : jobs_) {
@@ -154,7 +154,8 @@ void Volunteer::keep_wanted(std::unordered_set<Digest>& expendable) const {
 void Volunteer::on_referral(const Referral& referral) {
   verifiers_ = referral.verifiers;
   if (!referral.blacklisted || std::exchange(blacklisted_, true)) return;
-  node_.log(LogLevel::warning, "this credential gave a wrong answer, and is blacklisted; it will get no more work");
+  node_.effects.log(LogLevel::warning,
+                    "this credential gave a wrong answer, and is blacklisted; it will get no more work");
 }
 
 void Volunteer::take_on(Assignment assignment) {
@@ -181,17 +182,17 @@ void Volunteer::upload(const UploadRequest& request) {
   const auto found = jobs_.find(request.ticket);
   if (found == jobs_.end() || !found->second.answer || !found->second.uploads.empty()) return;
   for (const Blob& file : request.files) {
-    node_.emit(Upload{*found->second.uploads.insert(node_.new_transfer()).first, file, *verifier_});
+    node_.effects.emit(Upload{*found->second.uploads.insert(node_.effects.new_transfer()).first, file, *verifier_});
   }
 }
 
 void Volunteer::drop(std::uint64_t ticket) {
   const auto job = jobs_.extract(ticket);
   if (!job) return;
-  if (job.mapped().run) node_.emit(StopRun{*job.mapped().run});
-  for (const TransferId upload : job.mapped().uploads) node_.emit(StopTransfer{upload});
+  if (job.mapped().run) node_.effects.emit(StopRun{*job.mapped().run});
+  for (const TransferId upload : job.mapped().uploads) node_.effects.emit(StopTransfer{upload});
   if (!jobs_.empty()) return;
-  for (const auto& [fetch, blob] : std::exchange(fetches_, {})) node_.emit(StopTransfer{fetch});
+  for (const auto& [fetch, blob] : std::exchange(fetches_, {})) node_.effects.emit(StopTransfer{fetch});
   being_fetched_.clear();
 }
 
@@ -201,27 +202,27 @@ void Volunteer::order_inputs(Job& job) {
     if (node_.stored.contains(blob.digest)) continue;
     job.awaited.insert(blob.digest);
     if (!being_fetched_.insert(blob.digest).second) continue;
-    const TransferId transfer = node_.new_transfer();
+    const TransferId transfer = node_.effects.new_transfer();
     fetches_[transfer] = blob;
-    node_.emit(Fetch{transfer, blob, *verifier_});
+    node_.effects.emit(Fetch{transfer, blob, *verifier_});
   }
 }
 
 void Volunteer::start(Job& job) {
   const Assignment& assignment = job.assignment;
-  job.run = node_.new_run();
-  node_.cores.begin_run(*job.run, {}, assignment.needs, node_.now, {});
+  job.run = node_.effects.new_run();
+  node_.cores.begin_run(*job.run, {}, assignment.needs, node_.clock.now, {});
   StartRun start{
       .run = *job.run, .task = assignment.task, .subtask = assignment.subtask, .command = assignment.command};
   start.command.env.push_back({"ARTEL_AGENT", node_.config.name});
   start.is_logged = false;
-  node_.emit(std::move(start));
+  node_.effects.emit(std::move(start));
 }
 
 void Volunteer::send_result(Job& job, ResultReport answer) {
   answer.ticket = job.assignment.ticket;
   job.awaited.clear();
-  node_.send(*verifier_, job.answer.emplace(std::move(answer)));
+  node_.effects.send(*verifier_, job.answer.emplace(std::move(answer)));
 }
 
 void Volunteer::leave_verifier() {
@@ -232,7 +233,7 @@ void Volunteer::leave_verifier() {
 void Volunteer::report() {
   VolunteerHeartbeat heartbeat{instance_, node_.config.resources, node_.speed_meter.speed()};
   for (const auto& [ticket, job] : jobs_) heartbeat.tickets.push_back(ticket);
-  node_.send(*verifier_, std::move(heartbeat));
+  node_.effects.send(*verifier_, std::move(heartbeat));
 }
 
 }  // namespace artel

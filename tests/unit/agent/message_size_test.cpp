@@ -1,3 +1,4 @@
+#include "lib/plan/pace.hpp"
 #include "sim/soak/violation.hpp"
 #include "tests/unit/story.hpp"
 

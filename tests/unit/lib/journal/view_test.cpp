@@ -1,6 +1,7 @@
 #include "lib/journal/view.hpp"
 
 #include "lib/journal/journals.hpp"
+#include "lib/plan/pace.hpp"
 #include "sim/world/growth.hpp"
 #include "tests/unit/storm.hpp"
 #include "tests/unit/story.hpp"

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "agent/community/files/reuse_check.hpp"
+#include "agent/community/membership/roll_call.hpp"
+#include "agent/community/steward/reshuffle.hpp"
+
+namespace artel {
+
+/// What a seat does while it is the senior live member: it seizes orphans, plans, keeps the wanted notice, and starts
+/// backups. Every seat has one, since any may be next.
+class Steward {
+ public:
+  Steward(Replica& replica, RollCall& roll_call, Reshuffle& reshuffle, const ReuseCheck& reuse_check,
+          const PoolNews& pool, const Reservations& reservations)
+      : replica_(replica),
+        roll_call_(roll_call),
+        reshuffle_(reshuffle),
+        reuse_check_(reuse_check),
+        pool_(pool),
+        reservations_(reservations) {}
+
+  void on_founding();
+  /// What the task could use has changed too much to wait for the next survey.
+  void make_notice_due() { is_notice_due_ = true; }
+  void advance();
+  /// Surveys the whole graph, if that is due.
+  void on_beat();
+
+ private:
+  void update_notice(std::span<const SubtaskId> stragglers);
+
+  Replica& replica_;
+  RollCall& roll_call_;
+  Reshuffle& reshuffle_;
+  const ReuseCheck& reuse_check_;
+  const PoolNews& pool_;
+  const Reservations& reservations_;
+  bool is_notice_due_ = false;
+};
+
+}  // namespace artel

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+
+namespace artel {
+
+// The tuned constants of the quick plan, each with what moving it would cost. None is needed for a right result. Limits
+// on sizes stand beside the code that they bound.
+
+// ---- What moves ----
+
+/// A plan from nothing must be this much shorter. Less moves subtasks for gains that rough times cannot show.
+inline constexpr double owner_loyalty = 1.1;
+/// The same for taking coupled strips apart, whose files then cross the network at every step. More leaves cores idle.
+inline constexpr double strip_loyalty = 1.45;
+/// An owner keeps this much of its share. Less moves single subtasks to and fro.
+inline constexpr double share_tolerance = 1.02;
+/// A longer chain of unlike steps is a strip. More lets the stages of a pipeline run on different workers.
+inline constexpr std::size_t stages_max = 8;
+
+// ---- How far it looks ----
+
+/// The second is subtasks times workers. More plans less often, and holds up the steward for longer.
+inline constexpr std::size_t horizon_subtasks_max = 20'000;
+inline constexpr std::size_t horizon_comparisons_max = 400'000;
+/// In a busy pool a task takes more than its share only if it keeps the cores this busy. Less wastes cores that others
+/// miss.
+inline constexpr double thrifty_load = 0.98;
+
+}  // namespace artel
