@@ -33,6 +33,11 @@ bool is_bare(const NamePattern& name, std::span<const std::string> variables = {
   });
 }
 
+/// Whether they differ only in which variables and wildcards they have.
+bool are_alike(const NamePattern& one, const NamePattern& other) {
+  return std::ranges::equal(one.tokens, other.tokens, {}, &Token::literal, &Token::literal);
+}
+
 bool forgets_text(const NamePattern& name) {
   return std::ranges::any_of(name.tokens, [](const Token& token) {
     return token.kind != Token::Kind::text && (token.kind != Token::Kind::any || token.text.empty());
@@ -66,10 +71,14 @@ void Feeds::find_feed(const Spec& spec, RuleId rule, const Axis& axis, std::size
   const Glob glob = Glob::parse(path, Brackets::sets);
   // `$sample/reads.fq` could match in any directory, such as the task's last `report/`, and surely does not mean to.
   const bool starts_bare = is_bare(glob.parts.front(), std::span(spec.header.rules[rule].loop).first(earlier));
+  std::optional<std::size_t> own_depth;
   for (const PatternIndex::Output* directory : directories.near(path)) {
     const std::vector<NamePattern>& parts = directory->path.parts;
-    if (directory->rule == rule || parts.size() >= glob.parts.size()) continue;
-    if (starts_bare && !is_bare(parts.front())) continue;
+    if (parts.size() >= glob.parts.size() || (starts_bare && !is_bare(parts.front()))) continue;
+    if (directory->rule == rule) {
+      if (std::equal(parts.begin(), parts.end(), glob.parts.begin(), are_alike)) own_depth = parts.size();
+      continue;
+    }
     Feed& feed = feeds_[&axis];
     if (std::ranges::any_of(std::span(glob.parts).first(parts.size()), forgets_text)) {
       feed.tells_directories_apart = false;
@@ -78,6 +87,11 @@ void Feeds::find_feed(const Spec& spec, RuleId rule, const Axis& axis, std::size
     patterns_[directory->rule].push_back(glob);
     patterns_[directory->rule].push_back(Glob::parse(path, Brackets::literal));
   }
+  // A pattern over shipped files of one kind, such as `data/$group/$id.csv`, may just lie beside the outputs.
+  const auto takes_any = [](const NamePattern& name) { return is_bare(name); };
+  if (own_depth &&
+      (feeds_.contains(&axis) || std::ranges::all_of(std::span(glob.parts).subspan(*own_depth), takes_any)))
+    own_loop_line_ = axis.line;
 }
 
 void Feeds::put_makers_first(const Spec& spec) {
@@ -99,6 +113,13 @@ void Feeds::put_makers_first(const Spec& spec) {
       }
     }
   }
+}
+
+void Feeds::refuse_loops_over_own_outputs() const {
+  if (!own_loop_line_) return;
+  refuse_at(*own_loop_line_,
+            "this loops over a directory that its own subtasks make, and would stop after one round; count the rounds "
+            "with a range such as `t: 1..10`, or write the outputs where the pattern does not reach");
 }
 
 const Feeds::Feed* Feeds::of(const Axis& axis) const {

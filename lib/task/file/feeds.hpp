@@ -13,6 +13,8 @@ class Feeds {
  public:
   explicit Feeds(const Spec& spec);
 
+  void refuse_loops_over_own_outputs() const;
+
   struct Feed {
     std::set<RuleId> makers;
     /// False if two directories may give the same values, as in `runs/*/$x`. They are then taken together.
@@ -37,6 +39,7 @@ class Feeds {
   std::map<RuleId, std::vector<Glob>> patterns_;  // By the maker that feeds them.
   std::vector<RuleId> order_;
   PatternIndex fed_outputs_;
+  std::optional<std::size_t> own_loop_line_;
 };
 
 }  // namespace artel::task_file

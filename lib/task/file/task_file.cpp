@@ -62,6 +62,7 @@ void refuse_increments(const Spec& spec) {
 LoadedTask expand_on_disk(const Spec& spec, const fs::path& folder, Recipe& recipe, const PathFilter& visibility) {
   refuse_increments(spec);
   const Feeds feeds(spec);
+  feeds.refuse_loops_over_own_outputs();
   Disk disk(folder, visibility);
   Disk loop_disk(folder, visibility);
   UnorderedTask unordered;

@@ -158,6 +158,21 @@ subtasks:
   CHECK(message.find("cycle: split -> work -> split") != std::string::npos);
 }
 
+TEST_CASE("a loop over the directories that it makes itself is refused, and one beside them is not") {
+  const auto mistake = [](const std::string& pattern, const std::string& output, const std::string& seed) {
+    return Project({"go/0/1", "go/0/1.csv"})
+        .mistake("subtasks:\n  iter: {run: x, foreach: " + pattern + ", outputs: " + output + "}\n" + seed);
+  };
+  const std::string seed = "  seed: {run: x, outputs: go/first/}\n";
+  const std::string refusal = "2: this loops over a directory that its own subtasks make";
+  CHECK(mistake("go/$j/$k", "go/$k/", seed).starts_with(refusal));
+  CHECK(mistake("go/$j/$k.csv", "go/$((k+1))/", seed).starts_with(refusal));
+  CHECK(mistake("go/$j/$k", "go/$k/", "").starts_with(refusal));
+  CHECK(mistake("go/$j/$k.csv", "go/$k/", "") == "");
+  CHECK(mistake("go/$j/$k.csv", "go/$k.clean/", seed) == "");
+  CHECK(mistake("go/$j/$k.csv", "done/$k/", seed) == "");
+}
+
 TEST_CASE("validation knows pieces, junctions and placeholders") {
   const Task posted = Project().load(R"(
 subtasks:
