@@ -1,6 +1,7 @@
 #include "agent/engagement.hpp"
 
 #include <algorithm>
+
 #include "agent/node/tuning.hpp"
 
 namespace artel {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+
 #include "agent/community/seat.hpp"
 #include "agent/modes.hpp"
 

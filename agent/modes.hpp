@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "lib/wire/records.hpp"
 
 namespace artel {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <unordered_set>
+
 #include "agent/community/files/result_upload.hpp"
 #include "agent/community/growth.hpp"
 #include "agent/community/membership/core_lease.hpp"

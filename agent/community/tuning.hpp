@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+
 #include "lib/base/time.hpp"
 
 namespace artel {

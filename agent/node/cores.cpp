@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "agent/node/tuning.hpp"
 
 namespace artel {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "agent/node/effects.hpp"
 
 namespace artel {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "lib/journal/departures.hpp"
 
 namespace artel {

@@ -1,6 +1,7 @@
 #include "agent/node/speed_meter.hpp"
 
 #include <algorithm>
+
 #include "agent/node/tuning.hpp"
 
 namespace artel {

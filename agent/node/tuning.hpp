@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+
 #include "lib/base/time.hpp"
 
 namespace artel {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+
 #include "lib/journal/tuning.hpp"
 
 namespace artel {

@@ -1,6 +1,7 @@
 #include "lib/journal/estimates.hpp"
 
 #include <algorithm>
+
 #include "lib/journal/tuning.hpp"
 
 namespace artel {

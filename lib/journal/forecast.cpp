@@ -1,6 +1,7 @@
 #include "lib/journal/forecast.hpp"
 
 #include <algorithm>
+
 #include "lib/journal/tuning.hpp"
 
 namespace artel {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+
 #include "lib/base/time.hpp"
 
 namespace artel {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+
 #include "lib/plan/tuning.hpp"
 
 namespace artel {

@@ -1,6 +1,7 @@
 #include "agent/community/files/relay_chain.hpp"
 
 #include <algorithm>
+
 #include "agent/community/tuning.hpp"
 
 namespace artel {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "agent/community/tuning.hpp"
 
 namespace artel {

@@ -1,6 +1,7 @@
 #include "agent/community/files/reuse_check.hpp"
 
 #include <algorithm>
+
 #include "agent/community/tuning.hpp"
 
 namespace artel {

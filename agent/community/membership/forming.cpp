@@ -1,6 +1,7 @@
 #include "agent/community/membership/forming.hpp"
 
 #include <algorithm>
+
 #include "agent/community/tuning.hpp"
 
 namespace artel {

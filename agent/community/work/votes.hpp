@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+
 #include "agent/community/replica.hpp"
 #include "agent/node/effects.hpp"
 
