@@ -48,12 +48,12 @@ bool is_warning(const TaskEvent& event) { return event.event == "finished" && !e
 class EventPrinter {
  public:
   void tell(const TaskEvent& event) {
-    const std::string text = line_for(event);
+    const std::string text = relay_places(event);
     if (!text.empty()) note(fmt::format("{:>7}  {}", format_duration(event.time), text));
   }
 
  private:
-  std::string line_for(const TaskEvent& event) {
+  std::string relay_places(const TaskEvent& event) {
     const std::string agent = printable(event.agent);
     const std::string reason = printable(event.reason);
     if (event.event == "lost") return fmt::format("lost {}: {}", agent, reason);

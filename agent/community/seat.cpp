@@ -17,7 +17,7 @@ constexpr std::size_t commands_remembered_max = 10'000;
 Seat::Seat(Node& node, Address board, const Admission& admission, TimePoint admitted,
            std::shared_ptr<const Graph> graph)
     : node_(node),
-      replica_(node.clock, admission, admitted, as_commissioned(std::move(graph), admission)),
+      replica_(node.clock, admission, admitted, without_rented_tags(std::move(graph), admission)),
       reservations_(replica_, admission),
       peers_(replica_, node.effects, node.boards, std::move(board)) {
   const Task& task = replica_.view.task();

@@ -16,26 +16,26 @@ Duration Cores::Run::time_left(TimePoint now) const {
 void Cores::seat(SeatId seat, std::uint32_t cores) {
   // Whoever has just got a core needs a moment to put it to work.
   if (cores > of(seat)) waiting_ = free_since_beat_ = 0;
-  tenants_[seat].cores = cores;
-  if (cores == 0) tenants_.erase(seat);
+  leases_[seat].cores = cores;
+  if (cores == 0) leases_.erase(seat);
 }
 
 void Cores::line_up(SeatId seat, const Call& call) {
-  if (const auto found = tenants_.find(seat); found != tenants_.end()) found->second.call = call;
+  if (const auto found = leases_.find(seat); found != leases_.end()) found->second.call = call;
 }
 
 void Cores::on_beat() {
   waiting_ = std::exchange(free_since_beat_, free());
-  for (auto& [seat, tenant] : tenants_) {
-    const bool is_shut_out = are_shared() && tenant.call.lined_up > 0s && used_by(seat) == 0 && !are_idle();
-    tenant.beats_shut_out = is_shut_out ? tenant.beats_shut_out + 1 : 0;
+  for (auto& [seat, lease] : leases_) {
+    const bool is_shut_out = are_shared() && lease.call.lined_up > 0s && used_by(seat) == 0 && !are_idle();
+    lease.beats_shut_out = is_shut_out ? lease.beats_shut_out + 1 : 0;
   }
 }
 
 const Resources& Cores::resize(Resources all) {
   Resources taken{.cores = 0};
   for (const auto& [id, run] : runs_) taken.add(run.needs);
-  for (const auto& [seat, tenant] : tenants_) all.cores = std::max(all.cores, tenant.cores);
+  for (const auto& [seat, lease] : leases_) all.cores = std::max(all.cores, lease.cores);
   all.cores = std::max(all.cores, taken.cores);
   all.memory = std::max(all.memory, taken.memory);
   all.gpus = std::max(all.gpus, taken.gpus);
@@ -46,16 +46,16 @@ const Resources& Cores::resize(Resources all) {
 }
 
 std::uint32_t Cores::of(SeatId seat) const {
-  const auto found = tenants_.find(seat);
-  return found == tenants_.end() ? 0 : found->second.cores;
+  const auto found = leases_.find(seat);
+  return found == leases_.end() ? 0 : found->second.cores;
 }
 
 std::uint32_t Cores::unseated() const { return all_.cores - std::min(all_.cores, seated()); }
 
 std::uint32_t Cores::lendable(std::optional<Duration> grain) const {
   // A seat whose inputs are on their way has the link busy, and will soon want the core.
-  const bool all_can_spare = std::ranges::all_of(tenants_, [&grain](const auto& tenant) {
-    const Call& call = tenant.second.call;
+  const bool all_can_spare = std::ranges::all_of(leases_, [&grain](const auto& lease) {
+    const Call& call = lease.second.call;
     return call.lined_up == 0s && call.grain && grain && *grain <= grains_apart_max * *call.grain;
   });
   const std::uint32_t most = seats_per_core_max * all_.cores;
@@ -63,8 +63,8 @@ std::uint32_t Cores::lendable(std::optional<Duration> grain) const {
 }
 
 Duration Cores::wait_of(SeatId seat, TimePoint now) const {
-  const auto ours = tenants_.find(seat);
-  if (ours == tenants_.end()) return 0s;
+  const auto ours = leases_.find(seat);
+  if (ours == leases_.end()) return 0s;
   const bool has_all_at_work = used_by(seat) >= ours->second.cores;
   std::optional<Duration> first_end;
   for (const auto& [id, run] : runs_) {
@@ -72,15 +72,15 @@ Duration Cores::wait_of(SeatId seat, TimePoint now) const {
     first_end = std::min(first_end.value_or(Duration::max()), run.time_left(now));
   }
   Duration wait = has_all_at_work || free() == 0 ? first_end.value_or(0s) : 0s;
-  for (const auto& [other, tenant] : tenants_) {
-    if (are_shared() && tenant.call.place < ours->second.call.place) wait += tenant.call.lined_up / all_.cores;
+  for (const auto& [other, lease] : leases_) {
+    if (are_shared() && lease.call.place < ours->second.call.place) wait += lease.call.lined_up / all_.cores;
   }
   return wait;
 }
 
 std::uint32_t Cores::beats_shut_out(SeatId seat) const {
-  const auto found = tenants_.find(seat);
-  return found == tenants_.end() ? 0 : found->second.beats_shut_out;
+  const auto found = leases_.find(seat);
+  return found == leases_.end() ? 0 : found->second.beats_shut_out;
 }
 
 bool Cores::can_run(const Resources& needs) const {
@@ -110,7 +110,7 @@ std::uint32_t Cores::free() const {
 
 std::uint32_t Cores::seated() const {
   std::uint32_t cores = 0;
-  for (const auto& [seat, tenant] : tenants_) cores += tenant.cores;
+  for (const auto& [seat, lease] : leases_) cores += lease.cores;
   return cores;
 }
 

@@ -46,7 +46,7 @@ class Cores {
   std::uint32_t free() const;
 
  private:
-  struct Tenant {
+  struct Lease {
     std::uint32_t cores = 0;
     Call call;
     std::uint32_t beats_shut_out = 0;
@@ -64,7 +64,7 @@ class Cores {
   std::uint32_t used_by(SeatId seat) const;
 
   Resources all_;
-  std::map<SeatId, Tenant> tenants_;
+  std::map<SeatId, Lease> leases_;
   std::map<RunId, Run> runs_;
   std::uint32_t free_since_beat_ = 0;
   std::uint32_t waiting_ = 0;  // Free through the whole of the last heartbeat, and since.

@@ -24,16 +24,16 @@ void Eviction::on_beat() {
   }
   if (beats_full_ == 0)
     node_.effects.log(LogLevel::warning, "the disk is full or takes no writes; taking no work until there is room");
-  if (++beats_full_ % beats_to_wait_ == 0 && chore_ != Chore::clearing) clearing_due_ = true;
+  if (++beats_full_ % beats_to_wait_ == 0 && pass_ != Pass::clearing) clearing_due_ = true;
 }
 
 bool Eviction::is_due() const {
-  return chore_ == Chore::none && (clearing_due_ || (node_.is_over_budget() && node_.stored.bytes() > trim_above_));
+  return pass_ == Pass::none && (clearing_due_ || (node_.is_over_budget() && node_.stored.bytes() > trim_above_));
 }
 
 std::vector<Digest> Eviction::discard_among(const std::unordered_set<Digest>& unwanted) {
-  chore_ = std::exchange(clearing_due_, false) ? Chore::clearing : Chore::trimming;
-  const std::uint64_t budget = chore_ == Chore::clearing ? 0 : *node_.config.limits.disk;
+  pass_ = std::exchange(clearing_due_, false) ? Pass::clearing : Pass::trimming;
+  const std::uint64_t budget = pass_ == Pass::clearing ? 0 : *node_.config.limits.disk;
   std::vector<Digest> discarded = node_.stored.oldest_of(unwanted, budget - slack_in(budget));
   for (const Digest& digest : discarded) node_.stored.erase(digest);
 
@@ -47,7 +47,7 @@ std::vector<Digest> Eviction::discard_among(const std::unordered_set<Digest>& un
 }
 
 void Eviction::on_room_made(bool enough) {
-  if (std::exchange(chore_, Chore::none) != Chore::clearing || !enough) return;
+  if (std::exchange(pass_, Pass::none) != Pass::clearing || !enough) return;
   node_.effects.log(LogLevel::info, "the disk has room again");
   node_.disk_full = false;
   beats_full_ = beats_well_ = 0;

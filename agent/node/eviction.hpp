@@ -21,10 +21,10 @@ class Eviction {
   void on_room_made(bool enough);
 
  private:
-  enum class Chore : std::uint8_t { none, trimming, clearing };
+  enum class Pass : std::uint8_t { none, trimming, clearing };
 
   Node& node_;
-  Chore chore_ = Chore::none;
+  Pass pass_ = Pass::none;
   bool clearing_due_ = false;
   std::uint64_t beats_full_ = 0;
   std::uint64_t beats_well_ = 0;

@@ -63,7 +63,7 @@ void LinkMeter::measured(TransferId transfer, const LinkSample& sample, double p
   if (disputed_ && sample.bytes_per_second > rate_factor * disputed_->sample.bytes_per_second) disputed_.reset();
   if (sample.bytes_per_second < own_rate_ && sample.is_explained_by(peer_rate)) return;
   std::erase_if(own_, [&](const Kept& kept) {
-    const bool is_outdated = sample.is_costly && !kept.sample.is_costly && now - kept.at > good_name_lasts;
+    const bool is_outdated = sample.is_costly && !kept.sample.is_costly && now - kept.at > fast_transfer_counts_for;
     return kept.transfer == transfer || is_outdated;
   });
   own_.push_back({sample, now, transfer});
@@ -82,7 +82,8 @@ void LinkMeter::measured(TransferId transfer, const LinkSample& sample, double p
 }
 
 void LinkMeter::was_told(const LinkSample& sample, TimePoint now) {
-  while (!reports_.empty() && (reports_.size() == reports_weighed || now - reports_.front().at > good_name_lasts))
+  while (!reports_.empty() &&
+         (reports_.size() == reports_weighed || now - reports_.front().at > fast_transfer_counts_for))
     reports_.pop_front();
   reports_.push_back({sample, now});
 }
@@ -107,7 +108,7 @@ void LinkMeter::was_disputed(NodeKey peer, TimePoint now) {
   if (!is_vouched_for) disputed_ = {latest->sample, now};
 }
 
-void LinkMeter::acquit(NodeKey peer, double peer_rate) {
+void LinkMeter::clear_blame(NodeKey peer, double peer_rate) {
   const auto is_explained = [&](const Kept& kept) {
     return kept.sample.peer == peer && kept.sample.is_explained_by(peer_rate);
   };

@@ -71,7 +71,7 @@ class LinkMeter {
   /// The peer disputes what we told it.
   void was_disputed(NodeKey peer, TimePoint now);
   /// A peer has owned up to a slow link, which may explain what went between us.
-  void acquit(NodeKey peer, double peer_rate);
+  void clear_blame(NodeKey peer, double peer_rate);
   void on_beat(TimePoint now);
 
   double bytes_per_second() const { return std::min(fetch_rate(), send_rate_.value_or(own_rate_)); }

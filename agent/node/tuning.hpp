@@ -48,7 +48,7 @@ inline constexpr double rate_factor = 3;
 inline constexpr double slow_rate_factor = 1.5;
 /// A fast transfer speaks for the link for this long, once others have turned slow. Longer blames the peers of a link
 /// that has just broken.
-inline constexpr Duration good_name_lasts = 5s;
+inline constexpr Duration fast_transfer_counts_for = 5s;
 /// A node that is blamed is given few transfers, so the verdict lapses. Shorter tries a slow link more often.
 inline constexpr Duration reports_last = 10min;
 

@@ -39,7 +39,7 @@ Admission Invitations::admit(const Presence& applicant, const SeatReport& applic
   admission.cores = seated.resources.cores;
   admission.posting = state->record.posting;
   admission.age = state->age(context_.now);
-  admission.commission = market_.on_admitted(application.task, applicant.instance);
+  admission.contract = market_.on_admitted(application.task, applicant.instance);
   return admission;
 }
 

@@ -10,7 +10,7 @@ namespace artel {
 namespace {
 
 /// A board counts in heartbeats, and its word is a little old.
-constexpr Duration census_lag = 1s;
+constexpr Duration pool_counts_lag = 1s;
 /// A verdict comes this long after a kill.
 constexpr Duration time_to_notice = 250ms;
 constexpr Duration shortest_run = 10ms;
@@ -47,7 +47,7 @@ Toll toll_of_all(const View& view, Duration now, const PoolCounts& pool) {
     all.seconds += std::max(to_seconds((member.is_live() ? now : member.standing_since) - member.joined_at), 0.0);
   }
   const Duration span = now - view.roster()[view.founder()].joined_at;
-  if (!pool.agents || pool.departures.span + census_lag < span) return {all.deaths, all.seconds + seconds_of_calm};
+  if (!pool.agents || pool.departures.span + pool_counts_lag < span) return {all.deaths, all.seconds + seconds_of_calm};
   const auto deaths = std::ranges::count_if(pool.departures.ages, [span](Duration age) { return age <= span; });
   const double calm = std::clamp(*pool.agents * to_seconds(pool.departures.span - span), 0.0, seconds_of_calm);
   return {std::max(all.deaths, static_cast<std::size_t>(deaths)),
@@ -79,7 +79,7 @@ Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, cons
   Duration first_death = now;
   for (const OpenRun& run : fatal) first_death = std::min(first_death, view.roster()[run.seat].standing_since);
   // One that has started since then shows that the dead are replaced.
-  const bool has_emptied_the_pool = pool.agents == 1 && pool.uptime + census_lag / 2 >= now - first_death &&
+  const bool has_emptied_the_pool = pool.agents == 1 && pool.uptime + pool_counts_lag / 2 >= now - first_death &&
                                     victims.size() >= deaths_min && own.deaths == all.deaths;
   if (has_emptied_the_pool || is_proof(own, all)) return was_alone ? Deadliness::proven : Deadliness::suspected;
   const double usual = own.seconds / static_cast<double>(own.deaths);

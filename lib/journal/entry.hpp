@@ -229,7 +229,7 @@ struct Parked {
 };
 
 /// The author is fetching this large file, and passes it on as it arrives to those with a later place.
-struct LinedUp {
+struct RelayPlace {
   Digest digest;
   std::uint64_t place = 0;  // Zero once it no longer is.
 
@@ -252,7 +252,7 @@ struct Confirmed {
 
 /// A kind's position is its number on the wire and on disk: only ever append.
 using Fact = std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt,
-                          Abandoned, Holds, Parked, LinedUp, Blacklisted, Confirmed>;
+                          Abandoned, Holds, Parked, RelayPlace, Blacklisted, Confirmed>;
 
 struct Entry {
   Duration at{};  // Since the task was posted, and later than every entry that its author had seen.

@@ -28,17 +28,17 @@ void Holdings::apply(const Parked& parked) {
   copies.parked = parked.parked;
 }
 
-void Holdings::apply(SeatId author, const LinedUp& lined_up) {
-  std::map<SeatId, std::uint64_t>& line = lines_[lined_up.digest];
-  line[author] = lined_up.place;
-  if (lined_up.place == 0) line.erase(author);
-  if (line.empty()) lines_.erase(lined_up.digest);
+void Holdings::apply(SeatId author, const RelayPlace& relay_place) {
+  std::map<SeatId, std::uint64_t>& places = relay_places_[relay_place.digest];
+  places[author] = relay_place.place;
+  if (relay_place.place == 0) places.erase(author);
+  if (places.empty()) relay_places_.erase(relay_place.digest);
 }
 
-const std::map<SeatId, std::uint64_t>& Holdings::line_for(const Digest& digest) const {
+const std::map<SeatId, std::uint64_t>& Holdings::relay_places(const Digest& digest) const {
   static const std::map<SeatId, std::uint64_t> nobody;
-  const auto found = lines_.find(digest);
-  return found == lines_.end() ? nobody : found->second;
+  const auto found = relay_places_.find(digest);
+  return found == relay_places_.end() ? nobody : found->second;
 }
 
 bool Holdings::holds(SeatId holder, const Digest& digest) const {

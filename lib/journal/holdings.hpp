@@ -15,7 +15,7 @@ class Holdings {
 
   void set(SeatId holder, const Digest& digest, bool held);
   void apply(const Parked& parked);
-  void apply(SeatId author, const LinedUp& lined_up);
+  void apply(SeatId author, const RelayPlace& relay_place);
 
   bool holds(SeatId holder, const Digest& digest) const;
   /// In the order of their seats, so that all members see the same first.
@@ -24,7 +24,7 @@ class Holdings {
   bool is_available(const Digest& digest) const;
 
   /// The places of those who are fetching it, lost ones too.
-  const std::map<SeatId, std::uint64_t>& line_for(const Digest& digest) const;
+  const std::map<SeatId, std::uint64_t>& relay_places(const Digest& digest) const;
 
   /// The entry that would overrule all that is known about the board's copy.
   Parked restate(const Digest& digest, bool parked) const { return {digest, of(digest).version + 1, parked}; }
@@ -39,7 +39,7 @@ class Holdings {
 
   const Roster& roster_;
   std::unordered_map<Digest, Copies> copies_;
-  std::unordered_map<Digest, std::map<SeatId, std::uint64_t>> lines_;
+  std::unordered_map<Digest, std::map<SeatId, std::uint64_t>> relay_places_;
 };
 
 }  // namespace artel

@@ -46,7 +46,7 @@ void View::apply(SeatId author, const KeptEntry& entry) {
         std::uint32_t& size = checked_sizes_[tag_of(roster_[author].agent)];
         size = std::max(size, confirmed.graph_size);
       },
-      [&](const LinedUp& lined_up) { holdings_.apply(author, lined_up); },
+      [&](const RelayPlace& relay_place) { holdings_.apply(author, relay_place); },
       [&](const Parked& parked) { holdings_.apply(parked); },
       [](const auto&) {},
   });

@@ -71,7 +71,7 @@ class Dialler {
   Handlers handlers_;
   MonitoredSocket socket_;
   Timer redial_;
-  Backlog backlog_;
+  SendBudget backlog_;
   std::optional<Greeting> callee_;  // While it is established.
   TimePoint connected_;
   Duration round_trip_{};

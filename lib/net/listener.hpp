@@ -51,7 +51,7 @@ class Listener {
     int descriptor;
     Greeting caller;
     Duration round_trip;
-    Backlog backlog;
+    SendBudget backlog;
     bool doubted = false;
     bool is_last = false;  // Its agent is leaving, or has been expelled.
   };

@@ -52,9 +52,9 @@ tcp_info tcp_info_of(int descriptor) {
 
 }  // namespace
 
-bool Backlog::is_full() const { return *bytes_ >= queue_bytes_max; }
+bool SendBudget::is_full() const { return *bytes_ >= queue_bytes_max; }
 
-zmq::message_t Backlog::frame(std::string bytes) const {
+zmq::message_t SendBudget::frame(std::string bytes) const {
   const std::size_t size = bytes.size();
   if (size < counted_bytes_min) return {bytes.data(), size};
 

@@ -23,7 +23,7 @@ enum class IoThread : std::uint8_t { control = 1, bulk = 2 };
 inline constexpr int io_thread_count = 2;
 
 /// Bounds the bytes that wait for one peer. ZeroMQ itself counts only messages.
-class Backlog {
+class SendBudget {
  public:
   bool is_full() const;
   /// A frame that counts until ZeroMQ has written or dropped it.

@@ -48,8 +48,8 @@ class PartialFile {
   void watch(std::function<bool()> wake) { watchers_.push_back(std::move(wake)); }
   void wake_watchers();
 
-  /// Its place in line, or zero if it is not passed on. Only those with a later place may read it, so no partial file
-  /// ever waits for itself.
+  /// Its place in the relay chain, or zero if it is not passed on. Only those with a later place may read it, so no
+  /// partial file ever waits for itself.
   std::uint64_t place = 0;
   bool has_writer = true;
   Duration idle{};  // Since it last grew.

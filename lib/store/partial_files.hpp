@@ -20,7 +20,7 @@ class PartialFiles {
 
   /// For a writer: a partial file of this file that another has left unfinished, or else a new one.
   std::shared_ptr<PartialFile> take_up(PartialFile::Setting setting, std::uint64_t place);
-  /// The largest that somebody with this place in line may read, if any.
+  /// The largest that somebody with this place in the relay chain may read, if any.
   std::shared_ptr<PartialFile> ahead_of(const Blob& blob, std::uint64_t place) const;
 
   bool is_empty() const { return partials_.empty(); }

@@ -24,7 +24,8 @@ struct Pulse {
 struct Get {
   Blob blob;
   std::uint64_t offset = 0;  // A chunk's. The asker has all before it.
-  std::uint64_t place = 0;   // The asker's in line. One with an earlier place sends the file even as it gets it.
+  std::uint64_t place =
+      0;  // The asker's in the relay chain. One with an earlier place sends the file even as it gets it.
 
   ARTEL_FIELDS(blob, offset, place)
 };

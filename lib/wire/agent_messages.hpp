@@ -94,10 +94,10 @@ struct Admission {
   std::uint32_t cores = 0;
   Posting posting;
   Duration age{};
-  std::optional<market::Contract> commission;
+  std::optional<market::Contract> contract;
   bool dismissed = false;  // Comes unasked: the task has been sold to another cluster.
 
-  ARTEL_FIELDS(task, seat, admitted, founder, cores, posting, age, commission, dismissed)
+  ARTEL_FIELDS(task, seat, admitted, founder, cores, posting, age, contract, dismissed)
 };
 
 }  // namespace artel

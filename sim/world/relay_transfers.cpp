@@ -7,7 +7,7 @@
 namespace artel::sim {
 namespace {
 
-/// Each agent in a line adds the time of one slice. A real one adds that of a chunk, which is less.
+/// Each agent in a chain adds the time of one slice. A real one adds that of a chunk, which is less.
 constexpr std::uint64_t slices_per_file = 64;
 constexpr Duration passing_patience = 3 * stall_timeout;
 constexpr Duration partial_expiry = 4 * stall_timeout;

@@ -18,8 +18,8 @@ struct TransferHandle {
   std::function<std::optional<std::uint64_t>()> bytes_moved = [] { return std::nullopt; };
 };
 
-/// Fetches that have a place in line, as lib/store carries them out: the file moves in slices, each of which can be
-/// passed on once it has arrived, and what arrived before an interruption is kept for a while.
+/// Fetches that have a place in the relay chain, as lib/store carries them out: the file moves in slices, each of which
+/// can be passed on once it has arrived, and what arrived before an interruption is kept for a while.
 class RelayTransfers {
  public:
   explicit RelayTransfers(World& world) : world_(world) {}

@@ -55,7 +55,7 @@ std::string describe(const Fact& fact) {
             return fmt::format("abandoned {}: {}", text_of(abandoned.subtask, abandoned.claim), abandoned.reason);
           },
           [](const Holds& holds) { return (holds.held ? "holds" : "dropped") + text_of(holds.digests); },
-          [](const LinedUp& line) { return fmt::format("takes place {} for {}", line.place, text_of(line.digest)); },
+          [](const RelayPlace& line) { return fmt::format("takes place {} for {}", line.place, text_of(line.digest)); },
           [](const Parked& parked) { return (parked.parked ? "parked " : "unparked ") + text_of(parked.digest); },
           [](const Blacklisted& blacklisted) { return "denounced " + blacklisted.volunteer; },
           [](const Confirmed& confirmed) { return fmt::format("confirmed {} contexts", confirmed.contexts.size()); },

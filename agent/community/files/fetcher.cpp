@@ -69,7 +69,7 @@ void Fetcher::fetch_what_waits() {
 void Fetcher::follow_relay_chains() {
   const bool is_beat = std::exchange(relay_chains_due_, false);
   for (auto& [transfer, arrival] : arrivals_) {
-    if (!arrival.source || arrival.is_moving || !relay_chains_.stands_in(arrival.digest)) continue;
+    if (!arrival.source || arrival.is_moving || !relay_chains_.is_in(arrival.digest)) continue;
     const bool is_passed_on =
         arrival.source != board_seat && !replica_.view.holdings().holds(*arrival.source, arrival.digest);
     if (!relay_chains_.has_moved_back(arrival.digest) && !(is_beat && is_passed_on)) continue;
@@ -98,7 +98,7 @@ void Fetcher::on_transferred(const Transferred& transferred) {
   node_.link.fetches.end(transferred.transfer, node_.clock.now);
 
   if (transferred.outcome != TransferOutcome::done) {
-    if (relay_chains_.stands_in(arrival.digest)) begun_.insert(arrival.digest);
+    if (relay_chains_.is_in(arrival.digest)) begun_.insert(arrival.digest);
     if (transferred.outcome == TransferOutcome::disk_full) node_.disk_full = true;
     if (transferred.outcome == TransferOutcome::missing && arrival.source == board_seat) {
       boards_without_[arrival.digest].insert(arrival.board);
@@ -155,14 +155,14 @@ void Fetcher::measure(TransferId transfer, Arrival& arrival, bool is_whole) {
 bool Fetcher::is_in_vain(const Arrival& arrival) const {
   const View& view = replica_.view;
   if (arrival.files.empty()) return false;
-  const bool is_in_line = relay_chains_.stands_in(arrival.digest);  // Those behind us may want it.
+  const bool is_in_chain = relay_chains_.is_in(arrival.digest);  // Those behind us may want it.
   const bool is_wanted = std::ranges::any_of(arrival.files, [&](FileId file) {
     const Blob* content = view.lineage().content(file);
     return content != nullptr && content->digest == arrival.digest &&
-           (is_in_line || is_read_here(file, false) || second_holder_for(view, file) == replica_.me);
+           (is_in_chain || is_read_here(file, false) || second_holder_for(view, file) == replica_.me);
   });
   if (!is_wanted || node_.stored.contains(arrival.digest)) return true;
-  if (is_in_line) return false;
+  if (is_in_chain) return false;
   const auto is_far_faster = [&](SeatId holder) {
     return holder != board_seat && is_far_slower_link(rate_of(*arrival.source), rate_of(holder));
   };
@@ -172,7 +172,7 @@ bool Fetcher::is_in_vain(const Arrival& arrival) const {
 void Fetcher::on_roster_changed() {
   if (node_.link.is_blamed()) {
     for (const Member* member : replica_.view.roster().live())
-      node_.link.acquit(member->node, member->offer.bytes_per_second);
+      node_.link.clear_blame(member->node, member->offer.bytes_per_second);
   }
   announce_small_arrivals();
   review_due_ = true;

@@ -29,7 +29,7 @@ bool Leaving::advance(bool is_withdrawing, bool is_running, bool board_answers) 
 
   while (!at_stake_.empty() && !is_at_stake(at_stake_.back())) at_stake_.pop_back();
   if (!at_stake_.empty()) {
-    secure(at_stake_.back());  // Its heir may have withdrawn since.
+    secure(at_stake_.back());  // Its successor may have withdrawn since.
     return false;
   }
   for (const FileId file : replica_.view.task().files.ids()) {
@@ -43,20 +43,20 @@ bool Leaving::is_at_stake(FileId file) const {
   const Blob* content = view.lineage().content(file);
   if (content == nullptr || !view.lineage().is_wanted(file)) return false;
   if (!stored_.contains(content->digest) || view.holdings().is_parked(content->digest)) return false;
-  return std::ranges::none_of(heirs_of(file), [this](SeatId heir) { return informed_.contains(heir); });
+  return std::ranges::none_of(successors_of(file), [this](SeatId successor) { return informed_.contains(successor); });
 }
 
-std::vector<SeatId> Leaving::heirs_of(FileId file) const {
+std::vector<SeatId> Leaving::successors_of(FileId file) const {
   const View& view = replica_.view;
-  std::vector<SeatId> heirs = view.holdings().live_holders(view.lineage().content(file)->digest);
-  std::erase_if(heirs, [&view](SeatId seat) { return view.roster()[seat].offer.resources.cores == 0; });
-  return heirs;
+  std::vector<SeatId> successors = view.holdings().live_holders(view.lineage().content(file)->digest);
+  std::erase_if(successors, [&view](SeatId seat) { return view.roster()[seat].offer.resources.cores == 0; });
+  return successors;
 }
 
 void Leaving::secure(FileId file) {
-  const std::vector<SeatId> heirs = heirs_of(file);
-  if (heirs.empty()) return result_upload_.park(file);
-  if (asked_.insert(heirs.front()).second) gossip_.ping(heirs.front());
+  const std::vector<SeatId> successors = successors_of(file);
+  if (successors.empty()) return result_upload_.park(file);
+  if (asked_.insert(successors.front()).second) gossip_.ping(successors.front());
 }
 
 }  // namespace artel

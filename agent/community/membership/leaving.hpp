@@ -28,7 +28,7 @@ class Leaving {
  private:
   bool is_at_stake(FileId file) const;
   /// The other members with cores that hold the file.
-  std::vector<SeatId> heirs_of(FileId file) const;
+  std::vector<SeatId> successors_of(FileId file) const;
   void secure(FileId file);
 
   Replica& replica_;

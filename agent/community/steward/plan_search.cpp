@@ -85,13 +85,13 @@ void PlanSearch::advance() {
   const View& view = replica_.view;
   const TimePoint now = replica_.clock.now;
   if (std::exchange(seen_edition_, view.plan_edition()) != view.plan_edition() && !view.plan()->searched) {
-    lead_.reset();
+    pending_.reset();
     awaits_times_ = false;
     due_ = place() ? std::optional(now + searchers_pause) : std::nullopt;
   }
   if (!due_ || *due_ > now) return;
   due_.reset();
-  if (lead_ && lead_->found) return judge(*std::exchange(lead_, std::nullopt));
+  if (pending_ && pending_->found) return judge(*std::exchange(pending_, std::nullopt));
   search();
 }
 
@@ -102,9 +102,9 @@ void PlanSearch::on_beat() {
 void PlanSearch::on_found(const PlanFound& found) {
   searching_ = false;
   const std::optional<std::size_t> turn = place();
-  if (!found.plan || !turn) lead_.reset();
-  if (!lead_) return;
-  lead_->found = found.plan;
+  if (!found.plan || !turn) pending_.reset();
+  if (!pending_) return;
+  pending_->found = found.plan;
   due_ = replica_.clock.now + (searchers_pause * static_cast<int>(*turn));
 }
 
@@ -160,19 +160,19 @@ void PlanSearch::search() {
   searching_ = true;
   planning::Search search{.seed = random_.next(), .steps = steps, .from = plan_in_force(view, input, remainder)};
   effects_.emit(SearchPlan{replica_.me, std::exchange(remainder.problem, {}), std::move(search), 1 - clear_gain});
-  lead_ = {seats_of(input), std::move(remainder)};
+  pending_ = {seats_of(input), std::move(remainder)};
 }
 
-void PlanSearch::judge(const Lead& lead) {
+void PlanSearch::judge(const PendingSearch& pending) {
   const View& view = replica_.view;
   PlanInput input = plan_input_of(view, replica_.time());
-  if (seats_of(input) != lead.workers || !view.orphans().empty()) return;
+  if (seats_of(input) != pending.workers || !view.orphans().empty()) return;
 
   // Work has gone on meanwhile, and another member may have found something too: time both plans from here.
   const planning::Remainder remainder = planning::remainder_of(view.graph(), input.situation);
   if (remainder.problem.jobs.empty()) return;
   const planning::Plan in_force = plan_in_force(view, input, remainder);
-  std::map<SubtaskId, planning::Slot> slots = by_subtask(lead.remainder, *lead.found);
+  std::map<SubtaskId, planning::Slot> slots = by_subtask(pending.remainder, *pending.found);
   planning::Plan found = in_force;
   for (const planning::JobId job : remainder.subtasks.ids()) {
     if (const auto slot = slots.find(remainder.subtasks[job]); slot != slots.end()) found.slots[job] = slot->second;

@@ -30,12 +30,12 @@ class PlanSearch {
   void advance();
   void on_beat();
   void on_found(const PlanFound& found);
-  void on_regrown() { lead_.reset(); }
+  void on_regrown() { pending_.reset(); }
   std::optional<TimePoint> next_wake() const { return due_; }
 
  private:
   /// A search, from its start until its answer has been judged.
-  struct Lead {
+  struct PendingSearch {
     std::vector<SeatId> workers;
     planning::Remainder remainder;  // But for its problem, which the search has.
     std::optional<planning::Plan> found;
@@ -44,7 +44,7 @@ class PlanSearch {
   /// Our place among those who search. None if we do not, or the task is not of a size to gain by it.
   std::optional<std::size_t> place() const;
   void search();
-  void judge(const Lead& lead);
+  void judge(const PendingSearch& pending);
 
   Replica& replica_;
   EffectQueue& effects_;
@@ -56,7 +56,7 @@ class PlanSearch {
   std::optional<TimePoint> due_;
   bool awaits_times_ = false;
   bool searching_ = false;
-  std::optional<Lead> lead_;
+  std::optional<PendingSearch> pending_;
   Duration spent_{};
 };
 

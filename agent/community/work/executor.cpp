@@ -247,10 +247,10 @@ void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded&
       .cache_key = rests_on_volunteers(ended) || !leaves_a_trace ? std::nullopt : std::optional(std::move(cache_key)),
       .vote = ended.vote,
       .warning = ended.warning.empty() ? Rare<std::string>() : ended.warning});
-  spread_the_news(subtask, ended);
+  notify_readers(subtask, ended);
 }
 
-void Executor::spread_the_news(SubtaskId subtask, const RunEnded& ended) {
+void Executor::notify_readers(SubtaskId subtask, const RunEnded& ended) {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
   std::unordered_map<Digest, const InlineFile*> inline_files;

@@ -58,7 +58,7 @@ class Executor {
   void learn_from_losing(SubtaskId subtask, const Run& run);
   void start(SubtaskId subtask, bool alone);
   void record_success(SubtaskId subtask, const Run& run, const RunEnded& ended);
-  void spread_the_news(SubtaskId subtask, const RunEnded& ended);
+  void notify_readers(SubtaskId subtask, const RunEnded& ended);
   void record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended);
   void renew_claim(SubtaskId subtask, const Run& run);
   void halt(Run& run, std::string reason);

@@ -39,12 +39,12 @@ void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
       gifts[{planned, Grounds::planned}].push_back(view.hand_over(subtask));
     } else if (!fits(replica_.me, subtask) ||
                (view.lineage().is_ready(subtask) && retries_.awaits_a_witness(subtask))) {
-      const Member* heir = heir_to(subtask, given);
-      if (heir == nullptr) {
+      const Member* successor = successor_to(subtask, given);
+      if (successor == nullptr) {
         stranded_.insert(subtask);
       } else {
-        gifts[{heir->seat, Grounds::refused}].push_back(view.hand_over(subtask));
-        ++given[heir->seat];
+        gifts[{successor->seat, Grounds::refused}].push_back(view.hand_over(subtask));
+        ++given[successor->seat];
       }
     }
   }
@@ -53,7 +53,7 @@ void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
 }
 
 /// What can start goes where it will start soonest. The rest stays together, for the next plan to share out.
-const Member* HandOver::heir_to(SubtaskId subtask, const std::map<SeatId, std::size_t>& given) const {
+const Member* HandOver::successor_to(SubtaskId subtask, const std::map<SeatId, std::size_t>& given) const {
   const View& view = replica_.view;
   std::optional<std::pair<double, const Member*>> best;
   for (const Member* member : view.roster().live()) {

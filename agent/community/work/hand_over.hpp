@@ -48,7 +48,7 @@ class HandOver {
  private:
   bool fits(SeatId seat, SubtaskId subtask) const { return replica_.view.exclusions().fits(seat, subtask); }
   /// `given` is how many each has just been given.
-  const Member* heir_to(SubtaskId subtask, const std::map<SeatId, std::size_t>& given) const;
+  const Member* successor_to(SubtaskId subtask, const std::map<SeatId, std::size_t>& given) const;
   std::optional<SeatId> choose_giver(bool even_with_free_cores);
   void ask(SeatId giver);
   void give(SeatId to, Grounds grounds, std::span<const Grant> grants);

@@ -4,16 +4,16 @@
 
 namespace artel {
 
-std::shared_ptr<const Graph> as_commissioned(std::shared_ptr<const Graph> graph, const Admission& admission) {
-  if (!admission.commission || admission.commission->rented.empty()) return graph;
+std::shared_ptr<const Graph> without_rented_tags(std::shared_ptr<const Graph> graph, const Admission& admission) {
+  if (!admission.contract || admission.contract->rented.empty()) return graph;
   Task task = graph->task();
-  for (Rule& rule : task.rules) market::waive(admission.commission->rented, rule.needs);
+  for (Rule& rule : task.rules) market::waive(admission.contract->rented, rule.needs);
   return std::make_shared<const Graph>(std::move(task));
 }
 
 Reservations::Reservations(const Replica& replica, const Admission& admission) : replica_(replica) {
-  if (!admission.commission) return;
-  for (const auto& reservation : admission.commission->reservations) {
+  if (!admission.contract) return;
+  for (const auto& reservation : admission.contract->reservations) {
     const SubtaskId subtask = reservation.slot.subtask;
     if (replica.view.task().subtasks.contains(subtask)) reservations_[subtask] = reservation;
   }

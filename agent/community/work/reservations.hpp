@@ -11,7 +11,7 @@
 namespace artel {
 
 /// Without the tags that the cluster rents for the task.
-std::shared_ptr<const Graph> as_commissioned(std::shared_ptr<const Graph> graph, const Admission& admission);
+std::shared_ptr<const Graph> without_rented_tags(std::shared_ptr<const Graph> graph, const Admission& admission);
 
 /// All that a seat knows of the market. It keeps a member of a sold task to the quote, on which the tasks queued behind
 /// it rest too. Its machines come one by one, and the first would otherwise take the longest subtask. With no award, it

@@ -36,7 +36,7 @@ class Connector {
   /// The entries of one subtask.
   struct Gathered {
     Links own;
-    std::vector<SharedDemand> shared;
+    std::vector<SharedResolution> shared;
     std::vector<FileId> opened;
   };
 
@@ -56,35 +56,37 @@ class Connector {
 
   void gather_input(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered) {
     const Expansion path = expand(entry.value, scope);
-    SharedDemand demand = resolver_.path(path, id, may_recur(entry, scope));
-    if (demand->links.size() == 0) resolver_.excuse_nothing(path, id);
-    if (holds_any(demand->links.files, task_.subtasks[id].outputs)) {
-      Demand others = *demand;
+    SharedResolution resolution = resolver_.path(path, id, may_recur(entry, scope));
+    if (resolution->links.size() == 0) resolver_.excuse_nothing(path, id);
+    if (holds_any(resolution->links.files, task_.subtasks[id].outputs)) {
+      Resolution others = *resolution;
       std::erase_if(others.links.files, [&](FileId file) { return task_.files[file].maker == id; });
       if (others.links.size() == 0) {
         refuse("the input {} is this subtask's own output; write the output under a new name", quote(path.text));
       }
-      demand = std::make_shared<const Demand>(std::move(others));
+      resolution = std::make_shared<const Resolution>(std::move(others));
     }
-    gather(id, entry, scope, demand, gathered);
+    gather(id, entry, scope, resolution, gathered);
   }
 
   static bool may_recur(const Text& entry, const Scope& scope) {
     return !std::ranges::all_of(scope.loop, [&](const std::string& name) { return mentions(entry.value, name); });
   }
 
-  void gather(SubtaskId id, const Text& entry, const Scope& scope, const SharedDemand& demand, Gathered& gathered) {
-    const Links& links = demand->links;
-    gathered.opened.insert(gathered.opened.end(), demand->opened.begin(), demand->opened.end());
+  void gather(SubtaskId id, const Text& entry, const Scope& scope, const SharedResolution& resolution,
+              Gathered& gathered) {
+    const Links& links = resolution->links;
+    gathered.opened.insert(gathered.opened.end(), resolution->opened.begin(), resolution->opened.end());
     const auto certain = unordered_.certain.find(id);
     const bool is_placeholder = certain != unordered_.certain.end();
     const bool is_large =
         links.size() >= lone_links_min || (links.size() >= shared_links_min && may_recur(entry, scope));
     // A placeholder itself reads the directories that it waits for.
     if (is_large && !(is_placeholder && holds_any(links.files, unordered_.origins[id]->links.files))) {
-      if (std::ranges::count(gathered.shared, demand) > 0) return;
-      if (std::ranges::none_of(gathered.shared, [&](const SharedDemand& other) { return overlap(demand, other); })) {
-        return gathered.shared.push_back(demand);
+      if (std::ranges::count(gathered.shared, resolution) > 0) return;
+      if (std::ranges::none_of(gathered.shared,
+                               [&](const SharedResolution& other) { return overlap(resolution, other); })) {
+        return gathered.shared.push_back(resolution);
       }
     }
     count_links(links.size());
@@ -105,19 +107,20 @@ class Connector {
 
   void settle(Subtask& subtask, Gathered& gathered) {
     Links& own = gathered.own;
-    std::erase_if(gathered.shared, [&](const SharedDemand& demand) {
-      if (!takes_in(own.files, demand)) return false;
-      count_links(demand->links.size());
-      own.add(demand->links);
+    std::erase_if(gathered.shared, [&](const SharedResolution& resolution) {
+      if (!takes_in(own.files, resolution)) return false;
+      count_links(resolution->links.size());
+      own.add(resolution->links);
       return true;
     });
     own.sort();
     drop_enclosed(own.files);
-    for (const SharedDemand& demand : gathered.shared) {
-      std::erase_if(own.files, [&](FileId file) { return brings(demand->links.files, file); });
-      std::erase_if(own.after, [&](SubtaskId parent) { return holds(demand->links.after, parent); });
+    for (const SharedResolution& resolution : gathered.shared) {
+      std::erase_if(own.files, [&](FileId file) { return brings(resolution->links.files, file); });
+      std::erase_if(own.after, [&](SubtaskId parent) { return holds(resolution->links.after, parent); });
     }
-    for (const SharedDemand& demand : gathered.shared) own.after.push_back(junction_for(demand, subtask.rule));
+    for (const SharedResolution& resolution : gathered.shared)
+      own.after.push_back(junction_for(resolution, subtask.rule));
     count_links(gathered.shared.size());
     subtask.inputs = own.files;
     subtask.after = own.after;
@@ -137,13 +140,13 @@ class Connector {
     std::erase_if(sorted, [&](FileId file) { return holds_any(directories, resolver_.holders_of(file)); });
   }
 
-  /// Whether one of these files is a directory that holds some of the demand.
-  bool takes_in(const std::vector<FileId>& files, const SharedDemand& demand) {
-    const auto [known, is_new] = sorted_paths_.try_emplace(demand);
+  /// Whether one of these files is a directory that holds some of the resolution.
+  bool takes_in(const std::vector<FileId>& files, const SharedResolution& resolution) {
+    const auto [known, is_new] = sorted_paths_.try_emplace(resolution);
     std::vector<FileId>& by_path = known->second;
     const auto path_of = [&](FileId file) -> const std::string& { return task_.files[file].path; };
     if (is_new) {
-      std::ranges::copy_if(demand->links.files, std::back_inserter(by_path), [&](FileId file) {
+      std::ranges::copy_if(resolution->links.files, std::back_inserter(by_path), [&](FileId file) {
         return !task_.files[file].maker || task_.files[file].kind == FileKind::piece;
       });
       std::ranges::sort(by_path, {}, path_of);
@@ -155,24 +158,26 @@ class Connector {
     });
   }
 
-  bool overlap(const SharedDemand& a, const SharedDemand& b) {
+  bool overlap(const SharedResolution& a, const SharedResolution& b) {
     const auto [known, is_new] = overlaps_.try_emplace({a, b});
     if (!is_new) return known->second;
     const bool a_is_smaller = a->links.size() < b->links.size();
     const Links& small = (a_is_smaller ? a : b)->links;
-    const SharedDemand& large = a_is_smaller ? b : a;
+    const SharedResolution& large = a_is_smaller ? b : a;
     known->second = holds_any(large->links.after, small.after) || takes_in(small.files, large) ||
                     std::ranges::any_of(small.files, [&](FileId file) { return brings(large->links.files, file); });
     return known->second;
   }
 
-  SubtaskId junction_for(const SharedDemand& demand, RuleId rule) {
+  SubtaskId junction_for(const SharedResolution& resolution, RuleId rule) {
     const auto next = static_cast<SubtaskId>(task_.subtasks.size() + junctions_.size());
-    const auto [known, is_new] = junction_ids_.try_emplace(demand, next);
+    const auto [known, is_new] = junction_ids_.try_emplace(resolution, next);
     if (is_new) {
-      count_links(demand->links.size());
-      junctions_.push_back(
-          {.rule = rule, .inputs = demand->links.files, .after = demand->links.after, .kind = SubtaskKind::junction});
+      count_links(resolution->links.size());
+      junctions_.push_back({.rule = rule,
+                            .inputs = resolution->links.files,
+                            .after = resolution->links.after,
+                            .kind = SubtaskKind::junction});
     }
     return known->second;
   }
@@ -188,10 +193,10 @@ class Connector {
     for (const Text& entry : entries) {
       at_line(entry.line, [&] {
         const Expansion path = expand(entry.value, {.vars = &spec_.vars});
-        const SharedDemand demand = resolver_.path(path, std::nullopt, false);
-        if (demand->links.size() == 0) resolver_.excuse_nothing(path, std::nullopt);
-        count_links(demand->links.size());
-        results.add(demand->links);
+        const SharedResolution resolution = resolver_.path(path, std::nullopt, false);
+        if (resolution->links.size() == 0) resolver_.excuse_nothing(path, std::nullopt);
+        count_links(resolution->links.size());
+        results.add(resolution->links);
       });
     }
     results.sort();
@@ -244,9 +249,9 @@ class Connector {
   Resolver resolver_;
   std::vector<Subtask> junctions_;
   // These are only looked up, so the order of addresses decides nothing.
-  std::map<SharedDemand, SubtaskId> junction_ids_;
-  std::map<SharedDemand, std::vector<FileId>> sorted_paths_;  // Those that a directory might hold.
-  std::map<std::pair<SharedDemand, SharedDemand>, bool> overlaps_;
+  std::map<SharedResolution, SubtaskId> junction_ids_;
+  std::map<SharedResolution, std::vector<FileId>> sorted_paths_;  // Those that a directory might hold.
+  std::map<std::pair<SharedResolution, SharedResolution>, bool> overlaps_;
   std::size_t links_ = 0;
 };
 

@@ -52,7 +52,7 @@ void declare_pieces(const Contents& contents, SubtaskId maker, UnorderedTask& un
     if (file.kind == FileKind::listed && contents.contains(file.path)) directories.emplace(file.path, output);
   }
   for (const auto& [directory, id] : directories) {
-    Listing& listing = unordered.listings[id];
+    DirectoryPieces& listing = unordered.listings[id];
     for (const std::string& path : contents.at(directory)) {
       if (!is_safe_path(path) || !path.starts_with(directory) || path.ends_with('/') ||
           listing.pieces.add(path, static_cast<FileId>(unordered.task.files.size()))) {

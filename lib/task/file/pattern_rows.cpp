@@ -32,7 +32,7 @@ struct Unroller::Search {
     rows.emplace(values_in(bound), origin);
   }
 
-  void add_pieces(Listing& listing, const std::shared_ptr<const Origin>& origin) {
+  void add_pieces(DirectoryPieces& listing, const std::shared_ptr<const Origin>& origin) {
     const Finder::Matches matches = listing.finder.match(path);
     for (const std::string& match : matches.paths) add_match(matches.glob, match, origin);
   }

@@ -10,11 +10,11 @@ namespace {
 void extend_key(std::string& key, std::size_t number) { key.append(1, '\0').append(std::to_string(number)); }
 
 template <class Make>
-SharedDemand recall(StringMap<SharedDemand>& known, const std::string& key, bool is_dear, Make make) {
+SharedResolution recall(StringMap<SharedResolution>& known, const std::string& key, bool is_dear, Make make) {
   if (const auto found = known.find(key); found != known.end()) return found->second;
-  SharedDemand demand = std::make_shared<const Demand>(make());
-  if (is_dear || demand->links.size() >= shared_links_min) known.emplace(key, demand);
-  return demand;
+  SharedResolution resolution = std::make_shared<const Resolution>(make());
+  if (is_dear || resolution->links.size() >= shared_links_min) known.emplace(key, resolution);
+  return resolution;
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ Resolver::Resolver(const Sources& sources, UnorderedTask& unordered)
       finder_(unordered.outputs, sources.input_disk, &unordered.unmade),
       names_(sources.spec, unordered.task) {}
 
-SharedDemand Resolver::path(const Expansion& path, std::optional<SubtaskId> reader, bool may_recur) {
+SharedResolution Resolver::path(const Expansion& path, std::optional<SubtaskId> reader, bool may_recur) {
   std::string key = path.text;
   for (const Expansion::Wildcard& wildcard : path.wildcards) {
     extend_key(key, (2 * wildcard.position) + (wildcard.variable.empty() ? 0 : 1));
@@ -37,7 +37,7 @@ SharedDemand Resolver::path(const Expansion& path, std::optional<SubtaskId> read
     extend_key(key, index_of(task_.subtasks[*reader].kind));
   }
   const bool is_dear = may_recur && !path.wildcards.empty();
-  SharedDemand whole = recall(paths_, key, is_dear, [&] { return look_up(path, reader); });
+  SharedResolution whole = recall(paths_, key, is_dear, [&] { return look_up(path, reader); });
 
   const Origin* origin = reader ? unordered_.origins[*reader].get() : nullptr;
   if (origin == nullptr || origin->is_open) return whole;
@@ -53,18 +53,18 @@ SharedDemand Resolver::path(const Expansion& path, std::optional<SubtaskId> read
   return recall(paths_, key, is_dear, [&] { return open(path, *whole, directories); });
 }
 
-SharedDemand Resolver::name(const std::string& name) {
-  return recall(groups_, name, false, [&] { return Demand{{.after = names_.find(name)}}; });
+SharedResolution Resolver::name(const std::string& name) {
+  return recall(groups_, name, false, [&] { return Resolution{{.after = names_.find(name)}}; });
 }
 
-Demand Resolver::look_up(const Expansion& path, std::optional<SubtaskId> reader) {
-  Demand demand;
+Resolution Resolver::look_up(const Expansion& path, std::optional<SubtaskId> reader) {
+  Resolution resolution;
   for (const Finder::Source& source : finder_.sources_of(path)) {
-    demand.links.files.push_back(source.made ? *source.made : ship(source.shipped));
+    resolution.links.files.push_back(source.made ? *source.made : ship(source.shipped));
   }
-  if (reader && !unordered_.unmade.empty()) add_waits(path, *reader, demand.links);
-  demand.links.sort();
-  return demand;
+  if (reader && !unordered_.unmade.empty()) add_waits(path, *reader, resolution.links);
+  resolution.links.sort();
+  return resolution;
 }
 
 void Resolver::add_waits(const Expansion& path, SubtaskId reader, Links& links) {
@@ -84,7 +84,7 @@ void Resolver::add_waits(const Expansion& path, SubtaskId reader, Links& links) 
   }
 }
 
-Demand Resolver::open(const Expansion& path, Demand whole, const std::vector<FileId>& directories) {
+Resolution Resolver::open(const Expansion& path, Resolution whole, const std::vector<FileId>& directories) {
   std::erase_if(whole.links.files, [&](FileId file) { return std::ranges::binary_search(directories, file); });
   for (const FileId directory : directories) {
     for (const Finder::Source& piece : unordered_.listings.at(directory).finder.sources_of(path)) {

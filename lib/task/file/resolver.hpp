@@ -6,11 +6,11 @@
 namespace artel::task_file {
 
 /// What one entry of `inputs`, `after` or `results` stands for.
-struct Demand {
+struct Resolution {
   Links links;                 // Sorted, and no file holds another.
   std::vector<FileId> opened;  // The listed directories that it takes pieces from.
 };
-using SharedDemand = std::shared_ptr<const Demand>;
+using SharedResolution = std::shared_ptr<const Resolution>;
 
 /// Looks up entries, and keeps the answers that were dear. Every method may throw Mistake.
 class Resolver {
@@ -18,8 +18,8 @@ class Resolver {
   Resolver(const Sources& sources, UnorderedTask& unordered);
 
   /// With no reader, for a result. `may_recur` says that other subtasks are likely to ask the same.
-  SharedDemand path(const Expansion& path, std::optional<SubtaskId> reader, bool may_recur);
-  SharedDemand name(const std::string& name);
+  SharedResolution path(const Expansion& path, std::optional<SubtaskId> reader, bool may_recur);
+  SharedResolution name(const std::string& name);
 
   /// Throws unless it is all right for this entry to stand for nothing.
   void excuse_nothing(const Expansion& path, std::optional<SubtaskId> reader) const;
@@ -28,9 +28,9 @@ class Resolver {
   std::vector<FileId> holders_of(FileId file) const;
 
  private:
-  Demand look_up(const Expansion& path, std::optional<SubtaskId> reader);
+  Resolution look_up(const Expansion& path, std::optional<SubtaskId> reader);
   void add_waits(const Expansion& path, SubtaskId reader, Links& links);
-  Demand open(const Expansion& path, Demand whole, const std::vector<FileId>& directories);
+  Resolution open(const Expansion& path, Resolution whole, const std::vector<FileId>& directories);
   FileId ship(std::string_view path);
 
   const Sources& sources_;
@@ -38,8 +38,8 @@ class Resolver {
   Task& task_;
   Finder finder_;
   SubtaskNames names_;
-  StringMap<SharedDemand> paths_;
-  StringMap<SharedDemand> groups_;
+  StringMap<SharedResolution> paths_;
+  StringMap<SharedResolution> groups_;
   std::unordered_map<std::string_view, FileId> shipped_;
   std::unordered_map<std::string_view, FileId> shipped_directories_;  // With no slash at the end.
 };

@@ -29,7 +29,7 @@ struct Origin {
 };
 
 /// The pieces of one listed directory.
-struct Listing {
+struct DirectoryPieces {
   Outputs pieces;
   Disk no_disk;
   Finder finder{pieces, no_disk};
@@ -43,7 +43,7 @@ struct UnorderedTask {
   std::size_t expanded_bytes = 0;
 
   Table<SubtaskId, std::shared_ptr<const Origin>> origins;
-  std::map<FileId, Listing> listings;  // Of the listed directories whose contents are known.
+  std::map<FileId, DirectoryPieces> listings;  // Of the listed directories whose contents are known.
   std::set<FileId> looped_over;
   PatternIndex unmade;  // What the placeholders may make.
   /// For each placeholder, those of its links that every subtask of it will have.

@@ -45,7 +45,7 @@ struct Spread : Story {
     return to_seconds(now() - began) / to_seconds(one_copy);
   }
 
-  /// The third in line.
+  /// The third in the chain.
   AgentMachine& in_the_middle() {
     std::string name = board.name;
     for (int place = 0; place < 3; ++place) {
@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(Spread, "a file that many read crosses each link once, and all
   finish();
 }
 
-TEST_CASE_FIXTURE(Spread, "a line closes over a member that fails, and those behind keep what they have") {
+TEST_CASE_FIXTURE(Spread, "a relay chain closes over a member that fails, and those behind keep what they have") {
   start();
   run_for(one_copy / 2);
   AgentMachine& victim = in_the_middle();
@@ -112,7 +112,7 @@ TEST_CASE_FIXTURE(Spread, "those behind a slow member go round it once those ahe
   finish();
 }
 
-TEST_CASE_FIXTURE(Spread, "a line waits for its only source to return") {
+TEST_CASE_FIXTURE(Spread, "a relay chain waits for its only source to return") {
   start();
   run_for(one_copy / 2);
   note_fault();
@@ -124,7 +124,7 @@ TEST_CASE_FIXTURE(Spread, "a line waits for its only source to return") {
   finish();
 }
 
-TEST_CASE("two tasks that line up for one file on the same agents never wait for each other") {
+TEST_CASE("two tasks that form chains for one file on the same agents never wait for each other") {
   Story story(6, {.cores = 2});
   for (int task = 0; task < 2; ++task) story.submit(Spread::readers_of_one_file(6));
   REQUIRE(story.run_until([&] { return story.runs() == 6; }, 12s));

@@ -93,8 +93,8 @@ std::uintmax_t bytes_arrived_at(const Endpoint& endpoint) {
   return bytes;
 }
 
-/// The board has a file, and its first half is on the way down a line of three: `agent`, `second` and `third`.
-struct Line : AgentAndBoard {
+/// The board has a file, and its first half is on the way down a chain of three: `agent`, `second` and `third`.
+struct RelayChain : AgentAndBoard {
   void start() {
     relay.allow(large / 2);
     transfers = {fetch(agent, blob, board_address, {.place = 10}), fetch(second, blob, agent.address, {.place = 20}),
@@ -235,7 +235,7 @@ TEST_CASE_FIXTURE(AgentAndBoard, "silence ends a transfer, but a link too slow f
   CHECK(outcome_of(fetch(hasty, blob, board_address)) == done);
 }
 
-TEST_CASE_FIXTURE(Line, "a file is passed on as it arrives, and is in no store until it is whole") {
+TEST_CASE_FIXTURE(RelayChain, "a file is passed on as it arrives, and is in no store until it is whole") {
   start();
   CHECK(outcomes.empty());
   for (const Endpoint* endpoint : {&agent, &second, &third}) CHECK(endpoint->store.list().empty());
@@ -245,7 +245,8 @@ TEST_CASE_FIXTURE(Line, "a file is passed on as it arrives, and is in no store u
     CHECK(endpoint->store.read(blob.digest) == random_bytes(large));
 }
 
-TEST_CASE_FIXTURE(Line, "an unfinished file goes only to those with a later place, so no line can close into a ring") {
+TEST_CASE_FIXTURE(RelayChain,
+                  "an unfinished file goes only to those with a later place, so no chain can close into a ring") {
   start();
   agent.transfers.stop(transfers[0]);
   CHECK(outcome_of(transfers[0]) == interrupted);
@@ -257,7 +258,7 @@ TEST_CASE_FIXTURE(Line, "an unfinished file goes only to those with a later plac
   CHECK(outcome_of(transfers[1]) == interrupted);
 }
 
-TEST_CASE_FIXTURE(Line, "a change of source fetches only the rest, and those behind do not notice") {
+TEST_CASE_FIXTURE(RelayChain, "a change of source fetches only the rest, and those behind do not notice") {
   start();
   relay.cut();
   CHECK(outcome_of(transfers[0]) == interrupted);
@@ -269,7 +270,7 @@ TEST_CASE_FIXTURE(Line, "a change of source fetches only the rest, and those beh
   CHECK(third.store.read(blob.digest) == random_bytes(large));
 }
 
-TEST_CASE_FIXTURE(Line, "a whole file is served, and not what is left of a fetch of it") {
+TEST_CASE_FIXTURE(RelayChain, "a whole file is served, and not what is left of a fetch of it") {
   start();
   agent.transfers.stop(transfers[0]);
   CHECK(outcome_of(transfers[0]) == interrupted);
@@ -278,7 +279,7 @@ TEST_CASE_FIXTURE(Line, "a whole file is served, and not what is left of a fetch
   CHECK(outcome_of(fetch(late, blob, agent.address, {.place = 40})) == done);
 }
 
-TEST_CASE_FIXTURE(Line, "a damaged file that was passed on is kept by nobody") {
+TEST_CASE_FIXTURE(RelayChain, "a damaged file that was passed on is kept by nobody") {
   write_file(board.store.path_of(blob.digest), random_bytes(large, 2));
   start();
   relay.allow(large);

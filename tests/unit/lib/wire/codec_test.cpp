@@ -125,7 +125,7 @@ std::vector<Message> samples() {
                                 Abandoned{},
                                 Holds{{{}}},
                                 Parked{},
-                                LinedUp{},
+                                RelayPlace{},
                                 Blacklisted{"eve"},
                                 Confirmed{{{1}, {2, 3}}}};
   REQUIRE(facts.size() == std::variant_size_v<Fact>);
