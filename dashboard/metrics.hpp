@@ -6,7 +6,7 @@ namespace artel::cli {
 
 inline constexpr std::string_view metrics_type = "text/plain; version=0.0.4; charset=utf-8";
 
-/// In Prometheus's text format. docs/api.md lists them.
+/// In Prometheus's text format. docs/operating/api.md lists them.
 std::string metrics_text(PoolCache& pool_cache);
 
 }  // namespace artel::cli

@@ -2,8 +2,8 @@
 
 #include "dashboard/pool_cache.hpp"
 
-// What the API tells of one task beyond its status. docs/api.md has the shapes: add fields, and never rename or drop
-// one.
+// What the API tells of one task beyond its status. docs/operating/api.md has the shapes: add fields, and never rename
+// or drop one.
 namespace artel::cli {
 
 std::string graph_json(const WatchedTask& task);

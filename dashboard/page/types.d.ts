@@ -1,4 +1,4 @@
-// The shapes in docs/api.md, and what a page of the dashboard must be.
+// The shapes in docs/operating/api.md, and what a page of the dashboard must be.
 
 export interface Page {
   /** The first word of its address, as in `#/pool`. */

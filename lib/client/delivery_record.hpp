@@ -20,7 +20,7 @@ struct DeliveredFile {
 /// The digest and the size of what is at this path now. Throws Error if it cannot be read.
 DeliveredFile describe_delivered(const std::filesystem::path& path);
 
-/// What Artel has delivered into one folder, as kept in a file there. docs/formats.md has the layout.
+/// What Artel has delivered into one folder, as kept in a file there. docs/internals/formats.md has the layout.
 class DeliveryRecord {
  public:
   static constexpr std::string_view file_name = ".artel-delivered";

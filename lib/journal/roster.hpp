@@ -62,7 +62,7 @@ class Roster {
   std::span<const Member* const> live() const { return live_; }
   /// The position of a live seat in `live()`, or else that list's size.
   std::size_t rank_of(SeatId seat) const;
-  /// The senior live member. It is no leader: it only goes first at what any member may do.
+  /// The senior live member, which leads the community. Nobody elects it, and two at once do no harm.
   SeatId steward() const { return live_.empty() ? SeatId{} : live_.front()->seat; }
 
   /// More are too many for each to tell every other everything.

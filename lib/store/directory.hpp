@@ -9,7 +9,7 @@
 #include "lib/base/blob.hpp"
 
 // A directory as one stream of bytes, which depends only on its names, contents, executable bits and link targets.
-// docs/formats.md has the layout. Everything here blocks, and throws DiskFull or Error.
+// docs/internals/formats.md has the layout. Everything here blocks, and throws DiskFull or Error.
 namespace artel {
 
 inline constexpr std::size_t directory_depth_max = 256;

@@ -5,7 +5,7 @@
 
 #include "lib/base/time.hpp"
 
-// How large a task may be. docs/task-file.md states these numbers.
+// How large a task may be. docs/using/task-file.md states these numbers.
 namespace artel {
 
 /// Commands.

@@ -16,7 +16,7 @@
 
 namespace artel {
 
-// What boards and verifiers take from a volunteer. docs/volunteers.md states these numbers.
+// What boards and verifiers take from a volunteer. docs/operating/volunteers.md states these numbers.
 inline constexpr std::size_t volunteer_message_bytes_max = std::size_t{1} << 20U;
 inline constexpr std::size_t agents_per_volunteer_max = 64;
 inline constexpr std::uint32_t volunteer_cores_max = 256;

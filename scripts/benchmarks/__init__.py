@@ -1,1 +1,1 @@
-"""The benchmarks behind scripts/bench. docs/performance.md explains the method."""
+"""The benchmarks behind scripts/bench. docs/internals/performance.md explains the method."""

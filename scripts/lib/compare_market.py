@@ -1,4 +1,4 @@
-"""Sweeps `artel-market-trial`, and prints the tables of docs/market.md."""
+"""Sweeps `artel-market-trial`, and prints the tables of docs/operating/market.md."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""Sweeps `artel sim --generate`, and prints the tables of docs/simulating.md."""
+"""Sweeps `artel sim --generate`, and prints the tables of docs/using/simulating.md."""
 
 import argparse
 import json

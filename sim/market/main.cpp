@@ -1,4 +1,4 @@
-// One trial of scripts/compare-market. docs/market.md states these parameters.
+// One trial of scripts/compare-market. docs/operating/market.md states these parameters.
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -9,7 +9,7 @@
 
 namespace artel::sim {
 
-// docs/simulating.md states these.
+// docs/using/simulating.md states these.
 inline constexpr std::uint32_t scenario_nodes_max = 20'000;
 inline constexpr std::uint32_t scenario_boards_max = 32;
 inline constexpr std::uint32_t scenario_tasks_max = 10'000;

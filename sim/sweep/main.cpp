@@ -1,5 +1,5 @@
-// Sweeps populations of volunteers against the three schemes and plain majority voting. docs/volunteers.md reads the
-// table.
+// Sweeps populations of volunteers against the three schemes and plain majority voting. docs/operating/volunteers.md
+// reads the table.
 
 #include <fmt/format.h>
 

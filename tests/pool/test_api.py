@@ -89,7 +89,7 @@ def test_promtool_accepts_the_metrics(pool, stage):
     assert (checked.returncode, checked.stdout + checked.stderr) == (0, "")
     assert 'artel_tasks{state="done"} 1\n' in text
     assert 'artel_account_earned_total{name="ann",role="agent"} 5\n' in text
-    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "operating" / "api.md").read_text()
     names = [line.split()[2] for line in text.splitlines() if line.startswith("# TYPE")]
     assert [name for name in names if not name.startswith("artel_") or f"`{name}`" not in manual] == []
 

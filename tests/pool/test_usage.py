@@ -57,7 +57,7 @@ def test_help_lists_exactly_the_public_commands():
 def test_help_has_an_example_and_the_manual_has_every_option(command):
     text = artel(*command.split(), "--help").stdout
     assert f"artel {command}" in text.partition("Example:")[2]
-    pages = ["commands.md", "deploying.md"] if command.startswith("launch") else ["commands.md"]
+    pages = ["using/commands.md", *(["operating/deploying.md"] if command.startswith("launch") else [])]
     manual = "".join((ROOT / "docs" / page).read_text() for page in pages)
     assert set(re.findall(r"--[a-z-]+", text)) - set(re.findall(r"--[a-z-]+", manual)) == set()
 

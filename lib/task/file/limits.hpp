@@ -4,7 +4,7 @@
 
 #include "lib/task/limits.hpp"
 
-// What reading a task file may cost. docs/task-file.md states these numbers.
+// What reading a task file may cost. docs/using/task-file.md states these numbers.
 namespace artel::task_file {
 
 inline constexpr std::size_t mebibyte = std::size_t{1024} * 1024;

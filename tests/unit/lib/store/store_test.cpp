@@ -42,7 +42,7 @@ TEST_CASE("a digest is BLAKE2b-256") {
 }
 
 TEST_CASE("past one leaf, a digest is that of the leaves' digests") {
-  // From Python's hashlib, by the rule in docs/formats.md.
+  // From Python's hashlib, by the rule in docs/internals/formats.md.
   CHECK(to_string(digest_of(std::string(8192, 'a'))) ==
         "433195dd0bbd0dc8a67e46ab8cce6122adf146359578d18ad26469b499650506");
   CHECK(to_string(digest_of(std::string(8193, 'a'))) ==

@@ -16,7 +16,7 @@ struct TwoAssignedRuns {
     for (const trust::Decision& decision : voting.decide({})) {
       const auto& assign = std::get<trust::Assign>(decision);
       dispatcher.assign(assign, run);
-      tickets[std::get<Send>(node.effects.back()).to] = assign.ticket;
+      tickets[std::get<Send>(node.effects.pending.back()).to] = assign.ticket;
     }
   }
 
