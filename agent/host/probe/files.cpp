@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <ctime>
 
 #include "agent/host/probe/system_files.hpp"
@@ -73,8 +74,8 @@ void FileProbe::add_matches(const std::string& folder, std::string_view pattern,
   --folders_left;
   const std::string first(pattern.substr(0, pattern.find('/')));
   const std::string stem = first.substr(0, first.find_first_of("*?[\\"));
-  const std::set<std::string>& names = names_in(folder);
-  for (auto name = names.lower_bound(stem); name != names.end() && name->starts_with(stem); ++name) {
+  const std::vector<std::string>& names = names_in(folder);
+  for (auto name = std::ranges::lower_bound(names, stem); name != names.end() && name->starts_with(stem); ++name) {
     if (fnmatch(first.c_str(), name->c_str(), FNM_PERIOD) != 0) continue;
     if (first.size() < pattern.size()) {
       add_matches(folder + *name + '/', pattern.substr(first.size() + 1), into, folders_left);
@@ -89,22 +90,22 @@ void FileProbe::add_matches(const std::string& folder, std::string_view pattern,
 
 std::optional<FileStatus> FileProbe::find_program(const std::string& name, const std::vector<std::string>& folders) {
   for (const std::string& folder : folders) {
-    if (!folder.starts_with('/') || !names_in(folder).contains(name)) continue;
+    if (!folder.starts_with('/') || !std::ranges::binary_search(names_in(folder), name)) continue;
     FileStatus program = stat_file((folder + '/').append(name));
     if (program.exists() && access(program.path.c_str(), X_OK) == 0) return program;
   }
   return std::nullopt;
 }
 
-const std::set<std::string>& FileProbe::names_in(const std::string& folder) {
+const std::vector<std::string>& FileProbe::names_in(const std::string& folder) {
   Folder& known = folders_[folder];
   if (std::exchange(known.scan, scan_) == scan_) return known.names;
   struct stat status{};
   stat(folder.c_str(), &status);
   if (known.stamp == stamp_of(status)) return known.names;
   known.stamp = has_stable_times(status) ? stamp_of(status) : Hash128{};
-  known.names.clear();
-  for (std::string& name : list_names(folder)) known.names.insert(std::move(name));
+  known.names = list_names(folder);
+  std::ranges::sort(known.names);
   return known.names;
 }
 

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -48,11 +47,11 @@ class FileProbe {
  private:
   struct Folder {
     Hash128 stamp;
-    std::set<std::string> names;
+    std::vector<std::string> names;  // Sorted.
     std::uint64_t scan = 0;
   };
 
-  const std::set<std::string>& names_in(const std::string& folder);
+  const std::vector<std::string>& names_in(const std::string& folder);
   void add_matches(const std::string& folder, std::string_view pattern, FileStatus& into, std::size_t& folders_left);
 
   std::optional<Sandbox> sandbox_;
