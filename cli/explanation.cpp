@@ -12,7 +12,7 @@
 #include "lib/base/text.hpp"
 #include "lib/client/selection.hpp"
 #include "lib/graph/mentions.hpp"
-#include "lib/journal/reuse.hpp"
+#include "lib/journal/cached_runs.hpp"
 
 namespace artel::cli {
 namespace {

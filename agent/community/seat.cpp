@@ -88,7 +88,7 @@ void Seat::on_progress(const TransferProgress& progress) {
 
 void Seat::on_graph_grown(const GraphGrown& grown) {
   if (!growth_.on_grown(grown)) return;
-  reuse_check_.on_regrown();
+  context_check_.on_regrown();
   ready_queue_.start_afresh();
   executor_.on_regrown();
   fetcher_.on_regrown();
@@ -101,7 +101,7 @@ void Seat::on_graph_grown(const GraphGrown& grown) {
 }
 
 void Seat::on_contexts_checked(const ContextsChecked& checked) {
-  if (checked.seat == replica_.me) reuse_check_.on_checked(checked);
+  if (checked.seat == replica_.me) context_check_.on_checked(checked);
 }
 
 void Seat::on_plan_found(const PlanFound& found) {
@@ -115,7 +115,7 @@ void Seat::on_files_lost(std::span<const Digest> digests) {
 
 bool Seat::on_beat() {
   // Cores are given back on the word that others have theirs, so first hear that those are alive.
-  if (failure_detector_.all_have_answered() && ready_queue_.items().empty() && !reuse_check_.is_underway()) {
+  if (failure_detector_.all_have_answered() && ready_queue_.items().empty() && !context_check_.is_underway()) {
     core_lease_.shrink();
     if (replica_.view.lineage().needed_count() > 0 && core_lease_.may_leave()) return false;
   }
@@ -179,7 +179,7 @@ std::optional<TimePoint> Seat::next_wake() const {
   std::optional<TimePoint> earliest;
   for (const std::optional<TimePoint>& wake :
        {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(), growth_.next_wake(),
-        cache_lookup_.next_wake(), reuse_check_.next_wake(), plan_search_.next_wake()}) {
+        cache_lookup_.next_wake(), context_check_.next_wake(), plan_search_.next_wake()}) {
     if (wake && (!earliest || *wake < *earliest)) earliest = wake;
   }
   return earliest;
@@ -257,9 +257,9 @@ void Seat::react_to_roster() {
 }
 
 void Seat::react_to_subtasks() {
-  reuse_check_.advance();
+  context_check_.advance();
   std::vector<SubtaskId> changed = replica_.view.take_changes();
-  for (const std::vector<SubtaskId>& due : {retries_.take_due(), reuse_check_.take_released()}) {
+  for (const std::vector<SubtaskId>& due : {retries_.take_due(), context_check_.take_released()}) {
     if (due.empty()) continue;
     changed.insert(changed.end(), due.begin(), due.end());
     sort_unique(changed);
@@ -268,9 +268,9 @@ void Seat::react_to_subtasks() {
   for (const SubtaskId subtask : changed) {
     retries_.reconsider(subtask);
     cache_lookup_.reconsider(subtask);
-    reuse_check_.reconsider(subtask);
+    context_check_.reconsider(subtask);
   }
-  if (reuse_check_.take_change() || (cache_lookup_.is_on() && !was_looking_up)) steward_.make_notice_due();
+  if (context_check_.take_change() || (cache_lookup_.is_on() && !was_looking_up)) steward_.make_notice_due();
   hand_over_.pass_on(changed);
   for (const SubtaskId subtask : changed) {
     ready_queue_.reconsider(subtask);

@@ -88,12 +88,12 @@ class Seat {
   Remakes remakes_{replica_, peers_, node_.link};
   Fetcher fetcher_{replica_, remakes_, peers_, node_};
   CacheLookup cache_lookup_{replica_};
-  ReuseCheck reuse_check_{replica_, node_.effects, node_.pool, node_.config.resources};
+  ContextCheck context_check_{replica_, node_.effects, node_.pool, node_.config.resources};
   ResultUpload result_upload_{replica_, peers_, node_.effects, node_.link, node_.boards, node_.config.part_bytes};
   Leaving leaving_{replica_, gossip_, result_upload_, node_.stored};
 
   Retries retries_{replica_, node_.pool, reservations_};
-  ReadyQueue ready_queue_{replica_, cache_lookup_, reuse_check_, retries_, reservations_};
+  ReadyQueue ready_queue_{replica_, cache_lookup_, context_check_, retries_, reservations_};
   Executor executor_{replica_, ready_queue_, fetcher_, retries_, reservations_, node_};
   HandOver hand_over_{replica_, ready_queue_, executor_,   retries_,     reservations_,
                       peers_,   forming_,     node_.cores, node_.stored, node_.random};
@@ -101,7 +101,7 @@ class Seat {
   Reshuffle reshuffle_{replica_, node_.effects, forming_, node_.pool, reservations_};
   PlanSearch plan_search_{replica_,   node_.effects, node_.random,
                           node_.pool, reservations_, node_.config.search_steps_max};
-  Steward steward_{replica_, roll_call_, reshuffle_, reuse_check_, node_.pool, reservations_};
+  Steward steward_{replica_, roll_call_, reshuffle_, context_check_, node_.pool, reservations_};
 
   std::uint32_t unanswered_pings_ = 0;  // To the present board, which may answer our agent and yet not know the task.
   std::uint64_t seen_roster_ = 0;

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "board/host/sql.hpp"
-#include "lib/journal/reuse.hpp"
+#include "lib/journal/cached_runs.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {

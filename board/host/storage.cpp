@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "lib/journal/reuse.hpp"
+#include "lib/journal/cached_runs.hpp"
 
 namespace artel {
 namespace {

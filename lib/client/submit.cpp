@@ -8,7 +8,7 @@
 #include "lib/base/text.hpp"
 #include "lib/client/file_transfer.hpp"
 #include "lib/client/temporary_folder.hpp"
-#include "lib/journal/reuse.hpp"
+#include "lib/journal/cached_runs.hpp"
 #include "lib/market/terms.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/net/seal.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lib/graph/mentions.hpp"
-#include "lib/journal/reuse.hpp"
+#include "lib/journal/cached_runs.hpp"
 
 namespace artel {
 namespace {

@@ -24,15 +24,6 @@ void recount(std::uint32_t& count, bool before, bool after) { count = count + (a
 
 }  // namespace
 
-Hash128 context_key(RuleId rule, const Context& context) {
-  Hash128 key = context.outside + scramble(index_of(rule) + 1);
-  if (!context.written) return key;
-  for (const WrittenFile& file : *context.written) {
-    if (file.content != Hash128{}) key += hash_in(file.content, file.name);
-  }
-  return key;
-}
-
 Lineage::Lineage(const Graph& graph, const Holdings& holdings)
     : graph_(graph),
       holdings_(holdings),
@@ -85,9 +76,7 @@ void Lineage::blacklist(const std::string& volunteer) {
 }
 
 void Lineage::confirm(std::span<const Hash128> contexts) {
-  const std::size_t before = confirmed_.size();
-  confirmed_.insert(contexts.begin(), contexts.end());
-  if (confirmed_.size() == before) return;
+  if (!reuse_.confirm(contexts)) return;
   for (const SubtaskId subtask : graph_.subtasks()) {
     if (!receipts(subtask).empty() && receipts(subtask).front().is_cached_run()) downward_.push(subtask);
   }
@@ -95,7 +84,7 @@ void Lineage::confirm(std::span<const Hash128> contexts) {
 }
 
 void Lineage::outdate(SubtaskId subtask, const Receipt& cached_run) {
-  outdated_.insert(&cached_run);
+  reuse_.outdate(cached_run);
   downward_.push(subtask);
   settle();
 }
@@ -159,28 +148,24 @@ Hash128 Lineage::key_of_run(SubtaskId subtask) const {
 
 bool Lineage::has_a_cached_run(SubtaskId subtask) const {
   return std::ranges::any_of(receipts(subtask), [&](SignedReceipt candidate) {
-    return candidate.is_cached_run() && is_confirmed(subtask, *candidate.receipt) && matches(subtask, candidate);
+    return candidate.is_cached_run() && reuse_.is_confirmed(graph_[subtask].rule, *candidate.receipt) &&
+           matches(subtask, candidate);
   });
 }
 
 std::vector<const Receipt*> Lineage::unconfirmed(SubtaskId subtask) const {
   std::vector<const Receipt*> found;
   for (const SignedReceipt candidate : receipts(subtask)) {
-    if (candidate.is_cached_run() && !is_confirmed(subtask, *candidate.receipt) && matches(subtask, candidate))
+    if (candidate.is_cached_run() && !reuse_.is_confirmed(graph_[subtask].rule, *candidate.receipt) &&
+        matches(subtask, candidate))
       found.push_back(candidate.receipt);
   }
   return found;
 }
 
-bool Lineage::is_confirmed(SubtaskId subtask, const Receipt& cached_run) const {
-  const Context& context = cached_run.cache_key->context;
-  return context.outside == Hash128{} || confirmed_.contains(context_key(graph_[subtask].rule, context));
-}
-
 bool Lineage::matches(SubtaskId subtask, SignedReceipt receipt) const {
   if (receipt->read != fingerprint(subtask)) return false;
-  return !receipt.is_cached_run() ||
-         (!outdated_.contains(receipt.receipt) && receipt->cache_key->context.after_or_zero() == after_key(subtask));
+  return !receipt.is_cached_run() || reuse_.still_applies(*receipt.receipt, after_key(subtask));
 }
 
 bool Lineage::is_void(const Receipt& receipt) const {
@@ -208,7 +193,7 @@ void Lineage::choose_standing(SubtaskId subtask) {
   SignedReceipt best;
   for (const SignedReceipt candidate : state.receipts) {
     if (is_void(*candidate.receipt) || (state.running && yields(candidate))) continue;
-    if (candidate.is_cached_run() && !is_confirmed(subtask, *candidate.receipt)) continue;
+    if (candidate.is_cached_run() && !reuse_.is_confirmed(graph_[subtask].rule, *candidate.receipt)) continue;
     if (matches(subtask, candidate) && (!best || outranks(candidate, best))) best = candidate;
   }
   if (best.receipt != state.standing.receipt) publish(subtask, std::exchange(state.standing, best));

@@ -9,6 +9,7 @@
 
 #include "lib/graph/graph.hpp"
 #include "lib/journal/holdings.hpp"
+#include "lib/journal/reuse.hpp"
 
 namespace artel {
 
@@ -22,9 +23,6 @@ struct SignedReceipt {
   /// From an earlier task.
   bool is_cached_run() const { return receipt != nullptr && author == SeatId{}; }
 };
-
-/// What a member confirms. It names the rule, since only a member that fits the rule may speak for it.
-Hash128 context_key(RuleId rule, const Context& context);
 
 /// Which receipt stands for each subtask, and so which subtasks are still needed.
 ///
@@ -113,7 +111,6 @@ class Lineage {
     std::uint32_t needed_followers = 0;
   };
   bool is_void(const Receipt& receipt) const;
-  bool is_confirmed(SubtaskId subtask, const Receipt& cached_run) const;
   /// It read what the subtask would read now, and if it is a cached run, came after the same runs.
   bool matches(SubtaskId subtask, SignedReceipt receipt) const;
   Hash128 key_of_run(SubtaskId subtask) const;
@@ -134,8 +131,7 @@ class Lineage {
   std::unordered_map<SubtaskId, Junction> junctions_;
   std::set<std::string> voters_;
   std::set<std::string> blacklisted_;
-  std::set<Hash128> confirmed_;
-  std::set<const Receipt*> outdated_;  // Only looked up, so addresses decide nothing.
+  Reuse reuse_;
   std::size_t needed_count_;
   std::uint32_t failed_count_ = 0;
 

@@ -1,96 +1,31 @@
 #include "lib/journal/reuse.hpp"
 
-#include <algorithm>
-#include <array>
+#include "lib/base/random.hpp"
 
 namespace artel {
-namespace {
 
-constexpr std::size_t inputs_marked_max = 64;
-/// Enough to go back and forth between a few versions of an input or a program.
-constexpr std::ptrdiff_t cached_runs_per_subtask_max = 8;
-
-std::uint16_t mark_of(const Lineage& lineage, FileId input) {
-  return static_cast<std::uint16_t>(lineage.share_of(input).low);
-}
-
-std::array<Hash128, 3> conditions_of(const CachedRun& run) {
-  return {run.read, run.context.outside, run.context.after_or_zero()};
-}
-
-}  // namespace
-
-CacheKey cache_key_of(const Graph& graph, const Lineage& lineage, SubtaskId subtask) {
-  CacheKey cache_key = cache_key_of(graph.task(), subtask);
-  if (const std::vector<FileId> inputs = graph.all_inputs(subtask); inputs.size() <= inputs_marked_max) {
-    for (const FileId input : inputs) cache_key.marks.push_back(mark_of(lineage, input));
+Hash128 context_key(RuleId rule, const Context& context) {
+  Hash128 key = context.outside + scramble(index_of(rule) + 1);
+  if (!context.written) return key;
+  for (const WrittenFile& file : *context.written) {
+    if (file.content != Hash128{}) key += hash_in(file.content, file.name);
   }
-  if (const Hash128 after = lineage.after_key(subtask); after != Hash128{}) cache_key.context.after = after;
-  return cache_key;
+  return key;
 }
 
-std::span<const CachedRun> cached_runs_of(const Task& task, SubtaskId subtask) {
-  if (!is_reusable(task, subtask)) return {};
-  return std::ranges::equal_range(task.precedents, cache_key_of(task, subtask).subtask, {}, &CachedRun::signature);
+bool Reuse::confirm(std::span<const Hash128> contexts) {
+  const std::size_t before = confirmed_.size();
+  confirmed_.insert(contexts.begin(), contexts.end());
+  return confirmed_.size() > before;
 }
 
-std::vector<Hash128> confirm_contexts(const Graph& graph, const Table<RuleId, bool>& rules, const OutsideView& see) {
-  std::set<Hash128> confirmed;
-  for (const SubtaskId subtask : graph.subtasks()) {
-    if (!rules[graph[subtask].rule]) continue;
-    for (const CachedRun& cached_run : cached_runs_of(graph.task(), subtask)) {
-      const Hash128 key = context_key(graph[subtask].rule, cached_run.context);
-      if (!confirmed.contains(key) && see(subtask, cached_run.context) == cached_run.context.outside)
-        confirmed.insert(key);
-    }
-  }
-  return {confirmed.begin(), confirmed.end()};
+bool Reuse::still_applies(const Receipt& cached_run, Hash128 after_key) const {
+  return !outdated_.contains(&cached_run) && cached_run.cache_key->context.after_or_zero() == after_key;
 }
 
-CachedRun cached_run_of(const Receipt& receipt) {
-  return {.signature = receipt.cache_key->subtask,
-          .read = receipt.read,
-          .wrote = receipt.wrote,
-          .pieces = receipt.pieces,
-          .duration = receipt.duration,
-          .marks = receipt.cache_key->marks,
-          .context = receipt.cache_key->context};
-}
-
-std::vector<CachedRun> select_cached_runs(const Task& task, std::vector<CachedRun> found) {
-  // A run from a task in format 1 has no context to check.
-  std::erase_if(found, [](const CachedRun& cached_run) { return cached_run.signature.high == 0; });
-  // Which subtasks a graph will grow cannot be known yet.
-  if (!found.empty() && std::ranges::count(task.files, FileKind::listed, &File::kind) == 0) {
-    std::vector<Hash128> signatures;
-    for (const SubtaskId subtask : task.subtasks.ids()) {
-      if (is_reusable(task, subtask)) signatures.push_back(cache_key_of(task, subtask).subtask);
-    }
-    std::ranges::sort(signatures);
-    std::erase_if(found, [&](const CachedRun& run) { return !std::ranges::binary_search(signatures, run.signature); });
-  }
-  std::ranges::stable_sort(found, {}, &CachedRun::signature);
-
-  std::vector<CachedRun> chosen;
-  for (CachedRun& cached_run : found) {
-    const auto newer = std::ranges::equal_range(chosen, cached_run.signature, {}, &CachedRun::signature);
-    const bool is_superseded = std::ranges::count(newer, conditions_of(cached_run), conditions_of) > 0;
-    if (!is_superseded && std::ssize(newer) < cached_runs_per_subtask_max) chosen.push_back(std::move(cached_run));
-  }
-  return chosen;
-}
-
-std::vector<FileId> changed_inputs(const Graph& graph, const Lineage& lineage, SubtaskId subtask,
-                                   std::span<const CachedRun> cached_runs) {
-  std::optional<std::vector<FileId>> fewest;
-  for (const CachedRun& cached_run : cached_runs) {
-    if (cached_run.marks.empty()) continue;
-    std::vector<FileId> changed = graph.all_inputs(subtask);
-    std::erase_if(changed,
-                  [&](FileId input) { return std::ranges::count(cached_run.marks, mark_of(lineage, input)) > 0; });
-    if (!fewest || changed.size() < fewest->size()) fewest = std::move(changed);
-  }
-  return fewest.value_or(std::vector<FileId>());
+bool Reuse::is_confirmed(RuleId rule, const Receipt& cached_run) const {
+  const Context& context = cached_run.cache_key->context;
+  return context.outside == Hash128{} || confirmed_.contains(context_key(rule, context));
 }
 
 }  // namespace artel

@@ -1,41 +1,31 @@
 #pragma once
 
-#include <functional>
-
-#include "lib/journal/lineage.hpp"
+#include <set>
+#include <span>
+#include "lib/journal/entry.hpp"
 
 namespace artel {
 
-/// Of a run that is about to start, with the marks of what it reads and the runs that it is after.
-CacheKey cache_key_of(const Graph& graph, const Lineage& lineage, SubtaskId subtask);
+/// What a member confirms. It names the rule, since only a member that fits the rule may speak for it.
+Hash128 context_key(RuleId rule, const Context& context);
 
-/// The newest first. None for a subtask that is never reused.
-std::span<const CachedRun> cached_runs_of(const Task& task, SubtaskId subtask);
+/// Decides whether a run of an earlier task may stand for a subtask. It has the subtask's signature, and like any
+/// receipt it must have read what the subtask would read now; the rest is checked here.
+class Reuse {
+ public:
+  /// False if all of them were confirmed already.
+  bool confirm(std::span<const Hash128> contexts);
+  /// A run of this task has changed a file that the cached run names.
+  void outdate(const Receipt& cached_run) { outdated_.insert(&cached_run); }
 
-/// Gives what a subtask would see outside its folder now, leaving out the files that its cached run wrote.
-using OutsideView = std::function<Hash128(SubtaskId, const Context&)>;
+  /// It came after the same runs, and nothing that it names has been changed by this task.
+  bool still_applies(const Receipt& cached_run, Hash128 after_key) const;
+  /// A member has seen the same programs and files that it did, if it names any.
+  bool is_confirmed(RuleId rule, const Receipt& cached_run) const;
 
-/// The keys of the cached runs' contexts that still hold, for these rules.
-std::vector<Hash128> confirm_contexts(const Graph& graph, const Table<RuleId, bool>& rules, const OutsideView& see);
-
-/// Whether a later task could reuse its run.
-inline bool sets_a_cached_run(const Receipt& receipt) { return receipt.cache_key && !receipt.wrote.empty(); }
-
-/// What later tasks need of a receipt that sets one.
-CachedRun cached_run_of(const Receipt& receipt);
-
-template <class IsParked>
-void note_parked(CachedRun& cached_run, IsParked is_parked) {
-  for (const Blob& output : cached_run.wrote) {
-    if (is_parked(output.digest)) cached_run.parked.push_back(output.digest);
-  }
-}
-
-/// Of a pool's cached runs, newest first, those that could serve the task, in the order that it keeps them.
-std::vector<CachedRun> select_cached_runs(const Task& task, std::vector<CachedRun> found);
-
-/// The inputs that differ from those of the most alike cached run. Empty if that cannot be told.
-std::vector<FileId> changed_inputs(const Graph& graph, const Lineage& lineage, SubtaskId subtask,
-                                   std::span<const CachedRun> cached_runs);
+ private:
+  std::set<Hash128> confirmed_;
+  std::set<const Receipt*> outdated_;  // Only looked up, so addresses decide nothing.
+};
 
 }  // namespace artel

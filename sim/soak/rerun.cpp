@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/journal/reuse.hpp"
+#include "lib/journal/cached_runs.hpp"
 
 namespace artel::sim {
 

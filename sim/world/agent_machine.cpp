@@ -2,7 +2,7 @@
 
 #include "agent/community/steward/plan_search.hpp"
 #include "lib/base/hash.hpp"
-#include "lib/journal/reuse.hpp"
+#include "lib/journal/cached_runs.hpp"
 #include "sim/world/growth.hpp"
 #include "sim/world/world.hpp"
 

@@ -30,7 +30,7 @@ void Steward::on_beat() {
 }
 
 void Steward::update_notice(std::span<const SubtaskId> stragglers) {
-  update_wanted_notice(replica_, pool_, reservations_, stragglers, reuse_check_.called());
+  update_wanted_notice(replica_, pool_, reservations_, stragglers, context_check_.called());
 }
 
 }  // namespace artel

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/community/files/reuse_check.hpp"
+#include "agent/community/files/context_check.hpp"
 #include "agent/community/membership/roll_call.hpp"
 #include "agent/community/steward/reshuffle.hpp"
 
@@ -10,12 +10,12 @@ namespace artel {
 /// backups. Every seat has one, since any may be next.
 class Steward {
  public:
-  Steward(Replica& replica, RollCall& roll_call, Reshuffle& reshuffle, const ReuseCheck& reuse_check,
+  Steward(Replica& replica, RollCall& roll_call, Reshuffle& reshuffle, const ContextCheck& context_check,
           const PoolNews& pool, const Reservations& reservations)
       : replica_(replica),
         roll_call_(roll_call),
         reshuffle_(reshuffle),
-        reuse_check_(reuse_check),
+        context_check_(context_check),
         pool_(pool),
         reservations_(reservations) {}
 
@@ -32,7 +32,7 @@ class Steward {
   Replica& replica_;
   RollCall& roll_call_;
   Reshuffle& reshuffle_;
-  const ReuseCheck& reuse_check_;
+  const ContextCheck& context_check_;
   const PoolNews& pool_;
   const Reservations& reservations_;
   bool is_notice_due_ = false;

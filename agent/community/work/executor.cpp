@@ -9,7 +9,7 @@
 #include "agent/community/tuning.hpp"
 #include "agent/community/work/command.hpp"
 #include "agent/community/work/votes.hpp"
-#include "lib/journal/reuse.hpp"
+#include "lib/journal/cached_runs.hpp"
 
 namespace artel {
 namespace {

@@ -18,7 +18,7 @@ void ReadyQueue::reconsider(SubtaskId subtask) {
   const View& view = replica_.view;
   if (!replica_.is_ours_to_start(subtask) || !view.lineage().is_ready(subtask)) return void(booked_.erase(subtask));
   if (!view.exclusions().fits(replica_.me, subtask) || cache_lookup_.holds_back(subtask) ||
-      reuse_check_.holds_back(subtask) || retries_.holds_back(subtask))
+      context_check_.holds_back(subtask) || retries_.holds_back(subtask))
     return;
 
   const Placement placement = view.placement(subtask);

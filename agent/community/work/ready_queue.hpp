@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "agent/community/files/cache_lookup.hpp"
-#include "agent/community/files/reuse_check.hpp"
+#include "agent/community/files/context_check.hpp"
 #include "agent/community/work/reservations.hpp"
 #include "agent/community/work/retries.hpp"
 
@@ -24,11 +24,11 @@ class ReadyQueue {
     bool is_ordered = false;  // They have been asked for.
   };
 
-  ReadyQueue(const Replica& replica, const CacheLookup& cache_lookup, const ReuseCheck& reuse_check,
+  ReadyQueue(const Replica& replica, const CacheLookup& cache_lookup, const ContextCheck& context_check,
              const Retries& retries, const Reservations& reservations)
       : replica_(replica),
         cache_lookup_(cache_lookup),
-        reuse_check_(reuse_check),
+        context_check_(context_check),
         retries_(retries),
         reservations_(reservations) {
     start_afresh();
@@ -54,7 +54,7 @@ class ReadyQueue {
  private:
   const Replica& replica_;
   const CacheLookup& cache_lookup_;
-  const ReuseCheck& reuse_check_;
+  const ContextCheck& context_check_;
   const Retries& retries_;
   const Reservations& reservations_;
   Table<SubtaskId, Duration> ranks_;

@@ -5,7 +5,7 @@
 
 #include "agent/host/probe/gpus.hpp"
 #include "agent/host/probe/system_files.hpp"
-#include "lib/journal/reuse.hpp"
+#include "lib/journal/cached_runs.hpp"
 
 namespace artel {
 namespace {

@@ -14,9 +14,9 @@ namespace artel {
 
 /// Has this node check whether the cached runs' contexts still hold, and holds a subtask back while a confirmation may
 /// yet come: from us, or on a pool of unlike machines, from the agent that made the earlier run.
-class ReuseCheck {
+class ContextCheck {
  public:
-  ReuseCheck(Replica& replica, EffectQueue& effects, const PoolNews& pool, const Resources& own)
+  ContextCheck(Replica& replica, EffectQueue& effects, const PoolNews& pool, const Resources& own)
       : replica_(replica), effects_(effects), pool_(pool), own_(own) {}
 
   /// Starts a check of a graph that has had none, and releases what has waited long enough.

@@ -1,4 +1,4 @@
-#include "agent/community/files/reuse_check.hpp"
+#include "agent/community/files/context_check.hpp"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ Duration patience_of(const Replica& replica) {
 
 }  // namespace
 
-void ReuseCheck::advance() {
+void ContextCheck::advance() {
   if (replica_.view.task().precedents.empty()) return;
   if (is_check_due_ && !checking_) start_check();
   if (own_deadline_ && *own_deadline_ <= replica_.clock.now) end_own_wait();
@@ -31,7 +31,7 @@ void ReuseCheck::advance() {
   });
 }
 
-void ReuseCheck::start_check() {
+void ContextCheck::start_check() {
   CheckContexts check{replica_.me, replica_.view.shared_graph()};
   // A verifier offers what its volunteers have, and only the runs that it made itself are reused.
   for (const Rule& rule : replica_.view.task().rules)
@@ -42,7 +42,7 @@ void ReuseCheck::start_check() {
   effects_.emit(std::move(check));
 }
 
-void ReuseCheck::on_checked(const ContextsChecked& checked) {
+void ContextCheck::on_checked(const ContextsChecked& checked) {
   std::span<const Hash128> rest = checked.confirmed;
   for (; rest.size() > contexts_per_entry_max; rest = rest.subspan(contexts_per_entry_max))
     replica_.write(Confirmed{{rest.begin(), rest.begin() + contexts_per_entry_max}});
@@ -52,21 +52,21 @@ void ReuseCheck::on_checked(const ContextsChecked& checked) {
   if (!is_check_due_) end_own_wait();
 }
 
-void ReuseCheck::on_regrown() {
+void ContextCheck::on_regrown() {
   is_check_due_ = true;
   waits_.clear();
   awaited_.clear();
   released_.clear();
 }
 
-void ReuseCheck::end_own_wait() {
+void ContextCheck::end_own_wait() {
   own_deadline_.reset();
   replica_.view.touch_all_of(replica_.me);
   for (auto& [agent, wait] : waits_) wait.since = replica_.clock.now;  // They are called only now.
   has_changed_ |= !waits_.empty();
 }
 
-void ReuseCheck::reconsider(SubtaskId subtask) {
+void ContextCheck::reconsider(SubtaskId subtask) {
   if (replica_.view.task().precedents.empty()) return;
   if (const auto before = awaited_.extract(subtask)) waits_.at(before.mapped()).subtasks.erase(subtask);
   if (replica_.view.lineage().standing(subtask)) return;
@@ -81,7 +81,7 @@ void ReuseCheck::reconsider(SubtaskId subtask) {
   }
 }
 
-std::vector<AgentTag> ReuseCheck::called() const {
+std::vector<AgentTag> ContextCheck::called() const {
   std::vector<AgentTag> agents;
   if (own_deadline_) return agents;  // On a pool of like machines, our own answer is all that it takes.
   for (const auto& [agent, wait] : waits_) {
@@ -90,25 +90,25 @@ std::vector<AgentTag> ReuseCheck::called() const {
   return agents;
 }
 
-std::optional<TimePoint> ReuseCheck::next_wake() const {
+std::optional<TimePoint> ContextCheck::next_wake() const {
   std::optional<TimePoint> first = own_deadline_;
   for (const auto& [agent, wait] : waits_)
     first = std::min(first.value_or(TimePoint::max()), deadline_for(agent, wait));
   return first;
 }
 
-bool ReuseCheck::is_member(AgentTag agent) const {
+bool ContextCheck::is_member(AgentTag agent) const {
   return std::ranges::any_of(replica_.view.roster().live(),
                              [agent](const Member* member) { return tag_of(member->agent) == agent; });
 }
 
-bool ReuseCheck::is_worth_waiting_for(AgentTag agent) const {
+bool ContextCheck::is_worth_waiting_for(AgentTag agent) const {
   if (given_up_.contains(agent) || replica_.view.has_checked_cached_runs(agent)) return false;
   const std::optional<std::uint32_t> pool_size = pool_.size;
   return !pool_size || replica_.view.roster().live().size() < *pool_size || is_member(agent);
 }
 
-TimePoint ReuseCheck::deadline_for(AgentTag agent, const Wait& wait) const {
+TimePoint ContextCheck::deadline_for(AgentTag agent, const Wait& wait) const {
   return wait.since + (patience_of(replica_) * (own_deadline_ || is_member(agent) ? patience_with_a_member : 1));
 }
 
