@@ -185,6 +185,9 @@ def test_get_never_writes_through_a_link(pool):
     Path("results/b").symlink_to("../elsewhere/b")
     assert "symbolic link" in pool.artel("get", task, expect=2).stderr
     assert contents("elsewhere") == {"b": "mine\n"}
+    Path("results/a").unlink()
+    pool.artel("get", task)
+    assert contents("elsewhere") == {"b": "mine\n"}
     assert Path("results/b").read_text() == "new\n"
 
 
