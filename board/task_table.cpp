@@ -24,7 +24,7 @@ Refused TaskTable::refusal_for_missing(TaskId task) const {
   return {fmt::format("the board knows no task {}; see `artel list`", to_string(task))};
 }
 
-TaskId TaskTable::restore(TaskRecord record) {
+TaskId TaskTable::restore(TaskRecord&& record) {
   const TaskId task = record.posting.task;
   TaskState& state = states_.try_emplace(task, std::move(record)).first->second;
   state.posted = true;

@@ -40,7 +40,7 @@ class TaskTable {
   void announce_all() { to_announce_.insert(in_memory_.begin(), in_memory_.end()); }
 
   /// Adds a record that was read from the disk.
-  TaskId restore(TaskRecord record);
+  TaskId restore(TaskRecord&& record);
   /// Adds one that is yet to be committed.
   TaskState& add(Posting posting, Duration age, std::vector<Blob> shipped);
   void set_aside(DamagedRecord record);
