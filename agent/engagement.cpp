@@ -68,7 +68,7 @@ void Engagement::on_sync(Sync sync, const Address& from) {
   if (!is_the_boards) return;
 
   if (state_ != AgentState::leaving) board_silent_beats_ = 0;
-  if (seat_->board_has_all()) go(Trigger::board_has_all);
+  if (state_ == AgentState::leaving && seat_->board_has_all()) go(Trigger::board_has_all);
   // With no founder, the board has lost the journals in a crash since it admitted us.
   if (state_ == AgentState::catching_up && seat_->has_read_the_board())
     go(seat_->is_founded() ? Trigger::caught_up : Trigger::ended);
