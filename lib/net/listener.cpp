@@ -242,7 +242,7 @@ void Listener::forget(int descriptor) {
       // We may have accepted the new connection before we learned of the old one's end.
       const Duration margin = redial_time + (2 * connection.round_trip);
       awaited_[caller.node] = {Loop::now() - redial_time, Loop::now() + margin};
-      if (!awaiting_.is_set()) awaiting_.set_after(redial_look_interval);
+      if (!awaiting_.is_set()) look_again();
     }
   }
   handlers_.on_closed(name.mapped(), caller);
@@ -252,7 +252,9 @@ void Listener::forget(int descriptor) {
 void Listener::give_up_on_overdue() {
   const TimePoint now = Loop::now();
   std::vector<NodeId> gone;
-  for (const auto& [node, redial] : awaited_) {
+  for (auto& [node, redial] : awaited_) {
+    // For as long as we were not scheduled, we could accept nobody.
+    if (look_due_ < redial.last) redial.last += now - look_due_;
     if (now < redial.last) continue;
     if (now >= redial.last + handshake_time_max || !handshake_guard_.has_any_from(redial.first, redial.last))
       gone.push_back(node);
@@ -261,7 +263,12 @@ void Listener::give_up_on_overdue() {
     awaited_.erase(node);
     handlers_.on_gone(node);
   }
-  if (!awaited_.empty()) awaiting_.set_after(redial_look_interval);
+  if (!awaited_.empty()) look_again();
+}
+
+void Listener::look_again() {
+  look_due_ = Loop::now() + redial_look_interval;
+  awaiting_.set(look_due_);
 }
 
 }  // namespace artel

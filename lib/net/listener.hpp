@@ -79,6 +79,7 @@ class Listener {
   void deny(const std::string& routing_id, std::string_view reason);
   void forget(int descriptor);
   void give_up_on_overdue();
+  void look_again();
 
   const Identity& identity_;
   Handlers handlers_;
@@ -92,6 +93,7 @@ class Listener {
   std::unordered_map<NodeId, std::vector<Address>> lines_;  // Oldest first.
   std::map<NodeId, Redial> awaited_;
   Timer awaiting_;
+  TimePoint look_due_;
   RareWarning warn_;
 };
 

@@ -219,7 +219,8 @@ void Router::on_inbound_closed(const Address& name, const Greeting& caller) {
   for (const Channel channel : {Channel::control, Channel::bulk}) {
     if (Route* route = find(caller.node, channel)) route->on_detour_closed(name);
   }
-  if (caller.channel == Channel::control && listener_.awaits(caller.node)) {
+  // Its new connection may have been admitted before the old one's end was seen, and not have spoken yet.
+  if (caller.channel == Channel::control && (listener_.awaits(caller.node) || listener_.line_from(caller.node))) {
     closed_lines_.push_back({name, caller.node, Loop::now() + closed_line_delay});
     reporting_.set(closed_lines_.front().due);
   } else {
