@@ -183,10 +183,6 @@ void Agent::on(const GraphLoaded& loaded) {
   for (const auto& [task, engagement] : engagements_.all()) engagement->on_graph_loaded(loaded);
 }
 
-void Agent::on(const GraphGrown& grown) {
-  engagements_.for_each_member([&](Seat& seat) { seat.on_graph_grown(grown); });
-}
-
 void Agent::on(const ContextsChecked& checked) {
   engagements_.for_each_member([&](Seat& seat) { seat.on_contexts_checked(checked); });
 }

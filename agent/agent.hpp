@@ -35,7 +35,6 @@ class Agent {
   void on(const Transferred& transferred);
   void on(const TransferProgress& progress);
   void on(const GraphLoaded& loaded);
-  void on(const GraphGrown& grown);
   void on(const ContextsChecked& checked);
   void on(const PlanFound& found);
   void on(const FileLost& lost);

@@ -125,7 +125,8 @@ std::vector<Finding> Explainer::of_rules(const std::function<bool(SubtaskId)>& i
   std::map<std::pair<RuleId, Question>, Finding> firsts;
   for (const SubtaskId subtask : view_.graph().subtasks()) {
     const RuleId rule = view_.graph()[subtask].rule;
-    if (view_.graph().is_junction(subtask) || !is_asked_about(subtask)) continue;
+    const bool is_shown = view_.graph().is_command(subtask) || view_.graph()[subtask].kind == SubtaskKind::placeholder;
+    if (!is_shown || !is_asked_about(subtask)) continue;
     for (const Question question : questions_asked) {
       if (!raises(question, subtask)) continue;
       const auto [first, is_new] = firsts.try_emplace({rule, question});
@@ -236,7 +237,7 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
 
 std::string Explainer::why_not_reused(SubtaskId subtask) const {
   const Task& task = view_.task();
-  if (view_.posted_graph()->task().forced) return "the task was posted with --force";
+  if (task.forced) return "the task was posted with --force";
   if (!task.rule_of(subtask).cache) return "it has `cache: false`";
   if (!is_reusable(task, subtask)) return "it has no outputs";
   const std::span<const CachedRun> cached_runs = cached_runs_of(task, subtask);

@@ -14,7 +14,7 @@
 #include "lib/client/leftovers.hpp"
 #include "lib/client/results.hpp"
 #include "lib/net/pool.hpp"
-#include "lib/task/file/pitfalls.hpp"
+#include "lib/task/load/pitfalls.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::cli {
@@ -63,7 +63,7 @@ LoadedTask without_leftovers(LoadedTask loaded) {
         passed_over.push_back(file.path);
     }
     // A task that grows may yet make them again. If not, its delivery names them.
-    if (passed_over.empty() || !without.recipe.empty()) return;
+    if (passed_over.empty() || without.grows()) return;
     note(fmt::format("globs pass over {} of this task: {}", counted(passed_over.size(), "old result"),
                      abridge(passed_over)));
   };

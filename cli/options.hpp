@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/subcommand.hpp"
-#include "lib/task/file/task_file.hpp"
+#include "lib/task/load/task_file.hpp"
 #include "lib/wire/effects.hpp"
 
 // The options that several commands share, each with its reader.

@@ -36,7 +36,8 @@ void WatchedTask::refresh(const std::vector<AgentInfo>& agents) {
   if (follower.ending() || (follower.is_caught_up() && began < stale_at_)) return;
   do {
     follower_.read(Follower::Patience::none);
-    if (std::exchange(growths_, follower.growths()) != follower.growths()) {
+    if (drawn_.revision() != view().graph().revision()) {
+      drawn_ = DrawnGraph(view().graph());
       ++edition_;
       graph_json.reset();
     }

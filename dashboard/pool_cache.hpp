@@ -3,6 +3,7 @@
 #include <list>
 
 #include "lib/client/timeline_follower.hpp"
+#include "dashboard/drawn_graph.hpp"
 
 namespace artel::cli {
 
@@ -20,6 +21,7 @@ class WatchedTask {
   TaskId id() const { return status_.summary.task; }
   const TimelineFollower& follower() const { return follower_; }
   const View& view() const { return follower_.follower().view(); }
+  const DrawnGraph& drawn() const { return drawn_; }
   const Status& status() const { return status_; }
   /// Differs whenever positions in the graph or the timeline may mean something else.
   std::uint32_t edition() const { return edition_; }
@@ -35,7 +37,7 @@ class WatchedTask {
   TimelineFollower follower_;
   Status status_;
   std::uint32_t edition_;
-  std::uint64_t growths_ = 0;
+  DrawnGraph drawn_{view().graph()};
   TimePoint stale_at_;
 };
 

@@ -10,7 +10,6 @@
 #include "cli/json.hpp"
 #include "cli/json_values.hpp"
 #include "lib/client/log_reader.hpp"
-#include "lib/graph/shape.hpp"
 
 namespace artel::cli {
 namespace {
@@ -19,22 +18,20 @@ constexpr std::size_t changes_per_page_max = 10'000;
 constexpr std::size_t logs_shown_max = 8;
 constexpr std::size_t log_bytes_shown_max = std::size_t{64} * 1024;
 
-Json subtask_json(const Graph& graph, SubtaskId subtask) {
+Json subtask_json(const Graph& graph, const DrawnGraph& drawn, SubtaskId subtask) {
   constexpr std::array kinds{"command", "junction", "placeholder"};
-  std::vector<std::size_t> parents;
-  for (const SubtaskId parent : parents_of(graph, subtask)) parents.push_back(index_of(parent));
   Json json;
   json["name"] = graph.is_junction(subtask) ? Json() : Json(name_of(graph.task(), subtask));
   json["kind"] = kinds.at(index_of(graph[subtask].kind));
   json["rule"] = index_of(graph[subtask].rule);
-  json["parents"] = parents;
+  json["parents"] = drawn.parents_of(graph, subtask);
   return json;
 }
 
-Json run_json(const Timeline::Run& run, std::size_t id, SubtaskId subtask) {
+Json run_json(const Timeline::Run& run, std::size_t id, std::size_t position) {
   Json json;
   json["id"] = id;
-  json["subtask"] = index_of(subtask);
+  json["subtask"] = position;
   json["lane"] = run.lane;
   json["row"] = run.row;
   json["start"] = to_seconds(run.start);
@@ -66,11 +63,11 @@ Json transfer_json(const TimelineFollower& follower, const Timeline::Transfer& t
 
 /// The commands that pass the test, as inclusive ranges of positions.
 template <class Test>
-Json ranges_of(const Graph& graph, Test test) {
+Json ranges_of(const WatchedTask& task, Test test) {
   std::vector<std::array<std::size_t, 2>> ranges;
-  for (const SubtaskId subtask : graph.subtasks()) {
-    if (!graph.is_command(subtask) || !test(subtask)) continue;
-    const std::size_t position = index_of(subtask);
+  for (std::size_t position = 0; position < task.drawn().subtasks().size(); ++position) {
+    const SubtaskId subtask = task.drawn().subtasks()[position];
+    if (!task.view().graph().is_command(subtask) || !test(subtask)) continue;
     if (ranges.empty() || ranges.back()[1] + 1 != position) ranges.push_back({position, position});
     ranges.back()[1] = position;
   }
@@ -88,8 +85,9 @@ void add_changes(Json& json, const WatchedTask& task, std::span<const Timeline::
     if (of == Of::mark) json["marks"].push_back(Json::parse(event_json(timeline.marks()[index])));
     if (of != Of::run || !told_runs.insert(index).second) continue;
     const Timeline::Run& run = timeline.runs()[index];
-    if (const auto subtask = task.view().graph().find(run.subtask))
-      json["runs"].push_back(run_json(run, index, *subtask));
+    const std::optional<SubtaskId> subtask = task.view().graph().find(run.subtask);
+    if (const auto position = subtask ? task.drawn().position_of(*subtask) : std::nullopt)
+      json["runs"].push_back(run_json(run, index, *position));
   }
 }
 
@@ -102,7 +100,7 @@ std::string graph_json(const WatchedTask& task) {
     json["rules"].push_back({{"name", rule.name}, {"run", rule.run}, {"cores", rule.needs.cores}});
   }
   Json& subtasks = json["subtasks"];
-  for (const SubtaskId subtask : graph.subtasks()) subtasks.push_back(subtask_json(graph, subtask));
+  for (const SubtaskId subtask : task.drawn().subtasks()) subtasks.push_back(subtask_json(graph, task.drawn(), subtask));
   return dump(json);
 }
 
@@ -131,8 +129,8 @@ TimelinePage timeline_page(const WatchedTask& task, const std::string& cursor) {
     return lineage.standing(subtask).is_cached_run() && !lineage.is_needed(subtask);
   };
   const auto is_skipped = [&](SubtaskId subtask) { return lineage.is_doomed(subtask); };
-  json["reused"] = progress.reused > 0 ? ranges_of(task.view().graph(), is_reused) : Json::array();
-  json["skipped"] = progress.skipped > 0 ? ranges_of(task.view().graph(), is_skipped) : Json::array();
+  json["reused"] = progress.reused > 0 ? ranges_of(task, is_reused) : Json::array();
+  json["skipped"] = progress.skipped > 0 ? ranges_of(task, is_skipped) : Json::array();
   return {dump(json), !more && follower.ending()};
 }
 

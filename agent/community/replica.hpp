@@ -40,7 +40,7 @@ class Replica {
   /// We own it, it is needed, and our claim still allows a run.
   bool is_ours_to_start(SubtaskId subtask) const;
   /// The task is to end as it stands, with subtasks still needed.
-  bool is_called_off() const { return flaw || (view.task().fail_fast && view.lineage().failed_count() > 0); }
+  bool is_called_off() const { return view.flaw() || (view.task().fail_fast && view.lineage().failed_count() > 0); }
   /// Fails a ready subtask of ours without running it.
   void give_up(SubtaskId subtask, Failure failure);
   /// Writes the grants, in entries of bounded size, and tells the new owner.
@@ -53,7 +53,6 @@ class Replica {
   const Posting posting;
   Journals journals;
   View view;
-  std::optional<std::string> flaw;  // Why the graph cannot grow.
 
  private:
   TimePoint posted_;  // By our clock. It moves back whenever another's entry would otherwise lie in the future.

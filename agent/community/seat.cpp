@@ -86,20 +86,6 @@ void Seat::on_progress(const TransferProgress& progress) {
   result_upload_.on_progress(progress);
 }
 
-void Seat::on_graph_grown(const GraphGrown& grown) {
-  if (!growth_.on_grown(grown)) return;
-  context_check_.on_regrown();
-  ready_queue_.start_afresh();
-  executor_.on_regrown();
-  fetcher_.on_regrown();
-  hand_over_.on_regrown();
-  result_upload_.on_regrown();
-  leaving_.on_regrown();
-  reshuffle_.on_regrown();
-  plan_search_.on_regrown();
-  steward_.make_notice_due();
-}
-
 void Seat::on_contexts_checked(const ContextsChecked& checked) {
   if (checked.seat == replica_.me) context_check_.on_checked(checked);
 }
@@ -157,7 +143,6 @@ bool Seat::advance(bool board_answers) {
   }
   hand_over_.ask_if_idle();
   const bool may_go = leaving_.advance(node_.withdrawing.has_value(), is_running(), board_answers);
-  growth_.advance();
   result_upload_.advance();
   if (result_upload_.is_complete()) replica_.push_to(board_seat);
   gossip_.flush();
@@ -178,7 +163,7 @@ void Seat::restore_displaced() {
 std::optional<TimePoint> Seat::next_wake() const {
   std::optional<TimePoint> earliest;
   for (const std::optional<TimePoint>& wake :
-       {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(), growth_.next_wake(),
+       {gossip_.next_wake(), reshuffle_.next_wake(), hand_over_.next_wake(), steward_.next_wake(),
         cache_lookup_.next_wake(), context_check_.next_wake(), plan_search_.next_wake()}) {
     if (wake && (!earliest || *wake < *earliest)) earliest = wake;
   }
@@ -206,12 +191,6 @@ void Seat::keep_wanted(std::unordered_set<Digest>& expendable) const {
   for (const FileId file : view.task().files.ids()) {
     const Blob* content = view.lineage().content(file);
     if (content == nullptr || !view.lineage().is_wanted(file)) continue;
-    // Until the graph has grown, any piece may turn out to be wanted.
-    if (view.is_outgrown() && view.task().files[file].kind == FileKind::listed) {
-      for (const Piece& piece : view.lineage().standing(*view.task().files[file].maker)->pieces)
-        expendable.erase(piece.blob.digest);
-    }
-
     const bool is_delivered = view.graph().is_result(file) && view.holdings().is_parked(content->digest);
     if (!is_delivered || view.lineage().will_be_read(file)) expendable.erase(content->digest);
   }

@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "agent/community/files/result_upload.hpp"
-#include "agent/community/growth.hpp"
 #include "agent/community/membership/core_lease.hpp"
 #include "agent/community/membership/failure_detector.hpp"
 #include "agent/community/membership/leaving.hpp"
@@ -46,7 +45,6 @@ class Seat {
   void on_run_ended(const RunEnded& ended);
   void on_transferred(const Transferred& transferred);
   void on_progress(const TransferProgress& progress);
-  void on_graph_grown(const GraphGrown& grown);
   void on_contexts_checked(const ContextsChecked& checked);
   void on_plan_found(const PlanFound& found);
   void on_files_lost(std::span<const Digest> digests);
@@ -83,7 +81,6 @@ class Seat {
   FailureDetector failure_detector_{replica_, gossip_, peers_, forming_, node_.effects};
   RollCall roll_call_{replica_, gossip_, peers_};
   CoreLease core_lease_{replica_, node_, reservations_};
-  Growth growth_{replica_, node_.effects};
 
   Remakes remakes_{replica_, peers_, node_.link};
   Fetcher fetcher_{replica_, remakes_, peers_, node_};

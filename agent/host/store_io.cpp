@@ -5,7 +5,6 @@
 #include "agent/host/probe/machine.hpp"
 #include "lib/io/log.hpp"
 #include "lib/store/digest.hpp"
-#include "lib/task/file/task_file.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -35,14 +34,6 @@ GraphLoaded read_graph(const Store& store, const LoadGraph& load) {
     return {.seat = load.seat, .graph = std::make_shared<const Graph>(decode_task(store.read(load.blob.digest)))};
   } catch (const Error& error) {
     return {.seat = load.seat, .problem = error.what()};
-  }
-}
-
-GraphGrown grow_graph(const GrowGraph& grow) {
-  try {
-    return {.seat = grow.seat, .graph = std::make_shared<const Graph>(grow_task(grow.posted->task(), grow.contents))};
-  } catch (const InputError& error) {
-    return {.seat = grow.seat, .problem = error.what()};
   }
 }
 
@@ -101,10 +92,6 @@ void StoreIo::carry_out(const LoadGraph& load) {
     deliver_(GraphLoaded{.seat = load.seat, .problem = problem, .disk_full = outcome == TransferOutcome::disk_full});
   };
   transfers_.fetch(TransferId{graph_transfer_--}, load.blob, load.from, on_fetched);
-}
-
-void StoreIo::carry_out(GrowGraph grow) {
-  decoder_.compute([grow = std::move(grow)] { return grow_graph(grow); }, deliver_);
 }
 
 void StoreIo::carry_out(MakeRoom make_room) {

@@ -22,7 +22,6 @@ class StoreIo {
   void carry_out(StoreInline store_inline);
   void carry_out(const StopTransfer& stop) { transfers_.stop(stop.transfer); }
   void carry_out(const LoadGraph& load);
-  void carry_out(GrowGraph grow);
   void carry_out(MakeRoom make_room);
 
  private:

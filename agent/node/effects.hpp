@@ -11,6 +11,7 @@
 #include "lib/wire/command.hpp"
 #include "lib/wire/effects.hpp"
 #include "lib/wire/transfer.hpp"
+#include "lib/journal/cached_runs.hpp"
 
 // All that passes between an agent's decisions and its host. Each request is answered exactly once, and never from
 // inside the call that made it.
@@ -126,25 +127,10 @@ struct GraphLoaded {
   bool disk_full = false;
 };
 
-/// Expands a posted task again, now that more of its listed directories are made. Answered by GraphGrown.
-struct GrowGraph {
-  SeatId seat{};
-  std::shared_ptr<const Graph> posted;
-  Contents contents;
-};
-
-struct GraphGrown {
-  SeatId seat{};
-  std::shared_ptr<const Graph> graph;  // Null if the contents make the task wrong...
-  std::string problem;                 // ...and how.
-};
-
-/// Looks at the programs and files that the subtasks of these rules name, with `confirm_contexts`. Answered by
-/// ContextsChecked.
+/// Looks at the programs and files that these subtasks name, with `confirm_contexts`. Answered by ContextsChecked.
 struct CheckContexts {
   SeatId seat{};
-  std::shared_ptr<const Graph> graph;
-  Table<RuleId, bool> rules;
+  ContextQuery query;
 };
 
 struct ContextsChecked {
@@ -207,11 +193,11 @@ struct LoadSeen {
 };
 
 using AgentEvent =
-    std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, GraphGrown, FileLost, RoomMade,
+    std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade,
                  ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress, ContextsChecked, GpusSeen>;
 
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, StoreInline, StopTransfer,
-                                 LoadGraph, GrowGraph, CheckContexts, SearchPlan, MakeRoom, Rest, Exit>;
+                                 LoadGraph, CheckContexts, SearchPlan, MakeRoom, Rest, Exit>;
 using AgentEffects = std::vector<AgentEffect>;
 
 }  // namespace artel

@@ -41,7 +41,7 @@ ExitCode explain(const Arguments& arguments) {
   Client client(arguments);
   const Summary summary = find_task(client.connection(), arguments.required("ID"));
   Follower follower(client.connection(), summary);
-  const Task& task = follower.view().posted_graph()->task();
+  const Task& task = follower.view().task();
   const std::vector<AgentInfo> agents = list_agents(client.connection());
   const auto sale = task.budget ? client.connection().ask<Page>(Read{summary.task}).sale : std::nullopt;
   const Explainer explainer(follower, agents_open_to(task, sale, agents));

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "lib/task/file/disk.hpp"
+#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/plain_text.hpp"
 #include "lib/task/file/values.hpp"

@@ -128,7 +128,7 @@ ExitCode run(const Arguments& typed) {
     throw InputError("a task with a budget needs a pool with a market; name one with --pool, or remove 'budget'");
   }
   std::optional<WebPort> port = open_web_port_if_asked(arguments);
-  if (!loaded.task.results.empty() || !loaded.task.recipe.empty()) prepare_results_folder(folder);
+  if (!loaded.task.results.empty() || loaded.task.grows()) prepare_results_folder(folder);
 
   Client client(arguments, LocalPool::Purpose::run);
   Connection& connection = client.connection();

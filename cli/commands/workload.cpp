@@ -87,7 +87,7 @@ Workload workload_of(Task task, const Platform& platform, std::uint64_t file_siz
     return satisfies(situation.workers[worker].resources, graph.needs(subtask));
   };
   planning::Remainder remainder = planning::remainder_of(graph, situation);
-  if (!graph.listed().empty()) {
+  if (graph.task().grows()) {
     note("this task grows as its directories are made; the plan leaves out the loops over them, and all that follows");
   }
 

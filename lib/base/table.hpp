@@ -13,7 +13,7 @@ constexpr std::size_t index_of(Id id) {
   return static_cast<std::size_t>(id);
 }
 
-/// The ids below a count, rising.
+/// The ids from one index up to another, rising.
 template <class Id>
 struct IdRange {
   struct Iterator {
@@ -22,9 +22,10 @@ struct IdRange {
     void operator++() { ++index; }
     bool operator==(const Iterator&) const = default;
   };
-  std::size_t count;
-  Iterator begin() const { return {0}; }
-  Iterator end() const { return {count}; }
+  std::size_t from;
+  std::size_t to;
+  Iterator begin() const { return {from}; }
+  Iterator end() const { return {to}; }
 };
 
 /// A vector that only its own kind of id can index.
@@ -38,7 +39,7 @@ class Table : public std::vector<Row> {
   decltype(auto) operator[](Id id) { return Rows::operator[](index_of(id)); }
   decltype(auto) operator[](Id id) const { return Rows::operator[](index_of(id)); }
   bool contains(Id id) const { return index_of(id) < this->size(); }
-  IdRange<Id> ids() const { return {this->size()}; }
+  IdRange<Id> ids(std::size_t from = 0) const { return {from, this->size()}; }
 
   Id add(Row row) {
     this->push_back(std::move(row));

@@ -9,7 +9,6 @@
 #include "lib/client/file_transfer.hpp"
 #include "lib/client/temporary_folder.hpp"
 #include "lib/market/terms.hpp"
-#include "lib/task/file/task_file.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -35,7 +34,7 @@ Follower::Follower(Connection& connection, const Summary& summary)
     : Follower(connection, summary, fetch_graph(connection, summary)) {}
 
 Follower::Follower(Connection& connection, Summary summary, std::shared_ptr<const Graph> graph)
-    : connection_(connection), summary_(std::move(summary)), event_log_(std::move(graph), grow_task) {}
+    : connection_(connection), summary_(std::move(summary)), event_log_(std::move(graph)) {}
 
 std::vector<TaskEvent> Follower::read(Patience patience) {
   const bool waits = caught_up_ && patience != Patience::none;

@@ -42,7 +42,6 @@ class Follower {
 
   const std::optional<market::Sale>& sale() const { return sale_; }
   const View& view() const { return event_log_.view(); }
-  std::uint64_t growths() const { return event_log_.growths(); }
   /// These three take time in proportion to the graph.
   Status status() const;
   std::vector<FailedSubtask> failures() const { return event_log_.failures(); }

@@ -1,6 +1,6 @@
 #include "lib/client/leftovers.hpp"
 
-#include "lib/task/file/own_files.hpp"
+#include "lib/task/load/own_files.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel {

@@ -17,7 +17,7 @@
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"
-#include "lib/task/file/own_files.hpp"
+#include "lib/task/load/own_files.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel {
@@ -62,7 +62,8 @@ class Deliverer {
         lock_(lock_folder(folder)),
         record_(folder) {
     for (const FileId id : task_.files.ids()) {
-      if (task_.files[id].maker) outputs_.emplace(task_.files[id].path, id);
+      const std::optional<SubtaskId>& maker = task_.files[id].maker;
+      if (maker && !task_.subtasks[*maker].is_retired) outputs_.emplace(task_.files[id].path, id);
     }
   }
 

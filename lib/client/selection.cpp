@@ -35,14 +35,14 @@ std::vector<SubtaskId> Selection::subtasks() const {
 }
 
 bool Selection::is_finished() {
-  const auto is_awaited = [this](std::optional<SubtaskId> subtask) {
-    return subtask && view_.lineage().is_needed(*subtask) && !view_.lineage().is_doomed(*subtask);
+  const auto is_awaited = [this](SubtaskId subtask) {
+    return view_.lineage().is_needed(subtask) && !view_.lineage().is_doomed(subtask);
   };
-  while (!unfinished_.empty() && !is_awaited(view_.graph().find(unfinished_.back()))) unfinished_.pop_back();
+  while (!unfinished_.empty() && !is_awaited(unfinished_.back())) unfinished_.pop_back();
   if (!unfinished_.empty()) return false;
   const std::vector<SubtaskId> all = subtasks();
   for (const SubtaskId subtask : all) {
-    if (is_awaited(subtask)) unfinished_.push_back(view_.graph().key(subtask));
+    if (is_awaited(subtask)) unfinished_.push_back(subtask);
   }
   return unfinished_.empty() && ((subtask_ && !all.empty()) || !may_grow());
 }

@@ -32,7 +32,7 @@ class Selection {
   std::optional<RuleId> rule_;
   std::optional<std::string> subtask_;
   bool is_single_ = false;
-  std::vector<SubtaskKey> unfinished_;  // Saves a look at the whole graph for each page of news.
+  std::vector<SubtaskId> unfinished_;  // Saves a look at the whole graph for each page of news.
 };
 
 }  // namespace artel

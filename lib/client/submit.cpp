@@ -16,7 +16,7 @@
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"
-#include "lib/task/file/own_files.hpp"
+#include "lib/task/load/own_files.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {

@@ -1,51 +1,77 @@
 #include "lib/graph/graph.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "lib/base/hash.hpp"
 #include "lib/base/sort_unique.hpp"
+#include "lib/task/file/order.hpp"
 
 namespace artel {
+namespace {
 
-template <class Id>
-Graph::Index::Index(const Task& task, std::size_t keys, Few<Id> Subtask::* list) : starts_(keys + 1) {
-  for (const Subtask& subtask : task.subtasks) {
-    for (const Id key : subtask.*list) ++starts_[index_of(key) + 1];
+/// The dropped edges are sorted, so that each list is walked once.
+template <class Parent>
+void update_children(Table<Parent, Few<SubtaskId>>& children, const std::vector<std::pair<Parent, SubtaskId>>& added,
+                     const std::vector<std::pair<Parent, SubtaskId>>& dropped) {
+  for (auto next = dropped.begin(); next != dropped.end();) {
+    const Parent parent = next->first;
+    const auto edges = std::ranges::equal_range(next, dropped.end(), parent, {}, &std::pair<Parent, SubtaskId>::first);
+    erase_if(children[parent], [&](SubtaskId child) { return std::ranges::binary_search(edges, std::pair(parent, child)); });
+    next = edges.end();
   }
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  subtasks_.resize(starts_.back());
-  std::vector<std::size_t> next = starts_;
-  for (const SubtaskId subtask : task.subtasks.ids()) {
-    for (const Id key : task.subtasks[subtask].*list) subtasks_[next[index_of(key)]++] = subtask;
+  for (const auto& [parent, child] : added) children[parent].push_back(child);
+}
+
+}  // namespace
+
+Graph::Graph(Task task)
+    : task_(std::move(task)), readers_(task_.files.size()), followers_(size()), is_result_(task_.files.size()) {
+  for (const FileId result : task_.results) is_result_[result] = true;
+  order_.reserve(size());
+  for (const SubtaskId subtask : task_.subtasks.ids()) {
+    order_.push_back(subtask);
+    for (const FileId input : (*this)[subtask].inputs) readers_[input].push_back(subtask);
+    for (const SubtaskId parent : (*this)[subtask].after) followers_[parent].push_back(subtask);
+    if (!is_command(subtask)) continue;
+    ++commands_;
+    if (task_.grows()) by_key_.emplace(key(subtask), subtask);
   }
 }
 
-Graph::Graph(Task task)
-    : task_(std::move(task)),
-      readers_(task_, task_.files.size(), &Subtask::inputs),
-      followers_(task_, task_.subtasks.size(), &Subtask::after),
-      is_result_(task_.files.size()) {
-  for (const FileId result : task_.results) is_result_[result] = true;
-  for (const FileId file : task_.files.ids()) {
-    if (task_.files[file].kind == FileKind::listed) listed_.push_back(file);
+void Graph::follow(const Growth& growth) {
+  readers_.resize(task_.files.size());
+  is_result_.resize(task_.files.size());
+  followers_.resize(size());
+  is_counted_.resize(size());
+  update_children(readers_, growth.added.inputs, growth.dropped.inputs);
+  update_children(followers_, growth.added.afters, growth.dropped.afters);
+  for (const FileId result : growth.dropped.results) is_result_[result] = false;
+  for (const FileId result : growth.added.results) is_result_[result] = true;
+  for (const SubtaskId subtask : growth.subtasks) {
+    const bool counts = is_command(subtask) && !(*this)[subtask].is_retired;
+    if (is_counted_[subtask] == counts) continue;
+    is_counted_[subtask] = counts;
+    counts ? ++commands_ : --commands_;
+    if (counts) by_key_.emplace(key(subtask), subtask);
   }
-  for (const SubtaskId subtask : subtasks()) {
-    if (!is_command(subtask)) continue;
-    ++commands_;
-    if (!listed_.empty()) by_key_.emplace(key(subtask), subtask);
-  }
+  order_.clear();
+  ++revision_;
+}
+
+std::span<const SubtaskId> Graph::subtasks() const {
+  if (order_.empty() && revision_ > 0) order_ = task_file::parents_first(task_);
+  return order_;
 }
 
 SubtaskKey Graph::key(SubtaskId command) const {
-  if (listed_.empty()) return SubtaskKey{index_of(command)};
+  if (!task_.grows()) return SubtaskKey{index_of(command)};
   std::uint64_t hash = hash_in(0, task_.rule_of(command).name);
   for (const std::string& value : (*this)[command].values) hash = hash_in(hash, value);
   return SubtaskKey{hash};
 }
 
 std::optional<SubtaskId> Graph::find(SubtaskKey key) const {
-  if (listed_.empty()) {
+  if (!task_.grows()) {
     const auto subtask = static_cast<SubtaskId>(key);
     return index_of(key) < size() && is_command(subtask) ? std::optional(subtask) : std::nullopt;
   }
@@ -70,8 +96,9 @@ std::span<const FileId> Graph::declared_outputs(SubtaskId subtask) const {
 
 Table<SubtaskId, Duration> upward_ranks(const Graph& graph, const Table<SubtaskId, Duration>& cost) {
   Table<SubtaskId, Duration> ranks(graph.size());
-  for (std::size_t index = graph.size(); index-- > 0;) {
-    const auto subtask = static_cast<SubtaskId>(index);
+  const std::span<const SubtaskId> order = graph.subtasks();
+  for (std::size_t index = order.size(); index-- > 0;) {
+    const SubtaskId subtask = order[index];
     ranks[subtask] += cost[subtask];
     graph.for_each_parent(subtask, [&](SubtaskId parent) { ranks[parent] = std::max(ranks[parent], ranks[subtask]); });
   }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "lib/task/growth.hpp"
 #include "lib/task/task.hpp"
 
 namespace artel {
@@ -16,7 +17,9 @@ class Graph {
 
   const Task& task() const { return task_; }
   const Subtask& operator[](SubtaskId subtask) const { return task_.subtasks[subtask]; }
-  IdRange<SubtaskId> subtasks() const { return task_.subtasks.ids(); }
+  /// Those that are not retired, each after its parents.
+  std::span<const SubtaskId> subtasks() const;
+  /// With the retired: every id is below it.
   std::size_t size() const { return task_.subtasks.size(); }
   const Resources& needs(SubtaskId subtask) const { return task_.rule_of(subtask).needs; }
   bool is_result(FileId file) const { return is_result_[file]; }
@@ -24,9 +27,11 @@ class Graph {
   bool is_junction(SubtaskId subtask) const { return (*this)[subtask].kind == SubtaskKind::junction; }
   std::size_t commands() const { return commands_; }
 
-  /// The directories on whose contents the rest of the graph depends.
-  std::span<const FileId> listed() const { return listed_; }
+  /// Rises whenever it grows.
+  std::uint64_t revision() const { return revision_; }
+
   SubtaskKey key(SubtaskId command) const;
+  /// It may be retired.
   std::optional<SubtaskId> find(SubtaskKey key) const;
 
   /// With those that it has through junctions, each once.
@@ -34,17 +39,13 @@ class Graph {
   /// Those that its command is told to make, so without pieces.
   std::span<const FileId> declared_outputs(SubtaskId subtask) const;
 
-  std::span<const SubtaskId> readers(FileId file) const { return readers_.of(index_of(file)); }
+  std::span<const SubtaskId> readers(FileId file) const { return readers_[file]; }
   /// Those that name this subtask in `after`.
-  std::span<const SubtaskId> followers(SubtaskId subtask) const { return followers_.of(index_of(subtask)); }
+  std::span<const SubtaskId> followers(SubtaskId subtask) const { return followers_[subtask]; }
 
-  /// Once per edge, so a parent that makes two of the inputs comes twice.
   template <class Visit>
   void for_each_parent(SubtaskId subtask, Visit visit) const {
-    for (const FileId input : (*this)[subtask].inputs) {
-      if (const auto& maker = task_.files[input].maker) visit(*maker);
-    }
-    for (const SubtaskId parent : (*this)[subtask].after) visit(parent);
+    task_.for_each_parent(subtask, visit);
   }
 
   template <class Visit>
@@ -56,27 +57,20 @@ class Graph {
   }
 
  private:
-  /// For each key, the subtasks that list it, all in one array.
-  class Index {
-   public:
-    template <class Id>
-    Index(const Task& task, std::size_t keys, Few<Id> Subtask::* list);
-    std::span<const SubtaskId> of(std::size_t key) const {
-      return std::span(subtasks_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
-    }
-
-   private:
-    std::vector<std::size_t> starts_;
-    std::vector<SubtaskId> subtasks_;
-  };
+  friend class GrowingGraph;
+  /// Call it once the task has changed. No edge is both added and dropped.
+  void follow(const Growth& growth);
 
   Task task_;
-  Index readers_;
-  Index followers_;
+  Table<FileId, Few<SubtaskId>> readers_;
+  Table<SubtaskId, Few<SubtaskId>> followers_;
   Table<FileId, bool> is_result_;
+  Table<SubtaskId, bool> is_counted_;
   std::size_t commands_ = 0;
-  std::vector<FileId> listed_;
   std::unordered_map<SubtaskKey, SubtaskId> by_key_;  // Only if the graph can grow; otherwise a key is a position.
+  std::uint64_t revision_ = 0;
+  /// Emptied by growth, and worked out only when it is asked for. Threads may share a graph that does not grow.
+  mutable std::vector<SubtaskId> order_;
 };
 
 /// For each subtask, the cost of the dearest path from it to the end, itself included.

@@ -2,7 +2,7 @@
 
 #include <deque>
 #include <map>
-#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,11 +13,13 @@ namespace artel {
 /// Puts a task's cached runs before its lineage, each as a receipt by nobody under a claim that any other outbids.
 class CachedReceipts {
  public:
-  CachedReceipts(const Graph& graph, Lineage& lineage);
+  CachedReceipts(const Graph& graph, Lineage& lineage) : graph_(graph), lineage_(lineage) {}
 
+  void add(SubtaskId command);
   /// Contexts are confirmed before anything has run, so a file that a run then changes outdates the cached runs of
   /// later subtasks that name it. Call it before the lineage gets the receipt, or one of them would stand for a moment.
-  void on_success(SubtaskId writer, const Receipt& receipt);
+  /// In a graph that grows, members would not agree on which are later, so all count as such.
+  void on_success(const Receipt& receipt);
 
  private:
   struct Cached {
@@ -28,13 +30,14 @@ class CachedReceipts {
   /// All globs are under `*`.
   using Readers = std::map<std::string, std::vector<const Cached*>, std::less<>>;
 
-  Readers index_readers() const;
-  void outdate_readers(std::string_view name, SubtaskId writer);
+  void index_reader(const Cached& cached);
+  void outdate_readers(std::string_view name, std::size_t first);
 
   const Graph& graph_;
   Lineage& lineage_;
   std::deque<Cached> cached_;
-  std::optional<Readers> readers_;
+  Readers readers_;                            // Only once something has changed.
+  std::set<std::string, std::less<>> changed_;
 };
 
 }  // namespace artel

@@ -34,14 +34,26 @@ std::span<const CachedRun> cached_runs_of(const Task& task, SubtaskId subtask) {
   return std::ranges::equal_range(task.precedents, cache_key_of(task, subtask).subtask, {}, &CachedRun::signature);
 }
 
-std::vector<Hash128> confirm_contexts(const Graph& graph, const Table<RuleId, bool>& rules, const OutsideView& see) {
+ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::size_t first, const Table<RuleId, bool>& rules) {
+  const Task& task = graph.task();
+  ContextQuery query{{.env = task.env, .shell = task.shell, .rules = task.rules}};
+  for (const SubtaskId subtask : task.subtasks.ids(first)) {
+    if (!graph.is_command(subtask)) continue;
+    query.task.subtasks.add({graph[subtask].rule, graph[subtask].values});
+    std::vector<Context>& contexts = query.contexts.emplace_back();
+    for (const SignedReceipt receipt : lineage.receipts(subtask)) {
+      if (receipt.is_cached_run() && rules[graph[subtask].rule]) contexts.push_back(receipt->cache_key->context);
+    }
+  }
+  return query;
+}
+
+std::vector<Hash128> confirm_contexts(const ContextQuery& query, const OutsideView& see) {
   std::set<Hash128> confirmed;
-  for (const SubtaskId subtask : graph.subtasks()) {
-    if (!rules[graph[subtask].rule]) continue;
-    for (const CachedRun& cached_run : cached_runs_of(graph.task(), subtask)) {
-      const Hash128 key = context_key(graph[subtask].rule, cached_run.context);
-      if (!confirmed.contains(key) && see(subtask, cached_run.context) == cached_run.context.outside)
-        confirmed.insert(key);
+  for (const SubtaskId subtask : query.contexts.ids()) {
+    for (const Context& context : query.contexts[subtask]) {
+      const Hash128 key = context_key(query.task.subtasks[subtask].rule, context);
+      if (!confirmed.contains(key) && see(subtask, context) == context.outside) confirmed.insert(key);
     }
   }
   return {confirmed.begin(), confirmed.end()};
@@ -61,7 +73,7 @@ std::vector<CachedRun> select_cached_runs(const Task& task, std::vector<CachedRu
   // A run from a task in format 1 has no context to check.
   std::erase_if(found, [](const CachedRun& cached_run) { return cached_run.signature.high == 0; });
   // Which subtasks a graph will grow cannot be known yet.
-  if (!found.empty() && std::ranges::count(task.files, FileKind::listed, &File::kind) == 0) {
+  if (!found.empty() && !task.grows()) {
     std::vector<Hash128> signatures;
     for (const SubtaskId subtask : task.subtasks.ids()) {
       if (is_reusable(task, subtask)) signatures.push_back(cache_key_of(task, subtask).subtask);

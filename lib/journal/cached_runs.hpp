@@ -12,11 +12,19 @@ CacheKey cache_key_of(const Graph& graph, const Lineage& lineage, SubtaskId subt
 /// The newest first. None for a subtask that is never reused.
 std::span<const CachedRun> cached_runs_of(const Task& task, SubtaskId subtask);
 
-/// Gives what a subtask would see outside its folder now, leaving out the files that its cached run wrote.
+/// The contexts of some commands' cached runs, copied so that another thread can check them.
+struct ContextQuery {
+  Task task;  // With the rules, and of each of those commands its rule and values alone.
+  Table<SubtaskId, std::vector<Context>> contexts;
+};
+/// Of the commands from this id on. Those of other rules than these get no contexts.
+ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::size_t first, const Table<RuleId, bool>& rules);
+
+/// Gives what a query's subtask would see outside its folder now, leaving out the files that its cached run wrote.
 using OutsideView = std::function<Hash128(SubtaskId, const Context&)>;
 
-/// The keys of the cached runs' contexts that still hold, for these rules.
-std::vector<Hash128> confirm_contexts(const Graph& graph, const Table<RuleId, bool>& rules, const OutsideView& see);
+/// The keys of the contexts that still hold.
+std::vector<Hash128> confirm_contexts(const ContextQuery& query, const OutsideView& see);
 
 /// Whether a later task could reuse its run.
 inline bool sets_a_cached_run(const Receipt& receipt) { return receipt.cache_key && !receipt.wrote.empty(); }

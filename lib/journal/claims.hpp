@@ -37,8 +37,7 @@ class Claims {
  public:
   using OpenRuns = std::map<std::pair<SubtaskId, SeatId>, OpenRun>;
 
-  explicit Claims(std::size_t subtasks) : ownerships_(subtasks) {}
-
+  void resize(std::size_t subtasks) { ownerships_.resize(subtasks); }
   /// The outcome is the same in whichever order claims arrive.
   void raise(SubtaskId subtask, const Ownership& ownership);
   void open_run(const OpenRun& run) { open_runs_[{run.subtask, run.seat}] = run; }

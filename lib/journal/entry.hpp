@@ -245,9 +245,9 @@ struct Blacklisted {
 /// The author has compared the cached runs' contexts with what it sees, for the rules that it fits.
 struct Confirmed {
   std::vector<Hash128> contexts;  // Those that still hold, each as `context_key` gives it.
-  std::uint32_t graph_size = 0;   // In the last entry of its answer: how far the graph had grown.
+  std::uint32_t commands = 0;  // In the last entry of its answer: how many the graph had.
 
-  ARTEL_FIELDS(contexts, graph_size)
+  ARTEL_FIELDS(contexts, commands)
 };
 
 /// A kind's position is its number on the wire and on disk: only ever append.

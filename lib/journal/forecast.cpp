@@ -58,7 +58,7 @@ std::optional<Outlook> firm_outlook(const View& view, Duration now) {
   }
 
   Table<SubtaskId, Duration> work(graph.size());
-  for (const SubtaskId subtask : work.ids()) {
+  for (const SubtaskId subtask : graph.subtasks()) {
     if (graph[subtask].kind == SubtaskKind::placeholder) return std::nullopt;
     if (!view.lineage().is_needed(subtask)) continue;
     const std::optional<Duration>& each = by_rule[graph[subtask].rule];

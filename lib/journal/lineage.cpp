@@ -7,7 +7,7 @@
 namespace artel {
 namespace {
 
-/// Null if the graph was grown from another receipt, which had a piece that this one has not.
+/// Null if only another receipt has listed it.
 const Blob* piece_at(const std::string& path, const Receipt& receipt) {
   const auto piece = std::ranges::lower_bound(receipt.pieces, path, {}, &Piece::path);
   return piece != receipt.pieces.end() && piece->path == path ? &piece->blob : nullptr;
@@ -24,28 +24,82 @@ void recount(std::uint32_t& count, bool before, bool after) { count = count + (a
 
 }  // namespace
 
-Lineage::Lineage(const Graph& graph, const Holdings& holdings)
-    : graph_(graph),
-      holdings_(holdings),
-      subtasks_(graph.size()),
-      files_(graph.task().files.size()),
-      needed_count_(graph.size()) {
-  for (const FileId id : files_.ids()) {
-    files_[id].wanted_by = static_cast<std::uint32_t>(graph.readers(id).size() + (graph.is_result(id) ? 1 : 0));
-    const File& file = graph.task().files[id];
-    if (!file.shipped) continue;
-    files_[id].content = &*file.shipped;
-    const Hash128 share = share_of(id);
-    for (const SubtaskId reader : graph.readers(id)) subtasks_[reader].fingerprint += share;
-  }
-  for (const SubtaskId subtask : graph.subtasks()) {
-    graph.for_each_parent(subtask, [&](SubtaskId) { ++subtasks_[subtask].unmet_edges; });
-    if (!graph.is_junction(subtask)) continue;
-    --needed_count_;
-    junctions_[subtask].needed_followers = static_cast<std::uint32_t>(graph.followers(subtask).size());
-    downward_.push(subtask);
+Lineage::Lineage(const Graph& graph, const Holdings& holdings) : graph_(graph), holdings_(holdings) {
+  take_in_new_vertices();
+  for (const FileId result : graph.task().results) ++files_[result].wanted_by;
+  for (const SubtaskId subtask : subtasks_.ids()) {
+    for (const FileId input : graph[subtask].inputs) count_input(input, subtask, true);
+    for (const SubtaskId parent : graph[subtask].after) count_after(parent, subtask, true);
+    if (graph.is_junction(subtask) || graph[subtask].is_retired) downward_.push(subtask);
   }
   settle();
+}
+
+void Lineage::take_in_new_vertices() {
+  const Task& task = graph_.task();
+  const std::size_t files = files_.size();
+  files_.resize(task.files.size());
+  for (const FileId file : files_.ids(files)) {
+    if (task.files[file].shipped) files_[file].content = &*task.files[file].shipped;
+  }
+  const std::size_t subtasks = subtasks_.size();
+  subtasks_.resize(graph_.size());
+  for (const SubtaskId subtask : subtasks_.ids(subtasks))
+    graph_.is_junction(subtask) ? void(junctions_[subtask]) : void(++needed_count_);
+}
+
+void Lineage::follow(const Growth& growth) {
+  take_in_new_vertices();
+  for (const bool is_added : {true, false}) {
+    const Edges& edges = is_added ? growth.added : growth.dropped;
+    for (const auto& [file, reader] : edges.inputs) {
+      count_input(file, reader, is_added);
+      downward_.push(reader);
+    }
+    for (const auto& [parent, follower] : edges.afters) {
+      count_after(parent, follower, is_added);
+      downward_.push(follower);
+      if (graph_.is_junction(parent)) upward_.push(parent);
+    }
+    for (const FileId result : edges.results) {
+      recount(files_[result].wanted_by, !is_added, is_added);
+      update_loss(result);
+      if (const auto& maker = graph_.task().files[result].maker) changes_.push_back(*maker);
+    }
+  }
+  for (const FileId piece : growth.pieces) {
+    const File& file = graph_.task().files[piece];
+    const SignedReceipt made = standing(*file.maker);
+    if (made.is_success()) set_content(piece, piece_at(file.path, *made.receipt));
+  }
+  if (!growth.pieces.empty()) changes_.push_back(*graph_.task().files[growth.pieces.front()].maker);
+  for (const SubtaskId subtask : growth.subtasks) downward_.push(subtask);
+  settle();
+}
+
+void Lineage::count_input(FileId file, SubtaskId reader, bool is_added) {
+  const auto count = [is_added](std::uint32_t& edges, bool holds) { recount(edges, holds && !is_added, holds && is_added); };
+  const std::optional<SubtaskId>& maker = graph_.task().files[file].maker;
+  SubtaskState& state = subtasks_[reader];
+  state.fingerprint += is_added ? share_of(file) : Hash128{} - share_of(file);
+  count(state.unmet_edges, maker && files_[file].content == nullptr);
+  count(state.doomed_parents, maker && subtasks_[*maker].dooms_children);
+  count(state.unavailable_inputs, files_[file].unavailable);
+  count(files_[file].wanted_by, state.needed);
+  update_loss(file);
+}
+
+void Lineage::count_after(SubtaskId parent, SubtaskId follower, bool is_added) {
+  const auto count = [is_added](std::uint32_t& edges, bool holds) { recount(edges, holds && !is_added, holds && is_added); };
+  SubtaskState& state = subtasks_[follower];
+  count(state.doomed_parents, subtasks_[parent].dooms_children);
+  if (!graph_.is_junction(parent)) return count(state.unmet_edges, !standing(parent).is_success());
+  Junction& junction = junctions_.at(parent);
+  const Hash128 share = junction.fingerprint.value_or(Hash128{});
+  state.fingerprint += is_added ? share : Hash128{} - share;
+  count(state.unmet_edges, !junction.fingerprint);
+  count(state.unavailable_inputs, junction.unavailable);
+  count(junction.needed_followers, state.needed);
 }
 
 void Lineage::add(SubtaskId subtask, SignedReceipt receipt) {
@@ -69,7 +123,7 @@ void Lineage::set_running(SubtaskId subtask, bool running) {
 void Lineage::blacklist(const std::string& volunteer) {
   blacklisted_.insert(volunteer);
   voters_.erase(volunteer);
-  for (const SubtaskId subtask : graph_.subtasks()) {
+  for (const SubtaskId subtask : subtasks_.ids()) {
     if (standing(subtask) && is_void(*standing(subtask).receipt)) downward_.push(subtask);
   }
   settle();
@@ -77,7 +131,7 @@ void Lineage::blacklist(const std::string& volunteer) {
 
 void Lineage::confirm(std::span<const Hash128> contexts) {
   if (!reuse_.confirm(contexts)) return;
-  for (const SubtaskId subtask : graph_.subtasks()) {
+  for (const SubtaskId subtask : subtasks_.ids()) {
     if (!receipts(subtask).empty() && receipts(subtask).front().is_cached_run()) downward_.push(subtask);
   }
   settle();
@@ -116,7 +170,7 @@ bool Lineage::is_ready(SubtaskId subtask) const {
 
 std::optional<Hash128> Lineage::fingerprint(SubtaskId subtask) const {
   const SubtaskState& state = subtasks_[subtask];
-  return state.unmet_edges == 0 ? std::optional(state.fingerprint) : std::nullopt;
+  return state.unmet_edges == 0 && !graph_[subtask].is_retired ? std::optional(state.fingerprint) : std::nullopt;
 }
 
 /// Receipts are stored, so this formula is part of the format.
@@ -175,8 +229,15 @@ bool Lineage::is_void(const Receipt& receipt) const {
          });
 }
 
+std::map<SubtaskId, SignedReceipt> Lineage::take_displaced() {
+  std::erase_if(displaced_, [this](const auto& old) {
+    return standing(old.first).is_success() && standing(old.first)->wrote == old.second->wrote;
+  });
+  return std::exchange(displaced_, {});
+}
+
 void Lineage::settle() {
-  // Ids rise along every edge, so each queue reaches a subtask only after all that can affect it.
+  // Ids rise along nearly every edge, so a queue seldom comes back to a subtask. Where it must, the end is the same.
   const auto drain = [](auto& queue, auto visit) {
     while (!queue.empty()) {
       const SubtaskId subtask = queue.top();
@@ -289,7 +350,7 @@ void Lineage::update_need(SubtaskId subtask) {
   SubtaskState& state = subtasks_[subtask];
   const bool is_junction = graph_.is_junction(subtask);
   const bool needed = is_junction ? junctions_.at(subtask).needed_followers > 0
-                                  : !state.dooms_children && (!state.standing || state.lost_outputs > 0);
+                                  : !graph_[subtask].is_retired && !state.dooms_children && (!state.standing || state.lost_outputs > 0);
   if (std::exchange(state.needed, needed) == needed) return;
   if (!is_junction) needed_count_ = needed ? needed_count_ + 1 : needed_count_ - 1;
   for (const SubtaskId parent : graph_[subtask].after) {

@@ -34,6 +34,8 @@ class Lineage {
  public:
   Lineage(const Graph& graph, const Holdings& holdings);
 
+  /// Call it after each step of the graph.
+  void follow(const Growth& growth);
   /// The receipt must outlive this object.
   void add(SubtaskId subtask, SignedReceipt receipt);
   /// While a run of it is going, a failure that yields does not stand.
@@ -62,7 +64,7 @@ class Lineage {
   bool has_a_cached_run(SubtaskId subtask) const;
   /// The cached runs that would serve it now, but for a confirmation. The newest first.
   std::vector<const Receipt*> unconfirmed(SubtaskId subtask) const;
-  /// With the placeholders that are not doomed.
+  /// With the placeholders and retainers that are not doomed.
   std::size_t needed_count() const { return needed_count_; }
   std::size_t failed_count() const { return failed_count_; }
 
@@ -81,7 +83,7 @@ class Lineage {
   /// The subtasks for which any answer above may have changed since the last call. One may come twice.
   std::vector<SubtaskId> take_changes() { return std::exchange(changes_, {}); }
   /// The successes that stood at the last call, and have since given way to other outputs or to none.
-  std::map<SubtaskId, SignedReceipt> take_displaced() { return std::exchange(displaced_, {}); }
+  std::map<SubtaskId, SignedReceipt> take_displaced();
 
  private:
   struct SubtaskState {
@@ -110,6 +112,9 @@ class Lineage {
     bool unavailable = false;
     std::uint32_t needed_followers = 0;
   };
+  void take_in_new_vertices();
+  void count_input(FileId file, SubtaskId reader, bool is_added);
+  void count_after(SubtaskId parent, SubtaskId follower, bool is_added);
   bool is_void(const Receipt& receipt) const;
   /// It read what the subtask would read now, and if it is a cached run, came after the same runs.
   bool matches(SubtaskId subtask, SignedReceipt receipt) const;
@@ -132,7 +137,7 @@ class Lineage {
   std::set<std::string> voters_;
   std::set<std::string> blacklisted_;
   Reuse reuse_;
-  std::size_t needed_count_;
+  std::size_t needed_count_ = 0;
   std::uint32_t failed_count_ = 0;
 
   std::priority_queue<SubtaskId, std::vector<SubtaskId>, std::greater<>> downward_;

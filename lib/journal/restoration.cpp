@@ -37,8 +37,10 @@ std::tuple<std::size_t, std::size_t, Duration> cost_of(const Lineage& lineage, c
 std::vector<Receipt> restoration(const View& view, const std::map<SubtaskId, SignedReceipt>& displaced, SeatId author) {
   std::deque<Receipt> reissued;
   Lineage trial = view.lineage();
-  for (const auto& [subtask, old] : displaced) {
+  for (const SubtaskId subtask : view.graph().subtasks()) {
     // Parents come first. Restoring one brings back its descendants, but for those that were outbid themselves.
+    if (!displaced.contains(subtask)) continue;
+    const SignedReceipt old = displaced.at(subtask);
     const SignedReceipt standing = trial.standing(subtask);
     if (trial.fingerprint(subtask) != old->read || (standing.is_success() && standing->wrote == old->wrote)) continue;
     if (old.is_cached_run() && !trial.has_a_cached_run(subtask)) continue;  // Its context has changed.

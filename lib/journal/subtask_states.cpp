@@ -6,34 +6,34 @@
 
 namespace artel {
 
-SubtaskStates::SubtaskStates(std::shared_ptr<const Graph> whole, const Roster& roster, const Holdings& holdings)
-    : graph(std::move(whole)),
-      claims(graph->size()),
-      lineage(*graph, holdings),
-      track_records(*graph, roster, lineage),
-      exclusions(*graph, roster, track_records),
+SubtaskStates::SubtaskStates(std::shared_ptr<const Graph> posted, const Roster& roster, const Holdings& holdings)
+    : listings(std::move(posted)),
+      lineage(graph, holdings),
+      track_records(graph, roster, lineage),
+      exclusions(graph, roster, track_records),
       roster_(roster),
-      placements_(graph->size()),
-      tallies_(graph->size()),
+      placements_(graph.size()),
+      tallies_(graph.size()),
       untried_(track_records.families()) {
+  claims.resize(graph.size());
+  for (const SubtaskId subtask : tallies_.ids()) admit(subtask);
   follow_lineage();
 }
 
 void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
   entry.visit(Overloaded{
       [&](const Joined& joined) { join(author, joined); },
-      [&](const Claimed& claimed) { grant(claimed, entry.at); },
-      [&](const Started& started) {
-        if (const auto subtask = graph->find(started.subtask)) start(author, *subtask, started, entry.at);
+      [&](const Claimed& claimed) {
+        for (const Grant& grant : claimed.grants) deliver(grant.subtask, {author, &entry, grant.claim});
       },
+      [&](const Started& started) { deliver(started.subtask, {author, &entry}); },
       [&](const Receipt& receipt) {
         for (const Blob& output : receipt.wrote) lineage.recheck_availability(output.digest);
         for (const Piece& piece : receipt.pieces) lineage.recheck_availability(piece.blob.digest);
-        if (const auto subtask = graph->find(receipt.subtask)) accept(author, *subtask, receipt, entry.at);
+        if (!receipt.failure && !receipt.reissued) cached_receipts_.on_success(receipt);
+        deliver(receipt.subtask, {author, &entry});
       },
-      [&](const Abandoned& abandoned) {
-        if (const auto subtask = graph->find(abandoned.subtask)) abandon(author, *subtask, abandoned, entry.at);
-      },
+      [&](const Abandoned& abandoned) { deliver(abandoned.subtask, {author, &entry}); },
       [&](const Holds& holds) {
         for (const Digest& digest : holds.digests) lineage.recheck_availability(digest);
       },
@@ -45,18 +45,32 @@ void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
   follow_lineage();
 }
 
+void SubtaskStates::deliver(SubtaskKey key, const Mention& mention) {
+  const std::optional<SubtaskId> found = graph.find(key);
+  if (!found) return early_mentions_[key].push_back(mention);
+  const SubtaskId subtask = *found;
+  const Duration at = mention.entry->at;
+  mention.entry->visit(Overloaded{
+      [&](const Claimed& claimed) { grant(subtask, mention.granted, claimed, at); },
+      [&](const Started& started) { start(mention.author, subtask, started, at); },
+      [&](const Receipt& receipt) { accept(mention.author, subtask, receipt, at); },
+      [&](const Abandoned& abandoned) { abandon(mention.author, subtask, abandoned, at); },
+      [](const auto&) {},
+  });
+}
+
 void SubtaskStates::adopt(const Planned& plan) {
   const auto place = [this](const Planned& planned, bool current) {
     for (const Lane& lane : planned.lanes) {
       for (std::uint32_t position = 0; const SubtaskKey key : lane.subtasks) {
-        const std::optional<SubtaskId> subtask = graph->find(key);
-        if (!subtask) continue;
-        placements_[*subtask] = current ? Placement{lane.seat, position++} : Placement{};
-        touch(*subtask);
+        const std::optional<SubtaskId> subtask = graph.find(key);
+        (subtask ? placements_[*subtask] : early_placements_[key]) = current ? Placement{lane.seat, position++} : Placement{};
+        if (subtask) touch(*subtask);
       }
     }
   };
   if (plan_ != nullptr) place(*plan_, false);
+  early_placements_.clear();
   place(plan, true);
   plan_ = &plan;
 }
@@ -90,48 +104,49 @@ Workload SubtaskStates::workload(SeatId seat) const {
 }
 
 std::vector<SubtaskId> SubtaskStates::take_changes() {
+  while (const std::optional<Growth> growth = listings.retire()) {
+    follow(*growth);
+    follow_lineage();
+  }
   for (const SubtaskId subtask : changes_) tallies_[subtask].changed = false;
   return std::exchange(changes_, {});
 }
 
 void SubtaskStates::touch_all_of(SeatId owner) {
   if (workload(owner).owned == 0) return;
-  for (const SubtaskId subtask : graph->subtasks()) {
+  for (const SubtaskId subtask : tallies_.ids()) {
     if (claims[subtask].owner == owner) touch(subtask);
   }
 }
 
 void SubtaskStates::join(SeatId author, const Joined& joined) {
   if (!joined.founder) return touch_all_of(author);
-  for (const SubtaskId subtask : graph->subtasks()) {
+  founder_ = std::max(founder_, author);
+  for (const SubtaskId subtask : tallies_.ids()) {
     claims.raise(subtask, {.claim = {.author = author}, .owner = author});
     touch(subtask);
   }
 }
 
-void SubtaskStates::grant(const Claimed& claimed, Duration at) {
-  for (const Grant& grant : claimed.grants) {
-    const std::optional<SubtaskId> subtask = graph->find(grant.subtask);
-    if (!subtask) continue;
-    if (claimed.grounds == Grounds::backup) {
-      Setbacks& setbacks = claims.record_setback(*subtask);
-      setbacks.backup_epoch = std::max(setbacks.backup_epoch.value_or(0), grant.claim.epoch);
-      setbacks.backed_up_at = std::max(setbacks.backed_up_at, at);
-    }
-    claims.raise(*subtask, {grant.claim, claimed.owner, claimed.plan});
-    touch(*subtask);
+void SubtaskStates::grant(SubtaskId subtask, Claim claim, const Claimed& claimed, Duration at) {
+  if (claimed.grounds == Grounds::backup) {
+    Setbacks& setbacks = claims.record_setback(subtask);
+    setbacks.backup_epoch = std::max(setbacks.backup_epoch.value_or(0), claim.epoch);
+    setbacks.backed_up_at = std::max(setbacks.backed_up_at, at);
   }
+  claims.raise(subtask, {claim, claimed.owner, claimed.plan});
+  touch(subtask);
 }
 
 void SubtaskStates::start(SeatId author, SubtaskId subtask, const Started& started, Duration at) {
   claims.raise(subtask, {.claim = started.claim, .owner = author, .use = ClaimUse::running});
   claims.open_run({subtask, author, at, started.read});
-  workloads_[author].busy_cores += graph->needs(subtask).cores;
+  workloads_[author].busy_cores += graph.needs(subtask).cores;
   on_runs_changed(subtask);
 }
 
 void SubtaskStates::accept(SeatId author, SubtaskId subtask, const Receipt& receipt, Duration at) {
-  if (!receipt.failure && receipt.wrote.size() != graph->declared_outputs(subtask).size()) return;
+  if (!receipt.failure && receipt.wrote.size() != graph.declared_outputs(subtask).size()) return;
   if (receipt.reissued) {
     claims.raise(subtask, {.claim = receipt.claim, .owner = author, .use = ClaimUse::spent});
     return lineage.add(subtask, {&receipt, author});
@@ -143,7 +158,7 @@ void SubtaskStates::accept(SeatId author, SubtaskId subtask, const Receipt& rece
     track_records.add_final_failure(subtask);
   } else {
     track_records.add_success(subtask, author, at - receipt.duration);
-    cached_receipts_.on_success(subtask, receipt);
+    estimates.learn(graph[subtask].rule, receipt, roster_[author].offer.speed);
   }
   lineage.add(subtask, {&receipt, author});
 }
@@ -158,7 +173,7 @@ void SubtaskStates::abandon(SeatId author, SubtaskId subtask, const Abandoned& a
 bool SubtaskStates::end_run(SeatId author, SubtaskId subtask, const Claim& claim) {
   claims.raise(subtask, {.claim = claim, .owner = author, .use = ClaimUse::spent});
   const bool was_open = claims.close_run(subtask, author);
-  if (was_open) workloads_[author].busy_cores -= graph->needs(subtask).cores;
+  if (was_open) workloads_[author].busy_cores -= graph.needs(subtask).cores;
   on_runs_changed(subtask);
   return was_open;
 }
@@ -169,19 +184,38 @@ void SubtaskStates::on_runs_changed(SubtaskId subtask) {
 }
 
 void SubtaskStates::follow_lineage() {
-  for (const SubtaskId subtask : lineage.take_changes()) {
-    touch(subtask);
-    if (graph->listed().empty()) continue;
-    const Receipt* standing = lineage.standing(subtask).receipt;
-    for (const FileId output : graph->declared_outputs(subtask)) {
-      if (graph->task().files[output].kind != FileKind::listed) continue;
-      if (std::exchange(listings_[output], standing) != standing) relisted_.insert(output);
+  for (;;) {
+    for (const SubtaskId subtask : lineage.take_changes()) {
+      touch(subtask);
+      listings.reconsider(subtask, lineage.standing(subtask));
     }
+    const std::optional<Growth> growth = listings.grow();
+    if (!growth) return;
+    follow(*growth);
+  }
+}
+
+void SubtaskStates::follow(const Growth& growth) {
+  claims.resize(graph.size());
+  placements_.resize(graph.size());
+  tallies_.resize(graph.size());
+  lineage.follow(growth);
+  for (const SubtaskId subtask : growth.subtasks) admit(subtask);
+}
+
+void SubtaskStates::admit(SubtaskId subtask) {
+  if (!graph.is_command(subtask) || graph[subtask].is_retired || std::exchange(tallies_[subtask].admitted, true)) return;
+  claims.raise(subtask, {.claim = {.author = founder_}, .owner = founder_});
+  cached_receipts_.add(subtask);
+  const SubtaskKey key = graph.key(subtask);
+  if (const auto placement = early_placements_.extract(key)) placements_[subtask] = placement.mapped();
+  if (const auto mentions = early_mentions_.extract(key)) {
+    for (const Mention& mention : mentions.mapped()) deliver(key, mention);
   }
 }
 
 void SubtaskStates::touch(SubtaskId subtask) {
-  if (!graph->is_command(subtask)) return;
+  if (!graph.is_command(subtask)) return;
   const Ownership& ownership = claims[subtask];
   Tally& tally = tallies_[subtask];
   if (tally.needed) --workloads_[tally.owner].owned;

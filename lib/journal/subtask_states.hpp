@@ -8,9 +8,10 @@
 
 #include "lib/journal/cached_receipts.hpp"
 #include "lib/journal/claims.hpp"
+#include "lib/journal/estimates.hpp"
 #include "lib/journal/exclusions.hpp"
 #include "lib/journal/kept_entry.hpp"
-#include "lib/journal/lineage.hpp"
+#include "lib/journal/listings.hpp"
 
 namespace artel {
 
@@ -26,11 +27,10 @@ struct Workload {
   std::uint32_t busy_cores = 0;
 };
 
-/// The part of a view that goes by one graph's positions. When the graph grows, a new book is written from the same
-/// entries. It passes over whatever names a subtask that its graph does not have.
+/// The part of a view that goes by subtasks. What is said of one that the graph does not have is kept until it does.
 class SubtaskStates {
  public:
-  SubtaskStates(std::shared_ptr<const Graph> graph, const Roster& roster, const Holdings& holdings);
+  SubtaskStates(std::shared_ptr<const Graph> posted, const Roster& roster, const Holdings& holdings);
   SubtaskStates(const SubtaskStates&) = delete;
   SubtaskStates& operator=(const SubtaskStates&) = delete;
 
@@ -39,6 +39,7 @@ class SubtaskStates {
   void adopt(const Planned& plan);
   void on_liveness_changed(SeatId seat);
 
+  SeatId founder() const { return founder_; }
   Placement placement(SubtaskId subtask) const { return placements_[subtask]; }
   Workload workload(SeatId seat) const;
   const std::set<SubtaskId>& orphans() const { return orphans_; }
@@ -47,14 +48,14 @@ class SubtaskStates {
   std::uint32_t untried(Family family) const { return untried_[family]; }
   std::vector<SubtaskId> take_changes();
   void touch_all_of(SeatId owner);
-  /// The listed directories whose maker's standing receipt has changed since the last call.
-  std::set<FileId> take_relisted() { return std::exchange(relisted_, {}); }
 
-  const std::shared_ptr<const Graph> graph;
+  Listings listings;
+  const Graph& graph = listings.graph();
   Claims claims;
   Lineage lineage;
   TrackRecords track_records;
   Exclusions exclusions;
+  Estimates estimates{graph.task()};
 
  private:
   /// How a subtask is counted in its owner's workload.
@@ -64,10 +65,18 @@ class SubtaskStates {
     bool backlog = false;
     bool untried = false;
     bool changed = false;
+    bool admitted = false;
+  };
+  /// An entry that names a subtask.
+  struct Mention {
+    SeatId author{};
+    const KeptEntry* entry = nullptr;
+    Claim granted;  // If the entry grants claims.
   };
 
   void join(SeatId author, const Joined& joined);
-  void grant(const Claimed& claimed, Duration at);
+  void deliver(SubtaskKey key, const Mention& mention);
+  void grant(SubtaskId subtask, Claim claim, const Claimed& claimed, Duration at);
   void start(SeatId author, SubtaskId subtask, const Started& started, Duration at);
   void accept(SeatId author, SubtaskId subtask, const Receipt& receipt, Duration at);
   void abandon(SeatId author, SubtaskId subtask, const Abandoned& abandoned, Duration at);
@@ -75,10 +84,14 @@ class SubtaskStates {
   bool end_run(SeatId author, SubtaskId subtask, const Claim& claim);
   void on_runs_changed(SubtaskId subtask);
   void follow_lineage();
+  void follow(const Growth& growth);
+  void admit(SubtaskId subtask);
   void touch(SubtaskId subtask);
 
   const Roster& roster_;
-  CachedReceipts cached_receipts_{*graph, lineage};
+  CachedReceipts cached_receipts_{graph, lineage};
+
+  SeatId founder_{};
   const Planned* plan_ = nullptr;
   Table<SubtaskId, Placement> placements_;
   Table<SubtaskId, Tally> tallies_;
@@ -86,8 +99,8 @@ class SubtaskStates {
   Table<Family, std::uint32_t> untried_;
   std::set<SubtaskId> orphans_;
   std::vector<SubtaskId> changes_;
-  std::map<FileId, const Receipt*> listings_;
-  std::set<FileId> relisted_;
+  std::unordered_map<SubtaskKey, std::vector<Mention>> early_mentions_;
+  std::unordered_map<SubtaskKey, Placement> early_placements_;
 };
 
 }  // namespace artel

@@ -36,7 +36,7 @@ TrackRecords::TrackRecords(const Graph& graph, const Roster& roster, const Linea
     : graph_(graph), roster_(roster), lineage_(lineage), families_(graph.task().rules.size()) {
   Table<RuleId, std::uint32_t> sizes(families_.size());
   for (const SubtaskId subtask : graph.subtasks()) {
-    if (!graph.is_junction(subtask)) ++sizes[graph[subtask].rule];
+    if (!graph.is_junction(subtask)) ++sizes[graph[subtask].rule];  // A placeholder and its retainer make two.
   }
   for (const RuleId rule : families_.ids())
     families_[rule] = sizes[rule] > 1 ? static_cast<Family>(rule) : mixed_family();

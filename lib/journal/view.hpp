@@ -5,7 +5,6 @@
 #include <set>
 #include <vector>
 
-#include "lib/journal/estimates.hpp"
 #include "lib/journal/subtask_states.hpp"
 
 namespace artel {
@@ -19,45 +18,40 @@ class View {
   View& operator=(const View&) = delete;
 
   void apply(SeatId author, const KeptEntry& entry);
-  void remember_work(RuleId rule, Duration work) { estimates_.remember(rule, work); }
+  void remember_work(RuleId rule, Duration work) { states_.estimates.remember(rule, work); }
 
-  /// The standing receipts list other contents than the graph was grown from.
-  bool is_outgrown() const { return outgrown_; }
-  Contents contents() const;
-  /// Every position changes, and every subtask counts among the changes.
-  void regrow(std::shared_ptr<const Graph> graph, Contents grown_from);
-  const std::shared_ptr<const Graph>& posted_graph() const { return posted_; }
-
-  const Graph& graph() const { return *states_->graph; }
-  const std::shared_ptr<const Graph>& shared_graph() const { return states_->graph; }
+  /// It grows as entries are applied, which moves its subtasks and files in memory.
+  const Graph& graph() const { return states_.graph; }
+  /// Why the graph cannot grow as the directories that were made would have it.
+  std::optional<std::string> flaw() const { return states_.listings.flaw(); }
   const Task& task() const { return graph().task(); }
   const Roster& roster() const { return roster_; }
   const Holdings& holdings() const { return holdings_; }
-  const Claims& claims() const { return states_->claims; }
-  const Lineage& lineage() const { return states_->lineage; }
-  const TrackRecords& track_records() const { return states_->track_records; }
-  const Exclusions& exclusions() const { return states_->exclusions; }
-  const Estimates& estimates() const { return estimates_; }
+  const Claims& claims() const { return states_.claims; }
+  const Lineage& lineage() const { return states_.lineage; }
+  const TrackRecords& track_records() const { return states_.track_records; }
+  const Exclusions& exclusions() const { return states_.exclusions; }
+  const Estimates& estimates() const { return states_.estimates; }
 
-  SeatId founder() const { return founder_; }
+  SeatId founder() const { return states_.founder(); }
   /// Null until somebody has written one.
   const Planned* plan() const { return plan_; }
   Edition plan_edition() const { return plan_edition_; }
-  Placement placement(SubtaskId subtask) const { return states_->placement(subtask); }
+  Placement placement(SubtaskId subtask) const { return states_.placement(subtask); }
   const Wanted* wanted() const { return wanted_; }
   /// Whether an agent of that name has said which cached runs of the present graph it confirms.
   bool has_checked_cached_runs(AgentTag agent) const;
   Duration latest_time() const { return latest_time_; }
 
-  Workload workload(SeatId seat) const { return states_->workload(seat); }
+  Workload workload(SeatId seat) const { return states_.workload(seat); }
   /// The needed subtasks that nobody may start: their claim is spent or their owner gone, and no run is going.
-  const std::set<SubtaskId>& orphans() const { return states_->orphans(); }
+  const std::set<SubtaskId>& orphans() const { return states_.orphans(); }
   /// A live member is running it, under whichever claim.
-  bool is_running(SubtaskId subtask) const { return states_->is_running(subtask); }
+  bool is_running(SubtaskId subtask) const { return states_.is_running(subtask); }
   /// Its claim is unused, and it is not running unless that claim is for a backup.
-  bool awaits_start(SubtaskId subtask) const { return states_->awaits_start(subtask); }
+  bool awaits_start(SubtaskId subtask) const { return states_.awaits_start(subtask); }
   /// How many of a family's subtasks could have their first run now.
-  std::uint32_t untried(Family family) const { return states_->untried(family); }
+  std::uint32_t untried(Family family) const { return states_.untried(family); }
   /// The open runs of a subtask on seats that are, or are not, still there.
   std::vector<OpenRun> runs_on(Liveness liveness, SubtaskId subtask) const;
 
@@ -66,36 +60,26 @@ class View {
   /// The claim with which anybody takes it.
   Grant seize(SubtaskId subtask, SeatId author) const;
 
-  /// The commands whose ownership, placement or lineage may have changed since the last call, each once.
-  std::vector<SubtaskId> take_changes() { return states_->take_changes(); }
+  /// The commands whose ownership, placement or lineage may have changed since the last call, each once. Only now
+  /// is what a displaced directory gave rise to retired, so that its receipt can first be restored at no cost.
+  std::vector<SubtaskId> take_changes() { return states_.take_changes(); }
   /// Counts all that a seat owns among the changes.
-  void touch_all_of(SeatId owner) { states_->touch_all_of(owner); }
-  std::map<SubtaskId, SignedReceipt> take_displaced() { return states_->lineage.take_displaced(); }
+  void touch_all_of(SeatId owner) { states_.touch_all_of(owner); }
+  std::map<SubtaskId, SignedReceipt> take_displaced() { return states_.lineage.take_displaced(); }
 
  private:
   void take_in(SeatId author, const Receipt& receipt);
-  /// None until the directory is made.
-  std::optional<std::vector<std::string>> contents_of(FileId directory) const;
-  void check_growth();
 
-  std::shared_ptr<const Graph> posted_;
   Roster roster_;
   Holdings holdings_;
-  Estimates estimates_;
-  std::unique_ptr<SubtaskStates> states_;
+  SubtaskStates states_;
 
-  SeatId founder_{};
   const Planned* plan_ = nullptr;
   Edition plan_edition_;
   const Wanted* wanted_ = nullptr;
   Edition wanted_edition_;
   Duration latest_time_{};
-  std::map<AgentTag, std::uint32_t> checked_sizes_;
-
-  // Only for a graph that can grow.
-  std::vector<std::pair<SeatId, const KeptEntry*>> entries_;
-  Contents grown_from_;
-  bool outgrown_ = false;
+  std::map<AgentTag, std::uint32_t> commands_checked_;
 };
 
 }  // namespace artel

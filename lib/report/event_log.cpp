@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "lib/base/error.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/journal/forecast.hpp"
 #include "lib/journal/journals.hpp"
@@ -23,13 +22,13 @@ struct EventLog::State {
     double held_until(Duration now) const { return core_seconds + (cores * std::max(to_seconds(now - since), 0.0)); }
   };
 
-  /// An event whose subtask has no name yet: the graph is grown only once for all the entries of a page.
+  /// An event whose subtask has no name yet: the rest of the page may bring it into the graph.
   struct PendingEvent {
     TaskEvent event;
     std::optional<SubtaskKey> subtask;
   };
 
-  State(std::shared_ptr<const Graph> posted, Grow grow) : grow(std::move(grow)), view(std::move(posted)) {}
+  explicit State(std::shared_ptr<const Graph> posted) : view(std::move(posted)) {}
 
   void take_in(SeatId author, const KeptEntry& entry, std::vector<PendingEvent>& pending_events);
   void count_cores(const Member& member, Duration at);
@@ -38,19 +37,16 @@ struct EventLog::State {
   PendingEvent describe(SeatId author, const KeptEntry& entry) const;
   PendingEvent describe(SeatId author, const Claimed& claimed) const;
   static PendingEvent describe(const Receipt& receipt);
-  void keep_up_with_growth();
   void tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events);
   std::string name(SeatId seat) const { return view.roster()[seat].agent; }
   std::string name(SubtaskId subtask) const { return name_of(view.task(), subtask); }
 
-  Grow grow;
   Journals journals;
   View view;
   std::map<SeatId, CoreTime> core_times;
   std::size_t reshuffles = 0;
-  std::unordered_set<SubtaskKey> told_reused;
+  std::unordered_set<SubtaskId> told_reused;
   std::set<std::pair<std::string, Family>> told_faulty;
-  std::uint64_t growths = 0;
   Timeline* timeline = nullptr;
 };
 
@@ -183,21 +179,10 @@ EventLog::State::PendingEvent EventLog::State::describe(const Receipt& receipt) 
   return {std::move(event), receipt.subtask};
 }
 
-void EventLog::State::keep_up_with_growth() try {
-  while (view.is_outgrown()) {
-    Contents contents = view.contents();
-    auto graph = std::make_shared<const Graph>(grow(view.posted_graph()->task(), contents));
-    view.regrow(std::move(graph), std::move(contents));
-    ++growths;
-  }
-} catch (const InputError&) {
-  // The members meet the same error, and end the task with it.
-}
-
 void EventLog::State::tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events) {
   for (const SubtaskId subtask : changes) {
     if (!view.lineage().standing(subtask).is_cached_run() || view.lineage().is_needed(subtask)) continue;
-    if (!told_reused.insert(view.graph().key(subtask)).second) continue;
+    if (!told_reused.insert(subtask).second) continue;
     events.push_back({.time = view.latest_time(), .event = "reused", .subtask = name(subtask)});
   }
 }
@@ -213,8 +198,8 @@ void EventLog::State::tell_of_faults(std::vector<TaskEvent>& events) {
   }
 }
 
-EventLog::EventLog(std::shared_ptr<const Graph> posted, Grow grow)
-    : state_(std::make_unique<State>(std::move(posted), std::move(grow))) {}
+EventLog::EventLog(std::shared_ptr<const Graph> posted)
+    : state_(std::make_unique<State>(std::move(posted))) {}
 
 EventLog::~EventLog() = default;
 
@@ -227,7 +212,7 @@ std::vector<TaskEvent> EventLog::read(std::span<const Span> spans) {
 
   std::vector<State::PendingEvent> pending_events;
   for (const auto& [author, entry] : added) state_->take_in(author, *entry, pending_events);
-  state_->keep_up_with_growth();
+  const std::vector<SubtaskId> changes = state_->view.take_changes();
 
   std::vector<TaskEvent> events;
   for (auto& [event, key] : pending_events) {
@@ -239,7 +224,6 @@ std::vector<TaskEvent> EventLog::read(std::span<const Span> spans) {
     }
     events.push_back(std::move(event));
   }
-  const std::vector<SubtaskId> changes = state_->view.take_changes();
   state_->tell_of_reuse(changes, events);
   state_->tell_of_faults(events);
   if (state_->timeline != nullptr) state_->timeline->settle(view(), changes);
@@ -249,8 +233,6 @@ std::vector<TaskEvent> EventLog::read(std::span<const Span> spans) {
 void EventLog::draw_on(Timeline& timeline) { state_->timeline = &timeline; }
 
 const View& EventLog::view() const { return state_->view; }
-
-std::uint64_t EventLog::growths() const { return state_->growths; }
 
 std::vector<Cursor> EventLog::cursors() const { return state_->journals.cursors(); }
 

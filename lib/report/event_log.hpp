@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -69,10 +68,7 @@ struct Progress {
 /// Tells a task's story to its user, from the same entries that its community goes by.
 class EventLog {
  public:
-  /// As `grow_task`.
-  using Grow = std::function<Task(const Task& posted, const Contents& contents)>;
-
-  EventLog(std::shared_ptr<const Graph> posted, Grow grow);
+  explicit EventLog(std::shared_ptr<const Graph> posted);
   ~EventLog();
   EventLog(const EventLog&) = delete;
   EventLog& operator=(const EventLog&) = delete;
@@ -83,8 +79,6 @@ class EventLog {
   std::vector<TaskEvent> read(std::span<const Span> spans);
   std::vector<Cursor> cursors() const;
   const View& view() const;
-  /// How often the graph has been replaced.
-  std::uint64_t growths() const;
 
   /// Takes time in proportion to the graph.
   Progress progress(Duration elapsed, bool ended) const;

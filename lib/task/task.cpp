@@ -14,11 +14,13 @@ std::string name_of(const Task& task, SubtaskId subtask) {
 }
 
 std::vector<Variable> variables_of(const Task& task, SubtaskId subtask) {
-  const Rule& rule = task.rule_of(subtask);
+  return variables_of(task, task.subtasks[subtask].rule, task.subtasks[subtask].values);
+}
+
+std::vector<Variable> variables_of(const Task& task, RuleId id, std::span<const std::string> values) {
+  const Rule& rule = task.rules[id];
   std::vector<Variable> variables = task.env;
-  for (std::size_t index = 0; index < rule.loop.size(); ++index) {
-    variables.push_back({rule.loop[index], task.subtasks[subtask].values[index]});
-  }
+  for (std::size_t index = 0; index < values.size(); ++index) variables.push_back({rule.loop[index], values[index]});
   variables.insert(variables.end(), rule.env.begin(), rule.env.end());
   return variables;
 }

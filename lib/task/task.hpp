@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+#include <span>
 
 #include "lib/base/amount.hpp"
 #include "lib/base/blob.hpp"
@@ -76,9 +76,12 @@ enum class SubtaskKind : std::uint8_t {
   /// Holds inputs, or `after`s, that many subtasks share. To be `after` it is to have them all. It is after no
   /// junction.
   junction,
-  /// Stands for the subtasks of its rule that wait on a directory's contents. It reads that directory, and all that
-  /// they might read; whatever might read their outputs, or waits on their rule, is `after` it. It never ends.
+  /// Stands for the subtasks of its rule that wait on a directory's contents. It reads that directory; whatever might
+  /// read their outputs, or waits on their rule, is `after` it. It never ends.
   placeholder,
+  /// Is after a placeholder, and reads all that its subtasks might, so that those files are kept. Nothing waits on it,
+  /// so a wrong guess closes no cycle. A posted task has none: there, the placeholder itself has these inputs.
+  retainer,
 };
 
 struct Subtask {
@@ -88,6 +91,7 @@ struct Subtask {
   Few<FileId> outputs;
   Few<SubtaskId> after;  // Each once.
   SubtaskKind kind = SubtaskKind::command;
+  bool is_retired = false;  // It keeps its id and its outputs, and has no edges. Never in a posted task.
 
   ARTEL_POSITIONS(rule, values, inputs, outputs, after, kind)
 };
@@ -167,31 +171,40 @@ struct Task {
   std::optional<Duration> deadline;
   double reward = 0;
   Table<RuleId, Rule> rules;
-  Table<SubtaskId, Subtask> subtasks;  // Every subtask comes after all that it waits on.
+  Table<SubtaskId, Subtask> subtasks;  // As posted, every subtask comes after all that it waits on.
   Table<FileId, File> files;
   std::vector<FileId> results;  // Each once.
   bool fail_fast = false;
   bool forced = false;  // Its user wanted nothing reused.
-  /// All that it takes to expand the task again, once listed directories are made. Empty if it has none.
+  /// All that it takes to expand the task further, as listed directories are made. Empty if it has none.
   std::string recipe;
   std::vector<CachedRun> precedents;  // By signature, and then the newest first.
   std::optional<Amount> budget;       // With one, it goes to the market.
 
   /// In format 1, a stored task's hashes have 64 bits, and its runs no context.
   bool has_wide_hashes() const { return format > 1; }
+  bool grows() const { return !recipe.empty(); }
   const Rule& rule_of(SubtaskId subtask) const { return rules[subtasks[subtask].rule]; }
+
+  /// Once per edge, so a parent that makes two of the inputs comes twice.
+  template <class Visit>
+  void for_each_parent(SubtaskId subtask, Visit visit) const {
+    for (const FileId input : subtasks[subtask].inputs) {
+      if (const auto& maker = files[input].maker) visit(*maker);
+    }
+    for (const SubtaskId parent : subtasks[subtask].after) visit(parent);
+  }
+
   ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, forced, recipe,
                precedents, budget)
 };
-
-/// For each listed directory that is made, by its path, the sorted paths of its pieces.
-using Contents = std::map<std::string, std::vector<std::string>>;
 
 /// `init`, or `step[3,7]`.
 std::string name_of(const Task& task, SubtaskId subtask);
 
 /// The task's, the loop's and the rule's. A later name overrides an earlier one.
 std::vector<Variable> variables_of(const Task& task, SubtaskId subtask);
+std::vector<Variable> variables_of(const Task& task, RuleId id, std::span<const std::string> values);
 
 /// Those whose loops are not empty.
 std::vector<RuleId> rules_in_use(const Task& task);

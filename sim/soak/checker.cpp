@@ -21,7 +21,8 @@ constexpr std::size_t doubted_failures_max = 3;
 Runs listings_in(const Ledger& ledger, const EventLog& event_log) {
   Runs runs;
   const View& view = event_log.view();
-  for (const FileId directory : view.graph().listed()) {
+  for (const FileId directory : view.task().files.ids()) {
+    if (view.task().files[directory].kind != FileKind::listed) continue;
     const Blob* content = view.lineage().content(directory);
     const FileId file = ledger.file_at(view.task().files[directory].path);
     if (content != nullptr) runs[*ledger.workload.task.files[file].maker] = maker_of(ledger, file, content->digest);

@@ -1,7 +1,7 @@
 #include "sim/soak/provenance.hpp"
 
 #include "sim/soak/violation.hpp"
-#include "sim/world/growth.hpp"
+#include "sim/world/fan_out.hpp"
 
 namespace artel::sim {
 namespace {
@@ -57,16 +57,16 @@ Runs provenance_of(const Ledger& ledger, const Ending& ending) {
 
 Graph graph_after(const Ledger& ledger, const Runs& runs) {
   const Task& task = ledger.workload.task;
-  Contents contents;
-  for (const FileId directory : ledger.whole->listed()) {
-    const auto run = runs.find(*task.files[directory].maker);
-    if (run == runs.end()) continue;
-    std::vector<std::string>& paths = contents[task.files[directory].path];
+  if (!task.grows()) return *ledger.whole;
+  return Graph(expanded(task, [&](const std::string& directory) -> std::optional<std::vector<std::string>> {
+    const auto run = runs.find(*task.files[ledger.file_at(directory)].maker);
+    if (run == runs.end()) return std::nullopt;
+    std::vector<std::string> paths;
     for (const auto& [file, digest] : run->second->wrote) {
       if (task.files[file].kind == FileKind::piece) paths.push_back(task.files[file].path);
     }
-  }
-  return Graph(grow(task, contents));
+    return paths;
+  }));
 }
 
 }  // namespace artel::sim

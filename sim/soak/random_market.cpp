@@ -38,7 +38,7 @@ void open_random_market(Cluster& cluster) {
 
 void put_on_the_market(Random& random, Workload& workload) {
   Task& task = workload.task;
-  if (random.chance(0.1) || std::ranges::count(task.files, FileKind::listed, &File::kind) > 0) return;
+  if (random.chance(0.1) || task.grows()) return;
   double seconds = 0;
   for (const SubtaskId subtask : task.subtasks.ids()) {
     std::optional<Duration>& estimate = task.rules[task.subtasks[subtask].rule].estimate;

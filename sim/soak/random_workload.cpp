@@ -1,8 +1,12 @@
 #include "sim/soak/random_workload.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
+
+#include "sim/world/fan_out.hpp"
 
 namespace artel::sim {
 namespace {
@@ -36,7 +40,6 @@ Workload tangle(Random& random, std::span<const Resources> nodes) {
   }
 
   const std::uint64_t reach = random.between(1, 20);
-  const double splitting = random.chance(0.4) ? 0.2 : 0;
   const double sharing = random.chance(0.3) ? 0.2 : 0;
   std::optional<SubtaskId> junction;
   for (std::uint64_t index = 0, count = random.between(1, 40); index < count; ++index) {
@@ -47,18 +50,44 @@ Workload tangle(Random& random, std::span<const Resources> nodes) {
       if (workload.task.subtasks[parent].kind == SubtaskKind::command) subtask.after = {parent};
     }
     if (index > 0 && random.chance(sharing)) {
-      erase_if(subtask.inputs, [&](FileId input) { return workload.task.files[input].kind == FileKind::piece; });
       subtask.kind = SubtaskKind::junction;
       junction = workload.add(std::move(subtask), 0, {});
       workload.task.subtasks.back().values.clear();
       continue;
     }
     if (junction && random.chance(0.5)) subtask.after.push_back(*junction);
-    if (random.chance(splitting)) {
-      workload.add_splitter(std::move(subtask), random.below(6), {});
-    } else {
-      workload.add(std::move(subtask), random.chance(0.1) ? 0 : random.between(1, 2), {});
-    }
+    workload.add(std::move(subtask), random.chance(0.1) ? 0 : random.between(1, 2), {});
+  }
+  return workload;
+}
+
+/// Loops over directories, one within the other, with what gathers from them and what merely waits for them.
+Workload nested_loops(Random& random, std::span<const Resources> nodes) {
+  const auto pick = [&random](std::initializer_list<const char*> choices) {
+    return choices.begin()[random.below(choices.size())];
+  };
+  std::vector<std::string> rules{"root: {run: root, inputs: seed, outputs: root}"};
+  const auto add = [&rules](std::string_view name, std::string_view keys, std::string_view more = "") {
+    rules.push_back(fmt::format("{0}: {{run: {0}, {1}, {2}}}", name, keys, more));
+  };
+  add("split", "foreach: {s: [a, b]}, outputs: d/$s/", pick({"inputs: root", "inputs: seed", "after: root"}));
+  const bool is_nested = random.chance(0.5);
+  if (is_nested) {
+    add("cut", pick({"foreach: d/$s/$c, inputs: d/$s/$c", "foreach: d/$s/$c, inputs: [d/$s/, root]",
+                     "foreach: [{s: [a, b]}, d/*/$c], inputs: 'd/*/$c'"}), "outputs: e/$s/$c/");
+    add("work", "foreach: e/$s/$c/$p, outputs: f/$s/$c-$p", pick({"inputs: e/$s/$c/$p", "inputs: [e/$s/$c/$p, root]"}));
+  } else {
+    add("work", pick({"foreach: d/$s/$c, inputs: d/$s/$c", "foreach: [d/a/$c, {s: [a, b]}], inputs: [d/a/$c, root]"}), "outputs: f/$s/$c");
+  }
+  if (!is_nested && random.chance(0.5)) add("scale", "foreach: d/$s/$c, outputs: h/$s/$c", pick({"inputs: [d/$s/$c, 'f/*/*']", "inputs: [d/$s/$c, 'f/$s/*']"}));
+  if (random.chance(0.8)) add("merge", "foreach: {s: [a, b]}, outputs: g/$s", pick({"inputs: f/$s/", "inputs: ['f/$s/*', root]", "inputs: 'f/*/0*', after: work"}));
+  add("last", "outputs: last", pick({"inputs: f/", "after: work", "inputs: root"}));
+  for (std::string& rule : rules) std::swap(rule, rules[random.below(rules.size())]);
+
+  const std::string source = fmt::format("{}\nsubtasks:\n  {}\n", pick({"", "results: [last, 'f/a/*']"}), fmt::join(rules, "\n  "));
+  Workload workload = fan_out(source, random.between(1, is_nested ? 3 : 5), {});
+  for (Rule& rule : workload.task.rules) {
+    if (random.chance(0.15)) rule.needs = needs_within(random, nodes[random.below(nodes.size())]);
   }
   return workload;
 }
@@ -68,7 +97,8 @@ Workload tangle(Random& random, std::span<const Resources> nodes) {
 Workload random_workload(Random& random, std::span<const Resources> nodes, bool may_kill_agents) {
   const std::size_t width = random.between(1, 6);
   const std::size_t steps = random.between(1, 8);
-  Workload workload = random.chance(0.6) ? tangle(random, nodes) : strips(width, steps, random.chance(0.7), {});
+  const double kind = random.fraction();
+  Workload workload = kind < 0.2 ? nested_loops(random, nodes) : kind < 0.6 ? tangle(random, nodes) : strips(width, steps, random.chance(0.7), {});
 
   const double seconds = spread_between(random, 0.005, 2);
   const double unevenness = random.chance(0.5) ? 1.1 : 6;
@@ -104,7 +134,7 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
     if (random.chance(0.5)) rule.retries = static_cast<std::uint32_t>(random.between(1, 2));
   }
   for (const FileId file : workload.task.files.ids()) {
-    if (workload.task.files[file].kind != FileKind::piece && random.chance(0.05)) workload.task.results.push_back(file);
+    if (!workload.task.grows() && random.chance(0.05)) workload.task.results.push_back(file);
   }
   workload.task.fail_fast = random.chance(0.15);
   if (random.chance(0.2)) workload.task.deadline = from_seconds(spread_between(random, 1, 60));

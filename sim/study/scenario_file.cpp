@@ -4,7 +4,7 @@
 #include <set>
 
 #include "lib/base/text.hpp"
-#include "lib/task/file/disk.hpp"
+#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/values.hpp"
 #include "lib/task/limits.hpp"
@@ -208,7 +208,7 @@ class ScenarioReader {
     task.forbid({"width", "steps", "coupling"}, "beside 'file'");
     const std::string& path = read_text(*task.find("file"));
     LoadedTask loaded = load_task_file(folder_ / path);
-    if (!loaded.task.recipe.empty())
+    if (loaded.task.grows())
       refuse("{} loops over files that only a real run makes; give the loop a range for the simulation", quote(path));
     return workload_of(std::move(loaded), usual);
   }

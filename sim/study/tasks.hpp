@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/task/file/task_file.hpp"
+#include "lib/task/load/task_file.hpp"
 #include "lib/task/import/replay.hpp"
 #include "sim/world/workload.hpp"
 

@@ -3,7 +3,6 @@
 #include "agent/community/steward/plan_search.hpp"
 #include "lib/base/hash.hpp"
 #include "lib/journal/cached_runs.hpp"
-#include "sim/world/growth.hpp"
 #include "sim/world/world.hpp"
 
 namespace artel::sim {
@@ -181,18 +180,9 @@ void AgentMachine::carry_out(const LoadGraph& load) {
       });
 }
 
-void AgentMachine::carry_out(const GrowGraph& growth) {
-  for (const auto& [task, ledger] : world_.ledgers) {
-    if (ledger.graph != growth.posted) continue;
-    const GraphGrown grown{growth.seat, std::make_shared<const Graph>(grow(ledger.workload.task, growth.contents))};
-    // Some members lag far behind the others.
-    after(Duration(world_.random.below(world_.random.chance(0.9) ? 1000 : 700'000)), [this, grown] { handle(grown); });
-  }
-}
-
 void AgentMachine::carry_out(const CheckContexts& check) {
   const auto see = [this](SubtaskId, const Context&) { return Hash128{software}; };
-  after(disk_time, [this, checked = ContextsChecked{check.seat, confirm_contexts(*check.graph, check.rules, see)}] {
+  after(disk_time, [this, checked = ContextsChecked{check.seat, confirm_contexts(check.query, see)}] {
     handle(checked);
   });
 }

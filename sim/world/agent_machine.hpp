@@ -71,7 +71,6 @@ class AgentMachine : public Machine {
   void carry_out(const StoreInline& store_inline);
   void carry_out(const StopTransfer& stop);
   void carry_out(const LoadGraph& load);
-  void carry_out(const GrowGraph& growth);
   void carry_out(const CheckContexts& check);
   void carry_out(const SearchPlan& request);
   void carry_out(const MakeRoom& room);

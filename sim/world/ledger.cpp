@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
-#include "sim/world/growth.hpp"
+#include "sim/world/fan_out.hpp"
 
 namespace artel::sim {
 
 Ledger::Ledger(TaskId task, Workload work) : workload(std::move(work)), runs(workload.task.subtasks.size()) {
   if (!workload.has_its_results) workload.want_the_leaves();
   whole = std::make_shared<const Graph>(workload.task);
-  graph = whole->listed().empty() ? whole : std::make_shared<const Graph>(grow(workload.task, {}));
+  const auto unmade = [](const std::string& /*directory*/) { return std::nullopt; };
+  graph = workload.task.grows() ? std::make_shared<const Graph>(expanded(workload.task, unmade)) : whole;
   graph_blob = {digest_from(index_of(task)), 100 * graph->size()};
   for (const FileId file : workload.task.files.ids()) files_[workload.task.files[file].path] = file;
 }
@@ -30,10 +31,6 @@ std::vector<const RunRecord*> Ledger::successes(SubtaskId subtask) const {
     if (run.outcome == RunOutcome::succeeded) found.push_back(&run);
   }
   return found;
-}
-
-EventLog Ledger::event_log() const {
-  return {graph, [this](const Task& /*posted*/, const Contents& contents) { return grow(workload.task, contents); }};
 }
 
 }  // namespace artel::sim

@@ -42,7 +42,7 @@ struct Ledger {
   /// In this task, or in the one that it reuses.
   std::vector<const RunRecord*> successes(SubtaskId subtask) const;
   FileId file_at(const std::string& path) const { return files_.at(path); }
-  EventLog event_log() const;
+  EventLog event_log() const { return EventLog(graph); }
 
   Workload workload;
   std::shared_ptr<const Graph> whole;

@@ -25,16 +25,6 @@ SubtaskId Workload::add(Subtask subtask, std::size_t outputs, Behaviour behaviou
   return task.subtasks.add(std::move(subtask));
 }
 
-SubtaskId Workload::add_splitter(Subtask subtask, std::size_t pieces, Behaviour behaviour) {
-  const SubtaskId id = add(std::move(subtask), 1, behaviour);
-  task.files.back().kind = FileKind::listed;
-  const std::string directory = task.files.back().path += '/';
-  for (std::size_t piece = 0; piece < pieces; ++piece) {
-    task.subtasks[id].outputs.push_back(task.files.add({directory + std::to_string(piece), id, {}, FileKind::piece}));
-  }
-  return id;
-}
-
 FileId Workload::ship(std::uint64_t bytes) {
   const Blob content{digest_from((bytes << 20U) + task.files.size()), bytes};
   return task.files.add({"shipped-" + std::to_string(task.files.size()), std::nullopt, content});
@@ -50,8 +40,14 @@ void Workload::want_the_leaves() {
   std::set<FileId> settled(task.results.begin(), task.results.end());
   for (const Subtask& subtask : task.subtasks) settled.insert(subtask.inputs.begin(), subtask.inputs.end());
   for (const FileId file : task.files.ids()) {
-    const bool may_be_result = task.files[file].maker && task.files[file].kind != FileKind::piece;
-    if (may_be_result && !settled.contains(file)) task.results.push_back(file);
+    if (task.files[file].maker && !settled.contains(file)) task.results.push_back(file);
+  }
+}
+
+void Workload::want_every_output() {
+  task.results.clear();
+  for (const FileId file : task.files.ids()) {
+    if (task.files[file].maker && task.files[file].kind != FileKind::piece) task.results.push_back(file);
   }
 }
 

@@ -24,7 +24,8 @@ struct Behaviour {
   bool needs_tool = false;  // It cannot start on an agent that has none.
 };
 
-/// A task, and what its commands do. If it has listed directories, it is the whole that `grow` takes.
+/// A task, and what its commands do. If it grows, it has here every subtask that it could come to; agents expand it
+/// for themselves, from its recipe.
 struct Workload {
   Task task;
   Table<SubtaskId, Behaviour> behaviours;
@@ -35,13 +36,11 @@ struct Workload {
   /// Adds a subtask with a rule of its own and one output, which reads the first output of each parent.
   SubtaskId add(std::string name, const std::vector<SubtaskId>& parents, Behaviour behaviour = {});
   SubtaskId add(Subtask subtask, std::size_t outputs, Behaviour behaviour);
-  /// Adds a subtask whose output is a listed directory with up to ten pieces. If it varies, so does which of them it
-  /// makes.
-  SubtaskId add_splitter(Subtask subtask, std::size_t pieces, Behaviour behaviour);
   FileId ship(std::uint64_t bytes);
   std::uint64_t bytes_of(FileId file) const;
   /// Makes results of the outputs that nobody reads.
   void want_the_leaves();
+  void want_every_output();
 };
 
 Digest digest_from(std::uint64_t number);

@@ -20,8 +20,9 @@ std::vector<Digest> sought_files(const View& view) {
   std::vector<Digest> sought;
   if (view.task().precedents.empty()) return sought;
   // From the end, since a file that is found there makes all behind it needless.
-  for (std::size_t index = view.graph().size(); index-- > 0;) {
-    const auto subtask = static_cast<SubtaskId>(index);
+  const std::span<const SubtaskId> order = view.graph().subtasks();
+  for (std::size_t index = order.size(); index-- > 0;) {
+    const SubtaskId subtask = order[index];
     if (!lacks_its_files(view, subtask)) continue;
     for (const FileId output : view.graph()[subtask].outputs) {
       const Blob* content = view.lineage().content(output);
@@ -37,12 +38,11 @@ std::vector<Digest> sought_files(const View& view) {
 void CacheLookup::reconsider(SubtaskId subtask) {
   const View& view = replica_.view;
   if (view.task().precedents.empty()) return;
-  const SubtaskKey key = view.graph().key(subtask);
   if (lacks_its_files(view, subtask)) {
-    if (!is_held_.emplace(key, true).second) return;
+    if (!is_held_.emplace(subtask, true).second) return;
     ++held_;
-    since_.emplace_back(replica_.clock.now, key);
-  } else if (const auto known = is_held_.extract(key); known && known.mapped()) {
+    since_.emplace_back(replica_.clock.now, subtask);
+  } else if (const auto known = is_held_.extract(subtask); known && known.mapped()) {
     last_find_ = replica_.clock.now;
     if (--held_ == 0) since_.clear();
   }
@@ -50,7 +50,7 @@ void CacheLookup::reconsider(SubtaskId subtask) {
 
 bool CacheLookup::holds_back(SubtaskId subtask) const {
   if (!is_on()) return false;
-  const auto known = is_held_.find(replica_.view.graph().key(subtask));
+  const auto known = is_held_.find(subtask);
   return known != is_held_.end() && known->second;
 }
 
@@ -60,7 +60,7 @@ std::vector<SubtaskId> CacheLookup::take_released() {
     const auto known = is_held_.find(since_.front().second);
     if (known == is_held_.end() || !std::exchange(known->second, false)) continue;
     --held_;
-    if (const auto subtask = replica_.view.graph().find(known->first)) released.push_back(*subtask);
+    released.push_back(known->first);
   }
   return released;
 }

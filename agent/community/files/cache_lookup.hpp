@@ -27,9 +27,9 @@ class CacheLookup {
   Duration patience() const;
 
   const Replica& replica_;
-  std::unordered_map<SubtaskKey, bool> is_held_;
+  std::unordered_map<SubtaskId, bool> is_held_;
   std::size_t held_ = 0;
-  std::deque<std::pair<TimePoint, SubtaskKey>> since_;
+  std::deque<std::pair<TimePoint, SubtaskId>> since_;
   TimePoint last_find_ = TimePoint::min();  // While holders keep coming, more may be on their way.
 };
 

@@ -19,7 +19,7 @@ Duration patience_of(const Replica& replica) {
 
 void ContextCheck::advance() {
   if (replica_.view.task().precedents.empty()) return;
-  if (is_check_due_ && !checking_) start_check();
+  if (is_check_due() && !checking_) start_check();
   if (own_deadline_ && *own_deadline_ <= replica_.clock.now) end_own_wait();
   std::erase_if(waits_, [this](const auto& entry) {
     const auto& [agent, wait] = entry;
@@ -32,14 +32,14 @@ void ContextCheck::advance() {
 }
 
 void ContextCheck::start_check() {
-  CheckContexts check{replica_.me, replica_.view.shared_graph()};
+  const Graph& graph = replica_.view.graph();
+  Table<RuleId, bool> fits;
   // A verifier offers what its volunteers have, and only the runs that it made itself are reused.
-  for (const Rule& rule : replica_.view.task().rules)
-    check.rules.push_back(rule.needs.volunteers ? own_.volunteers : satisfies(own_, rule.needs));
-  is_check_due_ = false;
-  checking_ = check.graph->size();
+  for (const Rule& rule : graph.task().rules) fits.add(rule.needs.volunteers ? own_.volunteers : satisfies(own_, rule.needs));
+  const std::size_t first = std::exchange(ids_checked_, graph.size());
+  checking_ = graph.commands();
   own_deadline_ = replica_.clock.now + (patience_with_a_member * patience_of(replica_));
-  effects_.emit(std::move(check));
+  effects_.emit(CheckContexts{replica_.me, context_query(graph, replica_.view.lineage(), first, fits)});
 }
 
 void ContextCheck::on_checked(const ContextsChecked& checked) {
@@ -49,14 +49,7 @@ void ContextCheck::on_checked(const ContextsChecked& checked) {
   replica_.write(
       Confirmed{{rest.begin(), rest.end()}, static_cast<std::uint32_t>(*std::exchange(checking_, std::nullopt))});
   replica_.push_to_all();
-  if (!is_check_due_) end_own_wait();
-}
-
-void ContextCheck::on_regrown() {
-  is_check_due_ = true;
-  waits_.clear();
-  awaited_.clear();
-  released_.clear();
+  if (!is_check_due()) end_own_wait();
 }
 
 void ContextCheck::end_own_wait() {

@@ -19,10 +19,9 @@ class ContextCheck {
   ContextCheck(Replica& replica, EffectQueue& effects, const PoolNews& pool, const Resources& own)
       : replica_(replica), effects_(effects), pool_(pool), own_(own) {}
 
-  /// Starts a check of a graph that has had none, and releases what has waited long enough.
+  /// Starts a check of the subtasks that have had none, and releases what has waited long enough.
   void advance();
   void on_checked(const ContextsChecked& checked);
-  void on_regrown();
   void reconsider(SubtaskId subtask);
 
   bool holds_back(SubtaskId subtask) const { return own_deadline_ || awaited_.contains(subtask); }
@@ -41,6 +40,7 @@ class ContextCheck {
     std::set<SubtaskId> subtasks;
   };
 
+  bool is_check_due() const { return ids_checked_ < replica_.view.graph().size(); }
   void start_check();
   void end_own_wait();
   bool is_member(AgentTag agent) const;
@@ -51,8 +51,8 @@ class ContextCheck {
   EffectQueue& effects_;
   const PoolNews& pool_;
   const Resources& own_;
-  bool is_check_due_ = true;
-  std::optional<std::size_t> checking_;  // The size of the graph that the host is looking at.
+  std::size_t ids_checked_ = 0;
+  std::optional<std::size_t> checking_;  // While the host is looking: how many commands the graph had.
   /// Until our answer, nothing starts here, since it could change what we look at.
   std::optional<TimePoint> own_deadline_;
   std::map<AgentTag, Wait> waits_;

@@ -182,11 +182,6 @@ void Fetcher::on_roster_changed() {
   }
 }
 
-void Fetcher::on_regrown() {
-  required_ = ahead_ = next_beat_ = {};
-  for (auto& [transfer, arrival] : arrivals_) arrival.files.clear();
-}
-
 void Fetcher::on_beat() {
   announce_small_arrivals();
   failed_sources_.clear();

@@ -31,7 +31,6 @@ class Fetcher {
   void on_transferred(const Transferred& transferred);
   void on_progress(const TransferProgress& progress);
   void on_roster_changed();
-  void on_regrown();
   void on_beat();
   void on_files_lost(std::span<const Digest> digests);
   void stop();

@@ -8,7 +8,7 @@ void Reposting::on_asked(ListCursor board_has) {
   // The steward goes first, so that the graph is uploaded once.
   if (!replica_.is_steward() && beats_asked_ < replica_.clock.timing.patience) return;
   std::vector<Blob> shipped;
-  for (const File& file : replica_.view.posted_graph()->task().files) {
+  for (const File& file : replica_.view.task().files) {
     if (file.shipped) shipped.push_back(*file.shipped);
   }
   Part<Blob> files = next_part(shipped, index_of(replica_.task), board_has, part_bytes_);

@@ -110,12 +110,6 @@ void ResultUpload::on_beat() {
   }
 }
 
-void ResultUpload::on_regrown() {
-  queue_ = parking_ = {};
-  first_undelivered_ = 0;
-  complete_at_.reset();
-}
-
 void ResultUpload::stop() {
   for (const auto& [transfer, blob] : std::exchange(departures_, {})) {
     link_.uploads.end(transfer, replica_.clock.now);
@@ -124,13 +118,11 @@ void ResultUpload::stop() {
 }
 
 bool ResultUpload::is_complete() {
-  const bool has_more_to_run = replica_.view.lineage().needed_count() > 0 || replica_.view.is_outgrown();
-  if (has_more_to_run && !replica_.is_called_off()) return false;
+  if (replica_.view.lineage().needed_count() > 0 && !replica_.is_called_off()) return false;
   if (complete_at_ == replica_.journals.size()) return true;
   const std::vector<FileId>& results = replica_.view.task().results;
-  for (std::size_t seen = 0; seen < results.size(); ++seen) {
-    if (is_undelivered(results[first_undelivered_])) return false;
-    first_undelivered_ = (first_undelivered_ + 1) % results.size();
+  for (std::size_t seen = 0; seen < results.size(); ++seen, ++first_undelivered_) {
+    if (is_undelivered(results[first_undelivered_ %= results.size()])) return false;
   }
   complete_at_ = replica_.journals.size();
   return true;
@@ -185,7 +177,7 @@ Ending ResultUpload::ending() const {
     const SignedReceipt standing = view.lineage().standing(subtask);
     if (standing && standing->failure && ++failed <= failures_named_max) named.push_back(name_of(view.task(), subtask));
   }
-  if (replica_.flaw) return {TaskStatus::failed, *replica_.flaw, std::move(ending.manifest)};
+  if (const auto flaw = view.flaw()) return {TaskStatus::failed, *flaw, std::move(ending.manifest)};
   if (failed == 0 && ending.state == TaskStatus::done && view.task().reward > 0)
     ending.shares = shares_of_work(replica_);
   if (failed == 0) return ending;

@@ -29,7 +29,6 @@ class ResultUpload {
   void on_progress(const TransferProgress& progress);
   void on_lacking(const Lacking& lacking);
   void on_beat();
-  void on_regrown();
   void stop();
 
   bool is_complete();

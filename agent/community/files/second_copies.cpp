@@ -30,8 +30,6 @@ Duration exposure_after(const View& view, SubtaskId subtask, Duration run_time) 
 bool deserves_second_copy(const View& view, FileId file) {
   const Duration exposure = exposure_of(view, file);
   if (exposure <= copy_overhead || !view.lineage().is_wanted(file)) return false;
-  // Once the graph has grown, it is most likely the pieces that are wanted.
-  if (view.task().files[file].kind == FileKind::listed && view.is_outgrown()) return false;
   const Offer& maker = view.roster()[view.lineage().standing(*view.task().files[file].maker).author].offer;
   const Duration copying = transfer_time(view.lineage().content(file)->size, maker, maker);
   return exposure > copy_overhead + (has_slow_link(maker) ? slow_link_price : 1) * copying;

@@ -139,7 +139,7 @@ void CoreLease::give_back(bool idle) {
 
 bool CoreLease::may_leave() {
   const View& view = replica_.view;
-  if (node_.cores.of(replica_.me) > 0 || view.wanted() == nullptr || view.is_outgrown()) return false;
+  if (node_.cores.of(replica_.me) > 0 || view.wanted() == nullptr) return false;
   if (!reservations_.is_sold() && replica_.clock.beat <= grows_from_beat_) return false;  // It may yet be called back.
   if (view.roster().is_crowded() && replica_.clock.beat < offered_at_beat_ + beats_lingered_in_a_crowd) return false;
   const Workload workload = view.workload(replica_.me);

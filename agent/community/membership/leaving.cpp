@@ -23,8 +23,7 @@ bool Leaving::advance(bool is_withdrawing, bool is_running, bool board_answers) 
     return false;
   }
   if (!entries_at_withdrawal_) entries_at_withdrawal_ = replica_.journals.count(replica_.me);
-  // Until the graph has grown, it cannot tell which of its files are wanted.
-  if (is_running || (replica_.view.is_outgrown() && !replica_.flaw)) return false;
+  if (is_running) return false;
   if (!board_answers) return true;  // Its files stay in its folder, and count again if it is restarted there.
 
   while (!at_stake_.empty() && !is_at_stake(at_stake_.back())) at_stake_.pop_back();

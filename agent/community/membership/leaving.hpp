@@ -21,7 +21,6 @@ class Leaving {
   /// A member has said all that it has read. Call it once the entries that came with that are merged.
   void on_cursors(SeatId member, std::span<const Cursor> cursors);
   void on_beat();
-  void on_regrown() { at_stake_.clear(); }
   /// True once the node is withdrawing, and the seat may go. Call it after the seat has given up its cores.
   bool advance(bool is_withdrawing, bool is_running, bool board_answers);
 

@@ -29,11 +29,7 @@ void RollCall::answer_others() {
 
 std::vector<SubtaskId> RollCall::advance() {
   const View& view = replica_.view;
-  // A graph that has yet to grow may want files that the grown one does not, and whose holder has left on that ground.
-  const auto may_be_needless = [&view](SubtaskId orphan) {
-    return view.is_outgrown() && view.lineage().standing(orphan);
-  };
-  if (!replica_.is_steward() || std::ranges::all_of(view.orphans(), may_be_needless)) {
+  if (!replica_.is_steward() || view.orphans().empty()) {
     in_question_.clear();
     return {};
   }
@@ -41,10 +37,8 @@ std::vector<SubtaskId> RollCall::advance() {
   if (!all_have_answered()) return {};
 
   std::vector<SubtaskId> orphans;
-  for (const auto& [key, claim] : std::exchange(in_question_, {})) {
-    const std::optional<SubtaskId> subtask = view.graph().find(key);
-    if (subtask && view.orphans().contains(*subtask) && view.claims()[*subtask].claim == claim)
-      orphans.push_back(*subtask);
+  for (const auto& [subtask, claim] : std::exchange(in_question_, {})) {
+    if (view.orphans().contains(subtask) && view.claims()[subtask].claim == claim) orphans.push_back(subtask);
   }
   return orphans.empty() ? advance() : orphans;
 }
@@ -61,9 +55,7 @@ std::vector<SeatId> RollCall::awaited() const {
 }
 
 void RollCall::call() {
-  for (const SubtaskId orphan : replica_.view.orphans()) {
-    in_question_.push_back({replica_.view.graph().key(orphan), replica_.view.claims()[orphan].claim});
-  }
+  for (const SubtaskId orphan : replica_.view.orphans()) in_question_.emplace_back(orphan, replica_.view.claims()[orphan].claim);
   RollCalled called{.call = replica_.self().latest_call + 1};
   for (const auto& [seat, member] : replica_.view.roster().all()) {
     if (member.is_live()) called.roll.push_back(seat);

@@ -30,7 +30,6 @@ class PlanSearch {
   void advance();
   void on_beat();
   void on_found(const PlanFound& found);
-  void on_regrown() { pending_.reset(); }
   std::optional<TimePoint> next_wake() const { return due_; }
 
  private:

@@ -74,7 +74,6 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
   const std::uint64_t roster = replica_.view.roster().revision() + replica_.view.track_records().revision();
   const bool roster_changed = std::exchange(considered_roster_, roster) != roster;
   const bool due = due_ && *due_ <= now;
-  if (orphans.empty() && regrown_) return plan("the graph has grown", false, {});
   if (orphans.empty() && plan_is_running_out()) return plan("the plan was running out", true, {});
   // Another member's plan may have been written before it knew what we know.
   const bool plan_changed = basis_edition_ != replica_.view.plan_edition();
@@ -169,7 +168,6 @@ bool Reshuffle::plan_is_running_out() const {
 
 void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<const SubtaskId> orphans) {
   due_.reset();
-  regrown_ = false;
   if (replica_.view.lineage().needed_count() == 0) return;
   const View& view = replica_.view;
   excluded_ = excluded_members(view);

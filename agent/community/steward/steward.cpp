@@ -14,9 +14,27 @@ void Steward::on_founding() {
 
 void Steward::advance() {
   const std::vector<SubtaskId> orphans = roll_call_.advance();
-  if (!replica_.is_steward() || roll_call_.is_open()) return reshuffle_.stand_down();
+  if (!replica_.is_steward() || roll_call_.is_open()) {
+    survey_due_.reset();
+    return reshuffle_.stand_down();
+  }
   reshuffle_.advance(orphans);
+  if (orphans.empty()) survey_new_subtasks();
   if (std::exchange(is_notice_due_, false) || !orphans.empty()) update_notice({});
+}
+
+/// Their owner starts on them meanwhile, and the idle ask it for some.
+void Steward::survey_new_subtasks() {
+  const Graph& graph = replica_.view.graph();
+  const TimePoint now = replica_.clock.now;
+  if (graph.revision() == surveyed_revision_) return;
+  if (!survey_due_) survey_due_ = std::max(now + 1ms, next_survey_);
+  if (now < *survey_due_) return;
+  survey_due_.reset();
+  surveyed_revision_ = graph.revision();
+  next_survey_ = now + (survey_pause_per_subtask * graph.size());
+  reshuffle_.plan_for_new_subtasks();
+  is_notice_due_ = true;
 }
 
 void Steward::on_beat() {

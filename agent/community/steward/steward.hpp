@@ -25,8 +25,10 @@ class Steward {
   void advance();
   /// Surveys the whole graph, if that is due.
   void on_beat();
+  std::optional<TimePoint> next_wake() const { return survey_due_; }
 
  private:
+  void survey_new_subtasks();
   void update_notice(std::span<const SubtaskId> stragglers);
 
   Replica& replica_;
@@ -36,6 +38,9 @@ class Steward {
   const PoolNews& pool_;
   const Reservations& reservations_;
   bool is_notice_due_ = false;
+  std::uint64_t surveyed_revision_ = replica_.view.graph().revision();
+  std::optional<TimePoint> survey_due_;
+  TimePoint next_survey_ = TimePoint::min();
 };
 
 }  // namespace artel

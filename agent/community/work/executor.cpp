@@ -36,7 +36,7 @@ bool is_long_elsewhere_too(const Replica& replica, SubtaskId subtask, Duration w
 }  // namespace
 
 void Executor::reconsider(SubtaskId subtask) {
-  const auto found = runs_.find(replica_.view.graph().key(subtask));
+  const auto found = runs_.find(subtask);
   if (found == runs_.end()) return;
   Run& run = found->second;
   const Lineage& lineage = replica_.view.lineage();
@@ -54,8 +54,8 @@ void Executor::reconsider(SubtaskId subtask) {
 }
 
 void Executor::on_beat() {
-  for (const auto& [key, run] : runs_) {
-    if (const auto subtask = replica_.view.graph().find(key); subtask && run.outdated_at) reconsider(*subtask);
+  for (const auto& [subtask, run] : runs_) {
+    if (run.outdated_at) reconsider(subtask);
   }
 }
 
@@ -68,12 +68,6 @@ void Executor::learn_from_losing(SubtaskId subtask, const Run& run) {
 
 bool Executor::is_paused() const {
   return replica_.clock.beat < paused_until_beat_ && replica_.view.plan_edition() == plan_at_slowing_;
-}
-
-void Executor::on_regrown() {
-  for (auto& [key, run] : runs_) {
-    if (!replica_.view.graph().find(key)) halt(run, "its directory was made again");
-  }
 }
 
 void Executor::advance() {
@@ -124,11 +118,11 @@ void Executor::advance() {
 void Executor::on_run_ended(const RunEnded& ended) {
   const auto found = std::ranges::find(runs_, ended.run, [](const auto& run) { return run.second.id; });
   if (found == runs_.end()) return;
-  const auto [key, run] = *found;
+  const auto [subtask, run] = *found;
   runs_.erase(found);
+  const SubtaskKey key = replica_.view.graph().key(subtask);
   if (run.stopped_because) return replica_.write(Abandoned{key, run.claim, *run.stopped_because});
 
-  const SubtaskId subtask = *replica_.view.graph().find(key);
   switch (ended.outcome) {
     case RunOutcome::succeeded:
       return record_success(subtask, run, ended);
@@ -218,7 +212,7 @@ void Executor::start(SubtaskId subtask, bool alone) {
 
   const RunId id = node_.effects.new_run();
   node_.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node_.clock.now, ready_queue_.time_for(subtask));
-  runs_[key] = {id, claim, read, cache_key_of(view.graph(), view.lineage(), subtask), node_.clock.now, alone};
+  runs_[subtask] = {id, claim, read, cache_key_of(view.graph(), view.lineage(), subtask), node_.clock.now, alone};
   StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
   start.verification = verification_of(view.task().rule_of(subtask));
   node_.effects.emit(std::move(start));
@@ -271,9 +265,11 @@ void Executor::notify_readers(SubtaskId subtask, const RunEnded& ended) {
     if (graph.is_command(follower)) replica_.push_to(view.claims()[follower].owner);
   }
   for (const OpenRun& rival : view.claims().open_runs(subtask)) replica_.push_to(rival.seat);
-  // A junction that is now complete, or a placeholder that can now be filled, concerns everybody.
+  // A directory that is looped over, or a junction that is now complete, concerns everybody.
+  const auto is_listed = [&graph](FileId output) { return graph.task().files[output].kind == FileKind::listed; };
+  if (std::ranges::any_of(graph.declared_outputs(subtask), is_listed)) replica_.push_to_all();
   graph.for_each_child(subtask, [&](SubtaskId child) {
-    if (!graph.is_command(child) && view.lineage().fingerprint(child)) replica_.push_to_all();
+    if (graph.is_junction(child) && view.lineage().fingerprint(child)) replica_.push_to_all();
   });
 }
 

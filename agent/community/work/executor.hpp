@@ -27,8 +27,6 @@ class Executor {
   void reconsider(SubtaskId subtask);
   /// Starts what has its inputs and a free core, and asks for the inputs of what comes next.
   void advance();
-  /// Stops the runs whose subtasks the graph no longer has.
-  void on_regrown();
   void on_run_ended(const RunEnded& ended);
   void on_beat();
   void stop();
@@ -62,7 +60,7 @@ class Executor {
   void record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended);
   void renew_claim(SubtaskId subtask, const Run& run);
   void halt(Run& run, std::string reason);
-  bool is_running(SubtaskId subtask) const { return runs_.contains(replica_.view.graph().key(subtask)); }
+  bool is_running(SubtaskId subtask) const { return runs_.contains(subtask); }
 
   Replica& replica_;
   ReadyQueue& ready_queue_;
@@ -70,7 +68,7 @@ class Executor {
   const Retries& retries_;
   const Reservations& reservations_;
   Node& node_;
-  std::map<SubtaskKey, Run> runs_;
+  std::map<SubtaskId, Run> runs_;
   double seen_speed_ = 0;
   Edition plan_at_slowing_;
   std::uint64_t paused_until_beat_ = 0;

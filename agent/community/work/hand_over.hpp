@@ -36,8 +36,6 @@ class HandOver {
   /// Those that no member could run when we last looked.
   std::vector<SubtaskId> take_stranded();
 
-  void on_regrown() { stranded_.clear(); }
-
   void ask_if_idle();
   /// With nothing lined up for a core, asks before it is free, so that the inputs come while it works. The giver may
   /// look idle, and be waiting for files or for a core that it shares.

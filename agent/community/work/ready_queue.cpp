@@ -6,11 +6,12 @@
 
 namespace artel {
 
-void ReadyQueue::start_afresh() {
-  ranks_ = upward_ranks(replica_.view.graph(), remaining_work(replica_.view, replica_.time()));
-  items_.clear();
-  listed_.clear();
-  booked_.clear();
+/// Ranking walks the whole graph, so a few subtasks that are new come last until there are more of them.
+Duration ReadyQueue::rank_of(SubtaskId subtask) {
+  const Graph& graph = replica_.view.graph();
+  if (graph.size() > ranks_.size() + (ranks_.size() / 8))
+    ranks_ = upward_ranks(graph, remaining_work(replica_.view, replica_.time()));
+  return ranks_.contains(subtask) ? ranks_[subtask] : 0s;
 }
 
 void ReadyQueue::reconsider(SubtaskId subtask) {
@@ -27,7 +28,7 @@ void ReadyQueue::reconsider(SubtaskId subtask) {
   if (reservations_.is_anothers(subtask)) position = last;
   // The verdict on a node may wait for this run.
   if (view.track_records().has_failed_runs(subtask)) position = 0;
-  const Urgency urgency{position, -ranks_[subtask], subtask};
+  const Urgency urgency{position, -rank_of(subtask), subtask};
   items_[urgency] = {subtask};
   listed_[subtask] = urgency;
 }

@@ -30,11 +30,7 @@ class ReadyQueue {
         cache_lookup_(cache_lookup),
         context_check_(context_check),
         retries_(retries),
-        reservations_(reservations) {
-    start_afresh();
-  }
-
-  void start_afresh();
+        reservations_(reservations) {}
 
   void reconsider(SubtaskId subtask);
   /// A stored file is gone, so what was found to be here may not be.
@@ -52,6 +48,8 @@ class ReadyQueue {
   const std::map<Urgency, Item>& items() const { return items_; }
 
  private:
+  Duration rank_of(SubtaskId subtask);
+
   const Replica& replica_;
   const CacheLookup& cache_lookup_;
   const ContextCheck& context_check_;

@@ -75,7 +75,7 @@ bool OutsideProbe::is_as_left(const WrittenFile& written, const FileStatus& now)
 
 ContextsChecked OutsideProbe::check(const CheckContexts& request) {
   files_.begin_scan();
-  const Task& task = request.graph->task();
+  const Task& task = request.query.task;
   std::optional<std::map<std::string, std::set<RuleId>>> readers;
   const auto is_read_by_another = [&](const std::string& path, RuleId rule) {
     if (!readers) readers = readers_of_paths(task);
@@ -99,16 +99,22 @@ ContextsChecked OutsideProbe::check(const CheckContexts& request) {
     }
     return outside;
   };
-  return {request.seat, confirm_contexts(*request.graph, request.rules, see)};
+  return {request.seat, confirm_contexts(request.query, see)};
 }
 
 std::map<std::string, std::set<RuleId>> OutsideProbe::readers_of_paths(const Task& task) const {
   std::map<std::string, std::set<RuleId>> readers;
-  for (const SubtaskId subtask : task.subtasks.ids()) {
-    if (task.subtasks[subtask].kind != SubtaskKind::command) continue;
-    for (const auto& [name, use] : mentions_of(text_of(task, subtask))) {
-      if (name.starts_with('/') && use == Use::unknown) readers[name].insert(task.subtasks[subtask].rule);
+  std::set<RuleId> seen;
+  const auto add = [&](RuleId rule, const Command& text) {
+    seen.insert(rule);
+    for (const auto& [name, use] : mentions_of(text)) {
+      if (name.starts_with('/') && use == Use::unknown) readers[name].insert(rule);
     }
+  };
+  for (const SubtaskId subtask : task.subtasks.ids()) add(task.subtasks[subtask].rule, text_of(task, subtask));
+  // Their subtasks were checked before, or are not yet known.
+  for (const RuleId rule : task.rules.ids()) {
+    if (!seen.contains(rule)) add(rule, {.run = task.rules[rule].run, .shell = task.shell, .env = variables_of(task, rule, {})});
   }
   return readers;
 }

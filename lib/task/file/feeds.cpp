@@ -62,6 +62,7 @@ Feeds::Feeds(const Spec& spec) {
     if (feeds_.size() > before) add_outputs(spec, rule, false, fed_outputs_);
   }
   put_makers_first(spec);
+  drop_later_makers(spec);
 }
 
 void Feeds::find_feed(const Spec& spec, RuleId rule, const Axis& axis, std::size_t earlier,
@@ -112,6 +113,18 @@ void Feeds::put_makers_first(const Spec& spec) {
           stack.emplace_back(*maker, false);
       }
     }
+  }
+}
+
+/// Of two rules that might feed each other, only the second sees the other's directories.
+void Feeds::drop_later_makers(const Spec& spec) {
+  Table<RuleId, bool> is_earlier(spec.rules.size());
+  for (const RuleId rule : order_) {
+    for (const Axis& axis : spec.rules[rule].axes) {
+      if (const auto feed = feeds_.find(&axis); feed != feeds_.end())
+        std::erase_if(feed->second.makers, [&](RuleId maker) { return !is_earlier[maker]; });
+    }
+    is_earlier[rule] = true;
   }
 }
 

@@ -34,6 +34,7 @@ class Feeds {
  private:
   void find_feed(const Spec& spec, RuleId rule, const Axis& axis, std::size_t earlier, const PatternIndex& directories);
   void put_makers_first(const Spec& spec);
+  void drop_later_makers(const Spec& spec);
 
   std::map<const Axis*, Feed> feeds_;
   std::map<RuleId, std::vector<Glob>> patterns_;  // By the maker that feeds them.

@@ -1,9 +1,9 @@
+#include "lib/task/file/order.hpp"
+
 #include <algorithm>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/depth_first_search.hpp>
 #include <boost/graph/strong_components.hpp>
-
-#include "lib/task/file/unordered_task.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -12,39 +12,23 @@ namespace {
 using Waits = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, boost::no_property,
                                                  boost::no_property, std::uint32_t, std::uint32_t>;
 
-Waits waits_of(const Task& task) {
+/// Its vertices are the positions in `subtasks`, which `position_of` gives for those that are there.
+template <class PositionOf>
+Waits waits_among(const Task& task, std::span<const SubtaskId> subtasks, PositionOf position_of) {
   std::vector<std::pair<std::uint32_t, std::uint32_t>> edges;
-  for (const SubtaskId subtask : task.subtasks.ids()) {
-    for (const FileId input : task.subtasks[subtask].inputs) {
-      if (const auto& maker = task.files[input].maker) edges.emplace_back(index_of(subtask), index_of(*maker));
-    }
-    for (const SubtaskId parent : task.subtasks[subtask].after) edges.emplace_back(index_of(subtask), index_of(parent));
+  for (std::uint32_t position = 0; position < subtasks.size(); ++position) {
+    task.for_each_parent(subtasks[position], [&](SubtaskId parent) {
+      if (const std::optional<std::size_t> other = position_of(parent)) edges.emplace_back(position, *other);
+    });
   }
-  return {boost::edges_are_sorted, edges.begin(), edges.end(), static_cast<std::uint32_t>(task.subtasks.size())};
+  return {boost::edges_are_sorted, edges.begin(), edges.end(), static_cast<std::uint32_t>(subtasks.size())};
 }
 
-/// A placeholder reads whatever its subtasks might. What waits on it in turn is surely not among that.
-void drop_unlikely_links(UnorderedTask& unordered) {
-  Task& task = unordered.task;
-  std::vector<std::uint32_t> component(task.subtasks.size());
-  const Waits waits = waits_of(task);
-  boost::strong_components(waits,
-                           boost::make_iterator_property_map(component.begin(), get(boost::vertex_index, waits)));
-  for (auto& entry : unordered.certain) {
-    const SubtaskId id = entry.first;
-    Links& certain = entry.second;
-    certain.sort();
-    const auto closes_cycle = [&](std::optional<SubtaskId> parent) {
-      return parent && component[index_of(*parent)] == component[index_of(id)];
-    };
-    erase_if(task.subtasks[id].inputs, [&](FileId file) {
-      return closes_cycle(task.files[file].maker) && !std::ranges::binary_search(certain.files, file);
-    });
-    erase_if(task.subtasks[id].after, [&](SubtaskId parent) {
-      return closes_cycle(parent) && !std::ranges::binary_search(certain.after, parent);
-    });
-    task.subtasks[id].values.clear();
-  }
+std::vector<SubtaskId> all_of(const Task& task) {
+  std::vector<SubtaskId> all;
+  all.reserve(task.subtasks.size());
+  for (const SubtaskId subtask : task.subtasks.ids()) all.push_back(subtask);
+  return all;
 }
 
 /// Past these, a message would only fill the terminal.
@@ -85,44 +69,98 @@ std::string why_it_waits(const Task& task, SubtaskId child, SubtaskId parent) {
 
 /// A depth-first search finishes each subtask after all that it waits on.
 struct Visitor : boost::default_dfs_visitor {
-  const Spec* spec;
+  const Spec* spec;  // Null if there can be no cycle.
   const Task* task;
+  std::span<const SubtaskId> subtasks;
   std::vector<SubtaskId>* finished;
   std::vector<SubtaskId> path;
 
-  void discover_vertex(std::uint32_t vertex, const Waits& /*waits*/) { path.push_back(SubtaskId{vertex}); }
+  void discover_vertex(std::uint32_t vertex, const Waits& /*waits*/) { path.push_back(subtasks[vertex]); }
   void finish_vertex(std::uint32_t vertex, const Waits& /*waits*/) {
     path.pop_back();
-    finished->push_back(SubtaskId{vertex});
+    if (!task->subtasks[subtasks[vertex]].is_retired) finished->push_back(subtasks[vertex]);
   }
   void back_edge(Waits::edge_descriptor edge, const Waits& waits) const {
-    refuse_cycle(*spec, *task, {std::ranges::find(path, SubtaskId{target(edge, waits)}), path.end()});
+    ARTEL_ASSERT(spec != nullptr);
+    refuse_cycle(*spec, *task, {std::ranges::find(path, subtasks[target(edge, waits)]), path.end()});
   }
 };
 
+template <class PositionOf>
+std::vector<SubtaskId> order_among(const Spec* spec, const Task& task, std::span<const SubtaskId> subtasks,
+                                   PositionOf position_of) {
+  std::vector<SubtaskId> order;
+  std::vector<boost::default_color_type> colors(subtasks.size());
+  boost::depth_first_search(waits_among(task, subtasks, position_of), Visitor{{}, spec, &task, subtasks, &order},
+                            colors.data());
+  return order;
+}
+
 }  // namespace
 
-Task put_in_order(const Spec& spec, UnorderedTask& unordered) {
-  if (!unordered.certain.empty()) drop_unlikely_links(unordered);
-  Task task = std::move(unordered.task);
-  std::vector<SubtaskId> order;
-  std::vector<boost::default_color_type> colors(task.subtasks.size());
-  boost::depth_first_search(waits_of(task), Visitor{{}, &spec, &task, &order}, colors.data());
+std::vector<SubtaskId> parents_first(const Task& task) {
+  return order_among(nullptr, task, all_of(task), index_of<SubtaskId>);
+}
 
-  if (std::ranges::is_sorted(order)) return task;
+std::vector<SubtaskId> checked_order(const Spec& spec, const Task& task) {
+  return order_among(&spec, task, all_of(task), index_of<SubtaskId>);
+}
 
-  Table<SubtaskId, SubtaskId> renumbered(order.size());
+Task renumbered(Task task, std::span<const SubtaskId> order) {
+  if (order.size() == task.subtasks.size() && std::ranges::is_sorted(order)) return task;
+  Table<SubtaskId, SubtaskId> new_id(task.subtasks.size());
   Table<SubtaskId, Subtask> subtasks;
   subtasks.reserve(order.size());
   for (const SubtaskId old : order) {
-    for (SubtaskId& parent : task.subtasks[old].after) parent = renumbered[parent];
-    renumbered[old] = subtasks.add(std::move(task.subtasks[old]));
+    for (SubtaskId& parent : task.subtasks[old].after) parent = new_id[parent];
+    new_id[old] = subtasks.add(std::move(task.subtasks[old]));
   }
   task.subtasks = std::move(subtasks);
   for (File& file : task.files) {
-    if (file.maker) file.maker = renumbered[*file.maker];
+    if (file.maker) file.maker = new_id[*file.maker];
   }
   return task;
+}
+
+void drop_unlikely_links(Task& task, std::map<SubtaskId, Links> certain_links) {
+  std::vector<std::uint32_t> component(task.subtasks.size());
+  const Waits waits = waits_among(task, all_of(task), index_of<SubtaskId>);
+  boost::strong_components(waits,
+                           boost::make_iterator_property_map(component.begin(), get(boost::vertex_index, waits)));
+  for (auto& entry : certain_links) {
+    const SubtaskId id = entry.first;
+    Links& certain = entry.second;
+    certain.sort();
+    const auto closes_cycle = [&](std::optional<SubtaskId> parent) {
+      return parent && component[index_of(*parent)] == component[index_of(id)];
+    };
+    erase_if(task.subtasks[id].inputs, [&](FileId file) {
+      return closes_cycle(task.files[file].maker) && !std::ranges::binary_search(certain.files, file);
+    });
+    erase_if(task.subtasks[id].after, [&](SubtaskId parent) {
+      return closes_cycle(parent) && !std::ranges::binary_search(certain.after, parent);
+    });
+  }
+}
+
+void CycleCheck::check(std::span<const SubtaskId> declared) {
+  is_final_.resize(task_.subtasks.size());
+  std::vector<SubtaskId> region;
+  std::unordered_map<SubtaskId, std::size_t> positions;
+  const auto reach = [&](SubtaskId subtask) {
+    if (!is_final_[subtask] && positions.try_emplace(subtask, region.size()).second) region.push_back(subtask);
+  };
+  std::ranges::for_each(declared, reach);
+  for (std::size_t next = 0; next < region.size();) task_.for_each_parent(region[next++], reach);
+
+  const auto position_of = [&](SubtaskId subtask) {
+    return is_final_[subtask] ? std::nullopt : std::optional(positions.at(subtask));
+  };
+  for (const SubtaskId subtask : order_among(&spec_, task_, region, position_of)) {
+    bool is_final = task_.subtasks[subtask].kind != SubtaskKind::placeholder;
+    task_.for_each_parent(subtask, [&](SubtaskId parent) { is_final = is_final && is_final_[parent]; });
+    is_final_[subtask] = is_final;
+  }
 }
 
 }  // namespace artel::task_file

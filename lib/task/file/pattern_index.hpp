@@ -18,6 +18,8 @@ class PatternIndex {
 
   /// Of the wildcards in `path`, only unknown values count.
   void add(Expansion path, RuleId rule, SubtaskId placeholder = {});
+  void remove(SubtaskId placeholder);
+  void renew_budget() { budget_ = {}; }
   bool empty() const { return by_prefix_.empty(); }
 
   /// Those that the path or glob might match, lie in or hold. It may name too many, but never too few.
@@ -26,7 +28,9 @@ class PatternIndex {
  private:
   void add_near(const Glob& glob, std::vector<const Output*>& found) const;
 
-  std::multimap<std::string, Output, std::less<>> by_prefix_;  // The text before the first wildcard.
+  using ByPrefix = std::multimap<std::string, Output, std::less<>>;
+  ByPrefix by_prefix_;  // The text before the first wildcard.
+  std::multimap<SubtaskId, ByPrefix::iterator> by_placeholder_;
   std::set<std::size_t> prefix_lengths_;
   mutable GlobBudget budget_;
 };

@@ -15,6 +15,18 @@ struct Unroller::Search {
   std::vector<const PatternIndex::Output*> unmade;  // Directories too.
   // With a `*` in the pattern, several files may give the same values.
   std::map<std::vector<std::string>, std::shared_ptr<const Origin>> rows;
+  std::vector<Row> open_rows;
+
+  Rows take_rows() {
+    Rows all{.directories = std::move(directories)};
+    all.rows.reserve(rows.size() + open_rows.size());
+    while (!rows.empty()) {
+      auto row = rows.extract(rows.begin());
+      all.rows.push_back({std::move(row.key()), std::move(row.mapped())});
+    }
+    std::ranges::move(open_rows, std::back_inserter(all.rows));
+    return all;
+  }
 
   std::vector<std::string> values_in(const std::vector<Variable>& bound) const {
     std::vector<std::string> values;
@@ -48,43 +60,52 @@ struct Unroller::Search {
   }
 };
 
-std::vector<Row> Unroller::match(const Axis::Pattern& pattern, const Axis& axis, const Scope& scope) {
-  Search search{.path = expand(pattern.path, scope, Unset::bind),
-                .variables = scope.loop.subspan(scope.values.size(), axis.variables),
-                .feed = sources_.feeds.of(axis),
-                .is_blind = scope.lacks_value_for(pattern.path)};
+Unroller::Search Unroller::begin_search(const Axis& axis, const Scope& scope) const {
+  const std::string& pattern = std::get<Axis::Pattern>(axis.source).path;
+  return {.path = expand(pattern, scope, Unset::bind),
+          .variables = scope.loop.subspan(scope.values.size(), axis.variables),
+          .feed = sources_.feeds.of(axis),
+          .is_blind = scope.lacks_value_for(pattern)};
+}
+
+Unroller::Rows Unroller::match(const Axis& axis, const Scope& scope) {
+  Search search = begin_search(axis, scope);
   const std::size_t matched_before = unordered_.matched.size();
-  if (search.feed != nullptr) find_feeders(search);
+  if (!declared_) declared_.emplace(unordered_.outputs, no_disk_);
+  if (search.feed != nullptr) find_feeders(search, *declared_, unordered_.unmade);
   match_on_disk(search);
   const bool is_fed = !search.directories.empty() || !search.unmade.empty();
   if (!is_fed && unordered_.matched.size() == matched_before && !unmatched_) unmatched_ = {search.path, axis.line};
 
-  std::vector<Row> rows;
   if (search.is_blind || (is_fed && !search.feed->tells_directories_apart)) {
     match_together(search);
   } else if (is_fed) {
     match_each(search);
   }
-  rows.reserve(search.rows.size());
-  while (!search.rows.empty()) {
-    auto row = search.rows.extract(search.rows.begin());
-    rows.push_back({std::move(row.key()), std::move(row.mapped())});
-  }
-  return rows;
+  return search.take_rows();
 }
 
-void Unroller::find_feeders(Search& search) {
+Unroller::Rows Unroller::match_source(const Axis& axis, const Scope& scope, const Awaited& awaited, const Batch* source) {
+  Search search = begin_search(axis, scope);
+  search.directories = awaited.links.files;
+  if (search.directories.empty()) {
+    Finder declared(source->outputs, no_disk_);
+    find_feeders(search, declared, source->unmade);
+  }
+  match_each(search);
+  return search.take_rows();
+}
+
+void Unroller::find_feeders(Search& search, Finder& declared, const PatternIndex& unmade) const {
   const Task& task = unordered_.task;
-  if (!declared_) declared_.emplace(unordered_.outputs, no_disk_);
-  const auto [glob, paths] = declared_->match(search.path);
+  const auto [glob, paths] = declared.match(search.path);
   for (const std::string& path : paths) {
     const auto file = unordered_.outputs.nearest(path).file;
     if (!file || task.files[*file].kind != FileKind::listed || !glob.reaches_into(path)) continue;
-    if (!search.feed->makers.contains(task.subtasks[task.files[*file].maker.value_or(SubtaskId())].rule)) continue;
-    search.directories.push_back(*file);
-    unordered_.looped_over.insert(*file);
+    if (search.feed->makers.contains(task.subtasks[task.files[*file].maker.value_or(SubtaskId())].rule))
+      search.directories.push_back(*file);
   }
-  for (const PatternIndex::Output* output : unordered_.unmade.near(search.path)) {
+  for (const PatternIndex::Output* output : unmade.near(search.path)) {
     if (output->path.parts.size() < glob.parts.size() && search.feed->makers.contains(output->rule)) {
       search.unmade.push_back(output);
     }
@@ -103,9 +124,10 @@ void Unroller::match_on_disk(Search& search) {
   };
   auto [glob, paths] = on_disk_.match(search.path);
   for (std::string& path : paths) {
-    if (is_leftover(path)) continue;
+    // A posted task remembers no leftovers.
+    if (!sources_.is_posted && is_leftover(path)) continue;
     if (!search.is_blind) search.add_match(glob, path, nullptr);
-    unordered_.matched.push_back(std::move(path));
+    if (!sources_.is_posted) unordered_.matched.push_back(std::move(path));
   }
 }
 
@@ -117,28 +139,34 @@ void Unroller::match_together(Search& search) {
       search.is_blind || !search.unmade.empty() ||
       !std::ranges::all_of(search.directories, [&](FileId id) { return unordered_.listings.contains(id); });
   if (origin->is_open) {
-    search.rows = {{search.values_in({}), origin}};
-    return;
+    search.rows.clear();
+    return search.open_rows.push_back({search.values_in({}), origin, std::make_shared<Awaited>(Awaited{origin->links})});
   }
   for (const FileId directory : search.directories) search.add_pieces(unordered_.listings.at(directory), origin);
 }
 
 void Unroller::match_each(Search& search) {
-  std::map<std::vector<std::string>, Links> open;
   for (const FileId directory : search.directories) {
-    if (const auto known = unordered_.listings.find(directory); known != unordered_.listings.end()) {
-      search.add_pieces(known->second, std::make_shared<Origin>(Origin{{.files = {directory}}, false}));
-    } else {
-      const Glob path = Glob::parse({unordered_.task.files[directory].path}, Brackets::literal);
-      open[search.values_from(path)].files.push_back(directory);
+    const auto known = unordered_.listings.find(directory);
+    const auto origin = std::make_shared<Origin>(Origin{{.files = {directory}}, known == unordered_.listings.end()});
+    if (!origin->is_open) {
+      search.add_pieces(known->second, origin);
+      continue;
     }
+    const Glob path = Glob::parse({unordered_.task.files[directory].path}, Brackets::literal);
+    search.open_rows.push_back({search.values_from(path), origin, std::make_shared<Awaited>(Awaited{origin->links, true})});
   }
-  for (const PatternIndex::Output* output : search.unmade) {
-    open[search.values_from(output->path)].after.push_back(output->placeholder);
-  }
-  for (auto& [values, links] : open) {
-    links.sort();
-    search.rows.emplace(values, std::make_shared<Origin>(Origin{std::move(links)}));
+
+  std::map<LoopId, std::map<std::vector<std::string>, Links>> by_loop;
+  for (const PatternIndex::Output* output : search.unmade)
+    by_loop[open_loops_.loop_of(output->placeholder)][search.values_from(output->path)].after.push_back(output->placeholder);
+  for (auto& [loop, by_values] : by_loop) {
+    const auto awaited = std::make_shared<Awaited>(Awaited{.stands_alone = true});
+    for (auto& [values, links] : by_values) {
+      links.sort();
+      awaited->links.add(links);
+      search.open_rows.push_back({values, std::make_shared<Origin>(Origin{std::move(links)}), awaited});
+    }
   }
 }
 

@@ -13,34 +13,47 @@ template <class Make>
 SharedResolution recall(StringMap<SharedResolution>& known, const std::string& key, bool is_dear, Make make) {
   if (const auto found = known.find(key); found != known.end()) return found->second;
   SharedResolution resolution = std::make_shared<const Resolution>(make());
-  if (is_dear || resolution->links.size() >= shared_links_min) known.emplace(key, resolution);
+  if (!resolution->is_open && (is_dear || resolution->links.size() >= shared_links_min)) known.emplace(key, resolution);
   return resolution;
 }
 
 }  // namespace
 
 Resolver::Resolver(const Sources& sources, UnorderedTask& unordered)
-    : sources_(sources),
-      unordered_(unordered),
-      task_(unordered.task),
-      finder_(unordered.outputs, sources.input_disk, &unordered.unmade),
-      names_(sources.spec, unordered.task) {}
+    : sources_(sources), unordered_(unordered), task_(unordered.task), names_(sources.spec, unordered.task) {
+  for (const FileId file : task_.files.ids()) {
+    if (!task_.files[file].maker) note_shipped(file);
+  }
+}
 
-SharedResolution Resolver::path(const Expansion& path, std::optional<SubtaskId> reader, bool may_recur) {
+void Resolver::take_in(std::span<const SubtaskId> declared) {
+  for (const SubtaskId subtask : declared) {
+    if (!task_.subtasks[subtask].is_retired) names_.add(subtask);
+  }
+  finder_.emplace(unordered_.outputs, sources_.input_disk, &unordered_.unmade);
+  made_finder_.emplace(unordered_.outputs, no_disk_);
+}
+
+std::string Resolver::key_of(const Expansion& path, std::optional<SubtaskId> reader) const {
   std::string key = path.text;
   for (const Expansion::Wildcard& wildcard : path.wildcards) {
     extend_key(key, (2 * wildcard.position) + (wildcard.variable.empty() ? 0 : 1));
   }
-  if (reader && !unordered_.unmade.empty()) {
+  if (reader && (sources_.is_posted || !unordered_.unmade.empty())) {
     // What it waits for depends on who asks.
     extend_key(key.append({'\0', 'r'}), index_of(task_.subtasks[*reader].rule));
     extend_key(key, index_of(task_.subtasks[*reader].kind));
   }
+  return key;
+}
+
+SharedResolution Resolver::path(const Expansion& path, std::optional<SubtaskId> reader, bool may_recur) {
+  std::string key = key_of(path, reader);
   const bool is_dear = may_recur && !path.wildcards.empty();
   SharedResolution whole = recall(paths_, key, is_dear, [&] { return look_up(path, reader); });
 
-  const Origin* origin = reader ? unordered_.origins[*reader].get() : nullptr;
-  if (origin == nullptr || origin->is_open) return whole;
+  const Origin* origin = reader ? unordered_.origin_of(*reader) : nullptr;
+  if (origin == nullptr || origin->is_open || whole->is_open) return whole;
   std::vector<FileId> directories;
   key.append({'\0', 'd'});
   for (const FileId directory : origin->links.files) {
@@ -54,34 +67,55 @@ SharedResolution Resolver::path(const Expansion& path, std::optional<SubtaskId> 
 }
 
 SharedResolution Resolver::name(const std::string& name) {
-  return recall(groups_, name, false, [&] { return Resolution{{.after = names_.find(name)}}; });
+  return recall(groups_, name, false, [&] { return finished({.after = names_.find(name)}); });
 }
 
 Resolution Resolver::look_up(const Expansion& path, std::optional<SubtaskId> reader) {
-  Resolution resolution;
-  for (const Finder::Source& source : finder_.sources_of(path)) {
-    resolution.links.files.push_back(source.made ? *source.made : ship(source.shipped));
-  }
-  if (reader && !unordered_.unmade.empty()) add_waits(path, *reader, resolution.links);
-  resolution.links.sort();
-  return resolution;
+  // What is shipped is kept anyway.
+  const bool is_retainer = reader && task_.subtasks[*reader].kind == SubtaskKind::retainer;
+  Links links;
+  for (const Finder::Source& source : (is_retainer ? made_finder_ : finder_)->sources_of(path))
+    links.files.push_back(source.made ? *source.made : ship(source.shipped));
+  if (reader && !is_retainer && sources_.is_posted) prefer_shipped(*reader, links.files);
+  if ((reader || sources_.is_posted) && !unordered_.unmade.empty()) add_waits(path, reader, links);
+  return finished(std::move(links));
 }
 
-void Resolver::add_waits(const Expansion& path, SubtaskId reader, Links& links) {
-  // Nothing else may be made at an output's path, or inside it.
-  if (path.wildcards.empty() && unordered_.outputs.covers(normal_path(path.text))) return;
-  const RuleId rule = task_.subtasks[reader].rule;
-  const bool is_placeholder = task_.subtasks[reader].kind == SubtaskKind::placeholder;
+bool Resolver::is_dismissed(std::optional<SubtaskId> reader, RuleId maker) const {
+  return reader && (sources_.dismissed == nullptr || sources_.dismissed->contains({task_.subtasks[*reader].rule, maker}));
+}
+
+/// A reader that does not wait for a maker must find the same before and after that maker's subtasks are declared.
+void Resolver::prefer_shipped(SubtaskId reader, std::vector<FileId>& files) const {
+  if (sources_.dismissed->empty()) return;
+  std::vector<FileId> shipped;
+  for (const FileId id : files) {
+    const File& file = task_.files[id];
+    if (file.maker && !is_dismissed(reader, task_.subtasks[*file.maker].rule)) return;
+    if (const auto hidden = shipped_.find(file.path); hidden != shipped_.end()) shipped.push_back(hidden->second);
+  }
+  if (!shipped.empty()) files = std::move(shipped);
+}
+
+void Resolver::add_waits(const Expansion& path, std::optional<SubtaskId> reader, Links& links) {
   const bool is_on_disk = !links.files.empty() && std::ranges::none_of(links.files, [&](FileId id) {
     return task_.files[id].maker.has_value();
   });
+  // Nothing else may be made at an output's path, or inside it.
+  if (path.wildcards.empty() && unordered_.outputs.covers(normal_path(path.text))) return;
+  const Subtask* subtask = reader ? &task_.subtasks[*reader] : nullptr;
   for (const PatternIndex::Output* output : unordered_.unmade.near(path)) {
-    if (is_on_disk) {
-      unordered_.doubts.emplace(rule, output->rule);
-      if (sources_.dismissed == nullptr || sources_.dismissed->contains({rule, output->rule})) continue;
-    }
-    if (!is_placeholder || output->rule != rule) links.after.push_back(output->placeholder);
+    if (is_on_disk && subtask != nullptr) unordered_.doubts.emplace(subtask->rule, output->rule);
+    const bool is_own = subtask != nullptr && subtask->kind == SubtaskKind::placeholder && output->rule == subtask->rule;
+    if (!is_own && !(is_on_disk && is_dismissed(reader, output->rule))) links.after.push_back(output->placeholder);
   }
+}
+
+Resolution Resolver::finished(Links links) const {
+  links.sort();
+  const auto is_placeholder = [this](SubtaskId id) { return task_.subtasks[id].kind == SubtaskKind::placeholder; };
+  const bool is_open = sources_.is_posted && std::ranges::any_of(links.after, is_placeholder);
+  return {.links = std::move(links), .is_open = is_open};
 }
 
 Resolution Resolver::open(const Expansion& path, Resolution whole, const std::vector<FileId>& directories) {
@@ -97,11 +131,11 @@ Resolution Resolver::open(const Expansion& path, Resolution whole, const std::ve
 }
 
 void Resolver::excuse_nothing(const Expansion& path, std::optional<SubtaskId> reader) const {
-  const bool is_placeholder = reader && task_.subtasks[*reader].kind == SubtaskKind::placeholder;
-  if (is_placeholder && sources_.contents != nullptr) return;  // It may yet come to no subtasks.
+  // Its placeholder may yet come to no subtasks.
+  if (reader && task_.subtasks[*reader].kind == SubtaskKind::retainer) return;
   if (!reader && !unordered_.unmade.near(path).empty()) return;
   const std::string normal = normal_path(path.text);
-  if (sources_.contents != nullptr) {
+  if (sources_.is_posted) {
     // A loop over a directory may have given no subtasks, and so no files for a glob or a folder.
     for (const PatternIndex::Output* output : sources_.feeds.fed_outputs().near(path)) {
       if (!path.wildcards.empty() || depth_of(normal) < output->path.parts.size()) return;
@@ -114,7 +148,7 @@ void Resolver::excuse_nothing(const Expansion& path, std::optional<SubtaskId> re
   refuse("the {} {} {}; {}", reader ? "input" : "result", quote(path.text),
          path.wildcards.empty() ? "is made by no subtask, and is not beside the task file"
                                 : "matches no output, and no file beside the task file",
-         finder_.suggest(path.text, "put it there, or list it in the 'outputs' of the subtask that makes it"));
+         finder_->suggest(path.text, "put it there, or list it in the 'outputs' of the subtask that makes it"));
 }
 
 std::vector<FileId> Resolver::holders_of(FileId id) const {
@@ -131,11 +165,17 @@ std::vector<FileId> Resolver::holders_of(FileId id) const {
 }
 
 FileId Resolver::ship(std::string_view path) {
-  const auto [known, is_new] = shipped_.try_emplace(path);
-  if (!is_new) return known->second;
-  known->second = unordered_.add_file({.path = std::string(path)});
-  if (path.ends_with('/')) shipped_directories_.emplace(without_slash(path), known->second);
-  return known->second;
+  if (const auto known = shipped_.find(path); known != shipped_.end()) return known->second;
+  if (sources_.is_posted) refuse("{} was not shipped with the task; name it in 'inputs'", quote(path));
+  const FileId file = unordered_.editor.add_file({.path = std::string(path)});
+  note_shipped(file);
+  return file;
+}
+
+void Resolver::note_shipped(FileId file) {
+  const std::string& path = task_.files[file].path;
+  shipped_.emplace(path, file);
+  if (path.ends_with('/')) shipped_directories_.emplace(without_slash(path), file);
 }
 
 }  // namespace artel::task_file

@@ -1,59 +1,60 @@
 #include "lib/task/file/subtask_names.hpp"
 
 namespace artel::task_file {
-namespace {
 
 /// Single subtasks of a loop are indexed only if a name with brackets might refer to one, or two might clash.
-bool needs_every_name(const Spec& spec, const Task& task) {
+SubtaskNames::SubtaskNames(const Spec& spec, const Task& task) : spec_(spec), task_(task) {
   const auto is_indexed = [](const std::string& name) { return name.find_first_of("[$") != std::string::npos; };
   const auto waits_on_one = [&](const RuleSpec& rule) {
     return std::ranges::any_of(rule.after, is_indexed, &Text::value);
   };
-  const auto has_comma = [](const std::string& value) { return value.find(',') != std::string::npos; };
-  const auto is_ambiguous = [&](const Subtask& subtask) { return std::ranges::any_of(subtask.values, has_comma); };
-  return std::ranges::any_of(spec.rules, waits_on_one) || std::ranges::any_of(task.rules, is_indexed, &Rule::name) ||
-         std::ranges::any_of(task.subtasks, is_ambiguous);
+  indexes_values_ =
+      std::ranges::any_of(spec.rules, waits_on_one) || std::ranges::any_of(task.rules, is_indexed, &Rule::name);
+  for (const Rule& rule : task.rules) groups_[rule.name] = {};
 }
 
-}  // namespace
-
-SubtaskNames::SubtaskNames(const Spec& spec, const Task& task) : task_(task) {
-  const bool with_values = needs_every_name(spec, task);
-  if (!with_values && std::ranges::all_of(spec.rules, [](const RuleSpec& rule) { return rule.after.empty(); })) return;
-
-  for (const Rule& rule : task.rules) groups_[rule.name] = {};
-  for (const SubtaskId id : task.subtasks.ids()) {
-    const Subtask& subtask = task.subtasks[id];
-    Group& group = groups_[task.rule_of(id).name];
-    if (group.count++ == 0) group.first = index_of(id);
-    if (!with_values || subtask.values.empty()) continue;
-    const std::string name = name_of(task, id);
-    if (subtask.kind == SubtaskKind::placeholder) {
-      placeholders_[name.substr(0, name.find(unknown_value))].push_back(id);
-    } else if (!groups_.emplace(name, Group{index_of(id), 1}).second) {
-      refuse_at(spec.rules[subtask.rule].line, "two subtasks are named {}; rename one", quote(name));
-    }
+void SubtaskNames::add(SubtaskId id) {
+  const Subtask& subtask = task_.subtasks[id];
+  groups_[task_.rule_of(id).name].push_back(id);
+  const auto has_comma = [](const std::string& value) { return value.find(',') != std::string::npos; };
+  if (subtask.values.empty() || !(indexes_values_ || std::ranges::any_of(subtask.values, has_comma))) return;
+  const std::string name = known_name_of(id);
+  if (subtask.kind == SubtaskKind::placeholder) {
+    placeholders_[name].push_back(id);
+  } else if (!groups_.emplace(name, std::vector{id}).second) {
+    refuse_at(spec_.rules[subtask.rule].line, "two subtasks are named {}; rename one", quote(name));
   }
 }
 
 std::vector<SubtaskId> SubtaskNames::find(const std::string& name) const {
   std::vector<SubtaskId> found;
-  if (const auto group = groups_.find(name); group != groups_.end()) {
-    for (std::size_t i = 0; i < group->second.count; ++i)
-      found.push_back(static_cast<SubtaskId>(group->second.first + i));
-    return found;
-  }
-  for (std::string_view start = name; !start.empty(); start.remove_suffix(1)) {
-    const auto open = placeholders_.find(start);
-    if (open != placeholders_.end()) found.insert(found.end(), open->second.begin(), open->second.end());
-  }
-  std::ranges::sort(found);
+  const auto add_from = [&](const StringMap<std::vector<SubtaskId>>& index, std::string_view key) {
+    const auto group = index.find(key);
+    if (group == index.end()) return false;
+    std::ranges::copy_if(group->second, std::back_inserter(found),
+                         [this](SubtaskId id) { return !task_.subtasks[id].is_retired; });
+    return true;
+  };
+  if (add_from(groups_, name)) return found;
+  for (std::string_view start = name; !start.empty(); start.remove_suffix(1)) add_from(placeholders_, start);
   if (!found.empty()) return found;
 
   Suggestion suggestion(name);
   for (const Rule& rule : task_.rules) suggestion.consider(rule.name);
   refuse("no subtask is named {}; {}", quote(name),
          suggestion.or_else("use a key under 'subtasks', or one with its loop values, like \"step[3,7]\""));
+}
+
+bool SubtaskNames::may_mean(const std::string& name, SubtaskId subtask) const {
+  if (task_.rule_of(subtask).name == name) return true;
+  const std::string known = known_name_of(subtask);
+  return task_.subtasks[subtask].kind == SubtaskKind::placeholder ? name.starts_with(known) : name == known;
+}
+
+std::string SubtaskNames::known_name_of(SubtaskId subtask) const {
+  std::string name = name_of(task_, subtask);
+  name.resize(std::min(name.size(), name.find(unknown_value)));
+  return name;
 }
 
 }  // namespace artel::task_file

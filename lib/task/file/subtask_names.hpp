@@ -9,19 +9,21 @@ class SubtaskNames {
  public:
   SubtaskNames(const Spec& spec, const Task& task);
 
-  /// Sorted. For a name that no command has yet, the placeholders that might give it.
+  void add(SubtaskId subtask);
+  /// For a name that no command has yet, the placeholders that might give it.
   std::vector<SubtaskId> find(const std::string& name) const;
+  /// Whether `find` could give this command or placeholder.
+  bool may_mean(const std::string& name, SubtaskId subtask) const;
 
  private:
-  /// Subtasks that stand together in the unordered task.
-  struct Group {
-    std::size_t first = 0;
-    std::size_t count = 0;
-  };
+  /// Up to the first unknown value.
+  std::string known_name_of(SubtaskId subtask) const;
 
+  const Spec& spec_;
   const Task& task_;
-  StringMap<Group> groups_;
-  StringMap<std::vector<SubtaskId>> placeholders_;  // By their names, up to the first unknown value.
+  bool indexes_values_ = false;
+  StringMap<std::vector<SubtaskId>> groups_;  // By a rule's name, or a single command's.
+  StringMap<std::vector<SubtaskId>> placeholders_;
 };
 
 }  // namespace artel::task_file

@@ -7,20 +7,10 @@
 #include "lib/task/file/finder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/recipe.hpp"
+#include "lib/task/file/task_editor.hpp"
 
-// A task is built in three steps, each of which throws Mistake: declare, connect, put in order.
+// Subtasks are first declared, with their outputs, and then connected. Each step may throw Mistake.
 namespace artel::task_file {
-
-/// Inputs and `after`s.
-struct Links {
-  std::vector<FileId> files;
-  std::vector<SubtaskId> after;
-
-  std::size_t size() const { return files.size() + after.size(); }
-  void add(const Links& more);
-  /// Also drops repeats.
-  void sort();
-};
 
 /// The listed directories that a subtask's values come from, and the placeholders that may make more of them.
 struct Origin {
@@ -35,25 +25,36 @@ struct DirectoryPieces {
   Finder finder{pieces, no_disk};
 };
 
-/// A task whose subtasks are still in the order of the file.
-struct UnorderedTask {
-  Task task;
+/// What took the place of a loop's placeholders. Whoever waited for those looks through this, and not the whole task.
+struct Batch {
+  std::vector<SubtaskId> waiting_junctions;  // One comes once for each placeholder that it was after.
+  std::vector<SubtaskId> subtasks;
   Outputs outputs;
-  std::vector<std::string> matched;  // The paths on disk that patterns took their values from, or may yet.
-  std::size_t expanded_bytes = 0;
+  PatternIndex unmade;
+};
 
+/// What is known of a task that is being expanded. Its subtasks are in the order in which they were declared.
+struct UnorderedTask {
+  explicit UnorderedTask(TaskEditor& editor) : editor(editor), task(editor.task()) {}
+
+  TaskEditor& editor;
+  const Task& task;
+  Outputs outputs;
+  PatternIndex unmade;  // What the placeholders may make.
   Table<SubtaskId, std::shared_ptr<const Origin>> origins;
   std::map<FileId, DirectoryPieces> listings;  // Of the listed directories whose contents are known.
   std::set<FileId> looped_over;
-  PatternIndex unmade;  // What the placeholders may make.
+
+  // These serve only the posting.
+  std::vector<std::string> matched;  // The paths on disk that patterns took their values from, or may yet.
   /// For each placeholder, those of its links that every subtask of it will have.
   std::map<SubtaskId, Links> certain;
   /// A reader and a maker, where the maker's placeholder might replace a file that the reader finds on disk.
   RulePairs doubts;
 
-  /// These count toward the limits.
-  void count_text(std::string_view text);
-  FileId add_file(File file);
+  const Origin* origin_of(SubtaskId subtask) const {
+    return origins.contains(subtask) ? origins[subtask].get() : nullptr;
+  }
 
   /// Does `work` with the subtask's variables, and puts its name on a mistake.
   template <class Work>
@@ -74,18 +75,9 @@ struct Sources {
   const Feeds& feeds;
   Disk& loop_disk;
   Disk& input_disk;
-  const Contents* contents = nullptr;  // Null until the task is posted.
   /// The doubts on which a reader does not wait. Null while they are only being gathered.
   const RulePairs* dismissed = nullptr;
+  bool is_posted = false;
 };
-
-/// Unrolls the loops, and gives each subtask its outputs.
-UnorderedTask declare(const Sources& sources);
-
-/// Fills in inputs, `after` and the results.
-void connect(const Sources& sources, UnorderedTask& unordered);
-
-/// Moves a subtask ahead only where an earlier one waits on it. Refuses a cycle.
-Task put_in_order(const Spec& spec, UnorderedTask& unordered);
 
 }  // namespace artel::task_file

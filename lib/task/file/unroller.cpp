@@ -65,65 +65,97 @@ std::shared_ptr<const Origin> combine(const std::shared_ptr<const Origin>& a, co
 }  // namespace
 
 struct Unroller::Walk {
-  const Rule& rule;
-  const std::vector<Axis>& axes;
-  const std::function<void(const Row&)>& visit;
-  std::vector<std::optional<std::vector<Row>>> fixed;  // For each axis that does not depend on an earlier one.
+  RuleId rule;
+  const Visit& visit;
   Row row;
+  std::vector<std::optional<Rows>> fixed;  // For each axis that does not depend on an earlier one.
+  std::optional<LoopId> loop;              // Once the row is open.
 };
 
-void Unroller::unroll(RuleId rule, const std::function<void(const Row&)>& visit) {
+void Unroller::unroll(RuleId rule, const Visit& visit) {
+  Walk walk{rule, visit};
+  prepare(walk, 0);
+  if (std::ranges::any_of(walk.fixed, [](const auto& fixed) { return fixed && fixed->rows.empty(); })) return;
+  at_line(sources_.spec.rules[rule].line, [&] { descend(walk, 0); });
+}
+
+void Unroller::resume(const OpenLoop& loop, const Batch* source, const Visit& visit) {
   const Spec& spec = sources_.spec;
-  Walk walk{spec.header.rules[rule], spec.rules[rule].axes, visit};
+  Walk walk{loop.rule, visit, {loop.start.values, loop.start.origin}};
+  placeholders_ -= loop.placeholders.size();
+  prepare(walk, loop.axis + 1);
+  const Axis& axis = spec.rules[loop.rule].axes[loop.axis];
+  const Scope scope{&spec.vars, spec.header.rules[loop.rule].loop, loop.start.values};
+  const Awaited& awaited = *loop.start.awaited;
+  const Rows rows = at_line(
+      axis.line, [&] { return awaited.stands_alone ? match_source(axis, scope, awaited, source) : match(axis, scope); });
+  at_line(spec.rules[loop.rule].line, [&] { visit_rows(walk, loop.axis, rows); });
+}
+
+void Unroller::prepare(Walk& walk, std::size_t first) {
+  const Spec& spec = sources_.spec;
+  const std::span<const std::string> variables = spec.header.rules[walk.rule].loop;
   declared_.reset();
-  const std::vector<std::string> blanks(walk.rule.loop.size());
+  const std::vector<std::string> blanks(variables.size());
   std::size_t product = 1;
   std::size_t earlier = 0;
-  for (const Axis& axis : walk.axes) {
-    auto& rows = walk.fixed.emplace_back();
-    if (!uses_any(axis, std::span(walk.rule.loop).first(earlier))) {
-      rows = rows_of(axis, {&spec.vars, walk.rule.loop, std::span(blanks).first(earlier)});
-      product *= rows->size() - static_cast<std::size_t>(std::ranges::count_if(*rows, &Row::is_open));
-      if (commands_ + product > subtasks_max) at_line(axis.line, refuse_size);
+  for (const Axis& axis : spec.rules[walk.rule].axes) {
+    std::optional<Rows>& fixed = walk.fixed.emplace_back();
+    if (walk.fixed.size() > first && !uses_any(axis, variables.first(earlier))) {
+      fixed = rows_of(axis, {&spec.vars, variables, std::span(blanks).first(earlier)});
+      product *= fixed->rows.size() - static_cast<std::size_t>(std::ranges::count_if(fixed->rows, &Row::is_open));
+      if (first == 0 && commands_ + product > subtasks_max) at_line(axis.line, refuse_size);
     }
     earlier += axis.variables;
   }
-  if (std::ranges::any_of(walk.fixed, [](const auto& rows) { return rows && rows->empty(); })) return;
-  at_line(spec.rules[rule].line, [&] { descend(walk, 0); });
 }
 
 void Unroller::descend(Walk& walk, std::size_t level) {
-  if (level == walk.axes.size()) {
-    if (++(walk.row.is_open() ? placeholders_ : commands_) > subtasks_max) refuse_size();
-    return walk.visit(walk.row);
+  const Spec& spec = sources_.spec;
+  if (level == walk.fixed.size()) {
+    if (++(walk.loop ? placeholders_ : commands_) > subtasks_max) refuse_size();
+    return walk.visit(walk.row, walk.loop);
   }
-  std::vector<std::string>& values = walk.row.values;
-  const auto& fixed = walk.fixed[level];
-  const auto computed =
-      fixed ? std::vector<Row>() : rows_of(walk.axes[level], {&sources_.spec.vars, walk.rule.loop, values});
-  const std::vector<Row>& rows = fixed ? *fixed : computed;
-  if (rows.empty() && ++dead_ends_ > subtasks_max) {
+  if (const std::optional<Rows>& fixed = walk.fixed[level]) return visit_rows(walk, level, *fixed);
+  const Scope scope{&spec.vars, spec.header.rules[walk.rule].loop, walk.row.values};
+  visit_rows(walk, level, rows_of(spec.rules[walk.rule].axes[level], scope));
+}
+
+void Unroller::visit_rows(Walk& walk, std::size_t level, const Rows& rows) {
+  if (rows.rows.empty() && ++dead_ends_ > subtasks_max) {
     refuse("the task's loops come up empty over {} times; narrow the outer ranges", subtasks_max);
   }
+  // What an open row comes upon depends on when it is asked, and it is asked again.
+  const std::optional<LoopId> outer = walk.loop;
+  for (const FileId directory : rows.directories) {
+    if (!outer && unordered_.looped_over.insert(directory).second) unordered_.editor.touch(directory);
+  }
+  std::vector<std::string>& values = walk.row.values;
   const std::size_t kept = values.size();
   const std::shared_ptr<const Origin> origin = walk.row.origin;
-  for (const Row& row : rows) {
+  const Awaited* awaited = nullptr;  // Rows that await the same come together, and are one loop.
+  for (const Row& row : rows.rows) {
+    if (!outer && std::exchange(awaited, row.awaited.get()) != row.awaited.get()) {
+      walk.loop.reset();
+      if (row.awaited) walk.loop = open_loops_.add({walk.rule, level, {values, origin, row.awaited}}, unordered_);
+    }
     values.insert(values.end(), row.values.begin(), row.values.end());
     walk.row.origin = combine(origin, row.origin);
     descend(walk, level + 1);
     values.resize(kept);
   }
+  walk.loop = outer;
 }
 
-std::vector<Row> Unroller::rows_of(const Axis& axis, const Scope& scope) {
+Unroller::Rows Unroller::rows_of(const Axis& axis, const Scope& scope) {
   const auto listed = [](const Axis::Values& list) {
-    std::vector<Row> rows;
-    for (const std::vector<std::string>& values : list.rows) rows.push_back({values});
+    Rows rows;
+    for (const std::vector<std::string>& values : list.rows) rows.rows.push_back({values});
     return rows;
   };
   return at_line(axis.line, [&] {
-    return std::visit(Overloaded{listed, [&](const Axis::Range& range) { return rows_in(range, scope); },
-                                 [&](const Axis::Pattern& pattern) { return match(pattern, axis, scope); }},
+    return std::visit(Overloaded{listed, [&](const Axis::Range& range) { return Rows{rows_in(range, scope)}; },
+                                 [&](const Axis::Pattern&) { return match(axis, scope); }},
                       axis.source);
   });
 }

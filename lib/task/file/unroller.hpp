@@ -3,27 +3,23 @@
 #include <functional>
 #include <optional>
 
-#include "lib/task/file/unordered_task.hpp"
+#include "lib/task/file/open_loops.hpp"
 
 namespace artel::task_file {
-
-/// Values for some loop variables.
-struct Row {
-  std::vector<std::string> values;
-  std::shared_ptr<const Origin> origin;  // Null if they owe nothing to what subtasks make.
-
-  bool is_open() const { return origin && origin->is_open; }
-};
 
 /// Turns each `foreach` into the values of its subtasks.
 class Unroller {
  public:
   /// Patterns pass over the files on disk that `made` covers, and see the directories that the task has so far.
-  Unroller(const Sources& sources, const Outputs& made, UnorderedTask& unordered)
-      : sources_(sources), made_(made), unordered_(unordered), on_disk_(no_outputs_, sources.loop_disk) {}
+  Unroller(const Sources& sources, const Outputs& made, UnorderedTask& unordered, OpenLoops& open_loops)
+      : sources_(sources), made_(made), unordered_(unordered), open_loops_(open_loops) {}
 
+  /// Is given a whole row, and for one that is open, its loop.
+  using Visit = std::function<void(const Row&, std::optional<LoopId>)>;
   /// Visits each row in order, the last variable changing fastest. Throws Mistake past the limit on subtasks.
-  void unroll(RuleId rule, const std::function<void(const Row&)>& visit);
+  void unroll(RuleId rule, const Visit& visit);
+  /// Likewise, for a loop that has all that it awaited. `source` is what took the place of the last of that.
+  void resume(const OpenLoop& loop, const Batch* source, const Visit& visit);
 
   struct Pattern {
     Expansion path;
@@ -36,12 +32,22 @@ class Unroller {
   struct Walk;
   struct Search;
 
+  struct Rows {
+    std::vector<Row> rows;
+    std::vector<FileId> directories;  // Those that they come from, or might have.
+  };
+
+  /// Works out the axes from this one on that depend on no other.
+  void prepare(Walk& walk, std::size_t first);
   void descend(Walk& walk, std::size_t level);
-  std::vector<Row> rows_of(const Axis& axis, const Scope& scope);
+  void visit_rows(Walk& walk, std::size_t level, const Rows& rows);
+  Rows rows_of(const Axis& axis, const Scope& scope);
 
   // In pattern_rows.cpp.
-  std::vector<Row> match(const Axis::Pattern& pattern, const Axis& axis, const Scope& scope);
-  void find_feeders(Search& search);
+  Search begin_search(const Axis& axis, const Scope& scope) const;
+  Rows match(const Axis& axis, const Scope& scope);
+  Rows match_source(const Axis& axis, const Scope& scope, const Awaited& awaited, const Batch* source);
+  void find_feeders(Search& search, Finder& declared, const PatternIndex& unmade) const;
   void match_on_disk(Search& search);
   void match_together(Search& search);
   void match_each(Search& search);
@@ -49,10 +55,11 @@ class Unroller {
   const Sources& sources_;
   const Outputs& made_;
   UnorderedTask& unordered_;
+  OpenLoops& open_loops_;
   Outputs no_outputs_;
   Disk no_disk_;
-  Finder on_disk_;
-  std::optional<Finder> declared_;  // New for each rule, since it keeps what it has seen.
+  Finder on_disk_{no_outputs_, sources_.loop_disk};
+  std::optional<Finder> declared_;  // New for each walk, since it keeps what it has seen.
   std::size_t commands_ = 0;
   std::size_t placeholders_ = 0;
   std::size_t dead_ends_ = 0;

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
-#include "lib/task/file/disk.hpp"
+#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/plain_text.hpp"
 #include "lib/task/file/words.hpp"

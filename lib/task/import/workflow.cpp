@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/task/file/disk.hpp"
+#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/import/precedence.hpp"
 #include "lib/task/import/record.hpp"

@@ -1,19 +1,20 @@
 #include "sim/soak/rerun.hpp"
 #include "tests/unit/story.hpp"
+#include "sim/world/fan_out.hpp"
 
 namespace artel::sim {
 namespace {
 
 /// #0 splits, #1 to #6 each read a piece, and #7 gathers what they make.
-Workload fan_out(Behaviour splitter) {
-  Workload workload;
-  workload.add_splitter({.rule = workload.add_rule("split")}, 6, splitter);
-  const RuleId encode = workload.add_rule("encode");
-  std::vector<SubtaskId> branches;
-  for (std::uint32_t piece = 1; piece <= 6; ++piece) {
-    branches.push_back(workload.add({.rule = encode, .inputs = {FileId{piece}}}, 1, {}));
-  }
-  workload.add("merge", branches);
+Workload split_and_merge(Behaviour splitter) {
+  Workload workload = fan_out(R"(
+subtasks:
+  split: {run: x, outputs: chunks/}
+  encode: {run: x, foreach: chunks/$c, inputs: chunks/$c, outputs: coded/$c}
+  merge: {run: x, inputs: coded/, outputs: all}
+results: all
+)", 6, {});
+  workload.behaviours.front() = splitter;
   return workload;
 }
 
@@ -32,10 +33,9 @@ void edit_first_rule(Workload& workload) { workload.task.rules.front().run += " 
 
 TEST_CASE("a loop over a directory draws in more members once the directory is made") {
   Story story(3);
-  story.submit(fan_out({}));
+  story.submit(split_and_merge({}));
 
   story.finish();
-  // From the moment that the first member has expanded the loop, which the simulator draws out at random.
   CHECK(story.events("finished").back().time - story.events("started")[1].time < 3100ms);
   CHECK(story.runs() == 8);
   CHECK(story.runs(7).front().read.size() == 6);
@@ -46,7 +46,7 @@ TEST_CASE("a directory that is lost and made again with other files gives other 
   std::size_t changed = 0;
   for (std::size_t agents = 1; agents <= 4; ++agents) {
     Story story(agents);
-    story.submit(fan_out({.varies = true}));
+    story.submit(split_and_merge({.varies = true}));
     REQUIRE(story.run_until([&] { return story.runs() > 1; }, 1min));
     for (AgentMachine& agent : story.agents) story.kill(agent);
     story.start_agents(2);
@@ -62,8 +62,8 @@ TEST_CASE("a directory that is lost and made again with other files gives other 
 
 TEST_CASE("what waits on a loop whose directory failed is skipped") {
   Story story(2);
-  story.submit(fan_out({.failures = Behaviour::always}));
-  CHECK(story.finish(TaskStatus::failed).reason == "split[0] failed");
+  story.submit(split_and_merge({.failures = Behaviour::always}));
+  CHECK(story.finish(TaskStatus::failed).reason == "split failed");
   CHECK(story.runs() == 1);
 }
 

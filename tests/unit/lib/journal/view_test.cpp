@@ -2,7 +2,6 @@
 
 #include "lib/journal/journals.hpp"
 #include "lib/plan/pace.hpp"
-#include "sim/world/growth.hpp"
 #include "tests/unit/storm.hpp"
 #include "tests/unit/story.hpp"
 
@@ -13,10 +12,6 @@ using Written = std::map<SeatId, std::vector<const KeptEntry*>>;
 
 auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, Random& random) {
   View view(ledger.graph);
-  const auto keep_up = [&] {
-    while (view.is_outgrown())
-      view.regrow(std::make_shared<const Graph>(grow(ledger.workload.task, view.contents())), view.contents());
-  };
   std::vector<std::pair<SeatId, std::span<const KeptEntry* const>>> unread(written.begin(), written.end());
   while (!unread.empty()) {
     auto& [seat, entries] = unread[random.below(unread.size())];
@@ -25,13 +20,14 @@ auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, 
       entries = entries.subspan(1);
     }
     std::erase_if(unread, [](const auto& journal) { return journal.second.empty(); });
-    if (unread.empty() || random.chance(0.5)) keep_up();
+    if (unread.empty() || random.chance(0.5)) view.take_changes();
   }
 
-  std::vector<std::tuple<const Receipt*, bool, bool, Claim, SeatId, ClaimUse, bool, SeatId>> state;
+  std::map<SubtaskKey, std::tuple<const Receipt*, bool, bool, Claim, SeatId, ClaimUse, bool, SeatId>> state;
   for (const SubtaskId subtask : view.graph().subtasks()) {
+    if (!view.graph().is_command(subtask)) continue;
     const Ownership& ownership = view.claims()[subtask];
-    state.emplace_back(view.lineage().standing(subtask).receipt, view.lineage().is_needed(subtask),
+    state.try_emplace(view.graph().key(subtask), view.lineage().standing(subtask).receipt, view.lineage().is_needed(subtask),
                        view.lineage().is_ready(subtask), ownership.claim, ownership.owner, ownership.use,
                        view.orphans().contains(subtask), view.placement(subtask).seat);
   }

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/plan/planners/planners.hpp"
-#include "lib/task/file/disk.hpp"
+#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/sheet.hpp"
 #include "lib/task/import/workflow.hpp"
 #include "tests/unit/lib/plan/validator.hpp"

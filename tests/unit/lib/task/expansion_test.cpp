@@ -7,6 +7,7 @@
 #include "lib/task/file/finder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "tests/unit/lib/task/project.hpp"
+#include "lib/task/load/local_folder.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -80,7 +81,8 @@ TEST_CASE("a glob in each subtask of a loop does not try every path each time") 
       std::ranges::replace(path, '*', static_cast<char>('a' + (i % 26)));
       REQUIRE_FALSE(outputs.add(path, FileId{i}));
     }
-    Disk disk(project.folder());
+    const LocalFolder folder(project.folder());
+    Disk disk(folder);
     Finder finder(outputs, disk);
     for (std::uint32_t i = 0; i < count; ++i) {
       const auto sources = finder.sources_of(expand_alone(fmt::format(fmt::runtime(shape), i)));

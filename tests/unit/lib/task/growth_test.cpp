@@ -4,6 +4,7 @@
 #include "lib/base/random.hpp"
 #include "tests/unit/lib/task/project.hpp"
 #include "tests/unit/lib/task/reading.hpp"
+#include "tests/unit/lib/task/growing.hpp"
 
 namespace artel::test {
 namespace {
@@ -49,7 +50,7 @@ TEST_CASE("a placeholder gives way to a subtask for each file in the directory")
   CHECK(inputs(task, "list") == "chunks/");
   CHECK(waits(task, "merge").empty());
   CHECK(paths(task, task.results) == "all");
-  CHECK((task.fail_fast && task.forced && task.budget == 3U && task.precedents.size() == 1 && task.recipe.empty()));
+  CHECK((task.fail_fast && task.forced && task.budget == 3U && task.precedents.size() == 1));
 
   const Task empty = grown(posted, {{"chunks/", {}}});
   CHECK(names(empty) == "merge split list");
@@ -137,7 +138,7 @@ subtasks:
 )");
   CHECK(waits(posted, "split").empty());
   CHECK(waits(posted, "stale") == "count?");
-  const Task task = grown(posted, {{"pages/", {"pages/old"}}});
+  const Task task = grow_task(posted, {{"pages/", {"pages/old"}}});
   CHECK(task.files[find(task, "stale").inputs.front()].maker.has_value());
 
   const Task plain = Project({"a/reads"}).load(R"(
@@ -179,10 +180,11 @@ subtasks:
   split: {run: x, foreach: {s: [a, b]}, outputs: d/$s/}
   work: {run: x, foreach: d/$s/$c, inputs: d/$s/$c}
 )");
-  const Task sound = grown(posted, {{"d/a/", {"d/a/1"}}});
+  Task sound = grown(posted, {{"d/a/", {"d/a/1"}}});
+  sound = task_file::renumbered(sound, std::array{SubtaskId{0}, SubtaskId{1}, SubtaskId{3}, SubtaskId{2}});
   REQUIRE(names(sound) == "split[a] split[b] work[a,1] work?");
   constexpr FileId directory{0};
-  constexpr FileId piece{1};
+  constexpr FileId piece{2};
   const auto add_junction = [](Task& task, SubtaskId parent) {
     return task.subtasks.add({.after = {parent}, .kind = SubtaskKind::junction});
   };
@@ -240,7 +242,7 @@ std::map<std::string, std::string> settled_commands(const Task& task) {
     if (is_open[id] || subtask.kind != SubtaskKind::command) continue;
     const std::string name = name_of(task, id);
     std::string& facts = settled[name];
-    facts = fmt::format("{} | {} | {} direct |", inputs(task, name), waits(task, name), subtask.inputs.size());
+    facts = fmt::format("{} | {} |", inputs(task, name), waits(task, name));
     for (const FileId output : subtask.outputs) {
       const File& file = task.files[output];
       if (file.kind != FileKind::piece) facts += fmt::format(" {}:{}", file.path, file.kind == FileKind::listed);
@@ -270,50 +272,126 @@ std::string random_fan_out(Random& random) {
   return fmt::format("subtasks:\n  {}\n", fmt::join(rules, "\n  "));
 }
 
-/// Makes one listed directory whose maker could have run. False if none is left.
-bool make_a_directory(const Task& task, Random& random, Contents& contents) {
+/// The listed directories whose makers could have run.
+std::vector<std::string> could_be_made(const Task& task, const std::set<std::string>& made) {
   const auto settled = settled_commands(task);
   std::vector<std::string> ready;
-  for (const File& file : task.files) {
-    if (file.kind != FileKind::listed || contents.contains(file.path)) continue;
-    if (settled.contains(name_of(task, file.maker.value_or(SubtaskId())))) ready.push_back(file.path);
+  for (const Subtask& subtask : task.subtasks) {
+    for (const FileId output : subtask.outputs) {
+      const File& file = task.files[output];
+      if (file.kind == FileKind::listed && !made.contains(file.path) && settled.contains(name_of(task, *file.maker)))
+        ready.push_back(file.path);
+    }
   }
-  if (ready.empty()) return false;
-  const std::string& directory = ready[random.below(ready.size())];
-  std::vector<std::string>& pieces = contents[directory];
-  for (const char* name : {"a", "b"}) {
-    if (random.chance(0.75)) pieces.push_back(directory + name);
-  }
-  return true;
+  return ready;
 }
 
-TEST_CASE("a command that could run stays the same, whatever becomes known later") {
+/// Makes every directory, in a random order, with pieces that depend on `salt`. Returns all that the task comes to, or
+/// nothing if a subtask names a piece that is not there.
+std::optional<std::string> make_all(Growing& growing, std::uint64_t salt, Random& random) {
+  std::set<std::string> made;
+  for (Task task = growing.task();;) {
+    const std::vector<std::string> ready = could_be_made(task, made);
+    if (ready.empty()) {
+      REQUIRE(std::ranges::count(task.subtasks, SubtaskKind::placeholder, &Subtask::kind) == 0);
+      std::string all = paths(task, task.results);
+      for (const auto& [name, facts] : settled_commands(task)) all += fmt::format("\n{}: {}", name, facts);
+      return all;
+    }
+    const std::string& directory = *made.insert(ready[random.below(ready.size())]).first;
+    std::vector<std::string> pieces{directory + "a", directory + "b"};
+    std::erase_if(pieces, [salt](const std::string& piece) { return hash_in(salt, piece) % 4 == 0; });
+    growing.make(directory, pieces);
+    if (growing.flaw()) {
+      REQUIRE(growing.flaw()->find("is not among the files made") != std::string::npos);
+      return std::nullopt;
+    }
+    const auto before = settled_commands(task);
+    auto after = settled_commands(task = growing.task());
+    for (const auto& [name, facts] : before) REQUIRE(name + ": " + after[name] == name + ": " + facts);
+  }
+}
+
+TEST_CASE("a command that could run stays the same, and neither the order nor what was retired changes the end") {
   const Project project({"seed", "ref/a", "ref/b", "old.log", "aa.log", "d/a/old", "e/a/old/a", "f/a/old"});
   Random random(5);
   int finished = 0;
-  for (int round = 0; round < 120; ++round) {
+  for (std::uint64_t round = 0; round < 120; ++round) {
     const std::string source = random_fan_out(random);
     INFO(source);
     const Task posted = project.load(source);
-    Task task = posted;
-    Contents contents;
-    bool is_refused = false;
-    while (!is_refused && make_a_directory(task, random, contents)) {
-      // A subtask may name a piece that is not there.
-      const std::string error = growth_error(posted, contents);
-      is_refused = error.find("is not among the files made") != std::string::npos;
-      if (is_refused) continue;
-      REQUIRE(error == "");
-      const auto before = settled_commands(task);
-      task = grown(posted, contents);
-      auto after = settled_commands(task);
-      for (const auto& [name, facts] : before) REQUIRE(name + ": " + after[name] == name + ": " + facts);
-    }
-    if (is_refused) continue;
-    REQUIRE(std::ranges::count(task.subtasks, SubtaskKind::placeholder, &Subtask::kind) == 0);
-    ++finished;
+    Growing fresh(posted);
+    const std::optional<std::string> whole = make_all(fresh, round, random);
+    finished += whole ? 1 : 0;
+
+    Growing used(posted);
+    make_all(used, round + 1, random);
+    used.forget_listings();
+    REQUIRE(make_all(used, round, random) == whole);
   }
   CHECK(finished > 80);
+}
+
+TEST_CASE("a directory that is made again retires subtasks and brings them back, under the same ids") {
+  Growing growing(Project().load(split_and_merge));
+  const Graph& graph = growing.graph();
+  const auto id_of = [&graph](const std::string& name) {
+    return *std::ranges::find(graph.subtasks(), name, [&](SubtaskId subtask) { return label(graph.task(), subtask); });
+  };
+  growing.make("chunks/", {"chunks/a.in", "chunks/b.in"});
+  const SubtaskId a = id_of("work[a]");
+  const SubtaskId b = id_of("work[b]");
+  const Few<FileId> read = graph[b].inputs;
+
+  growing.forget_listings();
+  growing.make("chunks/", {"chunks/b.in", "chunks/c.in"});
+
+  CHECK(graph[a].is_retired);
+  CHECK(graph.find(graph.key(a)) == a);
+  CHECK(id_of("work[b]") == b);
+  CHECK((graph[b].inputs == read));
+  CHECK(inputs(growing.task(), "merge") == "done/b.out done/c.out");
+  CHECK(graph.commands() == 5);
+}
+
+TEST_CASE("a mistake that a directory shows leaves the graph as it was") {
+  Growing growing(Project().load(R"(
+subtasks:
+  split: {run: x, foreach: {s: [a, b]}, outputs: d/$s/}
+  work: {run: x, foreach: d/$s/$c, outputs: done/$s-$((c))}
+)"));
+  growing.make("d/a/", {"d/a/1"});
+  growing.make("d/b/", {"d/b/1", "d/b/x"});
+  CHECK(growing.flaw().value_or("").starts_with("task.yaml:4: in work[b,x], "));
+  CHECK(names(growing.task()) == "split[a] split[b] work[a,1] work?");
+}
+
+TEST_CASE("a cycle that only the files' names close is a flaw") {
+  const Task posted = Project().load(R"(
+subtasks:
+  split: {run: x, outputs: d/}
+  other: {run: x, outputs: done/2}
+  work: {run: x, foreach: d/$c, inputs: done/$((1 - c)), outputs: done/$c}
+)");
+  CHECK(growth_error(posted, {{"d/", {"d/0", "d/1"}}}).find("cycle: work[0] -> work[1] -> work[0]") != std::string::npos);
+}
+
+TEST_CASE("a step changes what it adds, and not what waits behind it") {
+  Growing growing(Project().load(R"(
+subtasks:
+  split: {run: x, foreach: {s: 1..300}, outputs: d/$s/}
+  work: {run: x, foreach: d/$s/$c, inputs: d/$s/$c, outputs: done/$s/$c}
+  behind: {run: x, foreach: {i: 1..1000}, inputs: "done/*/*", after: work}
+)"));
+  for (int directory = 1; directory < 300; ++directory) {
+    const std::string path = fmt::format("d/{}/", directory);
+    const Growth growth = growing.make(path, {path + "x"});
+    REQUIRE(growth.subtasks.size() == 3);
+    for (const Edges& edges : {growth.added, growth.dropped}) REQUIRE(edges.inputs.size() + edges.afters.size() < 10);
+  }
+  growing.make("d/300/", {});
+  const Task task = growing.task();
+  CHECK(flattened(task, find(task, "behind[7]")).inputs.size() == 299);
 }
 
 }  // namespace

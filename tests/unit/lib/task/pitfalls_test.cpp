@@ -1,4 +1,4 @@
-#include "lib/task/file/pitfalls.hpp"
+#include "lib/task/load/pitfalls.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "lib/base/error.hpp"
-#include "lib/task/file/task_file.hpp"
+#include "lib/task/load/task_file.hpp"
 
 namespace artel::test {
 

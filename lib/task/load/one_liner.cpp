@@ -1,4 +1,4 @@
-#include "lib/task/file/one_liner.hpp"
+#include "lib/task/load/one_liner.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/task/file/spec.hpp"
-#include "lib/task/file/task_file.hpp"
+#include "lib/task/load/task_file.hpp"
 
 namespace artel::task_file {
 

@@ -34,9 +34,4 @@ struct OneLiner {
 /// Paths are relative to `folder`, which is absolute. Throws InputError.
 LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder);
 
-/// Expands a posted task afresh, with what is known of its listed directories. It does no I/O, and gives every caller
-/// the same valid task. A command with no placeholder among its ancestors reads, writes and waits on the same paths and
-/// names, whatever further contents become known. Throws InputError if the contents make the task wrong or too large.
-Task grow_task(const Task& posted, const Contents& contents);
-
 }  // namespace artel

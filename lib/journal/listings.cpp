@@ -1,0 +1,59 @@
+#include "lib/journal/listings.hpp"
+
+#include <algorithm>
+
+namespace artel {
+namespace {
+
+std::span<const Piece> pieces_in(const std::string& directory, const Receipt& receipt) {
+  const auto start = [&directory](const Piece& piece) { return std::string_view(piece.path).substr(0, directory.size()); };
+  return std::ranges::equal_range(receipt.pieces, std::string_view(directory), {}, start);
+}
+
+bool have_same_paths(std::span<const Piece> these, std::span<const Piece> those) {
+  return these.size() == those.size() &&
+         (these.data() == those.data() || std::ranges::equal(these, those, {}, &Piece::path, &Piece::path));
+}
+
+}  // namespace
+
+Listings::Listings(std::shared_ptr<const Graph> posted) {
+  if (posted->task().grows()) {
+    growing_ = std::make_unique<GrowingGraph>(posted->task());
+  } else {
+    fixed_ = std::move(posted);
+  }
+}
+
+void Listings::reconsider(SubtaskId maker, SignedReceipt standing) {
+  if (!growing_) return;
+  for (const FileId directory : graph().declared_outputs(maker)) {
+    const File& file = graph().task().files[directory];
+    if (file.kind != FileKind::listed) continue;
+    const auto pieces = standing.is_success() ? std::optional(pieces_in(file.path, *standing.receipt)) : std::nullopt;
+    if (const auto known = taken_in_.find(directory); known == taken_in_.end()) {
+      pieces ? void(due_[directory] = *pieces) : void(due_.erase(directory));
+    } else if (pieces && have_same_paths(*pieces, known->second)) {
+      known->second = *pieces;
+      displaced_.erase(directory);
+    } else {
+      displaced_.insert(directory);
+    }
+  }
+}
+
+std::optional<Growth> Listings::grow() {
+  if (due_.empty() || !displaced_.empty()) return std::nullopt;
+  const auto [directory, pieces] = *taken_in_.insert(due_.extract(due_.begin())).position;
+  return growing_->list(directory, pieces);
+}
+
+std::optional<Growth> Listings::retire() {
+  if (displaced_.empty()) return std::nullopt;
+  due_.clear();
+  taken_in_.clear();
+  displaced_.clear();
+  return growing_->forget_listings();
+}
+
+}  // namespace artel

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "lib/graph/growing_graph.hpp"
+#include "lib/journal/lineage.hpp"
+
+namespace artel {
+
+/// Keeps a task's graph in step with the files that the standing receipts list. Receipts must outlive it.
+class Listings {
+ public:
+  explicit Listings(std::shared_ptr<const Graph> posted);
+
+  const Graph& graph() const { return growing_ ? growing_->graph() : *fixed_; }
+  std::optional<std::string> flaw() const { return growing_ ? growing_->flaw() : std::nullopt; }
+
+  void reconsider(SubtaskId maker, SignedReceipt standing);
+  /// Takes in one directory that has been made. None while there is something to retire.
+  std::optional<Growth> grow();
+  /// If a directory that the graph has taken in no longer stands as it did, all must be taken in again.
+  std::optional<Growth> retire();
+
+ private:
+  using ByDirectory = std::map<FileId, std::span<const Piece>>;
+
+  std::shared_ptr<const Graph> fixed_;
+  std::unique_ptr<GrowingGraph> growing_;
+  ByDirectory due_;
+  ByDirectory taken_in_;
+  std::set<FileId> displaced_;
+};
+
+}  // namespace artel

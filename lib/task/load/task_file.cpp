@@ -1,0 +1,86 @@
+#include "lib/task/load/task_file.hpp"
+
+#include "lib/base/error.hpp"
+#include "lib/task/file/mistake.hpp"
+#include "lib/task/file/posting.hpp"
+#include "lib/task/load/one_liner.hpp"
+#include "lib/task/load/local_folder.hpp"
+
+namespace artel {
+namespace task_file {
+namespace {
+
+namespace fs = std::filesystem;
+
+SheetReader sheets_in(const fs::path& folder, Recipe& recipe) {
+  return [&](const std::string& path) -> const std::string& {
+    const auto [sheet, is_new] = recipe.sheets.try_emplace(path);
+    if (!is_new) return sheet->second;
+    if (std::error_code absent; fs::is_other(folder / path, absent))
+      refuse("the sheet {} is a pipe or a device; save its content in a file", quote(path));
+    sheet->second = read_whole(folder / path, fmt::format("put the sheet {} beside the task file", quote(path)));
+    return sheet->second;
+  };
+}
+
+LoadedTask expand_on_disk(const Spec& spec, const fs::path& folder, Recipe& recipe, const PathFilter& visibility) {
+  const LocalFolder local(folder);
+  return {expand_for_posting(spec, recipe, Disk(local, visibility)), folder};
+}
+
+/// The task's own terms come first. Without a budget, a subtask's deadline has no effect.
+void add_up_terms(const Spec& spec, Task& task) {
+  std::optional<Amount> budget;
+  std::optional<Duration> deadline;
+  for (const Subtask& subtask : task.subtasks) {
+    const RuleSpec& rule = spec.rules[subtask.rule];
+    if (subtask.kind == SubtaskKind::junction) continue;
+    deadline = std::max(deadline, rule.deadline);
+    if (task.budget || !rule.budget) continue;
+    budget = budget.value_or(0) + *rule.budget;
+    if (budget > to_amount(units_max))
+      refuse_at(rule.line, "the subtasks' budgets add up to over 1000000000; lower them");
+  }
+  if (!task.budget) task.budget = budget;
+  if (task.budget && !task.deadline) task.deadline = deadline;
+}
+
+/// The source is read only once, since it may be a pipe.
+LoadedTask load(const fs::path& path, const std::shared_ptr<const std::string>& source,
+                const std::vector<Variable>& overrides, const PathFilter& visibility) {
+  LoadedTask loaded = in_file(path.string(), [&] {
+    Recipe recipe{.file = path.filename(), .source = *source, .overrides = overrides};
+    const fs::path folder = fs::absolute(path).parent_path();
+    const Spec spec = read_spec(Document(recipe.source).root(), path.stem(), overrides, sheets_in(folder, recipe));
+    LoadedTask expanded = expand_on_disk(spec, folder, recipe, visibility);
+    add_up_terms(spec, expanded.task);
+    return expanded;
+  });
+  loaded.reload = [=](const PathFilter& other) { return load(path, source, overrides, other); };
+  return loaded;
+}
+
+LoadedTask load(const OneLiner& line, const fs::path& folder, const PathFilter& visibility) {
+  LoadedTask loaded = in_file("", [&] {
+    Recipe recipe;
+    return expand_on_disk(read_one_liner(line, sheets_in(folder, recipe)), folder, recipe, visibility);
+  });
+  loaded.reload = [=](const PathFilter& other) { return load(line, folder, other); };
+  return loaded;
+}
+
+}  // namespace
+}  // namespace task_file
+
+LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides) {
+  const auto read = [&] { return task_file::read_whole(path, "give the path of a task file"); };
+  return task_file::load(path, std::make_shared<const std::string>(task_file::in_file(path.string(), read)), overrides,
+                         {});
+}
+
+LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder) {
+  ARTEL_ASSERT(!line.command.empty());
+  return task_file::load(line, folder, {});
+}
+
+}  // namespace artel
