@@ -3,12 +3,12 @@
 #include "cli/commands/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
-#include "lib/task/load/local_folder.hpp"
-#include "lib/task/load/task_file.hpp"
 #include "lib/task/import/dagman.hpp"
 #include "lib/task/import/record.hpp"
 #include "lib/task/import/remarks.hpp"
 #include "lib/task/import/replay.hpp"
+#include "lib/task/load/local_folder.hpp"
+#include "lib/task/load/task_file.hpp"
 
 namespace artel::cli {
 namespace {

@@ -218,11 +218,14 @@ def test_public_and_common_inputs_are_inputs_and_a_remap_moves_stdout():
     assert contents() == {"logs/o": "12"}
 
 
-def test_a_remapped_file_that_is_not_listed_may_be_missing():
-    dag = shell_job("A", "echo 1 > made", 'transfer_output_remaps = "made = out/new; dump = out/dump"')
-    dag += shell_job("B", "cat out/*", "transfer_input_files = out\noutput = o")
-    imported_and_run({"x.dag": dag + "PARENT A CHILD B", "out/old": "2\n"})
-    assert contents() == {"unlisted/1-A/out/new": "1\n", "o": "1\n2\n"}
+def test_a_remapped_file_must_be_listed_and_then_comes_back_at_its_path():
+    remaps = 'transfer_output_remaps = "made = out/new{}"'
+    Path("x.dag").write_text(shell_job("A", "echo 1 > made", remaps.format("; dump = out/dump")))
+    assert "moves 'dump', which transfer_output_files does not name" in artel("import", "x.dag", expect=2).stderr
+
+    dag = shell_job("A", "echo 1 > made", remaps.format("") + "\ntransfer_output_files = made")
+    imported_and_run({"x.dag": dag})
+    assert contents() == {"out/new": "1\n"}
 
 
 def test_splices_run_in_their_folders_with_the_rows_of_their_queues():

@@ -195,7 +195,7 @@ class JobReader {
         stream(macros_.take_late({"output", "stdout"}), flag({"stream_output", "streamout"}, false), remaps);
     job_.stderr_file =
         stream(macros_.take_late({"error", "stderr"}), flag({"stream_error", "streamerr"}, false), remaps);
-    const Place& place = list ? list->place : remapping.value_or(Setting{.place = node_.place}).place;
+    const Place& place = list ? list->place : node_.place;
     for (const std::string& item : split_files(list ? list->value : "")) {
       const std::string name = output_name(item, place);
       if (const std::string carried = carried_name(item); carried == ".") {
@@ -204,10 +204,12 @@ class JobReader {
         job_.outputs.push_back({output_path(remaps.take(remaps.has(item) ? item : carried), place), name, place});
       }
     }
-    if (!list || !job_.emptied.empty()) {
-      for (const std::string& name : remaps.untaken()) {
-        job_.remapped.push_back({output_path(remaps.take(name), place), output_name(name, place), place});
-      }
+    // The job may or may not make such a file, and a subtask's outputs are all or nothing.
+    if (const auto unlisted = remaps.first_unused(); unlisted && (!list || !job_.emptied.empty())) {
+      refuse_in(remapping.value_or(Setting()).place,
+                "transfer_output_remaps moves {}, which transfer_output_files does not name; list it there if the job "
+                "always makes it, or else drop its remap",
+                quote(with_late_names(*unlisted)));
     }
     job_.lists_no_outputs = !list;
     if ((!list || !job_.emptied.empty()) && job_.home.starts_with('/')) {

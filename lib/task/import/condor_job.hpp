@@ -31,8 +31,6 @@ struct CondorJob {
   bool lists_no_outputs = false;
   /// Directories whose contents are brought back.
   std::vector<std::string> emptied;
-  /// Those of its unlisted files that go elsewhere than home, if it makes them.
-  std::vector<Carried> remapped;
   /// If it fails, only its standard streams come back.
   bool transfers_on_success = false;
 };

@@ -33,7 +33,6 @@ void DagOutputs::add(JobGroup& group, std::size_t rank, const std::string& node_
     for (const Carried& output : job.outputs) add_output(output, group);
     if (job.stdout_file) add_output(*job.stdout_file, group);
     if (job.stderr_file) add_output(*job.stderr_file, group);
-    for (const Carried& output : job.remapped) group.unlisted_stems.push_back(stem_of(output.path));
     for (const Carried& input : job.inputs) {
       if (input.name == ".") directories_.insert(input.path);
       for (auto above = parent_of(input.path); !above.empty(); above = parent_of(above)) directories_.emplace(above);

@@ -76,10 +76,6 @@ std::string collecting(const JobScript& script) {
     text += R"(find . -maxdepth 1 -type f \( -newermt 1980-01-03 -o ! -exec test {} -ef ../.old/{} \; \) )";
     text += "-exec mv -t ../.new {} +\n";
   }
-  for (const Carried& file : job.remapped) {
-    text += fmt::format("if [ -e {0} ]; then mkdir -p {1}; cp -RlfT {0} {2}; rm -r {0}; fi\n",
-                        above(".new/" + file.name), above(parent_of(unlisted(file.path))), above(unlisted(file.path)));
-  }
   return text + fmt::format("mkdir -p {0}; cp -RlfT ../.new {0}\n", above(unlisted(job.home)));
 }
 

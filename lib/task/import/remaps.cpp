@@ -32,16 +32,16 @@ Remaps::Remaps(const std::optional<Setting>& setting) {
 }
 
 std::string Remaps::take(const std::string& name) {
-  taken_.insert(name);
   std::size_t uses = 0;
   return path_of(name, uses);
 }
 
-std::string Remaps::path_of(const std::string& name, std::size_t& uses) const {
+std::string Remaps::path_of(const std::string& name, std::size_t& uses) {
   if (name.size() > path_bytes_max) return name;  // The caller refuses it.
   for (std::string_view start = name; !start.empty(); start = parent_of(start)) {
     const auto rule = paths_.find(start);
     if (rule == paths_.end() || rule->second == start) continue;
+    used_.insert(rule->first);
     if (++uses > nesting_max) {
       refuse_in(place_, "{} is remapped without end; give it a path that no remap names",
                 quote(with_late_names(start)));
@@ -51,12 +51,11 @@ std::string Remaps::path_of(const std::string& name, std::size_t& uses) const {
   return name;
 }
 
-std::vector<std::string> Remaps::untaken() const {
-  std::vector<std::string> names;
-  for (const auto& rule : paths_) {
-    if (!taken_.contains(rule.first)) names.push_back(rule.first);
+std::optional<std::string> Remaps::first_unused() const {
+  for (const auto& [name, path] : paths_) {
+    if (name != path && !used_.contains(name)) return name;
   }
-  return names;
+  return std::nullopt;
 }
 
 }  // namespace artel::task_file

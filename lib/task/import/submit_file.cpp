@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
-#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/plain_text.hpp"
 #include "lib/task/file/words.hpp"
 #include "lib/task/import/late_value.hpp"
+#include "lib/task/load/local_folder.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/import/precedence.hpp"
 #include "lib/task/import/record.hpp"
+#include "lib/task/load/local_folder.hpp"
 
 namespace artel {
 namespace task_file {
