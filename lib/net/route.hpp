@@ -63,6 +63,8 @@ class Route {
   const std::optional<Address>& detour() const { return detour_; }
   /// It has closed, and dialling afresh has failed.
   bool is_down() const { return down_ && is_undiallable(); }
+  /// Since then, no way has opened.
+  bool is_reported_closed() const { return down_; }
   TimePoint last_used() const { return last_used_; }
   void touch() { last_used_ = Loop::now(); }
 

@@ -13,6 +13,8 @@ namespace {
 constexpr int sockets_max = 32768;
 /// A route that nobody has used for this long is dropped, within as long again.
 constexpr Duration idle_max = 60s;
+/// The same for an agent that has ended. Otherwise each would keep its sockets, and be dialled, for minutes.
+constexpr Duration down_idle_max = 500ms;
 /// Well within a heartbeat, so that a firewall that drops packets loses no member.
 constexpr Duration head_start = 200ms;
 /// For files, when messages already go direct: then a slow dial is only slow.
@@ -203,8 +205,12 @@ void Router::drop_if(const std::function<bool(const Route&)>& is_needless) {
 }
 
 void Router::evict_idle() {
-  drop_if([](const Route& route) { return route.last_used() <= Loop::now() - idle_max; });
-  if (!routes_.empty()) eviction_.set_after(idle_max);
+  const auto is_gone = [](const Route& route) { return route.node() != NodeId{} && route.is_reported_closed(); };
+  drop_if([&](const Route& route) {
+    return route.last_used() <= Loop::now() - (is_gone(route) ? down_idle_max : idle_max);
+  });
+  has_gone_routes_ = std::ranges::any_of(routes_, [&](const auto& route) { return is_gone(*route.second); });
+  if (!routes_.empty()) eviction_.set_after(has_gone_routes_ ? down_idle_max : idle_max);
 }
 
 void Router::on_inbound_opened(const Address& name, const Greeting& caller) {
@@ -253,6 +259,7 @@ void Router::on_resolved(const std::string& name) {
 
 void Router::on_route_closed(const Line& line) {
   if (line.second == Channel::bulk) drop(line);
+  if (!std::exchange(has_gone_routes_, true)) eviction_.set_after(down_idle_max);
   for (const auto& [other, route] : routes_) {
     if (other.second == line.second) route->on_detour_closed(line.first);
   }

@@ -83,6 +83,7 @@ class Router {
   std::set<Address> strange_boards_;
   bool has_met_a_board_ = false;  // Then our pool file is not what is wrong.
   Timer eviction_;
+  bool has_gone_routes_ = false;  // So the next eviction is soon.
   RareWarning warn_;
 };
 

@@ -1,5 +1,6 @@
 """A connection that is reset is no death, and a death is still noticed at once."""
 
+import os
 import signal
 import time
 
@@ -90,3 +91,20 @@ def test_a_kill_is_noticed_at_once(site, stage, firewalled, board):
     site.daemons["ann"].wait_to_say("bob is lost")
     assert time.monotonic() - killed < NOTICE_SECONDS_MAX
     assert "bob is lost: its connection closed" in site.daemons["ann"].stderr
+
+
+def test_a_survivor_keeps_no_sockets_for_the_dead(pool, stage):
+    def descriptors():
+        return len(os.listdir(f"/proc/{pool.daemons['ann'].pid}/fd"))
+
+    pool.start("ann")
+    task = pool.submit({"hold": {"foreach": {"n": "1..40"}, "run": stage.gate()}})
+    stage.wait_for("hold")
+    alone = descriptors()
+    for guest in range(12):
+        pool.start_agent(f"guest{guest}")
+        pool.wait_for_event(task, "started", agent=f"guest{guest}")
+        pool.kill(f"guest{guest}")
+        pool.wait_for_event(task, "lost", agent=f"guest{guest}")
+    # It dials one of the lost now and then, and each such connection takes three.
+    wait_until(lambda: descriptors() <= alone + 6, "their sockets are closed")

@@ -187,6 +187,10 @@ void Gossip::send_up() {
 }
 
 void Gossip::send_down() {
+  // What each peer has is as long as the list of seats, so to keep it for all who have gone would be quadratic.
+  if (const Roster& roster = replica_.view.roster(); sent_down_.roster != roster.revision())
+    std::erase_if(known_,
+                  [&roster](const auto& peer) { return roster[peer.first].standing.liveness != Liveness::alive; });
   for (const SeatId child : children_in_tree(replica_.view.roster(), replica_.me)) send_news(child);
   sent_down_ = mark();
   batches_.push_back({replica_.clock.now, replica_.journals.counts()});
