@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "lib/client/timeline_follower.hpp"
 #include "dashboard/drawn_graph.hpp"
+#include "lib/client/timeline_follower.hpp"
 
 namespace artel::cli {
 

@@ -18,13 +18,14 @@ constexpr std::size_t changes_per_page_max = 10'000;
 constexpr std::size_t logs_shown_max = 8;
 constexpr std::size_t log_bytes_shown_max = std::size_t{64} * 1024;
 
-Json subtask_json(const Graph& graph, const DrawnGraph& drawn, SubtaskId subtask) {
+Json subtask_json(const Graph& graph, const DrawnGraph& drawn, std::size_t position) {
+  const SubtaskId subtask = drawn.subtasks()[position];
   constexpr std::array kinds{"command", "junction", "placeholder"};
   Json json;
   json["name"] = graph.is_junction(subtask) ? Json() : Json(name_of(graph.task(), subtask));
   json["kind"] = kinds.at(index_of(graph[subtask].kind));
   json["rule"] = index_of(graph[subtask].rule);
-  json["parents"] = drawn.parents_of(graph, subtask);
+  json["parents"] = drawn.parents_of(position);
   return json;
 }
 
@@ -100,7 +101,8 @@ std::string graph_json(const WatchedTask& task) {
     json["rules"].push_back({{"name", rule.name}, {"run", rule.run}, {"cores", rule.needs.cores}});
   }
   Json& subtasks = json["subtasks"];
-  for (const SubtaskId subtask : task.drawn().subtasks()) subtasks.push_back(subtask_json(graph, task.drawn(), subtask));
+  for (std::size_t position = 0; position < task.drawn().subtasks().size(); ++position)
+    subtasks.push_back(subtask_json(graph, task.drawn(), position));
   return dump(json);
 }
 

@@ -59,6 +59,35 @@ def test_a_timeline_tells_what_was_wasted_and_what_was_copied(pool, stage):
     assert dashboard.get(f"tasks/{task}") == whole["status"] == pool.json("status", task)
 
 
+def test_a_graph_that_grows_is_drawn_parents_first_and_with_nothing_retired(pool, stage):
+    def drawn():
+        subtasks = dashboard.get(f"tasks/{task}/graph")["subtasks"]
+        assert all(parent < position for position, each in enumerate(subtasks) for parent in each["parents"])
+        return subtasks
+
+    def parents_of(name):
+        subtasks = drawn()
+        (subtask,) = (each for each in subtasks if each["name"] == name)
+        return {subtasks[parent]["name"] for parent in subtask["parents"]}
+
+    dashboard = start_with_dashboard(pool, "ann")
+    task = pool.submit(
+        {
+            "merge": {"inputs": "plots/*", "run": "true"},
+            "split": {"outputs": "d/", "run": f"{stage.gate()}; mkdir -p d; touch d/a"},
+            "count": {"foreach": "d/$c", "outputs": "counts/$c", "run": "touch counts/$c"},
+            "plot": {"foreach": "d/$c", "inputs": "counts/$c", "outputs": "plots/$c", "run": "touch plots/$c"},
+        }
+    )
+    assert [each["name"] for each in drawn() if each["kind"] == "placeholder"] == ["count", "plot"]
+
+    stage.open()
+    dashboard.wait_for(task)
+    assert [each["name"] for each in drawn()] == ["split", "count[a]", "plot[a]", "merge"]
+    assert parents_of("merge") == {"plot[a]"}
+    assert [run["subtask"] for run in dashboard.get(f"tasks/{task}/timeline")["runs"]] == [0, 1, 2, 3]
+
+
 def test_logs_are_the_tail_of_each_attempt(pool, stage):
     dashboard = start_with_dashboard(pool, "ann")
     once = stage.path("once")
