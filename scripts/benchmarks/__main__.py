@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import crowd, faults, members, overhead, plans, scale, setback, simulator, transfer, uneven
+from . import crowd, faults, growth, members, overhead, plans, scale, setback, simulator, transfer, uneven
 from .contenders import Rival, installed_rivals
 from .figures import Figure, Sample, tabulate
 from .isolation import isolate
@@ -36,6 +36,8 @@ def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tu
         "moves": (uneven.moves, 1),
         "crowd": (partial(crowd.crowd, arguments.crowd), 1),
         "scale": (partial(scale.scale, arguments.scale), 1),
+        "growth": (growth.growth, 1),
+        "departures": (partial(growth.departures, arguments.departures), 1),
         "plans": (plans.plans, 1),
         "simulator": (partial(simulator.simulator, arguments.trace or simulator.TRACES), 1),
     }
@@ -61,6 +63,7 @@ def parse_arguments() -> argparse.Namespace:
         ("members", members.FEW + 1, members.MANY, "agents"),
         ("crowd", crowd.AGENTS_MIN, crowd.AGENTS, "agents"),
         ("scale", 20 * scale.STRIPS, scale.SUBTASKS, "subtasks"),
+        ("departures", 2 * growth.FEW_DEPARTURES, growth.DEPARTURES, "agents that come and go"),
     ):
         parser.add_argument(f"--{name}", type=at_least(least), default=usual, metavar="N", help=f"{what} ({usual})")
     parser.add_argument("--trace", type=Path, action="append", metavar="FILE", help="for simulator; may be repeated")
