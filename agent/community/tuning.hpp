@@ -69,7 +69,8 @@ inline constexpr std::size_t subtasks_surveyed_per_beat = 100'000;
 inline constexpr std::size_t subtasks_surveyed_at_once = 10'000;
 /// Up to this size every failure renews the notice. More makes a task with many failures quadratic.
 inline constexpr std::size_t subtasks_surveyed_at_a_failure = 300;
-/// Between two surveys for subtasks that are new. Less takes more of the steward's time; more leaves them to be asked for.
+/// Between two surveys for subtasks that are new. Less takes more of the steward's time; more leaves them to be asked
+/// for.
 inline constexpr Duration survey_pause_per_subtask = 20us;
 /// Each further join puts a plan off, up to so many times. More saves plans, and leaves newcomers idle.
 inline constexpr int gatherings_max = 4;

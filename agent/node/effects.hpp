@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "lib/graph/graph.hpp"
+#include "lib/journal/cached_runs.hpp"
 #include "lib/plan/planners/planners.hpp"
 #include "lib/wire/command.hpp"
 #include "lib/wire/effects.hpp"
 #include "lib/wire/transfer.hpp"
-#include "lib/journal/cached_runs.hpp"
 
 // All that passes between an agent's decisions and its host. Each request is answered exactly once, and never from
 // inside the call that made it.
@@ -193,8 +193,8 @@ struct LoadSeen {
 };
 
 using AgentEvent =
-    std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade,
-                 ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress, ContextsChecked, GpusSeen>;
+    std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade, ShutDown,
+                 OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress, ContextsChecked, GpusSeen>;
 
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, StoreInline, StopTransfer,
                                  LoadGraph, CheckContexts, SearchPlan, MakeRoom, Rest, Exit>;

@@ -7,10 +7,10 @@
 
 #include "cli/phrases.hpp"
 #include "lib/base/text.hpp"
-#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/sheet.hpp"
 #include "lib/task/limits.hpp"
+#include "lib/task/load/local_folder.hpp"
 
 namespace artel::cli {
 namespace {

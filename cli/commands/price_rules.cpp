@@ -4,10 +4,10 @@
 #include <charconv>
 #include <sstream>
 
-#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/plain_text.hpp"
 #include "lib/task/file/values.hpp"
+#include "lib/task/load/local_folder.hpp"
 
 namespace artel::cli {
 namespace {

@@ -16,7 +16,8 @@ void update_children(Table<Parent, Few<SubtaskId>>& children, const std::vector<
   for (auto next = dropped.begin(); next != dropped.end();) {
     const Parent parent = next->first;
     const auto edges = std::ranges::equal_range(next, dropped.end(), parent, {}, &std::pair<Parent, SubtaskId>::first);
-    erase_if(children[parent], [&](SubtaskId child) { return std::ranges::binary_search(edges, std::pair(parent, child)); });
+    erase_if(children[parent],
+             [&](SubtaskId child) { return std::ranges::binary_search(edges, std::pair(parent, child)); });
     next = edges.end();
   }
   for (const auto& [parent, child] : added) children[parent].push_back(child);

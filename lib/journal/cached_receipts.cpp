@@ -44,7 +44,8 @@ void CachedReceipts::outdate_readers(std::string_view name, std::size_t first) {
   changed_.emplace(name);
   const auto found = readers_.find(name);
   if (found == readers_.end()) return;
-  for (auto& readers = found->second; !readers.empty() && index_of(readers.back()->subtask) >= first; readers.pop_back())
+  for (auto& readers = found->second; !readers.empty() && index_of(readers.back()->subtask) >= first;
+       readers.pop_back())
     lineage_.outdate(readers.back()->subtask, readers.back()->receipt);
 }
 

@@ -36,7 +36,7 @@ class CachedReceipts {
   const Graph& graph_;
   Lineage& lineage_;
   std::deque<Cached> cached_;
-  Readers readers_;                            // Only once something has changed.
+  Readers readers_;  // Only once something has changed.
   std::set<std::string, std::less<>> changed_;
 };
 

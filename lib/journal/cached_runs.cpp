@@ -34,7 +34,8 @@ std::span<const CachedRun> cached_runs_of(const Task& task, SubtaskId subtask) {
   return std::ranges::equal_range(task.precedents, cache_key_of(task, subtask).subtask, {}, &CachedRun::signature);
 }
 
-ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::size_t first, const Table<RuleId, bool>& rules) {
+ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::size_t first,
+                           const Table<RuleId, bool>& rules) {
   const Task& task = graph.task();
   ContextQuery query{{.env = task.env, .shell = task.shell, .rules = task.rules}};
   for (const SubtaskId subtask : task.subtasks.ids(first)) {

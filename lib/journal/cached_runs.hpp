@@ -18,7 +18,8 @@ struct ContextQuery {
   Table<SubtaskId, std::vector<Context>> contexts;
 };
 /// Of the commands from this id on. Those of other rules than these get no contexts.
-ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::size_t first, const Table<RuleId, bool>& rules);
+ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::size_t first,
+                           const Table<RuleId, bool>& rules);
 
 /// Gives what a query's subtask would see outside its folder now, leaving out the files that its cached run wrote.
 using OutsideView = std::function<Hash128(SubtaskId, const Context&)>;

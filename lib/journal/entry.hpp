@@ -245,7 +245,7 @@ struct Blacklisted {
 /// The author has compared the cached runs' contexts with what it sees, for the rules that it fits.
 struct Confirmed {
   std::vector<Hash128> contexts;  // Those that still hold, each as `context_key` gives it.
-  std::uint32_t commands = 0;  // In the last entry of its answer: how many the graph had.
+  std::uint32_t commands = 0;     // In the last entry of its answer: how many the graph had.
 
   ARTEL_FIELDS(contexts, commands)
 };

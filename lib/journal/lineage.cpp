@@ -78,7 +78,9 @@ void Lineage::follow(const Growth& growth) {
 }
 
 void Lineage::count_input(FileId file, SubtaskId reader, bool is_added) {
-  const auto count = [is_added](std::uint32_t& edges, bool holds) { recount(edges, holds && !is_added, holds && is_added); };
+  const auto count = [is_added](std::uint32_t& edges, bool holds) {
+    recount(edges, holds && !is_added, holds && is_added);
+  };
   const std::optional<SubtaskId>& maker = graph_.task().files[file].maker;
   SubtaskState& state = subtasks_[reader];
   state.fingerprint += is_added ? share_of(file) : Hash128{} - share_of(file);
@@ -90,7 +92,9 @@ void Lineage::count_input(FileId file, SubtaskId reader, bool is_added) {
 }
 
 void Lineage::count_after(SubtaskId parent, SubtaskId follower, bool is_added) {
-  const auto count = [is_added](std::uint32_t& edges, bool holds) { recount(edges, holds && !is_added, holds && is_added); };
+  const auto count = [is_added](std::uint32_t& edges, bool holds) {
+    recount(edges, holds && !is_added, holds && is_added);
+  };
   SubtaskState& state = subtasks_[follower];
   count(state.doomed_parents, subtasks_[parent].dooms_children);
   if (!graph_.is_junction(parent)) return count(state.unmet_edges, !standing(parent).is_success());
@@ -349,8 +353,9 @@ void Lineage::update_need(SubtaskId subtask) {
   changes_.push_back(subtask);
   SubtaskState& state = subtasks_[subtask];
   const bool is_junction = graph_.is_junction(subtask);
-  const bool needed = is_junction ? junctions_.at(subtask).needed_followers > 0
-                                  : !graph_[subtask].is_retired && !state.dooms_children && (!state.standing || state.lost_outputs > 0);
+  const bool needed =
+      is_junction ? junctions_.at(subtask).needed_followers > 0
+                  : !graph_[subtask].is_retired && !state.dooms_children && (!state.standing || state.lost_outputs > 0);
   if (std::exchange(state.needed, needed) == needed) return;
   if (!is_junction) needed_count_ = needed ? needed_count_ + 1 : needed_count_ - 1;
   for (const SubtaskId parent : graph_[subtask].after) {

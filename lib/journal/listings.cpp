@@ -6,7 +6,9 @@ namespace artel {
 namespace {
 
 std::span<const Piece> pieces_in(const std::string& directory, const Receipt& receipt) {
-  const auto start = [&directory](const Piece& piece) { return std::string_view(piece.path).substr(0, directory.size()); };
+  const auto start = [&directory](const Piece& piece) {
+    return std::string_view(piece.path).substr(0, directory.size());
+  };
   return std::ranges::equal_range(receipt.pieces, std::string_view(directory), {}, start);
 }
 

@@ -64,7 +64,8 @@ void SubtaskStates::adopt(const Planned& plan) {
     for (const Lane& lane : planned.lanes) {
       for (std::uint32_t position = 0; const SubtaskKey key : lane.subtasks) {
         const std::optional<SubtaskId> subtask = graph.find(key);
-        (subtask ? placements_[*subtask] : early_placements_[key]) = current ? Placement{lane.seat, position++} : Placement{};
+        (subtask ? placements_[*subtask] : early_placements_[key]) =
+            current ? Placement{lane.seat, position++} : Placement{};
         if (subtask) touch(*subtask);
       }
     }
@@ -204,7 +205,8 @@ void SubtaskStates::follow(const Growth& growth) {
 }
 
 void SubtaskStates::admit(SubtaskId subtask) {
-  if (!graph.is_command(subtask) || graph[subtask].is_retired || std::exchange(tallies_[subtask].admitted, true)) return;
+  if (!graph.is_command(subtask) || graph[subtask].is_retired || std::exchange(tallies_[subtask].admitted, true))
+    return;
   claims.raise(subtask, {.claim = {.author = founder_}, .owner = founder_});
   cached_receipts_.add(subtask);
   const SubtaskKey key = graph.key(subtask);

@@ -198,8 +198,7 @@ void EventLog::State::tell_of_faults(std::vector<TaskEvent>& events) {
   }
 }
 
-EventLog::EventLog(std::shared_ptr<const Graph> posted)
-    : state_(std::make_unique<State>(std::move(posted))) {}
+EventLog::EventLog(std::shared_ptr<const Graph> posted) : state_(std::make_unique<State>(std::move(posted))) {}
 
 EventLog::~EventLog() = default;
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
-#include <span>
 
 #include "lib/base/amount.hpp"
 #include "lib/base/blob.hpp"

@@ -73,18 +73,26 @@ Workload nested_loops(Random& random, std::span<const Resources> nodes) {
   add("split", "foreach: {s: [a, b]}, outputs: d/$s/", pick({"inputs: root", "inputs: seed", "after: root"}));
   const bool is_nested = random.chance(0.5);
   if (is_nested) {
-    add("cut", pick({"foreach: d/$s/$c, inputs: d/$s/$c", "foreach: d/$s/$c, inputs: [d/$s/, root]",
-                     "foreach: [{s: [a, b]}, d/*/$c], inputs: 'd/*/$c'"}), "outputs: e/$s/$c/");
+    add("cut",
+        pick({"foreach: d/$s/$c, inputs: d/$s/$c", "foreach: d/$s/$c, inputs: [d/$s/, root]",
+              "foreach: [{s: [a, b]}, d/*/$c], inputs: 'd/*/$c'"}),
+        "outputs: e/$s/$c/");
     add("work", "foreach: e/$s/$c/$p, outputs: f/$s/$c-$p", pick({"inputs: e/$s/$c/$p", "inputs: [e/$s/$c/$p, root]"}));
   } else {
-    add("work", pick({"foreach: d/$s/$c, inputs: d/$s/$c", "foreach: [d/a/$c, {s: [a, b]}], inputs: [d/a/$c, root]"}), "outputs: f/$s/$c");
+    add("work", pick({"foreach: d/$s/$c, inputs: d/$s/$c", "foreach: [d/a/$c, {s: [a, b]}], inputs: [d/a/$c, root]"}),
+        "outputs: f/$s/$c");
   }
-  if (!is_nested && random.chance(0.5)) add("scale", "foreach: d/$s/$c, outputs: h/$s/$c", pick({"inputs: [d/$s/$c, 'f/*/*']", "inputs: [d/$s/$c, 'f/$s/*']"}));
-  if (random.chance(0.8)) add("merge", "foreach: {s: [a, b]}, outputs: g/$s", pick({"inputs: f/$s/", "inputs: ['f/$s/*', root]", "inputs: 'f/*/0*', after: work"}));
+  if (!is_nested && random.chance(0.5))
+    add("scale", "foreach: d/$s/$c, outputs: h/$s/$c",
+        pick({"inputs: [d/$s/$c, 'f/*/*']", "inputs: [d/$s/$c, 'f/$s/*']"}));
+  if (random.chance(0.8))
+    add("merge", "foreach: {s: [a, b]}, outputs: g/$s",
+        pick({"inputs: f/$s/", "inputs: ['f/$s/*', root]", "inputs: 'f/*/0*', after: work"}));
   add("last", "outputs: last", pick({"inputs: f/", "after: work", "inputs: root"}));
   for (std::string& rule : rules) std::swap(rule, rules[random.below(rules.size())]);
 
-  const std::string source = fmt::format("{}\nsubtasks:\n  {}\n", pick({"", "results: [last, 'f/a/*']"}), fmt::join(rules, "\n  "));
+  const std::string source =
+      fmt::format("{}\nsubtasks:\n  {}\n", pick({"", "results: [last, 'f/a/*']"}), fmt::join(rules, "\n  "));
   Workload workload = fan_out(source, random.between(1, is_nested ? 3 : 5), {});
   for (Rule& rule : workload.task.rules) {
     if (random.chance(0.15)) rule.needs = needs_within(random, nodes[random.below(nodes.size())]);
@@ -98,7 +106,9 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
   const std::size_t width = random.between(1, 6);
   const std::size_t steps = random.between(1, 8);
   const double kind = random.fraction();
-  Workload workload = kind < 0.2 ? nested_loops(random, nodes) : kind < 0.6 ? tangle(random, nodes) : strips(width, steps, random.chance(0.7), {});
+  Workload workload = kind < 0.2   ? nested_loops(random, nodes)
+                      : kind < 0.6 ? tangle(random, nodes)
+                                   : strips(width, steps, random.chance(0.7), {});
 
   const double seconds = spread_between(random, 0.005, 2);
   const double unevenness = random.chance(0.5) ? 1.1 : 6;

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "lib/base/text.hpp"
-#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/values.hpp"
 #include "lib/task/limits.hpp"
+#include "lib/task/load/local_folder.hpp"
 #include "sim/study/tasks.hpp"
 
 namespace artel::sim {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lib/task/load/task_file.hpp"
 #include "lib/task/import/replay.hpp"
+#include "lib/task/load/task_file.hpp"
 #include "sim/world/workload.hpp"
 
 // The kinds of task that a scenario can hold.

@@ -182,9 +182,8 @@ void AgentMachine::carry_out(const LoadGraph& load) {
 
 void AgentMachine::carry_out(const CheckContexts& check) {
   const auto see = [this](SubtaskId, const Context&) { return Hash128{software}; };
-  after(disk_time, [this, checked = ContextsChecked{check.seat, confirm_contexts(check.query, see)}] {
-    handle(checked);
-  });
+  after(disk_time,
+        [this, checked = ContextsChecked{check.seat, confirm_contexts(check.query, see)}] { handle(checked); });
 }
 
 void AgentMachine::carry_out(const SearchPlan& request) {

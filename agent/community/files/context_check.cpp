@@ -35,7 +35,8 @@ void ContextCheck::start_check() {
   const Graph& graph = replica_.view.graph();
   Table<RuleId, bool> fits;
   // A verifier offers what its volunteers have, and only the runs that it made itself are reused.
-  for (const Rule& rule : graph.task().rules) fits.add(rule.needs.volunteers ? own_.volunteers : satisfies(own_, rule.needs));
+  for (const Rule& rule : graph.task().rules)
+    fits.add(rule.needs.volunteers ? own_.volunteers : satisfies(own_, rule.needs));
   const std::size_t first = std::exchange(ids_checked_, graph.size());
   checking_ = graph.commands();
   own_deadline_ = replica_.clock.now + (patience_with_a_member * patience_of(replica_));

@@ -55,7 +55,8 @@ std::vector<SeatId> RollCall::awaited() const {
 }
 
 void RollCall::call() {
-  for (const SubtaskId orphan : replica_.view.orphans()) in_question_.emplace_back(orphan, replica_.view.claims()[orphan].claim);
+  for (const SubtaskId orphan : replica_.view.orphans())
+    in_question_.emplace_back(orphan, replica_.view.claims()[orphan].claim);
   RollCalled called{.call = replica_.self().latest_call + 1};
   for (const auto& [seat, member] : replica_.view.roster().all()) {
     if (member.is_live()) called.roll.push_back(seat);

@@ -33,7 +33,8 @@ class RollCall {
   const Peers& peers_;
   std::uint32_t entries_at_call_ = 0;
   std::uint64_t beat_of_call_ = 0;
-  std::vector<std::pair<SubtaskId, Claim>> in_question_;  // A later orphan may have a cause that the answers do not cover.
+  std::vector<std::pair<SubtaskId, Claim>>
+      in_question_;  // A later orphan may have a cause that the answers do not cover.
   std::pair<std::uint64_t, std::uint64_t> answered_up_to_;
 };
 

@@ -114,7 +114,8 @@ std::map<std::string, std::set<RuleId>> OutsideProbe::readers_of_paths(const Tas
   for (const SubtaskId subtask : task.subtasks.ids()) add(task.subtasks[subtask].rule, text_of(task, subtask));
   // Their subtasks were checked before, or are not yet known.
   for (const RuleId rule : task.rules.ids()) {
-    if (!seen.contains(rule)) add(rule, {.run = task.rules[rule].run, .shell = task.shell, .env = variables_of(task, rule, {})});
+    if (!seen.contains(rule))
+      add(rule, {.run = task.rules[rule].run, .shell = task.shell, .env = variables_of(task, rule, {})});
   }
   return readers;
 }

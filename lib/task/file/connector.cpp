@@ -32,7 +32,7 @@ void Connector::connect(SubtaskId id) {
   // Until it is posted, a placeholder is connected as if it were a command: that shows most mistakes at once.
   if (is_placeholder && !sources_.is_posted) unordered_.certain[id] = unordered_.origin_of(id)->links;
   unordered_.in_subtask(id, spec_.vars, [&](const Scope& scope) {
-    is_placeholder && sources_.is_posted ? connect_placeholder(id, scope) : connect_command(id, scope);
+    is_placeholder&& sources_.is_posted ? connect_placeholder(id, scope) : connect_command(id, scope);
   });
   if (is_placeholder) editor_.clear_values(id);
 }
@@ -124,7 +124,8 @@ void Connector::follow_makers(const Origin& origin, Gathered& gathered) {
   std::ranges::sort(gathered.opened);
   gathered.own.sort();
   for (const FileId directory : origin.links.files) {
-    if (std::ranges::binary_search(gathered.opened, directory) || std::ranges::binary_search(gathered.own.files, directory))
+    if (std::ranges::binary_search(gathered.opened, directory) ||
+        std::ranges::binary_search(gathered.own.files, directory))
       continue;
     editor_.count_links(1);
     gathered.own.after.push_back(task_.files[directory].maker.value_or(SubtaskId()));

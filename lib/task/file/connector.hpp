@@ -20,7 +20,8 @@ class Connector {
   void connect_placeholder(SubtaskId id, const Scope& scope);
   void gather_input(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered);
   void gather_name(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered);
-  void gather(SubtaskId id, const Text& entry, const Scope& scope, const SharedResolution& resolution, Gathered& gathered);
+  void gather(SubtaskId id, const Text& entry, const Scope& scope, const SharedResolution& resolution,
+              Gathered& gathered);
   void wait_on(SubtaskId junction, SubtaskId id, Gathered& gathered);
   void follow_makers(const Origin& origin, Gathered& gathered);
   void link(SubtaskId id, Gathered gathered);

@@ -26,13 +26,15 @@ namespace {
 std::vector<SubtaskId> Declarer::declare_rules() {
   std::vector<SubtaskId> subtasks;
   for (const RuleId rule : sources_.feeds.order()) {
-    unroller_.unroll(
-        rule, [&](const Row& row, std::optional<LoopId> loop) { subtasks.push_back(declare(rule, row, loop, nullptr)); });
+    unroller_.unroll(rule, [&](const Row& row, std::optional<LoopId> loop) {
+      subtasks.push_back(declare(rule, row, loop, nullptr));
+    });
   }
   return subtasks;
 }
 
-void Declarer::list(FileId directory, std::span<const Piece> pieces, const std::function<void(const Batch&)>& on_batch) {
+void Declarer::list(FileId directory, std::span<const Piece> pieces,
+                    const std::function<void(const Batch&)>& on_batch) {
   declare_pieces(directory, pieces);
   // Last in, first out: those that a batch makes ready see it before any of its own placeholders can give way.
   std::vector<std::pair<LoopId, std::shared_ptr<const Batch>>> ready;

@@ -28,7 +28,8 @@ class Folder {
 class Disk {
  public:
   /// The filter, if given, applies to listings.
-  explicit Disk(const Folder& folder, PathFilter visibility = {}) : folder_(&folder), visibility_(std::move(visibility)) {}
+  explicit Disk(const Folder& folder, PathFilter visibility = {})
+      : folder_(&folder), visibility_(std::move(visibility)) {}
   /// Holds these spellings alone. The other folders that they lie in are taken apart.
   explicit Disk(const std::vector<std::string>& remembered);
   Disk() = default;

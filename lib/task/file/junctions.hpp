@@ -19,7 +19,8 @@ struct Gathered {
 /// Sees to it that a subtask has each of its links once: either itself, or through one junction.
 class Junctions {
  public:
-  Junctions(TaskEditor& editor, const Resolver& resolver) : editor_(editor), task_(editor.task()), resolver_(resolver) {}
+  Junctions(TaskEditor& editor, const Resolver& resolver)
+      : editor_(editor), task_(editor.task()), resolver_(resolver) {}
 
   /// False if the subtask must have these links itself, since another of its junctions has some of them.
   bool share(const SharedResolution& resolution, Gathered& gathered);

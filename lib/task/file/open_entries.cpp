@@ -39,7 +39,8 @@ OpenEntries::Found OpenEntries::find_in(const Batch& batch, Finder& finder, cons
     for (const Finder::Source& source : finder.sources_of(*path)) {
       if (source.made) found.links.files.push_back(*source.made);
     }
-    for (const PatternIndex::Output* output : batch.unmade.near(*path)) found.links.after.push_back(output->placeholder);
+    for (const PatternIndex::Output* output : batch.unmade.near(*path))
+      found.links.after.push_back(output->placeholder);
     found.is_final = path->wildcards.empty() && batch.outputs.covers(normal_path(path->text));
   } else {
     const auto& name = std::get<std::string>(entry.wanted);

@@ -41,7 +41,8 @@ void PatternIndex::add(Expansion path, RuleId rule, SubtaskId placeholder) {
   Glob glob = Glob::parse(path, Brackets::literal);
   std::string prefix = prefix_of(glob);
   prefix_lengths_.insert(prefix.size());
-  by_placeholder_.emplace(placeholder, by_prefix_.emplace(std::move(prefix), Output{std::move(glob), rule, placeholder}));
+  by_placeholder_.emplace(placeholder,
+                          by_prefix_.emplace(std::move(prefix), Output{std::move(glob), rule, placeholder}));
 }
 
 void PatternIndex::remove(SubtaskId placeholder) {

@@ -85,7 +85,8 @@ Unroller::Rows Unroller::match(const Axis& axis, const Scope& scope) {
   return search.take_rows();
 }
 
-Unroller::Rows Unroller::match_source(const Axis& axis, const Scope& scope, const Awaited& awaited, const Batch* source) {
+Unroller::Rows Unroller::match_source(const Axis& axis, const Scope& scope, const Awaited& awaited,
+                                      const Batch* source) {
   Search search = begin_search(axis, scope);
   search.directories = awaited.links.files;
   if (search.directories.empty()) {
@@ -140,7 +141,8 @@ void Unroller::match_together(Search& search) {
       !std::ranges::all_of(search.directories, [&](FileId id) { return unordered_.listings.contains(id); });
   if (origin->is_open) {
     search.rows.clear();
-    return search.open_rows.push_back({search.values_in({}), origin, std::make_shared<Awaited>(Awaited{origin->links})});
+    return search.open_rows.push_back(
+        {search.values_in({}), origin, std::make_shared<Awaited>(Awaited{origin->links})});
   }
   for (const FileId directory : search.directories) search.add_pieces(unordered_.listings.at(directory), origin);
 }
@@ -154,12 +156,14 @@ void Unroller::match_each(Search& search) {
       continue;
     }
     const Glob path = Glob::parse({unordered_.task.files[directory].path}, Brackets::literal);
-    search.open_rows.push_back({search.values_from(path), origin, std::make_shared<Awaited>(Awaited{origin->links, true})});
+    search.open_rows.push_back(
+        {search.values_from(path), origin, std::make_shared<Awaited>(Awaited{origin->links, true})});
   }
 
   std::map<LoopId, std::map<std::vector<std::string>, Links>> by_loop;
   for (const PatternIndex::Output* output : search.unmade)
-    by_loop[open_loops_.loop_of(output->placeholder)][search.values_from(output->path)].after.push_back(output->placeholder);
+    by_loop[open_loops_.loop_of(output->placeholder)][search.values_from(output->path)].after.push_back(
+        output->placeholder);
   for (auto& [loop, by_values] : by_loop) {
     const auto awaited = std::make_shared<Awaited>(Awaited{.stands_alone = true});
     for (auto& [values, links] : by_values) {

@@ -82,7 +82,8 @@ Resolution Resolver::look_up(const Expansion& path, std::optional<SubtaskId> rea
 }
 
 bool Resolver::is_dismissed(std::optional<SubtaskId> reader, RuleId maker) const {
-  return reader && (sources_.dismissed == nullptr || sources_.dismissed->contains({task_.subtasks[*reader].rule, maker}));
+  return reader &&
+         (sources_.dismissed == nullptr || sources_.dismissed->contains({task_.subtasks[*reader].rule, maker}));
 }
 
 /// A reader that does not wait for a maker must find the same before and after that maker's subtasks are declared.
@@ -106,7 +107,8 @@ void Resolver::add_waits(const Expansion& path, std::optional<SubtaskId> reader,
   const Subtask* subtask = reader ? &task_.subtasks[*reader] : nullptr;
   for (const PatternIndex::Output* output : unordered_.unmade.near(path)) {
     if (is_on_disk && subtask != nullptr) unordered_.doubts.emplace(subtask->rule, output->rule);
-    const bool is_own = subtask != nullptr && subtask->kind == SubtaskKind::placeholder && output->rule == subtask->rule;
+    const bool is_own =
+        subtask != nullptr && subtask->kind == SubtaskKind::placeholder && output->rule == subtask->rule;
     if (!is_own && !(is_on_disk && is_dismissed(reader, output->rule))) links.after.push_back(output->placeholder);
   }
 }

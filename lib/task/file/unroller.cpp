@@ -87,8 +87,9 @@ void Unroller::resume(const OpenLoop& loop, const Batch* source, const Visit& vi
   const Axis& axis = spec.rules[loop.rule].axes[loop.axis];
   const Scope scope{&spec.vars, spec.header.rules[loop.rule].loop, loop.start.values};
   const Awaited& awaited = *loop.start.awaited;
-  const Rows rows = at_line(
-      axis.line, [&] { return awaited.stands_alone ? match_source(axis, scope, awaited, source) : match(axis, scope); });
+  const Rows rows = at_line(axis.line, [&] {
+    return awaited.stands_alone ? match_source(axis, scope, awaited, source) : match(axis, scope);
+  });
   at_line(spec.rules[loop.rule].line, [&] { visit_rows(walk, loop.axis, rows); });
 }
 

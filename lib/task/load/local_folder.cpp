@@ -57,7 +57,9 @@ std::vector<std::string> LocalFolder::list(std::string_view folder) const {
   return spellings;
 }
 
-bool LocalFolder::can_list(std::string_view folder) const { return ::access((root_ / folder).c_str(), R_OK | X_OK) == 0; }
+bool LocalFolder::can_list(std::string_view folder) const {
+  return ::access((root_ / folder).c_str(), R_OK | X_OK) == 0;
+}
 
 void LocalFolder::refuse_cycle(std::string_view folder) const {
   std::error_code ignored;

@@ -3,8 +3,8 @@
 #include "lib/base/error.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/posting.hpp"
-#include "lib/task/load/one_liner.hpp"
 #include "lib/task/load/local_folder.hpp"
+#include "lib/task/load/one_liner.hpp"
 
 namespace artel {
 namespace task_file {

@@ -1,6 +1,6 @@
 #include "sim/soak/rerun.hpp"
-#include "tests/unit/story.hpp"
 #include "sim/world/fan_out.hpp"
+#include "tests/unit/story.hpp"
 
 namespace artel::sim {
 namespace {
@@ -13,7 +13,8 @@ subtasks:
   encode: {run: x, foreach: chunks/$c, inputs: chunks/$c, outputs: coded/$c}
   merge: {run: x, inputs: coded/, outputs: all}
 results: all
-)", 6, {});
+)",
+                              6, {});
   workload.behaviours.front() = splitter;
   return workload;
 }

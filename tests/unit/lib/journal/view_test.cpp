@@ -27,9 +27,9 @@ auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, 
   for (const SubtaskId subtask : view.graph().subtasks()) {
     if (!view.graph().is_command(subtask)) continue;
     const Ownership& ownership = view.claims()[subtask];
-    state.try_emplace(view.graph().key(subtask), view.lineage().standing(subtask).receipt, view.lineage().is_needed(subtask),
-                       view.lineage().is_ready(subtask), ownership.claim, ownership.owner, ownership.use,
-                       view.orphans().contains(subtask), view.placement(subtask).seat);
+    state.try_emplace(view.graph().key(subtask), view.lineage().standing(subtask).receipt,
+                      view.lineage().is_needed(subtask), view.lineage().is_ready(subtask), ownership.claim,
+                      ownership.owner, ownership.use, view.orphans().contains(subtask), view.placement(subtask).seat);
   }
   return state;
 }

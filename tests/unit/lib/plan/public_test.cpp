@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/plan/planners/planners.hpp"
-#include "lib/task/load/local_folder.hpp"
 #include "lib/task/file/sheet.hpp"
 #include "lib/task/import/workflow.hpp"
+#include "lib/task/load/local_folder.hpp"
 #include "tests/unit/lib/plan/validator.hpp"
 
 namespace artel::planning {

@@ -6,8 +6,8 @@
 #include "lib/base/random.hpp"
 #include "lib/task/file/finder.hpp"
 #include "lib/task/file/mistake.hpp"
-#include "tests/unit/lib/task/project.hpp"
 #include "lib/task/load/local_folder.hpp"
+#include "tests/unit/lib/task/project.hpp"
 
 namespace artel::task_file {
 namespace {

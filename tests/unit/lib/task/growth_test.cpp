@@ -2,9 +2,9 @@
 #include <map>
 
 #include "lib/base/random.hpp"
+#include "tests/unit/lib/task/growing.hpp"
 #include "tests/unit/lib/task/project.hpp"
 #include "tests/unit/lib/task/reading.hpp"
-#include "tests/unit/lib/task/growing.hpp"
 
 namespace artel::test {
 namespace {
@@ -373,7 +373,8 @@ subtasks:
   other: {run: x, outputs: done/2}
   work: {run: x, foreach: d/$c, inputs: done/$((1 - c)), outputs: done/$c}
 )");
-  CHECK(growth_error(posted, {{"d/", {"d/0", "d/1"}}}).find("cycle: work[0] -> work[1] -> work[0]") != std::string::npos);
+  CHECK(growth_error(posted, {{"d/", {"d/0", "d/1"}}}).find("cycle: work[0] -> work[1] -> work[0]") !=
+        std::string::npos);
 }
 
 TEST_CASE("a step changes what it adds, and not what waits behind it") {

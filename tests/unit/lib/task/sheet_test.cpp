@@ -1,6 +1,6 @@
+#include "tests/unit/lib/task/growing.hpp"
 #include "tests/unit/lib/task/project.hpp"
 #include "tests/unit/lib/task/reading.hpp"
-#include "tests/unit/lib/task/growing.hpp"
 
 namespace artel::test {
 namespace {
