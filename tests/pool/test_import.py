@@ -221,7 +221,8 @@ def test_public_and_common_inputs_are_inputs_and_a_remap_moves_stdout():
 def test_a_remapped_file_must_be_listed_and_then_comes_back_at_its_path():
     remaps = 'transfer_output_remaps = "made = out/new{}"'
     Path("x.dag").write_text(shell_job("A", "echo 1 > made", remaps.format("; dump = out/dump")))
-    assert "moves 'dump', which transfer_output_files does not name" in artel("import", "x.dag", expect=2).stderr
+    refusal = artel("import", "x.dag", "-o", "task.yaml", expect=2).stderr
+    assert "moves 'dump', which transfer_output_files does not name" in refusal
 
     dag = shell_job("A", "echo 1 > made", remaps.format("") + "\ntransfer_output_files = made")
     imported_and_run({"x.dag": dag})
