@@ -72,6 +72,7 @@ void Verifier::on_received(const Received& received) {
 
 void Verifier::on_run_ended(const RunEnded& ended) {
   comparer_.on_run_ended(ended);
+  stopping_.erase(ended.run);
   const auto own = own_runs_.extract(ended.run);
   if (!own) return;
   const auto [ticket, id] = own.mapped();
@@ -122,6 +123,8 @@ std::vector<RunEnded> Verifier::stand_in_for_runs() {
     }
     again = !retired_.empty();
   }
+  while (stopping_.empty() && !unstarted_.empty())
+    node_.effects.emit(std::move(unstarted_.extract(unstarted_.begin()).mapped()));
   if (dispatcher_.take_change()) node_.offer_instead(dispatcher_.resources());
   if (boards_are_due_) tell_boards();
   return std::exchange(ended_, {});
@@ -203,13 +206,17 @@ void Verifier::apply(const trust::Assign& assign) {
   start.verification = std::nullopt;
   start.is_logged = !std::exchange(unit.was_run_here, true);  // A claim has one log.
   own_runs_[start.run] = {assign.ticket, assign.id};
-  node_.effects.emit(std::move(start));
+  unstarted_.emplace(start.run, std::move(start));
 }
 
 void Verifier::apply(const trust::Abort& abort) {
   dispatcher_.abort_run(abort.ticket);
   const auto own = std::ranges::find(own_runs_, abort.ticket, [](const auto& run) { return run.second.ticket; });
-  if (own != own_runs_.end()) node_.effects.emit(StopRun{own_runs_.extract(own).key()});
+  if (own == own_runs_.end()) return;
+  const RunId run = own_runs_.extract(own).key();
+  if (unstarted_.erase(run) > 0) return;
+  stopping_.insert(run);
+  node_.effects.emit(StopRun{run});
 }
 
 void Verifier::apply(trust::Accept& accept) {

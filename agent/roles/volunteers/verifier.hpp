@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <unordered_set>
 #include <vector>
 
@@ -69,6 +70,8 @@ class Verifier : public HostedRole {
   std::map<trust::WorkunitId, Workunit> workunits_;
   std::map<RunId, trust::WorkunitId> open_;
   std::map<RunId, OwnRun> own_runs_;
+  std::set<RunId> stopping_;             // Own runs that were aborted, and still hold their cores.
+  std::map<RunId, StartRun> unstarted_;  // They wait for those.
   /// How often each subtask has been accepted.
   std::map<TaskId, std::map<SubtaskKey, std::uint32_t>> accepted_;
   std::vector<trust::WorkunitId> retired_;  // Forgotten once their runs have been aborted.
