@@ -77,6 +77,9 @@ void require_results_delivered(const Graph& graph, SubtaskId subtask, const Endi
   for (const FileId output : graph[subtask].outputs) {
     const std::string& path = graph.task().files[output].path;
     const bool delivered = std::ranges::count(ending.manifest, path, &ResultFile::path) == 1;
+    // No result tells that a directory was empty, and so that its loop came to read nothing.
+    const auto is_retainer = [&graph](SubtaskId reader) { return graph[reader].kind == SubtaskKind::retainer; };
+    if (delivered && std::ranges::any_of(graph.readers(output), is_retainer)) continue;
     require(delivered == graph.is_result(output), 2, "the manifest is wrong about {}", path);
   }
 }
