@@ -10,6 +10,7 @@ struct BoardConfig {
   Duration keep = keep_default;
   std::uint64_t instance = 1;  // Never zero, and differs at each start.
   std::size_t part_bytes = part_bytes_default;
+  std::size_t history_bytes = history_bytes_default;
 };
 
 /// What the parts of a board have in place of a clock and I/O.

@@ -27,6 +27,9 @@ inline constexpr Duration keep_default = std::chrono::days(30);
 /// How many forgotten tasks a board can name. An older one could come back from a board that was down all that time.
 inline constexpr std::size_t forgotten_named_max = 100'000;
 
+/// How much of one task's superseded entries a board keeps, for the user's events.
+inline constexpr std::size_t history_bytes_default = std::size_t{64} << 20U;
+
 /// What is left of a record that cannot be read.
 struct DamagedRecord {
   TaskId task{};
@@ -62,6 +65,12 @@ struct Committed {
 struct SaveSpan {
   TaskId task{};
   Span span;
+};
+
+/// Takes the place of all the task's spans so far. Nobody waits for it, and if it cannot be written they stay.
+struct ReplaceSpans {
+  TaskId task{};
+  std::vector<Span> spans;
 };
 
 /// Replaces those of the same names. As with a span, nobody waits for it.
@@ -117,7 +126,7 @@ struct Sweep {
 
 using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, TaskLoaded, FileLost, FileCopied>;
 using BoardEffect =
-    std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, LoadTask, CopyFile, Sweep, SaveReputations>;
+    std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, ReplaceSpans, LoadTask, CopyFile, Sweep, SaveReputations>;
 using BoardEffects = std::vector<BoardEffect>;
 
 }  // namespace artel

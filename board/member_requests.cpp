@@ -43,7 +43,7 @@ void MemberRequests::send_journals(const Address& to, const TaskState& state, Se
                                    std::span<const Cursor> cursors) {
   Cursors reader(cursors);
   Sync sync{.task = state.task(), .from = board_seat, .to = seat, .cursors = state.journals.cursors()};
-  sync.spans = state.journals.take_news(reader);
+  sync.spans = state.journals.take_news(reader, Journals::Detail::snapshot);
   sync.more = state.journals.has_news_for(reader);
   sync.rewind = !state.journals.covers(cursors);
   context_.send(to, std::move(sync));

@@ -5,9 +5,8 @@
 namespace artel {
 
 std::optional<Span> TaskState::merge(const Span& span) {
-  Span added{.seat = span.seat, .first = journals.count(span.seat)};
+  const std::uint32_t known = journals.count(span.seat);
   journals.merge(span, [&](SeatId author, const KeptEntry& entry) {
-    added.entries.push_back(entry.copy());
     if (const auto* file = entry.get_if<Parked>()) parked.insert(file->digest);
     const auto* joined = entry.get_if<Joined>();
     if (joined != nullptr && joined->founder && !std::exchange(is_founded_, true)) ++demand_revision_;
@@ -17,8 +16,8 @@ std::optional<Span> TaskState::merge(const Span& span) {
     wanted_ = wanted->demand;
     ++demand_revision_;
   });
-  if (added.entries.empty()) return std::nullopt;
-  return added;
+  if (journals.count(span.seat) == known) return std::nullopt;
+  return journals.copy(span.seat, known);
 }
 
 void TaskState::unload() {

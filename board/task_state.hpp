@@ -12,7 +12,7 @@
 namespace artel {
 
 /// What a board has on one task. It keeps the journals, and reads nothing in them but the founding, the wanted
-/// notice and what is parked.
+/// notice, what is parked and what is superseded.
 class TaskState {
  public:
   enum class Memory : std::uint8_t { on_disk, loading, loaded };

@@ -80,6 +80,7 @@ Deferred TaskTable::on_loaded(TaskLoaded& loaded) {
   if (loaded.damage == Damage::journal && !std::exchange(state.journal_damaged, true))
     context_.log(loaded.task, damaged_journal_warning, LogLevel::warning);
   for (const Span& span : loaded.spans) state.merge(span);
+  if (!state.record.ending) state.journals.mark_superseded();
   state.manifest_fingerprint = fingerprint_of(loaded.manifest);
   if (state.record.ending) state.record.ending->manifest = std::move(loaded.manifest);
   state.record.shipped = std::move(loaded.shipped);
@@ -111,9 +112,20 @@ bool TaskTable::append(TaskState& state, std::span<const Span> spans) {
     context_.emit(SaveSpan{task, std::move(*added)});
   }
   if (!learned) return false;
+  if (state.journals.mark_superseded()) limit_history(state);
   if (state.demand_revision() != demand_before) announce(task);
   change_log_.touch(task);
   return true;
+}
+
+void TaskTable::limit_history(TaskState& state) {
+  Journals& journals = state.journals;
+  if (journals.superseded_bytes() <= context_.config.history_bytes) return;
+  journals.drop_superseded(journals.counts());
+  ReplaceSpans snapshot{state.task()};
+  for (Cursors written; journals.has_news_for(written);)
+    std::ranges::move(journals.take_news(written), std::back_inserter(snapshot.spans));
+  context_.emit(std::move(snapshot));
 }
 
 void TaskTable::close(TaskState& state, Ending ending) {

@@ -62,6 +62,7 @@ class TaskTable {
   Deferred on_ending_committed(TaskState& state, const Committed& committed);
 
  private:
+  void limit_history(TaskState& state);
   void load(TaskState& state);
   Deferred enter_memory(TaskState& state);
 

@@ -32,15 +32,15 @@ void Replica::write_holdings(std::span<const Digest> digests, bool held) {
   }
 }
 
-bool Replica::merge(Span span) {
-  if (span.seat == me) return false;
-  bool added = false;
-  journals.merge(std::move(span), [&](SeatId author, const KeptEntry& entry) {
-    added = true;
-    view.apply(author, entry);
-  });
+bool Replica::merge(std::vector<Span> spans) {
+  const std::size_t before = journals.size();
+  for (Span& span : spans) {
+    if (span.seat != me)
+      journals.merge(std::move(span), [this](SeatId author, const KeptEntry& entry) { view.add(author, entry); });
+  }
+  view.settle();
   posted_ = std::min(posted_, clock.now - view.latest_time());
-  return added;
+  return journals.size() > before;
 }
 
 void Replica::push_to(SeatId seat, const InlineFile& inline_file) {

@@ -23,7 +23,7 @@ class Replica {
   void write_holdings(std::span<const Digest> digests, bool held);
   void write_failure(SubtaskId subtask, Claim claim, Hash128 read, Failure failure, Duration duration);
   /// Takes in what is new, and says whether there was any. A span after a gap is left for later.
-  bool merge(Span span);
+  bool merge(std::vector<Span> spans);
 
   void push_to(SeatId seat) { push_[seat]; }
   void push_to(SeatId seat, const InlineFile& inline_file);

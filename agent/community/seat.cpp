@@ -212,7 +212,7 @@ void Seat::join(bool as_founder) {
 
 void Seat::react_to_roster() {
   const View& view = replica_.view;
-  const bool wanted_changed = std::exchange(seen_wanted_, view.wanted()) != view.wanted();
+  const bool wanted_changed = std::exchange(seen_wanted_, view.wanted_edition()) != view.wanted_edition();
   const bool roster_changed = std::exchange(seen_roster_, view.roster().revision()) != view.roster().revision();
   const TrackRecords& records = view.track_records();
   // A retry may need a member that the task has had no use for. A large graph is not walked for each.

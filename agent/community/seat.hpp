@@ -105,7 +105,7 @@ class Seat {
   std::uint64_t seen_exclusions_ = 0;
   std::size_t seen_failures_ = 0;
   Offer seen_offer_{{.cores = 0}};
-  const Wanted* seen_wanted_ = nullptr;
+  Edition seen_wanted_;
 };
 
 }  // namespace artel

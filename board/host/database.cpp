@@ -7,7 +7,7 @@
 #include "board/host/cached_runs.hpp"
 #include "board/host/salvage.hpp"
 #include "lib/io/log.hpp"
-#include "lib/store/errors.hpp"
+#include "lib/transfer/errors.hpp"
 #include "lib/wire/codec.hpp"
 
 namespace artel {
@@ -82,8 +82,10 @@ void read_settlements(SQLite::Database& sqlite, Opened& opened) {
 
 Query::Bytes packed(const auto& value) { return {encode(value)}; }
 
+constexpr const char* insert_span = "INSERT INTO spans (task, span) VALUES (?, ?)";
+
 void insert_spans(SQLite::Database& sqlite, const std::vector<SaveSpan>& spans) {
-  Query insert(sqlite, "INSERT INTO spans (task, span) VALUES (?, ?)");
+  Query insert(sqlite, insert_span);
   for (const SaveSpan& saved : spans) insert.run(saved.task, packed(saved.span));
 }
 
@@ -217,6 +219,14 @@ void Database::commit(const TaskRecord& record, TimePoint now) try {
   if (pending_.add(record.posting.task, *record.ending)) return;
   log(LogLevel::warning, fmt::format("task {}: its cancellation is kept only in memory until the disk has room",
                                      to_string(record.posting.task)));
+}
+
+void Database::replace(const ReplaceSpans& replacement) {
+  write(true, [&](SQLite::Database& sqlite) {
+    Query(sqlite, "DELETE FROM spans WHERE task = ?").run(replacement.task);
+    Query insert(sqlite, insert_span);
+    for (const Span& span : replacement.spans) insert.run(replacement.task, packed(span));
+  });
 }
 
 void Database::forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements) {

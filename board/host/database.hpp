@@ -35,6 +35,7 @@ class Database {
   /// Replaces the task's record. When it returns, that and every span added so far are on the disk. A full
   /// disk refuses no cancellation: that is then safe by itself, and the next write that succeeds takes it along.
   void commit(const TaskRecord& record, TimePoint now);
+  void replace(const ReplaceSpans& replacement);
   /// Deletes all but their ids, and stores the settlements in the same step.
   void forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements);
 

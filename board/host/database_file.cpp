@@ -8,7 +8,7 @@
 #include "board/host/salvage.hpp"
 #include "lib/base/text.hpp"
 #include "lib/io/log.hpp"
-#include "lib/store/errors.hpp"
+#include "lib/transfer/errors.hpp"
 
 namespace artel {
 

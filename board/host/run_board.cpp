@@ -100,6 +100,7 @@ class BoardHost {
                      [](const Log& line) { log(line.level, line.text); },
                      [this](Commit& commit) { storage_.commit(std::move(commit)); },
                      [this](SaveSpan& span) { storage_.save(std::move(span)); },
+                     [this](ReplaceSpans& spans) { storage_.replace(std::move(spans)); },
                      [this](SaveReputations& changed) { storage_.save(std::move(changed)); },
                      [this](const LoadTask& request) { storage_.load(request); },
                      [this](const CopyFile& file) { copy(file); },

@@ -38,6 +38,17 @@ void Storage::save(SaveSpan span) {
   if (!writing_ && !next_write_.is_set()) next_write_.set_after({});
 }
 
+void Storage::replace(ReplaceSpans spans) {
+  hand_over_spans();
+  worker_.submit([this, spans = std::move(spans)] {
+    try {
+      database_.replace(spans);
+    } catch (const Error& error) {
+      warn_(error.what());
+    }
+  });
+}
+
 void Storage::save(SaveReputations changed) {
   worker_.submit([this, changed = std::move(changed)] { database_.add(changed); });
   if (!next_write_.is_set()) next_write_.set_after({});

@@ -28,6 +28,7 @@ class Storage {
   /// Blocks. Call it before the rest.
   void open();
   void save(SaveSpan span);
+  void replace(ReplaceSpans spans);
   void save(SaveReputations changed);
   /// A transfer has just verified the file.
   void on_arrived(const Blob& file);

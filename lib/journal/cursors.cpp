@@ -42,8 +42,10 @@ void Cursors::raise_to(std::span<const Cursor> others) {
 }
 
 void Cursors::raise_past(const Span& span) {
+  std::uint32_t end = span.first;
+  for (const Entry& entry : span.entries) end += entry.length();
   std::uint32_t& count = (*this)[span.seat];
-  count = std::max(count, span.first + static_cast<std::uint32_t>(span.entries.size()));
+  count = std::max(count, end);
 }
 
 void Cursors::keep_ahead_of(const Cursors& others) {

@@ -80,16 +80,17 @@ struct Declared {
   ARTEL_FIELDS(seat, incarnation, liveness, reason, witness, read_until)
 };
 
-/// The author is about to seize, and asks every live member to answer first.
+/// The author is about to seize, and asks every live member to answer first. An empty roll ends the call before it.
 struct RollCalled {
   std::uint32_t call = 0;    // Counts from 1 for each author.
   std::vector<SeatId> roll;  // Whom it takes to be live, sorted.
+  std::uint64_t read = 0;    // A hash of its cursors in all other journals.
 
-  ARTEL_FIELDS(call, roll)
+  ARTEL_FIELDS(call, roll, read)
 };
 
 /// Names all that its author had read when the call reached it, but for the journals of those who answer for
-/// themselves.
+/// themselves. It names nothing if the caller had read just the same.
 struct Answered {
   SeatId caller{};
   std::uint32_t call = 0;
@@ -250,13 +251,22 @@ struct Confirmed {
   ARTEL_FIELDS(contexts, commands)
 };
 
+/// In a span, takes the place of entries that later ones have superseded.
+struct Omitted {
+  std::uint32_t entries = 0;
+  ARTEL_POSITIONS(entries)
+};
+
 /// A kind's position is its number on the wire and on disk: only ever append.
 using Fact = std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt,
-                          Abandoned, Holds, Parked, RelayPlace, Blacklisted, Confirmed>;
+                          Abandoned, Holds, Parked, RelayPlace, Blacklisted, Confirmed, Omitted>;
 
 struct Entry {
   Duration at{};  // Since the task was posted, and later than every entry that its author had seen.
   Fact fact;
+
+  /// How many of its journal's entries it stands for.
+  std::uint32_t length() const { return std::holds_alternative<Omitted>(fact) ? std::get<Omitted>(fact).entries : 1; }
 
   ARTEL_POSITIONS(at, fact)
 };

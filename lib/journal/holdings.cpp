@@ -14,6 +14,7 @@ Holdings::Holdings(const Task& task, const Roster& roster) : roster_(roster) {
 }
 
 void Holdings::set(SeatId holder, const Digest& digest, bool held) {
+  holders_.insert(holder);
   Few<SeatId>& holders = copies_[digest].holders;
   auto* const position = std::ranges::lower_bound(holders, holder);
   const bool listed = position != holders.end() && *position == holder;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -20,6 +21,7 @@ class Holdings {
   bool holds(SeatId holder, const Digest& digest) const;
   /// In the order of their seats, so that all members see the same first.
   std::vector<SeatId> live_holders(const Digest& digest) const;
+  bool has_ever_held(SeatId seat) const { return holders_.contains(seat); }
   bool is_parked(const Digest& digest) const { return of(digest).parked; }
   bool is_available(const Digest& digest) const;
 
@@ -39,6 +41,7 @@ class Holdings {
 
   const Roster& roster_;
   std::unordered_map<Digest, Copies> copies_;
+  std::set<SeatId> holders_;
   std::unordered_map<Digest, std::map<SeatId, std::uint64_t>> relay_places_;
 };
 

@@ -4,6 +4,8 @@
 #include <queue>
 
 #include "lib/base/overloaded.hpp"
+#include "lib/journal/latest_words.hpp"
+#include "lib/journal/tuning.hpp"
 
 namespace artel {
 namespace {
@@ -11,99 +13,136 @@ namespace {
 /// A longer message would hold up the heartbeats behind it.
 constexpr std::size_t news_bytes_max = std::size_t{1} << 20U;
 
+constexpr std::size_t entry_bytes_min = 128;
+
 std::size_t rough_size(const KeptEntry& entry) {
-  constexpr std::size_t fixed = 128;
-  return fixed + entry.visit(Overloaded{
-                     [](const Claimed& claimed) { return 20 * claimed.grants.size(); },
-                     [](const Holds& holds) { return 34 * holds.digests.size(); },
-                     [](const Answered& answered) { return 16 * answered.cursors.size(); },
-                     [](const Receipt& receipt) {
-                       if (receipt.failure) return receipt.failure->stderr_tail.size();
-                       std::size_t size = 44 * receipt.wrote.size();
-                       for (const Piece& piece : receipt.pieces) size += 48 + piece.path.size();
-                       if (!receipt.cache_key || !receipt.cache_key->context.written) return size;
-                       for (const WrittenFile& file : *receipt.cache_key->context.written)
-                         size += 32 + file.name.size();
-                       return size;
-                     },
-                     [](const Confirmed& confirmed) { return 20 * confirmed.contexts.size(); },
-                     [](const Abandoned& run) { return run.inability ? run.inability->stderr_tail.size() : 0; },
-                     [](const Wanted& wanted) {
-                       std::size_t size = 34 * wanted.demand.sought.size();
-                       for (const Want& want : wanted.demand.wants) size += artel::rough_size(want);
-                       return size;
-                     },
-                     [](const Planned& planned) {
-                       std::size_t size = 0;
-                       for (const Lane& lane : planned.lanes) size += fixed + (5 * lane.subtasks.size());
-                       return size;
-                     },
-                     [](const auto&) { return std::size_t{0}; },
-                 });
+  return entry_bytes_min +
+         entry.visit(Overloaded{
+             [](const Claimed& claimed) { return 20 * claimed.grants.size(); },
+             [](const Holds& holds) { return 34 * holds.digests.size(); },
+             [](const Answered& answered) { return 16 * answered.cursors.size(); },
+             [](const Receipt& receipt) {
+               if (receipt.failure) return receipt.failure->stderr_tail.size();
+               std::size_t size = 44 * receipt.wrote.size();
+               for (const Piece& piece : receipt.pieces) size += 48 + piece.path.size();
+               if (!receipt.cache_key || !receipt.cache_key->context.written) return size;
+               for (const WrittenFile& file : *receipt.cache_key->context.written) size += 32 + file.name.size();
+               return size;
+             },
+             [](const Confirmed& confirmed) { return 20 * confirmed.contexts.size(); },
+             [](const Abandoned& run) { return run.inability ? run.inability->stderr_tail.size() : 0; },
+             [](const Wanted& wanted) {
+               std::size_t size = 34 * wanted.demand.sought.size();
+               for (const Want& want : wanted.demand.wants) size += artel::rough_size(want);
+               return size;
+             },
+             [](const Planned& planned) {
+               std::size_t size = 0;
+               for (const Lane& lane : planned.lanes) size += entry_bytes_min + (5 * lane.subtasks.size());
+               return size;
+             },
+             [](const auto&) { return std::size_t{0}; },
+         });
 }
 
 /// A stretch of one journal.
-struct Unread {
-  SeatId seat;
-  const std::deque<KeptEntry>* journal;
-  std::uint32_t first;
-  std::uint32_t end;
+class Unread {
+ public:
+  Unread(const Cursor& written, const Journals::Journal& journal, std::uint32_t first, Journals::Detail detail)
+      : written_(written), first_(first), detail_(detail), last_(journal.end()) {
+    const auto most = static_cast<std::ptrdiff_t>(std::min<std::size_t>(journal.size(), written.count - first));
+    begin_ = std::ranges::lower_bound(last_ - most, last_, first, {}, &KeptEntry::index);
+    end_ = last_;
+  }
+
+  Cursor end() const { return {written_.seat, is_whole() ? written_.count : end_->index}; }
+  bool is_whole() const { return end_ == last_; }
+  bool is_empty() const { return end().count == first_; }
+  auto next_date() const { return std::pair(end_->at, written_.seat); }
+  /// Stops counting past the limit.
+  std::size_t bytes(std::size_t limit) const {
+    std::size_t sum = 0;
+    for (auto entry = begin_; entry != end_ && sum <= limit; ++entry) sum += bytes_of(*entry);
+    return sum;
+  }
+
+  void clear() { end_ = begin_; }
+  /// Returns the bytes that this adds.
+  std::size_t take_next() { return bytes_of(*end_++); }
 
   Span copy() const {
-    Span span{.seat = seat, .first = first};
-    span.entries.reserve(end - first);
-    for (std::uint32_t index = first; index < end; ++index) span.entries.push_back((*journal)[index].copy());
+    Span span{.seat = written_.seat, .first = first_};
+    if (detail_ == Journals::Detail::history) span.entries.reserve(static_cast<std::size_t>(end_ - begin_));
+    std::uint32_t next = first_;
+    const auto omit_until = [&](std::uint32_t index) {
+      if (index > next) span.entries.push_back({.fact = Omitted{index - next}});
+    };
+    for (auto entry = begin_; entry != end_; ++entry) {
+      if (!is_sent(*entry)) continue;
+      omit_until(entry->index);
+      span.entries.push_back(entry->copy());
+      next = entry->index + 1;
+    }
+    omit_until(end().count);
     return span;
   }
-};
 
-bool fits_one_message(const std::vector<Unread>& news) {
-  std::size_t bytes = 0;
-  for (const Unread& unread : news) {
-    for (std::uint32_t index = unread.first; index < unread.end; ++index) {
-      if ((bytes += rough_size((*unread.journal)[index])) > news_bytes_max) return false;
-    }
-  }
-  return true;
-}
+ private:
+  bool is_sent(const KeptEntry& entry) const { return !entry.is_superseded || detail_ == Journals::Detail::history; }
+  std::size_t bytes_of(const KeptEntry& entry) const { return is_sent(entry) ? rough_size(entry) : 0; }
+
+  Cursor written_;
+  std::uint32_t first_;
+  Journals::Detail detail_;
+  Journals::Journal::const_iterator begin_;
+  Journals::Journal::const_iterator end_;
+  Journals::Journal::const_iterator last_;
+};
 
 /// An entry is dated after all that its author had read, so cutting by date never parts an effect from its cause.
 void cut_to_one_message(std::vector<Unread>& news) {
-  if (fits_one_message(news)) return;
-  const auto is_later = [](const Unread* one, const Unread* other) {
-    return std::pair((*one->journal)[one->end].at, one->seat) >
-           std::pair((*other->journal)[other->end].at, other->seat);
-  };
+  std::size_t bytes = 0;
+  for (const Unread& unread : news) bytes += unread.bytes(news_bytes_max - std::min(bytes, news_bytes_max));
+  if (bytes <= news_bytes_max) return;
+
+  const auto is_later = [](const Unread* one, const Unread* other) { return one->next_date() > other->next_date(); };
   std::priority_queue<Unread*, std::vector<Unread*>, decltype(is_later)> oldest;
   for (Unread& unread : news) {
-    unread.end = unread.first;
-    oldest.push(&unread);
+    unread.clear();
+    if (!unread.is_whole()) oldest.push(&unread);
   }
-  for (std::size_t bytes = 0; bytes < news_bytes_max;) {
+  for (bytes = 0; bytes < news_bytes_max;) {
     Unread* unread = oldest.top();
     oldest.pop();
-    bytes += rough_size((*unread->journal)[unread->end]);
-    if (++unread->end < unread->journal->size()) oldest.push(unread);
+    bytes += unread->take_next();
+    if (!unread->is_whole()) oldest.push(unread);
   }
-  std::erase_if(news, [](const Unread& unread) { return unread.end == unread.first; });
+  std::erase_if(news, [](const Unread& unread) { return unread.is_empty(); });
 }
 
 }  // namespace
 
 const KeptEntry& Journals::append(SeatId seat, Entry&& entry) {
-  const std::size_t place = counts_.place_of(seat);
-  if (++counts_[seat] == 1) {
-    journals_.insert(journals_.begin() + static_cast<std::ptrdiff_t>(place), std::make_unique<std::deque<KeptEntry>>());
-  }
-  ++size_;
-  return journals_[place]->emplace_back(std::move(entry));
+  const std::uint32_t index = count(seat);
+  const KeptEntry& kept = extend(seat, index + 1).emplace_back(std::move(entry), index);
+  (LatestWords::may_supersede(kept) ? passing_bytes_ : lasting_bytes_) += rough_size(kept);
+  return kept;
 }
 
-std::vector<Span> Journals::take_news(Cursors& reader) const {
+Journals::Journal& Journals::extend(SeatId seat, std::uint32_t count) {
+  const std::size_t place = counts_.place_of(seat);
+  const std::uint32_t before = std::exchange(counts_[seat], count);
+  if (before == 0)
+    journals_.insert(journals_.begin() + static_cast<std::ptrdiff_t>(place), std::make_unique<Journal>());
+  size_ += count - before;
+  return *journals_[place];
+}
+
+std::vector<Span> Journals::take_news(Cursors& reader, Detail detail) const {
   std::vector<Unread> news;
-  for (std::size_t place = 0; const auto& [seat, count] : cursors()) {
-    if (const std::uint32_t read = reader.of(seat); read < count)
-      news.push_back({seat, journals_[place].get(), read, count});
+  for (std::size_t place = 0; const Cursor& written : cursors()) {
+    if (const std::uint32_t read = reader.of(written.seat); read < written.count)
+      news.emplace_back(written, *journals_[place], read, detail);
     ++place;
   }
   cut_to_one_message(news);
@@ -111,17 +150,52 @@ std::vector<Span> Journals::take_news(Cursors& reader) const {
   spans.reserve(news.size());
   for (const Unread& unread : news) {
     spans.push_back(unread.copy());
-    reader[unread.seat] = unread.end;
+    reader[unread.end().seat] = unread.end().count;
   }
   return spans;
 }
 
 Span Journals::take_news(SeatId seat, std::uint32_t& next) const {
   if (next >= count(seat)) return {.seat = seat, .first = next};
-  std::vector<Unread> news{{seat, journals_[counts_.place_of(seat)].get(), next, count(seat)}};
+  std::vector<Unread> news{{{seat, count(seat)}, of(seat), next, Detail::history}};
   cut_to_one_message(news);
-  next = news.front().end;
+  next = news.front().end().count;
   return news.front().copy();
+}
+
+Span Journals::copy(SeatId seat, std::uint32_t first) const {
+  return Unread({seat, count(seat)}, of(seat), first, Detail::history).copy();
+}
+
+bool Journals::mark_superseded() {
+  if (passing_bytes_ * lasting_bytes_per_passing_byte <= lasting_bytes_) return false;
+  const auto for_each_unmarked = [this](auto visit) {
+    for (std::size_t place = 0; place < journals_.size(); ++place) {
+      for (KeptEntry& entry : *journals_[place]) {
+        if (!entry.is_superseded) visit(cursors()[place].seat, entry);
+      }
+    }
+  };
+  LatestWords latest;
+  for_each_unmarked([&](SeatId author, const KeptEntry& entry) { latest.read(author, entry); });
+  passing_bytes_ = lasting_bytes_ = 0;
+  for_each_unmarked([&](SeatId author, KeptEntry& entry) {
+    entry.is_superseded = latest.supersede(author, entry);
+    (entry.is_superseded ? superseded_bytes_ : lasting_bytes_) += rough_size(entry);
+  });
+  // The next walk has to step over these too.
+  lasting_bytes_ += superseded_bytes_ / entry_bytes_min;
+  return true;
+}
+
+void Journals::drop_superseded(const Cursors& settled) {
+  for (std::size_t place = 0; place < journals_.size(); ++place) {
+    std::erase_if(*journals_[place], [this, end = settled.of(cursors()[place].seat)](const KeptEntry& entry) {
+      const bool is_dropped = entry.is_superseded && entry.index < end;
+      if (is_dropped) superseded_bytes_ -= rough_size(entry);
+      return is_dropped;
+    });
+  }
 }
 
 }  // namespace artel

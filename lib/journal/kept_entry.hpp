@@ -10,10 +10,11 @@ namespace artel {
 /// An entry that takes only the room that its kind needs, and whose fact never moves.
 class KeptEntry {
  public:
-  KeptEntry(Entry&& entry)
-      : at(entry.at),
-        fact_(std::visit([]<class Kind>(Kind& fact) { return Pointer(std::make_unique<const Kind>(std::move(fact))); },
-                         entry.fact)) {}
+  KeptEntry(Entry&& entry, std::uint32_t index = 0)
+      : fact_(std::visit([]<class Kind>(Kind& fact) { return Pointer(std::make_unique<const Kind>(std::move(fact))); },
+                         entry.fact)),
+        index(index),
+        at(entry.at) {}
 
   template <class Visitor>
   decltype(auto) visit(const Visitor& visitor) const {
@@ -27,18 +28,26 @@ class KeptEntry {
     return fact == nullptr ? nullptr : fact->get();
   }
 
+  template <class... Kinds>
+  bool is_one_of() const {
+    return (... || (get_if<Kinds>() != nullptr));
+  }
+
   Entry copy() const {
     return {at, visit([](const auto& fact) { return Fact(fact); })};
   }
-
-  Duration at;
 
  private:
   template <class... Kinds>
   static std::variant<std::unique_ptr<const Kinds>...> pointer_to(const std::variant<Kinds...>&);
   using Pointer = decltype(pointer_to(std::declval<Fact>()));
 
-  Pointer fact_;
+  [[no_unique_address]] Pointer fact_;  // The next two fit its padding.
+
+ public:
+  bool is_superseded = false;
+  std::uint32_t index;  // In its journal.
+  Duration at;
 };
 
 }  // namespace artel

@@ -42,14 +42,20 @@ std::vector<SeatId> Roster::apply(SeatId author, const Declared& declared, Durat
   Member& subject = member(declared.seat);
   if (author == declared.seat) subject.incarnation = std::max(subject.incarnation, declared.incarnation);
   subject.declarations.push_back({&declared, author, member(author).incarnation, at});
+  member(author).judged.insert(declared.seat);
   ++revision_;
 
   std::vector<SeatId> changed;
-  for (auto& [seat, other] : members_) {
-    const bool rests_on_it = std::ranges::count(other.declarations, declared.seat, &Declaration::author) > 0;
-    if ((seat == declared.seat || rests_on_it) && review(other)) changed.push_back(seat);
+  for (const SeatId seat : affected_by(declared)) {
+    if (review(member(seat))) changed.push_back(seat);
   }
   return changed;
+}
+
+std::set<SeatId> Roster::affected_by(const Declared& declared) const {
+  std::set<SeatId> seats = (*this)[declared.seat].judged;
+  seats.insert(declared.seat);
+  return seats;
 }
 
 /// A verdict does not count if its judge was itself cut off: another, with as good a witness, lost it and never heard
@@ -79,12 +85,16 @@ bool Roster::review(Member& member) {
 }
 
 void Roster::apply(SeatId author, const RollCalled& called) {
-  member(author).latest_call = called.call;
-  member(author).latest_roll = called.roll;
+  Member& caller = member(author);
+  caller.latest_call = called;
+  std::erase_if(caller.answers, [&called](const auto& answer) { return answer.second->call < called.call; });
   ++calls_;
 }
 
-void Roster::apply(SeatId author, const Answered& answered) { member(author).answers[answered.caller] = &answered; }
+void Roster::apply(SeatId author, const Answered& answered) {
+  Member& caller = member(answered.caller);
+  if (answered.call >= caller.latest_call.call) caller.answers[author] = &answered;
+}
 
 const Member& Roster::operator[](SeatId seat) const {
   static const Member unknown;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -36,9 +37,9 @@ struct Member {
   std::uint32_t incarnation = 0;          // By its own word.
   std::vector<Declaration> declarations;  // All about it, whether they count or not.
   std::size_t rank = 0;                   // Among the live, if it is one of them.
-  std::uint32_t latest_call = 0;
-  std::span<const SeatId> latest_roll;
-  std::map<SeatId, const Answered*> answers;  // Its latest to each caller.
+  std::set<SeatId> judged;                // Those about whom it has declared anything.
+  RollCalled latest_call;
+  std::map<SeatId, const Answered*> answers;  // To that call, or to one that has yet to arrive.
 
   bool is_live() const { return joined && standing.liveness == Liveness::alive; }
 };
@@ -52,6 +53,9 @@ class Roster {
   std::vector<SeatId> apply(SeatId author, const Declared& declared, Duration at);
   void apply(SeatId author, const RollCalled& called);
   void apply(SeatId author, const Answered& answered);
+
+  /// Its subject, and those whose standing may rest on its subject's word.
+  std::set<SeatId> affected_by(const Declared& declared) const;
 
   /// An unknown seat reads as one that has not joined.
   const Member& operator[](SeatId seat) const;

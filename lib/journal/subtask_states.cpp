@@ -12,6 +12,7 @@ SubtaskStates::SubtaskStates(std::shared_ptr<const Graph> posted, const Roster& 
       track_records(graph, roster, lineage),
       exclusions(graph, roster, track_records),
       roster_(roster),
+      holdings_(holdings),
       placements_(graph.size()),
       tallies_(graph.size()),
       untried_(track_records.families()) {
@@ -22,18 +23,21 @@ SubtaskStates::SubtaskStates(std::shared_ptr<const Graph> posted, const Roster& 
 
 void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
   entry.visit(Overloaded{
-      [&](const Joined& joined) { join(author, joined); },
-      [&](const Claimed& claimed) {
-        for (const Grant& grant : claimed.grants) deliver(grant.subtask, {author, &entry, grant.claim});
+      [&](const Joined& joined) {
+        if (joined.founder) found(author);
       },
-      [&](const Started& started) { deliver(started.subtask, {author, &entry}); },
+      [&](const Claimed& claimed) {
+        for (const auto& [subtask, claim] : claimed.grants)
+          deliver(subtask, {author, entry.at, Granted{{claim, claimed.owner, claimed.plan}, claimed.grounds}});
+      },
+      [&](const Started& started) { deliver(started.subtask, {author, entry.at, &started}); },
       [&](const Receipt& receipt) {
         for (const Blob& output : receipt.wrote) lineage.recheck_availability(output.digest);
         for (const Piece& piece : receipt.pieces) lineage.recheck_availability(piece.blob.digest);
         if (!receipt.failure && !receipt.reissued) cached_receipts_.on_success(receipt);
-        deliver(receipt.subtask, {author, &entry});
+        deliver(receipt.subtask, {author, entry.at, &receipt});
       },
-      [&](const Abandoned& abandoned) { deliver(abandoned.subtask, {author, &entry}); },
+      [&](const Abandoned& abandoned) { deliver(abandoned.subtask, {author, entry.at, &abandoned}); },
       [&](const Holds& holds) {
         for (const Digest& digest : holds.digests) lineage.recheck_availability(digest);
       },
@@ -46,17 +50,15 @@ void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
 }
 
 void SubtaskStates::deliver(SubtaskKey key, const Mention& mention) {
-  const std::optional<SubtaskId> found = graph.find(key);
-  if (!found) return early_mentions_[key].push_back(mention);
-  const SubtaskId subtask = *found;
-  const Duration at = mention.entry->at;
-  mention.entry->visit(Overloaded{
-      [&](const Claimed& claimed) { grant(subtask, mention.granted, claimed, at); },
-      [&](const Started& started) { start(mention.author, subtask, started, at); },
-      [&](const Receipt& receipt) { accept(mention.author, subtask, receipt, at); },
-      [&](const Abandoned& abandoned) { abandon(mention.author, subtask, abandoned, at); },
-      [](const auto&) {},
-  });
+  const std::optional<SubtaskId> subtask = graph.find(key);
+  if (!subtask) return early_mentions_[key].push_back(mention);
+  std::visit(Overloaded{
+                 [&](const Granted& granted) { grant(*subtask, granted, mention.at); },
+                 [&](const Started* started) { start(mention.author, *subtask, *started, mention.at); },
+                 [&](const Receipt* receipt) { accept(mention.author, *subtask, *receipt, mention.at); },
+                 [&](const Abandoned* abandoned) { abandon(mention.author, *subtask, *abandoned, mention.at); },
+             },
+             mention.what);
 }
 
 void SubtaskStates::adopt(const Planned& plan) {
@@ -76,13 +78,15 @@ void SubtaskStates::adopt(const Planned& plan) {
   plan_ = &plan;
 }
 
-void SubtaskStates::on_liveness_changed(SeatId seat) {
-  lineage.recheck_availability();
+void SubtaskStates::on_liveness_changed(const std::set<SeatId>& seats) {
+  if (seats.empty()) return;
+  if (std::ranges::any_of(seats, [this](SeatId seat) { return holdings_.has_ever_held(seat); }))
+    lineage.recheck_availability();
   for (const auto& [key, run] : claims.open_runs()) {
-    if (run.seat == seat) on_runs_changed(run.subtask);
+    if (seats.contains(run.seat)) on_runs_changed(run.subtask);
   }
   follow_lineage();
-  touch_all_of(seat);
+  touch_all_of(seats);
 }
 
 bool SubtaskStates::is_running(SubtaskId subtask) const {
@@ -113,29 +117,28 @@ std::vector<SubtaskId> SubtaskStates::take_changes() {
   return std::exchange(changes_, {});
 }
 
-void SubtaskStates::touch_all_of(SeatId owner) {
-  if (workload(owner).owned == 0) return;
+void SubtaskStates::touch_all_of(const std::set<SeatId>& owners) {
+  if (std::ranges::all_of(owners, [this](SeatId owner) { return workload(owner).owned == 0; })) return;
   for (const SubtaskId subtask : tallies_.ids()) {
-    if (claims[subtask].owner == owner) touch(subtask);
+    if (owners.contains(claims[subtask].owner)) touch(subtask);
   }
 }
 
-void SubtaskStates::join(SeatId author, const Joined& joined) {
-  if (!joined.founder) return touch_all_of(author);
-  founder_ = std::max(founder_, author);
+void SubtaskStates::found(SeatId founder) {
+  founder_ = std::max(founder_, founder);
   for (const SubtaskId subtask : tallies_.ids()) {
-    claims.raise(subtask, {.claim = {.author = author}, .owner = author});
+    claims.raise(subtask, {.claim = {.author = founder}, .owner = founder});
     touch(subtask);
   }
 }
 
-void SubtaskStates::grant(SubtaskId subtask, Claim claim, const Claimed& claimed, Duration at) {
-  if (claimed.grounds == Grounds::backup) {
+void SubtaskStates::grant(SubtaskId subtask, const Granted& granted, Duration at) {
+  if (granted.grounds == Grounds::backup) {
     Setbacks& setbacks = claims.record_setback(subtask);
-    setbacks.backup_epoch = std::max(setbacks.backup_epoch.value_or(0), claim.epoch);
+    setbacks.backup_epoch = std::max(setbacks.backup_epoch.value_or(0), granted.ownership.claim.epoch);
     setbacks.backed_up_at = std::max(setbacks.backed_up_at, at);
   }
-  claims.raise(subtask, {claim, claimed.owner, claimed.plan});
+  claims.raise(subtask, granted.ownership);
   touch(subtask);
 }
 

@@ -37,7 +37,7 @@ class SubtaskStates {
   /// Call it once the roster and the holdings have taken the entry in.
   void apply(SeatId author, const KeptEntry& entry);
   void adopt(const Planned& plan);
-  void on_liveness_changed(SeatId seat);
+  void on_liveness_changed(const std::set<SeatId>& seats);
 
   SeatId founder() const { return founder_; }
   Placement placement(SubtaskId subtask) const { return placements_[subtask]; }
@@ -47,7 +47,7 @@ class SubtaskStates {
   bool awaits_start(SubtaskId subtask) const;
   std::uint32_t untried(Family family) const { return untried_[family]; }
   std::vector<SubtaskId> take_changes();
-  void touch_all_of(SeatId owner);
+  void touch_all_of(const std::set<SeatId>& owners);
 
   Listings listings;
   const Graph& graph = listings.graph();
@@ -67,16 +67,20 @@ class SubtaskStates {
     bool changed = false;
     bool admitted = false;
   };
-  /// An entry that names a subtask.
+  struct Granted {
+    Ownership ownership;
+    Grounds grounds{};
+  };
+  /// What an entry says of one subtask. It points to no fact that may be superseded.
   struct Mention {
     SeatId author{};
-    const KeptEntry* entry = nullptr;
-    Claim granted;  // If the entry grants claims.
+    Duration at{};
+    std::variant<Granted, const Started*, const Receipt*, const Abandoned*> what;
   };
 
-  void join(SeatId author, const Joined& joined);
+  void found(SeatId founder);
   void deliver(SubtaskKey key, const Mention& mention);
-  void grant(SubtaskId subtask, Claim claim, const Claimed& claimed, Duration at);
+  void grant(SubtaskId subtask, const Granted& granted, Duration at);
   void start(SeatId author, SubtaskId subtask, const Started& started, Duration at);
   void accept(SeatId author, SubtaskId subtask, const Receipt& receipt, Duration at);
   void abandon(SeatId author, SubtaskId subtask, const Abandoned& abandoned, Duration at);
@@ -89,6 +93,7 @@ class SubtaskStates {
   void touch(SubtaskId subtask);
 
   const Roster& roster_;
+  const Holdings& holdings_;
   CachedReceipts cached_receipts_{graph, lineage};
 
   SeatId founder_{};

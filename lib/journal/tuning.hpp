@@ -18,6 +18,11 @@ inline constexpr std::size_t samples_trusted = 3;
 /// Long enough that a first plan spreads the work, and short enough that it does not move gigabytes to do so.
 inline constexpr Duration blind_guess = 1s;
 
+// ---- Snapshots ----
+
+/// More leaves fewer superseded entries in memory and in a snapshot, and walks the journals more often.
+inline constexpr std::size_t lasting_bytes_per_passing_byte = 4;
+
 // ---- Blame for deaths ----
 
 /// The evidence that a subtask kills its agents. More lets it take more of them, and less fails more innocent ones.

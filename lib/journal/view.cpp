@@ -9,13 +9,16 @@ namespace artel {
 View::View(std::shared_ptr<const Graph> posted)
     : holdings_(posted->task(), roster_), states_(std::move(posted), roster_, holdings_) {}
 
-void View::apply(SeatId author, const KeptEntry& entry) {
+void View::add(SeatId author, const KeptEntry& entry) {
   latest_time_ = std::max(latest_time_, entry.at);
   entry.visit(Overloaded{
-      [&](const Joined& joined) { roster_.apply(author, joined, entry.at); },
+      [&](const Joined& joined) {
+        roster_.apply(author, joined, entry.at);
+        came_or_went_.insert(author);
+      },
       [&](const Offered& offered) { roster_.apply(author, offered); },
       [&](const Declared& declared) {
-        for (const SeatId seat : roster_.apply(author, declared, entry.at)) states_.on_liveness_changed(seat);
+        for (const SeatId seat : roster_.apply(author, declared, entry.at)) came_or_went_.insert(seat);
       },
       [&](const RollCalled& called) { roster_.apply(author, called); },
       [&](const Answered& answered) { roster_.apply(author, answered); },

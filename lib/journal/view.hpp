@@ -10,14 +10,20 @@
 namespace artel {
 
 /// The state of a task, as a function of the entries seen. Each seat's entries must come in order, but seats may be
-/// interleaved in any way. Entries must outlive the view.
+/// interleaved in any way. Their facts must outlive the view, or be superseded.
 class View {
  public:
   explicit View(std::shared_ptr<const Graph> posted);
   View(const View&) = delete;
   View& operator=(const View&) = delete;
 
-  void apply(SeatId author, const KeptEntry& entry);
+  void apply(SeatId author, const KeptEntry& entry) {
+    add(author, entry);
+    settle();
+  }
+  /// The same for many entries, so that those who came and went cost one walk of the graph. Ask nothing in between.
+  void add(SeatId author, const KeptEntry& entry);
+  void settle() { states_.on_liveness_changed(std::exchange(came_or_went_, {})); }
   void remember_work(RuleId rule, Duration work) { states_.estimates.remember(rule, work); }
 
   /// It grows as entries are applied, which moves its subtasks and files in memory.
@@ -39,6 +45,7 @@ class View {
   Edition plan_edition() const { return plan_edition_; }
   Placement placement(SubtaskId subtask) const { return states_.placement(subtask); }
   const Wanted* wanted() const { return wanted_; }
+  Edition wanted_edition() const { return wanted_edition_; }
   /// Whether an agent of that name has said which cached runs of the present graph it confirms.
   bool has_checked_cached_runs(AgentTag agent) const;
   Duration latest_time() const { return latest_time_; }
@@ -64,7 +71,7 @@ class View {
   /// is what a displaced directory gave rise to retired, so that its receipt can first be restored at no cost.
   std::vector<SubtaskId> take_changes() { return states_.take_changes(); }
   /// Counts all that a seat owns among the changes.
-  void touch_all_of(SeatId owner) { states_.touch_all_of(owner); }
+  void touch_all_of(SeatId owner) { states_.touch_all_of({owner}); }
   std::map<SubtaskId, SignedReceipt> take_displaced() { return states_.lineage.take_displaced(); }
 
  private:
@@ -74,6 +81,7 @@ class View {
   Holdings holdings_;
   SubtaskStates states_;
 
+  std::set<SeatId> came_or_went_;
   const Planned* plan_ = nullptr;
   Edition plan_edition_;
   const Wanted* wanted_ = nullptr;

@@ -53,9 +53,9 @@ struct EventLog::State {
 void EventLog::State::take_in(SeatId author, const KeptEntry& entry, std::vector<PendingEvent>& pending_events) {
   // A verdict may count for nothing, or undo those of the member that it is about.
   std::map<SeatId, Liveness> before;
-  if (const auto* declared = entry.get_if<Declared>()) {
-    before[declared->seat] = Liveness::alive;
-    for (const auto& [seat, member] : view.roster().all()) before[seat] = member.standing.liveness;
+  const auto* declared = entry.get_if<Declared>();
+  if (declared != nullptr) {
+    for (const SeatId seat : view.roster().affected_by(*declared)) before[seat] = view.roster()[seat].standing.liveness;
   }
   view.apply(author, entry);
   if (timeline != nullptr) timeline->take_in(view, author, entry);
@@ -66,7 +66,7 @@ void EventLog::State::take_in(SeatId author, const KeptEntry& entry, std::vector
     const auto is_its_loss = [&pending](const PendingEvent& told) {
       return told.event.event == "lost" && told.event.agent == pending.event.agent;
     };
-    const bool is_undone = pending.event.event == "returned" && author != seat;
+    const bool is_undone = pending.event.event == "returned" && seat != declared->seat;
     const auto loss = is_undone ? std::ranges::find_if(pending_events.rbegin(), pending_events.rend(), is_its_loss)
                                 : pending_events.rend();
     loss == pending_events.rend() ? pending_events.push_back(std::move(pending))

@@ -30,8 +30,8 @@ void Timeline::take_in(const View& view, SeatId author, const KeptEntry& entry) 
   entry.visit(Overloaded{
       [&](const Joined&) { follow(member, entry.at); },
       [&](const Offered&) { follow(member, entry.at); },
-      [&](const Declared&) {
-        for (const auto& [seat, other] : view.roster().all()) follow(other, entry.at);
+      [&](const Declared& declared) {
+        for (const SeatId seat : view.roster().affected_by(declared)) follow(view.roster()[seat], entry.at);
       },
       [&](const Started& started) { open(seat_of(member), started.subtask, entry.at); },
       [&](const Receipt& receipt) { take_in(member, receipt, entry.at); },

@@ -108,7 +108,8 @@ Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& l
   const std::size_t boards = shape.between(1, 3);
   const bool forgetful = climate == Climate::stormy && shape.chance(0.2);
   Cluster cluster(seed, boards, forgetful ? from_seconds(1 + (20 * shape.fraction())) : keep_default,
-                  seed % 4 == 0 && !is_large ? small_part_bytes : part_bytes_default);
+                  seed % 4 == 0 && !is_large ? small_part_bytes : part_bytes_default,
+                  seed % 4 == 1 && !is_large ? 0 : history_bytes_default);
   cluster.world.trace.print = std::move(print);
   if (climate == Climate::stormy && boards > 1 && shape.chance(0.1)) cluster.boards[shape.below(boards)].destroy();
 

@@ -20,7 +20,7 @@ void BoardMachine::start() {
   if (is_up() || destroyed_) return;
   come_up();
   board_ = std::make_unique<Board>(
-      BoardConfig{world_.timing, world_.boards, world_.keep, world_.random.next() | 1U, world_.part_bytes});
+      BoardConfig{world_.timing, world_.boards, world_.keep, world_.random.next() | 1U, world_.part_bytes, world_.history_bytes});
   Opened opened{.forgotten = forgotten_, .settlements = settlements_, .reputations = reputations_};
   for (const auto& [task, saved] : saved_) {
     if (!saved.record) continue;
@@ -81,6 +81,11 @@ void BoardMachine::handle(BoardEvent event) {
                    [this](Log& line) { log(line.text); },
                    [this](Commit& request) { after(database_time, [this, request] { commit(request); }); },
                    [this](SaveSpan& save) { saved_[save.task].spans.push_back(std::move(save.span)); },
+                   [this](ReplaceSpans& replacement) {
+                     Saved& saved = saved_[replacement.task];
+                     saved.spans = std::move(replacement.spans);
+                     saved.safe_spans = saved.spans.size();
+                   },
                    [this](LoadTask& request) { after(database_time, [this, request] { load(request.task); }); },
                    [this](SaveReputations& changed) {
                      std::ranges::move(changed.reputations, std::back_inserter(reputations_));

@@ -16,7 +16,10 @@ constexpr std::size_t steps_per_second_max = 1'000'000;
 
 }  // namespace
 
-Cluster::Cluster(std::uint64_t seed, std::size_t board_count, Duration keep, std::size_t part_bytes) : world(seed) {
+Cluster::Cluster(std::uint64_t seed, std::size_t board_count, Duration keep, std::size_t part_bytes,
+                 std::size_t history_bytes)
+    : world(seed) {
+  world.history_bytes = history_bytes;
   world.part_bytes = part_bytes;
   world.keep = keep;
   while (boards.size() < board_count) boards.emplace_back(world, fmt::format("board-{}", boards.size() + 1));

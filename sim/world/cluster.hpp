@@ -16,7 +16,7 @@ class Cluster {
  public:
   /// The boards are named board, board-2, ... and are started.
   explicit Cluster(std::uint64_t seed = 1, std::size_t board_count = 1, Duration keep = keep_default,
-                   std::size_t part_bytes = part_bytes_default);
+                   std::size_t part_bytes = part_bytes_default, std::size_t history_bytes = history_bytes_default);
 
   /// Named agent-1, agent-2, ... It is not yet started.
   AgentMachine& add_agent(Resources resources = {});

@@ -59,6 +59,7 @@ std::string describe(const Fact& fact) {
           [](const Parked& parked) { return (parked.parked ? "parked " : "unparked ") + text_of(parked.digest); },
           [](const Blacklisted& blacklisted) { return "denounced " + blacklisted.volunteer; },
           [](const Confirmed& confirmed) { return fmt::format("confirmed {} contexts", confirmed.contexts.size()); },
+          [](const Omitted& omitted) { return fmt::format("has {} entries that are superseded", omitted.entries); },
       },
       fact);
 }
@@ -75,8 +76,8 @@ void Trace::message(Duration time, std::string_view from, std::string_view to, c
   const auto* sync = std::get_if<Sync>(&message);
   if (!print || sync == nullptr) return;
   for (const Span& span : sync->spans) {
-    for (std::uint32_t number = span.first; const Entry& entry : span.entries) {
-      if (!printed_.emplace(span.seat, number++).second) continue;
+    for (std::uint32_t end = span.first; const Entry& entry : span.entries) {
+      if (!printed_.emplace(span.seat, end += entry.length()).second) continue;
       print(fmt::format("{:10.4f} {} -> {}: seat {} {}", to_seconds(time), from, to, text_of(span.seat),
                         describe(entry.fact)));
     }

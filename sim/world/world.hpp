@@ -18,6 +18,7 @@ struct World {
   Timing timing;
   std::vector<Address> boards;
   Duration keep = keep_default;                 // For the boards that start from now on.
+  std::size_t history_bytes = history_bytes_default;  // Likewise.
   std::size_t part_bytes = part_bytes_default;  // Likewise, and for agents.
   Ledgers ledgers;
   Checker checker{ledgers};

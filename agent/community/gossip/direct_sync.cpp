@@ -6,7 +6,7 @@ namespace artel {
 
 void DirectSync::receive(Sync sync, const Address& from) {
   bool has_gap = false;
-  for (Span& span : sync.spans) {
+  for (const Span& span : sync.spans) {
     shared_with_[sync.from].raise_past(span);
     if (span.seat != replica_.me) overheard_.raise_past(span);
     // The tree fills a gap in what is only passed on.
@@ -14,8 +14,8 @@ void DirectSync::receive(Sync sync, const Address& from) {
       tellers_.raise_past(span);
       has_gap |= span.first > replica_.journals.count(span.seat);
     }
-    replica_.merge(std::move(span));
   }
+  replica_.merge(std::move(sync.spans));
   if (!sync.ping && !sync.rewind && !has_gap) return;
 
   Sync answer = blank_for(sync.from);

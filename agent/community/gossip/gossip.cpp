@@ -16,13 +16,16 @@ void Gossip::receive(Sync sync, const Address& from) {
   if (sync.rewind) sender = {.behind = true};
   sender.has.raise_to(sync.cursors);
   bool has_gap = false;
-  bool learned = false;
-  for (Span& span : sync.spans) {
+  for (const Span& span : sync.spans) {
     sender.has.raise_past(span);
     has_gap |= span.first > replica_.journals.count(span.seat);
-    learned |= replica_.merge(std::move(span));
   }
+  const bool learned = replica_.merge(std::move(sync.spans));
   if (sync.from == parent()) awaits_parent_ = false;
+  // The history is the board's to keep, so nothing is dropped that may still have to go up the tree.
+  const bool is_from_above = sync.from == board_seat || (is_crowded() && sync.from == parent());
+  if (is_from_above && !sync.cursors.empty() && replica_.journals.mark_superseded())
+    replica_.journals.drop_superseded(Cursors(sync.cursors));
 
   const bool rewind = has_gap || (!sync.more && !replica_.journals.covers(sync.cursors));
   // Only a part that brought something asks for the next, or repeats would keep each other going.

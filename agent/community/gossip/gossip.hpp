@@ -45,7 +45,7 @@ class Gossip {
     Cursors has;          // As far as we know, or have sent.
     bool behind = false;  // It missed what the tree should have brought it.
   };
-  struct Snapshot {
+  struct Batch {
     TimePoint time;
     Cursors cursors;
   };
@@ -97,7 +97,7 @@ class Gossip {
   Mark sent_down_;
   std::optional<TimePoint> up_due_;
   std::optional<TimePoint> batch_due_;
-  std::deque<Snapshot> batches_;  // Those sent down. The oldest is the latest that has had time to reach everybody.
+  std::deque<Batch> batches_;  // Those sent down. The oldest is the latest that has had time to reach everybody.
 };
 
 }  // namespace artel

@@ -140,7 +140,7 @@ void FailureDetector::ask_witnesses(SeatId suspect) {
 void FailureDetector::declare_lost(SeatId seat, std::string reason, Witness witness) {
   const Member& member = replica_.view.roster()[seat];
   effects_.log(LogLevel::warning, replica_.task, fmt::format("{} is lost: {}", member.agent, reason));
-  const Duration read_until = replica_.journals.at(seat, replica_.journals.count(seat) - 1).at;
+  const Duration read_until = replica_.journals.of(seat).back().at;
   replica_.write(Declared{seat, member.incarnation, Liveness::lost, std::move(reason), witness, read_until});
   replica_.push_to(replica_.view.roster().steward());
 }

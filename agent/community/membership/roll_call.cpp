@@ -2,12 +2,28 @@
 
 #include <algorithm>
 
+#include "lib/base/hash.hpp"
+
 namespace artel {
 namespace {
 
-const Answered* answer_to_latest_call(const Member& member, const Member& caller) {
-  const auto answer = member.answers.find(caller.seat);
-  return answer != member.answers.end() && answer->second->call == caller.latest_call ? answer->second : nullptr;
+const Answered* answer_to_latest_call(SeatId member, const Member& caller) {
+  const auto answer = caller.answers.find(member);
+  return answer != caller.answers.end() && answer->second->call == caller.latest_call.call ? answer->second : nullptr;
+}
+
+std::vector<Cursor> cursors_off_the_roll(const Replica& replica, std::span<const SeatId> roll) {
+  std::vector<Cursor> read = replica.journals.cursors();
+  std::erase_if(read, [&](const Cursor& cursor) {
+    return cursor.seat == replica.me || std::ranges::binary_search(roll, cursor.seat);
+  });
+  return read;
+}
+
+std::uint64_t hash_of(std::span<const Cursor> cursors) {
+  std::uint64_t hash = 0;
+  for (const Cursor& cursor : cursors) hash += scramble(scramble(index_of(cursor.seat)) + cursor.count);
+  return hash;
 }
 
 }  // namespace
@@ -17,12 +33,13 @@ void RollCall::answer_others() {
   const std::pair news(roster.calls(), roster.revision());
   if (std::exchange(answered_up_to_, news) == news) return;
   for (const Member* caller : roster.live()) {
-    if (caller->seat == replica_.me || caller->latest_call == 0) continue;
-    if (answer_to_latest_call(replica_.self(), *caller) != nullptr) continue;
-    std::vector<Cursor> read = replica_.journals.cursors();
-    std::erase_if(
-        read, [caller](const Cursor& cursor) { return std::ranges::binary_search(caller->latest_roll, cursor.seat); });
-    replica_.write(Answered{caller->seat, caller->latest_call, std::move(read)});
+    const RollCalled& called = caller->latest_call;
+    if (caller->seat == replica_.me || called.roll.empty() || answer_to_latest_call(replica_.me, *caller) != nullptr)
+      continue;
+    Answered answer{caller->seat, called.call};
+    if (std::vector<Cursor> read = cursors_off_the_roll(replica_, called.roll); hash_of(read) != called.read)
+      answer.cursors = std::move(read);
+    replica_.write(std::move(answer));
     replica_.push_to(caller->seat);
   }
 }
@@ -31,6 +48,8 @@ std::vector<SubtaskId> RollCall::advance() {
   const View& view = replica_.view;
   if (!replica_.is_steward() || view.orphans().empty()) {
     in_question_.clear();
+    if (const RollCalled& last = replica_.self().latest_call; !last.roll.empty())
+      replica_.write(RollCalled{last.call + 1});
     return {};
   }
   if (!is_open()) call();
@@ -48,7 +67,7 @@ std::vector<SeatId> RollCall::awaited() const {
   if (!is_open()) return seats;
   for (const Member* member : replica_.view.roster().live()) {
     if (member->seat == replica_.me) continue;
-    const Answered* answer = answer_to_latest_call(*member, replica_.self());
+    const Answered* answer = answer_to_latest_call(member->seat, replica_.self());
     if (answer == nullptr || !replica_.journals.covers(answer->cursors)) seats.push_back(member->seat);
   }
   return seats;
@@ -57,10 +76,10 @@ std::vector<SeatId> RollCall::awaited() const {
 void RollCall::call() {
   for (const SubtaskId orphan : replica_.view.orphans())
     in_question_.emplace_back(orphan, replica_.view.claims()[orphan].claim);
-  RollCalled called{.call = replica_.self().latest_call + 1};
-  for (const auto& [seat, member] : replica_.view.roster().all()) {
-    if (member.is_live()) called.roll.push_back(seat);
-  }
+  RollCalled called{.call = replica_.self().latest_call.call + 1};
+  for (const Member* member : replica_.view.roster().live()) called.roll.push_back(member->seat);
+  std::ranges::sort(called.roll);
+  called.read = hash_of(cursors_off_the_roll(replica_, called.roll));
   replica_.write(std::move(called));
   entries_at_call_ = replica_.journals.count(replica_.me);
   beat_of_call_ = replica_.clock.beat;

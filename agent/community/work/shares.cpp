@@ -23,9 +23,9 @@ std::vector<Share> shares_of_work(const Replica& replica) {
   const View& view = replica.view;
   std::map<std::string, Duration> by_agent;
   for (const auto& [seat, member] : view.roster().all()) {
+    if (!member.joined) continue;
     double speed = 1;  // As it was at each run, so that a slow node earns no more for the same subtask.
-    for (std::uint32_t index = 0; index < replica.journals.count(seat); ++index) {
-      const KeptEntry& entry = replica.journals.at(seat, index);
+    for (const KeptEntry& entry : replica.journals.of(seat)) {
       if (const auto* joined = entry.get_if<Joined>()) speed = joined->offer.speed;
       if (const auto* offered = entry.get_if<Offered>()) speed = offered->offer.speed;
       const auto* receipt = entry.get_if<Receipt>();

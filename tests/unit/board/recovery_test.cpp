@@ -31,6 +31,32 @@ TEST_CASE("boards that have lost a task take it back from its members, with all 
   }
 }
 
+TEST_CASE("a board past its limit on history keeps a snapshot, on which it restarts and seats a newcomer") {
+  const auto plans_kept = [](std::size_t history_bytes) {
+    Story story(1);
+    story.board.crash(false);
+    story.world.history_bytes = history_bytes;
+    story.board.start();
+    story.submit(bag(200, {.work = 2s}));
+    const auto come_and_go = [&story] {
+      AgentMachine& guest = story.add_agent();
+      guest.start();
+      REQUIRE(story.run_until([&] { return guest.is_computing(); }, 10s));
+      story.run_for(3s);
+      story.kill(guest);
+    };
+    for (int guest = 0; guest < 40; ++guest) come_and_go();
+    story.kill(story.board);
+    story.board.start();
+    come_and_go();
+    const std::size_t plans = story.count("reshuffled");
+    CHECK(story.count("joined") == 42);
+    story.finish();
+    return plans;
+  };
+  CHECK(plans_kept(0) < plans_kept(history_bytes_default) / 4);
+}
+
 TEST_CASE("a board that has not heard of a task waits for the one that has its shipped files") {
   Story story(1, {}, 2);
   Workload workload = strips(1, 30, false, {});

@@ -23,6 +23,8 @@ class Shelf {
     storage_.save({task, Span{SeatId{1}, first, std::vector<Entry>(entries)}});
   }
 
+  void replace_spans_by(std::uint32_t first) { storage_.replace({task, {Span{SeatId{1}, first}}}); }
+
   Committed commit(std::optional<Ending> ending, std::vector<Digest> files = {}) {
     storage_.commit({{{.task = task, .name = "it's; --"}, TimePoint(42s), std::move(ending)}, std::move(files)});
     return next<Committed>();
@@ -87,6 +89,18 @@ TEST_CASE_FIXTURE(Scratch, "the latest record, its manifest and the spans in ord
   CHECK(record.ending.value().manifest.empty());
   CHECK(shelf.load().manifest.at(0).blob == result);
   CHECK(shelf.span_starts() == std::vector<std::uint32_t>{5, 0, 9});
+}
+
+TEST_CASE_FIXTURE(Scratch, "a snapshot replaces the spans that were saved before it, written or not, and no others") {
+  {
+    Shelf shelf(path());
+    shelf.save(1);
+    shelf.commit(std::nullopt);
+    shelf.save(2);
+    shelf.replace_spans_by(3);
+    shelf.save(4);
+  }
+  CHECK(Shelf(path()).span_starts() == std::vector<std::uint32_t>{3, 4});
 }
 
 TEST_CASE_FIXTURE(Scratch, "an award, a settlement and a reputation outlast a restart") {

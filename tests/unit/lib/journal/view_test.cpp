@@ -10,15 +10,26 @@ namespace {
 
 using Written = std::map<SeatId, std::vector<const KeptEntry*>>;
 
+Written entries_of(const Journals& journals, Journals::Detail detail) {
+  Written written;
+  for (const Cursor& cursor : journals.cursors()) {
+    for (const KeptEntry& entry : journals.of(cursor.seat)) {
+      if (detail == Journals::Detail::history || !entry.is_superseded) written[cursor.seat].push_back(&entry);
+    }
+  }
+  return written;
+}
+
 auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, Random& random) {
   View view(ledger.graph);
   std::vector<std::pair<SeatId, std::span<const KeptEntry* const>>> unread(written.begin(), written.end());
   while (!unread.empty()) {
     auto& [seat, entries] = unread[random.below(unread.size())];
     for (std::uint64_t burst = random.between(1, 30); burst > 0 && !entries.empty(); --burst) {
-      view.apply(seat, *entries.front());
+      view.add(seat, *entries.front());
       entries = entries.subspan(1);
     }
+    view.settle();
     std::erase_if(unread, [](const auto& journal) { return journal.second.empty(); });
     if (unread.empty() || random.chance(0.5)) view.take_changes();
   }
@@ -36,21 +47,28 @@ auto state_after_shuffled_reading(const Ledger& ledger, const Written& written, 
 
 }  // namespace
 
-TEST_CASE("a view is the same in whichever order the seats' journals are read") {
+TEST_CASE("a view is the same in whichever order the journals are read, and without their superseded entries") {
+  std::size_t superseded_bytes = 0;
   for (std::uint64_t seed = 1; seed <= 60; ++seed) {
     CAPTURE(seed);
     Storm storm(seed);
 
     Journals journals;
-    Written written;
     for (const Span& span : storm.board.journals(storm.task)) {
-      journals.merge(span, [&](SeatId seat, const KeptEntry& entry) { written[seat].push_back(&entry); });
+      journals.merge(span, [](SeatId, const KeptEntry&) {});
+      journals.mark_superseded();
     }
-    const Ledger& ledger = storm.ledger(storm.task);
-    const auto first = state_after_shuffled_reading(ledger, written, storm.world.random);
-    for (int again = 0; again < 5; ++again)
-      CHECK((state_after_shuffled_reading(ledger, written, storm.world.random) == first));
+    superseded_bytes += journals.superseded_bytes();
+    const auto state_after = [&](Journals::Detail detail) {
+      return state_after_shuffled_reading(storm.ledger(storm.task), entries_of(journals, detail), storm.world.random);
+    };
+    const auto first = state_after(Journals::Detail::history);
+    for (int again = 0; again < 3; ++again) {
+      CHECK((state_after(Journals::Detail::history) == first));
+      CHECK((state_after(Journals::Detail::snapshot) == first));
+    }
   }
+  CHECK(superseded_bytes > 60 * 1000);
 }
 
 TEST_CASE("an entry that does not fit its task is ignored") {

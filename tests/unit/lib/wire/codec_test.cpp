@@ -127,7 +127,8 @@ std::vector<Message> samples() {
                                 Parked{},
                                 RelayPlace{},
                                 Blacklisted{"eve"},
-                                Confirmed{{{1}, {2, 3}}}};
+                                Confirmed{{{1}, {2, 3}}},
+                                Omitted{3}};
   REQUIRE(facts.size() == std::variant_size_v<Fact>);
   for (const Fact& fact : facts)
     messages.emplace_back(Sync{.spans = {{.entries = {{1s, fact}}}}, .inline_files = {{{}, "bytes"}}});

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "lib/journal/kept_entry.hpp"
+
+namespace artel {
+
+/// Tells which entries are superseded: a view is the same without them, whatever else it is given. What is left of the
+/// journals is a snapshot. This needs no graph, so a board can tell too.
+class LatestWords {
+ public:
+  /// Each seat's entries must come in order, and outlive this object.
+  void read(SeatId author, const KeptEntry& entry);
+  /// It is of a kind that can be.
+  static bool may_supersede(const KeptEntry& entry);
+  /// By an entry that was read.
+  bool supersede(SeatId author, const KeptEntry& entry) const;
+
+ private:
+  /// A run has begun under it, or else it was only granted.
+  using UsedClaim = std::pair<Claim, bool>;
+  void raise(SubtaskKey subtask, const UsedClaim& claim);
+
+  Edition plan_;
+  Edition wanted_;
+  std::map<SeatId, std::uint32_t> calls_;
+  std::unordered_map<SubtaskKey, UsedClaim> claims_;
+  std::map<SeatId, const Offered*> offers_;  // Each seat's latest, unless a run has ended since.
+  std::set<const Offered*> unused_offers_;
+};
+
+}  // namespace artel
