@@ -6,13 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/base/ids.hpp"
+#include "lib/wire/inbound.hpp"
 
 namespace artel {
-
-/// Starts the name of each connection that somebody opened to us, and no host's.
-inline constexpr char inbound_mark = '#';
-inline bool is_inbound(const Address& address) { return address.starts_with(inbound_mark); }
 
 struct HostPort {
   std::string host;  // An IPv4 or IPv6 literal with no brackets, or a name.

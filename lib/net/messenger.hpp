@@ -34,7 +34,7 @@ class Messenger {
     std::function<void(const Address&, const std::string& reason)> on_denied;
   };
 
-  /// The bulk channel has connections of its own, so that files never delay messages. lib/store speaks on it.
+  /// The bulk channel has connections of its own, so that files never delay messages. lib/transfer speaks on it.
   struct BulkHandlers {
     std::function<void(const Address& from, Role role, std::string_view name, std::string_view bytes)> on_received;
     /// The connection closed or could not be opened, and what was queued for it is dropped.

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "lib/io/descriptor.hpp"
-#include "lib/store/errors.hpp"
+#include "lib/transfer/errors.hpp"
 
 // Files read and written in pieces, for the rest of this folder.
 namespace artel {

@@ -11,7 +11,7 @@
 #include "lib/base/blob.hpp"
 #include "lib/io/descriptor.hpp"
 #include "lib/store/directory.hpp"
-#include "lib/store/errors.hpp"
+#include "lib/transfer/errors.hpp"
 
 namespace artel {
 

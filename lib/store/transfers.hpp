@@ -9,32 +9,25 @@
 
 #include "lib/net/messenger.hpp"
 #include "lib/store/store.hpp"
-#include "lib/wire/transfer.hpp"
+#include "lib/transfer/exchange.hpp"
 
 namespace artel {
 
-/// Moves files over a messenger's bulk channel, and serves the store to others: a board to everybody, an agent to
-/// agents, and only a board accepts uploads. A volunteer may move just the files that it is allowed. Start any number
-/// at once: they queue, and memory stays bounded.
-/// Destroy it before the messenger; the completions that are then outstanding are never called.
+/// An exchange of files over a messenger's bulk channel and a disk. Destroy it before the messenger; the completions
+/// that are then outstanding are never called.
 class Transfers {
  public:
-  using Permission = std::function<bool(const std::string& volunteer, const Blob& blob, bool is_upload)>;
+  using Permission = Exchange::Permission;
+  using Completion = Exchange::Completion;
 
+  /// But for the store, which a client lacks, these are the exchange's.
   struct Options {
-    std::optional<Store> store;  // A client has none.
-    /// A peer with which no bytes have moved for this long fails all its transfers.
+    std::optional<Store> store;
     Duration stall = Timing{}.longest_silence();
-    /// A file that we were to send from the store is missing, or was damaged and has been removed.
     std::function<void(FileLost)> on_file_lost;
-    Permission may_volunteer;  // With none, it may move nothing.
-    /// An upload that we accepted is in the store.
+    Permission may_volunteer;
     std::function<void(const Blob&)> on_arrived;
   };
-
-  /// Called once, from the loop, and never from inside the call that started or stopped the transfer. Unless the
-  /// outcome is `done`, `problem` says why in a few words.
-  using Completion = std::function<void(TransferOutcome outcome, const std::string& problem)>;
 
   Transfers(Loop& loop, Messenger& messenger, Options options);
   Transfers(const Transfers&) = delete;
@@ -61,8 +54,8 @@ class Transfers {
   std::vector<std::pair<TransferId, std::uint64_t>> progress() const;
 
  private:
-  class Exchange;
-  std::unique_ptr<Exchange> exchange_;
+  struct Host;
+  std::unique_ptr<Host> host_;
 };
 
 }  // namespace artel

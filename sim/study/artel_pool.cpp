@@ -39,6 +39,7 @@ class ArtelPool final : public Scheduler {
 
   void fail(std::size_t number) override {
     cluster_.note_fault();
+    machine(number).disk.unsynced.clear();  // The baselines' disks lose nothing either.
     machine(number).crash(true);
   }
 

@@ -50,8 +50,10 @@ bool Central::Job::has_run(std::span<const SubtaskId> subtasks) const {
 Central::Central(const Scenario& scenario, std::uint64_t seed) : world_(seed) {
   world_.timing = scenario.timing;
   for (const Host& node : scenario.nodes) workers_.push_back({node.resources, node.resources});
-  while (machines_.size() < scenario.nodes.size() + scenario.boards.size())
-    machines_.emplace_back(world_, std::to_string(machines_.size()), Role::agent);
+  while (machines_.size() < scenario.nodes.size() + scenario.boards.size()) {
+    const Role role = machines_.size() < server() ? Role::agent : Role::board;
+    machines_.emplace_back(world_, std::to_string(machines_.size()), role);
+  }
 }
 
 void Central::start(std::size_t number) {
@@ -125,18 +127,20 @@ void Central::run(std::size_t node, Job& job, SubtaskId subtask, std::function<v
                           });
 }
 
-void Central::copy(std::size_t node, Network::Direction direction, std::size_t other, Job& job, FileId file,
+void Central::copy(std::size_t node, Exchange::Direction direction, std::size_t other, Job& job, FileId file,
                    std::function<void(bool arrived)> ended) {
   const Blob blob{digest_of_file(job.number, file), job.workload.bytes_of(file)};
-  const std::size_t destination = direction == Network::Direction::fetch ? node : other;
-  world_.network.transfer(machines_[node], direction, machines_[other].address, blob,
-                          [this, node, destination, &job, file, ended = std::move(ended)](TransferOutcome outcome) {
-                            if (outcome != TransferOutcome::done)
-                              return machines_[node].after(world_.timing.heartbeat, [ended] { ended(false); });
-                            store(job, file, destination);
-                            note_if_done(job);
-                            ended(true);
-                          });
+  const std::size_t destination = direction == Exchange::Direction::in ? node : other;
+  machines_[node].transfers().request(TransferId{++copies_begun_}, {machines_[other].address, direction, {blob}},
+                                      [this, node, destination, &job, file, ended = std::move(ended)](
+                                          TransferOutcome outcome, const std::string& /*problem*/) {
+                                        if (outcome != TransferOutcome::done)
+                                          return machines_[node].after(world_.timing.heartbeat,
+                                                                       [ended] { ended(false); });
+                                        store(job, file, destination);
+                                        note_if_done(job);
+                                        ended(true);
+                                      });
 }
 
 void Central::store(Job& job, FileId file, std::size_t machine) {

@@ -70,7 +70,7 @@ class Central : public Scheduler {
   /// Its outputs are on the node by the time of `ended`. No callback outlives a crash of its node.
   void run(std::size_t node, Job& job, SubtaskId subtask, std::function<void()> ended);
   /// `ended` comes a heartbeat late if the file did not arrive.
-  void copy(std::size_t node, Network::Direction direction, std::size_t other, Job& job, FileId file,
+  void copy(std::size_t node, Exchange::Direction direction, std::size_t other, Job& job, FileId file,
             std::function<void(bool arrived)> ended);
 
   /// The machines run no program of their own.
@@ -98,6 +98,7 @@ class Central : public Scheduler {
   void lose(std::size_t node);
 
   std::vector<Run> runs_;
+  std::uint64_t copies_begun_ = 0;
 };
 
 }  // namespace artel::sim

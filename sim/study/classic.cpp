@@ -110,16 +110,16 @@ class Classic final : public Central {
       advance();
     };
     const auto upload = [this, node, &job, subtask, finish] {
-      move_all(node, Network::Direction::upload, job, job.graph[subtask].outputs, finish);
+      move_all(node, Exchange::Direction::out, job, job.graph[subtask].outputs, finish);
     };
-    move_all(node, Network::Direction::fetch, job, job.steps[subtask].inputs,
+    move_all(node, Exchange::Direction::in, job, job.steps[subtask].inputs,
              [this, node, &job, subtask, upload] { run(node, job, subtask, upload); });
   }
 
   /// One after another, but for those that are already there.
-  void move_all(std::size_t node, Network::Direction direction, Job& job, std::span<const FileId> files,
+  void move_all(std::size_t node, Exchange::Direction direction, Job& job, std::span<const FileId> files,
                 const std::function<void()>& then) {
-    const std::size_t destination = direction == Network::Direction::fetch ? node : server();
+    const std::size_t destination = direction == Exchange::Direction::in ? node : server();
     while (!files.empty() && holds(job, files.front(), destination)) files = files.subspan(1);
     if (files.empty()) return then();
     copy(node, direction, server(), job, files.front(),

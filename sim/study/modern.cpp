@@ -263,7 +263,7 @@ class Modern final : public Central {
     if (!desks_[node].fetching.emplace(job.number, file).second) return false;
     const std::size_t source = source_of(job, file);
     ++desks_[source].asked;
-    copy(node, Network::Direction::fetch, source, job, file, [this, node, &job, file](bool /*arrived*/) {
+    copy(node, Exchange::Direction::in, source, job, file, [this, node, &job, file](bool /*arrived*/) {
       desks_[node].fetching.erase({job.number, file});
       work(node);
     });
@@ -292,7 +292,7 @@ class Modern final : public Central {
     const auto holder =
         std::ranges::find_if(job.holders[file], [this](std::size_t node) { return machines_[node].is_up(); });
     if (holder == job.holders[file].end() || !desks_[*holder].uploading.emplace(job.number, file).second) return;
-    copy(*holder, Network::Direction::upload, server(), job, file, [this, node = *holder, &job, file](bool arrived) {
+    copy(*holder, Exchange::Direction::out, server(), job, file, [this, node = *holder, &job, file](bool arrived) {
       desks_[node].uploading.erase({job.number, file});
       arrived ? advance() : deliver(job, file);
     });

@@ -44,7 +44,6 @@ void AgentMachine::crash(bool power_cut) {
   if (power_cut && is_up()) disk.lose_power(world_.random);
   Machine::crash(power_cut);
   for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).end(world_.events.now());
-  transfers_.clear();
   is_reporting_progress_ = false;
   agent_.reset();
   shutting_down_ = false;
@@ -121,35 +120,23 @@ void AgentMachine::carry_out(const StopRun& stop) {
 }
 
 void AgentMachine::carry_out(const Fetch& fetch) {
-  auto done = begin_transfer(fetch.transfer);
-  if (fetch.terms.place > 0) {
-    return follow(fetch.transfer, world_.passing.fetch({*this, fetch.from, fetch.blob, fetch.terms.place, done}));
-  }
-  const FlowId flow = world_.network.transfer(*this, Network::Direction::fetch, fetch.from, fetch.blob, done);
-  follow(fetch.transfer, flow);
+  request(fetch.transfer, {fetch.from, Exchange::Direction::in, {fetch.blob}, fetch.terms});
 }
 
 void AgentMachine::carry_out(const Upload& upload) {
-  const FlowId flow = world_.network.transfer(*this, Network::Direction::upload, upload.to, upload.blob,
-                                              begin_transfer(upload.transfer));
-  follow(upload.transfer, flow);
+  if (role != Role::volunteer) world_.checker.on_upload(*this, upload.blob.digest);
+  request(upload.transfer, {upload.to, Exchange::Direction::out, {upload.blob}});
 }
 
-void AgentMachine::follow(TransferId transfer, FlowId flow) {
-  follow(transfer, TransferHandle{[this, flow] { world_.links.close(flow); },
-                                  [this, flow] { return world_.links.bytes_moved(flow); }});
-}
-
-void AgentMachine::follow(TransferId transfer, TransferHandle going) {
-  transfers_[transfer] = std::move(going);
+void AgentMachine::request(TransferId transfer, const Exchange::Order& order) {
+  transfers().request(transfer, order, [this, transfer](TransferOutcome outcome, const std::string& /*problem*/) {
+    handle(Transferred{transfer, outcome});
+  });
   if (!std::exchange(is_reporting_progress_, true)) after(world_.timing.heartbeat, [this] { report_progress(); });
 }
 
 void AgentMachine::report_progress() {
-  TransferProgress progress;
-  for (const auto& [transfer, going] : transfers_) {
-    if (const auto bytes = going.bytes_moved()) progress.transfers.emplace_back(transfer, *bytes);
-  }
+  TransferProgress progress{transfers().progress()};
   is_reporting_progress_ = !progress.transfers.empty();
   if (!is_reporting_progress_) return;
   after(world_.timing.heartbeat, [this] { report_progress(); });
@@ -157,27 +144,24 @@ void AgentMachine::report_progress() {
 }
 
 void AgentMachine::carry_out(const StoreInline& store_inline) {
-  after(disk_time, [this, digest = store_inline.inline_file.digest, done = begin_transfer(store_inline.transfer)] {
-    done(disk.write(digest) ? TransferOutcome::done : TransferOutcome::disk_full);
+  after(disk_time, [this, transfer = store_inline.transfer, digest = store_inline.inline_file.digest] {
+    handle(Transferred{transfer, disk.write(digest) ? TransferOutcome::done : TransferOutcome::disk_full});
   });
 }
 
-void AgentMachine::carry_out(const StopTransfer& stop) {
-  if (!transfers_.contains(stop.transfer)) return;
-  transfers_.at(stop.transfer).stop();
-  after(0s, [done = begin_transfer(stop.transfer)] { done(TransferOutcome::interrupted); });
-}
+void AgentMachine::carry_out(const StopTransfer& stop) { transfers().stop(stop.transfer); }
 
 void AgentMachine::carry_out(const LoadGraph& load) {
-  world_.network.transfer(
-      *this, Network::Direction::fetch, load.from, load.blob, [this, load](TransferOutcome outcome) {
-        GraphLoaded loaded{
-            .seat = load.seat, .problem = "no copy arrived", .disk_full = outcome == TransferOutcome::disk_full};
-        for (const auto& [task, ledger] : world_.ledgers) {
-          if (outcome == TransferOutcome::done && ledger.graph_blob == load.blob) loaded.graph = ledger.graph;
-        }
-        handle(std::move(loaded));
-      });
+  transfers().request(TransferId{graph_transfer_--}, {load.from, Exchange::Direction::in, {load.blob}},
+                      [this, load](TransferOutcome outcome, const std::string& problem) {
+                        GraphLoaded loaded{
+                            .seat = load.seat, .problem = problem, .disk_full = outcome == TransferOutcome::disk_full};
+                        for (const auto& [task, ledger] : world_.ledgers) {
+                          if (outcome == TransferOutcome::done && ledger.graph_blob == load.blob)
+                            loaded.graph = ledger.graph;
+                        }
+                        handle(std::move(loaded));
+                      });
 }
 
 void AgentMachine::carry_out(const CheckContexts& check) {
@@ -271,13 +255,6 @@ void AgentMachine::end_run(RunEnded ended) {
   record.end(world_.events.now());
   ended.duration = world_.events.now() - record.started;
   handle(std::move(ended));
-}
-
-std::function<void(TransferOutcome)> AgentMachine::begin_transfer(TransferId transfer) {
-  transfers_.try_emplace(transfer);
-  return [this, transfer](TransferOutcome outcome) {
-    if (transfers_.erase(transfer) > 0) handle(Transferred{transfer, outcome});
-  };
 }
 
 }  // namespace artel::sim

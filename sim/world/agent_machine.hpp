@@ -6,8 +6,7 @@
 #include "agent/agent.hpp"
 #include "lib/wire/transfer.hpp"
 #include "sim/world/ledger.hpp"
-#include "sim/world/links.hpp"
-#include "sim/world/relay_transfers.hpp"
+#include "sim/world/machine.hpp"
 
 namespace artel::sim {
 
@@ -29,14 +28,14 @@ class AgentMachine : public Machine {
   void crash(bool power_cut) override;
   void shut_down();
   void see_owner(bool active);
-  bool is_idle() const { return runs_.empty() && transfers_.empty(); }
+  bool is_idle() const { return runs_.empty() && !is_transferring(); }
 
   void on_received(Received received) override { handle(std::move(received)); }
   void on_closed(const Address& closed) override { handle(Closed{closed}); }
   void on_file_lost(const Digest& digest) override { handle(FileLost{digest}); }
   void on_file_arrived(const Blob& blob) override { handle(FileArrived{blob}); }
-  bool allows(const Machine& volunteer, const Blob& blob, bool is_upload) const override {
-    return agent_->allows(volunteer.credential, blob, is_upload);
+  bool allows(const std::string& volunteer, const Blob& blob, bool is_upload) const override {
+    return agent_->allows(volunteer, blob, is_upload);
   }
 
   const Resources resources;
@@ -77,8 +76,7 @@ class AgentMachine : public Machine {
   void carry_out(const Rest& /*rest*/) {}
   void carry_out(const Exit& exit);
 
-  void follow(TransferId transfer, FlowId flow);
-  void follow(TransferId transfer, TransferHandle going);
+  void request(TransferId transfer, const Exchange::Order& order);
   void report_progress();
   Resources free_resources() const;
   RunRecord& record_of(const Run& run);
@@ -86,11 +84,10 @@ class AgentMachine : public Machine {
   void sabotage(RunId id);
   RunEnded make_outputs(const Ledger& ledger, SubtaskId subtask, RunRecord& record);
   void end_run(RunEnded ended);
-  std::function<void(TransferOutcome)> begin_transfer(TransferId transfer);
 
   std::unique_ptr<Agent> agent_;
   std::map<RunId, Run> runs_;
-  std::map<TransferId, TransferHandle> transfers_;
+  std::uint64_t graph_transfer_ = UINT64_MAX;  // Counts down, apart from the agent's own.
   bool is_reporting_progress_ = false;
   bool shutting_down_ = false;
   bool restart_ = false;

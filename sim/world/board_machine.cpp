@@ -19,8 +19,8 @@ BoardMachine::BoardMachine(World& world, std::string name) : Machine(world, std:
 void BoardMachine::start() {
   if (is_up() || destroyed_) return;
   come_up();
-  board_ = std::make_unique<Board>(
-      BoardConfig{world_.timing, world_.boards, world_.keep, world_.random.next() | 1U, world_.part_bytes, world_.history_bytes});
+  board_ = std::make_unique<Board>(BoardConfig{world_.timing, world_.boards, world_.keep, world_.random.next() | 1U,
+                                               world_.part_bytes, world_.history_bytes});
   Opened opened{.forgotten = forgotten_, .settlements = settlements_, .reputations = reputations_};
   for (const auto& [task, saved] : saved_) {
     if (!saved.record) continue;
@@ -136,8 +136,10 @@ void BoardMachine::load(TaskId task) {
 }
 
 void BoardMachine::copy(const CopyFile& file) {
-  world_.network.transfer(*this, Network::Direction::fetch, file.from, file.blob,
-                          [this, file](TransferOutcome outcome) { handle(FileCopied{file.transfer, outcome}); });
+  transfers().request(file.transfer, {file.from, Exchange::Direction::in, {file.blob}},
+                      [this, file](TransferOutcome outcome, const std::string& /*problem*/) {
+                        handle(FileCopied{file.transfer, outcome});
+                      });
 }
 
 /// Our files have no dates, so strays stay, and a released file goes even if it has just been uploaded again.

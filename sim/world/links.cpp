@@ -23,9 +23,9 @@ std::optional<std::uint64_t> Links::bytes_moved(FlowId flow) const {
   return static_cast<std::uint64_t>(found->second.bytes - found->second.left_at(events_.now()));
 }
 
-void Links::sever(const Machine& machine, Duration noticed_after) {
+void Links::sever(const Machine& machine) {
   for (std::set<FlowId>* flows : {&outgoing_[&machine], &incoming_[&machine]}) {
-    while (!flows->empty()) events_.after(noticed_after, remove(*flows->begin()));
+    while (!flows->empty()) events_.after(0s, remove(*flows->begin()));
   }
 }
 

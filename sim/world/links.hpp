@@ -19,8 +19,8 @@ class Links {
   FlowId open(const Machine& from, const Machine& to, std::uint64_t bytes, std::function<void()> ended);
   /// Its `ended` is not called.
   void close(FlowId flow);
-  /// Frees the links at once, and calls each flow's `ended` after the delay.
-  void sever(const Machine& machine, Duration noticed_after);
+  /// Ends the machine's flows.
+  void sever(const Machine& machine);
   /// To be called when the machine's rate has changed.
   void reshare(const Machine& machine);
   /// None once it has ended.

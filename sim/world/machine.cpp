@@ -41,6 +41,7 @@ void Machine::crash(bool power_cut) {
   ++life_;
   held_up_.clear();
   computations_.clear();
+  transfers_.reset();
 }
 
 void Machine::resume() {
@@ -70,6 +71,11 @@ void Machine::change_speed(double to) {
     const double seconds_left = std::max(to_seconds(going.end - world_.events.now()), 0.0);
     compute(from_seconds(seconds_left * going.speed), std::move(going.action));
   }
+}
+
+Exchange& Machine::transfers() {
+  if (!transfers_) transfers_.emplace(world_, *this);
+  return transfers_->exchange;
 }
 
 void Machine::come_up() {

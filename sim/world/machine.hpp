@@ -11,10 +11,9 @@
 #include "lib/base/random.hpp"
 #include "lib/wire/effects.hpp"
 #include "sim/world/event_queue.hpp"
+#include "sim/world/simulated_transfers.hpp"
 
 namespace artel::sim {
-
-struct World;
 
 struct Disk {
   std::set<Digest> files;
@@ -54,11 +53,17 @@ class Machine {
   void change_speed(double to);
   bool is_computing() const { return !computations_.empty(); }
 
+  /// Those of this life.
+  Exchange& transfers();
+  bool is_transferring() const { return transfers_ && !transfers_->exchange.progress().empty(); }
+
   virtual void on_received(Received received) = 0;
   virtual void on_closed(const Address& /*address*/) {}
   virtual void on_file_lost(const Digest& /*digest*/) {}
   virtual void on_file_arrived(const Blob& /*blob*/) {}
-  virtual bool allows(const Machine& /*volunteer*/, const Blob& /*blob*/, bool /*is_upload*/) const { return false; }
+  virtual bool allows(const std::string& /*volunteer*/, const Blob& /*blob*/, bool /*is_upload*/) const {
+    return false;
+  }
 
   const std::string name;
   const Role role;
@@ -94,6 +99,7 @@ class Machine {
   std::vector<std::function<void()>> held_up_;
   std::map<std::uint64_t, Computation> computations_;
   std::uint64_t computations_begun_ = 0;
+  std::optional<SimulatedTransfers> transfers_;
 };
 
 }  // namespace artel::sim

@@ -18,7 +18,8 @@ void Network::attach(Machine& machine) {
 }
 
 void Network::detach(Machine& machine, bool connections_close) {
-  world_.links.sever(machine, connections_close ? 0s : stall_timeout);
+  world_.bulk.detach(machine, connections_close);
+  world_.links.sever(machine);
   listeners_.erase(machine.address);
   listeners_.erase(connection_of(machine));
   for (auto& [ends, open] : dialled_) {
@@ -69,37 +70,10 @@ void Network::send(Machine& from, const Address& to, Message message) {
   deliver(std::move(message));
 }
 
-FlowId Network::transfer(Machine& local, Direction direction, const Address& remote, const Blob& blob,
-                         std::function<void(TransferOutcome)> done) {
-  Machine* const other = find(remote);
-  if (other == nullptr) {
-    local.after(2 * faults.latency, [done = std::move(done)] { done(TransferOutcome::interrupted); });
-    return {};
-  }
-  Machine& source = direction == Direction::fetch ? *other : local;
-  Machine& destination = direction == Direction::fetch ? local : *other;
-  auto conclude = [this, &local, other, &source, &destination, blob, life = other->life(),
-                   resets = resets_between(local, *other), done = std::move(done)] {
-    if (other->life() != life || resets != resets_between(local, *other)) return done(TransferOutcome::interrupted);
-    if (!is_in_touch(local, *other) || world_.random.chance(faults.loss))
-      return local.after(stall_timeout, [done] { done(TransferOutcome::interrupted); });
-    const bool is_upload = &destination == other;
-    if (local.role == Role::volunteer && !other->allows(local, blob, is_upload))
-      return done(TransferOutcome::interrupted);
-    const TransferOutcome outcome = complete(source, destination, blob.digest);
-    if (local.role == Role::volunteer && is_upload && outcome == TransferOutcome::done)
-      other->after(0s, [other, blob] { other->on_file_arrived(blob); });
-    done(outcome);
-  };
-  return world_.links.open(source, destination, blob.size,
-                           [this, &local, life = local.life(), conclude = std::move(conclude)] {
-                             if (local.life() == life) local.after(2 * faults.latency, conclude);
-                           });
-}
-
 void Network::reset(Machine& one, Machine& other) {
   ++resets_[{&one, &other}];
   ++resets_[{&other, &one}];
+  world_.bulk.reset(one, other);
   // An agent's host reports another agent only once it cannot reach it again, but a board's connection at once.
   if (other.role != Role::board || !dialled_.contains({one.name, other.address})) return;
   if (one.is_up()) one.after(0s, [&one, closed = other.address] { one.on_closed(closed); });
@@ -116,8 +90,8 @@ Machine* Network::find(const Address& address) const {
   return found == listeners_.end() ? nullptr : found->second;
 }
 
-bool Network::is_in_touch(const Machine& local, const Machine& other) const {
-  return is_open(local, other) && is_open(other, local) && other.is_responsive();
+bool Network::are_in_touch(const Machine& one, const Machine& other) const {
+  return is_open(one, other) && is_open(other, one) && one.is_responsive() && other.is_responsive();
 }
 
 /// Keeps each link in order, as TCP does.
@@ -127,15 +101,6 @@ Duration Network::travel_time(const Machine& from, const Machine& to) {
   Duration& arrival = last_arrival_[{&from, &to}];
   arrival = std::max(arrival, now + faults.latency + jitter);
   return arrival - now;
-}
-
-TransferOutcome Network::complete(Machine& source, Machine& destination, const Digest& digest) {
-  if (!source.disk.read(digest)) {
-    source.after(0s, [&source, digest] { source.on_file_lost(digest); });
-    return TransferOutcome::missing;
-  }
-  if (destination.role == Role::board && source.role != Role::board) world_.checker.on_upload(source, digest);
-  return destination.disk.write(digest) ? TransferOutcome::done : TransferOutcome::disk_full;
 }
 
 }  // namespace artel::sim

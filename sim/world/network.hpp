@@ -5,12 +5,9 @@
 #include <set>
 
 #include "lib/wire/codec.hpp"
-#include "lib/wire/transfer.hpp"
 #include "sim/world/links.hpp"
 
 namespace artel::sim {
-
-inline constexpr Duration stall_timeout = 3s;
 
 struct NetworkFaults {
   Duration latency = 200us;
@@ -21,7 +18,7 @@ struct NetworkFaults {
   Duration longest_delay = 2s;
 };
 
-/// Carries messages and files between machines, as badly as it is told to.
+/// Carries messages between machines, as badly as it is told to.
 class Network {
  public:
   explicit Network(World& world) : world_(world) {}
@@ -31,15 +28,10 @@ class Network {
   void send(Machine& from, const Address& to, Message message);
   void hang_up(const Machine& from, const Address& to) { dialled_.erase({from.name, to}); }
 
-  enum class Direction : std::uint8_t { fetch, upload };
-  FlowId transfer(Machine& local, Direction direction, const Address& remote, const Blob& blob,
-                  std::function<void(TransferOutcome)> done);
-
   Machine* find(const Address& address) const;
+  bool is_open(const Machine& from, const Machine& to) const { return !cuts_.contains({from.name, to.name}); }
   /// Whether bytes can move between them now.
-  bool is_in_touch(const Machine& local, const Machine& other) const;
-  /// Settles a transfer whose bytes have all moved.
-  TransferOutcome complete(Machine& source, Machine& destination, const Digest& digest);
+  bool are_in_touch(const Machine& one, const Machine& other) const;
 
   /// One way only.
   void cut(const Machine& from, const Machine& to) { cuts_.emplace(from.name, to.name); }
@@ -55,7 +47,6 @@ class Network {
   std::function<bool(const Machine& from, const Machine& to, const Message& message)> filter;
 
  private:
-  bool is_open(const Machine& from, const Machine& to) const { return !cuts_.contains({from.name, to.name}); }
   std::uint64_t resets_between(const Machine& one, const Machine& other) const;
   Duration travel_time(const Machine& from, const Machine& to);
   World& world_;

@@ -2,8 +2,8 @@
 
 #include "board/effects.hpp"
 #include "sim/soak/checker.hpp"
+#include "sim/world/bulk_channel.hpp"
 #include "sim/world/network.hpp"
-#include "sim/world/relay_transfers.hpp"
 #include "sim/world/trace.hpp"
 
 namespace artel::sim {
@@ -17,14 +17,14 @@ struct World {
   Trace trace;
   Timing timing;
   std::vector<Address> boards;
-  Duration keep = keep_default;                 // For the boards that start from now on.
+  Duration keep = keep_default;                       // For the boards that start from now on.
   std::size_t history_bytes = history_bytes_default;  // Likewise.
-  std::size_t part_bytes = part_bytes_default;  // Likewise, and for agents.
+  std::size_t part_bytes = part_bytes_default;        // Likewise, and for agents.
   Ledgers ledgers;
   Checker checker{ledgers};
   Links links{events};
   Network network{*this};
-  RelayTransfers passing{*this};
+  BulkChannel bulk{*this};
 };
 
 }  // namespace artel::sim

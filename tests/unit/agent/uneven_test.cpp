@@ -299,12 +299,16 @@ TEST_CASE("the verdicts and the work of a side that was cut off cost the others 
     story.submit(std::move(workload));
     story.run_for(25s);
     story.note_fault();
-    for (std::size_t stray = 6 - cut_off; stray < 6; ++stray) {
+    // Of neighbouring strips, so that the others have a core for each step that they must make again.
+    std::set<std::string> strays;
+    for (std::size_t strip = 1; strip <= cut_off; ++strip) strays.insert(story.runs(6 + strip).back().agent);
+    for (const std::string& stray : strays) {
       const auto part = [&](const Machine& other) {
-        story.world.network.cut(story.agents[stray], other);
-        story.world.network.cut(other, story.agents[stray]);
+        if (strays.contains(other.name)) return;
+        story.world.network.cut(story.agent(stray), other);
+        story.world.network.cut(other, story.agent(stray));
       };
-      for (std::size_t other = 0; other < 6 - cut_off; ++other) part(story.agents[other]);
+      std::ranges::for_each(story.agents, part);
       part(story.board);
     }
     story.run_for(24s);
@@ -313,7 +317,7 @@ TEST_CASE("the verdicts and the work of a side that was cut off cost the others 
     story.finish();
     CHECK(story.count("restored") > 0);
     CHECK(story.count("lost") == cut_off);
-    for (const TaskEvent& event : story.events("lost")) CHECK(event.by < event.agent);
+    for (const TaskEvent& event : story.events("lost")) CHECK(strays.contains(event.agent));
     // A run may give way to what the other side has finished, but none has to start again.
     for (std::size_t step = 0; step < 12; ++step) CHECK(story.runs(step).back().started < 49s);
   }

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "lib/store/digest.hpp"
-#include "lib/store/transfer_messages.hpp"
+#include "lib/transfer/messages.hpp"
 #include "tests/unit/lib/net/network.hpp"
 #include "tests/unit/lib/net/relay.hpp"
 

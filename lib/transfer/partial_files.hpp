@@ -3,8 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "lib/io/worker.hpp"
-#include "lib/store/partial_file.hpp"
+#include "lib/transfer/host.hpp"
 
 namespace artel {
 
@@ -13,23 +12,21 @@ namespace artel {
 class PartialFiles {
  public:
   /// What nobody has taken up for `expiry` is removed.
-  PartialFiles(Worker& worker, Duration expiry) : worker_(worker), expiry_(expiry) {}
-  PartialFiles(const PartialFiles&) = delete;
-  PartialFiles& operator=(const PartialFiles&) = delete;
-  ~PartialFiles();
+  PartialFiles(TransferHost& host, Duration expiry) : host_(host), expiry_(expiry) {}
 
   /// For a writer: a partial file of this file that another has left unfinished, or else a new one.
-  std::shared_ptr<PartialFile> take_up(PartialFile::Setting setting, std::uint64_t place);
+  std::shared_ptr<PartialFile> take_up(const LocalFile& file, const FetchTerms& terms);
   /// The largest that somebody with this place in the relay chain may read, if any.
   std::shared_ptr<PartialFile> ahead_of(const Blob& blob, std::uint64_t place) const;
 
   bool is_empty() const { return partials_.empty(); }
   void sweep(Duration elapsed);
+  void discard_all();
 
  private:
   void discard(const std::shared_ptr<PartialFile>& partial);
 
-  Worker& worker_;
+  TransferHost& host_;
   Duration expiry_;
   std::vector<std::shared_ptr<PartialFile>> partials_;
 };

@@ -39,6 +39,7 @@ struct Offer {
 struct Chunk {
   std::uint64_t offset = 0;
   std::string bytes;
+  std::uint64_t size = bytes.size();  // A simulated file has a size, and next to no bytes.
 
   ARTEL_POSITIONS(offset, bytes)
 };

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "lib/store/stream.hpp"
+#include "lib/transfer/stream.hpp"
 
 namespace artel {
 namespace {
@@ -11,7 +11,7 @@ class Sender : public Stream {
  public:
   Sender(Setting setting, std::uint64_t offset)
       : Stream(std::move(setting)),
-        limit_(is_small() ? bulk::chunk_bytes : 0),
+        limit_(is_small() ? chunk_bytes() : 0),
         next_offset_(offset),
         written_(offset),
         start_(offset) {}
@@ -33,7 +33,7 @@ class Sender : public Stream {
   }
 
   void begin() {
-    open_with(bulk::Offer{setting().blob});
+    open_with(bulk::Offer{blob()});
     flowing_ = true;
     pump();
   }
@@ -46,7 +46,7 @@ class Sender : public Stream {
       const std::uint64_t end = next_offset_ + chunk_size_at(next_offset_);
       if (end > std::min(limit_, readable()) || end - written_ > window()) break;
       next_offset_ = end;
-      flowing_ = end < setting().blob.size;
+      flowing_ = end < blob().size;
     }
     hold(next_offset_ - written_);
     if (count > 0) send_chunks(start, count);
@@ -62,8 +62,8 @@ class Sender : public Stream {
 
  private:
   virtual std::uint64_t readable() const = 0;
-  /// On the worker. Throws FileError.
-  virtual std::string read(std::uint64_t offset, std::size_t count) const = 0;
+  /// On the worker. None if it fails.
+  virtual std::optional<std::string> read(std::uint64_t offset, std::size_t count) const = 0;
   /// Ends the stream.
   virtual void check_copy() = 0;
 
@@ -73,12 +73,10 @@ class Sender : public Stream {
     reading_ = true;
     const auto chunks = std::make_shared<std::vector<bulk::Chunk>>();
     const auto read_all = [this, chunks, start, count] {
-      try {
-        for (std::uint64_t offset = start; chunks->size() < count; offset += bulk::chunk_bytes) {
-          chunks->push_back({offset, read(offset, chunk_size_at(offset))});
-        }
-      } catch (const FileError&) {
-        chunks->clear();
+      for (std::uint64_t offset = start; chunks->size() < count; offset += chunk_bytes()) {
+        std::optional<std::string> bytes = read(offset, chunk_size_at(offset));
+        if (!bytes) return chunks->clear();
+        chunks->push_back({offset, std::move(*bytes), chunk_size_at(offset)});
       }
     };
     on_worker(read_all, [this, chunks] {
@@ -104,13 +102,13 @@ class FileSender : public Sender {
 
  private:
   void prepare() override {
-    on_worker([this] { reader_.emplace(open_blob(setting().path)); },
-              [this] { reader_->size() == setting().blob.size ? begin() : suspect(); });
+    on_worker([this] { size_ = file().open(); }, [this] { size_ == blob().size ? begin() : suspect(); });
   }
 
-  std::uint64_t readable() const override { return setting().blob.size; }
-  std::string read(std::uint64_t offset, std::size_t count) const override { return reader_->read_at(offset, count); }
-  void close_files() override { reader_.reset(); }
+  std::uint64_t readable() const override { return blob().size; }
+  std::optional<std::string> read(std::uint64_t offset, std::size_t count) const override {
+    return file().read(offset, count);
+  }
 
   void check_copy() override {
     inspect([this](const std::string& loss) {
@@ -119,7 +117,7 @@ class FileSender : public Sender {
     });
   }
 
-  std::optional<FileReader> reader_;  // The worker's.
+  std::uint64_t size_ = 0;
 };
 
 /// Passes on a file that is still arriving, and so not yet verified.
@@ -128,9 +126,7 @@ class PartialSender : public Sender {
   PartialSender(Setting setting, const bulk::Get& get, std::shared_ptr<PartialFile> partial, Duration patience)
       : Sender(std::move(setting), get.offset), partial_(std::move(partial)), place_(get.place), patience_(patience) {}
 
-  bool is_busy() const override {
-    return Sender::is_busy() || (is_running() && partial_->size() < setting().blob.size);
-  }
+  bool is_busy() const override { return Sender::is_busy() || (is_running() && partial_->size() < blob().size); }
 
  private:
   void prepare() override {
@@ -145,8 +141,7 @@ class PartialSender : public Sender {
   bool follow() {
     const bool is_growing = partial_->state() == PartialFile::State::growing;
     // One that is dropped at its full size did not match. The receiver will find the same, and drop what it has.
-    const bool is_cut_short =
-        partial_->state() == PartialFile::State::dropped && partial_->size() < setting().blob.size;
+    const bool is_cut_short = partial_->state() == PartialFile::State::dropped && partial_->size() < blob().size;
     if (is_cut_short || (is_growing && (partial_->idle >= patience_ || partial_->place >= place_))) {
       conclude({TransferOutcome::interrupted, "the source is no longer getting the file itself"});
     } else {
@@ -156,7 +151,9 @@ class PartialSender : public Sender {
   }
 
   std::uint64_t readable() const override { return partial_->size(); }
-  std::string read(std::uint64_t offset, std::size_t count) const override { return partial_->read(offset, count); }
+  std::optional<std::string> read(std::uint64_t offset, std::size_t count) const override {
+    return partial_->read(offset, count);
+  }
   void close_files() override { partial_.reset(); }
   void check_copy() override { conclude({TransferOutcome::interrupted, "what was passed on is not the file"}); }
 

@@ -1,6 +1,4 @@
-#include "lib/store/partial_files.hpp"
-
-#include <unistd.h>
+#include "lib/transfer/partial_files.hpp"
 
 #include <algorithm>
 
@@ -8,31 +6,25 @@ namespace artel {
 namespace {
 
 bool is_growing_into(const PartialFile& partial, const Blob& blob) {
-  const Blob& own = partial.setting().blob;
+  const Blob& own = partial.blob;
   return partial.state() == PartialFile::State::growing && partial.place > 0 && own.digest == blob.digest &&
          own.size == blob.size;
 }
 
 bool has_spare(const PartialFile& partial) {
-  return partial.state() == PartialFile::State::whole && partial.setting().spare;
+  return partial.state() == PartialFile::State::whole && partial.terms.with_spare;
 }
 
 }  // namespace
 
-PartialFiles::~PartialFiles() {
-  for (const std::shared_ptr<PartialFile>& partial : partials_) discard(partial);
-}
-
-std::shared_ptr<PartialFile> PartialFiles::take_up(PartialFile::Setting setting, std::uint64_t place) {
-  setting.is_passed_on = place > 0;
+std::shared_ptr<PartialFile> PartialFiles::take_up(const LocalFile& file, const FetchTerms& terms) {
   const auto left = std::ranges::find_if(partials_, [&](const std::shared_ptr<PartialFile>& partial) {
-    return place > 0 && !partial->has_writer && is_growing_into(*partial, setting.blob);
+    return terms.place > 0 && !partial->has_writer && is_growing_into(*partial, file.blob);
   });
-  std::shared_ptr<PartialFile> partial =
-      left != partials_.end() ? *left : std::make_shared<PartialFile>(std::move(setting));
-  if (left == partials_.end() && (place > 0 || partial->setting().spare)) partials_.push_back(partial);
+  std::shared_ptr<PartialFile> partial = left != partials_.end() ? *left : host_.partial_file(file, terms);
+  if (left == partials_.end() && (terms.place > 0 || terms.with_spare)) partials_.push_back(partial);
   partial->has_writer = true;
-  partial->place = place;
+  partial->place = terms.place;
   partial->wake_watchers();
   return partial;
 }
@@ -57,12 +49,18 @@ void PartialFiles::sweep(Duration elapsed) {
   });
 }
 
+void PartialFiles::discard_all() {
+  for (const std::shared_ptr<PartialFile>& partial : std::exchange(partials_, {})) discard(partial);
+}
+
 void PartialFiles::discard(const std::shared_ptr<PartialFile>& partial) {
   // The job's reference is most often the last, and to close a large file that has been removed takes a while.
-  worker_.submit([partial] {
-    partial->drop();
-    if (has_spare(*partial)) ::unlink(partial->setting().spare->c_str());
-  });
+  host_.submit(
+      [partial] {
+        partial->drop();
+        if (has_spare(*partial)) partial->remove_spare();
+      },
+      [] {});
 }
 
 }  // namespace artel

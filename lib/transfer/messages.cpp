@@ -1,4 +1,4 @@
-#include "lib/store/transfer_messages.hpp"
+#include "lib/transfer/messages.hpp"
 
 #include <fmt/core.h>
 
@@ -18,7 +18,9 @@ Envelope decode(std::string_view bytes) {
   if (const auto spoken = static_cast<std::uint8_t>(bytes.front()); spoken != version) {
     throw InputError(fmt::format("it is of transfer protocol {}, and this program speaks {}", spoken, version));
   }
-  return unpack<Envelope>(bytes.substr(1));
+  auto envelope = unpack<Envelope>(bytes.substr(1));
+  if (auto* chunk = std::get_if<Chunk>(&envelope.message)) chunk->size = chunk->bytes.size();
+  return envelope;
 }
 
 }  // namespace artel::bulk

@@ -1,28 +1,24 @@
 #pragma once
 
 #include <atomic>
-#include <filesystem>
 #include <functional>
 #include <memory>
 
-#include "lib/io/worker.hpp"
-#include "lib/store/partial_file.hpp"
-#include "lib/store/transfer_messages.hpp"
-#include "lib/store/verified_reader.hpp"
+#include "lib/transfer/host.hpp"
 
 namespace artel {
 
-/// One file's bytes in flight. More fills a link with a longer round trip.
-inline constexpr std::uint64_t window_bytes_max = std::uint64_t{4} << 20U;
+/// One file's chunks in flight. More fills a link with a longer round trip.
+inline constexpr std::uint64_t window_chunks_max = 16;
 /// All of a process's windows together. On top of it, each running stream may always have one chunk, so none starves.
-inline constexpr std::uint64_t windows_total_bytes_max = std::uint64_t{8} << 20U;
+inline constexpr std::uint64_t windows_total_chunks_max = 32;
 
 /// More would keep other streams waiting for the worker; fewer cost more wake-ups.
 inline constexpr std::size_t chunks_per_job_max = 2;
 
 /// What the running streams share.
 struct Windows {
-  std::uint64_t bytes = 0;
+  std::uint64_t chunks = 0;
   std::uint64_t streams = 0;
 };
 
@@ -30,11 +26,9 @@ struct Windows {
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
   struct Setting {
-    Worker& worker;
+    TransferHost& host;
     Windows& windows;
-    Blob blob;
-    std::filesystem::path path;
-    VerifiedReader::Owner owner;
+    LocalFile file;
     bool ours;  // We open the transfer, rather than serve it.
     std::function<void(bulk::Message)> send;
     /// Called once, when nothing is left open or half-written.
@@ -42,7 +36,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
     std::function<void()> on_file_lost;
   };
 
-  explicit Stream(Setting setting) : setting_(std::move(setting)), known_to_peer_(!setting_.ours) {}
+  explicit Stream(Setting setting)
+      : setting_(std::move(setting)), file_(setting_.host.whole_file(setting_.file)), known_to_peer_(!setting_.ours) {}
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   virtual ~Stream() = default;
@@ -62,14 +57,18 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
  protected:
   const Setting& setting() const { return setting_; }
-  bool is_small() const { return setting_.blob.size <= bulk::chunk_bytes; }
+  const Blob& blob() const { return setting_.file.blob; }
+  /// On the worker.
+  WholeFile& file() const { return *file_; }
+  std::uint64_t chunk_bytes() const { return setting_.host.chunk_bytes(blob()); }
+  bool is_small() const { return blob().size <= chunk_bytes(); }
   std::uint64_t chunk_size_at(std::uint64_t offset) const;
 
   /// Sends the first message, if the transfer is ours to open.
   void open_with(bulk::Message message);
   /// Runs `then` on the loop, unless the stream has ended by then. If `job` throws an Error, that ends it.
-  void on_worker(Action job, Action then);
-  /// Hashes the file at our path, a slice at a time so that other streams get their turn. `loss` is empty if the file
+  void on_worker(std::function<void()> job, std::function<void()> then);
+  /// Hashes our file, a slice at a time so that other streams get their turn. `loss` is empty if the file
   /// is intact.
   void inspect(const std::function<void(const std::string& loss)>& then);
   void conclude_lost(const std::string& loss);
@@ -80,26 +79,24 @@ class Stream : public std::enable_shared_from_this<Stream> {
   void hold(std::uint64_t bytes);
 
  private:
-  struct Inspection;
-
   virtual void prepare() = 0;
   /// False if the message makes no sense here.
   virtual bool accept(bulk::Message& message) = 0;
   virtual bool can_be_told_done() const = 0;
   /// On the worker.
-  virtual void close_files() = 0;
+  virtual void close_files() {}
   virtual void on_files_closed() {}
 
-  void inspect_slice(const std::shared_ptr<Inspection>& inspection);
   void fail(const std::exception_ptr& error);
 
   Setting setting_;
+  std::unique_ptr<WholeFile> file_;
   bool known_to_peer_;
   bool started_ = false;
   bool ended_ = false;
   std::atomic<bool> halted_ = false;  // Jobs that are still queued do nothing.
   std::size_t jobs_ = 0;
-  std::uint64_t held_ = 0;
+  std::uint64_t held_chunks_ = 0;
 };
 
 std::shared_ptr<Stream> make_sender(Stream::Setting setting, std::uint64_t offset);

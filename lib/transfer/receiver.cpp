@@ -1,37 +1,31 @@
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <deque>
 
-#include "lib/store/stream.hpp"
+#include "lib/transfer/stream.hpp"
 
 namespace artel {
 namespace {
 
-/// The window starts at this and grows by what arrives, so little is wasted on a source that is soon given up.
-constexpr std::uint64_t first_window_bytes = bulk::chunk_bytes;
-
 class Receiver : public Stream {
  public:
   Receiver(Setting setting, std::shared_ptr<PartialFile> partial)
-      : Stream(std::move(setting)), partial_(std::move(partial)), limit_(is_small() ? this->setting().blob.size : 0) {}
+      : Stream(std::move(setting)), partial_(std::move(partial)), limit_(is_small() ? blob().size : 0) {}
 
   std::uint64_t bytes_moved() const override { return received_ - start_; }
 
  private:
   void prepare() override {
-    if (!partial_->setting().is_for_store) return make_room();
+    if (!setting().file.is_in_store()) return make_room();
     inspect([this](const std::string& loss) {
-      // A volunteer may misstate the size of a file that is here, and whoever hears that it arrived relies on that.
-      std::error_code gone;
-      if (!loss.empty() || std::filesystem::file_size(setting().path, gone) != setting().blob.size) return make_room();
+      if (!loss.empty()) return make_room();
+      // A board's sweep spares what has just arrived, and so it must this. A volunteer may misstate the size of a file
+      // that is here, and whoever hears that it arrived relies on that.
       const auto renew = [this] {
-        // A board's sweep spares what has just arrived, and so it must this.
-        ::utimensat(AT_FDCWD, setting().path.c_str(), nullptr, 0);
-        partial_->drop();
+        if (file().renew()) partial_->drop();
       };
-      on_worker(renew, [this] { conclude({TransferOutcome::done}); });
+      on_worker(renew, [this] {
+        partial_->state() == PartialFile::State::dropped ? conclude({TransferOutcome::done}) : make_room();
+      });
     });
   }
 
@@ -46,7 +40,7 @@ class Receiver : public Stream {
 
   void begin() {
     ready_ = true;
-    open_with(bulk::Get{setting().blob, start_, partial_->place});
+    open_with(bulk::Get{blob(), start_, partial_->place});
     if (!is_small()) grant();
     write();
   }
@@ -54,10 +48,10 @@ class Receiver : public Stream {
   bool accept(bulk::Message& message) override {
     auto* chunk = std::get_if<bulk::Chunk>(&message);
     if (chunk == nullptr || complete_ || chunk->offset != received_) return false;
-    if (chunk->bytes.size() != chunk_size_at(received_) || chunk->bytes.size() > limit_ - received_) return false;
-    received_ += chunk->bytes.size();
-    complete_ = received_ == setting().blob.size;
-    unwritten_.push_back(std::move(chunk->bytes));
+    if (chunk->size != chunk_size_at(received_) || chunk->size > limit_ - received_) return false;
+    received_ += chunk->size;
+    complete_ = received_ == blob().size;
+    unwritten_.push_back(std::move(*chunk));
     write();
     return true;
   }
@@ -65,7 +59,7 @@ class Receiver : public Stream {
   bool can_be_told_done() const override { return false; }
 
   void close_files() override {
-    if (!partial_->setting().is_passed_on) partial_->drop();
+    if (!partial_->is_passed_on()) partial_->drop();
   }
 
   void on_files_closed() override {
@@ -74,21 +68,22 @@ class Receiver : public Stream {
   }
 
   void grant() {
-    const std::uint64_t span = std::min(window(), first_window_bytes + written_ - start_);
-    limit_ = std::max(limit_, written_ + std::min(span, setting().blob.size - written_));
+    // The window starts at a chunk and grows by what arrives, so little is wasted on a source that is soon given up.
+    const std::uint64_t span = std::min(window(), chunk_bytes() + written_ - start_);
+    limit_ = std::max(limit_, written_ + std::min(span, blob().size - written_));
     hold(limit_ - written_);
     setting().send(bulk::Credit{written_, limit_});
   }
 
   void write() {
     if (!ready_ || unwritten_.empty() || std::exchange(writing_, true)) return;
-    std::vector<std::string> chunks;
+    std::vector<bulk::Chunk> chunks;
     for (; !unwritten_.empty() && chunks.size() < chunks_per_job_max; unwritten_.pop_front()) {
       chunks.push_back(std::move(unwritten_.front()));
     }
     on_worker(
         [this, chunks = std::move(chunks)] {
-          for (const std::string& chunk : chunks) partial_->append(chunk);
+          for (const bulk::Chunk& chunk : chunks) partial_->append(chunk);
         },
         [this] { on_written(); });
   }
@@ -112,7 +107,7 @@ class Receiver : public Stream {
   bool ready_ = false;  // A small file may come before, right behind its Offer.
   bool complete_ = false;
   bool writing_ = false;
-  std::deque<std::string> unwritten_;
+  std::deque<bulk::Chunk> unwritten_;
 };
 
 }  // namespace
