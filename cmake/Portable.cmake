@@ -8,7 +8,7 @@ function(artel_portable_program name source)
     return()
   endif()
 
-  add_library(${name}_objects OBJECT ${source} packaging/static_libraries.cpp)
+  add_library(${name}_objects OBJECT ${source} packaging/static_libraries.cpp packaging/aligned_allocation.cpp)
   target_compile_definitions(${name}_objects PRIVATE ARTEL_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name}_objects PRIVATE ${ARGN})
 
@@ -19,7 +19,7 @@ function(artel_portable_program name source)
   add_dependencies(${name} ${layers})
   target_link_libraries(${name} PRIVATE ${archives} ${ARTEL_STATIC_LIBRARIES})
   # The linker warns of calls that load glibc's plugins. We reach only getaddrinfo, which is told to load none.
-  target_link_options(${name} PRIVATE -static-pie LINKER:--gc-sections)
+  target_link_options(${name} PRIVATE -static-pie LINKER:--gc-sections,--wrap=posix_memalign)
 
   # libzmq's archive refers to Kerberos, which has none. Only a socket that is set to use GSSAPI would get there.
   foreach(symbol GSS_C_NT_HOSTBASED_SERVICE GSS_C_NT_USER_NAME gss_accept_sec_context gss_acquire_cred

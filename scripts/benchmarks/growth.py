@@ -63,7 +63,7 @@ def departures(many: int = DEPARTURES) -> Sample:
         def come_and_go(name: str) -> float:
             start = time.perf_counter()
             pool.start_agent(name)
-            wait_until((starts / name).exists)
+            wait_until((starts / name).exists, interval=0.002)
             seconds = time.perf_counter() - start
             pool.kill(name)
             return seconds
