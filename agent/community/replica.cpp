@@ -50,7 +50,7 @@ void Replica::push_to(SeatId seat, const InlineFile& inline_file) {
 }
 
 void Replica::push_to_all() {
-  flood_ = view.roster().is_crowded();
+  flood_ = protocol().keeps_to_the_tree;
   if (flood_) return;
   for (const Member* member : view.roster().live()) push_to(member->seat);
   push_to(board_seat);
@@ -80,8 +80,7 @@ void Replica::grant(SeatId owner, Grounds grounds, std::span<const Grant> grants
     const std::span<const Grant> part = grants.first(std::min(grants.size(), grants_per_entry_max));
     write(Claimed{owner, grounds, view.plan_edition(), {part.begin(), part.end()}});
     grants = grants.subspan(part.size());
-    // In a crowd, a plan would have everybody dial everybody, mostly over what cannot start yet.
-    if (!view.roster().is_crowded() || has_ready_among(part)) push_to(owner);
+    if (protocol().pushes_every_grant || has_ready_among(part)) push_to(owner);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "agent/community/protocol.hpp"
 #include "agent/node/clock.hpp"
 #include "lib/journal/journals.hpp"
 #include "lib/journal/view.hpp"
@@ -28,7 +29,7 @@ class Replica {
   void push_to(SeatId seat) { push_[seat]; }
   void push_to(SeatId seat, const InlineFile& inline_file);
   void push_to_all();
-  /// In a crowd, what is pushed to all goes along the tree, or each who does so would have to dial everybody.
+  /// Whether something was pushed to all that is to go along the tree, which spares us dialling everybody.
   bool take_flood() { return std::exchange(flood_, false); }
   Push take_push() { return std::exchange(push_, {}); }
 
@@ -36,6 +37,7 @@ class Replica {
   Duration time() const { return clock.now - posted_; }
   Duration latest_own_time() const { return latest_own_time_; }
   const Member& self() const { return view.roster()[me]; }
+  const Protocol& protocol() const { return protocol_for(view.roster().live().size()); }
   bool is_steward() const { return view.roster().steward() == me; }
   /// We own it, it is needed, and our claim still allows a run.
   bool is_ours_to_start(SubtaskId subtask) const;

@@ -205,7 +205,7 @@ void Seat::join(bool as_founder) {
   for (const FileId file : replica_.view.task().files.ids()) fetcher_.announce(file);
   fetcher_.advance();
   if (as_founder) steward_.on_founding();
-  if (!forming_.expects_a_crowd()) replica_.push_to(replica_.view.roster().steward());
+  if (!forming_.protocol_expected().keeps_to_the_tree) replica_.push_to(replica_.view.roster().steward());
   replica_.push_to(board_seat);
   node_.effects.log(LogLevel::info, replica_.task, as_founder ? "founded its community" : "joined its community");
 }

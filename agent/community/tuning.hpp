@@ -8,12 +8,11 @@
 namespace artel {
 
 // The tuned constants of a community, each with what moving it would cost. None is needed for a right result. Limits on
-// sizes stand beside the code that they bound.
+// sizes stand beside the code that they bound, and what differs with a community's size in protocol.hpp.
 
 // ---- Failure detection ----
 
-/// How many a member pings. More finds several deaths at once sooner, for more traffic.
-inline constexpr std::size_t ring_watchers = 3;
+/// How many more a member pings for each that is silent. More finds several deaths at once sooner, for more traffic.
 inline constexpr std::size_t further_per_silence = 3;
 inline constexpr std::size_t ring_watchers_max = 24;
 /// More rides out more broken links, for two messages each.
@@ -40,13 +39,9 @@ inline constexpr int ups_per_down = 3;
 /// A batch is taken to have reached everybody after this many more. More repeats news; fewer leaves gaps to be asked
 /// for.
 inline constexpr int batches_to_spread = 5;
-/// More spares the board, and notices its death later.
-inline constexpr std::uint64_t beats_per_check_in_of_a_crowd = 3;
 
 // ---- Holding cores ----
 
-/// A seat with no cores costs its agent little, and each departure gives many members new neighbours to dial.
-inline constexpr std::uint64_t beats_lingered_in_a_crowd = 20;
 /// A seat gives back shared cores after waiting for so many of its own runs' lengths. Fewer causes reshuffles, and more
 /// leaves its task waiting.
 inline constexpr int grains_shut_out_max = 2;

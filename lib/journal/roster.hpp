@@ -69,10 +69,6 @@ class Roster {
   /// The senior live member, which leads the community. Nobody elects it, and two at once do no harm.
   SeatId steward() const { return live_.empty() ? SeatId{} : live_.front()->seat; }
 
-  /// More are too many for each to tell every other everything.
-  static constexpr std::size_t crowd = 9;
-  bool is_crowded() const { return live_.size() > crowd; }
-
   /// Rises whenever somebody's liveness or offer changes.
   std::uint64_t revision() const { return revision_; }
   /// How many roll calls there have been.

@@ -19,12 +19,12 @@ void Fetcher::announce(FileId file) {
   if (is_worth_announcing(*content)) unannounced_.push_back(content->digest);
 }
 
-/// In a crowd every entry costs every member, so a small copy goes unsaid while only other members have the file.
+/// Every entry costs every member, so a small copy may go unsaid while only other members have the file.
 bool Fetcher::is_worth_announcing(const Blob& blob) const {
   const Holdings& holdings = replica_.view.holdings();
   if (holdings.holds(replica_.me, blob.digest) || remakes_.is_withheld(blob.digest)) return false;
-  return !replica_.view.roster().is_crowded() || blob.size > inline_file_bytes_max || holdings.is_parked(blob.digest) ||
-         !holdings.is_available(blob.digest);
+  return replica_.protocol().announces_every_copy || blob.size > inline_file_bytes_max ||
+         holdings.is_parked(blob.digest) || !holdings.is_available(blob.digest);
 }
 
 /// A transfer that is large or slow enough to show on a timeline has an entry to itself.

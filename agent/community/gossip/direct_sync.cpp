@@ -40,7 +40,7 @@ Sync DirectSync::compose(SeatId to, const Cursors& common) {
   };
   tell_of(replica_.me);
   // Whoever hears from many, as a gather's owner does, would repeat it all to each of them.
-  if (tellers_.all().size() > Roster::crowd) return sync;
+  if (tellers_.all().size() > few_members_max) return sync;
   for (const Cursor& heard : overheard_.all()) tell_of(heard.seat);
   return sync;
 }

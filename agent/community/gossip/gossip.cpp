@@ -58,7 +58,7 @@ void Gossip::check_in() {
 }
 
 bool Gossip::is_check_in_due() const {
-  return !is_crowded() || parent() == board_seat || replica_.clock.beat % beats_per_check_in_of_a_crowd == 0;
+  return parent() == board_seat || replica_.clock.beat % replica_.protocol().beats_per_check_in == 0;
 }
 
 void Gossip::on_board_changed() {

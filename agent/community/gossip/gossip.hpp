@@ -60,7 +60,7 @@ class Gossip {
     bool operator==(const Mark&) const = default;
   };
 
-  bool is_crowded() const { return replica_.view.roster().is_crowded(); }
+  bool is_crowded() const { return replica_.protocol().keeps_to_the_tree; }
   SeatId parent() const;
   Peer& peer(SeatId seat);
   /// What has had time to reach everybody.

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "agent/community/protocol.hpp"
 #include "lib/wire/member_messages.hpp"
 
 namespace artel {
 namespace {
 
 /// So that a community which is no crowd has no more than one level.
-constexpr std::size_t tree_width = Roster::crowd - 1;
+constexpr std::size_t tree_width = few_members_max - 1;
 
 }  // namespace
 

@@ -141,7 +141,7 @@ bool CoreLease::may_leave() {
   const View& view = replica_.view;
   if (node_.cores.of(replica_.me) > 0 || view.wanted() == nullptr) return false;
   if (!reservations_.is_sold() && replica_.clock.beat <= grows_from_beat_) return false;  // It may yet be called back.
-  if (view.roster().is_crowded() && replica_.clock.beat < offered_at_beat_ + beats_lingered_in_a_crowd) return false;
+  if (replica_.clock.beat < offered_at_beat_ + replica_.protocol().beats_lingered) return false;
   const Workload workload = view.workload(replica_.me);
   if (workload.owned > 0 || workload.busy_cores > 0) return false;
   // Of members who would all leave at once, the senior stay.

@@ -16,7 +16,7 @@ void FailureDetector::on_beat(std::span<const SeatId> awaited) {
   std::erase_if(silences_, [&roster](const auto& silence) { return !roster.is_live(silence.first); });
 
   note_returns();
-  if (!roster.is_crowded()) probe_interval_ = {};
+  if (!replica_.protocol().keeps_to_the_tree) probe_interval_ = {};
   if (forming_.is_gathering() || !probe_interval_.on_beat()) return;
   for (const SeatId seat : seats_to_watch()) silences_[seat];
   for (const SeatId seat : awaited) silences_[seat];
@@ -28,14 +28,14 @@ void FailureDetector::on_beat(std::span<const SeatId> awaited) {
     if (++silence.pings + hearing_rounds >= patience) ask_witnesses(seat);
     judge(seat, silence);
   }
-  // A crowd takes turns, or one that is only slow would get a handshake from everybody.
-  const std::uint64_t turns = std::max<std::size_t>(roster.live().size() / Roster::crowd, 1);
+  // Many take turns, or one that is only slow would get a handshake from everybody.
+  const std::uint64_t turns = std::max<std::size_t>(roster.live().size() / few_members_max, 1);
   if ((rounds_ + roster.rank_of(replica_.me)) % (rounds_between_lost_dials * turns) == 0) dial_a_lost_seat();
 }
 
 void FailureDetector::on_heard(SeatId seat) {
   const auto silence = silences_.extract(seat);
-  if (silence && silence.mapped().pings > 1 && replica_.view.roster().is_crowded()) probe_interval_.on_lateness();
+  if (silence && silence.mapped().pings > 1 && replica_.protocol().keeps_to_the_tree) probe_interval_.on_lateness();
   heard_at_[seat] = replica_.clock.beat;
 }
 
@@ -78,7 +78,7 @@ void FailureDetector::refute_if_declared_lost() {
 std::vector<SeatId> FailureDetector::seats_to_watch() const {
   const Roster& roster = replica_.view.roster();
   std::vector<SeatId> seats;
-  if (roster.is_crowded()) {
+  if (replica_.protocol().keeps_to_the_tree) {
     seats = neighbours_in_tree(roster, replica_.me);
     std::erase_if(seats, [this](SeatId seat) { return seat == board_seat || has_heard(seat, 1); });
   }
@@ -87,7 +87,7 @@ std::vector<SeatId> FailureDetector::seats_to_watch() const {
   const auto silent = static_cast<std::size_t>(
       std::ranges::count_if(silences_, [](const auto& silence) { return silence.second.pings >= 2; }));
   const std::size_t in_ring =
-      std::min((roster.is_crowded() ? 0 : ring_watchers) + (further_per_silence * silent), ring_watchers_max);
+      std::min(replica_.protocol().ring_watchers + (further_per_silence * silent), ring_watchers_max);
   for (std::size_t step = 1; step < roster.live().size() && step <= in_ring; ++step)
     seats.push_back(next_in_ring(step));
   return seats;

@@ -27,8 +27,8 @@ std::size_t Forming::members_expected() const {
 }
 
 bool Forming::is_gathering() const {
-  return replica_.view.plan() == nullptr && replica_.clock.beat < gathers_until_beat_ && expects_a_crowd() &&
-         peers_.board_answers();
+  return replica_.view.plan() == nullptr && replica_.clock.beat < gathers_until_beat_ &&
+         protocol_expected().keeps_to_the_tree && peers_.board_answers();
 }
 
 }  // namespace artel

@@ -15,7 +15,7 @@ class Forming {
 
   /// How many members there are, or soon will be if the pool's agents are free and like this one.
   std::size_t members_expected() const;
-  bool expects_a_crowd() const { return members_expected() > Roster::crowd; }
+  const Protocol& protocol_expected() const { return protocol_for(members_expected()); }
   /// A crowd is still coming together. Its members then speak only to the board: each knows of just a few others, and
   /// would dial the wrong ones, the founder above all. The first plan ends it, and so does a lull in the joining.
   bool is_gathering() const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agent/community/files/remakes.hpp"
+#include "agent/community/protocol.hpp"
 #include "agent/community/tuning.hpp"
 #include "lib/graph/strips.hpp"
 #include "lib/journal/forecast.hpp"
@@ -58,7 +59,6 @@ SlowLinks slow_links_of(const View& view) {
   return slow;
 }
 
-/// Word of a start is slow to come from a crowd, so each member is taken to have begun what it could.
 void presume_started(const View& view, const std::map<SeatId, WorkerId>& workers, Situation& situation) {
   for (const SubtaskId subtask : view.graph().subtasks()) {
     if (!view.graph().is_command(subtask) || !view.lineage().is_ready(subtask)) continue;
@@ -98,7 +98,7 @@ PlanInput plan_input_of(const View& view, Duration now) {
     if (!satisfies(offer.resources, view.graph().needs(run.subtask))) continue;
     situation.running.push_back({run.subtask, *worker, offer.time_for(situation.work[run.subtask])});
   }
-  if (view.roster().is_crowded()) presume_started(view, workers, situation);
+  if (protocol_for(view.roster().live().size()).presumes_starts) presume_started(view, workers, situation);
   situation.fits = [&view, lanes = planned.lanes](WorkerId worker, SubtaskId subtask) {
     const SeatId seat = lanes[index_of(worker)].seat;
     if (!view.exclusions().fits(seat, subtask)) return false;

@@ -16,10 +16,9 @@ constexpr std::size_t reasons_named_max = 4;
 
 /// Joins that come this close together share a plan. Plans for many members or subtasks cost more, and wait longer.
 Duration gathering_time(const Replica& replica, const Forming& forming) {
-  // The first can afford to wait: it goes at once when all have come.
-  const Duration among_few = replica.view.plan() == nullptr ? 1500us : 500us;
-  return 3ms + ((forming.expects_a_crowd() ? 5ms : among_few) * forming.members_expected()) +
-         (1us * replica.view.graph().size());
+  const Protocol& protocol = forming.protocol_expected();
+  const Duration each = replica.view.plan() == nullptr ? protocol.first_gathering : protocol.later_gathering;
+  return 3ms + (each * forming.members_expected()) + (1us * replica.view.graph().size());
 }
 
 bool is_worker(const Member& member) { return member.is_live() && member.offer.resources.cores > 0; }

@@ -8,7 +8,7 @@ namespace artel {
 
 /// The posting could only guess at our speed, and the first plan need wait only until the notice is filled.
 void Steward::on_founding() {
-  is_notice_due_ = replica_.view.task().deadline || pool_.size > Roster::crowd ||
+  is_notice_due_ = replica_.view.task().deadline || pool_.size > few_members_max ||
                    replica_.view.graph().size() <= subtasks_surveyed_at_once;
 }
 

@@ -49,7 +49,7 @@ void HandOver::pass_on(std::span<const SubtaskId> subtasks) {
     }
   }
   for (const auto& [to, grants] : gifts) give(to.first, to.second, grants);
-  if (gifts.size() > Roster::crowd && replica_.is_steward()) replica_.push_to_all();
+  if (gifts.size() > few_members_max && replica_.is_steward()) replica_.push_to_all();
 }
 
 /// What can start goes where it will start soonest. The rest stays together, for the next plan to share out.
@@ -84,8 +84,8 @@ void HandOver::ask_if_idle() {
     ask_interval_ = 0s;
     return;
   }
-  const Roster& roster = replica_.view.roster();
-  const Duration shortest = first_ask_interval * (roster.is_crowded() ? std::ssize(roster.live()) / 4 : 1);
+  const std::optional<int> sharing = replica_.protocol().members_per_ask_interval;
+  const Duration shortest = first_ask_interval * (sharing ? std::ssize(replica_.view.roster().live()) / *sharing : 1);
   // What a new plan gives us is still on its way.
   if (std::exchange(seen_plan_, replica_.view.plan_edition()) != replica_.view.plan_edition())
     next_ask_ = replica_.clock.now + shortest;
@@ -109,8 +109,7 @@ void HandOver::ask_ahead() {
 
 std::optional<SeatId> HandOver::choose_giver(bool even_with_free_cores) {
   if (forming_.is_gathering()) return std::nullopt;
-  // A crowd's news is old. One subtask that waited then has most likely started, and asking costs a connection.
-  const bool has_a_turn_coming = replica_.view.roster().is_crowded() && replica_.view.workload(replica_.me).owned > 0;
+  const bool has_a_turn_coming = replica_.protocol().presumes_starts && replica_.view.workload(replica_.me).owned > 0;
   const std::uint32_t overlooked = has_a_turn_coming ? 1 : 0;
   std::vector<SeatId> backlogged;
   for (const Member* member : replica_.view.roster().live()) {
