@@ -19,6 +19,14 @@ def test_a_bad_node_costs_no_subtask_and_is_named(pool, stage, retries):
     assert "faulty: broken" in pool.artel("wait", task).stdout
 
 
+def test_a_node_that_is_faulty_with_one_rule_fails_no_subtask_of_another(pool):
+    pool.start("broken", "ann")
+    first = {"foreach": {"i": "1..100"}, "run": f"{FAILS_ON_BROKEN}; sleep 0.02"}
+    run = f"sleep 0.05; if [ $((i % 3)) = 0 ]; then {FAILS_ON_BROKEN}; fi"
+    task = pool.submit({"first": first, "second": {"foreach": {"i": "1..30"}, "after": "first", "run": run}})
+    assert "130 of 130 subtasks done" in pool.artel("wait", task).stdout
+
+
 def test_a_node_that_breaks_midway_costs_no_subtask(pool, stage):
     pool.start("broken", "ann")
     pool.submit({"busy": {"tags": "ann", "run": stage.gate()}})

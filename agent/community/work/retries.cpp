@@ -179,9 +179,10 @@ Retries::Verdict Retries::weigh_doubt(const Case& facts) const {
   const TrackRecord& record = facts.record;
   if (!has_a_witness(last.seat, facts.subtask)) return Verdict::fail;
   if (has_succeeded_on_another_node(view, facts.subtask, last)) return Verdict::run;
-  if (!facts.is_open || record.open > failures_in_doubt_max) return Verdict::fail;
-  if (facts.charged > 1 && !record.is_suspect()) return Verdict::fail;
-  if (!record.has_succeeded && records.is_faulty_anywhere(last.seat)) return Verdict::run;
+  if (record.open > failures_in_doubt_max) return Verdict::fail;
+  // Its success with a sibling may only mean that the sibling did not need what is broken there.
+  if (records.is_faulty_anywhere(last.seat)) return Verdict::run;
+  if (!facts.is_open || (facts.charged > 1 && !record.is_suspect())) return Verdict::fail;
 
   // Unlike subtasks may each take any time, and say little of each other.
   const bool may_wait = !(record.is_mixed || view.task().fail_fast) || is_within(last.at, wait_to_retry);
