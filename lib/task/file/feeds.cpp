@@ -38,6 +38,11 @@ bool are_alike(const NamePattern& one, const NamePattern& other) {
   return std::ranges::equal(one.tokens, other.tokens, {}, &Token::literal, &Token::literal);
 }
 
+bool takes_any_below(const Glob& glob, std::size_t depth) {
+  return std::ranges::all_of(std::span(glob.parts).subspan(depth),
+                             [](const NamePattern& name) { return is_bare(name); });
+}
+
 bool forgets_text(const NamePattern& name) {
   return std::ranges::any_of(name.tokens, [](const Token& token) {
     return token.kind != Token::Kind::text && (token.kind != Token::Kind::any || token.text.empty());
@@ -73,11 +78,17 @@ void Feeds::find_feed(const Spec& spec, RuleId rule, const Axis& axis, std::size
   // `$sample/reads.fq` could match in any directory, such as the task's last `report/`, and surely does not mean to.
   const bool starts_bare = is_bare(glob.parts.front(), std::span(spec.header.rules[rule].loop).first(earlier));
   std::optional<std::size_t> own_depth;
+  bool takes_all_its_own = false;
   for (const PatternIndex::Output* directory : directories.near(path)) {
     const std::vector<NamePattern>& parts = directory->path.parts;
     if (parts.size() >= glob.parts.size() || (starts_bare && !is_bare(parts.front()))) continue;
     if (directory->rule == rule) {
       if (std::equal(parts.begin(), parts.end(), glob.parts.begin(), are_alike)) own_depth = parts.size();
+      const auto takes = [](const NamePattern& made, const NamePattern& sought) {
+        return is_bare(sought) || are_alike(made, sought);
+      };
+      takes_all_its_own |=
+          std::equal(parts.begin(), parts.end(), glob.parts.begin(), takes) && takes_any_below(glob, parts.size());
       continue;
     }
     Feed& feed = feeds_[&axis];
@@ -89,9 +100,7 @@ void Feeds::find_feed(const Spec& spec, RuleId rule, const Axis& axis, std::size
     patterns_[directory->rule].push_back(Glob::parse(path, Brackets::literal));
   }
   // A pattern over shipped files of one kind, such as `data/$group/$id.csv`, may just lie beside the outputs.
-  const auto takes_any = [](const NamePattern& name) { return is_bare(name); };
-  if (own_depth &&
-      (feeds_.contains(&axis) || std::ranges::all_of(std::span(glob.parts).subspan(*own_depth), takes_any)))
+  if (feeds_.contains(&axis) ? own_depth || takes_all_its_own : own_depth && takes_any_below(glob, *own_depth))
     own_loop_line_ = axis.line;
 }
 

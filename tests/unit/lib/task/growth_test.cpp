@@ -168,6 +168,7 @@ TEST_CASE("a loop over the directories that it makes itself is refused, and one 
   const std::string refusal = "2: this loops over a directory that its own subtasks make";
   CHECK(mistake("go/$j/$k", "go/$k/", seed).starts_with(refusal));
   CHECK(mistake("go/$j/$k.csv", "go/$((k+1))/", seed).starts_with(refusal));
+  CHECK(mistake("go/$j/$k", "go/$j-$k/", seed).starts_with(refusal));
   CHECK(mistake("go/$j/$k", "go/$k/", "").starts_with(refusal));
   CHECK(mistake("go/$j/$k.csv", "go/$k/", "") == "");
   CHECK(mistake("go/$j/$k.csv", "go/$k.clean/", seed) == "");
