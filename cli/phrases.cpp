@@ -108,12 +108,12 @@ std::string describe_ending(const Status& status) {
                                  to_string(status.summary.state), format_duration(status.summary.elapsed),
                                  progress.done, counted(progress.total, "subtask"), describe_exceptions(progress),
                                  counted(progress.members.size(), "agent"), counted(progress.reshuffles, "reshuffle"));
+  if (status.summary.state != TaskStatus::done && !status.reason.empty())
+    text += fmt::format(" ({})", printable(status.reason));
   std::vector<std::string> faulty;
   std::ranges::transform(progress.faulty, std::back_inserter(faulty), &FaultyAgent::agent);
   sort_unique(faulty);
-  if (!faulty.empty()) text += "; faulty: " + abridge(faulty);
-  if (status.summary.state == TaskStatus::done || status.reason.empty()) return text;
-  return fmt::format("{} ({})", text, printable(status.reason));
+  return faulty.empty() ? text : text + "; faulty: " + abridge(faulty);
 }
 
 std::string describe_results(std::size_t count, const std::string& folder) {

@@ -151,6 +151,7 @@ EventLog::State::PendingEvent EventLog::State::describe(SeatId author, const Cla
       return pending;
     case Grounds::seized:
       event.event = "seized";
+      event.moved.front().from.clear();  // Not the steward, but whoever has gone.
       event.reason = "needed, with nobody to run it";
       return pending;
     case Grounds::backup:
