@@ -95,6 +95,7 @@ std::vector<Finding> Explainer::of_task() const {
 std::vector<Finding> Explainer::of(const std::string& wanted) const {
   const Selection selection(view_, wanted);
   const std::vector<SubtaskId> subtasks = selection.subtasks();
+  if (subtasks.empty() && !selection.may_grow()) return {{wanted, Question::state, "its loop gave no subtasks"}};
   if (!selection.is_single() || subtasks.empty())
     return of_rules(
         [&](SubtaskId subtask) { return selection.contains(subtask) || view_.task().rule_of(subtask).name == wanted; });
@@ -182,8 +183,11 @@ std::string Explainer::state_of(SubtaskId subtask) const {
 
 std::string Explainer::why_waiting(SubtaskId subtask) const {
   const Lineage& lineage = view_.lineage();
-  if (lineage.is_doomed(subtask))
-    return fmt::format("it will not run, since {} failed", name(failed_ancestor(view_, subtask)));
+  if (lineage.is_doomed(subtask)) {
+    return fmt::format("{} will not run, since {} failed",
+                       view_.graph().is_command(subtask) ? "it" : "the part of its loop that is still unknown",
+                       name(failed_ancestor(view_, subtask)));
+  }
   std::vector<std::string> awaited;
   for (const SubtaskId parent : visible_parents(view_.graph(), subtask)) {
     if (!view_.graph().is_command(parent)) awaited.push_back(name(parent) + " to be expanded");

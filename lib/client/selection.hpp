@@ -21,10 +21,10 @@ class Selection {
   std::vector<SubtaskId> subtasks() const;
   /// All have ended or will never run, and no more will come.
   bool is_finished();
-
- private:
   /// Whether its subtasks may wait for a directory's contents.
   bool may_grow() const;
+
+ private:
   bool is_of_rule(SubtaskId subtask) const { return !rule_ || view_.graph()[subtask].rule == *rule_; }
   [[noreturn]] void refuse(const std::string& name) const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -102,7 +103,7 @@ enum class FileKind : std::uint8_t {
   piece,   // ...and this is one of those. Pieces come last among their maker's outputs, and are no results.
 };
 
-/// A file in a listed directory.
+/// A file or an empty folder in a listed directory.
 struct Piece {
   std::string path;  // From the task's folder.
   Blob blob;
@@ -180,6 +181,9 @@ struct Task {
   std::string recipe;
   std::vector<CachedRun> precedents;  // By signature, and then the newest first.
   std::optional<Amount> budget;       // With one, it goes to the market.
+
+  /// Folders that subtasks name as inputs, and into which a loop came to write nothing. Never in a posted task.
+  std::map<SubtaskId, std::vector<std::string>> empty_folders;
 
   /// In format 1, a stored task's hashes have 64 bits, and its runs no context.
   bool has_wide_hashes() const { return format > 1; }

@@ -103,8 +103,7 @@ class FileChecker {
       const File& file = task.files[id];
       require(is_safe_path(file.path), file.path, "is not a plain path inside the task's folder");
       require(file.maker.has_value() != file.shipped.has_value(), file.path, "must be either made or shipped");
-      require(file.kind == FileKind::plain ||
-                  (file.maker && file.kind == (file.is_directory() ? FileKind::listed : FileKind::piece)),
+      require(file.kind == FileKind::plain || (file.maker && (file.kind == FileKind::piece || file.is_directory())),
               file.path, "is of the wrong kind");
       require(by_path.emplace(without_slash(file.path), id).second, file.path, "is listed twice");
     }

@@ -24,10 +24,11 @@ struct Command {
   std::optional<Duration> timeout;
   std::uint64_t memory = 0;  // Bytes that its processes may hold together. Zero for no limit.
   std::uint32_t gpus = 0;
-  std::vector<std::string> listed;    // The output directories whose files are also to be stored one by one.
-  std::vector<std::string> confined;  // Folders of inputs that a stranger made. No link may lead out of one.
+  std::vector<std::string> listed;         // The output directories whose files are also to be stored one by one.
+  std::vector<std::string> confined;       // Folders of inputs that a stranger made. No link may lead out of one.
+  std::vector<std::string> empty_folders;  // Among its inputs.
 
-  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed, confined)
+  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed, confined, empty_folders)
 };
 
 }  // namespace artel

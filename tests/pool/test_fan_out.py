@@ -1,8 +1,10 @@
 """Loops over directories that subtasks make, and globs that many subtasks share."""
 
 import re
+import subprocess
 from pathlib import Path
 
+import pytest
 from harness import artel, artel_json, contents, write_task
 
 
@@ -40,6 +42,35 @@ def test_each_subtask_reads_its_own_piece_whatever_its_name():
 def test_an_empty_directory_gives_no_subtasks():
     assert artel_json("run", write_task(scatter("true")))["subtasks"]["total"] == 2
     assert contents() == {"all": ""}
+
+
+def test_a_folder_that_a_loop_left_empty_is_there_for_its_reader(pool):
+    pool.start("ann")
+    subtasks = scatter("true")
+    subtasks["merge"].update(inputs="done/", run="ls done > all")
+    task = pool.submit(subtasks)
+    assert pool.finish(task) == {"all": ""}
+    assert "its loop gave no subtasks" in pool.artel("explain", task, "work").stdout
+
+
+@pytest.mark.parametrize("pattern", ["d/$a", "d/$a/$b"])
+def test_a_loop_takes_links_and_empty_folders_from_a_made_directory_as_from_a_shipped_one(pattern):
+    Path("far").write_text("3\n")
+    make = "mkdir -p d/empty d/real/none; echo 1 > d/a; echo 2 > d/real/x; ln -s a d/b; ln -s real d/alias; "
+    make += f"ln -s x d/real/y; ln -s nothing d/dangling; ln -s {Path('far').resolve()} d/far"
+    output = f"o/{pattern}.txt"
+    run = f"(find -L {pattern} | sort; find -L {pattern} -type f -exec cat {{}} +) > {output}"
+    each = {"foreach": pattern, "inputs": pattern, "outputs": output, "run": run}
+    artel("run", write_task({"make": {"outputs": "d/", "run": make}, "each": each}), "-o", "made")
+    subprocess.run(["sh", "-c", f"{make}; rm d/dangling"], check=True)
+    artel("run", write_task({"each": each}), "-o", "shipped")
+    assert len(contents("made")) == 6
+    assert contents("made") == contents("shipped")
+
+
+def test_a_link_to_a_folder_that_holds_it_fails_the_maker_of_a_loop():
+    task = write_task(scatter("mkdir a b; ln -s ../b a/next; ln -s ../a b/next"))
+    assert "leads to a folder that holds it" in artel("run", task, expect=1).stderr
 
 
 def nested(split="true", work="true"):

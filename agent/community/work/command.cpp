@@ -20,6 +20,8 @@ Command command_for(const Replica& replica, SubtaskId subtask) {
   for (const FileId input : replica.view.graph().all_inputs(subtask)) {
     command.inputs.push_back({task.files[input].path, *replica.view.lineage().content(input)});
   }
+  if (const auto empty = task.empty_folders.find(subtask); empty != task.empty_folders.end())
+    command.empty_folders = empty->second;
   for (const FileId output : replica.view.graph().declared_outputs(subtask)) {
     command.outputs.push_back(task.files[output].path);
     if (task.files[output].kind == FileKind::listed) command.listed.push_back(task.files[output].path);

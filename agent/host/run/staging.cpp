@@ -9,10 +9,10 @@
 #include <string_view>
 #include <tuple>
 
+#include "agent/host/run/pieces.hpp"
 #include "agent/host/run/sandbox.hpp"
 #include "lib/base/text.hpp"
 #include "lib/store/files.hpp"
-#include "lib/task/limits.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel {
@@ -53,31 +53,6 @@ Kind inspect_output(const fs::path& folder, const std::string& path) {
   if (!fs::is_regular_file(status)) throw Error(fmt::format("its output {} is not a regular file", path));
   if (fs::is_symlink(own)) return Kind::link;
   return has_linked_parent(folder, path) ? Kind::behind_link : Kind::file;
-}
-
-/// By path, and with no content yet. Links are no pieces, and are not followed.
-std::vector<Piece> find_pieces(const Command& command, const fs::path& folder) {
-  std::vector<Piece> pieces;
-  std::size_t bytes = 0;
-  for (const std::string& listed : command.listed) {
-    const fs::path directory = folder / listed;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory)) {
-      std::string path = listed + entry.path().native().substr(directory.native().size());
-      if (!is_safe_path(path)) {
-        throw Error(fmt::format("a path in its output {} is longer than {} bytes: {}...", listed, path_bytes_max,
-                                printable(path.substr(0, name_bytes_max))));
-      }
-      if (entry.is_symlink() || !entry.is_regular_file()) continue;
-      bytes += path.size();
-      if (pieces.size() == pieces_max || bytes > piece_paths_bytes_max) {
-        throw Error(fmt::format("its output {} has more than a `foreach` takes: {} files, with {} of paths; make fewer",
-                                listed, pieces_max, format_size(piece_paths_bytes_max)));
-      }
-      pieces.push_back({std::move(path)});
-    }
-  }
-  std::ranges::sort(pieces, {}, &Piece::path);
-  return pieces;
 }
 
 /// The command's own processes are gone, but it may have passed the file to another, as ssh does to its master.
@@ -132,6 +107,7 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
     }
   }
   if (!lost.empty()) return {lost.begin(), lost.end()};
+  for (const std::string& empty : command.empty_folders) fs::create_directories(folder / empty);
   // Tools take an index that is older than its data for stale, and the inputs were copied in no such order.
   const timespec now = modification_time(folder);
   for (const Input& input : command.inputs) set_modification_times(folder / without_slash(input.path), now);
@@ -148,7 +124,7 @@ RunEnded collect(const Command& command, const Store& store, const RunFolders& f
   for (const std::string& path : command.outputs) {
     order.emplace_back(inspect_output(folder, path), &path, &ended.outputs[order.size()]);
   }
-  ended.pieces = find_pieces(command, folder);
+  ended.pieces = find_pieces(folder, command.listed);
   for (auto& [path, blob] : ended.pieces) order.emplace_back(inspect_output(folder, path), &path, &blob);
   std::ranges::stable_sort(order, {}, [](const auto& file) { return std::get<Kind>(file); });
 

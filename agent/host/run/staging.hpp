@@ -16,10 +16,6 @@ class BadInput : public Error {
   using Error::Error;
 };
 
-// In all of a run's listed directories. With both, its receipt still fits well into one message.
-inline constexpr std::size_t pieces_max = 500'000;
-inline constexpr std::size_t piece_paths_bytes_max = std::size_t{16} << 20U;
-
 /// Copies the inputs in and makes the outputs' parent folders. Returns the inputs that the store has lost.
 std::vector<Digest> stage(const Command& command, const Store& store, const std::filesystem::path& folder);
 

@@ -163,9 +163,9 @@ void Dispatcher::on_result(const Received& received, ResultReport& answer) {
 
 std::optional<std::string> Dispatcher::flaw_in(const RunResult& result, const Command& command) const {
   const auto is_listed = [&command](const Piece& piece) {
-    return is_safe_path(piece.path) && !piece.path.ends_with('/') &&
-           std::ranges::any_of(command.listed,
-                               [&](const std::string& listed) { return piece.path.starts_with(listed); });
+    return is_safe_path(piece.path) && std::ranges::any_of(command.listed, [&](const std::string& listed) {
+             return piece.path.starts_with(listed);
+           });
   };
   if (result.outputs.size() != command.outputs.size() || !std::ranges::all_of(result.pieces, is_listed) ||
       std::ranges::adjacent_find(result.pieces, std::greater_equal(), &Piece::path) != result.pieces.end()) {

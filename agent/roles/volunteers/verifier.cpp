@@ -19,7 +19,8 @@ std::size_t packed_size(const Command& command) {
   std::size_t bytes = 0;
   const auto count = [&bytes](const std::string& text) { bytes += text.size() + 6; };
   count(command.run);
-  for (const auto* list : {&command.shell, &command.outputs, &command.listed, &command.confined})
+  for (const auto* list :
+       {&command.shell, &command.outputs, &command.listed, &command.confined, &command.empty_folders})
     std::ranges::for_each(*list, count);
   std::ranges::for_each(command.env, count, &Variable::name);
   std::ranges::for_each(command.env, count, &Variable::value);

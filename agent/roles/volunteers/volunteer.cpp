@@ -21,14 +21,16 @@ bool has_safe_paths(const Command& command) {
   std::set<std::string_view> paths;
   for (const Input& input : command.inputs) paths.insert(input.path);
   paths.insert(command.outputs.begin(), command.outputs.end());
+  const auto lies_in_no_other = [&paths](std::string_view path) {
+    if (!is_safe_path(path)) return false;
+    for (path = parent_of(without_slash(path)); !path.empty(); path = parent_of(path)) {
+      if (paths.contains(path) || paths.contains(std::string(path) + '/')) return false;
+    }
+    return true;
+  };
   const auto is_output = [&](const std::string& path) { return std::ranges::count(command.outputs, path) > 0; };
-  return std::ranges::all_of(command.listed, is_output) && std::ranges::all_of(paths, [&](std::string_view path) {
-           if (!is_safe_path(path)) return false;
-           for (path = parent_of(without_slash(path)); !path.empty(); path = parent_of(path)) {
-             if (paths.contains(path) || paths.contains(std::string(path) + '/')) return false;
-           }
-           return true;
-         });
+  return std::ranges::all_of(command.listed, is_output) && std::ranges::all_of(paths, lies_in_no_other) &&
+         std::ranges::all_of(command.empty_folders, lies_in_no_other);
 }
 
 bool fits_a_message(const RunEnded& ended) {

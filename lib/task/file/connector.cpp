@@ -74,7 +74,11 @@ void Connector::gather_input(SubtaskId id, const Text& entry, const Scope& scope
   if (junction && !holds_any(task_.subtasks[*junction].inputs, own_outputs)) return wait_on(*junction, id, gathered);
 
   SharedResolution resolution = resolver_.path(path, id, may_recur(entry, scope));
-  if (resolution->links.size() == 0) resolver_.excuse_nothing(path, id);
+  if (resolution->links.size() == 0) {
+    resolver_.excuse_nothing(path, id);
+    if (path.wildcards.empty() && task_.subtasks[id].kind == SubtaskKind::command)
+      editor_.link_empty_folder(id, normal_path(path.text));
+  }
   const bool matches_own = holds_any(resolution->links.files, own_outputs);
   if (matches_own) {
     Resolution others = *resolution;

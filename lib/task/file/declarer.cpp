@@ -112,7 +112,7 @@ void Declarer::declare_pieces(FileId id, std::span<const Piece> pieces) {
   DirectoryPieces& listing = unordered_.listings[id];
   for (const Piece& piece : pieces) {
     File file{.path = piece.path, .maker = directory.maker, .kind = FileKind::piece};
-    if (!is_safe_path(file.path) || !file.path.starts_with(directory.path) || file.is_directory() ||
+    if (!is_safe_path(file.path) || !file.path.starts_with(directory.path) ||
         listing.pieces.add(file.path, unordered_.editor.id_for(file))) {
       refuse("{} cannot be a file in {}; keep its path plain, and under {} bytes", quote(file.path),
              quote(directory.path), path_bytes_max);

@@ -46,7 +46,9 @@ struct Unroller::Search {
 
   void add_pieces(DirectoryPieces& listing, const std::shared_ptr<const Origin>& origin) {
     const Finder::Matches matches = listing.finder.match(path);
-    for (const std::string& match : matches.paths) add_match(matches.glob, match, origin);
+    for (const std::string& match : matches.paths) {
+      if (!matches.glob.reaches_into(match)) add_match(matches.glob, match, origin);  // Such a folder is empty.
+    }
   }
 
   /// The values that a directory's own path settles, as far as that is known.

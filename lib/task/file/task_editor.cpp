@@ -90,6 +90,7 @@ void TaskEditor::link(SubtaskId subtask, const Links& links) {
 
 void TaskEditor::unlink(SubtaskId id) {
   Subtask& subtask = task_.subtasks[id];
+  task_.empty_folders.erase(id);
   links_ -= std::min(links_, subtask.inputs.size() + subtask.after.size());
   for (const FileId file : std::exchange(subtask.inputs, {})) {
     if (--readers_[file] == 0) touch(file);

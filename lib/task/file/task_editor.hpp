@@ -34,6 +34,9 @@ class TaskEditor {
   FileId add_file(File file);
   /// They are sorted, and it has none of them. A subtask's own lists stay sorted too.
   void link(SubtaskId subtask, const Links& links);
+  void link_empty_folder(SubtaskId subtask, std::string path) {
+    task_.empty_folders[subtask].push_back(std::move(path));
+  }
   void unlink(SubtaskId subtask);
   void set_result(FileId file, bool is_result);
   void clear_results();

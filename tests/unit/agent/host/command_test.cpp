@@ -79,12 +79,13 @@ TEST_CASE_FIXTURE(Node, "the files of a listed directory are also stored one by 
            .outputs = {"l", "d/", "other/", "b/"},
            .listed = {"d/", "b/"}});
   REQUIRE(ended.outcome == RunOutcome::succeeded);
-  Words paths;
-  for (const Piece& piece : ended.pieces) {
-    CHECK(store.read(piece.blob.digest) == paths.emplace_back(piece.path));
-    CHECK(piece.blob.executable == (piece.path == "d/z"));
+  Words pieces;
+  for (const auto& [path, blob] : ended.pieces) {
+    pieces.push_back(path.ends_with('/') ? path : path + "=" + store.read(blob.digest));
+    CHECK(blob.executable == pieces.back().ends_with("=d/z"));
   }
-  CHECK(paths == Words{"b/m", "d/.h", "d/a.b", "d/a/x", "d/z"});
+  CHECK(pieces == Words{"b/m=b/m", "d/.h=d/.h", "d/a.b=d/a.b", "d/a/x=d/a/x", "d/empty/", "d/far/m=b/m", "d/link=d/z",
+                        "d/z=d/z"});
   CHECK(output_of({.run = "cat d/link d/a/x l > out", .inputs = {{"l", ended.outputs[0]}, {"d/", ended.outputs[1]}}}) ==
         "d/zd/a/xd/z");
   CHECK(fs::exists(dir / "mine" / "m"));
