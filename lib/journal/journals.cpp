@@ -4,7 +4,7 @@
 #include <queue>
 
 #include "lib/base/overloaded.hpp"
-#include "lib/journal/latest_words.hpp"
+#include "lib/journal/supersession.hpp"
 #include "lib/journal/tuning.hpp"
 
 namespace artel {
@@ -125,7 +125,7 @@ void cut_to_one_message(std::vector<Unread>& news) {
 const KeptEntry& Journals::append(SeatId seat, Entry&& entry) {
   const std::uint32_t index = count(seat);
   const KeptEntry& kept = extend(seat, index + 1).emplace_back(std::move(entry), index);
-  (LatestWords::may_supersede(kept) ? passing_bytes_ : lasting_bytes_) += rough_size(kept);
+  (Supersession::may_cover(kept) ? passing_bytes_ : lasting_bytes_) += rough_size(kept);
   return kept;
 }
 
@@ -176,11 +176,11 @@ bool Journals::mark_superseded() {
       }
     }
   };
-  LatestWords latest;
-  for_each_unmarked([&](SeatId author, const KeptEntry& entry) { latest.read(author, entry); });
+  Supersession supersession;
+  for_each_unmarked([&](SeatId author, const KeptEntry& entry) { supersession.read(author, entry); });
   passing_bytes_ = lasting_bytes_ = 0;
   for_each_unmarked([&](SeatId author, KeptEntry& entry) {
-    entry.is_superseded = latest.supersede(author, entry);
+    entry.is_superseded = supersession.covers(author, entry);
     (entry.is_superseded ? superseded_bytes_ : lasting_bytes_) += rough_size(entry);
   });
   // The next walk has to step over these too.

@@ -10,14 +10,14 @@ namespace artel {
 
 /// Tells which entries are superseded: a view is the same without them, whatever else it is given. What is left of the
 /// journals is a snapshot. This needs no graph, so a board can tell too.
-class LatestWords {
+class Supersession {
  public:
   /// Each seat's entries must come in order, and outlive this object.
   void read(SeatId author, const KeptEntry& entry);
   /// It is of a kind that can be.
-  static bool may_supersede(const KeptEntry& entry);
-  /// By an entry that was read.
-  bool supersede(SeatId author, const KeptEntry& entry) const;
+  static bool may_cover(const KeptEntry& entry);
+  /// An entry that was read supersedes it.
+  bool covers(SeatId author, const KeptEntry& entry) const;
 
  private:
   /// A run has begun under it, or else it was only granted.

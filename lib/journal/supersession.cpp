@@ -1,4 +1,4 @@
-#include "lib/journal/latest_words.hpp"
+#include "lib/journal/supersession.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace artel {
 
-void LatestWords::read(SeatId author, const KeptEntry& entry) {
+void Supersession::read(SeatId author, const KeptEntry& entry) {
   entry.visit(Overloaded{
       [&](const Planned& planned) { plan_ = std::max(plan_, {planned.epoch, author}); },
       [&](const Wanted& wanted) { wanted_ = std::max(wanted_, {wanted.epoch, author}); },
@@ -24,11 +24,11 @@ void LatestWords::read(SeatId author, const KeptEntry& entry) {
   });
 }
 
-bool LatestWords::may_supersede(const KeptEntry& entry) {
+bool Supersession::may_cover(const KeptEntry& entry) {
   return entry.is_one_of<Planned, Wanted, RollCalled, Answered, Claimed, Offered>();
 }
 
-bool LatestWords::supersede(SeatId author, const KeptEntry& entry) const {
+bool Supersession::covers(SeatId author, const KeptEntry& entry) const {
   return entry.visit(Overloaded{
       [&](const Planned& planned) { return Edition{planned.epoch, author} < plan_; },
       [&](const Wanted& wanted) { return Edition{wanted.epoch, author} < wanted_; },
@@ -44,7 +44,7 @@ bool LatestWords::supersede(SeatId author, const KeptEntry& entry) const {
   });
 }
 
-void LatestWords::raise(SubtaskKey subtask, const UsedClaim& claim) {
+void Supersession::raise(SubtaskKey subtask, const UsedClaim& claim) {
   UsedClaim& highest = claims_[subtask];
   highest = std::max(highest, claim);
 }
