@@ -1,6 +1,6 @@
-// libzmq asks for an aligned block of 16 KiB for each queue of each connection. glibc's posix_memalign looks only at free
-// blocks with room to spare, and so never at the one that the last connection left (its bug 14581). Without this, a
-// daemon's heap grows with each peer that comes and goes.
+// libzmq asks for an aligned block of 16 KiB for each queue of each connection. glibc's posix_memalign looks only at
+// free blocks with room to spare, and so never at the one that the last connection left (its bug 14581). Without this,
+// a daemon's heap grows with each peer that comes and goes.
 #include <cstdint>
 #include <cstdlib>
 

@@ -1,7 +1,8 @@
 """What an earlier release stored opens whole.
 
 Each archive in released/ is named by the commit that wrote it. That commit's board and one agent, ann, were given the
-three files in tasks/, and were then killed: one task is done, one has failed, and one waits for the tag `later`.
+files in tasks/, and were then killed. In the plain archive, one task is done, one has failed, and one waits for the tag
+`later`. In the growing one, a task has made the directories of two nested loops, and waits for that tag.
 """
 
 import json
@@ -10,19 +11,32 @@ from pathlib import Path
 
 import pytest
 
-ARCHIVES = sorted((Path(__file__).parent / "released").glob("*.tar.gz"))
+RELEASED = Path(__file__).parent / "released"
+RELEASES = ["e356ffa"]
 
 
-@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.split(".")[0])
-def tasks(request, pool):
+def open_archive(pool, name):
     """Starts today's board on the old folder, and gives the ids by name."""
     pool.init()
     address = json.loads((pool.folder / "keys" / "user.pool").read_text())["boards"]
-    shutil.unpack_archive(request.param, pool.folder)
+    shutil.unpack_archive(RELEASED / f"{name}.tar.gz", pool.folder)
     for file in (pool.folder / "keys").glob("*.pool"):
         file.write_text(json.dumps({**json.loads(file.read_text()), "boards": address}))
     pool.start_board(options=("--keep", "3650d"))
     return {task["name"]: task["id"] for task in pool.json("list")}
+
+
+@pytest.fixture(params=RELEASES)
+def tasks(request, pool):
+    return open_archive(pool, request.param)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_task_that_had_grown_goes_on_without_making_its_directories_again(pool, release):
+    task = open_archive(pool, f"{release}-growing")["growing"]
+    pool.start_daemon("agent", "ann", ["--name", "upgraded", "--tag", "later"], ())
+    assert pool.finish(task) == {"all": "a1\nann\na2\nann\nb1\nann\nb2\nann\n"}
+    assert len(pool.events(task, "finished")) == 11
 
 
 def test_an_ended_task_has_its_results_events_and_logs(pool, tasks):
