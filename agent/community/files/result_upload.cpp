@@ -92,11 +92,24 @@ void ResultUpload::measure(TransferId transfer) {
 void ResultUpload::on_lacking(const Lacking& lacking) {
   // Only progress calls for the next part, or repeats would keep each other going.
   if (lacking.manifest) is_part_due_ |= std::exchange(board_has_, *lacking.manifest) != *lacking.manifest;
-  if (lacking.posting) reposting_.on_asked(*lacking.posting);
+  if (lacking.posting) {
+    reposting_.on_asked(*lacking.posting);
+    upload_results_again();
+  }
   const Holdings& holdings = replica_.view.holdings();
   for (const Digest& digest : lacking.digests) {
     if (digest == replica_.posting.graph.digest) send(replica_.posting.graph);
     if (holdings.is_parked(digest)) replica_.write(holdings.restate(digest, false));
+  }
+}
+
+/// A board that has lost the task may have lost these too. By the task's end, their holders could have left.
+void ResultUpload::upload_results_again() {
+  const Holdings& holdings = replica_.view.holdings();
+  for (const FileId result : replica_.view.task().results) {
+    const Blob* content = replica_.view.lineage().content(result);
+    if (content != nullptr && holdings.is_parked(content->digest) && !holdings.live_holders(content->digest).empty())
+      replica_.write(holdings.restate(content->digest, false));
   }
 }
 

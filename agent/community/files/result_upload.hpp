@@ -41,6 +41,7 @@ class ResultUpload {
   };
 
   void send_proposal();
+  void upload_results_again();
   void measure(TransferId transfer);
   bool is_undelivered(FileId result) const;
   void upload(FileId result);

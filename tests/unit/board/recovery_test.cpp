@@ -31,6 +31,19 @@ TEST_CASE("boards that have lost a task take it back from its members, with all 
   }
 }
 
+TEST_CASE("a board that has taken a task back gets its finished results again, while their holders are there") {
+  Story story(2);
+  story.submit(bag(20, {}));
+  story.run_for(3500ms);
+  const std::set<Digest> before = story.board.disk.files;
+  REQUIRE(before.size() > 4);
+  story.note_fault();
+  story.board.lose_disk();
+  story.board.start();
+  CHECK(story.run_until([&] { return std::ranges::includes(story.board.disk.files, before); }, 3s));
+  story.finish();
+}
+
 TEST_CASE("a board past its limit on history keeps a snapshot, on which it restarts and seats a newcomer") {
   const auto plans_kept = [](std::size_t history_bytes) {
     Story story(1);
