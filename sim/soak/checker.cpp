@@ -73,13 +73,19 @@ bool had_a_witness(const Ledger& ledger, SubtaskId subtask) {
   return false;
 }
 
+bool is_retained(const Graph& graph, std::span<const SubtaskId> readers) {
+  return std::ranges::any_of(readers, [&graph](SubtaskId reader) {
+    return graph.is_junction(reader) ? is_retained(graph, graph.followers(reader))
+                                     : graph[reader].kind == SubtaskKind::retainer;
+  });
+}
+
 void require_results_delivered(const Graph& graph, SubtaskId subtask, const Ending& ending) {
   for (const FileId output : graph[subtask].outputs) {
     const std::string& path = graph.task().files[output].path;
     const bool delivered = std::ranges::count(ending.manifest, path, &ResultFile::path) == 1;
     // No result tells that a directory was empty, and so that its loop came to read nothing.
-    const auto is_retainer = [&graph](SubtaskId reader) { return graph[reader].kind == SubtaskKind::retainer; };
-    if (delivered && std::ranges::any_of(graph.readers(output), is_retainer)) continue;
+    if (delivered && is_retained(graph, graph.readers(output))) continue;
     require(delivered == graph.is_result(output), 2, "the manifest is wrong about {}", path);
   }
 }
