@@ -43,6 +43,8 @@ std::size_t Exclusions::failures_on(const Member& member, std::span<const Failed
 
 Exclusions::Handicap Exclusions::handicap(const Member& member, SubtaskId subtask,
                                           std::span<const FailedRun> runs) const {
+  // Records may differ with the order in which news came, and two members would then pass it to and fro for ever.
+  if (claims_[subtask].claim.hops >= hops_by_record_max) return {false, failures_on(member, runs), false, false};
   const TrackRecord record = records_.of(member.seat, records_.family_of(subtask));
   const bool is_in_doubt = !runs.empty() && runs.back().failure->in_doubt;
   return {record.is_faulty() && (record.is_excluded() || !runs.empty()), failures_on(member, runs),

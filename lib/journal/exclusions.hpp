@@ -3,6 +3,7 @@
 #include <span>
 #include <tuple>
 
+#include "lib/journal/claims.hpp"
 #include "lib/journal/track_records.hpp"
 
 namespace artel {
@@ -10,8 +11,8 @@ namespace artel {
 /// Who should run what: going by the members' offers, and by what they have failed.
 class Exclusions {
  public:
-  Exclusions(const Graph& graph, const Roster& roster, const TrackRecords& records)
-      : graph_(graph), roster_(roster), records_(records) {}
+  Exclusions(const Graph& graph, const Roster& roster, const Claims& claims, const TrackRecords& records)
+      : graph_(graph), roster_(roster), claims_(claims), records_(records) {}
 
   /// It could try, and no other that could has less against it. So a retry goes to another node, and an excluded node
   /// gets only what nobody else can have.
@@ -33,6 +34,7 @@ class Exclusions {
 
   const Graph& graph_;
   const Roster& roster_;
+  const Claims& claims_;
   const TrackRecords& records_;
 };
 

@@ -10,7 +10,7 @@ SubtaskStates::SubtaskStates(std::shared_ptr<const Graph> posted, const Roster& 
     : listings(std::move(posted)),
       lineage(graph, holdings),
       track_records(graph, roster, lineage),
-      exclusions(graph, roster, track_records),
+      exclusions(graph, roster, claims, track_records),
       roster_(roster),
       holdings_(holdings),
       placements_(graph.size()),

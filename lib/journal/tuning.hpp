@@ -35,5 +35,7 @@ inline constexpr std::size_t deaths_max = 20;
 inline constexpr double seconds_of_calm = 10;
 /// A keeper that died, or a folder that could not be made, may be a passing fault. More tries a broken node for longer.
 inline constexpr std::size_t mishaps_per_node_max = 3;
+/// After so many hand-overs, only a subtask's own failures say whom it fits. Fewer gives a faulty node more to fail.
+inline constexpr std::uint32_t hops_by_record_max = 100;
 
 }  // namespace artel

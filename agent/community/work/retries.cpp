@@ -77,6 +77,10 @@ void Retries::reconsider(SubtaskId subtask) {
   const Case facts = case_of(subtask);
   const Verdict verdict = facts.runs.empty() ? Verdict::run : judge(facts);
   if (verdict == Verdict::wait) waiting_.insert(view.graph().key(subtask));
+  if (verdict == Verdict::run && !facts.runs.empty()) {
+    unstarted_.insert(view.graph().key(subtask));
+    if (!is_within(facts.runs.back().at, wait_for_a_fitting_agent)) seats_after_vain_wait_ = view.roster().all().size();
+  }
   if (verdict != Verdict::fail) return;
 
   // What the command itself had to say is of more use than that some node could not start it.
@@ -92,7 +96,8 @@ void Retries::reconsider(SubtaskId subtask) {
 
 std::vector<SubtaskId> Retries::take_due() {
   const bool has_news = std::exchange(entries_seen_, replica_.journals.size()) != replica_.journals.size();
-  if (!std::exchange(is_review_due_, false) && !(has_news && waiting_.size() <= reviewed_at_once_max)) return {};
+  if (!is_review_due_ && !(has_news && waiting_.size() <= reviewed_at_once_max)) return {};
+  if (std::exchange(is_review_due_, false)) waiting_.merge(std::exchange(unstarted_, {}));
   std::vector<SubtaskId> due;
   for (const SubtaskKey key : std::exchange(waiting_, {})) {
     if (const auto subtask = replica_.view.graph().find(key)) due.push_back(*subtask);
@@ -211,9 +216,12 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
   const Exclusions& exclusions = view.exclusions();
   const Family family = view.track_records().family_of(facts.subtask);
   bool has_another_try = false;
+  bool has_any_try = false;
   for (const Member* member : view.roster().live()) {
     const TrackRecord record = view.track_records().of(member->seat, family);
-    if (!exclusions.could_try(*member, facts.subtask, facts.runs) || record.is_faulty()) continue;
+    if (!exclusions.could_try(*member, facts.subtask, facts.runs)) continue;
+    has_any_try = true;
+    if (record.is_faulty()) continue;
     if (exclusions.failures_on(*member, facts.runs) == 0 && !(is_in_doubt && record.is_hopeless())) return Verdict::run;
     has_another_try = !is_in_doubt;
   }
@@ -227,7 +235,9 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
   const bool is_last_hope = facts.charged == view.task().rule_of(facts.subtask).retries && last.read &&
                             (facts.record.is_mixed || !facts.record.has_succeeded) &&
                             exclusions.failures_on(view.roster()[last.seat], facts.runs) == facts.runs.size();
-  if (others_exist && is_last_hope && fits_any_agent(facts.subtask)) patiences = wait_for_a_fitting_agent;
+  if (others_exist && is_last_hope && fits_any_agent(facts.subtask) &&
+      view.roster().all().size() > seats_after_vain_wait_)
+    patiences = wait_for_a_fitting_agent;
   if (is_barred && !has_another_try) {
     if (others_exist)
       patiences =
@@ -240,7 +250,11 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
   const bool is_shared =
       patiences == wait_for_a_fitting_agent && !view.track_records().succeeds_elsewhere(family, facts.runs);
   if (is_within(is_shared ? facts.record.failing_since : last.at, patiences)) return Verdict::wait;
-  return is_barred && !has_another_try ? Verdict::fail : Verdict::run;
+  // Commands that fail now and then can make every node look faulty, which must not cost a subtask its retries.
+  const auto has_run = [](const FailedRun& run) { return run.read.has_value(); };
+  const bool has_a_retry =
+      has_any_try && std::ranges::count_if(facts.runs, has_run) <= view.task().rule_of(facts.subtask).retries;
+  return is_barred && !has_another_try && !has_a_retry ? Verdict::fail : Verdict::run;
 }
 
 /// A success there would show that the failure was the command's own, with no second run.
