@@ -10,6 +10,8 @@ void MemberRequests::on_sync(const Address& from, const Sync& sync) {
   if (tasks_.append(*state, sync.spans)) followers_.answer(sync.task, true);
   if (sync.ping || sync.rewind || !state->journals.covers(sync.cursors))
     send_journals(from, *state, sync.from, sync.cursors);
+  if (sync.ping && state->graph_lost)
+    context_.send(from, Lacking{sync.task, sync.from, {state->record.posting.graph.digest}});
 }
 
 void MemberRequests::on_conclude(Received& received, const Conclude& conclude) {

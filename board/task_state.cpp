@@ -7,7 +7,11 @@ namespace artel {
 std::optional<Span> TaskState::merge(const Span& span) {
   const std::uint32_t known = journals.count(span.seat);
   journals.merge(span, [&](SeatId author, const KeptEntry& entry) {
-    if (const auto* file = entry.get_if<Parked>()) parked.insert(file->digest);
+    if (const auto* file = entry.get_if<Parked>()) {
+      parked.insert(file->digest);
+      const bool is_graph_back = file->parked && file->digest == record.posting.graph.digest;
+      if (is_graph_back && std::exchange(graph_lost, false)) ++demand_revision_;
+    }
     const auto* joined = entry.get_if<Joined>();
     if (joined != nullptr && joined->founder && !std::exchange(is_founded_, true)) ++demand_revision_;
     const auto* wanted = entry.get_if<Wanted>();

@@ -44,6 +44,17 @@ TEST_CASE("a board that has taken a task back gets its finished results again, w
   story.finish();
 }
 
+TEST_CASE("a lone board whose copy of a graph has gone bad gets it from a member, so that others can join") {
+  Story story(1);
+  story.submit(bag(60, {}));
+  story.run_for(2s);
+  story.note_fault();
+  story.board.disk.damaged.insert(story.ledger(story.task).graph_blob.digest);
+  story.start_agents(1);
+  story.finish();
+  CHECK(story.runs_on(story.agents[1]) > 10);
+}
+
 TEST_CASE("a board past its limit on history keeps a snapshot, on which it restarts and seats a newcomer") {
   const auto plans_kept = [](std::size_t history_bytes) {
     Story story(1);
