@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "agent/community/protocol.hpp"
+#include "agent/community/tuning.hpp"
 #include "agent/node/clock.hpp"
 #include "lib/journal/journals.hpp"
 #include "lib/journal/view.hpp"
@@ -36,6 +37,8 @@ class Replica {
   /// Since the task was posted.
   Duration time() const { return clock.now - posted_; }
   Duration latest_own_time() const { return latest_own_time_; }
+  /// How long an agent that is no member may take to join and speak.
+  Duration time_to_join() const { return clock.timing.longest_silence() + (loading_per_subtask * view.graph().size()); }
   const Member& self() const { return view.roster()[me]; }
   const Protocol& protocol() const { return protocol_for(view.roster().live().size()); }
   bool is_steward() const { return view.roster().steward() == me; }

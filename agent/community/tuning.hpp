@@ -140,6 +140,8 @@ inline constexpr int gain_factor_min = 2;
 inline constexpr Duration gain_min = 2s;
 /// Longer spares a full board, and goes on later once it has room.
 inline constexpr std::uint64_t beats_after_full_board = 4;
+/// An agent must load the graph before it can speak. Less gives up on one that has reusable work.
+inline constexpr Duration loading_per_subtask = 20us;
 /// A member that checks cached runs may have many files to hash, or a file system that hangs. It gets this many times
 /// an absent agent's time; less runs subtasks that could be reused.
 inline constexpr int patience_with_a_member = 10;

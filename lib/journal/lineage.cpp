@@ -22,6 +22,11 @@ bool outranks(SignedReceipt one, SignedReceipt other) {
 /// Keeps a count of things that are true in step with one of them.
 void recount(std::uint32_t& count, bool before, bool after) { count = count + (after ? 1 : 0) - (before ? 1 : 0); }
 
+/// An edge that is added or dropped changes the count only if it is one of those counted.
+void count_edge(std::uint32_t& count, bool is_added, bool is_counted) {
+  if (is_counted) recount(count, !is_added, is_added);
+}
+
 }  // namespace
 
 Lineage::Lineage(const Graph& graph, const Holdings& holdings) : graph_(graph), holdings_(holdings) {
@@ -78,32 +83,26 @@ void Lineage::follow(const Growth& growth) {
 }
 
 void Lineage::count_input(FileId file, SubtaskId reader, bool is_added) {
-  const auto count = [is_added](std::uint32_t& edges, bool holds) {
-    recount(edges, holds && !is_added, holds && is_added);
-  };
   const std::optional<SubtaskId>& maker = graph_.task().files[file].maker;
   SubtaskState& state = subtasks_[reader];
   state.fingerprint += is_added ? share_of(file) : Hash128{} - share_of(file);
-  count(state.unmet_edges, maker && files_[file].content == nullptr);
-  count(state.doomed_parents, maker && subtasks_[*maker].dooms_children);
-  count(state.unavailable_inputs, files_[file].unavailable);
-  count(files_[file].wanted_by, state.needed);
+  count_edge(state.unmet_edges, is_added, maker && files_[file].content == nullptr);
+  count_edge(state.doomed_parents, is_added, maker && subtasks_[*maker].dooms_children);
+  count_edge(state.unavailable_inputs, is_added, files_[file].unavailable);
+  count_edge(files_[file].wanted_by, is_added, state.needed);
   update_loss(file);
 }
 
 void Lineage::count_after(SubtaskId parent, SubtaskId follower, bool is_added) {
-  const auto count = [is_added](std::uint32_t& edges, bool holds) {
-    recount(edges, holds && !is_added, holds && is_added);
-  };
   SubtaskState& state = subtasks_[follower];
-  count(state.doomed_parents, subtasks_[parent].dooms_children);
-  if (!graph_.is_junction(parent)) return count(state.unmet_edges, !standing(parent).is_success());
+  count_edge(state.doomed_parents, is_added, subtasks_[parent].dooms_children);
+  if (!graph_.is_junction(parent)) return count_edge(state.unmet_edges, is_added, !standing(parent).is_success());
   Junction& junction = junctions_.at(parent);
   const Hash128 share = junction.fingerprint.value_or(Hash128{});
   state.fingerprint += is_added ? share : Hash128{} - share;
-  count(state.unmet_edges, !junction.fingerprint);
-  count(state.unavailable_inputs, junction.unavailable);
-  count(junction.needed_followers, state.needed);
+  count_edge(state.unmet_edges, is_added, !junction.fingerprint);
+  count_edge(state.unavailable_inputs, is_added, junction.unavailable);
+  count_edge(junction.needed_followers, is_added, state.needed);
 }
 
 void Lineage::add(SubtaskId subtask, SignedReceipt receipt) {

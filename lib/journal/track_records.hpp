@@ -20,6 +20,7 @@ struct FailedRun {
   const Failure* failure = nullptr;
   Duration at{};
 
+  bool has_run() const { return read.has_value(); }
   /// The node lacks a program or library, so it would be no use to try there again.
   bool is_for_a_lack() const { return !read && failure->exit_code; }
 };

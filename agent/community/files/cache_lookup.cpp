@@ -7,8 +7,6 @@ namespace {
 
 /// Every agent is sent the list. Whoever has one of these tells of all that it has, and the list moves on.
 constexpr std::size_t sought_max = 256;
-/// A holder must load the graph before it can speak.
-constexpr Duration loading_per_subtask = 20us;
 
 bool lacks_its_files(const View& view, SubtaskId subtask) {
   return view.lineage().standing(subtask).is_cached_run() && view.lineage().is_needed(subtask);
@@ -67,12 +65,7 @@ std::vector<SubtaskId> CacheLookup::take_released() {
 
 std::optional<TimePoint> CacheLookup::next_wake() const {
   if (since_.empty()) return std::nullopt;
-  return std::max(since_.front().first, last_find_) + patience();
-}
-
-Duration CacheLookup::patience() const {
-  const Timing& timing = replica_.clock.timing;
-  return timing.longest_silence() + (loading_per_subtask * replica_.view.graph().size());
+  return std::max(since_.front().first, last_find_) + replica_.time_to_join();
 }
 
 }  // namespace artel

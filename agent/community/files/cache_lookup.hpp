@@ -24,8 +24,6 @@ class CacheLookup {
   std::optional<TimePoint> next_wake() const;
 
  private:
-  Duration patience() const;
-
   const Replica& replica_;
   std::unordered_map<SubtaskId, bool> is_held_;
   std::size_t held_ = 0;

@@ -10,11 +10,6 @@ namespace {
 constexpr std::size_t contexts_per_entry_max = 20'000;
 constexpr std::size_t agents_called_max = 256;
 
-Duration patience_of(const Replica& replica) {
-  // An agent must load the graph before it can speak.
-  return replica.clock.timing.longest_silence() + (20us * replica.view.graph().size());
-}
-
 }  // namespace
 
 void ContextCheck::advance() {
@@ -39,7 +34,7 @@ void ContextCheck::start_check() {
     fits.add(rule.needs.volunteers ? own_.volunteers : satisfies(own_, rule.needs));
   const std::size_t first = std::exchange(ids_checked_, graph.size());
   checking_ = graph.commands();
-  own_deadline_ = replica_.clock.now + (patience_with_a_member * patience_of(replica_));
+  own_deadline_ = replica_.clock.now + (patience_with_a_member * replica_.time_to_join());
   effects_.emit(CheckContexts{replica_.me, context_query(graph, replica_.view.lineage(), first, fits)});
 }
 
@@ -103,7 +98,7 @@ bool ContextCheck::is_worth_waiting_for(AgentTag agent) const {
 }
 
 TimePoint ContextCheck::deadline_for(AgentTag agent, const Wait& wait) const {
-  return wait.since + (patience_of(replica_) * (own_deadline_ || is_member(agent) ? patience_with_a_member : 1));
+  return wait.since + (replica_.time_to_join() * (own_deadline_ || is_member(agent) ? patience_with_a_member : 1));
 }
 
 }  // namespace artel

@@ -70,9 +70,7 @@ void Fetcher::follow_relay_chains() {
   const bool is_beat = std::exchange(relay_chains_due_, false);
   for (auto& [transfer, arrival] : arrivals_) {
     if (!arrival.source || arrival.is_moving || !relay_chains_.is_in(arrival.digest)) continue;
-    const bool is_passed_on =
-        arrival.source != board_seat && !replica_.view.holdings().holds(*arrival.source, arrival.digest);
-    if (!relay_chains_.has_moved_back(arrival.digest) && !(is_beat && is_passed_on)) continue;
+    if (!relay_chains_.has_moved_back(arrival.digest) && !(is_beat && is_passed_on(arrival))) continue;
     std::vector<SeatId> holders = holders_to_ask(arrival.digest);
     arrival.is_moving = !holders.empty() && relay_chains_.choose(arrival.digest, std::move(holders)) != arrival.source;
     if (arrival.is_moving) node_.effects.emit(StopTransfer{transfer});
@@ -141,14 +139,17 @@ void Fetcher::measure(TransferId transfer, Arrival& arrival, bool is_whole) {
   const SeatId source = *arrival.source;
   const std::optional<LinkSample> sample = node_.link.fetches.sample(transfer, node_.clock.now);
   // One that passes a file on can be no faster than those ahead of it.
-  const bool is_passed_on = source != board_seat && !replica_.view.holdings().holds(source, arrival.digest);
-  if (!sample || (is_passed_on && !is_whole)) return;
+  if (!sample || (is_passed_on(arrival) && !is_whole)) return;
   // What the source now offers may be its answer to our own word, and so no excuse for us.
   node_.link.measured(transfer, *sample, std::exchange(arrival.source_rate, std::nullopt).value_or(rate_of(source)),
                       node_.clock.now);
   const bool is_our_doing = sample->is_costly && sample->is_explained_by(replica_.self().offer.bytes_per_second);
   if (source != board_seat && !is_our_doing)
     peers_.send(source, FetchRate{replica_.task, replica_.me, source, sample->bytes_per_second, sample->is_costly});
+}
+
+bool Fetcher::is_passed_on(const Arrival& arrival) const {
+  return arrival.source != board_seat && !replica_.view.holdings().holds(*arrival.source, arrival.digest);
 }
 
 /// Nobody here wants it any longer, it has been made here, or its source has turned out far slower than another.

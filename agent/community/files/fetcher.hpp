@@ -62,6 +62,8 @@ class Fetcher {
   std::optional<Address> board_to_ask(const Digest& digest) const;
   double rate_of(SeatId source) const;
   void measure(TransferId transfer, Arrival& arrival, bool is_whole);
+  /// Its source is itself still fetching the file.
+  bool is_passed_on(const Arrival& arrival) const;
   bool is_in_vain(const Arrival& arrival) const;
   void retry(const Arrival& arrival);
 

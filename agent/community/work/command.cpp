@@ -10,8 +10,8 @@ Command command_for(const Replica& replica, SubtaskId subtask) {
   Command command{.run = rule.run, .shell = task.shell, .env = variables_of(task, subtask), .timeout = rule.timeout};
   command.memory = rule.needs.memory;
   command.gpus = rule.needs.gpus;
-  const auto has_run = [](const FailedRun& run) { return run.read.has_value(); };
-  const auto attempt = 1 + std::ranges::count_if(replica.view.track_records().failed_runs(subtask), has_run);
+  const auto attempt =
+      1 + std::ranges::count_if(replica.view.track_records().failed_runs(subtask), &FailedRun::has_run);
   command.env.insert(command.env.end(), {{"ARTEL_AGENT", replica.self().agent},
                                          {"ARTEL_TASK", to_string(replica.task)},
                                          {"ARTEL_SUBTASK", name_of(task, subtask)},

@@ -54,9 +54,8 @@ bool has_succeeded_on_another_node(const View& view, SubtaskId subtask, const Fa
 
 bool Retries::is_final(SubtaskId subtask, const FailedRun& run) const {
   Case facts = case_of(subtask);
-  const TrackRecords& records = replica_.view.track_records();
   facts.runs.push_back(run);
-  facts.record = records.of(run.seat, records.family_of(subtask));
+  consult_record(facts, run.seat);
   facts.is_open = true;
   if (facts.record.failures++ == 0) facts.record.failing_since = run.at;
   ++facts.record.open;
@@ -84,8 +83,7 @@ void Retries::reconsider(SubtaskId subtask) {
   if (verdict != Verdict::fail) return;
 
   // What the command itself had to say is of more use than that some node could not start it.
-  const auto ran = std::ranges::find_if(facts.runs.rbegin(), facts.runs.rend(),
-                                        [](const FailedRun& run) { return run.read.has_value(); });
+  const auto ran = std::ranges::find_if(facts.runs.rbegin(), facts.runs.rend(), &FailedRun::has_run);
   Failure failure = *(ran == facts.runs.rend() ? facts.runs.back() : *ran).failure;
   std::set<NodeKey> nodes;
   for (const FailedRun& run : facts.runs) nodes.insert(view.roster()[run.seat].node);
@@ -136,14 +134,18 @@ bool Retries::is_last_chance(SubtaskId subtask) const {
 }
 
 Retries::Case Retries::case_of(SubtaskId subtask) const {
-  const TrackRecords& records = replica_.view.track_records();
-  Case facts{subtask, records.failed_runs(subtask)};
+  Case facts{subtask, replica_.view.track_records().failed_runs(subtask)};
   for (const FailedRun& run : facts.runs) {
-    facts.record = records.of(run.seat, records.family_of(subtask));
-    facts.is_open = records.is_open(run.seat, subtask);
+    consult_record(facts, run.seat);
     if (run.read && !(facts.is_open && facts.record.is_faulty())) ++facts.charged;
   }
   return facts;
+}
+
+void Retries::consult_record(Case& facts, SeatId seat) const {
+  const TrackRecords& records = replica_.view.track_records();
+  facts.record = records.of(seat, records.family_of(facts.subtask));
+  facts.is_open = records.is_open(seat, facts.subtask);
 }
 
 Retries::Verdict Retries::judge(const Case& facts) const {
@@ -166,11 +168,7 @@ Retries::Verdict Retries::judge_by_failures(const Case& facts) const {
   // The doubt is about the last node that ran it, and not about one that could not start it since.
   Case doubt = facts;
   while (!doubt.runs.back().read) doubt.runs.pop_back();
-  if (doubt.runs.size() < facts.runs.size()) {
-    const TrackRecords& records = replica_.view.track_records();
-    doubt.record = records.of(doubt.runs.back().seat, records.family_of(facts.subtask));
-    doubt.is_open = records.is_open(doubt.runs.back().seat, facts.subtask);
-  }
+  if (doubt.runs.size() < facts.runs.size()) consult_record(doubt, doubt.runs.back().seat);
   const Verdict verdict = weigh_doubt(doubt);
   return verdict == Verdict::run ? find_a_node(facts, true) : verdict;
 }
@@ -251,9 +249,8 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
       patiences == wait_for_a_fitting_agent && !view.track_records().succeeds_elsewhere(family, facts.runs);
   if (is_within(is_shared ? facts.record.failing_since : last.at, patiences)) return Verdict::wait;
   // Commands that fail now and then can make every node look faulty, which must not cost a subtask its retries.
-  const auto has_run = [](const FailedRun& run) { return run.read.has_value(); };
-  const bool has_a_retry =
-      has_any_try && std::ranges::count_if(facts.runs, has_run) <= view.task().rule_of(facts.subtask).retries;
+  const bool has_a_retry = has_any_try && std::ranges::count_if(facts.runs, &FailedRun::has_run) <=
+                                              view.task().rule_of(facts.subtask).retries;
   return is_barred && !has_another_try && !has_a_retry ? Verdict::fail : Verdict::run;
 }
 

@@ -44,6 +44,7 @@ class Retries {
   };
 
   Case case_of(SubtaskId subtask) const;
+  void consult_record(Case& facts, SeatId seat) const;
   Verdict judge(const Case& facts) const;
   Verdict judge_by_failures(const Case& facts) const;
   Verdict weigh_doubt(const Case& facts) const;

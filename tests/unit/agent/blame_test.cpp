@@ -137,6 +137,33 @@ TEST_CASE("a retry goes to another agent, though the task had no use for one") {
   for (const AgentMachine& agent : story.agents) CHECK(story.runs_on(agent) == 1);
 }
 
+TEST_CASE("commands that fail now and then keep their retries, though they make every node look faulty") {
+  for (std::uint64_t seed = 1; seed <= 60; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Story story(2 + random.below(4), {.cores = static_cast<std::uint32_t>(1 + random.below(3))});
+    Workload workload = bag(30, {});
+    for (Behaviour& behaviour : workload.behaviours)
+      behaviour = {.work = 10ms * (1 + random.below(50)), .failures = static_cast<std::uint32_t>(random.below(4))};
+    workload.task.rules.front().retries = 3;
+    story.submit(std::move(workload));
+    story.finish();
+  }
+}
+
+TEST_CASE("a task waits long for another agent once, and not at every last retry") {
+  Story story(1);
+  story.user.submit(bag(1, {.work = 45min}));
+  story.run_for(1s);
+  story.add_agent().start();
+  Workload workload;
+  std::vector<SubtaskId> parents;
+  for (const char* name : {"first", "second", "third"}) parents = {workload.add(name, parents, {.failures = 1})};
+  for (Rule& rule : workload.task.rules) rule.retries = 1;
+  story.submit(std::move(workload));
+  CHECK(story.finish().elapsed < 11min);
+}
+
 TEST_CASE("a backup that fails changes nothing") {
   Story story(4);
   Workload workload = bag(12, {.work = 2s, .holds_lock = true});
