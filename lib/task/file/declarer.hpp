@@ -7,16 +7,13 @@ namespace artel::task_file {
 /// Unrolls the loops, and gives each subtask its outputs.
 class Declarer {
  public:
-  /// Patterns pass over the files on disk that `leftovers` covers.
-  Declarer(const Sources& sources, const Outputs& leftovers, UnorderedTask& unordered)
-      : sources_(sources), unordered_(unordered), unroller_(sources, leftovers, unordered, open_loops_) {}
+  Declarer(const Sources& sources, UnorderedTask& unordered)
+      : sources_(sources), unordered_(unordered), unroller_(sources, unordered, open_loops_) {}
 
   /// All that can be known before any directory is made. Returns the subtasks.
   std::vector<SubtaskId> declare_rules();
   /// Takes in the pieces that lie in a listed directory, and goes on with each loop that this lets go on.
   void list(FileId directory, std::span<const Piece> pieces, const std::function<void(const Batch&)>& on_batch);
-
-  const std::optional<Unroller::Pattern>& unmatched() const { return unroller_.unmatched(); }
 
  private:
   SubtaskId declare(RuleId rule, const Row& row, std::optional<LoopId> loop, Batch* batch);

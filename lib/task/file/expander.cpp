@@ -31,8 +31,7 @@ struct Expander::Attempt {
   Disk loop_disk{recipe.matched};
   Disk input_disk{recipe.found};
   Sources sources{spec, feeds, loop_disk, input_disk, &recipe.dismissed, true};
-  Outputs no_leftovers;
-  Declarer declarer{sources, no_leftovers, unordered};
+  Declarer declarer{sources, unordered};
   Connector connector{sources, unordered};
   CycleCheck cycle_check{spec, unordered.task};
 

@@ -77,7 +77,8 @@ Unroller::Rows Unroller::match(const Axis& axis, const Scope& scope) {
   if (search.feed != nullptr) find_feeders(search, *declared_, unordered_.unmade);
   match_on_disk(search);
   const bool is_fed = !search.directories.empty() || !search.unmade.empty();
-  if (!is_fed && unordered_.matched.size() == matched_before && !unmatched_) unmatched_ = {search.path, axis.line};
+  if (!is_fed && unordered_.matched.size() == matched_before && !unordered_.unmatched)
+    unordered_.unmatched = {search.path, axis.line};
 
   if (search.is_blind || (is_fed && !search.feed->tells_directories_apart)) {
     match_together(search);
@@ -117,7 +118,7 @@ void Unroller::find_feeders(Search& search, Finder& declared, const PatternIndex
 
 void Unroller::match_on_disk(Search& search) {
   const auto is_leftover = [&](const std::string& path) {
-    if (made_.covers(path)) return true;
+    if (unordered_.leftovers.covers(path)) return true;
     if (search.feed == nullptr) return false;
     const auto file = unordered_.outputs.nearest(path).file;
     if (file && unordered_.task.files[*file].kind == FileKind::listed) return true;

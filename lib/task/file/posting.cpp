@@ -15,7 +15,7 @@ struct Expanded {
   bool has_placeholders = false;
 };
 
-[[noreturn]] void refuse_unmatched(const Unroller::Pattern& pattern, const UnorderedTask& unordered, Disk& disk) {
+[[noreturn]] void refuse_unmatched(const UnmatchedPattern& pattern, const UnorderedTask& unordered, Disk& disk) {
   const bool is_made = !Finder(unordered.outputs, disk).match(pattern.path).paths.empty() ||
                        !unordered.unmade.near(pattern.path).empty();
   refuse_at(
@@ -48,15 +48,15 @@ std::optional<Expanded> try_to_expand(const Sources& sources, std::optional<Outp
   Task task = sources.spec.header;
   TaskEditor editor(task);
   UnorderedTask unordered(editor);
-  const Outputs none;
-  Declarer declarer(sources, leftovers ? *leftovers : none, unordered);
+  if (leftovers) unordered.leftovers = std::move(*leftovers);
+  Declarer declarer(sources, unordered);
   const std::vector<SubtaskId> declared = declarer.declare_rules();
   const auto is_made = [&](const std::string& path) { return unordered.outputs.covers(path); };
   if (!leftovers && std::ranges::any_of(unordered.matched, is_made)) {
     leftovers = std::move(unordered.outputs);
     return std::nullopt;
   }
-  if (const auto& unmatched = declarer.unmatched()) refuse_unmatched(*unmatched, unordered, sources.loop_disk);
+  if (unordered.unmatched) refuse_unmatched(*unordered.unmatched, unordered, sources.loop_disk);
   if (declared.empty()) {
     refuse_at(sources.spec.rules.front().line, "every loop is empty, so there is nothing to run; give one some values");
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 
 #include "lib/task/file/feeds.hpp"
 #include "lib/task/file/finder.hpp"
@@ -33,6 +34,11 @@ struct Batch {
   PatternIndex unmade;
 };
 
+struct UnmatchedPattern {
+  Expansion path;
+  std::size_t line = 0;
+};
+
 /// What is known of a task that is being expanded. Its subtasks are in the order in which they were declared.
 struct UnorderedTask {
   explicit UnorderedTask(TaskEditor& editor) : editor(editor), task(editor.task()) {}
@@ -46,11 +52,14 @@ struct UnorderedTask {
   std::set<FileId> looped_over;
 
   // These serve only the posting.
+  Outputs leftovers;                 // Patterns pass over the files on disk that these cover.
   std::vector<std::string> matched;  // The paths on disk that patterns took their values from, or may yet.
   /// For each placeholder, those of its links that every subtask of it will have.
   std::map<SubtaskId, Links> certain;
   /// A reader and a maker, where the maker's placeholder might replace a file that the reader finds on disk.
   RulePairs doubts;
+  /// The first pattern that matched nothing. Only once all outputs are known can anyone say why.
+  std::optional<UnmatchedPattern> unmatched;
 
   const Origin* origin_of(SubtaskId subtask) const {
     return origins.contains(subtask) ? origins[subtask].get() : nullptr;

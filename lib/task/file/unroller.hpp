@@ -10,9 +10,9 @@ namespace artel::task_file {
 /// Turns each `foreach` into the values of its subtasks.
 class Unroller {
  public:
-  /// Patterns pass over the files on disk that `made` covers, and see the directories that the task has so far.
-  Unroller(const Sources& sources, const Outputs& made, UnorderedTask& unordered, OpenLoops& open_loops)
-      : sources_(sources), made_(made), unordered_(unordered), open_loops_(open_loops) {}
+  /// Patterns see the directories that the task has so far.
+  Unroller(const Sources& sources, UnorderedTask& unordered, OpenLoops& open_loops)
+      : sources_(sources), unordered_(unordered), open_loops_(open_loops) {}
 
   /// Is given a whole row, and for one that is open, its loop.
   using Visit = std::function<void(const Row&, std::optional<LoopId>)>;
@@ -20,13 +20,6 @@ class Unroller {
   void unroll(RuleId rule, const Visit& visit);
   /// Likewise, for a loop that has all that it awaited. `source` is what took the place of the last of that.
   void resume(const OpenLoop& loop, const Batch* source, const Visit& visit);
-
-  struct Pattern {
-    Expansion path;
-    std::size_t line = 0;
-  };
-  /// The first pattern that matched nothing. Only once all outputs are known can anyone say why.
-  const std::optional<Pattern>& unmatched() const { return unmatched_; }
 
  private:
   struct Walk;
@@ -53,7 +46,6 @@ class Unroller {
   void match_each(Search& search);
 
   const Sources& sources_;
-  const Outputs& made_;
   UnorderedTask& unordered_;
   OpenLoops& open_loops_;
   Outputs no_outputs_;
@@ -63,7 +55,6 @@ class Unroller {
   std::size_t commands_ = 0;
   std::size_t placeholders_ = 0;
   std::size_t dead_ends_ = 0;
-  std::optional<Pattern> unmatched_;
 };
 
 }  // namespace artel::task_file
