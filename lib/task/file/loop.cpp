@@ -21,11 +21,7 @@ class LoopReader {
       : vars_(vars), sheets_(sheets), paths_(paths), run_(rule.run), names_(rule.loop) {}
 
   std::vector<Axis> read(const Entry& entry) {
-    if (entry.value->kind == Node::Kind::list) {
-      for (const Entry& item : entry.value->entries) read_factor(*item.value);
-    } else {
-      read_factor(*entry.value);
-    }
+    for (const Entry& item : as_list(entry)) read_factor(*item.value);
     if (axes_.empty()) refuse_at(entry.key->line, "'foreach' sets no variable; remove it, or write {{i: 1..10}}");
     return std::move(axes_);
   }

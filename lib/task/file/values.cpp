@@ -1,5 +1,7 @@
 #include "lib/task/file/values.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -47,11 +49,8 @@ Keys::Keys(const Node& map, std::span<const std::string_view> known, std::string
   for (const Entry& entry : map.entries) {
     if (std::ranges::find(known, entry.key->text) != known.end()) continue;
     Suggestion suggestion(entry.key->text);
-    std::string advice = "use one of";
-    for (const std::string_view key : known) {
-      suggestion.consider(key);
-      advice += fmt::format("{} {}", key == known.front() ? ":" : ",", key);
-    }
+    for (const std::string_view key : known) suggestion.consider(key);
+    const std::string advice = fmt::format("use one of: {}", fmt::join(known, ", "));
     refuse_at(entry.key->line, "unknown key {} in {}; {}", quote(entry.key->text), owner, suggestion.or_else(advice));
   }
 }
@@ -83,17 +82,13 @@ const std::string& read_text(const Entry& entry) {
 
 std::vector<Text> read_texts(const Entry& entry) {
   std::vector<Text> texts;
-  const auto add = [&](const Node& item) {
+  for (const Entry& listed : as_list(entry)) {
+    const Node& item = *listed.value;
     if (item.kind != Node::Kind::scalar) {
       refuse_at(item.line, "{} must be a flat list, like [a, b]; put quotes around an item with ': ' or brackets in it",
                 quote(entry.key->text));
     }
     texts.push_back({read_text({entry.key, &item}), item.line});
-  };
-  if (entry.value->kind == Node::Kind::list) {
-    for (const Entry& item : entry.value->entries) add(*item.value);
-  } else {
-    add(*entry.value);
   }
   return texts;
 }

@@ -181,7 +181,7 @@ class TreeBuilder {
   void read_map(Node& node, std::size_t depth) {
     node.kind = Node::Kind::map;
     std::unordered_map<std::string_view, std::uint32_t> lines;
-    const Node* merged = nullptr;
+    Node::Entry merged{};
     while (events_.advance() != YAML_MAPPING_END_EVENT) {
       const std::uint32_t line = events_.line();
       const Node* key = read_node(depth + 1);
@@ -192,21 +192,20 @@ class TreeBuilder {
       events_.advance();
       const Node* value = read_node(depth + 1);
       if (key->is_plain && key->text == "<<") {
-        merged = value;
+        merged = {key, value};
       } else {
         node.entries.push_back({key, value});
       }
     }
-    if (merged == nullptr) return;
+    if (merged.value == nullptr) return;
 
-    const auto merge = [&](const Node& map) {
+    for (const Node::Entry& item : as_list(merged)) {
+      const Node& map = *item.value;
       if (map.kind != Node::Kind::map) refuse_at(lines.at("<<"), "'<<' merges maps; give it an alias of one");
       for (const Node::Entry& entry : map.entries) {
         if (lines.emplace(entry.key->text, entry.key->line).second) node.entries.push_back(entry);
       }
-    };
-    if (merged->kind != Node::Kind::list) return merge(*merged);
-    for (const Node::Entry& item : merged->entries) merge(*item.value);
+    }
   }
 
   Events events_;
@@ -258,6 +257,10 @@ std::string as_yaml(const std::string& json) {
 }
 
 }  // namespace
+
+std::span<const Node::Entry> as_list(const Node::Entry& entry) {
+  return entry.value->kind == Node::Kind::list ? std::span(entry.value->entries) : std::span(&entry, 1);
+}
 
 Document::Document(const std::string& source) {
   const std::string converted = is_json(source) ? as_yaml(source) : "";

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ struct Node {
 
   bool is_null() const { return is_plain && (text.empty() || text == "~" || text == "null"); }
 };
+
+/// The items of the entry's value if that is a list, or else the entry itself.
+std::span<const Node::Entry> as_list(const Node::Entry& entry);
 
 /// A YAML or JSON document as a tree that knows its lines. An alias shares its anchor's node.
 class Document {
