@@ -141,12 +141,7 @@ class Evaluator {
     return rest_;
   }
 
-  std::string_view take(std::size_t bytes) {
-    const std::string_view taken = rest_.substr(0, bytes);
-    rest_.remove_prefix(bytes);
-    return taken;
-  }
-
+  std::string_view take(std::size_t bytes) { return take_bytes(rest_, bytes); }
   bool accept(std::string_view symbol) { return rest().starts_with(symbol) && !take(symbol.size()).empty(); }
 
   void expect(std::string_view symbol) {

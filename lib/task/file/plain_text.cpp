@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <locale>
-#include <utility>
 
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/words.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -47,7 +47,7 @@ std::string_view first_character(std::string_view text) {
 std::string_view take_grapheme(std::string_view& text) {
   std::size_t bytes = first_character(text).size();
   while (is_combining(first_character(text.substr(bytes)))) bytes += first_character(text.substr(bytes)).size();
-  return std::exchange(text, text.substr(bytes)).substr(0, bytes);
+  return take_bytes(text, bytes);
 }
 
 }  // namespace

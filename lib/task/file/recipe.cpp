@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "lib/base/error.hpp"
+#include "lib/task/file/words.hpp"
 #include "lib/task/names.hpp"
 
 // A number is decimal, and ends with a space. A text is its length and its bytes; a list, its length and its items.
@@ -50,9 +51,7 @@ struct RecipeReader {
   std::string text() {
     const std::size_t size = number();
     require(size <= rest.size());
-    std::string value(rest.substr(0, size));
-    rest.remove_prefix(size);
-    return value;
+    return std::string(take_bytes(rest, size));
   }
   std::vector<std::string> paths() {
     std::vector<std::string> list;

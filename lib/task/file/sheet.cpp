@@ -10,9 +10,8 @@
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/plain_text.hpp"
-#include "lib/task/names.hpp"
-
 #include "lib/task/file/words.hpp"
+#include "lib/task/names.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -55,9 +54,8 @@ class RecordReader {
 
  private:
   std::string_view take(std::size_t bytes) {
-    const std::string_view taken = rest_.substr(0, bytes);
+    const std::string_view taken = take_bytes(rest_, bytes);
     line_ += static_cast<std::size_t>(std::ranges::count(taken, '\n'));
-    rest_.remove_prefix(taken.size());
     return taken;
   }
 

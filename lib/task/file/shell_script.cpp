@@ -44,9 +44,7 @@ class ScriptScanner {
   }
 
  private:
-  std::string_view take(std::size_t bytes) {
-    return std::exchange(rest_, rest_.substr(std::min(bytes, rest_.size()))).substr(0, bytes);
-  }
+  std::string_view take(std::size_t bytes) { return take_bytes(rest_, bytes); }
   std::string_view skip_to(std::string_view end) { return take(rest_.find(end)); }
   bool accept(std::string_view text) { return rest_.starts_with(text) && !take(text.size()).empty(); }
 

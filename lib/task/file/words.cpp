@@ -24,6 +24,12 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(white_space) + 1);
 }
 
+std::string_view take_bytes(std::string_view& text, std::size_t bytes) {
+  const std::string_view taken = text.substr(0, bytes);
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
 std::string_view take_word(std::string_view& text) {
   text = trimmed(text);
   const std::string_view word = text.substr(0, text.find_first_of(white_space));

@@ -12,6 +12,9 @@ inline constexpr std::string_view white_space = " \t\r\n";
 
 std::string_view trimmed(std::string_view text);
 
+/// Removes so many bytes from the front, or all if there are fewer, and returns them.
+std::string_view take_bytes(std::string_view& text, std::size_t bytes);
+
 /// Removes the first word, and the white space around it.
 std::string_view take_word(std::string_view& text);
 
