@@ -1,6 +1,7 @@
 #include "lib/task/load/one_liner.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "lib/task/file/expansion.hpp"
 #include "lib/task/file/limits.hpp"
@@ -15,17 +16,15 @@ class Tree {
  public:
   const Node* text(std::string_view text) { return &nodes_.emplace_back(Node{.text = std::string(text)}); }
 
-  const Node* list(const std::vector<const Node*>& items) {
+  template <class NodeOf>
+  const Node* list(const std::vector<std::string>& items, NodeOf node_of) {
     Node& node = nodes_.emplace_back(Node{.kind = Node::Kind::list});
-    for (const Node* item : items) node.entries.push_back({nullptr, item});
+    for (const std::string& item : items) node.entries.push_back({nullptr, node_of(item)});
     return &node;
   }
 
   const Node* texts(const std::vector<std::string>& items) {
-    std::vector<const Node*> nodes;
-    nodes.reserve(items.size());
-    for (const std::string& item : items) nodes.push_back(text(item));
-    return list(nodes);
+    return list(items, [this](std::string_view item) { return text(item); });
   }
 
   const Node* map(const std::vector<std::pair<std::string_view, const Node*>>& entries) {
@@ -51,15 +50,9 @@ const Node* factor_of(std::string_view each, Tree& tree) {
   if (values.find("..") != std::string_view::npos && values.find_first_of(",/") == std::string_view::npos) {
     return tree.map({{name, tree.text(values)}});
   }
-  std::vector<std::string> items(1);
-  for (const char character : values) {
-    if (character == ',') {
-      items.emplace_back();
-    } else {
-      items.back() += character;
-    }
-  }
-  if (std::ranges::any_of(items, &std::string::empty)) {
+  std::vector<std::string> items;
+  for (const auto item : std::views::split(values, ',')) items.emplace_back(item.begin(), item.end());
+  if (items.empty() || std::ranges::any_of(items, &std::string::empty)) {
     refuse("--each {} has an empty value; write it like i=1..10 or x=a,b", quote(each));
   }
   return tree.map({{name, tree.texts(items)}});
@@ -91,9 +84,7 @@ std::string name_for(const std::string& program) {
 
 Spec read_one_liner(const OneLiner& line, const SheetReader& sheets) {
   Tree tree;
-  std::vector<const Node*> factors;
-  factors.reserve(line.each.size());
-  for (const std::string& each : line.each) factors.push_back(factor_of(each, tree));
+  const Node* factors = tree.list(line.each, [&](std::string_view each) { return factor_of(each, tree); });
   const std::string& program = line.command.front();
   std::vector<std::string> inputs = line.inputs;
   if (program.starts_with("./")) inputs.push_back(program);
@@ -102,7 +93,7 @@ Spec read_one_liner(const OneLiner& line, const SheetReader& sheets) {
   std::string typed = "exec";
   for (const std::string& argument : line.command) typed += ' ' + argument;
   const Node* keys = tree.map({{"run", tree.text(typed)},
-                               {"foreach", factors.empty() ? nullptr : tree.list(factors)},
+                               {"foreach", line.each.empty() ? nullptr : factors},
                                {"inputs", tree.texts(inputs)},
                                {"outputs", tree.texts(line.outputs)}});
   const std::string name = name_for(program);

@@ -24,8 +24,7 @@ constexpr std::string_view decimal_digits = "0123456789";
 bool is_set_by_bash(std::string_view name) {
   constexpr std::string_view names =
       " COPROC COPROC_PID EPOCHREALTIME EPOCHSECONDS FUNCNAME HOSTNAME HOSTTYPE MACHTYPE MAPFILE OPTARG OSTYPE "
-      "PIPESTATUS "
-      "REPLY SHELL SRANDOM TERM ";
+      "PIPESTATUS REPLY SHELL SRANDOM TERM ";
   return is_system_variable(name) || names.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 
@@ -53,14 +52,14 @@ class PitfallFinder {
  public:
   PitfallFinder(const Task& task, const std::filesystem::path& folder,
                 const std::function<bool(std::string_view)>& is_given)
-      : task_(task), folder_(folder), is_given_(is_given), is_sh_(runs_in_sh(task)) {
+      : task_(task), folder_(folder), is_given_(is_given) {
     for (const Variable& variable : task.env) task_names_.insert(variable.name);
   }
 
   std::vector<std::string> find() {
     Table<RuleId, bool> is_seen(task_.rules.size());
     for (const Subtask& subtask : task_.subtasks) {
-      if (!is_sh_ || found_.size() >= pitfalls_max) break;
+      if (found_.size() >= pitfalls_max) break;
       if (subtask.kind == SubtaskKind::junction || is_seen[subtask.rule]) continue;
       is_seen[subtask.rule] = true;
       const Rule& rule = task_.rules[subtask.rule];
@@ -99,10 +98,8 @@ class PitfallFinder {
     const Rule& rule = task_.rules[subtask.rule];
     for (std::size_t index = 0; index < subtask.values.size(); ++index) {
       const std::string& value = subtask.values[index];
-      if (value.size() < 2 || !value.starts_with('0') || !parse_integer(value) ||
-          !script.in_arithmetic.contains(rule.loop[index]))
-        continue;
-      if (script.assigned.contains(rule.loop[index])) continue;
+      if (value.size() < 2 || !value.starts_with('0') || !parse_integer(value)) continue;
+      if (!script.in_arithmetic.contains(rule.loop[index]) || script.assigned.contains(rule.loop[index])) continue;
       add(rule, fmt::format("the shell computes with {0}={1} as an octal number, and paths as a decimal one; write "
                             "10#${0} in the command's arithmetic",
                             rule.loop[index], value));
@@ -152,7 +149,6 @@ class PitfallFinder {
   const Task& task_;
   const std::filesystem::path& folder_;
   const std::function<bool(std::string_view)>& is_given_;
-  bool is_sh_;
   std::set<std::string_view> task_names_;
   std::set<std::string_view> scripts_;
   std::vector<std::string> found_;
@@ -163,6 +159,7 @@ class PitfallFinder {
 
 std::vector<std::string> find_pitfalls(const Task& task, const std::filesystem::path& folder,
                                        const std::function<bool(std::string_view)>& is_given) {
+  if (!task_file::runs_in_sh(task)) return {};
   return task_file::PitfallFinder(task, folder, is_given).find();
 }
 
