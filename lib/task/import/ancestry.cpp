@@ -31,7 +31,7 @@ void Ancestry::spend(std::size_t steps) {
   constexpr std::size_t steps_max = 1'000'000'000;
   if ((steps_ += steps) <= steps_max) return;
   const Place& place = dag_.nodes[found_.front()].place;
-  throw Refusals({at(place, "finding who makes each input takes too long; make them PARENTs")});
+  give_up_in(place, "finding who makes each input takes too long; make them PARENTs");
 }
 
 bool Ancestry::extend() {

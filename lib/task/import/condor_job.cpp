@@ -43,8 +43,7 @@ class JobReader {
     }
     for (const Setting& setting : macros_.untaken()) {
       if (const auto remedy = remedy_for_command(setting.name)) {
-        remarks_.add_refusal(
-            at(setting.place, fmt::format("{} cannot be carried over; {}", quote(setting.name), *remedy)));
+        remarks_.add_refusal(setting.place, "{} cannot be carried over; {}", quote(setting.name), *remedy);
       } else if (!macros_.was_filled_in(setting.name)) {
         remarks_.leave_out(setting.name);
       }
@@ -65,8 +64,7 @@ class JobReader {
   void allow_only(const std::string& name, auto test, std::string_view advice) {
     const auto setting = macros_.take({name});
     if (!setting || test(lower_case(setting->value))) return;
-    remarks_.add_refusal(
-        at(setting->place, fmt::format("{} cannot be carried over; {}", quote(name + " = " + setting->value), advice)));
+    remarks_.add_refusal(setting->place, "{} cannot be carried over; {}", quote(name + " = " + setting->value), advice);
   }
 
   void check_manner() {
@@ -268,7 +266,7 @@ Cluster JobMaker::cluster_of(const Dag::Node& node) {
   }
   const std::size_t count = queue.rows.size() * queue.steps;
   if ((jobs_ += count) > subtasks_max) {
-    throw Refusals({at(node.place, fmt::format("over {} jobs; split the DAG", subtasks_max))});
+    give_up_in(node.place, "over {} jobs; split the DAG", subtasks_max);
   }
   for (std::size_t process = 0; process < count; ++process) {
     const std::size_t row = process / queue.steps;

@@ -50,7 +50,7 @@ class DagReader {
     try {
       dag_.order = order_of(dag_.parents, [&](std::uint32_t node) { return dag_.nodes[node].name; });
     } catch (const Mistake& mistake) {
-      remarks_.add_refusal(at(edge_places_[mistake.line], mistake.what()));
+      remarks_.add_refusal(edge_places_[mistake.line], "{}", mistake.what());
     }
     return std::move(dag_);
   }
@@ -111,8 +111,8 @@ class DagReader {
 
   std::shared_ptr<const Description> read_braces(const Place& place, Statements& rest) {
     const auto close = std::ranges::find_if(rest, [](const Statement& line) { return line.text.starts_with('}'); });
-    if (close == rest.end()) throw Refusals({at(place, "this '{' is never closed; put '}' on a line of its own")});
-    if (close->text != "}") remarks_.add_refusal(at(close->place, "words follow the '}'; use SUBMIT-DESCRIPTION"));
+    if (close == rest.end()) give_up_in(place, "this '{{' is never closed; put '}}' on a line of its own");
+    if (close->text != "}") remarks_.add_refusal(close->place, "words follow the '}}'; use SUBMIT-DESCRIPTION");
     const Statements inner(rest.begin(), close);
     rest = rest.subspan(inner.size() + 1);
     for (const Statement& line : inner) count_spliced(line.text.size() + sizeof(Setting), place);
@@ -152,7 +152,7 @@ class DagReader {
       }
       refuse_in(place, "{} cannot be carried over; {}", spelling, refused->second);
     } else if (is_first) {
-      throw Refusals({at(place, fmt::format("{} starts no WfFormat, DAX or DAGMan file; give one", quote(spelling)))});
+      give_up_in(place, "{} starts no WfFormat, DAX or DAGMan file; give one", quote(spelling));
     } else {
       refuse_in(place, "{} is no DAGMan command that Artel knows; correct or remove it", quote(spelling));
     }
@@ -163,7 +163,7 @@ class DagReader {
     const std::string_view submit = take_word(rest);
     if (submit.empty()) refuse_in(place, "this JOB lacks its submit file; write JOB NAME FILE");
     const auto index = static_cast<std::uint32_t>(dag_.nodes.size());
-    if (index == subtasks_max) throw Refusals({at(place, fmt::format("over {} nodes; split the DAG", subtasks_max))});
+    if (index == subtasks_max) give_up_in(place, "over {} nodes; split the DAG", subtasks_max);
     check_new(name, place);
     scope().nodes.emplace(name, index);
     count_spliced(scope().prefix.size() + scope().folder.native().size(), place);
@@ -202,7 +202,7 @@ class DagReader {
       refuse_in(place, "this SPLICE cannot be read; write SPLICE NAME FILE, and DIR FOLDER if it has one");
     }
     if (depth >= nesting_max || ++splices_ > splices_max) {
-      throw Refusals({at(place, fmt::format("over {} splices, or over {} deep; use fewer", splices_max, nesting_max))});
+      give_up_in(place, "over {} splices, or over {} deep; use fewer", splices_max, nesting_max);
     }
     const std::filesystem::path file = (folder_ / folder / file_name).lexically_normal();
     const std::filesystem::path identity = identity_of(file);
@@ -238,8 +238,7 @@ class DagReader {
 
   void count_spliced(std::size_t bytes, const Place& place) {
     if (scopes_.size() == 1 || (spliced_bytes_ += bytes) <= spliced_bytes_max) return;
-    throw Refusals(
-        {at(place, fmt::format("the splices come to over {} MiB; split the DAG", spliced_bytes_max / mebibyte))});
+    give_up_in(place, "the splices come to over {} MiB; split the DAG", spliced_bytes_max / mebibyte);
   }
 
   void skip(std::uint32_t node, bool is_done) {
@@ -285,7 +284,7 @@ class DagReader {
 
   void count_links(std::size_t more, const Place& place) {
     if ((links_ += more) <= links_max) return;
-    throw Refusals({at(place, fmt::format("over {} dependencies and VARS; split the DAG", links_max))});
+    give_up_in(place, "over {} dependencies and VARS; split the DAG", links_max);
   }
 
   void apply(const Statement& statement) {

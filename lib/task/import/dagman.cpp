@@ -55,7 +55,7 @@ std::vector<Step> steps_of(const Dag& dag, DagFolder& folder, Remarks& remarks) 
       for (const JobGroup& earlier : groups[parent.job]) step.after.push_back(earlier.name);
     }
     if ((links += step.after.size() + step.inputs.size()) <= links_max) return;
-    throw Refusals({at(place, fmt::format("over {} inputs and dependencies; split the DAG", links_max))});
+    give_up_in(place, "over {} inputs and dependencies; split the DAG", links_max);
   };
   for (const std::uint32_t node : dag.order) {
     for (const JobGroup& group : groups[node]) remarks.attempt([&] { add_step(group); });

@@ -1,6 +1,9 @@
 #include "lib/task/import/remarks.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <ranges>
 
 namespace artel::task_file {
 namespace {
@@ -13,7 +16,7 @@ std::string at(const Place& place, std::string_view text) {
   return printable(fmt::format("{}:{}: {}", place.file, place.line, text));
 }
 
-void Remarks::add_refusal(const std::string& reason) {
+void Remarks::add_reason(const std::string& reason) {
   if (std::ranges::find(refusals_, reason) == refusals_.end()) refusals_.push_back(reason);
   if (refusals_.size() == remarks_shown_max) throw_if_refused();
 }
@@ -25,12 +28,8 @@ void Remarks::throw_if_refused() const {
 std::vector<std::string> Remarks::notes() const {
   std::vector<std::string> lines;
   for (const auto& [topic, subjects] : notes_) {
-    std::string line = topic;
-    auto subject = subjects.begin();
-    for (std::size_t i = 0; i < std::min(subjects.size(), remarks_shown_max); ++i) {
-      line += (i == 0 ? ": " : ", ") + *subject++;
-    }
-    if (subject != subjects.end()) line += fmt::format(" and {} more", subjects.size() - remarks_shown_max);
+    std::string line = fmt::format("{}: {}", topic, fmt::join(std::views::take(subjects, remarks_shown_max), ", "));
+    if (subjects.size() > remarks_shown_max) line += fmt::format(" and {} more", subjects.size() - remarks_shown_max);
     lines.push_back(printable(line));
   }
   return lines;

@@ -30,6 +30,12 @@ struct Refusals : InputError {
   std::vector<std::string> reasons;
 };
 
+/// As `refuse_in`, where there is no going on.
+template <class... Args>
+[[noreturn]] void give_up_in(const Place& place, fmt::format_string<Args...> format, Args&&... args) {
+  throw Refusals({at(place, fmt::format(format, std::forward<Args>(args)...))});
+}
+
 /// What an import has to tell.
 class Remarks {
  public:
@@ -41,10 +47,13 @@ class Remarks {
     } catch (const Refusals&) {
       throw;
     } catch (const InputError& error) {
-      add_refusal(error.what());
+      add_reason(error.what());
     }
   }
-  void add_refusal(const std::string& reason);
+  template <class... Args>
+  void add_refusal(const Place& place, fmt::format_string<Args...> format, Args&&... args) {
+    add_reason(at(place, fmt::format(format, std::forward<Args>(args)...)));
+  }
   void throw_if_refused() const;
 
   /// Each topic becomes one line, with its first few subjects.
@@ -53,6 +62,8 @@ class Remarks {
   std::vector<std::string> notes() const;
 
  private:
+  void add_reason(const std::string& reason);
+
   std::vector<std::string> refusals_;
   std::map<std::string, std::set<std::string>> notes_;
 };

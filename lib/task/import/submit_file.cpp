@@ -120,20 +120,19 @@ Description description_of(std::span<const Statement> statements, Remarks& remar
       is_in_list = !text.starts_with(')');
       if (is_in_list) description.rows->emplace_back(text);
     } else if (lower_case(first) == "queue") {
-      if (description.queue) remarks.add_refusal(at(statement.place, "a second 'queue'; give it a JOB of its own"));
+      if (description.queue) remarks.add_refusal(statement.place, "a second 'queue'; give it a JOB of its own");
       description.queue = {"queue", std::string(rest), statement.place};
       is_in_list = std::ranges::count(rest, '(') > std::ranges::count(rest, ')');
       if (is_in_list) description.rows.emplace();
     } else if (equals == std::string_view::npos || !is_setting_name(name)) {
-      remarks.add_refusal(
-          at(statement.place, fmt::format("{} cannot be carried over; write NAME = VALUE", quote(text))));
+      remarks.add_refusal(statement.place, "{} cannot be carried over; write NAME = VALUE", quote(text));
     } else if (!description.queue) {
       description.settings.push_back(
           {lower_case(name), std::string(trimmed(text.substr(equals + 1))), statement.place});
     }
   }
   if (is_in_list)
-    remarks.add_refusal(at(description.queue->place, "this '(' is never closed; put ')' on a line of its own"));
+    remarks.add_refusal(description.queue->place, "this '(' is never closed; put ')' on a line of its own");
   return description;
 }
 
@@ -141,8 +140,7 @@ void Macros::spend(std::size_t bytes, const Place& place) {
   constexpr std::size_t overhead = 16;  // Even an empty macro takes time.
   *spent_ += bytes + overhead;
   if (*spent_ <= expanded_bytes_max) return;
-  throw Refusals({at(place, fmt::format("the jobs' settings come to over {} MiB; import a smaller DAG",
-                                        expanded_bytes_max / mebibyte))});
+  give_up_in(place, "the jobs' settings come to over {} MiB; import a smaller DAG", expanded_bytes_max / mebibyte);
 }
 
 void Macros::define(Setting setting) {
