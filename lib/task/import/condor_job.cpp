@@ -11,13 +11,49 @@
 #include "lib/task/import/queue.hpp"
 #include "lib/task/import/refused_commands.hpp"
 #include "lib/task/import/remaps.hpp"
-#include "lib/task/import/requests.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// A slot's memory is a multiple of this, and it is the slot's that a job must not exceed.
+constexpr std::uint64_t slot_memory_step = 128 * mebibyte;
+constexpr std::uint64_t requested_memory_max = std::uint64_t{1} << 60U;
+
+/// The largest size in the list, or 0 with no setting.
+std::uint64_t memory_in(const std::optional<Setting>& setting) {
+  if (!setting || lower_case(setting->value) == "undefined") return 0;
+  std::uint64_t most = 0;
+  for (const std::string& size : split_files(setting->value)) {
+    const bool has_unit = size.back() < '0' || size.back() > '9';
+    const auto bytes = parse_size(size + (has_unit ? "" : "M"));
+    if (!bytes || *bytes > requested_memory_max) {
+      refuse_in(setting->place, "{} cannot be carried over as {}; write a size such as 2GB", setting->name,
+                quote(setting->value));
+    }
+    most = std::max(most, *bytes);
+  }
+  return most;
+}
+
+/// The most that HTCondor, with its default configuration, would give this job.
+Resources take_requests(Macros& macros) {
+  Resources needs;
+  if (const auto cores = macros.take({"request_cpus", "requestcpus"}))
+    needs.cores = count_in(*cores, 1, processors_max);
+  if (const auto gpus = macros.take({"request_gpus", "requestgpus"})) needs.gpus = count_in(*gpus, 0, processors_max);
+
+  const std::uint64_t first = memory_in(macros.take({"request_memory", "requestmemory"}));
+  const auto listed = macros.take({"retry_request_memory"});
+  const auto most = macros.take({"retry_request_memory_max"});
+  const auto increase = macros.take({"retry_request_memory_increase"});
+  if (first == 0) return needs;
+  const std::uint64_t last = listed || most ? memory_in(listed ? listed : most) : first + memory_in(increase);
+  needs.memory = (std::max(first, last) + slot_memory_step - 1) / slot_memory_step * slot_memory_step;
+  return needs;
+}
 
 std::optional<bool> parse_flag(std::string_view text) {
   const std::string value = lower_case(text);
@@ -32,7 +68,6 @@ class JobReader {
       : macros_(std::move(macros)), node_(node), folder_(folder), remarks_(remarks) {}
 
   CondorJob read() && {
-    job_.place = node_.place;
     const auto initial = macros_.take({"initialdir", "initial_dir", "iwd", "job_iwd"});
     home_ = node_.folder / (initial ? initial->value : "");
     job_.home = normal(home_);
@@ -60,11 +95,14 @@ class JobReader {
               quote(setting->value));
   }
 
-  /// Refuses a value that fails the test, which gets it in lower case.
-  void allow_only(const std::string& name, auto test, std::string_view advice) {
-    const auto setting = macros_.take({name});
-    if (!setting || test(lower_case(setting->value))) return;
-    remarks_.add_refusal(setting->place, "{} cannot be carried over; {}", quote(name + " = " + setting->value), advice);
+  /// Refuses each of these whose value fails the test, which gets it in lower case.
+  void allow_only(std::initializer_list<std::string> names, auto test, std::string_view advice) {
+    for (const std::string& name : names) {
+      const auto setting = macros_.take({name});
+      if (!setting || test(lower_case(setting->value))) continue;
+      remarks_.add_refusal(setting->place, "{} cannot be carried over; {}", quote(name + " = " + setting->value),
+                           advice);
+    }
   }
 
   void check_manner() {
@@ -72,23 +110,15 @@ class JobReader {
     const auto transfers = [](std::string_view value) { return value == "yes" || value == "if_needed"; };
     const auto is_on = [](std::string_view value) { return parse_flag(value) == true; };
     const auto is_off = [](std::string_view value) { return parse_flag(value) == false; };
-    for (const char* name : {"universe", "jobuniverse"}) {
-      allow_only(name, is_vanilla, "only vanilla jobs can, with their files listed");
-    }
-    for (const char* name : {"should_transfer_files", "shouldtransferfiles"}) {
-      allow_only(name, transfers, "agents share no disk, so list the files to transfer");
-    }
-    for (const char* name : {"getenv", "get_env"}) {
-      allow_only(name, is_off, "put the variables that the job needs in 'environment'");
-    }
-    for (const char* name : {"hold", "noop_job", "manifest", "send_credential", "skip_if_dataflow",
-                             "suspend_job_at_exec", "want_io_proxy"}) {
-      allow_only(name, is_off, "remove it");
-    }
-    for (const char* name :
-         {"transfer_input", "transfer_output", "transfer_error", "transferin", "transferout", "transfererr"}) {
-      allow_only(name, is_on, "remove it");
-    }
+    allow_only({"universe", "jobuniverse"}, is_vanilla, "only vanilla jobs can, with their files listed");
+    allow_only({"should_transfer_files", "shouldtransferfiles"}, transfers,
+               "agents share no disk, so list the files to transfer");
+    allow_only({"getenv", "get_env"}, is_off, "put the variables that the job needs in 'environment'");
+    allow_only(
+        {"hold", "noop_job", "manifest", "send_credential", "skip_if_dataflow", "suspend_job_at_exec", "want_io_proxy"},
+        is_off, "remove it");
+    allow_only({"transfer_input", "transfer_output", "transfer_error", "transferin", "transferout", "transfererr"},
+               is_on, "remove it");
   }
 
   std::string normal(const fs::path& path) const { return path_from(folder_, path); }
@@ -202,15 +232,15 @@ class JobReader {
         job_.outputs.push_back({output_path(remaps.take(remaps.has(item) ? item : carried), place), name, place});
       }
     }
+    job_.lists_no_outputs = !list;
     // The job may or may not make such a file, and a subtask's outputs are all or nothing.
-    if (const auto unlisted = remaps.first_unused(); unlisted && (!list || !job_.emptied.empty())) {
+    if (const auto unlisted = remaps.first_unused(); unlisted && job_.has_unlisted_outputs()) {
       refuse_in(remapping.value_or(Setting()).place,
                 "transfer_output_remaps moves {}, which transfer_output_files does not name; list it there if the job "
                 "always makes it, or else drop its remap",
                 quote(with_late_names(*unlisted)));
     }
-    job_.lists_no_outputs = !list;
-    if ((!list || !job_.emptied.empty()) && job_.home.starts_with('/')) {
+    if (job_.has_unlisted_outputs() && job_.home.starts_with('/')) {
       refuse_in(place, "the outputs of {} lie outside the DAG's folder; move its initialdir or DIR", quote(node_.name));
     }
   }
@@ -233,7 +263,7 @@ bool is_system_program(std::string_view path) {
 Cluster JobMaker::cluster_of(const Dag::Node& node) {
   Cluster cluster{.id = ++nodes_};
   if (!node.description) {
-    cluster.jobs.push_back({.rule = {.name = node.name}, .place = node.place});
+    cluster.jobs.push_back({.rule = {.name = node.name}});
     return cluster;
   }
 

@@ -14,8 +14,7 @@ struct Carried {
 
 /// One of the jobs that a node queues.
 struct CondorJob {
-  Rule rule;  // Its name, needs and timeout.
-  Place place;
+  Rule rule;                         // Its name, needs and timeout.
   std::vector<std::string> command;  // Empty if nothing is to run.
   std::map<std::string, std::string> environment;
   std::uint32_t max_retries = 0;   // Within each of DAGMan's tries.
@@ -33,6 +32,8 @@ struct CondorJob {
   std::vector<std::string> emptied;
   /// If it fails, only its standard streams come back.
   bool transfers_on_success = false;
+
+  bool has_unlisted_outputs() const { return lists_no_outputs || !emptied.empty(); }
 };
 
 /// What a node submits.

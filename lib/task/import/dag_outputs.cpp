@@ -28,7 +28,6 @@ bool JobGroup::may_write(const std::string& path, bool is_missing) const {
 }
 
 void DagOutputs::add(JobGroup& group, std::size_t rank, const std::string& node_name) {
-  bool has_unlisted = false;
   for (const CondorJob& job : group.jobs) {
     for (const Carried& output : job.outputs) add_output(output, group);
     if (job.stdout_file) add_output(*job.stdout_file, group);
@@ -37,8 +36,8 @@ void DagOutputs::add(JobGroup& group, std::size_t rank, const std::string& node_
       if (input.name == ".") directories_.insert(input.path);
       for (auto above = parent_of(input.path); !above.empty(); above = parent_of(above)) directories_.emplace(above);
     }
-    has_unlisted = has_unlisted || job.lists_no_outputs || !job.emptied.empty();
   }
+  const bool has_unlisted = std::ranges::any_of(group.jobs, &CondorJob::has_unlisted_outputs);
   if (has_unlisted) {
     remarks_.note("their files come back under unlisted/, since transfer_output_files does not name them", node_name);
   }

@@ -68,7 +68,7 @@ std::string collecting(const JobScript& script) {
     if (path.starts_with(unlisted(""))) text += fmt::format("mkdir -p {}; ", above(parent_of(path)));
     text += fmt::format("cp -RlfT {} {}\n", here(name), above(path));
   }
-  if (!job.lists_no_outputs && job.emptied.empty()) return text;
+  if (!job.has_unlisted_outputs()) return text;
 
   text += "mkdir ../.new\n";
   for (const std::string& folder : job.emptied) text += fmt::format("cp -RlfT {} ../.new\n", here(folder));
