@@ -293,7 +293,7 @@ class DagReader {
     const std::string keyword = lower_case(take_word(rest));
     if (keyword == "parent") return add_edges(rest, place);
     if (keyword == "script") return add_script(rest, place);
-    const std::vector<std::uint32_t> nodes = find(take_word(rest), place);
+    const Nodes nodes = find(take_word(rest), place);
     if (keyword == "vars") return add_vars(rest, nodes, place);
     if (keyword == "done") {
       for (const std::uint32_t node : nodes) skip(node, true);
@@ -330,7 +330,7 @@ class DagReader {
     }
   }
 
-  void add_vars(std::string_view rest, const std::vector<std::uint32_t>& nodes, const Place& place) {
+  void add_vars(std::string_view rest, const Nodes& nodes, const Place& place) {
     std::string_view after = rest;
     const std::string first = lower_case(take_word(after));
     const bool is_placed = (first == "append" || first == "prepend") && !after.starts_with('=');

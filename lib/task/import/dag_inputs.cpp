@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/base/paths.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
@@ -55,7 +56,7 @@ std::vector<Source> DagInputs::take(const Carried& input, bool may_be_missing) {
         remarks_.note("shipped as they are on disk; remove any that an earlier node is to make", input.path);
       }
     }
-    for (const auto& [path, writers] : outputs_.writers_under(input.path)) {
+    for (const auto& [path, writers] : entries_under(outputs_.writers(), input.path)) {
       if (const JobGroup* maker = latest_before(writers)) sources.push_back(take_output(path, *maker));
     }
   }
@@ -117,7 +118,7 @@ Source DagInputs::take_output(const std::string& path, const JobGroup& maker) {
 }
 
 std::optional<Source> DagInputs::take_shipped(const std::string& path, const Place& place) {
-  bool is_written = !outputs_.writers_under(path).empty();
+  bool is_written = !entries_under(outputs_.writers(), path).empty();
   for (std::string_view above = path; !above.empty(); above = parent_of(above)) {
     is_written = is_written || outputs_.writers().contains(above);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/base/paths.hpp"
 #include "lib/task/import/late_value.hpp"
 #include "lib/task/names.hpp"
 
@@ -58,10 +57,6 @@ void DagOutputs::add_output(const Carried& output, JobGroup& group) {
       remarks_.note("written by several jobs, of which all but the last add their name", output.path);
     }
   }
-}
-
-std::ranges::subrange<DagOutputs::Writers::const_iterator> DagOutputs::writers_under(const std::string& path) const {
-  return entries_under(writers_, path);
 }
 
 std::string DagOutputs::stored(const std::string& path, const JobGroup& group) const {

@@ -37,8 +37,6 @@ class DagOutputs {
   void add(JobGroup& group, std::size_t rank, const std::string& node_name);
 
   const Writers& writers() const { return writers_; }
-  /// Those of the paths inside this one.
-  std::ranges::subrange<Writers::const_iterator> writers_under(const std::string& path) const;
   /// Where this group's version of an output is kept. The last has the path itself.
   std::string stored(const std::string& path, const JobGroup& group) const;
   /// The same, as an input or output of a task.

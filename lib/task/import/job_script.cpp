@@ -90,8 +90,6 @@ Variable condor_variables() {
           "\n{PYTHON_CPU_COUNT,ROOT_MAX_THREADS,TF_LOOP_PARALLEL_ITERATIONS}=$ARTEL_CORES\n"};
 }
 
-std::string job_preamble() { return "eval \"condor=($CONDOR_VARIABLES)\"\n"; }
-
 std::string text_of(const JobScript& script) {
   // The inputs are the subtask's own copies, so links will do.
   std::string text = gathering(script, "cp -Rlf") + command_line(script);

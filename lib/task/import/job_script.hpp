@@ -23,7 +23,7 @@ struct JobScript {
 /// size.
 Variable condor_variables();
 /// The line that every job's script needs before it.
-std::string job_preamble();
+inline constexpr std::string_view job_preamble = "eval \"condor=($CONDOR_VARIABLES)\"\n";
 
 /// For a job that is all that its subtask runs. If the job fails, the script ends with its status.
 std::string text_of(const JobScript& script);

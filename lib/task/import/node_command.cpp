@@ -118,7 +118,7 @@ std::string finishing(const NodeCommand& command) {
 std::string text_of(NodeCommand command) {
   const bool has_scripts = command.pre || command.post;
   if (!has_scripts && command.jobs.empty()) return "true";
-  std::string text = command.jobs.empty() ? "" : job_preamble();
+  std::string text(command.jobs.empty() ? "" : job_preamble);
   if (has_scripts || !command.staged.empty()) text += preparing(command);
   text += has_scripts ? running_jobs(command) + finishing(command) : text_of(command.jobs.front());
   if (text.find(shell_word(late_value(retry_variable))) == std::string::npos) return text;
