@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "lib/base/text.hpp"
 #include "lib/client/interrupt.hpp"
@@ -187,10 +188,7 @@ void Connection::on_received(Received received) {
 
 Duration Connection::on_unanswered(Duration waited, Duration patience) {
   if (!has_lost_a_board() || (!rides_out_ && waited >= later_patience)) {
-    std::vector<std::string_view> problems;
-    problems.reserve(lines_.size());
-    for (const Line& line : lines_) problems.emplace_back(line.problem);
-    const std::string text = fmt::to_string(fmt::join(problems, "; and "));
+    const std::string text = fmt::to_string(fmt::join(std::views::transform(lines_, &Line::problem), "; and "));
     if (std::ranges::any_of(lines_, &Line::has_refused)) throw Refusal(text);
     throw ConnectionError(text);
   }

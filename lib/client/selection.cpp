@@ -41,9 +41,7 @@ bool Selection::is_finished() {
   while (!unfinished_.empty() && !is_awaited(unfinished_.back())) unfinished_.pop_back();
   if (!unfinished_.empty()) return false;
   const std::vector<SubtaskId> all = subtasks();
-  for (const SubtaskId subtask : all) {
-    if (is_awaited(subtask)) unfinished_.push_back(subtask);
-  }
+  std::ranges::copy_if(all, std::back_inserter(unfinished_), is_awaited);
   return unfinished_.empty() && ((subtask_ && !all.empty()) || !may_grow());
 }
 
