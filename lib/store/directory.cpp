@@ -12,7 +12,6 @@
 
 #include "lib/base/paths.hpp"
 #include "lib/base/text.hpp"
-#include "lib/store/digest.hpp"
 #include "lib/store/files.hpp"
 
 namespace artel {
@@ -69,12 +68,8 @@ class Packer {
       throw Error(fmt::format("'{}' is nested more than {} folders deep", printable(directory.path.native()),
                               directory_depth_max));
     }
-    std::error_code error;
     std::vector<std::string> names;
-    for (fs::directory_iterator entry(directory.path, error), end; !error && entry != end; entry.increment(error)) {
-      names.push_back(entry->path().filename());
-    }
-    if (error) fail_to("read the folder", directory.path, error.value());
+    for_each_name(directory.path, [&names](const std::string& name) { names.push_back(name); });
     if (packing_.skips) std::erase_if(names, packing_.skips);
     std::ranges::sort(names);
     for (const std::string& name : names) put_entry(directory.child(name));
@@ -279,22 +274,6 @@ void unpack_directory(const ByteSource& source, const fs::path& directory) {
     if (made) fs::remove_all(root, ignored);
     throw;
   }
-}
-
-Blob pack_directory_to_file(const fs::path& directory, const fs::path& file) {
-  NewFile partial(partial_in(file.parent_path()), false);
-  Hasher hasher;
-  pack_directory(directory, [&](std::string_view bytes) {
-    hasher.add(bytes);
-    partial.write(bytes);
-  });
-  partial.keep_as(file);
-  return {hasher.digest(), hasher.size()};
-}
-
-void unpack_directory_from_file(const fs::path& file, const fs::path& directory) {
-  FileReader reader(file);
-  unpack_directory([&reader] { return reader.next(); }, directory);
 }
 
 }  // namespace artel

@@ -6,8 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/base/blob.hpp"
-
 // A directory as one stream of bytes, which depends only on its names, contents, executable bits and link targets.
 // docs/internals/formats.md has the layout. Everything here blocks, and throws DiskFull or Error.
 namespace artel {
@@ -31,9 +29,5 @@ void pack_directory(const std::filesystem::path& directory, const ByteSink& sink
 /// Makes `directory` unless it exists. Never replaces a file, follows a link or writes outside it. On failure,
 /// `directory` is removed if this call made it. Bytes that are no pack are an InputError.
 void unpack_directory(const ByteSource& source, const std::filesystem::path& directory);
-
-// The same to and from a file, for a client, which has no store.
-Blob pack_directory_to_file(const std::filesystem::path& directory, const std::filesystem::path& file);
-void unpack_directory_from_file(const std::filesystem::path& file, const std::filesystem::path& directory);
 
 }  // namespace artel

@@ -93,6 +93,14 @@ void NewFile::keep_as(const fs::path& destination) {
   kept_ = true;
 }
 
+void for_each_name(const fs::path& folder, const std::function<void(const std::string&)>& visit) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    visit(entry->path().filename());
+  }
+  if (error) fail_to("read the folder", folder, error.value());
+}
+
 timespec modification_time(const fs::path& path) {
   struct stat status = {};
   if (::stat(path.c_str(), &status) < 0) fail_to("look at", path, errno);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <ctime>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -73,6 +74,8 @@ class NewFile {
   Descriptor file_;
   bool kept_ = false;
 };
+
+void for_each_name(const std::filesystem::path& folder, const std::function<void(const std::string&)>& visit);
 
 /// By the clock of its file system.
 timespec modification_time(const std::filesystem::path& path);

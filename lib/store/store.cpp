@@ -37,46 +37,22 @@ void make_folder(const fs::path& folder) {
   }
 }
 
-void for_each_name(const fs::path& folder, const std::function<void(const std::string&)>& visit) {
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    visit(entry->path().filename());
-  }
-  if (error) fail_to("read the folder", folder, error.value());
-}
-
 void sync_with(int (*sync)(int), const fs::path& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file || sync(file.get()) < 0) fail_to("sync", path, errno);
 }
 
-/// Sums up a stream on its way into the store.
-class Tally {
- public:
-  void add(std::string_view bytes) {
-    hasher_.add(bytes);
-    if (hasher_.size() <= inline_file_bytes_max) start_ += bytes;
-  }
-
-  Store::Adopted finish(bool executable) {
-    Store::Adopted adopted{.blob = {hasher_.digest(), hasher_.size(), executable}};
-    if (hasher_.size() <= inline_file_bytes_max) adopted.bytes = std::move(start_);
-    return adopted;
-  }
-
- private:
-  Hasher hasher_;
-  std::string start_;
-};
-
 Store::Adopted copy_in(const Store& store, bool executable, const std::function<void(const ByteSink&)>& produce) {
   NewFile partial(partial_in(store.partials()), false);
-  Tally tally;
+  Hasher hasher;
+  std::string start;
   produce([&](std::string_view bytes) {
-    tally.add(bytes);
+    hasher.add(bytes);
+    if (hasher.size() <= inline_file_bytes_max) start += bytes;
     partial.write(bytes);
   });
-  Store::Adopted adopted = tally.finish(executable);
+  Store::Adopted adopted{.blob = {hasher.digest(), hasher.size(), executable}};
+  if (hasher.size() <= inline_file_bytes_max) adopted.bytes = std::move(start);
   partial.keep_as(store.path_of(adopted.blob.digest));
   return adopted;
 }
@@ -102,8 +78,8 @@ StoreLock::StoreLock(const fs::path& folder) {
   std::error_code ignored;
   const bool is_new = !fs::exists(folder, ignored);
   make_folder(folder);
-  if (is_new)
-    make_private(folder);  // One that was there may be shared, as /tmp is, so only our parts of it are closed.
+  // One that was there may be shared, as /tmp is, so only our parts of it are closed.
+  if (is_new) make_private(folder);
   const fs::path lock = folder / "lock";
   file_ = Descriptor(::open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   // Unlike flock's, this kind of lock is not shared with a forked child.

@@ -143,7 +143,7 @@ TEST_CASE_FIXTURE(OpenStore, "a directory comes back whole, and packs to the sam
   CHECK(is_executable(*this / "out/sub/run"));
   CHECK_FALSE(is_executable(*this / "out/large"));
   CHECK(fs::read_symlink(*this / "out/sub/link") == "../nowhere");
-  CHECK(pack_directory_to_file(*this / "out", *this / "pack") == blob);
+  CHECK(store.adopt_directory(*this / "out").blob == blob);
 }
 
 TEST_CASE_FIXTURE(OpenStore, "unpacking stays inside its target") {
