@@ -25,6 +25,11 @@ std::optional<Role> role_named(std::string_view name) {
   return role == roles.end() ? std::nullopt : std::optional(*role);
 }
 
+Role known_role(std::string_view name) {
+  if (const std::optional<Role> role = role_named(name)) return *role;
+  throw InputError(fmt::format("this release knows no role '{}'", printable(name)));
+}
+
 Key signing_seed(const Key& secret_key) { return derive_key(secret_key, "artel signing key 1"); }
 
 Credential certify(const Key& pool_seed, Role role, std::string name, const Key& secret_key) {
@@ -48,10 +53,8 @@ void write_credential(ByteWriter& writer, const Credential& credential) {
 }
 
 Credential read_credential(ByteReader& reader) {
-  const std::string_view role_name = reader.text();
-  const std::optional<Role> role = role_named(role_name);
-  if (!role) throw InputError(fmt::format("this release knows no role '{}'", printable(role_name)));
-  Credential credential{.name = std::string(reader.text()), .role = *role};
+  const Role role = known_role(reader.text());
+  Credential credential{.name = std::string(reader.text()), .role = role};
   reader.array(credential.public_key);
   reader.array(credential.signing_key);
   reader.array(credential.signature);

@@ -19,6 +19,8 @@ constexpr bool may_listen(Role role) { return role == Role::board || role == Rol
 /// `board`, `user`, `agent` or `volunteer`.
 std::string_view to_string(Role role);
 std::optional<Role> role_named(std::string_view name);
+/// The same, but throws InputError if there is none.
+Role known_role(std::string_view name);
 
 /// The public half of a credential.
 struct Credential {

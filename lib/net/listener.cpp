@@ -190,7 +190,7 @@ void Listener::on_message(Socket::Frames frames) {
   if (frame_tag_of(payload.to_string_view()) != Tag::greeting) return;
   // Only a payload frame is sure to know its connection's properties.
   const int descriptor = zmq_msg_get(payload.handle(), ZMQ_SRCFD);
-  knocks_[descriptor] = {std::string(routing_id), descriptor, payload.gets("User-Id"),
+  knocks_[descriptor] = {std::string(routing_id), payload.gets("User-Id"),
                          std::string(payload.to_string_view().substr(0, knock_bytes_max))};
   if (!answering_.is_set()) answering_.set_after({});
 }
@@ -200,7 +200,7 @@ void Listener::answer_knocks() {
   router_.catch_up();  // Or the end of a descriptor's last connection could be taken for the end of its new one.
   for (const auto& [descriptor, knock] : knocks) {
     try {
-      admit(knock);
+      admit(descriptor, knock);
     } catch (const InputError& error) {
       warn_(fmt::format("refused a connection: {}", error.what()));
       deny(knock.routing_id, error.what());
@@ -208,15 +208,15 @@ void Listener::answer_knocks() {
   }
 }
 
-void Listener::admit(const Knock& knock) {
+void Listener::admit(int descriptor, const Knock& knock) {
   const Greeting caller = identity_.check_caller(knock.frame, knock.key);
   std::string greeting = identity_.greet_back(caller);
   // If it is not on probation, it has closed or been cut; or its descriptor has gone to a newer connection.
-  if (!handshake_guard_.end(knock.descriptor) && !names_.contains(knock.descriptor)) return;
-  forget(knock.descriptor);
+  if (!handshake_guard_.end(descriptor) && !names_.contains(descriptor)) return;
+  forget(descriptor);
   const Address name = name_of(knock.routing_id);
-  names_[knock.descriptor] = name;
-  connections_.emplace(name, Connection{knock.routing_id, knock.descriptor, caller, round_trip_on(knock.descriptor)});
+  names_[descriptor] = name;
+  connections_.emplace(name, Connection{knock.routing_id, descriptor, caller, round_trip_on(descriptor)});
   if (is_agents_line(caller)) {
     lines_[caller.node].push_back(name);
     awaited_.erase(caller.node);

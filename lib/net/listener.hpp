@@ -59,7 +59,6 @@ class Listener {
   /// The first frame of a connection.
   struct Knock {
     std::string routing_id;
-    int descriptor;
     std::string key;
     std::string frame;
   };
@@ -75,7 +74,7 @@ class Listener {
   void on_event(int event, int descriptor);
   void on_message(Socket::Frames frames);
   void answer_knocks();
-  void admit(const Knock& knock);
+  void admit(int descriptor, const Knock& knock);
   void deny(const std::string& routing_id, std::string_view reason);
   void forget(int descriptor);
   void give_up_on_overdue();
@@ -86,7 +85,7 @@ class Listener {
   Socket gate_;
   MonitoredSocket router_;
   HandshakeGuard handshake_guard_;
-  std::unordered_map<int, Knock> knocks_;
+  std::unordered_map<int, Knock> knocks_;  // By descriptor.
   Timer answering_;
   std::unordered_map<Address, Connection> connections_;
   std::unordered_map<int, Address> names_;  // By descriptor, which is all that the monitor tells of a connection.

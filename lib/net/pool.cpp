@@ -33,17 +33,6 @@ Json to_json(const Credential& credential) {
           {"signature", to_hex(credential.signature)}};
 }
 
-Json to_json(const Pool& pool) {
-  Json json = {{"artel_pool", pool_version},
-               {"boards", pool.boards},
-               {"pool_key", to_hex(pool.pool_key)},
-               {"door_key", to_hex(pool.door_key)},
-               {"credential", to_json(pool.own)}};
-  json["credential"]["secret_key"] = to_hex(pool.secret_key);
-  if (may_listen(pool.own.role)) json["door_secret"] = to_hex(pool.door_secret);
-  return json;
-}
-
 // ---- Reading ----
 
 Json parse_json(const std::string& text) {
@@ -83,10 +72,8 @@ void read_hex(const Json& object, const char* key, std::span<std::uint8_t> bytes
 }
 
 Credential read_credential(const Json& json) {
-  const std::string role_name = text_in(json, "role");
-  const std::optional<Role> role = role_named(role_name);
-  if (!role) throw InputError(fmt::format("this release knows no role '{}'", printable(role_name)));
-  Credential credential{.name = text_in(json, "name"), .role = *role};
+  const Role role = known_role(text_in(json, "role"));
+  Credential credential{.name = text_in(json, "name"), .role = role};
   read_hex(json, "public_key", credential.public_key);
   read_hex(json, "signing_key", credential.signing_key);
   read_hex(json, "signature", credential.signature);
@@ -174,7 +161,16 @@ Pool load_pool(const fs::path& file) {
 
 PoolKey load_pool_key(const fs::path& file) { return load(file, read_pool_key); }
 
-std::string to_text(const Pool& pool) { return to_json(pool).dump(2) + '\n'; }
+std::string to_text(const Pool& pool) {
+  Json json = {{"artel_pool", pool_version},
+               {"boards", pool.boards},
+               {"pool_key", to_hex(pool.pool_key)},
+               {"door_key", to_hex(pool.door_key)},
+               {"credential", to_json(pool.own)}};
+  json["credential"]["secret_key"] = to_hex(pool.secret_key);
+  if (may_listen(pool.own.role)) json["door_secret"] = to_hex(pool.door_secret);
+  return json.dump(2) + '\n';
+}
 
 std::string to_text(const PoolKey& key) {
   Json json = {

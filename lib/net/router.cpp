@@ -129,6 +129,11 @@ Route* Router::find(NodeId node, Channel channel) const {
   return found == addresses_.end() ? nullptr : find({found->second, channel});
 }
 
+const Dialler* Router::find_direct(const Line& line) const {
+  const Route* route = find(line);
+  return route == nullptr ? nullptr : route->direct();
+}
+
 Route* Router::route_for(const Line& line) {
   if (Route* route = find(line)) return route;
   if (context_.handle() == nullptr) return nullptr;
@@ -142,8 +147,7 @@ Route* Router::route_for(const Line& line) {
     return nullptr;
   }
   const NodeId node = plan.endpoints.node;
-  const Route* control = find({address, Channel::control});
-  plan.head_start = control != nullptr && control->direct() != nullptr ? proven_head_start : head_start;
+  plan.head_start = find_direct({address, Channel::control}) != nullptr ? proven_head_start : head_start;
   if (node != NodeId{}) addresses_[{node, channel}] = address;
 
   Dialler::Handlers handlers{.on_established =
@@ -176,9 +180,8 @@ Route::Detours Router::detours_for(NodeId node, Channel channel) {
               [this] {
                 Duration longest{};
                 for (const Address& board : identity_.pool.boards) {
-                  const Route* route = find({board, Channel::control});
-                  if (route != nullptr && route->direct() != nullptr)
-                    longest = std::max(longest, route->direct()->round_trip());
+                  const Dialler* direct = find_direct({board, Channel::control});
+                  if (direct != nullptr) longest = std::max(longest, direct->round_trip());
                 }
                 return longest;
               },
@@ -304,9 +307,9 @@ void Router::on_relayed(const Address& from, const Greeting& peer, const Relayed
   const std::string_view name = by_board ? relayed.sender : peer.credential.name;
   if (relayed.kind == Kind::answer) return on_answer(by_board ? relayed.node : peer.node, name, relayed.frame);
   if (relayed.kind == Kind::call) {
-    const Route* route = find({from, peer.channel});
-    if (route == nullptr || route->direct() == nullptr || !is_payload(relayed.frame)) return;
-    const RelayedCaller far{std::string(relayed.caller), to_address(route->direct()->target().place)};
+    const Dialler* direct = find_direct({from, peer.channel});
+    if (direct == nullptr || !is_payload(relayed.frame)) return;
+    const RelayedCaller far{std::string(relayed.caller), to_address(direct->target().place)};
     return handlers_.on_frame({far.name(), Role::agent, name}, relayed.frame);
   }
   Route* route = by_board ? find(relayed.node, peer.channel) : nullptr;

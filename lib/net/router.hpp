@@ -52,6 +52,7 @@ class Router {
 
   Route* find(const Line& line) const;
   Route* find(NodeId node, Channel channel) const;
+  const Dialler* find_direct(const Line& line) const;
   Route* route_for(const Line& line);
   Route::Detours detours_for(NodeId node, Channel channel);
   void drop(const Line& line);
