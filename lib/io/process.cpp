@@ -1,6 +1,5 @@
 #include "lib/io/process.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
