@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "board/host/sql.hpp"
 #include "lib/journal/cached_runs.hpp"
 #include "lib/wire/codec.hpp"
 

@@ -3,10 +3,7 @@
 #include <vector>
 
 #include "board/effects.hpp"
-
-namespace SQLite {
-class Database;
-}
+#include "board/host/sql.hpp"
 
 // The table of runs that later tasks may reuse. A row holds all that one write brought of one task's rule.
 namespace artel {

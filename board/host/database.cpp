@@ -33,9 +33,8 @@ constexpr const char* board_tables = R"(
 void mark_lost_rows(SQLite::Database& damaged, SQLite::Database& salvaged) {
   std::vector<std::pair<std::int64_t, TaskId>> indexed;
   try {
-    Query row(damaged, "SELECT position, task FROM spans INDEXED BY spans_by_task");
-    for (bool found = row.run(); found; found = row.next_row())
-      indexed.emplace_back(row.number(0), row.number<TaskId>(1));
+    for_each_row(damaged, "SELECT position, task FROM spans INDEXED BY spans_by_task",
+                 [&](Query& row) { indexed.emplace_back(row.number(0), row.number<TaskId>(1)); });
   } catch (const SQLite::Exception&) {
     // The index is damaged too. What it gave so far still holds.
   }
@@ -47,13 +46,6 @@ void mark_lost_rows(SQLite::Database& damaged, SQLite::Database& salvaged) {
 }
 
 constexpr Schema board_schema{.version = 1, .tables = board_tables, .reconcile = mark_lost_rows};
-
-/// Calls `read` on each row.
-template <class Read, class... Values>
-void for_each_row(SQLite::Database& sqlite, const char* text, const Read& read, const Values&... values) {
-  Query row(sqlite, text);
-  for (bool found = row.run(values...); found; found = row.next_row()) read(row);
-}
 
 void read_records(SQLite::Database& sqlite, Opened& opened) {
   for_each_row(sqlite, "SELECT id, posted, posting, ending, sale FROM tasks", [&opened](Query& row) {

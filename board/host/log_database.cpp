@@ -150,8 +150,7 @@ std::vector<TaskId> LogDatabase::tasks() {
   if (!file_.exists()) return {};
   return file_.read([](SQLite::Database& sqlite) {
     std::vector<TaskId> tasks;
-    Query row(sqlite, "SELECT id FROM tasks");
-    for (bool found = row.run(); found; found = row.next_row()) tasks.push_back(row.number<TaskId>(0));
+    for_each_row(sqlite, "SELECT id FROM tasks", [&](Query& row) { tasks.push_back(row.number<TaskId>(0)); });
     return tasks;
   });
 }

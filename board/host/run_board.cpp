@@ -37,7 +37,7 @@ class BoardHost {
         transfers_(loop, messenger_,
                    {.store = Store(options.dir),
                     .stall = options.timing.longest_silence(),
-                    .on_file_lost = handler(),
+                    .on_file_lost = std::bind_front(&BoardHost::handle, this),
                     .on_arrived = std::bind_front(&Storage::on_arrived, &storage_)}) {
     messenger_.keep_revocations_in(options.dir);
   }
@@ -51,8 +51,6 @@ class BoardHost {
   void close() { messenger_.flush(); }
 
  private:
-  std::function<void(BoardEvent)> handler() { return std::bind_front(&BoardHost::handle, this); }
-
   /// Whoever hears that a task has ended can count on its logs, even if the board dies next.
   void on_stored(BoardEvent answer) {
     logs_.after_log_batches([this, answer = std::move(answer)]() mutable { handle(std::move(answer)); });

@@ -138,8 +138,8 @@ std::size_t copy_table(SQLite::Database& from, SQLite::Database& to, const std::
 
 std::vector<std::string> tables_of(SQLite::Database& sqlite) {
   std::vector<std::string> tables;
-  Query row(sqlite, "SELECT name FROM sqlite_schema WHERE type = 'table'");
-  for (bool found = row.run(); found; found = row.next_row()) tables.push_back(row.text(0));
+  for_each_row(sqlite, "SELECT name FROM sqlite_schema WHERE type = 'table'",
+               [&](Query& row) { tables.push_back(row.text(0)); });
   return tables;
 }
 

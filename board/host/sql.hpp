@@ -79,4 +79,11 @@ class Query {
   int bound_ = 0;
 };
 
+/// Calls `read` on each row.
+template <class Read, class... Values>
+void for_each_row(SQLite::Database& sqlite, const char* text, const Read& read, const Values&... values) {
+  Query row(sqlite, text);
+  for (bool found = row.run(values...); found; found = row.next_row()) read(row);
+}
+
 }  // namespace artel

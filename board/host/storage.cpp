@@ -35,7 +35,7 @@ void Storage::open() { answer_(database_.open()); }
 
 void Storage::save(SaveSpan span) {
   spans_.push_back(std::move(span));
-  if (!writing_ && !next_write_.is_set()) next_write_.set_after({});
+  if (!writing_) write_soon();
 }
 
 void Storage::replace(ReplaceSpans spans) {
@@ -51,7 +51,7 @@ void Storage::replace(ReplaceSpans spans) {
 
 void Storage::save(SaveReputations changed) {
   worker_.submit([this, changed = std::move(changed)] { database_.add(changed); });
-  if (!next_write_.is_set()) next_write_.set_after({});
+  write_soon();
 }
 
 void Storage::on_arrived(const Blob& file) {
@@ -64,7 +64,7 @@ void Storage::commit(Commit commit) {
   hand_over_spans();
   worker_.compute([this, commit = std::move(commit)] { return write_record(commit); }, answer_);
   // A cancellation may be left pending, and is then tried again like a span.
-  if (is_cancellation && !next_write_.is_set()) next_write_.set_after({});
+  if (is_cancellation) write_soon();
 }
 
 void Storage::load(LoadTask request) {
@@ -82,18 +82,16 @@ void Storage::query(CacheQuery query, std::function<void(Message)> answer) {
   worker_.compute([this, query = std::move(query)] { return look_up(query); }, std::move(answer));
 }
 
-Message Storage::look_up(const CacheQuery& query) {
-  try {
-    database_.save();
-    CachedRuns page = database_.cached_runs(query);
-    for (CachedRun& cached_run : page.cached_runs)
-      note_parked(cached_run, [this](const Digest& digest) { return store_.has(digest); });
-    return page;
-  } catch (const DiskFull&) {
-    return Refused{"the board's disk is full"};
-  } catch (const Error& error) {
-    return Refused{fmt::format("{}; --force does without earlier runs", error.what())};
-  }
+Message Storage::look_up(const CacheQuery& query) try {
+  database_.save();
+  CachedRuns page = database_.cached_runs(query);
+  for (CachedRun& cached_run : page.cached_runs)
+    note_parked(cached_run, [this](const Digest& digest) { return store_.has(digest); });
+  return page;
+} catch (const DiskFull&) {
+  return Refused{"the board's disk is full"};
+} catch (const Error& error) {
+  return Refused{fmt::format("{}; --force does without earlier runs", error.what())};
 }
 
 void Storage::sweep(Sweep sweep) {
@@ -139,7 +137,10 @@ void Storage::delete_files(const Sweep& sweep) {
 void Storage::hand_over_spans() {
   if (spans_.empty()) return;
   worker_.submit([this, spans = std::exchange(spans_, {})]() mutable { database_.add(std::move(spans)); });
-  // A write that is already queued comes too early for these.
+  write_soon();  // A write that is already queued comes too early for these.
+}
+
+void Storage::write_soon() {
   if (!next_write_.is_set()) next_write_.set_after({});
 }
 

@@ -39,6 +39,7 @@ class Storage {
 
  private:
   void hand_over_spans();
+  void write_soon();
   void write_spans();
   TaskLoaded read_task(TaskId task);
   Message look_up(const CacheQuery& query);
