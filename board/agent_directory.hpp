@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 #include <set>
-#include <vector>
 
 #include "lib/wire/effects.hpp"
 

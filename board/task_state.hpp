@@ -85,6 +85,9 @@ class TaskState {
   std::uint64_t demand_revision_ = 0;
 };
 
+/// The most appealing notices are listed; the rest come up as those fill.
+inline constexpr std::size_t notices_per_agent_max = 32;
+
 /// Whether the vacancy could use the agent, were all its cores free.
 inline bool could_use(const Demand& vacancy, const AgentInfo& agent) {
   return vacancy.admits_without_cores() || useful_cores(vacancy, agent.resources) > 0;

@@ -46,7 +46,7 @@ Admission Invitations::admit(const Presence& applicant, const SeatReport& applic
 Demand Invitations::vacancy_for(const Presence& agent, const TaskState& state) const {
   const TaskId task = state.task();
   if (!state.record.posting.budget) return state.vacancy(directory_.seats(task));
-  const std::vector<Notice> notices = market_.notices_for(agent, notices_per_agent_max);
+  const std::vector<Notice> notices = market_.notices_for(agent);
   const auto notice = std::ranges::find(notices, task, &Notice::task);
   return notice == notices.end() ? Demand{} : notice->vacancy;
 }
@@ -87,7 +87,7 @@ std::vector<Notice> Invitations::notices() {
 }
 
 std::vector<Notice> Invitations::notices_for(const Presence& agent, const std::vector<Notice>& notices) const {
-  std::vector<Notice> fitting = market_.notices_for(agent, notices_per_agent_max);
+  std::vector<Notice> fitting = market_.notices_for(agent);
   std::erase_if(fitting, [this](const Notice& notice) { return siblings_.may_know_better(notice.task); });
   for (const Notice& notice : notices) {
     if (fitting.size() == notices_per_agent_max) break;
@@ -128,7 +128,7 @@ void Invitations::announce() {
 void Invitations::announce_market() {
   std::optional<std::vector<Notice>> unsold;
   for (const Market::News& news : market_.take_news()) {
-    if (news.call) context_.send(news.agent->connection, *news.call);
+    if (news.is_called) context_.send(news.agent->connection, market::Trade{market::Call{}});
     if (!news.has_queue_changed) continue;
     if (!unsold) unsold = notices();
     std::vector<Notice> fitting = notices_for(news.agent->presence, *unsold);

@@ -5,9 +5,6 @@
 
 namespace artel {
 
-/// The most appealing are listed; the rest come up as those fill.
-inline constexpr std::size_t notices_per_agent_max = 32;
-
 /// Tells agents of the tasks that could use them, and admits those that apply.
 class Invitations {
  public:

@@ -188,8 +188,7 @@ std::vector<Market::News> Market::take_news() {
   for (const auto& [instance, agent] : directory_.agents()) {
     const std::optional<market::Participant>& participant = agent.presence.agent.stall;
     if (!participant) continue;
-    news.push_back({.agent = &agent, .has_queue_changed = clusters.contains(participant->cluster)});
-    if (calls && !participant->policy.empty()) news.back().call = market::Trade{market::Call{}};
+    news.push_back({&agent, calls && !participant->policy.empty(), clusters.contains(participant->cluster)});
   }
   return news;
 }
@@ -203,8 +202,8 @@ void Market::check_seat(const AgentDirectory::Present& agent, const SeatReport& 
   const TaskState* state = tasks_.find(report.task);
   if (state == nullptr || !state->record.sale.award || !state->is_open()) return;
   const bool is_awarded = cluster_of(agent.presence.agent) == state->record.sale.award->bid.cluster;
-  if (is_awarded) book_.on_joined(report.task, agent.presence.instance);
-  if (!is_awarded && is_seller_of(*state))
+  if (is_awarded) return book_.on_joined(report.task, agent.presence.instance);
+  if (is_seller_of(*state))
     context_.send(agent.connection, Admission{.task = report.task, .seat = report.seat, .dismissed = true});
 }
 

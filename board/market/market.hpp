@@ -13,8 +13,8 @@ class Market {
  public:
   struct News {
     const AgentDirectory::Present* agent = nullptr;
-    std::optional<market::Trade> call;  // To be sent to it, as a broker.
-    bool has_queue_changed = false;     // Its cluster's.
+    bool is_called = false;          // As a broker.
+    bool has_queue_changed = false;  // Its cluster's.
   };
 
   Market(BoardContext& context, const AgentDirectory& directory, TaskTable& tasks, const Siblings& siblings,
@@ -33,9 +33,7 @@ class Market {
 
   /// Takes the tasks with a budget out of those to announce.
   std::vector<News> take_news();
-  std::vector<Notice> notices_for(const Presence& agent, std::size_t most) const {
-    return book_.notices_for(agent, most);
-  }
+  std::vector<Notice> notices_for(const Presence& agent) const { return book_.notices_for(agent); }
   std::optional<market::Contract> on_admitted(TaskId task, std::uint64_t instance);
   /// Dismisses a member whose cluster no longer has the award.
   void check_seat(const AgentDirectory::Present& agent, const SeatReport& report);

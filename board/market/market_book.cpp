@@ -111,7 +111,7 @@ market::Queue MarketBook::queue_of(const std::string& cluster) const {
   return queue;
 }
 
-std::vector<Notice> MarketBook::notices_for(const Presence& agent, std::size_t most) const {
+std::vector<Notice> MarketBook::notices_for(const Presence& agent) const {
   std::vector<Notice> notices;
   const auto queue = agent.agent.stall ? queues_.find(agent.agent.stall->cluster) : queues_.end();
   if (queue == queues_.end()) return notices;
@@ -136,7 +136,7 @@ std::vector<Notice> MarketBook::notices_for(const Presence& agent, std::size_t m
     }
     vacancy = waived(task, std::move(vacancy));
     if (could_use(vacancy, agent.agent)) notices.emplace_back(state.notice(std::move(vacancy), now_)).turn = place;
-    if (is_expected || notices.size() == most) break;  // First come, first served.
+    if (is_expected || notices.size() == notices_per_agent_max) break;  // First come, first served.
   }
   return notices;
 }

@@ -34,7 +34,7 @@ class MarketBook {
   void mark_changed(TaskId task);
 
   /// The sold tasks that an agent may join now, in their cluster's order.
-  std::vector<Notice> notices_for(const Presence& agent, std::size_t most) const;
+  std::vector<Notice> notices_for(const Presence& agent) const;
   std::optional<market::Contract> contract_for(TaskId task) const;
 
  private:
