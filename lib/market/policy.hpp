@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -15,6 +16,10 @@ constexpr bool compares_offers(Policy policy) { return policy == Policy::benefit
 
 /// The greatest is sold first. `work` is in core-seconds, and `price` the cheapest offer's, if the policy compares
 /// them.
-double priority_of(Policy policy, const Terms& terms, double work, Amount price = 0);
+inline double priority_of(Policy policy, const Terms& terms, double work, Amount price) {
+  if (policy == Policy::deadline) return -to_seconds(terms.time_left.value_or(Duration::max()));
+  const Amount gain = terms.budget - (compares_offers(policy) ? std::min(price, terms.budget) : 0);
+  return static_cast<double>(gain) / std::max(work, 1e-6);
+}
 
 }  // namespace artel::market

@@ -62,18 +62,17 @@ void Broker::on_proposal_answer(const ProposalAnswer& reply) {
   put_off_since_.erase(item.lot.task);
   if (!round_->proposed) return;
 
-  const Bid& award = round_->proposed->bid;
+  const Winner& winner = *round_->proposed;
   for (const Seller& provider : round_->providers) {
     const auto answer = item.answers.find(provider.instance);
     if (!reply.accepted || answer == item.answers.end() || !answer->second.is_offer()) continue;
-    node_.effects.send(provider.address,
-                       Trade{Outcome{item.lot.task, provider.instance == round_->proposed->provider}});
+    node_.effects.send(provider.address, Trade{Outcome{item.lot.task, provider.instance == winner.provider}});
   }
   // The queue has moved on, by this award or by the one that beat it. Another provider may serve that cluster too.
   for (Item& other : round_->items) {
     std::erase_if(other.answers, [&](const auto& answer) {
       if (!answer.second.is_offer()) return false;  // A miss stays one.
-      return answer.first == round_->proposed->provider || answer.second.bids.front().cluster == award.cluster;
+      return answer.first == winner.provider || answer.second.bids.front().cluster == winner.cluster;
     });
   }
 }
@@ -109,10 +108,9 @@ void Broker::begin_round() {
 }
 
 void Broker::begin_step(Step step) {
-  const Timing& timing = node_.clock.timing;
   round_->step = step;
   round_->number = node_.random.next();
-  round_->timeout = node_.clock.now + (timing.longest_silence() / 2);
+  round_->timeout = node_.clock.now + (node_.clock.timing.longest_silence() / 2);
 }
 
 void Broker::fall_silent(const Seller& provider) {
@@ -167,14 +165,13 @@ bool Broker::propose() {
     if (!answer.is_offer() || !terms.are_met_by(answer.bids.front())) continue;
     if (sale.award && !is_better(answer.bids.front(), sale.award->bid, terms)) continue;
     sale.award = {answer.bids.front(), *answer.booking};
-    round_->proposed = {provider, sale.award->bid};
+    round_->proposed = {provider, sale.award->bid.cluster};
   }
 
   if (!sale.award && std::ranges::any_of(sale.bids, &Bid::for_now)) {
     if (put_off_since_.size() >= tasks_put_off_max) put_off_since_.clear();
     const TimePoint since = put_off_since_.try_emplace(item.lot.task, node_.clock.now).first->second;
-    const Timing& timing = node_.clock.timing;
-    if (node_.clock.now - since < timing.longest_silence() * patiences_put_off) return false;
+    if (node_.clock.now - since < node_.clock.timing.longest_silence() * patiences_put_off) return false;
   }
   begin_step(Step::proposing);
   node_.effects.send(round_->board, Trade{Proposal{round_->number, item.lot.task, std::move(sale)}});

@@ -29,7 +29,7 @@ class Broker : public HostedRole {
   };
   struct Winner {
     std::uint64_t provider = 0;
-    Bid bid;
+    std::string cluster;
   };
   struct Round {
     Address board;

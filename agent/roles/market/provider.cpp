@@ -75,17 +75,14 @@ bool Provider::is_ready(const Request& request) const {
 }
 
 void Provider::advance() {
-  for (auto entry = requests_.begin(); entry != requests_.end();) {
-    const Request& request = entry->second;
-    if (!is_ready(request)) {
-      ++entry;
-      continue;
-    }
+  std::erase_if(requests_, [this](const auto& entry) {
+    const Request& request = entry.second;
+    if (!is_ready(request)) return false;
     Answers answers{request.tender.number, request.tender.provider};
     for (const Lot& lot : request.tender.lots) answers.answers.push_back(answer(lot, request));
     node_.effects.send(request.broker, Trade{std::move(answers)});
-    entry = requests_.erase(entry);
-  }
+    return true;
+  });
 }
 
 Answer Provider::answer(const Lot& lot, const Request& request) {
