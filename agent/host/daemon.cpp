@@ -16,7 +16,7 @@
 #include "agent/host/probe/owner.hpp"
 #include "agent/host/run/runner.hpp"
 #include "agent/host/store_io.hpp"
-#include "agent/host/volunteering.hpp"
+#include "lib/base/error.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/base/text.hpp"
 #include "lib/io/log.hpp"
@@ -84,6 +84,19 @@ AgentConfig measure_node(const AgentOptions& options, std::uint32_t gpus) {
           .seed = random_number()};
 }
 
+/// What the options come to for the holder of a volunteer's credential.
+AgentOptions for_volunteer(AgentOptions options, const std::string& credential) {
+  if (!options.reach.listen.empty() || !options.reach.advertise.empty())
+    throw InputError("a volunteer only dials out; leave out --listen and --advertise");
+  if (const RoleOptions& roles = options.roles; roles.verifier || roles.broker || roles.provider || roles.cluster)
+    throw InputError("a volunteer hosts no role, and is in no cluster; leave out --role and --cluster");
+  if (options.name.empty()) options.name = credential;
+  options.reach.no_listen = true;
+  options.sandbox = !options.no_sandbox;
+  options.roles.volunteer = true;
+  return options;
+}
+
 std::string describe_start(const StartRun& start) {
   const auto subtask = std::ranges::find(start.command.env, "ARTEL_SUBTASK", &Variable::name);
   return fmt::format("task {}: starting {}", to_string(start.task),
@@ -111,7 +124,7 @@ class Daemon {
         messenger_(loop_, pool,
                    {.on_received = std::bind_front(&Daemon::on_received, this),
                     .on_closed = std::bind_front(&Daemon::on_closed, this),
-                    .on_denied = [this](const Address& peer, const std::string& reason) { on_denied(peer, reason); }}),
+                    .on_denied = std::bind_front(&Daemon::on_denied, this)}),
         store_io_(loop_, messenger_, store_, options.timing, deliverer(), std::bind_front(&Daemon::allows, this)),
         wake_timer_(loop_, [this] { wake(); }) {
     messenger_.keep_revocations_in(options.dir);
@@ -179,17 +192,18 @@ class Daemon {
   }
 
   void on_closed(const Closed& closed) {
-    if (!joined_ && std::ranges::count(messenger_.pool().boards, closed.address) > 0) {
+    if (!joined_ && is_board(closed.address))
       no_board_(fmt::format("cannot reach the board at {}; still trying", closed.address));
-    }
     log_shipper_.on_closed(closed.address);
     deliver(closed);
   }
 
   void on_denied(const Address& peer, const std::string& reason) {
-    if (std::ranges::count(messenger_.pool().boards, peer) > 0) throw ConnectionError(reason);
+    if (is_board(peer)) throw ConnectionError(reason);
     denied_(reason);
   }
+
+  bool is_board(const Address& peer) const { return std::ranges::count(messenger_.pool().boards, peer) > 0; }
 
   bool allows(const std::string& volunteer, const Blob& blob, bool is_upload) const {
     return agent_ && agent_->allows(volunteer, blob, is_upload);
