@@ -33,11 +33,9 @@ void LogShipper::on_printed(RunId id, Printed printed) {
 }
 
 void LogShipper::on_ended(RunEnded ended) {
-  if (!runs_.contains(ended.run)) return options_.on_ended(std::move(ended));
-  const Number latest = runs_.at(ended.run).latest;
-  runs_.erase(ended.run);
-  if (is_on_its_way(latest)) return options_.on_ended(std::move(ended));
-  held_.push_back({std::move(ended), latest, Loop::now() + options_.patience});
+  const auto run = runs_.extract(ended.run);
+  if (!run || is_on_its_way(run.mapped().latest)) return options_.on_ended(std::move(ended));
+  held_.push_back({std::move(ended), run.mapped().latest, Loop::now() + options_.patience});
   advance();
 }
 

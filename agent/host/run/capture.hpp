@@ -44,9 +44,7 @@ class Capture {
   void report_if_due();
   /// Once the command has ended: passes on all that is left.
   void finish();
-  std::string last(OutputStream output_stream, std::size_t count) const {
-    return pipe(output_stream).spool.last(count);
-  }
+  std::string stderr_tail(std::size_t count) const { return pipe(OutputStream::err).spool.last(count); }
 
  private:
   struct Pipe {

@@ -26,16 +26,6 @@ bool Channel::can_send_at_once() const {
   return poll(&room, 1, 0) > 0;
 }
 
-std::optional<KeeperRequest> Channel::take_request() {
-  const auto frame = take_frame();
-  return frame ? std::optional(unpack<KeeperRequest>(*frame)) : std::nullopt;
-}
-
-std::optional<RunReport> Channel::take_report() {
-  const auto frame = take_frame();
-  return frame ? std::optional(unpack<RunReport>(*frame)) : std::nullopt;
-}
-
 void Channel::send_frame(std::string_view bytes) {
   const Length length = bytes.size();
   outbox_.append(reinterpret_cast<const char*>(&length), sizeof length).append(bytes);
@@ -62,14 +52,18 @@ bool Channel::receive() {
   return true;
 }
 
-std::optional<std::string> Channel::take_frame() {
+template <class Frame>
+std::optional<Frame> Channel::take() {
   Length length = 0;
   if (inbox_.size() < sizeof length) return std::nullopt;
   std::memcpy(&length, inbox_.data(), sizeof length);
   if (inbox_.size() - sizeof length < length) return std::nullopt;
-  std::string frame = inbox_.substr(sizeof length, length);
+  const std::string frame = inbox_.substr(sizeof length, length);
   inbox_.erase(0, sizeof length + length);
-  return frame;
+  return unpack<Frame>(frame);
 }
+
+std::optional<KeeperRequest> Channel::take_request() { return take<KeeperRequest>(); }
+std::optional<RunReport> Channel::take_report() { return take<RunReport>(); }
 
 }  // namespace artel

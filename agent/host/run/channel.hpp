@@ -64,7 +64,8 @@ class Channel {
 
  private:
   void send_frame(std::string_view bytes);
-  std::optional<std::string> take_frame();
+  template <class Frame>
+  std::optional<Frame> take();
 
   Descriptor socket_;
   std::string inbox_;

@@ -95,7 +95,7 @@ void diagnose(Failure& failure, const Command& command, const std::filesystem::p
     return;
   }
   for (const std::string& output : command.outputs) {
-    if (!output.ends_with('/') || failure.stderr_tail.find(output) == std::string::npos) continue;
+    if (!output.ends_with('/') || !has_text(failure.stderr_tail, output)) continue;
     if (std::error_code ignored; std::filesystem::exists(folder / output, ignored)) continue;
     failure.reason += fmt::format(
         ": its output {} is a directory that the command must make itself; use `mkdir -p` first", printable(output));

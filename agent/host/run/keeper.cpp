@@ -41,10 +41,10 @@ bool was_terminated(const Failure& failure) {
   return failure.exit_code == shell_status_of_sigterm || failure.reason == describe_wait_status(SIGTERM);
 }
 
-/// Whether the errno tells of a machine in trouble, and not of a file that a command left unreadable.
-bool is_errno_of_the_node(int code) {
+/// Unable if the errno tells of a machine in trouble, and not of a file that a command left unreadable.
+RunOutcome outcome_of_errno(int code) {
   constexpr std::array codes{EIO, EROFS, ESTALE, EUCLEAN, ENOTCONN, ETIMEDOUT, EMFILE, ENFILE, ENOMEM, EAGAIN};
-  return std::ranges::count(codes, code) > 0;
+  return std::ranges::count(codes, code) > 0 ? RunOutcome::unable : RunOutcome::failed;
 }
 
 RunEnded ending(RunOutcome outcome, std::string reason) {
@@ -140,9 +140,9 @@ class Keeper {
     } catch (const DiskFull&) {
       throw;
     } catch (const FileError& error) {
-      return ending(is_errno_of_the_node(error.code()) ? RunOutcome::unable : RunOutcome::failed, error.what());
+      return ending(outcome_of_errno(error.code()), error.what());
     } catch (const std::filesystem::filesystem_error& error) {
-      return ending(is_errno_of_the_node(error.code().value()) ? RunOutcome::unable : RunOutcome::failed, error.what());
+      return ending(outcome_of_errno(error.code().value()), error.what());
     } catch (const Error& error) {
       return ending(RunOutcome::failed, error.what());
     }

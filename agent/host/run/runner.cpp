@@ -10,7 +10,6 @@
 #include <csignal>
 
 #include "agent/host/daemon.hpp"
-#include "agent/host/run/children.hpp"
 #include "agent/host/run/orphans.hpp"
 #include "agent/host/run/scratch.hpp"
 #include "lib/base/error.hpp"

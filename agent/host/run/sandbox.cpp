@@ -16,7 +16,6 @@
 #include "lib/base/error.hpp"
 #include "lib/base/paths.hpp"
 #include "lib/io/descriptor.hpp"
-#include "lib/store/files.hpp"
 
 namespace artel {
 namespace {

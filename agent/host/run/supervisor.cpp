@@ -14,9 +14,9 @@
 #include <limits>
 
 #include "agent/host/run/background.hpp"
-#include "agent/host/run/children.hpp"
 #include "agent/host/run/diagnosis.hpp"
 #include "agent/host/run/memory_guard.hpp"
+#include "agent/host/run/orphans.hpp"
 #include "agent/host/run/shell.hpp"
 #include "lib/base/text.hpp"
 #include "lib/io/loop.hpp"
@@ -80,29 +80,25 @@ class BackgroundWait {
     next_look_ = Loop::now() + BackgroundJudge::interval;
   }
 
-  /// Looks if that is due, or if the run's time is up. Says whether to wait no more.
-  bool is_over(bool is_overdue) {
-    if (!judge_ || (Loop::now() < next_look_ && !is_overdue)) return false;
+  /// Looks if that is due, or if the run's time is up. None while the wait goes on.
+  std::optional<CommandEnd> look(bool is_overdue) {
+    if (!judge_ || (Loop::now() < next_look_ && !is_overdue)) return std::nullopt;
     if (!probe_) probe_.emplace(folder_, command_.outputs);
     const BackgroundSample sample = probe_->sample();
     const Verdict verdict = judge_->judge(sample, Loop::now());
     next_look_ = Loop::now() + BackgroundJudge::interval;
     const std::string programs = printable(fmt::to_string(fmt::join(sample.programs, ", ")).substr(0, names_bytes_max));
     if (verdict == Verdict::stalled) {
-      end_.failure = {.reason = fmt::format("it left {} open in the background ({}), idle for {}; end the command with "
-                                            "`wait`, or `kill` what it started",
-                                            printable(sample.open_output), programs,
-                                            format_duration(BackgroundJudge::filter_idle_time_max))};
-      return true;
+      return CommandEnd{
+          Failure{.reason = fmt::format("it left {} open in the background ({}), idle for {}; end the command with "
+                                        "`wait`, or `kill` what it started",
+                                        printable(sample.open_output), programs,
+                                        format_duration(BackgroundJudge::filter_idle_time_max))}};
     }
-    if (verdict == Verdict::writing || (verdict == Verdict::unclear && !is_overdue)) return false;
-    end_.killed = programs;
-    end_.is_cut_short = verdict != Verdict::daemons;
+    if (verdict == Verdict::writing || (verdict == Verdict::unclear && !is_overdue)) return std::nullopt;
     capture_.remark("ended what the command left running: " + programs);
-    return true;
+    return CommandEnd{.killed = programs, .is_cut_short = verdict != Verdict::daemons};
   }
-
-  const CommandEnd& end() const { return end_; }
 
  private:
   using Verdict = BackgroundJudge::Verdict;
@@ -114,7 +110,6 @@ class BackgroundWait {
   std::optional<BackgroundJudge> judge_;
   std::optional<BackgroundProbe> probe_;
   std::optional<TimePoint> next_look_;
-  CommandEnd end_;
 };
 
 /// Until the command ends or passes one of its limits.
@@ -147,7 +142,7 @@ CommandEnd await(pid_t head, const Command& command, const std::filesystem::path
     if (wrote_out.revents != 0) capture.read_some(OutputStream::out);
     if (wrote_err.revents != 0) capture.read_some(OutputStream::err);
     capture.report_if_due();
-    if (background.is_over(is_overdue)) return background.end();
+    if (const std::optional<CommandEnd> end = background.look(is_overdue)) return *end;
     if (is_overdue) return {Failure{.reason = "timed out after " + format_duration(*command.timeout)}};
     if (const auto held = memory.find_excess(Loop::now())) {
       return {Failure{.reason = fmt::format("went over its memory limit of {}, holding {}; raise its `memory`",
@@ -195,7 +190,7 @@ CommandEnd Supervisor::run(const Command& command, const RunFolders& folders) {
     throw;
   }
   capture.finish();
-  if (end.failure) end.failure->stderr_tail = capture.last(OutputStream::err, stderr_tail_bytes_max);
+  if (end.failure) end.failure->stderr_tail = capture.stderr_tail(stderr_tail_bytes_max);
   return end;
 }
 
