@@ -36,13 +36,14 @@ void Comparer::on_run_ended(const RunEnded& ended) {
   if (const auto found = groupings_.find(comparison.mapped()); found != groupings_.end()) {
     Grouping& grouping = found->second;
     grouping.comparison.reset();
-    if (ended.outcome == RunOutcome::failed) {
+    if (ended.outcome == RunOutcome::succeeded) {
+      place(grouping, grouping.ungrouped.front().group);
+    } else if (ended.outcome == RunOutcome::failed) {
       grouping.difference = ended.failure;
       ++grouping.ungrouped.front().group;
     } else {
       if (ended.outcome == RunOutcome::unable) stuck_.push_back({found->first, ended.failure});
-      place(grouping,
-            ended.outcome == RunOutcome::succeeded ? std::optional(grouping.ungrouped.front().group) : std::nullopt);
+      place(grouping, std::nullopt);
     }
     if (!group_by_digest(grouping)) waiting_.insert(found->first);
   }

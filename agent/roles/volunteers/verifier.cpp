@@ -94,9 +94,7 @@ void Verifier::on_files_lost(const std::vector<Digest>& digests) {
   const std::unordered_set<Digest> lost(digests.begin(), digests.end());
   const auto is_lost = [&lost](const Input& input) { return lost.contains(input.blob.digest); };
   for (const auto& [id, unit] : workunits_) {
-    if (std::ranges::none_of(unit.run.command.inputs, is_lost)) continue;
-    end(id, {.outcome = RunOutcome::input_lost});
-    retire(id);
+    if (std::ranges::any_of(unit.run.command.inputs, is_lost)) end(id, {.outcome = RunOutcome::input_lost});
   }
 }
 
@@ -168,9 +166,7 @@ bool Verifier::intercept(AgentEffect& effect) {
     return true;
   }
   if (const auto* stop = std::get_if<StopRun>(&effect); stop != nullptr && open_.contains(stop->run)) {
-    const trust::WorkunitId id = open_.at(stop->run);
-    end(id, {.outcome = RunOutcome::stopped});
-    retire(id);
+    end(open_.at(stop->run), {.outcome = RunOutcome::stopped});
     return true;
   }
   const auto* send = std::get_if<Send>(&effect);
@@ -192,7 +188,6 @@ void Verifier::take_answers() {
   for (auto& [id, failure] : comparer_.take_stuck()) {
     failure.reason = "its `compare` command cannot start on the verifier: " + failure.reason;
     end(id, {.failure = std::move(failure)});
-    retire(id);
   }
   for (const auto& [ticket, answer] : comparer_.take_grouped()) {
     answer ? voting_.answer(ticket, answer, node_.clock.now) : voting_.decline(ticket);
@@ -228,7 +223,6 @@ void Verifier::apply(trust::Accept& accept) {
                   .vote = std::move(accept.vote)});
   const StartRun& run = workunits_.at(accept.id).run;
   ++accepted_[run.task][run.subtask];
-  retire(accept.id);
 }
 
 void Verifier::apply(const trust::GiveUp& give_up) {
@@ -242,7 +236,6 @@ void Verifier::apply(const trust::GiveUp& give_up) {
                .stderr_tail = difference.value_or(Failure{}).stderr_tail};
   }
   end(give_up.id, {.failure = std::move(failure)});
-  retire(give_up.id);
 }
 
 void Verifier::apply(const trust::Bar& bar) {
@@ -264,6 +257,7 @@ void Verifier::apply(const trust::AddToBlacklist& addition) {
 }
 
 void Verifier::end(trust::WorkunitId id, RunEnded ended) {
+  retired_.push_back(id);
   Workunit& unit = workunits_.at(id);
   if (!std::exchange(unit.is_open, false)) return;
   open_.erase(unit.run.run);

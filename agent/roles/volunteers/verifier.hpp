@@ -57,9 +57,8 @@ class Verifier : public HostedRole {
   void apply(const trust::GiveUp& give_up);
   void apply(const trust::Bar& bar);
   void apply(const trust::AddToBlacklist& addition);
-  /// Answers the seat that asked for the run, once.
+  /// Answers the seat that asked for the run, once, and retires the workunit.
   void end(trust::WorkunitId id, RunEnded ended);
-  void retire(trust::WorkunitId id) { retired_.push_back(id); }
   void tell_boards();
 
   Node& node_;
