@@ -25,8 +25,6 @@ class Planner {
     for (const Situation::Running& run : situation.running) occupy(run.subtask, run.worker, 0s, run.remaining);
   }
 
-  bool is_placed(SubtaskId subtask) const { return placed_.contains(subtask); }
-
   Duration length() const { return length_; }
 
   std::optional<WorkerId> place(const Backlog::Item& item) {
@@ -76,7 +74,7 @@ class Planner {
 
   /// Whoever shares a junction's many inputs must fetch most of them, so only their time counts and not their place.
   void pass_through(SubtaskId junction) {
-    if (is_placed(junction)) return;
+    if (placed_.contains(junction)) return;
     Duration end{};
     graph_.for_each_parent(junction, [&](SubtaskId parent) { end = std::max(end, end_of(parent)); });
     placed_[junction] = {std::nullopt, end};

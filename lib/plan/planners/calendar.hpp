@@ -24,7 +24,7 @@ class Calendar {
     std::vector<Gap> gaps;      // Rising.
     std::vector<double> seams;  // Where two jobs meet, rising. Only a job of no length fits there.
 
-    Gap first_opening(double ready, double length) const;
+    double first_opening(double ready, double length) const;
     void book(double start, double length);
   };
 

@@ -157,7 +157,7 @@ class Claimer {
     }
     return std::ranges::all_of(jobs, [&](JobId job) {
       const WorkerId worker = place_of(job, taker);
-      double ready = model_.existing_inputsed_at(job, worker);
+      double ready = model_.existing_inputs_at(job, worker);
       for (const Arc& arc : model_.parents(job)) {
         const Claim& parent = claims_[arc.job];
         ready =

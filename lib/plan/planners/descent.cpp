@@ -43,7 +43,7 @@ std::optional<Move> best_move(const Model& model, Sequence& sequence, std::uint6
 
 /// The time that a job's inputs and outputs would spend on links, were it on this worker.
 double traffic(const Model& model, const Sequence& sequence, JobId job, WorkerId worker) {
-  double seconds = model.existing_inputsed_at(job, worker);
+  double seconds = model.existing_inputs_at(job, worker);
   for (const Arc& parent : model.parents(job)) {
     seconds += model.transfer(parent.bytes, sequence.worker_of(parent.job), worker);
   }

@@ -24,7 +24,7 @@ bool are_alike(const Model& model, WorkerId one, WorkerId other) {
          std::ranges::all_of(model.in_order(), [&](JobId job) {
            return model.cores(job, one) == model.cores(job, other) &&
                   model.duration(job, one) == model.duration(job, other) &&
-                  model.existing_inputsed_at(job, one) == model.existing_inputsed_at(job, other);
+                  model.existing_inputs_at(job, one) == model.existing_inputs_at(job, other);
          });
 }
 

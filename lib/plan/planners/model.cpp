@@ -70,7 +70,7 @@ void Model::index_jobs() {
   for (const std::size_t job : sorted) in_order_.push_back(static_cast<JobId>(job));
 }
 
-double Model::existing_inputsed_at(JobId job, WorkerId worker) const {
+double Model::existing_inputs_at(JobId job, WorkerId worker) const {
   double ready = 0;
   for (const ExistingInput& input : problem_.jobs[job].existing_inputs) {
     const bool is_there = std::ranges::find(input.holders, worker) != input.holders.end();
@@ -91,7 +91,7 @@ void Model::find_bounds() {
       const double length = duration(id, host);
       const double speed = host == nowhere_ ? 0 : problem_.workers[host].speed;
       job.shortest = std::min(job.shortest, length);
-      job.soonest_end = std::min(job.soonest_end, std::max(parents_end, existing_inputsed_at(id, host)) + length);
+      job.soonest_end = std::min(job.soonest_end, std::max(parents_end, existing_inputs_at(id, host)) + length);
       job.least_load = std::min(job.least_load, length * speed * cores(id, host));
     }
     load += job.least_load;

@@ -57,14 +57,14 @@ class Model {
 
   /// When all of a job's inputs can be on a worker, if its parents have these slots.
   double ready_at(JobId job, WorkerId worker, const Table<JobId, Slot>& slots) const {
-    double ready = jobs_[job].has_existing_inputs ? existing_inputsed_at(job, worker) : 0;
+    double ready = jobs_[job].has_existing_inputs ? existing_inputs_at(job, worker) : 0;
     for (const Arc& arc : parents(job)) {
       const Slot& parent = slots[arc.job];
       ready = std::max(ready, parent.end + transfer(arc.bytes, parent.worker, worker));
     }
     return ready;
   }
-  double existing_inputsed_at(JobId job, WorkerId worker) const;
+  double existing_inputs_at(JobId job, WorkerId worker) const;
 
   // With the best host for every job, and no waiting for cores or transfers.
   double shortest(JobId job) const { return jobs_[job].shortest; }

@@ -20,8 +20,8 @@ void keep_better(Plan& best, Plan other) {
 }
 
 /// Dates run from the deadline if that can be met, and otherwise from the best forecast.
-Plan plan_chains_for(const Model& model, std::optional<double> deadline) {
-  if (deadline) {
+Plan plan_chains_for(const Model& model) {
+  if (const std::optional<double> deadline = model.problem().deadline) {
     if (Plan plan = plan_by_chains(model, *deadline); meets(plan, *deadline)) return plan;
   }
   return plan_by_chains(model, plan_by_heft(model).makespan);
@@ -41,7 +41,7 @@ Plan first_plan(const Model& model, const Search& search) {
 Plan plan_for(const Model& model, const Search& search, Effort effort) {
   if (model.size() == 0) return {};
   if (search.method == Method::heft) return plan_by_heft(model);
-  if (search.method == Method::chains) return plan_chains_for(model, model.problem().deadline);
+  if (search.method == Method::chains) return plan_chains_for(model);
   Plan start = first_plan(model, search);
   if (search.method == Method::exhaustive) return search_exhaustively(model, start);
 

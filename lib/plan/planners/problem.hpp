@@ -74,11 +74,11 @@ struct Plan {
   double makespan = 0;  // The latest end of a job.
 };
 
-/// The rest of a task as a problem, with the situation's workers in their order.
+/// The rest of a task as a problem, with the situation's workers in their order. It leaves out the commands that no
+/// worker fits, or that wait on such or on a placeholder.
 struct Remainder {
   Problem problem;
   Table<JobId, SubtaskId> subtasks;
-  std::size_t left_out = 0;  // Commands that no worker fits, or that wait on such or on a placeholder.
 };
 Remainder remainder_of(const Graph& graph, const Situation& situation);
 

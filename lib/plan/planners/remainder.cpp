@@ -46,11 +46,8 @@ class RemainderBuilder {
 
   void add_command(SubtaskId subtask) {
     const std::optional<KindId> kind = waits_on_stuck(subtask) ? std::nullopt : kind_of(subtask);
-    if (!kind) {
-      is_stuck_[subtask] = true;
-      ++remainder_.left_out;
-      return;
-    }
+    is_stuck_[subtask] = !kind;
+    if (!kind) return;
     // A junction counts only once something waits for it.
     for (const SubtaskId parent : graph_[subtask].after) {
       if (graph_.is_junction(parent) && !jobs_.contains(parent)) add(parent, {.is_junction = true});
