@@ -11,6 +11,30 @@
 #include "lib/report/timeline.hpp"
 
 namespace artel {
+namespace {
+
+/// An event whose subtask has no name yet: the rest of the page may bring it into the graph.
+struct PendingEvent {
+  TaskEvent event;
+  std::optional<SubtaskKey> subtask;
+};
+
+PendingEvent describe_run(const Receipt& receipt) {
+  TaskEvent event{.event = "finished"};
+  if (receipt.failure) event.failure = *receipt.failure;
+  if (receipt.warning) event.reason = *receipt.warning;
+  if (receipt.reissued) {
+    event.event = "restored";
+    event.reason = "more work rests on its earlier run";
+  } else if (receipt.failure) {
+    event.event = receipt.failure->will_retry ? "retrying" : "failed";
+    if (receipt.failure->in_doubt) event.event = "doubted";
+    event.reason = receipt.failure->reason;
+  }
+  return {std::move(event), receipt.subtask};
+}
+
+}  // namespace
 
 struct EventLog::State {
   /// Core-seconds that a seat has held, up to `since`.
@@ -22,12 +46,6 @@ struct EventLog::State {
     double held_until(Duration now) const { return core_seconds + (cores * std::max(to_seconds(now - since), 0.0)); }
   };
 
-  /// An event whose subtask has no name yet: the rest of the page may bring it into the graph.
-  struct PendingEvent {
-    TaskEvent event;
-    std::optional<SubtaskKey> subtask;
-  };
-
   explicit State(std::shared_ptr<const Graph> posted) : view(std::move(posted)) {}
 
   void take_in(SeatId author, const KeptEntry& entry, std::vector<PendingEvent>& pending_events);
@@ -36,7 +54,6 @@ struct EventLog::State {
   void tell_of_faults(std::vector<TaskEvent>& events);
   PendingEvent describe(SeatId author, const KeptEntry& entry) const;
   PendingEvent describe(SeatId author, const Claimed& claimed) const;
-  static PendingEvent describe(const Receipt& receipt);
   void tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events);
   std::string name(SeatId seat) const { return view.roster()[seat].agent; }
   std::string name(SubtaskId subtask) const { return name_of(view.task(), subtask); }
@@ -87,8 +104,7 @@ void EventLog::State::count_cores(const Member& member, Duration at) {
   core_time = {core_time.held_until(at), at, member.is_live() ? member.offer.resources.cores : 0};
 }
 
-EventLog::State::PendingEvent EventLog::State::describe_liveness(const Member& member, SeatId author,
-                                                                 Duration at) const {
+PendingEvent EventLog::State::describe_liveness(const Member& member, SeatId author, Duration at) const {
   TaskEvent event{.time = at, .event = "left", .agent = member.agent, .reason = member.standing.reason};
   if (member.standing.liveness == Liveness::lost) {
     event.event = "lost";
@@ -100,7 +116,7 @@ EventLog::State::PendingEvent EventLog::State::describe_liveness(const Member& m
   return {std::move(event)};
 }
 
-EventLog::State::PendingEvent EventLog::State::describe(SeatId author, const KeptEntry& entry) const {
+PendingEvent EventLog::State::describe(SeatId author, const KeptEntry& entry) const {
   return entry.visit(Overloaded{
       [](const Joined& joined) -> PendingEvent {
         const std::uint32_t cores = joined.offer.resources.cores;
@@ -117,7 +133,7 @@ EventLog::State::PendingEvent EventLog::State::describe(SeatId author, const Kep
         return {std::move(event)};
       },
       [](const Started& started) -> PendingEvent { return {{.event = "started"}, started.subtask}; },
-      [](const Receipt& receipt) { return describe(receipt); },
+      [](const Receipt& receipt) { return describe_run(receipt); },
       [](const Blacklisted& blacklisted) -> PendingEvent {
         return {{.event = "blacklisted",
                  .reason = fmt::format("{} gave a wrong answer; what rested on its word is done again",
@@ -130,7 +146,7 @@ EventLog::State::PendingEvent EventLog::State::describe(SeatId author, const Kep
   });
 }
 
-EventLog::State::PendingEvent EventLog::State::describe(SeatId author, const Claimed& claimed) const {
+PendingEvent EventLog::State::describe(SeatId author, const Claimed& claimed) const {
   if (claimed.grants.empty()) return {};
   PendingEvent pending{
       {.event = "handed-over",
@@ -165,21 +181,6 @@ EventLog::State::PendingEvent EventLog::State::describe(SeatId author, const Cla
   return {};
 }
 
-EventLog::State::PendingEvent EventLog::State::describe(const Receipt& receipt) {
-  TaskEvent event{.event = "finished"};
-  if (receipt.failure) event.failure = *receipt.failure;
-  if (receipt.warning) event.reason = *receipt.warning;
-  if (receipt.reissued) {
-    event.event = "restored";
-    event.reason = "more work rests on its earlier run";
-  } else if (receipt.failure) {
-    event.event = receipt.failure->will_retry ? "retrying" : "failed";
-    if (receipt.failure->in_doubt) event.event = "doubted";
-    event.reason = receipt.failure->reason;
-  }
-  return {std::move(event), receipt.subtask};
-}
-
 void EventLog::State::tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events) {
   for (const SubtaskId subtask : changes) {
     if (!view.lineage().standing(subtask).is_cached_run() || view.lineage().is_needed(subtask)) continue;
@@ -210,7 +211,7 @@ std::vector<TaskEvent> EventLog::read(std::span<const Span> spans) {
   }
   std::ranges::stable_sort(added, {}, [](const auto& entry) { return entry.second->at; });
 
-  std::vector<State::PendingEvent> pending_events;
+  std::vector<PendingEvent> pending_events;
   for (const auto& [author, entry] : added) state_->take_in(author, *entry, pending_events);
   const std::vector<SubtaskId> changes = state_->view.take_changes();
 

@@ -8,8 +8,8 @@
 
 namespace artel {
 
-/// Who did what and when, in a lane for each agent: what the dashboard, `watch` and `trace` draw. A EventLog fills it
-/// in. Items are only ever appended, and only runs change afterwards.
+/// Who did what and when, in a lane for each agent: what the dashboard, `watch` and `trace` draw. An EventLog fills
+/// it in. Items are only ever appended, and only runs change afterwards.
 class Timeline {
  public:
   enum class Outcome : std::uint8_t {
