@@ -1,7 +1,6 @@
 #include "agent/agent.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "agent/node/tuning.hpp"
 #include "lib/base/overloaded.hpp"
@@ -71,39 +70,25 @@ void Agent::on(Received& received) {
   const auto addressee = [&](const auto& message) {
     return engagements_.addressee(message.task, message.to, received.from);
   };
-  const auto seat_for = [&](const auto& message) {
+  const auto to_seat = [&](const auto& message, auto handler) {
     const Engagement* engagement = addressee(message);
-    return engagement == nullptr ? nullptr : engagement->seat();
+    if (engagement != nullptr && engagement->seat() != nullptr) (engagement->seat()->*handler)(message);
   };
-  const auto member_for = [&](const auto& message) {
+  const auto to_member = [&](const auto& message, auto handler, const auto&... more) {
     const Engagement* engagement = addressee(message);
-    return engagement == nullptr ? nullptr : engagement->member();
+    if (engagement != nullptr && engagement->member() != nullptr) (engagement->member()->*handler)(message, more...);
   };
   std::visit(Overloaded{
                  [&](Sync& sync) {
                    if (Engagement* engagement = addressee(sync)) engagement->on_sync(std::move(sync), received.from);
                  },
-                 [&](Ask& ask) {
-                   if (Seat* seat = member_for(ask)) seat->on_ask(ask);
-                 },
-                 [&](FetchRate& rate) {
-                   if (Seat* seat = seat_for(rate)) seat->on_fetch_rate(rate);
-                 },
-                 [&](RateDisputed& dispute) {
-                   if (Seat* seat = seat_for(dispute)) seat->on_rate_disputed(dispute);
-                 },
-                 [&](Withhold& request) {
-                   if (Seat* seat = member_for(request)) seat->on_withhold(request);
-                 },
-                 [&](Suspect& question) {
-                   if (Seat* seat = member_for(question)) seat->on_suspect(question, received.from);
-                 },
-                 [&](SuspectAnswer& suspect_answer) {
-                   if (Seat* seat = member_for(suspect_answer)) seat->on_suspect_answer(suspect_answer);
-                 },
-                 [&](Lacking& lacking) {
-                   if (Seat* seat = member_for(lacking)) seat->on_lacking(lacking);
-                 },
+                 [&](Ask& ask) { to_member(ask, &Seat::on_ask); },
+                 [&](FetchRate& rate) { to_seat(rate, &Seat::on_fetch_rate); },
+                 [&](RateDisputed& dispute) { to_seat(dispute, &Seat::on_rate_disputed); },
+                 [&](Withhold& request) { to_member(request, &Seat::on_withhold); },
+                 [&](Suspect& question) { to_member(question, &Seat::on_suspect, received.from); },
+                 [&](SuspectAnswer& answer) { to_member(answer, &Seat::on_suspect_answer); },
+                 [&](Lacking& lacking) { to_member(lacking, &Seat::on_lacking); },
                  [&](Ended& ended) {
                    // Another agent may have had it from a board that is lost, and the rest still await an ending.
                    if (received.role == Role::board || !node_.boards.is_answering(node_.boards.speaker_for(0)))

@@ -55,7 +55,9 @@ void Withdrawal::advance(bool has_work) {
     deadlines_ = {std::min(deadlines_->runs, limit_->deadlines.runs),
                   std::min(deadlines_->seats, limit_->deadlines.seats)};
   }
-  if (deadlines_ && node_.clock.now >= deadlines_->runs && !std::exchange(runs_stopped_, true)) node_.stop_runs();
+  if (deadlines_ && node_.clock.now >= deadlines_->runs && !std::exchange(runs_stopped_, true)) {
+    for (const RunId run : node_.cores.runs()) node_.effects.emit(StopRun{run});
+  }
 }
 
 std::optional<TimePoint> Withdrawal::next_wake() const {

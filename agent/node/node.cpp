@@ -22,8 +22,4 @@ bool Node::is_outlasted_by(std::optional<Duration> work) const {
   return to_seconds(work.value_or(0s)) > to_seconds(*runs_end - clock.now) * speed_meter.speed();
 }
 
-void Node::stop_runs() {
-  for (const RunId run : cores.runs()) effects.emit(StopRun{run});
-}
-
 }  // namespace artel

@@ -58,7 +58,6 @@ class Node {
   std::uint32_t cores_for(std::optional<Duration> grain) const;
   /// The most that any task could have.
   std::uint32_t spare_cores() const { return cores_for(0s); }
-  void stop_runs();
   /// So much work at speed 1 would not end within the time limit.
   bool is_outlasted_by(std::optional<Duration> work) const;
   /// A run took `took`, where its siblings take `work` at speed 1.
