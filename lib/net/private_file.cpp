@@ -34,6 +34,18 @@ bool write_and_sync(int descriptor, std::string_view text) {
   refuse_file("write", file, code);
 }
 
+void write_new_file(const fs::path& file, std::string_view text) {
+  const Descriptor descriptor(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!descriptor) refuse_file("create", file, errno);
+  if (!write_and_sync(descriptor.get(), text)) give_up_writing(file, file);
+}
+
+/// Or a power cut could undo a revocation. Some file systems cannot sync a folder, and say so with EINVAL.
+void sync_name_of(const fs::path& file) {
+  const Descriptor folder(::open(fs::absolute(file).parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+  if (folder && ::fsync(folder.get()) < 0 && errno != EINVAL) refuse_file("write", file, errno);
+}
+
 }  // namespace
 
 void refuse_file(std::string_view action, const fs::path& file, int code) {
@@ -42,15 +54,15 @@ void refuse_file(std::string_view action, const fs::path& file, int code) {
 }
 
 void create_private_file(const fs::path& file, std::string_view text) {
-  const Descriptor descriptor(::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!descriptor) refuse_file("create", file, errno);
-  if (!write_and_sync(descriptor.get(), text)) give_up_writing(file, file);
+  write_new_file(file, text);
+  sync_name_of(file);
 }
 
 void replace_private_file(const fs::path& file, std::string_view text) {
   const fs::path partial = fmt::format("{}.{:016x}", file.native(), random_number());
-  create_private_file(partial, text);
+  write_new_file(partial, text);
   if (::rename(partial.c_str(), file.c_str()) < 0) give_up_writing(file, partial);
+  sync_name_of(file);
 }
 
 std::string read_start_of(const fs::path& file, std::size_t bytes_max, std::string_view action) {

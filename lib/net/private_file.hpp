@@ -12,7 +12,7 @@ namespace artel {
 
 /// The file must not exist. It is on the disk when this returns.
 void create_private_file(const std::filesystem::path& file, std::string_view text);
-/// In one step.
+/// In one step, and likewise.
 void replace_private_file(const std::filesystem::path& file, std::string_view text);
 
 /// `action` words the error.
