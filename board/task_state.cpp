@@ -10,6 +10,7 @@ std::optional<Span> TaskState::merge(const Span& span) {
     if (const auto* file = entry.get_if<Parked>()) {
       parked.insert(file->digest);
       const bool is_graph_back = file->parked && file->digest == record.posting.graph.digest;
+      if (is_graph_back) graph_lost_everywhere = false;
       if (is_graph_back && std::exchange(graph_lost, false)) ++demand_revision_;
     }
     const auto* joined = entry.get_if<Joined>();

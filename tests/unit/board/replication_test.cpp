@@ -131,6 +131,25 @@ TEST_CASE("a board whose copy of the graph goes bad takes its sibling's") {
   story.finish();
 }
 
+TEST_CASE("a board asks its sibling for a graph again, though the sibling lacked it the time before") {
+  Story story(1, {}, 2);
+  story.submit(bag(60, {}));
+  story.run_for(2s);
+  story.note_fault();
+  const Digest graph = story.ledger(story.task).graph_blob.digest;
+  for (BoardMachine& board : story.boards) board.disk.damaged.insert(graph);
+  story.start_agents(1);
+  REQUIRE(story.run_until([&] { return story.runs_on(story.agents[1]) > 0; }, 20s));
+
+  for (AgentMachine& agent : story.agents) story.kill(agent);
+  story.boards[1].disk.write(graph);
+  story.board.disk.damaged.insert(graph);
+  story.run_for(10s);
+  story.start_agents(1);
+  story.finish();
+  CHECK(story.board.disk.read(graph));
+}
+
 TEST_CASE("a board forgets an ended task in time, with its files, and keeps an open one") {
   Story story(1, {}, 1, 1h);
   Workload unfit = bag(1, {});
