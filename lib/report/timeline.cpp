@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 8> routine_events{"started", "finished", 
 /// A receipt that is issued again is a copy, but for its claim.
 bool stands(const Receipt& receipt, SignedReceipt standing) {
   if (!standing || !standing->reissued) return standing.receipt == &receipt;
-  return standing->read == receipt.read && standing->duration == receipt.duration;
+  return standing->read == receipt.read && standing->wrote == receipt.wrote && standing->duration == receipt.duration;
 }
 
 }  // namespace
@@ -154,8 +154,11 @@ void Timeline::judge(const View& view, SubtaskId subtask) {
   if (history == histories_.end()) return;
   const Lineage& lineage = view.lineage();
   const SignedReceipt standing = lineage.standing(subtask);
-  for (Success& success : history->second.successes) {
-    const bool is_standing = stands(*success.receipt, standing);
+  std::vector<Success>& successes = history->second.successes;
+  const auto original = std::ranges::find_if(
+      successes, [&standing](const Success& success) { return stands(*success.receipt, standing); });
+  for (Success& success : successes) {
+    const bool is_standing = original != successes.end() && &success == &*original;
     const bool counts = is_standing && !lineage.is_needed(subtask);
     success.has_counted |= counts;
     // Its parents' receipts may still be on their way.
