@@ -26,6 +26,11 @@ bool runs_a_sibling(const View& view, SubtaskId subtask, const std::function<boo
   });
 }
 
+std::ptrdiff_t members_with_cores(const View& view) {
+  return std::ranges::count_if(view.roster().live(),
+                               [](const Member* member) { return member->offer.resources.cores > 0; });
+}
+
 /// It has what the subtask needs, if it were to offer enough cores.
 bool is_equipped(const Member& member, const Resources& needs) {
   Resources resources = member.offer.resources;
@@ -78,7 +83,7 @@ void Retries::reconsider(SubtaskId subtask) {
   if (verdict == Verdict::wait) waiting_.insert(view.graph().key(subtask));
   if (verdict == Verdict::run && !facts.runs.empty()) {
     unstarted_.insert(view.graph().key(subtask));
-    if (!is_within(facts.runs.back().at, wait_for_a_fitting_agent)) seats_after_vain_wait_ = view.roster().all().size();
+    if (!is_within(facts.runs.back().at, wait_for_a_fitting_agent)) members_after_vain_wait_ = members_with_cores(view);
   }
   if (verdict != Verdict::fail) return;
 
@@ -234,7 +239,7 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
                             (facts.record.is_mixed || !facts.record.has_succeeded) &&
                             exclusions.failures_on(view.roster()[last.seat], facts.runs) == facts.runs.size();
   if (others_exist && is_last_hope && fits_any_agent(facts.subtask) &&
-      view.roster().all().size() > seats_after_vain_wait_)
+      members_with_cores(view) > members_after_vain_wait_)
     patiences = wait_for_a_fitting_agent;
   if (is_barred && !has_another_try) {
     if (others_exist)

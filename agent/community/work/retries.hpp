@@ -61,8 +61,8 @@ class Retries {
   const PoolNews& pool_;
   const Reservations& reservations_;
   std::set<SubtaskKey> waiting_;
-  std::set<SubtaskKey> unstarted_;         // Due to run again. Any success may change whom they fit best.
-  std::size_t seats_after_vain_wait_ = 0;  // Until another joins, a second long wait would be no better.
+  std::set<SubtaskKey> unstarted_;               // Due to run again. Any success may change whom they fit best.
+  std::ptrdiff_t members_after_vain_wait_ = -1;  // Until more have cores, a second long wait would be no better.
   std::size_t entries_seen_ = 0;
   bool is_review_due_ = false;
 };
