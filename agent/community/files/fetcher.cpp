@@ -160,7 +160,7 @@ bool Fetcher::is_in_vain(const Arrival& arrival) const {
   const bool is_wanted = std::ranges::any_of(arrival.files, [&](FileId file) {
     const Blob* content = view.lineage().content(file);
     return content != nullptr && content->digest == arrival.digest &&
-           (is_in_chain || is_read_here(file, false) || second_holder_for(view, file) == replica_.me);
+           (is_in_chain || is_read_here(file, false) || is_ours_to_copy(file));
   });
   if (!is_wanted || node_.stored.contains(arrival.digest)) return true;
   if (is_in_chain) return false;
@@ -189,7 +189,14 @@ void Fetcher::on_beat() {
   relay_chains_due_ = true;
   required_.take_all_from(next_beat_);
   if (!std::exchange(review_due_, false)) return;
-  for (const FileId file : replica_.view.task().files.ids()) consider(file);
+  const View& view = replica_.view;
+  const std::size_t gone = view.roster().all().size() - view.roster().live().size();
+  const bool has_one_gone = std::exchange(members_gone_, gone) < gone;
+  has_outlived_a_member_.resize(view.task().files.size());
+  for (const FileId file : view.task().files.ids()) {
+    if (has_one_gone && view.lineage().content(file) != nullptr) has_outlived_a_member_[file] = true;
+    consider(file);
+  }
 }
 
 void Fetcher::on_files_lost(std::span<const Digest> digests) {
@@ -215,6 +222,11 @@ bool Fetcher::is_read_here(FileId file, bool planned_only) const {
   });
 }
 
+bool Fetcher::is_ours_to_copy(FileId file) const {
+  const bool is_old = has_outlived_a_member_.contains(file) && has_outlived_a_member_[file];
+  return second_holder_for(replica_.view, file, is_old) == replica_.me;
+}
+
 /// Shipped files wait until they are required: who will run what is far less sure than where the board is.
 void Fetcher::consider(FileId file) {
   const View& view = replica_.view;
@@ -222,14 +234,14 @@ void Fetcher::consider(FileId file) {
   if (content == nullptr) return;
   if (node_.stored.contains(content->digest)) return announce(file);
   if (!view.task().files[file].maker || !view.lineage().is_wanted(file)) return;
-  if (is_read_here(file, true) || second_holder_for(view, file) == replica_.me) ahead_.push(file);
+  if (is_read_here(file, true) || is_ours_to_copy(file)) ahead_.push(file);
 }
 
 void Fetcher::fetch(FileId file) {
   const View& view = replica_.view;
   const Blob* content = view.lineage().content(file);
   if (content == nullptr || node_.stored.contains(content->digest)) return;
-  if (!is_read_here(file, false) && second_holder_for(view, file) != replica_.me) return;
+  if (!is_read_here(file, false) && !is_ours_to_copy(file)) return;
   for (auto& [transfer, arrival] : arrivals_) {
     if (arrival.digest == content->digest) return arrival.files.push_back(file);
   }

@@ -52,6 +52,7 @@ class Fetcher {
   void announce(const Arrival& arrival);
   void announce_small_arrivals();
   bool is_read_here(FileId file, bool planned_only) const;
+  bool is_ours_to_copy(FileId file) const;
   void consider(FileId file);
   void follow_relay_chains();
   void fetch_what_waits();
@@ -82,6 +83,8 @@ class Fetcher {
   std::vector<Digest> unannounced_;
   /// These share an entry, once a run reads them, a member comes or goes, or a heartbeat has passed.
   std::vector<Blob> small_arrivals_;
+  Table<FileId, bool> has_outlived_a_member_;
+  std::size_t members_gone_ = 0;
   bool review_due_ = false;
   bool relay_chains_due_ = false;
 };

@@ -15,6 +15,11 @@ Duration exposure_of(const View& view, FileId file) {
   return view.lineage().standing(*maker)->exposure;
 }
 
+bool is_small_and_wanted(const View& view, FileId file) {
+  return exposure_of(view, file) > 0s && view.lineage().is_wanted(file) &&
+         view.lineage().content(file)->size <= inline_file_bytes_max;
+}
+
 }  // namespace
 
 Duration exposure_after(const View& view, SubtaskId subtask, Duration run_time) {
@@ -35,10 +40,12 @@ bool deserves_second_copy(const View& view, FileId file) {
   return exposure > copy_overhead + (has_slow_link(maker) ? slow_link_price : 1) * copying;
 }
 
-std::optional<SeatId> second_holder_for(const View& view, FileId file) {
+std::optional<SeatId> second_holder_for(const View& view, FileId file, bool has_outlived_a_member) {
   const std::span<const Member* const> live = view.roster().live();
   // A result is on its way to the board.
-  if (live.size() < 2 || view.graph().is_result(file) || !deserves_second_copy(view, file)) return std::nullopt;
+  if (live.size() < 2 || view.graph().is_result(file)) return std::nullopt;
+  if (!deserves_second_copy(view, file) && !(has_outlived_a_member && is_small_and_wanted(view, file)))
+    return std::nullopt;
   const std::vector<SeatId> holders = view.holdings().live_holders(view.lineage().content(file)->digest);
   if (holders.size() != 1) return std::nullopt;
 

@@ -13,6 +13,7 @@ Duration exposure_after(const View& view, SubtaskId subtask, Duration run_time);
 bool deserves_second_copy(const View& view, FileId file);
 
 /// The member that should fetch a copy now. None if there are two already, or a reader elsewhere will fetch one anyway.
-std::optional<SeatId> second_holder_for(const View& view, FileId file);
+/// A file's exposure counts on its ancestors' copies, so once a member has gone since, any small one is worth a copy.
+std::optional<SeatId> second_holder_for(const View& view, FileId file, bool has_outlived_a_member = false);
 
 }  // namespace artel

@@ -213,4 +213,21 @@ TEST_CASE("a schedule replays identically") {
   CHECK(checksums.size() == 30);
 }
 
+TEST_CASE("a history of very short steps outlives every member that first held it") {
+  Story story(3);
+  Workload workload = strips(3, 100, true, {.work = 1ms});
+  std::vector<SubtaskId> all;
+  for (const SubtaskId step : workload.task.subtasks.ids()) all.push_back(step);
+  for (const char* name : {"long1", "long2", "long3"}) all.push_back(workload.add(name, {all[299]}, {.work = 1min}));
+  workload.add("gather", all);
+  story.submit(std::move(workload));
+  for (std::size_t first = 0; first < 3; ++first) {
+    story.run_for(5s);
+    story.kill(story.agents[first]);
+    story.start_agents(1);
+  }
+  story.finish();
+  CHECK(story.runs() < 320);
+}
+
 }  // namespace artel::sim
