@@ -49,6 +49,7 @@ artel_fill_layers()
 # CLI11 and Boost.Beast each take as long as a folder, and have one user that seldom changes.
 artel_compile_apart(cli/dispatch.cpp dashboard/web/http.cpp)
 include(cmake/Page.cmake)
+include(cmake/ForkServer.cmake)
 
 artel_portable_program(artel cli/main.cpp artel_launch)
 artel_program(artel-soak sim/soak/main.cpp artel_sim)

@@ -319,7 +319,8 @@ AgentEffects Agent::take_effects() {
   }
   // A command may kill its agent, so the word that it has started goes out first.
   std::ranges::stable_partition(effects, [](const AgentEffect& effect) {
-    return !std::holds_alternative<StartRun>(effect) && !std::holds_alternative<StopRun>(effect);
+    return !std::holds_alternative<StartRun>(effect) && !std::holds_alternative<StopRun>(effect) &&
+           !std::holds_alternative<EndWarmProcesses>(effect);
   });
   return effects;
 }

@@ -29,6 +29,8 @@ constexpr std::uint32_t patience_max = 1000;
 LoadedTask load_named(const Arguments& arguments) {
   if (!arguments.has("TASK")) throw InputError("name a TASK file, or give a command after `--`");
   std::vector<Variable> overrides;
+  for (const std::string& file : arguments.all("--params"))
+    std::ranges::move(load_overrides(file), std::back_inserter(overrides));
   for (const std::string& setting : arguments.all("--set")) {
     const std::size_t equals = setting.find('=');
     if (equals == 0 || equals == std::string::npos) {
@@ -45,7 +47,10 @@ LoadedTask load_typed(const Arguments& arguments) {
   if (arguments.has("TASK") || line.command.empty() || line.command.front().empty()) {
     throw InputError("give one task file, or else a command after `--`, as in: --each i=1..9 -- echo '$i'");
   }
-  if (arguments.has("--set")) throw InputError("--set is for a task file's vars; write the value into the command");
+  for (const char* option : {"--set", "--params"}) {
+    if (arguments.has(option))
+      throw InputError(fmt::format("{} is for a task file's vars; write the value into the command", option));
+  }
   return load_one_liner(line, std::filesystem::current_path());
 }
 
@@ -84,7 +89,14 @@ Option json_option() { return {.name = "--json", .help = "Print JSON, for script
 Option id_option() { return {.name = "ID", .help = "A task's id, the start of one, or `last`", .required = true}; }
 
 Option set_option() {
-  return {.name = "--set", .value = "NAME=VALUE", .help = "Override one of the task's vars", .repeats = true};
+  return {.name = "--set", .value = "NAME=VALUE", .help = "Override one of the task's vars or params", .repeats = true};
+}
+
+Option params_option() {
+  return {.name = "--params",
+          .value = "FILE",
+          .help = "Override vars and params from a YAML or JSON file",
+          .repeats = true};
 }
 
 std::vector<Option> posting_options(const std::vector<Option>& own) {
@@ -98,6 +110,7 @@ std::vector<Option> posting_options(const std::vector<Option>& own) {
       {.name = "--reads", .value = "PATH", .help = "A file, folder or glob that COMMAND reads", .repeats = true},
       {.name = "--writes", .value = "PATH", .help = "A file, or a folder/, that COMMAND makes", .repeats = true},
       set_option(),
+      params_option(),
       {.name = "--force", .help = "Run every subtask, reusing nothing"},
       {.name = "--fail-fast", .help = "End the task as soon as one subtask fails"}};
   options.insert(options.end(), own.begin(), own.end());

@@ -14,6 +14,7 @@ Option json_option();
 Option id_option();
 
 Option set_option();
+Option params_option();
 /// Those of a command that posts a task, from a file or a one-liner, and then its own.
 std::vector<Option> posting_options(const std::vector<Option>& own);
 /// It warns of what is likely to be a mistake.

@@ -61,9 +61,12 @@ std::vector<std::string> gpus_of(const AgentOptions& options) {
                       options.machine_root / "dev");
 }
 
-Runner::Options runner_options(const AgentOptions& options, const std::vector<std::string>& gpus) {
-  Runner::Options runner{
-      .dir = std::filesystem::canonical(options.dir), .gpus = gpus, .passed_variables = options.passed_variables};
+Runner::Options runner_options(const AgentOptions& options, const std::vector<std::string>& gpus,
+                               const Resources& offered) {
+  Runner::Options runner{.dir = std::filesystem::canonical(options.dir),
+                         .gpus = gpus,
+                         .passed_variables = options.passed_variables,
+                         .offered = offered};
   if (options.sandbox) {
     runner.sandbox = make_sandbox({.shown = {options.sandbox_shows.begin(), options.sandbox_shows.end()},
                                    .dir = runner.dir,
@@ -118,7 +121,7 @@ class Daemon {
                              .send = [this](const Address& board,
                                             LogBatch log_batch) { messenger_.send(board, std::move(log_batch)); },
                              .on_ended = deliverer()}),
-        runner_options_(runner_options(options, gpus_)),
+        runner_options_(runner_options(options, gpus_, config_.resources)),
         runner_(loop_, runner_options_, std::bind_front(&LogShipper::on_printed, &log_shipper_),
                 std::bind_front(&LogShipper::on_ended, &log_shipper_)),
         messenger_(loop_, pool,
@@ -227,9 +230,10 @@ class Daemon {
         [this](StartRun&& start) {
           if (is_logged(LogLevel::debug)) log(LogLevel::debug, describe_start(start));
           log_shipper_.on_started(start);
-          runner_.start(start.run, std::move(start.command));
+          runner_.start(std::move(start));
         },
         [this](StopRun&& stop) { runner_.stop(stop.run); },
+        [this](EndWarmProcesses&& whose) { runner_.end(whose); },
         [this](SearchPlan&& request) {
           if (!searcher_) searcher_.emplace(loop_);
           searcher_->compute([request = std::move(request)] { return search_plan(request); }, deliverer());

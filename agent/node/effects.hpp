@@ -43,6 +43,12 @@ struct StopRun {
   RunId run{};
 };
 
+/// Ends the warm processes that runs of this rule have left. It has no answer.
+struct EndWarmProcesses {
+  TaskId task{};
+  RuleId rule{};
+};
+
 enum class RunOutcome : std::uint8_t {
   succeeded,
   failed,  // The command's own doing: its status, a signal, its timeout, an output that it did not make.
@@ -197,7 +203,7 @@ using AgentEvent =
                  OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress, ContextsChecked, GpusSeen>;
 
 using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, StoreInline, StopTransfer,
-                                 LoadGraph, CheckContexts, SearchPlan, MakeRoom, Rest, Exit>;
+                                 LoadGraph, CheckContexts, SearchPlan, MakeRoom, Rest, Exit, EndWarmProcesses>;
 using AgentEffects = std::vector<AgentEffect>;
 
 }  // namespace artel

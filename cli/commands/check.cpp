@@ -105,7 +105,10 @@ ExitCode check(const Arguments& arguments) {
     throw InputError(fmt::format("{0} is for DAGMan; make a task of it with `artel import {0} -o TASK`", file));
   }
   if (const auto trace = read_trace(file)) {
-    if (arguments.has("--set")) throw InputError("--set is for a task file's vars, and a trace has none; leave it out");
+    for (const char* option : {"--set", "--params"}) {
+      if (arguments.has(option))
+        throw InputError(fmt::format("{} is for a task file's vars, and a trace has none; leave it out", option));
+    }
     report_on(*trace, arguments);
   } else {
     report_on(Graph(load_task(arguments).task), arguments);
@@ -121,6 +124,7 @@ Subcommand check_command() {
           "artel check task.yaml --dot | dot -Tsvg > task.svg",
           {{.name = "TASK", .help = "A task file, or a WfFormat or DAX trace", .required = true},
            set_option(),
+           params_option(),
            {"--dot", "", "Print the graph for Graphviz"},
            json_option()},
           check};

@@ -100,6 +100,7 @@ Subcommand plan_command() {
            {"--file-size", "SIZE", "Of each output in a task file (default: 0)"},
            {"--gantt", "FILE", "Also draw the plan, as SVG"},
            set_option(),
+           params_option(),
            json_option()},
           plan_task};
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <sstream>
 
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/plain_text.hpp"
@@ -41,15 +40,8 @@ std::pair<const task_file::Entry&, market::Rate> read_discount(const task_file::
   return {*keys.find(condition), read_rate(*keys.find("discount"), 100)};
 }
 
-bool has_only_comments(const std::string& source) {
-  std::istringstream lines(source);
-  for (std::string line; std::getline(lines >> std::ws, line);) {
-    if (!line.starts_with('#')) return false;
-  }
-  return true;
-}
-
 market::PriceRules read_price_rules(const task_file::Node& root) {
+  if (root.is_null()) return {};
   if (root.kind != task_file::Node::Kind::map)
     refuse_at(root.line, "these are no price rules; start with 'local:', 'volume:' or 'rent:'");
   const Keys keys(root, std::array<std::string_view, 3>{"local", "volume", "rent"}, "the price rules");
@@ -82,7 +74,7 @@ market::PriceRules load_price_rules(const std::string& path) {
   return task_file::in_file(path, [&] {
     const std::string_view advice = "give the path of a file of price rules";
     const std::string source = task_file::plain_text(task_file::read_whole(path, advice), advice);
-    return has_only_comments(source) ? market::PriceRules{} : read_price_rules(task_file::Document(source).root());
+    return read_price_rules(task_file::Document(source).root());
   });
 }
 

@@ -104,7 +104,7 @@ Workload workload_of(Task task, const Platform& platform, std::uint64_t file_siz
 
 Workload read_workload(const Arguments& arguments, const Platform& platform) {
   if (const std::optional<Workflow> trace = read_trace(arguments.required("TASK"))) {
-    for (const char* option : {"--set", "--file-size"}) {
+    for (const char* option : {"--set", "--params", "--file-size"}) {
       if (arguments.has(option))
         throw InputError(fmt::format("{} is for a task file, not a trace; leave it out", option));
     }

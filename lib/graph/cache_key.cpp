@@ -8,6 +8,8 @@ namespace {
 Hash128 hash_of_command(const Task& task, const Rule& rule) {
   Hash128 hash = hash_in(Hash128{}, rule.run);
   for (const std::string& word : task.shell) hash = hash_in(hash, word);
+  if (rule.is_worker) hash = hash_in(hash, "worker");
+  for (const std::string& module : rule.preload) hash = hash_in(hash, module);
   // What counts is what the command sees, and not where or in which order it was written.
   std::map<std::string_view, std::string_view> env;
   for (const Variable& variable : task.env) env[variable.name] = variable.value;

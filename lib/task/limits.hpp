@@ -20,6 +20,7 @@ inline constexpr std::size_t loop_variables_max = 256;
 inline constexpr std::size_t outputs_max = 250'000;
 /// Of one rule's needs, or of its `prefer`.
 inline constexpr std::size_t tags_max = 1024;
+inline constexpr std::size_t preloaded_modules_max = 1024;
 
 /// Half of Linux's limit: the rest is for the folder that the path is put in.
 inline constexpr std::size_t path_bytes_max = 2048;

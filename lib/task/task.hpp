@@ -63,12 +63,17 @@ struct Rule {
   std::optional<Duration> timeout;
   std::uint32_t retries = 0;
   bool cache = true;
-  std::optional<Resources> prefer;  // Zero stands for no preference.
-  double verify = 0;                // If it needs volunteers, how often their result may be wrong.
-  std::string compare;              // Says whether two of their results are the same. Empty to go by digests.
-  bool backup = true;               // A second copy may be started on purpose.
+  std::optional<Resources> prefer;   // Zero stands for no preference.
+  double verify = 0;                 // If it needs volunteers, how often their result may be wrong.
+  std::string compare;               // Says whether two of their results are the same. Empty to go by digests.
+  bool backup = true;                // A second copy may be started on purpose.
+  bool is_worker = false;            // `run` starts a process that serves one run after another.
+  std::vector<std::string> preload;  // Python modules.
 
-  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer, verify, compare, backup)
+  bool is_warm() const { return is_worker || !preload.empty(); }
+
+  ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer, verify, compare, backup,
+               is_worker, preload)
 };
 
 /// Only commands run, and only they count as subtasks for the user. The others have no values and no outputs.

@@ -91,6 +91,8 @@ void check_rule(const Rule& rule) {
   require(!needs.volunteers || (rule.verify >= verify_min && rule.verify <= verify_max), rule.name,
           "has a `verify` out of range");
   require(is_text(rule.compare), rule.name, "has a `compare` that is too long or holds a NUL");
+  require(rule.preload.size() <= preloaded_modules_max && std::ranges::all_of(rule.preload, is_name), rule.name,
+          "has too much to preload, or a bad name among it");
   check_env(rule.env);
 }
 

@@ -12,7 +12,20 @@ namespace artel {
 struct Input {
   std::string path;  // A directory ends with '/'.
   Blob blob;
+
+  bool operator==(const Input&) const = default;
   ARTEL_POSITIONS(path, blob)
+};
+
+/// For a run that may go to a process which has served others of its rule, and may serve more.
+struct Warm {
+  RuleId rule{};
+  std::vector<std::string> preload;
+  std::vector<Variable> env;       // What all the rule's runs have in common...
+  std::vector<Input> inputs;       // ...is what that process starts with.
+  std::optional<SubtaskKey> lead;  // The step before.
+
+  ARTEL_FIELDS(rule, preload, env, inputs, lead)
 };
 
 struct Command {
@@ -27,8 +40,11 @@ struct Command {
   std::vector<std::string> listed;         // The output directories whose files are also to be stored one by one.
   std::vector<std::string> confined;       // Folders of inputs that a stranger made. No link may lead out of one.
   std::vector<std::string> empty_folders;  // Among its inputs.
+  bool is_worker = false;                  // `run` starts a process that is then asked for the run.
+  std::optional<Warm> warm;
 
-  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed, confined, empty_folders)
+  ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed, confined, empty_folders, is_worker,
+               warm)
 };
 
 }  // namespace artel

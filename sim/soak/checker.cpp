@@ -147,6 +147,10 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
             "#{} starts before #{}", number, index_of(parent));
   }
 
+  const auto is_given = [&start](const Input& input) { return std::ranges::count(start.command.inputs, input) > 0; };
+  require(!start.command.warm || std::ranges::all_of(start.command.warm->inputs, is_given), 4,
+          "the warm process for #{} is given a file that the run is not", number);
+
   Files read;
   for (const Input& input : start.command.inputs) {
     const FileId id = ledger.file_at(input.path);
@@ -270,8 +274,11 @@ void Checker::check_run_once(const Ledger& ledger, SubtaskId subtask, bool doome
   const bool may_run_less = runs < ledger.runs[subtask].size() || ledger.earlier != nullptr;
   const std::size_t most =
       doomed ? 0 : std::min<std::size_t>(expected + doubted_failures_max, std::size_t{failures} + 1);
-  require(runs <= most && (may_run_less || runs >= expected), 3, "#{} ran {} times with no fault", index_of(subtask),
-          runs);
+  // A reused file that nobody has any more is made again, and if it then differs, so is all that has read it.
+  const bool may_run_more =
+      ledger.earlier != nullptr && std::ranges::any_of(ledger.workload.behaviours, &Behaviour::varies);
+  require((may_run_more || runs <= most) && (may_run_less || runs >= expected), 3, "#{} ran {} times with no fault",
+          index_of(subtask), runs);
 }
 
 }  // namespace artel::sim

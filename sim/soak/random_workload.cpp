@@ -141,6 +141,7 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
   for (Rule& rule : workload.task.rules) {
     if (random.chance(estimated)) rule.estimate = from_seconds(spread_between(random, seconds / 4, seconds * 4));
     rule.backup = random.chance(0.9);
+    if (random.chance(0.2)) rule.preload = {"module"};
     if (random.chance(0.5)) rule.retries = static_cast<std::uint32_t>(random.between(1, 2));
   }
   for (const FileId file : workload.task.files.ids()) {

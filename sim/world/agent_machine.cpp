@@ -44,6 +44,7 @@ void AgentMachine::crash(bool power_cut) {
   if (power_cut && is_up()) disk.lose_power(world_.random);
   Machine::crash(power_cut);
   for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).end(world_.events.now());
+  warm_rules_.clear();
   is_reporting_progress_ = false;
   agent_.reset();
   shutting_down_ = false;
@@ -85,6 +86,7 @@ void AgentMachine::carry_out(const StartRun& start) {
   const Behaviour& behaviour = ledger.workload.behaviours[subtask];
   const bool is_locked_out = behaviour.holds_lock && std::ranges::any_of(ledger.runs[subtask], &RunRecord::going);
   runs_[start.run] = {start.task, subtask, ledger.runs[subtask].size()};
+  if (start.command.warm) warm_rules_.emplace(start.task, start.command.warm->rule);
   RunRecord& record = ledger.runs[subtask].emplace_back(RunRecord{name, world_.events.now()});
   RunEnded stillborn{.run = start.run, .outcome = RunOutcome::disk_full};
   for (const Input& input : start.command.inputs) {

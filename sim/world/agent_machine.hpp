@@ -28,7 +28,7 @@ class AgentMachine : public Machine {
   void crash(bool power_cut) override;
   void shut_down();
   void see_owner(bool active);
-  bool is_idle() const { return runs_.empty() && !is_transferring(); }
+  bool is_idle() const { return runs_.empty() && warm_rules_.empty() && !is_transferring(); }
 
   void on_received(Received received) override { handle(std::move(received)); }
   void on_closed(const Address& closed) override { handle(Closed{closed}); }
@@ -65,6 +65,7 @@ class AgentMachine : public Machine {
   void carry_out(const Log& line);
   void carry_out(const StartRun& start);
   void carry_out(const StopRun& stop);
+  void carry_out(const EndWarmProcesses& whose) { warm_rules_.erase({whose.task, whose.rule}); }
   void carry_out(const Fetch& fetch);
   void carry_out(const Upload& upload);
   void carry_out(const StoreInline& store_inline);
@@ -87,7 +88,8 @@ class AgentMachine : public Machine {
 
   std::unique_ptr<Agent> agent_;
   std::map<RunId, Run> runs_;
-  std::uint64_t graph_transfer_ = UINT64_MAX;  // Counts down, apart from the agent's own.
+  std::set<std::pair<TaskId, RuleId>> warm_rules_;  // Those that it has processes for.
+  std::uint64_t graph_transfer_ = UINT64_MAX;       // Counts down, apart from the agent's own.
   bool is_reporting_progress_ = false;
   bool shutting_down_ = false;
   bool restart_ = false;

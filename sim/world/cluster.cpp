@@ -60,7 +60,7 @@ void Cluster::run_to_the_end() {
   run_for(time_to_fall_quiet);
   world.checker.expect_silence();
   run_for(world.timing.heartbeat * (idle_beats_between_reports + 1));
-  require(std::ranges::all_of(agents, &AgentMachine::is_idle), 5, "a run or transfer outlasts its task");
+  require(std::ranges::all_of(agents, &AgentMachine::is_idle), 5, "a run, warm process or transfer outlasts its task");
   for (const auto& [task, ledger] : world.ledgers) check_kept_files(task);
   audit_accounts(world.ledgers, boards);
 }

@@ -68,6 +68,20 @@ def test_the_oom_killer_takes_a_command_before_its_keeper_and_agent(pool, stage)
     assert score(parent_of(run.pid)) == score(pool.daemons["ann"].pid) == score("self")
 
 
+@pytest.mark.parametrize("cause", ["cancel", "timeout", "agent killed"])
+def test_a_command_gets_sigterm_and_then_sigkill(pool, stage, cause):
+    pool.start("ann")
+    run = f"trap 'echo >> {stage.path('warned')}' TERM; {stage.note}; while true; do sleep 0.05 || true; done"
+    task = pool.submit({"stubborn": {"run": run, "timeout": "2s" if cause == "timeout" else None}})
+    [command] = stage.wait_for("stubborn")
+    if cause == "cancel":
+        pool.artel("cancel", task)
+    if cause == "agent killed":
+        pool.kill("ann")
+    wait_until(lambda: not is_alive(command.pid), "the command is gone")
+    assert (stage.folder / "warned").exists()
+
+
 def hideaway(stage):
     """Starts a daemon that keeps nothing of its origin: no parent, session, variable, folder or open file."""
     daemon = shlex.quote(stage.gate())

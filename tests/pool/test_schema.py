@@ -49,6 +49,7 @@ def test_the_schema_has_the_keys_that_the_reader_accepts(schema, place):
 TASK_VALUES = {
     "name": (["a", 7, None], [["a"]]),
     "env": ([{"A": 1}, None], [{"a-b": 1}, {"A": [1]}, "A=1"]),
+    "params": ([{"a": 1, "b": ["x", 2]}, None], [{"a-b": 1}, {"a": [[1]]}, {"a": {"b": 1}}]),
     "shell": (["sh -e", ["sh", "-e"]], [{"sh": 1}]),
     "results": (["made", ["made"], []], [[["made"]]]),
     "deadline": (["1h30m", 90, "${n}m"], ["soon", -1]),
@@ -60,6 +61,7 @@ SUBTASK_VALUES = {
     "foreach": ([{"i": "1..$n", "x": ["a", 1]}, "task.$x", ["task.$x", {"i": [1]}], None], [{"i": 7}, {}, [], [["a"]]]),
     "inputs": (["made", ["made"], None], [{"made": 1}]),
     "after": (["other", ["other"]], [[["other"]]]),
+    "worker": ([], ["true"]),
     "cores": ([4, 2.0, "$n"], [0, 1.5, "many", 65537]),
     "memory": (["4G", 512], ["lots"]),
     "retries": ([0, 1000], [-1, 1001]),

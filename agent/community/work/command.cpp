@@ -4,19 +4,28 @@
 
 namespace artel {
 
+std::vector<Variable> variables_for_rule(const Replica& replica, RuleId rule, std::span<const std::string> values) {
+  const Task& task = replica.view.task();
+  std::vector<Variable> variables = variables_of(task, rule, values);
+  variables.insert(variables.end(), {{"ARTEL_AGENT", replica.self().agent},
+                                     {"ARTEL_TASK", to_string(replica.task)},
+                                     {"ARTEL_CORES", std::to_string(task.rules[rule].needs.cores)}});
+  // Or what Python prints in one run would come out in a later one's log.
+  if (task.rules[rule].is_worker) variables.insert(variables.begin(), {"PYTHONUNBUFFERED", "1"});
+  return variables;
+}
+
 Command command_for(const Replica& replica, SubtaskId subtask) {
   const Task& task = replica.view.task();
   const Rule& rule = task.rule_of(subtask);
-  Command command{.run = rule.run, .shell = task.shell, .env = variables_of(task, subtask), .timeout = rule.timeout};
+  Command command{.run = rule.run, .shell = task.shell, .timeout = rule.timeout, .is_worker = rule.is_worker};
+  command.env = variables_for_rule(replica, task.subtasks[subtask].rule, task.subtasks[subtask].values);
   command.memory = rule.needs.memory;
   command.gpus = rule.needs.gpus;
   const auto attempt =
       1 + std::ranges::count_if(replica.view.track_records().failed_runs(subtask), &FailedRun::has_run);
-  command.env.insert(command.env.end(), {{"ARTEL_AGENT", replica.self().agent},
-                                         {"ARTEL_TASK", to_string(replica.task)},
-                                         {"ARTEL_SUBTASK", name_of(task, subtask)},
-                                         {"ARTEL_CORES", std::to_string(rule.needs.cores)},
-                                         {"ARTEL_ATTEMPT", std::to_string(attempt)}});
+  command.env.push_back({"ARTEL_SUBTASK", name_of(task, subtask)});
+  command.env.push_back({"ARTEL_ATTEMPT", std::to_string(attempt)});
   for (const FileId input : replica.view.graph().all_inputs(subtask)) {
     command.inputs.push_back({task.files[input].path, *replica.view.lineage().content(input)});
   }

@@ -54,6 +54,7 @@ void Executor::reconsider(SubtaskId subtask) {
 }
 
 void Executor::on_beat() {
+  warm_rules_.on_beat();
   for (const auto& [subtask, run] : runs_) {
     if (run.outdated_at) reconsider(subtask);
   }
@@ -142,6 +143,7 @@ void Executor::on_run_ended(const RunEnded& ended) {
 
 void Executor::stop() {
   for (const auto& [subtask, run] : std::exchange(runs_, {})) node_.effects.emit(StopRun{run.id});
+  warm_rules_.stop();
 }
 
 std::uint32_t Executor::free_cores() const {
@@ -214,6 +216,7 @@ void Executor::start(SubtaskId subtask, bool alone) {
   node_.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node_.clock.now, ready_queue_.time_for(subtask));
   runs_[subtask] = {id, claim, read, cache_key_of(view.graph(), view.lineage(), subtask), node_.clock.now, alone};
   StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
+  start.command.warm = warm_rules_.begin_run(subtask);
   start.verification = verification_of(view.task().rule_of(subtask));
   node_.effects.emit(std::move(start));
 }

@@ -7,6 +7,7 @@
 #include "agent/community/files/fetcher.hpp"
 #include "agent/community/work/ready_queue.hpp"
 #include "agent/community/work/reservations.hpp"
+#include "agent/community/work/warm_rules.hpp"
 #include "agent/node/node.hpp"
 #include "lib/journal/deaths.hpp"
 
@@ -68,6 +69,7 @@ class Executor {
   const Retries& retries_;
   const Reservations& reservations_;
   Node& node_;
+  WarmRules warm_rules_{replica_, node_.effects};
   std::map<SubtaskId, Run> runs_;
   double seen_speed_ = 0;
   Edition plan_at_slowing_;

@@ -48,47 +48,44 @@ std::string Spool::last(std::size_t count) const {
   return head_.substr(head_.size() - of_head) + tail_.substr(tail_.size() - of_tail);
 }
 
-Capture::Capture(Channel& channel) : channel_(channel) {
-  for (Pipe& made : pipes_) {
+OutputPipes::OutputPipes() {
+  for (std::size_t stream = 0; stream < readers_.size(); ++stream) {
     std::array<int, 2> ends{};
     checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-    made.reader = Descriptor(ends[0]);
-    made.writer = Descriptor(ends[1]);
+    readers_.at(stream) = Descriptor(ends[0]);
+    writers_.at(stream) = Descriptor(ends[1]);
   }
 }
 
-void Capture::read_some(OutputStream output_stream) {
+void Capture::read_some(const OutputPipes& pipes, OutputStream stream) {
   std::array<char, std::size_t{64} * 1024> buffer;
-  const ssize_t count = read(reader(output_stream), buffer.data(), buffer.size());
+  const ssize_t count = read(pipes.reader(stream), buffer.data(), buffer.size());
   if (count <= 0) return;
-  pipes_.at(static_cast<std::size_t>(output_stream)).spool.add({buffer.data(), static_cast<std::size_t>(count)});
+  spool(stream).add({buffer.data(), static_cast<std::size_t>(count)});
   if (!next_report_) next_report_ = Loop::now() + report_interval;
 }
 
-void Capture::remark(const std::string& text) {
-  pipes_.at(static_cast<std::size_t>(OutputStream::err)).spool.add("artel: " + text + '\n');
+void Capture::drain(const OutputPipes& pipes) {
+  std::array<pollfd, 2> watches{{{pipes.reader(OutputStream::out), POLLIN}, {pipes.reader(OutputStream::err), POLLIN}}};
+  for (int reads = 0; reads < last_reads_max && poll(watches.data(), watches.size(), 0) > 0; ++reads) {
+    if (watches[0].revents != 0) read_some(pipes, OutputStream::out);
+    if (watches[1].revents != 0) read_some(pipes, OutputStream::err);
+  }
 }
 
 void Capture::report_if_due() {
   if (!next_report_ || Loop::now() < *next_report_) return;
   next_report_.reset();
-  for (Pipe& source : pipes_) {
+  for (const OutputStream stream : {OutputStream::out, OutputStream::err}) {
     // An agent that is stopped must not keep us from watching the command's limits.
-    if (source.spool.has_news() && channel_.can_send_at_once()) {
-      channel_.send(Printed{source.output_stream, source.spool.take()});
-    }
-    if (source.spool.has_news()) next_report_ = Loop::now() + report_interval;
+    if (spool(stream).has_news() && channel_.can_send_at_once()) channel_.send(Printed{stream, spool(stream).take()});
+    if (spool(stream).has_news()) next_report_ = Loop::now() + report_interval;
   }
 }
 
 void Capture::finish() {
-  std::array<pollfd, 2> watches{{{reader(OutputStream::out), POLLIN}, {reader(OutputStream::err), POLLIN}}};
-  for (int reads = 0; reads < last_reads_max && poll(watches.data(), watches.size(), 0) > 0; ++reads) {
-    if (watches[0].revents != 0) read_some(OutputStream::out);
-    if (watches[1].revents != 0) read_some(OutputStream::err);
-  }
-  for (Pipe& source : pipes_) {
-    while (source.spool.has_news()) channel_.send(Printed{source.output_stream, source.spool.take()});
+  for (const OutputStream stream : {OutputStream::out, OutputStream::err}) {
+    while (spool(stream).has_news()) channel_.send(Printed{stream, spool(stream).take()});
   }
 }
 

@@ -11,6 +11,8 @@
 
 namespace artel {
 
+inline constexpr std::size_t stderr_tail_bytes_max = 4096;
+
 /// The head and the tail of a log that may be endless.
 class Spool {
  public:
@@ -27,37 +29,41 @@ class Spool {
   std::uint64_t taken_ = 0;
 };
 
-/// The pipes of one command's stdout and stderr, which are passed on to the agent at a pace. The command never waits
-/// for that. We hold them open for writing too, so that its exit wakes us just once.
-class Capture {
+/// A command's stdout and stderr. We hold them open for writing too, so that its exit wakes us just once.
+class OutputPipes {
  public:
-  explicit Capture(Channel& channel);
+  OutputPipes();
 
-  int reader(OutputStream output_stream) const { return pipe(output_stream).reader.get(); }
-  int writer(OutputStream output_stream) const { return pipe(output_stream).writer.get(); }
-
-  /// The pipe must be readable.
-  void read_some(OutputStream output_stream);
-  /// Adds a line of our own to stderr.
-  void remark(const std::string& text);
-  std::optional<TimePoint> next_report() const { return next_report_; }
-  void report_if_due();
-  /// Once the command has ended: passes on all that is left.
-  void finish();
-  std::string stderr_tail(std::size_t count) const { return pipe(OutputStream::err).spool.last(count); }
+  int reader(OutputStream stream) const { return readers_.at(static_cast<std::size_t>(stream)).get(); }
+  int writer(OutputStream stream) const { return writers_.at(static_cast<std::size_t>(stream)).get(); }
 
  private:
-  struct Pipe {
-    OutputStream output_stream;
-    Descriptor reader;
-    Descriptor writer;
-    Spool spool;
-  };
+  std::array<Descriptor, 2> readers_;
+  std::array<Descriptor, 2> writers_;
+};
 
-  const Pipe& pipe(OutputStream output_stream) const { return pipes_.at(static_cast<std::size_t>(output_stream)); }
+/// What one run prints, which is passed on to the agent at a pace. The command never waits for that.
+class Capture {
+ public:
+  explicit Capture(Channel& channel) : channel_(channel) {}
+
+  /// The pipe must be readable.
+  void read_some(const OutputPipes& pipes, OutputStream stream);
+  /// Reads all that has been written so far.
+  void drain(const OutputPipes& pipes);
+  /// Adds a line of our own to stderr.
+  void remark(const std::string& text) { spool(OutputStream::err).add("artel: " + text + '\n'); }
+  std::optional<TimePoint> next_report() const { return next_report_; }
+  void report_if_due();
+  /// Once the run has ended: passes on all that is left.
+  void finish();
+  std::string stderr_tail(std::size_t count) { return spool(OutputStream::err).last(count); }
+
+ private:
+  Spool& spool(OutputStream stream) { return spools_.at(static_cast<std::size_t>(stream)); }
 
   Channel& channel_;
-  std::array<Pipe, 2> pipes_{{{OutputStream::out}, {OutputStream::err}}};
+  std::array<Spool, 2> spools_;
   std::optional<TimePoint> next_report_;
 };
 

@@ -1,6 +1,7 @@
 #include "agent/host/run/diagnosis.hpp"
 
 #include <fmt/core.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
@@ -9,6 +10,7 @@
 #include "agent/host/run/shell.hpp"
 #include "lib/base/paths.hpp"
 #include "lib/base/text.hpp"
+#include "lib/io/process.hpp"
 
 namespace artel {
 namespace {
@@ -76,6 +78,12 @@ std::string missing_input(const Failure& failure, const Command& command, const 
 }
 
 }  // namespace
+
+Failure failure_in(int wait_status) {
+  Failure failure{.reason = describe_wait_status(wait_status)};
+  if (WIFEXITED(wait_status)) failure.exit_code = WEXITSTATUS(wait_status);
+  return failure;
+}
 
 bool is_lack_of_the_node(const Failure& failure) {
   if (!failure.exit_code) return false;

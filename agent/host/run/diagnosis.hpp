@@ -10,6 +10,8 @@ namespace artel {
 inline constexpr int status_not_runnable = 126;
 inline constexpr int status_not_found = 127;
 
+Failure failure_in(int wait_status);
+
 /// Whether a program, library or module is missing here, or cannot be executed, so that another node might do better.
 bool is_lack_of_the_node(const Failure& failure);
 

@@ -29,6 +29,7 @@ constexpr std::string_view thread_count_names =
 bool is_given_by_agents(std::string_view name) {
   const auto is_among = [name](std::string_view names) { return std::ranges::count(split(names, " "), name) > 0; };
   return is_among(inherited_names) || is_among(thread_count_names) || name == gpus_variable ||
+         name == worker_socket_variable ||
          is_among("PWD LANG TMPDIR ARTEL_AGENT ARTEL_TASK ARTEL_SUBTASK ARTEL_CORES ARTEL_ATTEMPT");
 }
 

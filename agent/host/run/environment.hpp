@@ -12,6 +12,8 @@ namespace artel {
 
 using Variables = std::map<std::string, std::string>;
 
+inline constexpr const char* worker_socket_variable = "ARTEL_WORKER_FD";
+
 /// Whether a command gets this variable from its agent, with no word from the task or from `--pass-env`.
 bool is_given_by_agents(std::string_view name);
 

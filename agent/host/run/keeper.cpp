@@ -21,6 +21,7 @@
 #include "agent/host/run/scratch.hpp"
 #include "agent/host/run/staging.hpp"
 #include "agent/host/run/supervisor.hpp"
+#include "agent/host/run/warm_process.hpp"
 #include "lib/base/text.hpp"
 #include "lib/io/log.hpp"
 #include "lib/io/loop.hpp"
@@ -38,7 +39,7 @@ constexpr std::chrono::milliseconds signal_lag_max = 1s;
 constexpr int shell_status_of_sigterm = 128 + SIGTERM;
 
 bool was_terminated(const Failure& failure) {
-  return failure.exit_code == shell_status_of_sigterm || failure.reason == describe_wait_status(SIGTERM);
+  return failure.exit_code == shell_status_of_sigterm || failure.reason.ends_with(describe_wait_status(SIGTERM));
 }
 
 /// Unable if the errno tells of a machine in trouble, and not of a file that a command left unreadable.
@@ -49,6 +50,11 @@ RunOutcome outcome_of_errno(int code) {
 
 RunEnded ending(RunOutcome outcome, std::string reason) {
   return {.outcome = outcome, .failure = {.reason = std::move(reason)}};
+}
+
+RunEnded ending_in(Failure failure) {
+  const RunOutcome outcome = is_lack_of_the_node(failure) ? RunOutcome::unable : RunOutcome::failed;
+  return {.outcome = outcome, .failure = std::move(failure)};
 }
 
 std::optional<KeeperRequest> next_request(Channel& channel) {
@@ -70,7 +76,8 @@ class Keeper {
         is_sandboxed_(config.sandbox),
         environment_(config.passed_variables, is_sandboxed_),
         outside_(environment_, config.sandbox),
-        supervisor_(channel, environment_, config.sandbox) {}
+        supervisor_(channel.descriptor(), environment_, config.sandbox),
+        warm_process_(supervisor_, environment_, store_, config.scratch) {}
 
   /// Until the agent is gone.
   void serve() {
@@ -78,20 +85,32 @@ class Keeper {
       const auto* command = std::get_if<Command>(&*request);
       if (command == nullptr) continue;
       const TimePoint start = last_checked_ = Loop::now();
-      RunEnded ended = attempt(*command);
+      Capture capture(channel_);
+      RunEnded ended = attempt(*command, capture);
+      if (ended.outcome != RunOutcome::succeeded) warm_process_.end();
+      capture.finish();
       if (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable) blame_the_disk_if_broken(ended);
       ended.duration = Loop::now() - start;
       if (was_terminated(ended.failure)) is_interrupted_within(signal_lag_max);
       channel_.send(ended);
-      scratch_.clear();
-      tmp_.clear();
+      clear_folders();
     }
   }
 
  private:
-  RunEnded attempt(const Command& command) {
+  void clear_folders() {
+    scratch_.clear();
+    tmp_.clear();
+  }
+
+  RunEnded attempt(const Command& command, Capture& capture) {
     try {
-      return run(command);
+      return run(command, capture);
+    } catch (const WornOut&) {
+      clear_folders();
+      return attempt(command, capture);
+    } catch (const NotStarted& error) {
+      return ending_in(error.failure);
     } catch (const Interrupted&) {
       return {.outcome = RunOutcome::stopped};
     } catch (const DiskFull&) {
@@ -103,22 +122,24 @@ class Keeper {
     }
   }
 
-  RunEnded run(const Command& command) {
+  RunEnded run(const Command& command, Capture& capture) {
     if (channel_.has_input()) throw Interrupted{};  // It came in the same read as the command.
     const RunFolders folders =
         is_sandboxed_ ? prepare_sandbox(scratch_.take()) : RunFolders{scratch_.take(), tmp_.take()};
     if (std::vector<Digest> lost = stage(command, store_, folders.work); !lost.empty()) {
       return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
     }
-    const std::vector<OutsideProbe::Named> named = outside_.before(command);
-    auto [failure, killed, is_cut_short] = supervisor_.run(command, folders);
+    std::vector<OutsideProbe::Named> named = outside_.before(command);
+    auto [failure, killed, is_cut_short, warning] =
+        command.warm ? warm_process_.run(command, folders, named, capture) : supervisor_.run(command, folders, capture);
     if (failure) {
+      failure->stderr_tail = capture.stderr_tail(stderr_tail_bytes_max);
       diagnose(*failure, command, folders.work);
-      const RunOutcome outcome = is_lack_of_the_node(*failure) ? RunOutcome::unable : RunOutcome::failed;
-      return {.outcome = outcome, .failure = std::move(*failure)};
+      return ending_in(std::move(*failure));
     }
     RunEnded ended = store_outputs(command, folders);
     if (ended.outcome == RunOutcome::succeeded) outside_.after(named, ended);
+    ended.warning = std::move(warning);
     if (killed.empty()) return ended;
     if (!is_cut_short) {
       ended.warning = fmt::format("it left {} running, which was killed", killed);
@@ -182,6 +203,7 @@ class Keeper {
   Environment environment_;
   OutsideProbe outside_;
   Supervisor supervisor_;
+  WarmProcess warm_process_;
   TimePoint last_checked_;
 };
 

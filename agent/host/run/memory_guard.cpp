@@ -53,6 +53,8 @@ std::uint64_t total(std::uint64_t (*measure)(const Descendant&)) {
 
 }  // namespace
 
+std::uint64_t memory_of_descendants() { return total(all_pages_of); }
+
 std::optional<std::uint64_t> MemoryGuard::find_excess(TimePoint now) {
   if (limit_ == 0 || now < next_look_) return std::nullopt;
   const auto before = thread_cpu_time();

@@ -7,6 +7,9 @@
 
 namespace artel {
 
+/// Of this process's descendants. It is quick, and too high where they share pages.
+std::uint64_t memory_of_descendants();
+
 /// Looks now and then at the memory that this process's descendants hold together. It samples, because a cgroup would
 /// need root, and an rlimit binds single processes and counts address space that is merely reserved.
 class MemoryGuard {

@@ -56,22 +56,41 @@ Runner::~Runner() {
   cleanup_worker_.submit([this] { end_adopted_children(); });  // A keeper may have died unnoticed.
 }
 
-void Runner::start(RunId run, Command command) {
-  std::string devices;
-  try {
-    if (idle_.empty()) start_keeper();
-    devices = gpus_.allocate(run, command.gpus);
-  } catch (const Error& error) {
-    const RunEnded ended{.run = run, .outcome = RunOutcome::unable, .failure = {.reason = error.what()}};
-    return loop_.defer([this, ended] { on_ended_(ended); });
-  }
-  Keeper& keeper = *idle_.front();
-  idle_.pop_front();
-  keeper.run = run;
+void Runner::start(StartRun start) try {
+  Command& command = start.command;
+  // Outputs are collected from outside the sandbox, which is safe only once nothing runs inside.
+  if (options_.sandbox) command.warm.reset();
+  const std::string devices = gpus_.allocate(start.run, command.gpus);
+  Keeper& keeper = take_keeper(start, devices);
+  keeper.run = start.run;
   keeper.started = Loop::now();
   keeper.stopping = false;
+  keeper.memory = command.memory;
+  memory_of_runs_ += keeper.memory;
+  warm_.on_started(keeper.pid, start, devices);
+  end_keepers(warm_.make_room(devices, memory_of_runs_));
   command.env.push_back({gpus_variable, devices});
+  if (command.warm) command.warm->env.push_back({gpus_variable, devices});
   send(keeper, std::move(command));
+} catch (const Error& error) {
+  const RunEnded ended{.run = start.run, .outcome = RunOutcome::unable, .failure = {.reason = error.what()}};
+  loop_.defer([this, ended] { answer(ended); });
+}
+
+Runner::Keeper& Runner::take_keeper(const StartRun& start, const std::string& devices) {
+  if (const std::optional<pid_t> warm = warm_.find(start, devices)) return keepers_.at(*warm);
+  if (idle_.empty()) start_keeper();
+  Keeper& keeper = *idle_.front();
+  idle_.pop_front();
+  return keeper;
+}
+
+/// Each ends its process and removes its folders, and then dies.
+void Runner::end_keepers(const std::vector<pid_t>& idle) {
+  for (const pid_t pid : idle) {
+    shutdown(keepers_.at(pid).channel.descriptor(), SHUT_WR);
+    kill(pid, SIGCONT);
+  }
 }
 
 void Runner::stop(RunId run) {
@@ -134,7 +153,10 @@ void Runner::on_readable(Keeper& keeper) {
     }
     auto& ended = std::get<RunEnded>(*report);
     ended.run = *std::exchange(keeper.run, std::nullopt);
-    idle_.push_back(&keeper);
+    memory_of_runs_ -= std::exchange(keeper.memory, 0);
+    const WarmKeepers::Fate fate = warm_.on_ended(keeper.pid, ended.outcome == RunOutcome::succeeded);
+    if (fate == WarmKeepers::Fate::cold) idle_.push_back(&keeper);
+    if (fate == WarmKeepers::Fate::to_end) end_keepers({keeper.pid});
     answer(std::move(ended));
   }
 }
@@ -142,6 +164,8 @@ void Runner::on_readable(Keeper& keeper) {
 void Runner::on_death(Keeper& keeper) {
   loop_.unwatch(keeper.channel.descriptor());
   std::erase(idle_, &keeper);
+  warm_.forget(keeper.pid);
+  memory_of_runs_ -= keeper.memory;
   const auto clean_up = [this, pid = keeper.pid, scratch = keeper.scratch] {
     const int status = reap(pid);
     end_adopted_children();

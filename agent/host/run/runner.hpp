@@ -12,6 +12,7 @@
 
 #include "agent/host/probe/gpus.hpp"
 #include "agent/host/run/channel.hpp"
+#include "agent/host/run/warm_keepers.hpp"
 #include "agent/node/effects.hpp"
 #include "lib/io/loop.hpp"
 #include "lib/io/worker.hpp"
@@ -21,8 +22,9 @@ namespace artel {
 /// This process's soft limit on open files.
 std::uint64_t open_files_limit();
 
-/// Carries out StartRun and StopRun through keepers, as many as there are runs at once. A silent run costs the loop one
-/// write and one read. Should a keeper die, its orphans fall to this process, and the runner ends them.
+/// Carries out StartRun and StopRun through keepers, as many as there are runs at once and warm processes. A silent run
+/// costs the loop one write and one read. Should a keeper die, its orphans fall to this process, and the runner ends
+/// them.
 class Runner {
  public:
   struct Options {
@@ -32,6 +34,7 @@ class Runner {
     std::vector<std::string> gpus;  // As CUDA names them.
     std::optional<Sandbox> sandbox;
     std::vector<std::string> passed_variables;
+    Resources offered;
   };
 
   /// Clears away the processes and scratch folders of earlier agents. The handlers are called from the loop.
@@ -42,8 +45,9 @@ class Runner {
   /// Ends every run, unanswered, and waits until its processes and its folder are gone.
   ~Runner();
 
-  void start(RunId run, Command command);
+  void start(StartRun start);
   void stop(RunId run);
+  void end(const EndWarmProcesses& whose) { end_keepers(warm_.dismiss(whose)); }
   void add_gpu(const std::string& name) { gpus_.add(name); }
 
  private:
@@ -54,9 +58,12 @@ class Runner {
     std::optional<RunId> run;
     TimePoint started;
     bool stopping = false;
+    std::uint64_t memory = 0;  // That its run may hold.
   };
 
+  Keeper& take_keeper(const StartRun& start, const std::string& devices);
   void start_keeper();
+  void end_keepers(const std::vector<pid_t>& idle);
   void send(Keeper& keeper, const KeeperRequest& request);
   void listen_to(Keeper& keeper);
   void on_writable(Keeper& keeper);
@@ -72,7 +79,9 @@ class Runner {
   GpuAllocator gpus_{options_.gpus};
   std::mutex keepers_mutex_;  // The cleanup worker reads `keepers_`, so the loop changes it only under this.
   std::map<pid_t, Keeper> keepers_;
-  std::deque<Keeper*> idle_;  // The longest idle first: it has surely cleared its folder.
+  std::deque<Keeper*> idle_;  // With no warm process. The longest idle first: it has surely cleared its folder.
+  WarmKeepers warm_{options_.offered};
+  std::uint64_t memory_of_runs_ = 0;
   Worker cleanup_worker_;
 };
 

@@ -88,7 +88,7 @@ Sandbox lay_out(const SandboxPlaces& places) {
 Descriptor memory_file() { return Descriptor(checked(memfd_create("artel", MFD_CLOEXEC), "make a file in memory")); }
 
 /// Options go through a file, since the command's variables are among them and anybody can read a command line.
-Spawned spawn_bubblewrap(const Sandbox& sandbox, const Words& options, const Words& command, int output, int errors) {
+Spawned spawn_bubblewrap(const Sandbox& sandbox, const Words& options, const Words& command, const Launch& streams) {
   std::string bytes;
   for (const std::string& option : options) bytes.append(option.c_str()).push_back('\0');  // A NUL starts no option.
   const Descriptor file = memory_file();
@@ -101,8 +101,9 @@ Spawned spawn_bubblewrap(const Sandbox& sandbox, const Words& options, const Wor
   // With no environment: bubblewrap itself starts outside, where it must not obey a task's LD_PRELOAD.
   return spawn({.program = sandbox.program,
                 .arguments = arguments,
-                .output = {output},
-                .errors = {errors},
+                .input = streams.input,
+                .output = streams.output,
+                .errors = streams.errors,
                 .channel = file.get()});
 }
 
@@ -117,7 +118,7 @@ std::string remedy_for(const Sandbox& sandbox, const fs::path& machine_root) {
 
 void try_out(const Sandbox& sandbox, const fs::path& machine_root) {
   const Descriptor errors = memory_file();
-  const Spawned spawned = spawn_bubblewrap(sandbox, sandbox.view, {"/bin/sh", "-c", ":"}, -1, errors.get());
+  const Spawned spawned = spawn_bubblewrap(sandbox, sandbox.view, {"/bin/sh", "-c", ":"}, {.errors = {errors.get()}});
   const int status = spawned.error == 0 ? reap(spawned.pid) : -1;
   if (status == 0) return;
   std::string said = read_text(fmt::format("/proc/self/fd/{}", errors.get()));
@@ -160,7 +161,12 @@ Spawned spawn_in(const Sandbox& sandbox, const Launch& launch, bool with_gpus) {
     const std::size_t equals = setting.find('=');
     append(options, {"--setenv", setting.substr(0, equals), setting.substr(equals + 1)});
   }
-  return spawn_bubblewrap(sandbox, options, launch.arguments, launch.output.descriptor, launch.errors.descriptor);
+  if (launch.channel < 0) return spawn_bubblewrap(sandbox, options, launch.arguments, launch);
+  // Bubblewrap has the channel's number for its options, so the channel goes in as stdin.
+  Words command{"/bin/sh", "-c", fmt::format(R"(exec "$@" {}<&0 </dev/null)", channel_descriptor), "sh"};
+  append(command, launch.arguments);
+  return spawn_bubblewrap(sandbox, options, command,
+                          {.input = {launch.channel}, .output = launch.output, .errors = launch.errors});
 }
 
 bool shows(const Sandbox& sandbox, const fs::path& file) {

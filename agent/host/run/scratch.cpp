@@ -140,8 +140,10 @@ std::filesystem::path tmp_of(const std::filesystem::path& scratch) {
 }
 
 void remove_scratch(const std::filesystem::path& scratch) {
-  remove_tree(tmp_of(scratch));
-  remove_tree(scratch);
+  for (const std::filesystem::path& folder : {scratch, warm_home_of(scratch)}) {
+    remove_tree(tmp_of(folder));
+    remove_tree(folder);
+  }
 }
 
 const std::filesystem::path& Scratch::take() {

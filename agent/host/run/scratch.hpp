@@ -14,6 +14,8 @@ inline std::filesystem::path scratch_in(const std::filesystem::path& dir) { retu
 struct RunFolders {
   std::filesystem::path work;
   std::filesystem::path tmp;
+
+  bool operator==(const RunFolders&) const = default;
 };
 
 /// Removes all that it can, whatever the depth or the permissions. It follows no link and enters no other file system.
@@ -23,7 +25,10 @@ void remove_tree(const std::filesystem::path& path);
 /// that is the disk meant for it, and since the path of a socket has room for only 107 bytes.
 std::filesystem::path tmp_of(const std::filesystem::path& scratch);
 
-/// Removes a keeper's folder, with its TMPDIR.
+/// The folder of a keeper's worker.
+inline std::filesystem::path warm_home_of(const std::filesystem::path& scratch) { return scratch.native() + "-warm"; }
+
+/// Removes a keeper's folders, with their TMPDIRs.
 void remove_scratch(const std::filesystem::path& scratch);
 
 /// A private folder for one command after another. Making and removing a folder costs a good part of what a short

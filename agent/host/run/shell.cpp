@@ -65,6 +65,14 @@ std::optional<PlainCommand> as_plain(const Command& command, const Variables& va
   return plain;
 }
 
+std::optional<PythonCommand> as_python(const Command& command, const Variables& variables) {
+  if (!is_ordinary(command.shell) || std::ranges::any_of(variables, steers_the_shell)) return std::nullopt;
+  return parse_python_command(command.run, [&variables](const std::string& name) {
+    const auto found = variables.find(name);
+    return found == variables.end() ? std::nullopt : std::optional(found->second);
+  });
+}
+
 std::vector<std::string> shell_words(const Command& command) {
   std::vector<std::string> words = command.shell;
   if (words.empty()) words = {"bash", "-eo", "pipefail"};

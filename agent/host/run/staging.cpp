@@ -9,6 +9,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "agent/host/run/background.hpp"
 #include "agent/host/run/pieces.hpp"
 #include "agent/host/run/sandbox.hpp"
 #include "lib/base/text.hpp"
@@ -55,11 +56,13 @@ Kind inspect_output(const fs::path& folder, const std::string& path) {
   return has_linked_parent(folder, path) ? Kind::behind_link : Kind::file;
 }
 
-/// The command's own processes are gone, but it may have passed the file to another, as ssh does to its master.
-bool is_open_elsewhere(const fs::path& path) {
+bool is_denied_lease(const fs::path& path, int lease) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  return file && fcntl(file.get(), F_SETLEASE, F_WRLCK) < 0 && errno == EAGAIN;
+  return file && fcntl(file.get(), F_SETLEASE, lease) < 0 && errno == EAGAIN;
 }
+
+/// By a worker, or by a process that the command passed the file to, as ssh does to its master.
+bool is_open_elsewhere(const fs::path& path) { return is_denied_lease(path, F_WRLCK); }
 
 Store::Adopted adopt(const Store& store, const RunFolders& folders, const std::string& path, Kind kind) {
   const fs::path& folder = folders.work;
@@ -114,6 +117,15 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
   std::ranges::for_each(command.outputs, make_parent);
   for (const std::string& confined : command.confined) require_links_within(folder / confined);
   return {};
+}
+
+std::string output_being_written(const Command& command, const fs::path& folder) {
+  const auto may_be_written = [&folder](const std::string& output) {
+    return is_directory_path(output) || is_denied_lease(folder / output, F_RDLCK);
+  };
+  // A lease is the quicker test, but NFS denies any that its server has not delegated.
+  if (std::ranges::none_of(command.outputs, may_be_written)) return {};
+  return BackgroundProbe(folder, command.outputs).sample().open_output;
 }
 
 RunEnded collect(const Command& command, const Store& store, const RunFolders& folders) {

@@ -19,6 +19,9 @@ class BadInput : public Error {
 /// Copies the inputs in and makes the outputs' parent folders. Returns the inputs that the store has lost.
 std::vector<Digest> stage(const Command& command, const Store& store, const std::filesystem::path& folder);
 
+/// An output, or a file in one, that some process has open for writing. Empty if there is none.
+std::string output_being_written(const Command& command, const std::filesystem::path& folder);
+
 /// Moves the outputs and their pieces into the store, and returns the run as succeeded.
 RunEnded collect(const Command& command, const Store& store, const RunFolders& folders);
 

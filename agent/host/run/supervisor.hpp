@@ -1,44 +1,39 @@
 #pragma once
 
-#include <cstddef>
+#include <memory>
 #include <optional>
+#include <string>
 
 #include "agent/host/run/capture.hpp"
+#include "agent/host/run/command_processes.hpp"
 #include "agent/host/run/environment.hpp"
 #include "agent/host/run/oom_score.hpp"
 #include "agent/host/run/sandbox.hpp"
-#include "agent/host/run/scratch.hpp"
-#include "agent/node/effects.hpp"
-#include "lib/io/descriptor.hpp"
-#include "lib/io/process.hpp"
 
 namespace artel {
 
-inline constexpr std::size_t stderr_tail_bytes_max = 4096;
-
-/// Thrown through a run that is no longer wanted.
-struct Interrupted {};
-
-struct CommandEnd {
-  std::optional<Failure> failure;
-  std::string killed;         // The programs that it left running.
-  bool is_cut_short = false;  // They may have had work to finish.
+/// Thrown if a command's shell cannot be started.
+struct NotStarted {
+  Failure failure;
 };
 
-/// Runs commands one at a time. It takes charge of this process's children, SIGCHLD and PATH, so it needs a process of
-/// its own with one thread.
+/// Starts commands, one at a time. It takes charge of this process's children, SIGCHLD and PATH, so it needs a process
+/// of its own with one thread.
 class Supervisor {
  public:
-  /// What a command prints goes out on the channel, and input on it ends the command.
-  Supervisor(Channel& channel, const Environment& environment, std::optional<Sandbox> sandbox);
+  /// Input on the descriptor `interruptions` ends a run.
+  Supervisor(int interruptions, const Environment& environment, std::optional<Sandbox> sandbox);
 
-  /// Returns or throws Interrupted once all that the command started has ended.
-  CommandEnd run(const Command& command, const RunFolders& folders);
+  /// A worker is given its socket. The processes of the command before must be gone.
+  std::unique_ptr<CommandProcesses> start(const Command& command, const RunFolders& folders) const;
+  /// A run that has its processes to itself. Returns or throws Interrupted once all of them have ended.
+  CommandEnd run(const Command& command, const RunFolders& folders, Capture& capture) const;
 
  private:
-  Spawned start(const Command& command, const RunFolders& folders, const Capture& capture) const;
+  Variables variables_for(const Command& command, const RunFolders& folders) const;
+  Spawned spawn_command(const Command& command, const RunFolders& folders, const OutputPipes& pipes, int socket) const;
 
-  Channel& channel_;
+  int interruptions_;
   std::optional<Sandbox> sandbox_;
   Descriptor child_signals_;
   OomScore oom_score_;

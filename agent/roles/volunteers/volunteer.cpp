@@ -216,6 +216,7 @@ void Volunteer::start(Job& job) {
   node_.cores.begin_run(*job.run, {}, assignment.needs, node_.clock.now, {});
   StartRun start{
       .run = *job.run, .task = assignment.task, .subtask = assignment.subtask, .command = assignment.command};
+  start.command.warm.reset();  // With no seat, nothing would end the process.
   start.command.env.push_back({"ARTEL_AGENT", node_.config.name});
   start.is_logged = false;
   node_.effects.emit(std::move(start));

@@ -10,19 +10,6 @@
 namespace artel::task_file {
 namespace {
 
-/// The length of the `$((...))` that `text` starts with.
-std::size_t arithmetic_length(std::string_view text) {
-  std::size_t open = 0;
-  for (std::size_t at = 1; at < text.size(); ++at) {
-    if (text[at] == '(') ++open;
-    if (text[at] == ')' && --open == 0) {
-      if (text[at - 1] == ')') return at + 1;
-      break;
-    }
-  }
-  refuse("{} has no matching '))'; close it, or write $$ for a dollar sign", quote(text));
-}
-
 /// Expands the first thing in `text`, and returns how long it was.
 std::size_t expand_first(std::string_view text, const Scope& scope, Unset unset, Expansion& into) {
   const auto leave_open = [&](std::string_view what) {
@@ -57,6 +44,18 @@ std::size_t expand_first(std::string_view text, const Scope& scope, Unset unset,
 }
 
 }  // namespace
+
+std::size_t arithmetic_length(std::string_view text) {
+  std::size_t open = 0;
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    if (text[at] == '(') ++open;
+    if (text[at] == ')' && --open == 0) {
+      if (text[at - 1] == ')') return at + 1;
+      break;
+    }
+  }
+  refuse("{} has no matching '))'; close it, or write $$ for a dollar sign", quote(text));
+}
 
 Reference reference_at(std::string_view text) {
   if (!text.starts_with('$')) return {};

@@ -27,6 +27,9 @@ struct Reference {
 /// The `$x` or `${x}` that `text` starts with. The name is empty if there is none.
 Reference reference_at(std::string_view text);
 
+/// The length of the `$((...))` that `text` starts with. Throws Mistake if it has no end.
+std::size_t arithmetic_length(std::string_view text);
+
 /// What to do with a variable that has no value.
 enum class Unset : std::uint8_t { refuse, bind };
 

@@ -17,8 +17,8 @@ namespace {
 
 class LoopReader {
  public:
-  LoopReader(const Vars& vars, const SheetReader& sheets, const RuleSpec& paths, Rule& rule)
-      : vars_(vars), sheets_(sheets), paths_(paths), run_(rule.run), names_(rule.loop) {}
+  LoopReader(const Vars& vars, const Params& params, const SheetReader& sheets, const RuleSpec& paths, Rule& rule)
+      : vars_(vars), params_(params), sheets_(sheets), paths_(paths), run_(rule.run), names_(rule.loop) {}
 
   std::vector<Axis> read(const Entry& entry) {
     for (const Entry& item : as_list(entry)) read_factor(*item.value);
@@ -33,7 +33,9 @@ class LoopReader {
     for (const Entry& entry : node.entries) {
       add_name(entry.key->text, entry.key->line);
       Axis& axis = axes_.emplace_back(Axis{.line = entry.key->line});
-      if (entry.value->kind == Node::Kind::scalar) {
+      if (const std::vector<Text>* items = params_.items_of(entry.value->text)) {
+        axis.source = range_or_values(*items, entry);
+      } else if (entry.value->kind == Node::Kind::scalar) {
         axis.source = read_range(entry);
       } else {
         axis.source = read_values(entry);
@@ -88,14 +90,15 @@ class LoopReader {
     const std::string& text = read_text(entry);
     const std::size_t dots = text.find("..");
     if (dots == std::string::npos) {
-      refuse_at(entry.key->line, "{} is neither a range nor a list; write 1..10 or [a, b]", quote(text));
+      refuse_at(entry.key->line,
+                "{} is neither a range nor a list; write 1..10, [a, b], or the name of a list under 'params'",
+                quote(text));
     }
     const std::string_view range = text;
     return {std::string(trimmed(range.substr(0, dots))), std::string(trimmed(range.substr(dots + 2)))};
   }
 
   static Axis::Values read_values(const Entry& entry) {
-    Axis::Values list;
     const std::vector<Text> items = read_texts(entry);
     if (items.size() == 1 && entry.value->entries.front().value->is_plain &&
         items.front().value.find("..") != std::string::npos) {
@@ -103,6 +106,18 @@ class LoopReader {
                 "a range takes no brackets; drop them, or put quotes around {} to keep it as one value",
                 quote(items.front().value));
     }
+    return values_among(items, entry);
+  }
+
+  static decltype(Axis::source) range_or_values(const std::vector<Text>& items, const Entry& entry) {
+    const std::string_view only = items.size() == 1 ? items.front().value : std::string_view();
+    const std::size_t dots = only.find("..");
+    if (dots == std::string_view::npos || !parse_integer(only.substr(0, dots))) return values_among(items, entry);
+    return Axis::Range{std::string(only.substr(0, dots)), std::string(only.substr(dots + 2))};
+  }
+
+  static Axis::Values values_among(const std::vector<Text>& items, const Entry& entry) {
+    Axis::Values list;
     std::unordered_set<std::string_view> seen;
     for (const Text& item : items) {
       if (!seen.insert(item.value).second) {
@@ -125,6 +140,7 @@ class LoopReader {
   }
 
   const Vars& vars_;
+  const Params& params_;
   const SheetReader& sheets_;
   const RuleSpec& paths_;
   const std::string& run_;
@@ -134,9 +150,9 @@ class LoopReader {
 
 }  // namespace
 
-std::vector<Axis> read_loop(const Entry& entry, const Vars& vars, const SheetReader& sheets, const RuleSpec& paths,
-                            Rule& rule) {
-  return LoopReader(vars, sheets, paths, rule).read(entry);
+std::vector<Axis> read_loop(const Entry& entry, const Vars& vars, const Params& params, const SheetReader& sheets,
+                            const RuleSpec& paths, Rule& rule) {
+  return LoopReader(vars, params, sheets, paths, rule).read(entry);
 }
 
 }  // namespace artel::task_file

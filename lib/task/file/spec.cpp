@@ -7,40 +7,57 @@
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/loop.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/params.hpp"
+#include "lib/task/file/python_command.hpp"
 #include "lib/task/file/values.hpp"
 #include "lib/task/file/words.hpp"
 
 namespace artel::task_file {
 namespace {
 
-constexpr auto task_keys = std::to_array<std::string_view>(
-    {"name", "vars", "env", "shell", "subtasks", "results", "deadline", "reward", "budget", "verify", "$schema"});
+constexpr auto task_keys =
+    std::to_array<std::string_view>({"name", "vars", "params", "env", "shell", "subtasks", "results", "deadline",
+                                     "reward", "budget", "verify", "$schema"});
 constexpr auto subtask_keys = std::to_array<std::string_view>(
-    {"run", "inputs", "outputs", "foreach", "after", "env", "estimate", "timeout", "retries", "cores", "memory", "gpus",
-     "tags", "cache", "prefer", "deadline", "budget", "compare", "backup"});
+    {"run",  "inputs", "outputs", "foreach", "after",    "env",    "estimate", "timeout", "retries", "cores",  "memory",
+     "gpus", "tags",   "cache",   "prefer",  "deadline", "budget", "compare",  "backup",  "worker",  "preload"});
 constexpr auto resource_keys = std::to_array<std::string_view>({"cores", "memory", "gpus", "tags"});
 
-void apply_override(const Variable& given, std::vector<Variable>& vars) {
+void apply_override(const Variable& given, std::vector<Variable>& vars, Params& params) {
+  const bool is_list = given.value.starts_with('\0');
+  if (!is_list && given.value.size() > text_bytes_max) {
+    refuse("--set gives {} over {} bytes; put them in a file, and list that as an input", given.name, text_bytes_max);
+  }
+  if (params.has(given.name)) return params.apply_override(given);
   const auto var = std::ranges::find(vars, given.name, &Variable::name);
   if (var == vars.end()) {
     Suggestion suggestion(given.name);
     for (const Variable& known : vars) suggestion.consider(known.name);
-    refuse("--set names {}, which is not under 'vars'; {}", quote(given.name),
+    for (const std::string& known : params.names()) suggestion.consider(known);
+    refuse("--set or --params names {}, which is not under 'vars' or 'params'; {}", quote(given.name),
            suggestion.or_else("add it there with a default"));
   }
-  if (given.value.size() > text_bytes_max) {
-    refuse("--set gives {} over {} bytes; put them in a file, and list that as an input", given.name, text_bytes_max);
-  }
+  if (is_list) refuse("--params gives a list for {}, which is under 'vars'; move it to 'params'", given.name);
   var->value = given.value;
 }
 
-std::vector<Variable> read_vars(const Keys& keys, const std::vector<Variable>& overrides) {
-  const Entry* entry = keys.find("vars");
-  std::vector<Variable> vars = entry == nullptr ? std::vector<Variable>() : read_variables(*entry, Purpose::variable);
+/// Sets the task's `env` and the variables of the file, and returns the params among those.
+Params read_task_variables(const Keys& keys, const std::vector<Variable>& overrides, Spec& spec) {
+  std::vector<Variable>& env = spec.header.env;
+  const Entry* vars = keys.find("vars");
+  if (vars != nullptr) env = read_variables(*vars, Purpose::variable);
+  Params params = keys.find("params") == nullptr ? Params() : Params(*keys.find("params"));
   for (const Variable& given : overrides) {
-    at_line(entry == nullptr ? 1 : entry->key->line, [&] { apply_override(given, vars); });
+    at_line(vars == nullptr ? 1 : vars->key->line, [&] { apply_override(given, env, params); });
   }
-  return vars;
+  for (const Variable& var : env) spec.vars.emplace(var.name, var.value);
+  params.add_to(spec.vars);
+  if (const Entry* entry = keys.find("env")) {
+    std::vector<Variable> more = read_variables(*entry, Purpose::environment);
+    at_line(entry->key->line, [&] { params.fill_in(more); });
+    std::ranges::move(more, std::back_inserter(env));
+  }
+  return params;
 }
 
 std::vector<std::string> read_shell(const Entry& entry) {
@@ -85,29 +102,67 @@ void read_settings(const Keys& keys, const Scope& scope, Rule& rule) {
   }
 }
 
-void read_rule(const Entry& entry, const SheetReader& sheets, Spec& spec) {
+void read_command(const Keys& keys, std::size_t line, Rule& rule) {
+  const Entry* run = keys.find("run");
+  const Entry* worker = keys.find("worker");
+  if (run != nullptr && worker != nullptr)
+    refuse_at(worker->key->line, "'worker' takes the place of 'run'; remove one");
+  rule.is_worker = worker != nullptr;
+  if (const Entry* command = rule.is_worker ? worker : run) rule.run = read_text(*command);
+  if (trimmed(rule.run).empty()) refuse_at(line, "the subtask {} has no command; give it a 'run'", quote(rule.name));
+}
+
+void read_preload(const Entry& entry, const Task& task, Rule& rule) {
+  for (const Text& module : read_texts(entry)) {
+    const auto belongs = [](char c) {
+      return is_word_character(c) || c == '.' || static_cast<unsigned char>(c) >= 0x80;
+    };
+    if (!is_fit_name(module.value) || !std::ranges::all_of(module.value, belongs) || module.value.ends_with(".py"))
+      refuse_at(module.line, "{} is no name of a module; write 'preload' like [numpy, scipy.linalg]",
+                quote(module.value));
+    if (rule.preload.size() == preloaded_modules_max)
+      refuse_at(module.line, "there are over {} modules to preload; let one import the others", preloaded_modules_max);
+    rule.preload.push_back(module.value);
+  }
+  // Any number will do for a variable that only a run has, but one that makes a divisor zero.
+  const auto value_of = [&](const std::string& name) {
+    std::string value = std::to_string(1000 + name.size());
+    for (const std::vector<Variable>* env : {&task.env, &std::as_const(rule.env)}) {
+      for (const Variable& variable : *env) value = variable.name == name ? variable.value : value;
+    }
+    return std::optional(value);
+  };
+  if (rule.preload.empty()) return;
+  if (rule.is_worker) refuse_at(entry.key->line, "a worker imports its modules once anyway; remove 'preload'");
+  if (!parse_python_command(rule.run, value_of))
+    refuse_at(entry.key->line,
+              "'preload' is for a 'run' that only starts Python, like 'python3 solve.py $t > out', with no glob, pipe, "
+              "other redirection, assignment or second command; move those into the script or 'env', or remove it");
+}
+
+void read_rule(const Entry& entry, const SheetReader& sheets, const Params& params, Spec& spec) {
   Rule rule{.name = entry.key->text};
   RuleSpec paths{.line = entry.key->line};
   check_name(rule.name, paths.line);
   const Keys keys(read_map(entry, "{run: COMMAND}"), subtask_keys, "the subtask " + quote(rule.name));
 
-  if (const Entry* run = keys.find("run")) rule.run = read_text(*run);
-  if (trimmed(rule.run).empty()) {
-    refuse_at(paths.line, "the subtask {} has no command; give it a 'run'", quote(rule.name));
-  }
+  read_command(keys, paths.line, rule);
   if (const Entry* inputs = keys.find("inputs")) paths.inputs = read_texts(*inputs);
   if (const Entry* outputs = keys.find("outputs")) paths.outputs = read_texts(*outputs);
   if (const Entry* after = keys.find("after")) paths.after = read_texts(*after);
-  if (const Entry* loop = keys.find("foreach")) paths.axes = read_loop(*loop, spec.vars, sheets, paths, rule);
+  for (const auto* entries : {&paths.inputs, &paths.outputs, &paths.after}) params.refuse_lists_in(*entries);
+  if (const Entry* loop = keys.find("foreach")) paths.axes = read_loop(*loop, spec.vars, params, sheets, paths, rule);
   const Scope scope{.vars = &spec.vars, .loop = rule.loop};
   read_settings(keys, scope, rule);
+  at_line(paths.line, [&] { params.give_to(rule); });
+  if (const Entry* preload = keys.find("preload")) read_preload(*preload, spec.header, rule);
   if (const Entry* budget = keys.find("budget")) paths.budget = to_amount(read_amount(*budget, scope));
   if (const Entry* deadline = keys.find("deadline")) paths.deadline = read_duration(*deadline, scope, 1ms);
   spec.header.rules.add(std::move(rule));
   spec.rules.add(std::move(paths));
 }
 
-void read_rules(const Keys& keys, const SheetReader& sheets, Spec& spec) {
+void read_rules(const Keys& keys, const SheetReader& sheets, const Params& params, Spec& spec) {
   const Entry* subtasks = keys.find("subtasks");
   if (subtasks == nullptr || read_map(*subtasks, "{NAME: {run: COMMAND}}").entries.empty()) {
     refuse_at(subtasks == nullptr ? 1 : subtasks->key->line,
@@ -116,7 +171,7 @@ void read_rules(const Keys& keys, const SheetReader& sheets, Spec& spec) {
   if (subtasks->value->entries.size() > subtasks_max) {
     refuse_at(subtasks->key->line, "the task has over {} subtasks; give each more work", subtasks_max);
   }
-  for (const Entry& entry : subtasks->value->entries) read_rule(entry, sheets, spec);
+  for (const Entry& entry : subtasks->value->entries) read_rule(entry, sheets, params, spec);
 }
 
 void read_verify(const Entry& entry, const Scope& scope, Spec& spec) {
@@ -134,6 +189,7 @@ void read_verify(const Entry& entry, const Scope& scope, Spec& spec) {
 
 Spec read_spec(const Node& root, const std::string& default_name, const std::vector<Variable>& overrides,
                const SheetReader& sheets) {
+  if (root.is_null()) refuse_at(1, "the file is empty; describe the task's commands under 'subtasks:'");
   if (root.kind != Node::Kind::map) refuse_at(root.line, "this is not a task; start with the key 'subtasks:'");
   const Keys keys(root, task_keys, "the task");
 
@@ -144,11 +200,7 @@ Spec read_spec(const Node& root, const std::string& default_name, const std::vec
     task.name = read_text(*name);
     check_name(task.name, name->key->line);
   }
-  task.env = read_vars(keys, overrides);
-  for (const Variable& var : task.env) spec.vars.emplace(var.name, var.value);
-  if (const Entry* env = keys.find("env")) {
-    std::ranges::move(read_variables(*env, Purpose::environment), std::back_inserter(task.env));
-  }
+  const Params params = read_task_variables(keys, overrides, spec);
 
   const Scope scope{.vars = &spec.vars};
   if (const Entry* shell = keys.find("shell")) task.shell = read_shell(*shell);
@@ -156,7 +208,8 @@ Spec read_spec(const Node& root, const std::string& default_name, const std::vec
   if (const Entry* reward = keys.find("reward")) task.reward = read_amount(*reward, scope);
   if (const Entry* budget = keys.find("budget")) task.budget = to_amount(read_amount(*budget, scope));
   if (const Entry* results = keys.find("results")) spec.results = read_texts(*results);
-  read_rules(keys, sheets, spec);
+  if (spec.results) params.refuse_lists_in(*spec.results);
+  read_rules(keys, sheets, params, spec);
   if (const Entry* verify = keys.find("verify")) read_verify(*verify, scope, spec);
   return spec;
 }

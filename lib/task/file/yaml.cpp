@@ -96,8 +96,7 @@ class TreeBuilder {
       if (root != nullptr) refuse_at(document->line, "a second YAML document starts here; keep one task in a file");
       root = document;
     }
-    if (root == nullptr) refuse_at(1, "the file is empty; describe the task's commands under 'subtasks:'");
-    return root;
+    return root == nullptr ? &nodes_.emplace_back(Node{.is_plain = true}) : root;
   }
 
  private:

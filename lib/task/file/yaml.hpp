@@ -35,6 +35,7 @@ class Document {
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
 
+  /// Null for a file with nothing in it but comments.
   const Node& root() const { return *root_; }
 
  private:

@@ -80,12 +80,19 @@ class PitfallFinder {
 
   void check_variables(const Rule& rule, const ShellScript& script) {
     const auto is_set = [&](const std::string& name) {
-      return task_names_.contains(name) || std::ranges::count(rule.loop, name) > 0 ||
+      return task_names_.contains(name) || (!rule.is_worker && std::ranges::count(rule.loop, name) > 0) ||
              std::ranges::count(rule.env, name, &Variable::name) > 0;
     };
     if (script.runs_other_code || is_set("BASH_ENV")) return;
     for (const std::string& name : script.read) {
       if (is_set(name) || script.bare_words.contains(name) || is_set_by_bash(name) || is_given_(name)) continue;
+      if (std::ranges::count(rule.loop, name) > 0) {
+        add(rule,
+            fmt::format(
+                "a worker starts once for many values of ${}, so that will be empty; read it from each request's 'env'",
+                name));
+        continue;
+      }
       const std::string loop =
           rule.loop.empty() ? "" : fmt::format(" (its 'foreach' gives only ${})", fmt::join(rule.loop, ", $"));
       add(rule, fmt::format("nothing sets ${0}{1}, so it will be empty; set it under 'vars' or 'env', or write "

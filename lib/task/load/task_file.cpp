@@ -2,6 +2,7 @@
 
 #include "lib/base/error.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/params.hpp"
 #include "lib/task/file/posting.hpp"
 #include "lib/task/load/local_folder.hpp"
 #include "lib/task/load/one_liner.hpp"
@@ -76,6 +77,13 @@ LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<V
   const auto read = [&] { return task_file::read_whole(path, "give the path of a task file"); };
   return task_file::load(path, std::make_shared<const std::string>(task_file::in_file(path.string(), read)), overrides,
                          {});
+}
+
+std::vector<Variable> load_overrides(const std::filesystem::path& path) {
+  return task_file::in_file(path.string(), [&] {
+    const task_file::Document document(task_file::read_whole(path, "give the path of a YAML or JSON file"));
+    return task_file::read_overrides(document.root());
+  });
 }
 
 LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder) {

@@ -18,9 +18,12 @@ struct LoadedTask {
   std::function<LoadedTask(const PathFilter& visibility)> reload;
 };
 
-/// Reads a task file and expands its loops and globs. `overrides` replace the values under `vars`.
+/// Reads a task file and expands its loops and globs. `overrides` replace the values under `vars` and `params`.
 /// Throws InputError, as `file:line: cause; what to do`.
 LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides = {});
+
+/// The overrides in a YAML or JSON file of names and values. Throws InputError.
+std::vector<Variable> load_overrides(const std::filesystem::path& path);
 
 /// A task of one command, as typed in a terminal.
 struct OneLiner {

@@ -33,7 +33,7 @@ class Node {
   /// The command finds a folder that outlasts it in $SHARED.
   RunId start(Command command) {
     command.env.push_back({"SHARED", dir});
-    runner->start(RunId{++runs_}, std::move(command));
+    runner->start({.run = RunId{++runs_}, .command = std::move(command)});
     return RunId{runs_};
   }
 

@@ -113,7 +113,7 @@ TEST_CASE("mistakes in variables and loops") {
       {with("foreach: data/$x.fq"), "5: no file beside the task file matches...check the folder"},
       {with("foreach: o/$x\n  w: {run: x, outputs: o/a}"), "5: ...repeat the loop of their maker"},
   });
-  CHECK(Project().mistake(with(""), {{"wodr", "1"}}).ends_with("not under 'vars'; did you mean 'word'?"));
+  CHECK(Project().mistake(with(""), {{"wodr", "1"}}).ends_with("not under 'vars' or 'params'; did you mean 'word'?"));
 }
 
 TEST_CASE("mistakes in paths and edges") {

@@ -1,0 +1,61 @@
+#include "agent/host/run/process_tree.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "agent/host/probe/system_files.hpp"
+#include "agent/host/run/orphans.hpp"
+#include "lib/io/loop.hpp"
+#include "lib/io/process.hpp"
+
+namespace artel {
+namespace {
+
+/// False if no child has died by then.
+bool await_a_death(TimePoint deadline) {
+  const Duration left = std::max<Duration>(deadline - Loop::now(), 0s);
+  const timespec limit{.tv_sec = left / 1s, .tv_nsec = left % 1s / 1ns};
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  return left > 0s && TEMP_FAILURE_RETRY(sigtimedwait(&signals, nullptr, &limit)) > 0;
+}
+
+}  // namespace
+
+ProcessTree::~ProcessTree() {
+  if (childless_) return;
+  for (const Descendant& process : list_descendants(getpid())) {
+    kill(process.pid, SIGTERM);
+    kill(process.pid, SIGCONT);
+  }
+  const TimePoint deadline = Loop::now() + time_to_terminate;
+  do {
+    reap_dead();
+  } while (!childless_ && await_a_death(deadline));
+  if (!childless_) end_children();
+}
+
+std::optional<int> ProcessTree::reap_dead() {
+  std::optional<int> head_status;
+  int status = 0;
+  pid_t child = 0;
+  while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
+    if (child == head_) head_status = status;
+  }
+  childless_ = child < 0;
+  return head_status;
+}
+
+bool ProcessTree::leave_only_orphans() {
+  if (std::ranges::count(list_descendants(getpid()), getpid(), &Descendant::parent) < 2) return false;
+  kill(head_, SIGKILL);
+  reap(head_);
+  reap_dead();
+  return true;
+}
+
+}  // namespace artel

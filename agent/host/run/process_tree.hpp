@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+#include "lib/base/time.hpp"
+
+namespace artel {
+
+/// Between SIGTERM and SIGKILL. It fits into the margin that an agent keeps before its time limit.
+inline constexpr Duration time_to_terminate = 1s;
+
+/// A command and its descendants, none of which outlives this object. They must be all that this process has, and
+/// SIGCHLD must be blocked.
+class ProcessTree {
+ public:
+  explicit ProcessTree(pid_t head) : head_(head) {}
+  ProcessTree(const ProcessTree&) = delete;
+  ProcessTree& operator=(const ProcessTree&) = delete;
+  ~ProcessTree();
+
+  /// Returns the command's wait status, if it is among the dead.
+  std::optional<int> reap_dead();
+  bool is_gone() const { return childless_; }
+  /// If some process has lost its parent, kills and reaps the command alone, and returns true.
+  bool leave_only_orphans();
+
+ private:
+  pid_t head_;
+  bool childless_ = false;
+};
+
+}  // namespace artel
