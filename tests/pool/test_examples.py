@@ -8,7 +8,7 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from harness import EXAMPLES, artel, artel_json
+from harness import EXAMPLES, artel, artel_json, wait_until
 
 SMALL_PLATE = {"steps": "12", "sweeps": "4", "width": "64", "height": "40"}
 
@@ -24,6 +24,28 @@ def test_heat_equals_one_process_with_each_subtask_run_once():
     events = map(json.loads, artel("events", "last", "--json").stdout.splitlines())
     finished = Counter(event["subtask"] for event in events if event["event"] == "finished")
     assert list(finished.values()) == [1] * (1 + 8 + 12 * 8 + 1)
+
+
+def test_the_turbine_gives_the_numbers_of_one_process_though_agents_are_killed(pool):
+    task = EXAMPLES / "turbine" / "task.yaml"
+    pool.start("ann", "bob", "cid")
+    run = pool.background("run", task, "--set", "steps=300")
+    wait_until(lambda: pool.json("list"), "it is posted")
+    for victim in ("ann", "bob"):
+        pool.wait_for_event("last", "finished", agent=victim)
+        pool.kill(victim)
+    assert run.wait() == 0, run.stderr
+    whole = subprocess.check_output(["python3", task.with_name("turbine.py"), "whole", "300"], text=True)
+    assert Path("results/turbine.csv").read_text() == whole
+    assert Path("results/turbine.svg").read_text().count("<polyline") == 5
+    speeds = [float(row.split(",")[4]) for row in whole.splitlines()[1:]]
+    assert speeds[100] == 1
+    assert 1.02 < speeds[300] < 1.05, "it speeds up with less load"
+
+
+def test_the_workers_in_python_and_c_find_the_longest_collatz_sequence():
+    artel("run", EXAMPLES / "workers" / "task.yaml", "--agents", 2, "--set", "last=99")
+    assert Path("results/longest.txt").read_text() == "c/97:118\n"
 
 
 def test_wordcount_counts_any_folder():
