@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import crowd, faults, growth, members, overhead, plans, scale, setback, simulator, transfer, uneven
+from . import crowd, faults, growth, members, overhead, plans, scale, setback, simulator, transfer, uneven, warm
 from .contenders import Rival, installed_rivals
 from .figures import Figure, Sample, tabulate
 from .isolation import isolate
@@ -25,6 +25,7 @@ def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tu
         "transfer": (transfer.transfer, 3),
         "gigabit": (transfer.gigabit, 3),
         "spread": (transfer.spread, 3),
+        "warm": (warm.warm, 3),
         "kill": (faults.kill, 3),
         "freeze": (faults.freeze, 3),
         "board": (faults.board, 3),
