@@ -20,7 +20,9 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   }
   for (const auto& role : roles_) role->advance();
   advance_withdrawal();
-  if (eviction_.is_due()) make_room();
+  bool is_a_member = false;
+  engagements_.for_each_member([&is_a_member](const Seat& /*seat*/) { is_a_member = true; });
+  if (eviction_.is_due(is_a_member)) make_room();
   advance_engagements();
   if (!roles_.empty()) let_roles_stand_in();
   if (state_ == AgentState::choose_task) choose_task();

@@ -27,8 +27,11 @@ void Eviction::on_beat() {
   if (++beats_full_ % beats_to_wait_ == 0 && pass_ != Pass::clearing) clearing_due_ = true;
 }
 
-bool Eviction::is_due() const {
-  return pass_ == Pass::none && (clearing_due_ || (node_.is_over_budget() && node_.stored.bytes() > trim_above_));
+bool Eviction::is_due(bool is_a_member) const {
+  // Until a restarted agent is at work again, it cannot tell which of its files are wanted.
+  const bool has_had_time_to_join = node_.clock.beat > node_.clock.timing.patience || is_a_member;
+  return pass_ == Pass::none &&
+         (clearing_due_ || (has_had_time_to_join && node_.is_over_budget() && node_.stored.bytes() > trim_above_));
 }
 
 std::vector<Digest> Eviction::discard_among(const std::unordered_set<Digest>& unwanted) {

@@ -14,7 +14,7 @@ class Eviction {
   explicit Eviction(Node& node) : node_(node) {}
 
   void on_beat();
-  bool is_due() const;
+  bool is_due(bool is_a_member) const;
   /// Takes some of the files that no task wants out of the cache, and returns them to be deleted. `on_room_made` must
   /// follow.
   std::vector<Digest> discard_among(const std::unordered_set<Digest>& unwanted);

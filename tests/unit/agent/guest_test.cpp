@@ -156,6 +156,17 @@ TEST_CASE("an agent keeps to its disk budget, with files that are read or delive
   }
 }
 
+TEST_CASE("an agent that restarts over its disk budget keeps the files that its task wants") {
+  Story story(0);
+  AgentMachine& agent = start_guest(story, {.disk = 1});
+  story.submit(strips(1, 10, false, {}));
+  story.wait_for_start(8);
+  story.kill(agent);
+  agent.start();
+  story.finish();
+  CHECK(story.runs() == 11);
+}
+
 TEST_CASE("files that are wanted stay whatever the budget, and no copy is fetched ahead beyond it") {
   Story story(1);
   Workload workload = bag(10, {.output_bytes = 1'000'000});
