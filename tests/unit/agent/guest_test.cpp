@@ -161,6 +161,7 @@ TEST_CASE("an agent that restarts over its disk budget keeps the files that its 
   AgentMachine& agent = start_guest(story, {.disk = 1});
   story.submit(strips(1, 10, false, {}));
   story.wait_for_start(8);
+  story.run_for(500ms);
   story.kill(agent);
   agent.start();
   story.finish();
