@@ -45,7 +45,7 @@ class OutputPipes {
 /// What one run prints, which is passed on to the agent at a pace. The command never waits for that.
 class Capture {
  public:
-  explicit Capture(Channel& channel) : channel_(channel) {}
+  explicit Capture(KeeperChannel& channel) : channel_(channel) {}
 
   /// The pipe must be readable.
   void read_some(const OutputPipes& pipes, OutputStream stream);
@@ -62,7 +62,7 @@ class Capture {
  private:
   Spool& spool(OutputStream stream) { return spools_.at(static_cast<std::size_t>(stream)); }
 
-  Channel& channel_;
+  KeeperChannel& channel_;
   std::array<Spool, 2> spools_;
   std::optional<TimePoint> next_report_;
 };

@@ -18,21 +18,21 @@ using Length = std::size_t;
 
 }  // namespace
 
-void Channel::send(const KeeperRequest& request) { send_frame(pack(request)); }
-void Channel::send(const RunReport& report) { send_frame(pack(report)); }
+void KeeperChannel::send(const KeeperRequest& request) { send_frame(pack(request)); }
+void KeeperChannel::send(const RunReport& report) { send_frame(pack(report)); }
 
-bool Channel::can_send_at_once() const {
+bool KeeperChannel::can_send_at_once() const {
   pollfd room{socket_.get(), POLLOUT};  // A Unix socket reports it while three quarters of its buffer are free.
   return poll(&room, 1, 0) > 0;
 }
 
-void Channel::send_frame(std::string_view bytes) {
+void KeeperChannel::send_frame(std::string_view bytes) {
   const Length length = bytes.size();
   outbox_.append(reinterpret_cast<const char*>(&length), sizeof length).append(bytes);
   flush();
 }
 
-void Channel::flush() {
+void KeeperChannel::flush() {
   while (written_ < outbox_.size()) {
     const ssize_t count =
         TEMP_FAILURE_RETRY(::send(socket_.get(), &outbox_[written_], outbox_.size() - written_, MSG_NOSIGNAL));
@@ -44,7 +44,7 @@ void Channel::flush() {
   written_ = 0;
 }
 
-bool Channel::receive() {
+bool KeeperChannel::receive() {
   std::array<char, std::size_t{128} * 1024> buffer;
   const ssize_t count = TEMP_FAILURE_RETRY(read(socket_.get(), buffer.data(), buffer.size()));
   if (count <= 0) return count < 0 && errno == EAGAIN;
@@ -53,7 +53,7 @@ bool Channel::receive() {
 }
 
 template <class Frame>
-std::optional<Frame> Channel::take() {
+std::optional<Frame> KeeperChannel::take() {
   Length length = 0;
   if (inbox_.size() < sizeof length) return std::nullopt;
   std::memcpy(&length, inbox_.data(), sizeof length);
@@ -63,7 +63,7 @@ std::optional<Frame> Channel::take() {
   return unpack<Frame>(frame);
 }
 
-std::optional<KeeperRequest> Channel::take_request() { return take<KeeperRequest>(); }
-std::optional<RunReport> Channel::take_report() { return take<RunReport>(); }
+std::optional<KeeperRequest> KeeperChannel::take_request() { return take<KeeperRequest>(); }
+std::optional<RunReport> KeeperChannel::take_report() { return take<RunReport>(); }
 
 }  // namespace artel

@@ -41,9 +41,9 @@ using KeeperRequest = std::variant<KeeperConfig, Command, Interrupt>;
 using RunReport = std::variant<Printed, RunEnded>;
 
 /// One end of a socket pair. It blocks if the socket does.
-class Channel {
+class KeeperChannel {
  public:
-  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit KeeperChannel(Descriptor socket) : socket_(std::move(socket)) {}
 
   int descriptor() const { return socket_.get(); }
 

@@ -101,7 +101,7 @@ class CommandProcesses::Watch {
 
     const std::optional<int> status = died.revents != 0 ? take_deaths() : std::nullopt;
     if (std::optional<CommandEnd> end = socket_ ? hear(status, spoke.revents != 0) : see_exit(status)) return end;
-    if (interrupted.revents != 0) throw Interrupted{};
+    if (interrupted.revents != 0) throw RunInterrupted{};
     if (wrote_out.revents != 0) capture_.read_some(pipes, OutputStream::out);
     if (wrote_err.revents != 0) capture_.read_some(pipes, OutputStream::err);
     capture_.report_if_due();
@@ -126,7 +126,7 @@ class CommandProcesses::Watch {
 
   std::optional<CommandEnd> hear(std::optional<int> status, bool has_spoken) {
     if (const auto answer = has_spoken || status ? socket_->exchange() : std::nullopt) {
-      if (!command_.is_worker && !answer->refusal.empty()) throw Refusal{answer->refusal};
+      if (!command_.is_worker && !answer->refusal.empty()) throw PreloadRefused{answer->refusal};
       if (status) socket_.reset();
       return answer->failure ? CommandEnd{answer->failure} : accept_success();
     }

@@ -13,13 +13,13 @@
 namespace artel {
 
 /// Thrown through a run that is no longer wanted.
-struct Interrupted {};
+struct RunInterrupted {};
 
 /// Thrown through a run that suffers from what earlier runs did to its process. It is to begin again in a new one.
 struct WornOut {};
 
 /// Thrown through a run if the interpreter finds that its modules cannot be preloaded.
-struct Refusal {
+struct PreloadRefused {
   std::string reason;
 };
 

@@ -57,7 +57,7 @@ RunEnded ending_in(Failure failure) {
   return {.outcome = outcome, .failure = std::move(failure)};
 }
 
-std::optional<KeeperRequest> next_request(Channel& channel) {
+std::optional<KeeperRequest> next_request(KeeperChannel& channel) {
   do {
     if (auto request = channel.take_request()) return request;
   } while (channel.receive());
@@ -66,7 +66,7 @@ std::optional<KeeperRequest> next_request(Channel& channel) {
 
 class Keeper {
  public:
-  Keeper(Channel& channel, const KeeperConfig& config)
+  Keeper(KeeperChannel& channel, const KeeperConfig& config)
       : channel_(channel),
         store_(config.store, [this] { check_for_interruption(); }),
         scratch_(config.scratch),
@@ -111,7 +111,7 @@ class Keeper {
       return attempt(command, capture);
     } catch (const NotStarted& error) {
       return ending_in(error.failure);
-    } catch (const Interrupted&) {
+    } catch (const RunInterrupted&) {
       return {.outcome = RunOutcome::stopped};
     } catch (const DiskFull&) {
       return {.outcome = RunOutcome::disk_full};
@@ -123,7 +123,7 @@ class Keeper {
   }
 
   RunEnded run(const Command& command, Capture& capture) {
-    if (channel_.has_input()) throw Interrupted{};  // It came in the same read as the command.
+    if (channel_.has_input()) throw RunInterrupted{};  // It came in the same read as the command.
     const RunFolders folders =
         is_sandboxed_ ? prepare_sandbox(scratch_.take()) : RunFolders{scratch_.take(), tmp_.take()};
     if (std::vector<Digest> lost = stage(command, store_, folders.work); !lost.empty()) {
@@ -186,7 +186,7 @@ class Keeper {
     const TimePoint now = Loop::now();
     if (now - last_checked_ < interruption_delay_max) return;
     last_checked_ = now;
-    if (is_interrupted_within(0ms)) throw Interrupted{};
+    if (is_interrupted_within(0ms)) throw RunInterrupted{};
   }
 
   bool is_interrupted_within(std::chrono::milliseconds time) const {
@@ -194,7 +194,7 @@ class Keeper {
     return poll(&watch, 1, static_cast<int>(time.count())) > 0;
   }
 
-  Channel& channel_;
+  KeeperChannel& channel_;
   Store store_;
   Scratch scratch_;
   Scratch tmp_;
@@ -229,7 +229,7 @@ int run_keeper() {
   block_requests_to_end();
   prctl(PR_SET_NAME, "artel-keeper");
   try {
-    Channel channel{Descriptor(channel_descriptor)};
+    KeeperChannel channel{Descriptor(channel_descriptor)};
     const std::optional<KeeperRequest> request = next_request(channel);
     const KeeperConfig* config = request ? std::get_if<KeeperConfig>(&*request) : nullptr;
     if (config == nullptr) throw InputError("only an agent can start a keeper; see `artel agent --help`");

@@ -116,7 +116,7 @@ void Runner::start_keeper() {
                                    .channel = theirs.get()});
   if (error != 0) throw Error(fmt::format("cannot start a keeper process: {}", describe_errno(error)));
 
-  Keeper started{pid, Channel(std::move(ours)), scratch_in(options_.dir) / new_folder_name()};
+  Keeper started{pid, KeeperChannel(std::move(ours)), scratch_in(options_.dir) / new_folder_name()};
   Keeper& keeper = keepers_.emplace(pid, std::move(started)).first->second;
   idle_.push_back(&keeper);
   listen_to(keeper);

@@ -53,7 +53,7 @@ class Runner {
  private:
   struct Keeper {
     pid_t pid;
-    Channel channel;
+    KeeperChannel channel;
     std::filesystem::path scratch;
     std::optional<RunId> run;
     TimePoint started;

@@ -26,7 +26,7 @@ class Supervisor {
 
   /// A worker is given its socket. The processes of the command before must be gone.
   std::unique_ptr<CommandProcesses> start(const Command& command, const RunFolders& folders) const;
-  /// A run that has its processes to itself. Returns or throws Interrupted once all of them have ended.
+  /// A run that has its processes to itself. Returns or throws RunInterrupted once all of them have ended.
   CommandEnd run(const Command& command, const RunFolders& folders, Capture& capture) const;
 
  private:

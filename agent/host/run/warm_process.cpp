@@ -66,7 +66,7 @@ CommandEnd WarmProcess::run(const Command& command, const RunFolders& folders, s
     start_interpreter(command, *python, folders);
   try {
     return ask(command, folders, request_for_fork_server(*command.warm, *python, variables), named, capture);
-  } catch (const Refusal& refusal) {
+  } catch (const PreloadRefused& refusal) {
     refusal_ = refusal.reason;
     throw WornOut{};
   }
