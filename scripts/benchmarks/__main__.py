@@ -5,7 +5,22 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import crowd, faults, growth, members, overhead, plans, scale, setback, simulator, transfer, uneven, warm
+from . import (
+    crowd,
+    faults,
+    growth,
+    members,
+    overhead,
+    plans,
+    scale,
+    setback,
+    simulator,
+    steps,
+    transfer,
+    turbine,
+    uneven,
+    warm,
+)
 from .contenders import Rival, installed_rivals
 from .figures import Figure, Sample, tabulate
 from .isolation import isolate
@@ -26,6 +41,8 @@ def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tu
         "gigabit": (transfer.gigabit, 3),
         "spread": (transfer.spread, 3),
         "warm": (warm.warm, 3),
+        "steps": (steps.steps, 3),
+        "turbine": (turbine.turbine, 3),
         "kill": (faults.kill, 3),
         "freeze": (faults.freeze, 3),
         "board": (faults.board, 3),
@@ -57,7 +74,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description="Measures a real board and real agents, in $TMPDIR and in a network that has only loopback. "
-        "TaskVine, Makeflow and Dask run beside them if they are on PATH. $ARTEL_BUILD names the build folder.",
+        "TaskVine, Makeflow, Dask, Ray and mpi4py run beside them if they are on PATH. "
+        "$ARTEL_BUILD names the build folder.",
     )
     parser.add_argument("--repeats", type=at_least(1), metavar="N", help="of each section (default: 1 or 3)")
     for name, least, usual, what in (
@@ -83,7 +101,7 @@ def main() -> None:
     arguments = parse_arguments()
     isolate()
     rivals = installed_rivals()
-    print(f"rivals on PATH: {', '.join(rival.name for rival in rivals) or 'none'}", file=sys.stderr)
+    print(f"rivals for commands: {', '.join(rival.name for rival in rivals) or 'none'}", file=sys.stderr)
     measures = sections(arguments, rivals)
     repeats = {name: arguments.repeats or measures[name][1] for name in arguments.sections}
     samples: dict[Figure, list[float]] = defaultdict(list)

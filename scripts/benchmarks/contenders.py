@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -172,3 +173,50 @@ def installed_rivals() -> list[Rival]:
     programs = {"TaskVine": "vine_worker", "Makeflow": "makeflow", "Dask": "dask"}
     found = {name: shutil.which(program, path=os.environ["USERS_PATH"]) for name, program in programs.items()}
     return [Rival(name, Path(program).resolve().parent) for name, program in found.items() if program]
+
+
+@dataclass
+class PythonRival:
+    """One that runs Python functions. Its clients, in rivals/, start and end its workers themselves."""
+
+    name: str
+    programs: Path
+
+    def run(self, section: str, folder: Path, *arguments: str, ranks: int) -> float:
+        """The seconds from launching that section's client to its end. Only MPI is told the `ranks`."""
+        is_mpi = self.name == "mpi4py"
+        launcher = [str(self.programs / "mpiexec"), "-n", str(ranks)] if is_mpi else []
+        client = f"{__package__}.rivals.{'mpi' if is_mpi else self.name.lower()}_{section}"
+        command = [*launcher, str(self.programs / "python3"), "-m", client, *arguments]
+        # As Artel gives it to a command with one core.
+        environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        with (folder / "log").open("w") as log:
+            start = time.perf_counter()
+            # The pipe wakes this as the client ends. With a timeout alone, Python would poll for that.
+            result = subprocess.run(
+                command,
+                cwd=folder,
+                env=environment,
+                input=b"",
+                stdout=subprocess.PIPE,
+                stderr=log,
+                timeout=PATIENCE_SECONDS,
+            )
+            seconds = time.perf_counter() - start
+        if result.returncode != 0:
+            raise RuntimeError(f"{self.name} failed:\n{result.stdout.decode()}{(folder / 'log').read_text()}")
+        return seconds
+
+
+def python_rival(name: str, *modules: str) -> PythonRival | None:
+    """If it is on the user's PATH, beside a Python that has it and these modules. If not, this says why."""
+    program, own = {"Dask": ("dask", "distributed"), "Ray": ("ray", "ray"), "mpi4py": ("mpiexec", "mpi4py")}[name]
+    lacking = f"{program} is not on PATH"
+    if found := shutil.which(program, path=os.environ["USERS_PATH"]):
+        python = Path(found).resolve().with_name("python3")
+        probe = "import sys, importlib.util; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
+        if python.exists() and subprocess.run([python, "-c", probe, own, *modules], check=False).returncode == 0:
+            return PythonRival(name, python.parent)
+        lacking = f"it needs {python}, with {' and '.join([own, *modules])}"
+    print(f"{name} is left out: {lacking}", file=sys.stderr)
+    return None

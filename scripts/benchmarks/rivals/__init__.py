@@ -1,0 +1,1 @@
+"""Clients, each of which runs in its rival's own Python."""
