@@ -4,6 +4,7 @@
 
 #include "agent/node/tuning.hpp"
 #include "lib/base/overloaded.hpp"
+#include "lib/base/sort_unique.hpp"
 
 namespace artel {
 
@@ -20,10 +21,9 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   }
   for (const auto& role : roles_) role->advance();
   advance_withdrawal();
-  bool is_a_member = false;
-  engagements_.for_each_member([&is_a_member](const Seat& /*seat*/) { is_a_member = true; });
-  if (eviction_.is_due(is_a_member)) make_room();
+  if (eviction_.is_due(engagements_.has_member())) make_room();
   advance_engagements();
+  if (!node_.outdated.empty()) discard_outdated();
   if (!roles_.empty()) let_roles_stand_in();
   if (state_ == AgentState::choose_task) choose_task();
   if (state_ != AgentState::init) {
@@ -88,6 +88,7 @@ void Agent::on(Received& received) {
                  [&](FetchRate& rate) { to_seat(rate, &Seat::on_fetch_rate); },
                  [&](RateDisputed& dispute) { to_seat(dispute, &Seat::on_rate_disputed); },
                  [&](Withhold& request) { to_member(request, &Seat::on_withhold); },
+                 [&](Park& request) { to_member(request, &Seat::on_park); },
                  [&](Suspect& question) { to_member(question, &Seat::on_suspect, received.from); },
                  [&](SuspectAnswer& answer) { to_member(answer, &Seat::on_suspect_answer); },
                  [&](Lacking& lacking) { to_member(lacking, &Seat::on_lacking); },
@@ -116,6 +117,7 @@ void Agent::on_board_message(Received& received) {
                    if (Engagement* engagement = engagements_.find(admission.task)) engagement->on_admission(admission);
                    go(Trigger::news);
                  },
+                 [&](Collect& request) { collections_.on_collect(received.from, std::move(request)); },
                  [&](Drain&) { withdrawal_.leave_for_good("was drained"); },
                  [&](Blacklist& caught) { node_.blacklist.insert(caught.volunteers.begin(), caught.volunteers.end()); },
                  [](auto&) {},
@@ -146,14 +148,23 @@ void Agent::on(RunEnded& ended) {
   if (signalled_ && (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable))
     ended.outcome = RunOutcome::stopped;
   node_.cores.end_run(ended.run);
-  for (const Blob& output : ended.outputs) node_.stored.insert(output);
+  for (const Blob& output : ended.outputs) {
+    if (!output.is_absent()) node_.stored.insert(output);
+  }
   for (const Piece& piece : ended.pieces) node_.stored.insert(piece.blob);
   if (ended.outcome == RunOutcome::disk_full) node_.disk_full = true;
   if (!ended.lost.empty()) forget_files(ended.lost);
   engagements_.for_each_member([&](Seat& seat) { seat.on_run_ended(ended); });
 }
 
+void Agent::on(const CheckpointSaved& saved) {
+  node_.stored.insert(saved.blob);
+  node_.outdated.push_back(saved.blob.digest);  // Unless a seat takes it up.
+  if (saved.is_whole) engagements_.for_each_member([&](Seat& seat) { seat.on_checkpoint_saved(saved); });
+}
+
 void Agent::on(const Transferred& transferred) {
+  collections_.on_transferred(transferred);
   engagements_.for_each_member([&](Seat& seat) { seat.on_transferred(transferred); });
 }
 
@@ -250,6 +261,19 @@ void Agent::make_room() {
   node_.effects.emit(MakeRoom{std::move(expendable)});
 }
 
+void Agent::discard_outdated() {
+  std::vector<Digest> digests = std::exchange(node_.outdated, {});
+  sort_unique(digests);
+  std::erase_if(digests, [this](const Digest& digest) {
+    return !node_.stored.contains(digest) || std::ranges::any_of(engagements_.all(), [&digest](const auto& entry) {
+      return entry.second->seat() != nullptr && entry.second->seat()->uses(digest);
+    });
+  });
+  if (digests.empty()) return;
+  forget_files(digests);
+  node_.effects.emit(Discard{std::move(digests)});
+}
+
 void Agent::advance_withdrawal() {
   if (state_ == AgentState::init) return;
   withdrawal_.advance(engagements_.holds_cores() || !node_.cores.are_idle());
@@ -322,7 +346,7 @@ AgentEffects Agent::take_effects() {
   // A command may kill its agent, so the word that it has started goes out first.
   std::ranges::stable_partition(effects, [](const AgentEffect& effect) {
     return !std::holds_alternative<StartRun>(effect) && !std::holds_alternative<StopRun>(effect) &&
-           !std::holds_alternative<EndWarmProcesses>(effect);
+           !std::holds_alternative<EndWarmProcesses>(effect) && !std::holds_alternative<PauseRuns>(effect);
   });
   return effects;
 }

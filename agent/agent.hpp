@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "agent/collections.hpp"
 #include "agent/engagements.hpp"
 #include "agent/node/eviction.hpp"
 #include "agent/node/node.hpp"
@@ -32,6 +33,7 @@ class Agent {
   void on(const Closed& closed);
   void on(const Woken& woken);
   void on(RunEnded& ended);
+  void on(const CheckpointSaved& saved);
   void on(const Transferred& transferred);
   void on(const TransferProgress& progress);
   void on(const GraphLoaded& loaded);
@@ -51,6 +53,7 @@ class Agent {
   void on_ended(TaskId task);
   void forget_files(const std::vector<Digest>& digests);
   void make_room();
+  void discard_outdated();
 
   void advance_withdrawal();
   void advance_engagements();
@@ -64,6 +67,7 @@ class Agent {
   Node node_;
   Eviction eviction_{node_};
   Withdrawal withdrawal_{node_};
+  Collections collections_{node_};
   HostedRoles roles_;
   Engagements engagements_{node_};
   Openings openings_{node_, engagements_};

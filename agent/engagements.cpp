@@ -50,6 +50,10 @@ Engagement* Engagements::find(TaskId task) const {
   return found == by_task_.end() ? nullptr : found->second.get();
 }
 
+bool Engagements::has_member() const {
+  return std::ranges::any_of(by_task_, [](const auto& entry) { return entry.second->member() != nullptr; });
+}
+
 bool Engagements::is_applying() const {
   return std::ranges::any_of(by_task_, [](const auto& entry) { return entry.second->is_applying(); });
 }

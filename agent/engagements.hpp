@@ -34,6 +34,7 @@ class Engagements {
   }
 
   bool empty() const { return by_task_.empty(); }
+  bool has_member() const;
   bool is_applying() const;
   bool holds_cores() const;
   bool may_apply_for(TaskId task) const { return !by_task_.contains(task) && !cooling_until_beat_.contains(task); }

@@ -12,6 +12,8 @@ namespace {
 /// The end of a time limit is kept for saying goodbye and exiting.
 constexpr Duration exit_margin = 2s;
 
+constexpr std::string_view yielding = "yields to its owner";
+
 }  // namespace
 
 void Withdrawal::on_booted() {
@@ -37,8 +39,14 @@ void Withdrawal::leave_for_good(const std::string& reason) {
 void Withdrawal::leave_at_once() { limit_ = {node_.clock.now, {node_.clock.now, node_.clock.now}, node_.clock.now}; }
 
 void Withdrawal::on_owner(bool active) {
-  if (for_good_ || active == deadlines_.has_value()) return;
-  if (active) return withdraw("yields to its owner");
+  if (for_good_ || active == node_.withdrawing.has_value()) return;
+  if (active && (node_.cores.are_idle() || limits_.pause == 0s)) return withdraw(std::string(yielding));
+  if (active) {
+    node_.effects.log(LogLevel::info, fmt::format("{} {}; pausing its runs", node_.config.name, yielding));
+    node_.withdrawing = yielding;
+    return pause_until(node_.clock.now + limits_.pause);
+  }
+  pause_until(std::nullopt);
   node_.effects.log(LogLevel::info, "the owner is away; taking work");
   node_.withdrawing.reset();
   deadlines_.reset();
@@ -50,6 +58,7 @@ void Withdrawal::advance(bool has_work) {
   if (!for_good_ && limits_.idle_timeout && node_.clock.now - last_work_ >= *limits_.idle_timeout && !has_work) {
     leave_for_good(fmt::format("was idle for {}", format_duration(*limits_.idle_timeout)));
   }
+  if (paused_until_ && (node_.clock.now >= *paused_until_ || node_.cores.are_idle())) withdraw(std::string(yielding));
   if (limit_ && node_.clock.now >= limit_->begin) {
     leave_for_good("is near its time limit");
     deadlines_ = {std::min(deadlines_->runs, limit_->deadlines.runs),
@@ -68,11 +77,19 @@ std::optional<TimePoint> Withdrawal::next_wake() const {
     }
   };
   if (deadlines_) consider({deadlines_->runs, deadlines_->seats});
+  if (paused_until_) consider({*paused_until_});
   if (limit_) consider({limit_->begin, limit_->exit});
   return next;
 }
 
+void Withdrawal::pause_until(std::optional<TimePoint> time) {
+  paused_until_ = time;
+  if (std::exchange(node_.is_paused, time.has_value()) != time.has_value())
+    node_.effects.emit(PauseRuns{node_.is_paused});
+}
+
 void Withdrawal::withdraw(const std::string& reason) {
+  pause_until(std::nullopt);
   node_.effects.log(LogLevel::info, fmt::format("{} {}{}", node_.config.name, reason,
                                                 !node_.cores.are_idle() ? "; starting nothing new" : ""));
   node_.withdrawing = reason;

@@ -39,11 +39,13 @@ class Withdrawal {
     TimePoint exit;
   };
 
+  void pause_until(std::optional<TimePoint> time);
   void withdraw(const std::string& reason);
 
   Node& node_;
   const OwnerLimits& limits_;
-  std::optional<Deadlines> deadlines_;  // While it is withdrawing.
+  std::optional<Deadlines> deadlines_;  // While it is withdrawing, and its runs are not paused.
+  std::optional<TimePoint> paused_until_;
   std::optional<Limit> limit_;
   TimePoint last_work_;
   bool for_good_ = false;

@@ -47,6 +47,7 @@ void Board::serve_user(Received& received) {
                  [&](WhoIsThere& question) { users_.on_who_is_there(received, question); },
                  [&](Drain& drain) { users_.on_drain(received, drain); },
                  [&](Read&) { followers_.on_read(received); },
+                 [&](Collect& request) { collector_.on_request(from, std::move(request)); },
                  [&](Audit&) { context_.send(from, account_book().accounts()); },
                  [&](auto&) { context_.send(from, Refused{"a user's credential cannot do this; use agent.pool"}); },
              },
@@ -70,6 +71,7 @@ void Board::serve_agent(Received& received) {
                  },
                  [&](market::Trade& trade) { market_.on_trade(from, trade); },
                  [&](ReputationSync& sync) { volunteers_.on_reputation_sync(from, sync); },
+                 [&](Collect& offer) { collector_.on_offer(from, std::move(offer)); },
                  [](Ended&) {},
                  [&](auto&) { context_.send(from, Refused{"an agent's credential cannot do this; use user.pool"}); },
              },
@@ -113,9 +115,11 @@ void Board::on_beat() {
   recovery_.on_beat();
   market_.on_beat();
   users_.on_beat();
+  collector_.on_beat();
   invitations_.on_beat();
   for (const TaskId task : std::set(tasks_.in_memory())) {
     followers_.answer(task);
+    if (!tasks_.at(task).record.ending) retention_.release_replaced(tasks_.at(task));
     file_repair_.replace_graph_if_lost(tasks_.at(task));
     tasks_.unload_if_idle(tasks_.at(task));
   }
@@ -141,7 +145,7 @@ void Board::on(const Committed& committed) {
   for (Received& request : deferred) on(request);
 }
 
-void Board::on_ended(const TaskState& state) {
+void Board::on_ended(TaskState& state) {
   market_.on_record_changed(state.task());
   retention_.release_parked(state);
   followers_.answer(state.task());

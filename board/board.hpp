@@ -1,5 +1,6 @@
 #pragma once
 
+#include "board/collector.hpp"
 #include "board/invitations/invitations.hpp"
 #include "board/member_requests.hpp"
 #include "board/recovery.hpp"
@@ -34,7 +35,7 @@ class Board {
   void serve_user(Received& received);
   void serve_agent(Received& received);
   void on_presence(const Address& from, Presence presence);
-  void on_ended(const TaskState& state);
+  void on_ended(TaskState& state);
   void on_beat();
   void set_timer();
 
@@ -46,6 +47,7 @@ class Board {
   AgentDirectory directory_;
   Siblings siblings_{context_};
   TaskTable tasks_{context_, directory_};
+  Collector collector_{context_, directory_};
   Followers followers_{context_, tasks_};
   VolunteerRegistry volunteers_{context_, directory_};
   Market market_{context_, directory_, tasks_, siblings_, followers_};

@@ -8,6 +8,8 @@ namespace {
 /// A sweep reads every kept task's list of files. So a task outstays its time by up to a tenth, or by this much.
 constexpr Duration sweep_interval_max = 10min;
 constexpr int sweeps_per_keep = 10;
+/// A loop or a long run may park its whole state every few seconds.
+constexpr Duration replaced_kept_for = 10s;
 /// With nothing forgotten or released, a sweep finds only uploads whose posting never came.
 constexpr Duration idle_sweep_interval = 6h;
 
@@ -16,7 +18,7 @@ constexpr Duration idle_sweep_interval = 6h;
 void Retention::forget(TaskId task) {
   next_sweep_.forgotten.push_back(task);
   sweep_due_ = std::min(sweep_due_, context_.now + context_.config.timing.heartbeat);
-  const std::optional<TaskState> state = tasks_.forget(task);
+  std::optional<TaskState> state = tasks_.forget(task);
   if (!state) return;
   market_.on_record_changed(task);
   if (!state->record.ending) release_parked(*state);
@@ -24,8 +26,16 @@ void Retention::forget(TaskId task) {
   context_.log(task, "forgotten");
 }
 
-void Retention::release_parked(const TaskState& state) {
-  std::set<Digest> parked = state.parked;
+void Retention::release_replaced(TaskState& state) {
+  for (const Digest& digest : state.parked.take_replaced()) {
+    next_sweep_.released.push_back({digest, context_.now});
+    sweep_due_ = std::min(sweep_due_, context_.now + replaced_kept_for);
+  }
+}
+
+void Retention::release_parked(TaskState& state) {
+  release_replaced(state);
+  std::set<Digest> parked = state.parked.all();
   if (const std::optional<Ending>& ending = state.record.ending) {
     for (const ResultFile& result : ending->manifest) parked.erase(result.blob.digest);
   }
@@ -54,7 +64,7 @@ void Retention::sweep_if_due() {
   idle_sweep_due_ = context_.now + idle_sweep_interval;
   for (const TaskId task : tasks_.in_memory()) {
     const TaskState& state = tasks_.at(task);
-    if (!state.record.ending) std::ranges::copy(state.parked, std::back_inserter(next_sweep_.parked));
+    if (!state.record.ending) std::ranges::copy(state.parked.all(), std::back_inserter(next_sweep_.parked));
   }
   context_.emit(std::exchange(next_sweep_, {}));
 }

@@ -18,7 +18,8 @@ class Retention {
 
   /// The task must not be waiting for the disk.
   void forget(TaskId task);
-  void release_parked(const TaskState& state);
+  void release_parked(TaskState& state);
+  void release_replaced(TaskState& state);
   void sweep_if_due();
 
  private:

@@ -7,8 +7,8 @@ namespace artel {
 std::optional<Span> TaskState::merge(const Span& span) {
   const std::uint32_t known = journals.count(span.seat);
   journals.merge(span, [&](SeatId author, const KeptEntry& entry) {
+    parked.read(author, entry);
     if (const auto* file = entry.get_if<Parked>()) {
-      parked.insert(file->digest);
       const bool is_graph_back = file->parked && file->digest == record.posting.graph.digest;
       if (is_graph_back) graph_lost_everywhere = false;
       if (is_graph_back && std::exchange(graph_lost, false)) ++demand_revision_;
@@ -29,7 +29,7 @@ void TaskState::unload() {
   journals = {};
   record.ending->manifest = std::vector<ResultFile>();
   record.shipped = std::vector<Blob>();
-  parked.clear();
+  parked = {};
   memory = Memory::on_disk;
 }
 

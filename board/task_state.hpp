@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "board/agent_directory.hpp"
+#include "board/parked_files.hpp"
 #include "board/replication/file_copies.hpp"
 #include "lib/journal/journals.hpp"
 
@@ -65,7 +66,7 @@ class TaskState {
   std::string write_problem;               // Why its latest commit failed, if the disk was to blame.
   std::uint64_t manifest_fingerprint = 0;  // Once it has ended, while it is loaded.
   std::uint64_t last_read_beat = 0;
-  std::set<Digest> parked;  // Every file that a member has ever put on a board.
+  ParkedFiles parked;
 
   // Of the record that is on its way to the disk.
   std::optional<Address> copied_from;

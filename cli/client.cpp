@@ -35,6 +35,12 @@ Client::Client(const Arguments& arguments, LocalPool::Purpose purpose)
   if (local_) cancel_abandoned_tasks();
 }
 
+std::vector<std::filesystem::path> Client::local_stores() const {
+  if (!local_) return {};
+  std::error_code none_yet;
+  return {std::filesystem::directory_iterator(LocalPool::agents(), none_yet), {}};
+}
+
 void Client::on_unanswered(bool is_first) {
   if (is_first) {
     for (const Address& board : connection_.absent_boards()) {

@@ -14,6 +14,8 @@ class Client {
   explicit Client(const Arguments& arguments, LocalPool::Purpose purpose = LocalPool::Purpose::read);
 
   Connection& connection() { return connection_; }
+  /// The folders of the local pool's agents, which are there only during a run. None for another pool.
+  std::vector<std::filesystem::path> local_stores() const;
 
  private:
   void on_unanswered(bool is_first);

@@ -48,6 +48,7 @@ void consider_pool(Status& status, const View& view, const std::vector<AgentInfo
 Status forecast_posting(const Summary& posted, const std::shared_ptr<const Graph>& graph,
                         const std::vector<AgentInfo>& agents) {
   Status status{.summary = posted, .progress = {.deadline = graph->task().deadline}, .budget = graph->task().budget};
+  for (const UntilLoop& loop : graph->task().loops) status.progress.loops.push_back({loop.variable, loop.cap});
   // A view takes time in proportion to the graph, and would have nothing to go by.
   if (std::ranges::none_of(graph->task().rules, [](const Rule& rule) { return rule.estimate.has_value(); }))
     return status;
@@ -74,6 +75,9 @@ std::string describe_deadline(const Status& status) {
   std::string why;
   if (outlook == outlook_unknown) {
     why = status.budget ? ": it is not yet sold" : ": some subtasks have no estimate yet, so it runs as fast as it can";
+  }
+  if (const LoopProgress* loop = progress.open_loop(); loop != nullptr && outlook == outlook_unknown) {
+    why = fmt::format(": the end of the loop over {} is not yet known, so it runs as fast as it can", loop->variable);
   }
   if (outlook == outlook_at_risk) why = ": it needs more agents than are free";
   if (outlook == outlook_hopeless) {

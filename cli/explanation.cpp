@@ -63,9 +63,16 @@ Explainer::Explainer(Follower& follower, std::vector<AgentInfo> agents)
   ended_ = follower.ending().has_value();
 }
 
+void Explainer::forget_settled_rounds() {
+  decltype(histories_) kept;
+  for (const SubtaskId subtask : view_.graph().subtasks()) kept.insert(histories_.extract(name(subtask)));
+  histories_ = std::move(kept);
+}
+
 void Explainer::take_in(const TaskEvent& event) {
   has_saboteurs_ |= event.event == "blacklisted";
   if (event.subtask.empty()) return;
+  if (!view_.task().loops.empty() && histories_.size() >= 2 * settled_subtasks_shown_max) forget_settled_rounds();
   History& history = histories_[event.subtask];
   if (event.event == "started") {
     if (history.cause.empty() && !history.runner.empty())
@@ -127,7 +134,7 @@ std::vector<Finding> Explainer::of_rules(const std::function<bool(SubtaskId)>& i
   for (const SubtaskId subtask : view_.graph().subtasks()) {
     const RuleId rule = view_.graph()[subtask].rule;
     const bool is_shown = view_.graph().is_command(subtask) || view_.graph()[subtask].kind == SubtaskKind::placeholder;
-    if (!is_shown || !is_asked_about(subtask)) continue;
+    if (!is_shown || !is_asked_about(subtask) || !view_.loops().is_reached(view_.graph()[subtask].round)) continue;
     for (const Question question : questions_asked) {
       if (!raises(question, subtask)) continue;
       const auto [first, is_new] = firsts.try_emplace({rule, question});
@@ -143,6 +150,9 @@ std::vector<Finding> Explainer::of_rules(const std::function<bool(SubtaskId)>& i
 
 bool Explainer::raises(Question question, SubtaskId subtask) const {
   const Lineage& lineage = view_.lineage();
+  const Subtask& facts = view_.graph()[subtask];
+  if (question != Question::ran_again && (facts.is_retired || (facts.round != Round{} && lineage.is_pinned(subtask))))
+    return false;
   if (question == Question::vote) return lineage.standing(subtask) && lineage.standing(subtask)->vote;
   if (question == Question::waits) {
     if (lineage.is_doomed(subtask)) return true;
@@ -163,7 +173,16 @@ std::string Explainer::answer(Question question, SubtaskId subtask) const {
 
 std::string Explainer::state_of(SubtaskId subtask) const {
   const SignedReceipt standing = view_.lineage().standing(subtask);
+  if (view_.graph()[subtask].is_retired) return "over, with the rest of its round";
   if (view_.lineage().is_doomed(subtask)) return "skipped";
+  if (view_.lineage().is_skipped(subtask)) {
+    const Rare<Few<FileId>>& required = view_.graph()[subtask].required;
+    std::vector<std::string> absent;
+    for (const FileId input : required ? *required : Few<FileId>()) {
+      if (view_.lineage().is_absent(input)) absent.push_back(view_.task().files[input].path);
+    }
+    return fmt::format("skipped, for lack of {}", absent.empty() ? "an optional output" : abridge(absent));
+  }
   if (view_.lineage().is_needed(subtask)) {
     const std::vector<OpenRun> runs = view_.runs_on(Liveness::alive, subtask);
     if (ended_) return "unfinished when the task ended";
@@ -231,7 +250,7 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
     return "for an agent to say whether the programs and files of an earlier run are unchanged";
   if (view_.lineage().standing(subtask).is_cached_run())
     return "for an agent that still has what it made in an earlier run";
-  for (const FileId input : view_.graph().all_inputs(subtask)) {
+  for (const FileId input : view_.lineage().inputs_of(subtask)) {
     if (view_.holdings().holds(seat, view_.lineage().content(input)->digest)) continue;
     return fmt::format("for {} to reach {}{}", view_.task().files[input].path, owner.agent,
                        slow_link_on_the_way(view_, input, seat));
@@ -261,7 +280,7 @@ std::string Explainer::why_not_reused(SubtaskId subtask) const {
            paths_named_by(task, subtask);
   }
   std::vector<std::string> changed;
-  for (const FileId input : changed_inputs(view_.graph(), view_.lineage(), subtask, cached_runs))
+  for (const FileId input : changed_inputs(view_.lineage(), subtask, cached_runs))
     changed.push_back(task.files[input].path);
   return changed.empty() ? "its inputs have changed" : fmt::format("{} changed", abridge(changed));
 }

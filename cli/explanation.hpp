@@ -48,6 +48,7 @@ class Explainer {
     bool has_finished = false;
   };
 
+  void forget_settled_rounds();
   void take_in(const TaskEvent& event);
   std::vector<Finding> of_rules(const std::function<bool(SubtaskId)>& is_asked_about) const;
   bool raises(Question question, SubtaskId subtask) const;

@@ -119,6 +119,10 @@ Json to_json(const FaultyAgent& faulty) {
           {"stderr", faulty.failure.stderr_tail}};
 }
 
+Json to_json(const LoopProgress& loop) {
+  return {{"variable", loop.variable}, {"round", or_null(loop.round)}, {"cap", loop.cap}, {"ended", loop.has_ended}};
+}
+
 Json to_json(const Finding& finding) {
   return {{"subtask", finding.subtask},
           {"question", label_of(finding.question)},
@@ -188,6 +192,7 @@ std::string status_json(const Status& status) {
   json["reason"] = or_null(status.reason);
   json["subtasks"] = {{"total", progress.total},   {"done", progress.done},       {"running", progress.running},
                       {"failed", progress.failed}, {"skipped", progress.skipped}, {"reused", progress.reused}};
+  if (!progress.loops.empty()) json["loops"] = array_of(progress.loops);
   json["members"] = progress.members;
   json["faulty"] = array_of(progress.faulty);
   json["reshuffles"] = progress.reshuffles;
@@ -208,15 +213,17 @@ std::string findings_json(const Status& status, const std::vector<Finding>& find
 }
 
 std::string event_json(const TaskEvent& event) {
-  return dump({{"time", to_seconds(event.time)},
-               {"event", event.event},
-               {"agent", or_null(event.agent)},
-               {"by", or_null(event.by)},
-               {"subtask", or_null(event.subtask)},
-               {"reason", or_null(event.reason)},
-               {"moved", event.moved.empty() && event.event != "reshuffled" ? Json() : array_of(event.moved)},
-               {"exit_code", event.failure ? or_null(event.failure->exit_code) : Json()},
-               {"stderr", event.failure ? Json(event.failure->stderr_tail) : Json()}});
+  Json json({{"time", to_seconds(event.time)},
+             {"event", event.event},
+             {"agent", or_null(event.agent)},
+             {"by", or_null(event.by)},
+             {"subtask", or_null(event.subtask)},
+             {"reason", or_null(event.reason)},
+             {"moved", event.moved.empty() && event.event != "reshuffled" ? Json() : array_of(event.moved)},
+             {"exit_code", event.failure ? or_null(event.failure->exit_code) : Json()},
+             {"stderr", event.failure ? Json(event.failure->stderr_tail) : Json()}});
+  if (event.saved) json["saved"] = to_seconds(*event.saved);
+  return dump(json);
 }
 
 std::string log_json(const LogChunk& chunk, std::string_view text, std::uint64_t cut) {

@@ -41,7 +41,6 @@ constexpr std::uint64_t descriptors_per_agent = 3;
 constexpr std::uint64_t descriptors_per_dial = 4;
 constexpr Duration descriptor_check_interval = 2s;
 
-fs::path agents_folder() { return LocalPool::folder() / "agents"; }
 fs::path logs_folder() { return LocalPool::logs() / "agents"; }
 fs::path log_of(const std::string& agent) { return logs_folder() / (agent + ".log"); }
 
@@ -57,12 +56,12 @@ void clean_up_after_agent(const fs::path& folder) {
 /// first, so that they can still be reused and every replacement starts with nothing.
 void inherit_files(std::size_t count) {
   std::set<fs::path> spare;
-  fs::create_directories(agents_folder());
-  for (const fs::directory_entry& folder : fs::directory_iterator(agents_folder())) spare.insert(folder.path());
-  for (std::size_t number = 1; number <= count; ++number) spare.erase(agents_folder() / name_of_agent(number));
+  fs::create_directories(LocalPool::agents());
+  for (const fs::directory_entry& folder : fs::directory_iterator(LocalPool::agents())) spare.insert(folder.path());
+  for (std::size_t number = 1; number <= count; ++number) spare.erase(LocalPool::agents() / name_of_agent(number));
   if (spare.empty()) return;
 
-  const fs::path first = agents_folder() / name_of_agent(1);
+  const fs::path first = LocalPool::agents() / name_of_agent(1);
   const StoreLock lock(first);
   const Store surviving(first);
   for (const fs::path& folder : spare) {
@@ -166,7 +165,7 @@ void LocalAgents::start(Place& place) {
                                  "--pool",
                                  LocalPool::pool_file(Role::agent),
                                  "--dir",
-                                 agents_folder() / place.name,
+                                 LocalPool::agents() / place.name,
                                  "--name",
                                  place.name,
                                  "--cores",
@@ -210,7 +209,7 @@ int LocalAgents::reap(Place& place) {
   place.exited.close();
   int status = 0;
   waitpid(place.pid, &status, 0);
-  if (WIFSIGNALED(status)) clean_up_after_agent(agents_folder() / place.name);
+  if (WIFSIGNALED(status)) clean_up_after_agent(LocalPool::agents() / place.name);
   return status;
 }
 

@@ -24,6 +24,7 @@ class LocalPool {
 
   static std::filesystem::path folder();
   static std::filesystem::path pool_file(Role role);
+  static std::filesystem::path agents() { return folder() / "agents"; }
   static std::filesystem::path logs() { return folder() / "logs"; }
 
   bool is_another_run_going() const;

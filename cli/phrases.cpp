@@ -92,9 +92,16 @@ std::string describe(const FaultyAgent& faulty) {
                      printable(faulty.failure.reason), quote_last_lines(faulty.failure.stderr_tail));
 }
 
+std::string describe(const LoopProgress& loop, bool has_task_ended) {
+  if (loop.has_ended) return fmt::format("ended with round {}", *loop.round);
+  const std::string where = loop.round ? fmt::format("round {} of at most {}", *loop.round, loop.cap) : "not begun";
+  return has_task_ended ? where : where + "; the end is not yet known";
+}
+
 std::string describe_progress(const Status& status) {
   const Progress& progress = status.progress;
   std::string text = fmt::format("{}/{} done{}", progress.done, progress.total, describe_exceptions(progress));
+  if (const LoopProgress* loop = progress.open_loop()) text += ", " + describe(*loop, false);
   if (progress.forecast) {
     text += fmt::format(", about {} left", format_duration(std::max(*progress.forecast - status.summary.elapsed, {})));
   }
@@ -108,6 +115,9 @@ std::string describe_ending(const Status& status) {
                                  to_string(status.summary.state), format_duration(status.summary.elapsed),
                                  progress.done, counted(progress.total, "subtask"), describe_exceptions(progress),
                                  counted(progress.members.size(), "agent"), counted(progress.reshuffles, "reshuffle"));
+  for (const LoopProgress& loop : progress.loops) {
+    if (loop.has_ended) text += fmt::format("; the loop over {} {}", loop.variable, describe(loop, true));
+  }
   if (status.summary.state != TaskStatus::done && !status.reason.empty())
     text += fmt::format(" ({})", printable(status.reason));
   std::vector<std::string> faulty;

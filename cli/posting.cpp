@@ -18,7 +18,10 @@ void cancel_interrupted(Connection& connection, const Submission& submission) {
 }
 
 Delivery deliver_results(Connection& connection, const Follower& follower, const std::string& folder) {
-  Delivery delivery = get_results(connection, follower, folder);
+  return report_delivery(get_results(connection, follower, folder), folder);
+}
+
+Delivery report_delivery(Delivery delivery, const std::string& folder) {
   if (!delivery.outdated.empty()) {
     note(fmt::format("warning: {} also holds {}, which this task did not make: {}", printable(folder),
                      counted(delivery.outdated.size(), "old result"), abridge(delivery.outdated)));
@@ -32,6 +35,7 @@ Delivery deliver_results(Connection& connection, const Follower& follower, const
                      abridge(delivery.kept)));
   }
   if (delivery.problem) std::rethrow_exception(delivery.problem);
+  if (!delivery.gone.empty()) note("warning: no agent in the pool has these any longer: " + abridge(delivery.gone));
   return delivery;
 }
 

@@ -130,7 +130,7 @@ TimelinePage timeline_page(const WatchedTask& task, const std::string& cursor) {
   const auto is_reused = [&](SubtaskId subtask) {
     return lineage.standing(subtask).is_cached_run() && !lineage.is_needed(subtask);
   };
-  const auto is_skipped = [&](SubtaskId subtask) { return lineage.is_doomed(subtask); };
+  const auto is_skipped = [&](SubtaskId subtask) { return lineage.is_doomed(subtask) || lineage.is_skipped(subtask); };
   json["reused"] = progress.reused > 0 ? ranges_of(task, is_reused) : Json::array();
   json["skipped"] = progress.skipped > 0 ? ranges_of(task, is_skipped) : Json::array();
   return {dump(json), !more && follower.ending()};

@@ -67,7 +67,7 @@ function(artel_mutant name source sound broken promise)
   add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/mutants/${name}.cpp ${PROJECT_SOURCE_DIR}/sim/soak/main.cpp)
   target_link_libraries(${name} PRIVATE artel_sim)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  add_test(NAME ${name} COMMAND ${name} --count 20000)
+  add_test(NAME ${name} COMMAND ${name} --from 2 --step 2 --count 20000) # No long loops, which are slow to fail.
   set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "breaks promise ${promise}:.*replay it with")
 endfunction()
 

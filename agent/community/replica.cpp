@@ -1,4 +1,5 @@
 #include "agent/community/replica.hpp"
+#include "lib/base/overloaded.hpp"
 
 #include <algorithm>
 
@@ -7,6 +8,19 @@ namespace {
 
 constexpr std::size_t grants_per_entry_max = 20'000;
 constexpr std::size_t digests_per_entry_max = 20'000;
+
+/// No entry holds both what goes with a round and what lasts.
+template <class Item>
+void in_entries(std::span<const Item> items, std::size_t most, const auto& is_passing, const auto& write) {
+  for (const bool passing : {false, true}) {
+    std::vector<Item> part;
+    for (const Item& item : items) {
+      if (is_passing(item) == passing) part.push_back(item);
+      if (part.size() == most) write(std::exchange(part, {}));
+    }
+    if (!part.empty()) write(std::move(part));
+  }
+}
 
 }  // namespace
 
@@ -21,15 +35,39 @@ Replica::Replica(const AgentClock& clock, const Admission& admission, TimePoint 
 
 void Replica::write(Fact fact) {
   latest_own_time_ = std::max(time(), view.latest_time() + 1us);
-  view.apply(me, journals.append(me, {latest_own_time_, std::move(fact)}));
+  const Round round = view.task().loops.empty() ? Round{} : stamp_of(fact);
+  view.apply(me, journals.append(me, {latest_own_time_, std::move(fact), round}));
+}
+
+Round Replica::stamp_of(const Fact& fact) const {
+  const auto of_subtask = [this](SubtaskKey key) { return view.loops().stamp_of(*view.graph().find(key)); };
+  const auto of_file = [this](const Digest& digest) {
+    return view.holdings().is_lasting(digest) ? Round{} : view.loops().horizon();
+  };
+  const auto of_the_rest = [&](const auto& other) {
+    if constexpr (requires { other.subtask; }) return of_subtask(other.subtask);
+    if constexpr (requires { other.digest; }) return of_file(other.digest);
+    return Round{};
+  };
+  const auto of_grants = [&](const Claimed& claimed) {
+    Round latest{};
+    for (const Grant& grant : claimed.grants) latest = std::max(latest, of_subtask(grant.subtask));
+    return latest;
+  };
+  return std::visit(
+      Overloaded{of_grants, [&](const Holds& holds) { return of_file(holds.digests.front()); }, of_the_rest}, fact);
+}
+
+bool Replica::is_in_a_round(const Grant& grant) const {
+  return view.graph()[*view.graph().find(grant.subtask)].round != Round{};
 }
 
 void Replica::write_holdings(std::span<const Digest> digests, bool held) {
-  while (!digests.empty()) {
-    const std::span<const Digest> part = digests.first(std::min(digests.size(), digests_per_entry_max));
-    write(Holds{{part.begin(), part.end()}, held});
-    digests = digests.subspan(part.size());
-  }
+  const auto is_passing = [this](const Digest& digest) {
+    return !view.task().loops.empty() && !view.holdings().is_lasting(digest);
+  };
+  in_entries(digests, digests_per_entry_max, is_passing,
+             [&](std::vector<Digest> part) { write(Holds{std::move(part), held}); });
 }
 
 bool Replica::merge(std::vector<Span> spans) {
@@ -76,12 +114,11 @@ void Replica::write_failure(SubtaskId subtask, Claim claim, Hash128 read, Failur
 }
 
 void Replica::grant(SeatId owner, Grounds grounds, std::span<const Grant> grants) {
-  while (!grants.empty()) {
-    const std::span<const Grant> part = grants.first(std::min(grants.size(), grants_per_entry_max));
-    write(Claimed{owner, grounds, view.plan_edition(), {part.begin(), part.end()}});
-    grants = grants.subspan(part.size());
+  const auto is_passing = [this](const Grant& grant) { return !view.task().loops.empty() && is_in_a_round(grant); };
+  in_entries(grants, grants_per_entry_max, is_passing, [&](const std::vector<Grant>& part) {
+    write(Claimed{owner, grounds, view.plan_edition(), part});
     if (protocol().pushes_every_grant || has_ready_among(part)) push_to(owner);
-  }
+  });
 }
 
 bool Replica::has_ready_among(std::span<const Grant> grants) const {

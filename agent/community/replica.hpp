@@ -60,6 +60,10 @@ class Replica {
   View view;
 
  private:
+  /// The round until which it counts.
+  Round stamp_of(const Fact& fact) const;
+  bool is_in_a_round(const Grant& grant) const;
+
   TimePoint posted_;  // By our clock. It moves back whenever another's entry would otherwise lie in the future.
   Duration latest_own_time_{};
   Push push_;

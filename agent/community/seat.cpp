@@ -78,6 +78,7 @@ void Seat::on_run_ended(const RunEnded& ended) {
 
 void Seat::on_transferred(const Transferred& transferred) {
   fetcher_.on_transferred(transferred);
+  checkpoints_.on_transferred(transferred);
   result_upload_.on_transferred(transferred);
 }
 
@@ -96,14 +97,17 @@ void Seat::on_plan_found(const PlanFound& found) {
 
 void Seat::on_files_lost(std::span<const Digest> digests) {
   fetcher_.on_files_lost(digests);
-  ready_queue_.forget_progress();
+  checkpoints_.on_files_lost();
+  if (std::ranges::any_of(digests, [this](const Digest& digest) { return uses(digest); }))
+    ready_queue_.forget_progress();
 }
 
 bool Seat::on_beat() {
   // Cores are given back on the word that others have theirs, so first hear that those are alive.
   if (failure_detector_.all_have_answered() && ready_queue_.items().empty() && !context_check_.is_underway()) {
     core_lease_.shrink();
-    if (replica_.view.lineage().needed_count() > 0 && core_lease_.may_leave()) return false;
+    if (replica_.view.lineage().needed_count() > 0 && core_lease_.may_leave() && !checkpoints_.has_any_at_stake())
+      return false;
   }
   failure_detector_.on_beat(roll_call_.awaited());
   retries_.on_beat();
@@ -113,6 +117,8 @@ bool Seat::on_beat() {
   hand_over_.ask_ahead();
   remakes_.on_beat();
   fetcher_.on_beat();
+  checkpoints_.review();
+  gossip_.limit_history();
   result_upload_.on_beat();
   leaving_.on_beat();
   plan_search_.on_beat();
@@ -122,6 +128,7 @@ bool Seat::on_beat() {
 }
 
 bool Seat::advance(bool board_answers) {
+  follow_snapshot();
   failure_detector_.refute_if_declared_lost();
   core_lease_.report_condition();
   report_blacklisted(replica_, node_.blacklist);
@@ -136,18 +143,32 @@ bool Seat::advance(bool board_answers) {
     step();
     return replica_.journals.count(replica_.me) != before;
   };
-  while (writes([this] { react_to_roster(); }) || writes([this] { react_to_subtasks(); }) ||
-         writes([this] { steward_.advance(); }) || writes([this] { executor_.advance(); }) ||
-         writes([this] { fetcher_.advance(); }) || writes([this] { plan_search_.advance(); }) ||
+  while (writes([this] { follow_snapshot(); }) || writes([this] { react_to_roster(); }) ||
+         writes([this] { react_to_subtasks(); }) || writes([this] { steward_.advance(); }) ||
+         writes([this] { executor_.advance(); }) || writes([this] { fetcher_.advance(); }) ||
+         writes([this] { checkpoints_.advance(); }) || writes([this] { plan_search_.advance(); }) ||
          writes([this] { core_lease_.release_idle_cores(); })) {
   }
   hand_over_.ask_if_idle();
-  const bool may_go = leaving_.advance(node_.withdrawing.has_value(), is_running(), board_answers);
+  const bool may_go = leaving_.advance(node_.withdrawing.has_value(), is_running(), board_answers) &&
+                      !(board_answers && checkpoints_.has_any_at_stake());
   result_upload_.advance();
   if (result_upload_.is_complete()) replica_.push_to(board_seat);
   gossip_.flush();
   result_upload_.conclude_if_complete();
   return !may_go;
+}
+
+void Seat::follow_snapshot() {
+  View& view = replica_.view;
+  if (std::exchange(seen_snapshots_, view.loops().snapshots()) == view.loops().snapshots()) return;
+  executor_.drop_settled_runs();
+  checkpoints_.review();
+  checkpoints_.advance();
+  std::ranges::copy(view.take_settled_files(), std::back_inserter(node_.outdated));
+  // What we have said of our files may have gone with those rounds.
+  for (const FileId file : view.task().files.ids()) fetcher_.announce(file);
+  fetcher_.advance();
 }
 
 void Seat::restore_displaced() {
@@ -194,6 +215,13 @@ void Seat::keep_wanted(std::unordered_set<Digest>& expendable) const {
     const bool is_delivered = view.graph().is_result(file) && view.holdings().is_parked(content->digest);
     if (!is_delivered || view.lineage().will_be_read(file)) expendable.erase(content->digest);
   }
+  for (const Digest& digest : checkpoints_.held()) expendable.erase(digest);
+}
+
+bool Seat::uses(const Digest& digest) const {
+  const View& view = replica_.view;
+  return view.lineage().has_content(digest) || view.holdings().is_lasting(digest) ||
+         std::ranges::count(checkpoints_.held(), digest) > 0;
 }
 
 void Seat::join(bool as_founder) {
@@ -227,6 +255,7 @@ void Seat::react_to_roster() {
       (view.wanted() != nullptr && !view.wanted()->demand.called.empty()))
     steward_.make_notice_due();
   fetcher_.on_roster_changed();
+  checkpoints_.review();
   const Offer& offer = replica_.self().offer;
   const Offer before = std::exchange(seen_offer_, offer);
   // Whether a member that has failed should try depends on who else is there.
@@ -255,6 +284,7 @@ void Seat::react_to_subtasks() {
     ready_queue_.reconsider(subtask);
     executor_.reconsider(subtask);
     fetcher_.reconsider(subtask);
+    checkpoints_.reconsider(subtask);
     result_upload_.reconsider(subtask);
   }
 }
@@ -262,6 +292,7 @@ void Seat::react_to_subtasks() {
 void Seat::stop_work() {
   executor_.stop();
   fetcher_.stop();
+  checkpoints_.stop();
   result_upload_.stop();
   node_.cores.seat(replica_.me, 0);
 }

@@ -35,9 +35,14 @@ class Seat {
   /// Takes out of the set the files that this task still wants.
   void keep_wanted(std::unordered_set<Digest>& expendable) const;
 
+  /// It is one of the task's files or checkpoints, wanted or not.
+  bool uses(const Digest& digest) const;
+
   // Only between joining and saying goodbye.
   void on_ask(const Ask& ask) { hand_over_.on_ask(ask); }
   void on_withhold(const Withhold& request) { remakes_.withhold(request.digests); }
+  void on_park(const Park& request) { result_upload_.park_for_snapshot(request.files); }
+  void on_checkpoint_saved(const CheckpointSaved& saved) { executor_.on_checkpoint_saved(saved); }
   void on_suspect(const Suspect& question, const Address& from) { failure_detector_.on_suspect(question, from); }
   void on_suspect_answer(const SuspectAnswer& answer) { failure_detector_.on_suspect_answer(answer); }
   void on_lacking(const Lacking& lacking) { result_upload_.on_lacking(lacking); }
@@ -67,6 +72,7 @@ class Seat {
 
  private:
   bool change_board();
+  void follow_snapshot();
   void restore_displaced();
   void react_to_roster();
   void react_to_subtasks();
@@ -84,6 +90,7 @@ class Seat {
 
   Remakes remakes_{replica_, peers_, node_.link};
   Fetcher fetcher_{replica_, remakes_, peers_, node_};
+  CheckpointCopies checkpoints_{replica_, peers_, node_};
   CacheLookup cache_lookup_{replica_};
   ContextCheck context_check_{replica_, node_.effects, node_.pool, node_.config.resources};
   ResultUpload result_upload_{replica_, peers_, node_.effects, node_.link, node_.boards, node_.config.part_bytes};
@@ -91,14 +98,15 @@ class Seat {
 
   Retries retries_{replica_, node_.pool, reservations_};
   ReadyQueue ready_queue_{replica_, cache_lookup_, context_check_, retries_, reservations_};
-  Executor executor_{replica_, ready_queue_, fetcher_, retries_, reservations_, node_};
+  Executor executor_{replica_, ready_queue_, fetcher_, checkpoints_, retries_, reservations_, node_};
   HandOver hand_over_{replica_, ready_queue_, executor_,   retries_,     reservations_,
                       peers_,   forming_,     node_.cores, node_.stored, node_.random};
 
   Reshuffle reshuffle_{replica_, node_.effects, forming_, node_.pool, reservations_};
   PlanSearch plan_search_{replica_,   node_.effects, node_.random,
                           node_.pool, reservations_, node_.config.search_steps_max};
-  Steward steward_{replica_, roll_call_, reshuffle_, context_check_, node_.pool, reservations_};
+  Snapshots snapshots_{replica_, peers_, result_upload_};
+  Steward steward_{replica_, roll_call_, reshuffle_, snapshots_, context_check_, node_.pool, reservations_};
 
   std::uint32_t unanswered_pings_ = 0;  // To the present board, which may answer our agent and yet not know the task.
   std::uint64_t seen_roster_ = 0;
@@ -106,6 +114,7 @@ class Seat {
   std::size_t seen_failures_ = 0;
   Offer seen_offer_{{.cores = 0}};
   Edition seen_wanted_;
+  std::uint64_t seen_snapshots_ = 0;
 };
 
 }  // namespace artel

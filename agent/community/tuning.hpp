@@ -40,6 +40,9 @@ inline constexpr int ups_per_down = 3;
 /// for.
 inline constexpr int batches_to_spread = 5;
 
+/// More leaves a smaller gap in the user's events after a long outage of the boards, and takes memory meanwhile.
+inline constexpr std::size_t history_bytes_without_a_board = std::size_t{8} << 20U;
+
 // ---- Holding cores ----
 
 /// A seat gives back shared cores after waiting for so many of its own runs' lengths. Fewer causes reshuffles, and more
@@ -71,6 +74,16 @@ inline constexpr Duration survey_pause_per_subtask = 20us;
 inline constexpr int gatherings_max = 4;
 /// A file of unknown size is taken to be this large where a link is slow. More keeps small work off that node too.
 inline constexpr std::uint64_t bytes_feared = std::uint64_t{4} << 20U;
+
+// ---- Snapshots of a loop ----
+
+/// A snapshot must let members forget so many subtasks. Fewer saves memory, and parks the loop's state more often.
+inline constexpr std::size_t snapshot_gain_min = 384;
+/// Parking may keep a link busy for one part in so many of the time...
+inline constexpr int time_per_parking_time = 20;
+/// ...unless so many are to be forgotten. Then it does not wait for the board either, and its files have only their
+/// holders.
+inline constexpr std::size_t snapshot_gain_overdue = 20'000;
 
 // ---- The search for a better plan ----
 
@@ -118,6 +131,9 @@ inline constexpr std::uint32_t wait_for_any_agent = 3;
 inline constexpr std::uint32_t wait_for_a_fitting_agent = 200;
 inline constexpr std::uint32_t wait_for_a_silent_member = 20;
 
+/// A paused run is given up this long before the last moment at which another agent could still meet the deadline.
+inline constexpr std::uint64_t beats_to_move_a_run = 4;
+
 // ---- Files ----
 
 /// At once. More hides latency, and has the urgent files share the link. Those fetched ahead leave room for what is
@@ -138,6 +154,8 @@ inline constexpr int slow_link_price = 10;
 /// links.
 inline constexpr int gain_factor_min = 2;
 inline constexpr Duration gain_min = 2s;
+/// A holder of a checkpoint is passed over after so many cut transfers. More waits longer for one behind a broken link.
+inline constexpr std::uint32_t checkpoint_fetches_max = 3;
 /// Longer spares a full board, and goes on later once it has room.
 inline constexpr std::uint64_t beats_after_full_board = 4;
 /// An agent must load the graph before it can speak. Less gives up on one that has reusable work.

@@ -122,7 +122,7 @@ class Daemon {
                                             LogBatch log_batch) { messenger_.send(board, std::move(log_batch)); },
                              .on_ended = deliverer()}),
         runner_options_(runner_options(options, gpus_, config_.resources)),
-        runner_(loop_, runner_options_, std::bind_front(&LogShipper::on_printed, &log_shipper_),
+        runner_(loop_, runner_options_, std::bind_front(&LogShipper::on_printed, &log_shipper_), deliverer(),
                 std::bind_front(&LogShipper::on_ended, &log_shipper_)),
         messenger_(loop_, pool,
                    {.on_received = std::bind_front(&Daemon::on_received, this),
@@ -232,7 +232,8 @@ class Daemon {
           log_shipper_.on_started(start);
           runner_.start(std::move(start));
         },
-        [this](StopRun&& stop) { runner_.stop(stop.run); },
+        [this](StopRun&& stop) { runner_.stop(stop); },
+        [this](PauseRuns&& pause) { runner_.pause(pause.paused); },
         [this](EndWarmProcesses&& whose) { runner_.end(whose); },
         [this](SearchPlan&& request) {
           if (!searcher_) searcher_.emplace(loop_);

@@ -37,13 +37,12 @@ GraphLoaded read_graph(const Store& store, const LoadGraph& load) {
   }
 }
 
-RoomMade remove_and_look(const Store& store, const std::vector<Digest>& expendable) {
+void remove_from(const Store& store, const std::vector<Digest>& expendable) {
   try {
     for (const Digest& digest : expendable) store.remove(digest);
   } catch (const Error& error) {
     log(LogLevel::warning, error.what());
   }
-  return {.enough = has_room(store.partials())};
 }
 
 }  // namespace
@@ -95,8 +94,15 @@ void StoreIo::carry_out(const LoadGraph& load) {
 }
 
 void StoreIo::carry_out(MakeRoom make_room) {
-  writer_.compute([this, digests = std::move(make_room.expendable)] { return remove_and_look(store_, digests); },
-                  deliver_);
+  const auto remove_and_look = [this, digests = std::move(make_room.expendable)] {
+    remove_from(store_, digests);
+    return RoomMade{.enough = has_room(store_.partials())};
+  };
+  writer_.compute(remove_and_look, deliver_);
+}
+
+void StoreIo::carry_out(Discard discard) {
+  decoder_.submit([this, digests = std::move(discard.digests)] { remove_from(store_, digests); });
 }
 
 void StoreIo::report_progress() {

@@ -23,6 +23,7 @@ class StoreIo {
   void carry_out(const StopTransfer& stop) { transfers_.stop(stop.transfer); }
   void carry_out(const LoadGraph& load);
   void carry_out(MakeRoom make_room);
+  void carry_out(Discard discard);
 
  private:
   Transfers::Completion answer_to(TransferId transfer, const Address& peer, bool is_fetch);
@@ -36,7 +37,7 @@ class StoreIo {
   Duration heartbeat_;
   Timer progress_;
   Worker writer_;
-  Worker decoder_;  // Apart, since a large graph takes seconds and small files cannot wait for it.
+  Worker decoder_;  // Apart, since a large graph, or many deletions, take seconds and small files cannot wait.
 };
 
 }  // namespace artel

@@ -41,6 +41,23 @@ struct StartRun {
 /// Hastens the RunEnded of a run, if that is still to come.
 struct StopRun {
   RunId run{};
+  bool is_graceful = false;  // It gets its grace to save its checkpoint.
+};
+
+/// Stops the processes of every run where they are, or lets them go on. It has no answer.
+struct PauseRuns {
+  bool paused = false;
+};
+
+/// A run has saved its state, which is now in the store. It comes before the run's RunEnded.
+struct CheckpointSaved {
+  RunId run{};
+  Blob blob;
+  bool is_directory = false;
+  Duration after{};      // From the run's start, without its pauses.
+  bool is_whole = true;  // If not, it is only to be deleted.
+
+  ARTEL_FIELDS(run, blob, is_directory, after, is_whole)
 };
 
 /// Ends the warm processes that runs of this rule have left. It has no answer.
@@ -53,9 +70,10 @@ enum class RunOutcome : std::uint8_t {
   succeeded,
   failed,  // The command's own doing: its status, a signal, its timeout, an output that it did not make.
   stopped,
-  input_lost,  // An input is missing from the store, or damaged and now removed. The command did not start.
-  disk_full,   // Before, during or after the command.
-  unable,      // The node's doing: it lacks a program or library, or the run's keeper died or could not stage it.
+  input_lost,    // An input is missing from the store, or damaged and now removed. The command did not start.
+  disk_full,     // Before, during or after the command.
+  unable,        // The node's doing: it lacks a program or library, or the run's keeper died or could not stage it.
+  checkpointed,  // It has saved its state, and asks to be started again.
 };
 
 /// The run's processes are gone.
@@ -63,7 +81,7 @@ struct RunEnded {
   RunId run{};
   RunOutcome outcome = RunOutcome::failed;
   Duration duration{};
-  std::vector<Blob> outputs;             // succeeded: one for each output, now in the store.
+  std::vector<Blob> outputs;             // succeeded: one for each output, now in the store unless it is absent.
   std::vector<InlineFile> inline_files;  // succeeded: the small ones among them.
   std::vector<Piece> pieces;         // succeeded: the files in its listed directories, by path, each now in the store.
   Failure failure;                   // failed, unable.
@@ -166,6 +184,11 @@ struct RoomMade {
   bool enough = false;
 };
 
+/// Deletes these files from the store. It has no answer.
+struct Discard {
+  std::vector<Digest> digests;
+};
+
 /// The first event: the node is measured and listens.
 struct Booted {
   std::vector<Blob> stored;  // The oldest first.
@@ -198,12 +221,13 @@ struct LoadSeen {
   double network = 0;
 };
 
-using AgentEvent =
-    std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade, ShutDown,
-                 OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress, ContextsChecked, GpusSeen>;
+using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade,
+                                ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress,
+                                ContextsChecked, GpusSeen, CheckpointSaved>;
 
-using AgentEffect = std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, StoreInline, StopTransfer,
-                                 LoadGraph, CheckContexts, SearchPlan, MakeRoom, Rest, Exit, EndWarmProcesses>;
+using AgentEffect =
+    std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, StoreInline, StopTransfer, LoadGraph,
+                 CheckContexts, SearchPlan, MakeRoom, Rest, Exit, EndWarmProcesses, PauseRuns, Discard>;
 using AgentEffects = std::vector<AgentEffect>;
 
 }  // namespace artel

@@ -13,6 +13,8 @@ struct OwnerLimits {
   Duration grace = 10s;
   /// What it then gets to park the files that nobody else has. Any that are left are made again.
   Duration park_time = 1min;
+  /// How long runs stay paused while the owner is active. More saves more of them, and holds their memory longer.
+  Duration pause = 5min;
   std::optional<Duration> time_limit;  // From Booted until it is gone.
   std::optional<Duration> idle_timeout;
   bool when_idle = false;             // It takes work only once it has heard that the owner is away.

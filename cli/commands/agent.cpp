@@ -24,6 +24,7 @@ constexpr std::uint64_t link_rate_min = 1024;
 OwnerLimits limits_of(const Arguments& arguments) {
   return {.grace = arguments.duration("--grace", 0s, duration_max).value_or(OwnerLimits{}.grace),
           .park_time = arguments.duration("--park-time", 0s, duration_max).value_or(OwnerLimits{}.park_time),
+          .pause = arguments.duration("--pause", 0s, duration_max).value_or(OwnerLimits{}.pause),
           .time_limit = arguments.duration("--time-limit", 1s, duration_max),
           .idle_timeout = arguments.duration("--idle-timeout", 100ms, duration_max),
           .when_idle = arguments.has("--when-idle"),
@@ -98,6 +99,7 @@ Subcommand agent_command() {
        {"--time-limit", "DURATION", "Hand everything over, and be gone, within this time"},
        {"--idle-timeout", "DURATION", "Leave after so long with no work"},
        {.name = "--when-idle", .help = "Work only while the machine is otherwise idle, and not on battery"},
+       {"--pause", "DURATION", "How long it then holds its runs still, before it gives them up (default: 5m)"},
        {"--grace", "DURATION", "What running subtasks get when it leaves or yields (default: 10s)"},
        {"--park-time", "DURATION", "What it then gets to park its only copies on the board (default: 1m)"},
        {"--blame-after", "N",

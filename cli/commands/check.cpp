@@ -40,6 +40,7 @@ void draw(const Graph& graph) {
 
 std::string count_subtasks(const Task& task, const Shape& shape) {
   if (!shape.grows) return std::to_string(shape.commands);
+  if (!task.loops.empty()) return fmt::format("{}, and those of the rounds that are reached", shape.commands);
   std::set<std::string> rules;
   for (const Subtask& subtask : task.subtasks) {
     if (subtask.kind == SubtaskKind::placeholder) rules.insert(task.rules[subtask.rule].name);
@@ -64,6 +65,9 @@ std::string summarise(const Graph& graph) {
     rows.push_back({"work", format_duration(shape.work)});
     rows.push_back({"critical path", format_duration(shape.critical_path)});
   }
+  for (const UntilLoop& loop : task.loops)
+    rows.push_back(
+        {"loop over " + loop.variable, fmt::format("until {}, to round {} at most", printable(loop.stop), loop.cap)});
   rows.push_back({"ships", shipped.empty() ? "nothing" : abridge(shipped)});
   const std::string_view nothing = shape.grows ? "none yet" : "none";
   rows.push_back({"results", results.empty() ? std::string(nothing) : abridge(results)});

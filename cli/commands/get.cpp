@@ -8,19 +8,33 @@
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "cli/posting.hpp"
+#include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
 
 namespace artel::cli {
 namespace {
+
+ExitCode get_named(const Arguments& arguments, Client& client, const Summary& summary, const std::string& folder) {
+  Follower follower(client.connection(), summary);
+  follower.catch_up();
+  const Delivery delivery = report_delivery(
+      get_files(client.connection(), follower, arguments.all("PATH"), client.local_stores(), folder), folder);
+  print_line(arguments.has("--json")
+                 ? results_json(summary, folder, delivery)
+                 : fmt::format("{} in {}", counted(delivery.results.size(), "file"), printable(folder)));
+  return ExitCode::success;
+}
 
 ExitCode get(const Arguments& arguments) {
   const std::string folder = output_folder(arguments);
   Client client(arguments);
   Connection& connection = client.connection();
   const Summary summary = find_task(connection, arguments.required("ID"));
+  if (arguments.has("PATH")) return get_named(arguments, client, summary, folder);
   if (!has_ended(summary.state)) {
-    throw InputError(fmt::format("the task is still {}; see it to its end with `artel wait {}`",
-                                 to_string(summary.state), to_string(summary.task)));
+    throw InputError(
+        fmt::format("the task is still {}; see it to its end with `artel wait {}`, or name the files to get",
+                    to_string(summary.state), to_string(summary.task)));
   }
   Follower follower(connection, summary);
   while (!follower.ending()) follower.read();
@@ -35,9 +49,12 @@ ExitCode get(const Arguments& arguments) {
 
 Subcommand get_command() {
   return {"get",
-          "Download the results of an ended task, replacing files of the same name",
+          "Download an ended task's results, or named files of any task, replacing namesakes",
           "artel get last -o out",
-          {id_option(), output_option(), json_option()},
+          {id_option(),
+           {.name = "PATH", .help = "A file, folder or glob of the task, in place of its results", .repeats = true},
+           output_option(),
+           json_option()},
           get};
 }
 

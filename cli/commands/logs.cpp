@@ -31,7 +31,8 @@ std::string explain_absence(const View& view, const Selection& selection, bool h
   }
   if (has_found_any) return {};
   const auto has_run = [&](SubtaskId subtask) {
-    return !lineage.receipts(subtask).empty() || !view.claims().open_runs(subtask).empty();
+    return view.graph()[subtask].is_retired || lineage.is_pinned(subtask) || !lineage.receipts(subtask).empty() ||
+           !view.claims().open_runs(subtask).empty();
   };
   return std::ranges::any_of(subtasks, has_run) ? "nothing has been printed" : "nothing has run, so there is no log";
 }

@@ -97,8 +97,9 @@ bool post_and_follow(Connection& connection, const Submission& submission, Follo
     const bool has_deadline = submission.graph->task().deadline.has_value();
     const std::vector<AgentInfo> agents = has_deadline ? list_agents(connection) : std::vector<AgentInfo>();
     const Summary posted = post(connection, submission);
-    note(fmt::format("posted {} as {}: {}", printable(posted.name), to_string(posted.task),
-                     counted(posted.subtasks, "subtask")));
+    const std::size_t loops = submission.graph->task().loops.size();
+    note(fmt::format("posted {} as {}: {}{}", printable(posted.name), to_string(posted.task),
+                     counted(posted.subtasks, "subtask"), loops == 0 ? "" : " and " + counted(loops, "loop")));
     is_posted = true;
     // Afterwards there will be no terminal to say it on.
     if (is_pool_shared && terminal_width()) note("it goes on if this terminal closes: " + way_back);

@@ -26,6 +26,8 @@ std::string table_of(const Status& status) {
   rows.push_back(
       {"subtasks", fmt::format("{} of {} done ({} reused), {} running, {} failed, {} skipped", progress.done,
                                progress.total, progress.reused, progress.running, progress.failed, progress.skipped)});
+  for (const LoopProgress& loop : progress.loops)
+    rows.push_back({"loop over " + loop.variable, describe(loop, has_ended(status.summary.state))});
   rows.push_back({"members", progress.members.empty() ? "none" : abridge(progress.members)});
   rows.push_back({"reshuffles", std::to_string(progress.reshuffles)});
   rows.push_back({"elapsed", format_duration(status.summary.elapsed)});

@@ -152,6 +152,7 @@ class TaskPicture {
     put(counts);
 
     std::string facts = counted(progress.reshuffles, "reshuffle");
+    if (const LoopProgress* loop = progress.open_loop()) facts = describe(*loop, has_ended_) + " · " + facts;
     if (progress.useful_load) facts += fmt::format(" · useful load {:.0f}%", 100 * *progress.useful_load);
     if (progress.forecast && !has_ended_) facts += " · forecast " + format_duration(*progress.forecast);
     if (progress.deadline) facts += " · deadline " + format_duration(*progress.deadline);

@@ -74,6 +74,11 @@ void require_nodes_for(const Task& task, const Platform& platform) {
 }
 
 Workload workload_of(Task task, const Platform& platform, std::uint64_t file_size) {
+  if (!task.loops.empty()) {
+    throw InputError(
+        fmt::format("nobody knows beforehand where the loop over {} ends; leave out `until` to plan all its rounds",
+                    task.loops.front().variable));
+  }
   std::size_t edges = 0;
   for (const Subtask& subtask : task.subtasks) edges += subtask.inputs.size() + subtask.after.size();
   limit_plan_size(task.subtasks.size(), edges, platform);

@@ -84,7 +84,7 @@ export const meter = (...parts) =>
 
 /** @param {Partial<import("./types.js").Counts> & { total: number }} counts */
 export const progress = ({ total, done = 0, running = 0, failed = 0, skipped = 0 }) =>
-  meter([done / total, "good"], [running / total, "busy"], [(failed + skipped) / total, "bad"]);
+  meter([done / total, "good"], [running / total, "busy"], [(failed + skipped) / total, failed > 0 ? "bad" : "ahead"]);
 
 /**
  * @template Row

@@ -2,7 +2,7 @@ import { get } from "./api.js";
 import { h, show } from "./dom.js";
 import { badge, card, empty, meter, progress, prose, remark, sum, table, taskLink, tile } from "./parts.js";
 import { isVolunteer, volunteerCards } from "./volunteers.js";
-import { counted, duration, isOpen, number, percent, sentence, size } from "./words.js";
+import { counted, duration, isOpen, number, percent, roundOf, sentence, size } from "./words.js";
 
 /** @import { Account, Agent, ListedTask } from "./types.js" */
 /** @import { Column } from "./parts.js" */
@@ -36,6 +36,7 @@ function community(task, agents) {
   const { done, total } = task.subtasks;
   const facts = [
     done === undefined ? counted(total, "subtask") : `${number(done)} of ${number(total)} done`,
+    roundOf(task.loops),
     task.reshuffles && counted(task.reshuffles, "reshuffle"),
     task.forecast && `about ${duration(Math.max(task.forecast - task.elapsed, 0))} left`,
   ];

@@ -55,12 +55,20 @@ export interface Counts {
   reused: number;
 }
 
+export interface Loop {
+  variable: string;
+  round: number | null;
+  cap: number;
+  ended: boolean;
+}
+
 export interface Status {
   id: string;
   name: string;
   state: string;
   reason: string | null;
   subtasks: Counts;
+  loops?: Loop[];
   members: string[];
   reshuffles: number;
   elapsed: number;

@@ -34,3 +34,11 @@ export function size(bytes) {
 
 /** @param {string} state A task's. */
 export const isOpen = (state) => state === "waiting" || state === "running";
+
+/** Where the loop that is under way stands, if there is one. @param {import("./types.js").Loop[]} [loops] */
+export function roundOf(loops) {
+  const open = loops?.find((loop) => !loop.ended);
+  if (!open) return undefined;
+  const where = open.round === null ? "before a loop" : `round ${number(open.round)} of at most ${number(open.cap)}`;
+  return `${where}, end not yet known`;
+}

@@ -28,6 +28,9 @@ struct Blob {
   std::uint64_t size = 0;
   bool executable = false;
 
+  /// It stands for an optional output that a run has left out.
+  bool is_absent() const { return digest == Digest{}; }
+
   bool operator==(const Blob&) const = default;
   ARTEL_POSITIONS(digest, size, executable)
 };

@@ -7,11 +7,13 @@
 
 #include <algorithm>
 #include <exception>
+#include <map>
 #include <unordered_map>
 
 #include "lib/base/paths.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/file_transfer.hpp"
+#include "lib/client/named_files.hpp"
 #include "lib/client/placing.hpp"
 #include "lib/client/temporary_folder.hpp"
 #include "lib/store/digest.hpp"
@@ -67,8 +69,9 @@ class Deliverer {
     }
   }
 
-  Delivery deliver(const Connection& connection, const std::vector<FileTransfer>& transfer) {
-    std::set<std::string> earlier = record_.left_by(task_);
+  /// With all the task's results, any others that it left in the folder earlier are outdated.
+  Delivery deliver(const Connection& connection, const std::vector<FileTransfer>& transfer, bool are_all_results) {
+    std::set<std::string> earlier = are_all_results ? record_.left_by(task_) : std::set<std::string>();
     const timespec now = modification_time(scratch_.path());
     std::vector<Ready> ready;
     for (const FileTransfer& result : transfer) {
@@ -189,7 +192,41 @@ Delivery get_results(Connection& connection, const Follower& follower, const fs:
     transfer.push_back({result.blob, scratch.new_path(), result.path});
   }
   download(connection, transfer);
-  return Deliverer(follower, folder, scratch).deliver(connection, transfer);
+  return Deliverer(follower, folder, scratch).deliver(connection, transfer, true);
+}
+
+Delivery get_files(Connection& connection, const Follower& follower, const std::vector<std::string>& patterns,
+                   const std::vector<fs::path>& stores, const fs::path& folder) {
+  std::map<std::string, Blob> named;
+  std::vector<std::vector<ResultFile>> by_pattern;
+  for (const std::string& pattern : patterns) {
+    for (const ResultFile& file : by_pattern.emplace_back(files_named(follower.view(), pattern)))
+      named.emplace(file.path, file.blob);
+  }
+  prepare_results_folder(folder);
+  TemporaryFolder scratch(folder);
+  std::vector<FileTransfer> transfer;
+  for (const auto& [path, blob] : named) {
+    if (!is_safe_path(path)) throw Refusal("the task names a file that lies outside its folder");
+    const bool is_in_directory =
+        !transfer.empty() && transfer.back().name.ends_with('/') && path.starts_with(transfer.back().name);
+    if (!is_in_directory) transfer.push_back({blob, scratch.new_path(), path});
+  }
+  collect(connection, transfer, stores);
+
+  std::set<std::string> gone;
+  std::erase_if(transfer,
+                [&gone](const FileTransfer& item) { return !fs::exists(item.file) && gone.insert(item.name).second; });
+  Delivery delivery = Deliverer(follower, folder, scratch).deliver(connection, transfer, false);
+  delivery.gone.assign(gone.begin(), gone.end());
+  for (const std::vector<ResultFile>& files : by_pattern) {
+    if (delivery.problem ||
+        !std::ranges::all_of(files, [&gone](const ResultFile& file) { return gone.contains(file.path); }))
+      continue;
+    delivery.problem = std::make_exception_ptr(Refusal(fmt::format(
+        "no agent in the pool has {} any longer; to keep it, list it under `results`", printable(files.front().path))));
+  }
+  return delivery;
 }
 
 void prepare_results_folder(const fs::path& folder) {

@@ -28,6 +28,10 @@ bool Selection::contains(SubtaskId subtask) const {
 
 std::vector<SubtaskId> Selection::subtasks() const {
   std::vector<SubtaskId> subtasks;
+  for (const SubtaskId subtask : view_.task().subtasks.ids()) {
+    const bool is_settled = is_before(view_.loops().stamp_of(subtask), view_.loops().settled().round);
+    if (view_.graph()[subtask].is_retired && is_settled && contains(subtask)) subtasks.push_back(subtask);
+  }
   for (const SubtaskId subtask : view_.graph().subtasks()) {
     if (contains(subtask)) subtasks.push_back(subtask);
   }
@@ -46,6 +50,11 @@ bool Selection::is_finished() {
 }
 
 bool Selection::may_grow() const {
+  if (const UntilLoop* open = view_.loops().open()) {
+    if (!rule_) return true;
+    const Rule& rule = view_.task().rules[*rule_];
+    if (rule.stage + (rule.is_in_loop ? 1 : 0) > open - view_.task().loops.data()) return true;
+  }
   for (const SubtaskId subtask : view_.graph().subtasks()) {
     if (view_.graph()[subtask].kind == SubtaskKind::placeholder && is_of_rule(subtask)) return true;
   }

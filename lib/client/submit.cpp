@@ -8,6 +8,7 @@
 #include "lib/base/text.hpp"
 #include "lib/client/file_transfer.hpp"
 #include "lib/client/temporary_folder.hpp"
+#include "lib/graph/growing_graph.hpp"
 #include "lib/journal/cached_runs.hpp"
 #include "lib/market/terms.hpp"
 #include "lib/net/crypto.hpp"
@@ -120,11 +121,13 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
   upload(connection, transfer);
 
   const auto graph = std::make_shared<const Graph>(std::move(task));
+  const std::optional<Graph> unrolled =
+      graph->task().loops.empty() ? std::nullopt : std::optional(with_first_rounds(graph->task()));
   Posting posting{.task = draw_id(),
                   .name = graph->task().name,
                   .graph = transfer.back().blob,
                   .subtasks = static_cast<std::uint32_t>(graph->commands()),
-                  .demand = demand_of(*graph),
+                  .demand = demand_of(unrolled ? *unrolled : *graph),
                   .deadline = graph->task().deadline,
                   .reward = graph->task().reward,
                   .work = work_of(*graph),

@@ -34,7 +34,7 @@ CacheKey cache_key_of(const Task& task, SubtaskId id) {
   for (const FileId output : subtask.outputs) {
     const File& file = task.files[output];
     if (file.kind == FileKind::piece) break;
-    hash = hash_in(hash + 1 + index_of(file.kind), file.path);
+    hash = hash_in(hash + 1 + index_of(file.kind) + (file.is_optional ? 8 : 0), file.path);
   }
   if (!task.has_wide_hashes()) return {command.low, {hash.low}};
   for (const std::string& tag : rule.needs.tags) hash = hash_in(hash, tag);

@@ -48,6 +48,8 @@ void Graph::follow(const Growth& growth) {
   update_children(followers_, growth.added.afters, growth.dropped.afters);
   for (const FileId result : growth.dropped.results) is_result_[result] = false;
   for (const FileId result : growth.added.results) is_result_[result] = true;
+  for (const FileId file : growth.dropped.kept) kept_.erase(file);
+  kept_.insert(growth.added.kept.begin(), growth.added.kept.end());
   for (const SubtaskId subtask : growth.subtasks) {
     const bool counts = is_command(subtask) && !(*this)[subtask].is_retired;
     if (is_counted_[subtask] == counts) continue;
@@ -65,10 +67,7 @@ std::span<const SubtaskId> Graph::subtasks() const {
 }
 
 SubtaskKey Graph::key(SubtaskId command) const {
-  if (!task_.grows()) return SubtaskKey{index_of(command)};
-  std::uint64_t hash = hash_in(0, task_.rule_of(command).name);
-  for (const std::string& value : (*this)[command].values) hash = hash_in(hash, value);
-  return SubtaskKey{hash};
+  return task_.grows() ? key_by_name(task_, command) : SubtaskKey{index_of(command)};
 }
 
 std::optional<SubtaskId> Graph::find(SubtaskKey key) const {

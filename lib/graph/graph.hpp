@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "lib/task/growth.hpp"
@@ -23,6 +24,8 @@ class Graph {
   std::size_t size() const { return task_.subtasks.size(); }
   const Resources& needs(SubtaskId subtask) const { return task_.rule_of(subtask).needs; }
   bool is_result(FileId file) const { return is_result_[file]; }
+  /// For subtasks that a loop has yet to give.
+  bool is_kept(FileId file) const { return kept_.contains(file); }
   bool is_command(SubtaskId subtask) const { return (*this)[subtask].kind == SubtaskKind::command; }
   bool is_junction(SubtaskId subtask) const { return (*this)[subtask].kind == SubtaskKind::junction; }
   std::size_t commands() const { return commands_; }
@@ -65,6 +68,7 @@ class Graph {
   Table<FileId, Few<SubtaskId>> readers_;
   Table<SubtaskId, Few<SubtaskId>> followers_;
   Table<FileId, bool> is_result_;
+  std::unordered_set<FileId> kept_;
   Table<SubtaskId, bool> is_counted_;
   std::size_t commands_ = 0;
   std::unordered_map<SubtaskKey, SubtaskId> by_key_;  // Only if the graph can grow; otherwise a key is a position.

@@ -34,16 +34,18 @@ std::span<const CachedRun> cached_runs_of(const Task& task, SubtaskId subtask) {
   return std::ranges::equal_range(task.precedents, cache_key_of(task, subtask).subtask, {}, &CachedRun::signature);
 }
 
-ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::size_t first,
+ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::span<const SubtaskId> commands,
                            const Table<RuleId, bool>& rules) {
   const Task& task = graph.task();
   ContextQuery query{{.env = task.env, .shell = task.shell, .rules = task.rules}};
-  for (const SubtaskId subtask : task.subtasks.ids(first)) {
+  for (const SubtaskId subtask : commands) {
     if (!graph.is_command(subtask)) continue;
     query.task.subtasks.add({graph[subtask].rule, graph[subtask].values});
     std::vector<Context>& contexts = query.contexts.emplace_back();
     for (const SignedReceipt receipt : lineage.receipts(subtask)) {
-      if (receipt.is_cached_run() && rules[graph[subtask].rule]) contexts.push_back(receipt->cache_key->context);
+      const RuleId rule = graph[subtask].rule;
+      if (receipt.is_cached_run() && rules[rule] && !lineage.is_confirmed(rule, *receipt.receipt))
+        contexts.push_back(receipt->cache_key->context);
     }
   }
   return query;
@@ -93,12 +95,11 @@ std::vector<CachedRun> select_cached_runs(const Task& task, std::vector<CachedRu
   return chosen;
 }
 
-std::vector<FileId> changed_inputs(const Graph& graph, const Lineage& lineage, SubtaskId subtask,
-                                   std::span<const CachedRun> cached_runs) {
+std::vector<FileId> changed_inputs(const Lineage& lineage, SubtaskId subtask, std::span<const CachedRun> cached_runs) {
   std::optional<std::vector<FileId>> fewest;
   for (const CachedRun& cached_run : cached_runs) {
     if (cached_run.marks.empty()) continue;
-    std::vector<FileId> changed = graph.all_inputs(subtask);
+    std::vector<FileId> changed = lineage.inputs_of(subtask);
     std::erase_if(changed,
                   [&](FileId input) { return std::ranges::count(cached_run.marks, mark_of(lineage, input)) > 0; });
     if (!fewest || changed.size() < fewest->size()) fewest = std::move(changed);

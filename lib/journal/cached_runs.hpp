@@ -17,8 +17,8 @@ struct ContextQuery {
   Task task;  // With the rules, and of each of those commands its rule and values alone.
   Table<SubtaskId, std::vector<Context>> contexts;
 };
-/// Of the commands from this id on. Those of other rules than these get no contexts.
-ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::size_t first,
+/// Only the contexts of these rules that are not yet confirmed.
+ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::span<const SubtaskId> commands,
                            const Table<RuleId, bool>& rules);
 
 /// Gives what a query's subtask would see outside its folder now, leaving out the files that its cached run wrote.
@@ -44,7 +44,6 @@ void note_parked(CachedRun& cached_run, IsParked is_parked) {
 std::vector<CachedRun> select_cached_runs(const Task& task, std::vector<CachedRun> found);
 
 /// The inputs that differ from those of the most alike cached run. Empty if that cannot be told.
-std::vector<FileId> changed_inputs(const Graph& graph, const Lineage& lineage, SubtaskId subtask,
-                                   std::span<const CachedRun> cached_runs);
+std::vector<FileId> changed_inputs(const Lineage& lineage, SubtaskId subtask, std::span<const CachedRun> cached_runs);
 
 }  // namespace artel

@@ -23,6 +23,7 @@ struct OpenRun {
   SeatId seat{};
   Duration since{};
   Hash128 read;
+  Duration resumed{};
 };
 
 /// What has gone wrong with a subtask so far.
@@ -42,6 +43,12 @@ class Claims {
   void raise(SubtaskId subtask, const Ownership& ownership);
   void open_run(const OpenRun& run) { open_runs_[{run.subtask, run.seat}] = run; }
   bool close_run(SubtaskId subtask, SeatId seat) { return open_runs_.erase({subtask, seat}) > 0; }
+  /// Its runs must have been closed.
+  void forget(SubtaskId subtask) {
+    ownerships_[subtask] = {};
+    setbacks_.erase(subtask);
+  }
+
   Setbacks& record_setback(SubtaskId subtask) { return setbacks_[subtask]; }
 
   const Ownership& operator[](SubtaskId subtask) const { return ownerships_[subtask]; }

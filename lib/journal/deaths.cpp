@@ -58,7 +58,11 @@ Toll toll_of_all(const View& view, Duration now, const PoolCounts& pool) {
 
 Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, const PoolCounts& pool,
                          std::optional<std::uint32_t> blame_after) {
-  const std::vector<OpenRun> fatal = view.runs_on(Liveness::lost, subtask);
+  std::vector<OpenRun> fatal = view.runs_on(Liveness::lost, subtask);
+  // A long subtask meets many deaths, and while it gains ground between them it will end.
+  Duration furthest = fatal.empty() ? 0s : view.checkpoints().saved(subtask);
+  for (const OpenRun& run : fatal) furthest = std::max(furthest, run.resumed);
+  std::erase_if(fatal, [furthest](const OpenRun& run) { return run.resumed < furthest; });
   if (blame_after) {
     if (fatal.size() >= *blame_after) return Deadliness::proven;
     return fatal.size() + 1 == *blame_after ? Deadliness::suspected : Deadliness::none;

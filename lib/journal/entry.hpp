@@ -9,6 +9,7 @@
 #include "lib/graph/cache_key.hpp"
 #include "lib/plan/demand.hpp"
 #include "lib/plan/offer.hpp"
+#include "lib/task/growth.hpp"
 #include "lib/task/task.hpp"
 #include "lib/trust/vote.hpp"
 
@@ -150,9 +151,10 @@ struct Planned {
   std::uint32_t left_out = 0;  // Subtasks that lie too far ahead to be planned yet.
   std::string reason;
   std::vector<Move> moves;
-  bool searched = false;  // It improves on the plan before, for the same members.
+  bool searched = false;    // It improves on the plan before, for the same members.
+  bool is_routine = false;  // It only shares out a loop's next rounds.
 
-  ARTEL_FIELDS(epoch, lanes, left_out, reason, moves, searched)
+  ARTEL_FIELDS(epoch, lanes, left_out, reason, moves, searched, is_routine)
 };
 
 struct Wanted {
@@ -165,9 +167,10 @@ struct Wanted {
 struct Started {
   SubtaskKey subtask{};
   Claim claim;
-  Hash128 read;  // As in its receipt.
+  Hash128 read;        // As in its receipt.
+  Duration resumed{};  // The work in the checkpoint that it starts from.
 
-  ARTEL_POSITIONS(subtask, claim, read)
+  ARTEL_POSITIONS(subtask, claim, read, resumed)
 };
 
 struct Failure {
@@ -251,6 +254,64 @@ struct Confirmed {
   ARTEL_FIELDS(contexts, commands)
 };
 
+/// The state that a run has saved, from which another may go on.
+struct Checkpoint {
+  Blob blob;
+  bool is_directory = false;
+  Hash128 read;      // As in a receipt.
+  Duration saved{};  // The time that has gone into it, over all runs.
+
+  bool operator==(const Checkpoint&) const = default;
+  ARTEL_POSITIONS(blob, is_directory, read, saved)
+};
+
+enum class Custody : std::uint8_t { made, copied, parked };
+
+/// The author holds this checkpoint, or has put it on the board. It takes the place of the author's one before.
+struct Checkpointed {
+  SubtaskKey subtask{};
+  Checkpoint checkpoint;
+  Custody custody = Custody::made;
+
+  ARTEL_POSITIONS(subtask, checkpoint, custody)
+};
+
+/// An agent's part in the work that stands: time on one core of speed 1.
+struct Share {
+  std::string agent;
+  Duration work{};
+
+  ARTEL_POSITIONS(agent, work)
+};
+
+/// An outcome that stands whatever else is written.
+struct Pin {
+  SubtaskKey subtask{};
+  SeatId author{};
+  Rare<Receipt> receipt;  // None if the subtask was skipped.
+
+  ARTEL_POSITIONS(subtask, author, receipt)
+};
+
+/// The rounds before this one are over, and this is all that is left of them: no entry about them counts any longer.
+/// The highest (round, author) wins. One that opens a new generation, with nothing in it, starts the loops afresh.
+struct Settled {
+  Round round{};
+  std::vector<std::string> last_rounds;  // Of the loops before that round's.
+  std::vector<SettledSubtask> subtasks;
+  std::vector<Pin> pins;  // For those, and for all outside the loops that the settled rounds rest on.
+  std::vector<Parked> parked;
+
+  // For the user and the accounts.
+  std::uint64_t forgotten = 0;  // Subtasks that are done and gone...
+  std::uint64_t reused = 0;     // ...of which these were reused.
+  std::uint64_t left_out = 0;   // Those that were skipped and are gone.
+  Duration core_time{};         // Of the runs of the forgotten.
+  std::vector<Share> shares;    // Of those, and of the pinned.
+
+  ARTEL_FIELDS(round, last_rounds, subtasks, pins, parked, forgotten, reused, left_out, core_time, shares)
+};
+
 /// In a span, takes the place of entries that later ones have superseded.
 struct Omitted {
   std::uint32_t entries = 0;
@@ -259,16 +320,17 @@ struct Omitted {
 
 /// A kind's position is its number on the wire and on disk: only ever append.
 using Fact = std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt,
-                          Abandoned, Holds, Parked, RelayPlace, Blacklisted, Confirmed, Omitted>;
+                          Abandoned, Holds, Parked, RelayPlace, Blacklisted, Confirmed, Omitted, Settled, Checkpointed>;
 
 struct Entry {
   Duration at{};  // Since the task was posted, and later than every entry that its author had seen.
   Fact fact;
+  Round round{};  // If it has one, it counts only until that round is settled.
 
   /// How many of its journal's entries it stands for.
   std::uint32_t length() const { return std::holds_alternative<Omitted>(fact) ? std::get<Omitted>(fact).entries : 1; }
 
-  ARTEL_POSITIONS(at, fact)
+  ARTEL_POSITIONS(at, fact, round)
 };
 
 /// Consecutive entries of one seat's journal.

@@ -24,18 +24,18 @@ void Estimates::learn(RuleId rule, const Receipt& receipt, double speed) {
   std::vector<Duration> sorted = known.recent;
   std::ranges::sort(sorted);
   set_work(rule, sorted[sorted.size() / 2]);
-  known.wrote = &receipt.wrote;
+  known.wrote = receipt.wrote;
 }
 
 std::uint64_t Estimates::bytes_of(const Graph& graph, FileId file) const {
   const Subtask& maker = graph[*graph.task().files[file].maker];
-  const Few<Blob>* wrote = rules_[maker.rule].wrote;
-  if (wrote == nullptr || wrote->empty()) return 0;
+  const Few<Blob>& wrote = rules_[maker.rule].wrote;
+  if (wrote.empty()) return 0;
   // A subtask's outputs are mostly numbered in a row, which saves a search among thousands.
   std::size_t place = index_of(file) - index_of(maker.outputs.front());
   if (place >= maker.outputs.size() || maker.outputs[place] != file)
     place = static_cast<std::size_t>(std::ranges::find(maker.outputs, file) - maker.outputs.begin());
-  return (*wrote)[std::min(place, wrote->size() - 1)].size;
+  return wrote[std::min(place, wrote.size() - 1)].size;
 }
 
 std::optional<Duration> Estimates::work(RuleId rule) const { return rules_[rule].work; }

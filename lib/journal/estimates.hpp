@@ -16,7 +16,6 @@ class Estimates {
 
   /// From an earlier task. A declared estimate is preferred.
   void remember(RuleId rule, Duration work);
-  /// The receipt must outlive this object.
   void learn(RuleId rule, const Receipt& receipt, double speed);
 
   /// None while there is nothing to go by but other rules.
@@ -37,7 +36,7 @@ class Estimates {
     std::optional<Duration> declared;
     std::vector<Duration> recent;
     std::optional<Duration> work;  // Their median, once there are any.
-    const Few<Blob>* wrote = nullptr;
+    Few<Blob> wrote;
   };
   void set_work(RuleId rule, Duration work);
 

@@ -14,13 +14,23 @@ std::map<SubtaskId, Duration> work_under_way(const View& view, Duration now) {
     const Member& runner = view.roster()[run.seat];
     if (!view.lineage().is_needed(run.subtask) || !runner.is_live() || view.awaits_start(run.subtask)) continue;
     if (done.contains(run.subtask) && view.claims()[run.subtask].owner != run.seat) continue;
-    done[run.subtask] = from_seconds(to_seconds(now - run.since) * runner.offer.speed);
+    done[run.subtask] = from_seconds(to_seconds(now - run.since + run.resumed) * runner.offer.speed);
   }
   return done;
 }
 
 /// A run that has outlasted its estimate is taken to need a share of its time so far.
 Duration left_of(Duration work, Duration done) { return std::max({work - done, done / 10, Duration(1us)}); }
+
+void take_off_what_is_done(const View& view, const std::map<SubtaskId, Duration>& under_way,
+                           Table<SubtaskId, Duration>& work) {
+  for (const auto& [subtask, done] : under_way) work[subtask] = left_of(work[subtask], done);
+  if (std::ranges::none_of(view.task().rules, &Rule::has_checkpoint)) return;
+  for (const SubtaskId subtask : work.ids()) {
+    if (work[subtask] > 0s && !under_way.contains(subtask))
+      work[subtask] = left_of(work[subtask], view.checkpoints().saved(subtask));
+  }
+}
 
 Outlook outlook_with(const View& view, const Table<SubtaskId, Duration>& work,
                      const std::map<SubtaskId, Duration>& under_way) {
@@ -42,11 +52,13 @@ Table<SubtaskId, Duration> remaining_work(const View& view, Duration now) {
     if (!view.lineage().is_needed(subtask)) continue;
     work[subtask] = view.estimates().rough_work(view.graph()[subtask].rule).value_or(blind_guess);
   }
-  for (const auto& [subtask, done] : work_under_way(view, now)) work[subtask] = left_of(work[subtask], done);
+  const std::map<SubtaskId, Duration> under_way = work_under_way(view, now);
+  take_off_what_is_done(view, under_way, work);
   return work;
 }
 
 std::optional<Outlook> firm_outlook(const View& view, Duration now) {
+  if (view.loops().open() != nullptr) return std::nullopt;
   const Graph& graph = view.graph();
   Table<RuleId, std::optional<Duration>> by_rule;
   for (const RuleId rule : view.task().rules.ids()) by_rule.push_back(view.estimates().firm_work(rule));
@@ -65,7 +77,7 @@ std::optional<Outlook> firm_outlook(const View& view, Duration now) {
     if (!each) return std::nullopt;
     work[subtask] = std::max<Duration>(*each, 1us);
   }
-  for (const auto& [subtask, done] : under_way) work[subtask] = left_of(work[subtask], done);
+  take_off_what_is_done(view, under_way, work);
   return outlook_with(view, work, under_way);
 }
 

@@ -1,32 +1,70 @@
 #include "lib/journal/holdings.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace artel {
 
+namespace {
+
+constexpr Round for_good{std::numeric_limits<std::uint64_t>::max()};
+
+Round until(Round round) { return round == Round{} ? for_good : round; }
+
+}  // namespace
+
 Holdings::Holdings(const Task& task, const Roster& roster) : roster_(roster) {
   for (const File& file : task.files) {
-    if (file.shipped) copies_[file.shipped->digest].parked = true;
+    if (file.shipped) apply(Parked{file.shipped->digest}, {});
   }
   for (const CachedRun& cached_run : task.precedents) {
-    for (const Digest& digest : cached_run.parked) copies_[digest].parked = true;
+    for (const Digest& digest : cached_run.parked) apply(Parked{digest}, {});
   }
 }
 
-void Holdings::set(SeatId holder, const Digest& digest, bool held) {
+void Holdings::set(SeatId holder, const Digest& digest, bool held, Round round) {
   holders_.insert(holder);
-  Few<SeatId>& holders = copies_[digest].holders;
-  auto* const position = std::ranges::lower_bound(holders, holder);
-  const bool listed = position != holders.end() && *position == holder;
-  if (held && !listed) holders.insert(position, holder);
+  Copies& copies = copies_[digest];
+  copies.is_lasting |= round == Round{};
+  Few<Holder>& holders = copies.holders;
+  auto* const position = std::ranges::lower_bound(holders, holder, {}, &Holder::seat);
+  const bool listed = position != holders.end() && position->seat == holder;
+  if (held && listed) position->until = std::max(position->until, until(round));
+  if (held && !listed) holders.insert(position, {holder, until(round)});
   if (!held && listed) holders.erase(position, position + 1);
 }
 
-void Holdings::apply(const Parked& parked) {
-  Copies& copies = copies_[parked.digest];
-  if (std::pair(parked.version, parked.parked) <= std::pair(copies.version, copies.parked)) return;
-  copies.version = parked.version;
-  copies.parked = parked.parked;
+void Holdings::apply(const Parked& parked, Round round) {
+  add(parked.digest, {until(round), parked.version, parked.parked});
+}
+
+void Holdings::add(const Digest& digest, const Word& word) {
+  Copies& copies = copies_[digest];
+  copies.is_lasting |= word.until == for_good;
+  erase_if(copies.words, [&word](const Word& old) {
+    return !word.is_restated && old.until <= word.until &&
+           std::pair(old.version, old.parked) <= std::pair(word.version, word.parked);
+  });
+  copies.words.push_back(word);
+}
+
+void Holdings::apply(const Settled& settled) {
+  for (auto& [digest, copies] : copies_) {
+    erase_if(copies.holders, [&](const Holder& holder) { return holder.until < settled.round; });
+    erase_if(copies.words, [&](const Word& word) { return word.is_restated || word.until < settled.round; });
+  }
+  std::erase_if(copies_, [](const auto& entry) {
+    const Copies& copies = entry.second;
+    return copies.holders.empty() && copies.words.empty() && !copies.is_lasting;
+  });
+  std::erase_if(relay_places_, [this](const auto& places) { return !copies_.contains(places.first); });
+  for (const Parked& parked : settled.parked) add(parked.digest, {settled.round, parked.version, parked.parked, true});
+}
+
+Holdings::Word Holdings::Copies::verdict() const {
+  return words.empty()
+             ? Word{}
+             : std::ranges::max(words, {}, [](const Word& word) { return std::pair(word.version, word.parked); });
 }
 
 void Holdings::apply(SeatId author, const RelayPlace& relay_place) {
@@ -43,19 +81,21 @@ const std::map<SeatId, std::uint64_t>& Holdings::relay_places(const Digest& dige
 }
 
 bool Holdings::holds(SeatId holder, const Digest& digest) const {
-  return std::ranges::binary_search(of(digest).holders, holder);
+  return std::ranges::binary_search(of(digest).holders, holder, {}, &Holder::seat);
 }
 
 std::vector<SeatId> Holdings::live_holders(const Digest& digest) const {
   std::vector<SeatId> holders;
-  std::ranges::copy_if(of(digest).holders, std::back_inserter(holders),
-                       [this](SeatId seat) { return roster_.is_live(seat); });
+  for (const Holder& holder : of(digest).holders) {
+    if (roster_.is_live(holder.seat)) holders.push_back(holder.seat);
+  }
   return holders;
 }
 
 bool Holdings::is_available(const Digest& digest) const {
   const Copies& copies = of(digest);
-  return copies.parked || std::ranges::any_of(copies.holders, [this](SeatId seat) { return roster_.is_live(seat); });
+  return copies.verdict().parked ||
+         std::ranges::any_of(copies.holders, [this](const Holder& holder) { return roster_.is_live(holder.seat); });
 }
 
 const Holdings::Copies& Holdings::of(const Digest& digest) const {

@@ -29,6 +29,7 @@ std::size_t rough_size(const KeptEntry& entry) {
                for (const WrittenFile& file : *receipt.cache_key->context.written) size += 32 + file.name.size();
                return size;
              },
+             [](const Settled& settled) { return (256 * settled.pins.size()) + (44 * settled.parked.size()); },
              [](const Confirmed& confirmed) { return 20 * confirmed.contexts.size(); },
              [](const Abandoned& run) { return run.inability ? run.inability->stderr_tail.size() : 0; },
              [](const Wanted& wanted) {

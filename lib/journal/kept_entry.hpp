@@ -14,7 +14,8 @@ class KeptEntry {
       : fact_(std::visit([]<class Kind>(Kind& fact) { return Pointer(std::make_unique<const Kind>(std::move(fact))); },
                          entry.fact)),
         index(index),
-        at(entry.at) {}
+        at(entry.at),
+        round(entry.round) {}
 
   template <class Visitor>
   decltype(auto) visit(const Visitor& visitor) const {
@@ -34,7 +35,7 @@ class KeptEntry {
   }
 
   Entry copy() const {
-    return {at, visit([](const auto& fact) { return Fact(fact); })};
+    return {at, visit([](const auto& fact) { return Fact(fact); }), round};
   }
 
  private:
@@ -48,6 +49,7 @@ class KeptEntry {
   bool is_superseded = false;
   std::uint32_t index;  // In its journal.
   Duration at;
+  Round round;
 };
 
 }  // namespace artel

@@ -7,6 +7,8 @@
 namespace artel {
 namespace {
 
+constexpr Blob no_file{};
+
 /// Null if only another receipt has listed it.
 const Blob* piece_at(const std::string& path, const Receipt& receipt) {
   const auto piece = std::ranges::lower_bound(receipt.pieces, path, {}, &Piece::path);
@@ -32,6 +34,7 @@ void count_edge(std::uint32_t& count, bool is_added, bool is_counted) {
 Lineage::Lineage(const Graph& graph, const Holdings& holdings) : graph_(graph), holdings_(holdings) {
   take_in_new_vertices();
   for (const FileId result : graph.task().results) ++files_[result].wanted_by;
+  for (const FileId file : files_.ids()) files_[file].wanted_by += graph.is_kept(file) ? 1 : 0;
   for (const SubtaskId subtask : subtasks_.ids()) {
     for (const FileId input : graph[subtask].inputs) count_input(input, subtask, true);
     for (const SubtaskId parent : graph[subtask].after) count_after(parent, subtask, true);
@@ -55,6 +58,9 @@ void Lineage::take_in_new_vertices() {
 
 void Lineage::follow(const Growth& growth) {
   take_in_new_vertices();
+  for (const SubtaskId subtask : growth.subtasks) {
+    if (graph_.is_junction(subtask)) junctions_.try_emplace(subtask);  // Its id may have been another's.
+  }
   for (const bool is_added : {true, false}) {
     const Edges& edges = is_added ? growth.added : growth.dropped;
     for (const auto& [file, reader] : edges.inputs) {
@@ -66,11 +72,8 @@ void Lineage::follow(const Growth& growth) {
       downward_.push(follower);
       if (graph_.is_junction(parent)) upward_.push(parent);
     }
-    for (const FileId result : edges.results) {
-      recount(files_[result].wanted_by, !is_added, is_added);
-      update_loss(result);
-      if (const auto& maker = graph_.task().files[result].maker) changes_.push_back(*maker);
-    }
+    for (const FileId result : edges.results) count_want(result, is_added);
+    for (const FileId file : edges.kept) count_want(file, is_added);
   }
   for (const FileId piece : growth.pieces) {
     const File& file = graph_.task().files[piece];
@@ -82,11 +85,46 @@ void Lineage::follow(const Growth& growth) {
   settle();
 }
 
+void Lineage::count_want(FileId file, bool is_added) {
+  recount(files_[file].wanted_by, !is_added, is_added);
+  update_loss(file);
+  if (const auto& maker = graph_.task().files[file].maker) changes_.push_back(*maker);
+}
+
+void Lineage::pin(SubtaskId subtask, SignedReceipt receipt) {
+  pins_[subtask] = receipt;
+  downward_.push(subtask);
+}
+
+void Lineage::unpin_all() {
+  for (const auto& [subtask, receipt] : std::exchange(pins_, {})) downward_.push(subtask);
+}
+
+void Lineage::drop_receipts(SubtaskId subtask) {
+  subtasks_[subtask].receipts.clear();
+  subtasks_[subtask].running = false;
+  downward_.push(subtask);
+}
+
+void Lineage::forget(const Forgotten& forgotten) {
+  for (const SubtaskId subtask : forgotten.subtasks) {
+    subtasks_[subtask] = {.needed = false};
+    junctions_.erase(subtask);
+  }
+  for (const FileId file : forgotten.files) files_[file] = {};
+  displaced_.clear();  // Their receipts may be about to go.
+  by_digest_.clear();
+  for (const FileId file : files_.ids()) {
+    if (files_[file].content != nullptr && graph_.task().files[file].maker)
+      by_digest_.emplace(files_[file].content->digest.prefix(), file);
+  }
+}
+
 void Lineage::count_input(FileId file, SubtaskId reader, bool is_added) {
   const std::optional<SubtaskId>& maker = graph_.task().files[file].maker;
   SubtaskState& state = subtasks_[reader];
   state.fingerprint += is_added ? share_of(file) : Hash128{} - share_of(file);
-  count_edge(state.unmet_edges, is_added, maker && files_[file].content == nullptr);
+  count_edge(state.unmet_edges, is_added, maker && !files_[file].is_known());
   count_edge(state.doomed_parents, is_added, maker && subtasks_[*maker].dooms_children);
   count_edge(state.unavailable_inputs, is_added, files_[file].unavailable);
   count_edge(files_[file].wanted_by, is_added, state.needed);
@@ -96,7 +134,7 @@ void Lineage::count_input(FileId file, SubtaskId reader, bool is_added) {
 void Lineage::count_after(SubtaskId parent, SubtaskId follower, bool is_added) {
   SubtaskState& state = subtasks_[follower];
   count_edge(state.doomed_parents, is_added, subtasks_[parent].dooms_children);
-  if (!graph_.is_junction(parent)) return count_edge(state.unmet_edges, is_added, !standing(parent).is_success());
+  if (!graph_.is_junction(parent)) return count_edge(state.unmet_edges, is_added, !has_passed(parent));
   Junction& junction = junctions_.at(parent);
   const Hash128 share = junction.fingerprint.value_or(Hash128{});
   state.fingerprint += is_added ? share : Hash128{} - share;
@@ -166,6 +204,19 @@ void Lineage::recheck_availability() {
   settle();
 }
 
+std::vector<FileId> Lineage::inputs_of(SubtaskId subtask) const {
+  std::vector<FileId> inputs = graph_.all_inputs(subtask);
+  std::erase_if(inputs, [this](FileId input) { return is_absent(input); });
+  return inputs;
+}
+
+bool Lineage::has_content(const Digest& digest) const {
+  const auto [first, last] = by_digest_.equal_range(digest.prefix());
+  return std::any_of(first, last, [&](const auto& twin) {
+    return content(twin.second) != nullptr && content(twin.second)->digest == digest;
+  });
+}
+
 bool Lineage::is_ready(SubtaskId subtask) const {
   const SubtaskState& state = subtasks_[subtask];
   return is_needed(subtask) && state.unmet_edges == 0 && state.unavailable_inputs == 0;
@@ -197,6 +248,7 @@ Hash128 Lineage::after_key(SubtaskId subtask) const {
 /// reused is like no other.
 Hash128 Lineage::key_of_run(SubtaskId subtask) const {
   const SignedReceipt run = standing(subtask);
+  if (!run) return {};
   if (!run->cache_key || !graph_.task().rule_of(subtask).cache)
     return hash_in(run->read, Hash128{} + index_of(run.author));
   const Context& context = run->cache_key->context;
@@ -252,18 +304,38 @@ void Lineage::settle() {
   drain(upward_, [this](SubtaskId subtask) { update_need(subtask); });
 }
 
-void Lineage::choose_standing(SubtaskId subtask) {
-  SubtaskState& state = subtasks_[subtask];
+SignedReceipt Lineage::best_receipt(SubtaskId subtask) const {
+  const SubtaskState& state = subtasks_[subtask];
   SignedReceipt best;
   for (const SignedReceipt candidate : state.receipts) {
     if (is_void(*candidate.receipt) || (state.running && yields(candidate))) continue;
     if (candidate.is_cached_run() && !reuse_.is_confirmed(graph_[subtask].rule, *candidate.receipt)) continue;
     if (matches(subtask, candidate) && (!best || outranks(candidate, best))) best = candidate;
   }
-  if (best.receipt != state.standing.receipt) publish(subtask, std::exchange(state.standing, best));
+  return best;
+}
+
+bool Lineage::lacks_a_required_input(SubtaskId subtask) const {
+  const Rare<Few<FileId>>& required = graph_[subtask].required;
+  return required && fingerprint(subtask) &&
+         std::ranges::any_of(*required, [this](FileId file) { return is_absent(file); });
+}
+
+void Lineage::choose_standing(SubtaskId subtask) {
+  SubtaskState& state = subtasks_[subtask];
+  const auto pin = pins_.empty() || graph_[subtask].is_retired ? pins_.end() : pins_.find(subtask);
+  const bool is_pinned = pin != pins_.end();
+  const bool skipped = is_pinned ? !pin->second : lacks_a_required_input(subtask);
+  SignedReceipt best;
+  if (!skipped) best = is_pinned ? pin->second : best_receipt(subtask);
+  if (best.receipt != state.standing.receipt || skipped != state.skipped) {
+    const bool had_passed = has_passed(subtask);
+    state.skipped = skipped;
+    publish(subtask, std::exchange(state.standing, best), had_passed);
+  }
   if (graph_.is_junction(subtask)) pass_through(subtask);
 
-  const bool dooms = state.doomed_parents > 0 || (best && best->failure);
+  const bool dooms = !is_pinned && (state.doomed_parents > 0 || (best && best->failure));
   if (std::exchange(state.dooms_children, dooms) != dooms) {
     graph_.for_each_child(subtask, [&](SubtaskId child) {
       recount(subtasks_[child].doomed_parents, !dooms, dooms);
@@ -273,7 +345,7 @@ void Lineage::choose_standing(SubtaskId subtask) {
   upward_.push(subtask);
 }
 
-void Lineage::publish(SubtaskId subtask, SignedReceipt before) {
+void Lineage::publish(SubtaskId subtask, SignedReceipt before, bool had_passed) {
   const SignedReceipt after = subtasks_[subtask].standing;
   if (before.is_success() && !(after.is_success() && after->wrote == before->wrote))
     displaced_.emplace(subtask, before);
@@ -282,14 +354,14 @@ void Lineage::publish(SubtaskId subtask, SignedReceipt before) {
   const Few<FileId>& outputs = graph_[subtask].outputs;
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     const File& file = graph_.task().files[outputs[index]];
-    const Blob* content = nullptr;
+    const Blob* content = is_skipped(subtask) ? &no_file : nullptr;
     if (after.is_success())
       content = file.kind == FileKind::piece ? piece_at(file.path, *after.receipt) : &after->wrote[index];
     set_content(outputs[index], content);
   }
   // An edge with no file says only that the parent succeeded, so within this task one run of it is as good as another.
   for (const SubtaskId follower : graph_.followers(subtask)) {
-    recount(subtasks_[follower].unmet_edges, !before.is_success(), !after.is_success());
+    recount(subtasks_[follower].unmet_edges, !had_passed, !has_passed(subtask));
     downward_.push(follower);
   }
 }
@@ -314,13 +386,17 @@ void Lineage::pass_through(SubtaskId id) {
 
 void Lineage::set_content(FileId file, const Blob* content) {
   const Hash128 share_before = share_of(file);
+  const bool was_known = files_[file].is_known();
+  const bool absent = content != nullptr && content->is_absent();
+  if (absent) content = nullptr;
+  const bool was_absent = std::exchange(files_[file].absent, absent);
   const Blob* const before = std::exchange(files_[file].content, content);
-  if (before == content || (before != nullptr && content != nullptr && *before == *content)) return;
+  if (before == content ? was_absent == absent : before != nullptr && content != nullptr && *before == *content) return;
   if (content != nullptr) by_digest_.emplace(content->digest.prefix(), file);
   const Hash128 difference = share_of(file) - share_before;
   for (const SubtaskId reader : graph_.readers(file)) {
     subtasks_[reader].fingerprint += difference;
-    recount(subtasks_[reader].unmet_edges, before == nullptr, content == nullptr);
+    recount(subtasks_[reader].unmet_edges, !was_known, !files_[file].is_known());
     downward_.push(reader);
   }
   update_availability(file);
@@ -352,9 +428,9 @@ void Lineage::update_need(SubtaskId subtask) {
   changes_.push_back(subtask);
   SubtaskState& state = subtasks_[subtask];
   const bool is_junction = graph_.is_junction(subtask);
-  const bool needed =
-      is_junction ? junctions_.at(subtask).needed_followers > 0
-                  : !graph_[subtask].is_retired && !state.dooms_children && (!state.standing || state.lost_outputs > 0);
+  const bool needed = is_junction ? junctions_.at(subtask).needed_followers > 0
+                                  : !graph_[subtask].is_retired && !state.dooms_children && !state.skipped &&
+                                        (!state.standing || state.lost_outputs > 0);
   if (std::exchange(state.needed, needed) == needed) return;
   if (!is_junction) needed_count_ = needed ? needed_count_ + 1 : needed_count_ - 1;
   for (const SubtaskId parent : graph_[subtask].after) {

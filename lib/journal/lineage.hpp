@@ -26,6 +26,9 @@ struct SignedReceipt {
 
 /// Which receipt stands for each subtask, and so which subtasks are still needed.
 ///
+/// A subtask that requires an optional output which was left out is *skipped*: nothing stands for it, and its own
+/// outputs are left out in turn.
+///
 /// A receipt stands if it has the highest claim among those that read exactly what the parents' standing receipts
 /// wrote; but a failure gives way to a success that its author did not know of. A subtask is needed if none stands, or
 /// if an output that is still wanted is nowhere to be had. Standing flows down the graph and need flows up it; each
@@ -36,7 +39,16 @@ class Lineage {
 
   /// Call it after each step of the graph.
   void follow(const Growth& growth);
-  /// The receipt must outlive this object.
+  // These take effect with the next `follow`.
+  /// It stands whatever else comes. With no receipt, the subtask is skipped.
+  void pin(SubtaskId subtask, SignedReceipt receipt);
+  void unpin_all();
+  void drop_receipts(SubtaskId subtask);
+
+  /// Call it when a snapshot has been followed, before their ids are given to others.
+  void forget(const Forgotten& forgotten);
+
+  /// The receipt must outlive this object, or be dropped.
   void add(SubtaskId subtask, SignedReceipt receipt);
   /// While a run of it is going, a failure that yields does not stand.
   void set_running(SubtaskId subtask, bool running);
@@ -52,8 +64,14 @@ class Lineage {
   std::span<const SignedReceipt> receipts(SubtaskId subtask) const { return subtasks_[subtask].receipts; }
   /// Only a command can be.
   bool is_needed(SubtaskId subtask) const { return subtasks_[subtask].needed && graph_.is_command(subtask); }
+  bool is_skipped(SubtaskId subtask) const { return subtasks_[subtask].skipped; }
+  bool is_pinned(SubtaskId subtask) const { return pins_.contains(subtask); }
+
+  /// It has succeeded or is skipped, so those after it may go on.
+  bool has_passed(SubtaskId subtask) const { return is_skipped(subtask) || standing(subtask).is_success(); }
+
   /// An ancestor failed.
-  bool is_doomed(SubtaskId subtask) const { return subtasks_[subtask].doomed_parents > 0; }
+  bool is_doomed(SubtaskId subtask) const { return subtasks_[subtask].doomed_parents > 0 && !is_pinned(subtask); }
   /// Needed, with every input made and to be had.
   bool is_ready(SubtaskId subtask) const;
   /// What a run must have read for its receipt to stand. None until all parents have succeeded.
@@ -70,6 +88,17 @@ class Lineage {
 
   /// Null until the file is made.
   const Blob* content(FileId file) const { return files_[file].content; }
+  /// Its maker has left it out, or is skipped.
+  bool is_absent(FileId file) const { return files_[file].absent; }
+
+  /// Of a subtask whose parents have passed: all its inputs but the absent.
+  std::vector<FileId> inputs_of(SubtaskId subtask) const;
+
+  /// A made file now has this content.
+  bool has_content(const Digest& digest) const;
+
+  bool is_confirmed(RuleId rule, const Receipt& cached_run) const { return reuse_.is_confirmed(rule, cached_run); }
+
   /// What the file, as it is now, adds to the fingerprint of a subtask that reads it.
   Hash128 share_of(FileId file) const;
   /// By the user, or by a needed subtask.
@@ -97,12 +126,16 @@ class Lineage {
     bool running = false;
     bool dooms_children = false;
     bool needed = true;
+    bool skipped = false;
   };
   struct FileState {
     const Blob* content = nullptr;
     std::uint32_t wanted_by = 0;
     bool unavailable = false;  // Made, but with no live holder.
     bool lost = false;         // ...and wanted.
+    bool absent = false;
+
+    bool is_known() const { return content != nullptr || absent; }
   };
   /// What a junction has told its followers. It speaks only once all its parents have succeeded, so that a change to
   /// one of many inputs does not cost a visit to each of many followers.
@@ -113,6 +146,7 @@ class Lineage {
     std::uint32_t needed_followers = 0;
   };
   void take_in_new_vertices();
+  void count_want(FileId file, bool is_added);
   void count_input(FileId file, SubtaskId reader, bool is_added);
   void count_after(SubtaskId parent, SubtaskId follower, bool is_added);
   bool is_void(const Receipt& receipt) const;
@@ -121,7 +155,9 @@ class Lineage {
   Hash128 key_of_run(SubtaskId subtask) const;
   void settle();
   void choose_standing(SubtaskId subtask);
-  void publish(SubtaskId subtask, SignedReceipt before);
+  SignedReceipt best_receipt(SubtaskId subtask) const;
+  bool lacks_a_required_input(SubtaskId subtask) const;
+  void publish(SubtaskId subtask, SignedReceipt before, bool had_passed);
   void pass_through(SubtaskId junction);
   void set_content(FileId file, const Blob* content);
   void update_availability(FileId file);
@@ -134,6 +170,7 @@ class Lineage {
   Table<FileId, FileState> files_;
   std::unordered_multimap<std::uint64_t, FileId> by_digest_;  // By its prefix, every made file that has had one.
   std::unordered_map<SubtaskId, Junction> junctions_;
+  std::unordered_map<SubtaskId, SignedReceipt> pins_;
   std::set<std::string> voters_;
   std::set<std::string> blacklisted_;
   Reuse reuse_;

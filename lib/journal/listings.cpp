@@ -27,12 +27,15 @@ Listings::Listings(std::shared_ptr<const Graph> posted) {
   }
 }
 
-void Listings::reconsider(SubtaskId maker, SignedReceipt standing) {
+void Listings::reconsider(SubtaskId maker, const Lineage& lineage) {
   if (!growing_) return;
+  const SignedReceipt standing = lineage.standing(maker);
   for (const FileId directory : graph().declared_outputs(maker)) {
     const File& file = graph().task().files[directory];
     if (file.kind != FileKind::listed) continue;
-    const auto pieces = standing.is_success() ? std::optional(pieces_in(file.path, *standing.receipt)) : std::nullopt;
+    std::optional<std::span<const Piece>> pieces;
+    if (lineage.has_passed(maker))
+      pieces = standing ? pieces_in(file.path, *standing.receipt) : std::span<const Piece>();
     if (const auto known = taken_in_.find(directory); known == taken_in_.end()) {
       pieces ? void(due_[directory] = *pieces) : void(due_.erase(directory));
     } else if (pieces && have_same_paths(*pieces, known->second)) {
@@ -52,10 +55,19 @@ std::optional<Growth> Listings::grow() {
 
 std::optional<Growth> Listings::retire() {
   if (displaced_.empty()) return std::nullopt;
+  clear();
+  return growing_->forget_listings();
+}
+
+Growth Listings::restart(LoopState loops) {
+  clear();
+  return growing_->restart(std::move(loops));
+}
+
+void Listings::clear() {
   due_.clear();
   taken_in_.clear();
   displaced_.clear();
-  return growing_->forget_listings();
 }
 
 }  // namespace artel

@@ -17,13 +17,21 @@ class Listings {
   const Graph& graph() const { return growing_ ? growing_->graph() : *fixed_; }
   std::optional<std::string> flaw() const { return growing_ ? growing_->flaw() : std::nullopt; }
 
-  void reconsider(SubtaskId maker, SignedReceipt standing);
+  /// Null for a graph that does not grow.
+  GrowingGraph* growing() const { return growing_.get(); }
+
+  void reconsider(SubtaskId maker, const Lineage& lineage);
   /// Takes in one directory that has been made. None while there is something to retire.
   std::optional<Growth> grow();
   /// If a directory that the graph has taken in no longer stands as it did, all must be taken in again.
   std::optional<Growth> retire();
 
+  /// Expands the loops as they now stand, after which all directories are taken in again.
+  Growth restart(LoopState loops);
+
  private:
+  void clear();
+
   using ByDirectory = std::map<FileId, std::span<const Piece>>;
 
   std::shared_ptr<const Graph> fixed_;

@@ -1,6 +1,7 @@
 #include "lib/journal/subtask_states.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "lib/base/overloaded.hpp"
 
@@ -9,6 +10,7 @@ namespace artel {
 SubtaskStates::SubtaskStates(std::shared_ptr<const Graph> posted, const Roster& roster, const Holdings& holdings)
     : listings(std::move(posted)),
       lineage(graph, holdings),
+      checkpoints(roster, lineage),
       track_records(graph, roster, lineage),
       exclusions(graph, roster, claims, track_records),
       roster_(roster),
@@ -28,16 +30,18 @@ void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
       },
       [&](const Claimed& claimed) {
         for (const auto& [subtask, claim] : claimed.grants)
-          deliver(subtask, {author, entry.at, Granted{{claim, claimed.owner, claimed.plan}, claimed.grounds}});
+          deliver(subtask,
+                  {author, entry.at, Granted{{claim, claimed.owner, claimed.plan}, claimed.grounds}, entry.round});
       },
-      [&](const Started& started) { deliver(started.subtask, {author, entry.at, &started}); },
+      [&](const Started& started) { deliver(started.subtask, {author, entry.at, &started, entry.round}); },
       [&](const Receipt& receipt) {
         for (const Blob& output : receipt.wrote) lineage.recheck_availability(output.digest);
         for (const Piece& piece : receipt.pieces) lineage.recheck_availability(piece.blob.digest);
         if (!receipt.failure && !receipt.reissued) cached_receipts_.on_success(receipt);
-        deliver(receipt.subtask, {author, entry.at, &receipt});
+        deliver(receipt.subtask, {author, entry.at, &receipt, entry.round});
       },
-      [&](const Abandoned& abandoned) { deliver(abandoned.subtask, {author, entry.at, &abandoned}); },
+      [&](const Abandoned& abandoned) { deliver(abandoned.subtask, {author, entry.at, &abandoned, entry.round}); },
+      [&](const Checkpointed& saved) { deliver(saved.subtask, {author, entry.at, Rare(saved), entry.round}); },
       [&](const Holds& holds) {
         for (const Digest& digest : holds.digests) lineage.recheck_availability(digest);
       },
@@ -51,12 +55,17 @@ void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
 
 void SubtaskStates::deliver(SubtaskKey key, const Mention& mention) {
   const std::optional<SubtaskId> subtask = graph.find(key);
-  if (!subtask) return early_mentions_[key].push_back(mention);
+  if (!subtask || generation_of(mention.round) > generation_of(loops.settled().round))
+    return early_mentions_[key].push_back(mention);
   std::visit(Overloaded{
                  [&](const Granted& granted) { grant(*subtask, granted, mention.at); },
                  [&](const Started* started) { start(mention.author, *subtask, *started, mention.at); },
                  [&](const Receipt* receipt) { accept(mention.author, *subtask, *receipt, mention.at); },
                  [&](const Abandoned* abandoned) { abandon(mention.author, *subtask, *abandoned, mention.at); },
+                 [&](const Rare<Checkpointed>& saved) {
+                   checkpoints.apply(*subtask, mention.author, *saved);
+                   touch(*subtask);
+                 },
              },
              mention.what);
 }
@@ -76,6 +85,59 @@ void SubtaskStates::adopt(const Planned& plan) {
   early_placements_.clear();
   place(plan, true);
   plan_ = &plan;
+}
+
+void SubtaskStates::adopt(const Settled& settled, std::size_t commands_spared) {
+  for (const SubtaskId subtask : tallies_.ids()) {
+    if (tallies_[subtask].admitted && is_before(loops.stamp_of(subtask), settled.round)) reset(subtask);
+  }
+  for (auto& [key, mentions] : early_mentions_)
+    std::erase_if(mentions, [&](const Mention& mention) { return is_before(mention.round, settled.round); });
+  std::erase_if(early_mentions_, [](const auto& entry) { return entry.second.empty(); });
+
+  lineage.unpin_all();
+  pins_.clear();
+  for (const Pin& pin : settled.pins) pins_[pin.subtask] = &pin;
+  follow(loops.adopt(settled));
+  lineage.recheck_availability();
+  for (const SubtaskId subtask : lineage.take_changes()) reconsider(subtask);
+
+  const Forgotten forgotten = listings.growing()->forget(commands_spared);
+  lineage.forget(forgotten);
+  for (const SubtaskId subtask : forgotten.subtasks) {
+    claims.forget(subtask);
+    placements_[subtask] = {};
+  }
+  follow_lineage();
+}
+
+/// As if no entry had ever named it.
+void SubtaskStates::reset(SubtaskId subtask) {
+  const auto note_files = [this](SignedReceipt receipt) {
+    if (!receipt) return;
+    for (const Blob& output : receipt->wrote) settled_files_.push_back(output.digest);
+    for (const Piece& piece : receipt->pieces) settled_files_.push_back(piece.blob.digest);
+  };
+  std::ranges::for_each(lineage.receipts(subtask), note_files);
+  if (lineage.is_pinned(subtask)) note_files(lineage.standing(subtask));
+
+  for (const OpenRun& run : claims.open_runs(subtask)) {
+    claims.close_run(subtask, run.seat);
+    workloads_[run.seat].busy_cores -= graph.needs(subtask).cores;
+  }
+  claims.forget(subtask);
+  checkpoints.forget(subtask);
+  track_records.forget(subtask);
+  lineage.drop_receipts(subtask);
+  tallies_[subtask].admitted = false;
+}
+
+void SubtaskStates::apply_pin(SubtaskId subtask) {
+  const auto found = pins_.find(graph.key(subtask));
+  if (found == pins_.end()) return;
+  const Pin& pin = *found->second;
+  if (pin.receipt && pin.receipt->wrote.size() != graph.declared_outputs(subtask).size()) return;
+  lineage.pin(subtask, {pin.receipt ? &*pin.receipt : nullptr, pin.author});
 }
 
 void SubtaskStates::on_liveness_changed(const std::set<SeatId>& seats) {
@@ -109,7 +171,7 @@ Workload SubtaskStates::workload(SeatId seat) const {
 }
 
 std::vector<SubtaskId> SubtaskStates::take_changes() {
-  while (const std::optional<Growth> growth = listings.retire()) {
+  for (std::optional<Growth> growth; (growth = listings.retire()) || (growth = loops.retire());) {
     follow(*growth);
     follow_lineage();
   }
@@ -127,7 +189,7 @@ void SubtaskStates::touch_all_of(const std::set<SeatId>& owners) {
 void SubtaskStates::found(SeatId founder) {
   founder_ = std::max(founder_, founder);
   for (const SubtaskId subtask : tallies_.ids()) {
-    claims.raise(subtask, {.claim = {.author = founder}, .owner = founder});
+    if (tallies_[subtask].admitted) claims.raise(subtask, {.claim = {.author = founder}, .owner = founder});
     touch(subtask);
   }
 }
@@ -144,7 +206,7 @@ void SubtaskStates::grant(SubtaskId subtask, const Granted& granted, Duration at
 
 void SubtaskStates::start(SeatId author, SubtaskId subtask, const Started& started, Duration at) {
   claims.raise(subtask, {.claim = started.claim, .owner = author, .use = ClaimUse::running});
-  claims.open_run({subtask, author, at, started.read});
+  claims.open_run({subtask, author, at, started.read, started.resumed});
   workloads_[author].busy_cores += graph.needs(subtask).cores;
   on_runs_changed(subtask);
 }
@@ -189,20 +251,27 @@ void SubtaskStates::on_runs_changed(SubtaskId subtask) {
 
 void SubtaskStates::follow_lineage() {
   for (;;) {
-    for (const SubtaskId subtask : lineage.take_changes()) {
-      touch(subtask);
-      listings.reconsider(subtask, lineage.standing(subtask));
-    }
-    const std::optional<Growth> growth = listings.grow();
+    for (const SubtaskId subtask : lineage.take_changes()) reconsider(subtask);
+    std::optional<Growth> growth = listings.grow();
+    if (!growth) growth = loops.grow();
     if (!growth) return;
     follow(*growth);
   }
+}
+
+void SubtaskStates::reconsider(SubtaskId subtask) {
+  touch(subtask);
+  listings.reconsider(subtask, lineage);
+  loops.reconsider(subtask);
 }
 
 void SubtaskStates::follow(const Growth& growth) {
   claims.resize(graph.size());
   placements_.resize(graph.size());
   tallies_.resize(graph.size());
+  for (const SubtaskId subtask : growth.subtasks) {
+    if (!pins_.empty() && graph.is_command(subtask)) apply_pin(subtask);
+  }
   lineage.follow(growth);
   for (const SubtaskId subtask : growth.subtasks) admit(subtask);
 }
@@ -210,7 +279,13 @@ void SubtaskStates::follow(const Growth& growth) {
 void SubtaskStates::admit(SubtaskId subtask) {
   if (!graph.is_command(subtask) || graph[subtask].is_retired || std::exchange(tallies_[subtask].admitted, true))
     return;
+  if (is_before(loops.stamp_of(subtask), loops.settled().round)) {
+    // Its inputs are gone, so nobody may run it.
+    return claims.raise(subtask,
+                        {.claim = {.epoch = std::numeric_limits<std::uint32_t>::max()}, .use = ClaimUse::spent});
+  }
   claims.raise(subtask, {.claim = {.author = founder_}, .owner = founder_});
+  if (!graph.task().precedents.empty()) admitted_.push_back(subtask);
   cached_receipts_.add(subtask);
   const SubtaskKey key = graph.key(subtask);
   if (const auto placement = early_placements_.extract(key)) placements_[subtask] = placement.mapped();

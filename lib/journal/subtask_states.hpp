@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "lib/journal/cached_receipts.hpp"
+#include "lib/journal/checkpoints.hpp"
 #include "lib/journal/claims.hpp"
 #include "lib/journal/estimates.hpp"
 #include "lib/journal/exclusions.hpp"
 #include "lib/journal/kept_entry.hpp"
 #include "lib/journal/listings.hpp"
+#include "lib/journal/loops.hpp"
 
 namespace artel {
 
@@ -37,6 +39,10 @@ class SubtaskStates {
   /// Call it once the roster and the holdings have taken the entry in.
   void apply(SeatId author, const KeptEntry& entry);
   void adopt(const Planned& plan);
+
+  /// So many settled commands keep their ids and names.
+  void adopt(const Settled& settled, std::size_t commands_spared);
+
   void on_liveness_changed(const std::set<SeatId>& seats);
 
   SeatId founder() const { return founder_; }
@@ -47,12 +53,16 @@ class SubtaskStates {
   bool awaits_start(SubtaskId subtask) const;
   std::uint32_t untried(Family family) const { return untried_[family]; }
   std::vector<SubtaskId> take_changes();
+  std::vector<SubtaskId> take_admitted() { return std::exchange(admitted_, {}); }
+  std::vector<Digest> take_settled_files() { return std::exchange(settled_files_, {}); }
   void touch_all_of(const std::set<SeatId>& owners);
 
   Listings listings;
   const Graph& graph = listings.graph();
   Claims claims;
   Lineage lineage;
+  Loops loops{listings, lineage};
+  Checkpoints checkpoints;
   TrackRecords track_records;
   Exclusions exclusions;
   Estimates estimates{graph.task()};
@@ -75,7 +85,8 @@ class SubtaskStates {
   struct Mention {
     SeatId author{};
     Duration at{};
-    std::variant<Granted, const Started*, const Receipt*, const Abandoned*> what;
+    std::variant<Granted, const Started*, const Receipt*, const Abandoned*, Rare<Checkpointed>> what;
+    Round round{};
   };
 
   void found(SeatId founder);
@@ -87,6 +98,9 @@ class SubtaskStates {
   /// False if the author had none.
   bool end_run(SeatId author, SubtaskId subtask, const Claim& claim);
   void on_runs_changed(SubtaskId subtask);
+  void reset(SubtaskId subtask);
+  void apply_pin(SubtaskId subtask);
+  void reconsider(SubtaskId subtask);
   void follow_lineage();
   void follow(const Growth& growth);
   void admit(SubtaskId subtask);
@@ -104,6 +118,9 @@ class SubtaskStates {
   Table<Family, std::uint32_t> untried_;
   std::set<SubtaskId> orphans_;
   std::vector<SubtaskId> changes_;
+  std::vector<SubtaskId> admitted_;
+  std::vector<Digest> settled_files_;
+  std::unordered_map<SubtaskKey, const Pin*> pins_;
   std::unordered_map<SubtaskKey, std::vector<Mention>> early_mentions_;
   std::unordered_map<SubtaskKey, Placement> early_placements_;
 };

@@ -22,12 +22,15 @@ class Supersession {
  private:
   /// A run has begun under it, or else it was only granted.
   using UsedClaim = std::pair<Claim, bool>;
-  void raise(SubtaskKey subtask, const UsedClaim& claim);
+  void raise(std::uint64_t subtask, const UsedClaim& claim);
 
   Edition plan_;
   Edition wanted_;
   std::map<SeatId, std::uint32_t> calls_;
-  std::unordered_map<SubtaskKey, UsedClaim> claims_;
+  std::unordered_map<std::uint64_t, UsedClaim> claims_;
+  std::pair<Round, SeatId> settled_;
+  std::map<std::tuple<SubtaskKey, SeatId, bool>, const Checkpointed*> checkpoints_;  // The latest of each kind.
+  std::map<SeatId, const Confirmed*> confirmations_;
   std::map<SeatId, const Offered*> offers_;  // Each seat's latest, unless a run has ended since.
   std::set<const Offered*> unused_offers_;
 };

@@ -38,8 +38,11 @@ TrackRecords::TrackRecords(const Graph& graph, const Roster& roster, const Linea
   for (const SubtaskId subtask : graph.subtasks()) {
     if (!graph.is_junction(subtask)) ++sizes[graph[subtask].rule];  // A placeholder and its retainer make two.
   }
-  for (const RuleId rule : families_.ids())
-    families_[rule] = sizes[rule] > 1 ? static_cast<Family>(rule) : mixed_family();
+  for (const RuleId id : families_.ids()) {
+    const Rule& rule = graph.task().rules[id];
+    const bool has_many_to_come = rule.is_in_loop || (rule.stage > 0 && rule.loop.size() > rule.last_rounds);
+    families_[id] = sizes[id] > 1 || has_many_to_come ? static_cast<Family>(id) : mixed_family();
+  }
 }
 
 void TrackRecords::add_failure(SubtaskId subtask, const FailedRun& run) {
@@ -77,12 +80,22 @@ void TrackRecords::add_success(SubtaskId subtask, SeatId seat, Duration began) {
 }
 
 void TrackRecords::add_final_failure(SubtaskId subtask) {
-  if (!failed_for_good_.insert(subtask).second || !has_failed_runs(subtask)) return;
+  if (failed_for_good_.insert(subtask).second) close_failures(subtask);
+}
+
+void TrackRecords::close_failures(SubtaskId subtask) {
+  if (!has_failed_runs(subtask)) return;
   for (const FailedRun& run : runs_.at(subtask)) {
     const Key key = key_of(run.seat, family_of(subtask));
     histories_[key].open.erase(subtask);
     recount(key, histories_[key]);
   }
+}
+
+void TrackRecords::forget(SubtaskId subtask) {
+  close_failures(subtask);
+  failed_for_good_.erase(subtask);
+  runs_.erase(subtask);
 }
 
 TrackRecord TrackRecords::of(SeatId seat, Family family) const {

@@ -62,6 +62,9 @@ class TrackRecords {
   /// The subtask has failed for good, so it says nothing about those who tried it.
   void add_final_failure(SubtaskId subtask);
 
+  /// Its round is settled.
+  void forget(SubtaskId subtask);
+
   Family family_of(SubtaskId subtask) const { return families_[graph_[subtask].rule]; }
   std::size_t families() const { return families_.size() + 1; }
   TrackRecord of(SeatId seat, Family family) const;
@@ -99,6 +102,8 @@ class TrackRecords {
 
   Key key_of(SeatId seat, Family family) const { return {family, roster_[seat].node}; }
   Family mixed_family() const { return static_cast<Family>(families_.size()); }
+  void close_failures(SubtaskId subtask);
+
   /// Brings the record up to date with the open failures.
   void recount(const Key& key, History& history);
 

@@ -6,11 +6,12 @@
 
 namespace artel {
 
-View::View(std::shared_ptr<const Graph> posted)
-    : holdings_(posted->task(), roster_), states_(std::move(posted), roster_, holdings_) {}
+View::View(std::shared_ptr<const Graph> posted, std::size_t names_kept)
+    : holdings_(posted->task(), roster_), states_(std::move(posted), roster_, holdings_), names_kept_(names_kept) {}
 
 void View::add(SeatId author, const KeptEntry& entry) {
   latest_time_ = std::max(latest_time_, entry.at);
+  if (is_before(entry.round, loops().settled().round)) return;
   entry.visit(Overloaded{
       [&](const Joined& joined) {
         roster_.apply(author, joined, entry.at);
@@ -33,16 +34,17 @@ void View::add(SeatId author, const KeptEntry& entry) {
         wanted_edition_ = {wanted.epoch, author};
         wanted_ = &wanted;
       },
-      [&](const Receipt& receipt) { take_in(author, receipt); },
+      [&](const Receipt& receipt) { take_in(author, receipt, entry.round); },
+      [&](const Settled& settled) { take_in(author, settled); },
       [&](const Holds& holds) {
-        for (const Digest& digest : holds.digests) holdings_.set(author, digest, holds.held);
+        for (const Digest& digest : holds.digests) holdings_.set(author, digest, holds.held, entry.round);
       },
       [&](const Confirmed& confirmed) {
         std::uint32_t& commands = commands_checked_[tag_of(roster_[author].agent)];
         commands = std::max(commands, confirmed.commands);
       },
       [&](const RelayPlace& relay_place) { holdings_.apply(author, relay_place); },
-      [&](const Parked& parked) { holdings_.apply(parked); },
+      [&](const Parked& parked) { holdings_.apply(parked, entry.round); },
       [](const auto&) {},
   });
   states_.apply(author, entry);
@@ -56,7 +58,7 @@ std::vector<OpenRun> View::runs_on(Liveness liveness, SubtaskId subtask) const {
 
 bool View::has_checked_cached_runs(AgentTag agent) const {
   const auto found = commands_checked_.find(agent);
-  return found != commands_checked_.end() && found->second >= graph().commands();
+  return found != commands_checked_.end() && found->second >= commands_so_far();
 }
 
 Grant View::hand_over(SubtaskId subtask) const {
@@ -69,10 +71,21 @@ Grant View::seize(SubtaskId subtask, SeatId author) const {
   return {graph().key(subtask), {.author = author, .epoch = claims()[subtask].claim.epoch + 1}};
 }
 
-void View::take_in(SeatId author, const Receipt& receipt) {
+void View::take_in(SeatId author, const Receipt& receipt, Round round) {
   if (receipt.reissued || receipt.failure) return;
-  for (const Blob& output : receipt.wrote) holdings_.set(author, output.digest, true);
-  for (const Piece& piece : receipt.pieces) holdings_.set(author, piece.blob.digest, true);
+  for (const Blob& output : receipt.wrote) {
+    if (!output.is_absent()) holdings_.set(author, output.digest, true, round);
+  }
+  for (const Piece& piece : receipt.pieces) holdings_.set(author, piece.blob.digest, true, round);
+}
+
+void View::take_in(SeatId author, const Settled& settled) {
+  const bool fits =
+      settled.last_rounds.size() == loop_of(settled.round) && loop_of(settled.round) < task().loops.size();
+  if (!fits || std::pair(settled.round, author) <= std::pair(loops().settled().round, settled_by_)) return;
+  settled_by_ = author;
+  holdings_.apply(settled);
+  states_.adopt(settled, names_kept_);
 }
 
 }  // namespace artel

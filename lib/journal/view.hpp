@@ -13,7 +13,8 @@ namespace artel {
 /// interleaved in any way. Their facts must outlive the view, or be superseded.
 class View {
  public:
-  explicit View(std::shared_ptr<const Graph> posted);
+  /// Of the commands in settled rounds, it keeps the names of so many of the latest.
+  explicit View(std::shared_ptr<const Graph> posted, std::size_t names_kept = 0);
   View(const View&) = delete;
   View& operator=(const View&) = delete;
 
@@ -35,6 +36,8 @@ class View {
   const Holdings& holdings() const { return holdings_; }
   const Claims& claims() const { return states_.claims; }
   const Lineage& lineage() const { return states_.lineage; }
+  const Loops& loops() const { return states_.loops; }
+  const Checkpoints& checkpoints() const { return states_.checkpoints; }
   const TrackRecords& track_records() const { return states_.track_records; }
   const Exclusions& exclusions() const { return states_.exclusions; }
   const Estimates& estimates() const { return states_.estimates; }
@@ -70,12 +73,24 @@ class View {
   /// The commands whose ownership, placement or lineage may have changed since the last call, each once. Only now
   /// is what a displaced directory gave rise to retired, so that its receipt can first be restored at no cost.
   std::vector<SubtaskId> take_changes() { return states_.take_changes(); }
+  /// The commands that are new since the last call, in a task that has cached runs.
+  std::vector<SubtaskId> take_admitted() { return states_.take_admitted(); }
+
+  /// What the rounds that were settled since the last call have made. Some of it may still be in use.
+  std::vector<Digest> take_settled_files() { return states_.take_settled_files(); }
+
+  /// With those of settled rounds.
+  std::size_t commands_so_far() const {
+    return graph().commands() + loops().settled().forgotten + loops().settled().left_out;
+  }
+
   /// Counts all that a seat owns among the changes.
   void touch_all_of(SeatId owner) { states_.touch_all_of({owner}); }
   std::map<SubtaskId, SignedReceipt> take_displaced() { return states_.lineage.take_displaced(); }
 
  private:
-  void take_in(SeatId author, const Receipt& receipt);
+  void take_in(SeatId author, const Receipt& receipt, Round round);
+  void take_in(SeatId author, const Settled& settled);
 
   Roster roster_;
   Holdings holdings_;
@@ -86,6 +101,8 @@ class View {
   Edition plan_edition_;
   const Wanted* wanted_ = nullptr;
   Edition wanted_edition_;
+  SeatId settled_by_{};
+  std::size_t names_kept_;
   Duration latest_time_{};
   std::map<AgentTag, std::uint32_t> commands_checked_;
 };

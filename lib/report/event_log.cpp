@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "lib/base/overloaded.hpp"
+#include "lib/base/text.hpp"
 #include "lib/journal/forecast.hpp"
 #include "lib/journal/journals.hpp"
 #include "lib/report/timeline.hpp"
@@ -34,7 +35,25 @@ PendingEvent describe_run(const Receipt& receipt) {
   return {std::move(event), receipt.subtask};
 }
 
+std::vector<LoopProgress> progress_of_loops(const View& view) {
+  std::vector<LoopProgress> loops;
+  for (const UntilLoop& loop : view.task().loops) {
+    const std::vector<std::string>& last_rounds = view.loops().growing().loops().last_rounds;
+    LoopProgress progress{loop.variable, loop.cap, std::nullopt, loops.size() < last_rounds.size()};
+    if (progress.has_ended) progress.round = std::stoll(last_rounds[loops.size()]);
+    if (const auto current = view.loops().current(); current && &loop == view.loops().open())
+      progress.round = number_of(*current);
+    loops.push_back(std::move(progress));
+  }
+  return loops;
+}
+
 }  // namespace
+
+const LoopProgress* Progress::open_loop() const {
+  const auto open = std::ranges::find(loops, false, &LoopProgress::has_ended);
+  return open == loops.end() ? nullptr : &*open;
+}
 
 struct EventLog::State {
   /// Core-seconds that a seat has held, up to `since`.
@@ -46,7 +65,7 @@ struct EventLog::State {
     double held_until(Duration now) const { return core_seconds + (cores * std::max(to_seconds(now - since), 0.0)); }
   };
 
-  explicit State(std::shared_ptr<const Graph> posted) : view(std::move(posted)) {}
+  explicit State(std::shared_ptr<const Graph> posted) : view(std::move(posted), settled_subtasks_shown_max) {}
 
   void take_in(SeatId author, const KeptEntry& entry, std::vector<PendingEvent>& pending_events);
   void count_cores(const Member& member, Duration at);
@@ -54,7 +73,9 @@ struct EventLog::State {
   void tell_of_faults(std::vector<TaskEvent>& events);
   PendingEvent describe(SeatId author, const KeptEntry& entry) const;
   PendingEvent describe(SeatId author, const Claimed& claimed) const;
-  void tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events);
+  void tell_of_unrun(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events);
+  void tell(std::vector<PendingEvent> pending_events, std::vector<TaskEvent>& events);
+  void forget_settled_rounds();
   std::string name(SeatId seat) const { return view.roster()[seat].agent; }
   std::string name(SubtaskId subtask) const { return name_of(view.task(), subtask); }
 
@@ -62,7 +83,8 @@ struct EventLog::State {
   View view;
   std::map<SeatId, CoreTime> core_times;
   std::size_t reshuffles = 0;
-  std::unordered_set<SubtaskId> told_reused;
+  std::unordered_set<SubtaskKey> told_unrun;
+  std::uint64_t snapshots_seen = 0;
   std::set<std::pair<std::string, Family>> told_faulty;
   Timeline* timeline = nullptr;
 };
@@ -128,11 +150,30 @@ PendingEvent EventLog::State::describe(SeatId author, const KeptEntry& entry) co
       [](const Offered& offered) -> PendingEvent { return {{.event = "offered", .reason = offered.reason}}; },
       [&](const Claimed& claimed) { return describe(author, claimed); },
       [&](const Planned& planned) -> PendingEvent {
+        if (planned.is_routine) return {};
         TaskEvent event{.event = "reshuffled", .reason = planned.reason};
         for (const Move& move : planned.moves) event.moved.push_back({name(move.from), name(move.to), move.subtasks});
         return {std::move(event)};
       },
-      [](const Started& started) -> PendingEvent { return {{.event = "started"}, started.subtask}; },
+      [](const Started& started) -> PendingEvent {
+        if (started.resumed == 0s) return {{.event = "started"}, started.subtask};
+        const std::string reason =
+            fmt::format("from its checkpoint, which saves {} of work", format_duration(started.resumed));
+        return {{.event = "started", .reason = reason, .saved = started.resumed}, started.subtask};
+      },
+      [](const Checkpointed& checkpointed) -> PendingEvent {
+        if (checkpointed.custody != Custody::made) return {};
+        const Checkpoint& checkpoint = checkpointed.checkpoint;
+        const std::string reason =
+            fmt::format("{} of work, in {}", format_duration(checkpoint.saved), format_size(checkpoint.blob.size));
+        return {{.event = "checkpointed", .reason = reason, .saved = checkpoint.saved}, checkpointed.subtask};
+      },
+      [&](const Settled& settled) -> PendingEvent {
+        const bool is_a_restart = settled.pins.empty() && settled.forgotten == 0 && &view.loops().settled() == &settled;
+        if (!is_a_restart) return {};
+        return {{.event = "restarted",
+                 .reason = "the state of a loop was lost with all its holders, so the loops begin again"}};
+      },
       [](const Receipt& receipt) { return describe_run(receipt); },
       [](const Blacklisted& blacklisted) -> PendingEvent {
         return {{.event = "blacklisted",
@@ -181,12 +222,47 @@ PendingEvent EventLog::State::describe(SeatId author, const Claimed& claimed) co
   return {};
 }
 
-void EventLog::State::tell_of_reuse(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events) {
+void EventLog::State::tell_of_unrun(std::span<const SubtaskId> changes, std::vector<TaskEvent>& events) {
+  const Lineage& lineage = view.lineage();
   for (const SubtaskId subtask : changes) {
-    if (!view.lineage().standing(subtask).is_cached_run() || view.lineage().is_needed(subtask)) continue;
-    if (!told_reused.insert(subtask).second) continue;
-    events.push_back({.time = view.latest_time(), .event = "reused", .subtask = name(subtask)});
+    if (!view.graph().is_command(subtask) || view.graph()[subtask].is_retired) continue;
+    const bool is_reused = lineage.standing(subtask).is_cached_run() && !lineage.is_needed(subtask);
+    const bool is_skipped = lineage.is_skipped(subtask) && view.loops().is_reached(view.graph()[subtask].round);
+    if (!(is_reused || is_skipped) || !told_unrun.insert(view.graph().key(subtask)).second) continue;
+    events.push_back({.time = view.latest_time(),
+                      .event = is_reused ? "reused" : "skipped",
+                      .subtask = name(subtask),
+                      .reason = is_reused ? "" : "it reads an optional output that was not made"});
   }
+}
+
+void EventLog::State::tell(std::vector<PendingEvent> pending_events, std::vector<TaskEvent>& events) {
+  const std::vector<SubtaskId> changes = view.take_changes();
+  for (auto& [event, key] : pending_events) {
+    if (key) {
+      const std::optional<SubtaskId> subtask = view.graph().find(*key);
+      if (!subtask) continue;  // Its directory has since been made again, without its file.
+      event.subtask = name(*subtask);
+      if (event.event == "reshuffled") event.reason = fmt::format("{} {}", event.subtask, event.reason);
+    }
+    events.push_back(std::move(event));
+  }
+  tell_of_unrun(changes, events);
+  tell_of_faults(events);
+  if (timeline != nullptr) timeline->settle(view, changes);
+}
+
+/// So that following a loop takes no more memory the longer it runs.
+void EventLog::State::forget_settled_rounds() {
+  view.take_admitted();
+  view.take_settled_files();
+  if (std::exchange(snapshots_seen, view.loops().snapshots()) == view.loops().snapshots()) return;
+  std::erase_if(told_unrun, [this](SubtaskKey key) {
+    const std::optional<SubtaskId> subtask = view.graph().find(key);
+    return !subtask || view.graph()[*subtask].is_retired;
+  });
+  if (timeline != nullptr) timeline->forget_settled_rounds(view);
+  if (journals.mark_superseded()) journals.drop_superseded(journals.counts());
 }
 
 void EventLog::State::tell_of_faults(std::vector<TaskEvent>& events) {
@@ -211,23 +287,15 @@ std::vector<TaskEvent> EventLog::read(std::span<const Span> spans) {
   }
   std::ranges::stable_sort(added, {}, [](const auto& entry) { return entry.second->at; });
 
-  std::vector<PendingEvent> pending_events;
-  for (const auto& [author, entry] : added) state_->take_in(author, *entry, pending_events);
-  const std::vector<SubtaskId> changes = state_->view.take_changes();
-
   std::vector<TaskEvent> events;
-  for (auto& [event, key] : pending_events) {
-    if (key) {
-      const std::optional<SubtaskId> subtask = view().graph().find(*key);
-      if (!subtask) continue;  // Its directory has since been made again, without its file.
-      event.subtask = state_->name(*subtask);
-      if (event.event == "reshuffled") event.reason = fmt::format("{} {}", event.subtask, event.reason);
-    }
-    events.push_back(std::move(event));
+  std::vector<PendingEvent> pending_events;
+  for (const auto& [author, entry] : added) {
+    // A snapshot leaves no trace of how its rounds went.
+    if (entry->is_one_of<Settled>()) state_->tell(std::exchange(pending_events, {}), events);
+    state_->take_in(author, *entry, pending_events);
   }
-  state_->tell_of_reuse(changes, events);
-  state_->tell_of_faults(events);
-  if (state_->timeline != nullptr) state_->timeline->settle(view(), changes);
+  state_->tell(std::move(pending_events), events);
+  state_->forget_settled_rounds();
   return events;
 }
 
@@ -240,13 +308,20 @@ std::vector<Cursor> EventLog::cursors() const { return state_->journals.cursors(
 Progress EventLog::progress(Duration elapsed, bool ended) const {
   const View& view = state_->view;
   const Lineage& lineage = view.lineage();
-  Progress progress{.total = view.graph().commands(), .reshuffles = state_->reshuffles};
+  const Settled& settled = view.loops().settled();
+  Progress progress{.total = settled.forgotten + settled.left_out,
+                    .done = settled.forgotten,
+                    .reused = settled.reused,
+                    .skipped = settled.left_out,
+                    .reshuffles = state_->reshuffles,
+                    .loops = progress_of_loops(view)};
 
-  double useful_seconds = 0;
+  double useful_seconds = to_seconds(settled.core_time);
   for (const SubtaskId subtask : view.graph().subtasks()) {
-    if (!view.graph().is_command(subtask)) continue;
+    if (!view.graph().is_command(subtask) || !view.loops().is_reached(view.graph()[subtask].round)) continue;
+    ++progress.total;
     const SignedReceipt standing = lineage.standing(subtask);
-    if (lineage.is_doomed(subtask)) {
+    if (lineage.is_doomed(subtask) || lineage.is_skipped(subtask)) {
       ++progress.skipped;
     } else if (!lineage.is_needed(subtask) && standing.is_cached_run()) {
       ++progress.done;
@@ -256,7 +331,8 @@ Progress EventLog::progress(Duration elapsed, bool ended) const {
       if (!standing->failure) useful_seconds += to_seconds(standing->duration) * view.graph().needs(subtask).cores;
     } else if (const auto runs = view.runs_on(Liveness::alive, subtask); !ended && !runs.empty()) {
       ++progress.running;
-      useful_seconds += std::max(to_seconds(elapsed - runs.front().since), 0.0) * view.graph().needs(subtask).cores;
+      useful_seconds += std::max(to_seconds(elapsed - runs.front().since + runs.front().resumed), 0.0) *
+                        view.graph().needs(subtask).cores;
     }
   }
 
@@ -278,6 +354,7 @@ Progress EventLog::progress(Duration elapsed, bool ended) const {
     progress.forecast = elapsed;
     return progress;
   }
+  if (view.loops().open() != nullptr) return progress;
   std::optional<Outlook> outlook = firm_outlook(view, elapsed);
   progress.is_forecast_firm = outlook.has_value();
   if (!outlook) outlook = rough_outlook(view, elapsed);

@@ -18,7 +18,8 @@ class View;
 struct TaskEvent {
   Duration time{};  // Since the task was posted.
   /// joined, offered, lost, returned, left, reshuffled, handed-over, seized, started, finished, failed, retrying,
-  /// doubted, faulty, stopped, restored, reused or blacklisted. A backup is a `reshuffled` that names its subtask.
+  /// doubted, faulty, stopped, restored, reused, skipped, checkpointed, restarted or blacklisted. A backup is a
+  /// `reshuffled` that names its subtask.
   std::string event;
   std::string agent;  // Whom it happened to; for a reshuffle, who decided.
   std::string subtask;
@@ -31,7 +32,8 @@ struct TaskEvent {
   };
   std::vector<Moved> moved;
   std::optional<Failure> failure;
-  std::string by;  // For a loss, who decided.
+  std::string by;                 // For a loss, who decided.
+  std::optional<Duration> saved;  // The work in the checkpoint that was saved, or that a run starts from.
 };
 
 struct FailedSubtask {
@@ -48,13 +50,20 @@ struct FaultyAgent {
   std::size_t runs = 0;
 };
 
+struct LoopProgress {
+  std::string variable;
+  std::int64_t cap = 0;
+  std::optional<std::int64_t> round;  // The one under way, or the last. None until the loop begins.
+  bool has_ended = false;
+};
+
 struct Progress {
-  std::size_t total = 0;
+  std::size_t total = 0;  // Without the rounds that have not been reached.
   std::size_t done = 0;
   std::size_t reused = 0;  // Among the done.
   std::size_t running = 0;
   std::size_t failed = 0;
-  std::size_t skipped = 0;           // Descendants of the failed.
+  std::size_t skipped = 0;           // Descendants of the failed, and those that lack an optional output.
   std::vector<std::string> members;  // The live ones; for an ended task, all that took part.
   std::vector<FaultyAgent> faulty;
   std::size_t reshuffles = 0;
@@ -63,7 +72,14 @@ struct Progress {
   bool is_forecast_firm = false;      // There is a time to rely on for all that is left.
   std::optional<Duration> deadline;
   std::optional<Duration> soonest;  // When the whole pool could end it. For the reader to fill in.
+  std::vector<LoopProgress> loops;
+
+  /// Null if no loop is under way.
+  const LoopProgress* open_loop() const;
 };
+
+/// Of the subtasks in a loop's settled rounds, a user is shown so many of the latest. More takes memory.
+inline constexpr std::size_t settled_subtasks_shown_max = 100'000;
 
 /// Tells a task's story to its user, from the same entries that its community goes by.
 class EventLog {

@@ -9,8 +9,9 @@ namespace artel {
 namespace {
 
 /// The runs and steps show these.
-constexpr std::array<std::string_view, 8> routine_events{"started", "finished", "stopped",     "restored",
-                                                         "reused",  "offered",  "handed-over", "seized"};
+constexpr std::array<std::string_view, 10> routine_events{"skipped",     "checkpointed", "started", "finished",
+                                                          "stopped",     "restored",     "reused",  "offered",
+                                                          "handed-over", "seized"};
 
 /// A receipt that is issued again is a copy, but for its claim.
 bool stands(const Receipt& receipt, SignedReceipt standing) {
@@ -33,8 +34,14 @@ void Timeline::take_in(const View& view, SeatId author, const KeptEntry& entry) 
       [&](const Declared& declared) {
         for (const SeatId seat : view.roster().affected_by(declared)) follow(view.roster()[seat], entry.at);
       },
-      [&](const Started& started) { open(seat_of(member), started.subtask, entry.at); },
-      [&](const Receipt& receipt) { take_in(member, receipt, entry.at); },
+      [&](const Started& started) {
+        histories_[started.subtask].round = entry.round;
+        open(seat_of(member), started.subtask, entry.at);
+      },
+      [&](const Receipt& receipt) {
+        histories_[receipt.subtask].round = entry.round;
+        take_in(member, receipt, entry.at);
+      },
       [&](const Abandoned& abandoned) {
         Seat& seat = seat_of(member);
         if (const auto run = seat.open_runs.find(abandoned.subtask); run != seat.open_runs.end()) {
@@ -150,9 +157,10 @@ void Timeline::settle(const View& view, std::span<const SubtaskId> changes) {
 }
 
 void Timeline::judge(const View& view, SubtaskId subtask) {
-  const auto history = histories_.find(view.graph().key(subtask));
-  if (history == histories_.end()) return;
   const Lineage& lineage = view.lineage();
+  if (!view.graph().is_command(subtask) || lineage.is_pinned(subtask)) return;
+  const auto history = histories_.find(view.graph().key(subtask));
+  if (history == histories_.end() || is_before(history->second.round, view.loops().settled().round)) return;
   const SignedReceipt standing = lineage.standing(subtask);
   std::vector<Success>& successes = history->second.successes;
   const auto original = std::ranges::find_if(
@@ -208,6 +216,50 @@ const Timeline::Content& Timeline::content_of(const Transfer& transfer) const {
   static const Content unknown;
   const auto found = contents_.find(transfer.digest);
   return found == contents_.end() ? unknown : found->second;
+}
+
+void Timeline::forget_settled_rounds(const View& view) {
+  const Round settled = view.loops().settled().round;
+  for (auto& [id, seat] : seats_) {
+    // Its agent says no more of a run that somebody else's has made needless.
+    for (const auto& [subtask, run] : std::map(seat.open_runs)) {
+      if (!runs_[run].end && is_before(histories_[subtask].round, settled))
+        close(seat, run, view.latest_time(), Outcome::stopped, "its round is over");
+    }
+  }
+  std::erase_if(histories_, [settled](const auto& entry) { return is_before(entry.second.round, settled); });
+  if (runs_.size() > histories_.size() + (2 * settled_subtasks_shown_max)) drop_oldest_runs();
+}
+
+void Timeline::drop_oldest_runs() {
+  const std::vector<Run> old = std::exchange(runs_, {});
+  const std::size_t first_recent = old.size() - settled_subtasks_shown_max;
+  std::map<RunNumber, std::vector<RunNumber*>> references;
+  for (auto& [subtask, history] : histories_) {
+    for (RunNumber& run : history.runs) references[run].push_back(&run);
+    for (Success& success : history.successes) references[success.run].push_back(&success.run);
+  }
+  for (auto& [id, seat] : seats_) {
+    for (auto& [subtask, run] : seat.open_runs) references[run].push_back(&run);
+  }
+
+  std::erase_if(changes_,
+                [](const Change& each) { return each.of == Change::Of::run || each.of == Change::Of::transfer; });
+  for (RunNumber run = 0; run < old.size(); ++run) {
+    if (const auto found = references.find(run); found != references.end()) {
+      for (RunNumber* reference : found->second) *reference = static_cast<RunNumber>(runs_.size());
+    } else if (run < first_recent) {
+      continue;
+    }
+    append(runs_, Change::Of::run, old[run]);
+  }
+  std::unordered_map<Digest, Content> contents = std::exchange(contents_, {});
+  knows_shipped_files_ = false;
+  for (const Transfer& transfer : std::exchange(transfers_, {})) {
+    if (transfer.end < old[first_recent].start) continue;
+    append(transfers_, Change::Of::transfer, transfer);
+    contents_.insert(contents.extract(transfer.digest));
+  }
 }
 
 void Timeline::mark(std::span<const TaskEvent> events) {

@@ -9,7 +9,7 @@
 namespace artel {
 
 /// Who did what and when, in a lane for each agent: what the dashboard, `watch` and `trace` draw. An EventLog fills
-/// it in. Items are only ever appended, and only runs change afterwards.
+/// it in. Items are appended, and only runs change afterwards; but a long loop's oldest runs and transfers are dropped.
 class Timeline {
  public:
   enum class Outcome : std::uint8_t {
@@ -74,6 +74,8 @@ class Timeline {
   void take_in(const View& view, SeatId author, const KeptEntry& entry);
   /// Decides which runs count, once the view has applied a page of entries with these changes.
   void settle(const View& view, std::span<const SubtaskId> changes);
+  /// After it, no entry of a settled round need outlive this object, and positions in `changes` may be void.
+  void forget_settled_rounds(const View& view);
   /// Keeps the turning points among the events.
   void mark(std::span<const TaskEvent> events);
   void end(Duration time);
@@ -106,6 +108,7 @@ class Timeline {
     bool has_counted = false;
   };
   struct History {
+    Round round{};  // Of the latest entry about it.
     std::vector<RunNumber> runs;
     std::vector<Success> successes;
   };
@@ -119,6 +122,7 @@ class Timeline {
   void judge(const View& view, SubtaskId subtask);
   Duration superseded_at(const History& history, const Success& success, Duration now) const;
   void learn_contents(const View& view);
+  void drop_oldest_runs();
   Run& change(RunNumber run);
 
   template <class Item>

@@ -16,6 +16,9 @@ inline constexpr std::size_t files_max = 5'000'000;
 /// Inputs and `after`s, over all subtasks.
 inline constexpr std::size_t links_max = 20'000'000;
 inline constexpr std::size_t loop_variables_max = 256;
+/// Under `until`.
+inline constexpr std::size_t loops_max = 64;
+
 /// Of one subtask. With the most files that its listed directories may hold, its receipt still fits a message.
 inline constexpr std::size_t outputs_max = 250'000;
 /// Of one rule's needs, or of its `prefer`.

@@ -9,7 +9,8 @@ namespace artel {
 
 std::string name_of(const Task& task, SubtaskId subtask) {
   const std::string& rule = task.rule_of(subtask).name;
-  const std::vector<std::string>& values = task.subtasks[subtask].values;
+  std::span<const std::string> values = task.subtasks[subtask].values;
+  values = values.subspan(std::min<std::size_t>(values.size(), task.rule_of(subtask).last_rounds));
   return values.empty() ? rule : fmt::format("{}[{}]", rule, fmt::join(values, ","));
 }
 
@@ -34,6 +35,12 @@ std::vector<RuleId> rules_in_use(const Task& task) {
 bool satisfies(const Resources& offer, const Resources& needs) {
   return offer.cores >= needs.cores && offer.memory >= needs.memory && offer.gpus >= needs.gpus &&
          offer.volunteers == needs.volunteers && std::ranges::includes(offer.tags, needs.tags);
+}
+
+SubtaskKey key_by_name(const Task& task, SubtaskId command) {
+  std::uint64_t hash = hash_in(0, task.rule_of(command).name);
+  for (const std::string& value : task.subtasks[command].values) hash = hash_in(hash, value);
+  return SubtaskKey{hash};
 }
 
 }  // namespace artel

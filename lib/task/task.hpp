@@ -16,6 +16,7 @@
 #include "lib/base/rare.hpp"
 #include "lib/base/table.hpp"
 #include "lib/base/time.hpp"
+#include "lib/task/round.hpp"
 
 namespace artel {
 
@@ -69,11 +70,15 @@ struct Rule {
   bool backup = true;                // A second copy may be started on purpose.
   bool is_worker = false;            // `run` starts a process that serves one run after another.
   std::vector<std::string> preload;  // Python modules.
+  std::uint32_t stage = 0;           // So many of the task's loops end before it begins...
+  bool is_in_loop = false;           // ...and it has subtasks in the rounds of the next.
+  std::uint32_t last_rounds = 0;     // So many of its first loop variables hold a loop's last round, and name nothing.
+  bool has_checkpoint = false;
 
   bool is_warm() const { return is_worker || !preload.empty(); }
 
   ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer, verify, compare, backup,
-               is_worker, preload)
+               is_worker, preload, stage, is_in_loop, last_rounds, has_checkpoint)
 };
 
 /// Only commands run, and only they count as subtasks for the user. The others have no values and no outputs.
@@ -99,7 +104,11 @@ struct Subtask {
   SubtaskKind kind = SubtaskKind::command;
   bool is_retired = false;  // It keeps its id and its outputs, and has no edges. Never in a posted task.
 
-  ARTEL_POSITIONS(rule, values, inputs, outputs, after, kind)
+  Rare<Few<FileId>> required;  // The inputs that it names one by one. It is skipped if one is left out.
+  Rare<std::string> checkpoint;
+  Round round{};  // Never in a posted task.
+
+  ARTEL_POSITIONS(rule, values, inputs, outputs, after, kind, required, checkpoint)
 };
 
 enum class FileKind : std::uint8_t {
@@ -122,9 +131,10 @@ struct File {
   std::optional<SubtaskId> maker;  // None for a file that the user ships...
   Rare<Blob> shipped;              // ...whose content the client fills in as it posts the task.
   FileKind kind = FileKind::plain;
+  bool is_optional = false;
 
   bool is_directory() const { return path.ends_with('/'); }
-  ARTEL_POSITIONS(path, maker, shipped, kind)
+  ARTEL_POSITIONS(path, maker, shipped, kind, is_optional)
 };
 
 /// A hash of an agent's name. Two that share one only make a community wait for the wrong agent.
@@ -168,6 +178,15 @@ struct CachedRun {
   ARTEL_POSITIONS(signature, read, wrote, pieces, duration, parked, marks, context)
 };
 
+/// One entry under `until`.
+struct UntilLoop {
+  std::string variable;
+  std::string stop;  // The path that ends it, as typed.
+  std::int64_t cap = 0;
+
+  ARTEL_FIELDS(variable, stop, cap)
+};
+
 /// A task with every loop and glob expanded: what is posted.
 struct Task {
   std::uint32_t format = task_format;
@@ -182,8 +201,10 @@ struct Task {
   std::vector<FileId> results;  // Each once.
   bool fail_fast = false;
   bool forced = false;  // Its user wanted nothing reused.
-  /// All that it takes to expand the task further, as listed directories are made. Empty if it has none.
+  /// All that it takes to expand the task further, as listed directories are made and rounds are reached. Empty if it
+  /// has neither.
   std::string recipe;
+  std::vector<UntilLoop> loops;       // In the order in which they run.
   std::vector<CachedRun> precedents;  // By signature, and then the newest first.
   std::optional<Amount> budget;       // With one, it goes to the market.
 
@@ -205,8 +226,11 @@ struct Task {
   }
 
   ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, forced, recipe,
-               precedents, budget)
+               precedents, budget, loops)
 };
+
+/// What journals call a command of a task that grows.
+SubtaskKey key_by_name(const Task& task, SubtaskId command);
 
 /// `init`, or `step[3,7]`.
 std::string name_of(const Task& task, SubtaskId subtask);

@@ -72,6 +72,10 @@ void check_header(const Task& task) {
           task.name, "has too many subtasks");
   require(std::ranges::is_sorted(task.precedents, {}, &CachedRun::signature), task.name, "has precedents out of order");
   require(task.files.size() <= files_max, task.name, "has too many files");
+  require(task.loops.size() <= loops_max && (task.loops.empty() || task.grows()), task.name, "has bad loops");
+  for (const Rule& rule : task.rules)
+    require(rule.stage + (rule.is_in_loop ? 1ULL : 0ULL) <= task.loops.size(), rule.name,
+            "has a loop that does not exist");
   check_env(task.env);
 }
 
@@ -162,7 +166,7 @@ void check_kind(const Task& task, const Subtask& subtask, const Rule& rule) {
     return;
   }
   const auto is_listed = [&](FileId file) { return task.files[file].kind == FileKind::listed; };
-  require(std::ranges::any_of(subtask.inputs, is_listed) || !subtask.after.empty(), rule.name,
+  require(std::ranges::any_of(subtask.inputs, is_listed) || !subtask.after.empty() || !task.loops.empty(), rule.name,
           "has a placeholder that waits for no directory");
 }
 
@@ -199,6 +203,10 @@ void check_subtasks(const Task& task, FileChecker& files) {
     files.check_outputs(subtask.outputs, rule.name);
     require(parents.load(subtask.after), rule.name, "waits on a subtask twice, or on one that does not exist");
     check_kind(task, subtask, rule);
+    require(!subtask.required ||
+                std::ranges::all_of(*subtask.required, [&](FileId file) { return task.files.contains(file); }),
+            rule.name, "requires a file that does not exist");
+    require(!subtask.checkpoint || is_safe_path(*subtask.checkpoint), rule.name, "has a checkpoint outside its folder");
     const auto is_earlier = [&](std::optional<SubtaskId> parent) { return !parent || *parent < id; };
     const auto maker = [&](FileId file) { return task.files[file].maker; };
     require(std::ranges::all_of(subtask.after, is_earlier) && std::ranges::all_of(subtask.inputs, is_earlier, maker),

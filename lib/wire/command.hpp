@@ -42,9 +42,13 @@ struct Command {
   std::vector<std::string> empty_folders;  // Among its inputs.
   bool is_worker = false;                  // `run` starts a process that is then asked for the run.
   std::optional<Warm> warm;
+  std::vector<std::string> optional_outputs;  // Among its outputs.
+  std::string checkpoint;                     // Where it saves its state. Empty if it does not.
+  std::optional<Input> resumes_from;          // What is put there first.
+  Duration grace{};                           // To save its state in, once it is told to stop.
 
   ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed, confined, empty_folders, is_worker,
-               warm)
+               warm, optional_outputs, checkpoint, resumes_from, grace)
 };
 
 }  // namespace artel

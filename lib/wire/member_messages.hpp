@@ -73,6 +73,15 @@ struct Withhold {
   ARTEL_FIELDS(task, to, digests)
 };
 
+/// Asks a holder to put these files on the board.
+struct Park {
+  TaskId task{};
+  SeatId to{};
+  std::vector<Blob> files;
+
+  ARTEL_FIELDS(task, to, files)
+};
+
 /// "This seat does not answer me. Does it answer you?"
 struct Suspect {
   TaskId task{};

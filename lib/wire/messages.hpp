@@ -18,6 +18,6 @@ using Message = std::variant<Refused, Sync, Ask, Suspect, SuspectAnswer, Conclud
                              PullChanges, ChangeList, PullTask, TaskCopy, CacheQuery, CachedRuns, LogBatch,
                              LogBatchWritten, ListLogs, LogList, ReadLogs, LogPage, Audit, Accounts, market::Trade,
                              Referral, Blacklist, ReputationSync, VolunteerHeartbeat, Assignment, ResultReport,
-                             UploadRequest, TicketsClosed, Repost, FetchRate, RateDisputed, Withhold>;
+                             UploadRequest, TicketsClosed, Repost, FetchRate, RateDisputed, Withhold, Park, Collect>;
 
 }  // namespace artel

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "lib/base/amount.hpp"
+#include "lib/journal/entry.hpp"
 #include "lib/plan/demand.hpp"
 #include "lib/wire/market_messages.hpp"
 
@@ -50,14 +51,6 @@ struct ResultFile {
   Blob blob;
 
   ARTEL_POSITIONS(path, blob)
-};
-
-/// An agent's part in the work that stands: time on one core of speed 1.
-struct Share {
-  std::string agent;
-  Duration work{};
-
-  ARTEL_POSITIONS(agent, work)
 };
 
 struct Ending {

@@ -133,6 +133,18 @@ struct Drain {
   ARTEL_FIELDS(agent, instances)
 };
 
+/// A user asks that whichever agents have these files put them on the board. The board asks all agents, each names
+/// those that it has, and the board tells one to upload each. It answers the user with those that are on their way.
+struct Collect {
+  std::vector<Blob> files;
+  bool upload = false;
+
+  ARTEL_FIELDS(files, upload)
+};
+
+/// More take several requests.
+inline constexpr std::size_t collected_files_max = 4096;
+
 /// Answered by Accounts.
 struct Audit {
   ARTEL_POSITIONS()

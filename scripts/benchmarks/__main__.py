@@ -9,6 +9,7 @@ from . import (
     crowd,
     faults,
     growth,
+    lasting,
     members,
     overhead,
     plans,
@@ -43,6 +44,8 @@ def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tu
         "warm": (warm.warm, 3),
         "steps": (steps.steps, 3),
         "turbine": (turbine.turbine, 3),
+        "loop": (partial(lasting.loop, arguments.rounds), 1),
+        "checkpoints": (lasting.checkpoints, 3),
         "kill": (faults.kill, 3),
         "freeze": (faults.freeze, 3),
         "board": (faults.board, 3),
@@ -81,6 +84,7 @@ def parse_arguments() -> argparse.Namespace:
     for name, least, usual, what in (
         ("members", members.FEW + 1, members.MANY, "agents"),
         ("crowd", crowd.AGENTS_MIN, crowd.AGENTS, "agents"),
+        ("rounds", 2 * lasting.ROUNDS_PER_MARK, lasting.ROUNDS, "of the loop"),
         ("scale", 20 * scale.STRIPS, scale.SUBTASKS, "subtasks"),
         ("departures", 2 * growth.FEW_DEPARTURES, growth.DEPARTURES, "agents that come and go"),
     ):

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/community/tuning.hpp"
 #include "lib/base/overloaded.hpp"
 #include "lib/journal/view.hpp"
 #include "sim/soak/audit.hpp"
@@ -80,13 +81,22 @@ bool is_retained(const Graph& graph, std::span<const SubtaskId> readers) {
   });
 }
 
-void require_results_delivered(const Graph& graph, SubtaskId subtask, const Ending& ending) {
+/// A snapshot parks it.
+bool is_state_of_a_loop(const Ledger& ledger, const Digest& digest) {
+  if (ledger.workload.task.loops.empty() || ledger.runs.size() < snapshot_gain_min) return false;
+  return std::ranges::any_of(ledger.workload.task.files, [&](const File& file) {
+    return file.maker && maker_of(ledger, ledger.file_at(file.path), digest) != nullptr;
+  });
+}
+
+void require_results_delivered(const Ledger& ledger, const Graph& graph, SubtaskId subtask, const Ending& ending) {
   for (const FileId output : graph[subtask].outputs) {
     const std::string& path = graph.task().files[output].path;
     const bool delivered = std::ranges::count(ending.manifest, path, &ResultFile::path) == 1;
     // No result tells that a directory was empty, and so that its loop came to read nothing.
     if (delivered && is_retained(graph, graph.readers(output))) continue;
-    require(delivered == graph.is_result(output), 2, "the manifest is wrong about {}", path);
+    require(delivered == (graph.is_result(output) && !ledger.is_absent(ledger.file_at(path))), 2,
+            "the manifest is wrong about {}", path);
   }
 }
 
@@ -125,6 +135,7 @@ void Checker::on_upload(const Machine& agent, const Digest& digest) const {
   const bool is_result = std::ranges::any_of(ledgers_, [&digest](const auto& entry) {
     const Task& task = entry.second.workload.task;
     if (entry.second.graph_blob.digest == digest) return true;  // For a board that has lost the task.
+    if (entry.second.checkpoints.contains(digest) || is_state_of_a_loop(entry.second, digest)) return true;
     return std::ranges::any_of(task.results, [&](FileId result) {
       const File& file = task.files[result];
       return file.maker ? maker_of(entry.second, result, digest) != nullptr : file.shipped->digest == digest;
@@ -136,13 +147,15 @@ void Checker::on_upload(const Machine& agent, const Digest& digest) const {
 void Checker::on_start(const StartRun& start, const Machine& agent, const Resources& free) const {
   const Ledger& ledger = ledgers_.at(start.task);
   const Task& task = ledger.workload.task;
+  require(ledger.whole->find(start.subtask).has_value(), 4, "a subtask starts beyond the end of its loop");
   const SubtaskId subtask = *ledger.whole->find(start.subtask);
   const std::size_t number = index_of(subtask);
+  require(!ledger.is_skipped(subtask), 4, "#{} starts without an optional output that it names", number);
   require(!silence_expected_, 5, "#{} starts after its task has ended", number);
   require(satisfies(free, audit_start(ledger, agent.cluster, task.rule_of(subtask).needs)), 4, "{} has no room for #{}",
           agent.name, number);
   for (const SubtaskId parent : task.subtasks[subtask].after) {
-    const bool is_sure_to_exist = ledger.graph->find(ledger.whole->key(parent)).has_value();
+    const bool is_sure_to_exist = ledger.graph->find(ledger.whole->key(parent)) && !ledger.is_skipped(parent);
     require(!ledger.whole->is_command(parent) || !is_sure_to_exist || !ledger.successes(parent).empty(), 4,
             "#{} starts before #{}", number, index_of(parent));
   }
@@ -162,6 +175,11 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
     require(agent.disk.files.contains(digest) || faults.count > 0, 4, "#{} starts without {}", number, file.path);
   }
 
+  if (start.command.resumes_from) {
+    const auto saved = ledger.checkpoints.find(start.command.resumes_from->blob.digest);
+    require(saved != ledger.checkpoints.end() && saved->second.subtask == subtask && saved->second.read == read, 4,
+            "#{} goes on from a checkpoint that was made from other inputs", number);
+  }
   check_not_reusable(ledger, subtask, read);
   check_not_running(start.task, subtask, agent, read);
 }
@@ -170,6 +188,8 @@ void Checker::check_not_reusable(const Ledger& ledger, SubtaskId subtask, const 
   const Task& task = ledger.workload.task;
   // A sold task cannot reach the files that another cluster has.
   if (ledger.earlier == nullptr || task.budget || faults.count > 0 || !backed_up_.empty()) return;
+  if (!task.loops.empty() && ledger.runs.size() >= snapshot_gain_min)
+    return;  // The files of its settled rounds are gone.
   const bool is_edited = ledger.earlier->workload.task.rule_of(subtask).run != task.rule_of(subtask).run;
   const auto is_after_a_run = [&task](SubtaskId parent) {
     return task.subtasks[parent].kind != SubtaskKind::junction || !task.subtasks[parent].after.empty();
@@ -234,11 +254,12 @@ void Checker::on_ending(TaskId task, const Ending& ending, const Disk& board, co
       check_failure(ledger, subtask, failure->second);
       spoiled[grown] = true;
     }
+    if (ledger.is_skipped(subtask)) continue;
     if (undisturbed) check_run_once(ledger, subtask, doomed);
     if (ending.state == TaskStatus::failed && (spoiled[grown] || !undisturbed)) continue;
 
     require(!ledger.successes(subtask).empty(), 2, "#{} never succeeded", index_of(subtask));
-    require_results_delivered(graph, grown, ending);
+    require_results_delivered(ledger, graph, grown, ending);
   }
   require(ending.state == TaskStatus::done || faults.count > 0 || backed_up_.contains(task) || !failures.empty(), 1,
           "a task fails, but no subtask did");

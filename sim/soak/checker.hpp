@@ -16,6 +16,7 @@ namespace artel::sim {
 ///  3. With no fault and no backup, each subtask runs exactly once; and a lone crash repeats no survivor's run.
 ///     Nor does a subtask run that an earlier task has run on the same inputs.
 ///  4. No subtask starts before its inputs are whole, or on a node that lacks what it needs or has it in use.
+///     None starts beyond the end of its loop, or from a checkpoint that was made from other inputs.
 ///  5. Once a task has ended, its runs, transfers, seats and traffic end too.
 ///  6. The market's: see sim/soak/audit.hpp.
 ///  7. No subtask fails through a node's defect or a backup, where anything could tell that from its own fault. No run

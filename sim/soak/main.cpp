@@ -11,14 +11,16 @@
 
 namespace {
 
-constexpr std::string_view usage = R"(usage: artel-soak [--from N] [--count N] [--trace] [--keep-going]
+constexpr std::string_view usage = R"(usage: artel-soak [--from N] [--count N] [--step N] [--trace] [--keep-going]
 Runs the random fault schedules numbered from N (1), as many as --count says (1000), and stops at the first that
-breaks a promise, unless it is to keep going. --trace tells all that happens in each.
+breaks a promise, unless it is to keep going. --step leaves out numbers: from 1 in steps of 50, they have long loops.
+--trace tells all that happens in each.
 )";
 
 struct Options {
   std::uint64_t from = 1;
   std::uint64_t count = 1000;
+  std::uint64_t step = 1;
   bool trace = false;
   bool keep_going = false;
 };
@@ -31,10 +33,12 @@ std::optional<Options> parse(std::span<char*> arguments) {
       (flag == "--trace" ? options.trace : options.keep_going) = true;
       continue;
     }
-    if ((flag != "--from" && flag != "--count") || ++index == arguments.size()) return std::nullopt;
+    if ((flag != "--from" && flag != "--count" && flag != "--step") || ++index == arguments.size()) return std::nullopt;
     const std::string_view value = arguments[index];
-    const auto [end, error] =
-        std::from_chars(value.begin(), value.end(), flag == "--from" ? options.from : options.count);
+    const auto [end, error] = std::from_chars(value.begin(), value.end(),
+                                              flag == "--from"    ? options.from
+                                              : flag == "--count" ? options.count
+                                                                  : options.step);
     if (error != std::errc{} || end != value.end()) return std::nullopt;
   }
   return options;
@@ -67,7 +71,8 @@ int main(int argc, char** argv) {
   std::size_t awards = 0;
   std::size_t resales = 0;
   std::uint64_t checksum = 0;
-  for (std::uint64_t seed = options->from; seed - options->from < options->count; ++seed) {
+  for (std::uint64_t done = 0; done < options->count; ++done) {
+    const std::uint64_t seed = options->from + (done * options->step);
     replay_advice = fmt::format("replay it with: {} --from {} --count 1 --trace\n", argv[0], seed);
     const artel::sim::Verdict verdict = artel::sim::run_schedule(seed, options->trace ? print_line : nullptr);
     if (verdict.violation) {

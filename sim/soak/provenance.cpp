@@ -14,7 +14,8 @@ void require_whole_gathers(const Ledger& ledger, const Runs& runs) {
     if (!grown) continue;
     for (const FileId input : graph.all_inputs(*grown)) {
       const std::string& path = graph.task().files[input].path;
-      require(run->read.contains(ledger.file_at(path)), 2, "#{} did not read {}", index_of(subtask), path);
+      const FileId file = ledger.file_at(path);
+      require(run->read.contains(file) || ledger.is_absent(file), 2, "#{} did not read {}", index_of(subtask), path);
     }
   }
 }
@@ -57,7 +58,7 @@ Runs provenance_of(const Ledger& ledger, const Ending& ending) {
 
 Graph graph_after(const Ledger& ledger, const Runs& runs) {
   const Task& task = ledger.workload.task;
-  if (!task.grows()) return *ledger.whole;
+  if (!task.grows() || !task.loops.empty()) return *ledger.whole;
   return Graph(expanded(task, [&](const std::string& directory) -> std::optional<std::vector<std::string>> {
     const auto run = runs.find(*task.files[ledger.file_at(directory)].maker);
     if (run == runs.end()) return std::nullopt;

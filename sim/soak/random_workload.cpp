@@ -41,6 +41,7 @@ Workload tangle(Random& random, std::span<const Resources> nodes) {
 
   const std::uint64_t reach = random.between(1, 20);
   const double sharing = random.chance(0.3) ? 0.2 : 0;
+  const double optional = random.chance(0.2) ? 0.3 : 0;
   std::optional<SubtaskId> junction;
   for (std::uint64_t index = 0, count = random.between(1, 40); index < count; ++index) {
     Subtask subtask{.rule = static_cast<RuleId>(random.below(workload.task.rules.size())),
@@ -56,8 +57,10 @@ Workload tangle(Random& random, std::span<const Resources> nodes) {
       continue;
     }
     if (junction && random.chance(0.5)) subtask.after.push_back(*junction);
-    workload.add(std::move(subtask), random.chance(0.1) ? 0 : random.between(1, 2), {});
+    if (optional > 0 && random.chance(0.5)) subtask.required = subtask.inputs;
+    workload.add(std::move(subtask), random.chance(0.1) ? 0 : random.between(1, 2), {.leaves_out = random.chance(0.5)});
   }
+  for (File& file : workload.task.files) file.is_optional = file.maker && random.chance(optional);
   return workload;
 }
 
@@ -100,15 +103,72 @@ Workload nested_loops(Random& random, std::span<const Resources> nodes) {
   return workload;
 }
 
+/// A solver, with rounds that are now and then followed up, and perhaps a second loop that refines its result.
+Workload converging_loops(Random& random, std::uint64_t subtasks) {
+  const std::uint64_t width = random.between(1, 4);
+  const std::uint64_t stride = random.chance(0.5) ? 1 : random.between(2, 5);
+  const bool has_second = random.chance(0.3);
+  std::vector<std::int64_t> last_rounds{static_cast<std::int64_t>(stride * (1 + (subtasks / (width + 1) / stride)))};
+  if (has_second) last_rounds.push_back(static_cast<std::int64_t>(random.between(1, subtasks / 2)));
+
+  std::string source = fmt::format(R"(
+until: {{t: stop/$t{second}}}
+subtasks:
+  init: {{run: init, foreach: {{p: 1..{width}}}, inputs: seed, outputs: u/0/$p}}
+  mesh: {{run: mesh, inputs: seed, outputs: mesh}}
+  step: {{run: step, foreach: {{t: 1..1000000, p: 1..{width}}}, inputs: [mesh, 'u/$((t-1))/{read}'], outputs: u/$t/$p}}
+  judge: {{run: judge, foreach: {{t: {stride}..1000000..{stride}}}, inputs: 'u/$t/*', optional_outputs: stop/$t}}
+  draw: {{run: draw, inputs: [stop/$t, 'u/$t/*'], outputs: v/0}}
+)",
+                                   fmt::arg("second", has_second ? ", k: done/$k" : ""), fmt::arg("width", width),
+                                   fmt::arg("stride", stride), fmt::arg("read", random.chance(0.7) ? "*" : "$p"));
+  if (random.chance(0.3)) {
+    source += R"(
+  probe: {run: probe, foreach: {t: 1..1000000..7}, inputs: u/$t/1, optional_outputs: alarm/$t}
+  follow: {run: follow, foreach: {t: 1..1000000..7}, inputs: alarm/$t, outputs: report/$t}
+  gather: {run: gather, inputs: [v/0, 'report/*'], outputs: reports}
+)";
+  }
+  if (has_second) {
+    source += R"(
+  refine: {run: refine, foreach: {k: 1..1000000}, inputs: v/$((k-1)), outputs: v/$k, optional_outputs: done/$k}
+  last: {run: last, inputs: [v/$k, mesh], outputs: last}
+)";
+  }
+  Workload workload = until_loops(source, last_rounds, {});
+  for (const SubtaskId id : workload.behaviours.ids()) {
+    if (workload.task.rule_of(id).name == "probe") workload.behaviours[id].leaves_out = random.chance(0.7);
+  }
+  return workload;
+}
+
 }  // namespace
+
+Workload long_loops(Random& random) {
+  Workload workload = converging_loops(random, random.between(700, 1600));
+  const double seconds = spread_between(random, 0.005, 0.05);
+  const double varying = random.chance(0.5) ? random.fraction() : 0;
+  const double bytes = spread_between(random, 100, 1e6);
+  for (Behaviour& behaviour : workload.behaviours) {
+    behaviour.work = from_seconds(spread_between(random, seconds / 2, seconds * 2));
+    behaviour.output_bytes = static_cast<std::uint64_t>(spread_between(random, bytes / 2, bytes));
+    behaviour.varies = random.chance(varying);
+    behaviour.writes_blank = random.chance(0.01);
+  }
+  for (Rule& rule : workload.task.rules) {
+    if (random.chance(0.3)) rule.preload = {"module"};
+  }
+  return workload;
+}
 
 Workload random_workload(Random& random, std::span<const Resources> nodes, bool may_kill_agents) {
   const std::size_t width = random.between(1, 6);
   const std::size_t steps = random.between(1, 8);
   const double kind = random.fraction();
-  Workload workload = kind < 0.2   ? nested_loops(random, nodes)
-                      : kind < 0.6 ? tangle(random, nodes)
-                                   : strips(width, steps, random.chance(0.7), {});
+  Workload workload = kind < 0.2    ? nested_loops(random, nodes)
+                      : kind < 0.3  ? converging_loops(random, random.between(2, 30))
+                      : kind < 0.65 ? tangle(random, nodes)
+                                    : strips(width, steps, random.chance(0.7), {});
 
   const double seconds = spread_between(random, 0.005, 2);
   const double unevenness = random.chance(0.5) ? 1.1 : 6;
@@ -143,6 +203,11 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
     rule.backup = random.chance(0.9);
     if (random.chance(0.2)) rule.preload = {"module"};
     if (random.chance(0.5)) rule.retries = static_cast<std::uint32_t>(random.between(1, 2));
+  }
+  for (const RuleId rule : workload.task.rules.ids()) {
+    if (workload.task.grows() || !random.chance(0.2)) continue;
+    workload.give_checkpoint(rule, static_cast<std::uint32_t>(random.between(2, 6)));
+    for (Behaviour& behaviour : workload.behaviours) behaviour.exits_to_save = random.chance(0.2);
   }
   for (const FileId file : workload.task.files.ids()) {
     if (!workload.task.grows() && random.chance(0.05)) workload.task.results.push_back(file);

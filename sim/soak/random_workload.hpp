@@ -9,4 +9,7 @@ namespace artel::sim {
 /// A graph of up to some dozens of subtasks, each of which fits one of these nodes.
 Workload random_workload(Random& random, std::span<const Resources> nodes, bool may_kill_agents);
 
+/// Loops with `until` that are long enough for their early rounds to be settled.
+Workload long_loops(Random& random);
+
 }  // namespace artel::sim

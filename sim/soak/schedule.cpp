@@ -16,6 +16,7 @@ enum class Climate : std::uint8_t { calm, one_crash, stormy };
 
 /// Those cost as much as hundreds of others.
 constexpr std::uint64_t schedules_per_large_one = 2000;
+constexpr std::uint64_t schedules_per_long_loop = 50;
 constexpr std::uint64_t agents_in_a_large_pool = 50;
 
 void build_pool(Cluster& cluster, bool is_large) {
@@ -48,14 +49,15 @@ void build_pool(Cluster& cluster, bool is_large) {
 }
 
 /// Returns about how long the tasks will take.
-Duration post_tasks(Cluster& cluster, Climate climate, bool has_market) {
+Duration post_tasks(Cluster& cluster, Climate climate, bool has_market, bool has_long_loop) {
   Random& random = cluster.world.random;
   std::vector<Resources> nodes;
   for (const AgentMachine& agent : cluster.agents) nodes.push_back(agent.resources);
   if (has_market) open_random_market(cluster);
   Duration work{};
   for (std::uint64_t count = random.chance(has_market ? 0.3 : 0.75) ? 1 : random.between(2, 3); count > 0; --count) {
-    Workload workload = random_workload(random, nodes, climate == Climate::stormy);
+    Workload workload =
+        has_long_loop && count == 1 ? long_loops(random) : random_workload(random, nodes, climate == Climate::stormy);
     if (has_market) put_on_the_market(random, workload);
     for (const Behaviour& behaviour : workload.behaviours) work += behaviour.work;
     const TaskId task = cluster.user.submit(std::move(workload));
@@ -117,7 +119,8 @@ Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& l
   try {
     build_pool(cluster, is_large);
     const bool has_market = shape.chance(0.2) && !is_large;
-    const Duration length = is_large ? post_large_task(cluster) : post_tasks(cluster, climate, has_market);
+    const Duration length = is_large ? post_large_task(cluster)
+                                     : post_tasks(cluster, climate, has_market, seed % schedules_per_long_loop == 1);
     if (has_market && climate == Climate::stormy && shape.chance(0.5)) disturb_trade(cluster);
     if (climate == Climate::one_crash) crash_one_agent(cluster, length);
     if (climate == Climate::stormy) inject_faults(cluster, length);

@@ -45,6 +45,8 @@ void AgentMachine::crash(bool power_cut) {
   Machine::crash(power_cut);
   for (const auto& [id, run] : std::exchange(runs_, {})) record_of(run).end(world_.events.now());
   warm_rules_.clear();
+  paused_since_.reset();
+  held_up_.clear();
   is_reporting_progress_ = false;
   agent_.reset();
   shutting_down_ = false;
@@ -93,6 +95,10 @@ void AgentMachine::carry_out(const StartRun& start) {
     record.read[ledger.file_at(input.path)] = input.blob.digest;
     if (!disk.read(input.blob.digest)) stillborn.lost.push_back(input.blob.digest);
   }
+  if (const std::optional<Input>& checkpoint = start.command.resumes_from) {
+    record.first_stage = runs_[start.run].stages = ledger.checkpoints.at(checkpoint->blob.digest).stages;
+    if (!disk.read(checkpoint->blob.digest)) stillborn.lost.push_back(checkpoint->blob.digest);
+  }
   if (!stillborn.lost.empty()) stillborn.outcome = RunOutcome::input_lost;
   if (!stillborn.lost.empty() || disk.full) return after(disk_time, [this, stillborn] { end_run(stillborn); });
 
@@ -110,13 +116,56 @@ void AgentMachine::carry_out(const StartRun& start) {
     record.going = false;
     return after(start_up_time, [this, id = start.run] { sabotage(id); });
   }
-  compute(behaviour.work, [this, id = start.run] { finish_run(id); });
+  begin_stage(start.run);
+}
+
+void AgentMachine::begin_stage(RunId id) {
+  const Run& run = runs_.at(id);
+  const Behaviour& behaviour = world_.ledgers.at(run.task).workload.behaviours[run.subtask];
+  compute(behaviour.work / behaviour.stages, [this, id] { end_stage(id); });
+}
+
+void AgentMachine::end_stage(RunId id) {
+  if (!runs_.contains(id)) return;
+  Run& run = runs_.at(id);
+  if (paused_since_) return held_up_.push_back(id);
+  if (run.delay > 0s) return after(std::exchange(run.delay, 0s), [this, id] { end_stage(id); });
+  const Behaviour& behaviour = world_.ledgers.at(run.task).workload.behaviours[run.subtask];
+  if (++run.stages == behaviour.stages) return finish_run(id);
+  if (disk.full) return end_run({.run = id, .outcome = RunOutcome::disk_full});
+  save_checkpoint(id);
+  behaviour.exits_to_save ? end_run({.run = id, .outcome = RunOutcome::checkpointed}) : begin_stage(id);
+}
+
+void AgentMachine::save_checkpoint(RunId id) {
+  const Run& run = runs_.at(id);
+  Ledger& ledger = world_.ledgers.at(run.task);
+  const RunRecord& record = record_of(run);
+  const Blob state{digest_from(world_.random.next()), ledger.workload.behaviours[run.subtask].output_bytes};
+  ledger.checkpoints[state.digest] = {run.subtask, record.read, run.stages};
+  disk.write(state.digest);
+  handle(CheckpointSaved{.run = id, .blob = state, .after = world_.events.now() - record.started - run.paused});
+}
+
+void AgentMachine::carry_out(const PauseRuns& pause) {
+  if (pause.paused) return void(paused_since_ = world_.events.now());
+  const Duration length = world_.events.now() - *std::exchange(paused_since_, std::nullopt);
+  for (auto& [id, run] : runs_) {
+    run.paused += length;
+    if (std::ranges::count(held_up_, id) == 0) run.delay += length;
+  }
+  for (const RunId id : std::exchange(held_up_, {})) after(0s, [this, id] { end_stage(id); });
+}
+
+void AgentMachine::carry_out(const Discard& discard) {
+  for (const Digest& digest : discard.digests) disk.files.erase(digest);
 }
 
 void AgentMachine::carry_out(const StopRun& stop) {
   if (const auto run = runs_.find(stop.run); run != runs_.end()) {
     RunRecord& record = record_of(run->second);
-    if (std::exchange(record.going, false)) world_.checker.on_stop(run->second.task, run->second.subtask, record);
+    if (std::exchange(record.going, false) && !stop.is_graceful)
+      world_.checker.on_stop(run->second.task, run->second.subtask, record);
   }
   after(1ms, [this, id = stop.run] { end_run({.run = id, .outcome = RunOutcome::stopped}); });
 }
@@ -234,6 +283,10 @@ RunEnded AgentMachine::make_outputs(const Ledger& ledger, SubtaskId subtask, Run
   RunEnded ended{.outcome = RunOutcome::succeeded, .outside = {software}};
   for (const FileId output : task.subtasks[subtask].outputs) {
     const File& file = task.files[output];
+    if (ledger.is_absent(output)) {
+      ended.outputs.emplace_back();
+      continue;
+    }
     const Blob blob = behaviour.writes_blank
                           ? Blob{digest_from(0)}
                           : Blob{digest_from(content + index_of(output)), ledger.workload.bytes_of(output)};
@@ -255,7 +308,7 @@ void AgentMachine::end_run(RunEnded ended) {
   RunRecord& record = record_of(run.mapped());
   record.outcome = ended.outcome;
   record.end(world_.events.now());
-  ended.duration = world_.events.now() - record.started;
+  ended.duration = world_.events.now() - record.started - run.mapped().paused;
   handle(std::move(ended));
 }
 

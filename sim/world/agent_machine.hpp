@@ -56,6 +56,9 @@ class AgentMachine : public Machine {
     TaskId task{};
     SubtaskId subtask{};
     std::size_t record = 0;
+    std::uint32_t stages = 0;  // That are done.
+    Duration paused{};
+    Duration delay{};  // The part of its pauses that it has yet to make up for.
   };
 
   void handle(AgentEvent event);
@@ -65,6 +68,8 @@ class AgentMachine : public Machine {
   void carry_out(const Log& line);
   void carry_out(const StartRun& start);
   void carry_out(const StopRun& stop);
+  void carry_out(const PauseRuns& pause);
+  void carry_out(const Discard& discard);
   void carry_out(const EndWarmProcesses& whose) { warm_rules_.erase({whose.task, whose.rule}); }
   void carry_out(const Fetch& fetch);
   void carry_out(const Upload& upload);
@@ -81,6 +86,9 @@ class AgentMachine : public Machine {
   void report_progress();
   Resources free_resources() const;
   RunRecord& record_of(const Run& run);
+  void begin_stage(RunId id);
+  void end_stage(RunId id);
+  void save_checkpoint(RunId id);
   void finish_run(RunId id);
   void sabotage(RunId id);
   RunEnded make_outputs(const Ledger& ledger, SubtaskId subtask, RunRecord& record);
@@ -88,6 +96,8 @@ class AgentMachine : public Machine {
 
   std::unique_ptr<Agent> agent_;
   std::map<RunId, Run> runs_;
+  std::optional<Duration> paused_since_;
+  std::vector<RunId> held_up_;                      // Their stage would have ended, but for the pause.
   std::set<std::pair<TaskId, RuleId>> warm_rules_;  // Those that it has processes for.
   std::uint64_t graph_transfer_ = UINT64_MAX;       // Counts down, apart from the agent's own.
   bool is_reporting_progress_ = false;

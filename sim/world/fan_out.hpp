@@ -17,4 +17,7 @@ Task expanded(const Task& task, const Lister& list);
 /// number. If its maker varies, so does which of them it makes.
 Workload fan_out(const std::string& source, std::size_t pieces, Behaviour behaviour);
 
+/// From the text of a task file with `until`, likewise. The loops end with these rounds.
+Workload until_loops(const std::string& source, const std::vector<std::int64_t>& last_rounds, Behaviour behaviour);
+
 }  // namespace artel::sim

@@ -13,6 +13,17 @@ Ledger::Ledger(TaskId task, Workload work) : workload(std::move(work)), runs(wor
   graph = workload.task.grows() ? std::make_shared<const Graph>(expanded(workload.task, unmade)) : whole;
   graph_blob = {digest_from(index_of(task)), 100 * graph->size()};
   for (const FileId file : workload.task.files.ids()) files_[workload.task.files[file].path] = file;
+  for (const SubtaskId subtask : whole->subtasks()) {
+    const Rare<Few<FileId>>& required = (*whole)[subtask].required;
+    if (required && std::ranges::any_of(*required, [this](FileId file) { return is_absent(file); }))
+      skipped_.insert(subtask);
+  }
+}
+
+bool Ledger::is_absent(FileId file) const {
+  const File& facts = workload.task.files[file];
+  return facts.maker &&
+         (is_skipped(*facts.maker) || (facts.is_optional && workload.behaviours[*facts.maker].leaves_out));
 }
 
 std::size_t Ledger::count(SubtaskId subtask, RunOutcome outcome) const {

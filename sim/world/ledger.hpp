@@ -23,6 +23,7 @@ struct RunRecord {
   Files wrote;
   std::optional<RunOutcome> outcome;  // None while it runs, and if its agent died.
   bool going = true;
+  std::uint32_t first_stage = 0;
   std::optional<Duration> ended;
   bool is_sabotaged = false;  // It failed through its node's defect, or for another run's lock.
 
@@ -30,6 +31,13 @@ struct RunRecord {
     going = false;
     ended = now;
   }
+};
+
+/// What a checkpoint really is.
+struct SavedState {
+  SubtaskId subtask{};
+  Files read;
+  std::uint32_t stages = 0;  // That are done.
 };
 
 /// The truth about one task. Its positions are the workload's.
@@ -42,6 +50,8 @@ struct Ledger {
   /// In this task, or in the one that it reuses.
   std::vector<const RunRecord*> successes(SubtaskId subtask) const;
   FileId file_at(const std::string& path) const { return files_.at(path); }
+  bool is_skipped(SubtaskId subtask) const { return skipped_.contains(subtask); }
+  bool is_absent(FileId file) const;
   EventLog event_log() const { return EventLog(graph); }
 
   Workload workload;
@@ -49,6 +59,7 @@ struct Ledger {
   std::shared_ptr<const Graph> graph;  // As posted.
   Blob graph_blob;
   Table<SubtaskId, std::vector<RunRecord>> runs;
+  std::map<Digest, SavedState> checkpoints;
   const Ledger* earlier = nullptr;  // A task with the same graph, whose receipts are this one's cached runs.
   bool acknowledged = false;
   bool cancelled = false;
@@ -59,6 +70,7 @@ struct Ledger {
 
  private:
   std::map<std::string, FileId> files_;
+  std::set<SubtaskId> skipped_;
 };
 
 using Ledgers = std::map<TaskId, Ledger>;

@@ -60,6 +60,15 @@ std::string describe(const Fact& fact) {
           [](const Blacklisted& blacklisted) { return "denounced " + blacklisted.volunteer; },
           [](const Confirmed& confirmed) { return fmt::format("confirmed {} contexts", confirmed.contexts.size()); },
           [](const Omitted& omitted) { return fmt::format("has {} entries that are superseded", omitted.entries); },
+          [](const Settled& settled) {
+            return fmt::format("settled up to round {} of loop {} in generation {}, with {} pins",
+                               number_of(settled.round), loop_of(settled.round), generation_of(settled.round),
+                               settled.pins.size());
+          },
+          [](const Checkpointed& saved) {
+            return fmt::format("has checkpoint {} of #{} in custody {}", text_of(saved.checkpoint.blob),
+                               index_of(saved.subtask) % 100'000, index_of(saved.custody));
+          },
       },
       fact);
 }

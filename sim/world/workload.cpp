@@ -30,6 +30,15 @@ FileId Workload::ship(std::uint64_t bytes) {
   return task.files.add({"shipped-" + std::to_string(task.files.size()), std::nullopt, content});
 }
 
+void Workload::give_checkpoint(RuleId rule, std::uint32_t stages) {
+  task.rules[rule].has_checkpoint = true;
+  for (const SubtaskId id : task.subtasks.ids()) {
+    if (task.subtasks[id].rule != rule || task.subtasks[id].kind != SubtaskKind::command) continue;
+    task.subtasks[id].checkpoint = std::string("state");
+    behaviours[id].stages = stages;
+  }
+}
+
 std::uint64_t Workload::bytes_of(FileId file) const {
   if (const auto size = sizes.find(file); size != sizes.end()) return size->second;
   const File& facts = task.files[file];

@@ -20,8 +20,11 @@ struct Behaviour {
   bool writes_blank = false;   // Its outputs are the same whatever it reads, and the same as others'.
   std::uint32_t failures = 0;  // Before it succeeds.
   bool kills_agent = false;
-  bool holds_lock = false;  // A copy fails at once while another run of it is going.
-  bool needs_tool = false;  // It cannot start on an agent that has none.
+  bool holds_lock = false;     // A copy fails at once while another run of it is going.
+  bool needs_tool = false;     // It cannot start on an agent that has none.
+  bool leaves_out = false;     // It makes none of its optional outputs.
+  std::uint32_t stages = 1;    // Between two, it saves its checkpoint...
+  bool exits_to_save = false;  // ...and asks to be started again.
 };
 
 /// A task, and what its commands do. If it grows, it has here every subtask that it could come to; agents expand it
@@ -37,6 +40,8 @@ struct Workload {
   SubtaskId add(std::string name, const std::vector<SubtaskId>& parents, Behaviour behaviour = {});
   SubtaskId add(Subtask subtask, std::size_t outputs, Behaviour behaviour);
   FileId ship(std::uint64_t bytes);
+  /// Its subtasks work in so many stages.
+  void give_checkpoint(RuleId rule, std::uint32_t stages);
   std::uint64_t bytes_of(FileId file) const;
   /// Makes results of the outputs that nobody reads.
   void want_the_leaves();

@@ -5,9 +5,11 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from harness import EXAMPLES, artel, artel_json, wait_until
 
 SMALL_PLATE = {"steps": "12", "sweeps": "4", "width": "64", "height": "40"}
@@ -41,6 +43,23 @@ def test_the_turbine_gives_the_numbers_of_one_process_though_agents_are_killed(p
     speeds = [float(row.split(",")[4]) for row in whole.splitlines()[1:]]
     assert speeds[100] == 1
     assert 1.02 < speeds[300] < 1.05, "it speeds up with less load"
+
+
+def test_poisson_converges_to_the_numbers_of_one_process_though_agents_are_killed(pool, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")  # Its Python has numpy.
+    task = EXAMPLES / "poisson" / "task.yaml"
+    pool.start("ann", "bob", "cid")
+    run = pool.background("run", task, "--set", "size=24", "--set", "strips=3")
+    wait_until(lambda: pool.json("list"), "it is posted")
+    for victim in ("ann", "bob"):
+        pool.wait_for_event("last", "finished", agent=victim)
+        pool.kill(victim)
+    assert run.wait() == 0, run.stderr
+    whole = subprocess.check_output(["python3", task.with_name("poisson.py"), "whole", "24", "3", "1e-6"], text=True)
+    assert Path("results/solution.csv").read_text() == whole
+    grid = [[float(cell) for cell in row.split(",")] for row in whole.splitlines()]
+    around_heater = grid[6][7] + grid[8][7] + grid[7][6] + grid[7][8]
+    assert (4 * grid[7][7] - around_heater) * 25**2 == pytest.approx(100, rel=1e-5)
 
 
 def test_the_workers_in_python_and_c_find_the_longest_collatz_sequence():

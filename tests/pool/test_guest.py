@@ -89,24 +89,41 @@ def test_an_agent_with_no_work_leaves_even_if_it_never_met_a_board(pool):
     assert "ann was idle for 200ms" in pool.daemons["ann"].stderr
 
 
-def test_an_agent_yields_while_on_battery(pool, stage):
-    def describe(name, text):
-        Path("root", name).parent.mkdir(parents=True, exist_ok=True)
-        Path("draft").write_text(text)
-        Path("draft").replace(Path("root", name))
+def describe_machine(name, text):
+    Path("root", name).parent.mkdir(parents=True, exist_ok=True)
+    Path("draft").write_text(text)
+    Path("draft").replace(Path("root", name))
 
-    describe("proc/stat", "cpu 1 0 0")
-    describe("sys/class/power_supply/BAT0/type", "Battery")
+
+def unplug_amid_a_chain(pool, stage, *options):
+    describe_machine("proc/stat", "cpu 1 0 0")
+    describe_machine("sys/class/power_supply/BAT0/type", "Battery")
     Path("root/proc/uptime").symlink_to("/proc/uptime")
-    task = start_chain(pool, stage, "--when-idle", "--machine-root", "root", "--grace", 0)
-    describe("sys/class/power_supply/BAT0/status", "Discharging")
+    task = start_chain(pool, stage, "--when-idle", "--machine-root", "root", "--grace", 0, *options)
+    describe_machine("sys/class/power_supply/BAT0/status", "Discharging")
+    return task
+
+
+@pytest.mark.parametrize("pause", ["0", "200ms"])
+def test_an_agent_gives_its_runs_up_if_its_owner_stays(pool, stage, pause):
+    task = unplug_amid_a_chain(pool, stage, "--pause", pause)
     pool.wait_for_event(task, "left", agent="ann", reason="its agent yields to its owner")
     wait_until(lambda: pool.json("nodes")[0]["cores"] == 0, "it offers no core")
     assert not is_alive(stage.runs("middle")[0].pid)
     stage.open()
-    describe("sys/class/power_supply/BAT0/status", "Charging")
+    describe_machine("sys/class/power_supply/BAT0/status", "Charging")
     assert pool.finish(task) == CHAIN_RESULT
     assert stage.counts() == {"first": 1, "middle": 2, "last": 1}
+
+
+def test_a_run_is_paused_while_its_owner_is_briefly_active(pool, stage):
+    task = unplug_amid_a_chain(pool, stage)
+    status = Path(f"/proc/{stage.runs('middle')[0].pid}/status")
+    wait_until(lambda: "T (stopped)" in status.read_text(), "the run is paused")
+    stage.open()
+    describe_machine("sys/class/power_supply/BAT0/status", "Charging")
+    assert pool.finish(task) == CHAIN_RESULT
+    assert stage.counts() == {"first": 1, "middle": 1, "last": 1}
 
 
 def test_an_agent_that_cannot_see_the_load_offers_nothing_and_says_so(pool):

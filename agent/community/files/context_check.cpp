@@ -14,6 +14,7 @@ constexpr std::size_t agents_called_max = 256;
 
 void ContextCheck::advance() {
   if (replica_.view.task().precedents.empty()) return;
+  std::ranges::copy(replica_.view.take_admitted(), std::back_inserter(unchecked_));
   if (is_check_due() && !checking_) start_check();
   if (own_deadline_ && *own_deadline_ <= replica_.clock.now) end_own_wait();
   std::erase_if(waits_, [this](const auto& entry) {
@@ -32,10 +33,10 @@ void ContextCheck::start_check() {
   // A verifier offers what its volunteers have, and only the runs that it made itself are reused.
   for (const Rule& rule : graph.task().rules)
     fits.add(rule.needs.volunteers ? own_.volunteers : satisfies(own_, rule.needs));
-  const std::size_t first = std::exchange(ids_checked_, graph.size());
-  checking_ = graph.commands();
+  checking_ = replica_.view.commands_so_far();
   own_deadline_ = replica_.clock.now + (patience_with_a_member * replica_.time_to_join());
-  effects_.emit(CheckContexts{replica_.me, context_query(graph, replica_.view.lineage(), first, fits)});
+  effects_.emit(
+      CheckContexts{replica_.me, context_query(graph, replica_.view.lineage(), std::exchange(unchecked_, {}), fits)});
 }
 
 void ContextCheck::on_checked(const ContextsChecked& checked) {

@@ -40,7 +40,7 @@ class ContextCheck {
     std::set<SubtaskId> subtasks;
   };
 
-  bool is_check_due() const { return ids_checked_ < replica_.view.graph().size(); }
+  bool is_check_due() const { return !unchecked_.empty(); }
   void start_check();
   void end_own_wait();
   bool is_member(AgentTag agent) const;
@@ -51,7 +51,7 @@ class ContextCheck {
   EffectQueue& effects_;
   const PoolNews& pool_;
   const Resources& own_;
-  std::size_t ids_checked_ = 0;
+  std::vector<SubtaskId> unchecked_;
   std::optional<std::size_t> checking_;  // While the host is looking: how many commands the graph had.
   /// Until our answer, nothing starts here, since it could change what we look at.
   std::optional<TimePoint> own_deadline_;

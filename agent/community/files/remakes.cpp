@@ -42,7 +42,7 @@ bool has_a_maker_beyond(const View& view, SubtaskId maker, const Bottleneck& lin
 bool can_be_remade(const View& view, FileId file, const Bottleneck& link) {
   const std::optional<SubtaskId>& maker = view.task().files[file].maker;
   if (!maker || !view.graph().is_command(*maker) || !view.task().rule_of(*maker).backup) return false;
-  if (view.lineage().standing(*maker).is_cached_run() ||
+  if (view.lineage().standing(*maker).is_cached_run() || view.lineage().is_pinned(*maker) ||
       view.holdings().is_parked(view.lineage().content(file)->digest))
     return false;
   // What has been made on the wrong side three times is sent after all, or there might be no end to it.
@@ -93,7 +93,7 @@ std::optional<Remake> weigh_remake(const View& view, FileId file, std::uint64_t 
     const SubtaskId maker = *view.task().files[next].maker;
     if (!makers.insert(maker).second) continue;
     remake.time += view.lineage().standing(maker)->duration;
-    for (const FileId input : view.graph().all_inputs(maker)) {
+    for (const FileId input : view.lineage().inputs_of(maker)) {
       const Blob& content = *view.lineage().content(input);
       if (!must_cross(view, content.digest, link)) continue;
       const bool is_lost = !view.holdings().is_available(content.digest);

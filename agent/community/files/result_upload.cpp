@@ -6,8 +6,8 @@
 #include <limits>
 
 #include "agent/community/tuning.hpp"
-#include "agent/community/work/shares.hpp"
 #include "lib/base/text.hpp"
+#include "lib/journal/shares.hpp"
 
 namespace artel {
 namespace {
@@ -28,6 +28,11 @@ void ResultUpload::reconsider(SubtaskId subtask) {
   }
 }
 
+void ResultUpload::park_for_snapshot(std::span<const Blob> files) {
+  for_snapshot_.assign(files.begin(), files.end());
+  is_steward_waiting_ = true;
+}
+
 void ResultUpload::advance() {
   if (replica_.clock.beat < paused_until_beat_) return;
   while (!queue_.empty() && departures_.size() < uploads_max) upload(queue_.pop());
@@ -35,6 +40,11 @@ void ResultUpload::advance() {
     const Blob* content = replica_.view.lineage().content(parking_.pop());
     if (content != nullptr && !replica_.view.holdings().is_parked(content->digest)) send(*content);
   }
+  for (; !for_snapshot_.empty() && departures_.size() < uploads_max; for_snapshot_.pop_back()) {
+    if (!replica_.view.holdings().is_parked(for_snapshot_.back().digest)) send(for_snapshot_.back());
+  }
+  if (departures_.empty() && std::exchange(is_steward_waiting_, false))
+    replica_.push_to(replica_.view.roster().steward());
 }
 
 void ResultUpload::conclude_if_complete() {
@@ -150,7 +160,7 @@ bool ResultUpload::is_undelivered(FileId result) const {
 }
 
 void ResultUpload::upload(FileId result) {
-  if (!is_undelivered(result)) return;
+  if (!replica_.view.graph().is_result(result) || !is_undelivered(result)) return;
   const View& view = replica_.view;
   const Blob& blob = *view.lineage().content(result);
   const std::vector<SeatId> holders = view.holdings().live_holders(blob.digest);
@@ -191,8 +201,10 @@ Ending ResultUpload::ending() const {
     if (standing && standing->failure && ++failed <= failures_named_max) named.push_back(name_of(view.task(), subtask));
   }
   if (const auto flaw = view.flaw()) return {TaskStatus::failed, *flaw, std::move(ending.manifest)};
+  if (failed == 0 && view.loops().open() != nullptr)
+    return {TaskStatus::failed, view.loops().why_stuck(), std::move(ending.manifest)};
   if (failed == 0 && ending.state == TaskStatus::done && view.task().reward > 0)
-    ending.shares = shares_of_work(replica_);
+    ending.shares = shares_of_work(view, replica_.journals, [](SubtaskId) { return true; });
   if (failed == 0) return ending;
   ending.state = TaskStatus::failed;
   ending.reason = fmt::format("{}{} failed", fmt::join(named, ", "),

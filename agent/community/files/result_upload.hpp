@@ -21,6 +21,9 @@ class ResultUpload {
   void reconsider(SubtaskId subtask);
   /// Uploads a file that need not be a result. It tries once.
   void park(FileId file) { parking_.push(file); }
+
+  /// Likewise, and tells the steward when the board has them.
+  void park_for_snapshot(std::span<const Blob> files);
   void advance();
   /// Call it after the journal has been flushed: the board accepts no ending ahead of its entries.
   void conclude_if_complete();
@@ -57,6 +60,8 @@ class ResultUpload {
   Reposting reposting_{replica_, peers_, part_bytes_};
   FileQueue queue_;
   FileQueue parking_;
+  std::vector<Blob> for_snapshot_;
+  bool is_steward_waiting_ = false;
   std::map<TransferId, Blob> departures_;
   std::uint64_t paused_until_beat_ = 0;
   std::optional<std::size_t> complete_at_;  // With so many entries, the board had every result.

@@ -61,6 +61,12 @@ bool Gossip::is_check_in_due() const {
   return parent() == board_seat || replica_.clock.beat % replica_.protocol().beats_per_check_in == 0;
 }
 
+void Gossip::limit_history() {
+  Journals& journals = replica_.journals;
+  if (peers_.board_answers() || !journals.mark_superseded()) return;
+  if (journals.superseded_bytes() > history_bytes_without_a_board) journals.drop_superseded(journals.counts());
+}
+
 void Gossip::on_board_changed() {
   known_.erase(board_seat);
   board_reported_ = {};

@@ -29,6 +29,9 @@ class Gossip {
   bool is_check_in_due() const;
   /// Call it before the seat writes anything.
   void on_joining() { read_at_joining_ = replica_.journals.counts(); }
+  /// While no board answers, gives up superseded entries that none has, once they are too many.
+  void limit_history();
+
   /// Drops what it knew of the board before.
   void on_board_changed();
   /// Sends what is due.

@@ -46,7 +46,8 @@ std::vector<RuleId> CoreLease::rules_too_long() const {
   std::vector<RuleId> rules;
   if (!node_.runs_end) return rules;
   for (const RuleId rule : replica_.view.task().rules.ids()) {
-    if (node_.is_outlasted_by(replica_.view.estimates().work(rule))) rules.push_back(rule);
+    if (!replica_.view.task().rules[rule].has_checkpoint && node_.is_outlasted_by(replica_.view.estimates().work(rule)))
+      rules.push_back(rule);
   }
   return rules;
 }
@@ -180,7 +181,8 @@ bool CoreLease::is_awaited(FileId file) const {
   const Blob* content = view.lineage().content(file);
   if (content == nullptr || !view.lineage().is_wanted(file)) return false;
   if (!view.holdings().holds(replica_.me, content->digest) || view.holdings().is_parked(content->digest)) return false;
-  return view.graph().is_result(file) || std::ranges::any_of(view.graph().readers(file), [&](SubtaskId reader) {
+  return view.graph().is_result(file) || view.graph().is_kept(file) ||
+         std::ranges::any_of(view.graph().readers(file), [&](SubtaskId reader) {
            if (!view.graph().is_command(reader)) return true;
            const Ownership& ownership = view.claims()[reader];
            return view.lineage().is_needed(reader) &&

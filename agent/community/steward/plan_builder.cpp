@@ -113,6 +113,7 @@ PlanInput plan_input_of(const View& view, Duration now) {
   };
   situation.file = [&view, worker_at, slow = slow_links_of(view)](FileId file) {
     const Blob* content = view.lineage().content(file);
+    if (view.lineage().is_absent(file)) return Situation::FileFacts{};
     if (content == nullptr) return Situation::FileFacts{slow.expected_bytes(view, file)};
     Situation::FileFacts facts{content->size};
     for (const SeatId holder : view.holdings().live_holders(content->digest)) {
@@ -152,7 +153,8 @@ Planned build_plan(const Replica& replica, const Reservations& reservations, boo
 }
 
 void publish(Replica& replica, EffectQueue& effects, Planned planned) {
-  effects.log(LogLevel::info, replica.task, fmt::format("reshuffling: {}", planned.reason));
+  effects.log(planned.is_routine ? LogLevel::debug : LogLevel::info, replica.task,
+              fmt::format("reshuffling: {}", planned.reason));
   replica.write(std::move(planned));
   replica.push_to_all();
 }

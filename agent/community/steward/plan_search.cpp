@@ -110,7 +110,8 @@ void PlanSearch::on_found(const PlanFound& found) {
 
 std::optional<std::size_t> PlanSearch::place() const {
   const View& view = replica_.view;
-  if (reservations_.is_sold()) return std::nullopt;  // Its plan is the quote.
+  if (reservations_.is_sold()) return std::nullopt;         // Its plan is the quote.
+  if (view.loops().open() != nullptr) return std::nullopt;  // The next rounds would outdate it.
   if (view.lineage().needed_count() > searched_subtasks_max || view.plan()->lanes.size() < 2) return std::nullopt;
   // A search would move all that the plan after a loss has taken care to leave.
   const auto is_from_the_lost = [&view](const Move& move) {
@@ -160,13 +161,14 @@ void PlanSearch::search() {
   searching_ = true;
   planning::Search search{.seed = random_.next(), .steps = steps, .from = plan_in_force(view, input, remainder)};
   effects_.emit(SearchPlan{replica_.me, std::exchange(remainder.problem, {}), std::move(search), 1 - clear_gain});
-  pending_ = {seats_of(input), std::move(remainder)};
+  pending_ = {seats_of(input), std::move(remainder), view.loops().settled().round};
 }
 
 void PlanSearch::judge(const PendingSearch& pending) {
   const View& view = replica_.view;
   PlanInput input = plan_input_of(view, replica_.time());
-  if (seats_of(input) != pending.workers || !view.orphans().empty()) return;
+  if (seats_of(input) != pending.workers || pending.settled != view.loops().settled().round || !view.orphans().empty())
+    return;
 
   // Work has gone on meanwhile, and another member may have found something too: time both plans from here.
   const planning::Remainder remainder = planning::remainder_of(view.graph(), input.situation);

@@ -37,6 +37,7 @@ class PlanSearch {
   struct PendingSearch {
     std::vector<SeatId> workers;
     planning::Remainder remainder;  // But for its problem, which the search has.
+    Round settled{};                // A snapshot gives its ids to others.
     std::optional<planning::Plan> found;
   };
 

@@ -13,6 +13,7 @@ namespace artel {
 namespace {
 
 constexpr std::size_t reasons_named_max = 4;
+constexpr std::string_view next_rounds = "the loop goes on";
 
 /// Joins that come this close together share a plan. Plans for many members or subtasks cost more, and wait longer.
 Duration gathering_time(const Replica& replica, const Forming& forming) {
@@ -91,6 +92,10 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
   }
 }
 
+void Reshuffle::plan_for_new_subtasks() {
+  plan(std::string(replica_.view.task().loops.empty() ? "the graph has grown" : next_rounds), false, {});
+}
+
 void Reshuffle::stand_down() {
   due_.reset();
   considered_roster_ = 0;
@@ -152,7 +157,11 @@ std::string Reshuffle::why_orphaned(SubtaskId orphan) const {
         view.roster().is_live(made.author) && std::ranges::any_of(view.roster().live(), is_slow);
     return fmt::format("no copy {} of what {} made", may_be_withheld ? "is in quick reach" : "is left", name);
   }
-  const Member& owner = view.roster()[view.claims()[orphan].owner];
+  const Ownership& ownership = view.claims()[orphan];
+  // What is new is the founder's, however long ago that has gone.
+  if (!view.task().loops.empty() && ownership.claim == Claim{view.founder()} && !basis_.contains(ownership.owner))
+    return std::string(next_rounds);
+  const Member& owner = view.roster()[ownership.owner];
   return owner.is_live() ? fmt::format("{} must run again", name) : what_became_of(owner);
 }
 
@@ -177,6 +186,7 @@ void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<c
   Planned planned =
       build_plan(replica_, reservations_,
                  std::ranges::any_of(basis_, was_lost) && std::ranges::none_of(view.roster().live(), is_new));
+  planned.is_routine = reason == next_rounds;
   planned.reason = std::move(reason);
   basis_.clear();
   for (const Lane& lane : planned.lanes) basis_[lane.seat] = lane.offer;

@@ -23,7 +23,7 @@ class Reshuffle {
   /// Plans at once around these orphans and seizes them; with none, plans if that has become due.
   void advance(std::span<const SubtaskId> orphans);
   void check_deadline();
-  void plan_for_new_subtasks() { plan("the graph has grown", false, {}); }
+  void plan_for_new_subtasks();
   std::optional<TimePoint> next_wake() const { return due_; }
   /// Puts off whatever is due until the next `advance`.
   void stand_down();

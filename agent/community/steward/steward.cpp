@@ -18,9 +18,11 @@ void Steward::advance() {
     survey_due_.reset();
     return reshuffle_.stand_down();
   }
+  if (snapshots_.restart_if_lost(orphans)) return;
   reshuffle_.advance(orphans);
   if (orphans.empty()) survey_new_subtasks();
   if (std::exchange(is_notice_due_, false) || !orphans.empty()) update_notice({});
+  snapshots_.advance();
 }
 
 /// Their owner starts on them meanwhile, and the idle ask it for some.
@@ -38,13 +40,14 @@ void Steward::survey_new_subtasks() {
 }
 
 void Steward::on_beat() {
+  snapshots_.on_beat();
   const View& view = replica_.view;
   const std::size_t interval = 1 + (view.graph().size() / subtasks_surveyed_per_beat);
   if (!replica_.is_steward() || replica_.clock.beat % interval != 0) return;
   const std::vector<SubtaskId> stragglers = find_stragglers(view, replica_.time());
   update_notice(stragglers);
   back_up(replica_, stragglers);
-  if (view.orphans().empty()) reshuffle_.check_deadline();
+  if (view.orphans().empty() && view.loops().open() == nullptr) reshuffle_.check_deadline();
 }
 
 void Steward::update_notice(std::span<const SubtaskId> stragglers) {

@@ -3,6 +3,7 @@
 #include "agent/community/files/context_check.hpp"
 #include "agent/community/membership/roll_call.hpp"
 #include "agent/community/steward/reshuffle.hpp"
+#include "agent/community/steward/snapshots.hpp"
 
 namespace artel {
 
@@ -10,11 +11,12 @@ namespace artel {
 /// backups. Every seat has one, since any may be next.
 class Steward {
  public:
-  Steward(Replica& replica, RollCall& roll_call, Reshuffle& reshuffle, const ContextCheck& context_check,
-          const PoolNews& pool, const Reservations& reservations)
+  Steward(Replica& replica, RollCall& roll_call, Reshuffle& reshuffle, Snapshots& snapshots,
+          const ContextCheck& context_check, const PoolNews& pool, const Reservations& reservations)
       : replica_(replica),
         roll_call_(roll_call),
         reshuffle_(reshuffle),
+        snapshots_(snapshots),
         context_check_(context_check),
         pool_(pool),
         reservations_(reservations) {}
@@ -34,6 +36,7 @@ class Steward {
   Replica& replica_;
   RollCall& roll_call_;
   Reshuffle& reshuffle_;
+  Snapshots& snapshots_;
   const ContextCheck& context_check_;
   const PoolNews& pool_;
   const Reservations& reservations_;

@@ -26,7 +26,7 @@ Command command_for(const Replica& replica, SubtaskId subtask) {
       1 + std::ranges::count_if(replica.view.track_records().failed_runs(subtask), &FailedRun::has_run);
   command.env.push_back({"ARTEL_SUBTASK", name_of(task, subtask)});
   command.env.push_back({"ARTEL_ATTEMPT", std::to_string(attempt)});
-  for (const FileId input : replica.view.graph().all_inputs(subtask)) {
+  for (const FileId input : replica.view.lineage().inputs_of(subtask)) {
     command.inputs.push_back({task.files[input].path, *replica.view.lineage().content(input)});
   }
   if (const auto empty = task.empty_folders.find(subtask); empty != task.empty_folders.end())
@@ -34,7 +34,9 @@ Command command_for(const Replica& replica, SubtaskId subtask) {
   for (const FileId output : replica.view.graph().declared_outputs(subtask)) {
     command.outputs.push_back(task.files[output].path);
     if (task.files[output].kind == FileKind::listed) command.listed.push_back(task.files[output].path);
+    if (task.files[output].is_optional) command.optional_outputs.push_back(task.files[output].path);
   }
+  if (const Rare<std::string>& checkpoint = task.subtasks[subtask].checkpoint) command.checkpoint = *checkpoint;
   return command;
 }
 

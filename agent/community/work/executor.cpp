@@ -10,6 +10,8 @@
 #include "agent/community/work/command.hpp"
 #include "agent/community/work/votes.hpp"
 #include "lib/journal/cached_runs.hpp"
+#include "lib/journal/forecast.hpp"
+#include "lib/task/names.hpp"
 
 namespace artel {
 namespace {
@@ -58,13 +60,65 @@ void Executor::on_beat() {
   for (const auto& [subtask, run] : runs_) {
     if (run.outdated_at) reconsider(subtask);
   }
+  if (node_.is_paused && replica_.view.task().deadline && !runs_.empty()) give_up_what_would_be_late();
+}
+
+void Executor::give_up_what_would_be_late() {
+  const View& view = replica_.view;
+  if (node_.pool.size.value_or(0) < 2 && view.roster().live().size() < 2) return;  // Nobody else could run it.
+  Table<SubtaskId, Duration> work = remaining_work(view, replica_.time());
+  for (const auto& [subtask, run] : runs_) {
+    // With no estimate, it takes at least as long as it has.
+    const Duration whole = view.estimates()
+                               .work(view.graph()[subtask].rule)
+                               .value_or(run.resumed + (paused_at_.value_or(node_.clock.now) - run.since));
+    work[subtask] = std::max<Duration>(whole - view.checkpoints().saved(subtask), 0s);
+  }
+  const Table<SubtaskId, Duration> ranks = upward_ranks(view.graph(), work);
+  const Duration latest = *view.task().deadline - (node_.clock.timing.heartbeat * beats_to_move_a_run);
+  for (auto& [subtask, run] : runs_) {
+    if (replica_.time() + ranks[subtask] >= latest) move(run);
+  }
+}
+
+void Executor::move(Run& run) {
+  if (!run.stopped_because && !std::exchange(run.is_moving, true)) node_.effects.emit(StopRun{run.id, true});
+}
+
+void Executor::drop_settled_runs() {
+  std::erase_if(runs_, [this](const auto& entry) {
+    const bool is_settled = is_before(entry.second.stamp, replica_.view.loops().settled().round);
+    if (is_settled) node_.effects.emit(StopRun{entry.second.id});
+    return is_settled;
+  });
+}
+
+void Executor::on_checkpoint_saved(const CheckpointSaved& saved) {
+  const auto found = std::ranges::find(runs_, saved.run, [](const auto& run) { return run.second.id; });
+  if (found == runs_.end()) return;
+  const auto& [subtask, run] = *found;
+  checkpoints_.on_saved(subtask, {saved.blob, saved.is_directory, run.read, run.resumed + saved.after});
+}
+
+bool Executor::is_outlasted_by(SubtaskId subtask) const {
+  const View& view = replica_.view;
+  return !view.task().rule_of(subtask).has_checkpoint &&
+         node_.is_outlasted_by(view.estimates().work(view.graph()[subtask].rule));
 }
 
 void Executor::learn_from_losing(SubtaskId subtask, const Run& run) {
   const SignedReceipt winner = replica_.view.lineage().standing(subtask);
-  if (!winner.is_success() || winner.is_cached_run() || winner->claim <= run.claim) return;
+  if (!winner.is_success() || winner.is_cached_run() || winner->claim <= run.claim || run.was_paused) return;
   const Duration work = from_seconds(to_seconds(winner->duration) * replica_.view.roster()[winner.author].offer.speed);
-  node_.speed_meter.was_overtaken(work, replica_.clock.now - run.since, replica_.clock.now);
+  node_.speed_meter.was_overtaken(work, replica_.clock.now - run.since + run.resumed, replica_.clock.now);
+}
+
+void Executor::follow_withdrawal() {
+  if (node_.is_paused && !paused_at_) paused_at_ = node_.clock.now;
+  for (auto& [subtask, run] : runs_) {
+    run.was_paused |= node_.is_paused;
+    if (!node_.is_paused && replica_.view.task().rule_of(subtask).has_checkpoint) move(run);
+  }
 }
 
 bool Executor::is_paused() const {
@@ -72,6 +126,8 @@ bool Executor::is_paused() const {
 }
 
 void Executor::advance() {
+  if (!node_.is_paused) paused_at_.reset();
+  if (node_.withdrawing) follow_withdrawal();
   if (replica_.is_called_off()) return;
   const View& view = replica_.view;
   if (const double speed = replica_.self().offer.speed;
@@ -108,10 +164,10 @@ void Executor::advance() {
     const bool alone = deadliness == Deadliness::suspected;
     const Resources& needs = view.graph().needs(subtask);
     const bool can_start = open && !missing && !is_running(subtask) && needs.cores <= free_cores() &&
-                           !node_.is_outlasted_by(replica_.view.estimates().work(view.graph()[subtask].rule)) &&
-                           node_.cores.can_run(needs) && (!alone || runs_.empty());
-    if (can_start) start(subtask, alone);
-    if (!can_start) ++waiting;
+                           !is_outlasted_by(subtask) && node_.cores.can_run(needs) && (!alone || runs_.empty());
+    const auto [is_ready, checkpoint] = can_start ? checkpoints_.prepare(subtask) : CheckpointCopies::Resumption{false};
+    is_ready ? start(subtask, alone, checkpoint) : void(++waiting);
+    if (can_start && !is_ready) open = false;  // Or others would take the core, each for a whole run.
     if (alone && !missing) open = false;
   }
 }
@@ -122,6 +178,7 @@ void Executor::on_run_ended(const RunEnded& ended) {
   const auto [subtask, run] = *found;
   runs_.erase(found);
   const SubtaskKey key = replica_.view.graph().key(subtask);
+  if (ended.outcome != RunOutcome::succeeded) checkpoints_.on_run_ended(subtask);
   if (run.stopped_because) return replica_.write(Abandoned{key, run.claim, *run.stopped_because});
 
   switch (ended.outcome) {
@@ -131,6 +188,9 @@ void Executor::on_run_ended(const RunEnded& ended) {
       return record_failure(subtask, run, ended);
     case RunOutcome::unable:
       replica_.write(Abandoned{key, run.claim, "it cannot start there: " + ended.failure.reason, false, ended.failure});
+      return renew_claim(subtask, run);
+    case RunOutcome::checkpointed:
+      replica_.write(Abandoned{key, run.claim, "it has saved its state, and asks to be started again"});
       return renew_claim(subtask, run);
     case RunOutcome::stopped:
       return replica_.write(Abandoned{key, run.claim, "its agent stopped it"});
@@ -162,7 +222,7 @@ std::optional<FileId> Executor::missing_input(ReadyQueue::Item& item) {
     return node_.stored.contains(replica_.view.lineage().content(input)->digest);
   };
   if (!item.awaited) {
-    item.awaited = replica_.view.graph().all_inputs(item.subtask);
+    item.awaited = replica_.view.lineage().inputs_of(item.subtask);
     std::erase_if(*item.awaited, is_here);
     std::uint64_t bytes = 0;
     for (const FileId input : *item.awaited) bytes += replica_.view.lineage().content(input)->size;
@@ -200,7 +260,7 @@ std::optional<std::string> Executor::reason_to_give_up(SubtaskId subtask, std::o
   return std::nullopt;
 }
 
-void Executor::start(SubtaskId subtask, bool alone) {
+void Executor::start(SubtaskId subtask, bool alone, const std::optional<Checkpoint>& checkpoint) {
   const View& view = replica_.view;
   const SubtaskKey key = view.graph().key(subtask);
   const Claim claim = view.claims()[subtask].claim;
@@ -208,15 +268,30 @@ void Executor::start(SubtaskId subtask, bool alone) {
   for (const FileId input : view.graph().all_inputs(subtask)) fetcher_.announce(input);
   fetcher_.advance();
   const Hash128 read = *view.lineage().fingerprint(subtask);
-  replica_.write(Started{key, claim, read});
+  const Duration resumed = checkpoint ? checkpoint->saved : 0s;
+  replica_.write(Started{key, claim, read, resumed});
   // If it kills this agent before the next batch, the others should know what did it.
   if (claim.epoch > 0) replica_.push_to(board_seat);
 
   const RunId id = node_.effects.new_run();
-  node_.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node_.clock.now, ready_queue_.time_for(subtask));
-  runs_[subtask] = {id, claim, read, cache_key_of(view.graph(), view.lineage(), subtask), node_.clock.now, alone};
+  node_.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node_.clock.now,
+                        ready_queue_.time_for(subtask) - resumed);
+  runs_[subtask] = {id,
+                    claim,
+                    read,
+                    cache_key_of(view.graph(), view.lineage(), subtask),
+                    node_.clock.now,
+                    alone,
+                    view.loops().stamp_of(subtask),
+                    resumed};
   StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
   start.command.warm = warm_rules_.begin_run(subtask);
+  // An agent that must leave sooner stops the run itself.
+  if (!start.command.checkpoint.empty()) start.command.grace = std::max(node_.config.limits.grace, OwnerLimits{}.grace);
+  if (checkpoint) {
+    const std::string path(without_slash(start.command.checkpoint));
+    start.command.resumes_from = {checkpoint->is_directory ? path + '/' : path, checkpoint->blob};
+  }
   start.verification = verification_of(view.task().rule_of(subtask));
   node_.effects.emit(std::move(start));
 }
@@ -227,7 +302,8 @@ void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded&
   const std::optional<Duration> work = view.estimates().benchmark(graph[subtask].rule);
   const bool is_slow =
       work && ended.duration > std::max(2 * replica_.self().offer.time_for(*work), SpeedMeter::telling_time);
-  if (work && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work))) node_.ran(*work, ended.duration);
+  if (work && run.resumed == 0s && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work)))
+    node_.ran(*work, ended.duration);
   const bool leaves_a_trace = !ended.outputs.empty() || !ended.written.empty() || !graph.followers(subtask).empty();
   CacheKey cache_key = run.cache_key;
   cache_key.context.outside = ended.outside;
@@ -238,8 +314,8 @@ void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded&
       .claim = run.claim,
       .read = run.read,
       .wrote = ended.outputs,
-      .duration = ended.duration,
-      .exposure = exposure_after(view, subtask, ended.duration),
+      .duration = run.resumed + ended.duration,
+      .exposure = exposure_after(view, subtask, run.resumed + ended.duration),
       .pieces = ended.pieces,
       .cache_key = rests_on_volunteers(ended) || !leaves_a_trace ? std::nullopt : std::optional(std::move(cache_key)),
       .vote = ended.vote,
@@ -268,7 +344,10 @@ void Executor::notify_readers(SubtaskId subtask, const RunEnded& ended) {
     if (graph.is_command(follower)) replica_.push_to(view.claims()[follower].owner);
   }
   for (const OpenRun& rival : view.claims().open_runs(subtask)) replica_.push_to(rival.seat);
-  // A directory that is looped over, or a junction that is now complete, concerns everybody.
+  // The end of a loop, a directory that is looped over, or a junction that is now complete, concerns everybody.
+  if (graph[subtask].round != Round{} &&
+      view.loops().open() != &graph.task().loops[graph.task().rule_of(subtask).stage])
+    replica_.push_to_all();
   const auto is_listed = [&graph](FileId output) { return graph.task().files[output].kind == FileKind::listed; };
   if (std::ranges::any_of(graph.declared_outputs(subtask), is_listed)) replica_.push_to_all();
   graph.for_each_child(subtask, [&](SubtaskId child) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/community/files/checkpoint_copies.hpp"
 #include "agent/community/files/fetcher.hpp"
 #include "agent/community/work/ready_queue.hpp"
 #include "agent/community/work/reservations.hpp"
@@ -16,11 +17,12 @@ namespace artel {
 /// Starts this seat's subtasks, stops those that no longer count, and writes down how each ended.
 class Executor {
  public:
-  Executor(Replica& replica, ReadyQueue& ready_queue, Fetcher& fetcher, const Retries& retries,
-           const Reservations& reservations, Node& node)
+  Executor(Replica& replica, ReadyQueue& ready_queue, Fetcher& fetcher, CheckpointCopies& checkpoints,
+           const Retries& retries, const Reservations& reservations, Node& node)
       : replica_(replica),
         ready_queue_(ready_queue),
         fetcher_(fetcher),
+        checkpoints_(checkpoints),
         retries_(retries),
         reservations_(reservations),
         node_(node) {}
@@ -29,6 +31,11 @@ class Executor {
   /// Starts what has its inputs and a free core, and asks for the inputs of what comes next.
   void advance();
   void on_run_ended(const RunEnded& ended);
+  void on_checkpoint_saved(const CheckpointSaved& saved);
+
+  /// Ends the runs of rounds that are settled, of which nothing more need be said.
+  void drop_settled_runs();
+
   void on_beat();
   void stop();
 
@@ -46,6 +53,10 @@ class Executor {
     CacheKey cache_key;
     TimePoint since;
     bool alone = false;
+    Round stamp{};
+    Duration resumed{};  // The time in the checkpoint that it went on from.
+    bool was_paused = false;
+    bool is_moving = false;  // It has been told to save what it can and stop, so that it may go on elsewhere.
     std::optional<std::uint64_t> outdated_at;  // The beat since which other inputs have stood.
     std::optional<std::string> stopped_because;
   };
@@ -55,7 +66,11 @@ class Executor {
   std::optional<std::string> reason_to_give_up(SubtaskId subtask, std::optional<FileId> missing,
                                                Deadliness deadliness) const;
   void learn_from_losing(SubtaskId subtask, const Run& run);
-  void start(SubtaskId subtask, bool alone);
+  void follow_withdrawal();
+  void give_up_what_would_be_late();
+  void move(Run& run);
+  bool is_outlasted_by(SubtaskId subtask) const;
+  void start(SubtaskId subtask, bool alone, const std::optional<Checkpoint>& checkpoint);
   void record_success(SubtaskId subtask, const Run& run, const RunEnded& ended);
   void notify_readers(SubtaskId subtask, const RunEnded& ended);
   void record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended);
@@ -66,11 +81,13 @@ class Executor {
   Replica& replica_;
   ReadyQueue& ready_queue_;
   Fetcher& fetcher_;
+  CheckpointCopies& checkpoints_;
   const Retries& retries_;
   const Reservations& reservations_;
   Node& node_;
   WarmRules warm_rules_{replica_, node_.effects};
   std::map<SubtaskId, Run> runs_;
+  std::optional<TimePoint> paused_at_;  // For the node's owner.
   double seen_speed_ = 0;
   Edition plan_at_slowing_;
   std::uint64_t paused_until_beat_ = 0;

@@ -171,6 +171,7 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
   std::uint64_t lacking_there = 0;
   std::uint64_t lacking_here = 0;
   for (const FileId input : view.graph()[subtask].inputs) {
+    if (view.lineage().is_absent(input)) continue;
     const Blob& content = *view.lineage().content(input);
     if (!view.holdings().holds(asker.seat, content.digest)) lacking_there += content.size;
     if (!stored_.contains(content.digest) && !ready_queue_.is_booked(subtask)) lacking_here += content.size;

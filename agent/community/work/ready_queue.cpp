@@ -9,7 +9,8 @@ namespace artel {
 /// Ranking walks the whole graph, so a few subtasks that are new come last until there are more of them.
 Duration ReadyQueue::rank_of(SubtaskId subtask) {
   const Graph& graph = replica_.view.graph();
-  if (graph.size() > ranks_.size() + (ranks_.size() / 8))
+  const Round settled = replica_.view.loops().settled().round;  // A snapshot gives old ids to new subtasks.
+  if (std::exchange(ranked_at_, settled) != settled || graph.size() > ranks_.size() + (ranks_.size() / 8))
     ranks_ = upward_ranks(graph, remaining_work(replica_.view, replica_.time()));
   return ranks_.contains(subtask) ? ranks_[subtask] : 0s;
 }

@@ -56,6 +56,7 @@ class ReadyQueue {
   const Retries& retries_;
   const Reservations& reservations_;
   Table<SubtaskId, Duration> ranks_;
+  Round ranked_at_{};
   std::map<Urgency, Item> items_;
   std::unordered_map<SubtaskId, Urgency> listed_;
   std::unordered_set<SubtaskId> booked_;

@@ -52,8 +52,10 @@ std::optional<Warm> WarmRules::begin_run(SubtaskId subtask) {
   shared.follow(graph, subtask);
 
   Warm warm{.rule = id, .preload = rule.preload, .env = variables_for_rule(replica_, id, {})};
-  for (const FileId file : shared.files(graph))
-    warm.inputs.push_back({graph.task().files[file].path, *replica_.view.lineage().content(file)});
+  for (const FileId file : shared.files(graph)) {
+    if (const Blob* content = replica_.view.lineage().content(file))
+      warm.inputs.push_back({graph.task().files[file].path, *content});
+  }
   if (const std::optional<SubtaskId> lead = lead_of(graph, subtask)) warm.lead = graph.key(*lead);
   return warm;
 }
@@ -76,6 +78,8 @@ void WarmRules::stop() {
 
 bool WarmRules::has_work(RuleId rule, Use& use) const {
   const Graph& graph = replica_.view.graph();
+  const Rule& facts = graph.task().rules[rule];
+  if (facts.is_in_loop && replica_.view.loops().open() == &graph.task().loops[facts.stage]) return true;
   for (std::size_t seen = 0; seen < graph.size(); ++seen, use.next_needed = (use.next_needed + 1) % graph.size()) {
     const auto id = static_cast<SubtaskId>(use.next_needed);
     const bool is_to_come = graph[id].kind == SubtaskKind::placeholder && !graph[id].is_retired;

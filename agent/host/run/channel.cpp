@@ -66,4 +66,11 @@ std::optional<Frame> KeeperChannel::take() {
 std::optional<KeeperRequest> KeeperChannel::take_request() { return take<KeeperRequest>(); }
 std::optional<RunReport> KeeperChannel::take_report() { return take<RunReport>(); }
 
+std::optional<KeeperRequest> KeeperChannel::await_request() {
+  do {
+    if (auto request = take_request()) return request;
+  } while (receive());
+  return std::nullopt;
+}
+
 }  // namespace artel

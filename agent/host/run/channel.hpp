@@ -26,7 +26,16 @@ struct KeeperConfig {
 
 /// Hastens the answer to a Command. It is ignored if it comes too late.
 struct Interrupt {
-  static std::tuple<> fields() { return {}; }
+  bool is_graceful = false;  // As in StopRun. One that is not may follow.
+
+  ARTEL_POSITIONS(is_graceful)
+};
+
+/// Holds the run still until the next request, or is that request.
+struct Pause {
+  bool is_on = false;
+
+  ARTEL_POSITIONS(is_on)
 };
 
 struct Printed {
@@ -36,9 +45,9 @@ struct Printed {
   ARTEL_POSITIONS(output_stream, excerpt)
 };
 
-/// A Command is answered by what it prints and then by one RunEnded. Only an Interrupt may follow it before then.
-using KeeperRequest = std::variant<KeeperConfig, Command, Interrupt>;
-using RunReport = std::variant<Printed, RunEnded>;
+/// A Command is answered by what it prints and saves, and then by one RunEnded. No other may follow it before then.
+using KeeperRequest = std::variant<KeeperConfig, Command, Interrupt, Pause>;
+using RunReport = std::variant<Printed, CheckpointSaved, RunEnded>;
 
 /// One end of a socket pair. It blocks if the socket does.
 class KeeperChannel {
@@ -60,6 +69,8 @@ class KeeperChannel {
   /// Whether something was received and not yet taken.
   bool has_input() const { return !inbox_.empty(); }
   std::optional<KeeperRequest> take_request();
+  /// None once the other end has closed. The socket must block.
+  std::optional<KeeperRequest> await_request();
   std::optional<RunReport> take_report();
 
  private:

@@ -45,6 +45,8 @@ class BackgroundWait {
     next_look_ = Loop::now() + BackgroundJudge::interval;
   }
 
+  void give_up() { next_look_.reset(); }
+
   /// Looks if that is due, or if the run's time is up. None while the wait goes on.
   std::optional<CommandEnd> look(bool is_overdue) {
     if (!judge_ || (Loop::now() < next_look_ && !is_overdue)) return std::nullopt;
@@ -88,25 +90,33 @@ class CommandProcesses::Watch {
   /// Waits for something to happen. None while the run goes on.
   std::optional<CommandEnd> turn() {
     const OutputPipes& pipes = processes_.pipes_;
-    std::array<pollfd, 5> watches{{{processes_.alarms_.child_signals, POLLIN},
-                                   {processes_.alarms_.interruptions, POLLIN},
+    std::array<pollfd, 6> watches{{{processes_.alarms_.child_signals, POLLIN},
+                                   {control_.descriptor(), POLLIN},
                                    {pipes.reader(OutputStream::out), POLLIN},
                                    {pipes.reader(OutputStream::err), POLLIN},
-                                   socket_ ? socket_->watch() : pollfd{-1}}};
-    const auto& [died, interrupted, wrote_out, wrote_err, spoke] = watches;
+                                   socket_ ? socket_->watch() : pollfd{-1},
+                                   {checkpoint_.descriptor(), POLLIN}}};
+    const auto& [died, asked, wrote_out, wrote_err, spoke, saved] = watches;
     const bool is_overdue = deadline_ && Loop::now() >= *deadline_;  // Before the poll: an exit by then still counts.
-    const int wait_ms = milliseconds_until(
-        {deadline_, dead_by_, processes_.memory_.next_look(), capture_.next_report(), background_.next_look()});
+    const int wait_ms = milliseconds_until({deadline_, dead_by_, processes_.memory_.next_look(), capture_.next_report(),
+                                            background_.next_look(), checkpoint_.next_look()});
     checked(TEMP_FAILURE_RETRY(poll(watches.data(), watches.size(), wait_ms)), "wait for a command");
 
     const std::optional<int> status = died.revents != 0 ? take_deaths() : std::nullopt;
-    if (std::optional<CommandEnd> end = socket_ ? hear(status, spoke.revents != 0) : see_exit(status)) return end;
-    if (interrupted.revents != 0) throw RunInterrupted{};
+    if (std::optional<CommandEnd> end = winding_down_ ? see_it_stop(status, is_overdue)
+                                        : socket_     ? hear(status, spoke.revents != 0)
+                                                      : see_exit(status))
+      return end;
+    if (asked.revents != 0) control_.obey();
     if (wrote_out.revents != 0) capture_.read_some(pipes, OutputStream::out);
     if (wrote_err.revents != 0) capture_.read_some(pipes, OutputStream::err);
     capture_.report_if_due();
+    checkpoint_.look();
+    make_up_for_pauses();
+    if (winding_down_) return check_memory();
+    if (control_.is_winding_down()) return wind_down({.was_stopped = true});
     if (std::optional<CommandEnd> end = background_.look(is_overdue)) return end;
-    if (is_overdue) return CommandEnd{Failure{.reason = "timed out after " + format_duration(*command_.timeout)}};
+    if (is_overdue) return wind_down({Failure{.reason = "timed out after " + format_duration(*command_.timeout)}});
     return check_memory();
   }
 
@@ -115,6 +125,35 @@ class CommandProcesses::Watch {
     signalfd_siginfo signal;
     checked(static_cast<int>(read(processes_.alarms_.child_signals, &signal, sizeof signal)), "read a signal");
     return tree_.reap_dead();
+  }
+
+  void make_up_for_pauses() {
+    const Duration pause = control_.time_paused() - std::exchange(time_paused_, control_.time_paused());
+    if (pause == 0s) return;
+    if (deadline_) *deadline_ += pause;
+    if (background_.next_look()) background_.begin();
+  }
+
+  /// Gives a command that has a checkpoint its grace to save that, and then ends as given.
+  std::optional<CommandEnd> wind_down(CommandEnd end) {
+    if (command_.checkpoint.empty()) return end;
+    checkpoint_.before_sigterm();
+    signal_descendants({SIGTERM, SIGCONT});
+    winding_down_ = std::move(end);
+    deadline_ = Loop::now() + command_.grace;
+    dead_by_.reset();
+    background_.give_up();
+    return std::nullopt;
+  }
+
+  std::optional<CommandEnd> see_it_stop(std::optional<int> status, bool is_overdue) {
+    const std::optional<WorkerSocket::Answer> answer = socket_ ? socket_->exchange() : std::nullopt;
+    const bool has_answered_so = answer && answer->failure && answer->failure->exit_code == status_checkpointed;
+    winding_down_->has_checkpointed |= has_answered_so || tree_.has_checkpointed() || status == 0;
+    if (!answer && !tree_.is_gone() && !is_overdue) return std::nullopt;
+    winding_down_->has_checkpointed &= answer || tree_.is_gone();  // What is killed may have been writing it.
+    socket_.reset();
+    return winding_down_;
   }
 
   std::optional<CommandEnd> see_exit(std::optional<int> status) {
@@ -167,12 +206,16 @@ class CommandProcesses::Watch {
   CommandProcesses& processes_;
   ProcessTree& tree_ = *processes_.tree_;
   std::optional<WorkerSocket>& socket_ = processes_.socket_;
+  RunControl& control_ = processes_.alarms_.control;
+  CheckpointWatch& checkpoint_ = processes_.alarms_.checkpoint;
   const Command& command_;
   const std::filesystem::path& folder_;
   Capture& capture_;
   BackgroundWait background_{command_, folder_, capture_};
   std::optional<TimePoint> deadline_;
   std::optional<TimePoint> dead_by_;
+  Duration time_paused_ = control_.time_paused();
+  std::optional<CommandEnd> winding_down_;
 };
 
 CommandProcesses::CommandProcesses(pid_t head, OutputPipes pipes, std::optional<WorkerSocket> socket,

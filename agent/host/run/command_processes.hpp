@@ -5,15 +5,14 @@
 #include <string>
 
 #include "agent/host/run/capture.hpp"
+#include "agent/host/run/checkpoint_watch.hpp"
 #include "agent/host/run/leak_guard.hpp"
 #include "agent/host/run/memory_guard.hpp"
 #include "agent/host/run/process_tree.hpp"
+#include "agent/host/run/run_control.hpp"
 #include "agent/host/run/worker_socket.hpp"
 
 namespace artel {
-
-/// Thrown through a run that is no longer wanted.
-struct RunInterrupted {};
 
 /// Thrown through a run that suffers from what earlier runs did to its process. It is to begin again in a new one.
 struct WornOut {};
@@ -28,15 +27,18 @@ struct CommandEnd {
   std::string killed;         // The programs that it left running.
   bool is_cut_short = false;  // They may have had work to finish.
   std::string warning;
+  bool has_checkpointed = false;  // It has said that its state is saved.
+  bool was_stopped = false;       // At the agent's request, so how it ended says nothing of it.
 };
 
 /// A command that has been started, and all that descends from it. With a socket, it serves one run after another.
 class CommandProcesses {
  public:
-  /// Descriptors that become readable.
+  /// What else is heeded during a run.
   struct Alarms {
-    int child_signals = -1;
-    int interruptions = -1;
+    int child_signals;
+    RunControl& control;
+    CheckpointWatch& checkpoint;
   };
 
   CommandProcesses(pid_t head, OutputPipes pipes, std::optional<WorkerSocket> socket, std::uint64_t memory,

@@ -2,7 +2,6 @@
 // that a command starts, it can end every bit of that, even once the agent has been killed.
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -57,18 +56,11 @@ RunEnded ending_in(Failure failure) {
   return {.outcome = outcome, .failure = std::move(failure)};
 }
 
-std::optional<KeeperRequest> next_request(KeeperChannel& channel) {
-  do {
-    if (auto request = channel.take_request()) return request;
-  } while (channel.receive());
-  return std::nullopt;
-}
-
 class Keeper {
  public:
   Keeper(KeeperChannel& channel, const KeeperConfig& config)
       : channel_(channel),
-        store_(config.store, [this] { check_for_interruption(); }),
+        store_(config.store, [this] { heed_the_agent(); }),
         scratch_(config.scratch),
         tmp_(tmp_of(config.scratch)),
         written_folders_{store_.partials(), store_.path_of({}).parent_path(),
@@ -76,22 +68,24 @@ class Keeper {
         is_sandboxed_(config.sandbox),
         environment_(config.passed_variables, is_sandboxed_),
         outside_(environment_, config.sandbox),
-        supervisor_(channel.descriptor(), environment_, config.sandbox),
+        supervisor_(control_, checkpoint_, environment_, config.sandbox),
         warm_process_(supervisor_, environment_, store_, config.scratch) {}
 
   /// Until the agent is gone.
   void serve() {
-    while (const std::optional<KeeperRequest> request = next_request(channel_)) {
+    while (const std::optional<KeeperRequest> request = channel_.await_request()) {
       const auto* command = std::get_if<Command>(&*request);
       if (command == nullptr) continue;
-      const TimePoint start = last_checked_ = Loop::now();
+      last_checked_ = Loop::now();
+      control_.begin();
       Capture capture(channel_);
       RunEnded ended = attempt(*command, capture);
+      checkpoint_.end();
       if (ended.outcome != RunOutcome::succeeded) warm_process_.end();
       capture.finish();
       if (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable) blame_the_disk_if_broken(ended);
-      ended.duration = Loop::now() - start;
-      if (was_terminated(ended.failure)) is_interrupted_within(signal_lag_max);
+      ended.duration = control_.time_running();
+      if (was_terminated(ended.failure)) control_.has_request_within(signal_lag_max);
       channel_.send(ended);
       clear_folders();
     }
@@ -123,15 +117,22 @@ class Keeper {
   }
 
   RunEnded run(const Command& command, Capture& capture) {
-    if (channel_.has_input()) throw RunInterrupted{};  // It came in the same read as the command.
+    if (channel_.has_input()) control_.obey();  // It came in the same read as the command.
     const RunFolders folders =
         is_sandboxed_ ? prepare_sandbox(scratch_.take()) : RunFolders{scratch_.take(), tmp_.take()};
     if (std::vector<Digest> lost = stage(command, store_, folders.work); !lost.empty()) {
       return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
     }
     std::vector<OutsideProbe::Named> named = outside_.before(command);
-    auto [failure, killed, is_cut_short, warning] =
+    if (control_.is_winding_down()) throw RunInterrupted{};
+    checkpoint_.begin(command, folders);
+    auto [failure, killed, is_cut_short, warning, has_checkpointed, was_stopped] =
         command.warm ? warm_process_.run(command, folders, named, capture) : supervisor_.run(command, folders, capture);
+    const bool asks_to_go_on = failure && failure->exit_code == status_checkpointed && !command.checkpoint.empty();
+    const bool has_progressed = (failure || was_stopped) && checkpoint_.save_last(has_checkpointed || asks_to_go_on);
+    if (was_stopped) throw RunInterrupted{};
+    if (asks_to_go_on && has_progressed) return {.outcome = RunOutcome::checkpointed};
+    if (asks_to_go_on) failure->reason += fmt::format(", but it has saved no new state in {}", command.checkpoint);
     if (failure) {
       failure->stderr_tail = capture.stderr_tail(stderr_tail_bytes_max);
       diagnose(*failure, command, folders.work);
@@ -181,25 +182,21 @@ class Keeper {
     }
   }
 
-  /// During a run the channel can bring only an Interrupt, or the news that the agent is gone.
-  void check_for_interruption() {
+  void heed_the_agent() {
     const TimePoint now = Loop::now();
     if (now - last_checked_ < interruption_delay_max) return;
     last_checked_ = now;
-    if (is_interrupted_within(0ms)) throw RunInterrupted{};
-  }
-
-  bool is_interrupted_within(std::chrono::milliseconds time) const {
-    pollfd watch{channel_.descriptor(), POLLIN};
-    return poll(&watch, 1, static_cast<int>(time.count())) > 0;
+    if (control_.has_request_within(0ms)) control_.obey();
   }
 
   KeeperChannel& channel_;
+  RunControl control_{channel_};
   Store store_;
   Scratch scratch_;
   Scratch tmp_;
   std::array<std::filesystem::path, 3> written_folders_;
   bool is_sandboxed_;
+  CheckpointWatch checkpoint_{store_, channel_, control_, is_sandboxed_};
   Environment environment_;
   OutsideProbe outside_;
   Supervisor supervisor_;
@@ -230,7 +227,7 @@ int run_keeper() {
   prctl(PR_SET_NAME, "artel-keeper");
   try {
     KeeperChannel channel{Descriptor(channel_descriptor)};
-    const std::optional<KeeperRequest> request = next_request(channel);
+    const std::optional<KeeperRequest> request = channel.await_request();
     const KeeperConfig* config = request ? std::get_if<KeeperConfig>(&*request) : nullptr;
     if (config == nullptr) throw InputError("only an agent can start a keeper; see `artel agent --help`");
     limit_open_files(config->open_files);

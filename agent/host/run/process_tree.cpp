@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
 #include "agent/host/probe/system_files.hpp"
 #include "agent/host/run/orphans.hpp"
@@ -26,12 +27,27 @@ bool await_a_death(TimePoint deadline) {
 
 }  // namespace
 
+void signal_descendants(std::initializer_list<int> signals) {
+  for (const Descendant& process : list_descendants(getpid())) {
+    for (const int signal : signals) kill(process.pid, signal);
+  }
+}
+
+void stop_descendants() {
+  constexpr int passes_max = 100;  // One that we may not signal could go on forking.
+  std::set<pid_t> stopped;
+  for (int pass = 0; pass < passes_max; ++pass) {
+    const std::size_t before = stopped.size();
+    for (const Descendant& process : list_descendants(getpid())) {
+      if (stopped.insert(process.pid).second) kill(process.pid, SIGSTOP);
+    }
+    if (stopped.size() == before) return;
+  }
+}
+
 ProcessTree::~ProcessTree() {
   if (childless_) return;
-  for (const Descendant& process : list_descendants(getpid())) {
-    kill(process.pid, SIGTERM);
-    kill(process.pid, SIGCONT);
-  }
+  signal_descendants({SIGTERM, SIGCONT});
   const TimePoint deadline = Loop::now() + time_to_terminate;
   do {
     reap_dead();
@@ -45,6 +61,7 @@ std::optional<int> ProcessTree::reap_dead() {
   pid_t child = 0;
   while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
     if (child == head_) head_status = status;
+    has_checkpointed_ = has_checkpointed_ || status == W_EXITCODE(status_checkpointed, 0);
   }
   childless_ = child < 0;
   return head_status;

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <initializer_list>
 #include <optional>
 
 #include "lib/base/time.hpp"
@@ -10,6 +11,14 @@ namespace artel {
 
 /// Between SIGTERM and SIGKILL. It fits into the margin that an agent keeps before its time limit.
 inline constexpr Duration time_to_terminate = 1s;
+
+/// With it, a command says that it has saved its state, and wants to be started again.
+inline constexpr int status_checkpointed = 85;
+
+void signal_descendants(std::initializer_list<int> signals);
+
+/// Also those that are forked meanwhile.
+void stop_descendants();
 
 /// A command and its descendants, none of which outlives this object. They must be all that this process has, and
 /// SIGCHLD must be blocked.
@@ -23,12 +32,15 @@ class ProcessTree {
   /// Returns the command's wait status, if it is among the dead.
   std::optional<int> reap_dead();
   bool is_gone() const { return childless_; }
+  /// One of the dead has said so. It need not be the command, for a shell dies of the signal that its child heeds.
+  bool has_checkpointed() const { return has_checkpointed_; }
   /// If some process has lost its parent, kills and reaps the command alone, and returns true.
   bool leave_only_orphans();
 
  private:
   pid_t head_;
   bool childless_ = false;
+  bool has_checkpointed_ = false;
 };
 
 }  // namespace artel

@@ -31,10 +31,11 @@ std::uint64_t open_files_limit() {
 }
 
 Runner::Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> on_printed,
-               std::function<void(RunEnded)> on_ended)
+               std::function<void(CheckpointSaved)> on_saved, std::function<void(RunEnded)> on_ended)
     : loop_(loop),
       options_(std::move(options)),
       on_printed_(std::move(on_printed)),
+      on_saved_(std::move(on_saved)),
       on_ended_(std::move(on_ended)),
       cleanup_worker_(loop) {
   adopt_orphans();
@@ -93,11 +94,17 @@ void Runner::end_keepers(const std::vector<pid_t>& idle) {
   }
 }
 
-void Runner::stop(RunId run) {
+void Runner::stop(const StopRun& stop) {
   for (auto& [pid, keeper] : keepers_) {
-    if (keeper.run != run || std::exchange(keeper.stopping, true)) continue;
-    send(keeper, Interrupt{});
+    if (keeper.run != stop.run || std::exchange(keeper.stopping, keeper.stopping || !stop.is_graceful)) continue;
+    send(keeper, Interrupt{stop.is_graceful});
     kill(pid, SIGCONT);  // The command may have stopped its parent.
+  }
+}
+
+void Runner::pause(bool paused) {
+  for (auto& [pid, keeper] : keepers_) {
+    if (keeper.run) send(keeper, Pause{paused});
   }
 }
 
@@ -149,6 +156,11 @@ void Runner::on_readable(Keeper& keeper) {
     ARTEL_ASSERT(keeper.run);
     if (auto* printed = std::get_if<Printed>(&*report)) {
       on_printed_(*keeper.run, std::move(*printed));
+      continue;
+    }
+    if (auto* saved = std::get_if<CheckpointSaved>(&*report)) {
+      saved->run = *keeper.run;
+      on_saved_(*saved);
       continue;
     }
     auto& ended = std::get<RunEnded>(*report);

@@ -39,14 +39,15 @@ class Runner {
 
   /// Clears away the processes and scratch folders of earlier agents. The handlers are called from the loop.
   Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> on_printed,
-         std::function<void(RunEnded)> on_ended);
+         std::function<void(CheckpointSaved)> on_saved, std::function<void(RunEnded)> on_ended);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   /// Ends every run, unanswered, and waits until its processes and its folder are gone.
   ~Runner();
 
   void start(StartRun start);
-  void stop(RunId run);
+  void stop(const StopRun& stop);
+  void pause(bool paused);
   void end(const EndWarmProcesses& whose) { end_keepers(warm_.dismiss(whose)); }
   void add_gpu(const std::string& name) { gpus_.add(name); }
 
@@ -75,6 +76,7 @@ class Runner {
   Loop& loop_;
   Options options_;
   std::function<void(RunId, Printed)> on_printed_;
+  std::function<void(CheckpointSaved)> on_saved_;
   std::function<void(RunEnded)> on_ended_;
   GpuAllocator gpus_{options_.gpus};
   std::mutex keepers_mutex_;  // The cleanup worker reads `keepers_`, so the loop changes it only under this.

@@ -97,10 +97,11 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
   };
 
   std::set<Digest> lost;
-  for (const auto& [path, blob] : command.inputs) {
+  const auto copy = [&](const Input& input) {
+    const auto& [path, blob] = input;
     if (!lost.empty()) {  // The run is off. All that is left is to name what else must be fetched.
       if (!store.has(blob.digest)) lost.insert(blob.digest);
-      continue;
+      return;
     }
     make_parent(path);
     try {
@@ -108,6 +109,14 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
     } catch (const BlobMissing&) {
       lost.insert(blob.digest);
     }
+  };
+  std::ranges::for_each(command.inputs, copy);
+  if (has_linked_parent(folder, command.checkpoint))
+    throw BadInput(
+        fmt::format("its checkpoint {} lies behind a link among its inputs; give it another path", command.checkpoint));
+  if (command.resumes_from) {
+    remove_tree(folder / without_slash(command.checkpoint));  // An input may give the first state.
+    copy(*command.resumes_from);
   }
   if (!lost.empty()) return {lost.begin(), lost.end()};
   for (const std::string& empty : command.empty_folders) fs::create_directories(folder / empty);
@@ -115,6 +124,7 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
   const timespec now = modification_time(folder);
   for (const Input& input : command.inputs) set_modification_times(folder / without_slash(input.path), now);
   std::ranges::for_each(command.outputs, make_parent);
+  make_parent(command.checkpoint);
   for (const std::string& confined : command.confined) require_links_within(folder / confined);
   return {};
 }
@@ -133,10 +143,17 @@ RunEnded collect(const Command& command, const Store& store, const RunFolders& f
   // Look at all before storing any, so that a failed run leaves nothing in the store.
   RunEnded ended{.outcome = RunOutcome::succeeded, .outputs = std::vector<Blob>(command.outputs.size())};
   std::vector<std::tuple<Kind, const std::string*, Blob*>> order;
-  for (const std::string& path : command.outputs) {
-    order.emplace_back(inspect_output(folder, path), &path, &ended.outputs[order.size()]);
+  std::set<std::string_view> left_out(command.optional_outputs.begin(), command.optional_outputs.end());
+  std::erase_if(left_out, [&folder](std::string_view path) {
+    return fs::exists(fs::symlink_status(folder / without_slash(path)));
+  });
+  for (std::size_t i = 0; i < command.outputs.size(); ++i) {
+    const std::string& path = command.outputs[i];
+    if (!left_out.contains(path)) order.emplace_back(inspect_output(folder, path), &path, &ended.outputs[i]);
   }
-  ended.pieces = find_pieces(folder, command.listed);
+  std::vector<std::string> listed = command.listed;
+  std::erase_if(listed, [&left_out](const std::string& path) { return left_out.contains(path); });
+  ended.pieces = find_pieces(folder, listed);
   for (auto& [path, blob] : ended.pieces) order.emplace_back(inspect_output(folder, path), &path, &blob);
   std::ranges::stable_sort(order, {}, [](const auto& file) { return std::get<Kind>(file); });
 

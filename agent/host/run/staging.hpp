@@ -16,7 +16,8 @@ class BadInput : public Error {
   using Error::Error;
 };
 
-/// Copies the inputs in and makes the outputs' parent folders. Returns the inputs that the store has lost.
+/// Copies the inputs and the checkpoint in, and makes the outputs' parent folders. Returns the files that the store has
+/// lost.
 std::vector<Digest> stage(const Command& command, const Store& store, const std::filesystem::path& folder);
 
 /// An output, or a file in one, that some process has open for writing. Empty if there is none.

@@ -31,8 +31,9 @@ Spawned spawn_from(const std::string& path, std::vector<std::string> words, Laun
 
 }  // namespace
 
-Supervisor::Supervisor(int interruptions, const Environment& environment, std::optional<Sandbox> sandbox)
-    : interruptions_(interruptions), sandbox_(std::move(sandbox)), environment_(environment) {
+Supervisor::Supervisor(RunControl& control, CheckpointWatch& checkpoint, const Environment& environment,
+                       std::optional<Sandbox> sandbox)
+    : control_(control), checkpoint_(checkpoint), sandbox_(std::move(sandbox)), environment_(environment) {
   adopt_orphans();
   sigset_t signals;
   sigemptyset(&signals);
@@ -48,7 +49,7 @@ std::unique_ptr<CommandProcesses> Supervisor::start(const Command& command, cons
   const Spawned spawned = spawn_command(command, folders, pipes, its_end.get());
   if (spawned.error != 0) throw NotStarted{failure_to_start(command, spawned.error)};
   return std::make_unique<CommandProcesses>(spawned.pid, std::move(pipes), std::move(socket), command.memory,
-                                            CommandProcesses::Alarms{child_signals_.get(), interruptions_});
+                                            CommandProcesses::Alarms{child_signals_.get(), control_, checkpoint_});
 }
 
 CommandEnd Supervisor::run(const Command& command, const RunFolders& folders, Capture& capture) const {

@@ -21,8 +21,8 @@ struct NotStarted {
 /// of its own with one thread.
 class Supervisor {
  public:
-  /// Input on the descriptor `interruptions` ends a run.
-  Supervisor(int interruptions, const Environment& environment, std::optional<Sandbox> sandbox);
+  Supervisor(RunControl& control, CheckpointWatch& checkpoint, const Environment& environment,
+             std::optional<Sandbox> sandbox);
 
   /// A worker is given its socket. The processes of the command before must be gone.
   std::unique_ptr<CommandProcesses> start(const Command& command, const RunFolders& folders) const;
@@ -33,7 +33,8 @@ class Supervisor {
   Variables variables_for(const Command& command, const RunFolders& folders) const;
   Spawned spawn_command(const Command& command, const RunFolders& folders, const OutputPipes& pipes, int socket) const;
 
-  int interruptions_;
+  RunControl& control_;
+  CheckpointWatch& checkpoint_;
   std::optional<Sandbox> sandbox_;
   Descriptor child_signals_;
   OomScore oom_score_;

@@ -1,7 +1,7 @@
 // The task's heading, and the figures under it.
 import { h } from "../dom.js";
 import { badge, meter, progress, prose, remark, tile } from "../parts.js";
-import { counted, duration, number, percent, sentence } from "../words.js";
+import { counted, duration, number, percent, roundOf, sentence } from "../words.js";
 import { agentStyle } from "./paint.js";
 
 /** @import { Scene } from "./page.js" */
@@ -34,7 +34,7 @@ function time({ story, moment }) {
     ? moment.isReplay && `ended at ${duration(elapsed)}`
     : forecast
       ? `forecast ${duration(forecast)}`
-      : "no forecast yet";
+      : (roundOf(story.status.loops) ?? "no forecast yet");
   const facts = [ending, deadline ? `deadline ${duration(deadline)}` : "no deadline"].filter(Boolean).join(", ");
   return tile(
     deadline ? "Time against the deadline" : "Time",

@@ -135,7 +135,8 @@ export class Story {
       lanes[run.subtask] = run.lane;
     }
     for (const [first, last] of this.page.reused) states.fill(REUSED, first, last + 1);
-    if (hasFailed) for (const [first, last] of this.page.skipped) states.fill(SKIPPED, first, last + 1);
+    const showsSkipped = hasFailed || (time >= this.now && this.status.subtasks.skipped > 0);
+    if (showsSkipped) for (const [first, last] of this.page.skipped) states.fill(SKIPPED, first, last + 1);
 
     const isReplay = time < this.now;
     const held = this.#heldUntil(time);

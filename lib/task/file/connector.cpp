@@ -19,12 +19,44 @@ void Connector::connect(std::span<const SubtaskId> declared) {
     connect(reader);
   }
   for (const SubtaskId subtask : declared) {
-    if (!task_.subtasks[subtask].is_retired) connect(subtask);
+    const bool is_settled = is_before(task_.subtasks[subtask].round, unordered_.loops.settled);
+    if (!task_.subtasks[subtask].is_retired && !is_settled) connect(subtask);
   }
   editor_.retire_unused_junctions();
-  if (!spec_.results) return choose_unread_results();
-  editor_.take_touched();
-  if (std::exchange(are_results_due_, false) || closed.has_result) choose_named_results(*spec_.results);
+  const std::vector<FileId> touched = editor_.take_touched();
+  if (sources_.is_posted && unordered_.has_open_loop()) keep_for_later(touched);
+  if (!spec_.results) return choose_unread_results(touched);
+  if (std::exchange(are_results_due_, false) || closed.has_result || !task_.loops.empty())
+    choose_named_results(*spec_.results);
+}
+
+/// A round's file that only the next few read is wanted by those, which are expanded before it is made.
+void Connector::keep_for_later(std::span<const FileId> files) {
+  const Round settled = unordered_.loops.settled;
+  const std::int64_t first = loop_of(settled) == unordered_.loops.last_rounds.size() ? number_of(settled) : 0;
+  for (const FileId id : files) {
+    const File& file = task_.files[id];
+    if (!file.maker || task_.subtasks[*file.maker].is_retired) continue;
+    const bool is_of_a_round = task_.subtasks[*file.maker].round != Round{};
+    if (unordered_.round_patterns->may_be_read(file.path, is_of_a_round ? std::nullopt : std::optional(first)))
+      editor_.keep(id);
+  }
+}
+
+/// A round waits for the verdict on the latest that has a judge.
+void Connector::gather_verdict(SubtaskId id, Gathered& gathered) {
+  const Round round = task_.subtasks[id].round;
+  const auto next = unordered_.stops.lower_bound(round);
+  if (next == unordered_.stops.begin() || loop_of(std::prev(next)->first) != loop_of(round)) return;
+  editor_.count_links(1);
+  gathered.own.files.push_back(std::prev(next)->second.file);
+}
+
+/// As the first round finds no history, and a later one may find only files that were left out and are forgotten.
+bool Connector::may_match_no_round(const Text& entry, const Expansion& path) const {
+  const auto is_named = [&](const UntilLoop& loop) { return names_in(entry.value).contains(loop.variable); };
+  if (!sources_.is_posted || task_.loops.empty() || std::ranges::any_of(task_.loops, is_named)) return false;
+  return (!path.wildcards.empty() || path.text.ends_with('/')) && !sources_.feeds.round_outputs().near(path).empty();
 }
 
 void Connector::connect(SubtaskId id) {
@@ -47,6 +79,8 @@ void Connector::connect_command(SubtaskId id, const Scope& scope) {
     if (!scope.lacks_value_for(name.value)) at_line(name.line, [&] { gather_name(id, name, scope, gathered); });
   }
   if (origin != nullptr) follow_makers(*origin, gathered);
+  if (task_.subtasks[id].round != Round{}) gather_verdict(id, gathered);
+  editor_.set_required(id, std::move(gathered.required));
   link(id, std::move(gathered));
 }
 
@@ -61,7 +95,8 @@ void Connector::connect_placeholder(SubtaskId id, const Scope& scope) {
   for (const Axis& axis : spec_.rules[rule].axes) {
     if (sources_.feeds.of(axis) != nullptr) entries.push_back({std::get<Axis::Pattern>(axis.source).path, axis.line});
   }
-  const SubtaskId retainer = editor_.add({.rule = rule, .kind = SubtaskKind::retainer});
+  const SubtaskId retainer =
+      editor_.add({.rule = rule, .kind = SubtaskKind::retainer, .round = task_.subtasks[id].round});
   Gathered gathered{.own = {.after = {id}}};
   for (const Text& path : entries) at_line(path.line, [&] { gather_input(retainer, path, scope, gathered); });
   link(retainer, std::move(gathered));
@@ -75,7 +110,7 @@ void Connector::gather_input(SubtaskId id, const Text& entry, const Scope& scope
 
   SharedResolution resolution = resolver_.path(path, id, may_recur(entry, scope));
   if (resolution->links.size() == 0) {
-    resolver_.excuse_nothing(path, id);
+    if (!may_match_no_round(entry, path)) resolver_.excuse_nothing(path, id);
     if (path.wildcards.empty() && task_.subtasks[id].kind == SubtaskKind::command)
       editor_.link_empty_folder(id, normal_path(path.text));
   }
@@ -88,6 +123,9 @@ void Connector::gather_input(SubtaskId id, const Text& entry, const Scope& scope
     }
     resolution = std::make_shared<const Resolution>(std::move(others));
   }
+  if (spec_.has_optional_outputs && task_.subtasks[id].kind == SubtaskKind::command &&
+      resolution->links.files.size() == 1 && unordered_.outputs.covers(normal_path(path.text)))
+    gathered.required.push_back(resolution->links.files.front());
   if (!resolution->is_open) return gather(id, entry, scope, resolution, gathered);
   const OpenEntries::Entry open{path, entry.line, matches_own ? "" : resolver_.key_of(path, id)};
   wait_on(open_entries_.add(open, task_.subtasks[id].rule, resolution->links), id, gathered);
@@ -95,9 +133,9 @@ void Connector::gather_input(SubtaskId id, const Text& entry, const Scope& scope
 
 void Connector::gather_name(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered) {
   const std::string name = expand(entry.value, scope).text;
-  const std::string key = '/' + name;  // No path starts so.
+  const std::string key = resolver_.key_of(name, id);
   if (const auto junction = open_entries_.find(key)) return wait_on(*junction, id, gathered);
-  const SharedResolution resolution = resolver_.name(name);
+  const SharedResolution resolution = resolver_.name(name, id);
   if (!resolution->is_open) return gather(id, entry, scope, resolution, gathered);
   wait_on(open_entries_.add({name, entry.line, key}, task_.subtasks[id].rule, resolution->links), id, gathered);
 }
@@ -142,19 +180,28 @@ void Connector::link(SubtaskId id, Gathered gathered) {
 }
 
 void Connector::choose_named_results(const std::vector<Text>& entries) {
+  std::vector<std::string> variables;
+  for (const UntilLoop& loop : task_.loops) variables.push_back(loop.variable);
+  std::vector<std::string> last_rounds = unordered_.loops.last_rounds;
+  last_rounds.resize(variables.size(), std::string(unknown_value));
+  const Scope scope{&spec_.vars, variables, last_rounds};
+  const bool is_early = sources_.is_posted && unordered_.has_open_loop();
+
   Links results;
   for (const Text& entry : entries) {
+    if (is_early && scope.lacks_value_for(entry.value)) continue;
     at_line(entry.line, [&] {
-      const Expansion path = expand(entry.value, {.vars = &spec_.vars});
+      const Expansion path = expand(entry.value, scope);
       const SharedResolution resolution = resolver_.path(path, std::nullopt, false);
-      if (resolution->links.size() == 0) resolver_.excuse_nothing(path, std::nullopt);
+      if (resolution->links.size() == 0 && !is_early && !may_match_no_round(entry, path))
+        resolver_.excuse_nothing(path, std::nullopt);
       const std::string key = resolver_.key_of(path, std::nullopt);
       if (resolution->is_open && !open_entries_.find(key))
         open_entries_.add({path, entry.line, key, true}, {}, {.after = resolution->links.after});
       // A file on disk may yet turn out to be an output's leftover.
       std::ranges::copy_if(resolution->links.files, std::back_inserter(results.files),
-                           [&](FileId file) { return !resolution->is_open || task_.files[file].maker; });
-      editor_.count_links(resolution->links.size());
+                           [&](FileId file) { return !(resolution->is_open || is_early) || task_.files[file].maker; });
+      if (!is_early) editor_.count_links(resolution->links.size());
     });
   }
   results.sort();
@@ -163,11 +210,14 @@ void Connector::choose_named_results(const std::vector<Text>& entries) {
   for (const FileId file : results.files) editor_.set_result(file, true);
 }
 
-void Connector::choose_unread_results() {
-  for (const FileId id : editor_.take_touched()) {
+void Connector::choose_unread_results(std::span<const FileId> files) {
+  const RoundPatterns& patterns = *unordered_.round_patterns;
+  for (const FileId id : files) {
     const File& file = task_.files[id];
-    if (file.maker && file.kind != FileKind::piece)
-      editor_.set_result(id, !editor_.is_read(id) && !unordered_.looped_over.contains(id));
+    if (!file.maker || file.kind == FileKind::piece || task_.subtasks[*file.maker].is_retired) continue;
+    const bool is_unread =
+        !editor_.is_read(id) && !unordered_.looped_over.contains(id) && !patterns.is_like_an_input(file.path);
+    editor_.set_result(id, is_unread || patterns.is_final_state(file.path, task_.subtasks[*file.maker].round));
   }
 }
 

@@ -26,7 +26,10 @@ class Connector {
   void follow_makers(const Origin& origin, Gathered& gathered);
   void link(SubtaskId id, Gathered gathered);
   void choose_named_results(const std::vector<Text>& entries);
-  void choose_unread_results();
+  void choose_unread_results(std::span<const FileId> files);
+  void keep_for_later(std::span<const FileId> files);
+  void gather_verdict(SubtaskId id, Gathered& gathered);
+  bool may_match_no_round(const Text& entry, const Expansion& path) const;
 
   const Sources& sources_;
   UnorderedTask& unordered_;

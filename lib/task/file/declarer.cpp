@@ -8,6 +8,14 @@
 namespace artel::task_file {
 namespace {
 
+void refuse_glob(const Expansion& expansion, std::string_view what) {
+  for (const Expansion::Wildcard& wildcard : expansion.wildcards) {
+    if (expansion.text[wildcard.position] != '*' || !wildcard.variable.empty()) continue;
+    refuse("the {} {} cannot be a glob; name each file, or a directory that holds them, with a closing '/'", what,
+           quote(expansion.text));
+  }
+}
+
 [[noreturn]] void refuse_overlap(const Spec& spec, const Task& task, const File& file, const File& other) {
   const std::string& path = file.path;
   const SubtaskId maker = other.maker.value_or(SubtaskId());
@@ -23,14 +31,51 @@ namespace {
 
 }  // namespace
 
-std::vector<SubtaskId> Declarer::declare_rules() {
+std::vector<SubtaskId> Declarer::declare_rules(std::uint32_t stage) {
   std::vector<SubtaskId> subtasks;
-  for (const RuleId rule : sources_.feeds.order()) {
-    unroller_.unroll(rule, [&](const Row& row, std::optional<LoopId> loop) {
-      subtasks.push_back(declare(rule, row, loop, nullptr));
-    });
+  next_rounds_.clear();
+  for (const RuleId id : sources_.feeds.order()) {
+    const Rule& rule = unordered_.task.rules[id];
+    if (rule.stage != stage) continue;
+    if (!rule.is_in_loop || !sources_.is_posted) {
+      unroll(id, {}, subtasks);
+      continue;
+    }
+    const Round settled = unordered_.loops.settled;
+    if (stage < loop_of(settled)) continue;
+    const Round before =
+        round_of(stage, stage == loop_of(settled) ? std::max<std::int64_t>(number_of(settled) - 1, -1) : -1);
+    next_rounds_.emplace_back(id, unroller_.unroll(id, before, [](const Row&, std::optional<LoopId>) {}));
   }
   return subtasks;
+}
+
+std::optional<Round> Declarer::next_round() const {
+  std::optional<Round> next;
+  for (const auto& [rule, round] : next_rounds_) {
+    if (round && (!next || round < next)) next = round;
+  }
+  return next;
+}
+
+void Declarer::declare_next_round(std::vector<SubtaskId>& subtasks) {
+  const std::optional<Round> next = next_round();
+  for (auto& [rule, round] : next_rounds_) {
+    if (round && round == next) round = unroll(rule, *round, subtasks);
+  }
+}
+
+SubtaskId Declarer::declare_settled(const SettledSubtask& subtask) {
+  const Task& task = unordered_.task;
+  if (!task.rules.contains(subtask.rule) || task.rules[subtask.rule].loop.size() != subtask.values.size())
+    refuse("a snapshot of the task's loop is damaged; post it again");
+  return declare(subtask.rule, subtask.round, {subtask.values}, std::nullopt, nullptr);
+}
+
+std::optional<Round> Declarer::unroll(RuleId rule, Round round, std::vector<SubtaskId>& subtasks) {
+  return unroller_.unroll(rule, round, [&](const Row& row, std::optional<LoopId> loop) {
+    subtasks.push_back(declare(rule, round, row, loop, nullptr));
+  });
 }
 
 void Declarer::list(FileId directory, std::span<const Piece> pieces,
@@ -59,40 +104,63 @@ std::shared_ptr<Batch> Declarer::expand_loop(LoopId id, const Batch* source) {
     unordered_.origins[placeholder].reset();
   }
   unroller_.resume(loop, source, [&](const Row& row, std::optional<LoopId> inner) {
-    batch->subtasks.push_back(declare(loop.rule, row, inner, batch.get()));
+    batch->subtasks.push_back(declare(loop.rule, loop.round, row, inner, batch.get()));
   });
   return batch;
 }
 
-SubtaskId Declarer::declare(RuleId rule, const Row& row, std::optional<LoopId> loop, Batch* batch) {
+SubtaskId Declarer::declare(RuleId rule, Round round, const Row& row, std::optional<LoopId> loop, Batch* batch) {
   for (const std::string& value : row.values) unordered_.editor.count_text(value);
   const SubtaskKind kind = loop ? SubtaskKind::placeholder : SubtaskKind::command;
-  const SubtaskId subtask = unordered_.editor.add({.rule = rule, .values = row.values, .kind = kind});
+  const SubtaskId subtask = unordered_.editor.add({.rule = rule, .values = row.values, .kind = kind, .round = round});
   if (loop) open_loops_.add_placeholder(*loop, subtask);
   if (row.origin) {
     unordered_.origins.resize(unordered_.task.subtasks.size());
     unordered_.origins[subtask] = row.origin;
   }
   unordered_.in_subtask(subtask, sources_.spec.vars, [&](const Scope& scope) {
-    for (const Text& output : sources_.spec.rules[rule].outputs)
-      at_line(output.line, [&] { declare_output(expand(output.value, scope), subtask, batch); });
+    const RuleSpec& paths = sources_.spec.rules[rule];
+    for (std::size_t index = 0; index < paths.outputs.size(); ++index) {
+      const Text& output = paths.outputs[index];
+      const bool is_optional = index + paths.optional_outputs >= paths.outputs.size();
+      at_line(output.line, [&] { declare_output(expand(output.value, scope), is_optional, subtask, batch); });
+    }
+    if (paths.checkpoint)
+      at_line(paths.checkpoint->line, [&] { declare_checkpoint(expand(paths.checkpoint->value, scope), subtask); });
+    if (paths.optional_outputs > 0 && round >= unordered_.loops.settled && round != Round{}) find_stop(subtask, scope);
   });
   return subtask;
 }
 
-void Declarer::declare_output(const Expansion& expansion, SubtaskId id, Batch* batch) {
-  for (const Expansion::Wildcard& wildcard : expansion.wildcards) {
-    if (expansion.text[wildcard.position] != '*' || !wildcard.variable.empty()) continue;
-    refuse("the output {} cannot be a glob; name each file, or a directory that holds them, with a closing '/'",
-           quote(expansion.text));
+void Declarer::declare_checkpoint(const Expansion& expansion, SubtaskId subtask) {
+  refuse_glob(expansion, "checkpoint");
+  unordered_.editor.count_text(expansion.text);
+  unordered_.editor.set_checkpoint(subtask, normal_path(expansion.text));
+}
+
+void Declarer::find_stop(SubtaskId id, const Scope& scope) {
+  const Subtask& subtask = unordered_.task.subtasks[id];
+  const RuleSpec& rule = sources_.spec.rules[subtask.rule];
+  const std::string path = normal_path(expand(sources_.spec.stops.at(rule.round_variable).value, scope).text);
+  for (const FileId output : subtask.outputs) {
+    if (unordered_.task.files[output].path == path)
+      unordered_.stops[subtask.round] = {output, scope.value_of(rule.round_variable)};
   }
+  const auto is_its_own = [id](const PatternIndex::Output* output) { return output->placeholder == id; };
+  if (subtask.kind == SubtaskKind::placeholder && std::ranges::any_of(unordered_.unmade.near({path}), is_its_own))
+    refuse_at(rule.line, "the subtask that makes {} cannot loop over a directory; let one subtask judge each round",
+              quote(path));
+}
+
+void Declarer::declare_output(const Expansion& expansion, bool is_optional, SubtaskId id, Batch* batch) {
+  refuse_glob(expansion, "output");
   const Subtask& subtask = unordered_.task.subtasks[id];
   if (subtask.kind == SubtaskKind::placeholder) {
     unordered_.editor.count_text(expansion.text);
     if (batch != nullptr) batch->unmade.add(expansion, subtask.rule, id);
     return unordered_.unmade.add(expansion, subtask.rule, id);
   }
-  File file{.path = normal_path(expansion.text), .maker = id};
+  File file{.path = normal_path(expansion.text), .maker = id, .is_optional = is_optional};
   if (file.is_directory() && sources_.feeds.lists(subtask.rule, file.path)) file.kind = FileKind::listed;
   const FileId file_id = unordered_.editor.id_for(file);
   if (const auto taken = unordered_.outputs.add(file.path, file_id)) {
@@ -101,7 +169,7 @@ void Declarer::declare_output(const Expansion& expansion, SubtaskId id, Batch* b
     if (other.maker != id || other.path != file.path) refuse_overlap(sources_.spec, unordered_.task, file, other);
     return;
   }
-  if (subtask.outputs.size() == outputs_max && !unordered_.task.files.contains(file_id))
+  if (subtask.outputs.size() == outputs_max && std::ranges::count(subtask.outputs, file_id) == 0)
     refuse("a subtask has over {} outputs; name a directory that holds them, with a closing '/'", outputs_max);
   if (batch != nullptr) batch->outputs.add(file.path, file_id);
   unordered_.editor.add_file(std::move(file));

@@ -17,6 +17,13 @@ Spec spec_in(const Recipe& recipe, const Task& posted) {
   const auto loop_size = [](const Rule& rule) { return rule.loop.size(); };
   if (!std::ranges::equal(spec.header.rules, posted.rules, {}, loop_size, loop_size))
     refuse("the task's recipe does not fit its subtasks; post it again");
+  spec.header.loops = posted.loops;
+  for (const RuleId id : posted.rules.ids()) {
+    const std::uint32_t stage = spec.header.rules[id].stage = posted.rules[id].stage;
+    const std::string& variable = spec.rules[id].round_variable;
+    if (variable != (posted.rules[id].is_in_loop ? posted.loops.at(stage).variable : ""))
+      refuse("the task's recipe does not fit its loops; post it again");
+  }
   return spec;
 }
 
@@ -35,7 +42,30 @@ struct Expander::Attempt {
   Connector connector{sources, unordered};
   CycleCheck cycle_check{spec, unordered.task};
 
+  std::vector<OpenRound> rounds;
+
   Attempt(const Recipe& recipe, TaskEditor& editor) : recipe(recipe), unordered(editor) {}
+
+  void start(LoopState state) {
+    const LoopState& loops = unordered.loops = std::move(state);
+    unordered.round_patterns.emplace(spec, loops.last_rounds);
+    std::vector<SubtaskId> declared;
+    for (const SettledSubtask& subtask : loops.subtasks) declared.push_back(declarer.declare_settled(subtask));
+    for (std::uint32_t stage = 0; stage <= loops.last_rounds.size(); ++stage) {
+      std::ranges::copy(declarer.declare_rules(stage), std::back_inserter(declared));
+      rounds.assign(1, {});
+      const Round horizon = stage < loops.horizons.size() ? loops.horizons[stage] : Round{};
+      while (declarer.next_round() && declarer.next_round() <= horizon) declare_round(declared);
+    }
+    connect(declared);
+  }
+
+  void declare_round(std::vector<SubtaskId>& declared) {
+    const std::size_t before = declared.size();
+    rounds.back().round = declarer.next_round().value();
+    declarer.declare_next_round(declared);
+    rounds.push_back({{}, rounds.back().subtasks_before + std::max<std::size_t>(declared.size() - before, 1)});
+  }
 
   void connect(std::span<const SubtaskId> declared) {
     connector.connect(declared);
@@ -53,6 +83,15 @@ struct Expander::State {
   std::optional<Attempt> attempt;
 };
 
+Task without_subtasks(Task task) {
+  task.subtasks.clear();
+  task.results.clear();
+  std::erase_if(task.files, [](const File& file) { return file.maker.has_value(); });
+  task.subtasks.shrink_to_fit();
+  task.files.shrink_to_fit();
+  return task;
+}
+
 Expander::Expander(Task& task) : state_(std::make_unique<State>(task)) {}
 
 Expander::~Expander() = default;
@@ -62,12 +101,20 @@ void Expander::retire_all() {
   state_->editor.retire_all();
 }
 
-void Expander::start_over() {
+void Expander::start_over(LoopState loops) {
   retire_all();
   state_->recipe = decode_recipe(state_->editor.task().recipe);
-  in_file(state_->recipe.file, [this] {
-    Attempt& attempt = state_->attempt.emplace(state_->recipe, state_->editor);
-    attempt.connect(attempt.declarer.declare_rules());
+  in_file(state_->recipe.file,
+          [&] { state_->attempt.emplace(state_->recipe, state_->editor).start(std::move(loops)); });
+}
+
+void Expander::add_rounds(std::size_t subtasks) {
+  Attempt& attempt = state_->attempt.value();
+  in_file(state_->recipe.file, [&] {
+    std::vector<SubtaskId> declared;
+    const std::size_t enough = attempt.rounds.back().subtasks_before + subtasks;
+    while (!is_at_cap() && attempt.rounds.back().subtasks_before < enough) attempt.declare_round(declared);
+    attempt.connect(declared);
   });
 }
 
@@ -84,5 +131,19 @@ void Expander::list(FileId directory, std::span<const Piece> pieces) {
 }
 
 Growth Expander::take_growth() { return std::exchange(state_->growth, {}); }
+
+Forgotten Expander::forget(Round settled, std::size_t commands_spared) {
+  return state_->editor.forget(settled, commands_spared);
+}
+
+const std::vector<OpenRound>& Expander::rounds() const { return state_->attempt.value().rounds; }
+
+bool Expander::is_at_cap() const { return !state_->attempt.value().declarer.next_round(); }
+
+const std::map<Round, Stop>& Expander::stops() const { return state_->attempt.value().unordered.stops; }
+
+bool Expander::may_be_read(std::string_view path, std::optional<std::int64_t> from) const {
+  return state_->attempt.value().unordered.round_patterns.value().may_be_read(path, from);
+}
 
 }  // namespace artel::task_file

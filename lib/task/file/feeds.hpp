@@ -31,6 +31,9 @@ class Feeds {
   /// The outputs of the rules that are fed, whatever their values.
   const PatternIndex& fed_outputs() const { return fed_outputs_; }
 
+  /// Likewise, of the rules in loops.
+  const PatternIndex& round_outputs() const { return round_outputs_; }
+
  private:
   void find_feed(const Spec& spec, RuleId rule, const Axis& axis, std::size_t earlier, const PatternIndex& directories);
   void put_makers_first(const Spec& spec);
@@ -40,6 +43,7 @@ class Feeds {
   std::map<RuleId, std::vector<Glob>> patterns_;  // By the maker that feeds them.
   std::vector<RuleId> order_;
   PatternIndex fed_outputs_;
+  PatternIndex round_outputs_;
   std::optional<std::size_t> own_loop_line_;
 };
 

@@ -14,6 +14,7 @@ struct Gathered {
   Links own;
   std::vector<SharedResolution> shared;
   std::vector<FileId> opened;
+  std::vector<FileId> required;
 };
 
 /// Sees to it that a subtask has each of its links once: either itself, or through one junction.

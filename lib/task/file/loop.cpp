@@ -86,16 +86,23 @@ class LoopReader {
     return spelling;
   }
 
+  static Axis::Range split_range(std::string_view text) {
+    const auto take = [&text] {
+      const std::string_view part = take_bytes(text, text.find(".."));
+      take_bytes(text, 2);
+      return std::string(trimmed(part));
+    };
+    return {take(), take(), std::string(trimmed(text))};  // Braces evaluate in order.
+  }
+
   static Axis::Range read_range(const Entry& entry) {
     const std::string& text = read_text(entry);
-    const std::size_t dots = text.find("..");
-    if (dots == std::string::npos) {
+    if (text.find("..") == std::string::npos) {
       refuse_at(entry.key->line,
                 "{} is neither a range nor a list; write 1..10, [a, b], or the name of a list under 'params'",
                 quote(text));
     }
-    const std::string_view range = text;
-    return {std::string(trimmed(range.substr(0, dots))), std::string(trimmed(range.substr(dots + 2)))};
+    return split_range(text);
   }
 
   static Axis::Values read_values(const Entry& entry) {
@@ -113,7 +120,7 @@ class LoopReader {
     const std::string_view only = items.size() == 1 ? items.front().value : std::string_view();
     const std::size_t dots = only.find("..");
     if (dots == std::string_view::npos || !parse_integer(only.substr(0, dots))) return values_among(items, entry);
-    return Axis::Range{std::string(only.substr(0, dots)), std::string(only.substr(dots + 2))};
+    return split_range(only);
   }
 
   static Axis::Values values_among(const std::vector<Text>& items, const Entry& entry) {

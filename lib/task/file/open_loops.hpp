@@ -31,6 +31,7 @@ struct OpenLoop {
   RuleId rule{};
   std::size_t axis = 0;
   Row start;  // The values of the axes before that one, and what it awaits.
+  Round round{};
   std::vector<SubtaskId> placeholders;
 };
 

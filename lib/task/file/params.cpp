@@ -46,22 +46,6 @@ std::vector<Text> typed_list(const Variable& given, std::size_t line) {
   }
 }
 
-/// Whatever follows a `$`, and every word of arithmetic.
-std::set<std::string_view> names_in(std::string_view text) {
-  std::set<std::string_view> names;
-  for (std::size_t at = text.find('$'); at != std::string_view::npos; at = text.find('$', at + 1)) {
-    const std::string_view rest = text.substr(std::min(text.find_first_not_of("${#!", at), text.size()));
-    names.insert(rest.substr(0, variable_name_length(rest)));
-  }
-  for (std::size_t at = 0, open = 0; at < text.size(); ++at) {
-    if (text[at] == '(' && (open > 0 || text.substr(at).starts_with("(("))) ++open;
-    if (text[at] == ')' && open > 0) --open;
-    const std::size_t length = open > 0 ? variable_name_length(text.substr(at)) : 0;
-    if (length > 0) at += names.insert(text.substr(at, length)).first->size() - 1;
-  }
-  return names;
-}
-
 void check_size(const Variable& variable) {
   if (variable.value.size() > text_bytes_max)
     refuse("{} comes to over {} bytes, which no command can be given; put it in a file, and list that as an input",

@@ -3,7 +3,9 @@
 #include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/connector.hpp"
 #include "lib/task/file/declarer.hpp"
+#include "lib/task/file/expander.hpp"
 #include "lib/task/file/order.hpp"
+#include "lib/task/file/until.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -48,6 +50,7 @@ std::optional<Expanded> try_to_expand(const Sources& sources, std::optional<Outp
   Task task = sources.spec.header;
   TaskEditor editor(task);
   UnorderedTask unordered(editor);
+  unordered.round_patterns.emplace(sources.spec, unordered.loops.last_rounds);
   if (leftovers) unordered.leftovers = std::move(*leftovers);
   Declarer declarer(sources, unordered);
   const std::vector<SubtaskId> declared = declarer.declare_rules();
@@ -95,6 +98,14 @@ RulePairs doubts_to_dismiss(const Task& task, const RulePairs& doubts) {
   return dismissed;
 }
 
+/// Its mistakes are thrown as an InputError, which already says where they are.
+void try_the_first_round(const Task& posted) {
+  Task task = without_subtasks(posted);
+  Expander expander(task);
+  expander.start_over({});
+  expander.add_rounds(1);
+}
+
 void refuse_increments(const Spec& spec) {
   for (const RuleSpec& rule : spec.rules) {
     for (const auto* entries : {&rule.inputs, &rule.outputs, &rule.after}) {
@@ -112,6 +123,9 @@ Task expand_for_posting(const Spec& spec, Recipe& recipe, Disk disk) {
   Disk loop_disk = disk;
   Expanded expanded = expand_all({spec, feeds, loop_disk, disk});
   if (!expanded.has_placeholders) {
+    if (!spec.stops.empty())
+      refuse_at(spec.stops.at(spec.header.loops.front().variable).line,
+                "this loop has no subtasks; give its 'foreach' some values");
     for (File& file : expanded.task.files) file.kind = FileKind::plain;
     return std::move(expanded.task);
   }
@@ -121,6 +135,10 @@ Task expand_for_posting(const Spec& spec, Recipe& recipe, Disk disk) {
   recipe.matched.assign(matched.begin(), matched.end());
   recipe.found = disk.found();
   expanded.task.recipe = encode_recipe(recipe);
+  if (!expanded.task.loops.empty()) {
+    assign_stages(spec, expanded.task);
+    try_the_first_round(expanded.task);
+  }
   return std::move(expanded.task);
 }
 

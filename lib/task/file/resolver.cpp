@@ -22,13 +22,17 @@ SharedResolution recall(StringMap<SharedResolution>& known, const std::string& k
 Resolver::Resolver(const Sources& sources, UnorderedTask& unordered)
     : sources_(sources), unordered_(unordered), task_(unordered.task), names_(sources.spec, unordered.task) {
   for (const FileId file : task_.files.ids()) {
-    if (!task_.files[file].maker) note_shipped(file);
+    if (!task_.files[file].maker && !task_.files[file].path.empty()) note_shipped(file);
   }
 }
 
 void Resolver::take_in(std::span<const SubtaskId> declared) {
   for (const SubtaskId subtask : declared) {
     if (!task_.subtasks[subtask].is_retired) names_.add(subtask);
+  }
+  if (!task_.loops.empty()) {  // A round adds to what a glob or a name stands for, with no placeholder to say so.
+    paths_.clear();
+    groups_.clear();
   }
   finder_.emplace(unordered_.outputs, sources_.input_disk, &unordered_.unmade);
   made_finder_.emplace(unordered_.outputs, no_disk_);
@@ -43,6 +47,7 @@ std::string Resolver::key_of(const Expansion& path, std::optional<SubtaskId> rea
     // What it waits for depends on who asks.
     extend_key(key.append({'\0', 'r'}), index_of(task_.subtasks[*reader].rule));
     extend_key(key, index_of(task_.subtasks[*reader].kind));
+    if (!task_.loops.empty()) extend_key(key, index_of(unordered_.place_of(*reader)));
   }
   return key;
 }
@@ -66,18 +71,48 @@ SharedResolution Resolver::path(const Expansion& path, std::optional<SubtaskId> 
   return recall(paths_, key, is_dear, [&] { return open(path, *whole, directories); });
 }
 
-SharedResolution Resolver::name(const std::string& name) {
-  return recall(groups_, name, false, [&] { return finished({.after = names_.find(name)}); });
+std::string Resolver::key_of(const std::string& name, SubtaskId reader) const {
+  std::string key = '/' + name;  // No path starts so.
+  if (!task_.loops.empty()) extend_key(key, index_of(unordered_.place_of(reader)));
+  return key;
+}
+
+SharedResolution Resolver::name(const std::string& name, SubtaskId reader) {
+  return recall(groups_, key_of(name, reader), false, [&] {
+    Links links{.after = names_.find(name, unordered_.loops.settled)};
+    hide_later_rounds(reader, links);
+    return finished(std::move(links));
+  });
+}
+
+void Resolver::hide_later_rounds(SubtaskId reader, Links& links) const {
+  if (task_.loops.empty()) return;
+  const auto is_hidden = [&](SubtaskId maker) {
+    return sources_.is_posted ? unordered_.place_of(maker) > unordered_.place_of(reader)
+                              : are_in_one_loop(reader, maker);
+  };
+  std::erase_if(links.after, is_hidden);
+  std::erase_if(links.files,
+                [&](FileId file) { return task_.files[file].maker && is_hidden(*task_.files[file].maker); });
+}
+
+bool Resolver::are_in_one_loop(SubtaskId one, SubtaskId other) const {
+  const std::string& variable = sources_.spec.rules[task_.subtasks[one].rule].round_variable;
+  return !variable.empty() && variable == sources_.spec.rules[task_.subtasks[other].rule].round_variable;
 }
 
 Resolution Resolver::look_up(const Expansion& path, std::optional<SubtaskId> reader) {
   // What is shipped is kept anyway.
   const bool is_retainer = reader && task_.subtasks[*reader].kind == SubtaskKind::retainer;
   Links links;
-  for (const Finder::Source& source : (is_retainer ? made_finder_ : finder_)->sources_of(path))
-    links.files.push_back(source.made ? *source.made : ship(source.shipped));
+  for (const Finder::Source& source : (is_retainer ? made_finder_ : finder_)->sources_of(path)) {
+    // What an earlier run of the loop has left would otherwise be read until its round is reached.
+    if (source.made || path.wildcards.empty() || !unordered_.round_patterns->may_be_made(source.shipped))
+      links.files.push_back(source.made ? *source.made : ship(source.shipped));
+  }
   if (reader && !is_retainer && sources_.is_posted) prefer_shipped(*reader, links.files);
   if ((reader || sources_.is_posted) && !unordered_.unmade.empty()) add_waits(path, reader, links);
+  if (reader) hide_later_rounds(*reader, links);
   return finished(std::move(links));
 }
 
@@ -135,7 +170,8 @@ Resolution Resolver::open(const Expansion& path, Resolution whole, const std::ve
 void Resolver::excuse_nothing(const Expansion& path, std::optional<SubtaskId> reader) const {
   // Its placeholder may yet come to no subtasks.
   if (reader && task_.subtasks[*reader].kind == SubtaskKind::retainer) return;
-  if (!reader && !unordered_.unmade.near(path).empty()) return;
+  const bool is_any_round = reader && !sources_.is_posted && task_.rule_of(*reader).is_in_loop;
+  if ((!reader || is_any_round) && !unordered_.unmade.near(path).empty()) return;
   const std::string normal = normal_path(path.text);
   if (sources_.is_posted) {
     // A loop over a directory may have given no subtasks, and so no files for a glob or a folder.

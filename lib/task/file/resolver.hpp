@@ -23,9 +23,11 @@ class Resolver {
 
   /// With no reader, for a result. `may_recur` says that other subtasks are likely to ask the same.
   SharedResolution path(const Expansion& path, std::optional<SubtaskId> reader, bool may_recur);
-  SharedResolution name(const std::string& name);
+  SharedResolution name(const std::string& name, SubtaskId reader);
   /// The same for two lookups that are sure to give the same.
   std::string key_of(const Expansion& path, std::optional<SubtaskId> reader) const;
+  std::string key_of(const std::string& name, SubtaskId reader) const;
+
   const SubtaskNames& names() const { return names_; }
 
   /// Throws unless it is all right for this entry to stand for nothing.
@@ -36,6 +38,9 @@ class Resolver {
 
  private:
   Resolution look_up(const Expansion& path, std::optional<SubtaskId> reader);
+  /// Until the task is posted, its rounds are placeholders, and none of a loop's waits for another.
+  void hide_later_rounds(SubtaskId reader, Links& links) const;
+  bool are_in_one_loop(SubtaskId one, SubtaskId other) const;
   bool is_dismissed(std::optional<SubtaskId> reader, RuleId maker) const;
   void prefer_shipped(SubtaskId reader, std::vector<FileId>& files) const;
   void add_waits(const Expansion& path, std::optional<SubtaskId> reader, Links& links);

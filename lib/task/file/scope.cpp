@@ -52,4 +52,19 @@ const std::string& Scope::value_of(std::string_view name) const {
          suggestion.or_else("define it under 'vars' or 'foreach', or write $$ for a dollar sign"));
 }
 
+std::set<std::string_view> names_in(std::string_view text) {
+  std::set<std::string_view> names;
+  for (std::size_t at = text.find('$'); at != std::string_view::npos; at = text.find('$', at + 1)) {
+    const std::string_view rest = text.substr(std::min(text.find_first_not_of("${#!", at), text.size()));
+    names.insert(rest.substr(0, variable_name_length(rest)));
+  }
+  for (std::size_t at = 0, open = 0; at < text.size(); ++at) {
+    if (text[at] == '(' && (open > 0 || text.substr(at).starts_with("(("))) ++open;
+    if (text[at] == ')' && open > 0) --open;
+    const std::size_t length = open > 0 ? variable_name_length(text.substr(at)) : 0;
+    if (length > 0) at += names.insert(text.substr(at, length)).first->size() - 1;
+  }
+  return names;
+}
+
 }  // namespace artel::task_file

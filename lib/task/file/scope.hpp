@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 
@@ -14,6 +15,9 @@ inline constexpr std::string_view unknown_value{"\0", 1};
 
 /// Whether the text may use the variable. A longer word that holds its name does not count.
 bool mentions(std::string_view text, std::string_view name);
+
+/// Whatever follows a `$`, and every word of arithmetic. It is exact where `mentions` is quick.
+std::set<std::string_view> names_in(std::string_view text);
 
 /// The variables that one place in the file can use.
 struct Scope {

@@ -4,11 +4,13 @@
 #include <array>
 #include <iterator>
 
+#include "lib/task/file/expansion.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/loop.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/params.hpp"
 #include "lib/task/file/python_command.hpp"
+#include "lib/task/file/until.hpp"
 #include "lib/task/file/values.hpp"
 #include "lib/task/file/words.hpp"
 
@@ -17,10 +19,19 @@ namespace {
 
 constexpr auto task_keys =
     std::to_array<std::string_view>({"name", "vars", "params", "env", "shell", "subtasks", "results", "deadline",
-                                     "reward", "budget", "verify", "$schema"});
-constexpr auto subtask_keys = std::to_array<std::string_view>(
-    {"run",  "inputs", "outputs", "foreach", "after",    "env",    "estimate", "timeout", "retries", "cores",  "memory",
-     "gpus", "tags",   "cache",   "prefer",  "deadline", "budget", "compare",  "backup",  "worker",  "preload"});
+                                     "reward", "budget", "verify", "until", "$schema"});
+constexpr auto subtask_keys = std::to_array<std::string_view>({"run",       "inputs",
+                                                               "outputs",   "foreach",
+                                                               "after",     "env",
+                                                               "estimate",  "timeout",
+                                                               "retries",   "cores",
+                                                               "memory",    "gpus",
+                                                               "tags",      "cache",
+                                                               "prefer",    "deadline",
+                                                               "budget",    "compare",
+                                                               "backup",    "worker",
+                                                               "preload",   "optional_outputs",
+                                                               "checkpoint"});
 constexpr auto resource_keys = std::to_array<std::string_view>({"cores", "memory", "gpus", "tags"});
 
 void apply_override(const Variable& given, std::vector<Variable>& vars, Params& params) {
@@ -150,8 +161,20 @@ void read_rule(const Entry& entry, const SheetReader& sheets, const Params& para
   if (const Entry* inputs = keys.find("inputs")) paths.inputs = read_texts(*inputs);
   if (const Entry* outputs = keys.find("outputs")) paths.outputs = read_texts(*outputs);
   if (const Entry* after = keys.find("after")) paths.after = read_texts(*after);
+  if (const Entry* optional = keys.find("optional_outputs")) {
+    const std::vector<Text> more = read_texts(*optional);
+    paths.outputs.insert(paths.outputs.end(), more.begin(), more.end());
+    paths.optional_outputs = more.size();
+  }
+  if (const Entry* checkpoint = keys.find("checkpoint"))
+    paths.checkpoint = {read_text(*checkpoint), checkpoint->key->line};
+  rule.has_checkpoint = paths.checkpoint.has_value();
+  spec.has_optional_outputs |= paths.optional_outputs > 0;
   for (const auto* entries : {&paths.inputs, &paths.outputs, &paths.after}) params.refuse_lists_in(*entries);
-  if (const Entry* loop = keys.find("foreach")) paths.axes = read_loop(*loop, spec.vars, params, sheets, paths, rule);
+  add_last_rounds(spec, keys.find("foreach"), paths, rule);
+  if (const Entry* loop = keys.find("foreach"))
+    std::ranges::move(read_loop(*loop, spec.vars, params, sheets, paths, rule), std::back_inserter(paths.axes));
+  find_round_axis(spec, paths, rule);
   const Scope scope{.vars = &spec.vars, .loop = rule.loop};
   read_settings(keys, scope, rule);
   at_line(paths.line, [&] { params.give_to(rule); });
@@ -179,6 +202,9 @@ void read_verify(const Entry& entry, const Scope& scope, Spec& spec) {
   if (spec.header.budget ||
       std::ranges::any_of(spec.rules, [](const RuleSpec& rule) { return rule.budget.has_value(); }))
     refuse_at(entry.key->line, "volunteers are not sold in the market; remove 'verify' or 'budget'");
+  if (spec.has_optional_outputs || std::ranges::any_of(spec.header.rules, &Rule::has_checkpoint))
+    refuse_at(entry.key->line,
+              "volunteers take no 'until', 'optional_outputs' or 'checkpoint'; remove those, or 'verify'");
   for (Rule& rule : spec.header.rules) {
     rule.needs.volunteers = true;
     rule.verify = error;
@@ -209,7 +235,9 @@ Spec read_spec(const Node& root, const std::string& default_name, const std::vec
   if (const Entry* budget = keys.find("budget")) task.budget = to_amount(read_amount(*budget, scope));
   if (const Entry* results = keys.find("results")) spec.results = read_texts(*results);
   if (spec.results) params.refuse_lists_in(*spec.results);
+  if (const Entry* until = keys.find("until")) read_until(*until, spec);
   read_rules(keys, sheets, params, spec);
+  check_loops(spec);
   if (const Entry* verify = keys.find("verify")) read_verify(*verify, scope, spec);
   return spec;
 }

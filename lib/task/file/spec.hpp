@@ -25,14 +25,18 @@ struct Axis {
   struct Range {
     std::string first;
     std::string last;
+    std::string step;  // Empty for 1.
   };
   struct Pattern {
     std::string path;
   };
 
-  std::variant<Values, Range, Pattern> source;
+  struct LastRound {};  // Of the loop that has its variable.
+
+  std::variant<Values, Range, Pattern, LastRound> source;
   std::size_t variables = 1;  // How many of the rule's loop variables it sets. Patterns and sheets set several.
   std::size_t line = 0;
+  bool counts_rounds = false;  // Its variable is under `until`.
 };
 
 /// The part of a rule that differs between its subtasks.
@@ -41,6 +45,9 @@ struct RuleSpec {
   std::vector<Axis> axes;
   std::vector<Text> inputs;
   std::vector<Text> outputs;
+  std::size_t optional_outputs = 0;  // So many of those, at the end.
+  std::optional<Text> checkpoint;
+  std::string round_variable;  // Empty unless it is in a loop.
   std::vector<Text> after;
   std::optional<Amount> budget;  // Of each subtask.
   std::optional<Duration> deadline;
@@ -52,6 +59,8 @@ struct Spec {
   Vars vars;
   Table<RuleId, RuleSpec> rules;
   std::optional<std::vector<Text>> results;
+  StringMap<Text> stops;  // By the variable under `until`.
+  bool has_optional_outputs = false;
 };
 
 /// Gives the bytes of the sheet at a normal path. Throws Mistake.

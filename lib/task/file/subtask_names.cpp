@@ -26,7 +26,7 @@ void SubtaskNames::add(SubtaskId id) {
   }
 }
 
-std::vector<SubtaskId> SubtaskNames::find(const std::string& name) const {
+std::vector<SubtaskId> SubtaskNames::find(const std::string& name, Round settled) const {
   std::vector<SubtaskId> found;
   const auto add_from = [&](const StringMap<std::vector<SubtaskId>>& index, std::string_view key) {
     const auto group = index.find(key);
@@ -37,7 +37,10 @@ std::vector<SubtaskId> SubtaskNames::find(const std::string& name) const {
   };
   if (add_from(groups_, name)) return found;
   for (std::string_view start = name; !start.empty(); start.remove_suffix(1)) add_from(placeholders_, start);
-  if (!found.empty()) return found;
+  const auto may_have_given_it = [&](const Rule& rule) {
+    return rule.is_in_loop && round_of(rule.stage, -1) < settled && name.starts_with(rule.name + '[');
+  };
+  if (!found.empty() || std::ranges::any_of(task_.rules, may_have_given_it)) return found;
 
   Suggestion suggestion(name);
   for (const Rule& rule : task_.rules) suggestion.consider(rule.name);

@@ -10,8 +10,9 @@ class SubtaskNames {
   SubtaskNames(const Spec& spec, const Task& task);
 
   void add(SubtaskId subtask);
-  /// For a name that no command has yet, the placeholders that might give it.
-  std::vector<SubtaskId> find(const std::string& name) const;
+  /// For a name that no command has yet, the placeholders that might give it. Nothing for one that may have been in a
+  /// round before `settled`.
+  std::vector<SubtaskId> find(const std::string& name, Round settled) const;
   /// Whether `find` could give this command or placeholder.
   bool may_mean(const std::string& name, SubtaskId subtask) const;
 

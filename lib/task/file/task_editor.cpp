@@ -19,6 +19,14 @@ std::string identity_of(const File& made) {
   return fmt::format("{} {}", index_of(made.maker.value_or(SubtaskId())), made.path);
 }
 
+template <class Id, class Row>
+Id take_free(std::vector<Id>& free, Table<Id, Row>& table) {
+  if (free.empty()) return table.add({});
+  const Id id = free.back();
+  free.pop_back();
+  return id;
+}
+
 template <class Id>
 void merge_into(Few<Id>& sorted, const std::vector<Id>& more) {
   const std::size_t kept = sorted.size();
@@ -46,8 +54,12 @@ TaskEditor::TaskEditor(Task& task, Growth* growth)
 SubtaskId TaskEditor::add(Subtask subtask) {
   const bool may_be_known = !retired_commands_.empty() && subtask.kind == SubtaskKind::command;
   const auto known = may_be_known ? retired_commands_.extract(identity_of(subtask)) : StringMap<SubtaskId>::node_type();
-  const SubtaskId id = known ? known.mapped() : task_.subtasks.add(std::move(subtask));
-  task_.subtasks[id].is_retired = false;
+  const SubtaskId id = known ? known.mapped() : take_free(free_subtasks_, task_.subtasks);
+  if (!known) task_.subtasks[id] = std::move(subtask);
+  Subtask& added = task_.subtasks[id];
+  added.is_retired = false;
+  if (known) retired_from_rounds_.erase({added.round, id});
+  if (growth_ != nullptr) (added.kind == SubtaskKind::command ? commands_ : stand_ins_).push_back(id);
   followers_.resize(task_.subtasks.size());
   if (growth_ != nullptr) growth_->subtasks.push_back(id);
   return id;
@@ -55,19 +67,20 @@ SubtaskId TaskEditor::add(Subtask subtask) {
 
 FileId TaskEditor::id_for(const File& file) const {
   const auto known = retired_files_.empty() ? retired_files_.end() : retired_files_.find(identity_of(file));
-  return known == retired_files_.end() ? static_cast<FileId>(task_.files.size()) : known->second;
+  if (known != retired_files_.end()) return known->second;
+  return free_files_.empty() ? static_cast<FileId>(task_.files.size()) : free_files_.back();
 }
 
 FileId TaskEditor::add_file(File file) {
   count_text(file.path);
   const FileId id = id_for(file);
-  if (!task_.files.contains(id)) {
-    if (task_.files.size() == files_max) refuse("the task has over {} files; gather some into directories", files_max);
+  if (!task_.files.contains(id) || task_.files[id].path.empty()) {
+    if (index_of(id) == files_max) refuse("the task has over {} files; gather some into directories", files_max);
     if (file.maker) task_.subtasks[*file.maker].outputs.push_back(id);
     if (file.kind == FileKind::piece && growth_ != nullptr) growth_->pieces.push_back(id);
-    task_.files.add(std::move(file));
-    readers_.add(0);
-    is_result_.add(false);
+    task_.files[take_free(free_files_, task_.files)] = std::move(file);
+    readers_.resize(task_.files.size());
+    is_result_.resize(task_.files.size());
   }
   touch(id);
   return id;
@@ -91,6 +104,7 @@ void TaskEditor::link(SubtaskId subtask, const Links& links) {
 void TaskEditor::unlink(SubtaskId id) {
   Subtask& subtask = task_.subtasks[id];
   task_.empty_folders.erase(id);
+  subtask.required = {};
   links_ -= std::min(links_, subtask.inputs.size() + subtask.after.size());
   for (const FileId file : std::exchange(subtask.inputs, {})) {
     if (--readers_[file] == 0) touch(file);
@@ -112,6 +126,15 @@ void TaskEditor::set_result(FileId file, bool is_result) {
 
 void TaskEditor::clear_results() {
   for (const FileId file : std::exchange(task_.results, {})) set_result(file, false);
+}
+
+void TaskEditor::keep(FileId file) {
+  if (kept_.insert(file).second) growth_->added.kept.push_back(file);
+}
+
+void TaskEditor::set_required(SubtaskId subtask, std::vector<FileId> files) {
+  sort_unique(files);
+  if (!files.empty()) task_.subtasks[subtask].required = Few<FileId>(files);
 }
 
 std::vector<SubtaskId> TaskEditor::retire_placeholder(SubtaskId placeholder) {
@@ -139,17 +162,42 @@ void TaskEditor::retire_unused_junctions() {
 }
 
 void TaskEditor::retire_all() {
-  for (const SubtaskId id : task_.subtasks.ids()) {
+  for (const SubtaskId id : std::exchange(stand_ins_, {})) retire(old_stand_ins_.emplace_back(id));
+  for (const SubtaskId id : std::exchange(commands_, {})) {
     retire(id);
-    if (task_.subtasks[id].kind == SubtaskKind::command) retired_commands_.emplace(identity_of(task_.subtasks[id]), id);
+    const Subtask& command = task_.subtasks[id];
+    retired_commands_.emplace(identity_of(command), id);
+    if (command.round != Round{}) retired_from_rounds_.emplace(command.round, id);
+    for (const FileId output : command.outputs) retired_files_.emplace(identity_of(task_.files[output]), output);
   }
-  for (const FileId id : task_.files.ids()) {
-    if (task_.files[id].maker) retired_files_.emplace(identity_of(task_.files[id]), id);
-  }
+  for (const FileId file : std::exchange(kept_, {})) growth_->dropped.kept.push_back(file);
+  unused_junctions_.clear();
   clear_results();
   after_placeholder_.clear();
   touched_.clear();
   text_bytes_ = links_ = 0;
+}
+
+Forgotten TaskEditor::forget(Round settled, std::size_t commands_spared) {
+  Forgotten forgotten{.subtasks = std::exchange(old_stand_ins_, {})};
+  while (retired_from_rounds_.size() > commands_spared && retired_from_rounds_.begin()->first < settled) {
+    const SubtaskId id = retired_from_rounds_.extract(retired_from_rounds_.begin()).value().second;
+    forgotten.subtasks.push_back(id);
+    forgotten.commands.push_back(key_by_name(task_, id));
+    retired_commands_.erase(identity_of(task_.subtasks[id]));
+    for (const FileId output : task_.subtasks[id].outputs) {
+      retired_files_.erase(identity_of(std::exchange(task_.files[output], {})));
+      forgotten.files.push_back(output);
+    }
+  }
+  for (const SubtaskId id : forgotten.subtasks)
+    task_.subtasks[id] = {.kind = SubtaskKind::retainer, .is_retired = true};
+  // The lowest go first, so that ids still rise along most edges.
+  free_subtasks_.insert(free_subtasks_.end(), forgotten.subtasks.begin(), forgotten.subtasks.end());
+  free_files_.insert(free_files_.end(), forgotten.files.begin(), forgotten.files.end());
+  std::ranges::sort(free_subtasks_, std::greater());
+  std::ranges::sort(free_files_, std::greater());
+  return forgotten;
 }
 
 void TaskEditor::retire(SubtaskId subtask) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "lib/task/file/string_map.hpp"
@@ -20,7 +21,8 @@ struct Links {
 };
 
 /// Makes every change to a task's subtasks, files and edges. An id never changes: what is no longer wanted is retired,
-/// and gets its id back if it is declared again. Throws Mistake past a limit.
+/// and gets its id back if it is declared again. Only a loop's old rounds give their ids up. Throws Mistake past a
+/// limit.
 class TaskEditor {
  public:
   /// The task has no subtasks yet. Changes are noted in `growth`, if there is one.
@@ -41,12 +43,22 @@ class TaskEditor {
   void set_result(FileId file, bool is_result);
   void clear_results();
 
+  /// Until all is retired.
+  void keep(FileId file);
+
+  void set_required(SubtaskId subtask, std::vector<FileId> files);
+  void set_checkpoint(SubtaskId subtask, std::string path) { task_.subtasks[subtask].checkpoint = std::move(path); }
+
   /// Also retires its retainer. Returns the junctions that were after it.
   std::vector<SubtaskId> retire_placeholder(SubtaskId placeholder);
   void retire_if_unused(SubtaskId junction);
   /// Those that have lost their last follower, and not gained another.
   void retire_unused_junctions();
   void retire_all();
+
+  /// Frees the ids of the stand-ins that `retire_all` has retired, and of the commands that it has retired from rounds
+  /// before this one, but for so many of the latest.
+  Forgotten forget(Round settled, std::size_t commands_spared);
 
   /// A placeholder's values serve only while it is being connected.
   void clear_values(SubtaskId placeholder) { task_.subtasks[placeholder].values.clear(); }
@@ -72,6 +84,13 @@ class TaskEditor {
   std::vector<FileId> touched_;
   StringMap<SubtaskId> retired_commands_;
   StringMap<FileId> retired_files_;
+  std::vector<SubtaskId> stand_ins_;      // Those that were added since all was retired...
+  std::vector<SubtaskId> old_stand_ins_;  // ...and before.
+  std::set<std::pair<Round, SubtaskId>> retired_from_rounds_;
+  std::vector<SubtaskId> free_subtasks_;
+  std::vector<FileId> free_files_;
+  std::set<FileId> kept_;
+  std::vector<SubtaskId> commands_;  // Those that were added since all was retired.
   std::size_t text_bytes_ = 0;
   std::size_t links_ = 0;
 };

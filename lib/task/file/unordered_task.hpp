@@ -8,6 +8,7 @@
 #include "lib/task/file/finder.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/recipe.hpp"
+#include "lib/task/file/round_patterns.hpp"
 #include "lib/task/file/task_editor.hpp"
 
 // Subtasks are first declared, with their outputs, and then connected. Each step may throw Mistake.
@@ -51,6 +52,10 @@ struct UnorderedTask {
   std::map<FileId, DirectoryPieces> listings;  // Of the listed directories whose contents are known.
   std::set<FileId> looped_over;
 
+  LoopState loops;
+  std::map<Round, Stop> stops;  // Of the rounds that have a judge.
+  std::optional<RoundPatterns> round_patterns;
+
   // These serve only the posting.
   Outputs leftovers;                 // Patterns pass over the files on disk that these cover.
   std::vector<std::string> matched;  // The paths on disk that patterns took their values from, or may yet.
@@ -60,6 +65,14 @@ struct UnorderedTask {
   RulePairs doubts;
   /// The first pattern that matched nothing. Only once all outputs are known can anyone say why.
   std::optional<UnmatchedPattern> unmatched;
+
+  bool has_open_loop() const { return loops.last_rounds.size() < task.loops.size(); }
+
+  /// A subtask sees only what is made at its own place in the order of rounds, or before.
+  Round place_of(SubtaskId subtask) const {
+    const Round round = task.subtasks[subtask].round;
+    return round == Round{} ? round_of(task.rule_of(subtask).stage, -1) : round;
+  }
 
   const Origin* origin_of(SubtaskId subtask) const {
     return origins.contains(subtask) ? origins[subtask].get() : nullptr;

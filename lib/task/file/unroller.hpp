@@ -17,7 +17,8 @@ class Unroller {
   /// Is given a whole row, and for one that is open, its loop.
   using Visit = std::function<void(const Row&, std::optional<LoopId>)>;
   /// Visits each row in order, the last variable changing fastest. Throws Mistake past the limit on subtasks.
-  void unroll(RuleId rule, const Visit& visit);
+  /// Of a rule in a loop it visits one round, and returns the next that the rule has.
+  std::optional<Round> unroll(RuleId rule, Round round, const Visit& visit);
   /// Likewise, for a loop that has all that it awaited. `source` is what took the place of the last of that.
   void resume(const OpenLoop& loop, const Batch* source, const Visit& visit);
 
@@ -34,7 +35,8 @@ class Unroller {
   void prepare(Walk& walk, std::size_t first);
   void descend(Walk& walk, std::size_t level);
   void visit_rows(Walk& walk, std::size_t level, const Rows& rows);
-  Rows rows_of(const Axis& axis, const Scope& scope);
+  Rows rows_of(const Axis& axis, const Scope& scope, Round round);
+  Rows rows_in_round(const Axis& axis, const Scope& scope, Round round);
 
   // In pattern_rows.cpp.
   Search begin_search(const Axis& axis, const Scope& scope) const;
@@ -52,6 +54,7 @@ class Unroller {
   Disk no_disk_;
   Finder on_disk_{no_outputs_, sources_.loop_disk};
   std::optional<Finder> declared_;  // New for each walk, since it keeps what it has seen.
+  std::optional<Round> next_round_;
   std::size_t commands_ = 0;
   std::size_t placeholders_ = 0;
   std::size_t dead_ends_ = 0;

@@ -3,8 +3,6 @@
 usage: mpi_turbine.py MODEL STEPS
 """
 
-import contextlib
-import io
 import runpy
 import sys
 from array import array
@@ -13,10 +11,7 @@ from pathlib import Path
 from mpi4py import MPI
 
 script, steps = sys.argv[1], int(sys.argv[2])
-# The example runs its command as it is imported, so it is given one with nothing to solve.
-sys.argv[1:] = ["whole", "0"]
-with contextlib.redirect_stdout(io.StringIO()):
-    model = runpy.run_path(script)
+model = runpy.run_path(script)
 
 world = MPI.COMM_WORLD
 history = [model["DESIGN"]]

@@ -130,7 +130,10 @@ TEST_CASE("an agent works only while its owner is away") {
   agent.see_owner(false);
   story.wait_for_start(3);
   agent.see_owner(true);
-  story.run_for(5min);
+  story.run_for(4min);
+  CHECK(story.count("finished") == 3);
+  CHECK(story.count("left") == 0);
+  story.run_for(2min);
   CHECK(story.runs() == 4);
   CHECK(story.count("left", "yields to its owner") == 1);
   agent.see_owner(false);

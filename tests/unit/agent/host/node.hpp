@@ -27,6 +27,7 @@ class Node {
   void boot(const std::string& keeper = KEEPER_PROGRAM) {
     runner.emplace(
         loop, Runner::Options{.dir = dir, .open_files = 200, .keeper_program = keeper}, [](RunId, const Printed&) {},
+        [](const CheckpointSaved&) {},
         [this](const RunEnded& ended) { CHECK(answers_.emplace(ended.run, ended).second); });
   }
 

@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(Node, "a run's daemons end when it is stopped, and other runs 
   const RunId run = start(sprawling("sleep 100"));
   wait_for_file("pids");
   REQUIRE(survivors(*this) == 4);
-  runner->stop(run);
+  runner->stop({run});
   CHECK(finish(run).outcome == RunOutcome::stopped);
   CHECK(survivors(*this) == 0);
   std::ofstream{dir / "go"};
@@ -90,14 +90,14 @@ TEST_CASE_FIXTURE(Node, "an orphan that ends during a run does not linger as a z
 
 TEST_CASE_FIXTURE(Node, "a stop may come at once or too late, and never hits the next run") {
   const RunId early = start({.run = "sleep 100"});
-  runner->stop(early);
+  runner->stop({early});
   CHECK(finish(early).outcome == RunOutcome::stopped);
 
   for (int round = 0; round < 20; ++round) {
     const std::string mark = std::to_string(round);
     const RunId late = start({.run = "touch $SHARED/" + mark});
     while (!fs::exists(dir / mark)) sched_yield();  // With the loop held up, the answer stays unread.
-    runner->stop(late);
+    runner->stop({late});
     finish(late);
     CHECK(run({.run = "true"}).outcome == RunOutcome::succeeded);
   }
@@ -110,7 +110,7 @@ TEST_CASE_FIXTURE(Node, "a stop interrupts the storing of a huge output") {
   pid_t command = 0;
   std::ifstream(dir / "pid") >> command;
   wait_until([command] { return kill(command, 0) != 0; });
-  runner->stop(run);
+  runner->stop({run});
   CHECK(finish(run).outcome == RunOutcome::stopped);
 }
 

@@ -111,6 +111,8 @@ std::vector<Message> samples() {
       FetchRate{},
       RateDisputed{},
       Withhold{},
+      Park{.files = {{}}},
+      Collect{{{}}},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},
@@ -128,7 +130,13 @@ std::vector<Message> samples() {
                                 RelayPlace{},
                                 Blacklisted{"eve"},
                                 Confirmed{{{1}, {2, 3}}},
-                                Omitted{3}};
+                                Omitted{3},
+                                Settled{.last_rounds = {"7"},
+                                        .subtasks = {{}},
+                                        .pins = {{.receipt = Receipt{}}},
+                                        .parked = {{}},
+                                        .shares = {{"ann"}}},
+                                Checkpointed{}};
   REQUIRE(facts.size() == std::variant_size_v<Fact>);
   for (const Fact& fact : facts)
     messages.emplace_back(Sync{.spans = {{.entries = {{1s, fact}}}}, .inline_files = {{{}, "bytes"}}});

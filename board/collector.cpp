@@ -1,0 +1,30 @@
+#include "board/collector.hpp"
+
+#include <fmt/format.h>
+
+namespace artel {
+
+void Collector::on_request(const Address& user, Collect request) {
+  if (request.files.size() > collected_files_max)
+    return context_.send(user, Refused{fmt::format("ask for at most {} files at a time", collected_files_max)});
+  for (const auto& [instance, agent] : directory_.agents()) context_.send(agent.connection, Collect{request.files});
+  std::erase_if(request.files, [this](const Blob& file) { return !uploaders_.contains(file.digest); });
+  context_.send(user, std::move(request));
+}
+
+void Collector::on_offer(const Address& agent, Collect offer) {
+  std::erase_if(offer.files, [&](const Blob& file) {
+    Uploader& uploader = uploaders_.try_emplace(file.digest, Uploader{agent}).first->second;
+    if (uploader.agent == agent) uploader.heard_at_beat = context_.beat;
+    return uploader.agent != agent;
+  });
+  if (!offer.files.empty()) context_.send(agent, Collect{std::move(offer.files), true});
+}
+
+void Collector::on_beat() {
+  std::erase_if(uploaders_, [this](const auto& entry) {
+    return context_.beat > entry.second.heard_at_beat + context_.config.timing.patience;
+  });
+}
+
+}  // namespace artel
