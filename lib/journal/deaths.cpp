@@ -54,15 +54,23 @@ Toll toll_of_all(const View& view, Duration now, const PoolCounts& pool) {
           std::max(all.seconds, *pool.agents * to_seconds(span)) + calm};
 }
 
+/// A long subtask meets many deaths, and while it gains ground between them it will end.
+std::vector<OpenRun> fruitless_lost_runs(const View& view, SubtaskId subtask) {
+  std::vector<OpenRun> lost = view.runs_on(Liveness::lost, subtask);
+  std::ranges::stable_sort(lost, {}, &OpenRun::since);
+  std::vector<OpenRun> fruitless;
+  for (auto run = lost.begin(); run != lost.end(); ++run) {
+    const Duration next = run + 1 == lost.end() ? view.checkpoints().saved(subtask) : run[1].resumed;
+    if (next <= run->resumed) fruitless.push_back(*run);
+  }
+  return fruitless;
+}
+
 }  // namespace
 
 Deadliness deadliness_of(const View& view, SubtaskId subtask, Duration now, const PoolCounts& pool,
                          std::optional<std::uint32_t> blame_after) {
-  std::vector<OpenRun> fatal = view.runs_on(Liveness::lost, subtask);
-  // A long subtask meets many deaths, and while it gains ground between them it will end.
-  Duration furthest = fatal.empty() ? 0s : view.checkpoints().saved(subtask);
-  for (const OpenRun& run : fatal) furthest = std::max(furthest, run.resumed);
-  std::erase_if(fatal, [furthest](const OpenRun& run) { return run.resumed < furthest; });
+  const std::vector<OpenRun> fatal = fruitless_lost_runs(view, subtask);
   if (blame_after) {
     if (fatal.size() >= *blame_after) return Deadliness::proven;
     return fatal.size() + 1 == *blame_after ? Deadliness::suspected : Deadliness::none;

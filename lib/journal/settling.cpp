@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/base/error.hpp"
 #include "lib/journal/shares.hpp"
 
 namespace artel {
@@ -137,6 +138,7 @@ std::optional<Round> first_unfinished_round(const View& view) {
 }
 
 SnapshotDraft draft_snapshot(const View& view, const Journals& journals, Round round) {
+  ARTEL_ASSERT(loop_of(round) == view.loops().growing().loops().last_rounds.size());
   return SnapshotDrafter(view, round).draft(journals);
 }
 

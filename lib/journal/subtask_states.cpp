@@ -55,7 +55,7 @@ void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
 
 void SubtaskStates::deliver(SubtaskKey key, const Mention& mention) {
   const std::optional<SubtaskId> subtask = graph.find(key);
-  if (!subtask || generation_of(mention.round) > generation_of(loops.settled().round))
+  if (!subtask || !tallies_[*subtask].admitted || generation_of(mention.round) > generation_of(loops.settled().round))
     return early_mentions_[key].push_back(mention);
   std::visit(Overloaded{
                  [&](const Granted& granted) { grant(*subtask, granted, mention.at); },

@@ -204,3 +204,27 @@ def test_in_the_sandbox_each_run_has_a_worker_of_its_own(pool):
 def test_a_loop_variable_in_the_command_gets_a_warning():
     write_task({"work": rule(worker="python3 worker.py $i")})
     assert "read it from each request" in artel("check", "task.yaml").stderr
+
+
+def test_no_run_sees_what_an_earlier_one_did_to_its_folder():
+    Path("data").mkdir()
+    Path("data/common").write_text("as shipped")
+    Path("elsewhere").mkdir()
+    Path("elsewhere/common").write_text("not its own")
+    body = f"""
+        write([open("data/common").read(), sorted(os.listdir("data")), os.listdir("out"), os.stat("data").st_mode & 7])
+        if served == 2:
+            open("data/common", "r+").write("AS")
+        if served == 3:
+            os.chmod("data", 0o700)
+        if served == 4:
+            open("data/stray", "w").close()
+        if served == 5:
+            os.rename("data", "moved")
+            os.symlink({str(Path("elsewhere").resolve())!r}, "data")
+        answer()
+    """
+    seen = results_of(body, runs=7, inputs=["worker.py", "data/common"])
+    assert len(set(seen)) == 1
+    assert seen[0].startswith("['as shipped', ['common'], [], ")
+    assert Path("elsewhere/common").exists()

@@ -37,8 +37,9 @@ void Snapshots::advance() {
   const bool is_overdue = view.graph().commands() >= next_look_ + snapshot_gain_overdue;
   if (is_overdue || unparked.empty()) {
     const Round round = std::exchange(pending_, std::nullopt)->round;
-    // The view may have gone back meanwhile.
-    if (const std::optional<Round> first = first_unfinished_round(view); first >= round)
+    // The view may have gone back meanwhile, or on to the next loop.
+    if (const std::optional<Round> first = first_unfinished_round(view);
+        first >= round && loop_of(*first) == loop_of(round))
       settle_or_park(is_overdue ? *first : round);
   } else if (std::exchange(is_reminder_due_, false)) {
     ask_holders();

@@ -63,6 +63,7 @@ class Keeper {
         store_(config.store, [this] { heed_the_agent(); }),
         scratch_(config.scratch),
         tmp_(tmp_of(config.scratch)),
+        spares_(spares_of(config.scratch)),
         written_folders_{store_.partials(), store_.path_of({}).parent_path(),
                          std::filesystem::path(config.scratch).parent_path()},
         is_sandboxed_(config.sandbox),
@@ -87,11 +88,18 @@ class Keeper {
       ended.duration = control_.time_running();
       if (was_terminated(ended.failure)) control_.has_request_within(signal_lag_max);
       channel_.send(ended);
+      keep_spares(*command, ended);
       clear_folders();
     }
   }
 
  private:
+  void keep_spares(const Command& command, const RunEnded& ended) try {
+    command.warm&& ended.outcome == RunOutcome::succeeded ? spares_.salvage(command, scratch_.take()) : spares_.clear();
+  } catch (const std::runtime_error&) {
+    spares_.clear();  // The next run will meet the same trouble, and report it.
+  }
+
   void clear_folders() {
     scratch_.clear();
     tmp_.clear();
@@ -101,6 +109,7 @@ class Keeper {
     try {
       return run(command, capture);
     } catch (const WornOut&) {
+      spares_.clear();
       clear_folders();
       return attempt(command, capture);
     } catch (const NotStarted& error) {
@@ -120,7 +129,8 @@ class Keeper {
     if (channel_.has_input()) control_.obey();  // It came in the same read as the command.
     const RunFolders folders =
         is_sandboxed_ ? prepare_sandbox(scratch_.take()) : RunFolders{scratch_.take(), tmp_.take()};
-    if (std::vector<Digest> lost = stage(command, store_, folders.work); !lost.empty()) {
+    if (std::vector<Digest> lost = stage(command, store_, folders.work, command.warm ? &spares_ : nullptr);
+        !lost.empty()) {
       return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
     }
     std::vector<OutsideProbe::Named> named = outside_.before(command);
@@ -194,6 +204,7 @@ class Keeper {
   Store store_;
   Scratch scratch_;
   Scratch tmp_;
+  Spares spares_;
   std::array<std::filesystem::path, 3> written_folders_;
   bool is_sandboxed_;
   CheckpointWatch checkpoint_{store_, channel_, control_, is_sandboxed_};

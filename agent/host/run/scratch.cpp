@@ -139,8 +139,13 @@ std::filesystem::path tmp_of(const std::filesystem::path& scratch) {
   return shared / ("artel-" + scratch.filename().native());
 }
 
+bool is_as_good_as_new(const std::filesystem::path& folder, const struct stat& when_new) {
+  struct stat status{};
+  return lstat(folder.c_str(), &status) == 0 && is_as_good_as(status, when_new);
+}
+
 void remove_scratch(const std::filesystem::path& scratch) {
-  for (const std::filesystem::path& folder : {scratch, warm_home_of(scratch)}) {
+  for (const std::filesystem::path& folder : {scratch, warm_home_of(scratch), spares_of(scratch)}) {
     remove_tree(tmp_of(folder));
     remove_tree(folder);
   }
@@ -149,7 +154,7 @@ void remove_scratch(const std::filesystem::path& scratch) {
 const std::filesystem::path& Scratch::take() {
   struct stat status{};
   // A cleaner of old files may have come by, and somebody else may have taken the name since.
-  if (when_new_ && lstat(path_.c_str(), &status) == 0 && is_as_good_as(status, *when_new_)) return path_;
+  if (when_new_ && is_as_good_as_new(path_, *when_new_)) return path_;
   std::filesystem::create_directories(path_.parent_path());
   // What we could not remove, such as a mount or another user's files, must not reach the next command.
   while (mkdir(path_.c_str(), S_IRWXU) != 0) {

@@ -28,6 +28,12 @@ std::filesystem::path tmp_of(const std::filesystem::path& scratch);
 /// The folder of a keeper's worker.
 inline std::filesystem::path warm_home_of(const std::filesystem::path& scratch) { return scratch.native() + "-warm"; }
 
+/// Where a keeper's Spares lie.
+inline std::filesystem::path spares_of(const std::filesystem::path& scratch) { return scratch.native() + "-spares"; }
+
+/// Whether it is still that folder, with its owner and permissions.
+bool is_as_good_as_new(const std::filesystem::path& folder, const struct stat& when_new);
+
 /// Removes a keeper's folders, with their TMPDIRs.
 void remove_scratch(const std::filesystem::path& scratch);
 

@@ -90,10 +90,14 @@ void require_links_within(const fs::path& folder) {
 
 }  // namespace
 
-std::vector<Digest> stage(const Command& command, const Store& store, const fs::path& folder) {
+std::vector<Digest> stage(const Command& command, const Store& store, const fs::path& folder, Spares* spares) {
   std::set<std::string_view> made{""};
-  const auto make_parent = [&](std::string_view path) {
-    if (made.insert(folder_of(path)).second) fs::create_directories(folder / folder_of(path));
+  const std::function<void(std::string_view)> make_parent = [&](std::string_view path) {
+    const std::string_view parent = folder_of(path);
+    if (!made.insert(parent).second) return;
+    make_parent(parent);
+    spares != nullptr && !fs::exists(folder / parent) ? spares->make_folder(folder / parent)
+                                                      : void(fs::create_directory(folder / parent));
   };
 
   std::set<Digest> lost;
@@ -104,6 +108,7 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
       return;
     }
     make_parent(path);
+    if (spares != nullptr && spares->move_in(input, folder)) return;
     try {
       is_directory_path(path) ? store.unpack(blob, folder / without_slash(path)) : store.copy_out(blob, folder / path);
     } catch (const BlobMissing&) {
