@@ -65,13 +65,40 @@ TEST_CASE("a loop whose settled state is lost everywhere begins again") {
   CHECK(story.count("restarted") == 1);
 }
 
-TEST_CASE("a loop runs to its end with the board down") {
+TEST_CASE("settling keeps whatever a later round, or what follows the loop, will read") {
+  // The checker holds each run's inputs against those that it has in the unrolled task.
+  for (const char* reader : {
+           "foreach: {t: 300..9999}, inputs: u/$((t-300)), outputs: r/$t",
+           "foreach: {t: 1..9999}, inputs: u/$((t/2)), outputs: r/$t",
+           "foreach: {t: 7..9999}, inputs: u/$((t%7)), outputs: r/$t",
+           "foreach: {t: 1..9999}, inputs: u/1, outputs: r/$t",
+           "foreach: {t: 1..9999, lag: 0..1}, inputs: u/$((t-lag*t/3)), outputs: r/$t/$lag",
+           "foreach: {t: 400..9999..400}, inputs: 'u/*00', outputs: r/$t",
+           "inputs: ['u/*5', u/$((t-500))], outputs: r/all",
+           "foreach: {i: 1..$t..100}, inputs: u/$i, outputs: r/$i",
+       }) {
+    CAPTURE(std::string(reader));
+    Story story(2);
+    story.submit(until_loops(std::string(R"(
+until: {t: stop/$t}
+subtasks:
+  init: {run: init, inputs: seed, outputs: u/0}
+  step: {run: step, foreach: {t: 1..9999}, inputs: u/$((t-1)), outputs: u/$t, optional_outputs: stop/$t}
+  read: {run: read, )") + reader +
+                                 "}",
+                             {1100}, {.work = 10ms}));
+    story.finish();
+  }
+}
+
+TEST_CASE("with the board down, rounds are settled all the same") {
   Story story(2);
-  story.submit(solver_until(600));
+  story.submit(solver_until(7500, {.work = 1ms}));
   run_to_subtask(story, 100);
   story.kill(story.boards[0]);
   story.run_for(1min);
-  CHECK(story.runs() == 2 + (3 * 600) + 1);
+  CHECK(story.runs() == 2 + (3 * 7500) + 1);
+  for (const AgentMachine& agent : story.agents) CHECK(agent.disk.files.size() < 5000);
   story.heal();
   story.finish();
 }
