@@ -103,6 +103,10 @@ std::vector<Finding> Explainer::of(const std::string& wanted) const {
   const Selection selection(view_, wanted);
   const std::vector<SubtaskId> subtasks = selection.subtasks();
   if (subtasks.empty() && !selection.may_grow()) return {{wanted, Question::state, "its loop gave no subtasks"}};
+  if (const UntilLoop* loop = view_.loops().open(); loop != nullptr && subtasks.empty() && selection.awaits_a_loop())
+    return {{wanted, Question::state,
+             fmt::format("{}: the loop over {} has not come that far", ended_ ? "never reached" : "waiting",
+                         loop->variable)}};
   if (!selection.is_single() || subtasks.empty())
     return of_rules(
         [&](SubtaskId subtask) { return selection.contains(subtask) || view_.task().rule_of(subtask).name == wanted; });
@@ -186,7 +190,10 @@ std::string Explainer::state_of(SubtaskId subtask) const {
   if (view_.lineage().is_needed(subtask)) {
     const std::vector<OpenRun> runs = view_.runs_on(Liveness::alive, subtask);
     if (ended_) return "unfinished when the task ended";
-    return runs.empty() ? "waiting" : fmt::format("running on {}", view_.roster()[runs.front().seat].agent);
+    if (runs.empty()) return "waiting";
+    const Member& runner = view_.roster()[runs.front().seat];
+    return fmt::format("running on {}{}", runner.agent,
+                       runner.offer.resources.cores == 0 ? ", which is leaving, or has paused it for its owner" : "");
   }
   if (standing.is_cached_run())
     return "reused from an earlier run with the same command, variables, inputs and programs";
@@ -221,7 +228,8 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
   const Resources& needs = view_.graph().needs(subtask);
   if (const std::string lack = describe_lack_of_volunteers(needs, agents_); !lack.empty()) return "for " + lack;
   if (std::ranges::none_of(agents_, [&](const AgentInfo& agent) { return satisfies(agent.resources, needs); })) {
-    return fmt::format("for an agent with {}; the pool has none", describe(needs));
+    const std::string absent = describe_withdrawn(needs, agents_);
+    return fmt::format("for an agent with {}; {}", describe(needs), absent.empty() ? "the pool has none" : absent);
   }
   if (const std::string full = describe_full_agents(needs, agents_); !full.empty()) return "since " + full;
   const SeatId seat = view_.claims()[subtask].owner;

@@ -101,7 +101,8 @@ std::string describe(const LoopProgress& loop, bool has_task_ended) {
 std::string describe_progress(const Status& status) {
   const Progress& progress = status.progress;
   std::string text = fmt::format("{}/{} done{}", progress.done, progress.total, describe_exceptions(progress));
-  if (const LoopProgress* loop = progress.open_loop()) text += ", " + describe(*loop, false);
+  if (const LoopProgress* loop = progress.open_loop())
+    text += fmt::format(", {}{}", progress.loops.size() > 1 ? loop->variable + ": " : "", describe(*loop, false));
   if (progress.forecast) {
     text += fmt::format(", about {} left", format_duration(std::max(*progress.forecast - status.summary.elapsed, {})));
   }
@@ -150,6 +151,19 @@ std::string describe(const Vote& vote) {
   return text;
 }
 
+std::string describe_withdrawn(Resources needs, const std::vector<AgentInfo>& agents) {
+  needs.cores = 0;
+  std::vector<std::string> names;
+  for (const AgentInfo& agent : agents) {
+    if (agent.resources.cores == 0 && !agent.resources.volunteers && satisfies(agent.resources, needs))
+      names.push_back(agent.name);
+  }
+  return names.empty()
+             ? ""
+             : fmt::format("no cores are on offer from {}, as when an agent yields to its owner and pauses its runs",
+                           abridge(names));
+}
+
 std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, const std::vector<AgentInfo>& agents) {
   if (agents.empty()) return "no agent is in the pool; start one with `artel agent`";
   for (const RuleId id : rules) {
@@ -157,7 +171,9 @@ std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, 
     if (const std::string lack = describe_lack_of_volunteers(rule.needs, agents); !lack.empty())
       return fmt::format("{} needs {}", printable(rule.name), lack);
     if (std::ranges::none_of(agents, [&](const AgentInfo& agent) { return satisfies(agent.resources, rule.needs); })) {
-      return fmt::format("no agent fits {}, which needs {}", printable(rule.name), describe(rule.needs));
+      const std::string absent = describe_withdrawn(rule.needs, agents);
+      return fmt::format("no agent fits {}, which needs {}{}", printable(rule.name), describe(rule.needs),
+                         absent.empty() ? "" : "; " + absent);
     }
   }
   return {};

@@ -32,6 +32,8 @@ std::string describe(const FaultyAgent& faulty);
 /// `12/40 done, about 3.1s left, 4 running on 2 agents`, the most telling first.
 /// As in "round 12 of at most 500; the end is not yet known".
 std::string describe(const LoopProgress& loop, bool has_task_ended);
+/// Names the agents that might fit but offer no cores at present. Empty if there are none.
+std::string describe_withdrawn(Resources needs, const std::vector<AgentInfo>& agents);
 std::string describe_progress(const Status& status);
 /// The closing line of an ended task.
 std::string describe_ending(const Status& status);

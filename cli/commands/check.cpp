@@ -70,7 +70,9 @@ std::string summarise(const Graph& graph) {
         {"loop over " + loop.variable, fmt::format("until {}, to round {} at most", printable(loop.stop), loop.cap)});
   rows.push_back({"ships", shipped.empty() ? "nothing" : abridge(shipped)});
   const std::string_view nothing = shape.grows ? "none yet" : "none";
-  rows.push_back({"results", results.empty() ? std::string(nothing) : abridge(results)});
+  rows.push_back({"results", !task.loops.empty() ? "known once its loops have ended"
+                             : results.empty()   ? std::string(nothing)
+                                                 : abridge(results)});
   return tabulate(rows);
 }
 

@@ -19,6 +19,8 @@ ExitCode get_named(const Arguments& arguments, Client& client, const Summary& su
   follower.catch_up();
   const Delivery delivery = report_delivery(
       get_files(client.connection(), follower, arguments.all("PATH"), client.local_stores(), folder), folder);
+  if (follower.view().loops().settled().forgotten > 0)
+    note("the files of a loop's early rounds are gone, but for those that it keeps");
   print_line(arguments.has("--json")
                  ? results_json(summary, folder, delivery)
                  : fmt::format("{} in {}", counted(delivery.results.size(), "file"), printable(folder)));

@@ -30,7 +30,8 @@ def sources_of(strip: int, size: int, strips: int) -> Grid:
 
 
 def excess(padded: Grid, source: Grid) -> Grid:
-    return padded[:-2, 1:-1] + padded[2:, 1:-1] + padded[1:-1, :-2] + padded[1:-1, 2:] + source - 4 * padded[1:-1, 1:-1]
+    around = padded[:-2, 1:-1] + padded[2:, 1:-1] + padded[1:-1, :-2] + padded[1:-1, 2:]
+    return np.asarray(around + source - 4 * padded[1:-1, 1:-1])
 
 
 def relax(own: Grid, above: Grid | None, below: Grid | None, source: Grid) -> Grid:

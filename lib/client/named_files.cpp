@@ -44,11 +44,14 @@ bool names(const std::string& whole_pattern, const File& file) {
       throw InputError(
           fmt::format("the round of {} is long over, and its files are gone; to keep {}, list it under `results`",
                       maker, printable(pattern)));
+    if (view.lineage().is_skipped(*file.maker))
+      throw InputError(fmt::format("{} was skipped, so there is no {}", maker, printable(file.path)));
     throw InputError(fmt::format("{} has {} {}", maker, view.lineage().is_absent(id) ? "left out" : "not made",
                                  printable(file.path)));
   }
-  throw InputError(fmt::format("the task has no file {}; {}", task_file::quote(pattern),
-                               suggestion.or_else("give a path as its task file has it, and put a glob in quotes")));
+  throw InputError(fmt::format(
+      "the task has no file {}; {}", task_file::quote(pattern),
+      suggestion.or_else("name an input or an output, with its variables filled in, and put a glob in quotes")));
 }
 
 void copy_from(const Store& store, const std::vector<FileTransfer>& transfer) {
@@ -85,8 +88,9 @@ std::vector<ResultFile> files_named(const View& view, const std::string& pattern
   return files;
 }
 
-void collect(Connection& connection, std::vector<FileTransfer> transfer,
+void collect(Connection& connection, std::span<const FileTransfer> wanted,
              const std::vector<std::filesystem::path>& stores) {
+  std::vector transfer(wanted.begin(), wanted.end());
   const auto drop_arrived = [&transfer] {
     std::erase_if(transfer, [](const FileTransfer& item) { return std::filesystem::exists(item.file); });
   };

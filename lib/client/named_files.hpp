@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ std::vector<ResultFile> files_named(const View& view, const std::string& pattern
 
 /// From a board, from the agents' folders on this machine, or through a board from any agent. A file that nobody has is
 /// left absent.
-void collect(Connection& connection, std::vector<FileTransfer> transfer,
+void collect(Connection& connection, std::span<const FileTransfer> wanted,
              const std::vector<std::filesystem::path>& stores);
 
 }  // namespace artel

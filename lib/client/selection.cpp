@@ -49,12 +49,15 @@ bool Selection::is_finished() {
   return unfinished_.empty() && ((subtask_ && !all.empty()) || !may_grow());
 }
 
+bool Selection::awaits_a_loop() const {
+  const UntilLoop* open = view_.loops().open();
+  if (open == nullptr || !rule_) return open != nullptr;
+  const Rule& rule = view_.task().rules[*rule_];
+  return rule.stage + (rule.is_in_loop ? 1 : 0) > open - view_.task().loops.data();
+}
+
 bool Selection::may_grow() const {
-  if (const UntilLoop* open = view_.loops().open()) {
-    if (!rule_) return true;
-    const Rule& rule = view_.task().rules[*rule_];
-    if (rule.stage + (rule.is_in_loop ? 1 : 0) > open - view_.task().loops.data()) return true;
-  }
+  if (awaits_a_loop()) return true;
   for (const SubtaskId subtask : view_.graph().subtasks()) {
     if (view_.graph()[subtask].kind == SubtaskKind::placeholder && is_of_rule(subtask)) return true;
   }

@@ -23,6 +23,8 @@ class Selection {
   bool is_finished();
   /// Whether its subtasks may wait for a directory's contents.
   bool may_grow() const;
+  /// More of it may come with the rounds of a loop, or at its end.
+  bool awaits_a_loop() const;
 
  private:
   bool is_of_rule(SubtaskId subtask) const { return !rule_ || view_.graph()[subtask].rule == *rule_; }

@@ -180,8 +180,10 @@ struct Failure {
   bool will_retry = false;  // It is not the last word on its subtask...
   bool in_doubt = false;    // ...though no retry is left, for it may be the node's doing.
   bool yields = false;      // Its author knew of no success, so any goes before it, as does a run that is still going.
+  bool clears_its_node =
+      false;  // It timed out after saving new state, so the next run has less to do, wherever that is.
 
-  ARTEL_FIELDS(reason, exit_code, stderr_tail, will_retry, in_doubt, yields)
+  ARTEL_FIELDS(reason, exit_code, stderr_tail, will_retry, in_doubt, yields, clears_its_node)
 };
 
 /// How a run ended. It spends the claim, and its author holds what it wrote.

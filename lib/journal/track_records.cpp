@@ -48,6 +48,7 @@ TrackRecords::TrackRecords(const Graph& graph, const Roster& roster, const Linea
 void TrackRecords::add_failure(SubtaskId subtask, const FailedRun& run) {
   runs_[subtask].push_back(run);
   ++failures_;
+  if (run.failure->clears_its_node) return;
   const Key key = key_of(run.seat, family_of(subtask));
   History& history = histories_[key];
   if (history.record.failures == 0) history.record.failing_since = run.at;

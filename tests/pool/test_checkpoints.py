@@ -4,7 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import artel, contents, wait_until, write_task
+from harness import artel, artel_json, contents, wait_until, write_task
 
 RESUME = "if [ -e state ]; then cp -r state out; exit; fi"
 
@@ -91,6 +91,12 @@ def test_an_agent_that_leaves_lets_it_save_and_hands_the_state_on(pool, stage, w
 def test_a_timeout_lets_it_save_for_the_retry(stage):
     artel("run", write_task(solver(**saver_on_sigterm(stage), timeout="1s", retries=1)))
     assert contents() == {"out": "saved\n"}
+
+
+def test_a_timeout_after_progress_is_not_held_against_the_agent():
+    run = f"{RESUME}; echo 1 > new; mv new state; sleep 1000"
+    subtasks = solver(run, timeout="1s", retries=1) | {f"other{i}": {"run": "true"} for i in range(4)}
+    assert artel_json("run", write_task(subtasks), "--agents", 3)["faulty"] == []
 
 
 def test_exit_0_after_sigterm_is_no_success(pool, stage):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from harness import wait_until, write_task
 from harness.browser import Browser
+from harness.loop import submit_held_loop
 from harness.volunteers import Crowd
 from harness.web import Dashboard, start_with_dashboard
 
@@ -34,6 +35,19 @@ def test_the_market_page_follows_a_task_from_its_posting_to_the_accounts(pool, s
     browser.see("[aria-label=Sales] .badge", "done")
     browser.see("[aria-label='Brokers kept']", "150")
     assert browser.texts("[aria-label=Sales] td")[3:7] == [f"{TAG} of acme", "400", "250", "150"]
+
+
+def test_a_long_loop_shows_its_round_and_no_end(pool, stage, browser):
+    dashboard = start_with_dashboard(pool, "ann")
+    submit_held_loop(pool, stage, 900)
+    stage.wait_for("step[900]")
+    browser.open(dashboard.url)
+    browser.see(".community", "round 900 of at most 5,000, end not yet known")
+    browser.click(".community a")
+    browser.see(".tile", "Round 900 of at most 5,000, end not yet known")
+    stage.open()
+    browser.see(".heading .badge", "done")
+    browser.see(".tile", "901 of 901")
 
 
 def test_a_loss_a_reshuffle_and_the_finish_appear_with_no_reload(pool, stage, browser):

@@ -120,6 +120,7 @@ def test_a_run_is_paused_while_its_owner_is_briefly_active(pool, stage):
     task = unplug_amid_a_chain(pool, stage)
     status = Path(f"/proc/{stage.runs('middle')[0].pid}/status")
     wait_until(lambda: "T (stopped)" in status.read_text(), "the run is paused")
+    wait_until(lambda: "pauses its runs" in (pool.json("status", task)["reason"] or ""), "the status says so")
     stage.open()
     describe_machine("sys/class/power_supply/BAT0/status", "Charging")
     assert pool.finish(task) == CHAIN_RESULT

@@ -158,3 +158,14 @@ def test_it_refuses_to_show_the_folder_of_its_keys(pool, sandboxed):
     sandboxed("--sandbox-show", pool.folder / "keys")
     assert pool.daemons["ann"].wait() == 2
     assert "cannot both show" in pool.daemons["ann"].stderr
+
+
+def test_a_checkpoint_counts_that_is_saved_after_its_shell_has_died(pool, sandboxed):
+    sandboxed()
+    Path("solver.sh").write_text("trap 'echo saved > state; exit 85' TERM; echo ready; sleep 1000 & wait; exit 1")
+    run = "if [ -e state ]; then cp state out; exit; fi; bash solver.sh; echo never > out"
+    task = pool.submit({"solve": {"inputs": ["solver.sh"], "checkpoint": "state", "outputs": ["out"], "run": run}})
+    wait_until(lambda: "ready" in pool.artel("logs", task).stdout, "it has set its trap")
+    pool.artel("drain", "ann")
+    pool.start_agent("bob")
+    assert pool.finish(task) == {"out": "saved\n"}

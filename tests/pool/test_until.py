@@ -62,6 +62,12 @@ def test_reaching_the_cap_fails_and_raising_it_reuses_the_rounds(stage, cap):
     assert set(stage.counts().values()) == {1}
 
 
+def test_a_changed_judge_does_not_wait_for_the_files_of_each_settled_round():
+    artel("run", loop_task(counter(300)))
+    artel("run", loop_task(counter(301)))
+    assert contents() == {"end": "301 301 301\n"}
+
+
 def test_a_failure_within_a_round_fails_the_task():
     failed = artel("run", loop_task(counter(9, also="((t != 3 || p != 2))")), expect=1)
     assert "step[3,2] failed" in failed.stderr
@@ -100,6 +106,8 @@ def test_status_and_the_deadline_show_the_round_and_no_end(pool, stage):
     table = pool.artel("status", task).stdout
     assert "round 4 of at most 500; the end is not yet known" in table
     assert "the end of the loop over t is not yet known" in table
+    for later in ("draw", "step[400,1]"):
+        assert "the loop over t has not come that far" in pool.artel("explain", task, later).stdout
 
 
 def test_it_goes_on_with_the_board_down_and_an_agent_dead(pool, stage):

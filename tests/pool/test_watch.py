@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import artel, wait_until
+from harness.loop import submit_held_loop
 from harness.processes import ARTEL
 
 
@@ -51,6 +52,13 @@ def start_two_runs(pool, stage):
     task = pool.submit({"work": {"foreach": {"i": "1..2"}, "run": stage.gate()}})
     wait_until(lambda: len(pool.events(task, "started")) == 2, "both run")
     return task
+
+
+def test_watch_shows_the_round_of_a_loop(pool, stage, terminal):
+    pool.start("ann")
+    submit_held_loop(pool, stage, 900)
+    terminal.start("watch", "--pool", pool.folder / "keys" / "user.pool")
+    assert "899 of 900 done" in terminal.show(r"round 900 of at most 5000; the end is not yet known")
 
 
 def test_watch_draws_a_loss_and_follows_a_resize(pool, stage, terminal):

@@ -37,6 +37,7 @@ void CacheLookup::reconsider(SubtaskId subtask) {
   const View& view = replica_.view;
   if (view.task().precedents.empty()) return;
   if (lacks_its_files(view, subtask)) {
+    if (are_rounds_gone_ && view.graph()[subtask].round != Round{}) return;
     if (!is_held_.emplace(subtask, true).second) return;
     ++held_;
     since_.emplace_back(replica_.clock.now, subtask);
@@ -59,6 +60,7 @@ std::vector<SubtaskId> CacheLookup::take_released() {
     if (known == is_held_.end() || !std::exchange(known->second, false)) continue;
     --held_;
     released.push_back(known->first);
+    are_rounds_gone_ |= replica_.view.graph()[known->first].round != Round{};
   }
   return released;
 }

@@ -27,6 +27,7 @@ class CacheLookup {
   const Replica& replica_;
   std::unordered_map<SubtaskId, bool> is_held_;
   std::size_t held_ = 0;
+  bool are_rounds_gone_ = false;  // The earlier task has settled them, and each would be waited for in turn.
   std::deque<std::pair<TimePoint, SubtaskId>> since_;
   TimePoint last_find_ = TimePoint::min();  // While holders keep coming, more may be on their way.
 };

@@ -92,14 +92,17 @@ void CheckpointWatch::look() {
   run_->unconfirmed ? report(true) : copy_file();
 }
 
+bool CheckpointWatch::is_being_written() const {
+  const std::vector paths{run_->path};
+  return !BackgroundProbe(run_->folders.work, paths).sample().open_output.empty();
+}
+
 void CheckpointWatch::copy_file() {
   const TimePoint start = Loop::now();
   const Descriptor file =
       open_within(run_->folders.work / run_->path, is_sandboxed_ ? run_->folders.work.native() : "");
-  const std::vector paths{run_->path};
   // With a lease, whoever opens it for writing waits for us. NFS may deny one although nobody has it open.
-  const bool is_closed = file && (fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0 ||
-                                  BackgroundProbe(run_->folders.work, paths).sample().open_output.empty());
+  const bool is_closed = file && (fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0 || !is_being_written());
   if (read_events()) return;
   const Change change = std::exchange(run_->change, Change::none);
   if (!is_closed) return;
@@ -130,6 +133,11 @@ void CheckpointWatch::before_sigterm() {
   if (run_->change != Change::none) copy_file();
   report(true);
   run_->is_signalled = true;
+  run_->was_open_when_signalled = is_being_written();
+}
+
+bool CheckpointWatch::was_closed_at_sigterm() const {
+  return run_ && !run_->was_open_when_signalled && !std::filesystem::is_directory(run_->folders.work / run_->path);
 }
 
 bool CheckpointWatch::save_last(bool is_orderly) {

@@ -30,6 +30,8 @@ class CheckpointWatch {
 
   /// Saves what there is. From here on, that the run is alive proves nothing.
   void before_sigterm();
+  /// It was a file, or not there, and nobody was writing it. So the signal itself has not torn it.
+  bool was_closed_at_sigterm() const;
 
   /// Call it when the processes are gone. `is_orderly` says that they left the state whole. Returns whether the run has
   /// saved anything but what it began with.
@@ -51,11 +53,13 @@ class CheckpointWatch {
     std::optional<CheckpointSaved> unconfirmed;
     TimePoint confirmed_at;
     bool is_signalled = false;
+    bool was_open_when_signalled = false;
     bool has_progressed = false;
   };
 
   void watch_folders();
   bool read_events();
+  bool is_being_written() const;
   void copy_file();
   void copy_directory();
   void report(bool is_whole);

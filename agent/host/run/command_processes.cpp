@@ -116,7 +116,9 @@ class CommandProcesses::Watch {
     if (winding_down_) return check_memory();
     if (control_.is_winding_down()) return wind_down({.was_stopped = true});
     if (std::optional<CommandEnd> end = background_.look(is_overdue)) return end;
-    if (is_overdue) return wind_down({Failure{.reason = "timed out after " + format_duration(*command_.timeout)}});
+    if (is_overdue)
+      return wind_down({.failure = Failure{.reason = "timed out after " + format_duration(*command_.timeout)},
+                        .has_timed_out = true});
     return check_memory();
   }
 
@@ -151,7 +153,8 @@ class CommandProcesses::Watch {
     const bool has_answered_so = answer && answer->failure && answer->failure->exit_code == status_checkpointed;
     winding_down_->has_checkpointed |= has_answered_so || tree_.has_checkpointed() || status == 0;
     if (!answer && !tree_.is_gone() && !is_overdue) return std::nullopt;
-    winding_down_->has_checkpointed &= answer || tree_.is_gone();  // What is killed may have been writing it.
+    winding_down_->has_left_by_itself = answer || tree_.is_gone();
+    winding_down_->has_checkpointed &= winding_down_->has_left_by_itself;  // What is killed may have been writing it.
     socket_.reset();
     return winding_down_;
   }

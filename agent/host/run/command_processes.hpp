@@ -28,7 +28,9 @@ struct CommandEnd {
   bool is_cut_short = false;  // They may have had work to finish.
   std::string warning;
   bool has_checkpointed = false;  // It has said that its state is saved.
-  bool was_stopped = false;       // At the agent's request, so how it ended says nothing of it.
+  bool has_timed_out = false;
+  bool has_left_by_itself = false;  // After SIGTERM, and within its grace.
+  bool was_stopped = false;         // At the agent's request, so how it ended says nothing of it.
 };
 
 /// A command that has been started, and all that descends from it. With a socket, it serves one run after another.

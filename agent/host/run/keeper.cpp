@@ -136,32 +136,44 @@ class Keeper {
     std::vector<OutsideProbe::Named> named = outside_.before(command);
     if (control_.is_winding_down()) throw RunInterrupted{};
     checkpoint_.begin(command, folders);
-    auto [failure, killed, is_cut_short, warning, has_checkpointed, was_stopped] =
+    CommandEnd end =
         command.warm ? warm_process_.run(command, folders, named, capture) : supervisor_.run(command, folders, capture);
-    const bool asks_to_go_on = failure && failure->exit_code == status_checkpointed && !command.checkpoint.empty();
-    const bool has_progressed = (failure || was_stopped) && checkpoint_.save_last(has_checkpointed || asks_to_go_on);
-    if (was_stopped) throw RunInterrupted{};
-    if (asks_to_go_on && has_progressed) return {.outcome = RunOutcome::checkpointed};
-    if (asks_to_go_on) failure->reason += fmt::format(", but it has saved no new state in {}", command.checkpoint);
-    if (failure) {
-      failure->stderr_tail = capture.stderr_tail(stderr_tail_bytes_max);
-      diagnose(*failure, command, folders.work);
-      return ending_in(std::move(*failure));
-    }
+    if (end.failure || end.was_stopped) return end_unfinished(command, folders, std::move(end), capture);
     RunEnded ended = store_outputs(command, folders);
     if (ended.outcome == RunOutcome::succeeded) outside_.after(named, ended);
-    ended.warning = std::move(warning);
-    if (killed.empty()) return ended;
-    if (!is_cut_short) {
-      ended.warning = fmt::format("it left {} running, which was killed", killed);
+    ended.warning = std::move(end.warning);
+    if (end.killed.empty()) return ended;
+    if (!end.is_cut_short) {
+      ended.warning = fmt::format("it left {} running, which was killed", end.killed);
       return ended;
     }
     ended.outside += unique_hash();  // Its outputs may not be whole.
     ended.warning = fmt::format(
         "it left {} unfinished in the background, which was killed; if that writes an output, end the command with "
         "`wait`, and otherwise `kill` it, so that the run can be reused",
-        killed);
+        end.killed);
     return ended;
+  }
+
+  RunEnded end_unfinished(const Command& command, const RunFolders& folders, CommandEnd end, Capture& capture) {
+    const bool asks_to_go_on = end.failure && end.failure->exit_code == status_checkpointed;
+    // The sandbox hides how a process ended whose shell has died before it.
+    const bool may_have_saved = is_sandboxed_ && end.has_left_by_itself && checkpoint_.was_closed_at_sigterm();
+    const bool has_progressed = checkpoint_.save_last(end.has_checkpointed || asks_to_go_on || may_have_saved);
+    if (end.was_stopped) return {.outcome = RunOutcome::stopped};
+    if (asks_to_go_on && has_progressed) return {.outcome = RunOutcome::checkpointed};
+
+    Failure failure = std::move(*end.failure);
+    failure.clears_its_node = end.has_timed_out && has_progressed;
+    if (command.checkpoint.empty()) {
+      if (asks_to_go_on)
+        failure.reason += " (if that means that it has saved its state, name the file in `checkpoint`)";
+    } else if (!has_progressed && (asks_to_go_on || end.has_timed_out)) {
+      failure.reason += fmt::format(", and it has saved no new state in {}", printable(command.checkpoint));
+    }
+    failure.stderr_tail = capture.stderr_tail(stderr_tail_bytes_max);
+    diagnose(failure, command, folders.work);
+    return ending_in(std::move(failure));
   }
 
   /// Trouble with the outputs is the command's doing, unless its errno says otherwise.

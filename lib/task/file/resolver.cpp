@@ -183,6 +183,12 @@ void Resolver::excuse_nothing(const Expansion& path, std::optional<SubtaskId> re
     refuse("the input {} is not among the files made in {}; loop over those that are", quote(path.text),
            quote(directory.spelling()));
   }
+  if (unordered_.round_patterns && unordered_.round_patterns->may_be_made(normal) && path.wildcards.empty()) {
+    refuse(
+        "the {} {} is of a round that its maker's loop does not reach; check the ranges, and outside the loop name the "
+        "last round with its variable",
+        reader ? "input" : "result", quote(path.text));
+  }
   refuse("the {} {} {}; {}", reader ? "input" : "result", quote(path.text),
          path.wildcards.empty() ? "is made by no subtask, and is not beside the task file"
                                 : "matches no output, and no file beside the task file",

@@ -169,6 +169,9 @@ void read_rule(const Entry& entry, const SheetReader& sheets, const Params& para
   if (const Entry* checkpoint = keys.find("checkpoint"))
     paths.checkpoint = {read_text(*checkpoint), checkpoint->key->line};
   rule.has_checkpoint = paths.checkpoint.has_value();
+  if (rule.has_checkpoint && (paths.checkpoint->value == "true" || paths.checkpoint->value == "false"))
+    refuse_at(paths.checkpoint->line,
+              "'checkpoint' is the path at which the command saves its state; write it like checkpoint: state.bin");
   spec.has_optional_outputs |= paths.optional_outputs > 0;
   for (const auto* entries : {&paths.inputs, &paths.outputs, &paths.after}) params.refuse_lists_in(*entries);
   add_last_rounds(spec, keys.find("foreach"), paths, rule);

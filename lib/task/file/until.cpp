@@ -84,6 +84,19 @@ void require_round_numbers(const Axis& axis, const std::string& variable) {
       variable);
 }
 
+/// A judge that only derives the variable from one of its own makes no loop.
+void require_a_counter(const Spec& spec, const std::string& variable) {
+  const auto counts = [](const Axis& axis) {
+    const auto* range = std::get_if<Axis::Range>(&axis.source);
+    return axis.counts_rounds && (range == nullptr || range->first != range->last || !range->first.starts_with('$'));
+  };
+  for (const RuleSpec& rule : spec.rules) {
+    if (rule.round_variable == variable && std::ranges::any_of(rule.axes, counts)) return;
+  }
+  refuse_at(spec.stops.at(variable).line,
+            "no subtask has {} in its 'foreach'; under 'until', name the variable that counts the rounds", variable);
+}
+
 void require_a_judge(const Spec& spec, const std::string& variable, const Text& stop) {
   const std::string path = sample_of(spec, stop, {&variable, 1}, variable);
   for (const RuleId id : spec.rules.ids()) {
@@ -223,6 +236,7 @@ void find_round_axis(const Spec& spec, RuleSpec& paths, Rule& rule) {
 
 void check_loops(Spec& spec) {
   for (UntilLoop& loop : spec.header.loops) {
+    require_a_counter(spec, loop.variable);
     require_a_judge(spec, loop.variable, spec.stops.at(loop.variable));
     for (const RuleId rule : spec.rules.ids()) {
       if (spec.rules[rule].round_variable != loop.variable) continue;

@@ -34,6 +34,8 @@ TEST_CASE("mistakes with until are named") {
   const std::string judge = "foreach: {t: 1..9}, optional_outputs: stop/$t";
   CHECK(mistake(judge).empty());
   CHECK(mistake(judge, "{t: stop}").starts_with("1: each round needs a file of its own"));
+  CHECK(mistake(judge, "{i: stop/$i}").starts_with("1: no subtask has i in its 'foreach'"));
+  CHECK(mistake(judge + ", checkpoint: true").starts_with("3: 'checkpoint' is the path"));
   CHECK(mistake(judge, "{t: halt/$t}").starts_with("1: no subtask of the loop over t may make"));
   CHECK(mistake("foreach: {t: 1..9}, outputs: stop/$t").starts_with("3: every round must make"));
   CHECK(mistake("foreach: {t: [a, b]}, optional_outputs: stop/$t").starts_with("3: t is under 'until'"));
