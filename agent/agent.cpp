@@ -27,7 +27,7 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
   if (!roles_.empty()) let_roles_stand_in();
   if (state_ == AgentState::choose_task) choose_task();
   if (state_ != AgentState::init) {
-    reports_.advance(mode_of(state_));
+    reports_.advance(mode_of(state_), reallocation_.transfer());
     set_timer();
   }
   const bool has_withdrawn = withdrawal_.is_for_good() && engagements_.empty() && node_.cores.are_idle();
@@ -107,10 +107,8 @@ void Agent::on_board_message(Received& received) {
   node_.boards.on_heard(received.from);
   std::visit(Overloaded{
                  [&](Notices& notices) {
-                   node_.pool.size = notices.agents;
-                   if (notices.departures) node_.pool.departures = std::move(*notices.departures);
-                   node_.pool.share = notices.share;
-                   openings_.on_notices(received.from, std::move(notices.notices));
+                   if (notices.transfer) reallocation_.on_answer(received.from, *notices.transfer);
+                   openings_.on_notices(received.from, std::move(notices));
                    go(Trigger::news);
                  },
                  [&](Admission& admission) {
@@ -285,16 +283,27 @@ void Agent::advance_withdrawal() {
 }
 
 void Agent::advance_engagements() {
+  reallocation_.advance();
   for (const TaskId left : engagements_.advance()) {
     for (const auto& role : roles_) role->on_left(left);
     go(Trigger::news);
   }
-  if (node_.spare_cores() > spare_cores_) {
-    // The tasks that we already serve have the first call on freed cores.
-    for (const auto& [task, engagement] : engagements_.all()) engagement->on_cores_freed();
-    go(Trigger::news);
-  }
+  if (node_.spare_cores() > spare_cores_) offer_spare_cores();
   spare_cores_ = node_.spare_cores();
+}
+
+/// Seats grow at once, unless another task goes before theirs.
+void Agent::offer_spare_cores() {
+  reallocation_.advance();
+  std::vector<Engagement*> seats = engagements_.in_line();
+  std::ranges::sort(seats, goes_first, &Engagement::entitlement);
+  for (Engagement* engagement : seats) {
+    const Notice* rival = openings_.best();
+    if (rival != nullptr && rival->entitlement.lacks_cores && goes_first(rival->entitlement, engagement->entitlement()))
+      break;
+    engagement->on_cores_freed();
+  }
+  go(Trigger::news);
 }
 
 void Agent::go(Trigger trigger) {
@@ -305,9 +314,10 @@ void Agent::choose_task() {
   go(Trigger::nothing_fits);
   if (engagements_.is_applying() || node_.withdrawing || node_.disk_full) return;
   if (node_.config.resources.cores == 0) return;  // It only hosts roles.
-  const std::optional<Notice> best = openings_.take_best();
-  if (!best) return;
-  engagements_.apply(*best, node_.boards.speaker_for(best->home));
+  const Notice* best = openings_.best();
+  if (best == nullptr) return;
+  const Notice notice = openings_.take(*best);
+  engagements_.apply(notice, node_.boards.speaker_for(notice.home));
   beats_without_a_seat_ = 0;
   spare_cores_ = 0;
 }

@@ -8,6 +8,7 @@
 #include "agent/node/eviction.hpp"
 #include "agent/node/node.hpp"
 #include "agent/openings.hpp"
+#include "agent/reallocation.hpp"
 #include "agent/reports.hpp"
 #include "agent/roles/roles.hpp"
 #include "agent/withdrawal.hpp"
@@ -57,6 +58,7 @@ class Agent {
 
   void advance_withdrawal();
   void advance_engagements();
+  void offer_spare_cores();
   void go(Trigger trigger);
   void choose_task();
   bool has_nothing_to_time() const;
@@ -71,6 +73,7 @@ class Agent {
   HostedRoles roles_;
   Engagements engagements_{node_};
   Openings openings_{node_, engagements_};
+  Reallocation reallocation_{node_, engagements_, openings_};
   Reports reports_{node_, engagements_, roles_};
 
   AgentState state_ = AgentState::init;

@@ -1,6 +1,5 @@
 #include "agent/collections.hpp"
 
-#include <ranges>
 #include <unordered_set>
 
 namespace artel {
@@ -10,14 +9,19 @@ void Collections::on_collect(const Address& board, Collect request) {
   if (request.files.empty()) return;
   if (!request.upload) return node_.effects.send(board, std::move(request));
 
-  const auto digests = std::views::values(uploads_);
-  std::unordered_set<Digest> under_way(digests.begin(), digests.end());
+  std::unordered_set<Digest> under_way;
+  for (const auto& [transfer, upload] : uploads_) under_way.insert(upload.blob.digest);
   for (const Blob& file : request.files) {
     if (!under_way.insert(file.digest).second) continue;
     const TransferId transfer = node_.effects.new_transfer();
-    uploads_[transfer] = file.digest;
-    node_.effects.emit(Upload{transfer, file, board});
+    node_.effects.emit(uploads_[transfer] = {transfer, file, board});
   }
+}
+
+void Collections::on_transferred(const Transferred& transferred) {
+  const auto upload = uploads_.extract(transferred.transfer);
+  if (upload && transferred.outcome != TransferOutcome::done)
+    node_.effects.send(upload.mapped().to, Collect{.files = {upload.mapped().blob}, .has_failed = true});
 }
 
 }  // namespace artel

@@ -12,11 +12,11 @@ class Collections {
   explicit Collections(Node& node) : node_(node) {}
 
   void on_collect(const Address& board, Collect request);
-  void on_transferred(const Transferred& transferred) { uploads_.erase(transferred.transfer); }
+  void on_transferred(const Transferred& transferred);
 
  private:
   Node& node_;
-  std::map<TransferId, Digest> uploads_;
+  std::map<TransferId, Upload> uploads_;
 };
 
 }  // namespace artel

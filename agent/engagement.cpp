@@ -8,6 +8,7 @@ namespace artel {
 
 Engagement::Engagement(Node& node, const Notice& notice, Address board)
     : node_(node), notice_(notice), board_(std::move(board)), id_(SeatId{node.random.next() | 1U}) {
+  node.pool.entitlements[notice.task] = notice.entitlement;
   go(Trigger::chosen);
 }
 
@@ -19,7 +20,7 @@ void Engagement::go(Trigger trigger, std::string reason) {
     case TransitionAction::none:
       return;
     case TransitionAction::reserve_cores:
-      return node_.cores.seat(id_, node_.cores_for(notice_.vacancy.grain));
+      return node_.cores.seat(id_, node_.cores_for(notice_.task, notice_.vacancy.grain));
     case TransitionAction::load_graph:
       cooling_beats_ = beats_after_leaving;
       node_.cores.seat(id_, std::min(admission_.cores, node_.cores.of(id_)));
@@ -113,18 +114,11 @@ void Engagement::advance() {
   if (is_over() && seat_) node_.effects.log(LogLevel::info, notice_.task, "left its community");
 }
 
-Appeal Engagement::appeal() const {
-  return appeal_of({.vacancy = {.hopeless = demand().hopeless},
-                    .age = notice_.age + (node_.clock.now - noticed_),
-                    .deadline = notice_.deadline,
-                    .reward_per_work = notice_.reward_per_work,
-                    .turn = notice_.turn});
-}
-
 void Engagement::line_up(std::size_t place) {
   if (seat() == nullptr) return;
   // The terms on which a task was sold count on its cores, so it lends none.
-  node_.cores.line_up(id_, {place, notice_.turn ? std::nullopt : demand().grain, seat_->work_lined_up()});
+  node_.cores.line_up(id_, {place, notice_.entitlement.turn ? std::nullopt : demand().grain, seat_->work_lined_up(),
+                            seat_->has_work_lined_up(), notice_.entitlement.usage.user, seat_->is_through()});
 }
 
 const Demand& Engagement::demand() const {
@@ -134,6 +128,12 @@ const Demand& Engagement::demand() const {
 std::optional<SeatReport> Engagement::report() const {
   if (is_over() || state_ == AgentState::leaving) return std::nullopt;
   return SeatReport{notice_.task, id_, node_.cores.of(id_), is_applying()};
+}
+
+SeatActivity Engagement::activity() const {
+  SeatActivity activity = node_.cores.activity_of(id_, node_.clock.now);
+  if (seat_) activity.work = seat_->work_done();
+  return activity;
 }
 
 }  // namespace artel

@@ -36,7 +36,8 @@ class Engagement {
   SeatId id() const { return id_; }
   /// Where it applies.
   const Address& board() const { return board_; }
-  Appeal appeal() const;
+  TaskId task() const { return notice_.task; }
+  const Entitlement& entitlement() const { return node_.pool.entitlements.at(notice_.task); }
   Mode mode() const { return mode_of(state_); }
   bool is_applying() const { return state_ == AgentState::applying; }
   bool is_over() const { return state_ == AgentState::choose_task; }
@@ -44,6 +45,7 @@ class Engagement {
   std::uint64_t cooling_beats() const { return cooling_beats_; }
   /// None once the seat is being given up.
   std::optional<SeatReport> report() const;
+  SeatActivity activity() const;
 
  private:
   void go(Trigger trigger, std::string reason = {});
@@ -53,7 +55,6 @@ class Engagement {
 
   Node& node_;
   Notice notice_;
-  TimePoint noticed_ = node_.clock.now;
   Address board_;
   SeatId id_;
   AgentState state_ = AgentState::choose_task;

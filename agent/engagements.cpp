@@ -35,7 +35,10 @@ std::vector<TaskId> Engagements::advance() {
     if (const std::uint64_t beats = engagement->cooling_beats(); beats > 0)
       cooling_until_beat_[task] = node_.clock.beat + beats;
   }
-  for (const TaskId task : over) by_task_.erase(task);
+  for (const TaskId task : over) {
+    by_task_.erase(task);
+    node_.pool.entitlements.erase(task);
+  }
   return over;
 }
 
@@ -64,6 +67,14 @@ bool Engagements::holds_cores() const {
   });
 }
 
+std::vector<Engagement*> Engagements::in_line() const {
+  std::vector<Engagement*> line;
+  line.reserve(by_task_.size());
+  for (const auto& [task, engagement] : by_task_) line.push_back(engagement.get());
+  std::ranges::sort(line, runs_first, &Engagement::entitlement);
+  return line;
+}
+
 /// Whoever goes first gets a core that they share.
 void Engagements::advance_in_line() {
   if (by_task_.size() == 1) {  // As at most events, which need no list then.
@@ -71,9 +82,7 @@ void Engagements::advance_in_line() {
     only.line_up(0);
     return only.advance();
   }
-  std::vector<Engagement*> line;
-  for (const auto& [task, engagement] : by_task_) line.push_back(engagement.get());
-  std::ranges::stable_sort(line, std::greater{}, &Engagement::appeal);
+  const std::vector<Engagement*> line = in_line();
   for (std::size_t place = 0; place < line.size(); ++place) line[place]->line_up(place);
   for (Engagement* engagement : line) engagement->advance();
 }

@@ -26,6 +26,8 @@ class Engagements {
   Engagement* find(TaskId task) const;
   /// Each has `first`, the task, and `second`, a pointer to its engagement.
   const auto& all() const { return by_task_; }
+  /// In the order of `runs_first`.
+  std::vector<Engagement*> in_line() const;
   template <class Visit>
   void for_each_member(Visit visit) const {
     for (const auto& [task, engagement] : by_task_) {

@@ -4,34 +4,83 @@
 
 namespace artel {
 
+void Openings::on_notices(const Address& board, Notices message) {
+  PoolNews& pool = node_.pool;
+  ++pool.revision;
+  pool.size = message.agents;
+  pool.tasks = message.tasks;
+  if (message.departures) pool.departures = std::move(*message.departures);
+  std::map<std::string, Usage> usages;
+  for (const Notice& notice : message.notices) usages[notice.entitlement.usage.user] = notice.entitlement.usage;
+  for (Entitlement& seat : message.seats) {
+    usages[seat.usage.user] = seat.usage;
+    const auto known = pool.entitlements.find(seat.task);
+    if (known == pool.entitlements.end()) continue;
+    seat.turn = known->second.turn;
+    known->second = std::move(seat);
+  }
+  by_board_[board] = std::move(message.notices);
+
+  // Boards differ a little on a user's figures, which must not come between that user's tasks.
+  const auto renew = [&usages](Entitlement& entitlement) {
+    if (const auto usage = usages.find(entitlement.usage.user); usage != usages.end())
+      entitlement.usage = usage->second;
+  };
+  for (auto& [task, entitlement] : pool.entitlements) renew(entitlement);
+  for (auto& [other, notices] : by_board_) {
+    for (Notice& notice : notices) renew(notice.entitlement);
+  }
+}
+
+void Openings::on_silent(const Address& board) {
+  ++node_.pool.revision;
+  by_board_.erase(board);
+}
+
 void Openings::on_ended(TaskId task) {
+  ++node_.pool.revision;
   for (auto& [board, notices] : by_board_) {
     std::erase_if(notices, [task](const Notice& notice) { return notice.task == task; });
   }
 }
 
-std::optional<Notice> Openings::take_best() {
-  const Notice* best = nullptr;
-  for (const auto& [board, notices] : by_board_) {
-    for (const Notice& notice : notices) {
-      // One board at a time hands out a task's seats, or each would have a community founded.
-      if (node_.boards.speaker_for(notice.home) != board || !engagements_.may_apply_for(notice.task)) continue;
-      if ((best == nullptr || appeal_of(notice) > appeal_of(*best)) && could_serve(notice.vacancy)) best = &notice;
-    }
-  }
-  if (best == nullptr) return std::nullopt;
-
-  Notice chosen = *best;
-  std::erase_if(by_board_[node_.boards.speaker_for(chosen.home)],
-                [&chosen](const Notice& notice) { return notice.task == chosen.task; });
-  return chosen;
+/// One board at a time hands out a task's seats, or each would have a community founded.
+bool Openings::is_from_its_speaker(const Address& board, const Notice& notice) const {
+  return node_.boards.speaker_for(notice.home) == board;
 }
 
-bool Openings::could_serve(const Demand& vacancy) const {
+std::vector<const Notice*> Openings::in_order() const {
+  std::vector<const Notice*> all;
+  for (const auto& [board, notices] : by_board_) {
+    for (const Notice& notice : notices) {
+      if (is_from_its_speaker(board, notice)) all.push_back(&notice);
+    }
+  }
+  if (by_board_.size() > 1) std::ranges::sort(all, goes_first, &Notice::entitlement);
+  return all;
+}
+
+const Notice* Openings::best() const {
+  for (const Notice* notice : in_order()) {
+    if (engagements_.may_apply_for(notice->task) && could_serve(*notice)) return notice;
+  }
+  return nullptr;
+}
+
+Notice Openings::take(const Notice& notice) {
+  Notice taken = notice;
+  ++node_.pool.revision;
+  std::erase_if(by_board_[node_.boards.speaker_for(taken.home)],
+                [&taken](const Notice& each) { return each.task == taken.task; });
+  return taken;
+}
+
+bool Openings::could_serve(const Notice& notice) const {
+  const Demand& vacancy = notice.vacancy;
   const auto is_stored = [this](const Digest& digest) { return node_.stored.contains(digest); };
   if (vacancy.spare || std::ranges::any_of(vacancy.sought, is_stored)) return true;
   if (std::ranges::count(vacancy.called, tag_of(node_.config.name)) > 0) return true;
-  const std::uint32_t cores = node_.cores_for(vacancy.grain);
+  const std::uint32_t cores = node_.cores_for(notice.task, vacancy.grain);
   return cores > 0 && useful_cores(vacancy, node_.offer(cores).resources) > 0;
 }
 

@@ -11,19 +11,24 @@ namespace artel {
 /// The tasks that the boards have told an agent of, and its choice among them.
 class Openings {
  public:
-  Openings(const Node& node, const Engagements& engagements) : node_(node), engagements_(engagements) {}
+  Openings(Node& node, const Engagements& engagements) : node_(node), engagements_(engagements) {}
 
-  void on_notices(const Address& board, std::vector<Notice> notices) { by_board_[board] = std::move(notices); }
-  void on_silent(const Address& board) { by_board_.erase(board); }
+  void on_notices(const Address& board, Notices message);
+  void on_silent(const Address& board);
   void on_ended(TaskId task);
 
-  /// The most appealing that the agent could be of use to. It is forgotten until its board tells of it again.
-  std::optional<Notice> take_best();
+  /// In the order of `goes_first`, with those of the tasks in which the agent has a seat.
+  std::vector<const Notice*> in_order() const;
+  /// The first that the agent could apply for with what it has to spare.
+  const Notice* best() const;
+  /// It is forgotten until its board tells of it again.
+  Notice take(const Notice& notice);
 
  private:
-  bool could_serve(const Demand& vacancy) const;
+  bool is_from_its_speaker(const Address& board, const Notice& notice) const;
+  bool could_serve(const Notice& notice) const;
 
-  const Node& node_;
+  Node& node_;
   const Engagements& engagements_;
   std::map<Address, std::vector<Notice>> by_board_;
 };

@@ -7,13 +7,18 @@ namespace artel {
 Reports::Reports(Node& node, const Engagements& engagements, const HostedRoles& roles)
     : node_(node), engagements_(engagements), roles_(roles), last_{.instance = node.random.next()} {}
 
-void Reports::on_beat() { is_due_ |= !engagements_.empty() || node_.clock.beat % idle_beats_between_reports == 0; }
+void Reports::on_beat() {
+  std::uint32_t interval = idle_beats_between_reports;
+  for (const auto& [task, engagement] : engagements_.all())
+    interval = std::min(interval, engagement->member() != nullptr ? engagement->member()->beats_per_round() : 1);
+  is_due_ |= node_.clock.beat % interval == 0;
+}
 
 std::uint32_t Reports::beats_before_next() const {
   return idle_beats_between_reports - 1 - static_cast<std::uint32_t>(node_.clock.beat % idle_beats_between_reports);
 }
 
-void Reports::advance(Mode mode) {
+void Reports::advance(Mode mode, const std::optional<CoreTransfer>& transfer) {
   std::vector<SeatReport> seats;
   std::uint32_t free_cores = node_.unseated_cores();
   for (const auto& [task, engagement] : engagements_.all()) {
@@ -22,7 +27,7 @@ void Reports::advance(Mode mode) {
     if (engagement->is_applying() && !node_.cores.are_shared()) free_cores += node_.cores.of(engagement->id());
   }
   // Going to and from execute is too frequent to be worth a message of its own.
-  const bool changed = seats != last_.seats || free_cores != last_.agent.free_cores ||
+  const bool changed = seats != last_.seats || transfer != last_.transfer || free_cores != last_.agent.free_cores ||
                        node_.disk_full != last_.agent.disk_full ||
                        std::min(mode, Mode::choose_subtask) != std::min(last_mode_, Mode::choose_subtask);
   if (!std::exchange(is_due_, false) && !changed) return;
@@ -38,12 +43,15 @@ void Reports::advance(Mode mode) {
                  .mode = mode,
                  .free_cores = free_cores,
                  .load = node_.load_index.load(),
-                 .disk_full = node_.disk_full};
+                 .disk_full = node_.disk_full,
+                 .link = node_.link.bytes_per_second()};
   std::erase_if(node_.boards.full_until, [this](const auto& task) { return task.second <= node_.clock.beat; });
   for (const auto& [task, until] : node_.boards.full_until) last_.agent.board_full_for.push_back(task);
   for (const auto& role : roles_) role->describe(last_.agent);
   if (node_.withdrawing) last_.agent.resources.cores = 0;
   last_.seats = std::move(seats);
+  for (SeatReport& report : last_.seats) report.activity = engagements_.find(report.task)->activity();
+  last_.transfer = transfer;
   for (const Address& board : config.boards) send_to(board);
 }
 

@@ -16,7 +16,7 @@ class Reports {
   /// How many pass with no report, if the agent stays idle.
   std::uint32_t beats_before_next() const;
   /// `mode` is the agent's own. Its seats may be further on.
-  void advance(Mode mode);
+  void advance(Mode mode, const std::optional<CoreTransfer>& transfer);
   /// Repeats the last report.
   void send_to(const Address& board);
 

@@ -1,11 +1,12 @@
 #include "board/agent_directory.hpp"
+#include "lib/wire/crowds.hpp"
 
 #include <algorithm>
 
 namespace artel {
 namespace {
 
-/// An agent with a seat reports at each of its beats, which may fall anywhere between ours.
+/// An agent with a seat reports at each of its rounds, which may fall anywhere between ours.
 constexpr std::uint32_t silent_beats_still_heard = 2;
 /// Every member is sent the list at each heartbeat.
 constexpr std::size_t departures_kept = 32;
@@ -24,9 +25,11 @@ const AgentDirectory::Present* AgentDirectory::update(const Address& connection,
     if (report.applying) continue;
     Seated& seated = seats_[report.task][report.seat];
     if (seated.instance != 0 && report.cores < seated.resources.cores) freed.insert(report.task);
+    Resources resources = presence.agent.resources;
+    resources.cores = report.cores;
+    if (seated.instance == 0 || seated.resources != resources) changed_.insert(report.task);
     seated.instance = presence.instance;
-    seated.resources = presence.agent.resources;
-    seated.resources.cores = report.cores;
+    seated.resources = std::move(resources);
   }
   agent = {connection, std::move(presence)};
   return &agent;
@@ -51,8 +54,12 @@ void AgentDirectory::on_beat(std::uint32_t patience, std::set<TaskId>& freed) {
   ++beat_;
   for (auto& [instance, agent] : agents_) ++agent.silent_beats;
   remove_if(
-      [patience](const Present& agent) {
-        return agent.silent_beats > patience + (agent.presence.seats.empty() ? idle_beats_between_reports : 0);
+      [this, patience](const Present& agent) {
+        if (agent.silent_beats <= patience) return false;
+        std::uint32_t allowed = agent.presence.seats.empty() ? patience + idle_beats_between_reports : patience;
+        for (const SeatReport& seat : agent.presence.seats)
+          allowed = std::max(allowed, patience * beats_per_round(seats(seat.task).size()));
+        return agent.silent_beats > allowed;
       },
       freed);
 }
@@ -74,7 +81,8 @@ std::uint32_t AgentDirectory::free_cores(const Presence& agent) const {
 
 bool AgentDirectory::has_heard(TaskId task, SeatId seat) const {
   const auto seated = seats(task).find(seat);
-  return seated != seats(task).end() && agents_.at(seated->second.instance).silent_beats <= silent_beats_still_heard;
+  return seated != seats(task).end() && agents_.at(seated->second.instance).silent_beats <=
+                                            silent_beats_still_heard * beats_per_round(seats(task).size());
 }
 
 Departures AgentDirectory::departures(Duration heartbeat) const {
@@ -87,6 +95,7 @@ void AgentDirectory::unseat(TaskId task, SeatId seat, std::set<TaskId>& freed) {
   const auto found = seats_.find(task);
   if (found == seats_.end() || found->second.erase(seat) == 0) return;
   freed.insert(task);
+  changed_.insert(task);
   if (found->second.empty()) seats_.erase(found);
 }
 

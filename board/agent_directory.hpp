@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "lib/wire/effects.hpp"
 
@@ -25,7 +26,12 @@ class AgentDirectory {
 
   /// Null if a later report has overtaken it. Adds to `freed` the tasks in which the agent now holds less.
   const Present* update(const Address& connection, Presence presence, std::set<TaskId>& freed);
-  void admit(TaskId task, SeatId seat, Seated seated) { seats_[task][seat] = std::move(seated); }
+  void admit(TaskId task, SeatId seat, Seated seated) {
+    seats_[task][seat] = std::move(seated);
+    changed_.insert(task);
+  }
+  /// The tasks whose seats have changed in any way since the last call.
+  std::set<TaskId> take_changed() { return std::exchange(changed_, {}); }
   void on_closed(const Address& connection, std::set<TaskId>& freed);
   void on_beat(std::uint32_t patience, std::set<TaskId>& freed);
 
@@ -45,6 +51,7 @@ class AgentDirectory {
 
   std::map<std::uint64_t, Present> agents_;
   std::map<TaskId, Seats> seats_;
+  std::set<TaskId> changed_;
   std::int64_t beat_ = 0;
   std::int64_t departures_since_ = 0;
   std::deque<std::int64_t> departures_;  // The beat of each.

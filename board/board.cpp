@@ -48,6 +48,7 @@ void Board::serve_user(Received& received) {
                  [&](Drain& drain) { users_.on_drain(received, drain); },
                  [&](Read&) { followers_.on_read(received); },
                  [&](Collect& request) { collector_.on_request(from, std::move(request)); },
+                 [&](QueueQuery& query) { invitations_.on_query(from, query); },
                  [&](Audit&) { context_.send(from, account_book().accounts()); },
                  [&](auto&) { context_.send(from, Refused{"a user's credential cannot do this; use agent.pool"}); },
              },

@@ -20,6 +20,7 @@ class Collector {
   struct Uploader {
     Address agent;
     std::uint64_t heard_at_beat = 0;
+    std::uint32_t failures = 0;
   };
 
   BoardContext& context_;

@@ -24,7 +24,7 @@ Page Followers::page_of(const TaskState& state, Cursors reader, ListCursor manif
   Page page{.summary = tasks_.summary(state), .spans = state.journals.take_news(reader)};
   page.more = state.journals.has_news_for(reader);
   if (const std::optional<Ending>& ending = state.record.ending; ending && !page.more) {
-    page.ending = {ending->state, ending->reason, {}, ending->elapsed, ending->shares, ending->sale};
+    page.ending = {ending->state, ending->reason, {}, ending->elapsed, ending->shares, ending->sale, ending->waived};
     page.manifest = next_part(ending->manifest, state.manifest_fingerprint, manifest, context_.config.part_bytes);
   }
   page.sale = state.sale();

@@ -30,6 +30,7 @@ void TaskState::unload() {
   record.ending->manifest = std::vector<ResultFile>();
   record.shipped = std::vector<Blob>();
   parked = {};
+  metered_.clear();
   memory = Memory::on_disk;
 }
 
@@ -59,15 +60,46 @@ Demand TaskState::vacancy(const AgentDirectory::Seats& seats) const {
   return open;
 }
 
-Notice TaskState::notice(Demand vacancy, TimePoint now) const {
+Entitlement TaskState::entitlement(TimePoint now) const {
   const Posting& posting = record.posting;
-  return {.task = posting.task,
-          .vacancy = std::move(vacancy),
-          .age = now - record.posted,
-          .deadline = posting.deadline,
-          .reward_per_work = posting.reward / std::max(posting.work, 1e-3),
-          .home = posting.home,
-          .founded = is_founded_};
+  // Were a task that is lost anyway to go first, it would make the next one late too.
+  const bool is_lost = demand().hopeless || age(now) > posting.deadline.value_or(0s);
+  Entitlement entitlement{.task = posting.task,
+                          .usage = {posting.user},
+                          .priority = posting.priority,
+                          .reward_per_work = posting.reward / std::max(posting.work, 1e-3),
+                          .age = now - record.posted,
+                          .deadline = is_lost ? std::nullopt : posting.deadline,
+                          .needed = demand().needed};
+  if (!demand().wants.empty())
+    entitlement.narrowest =
+        std::ranges::min(demand().wants, {}, [](const Want& want) { return want.needs.cores; }).needs.cores;
+  return entitlement;
+}
+
+Notice TaskState::notice(Demand vacancy, Entitlement entitlement) const {
+  return {task(), std::move(vacancy), record.posting.home, is_founded_, std::move(entitlement)};
+}
+
+void TaskState::meter(const std::string& agent, const SeatReport& report) {
+  if (!record.ending && report.activity.work > 0s) metered_[report.seat] = {agent, report.activity.work};
+}
+
+std::vector<Share> TaskState::with_all_that_ran(const std::vector<Share>& standing) const {
+  std::map<std::string, Duration> by_agent;
+  for (const auto& [seat, share] : metered_) by_agent[share.agent] += share.work;
+  for (const Share& share : standing) by_agent[share.agent] = std::max(by_agent[share.agent], share.work);
+  std::vector<Share> shares;
+  shares.reserve(by_agent.size());
+  for (const auto& [agent, work] : by_agent) shares.push_back({agent, work});
+  return shares;
+}
+
+std::optional<Duration> TaskState::work_left() const {
+  if (!record.posting.is_estimated) return std::nullopt;
+  Duration left = from_seconds(std::clamp(record.posting.work, 0.0, 1e12));
+  for (const auto& [seat, share] : metered_) left -= std::min(left, share.work);
+  return left;
 }
 
 std::optional<market::Sale> TaskState::sale() const {

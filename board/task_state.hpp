@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -44,7 +45,14 @@ class TaskState {
     return is_open() && !graph_lost && (is_founded_ || seats.empty());
   }
   Demand vacancy(const AgentDirectory::Seats& seats) const;
-  Notice notice(Demand vacancy, TimePoint now) const;
+  /// So far as it does not rest on seats and other tasks.
+  Entitlement entitlement(TimePoint now) const;
+  Notice notice(Demand vacancy, Entitlement entitlement) const;
+  void meter(const std::string& agent, const SeatReport& report);
+  /// These shares, raised to what the agents have reported since this board started.
+  std::vector<Share> with_all_that_ran(const std::vector<Share>& standing) const;
+  /// By its estimates, on one core of speed 1.
+  std::optional<Duration> work_left() const;
   /// The one that stands, if any.
   std::optional<market::Sale> sale() const;
   /// Those of the record that is on its way to the disk.
@@ -84,9 +92,10 @@ class TaskState {
   std::optional<Demand> wanted_;
   Edition wanted_edition_;
   std::uint64_t demand_revision_ = 0;
+  std::map<SeatId, Share> metered_;
 };
 
-/// The most appealing notices are listed; the rest come up as those fill.
+/// The first notices are listed; the rest come up as those fill.
 inline constexpr std::size_t notices_per_agent_max = 32;
 
 /// Whether the vacancy could use the agent, were all its cores free.

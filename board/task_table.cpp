@@ -53,6 +53,7 @@ std::optional<TaskState> TaskTable::forget(TaskId task) {
   change_log_.forget(task);
   damaged_.erase(task);
   in_memory_.erase(task);
+  announce(task);
   auto forgotten = states_.extract(task);
   return forgotten ? std::optional(std::move(forgotten.mapped())) : std::nullopt;
 }
@@ -133,7 +134,10 @@ void TaskTable::close(TaskState& state, Ending ending) {
   if (ending.state != TaskStatus::rejected) ending.sale = state.sale();
   // Only an open task needs its place in the queues, and every ending stays in memory.
   if (ending.sale && ending.sale->award) ending.sale->award->booking = {.rented = ending.sale->award->booking.rented};
+  if (ending.state != TaskStatus::done) ending.shares = state.with_all_that_ran(ending.shares);
+  if (ending.sale && ending.elapsed > state.record.posting.deadline.value_or(Duration::max())) ending.waived = 1;
   state.closing = std::move(ending);
+  announce(state.task());
   commit(state);
 }
 

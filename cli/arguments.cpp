@@ -50,12 +50,21 @@ std::string Arguments::required(const std::string& name) const {
   return value;
 }
 
-std::optional<std::uint32_t> Arguments::count(const std::string& name, std::uint32_t low, std::uint32_t high) const {
+template <class Whole>
+std::optional<Whole> Arguments::whole_number(const std::string& name, Whole low, Whole high) const {
   if (!has(name)) return std::nullopt;
-  const auto value = parse_number<std::uint32_t>(required(name));
+  const auto value = parse_number<Whole>(required(name));
   if (!is_within(value, low, high))
     refuse(name, required(name), fmt::format("a whole number from {} to {}", low, high));
   return value;
+}
+
+std::optional<std::uint32_t> Arguments::count(const std::string& name, std::uint32_t low, std::uint32_t high) const {
+  return whole_number(name, low, high);
+}
+
+std::optional<std::int32_t> Arguments::integer(const std::string& name, std::int32_t low, std::int32_t high) const {
+  return whole_number(name, low, high);
 }
 
 std::optional<double> Arguments::number(const std::string& name, double low, double high) const {

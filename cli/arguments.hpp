@@ -27,6 +27,7 @@ class Arguments {
   std::optional<std::string> text(const std::string& name) const;
   std::string required(const std::string& name) const;
   std::optional<std::uint32_t> count(const std::string& name, std::uint32_t low, std::uint32_t high) const;
+  std::optional<std::int32_t> integer(const std::string& name, std::int32_t low, std::int32_t high) const;
   std::optional<double> number(const std::string& name, double low, double high) const;
   std::optional<Duration> duration(const std::string& name, Duration low, Duration high) const;
   std::optional<std::uint64_t> size(const std::string& name) const;
@@ -37,6 +38,9 @@ class Arguments {
   }
 
  private:
+  template <class Whole>
+  std::optional<Whole> whole_number(const std::string& name, Whole low, Whole high) const;
+
   std::map<std::string, std::vector<std::string>> values_;
 };
 

@@ -30,6 +30,18 @@ void consider_pool(Status& status, const View& view, const std::vector<AgentInfo
     within_reach.push_back(whole.back());
     within_reach.back().resources.cores = agent.free_cores;
   }
+  const QueueReport& queue = status.queue;
+  const bool has_cores_coming = queue.due > 0 && (queue.held > 0 || queue.starts_in);
+  if (has_cores_coming) {
+    // They come from agents that fit it.
+    for (std::uint32_t left = queue.due; Offer offer : whole) {
+      const auto fits = [&offer](const Rule& rule) { return satisfies(offer.resources, rule.needs); };
+      if (left == 0 || std::ranges::none_of(view.task().rules, fits)) continue;
+      offer.resources.cores = std::min(offer.resources.cores, left);
+      left -= offer.resources.cores;
+      within_reach.push_back(std::move(offer));
+    }
+  }
   std::ranges::stable_sort(within_reach, std::greater{}, &Offer::speed);
 
   Progress& progress = status.progress;
@@ -40,14 +52,18 @@ void consider_pool(Status& status, const View& view, const std::vector<AgentInfo
   if (const auto time = outlook->time_with(within_reach)) {
     const Pace pace =
         pace_for(*outlook, within_reach, status.budget ? std::nullopt : progress.deadline, now, unhurried_cores(view));
-    const Duration expected = now + std::max(*time, outlook->time_on(pace.cores, within_reach));
+    const Duration expected = now + (has_cores_coming ? queue.starts_in.value_or(0s) : 0s) +
+                              std::max(*time, outlook->time_on(pace.cores, within_reach));
     progress.forecast = std::min(progress.forecast.value_or(expected), expected);
   }
 }
 
 Status forecast_posting(const Summary& posted, const std::shared_ptr<const Graph>& graph,
-                        const std::vector<AgentInfo>& agents) {
-  Status status{.summary = posted, .progress = {.deadline = graph->task().deadline}, .budget = graph->task().budget};
+                        const std::vector<AgentInfo>& agents, QueueReport queue) {
+  Status status{.summary = posted,
+                .progress = {.deadline = graph->task().deadline},
+                .budget = graph->task().budget,
+                .queue = std::move(queue)};
   for (const UntilLoop& loop : graph->task().loops) status.progress.loops.push_back({loop.variable, loop.cap});
   // A view takes time in proportion to the graph, and would have nothing to go by.
   if (std::ranges::none_of(graph->task().rules, [](const Rule& rule) { return rule.estimate.has_value(); }))

@@ -8,12 +8,13 @@
 
 namespace artel::cli {
 
-/// Improves the forecast of an open task with the agents that are free to join, and finds what the whole pool could do.
+/// Improves the forecast of an open task with the agents that are free to join and the cores that it is due, and finds
+/// what the whole pool could do.
 void consider_pool(Status& status, const View& view, const std::vector<AgentInfo>& agents);
 
 /// What these agents will make of a task on which nobody has worked yet.
 Status forecast_posting(const Summary& posted, const std::shared_ptr<const Graph>& graph,
-                        const std::vector<AgentInfo>& agents);
+                        const std::vector<AgentInfo>& agents, QueueReport queue);
 
 /// `unknown`, `on track`, `at risk`, `cannot be met`, `met` or `missed`. Empty if the task has no deadline, or has
 /// ended without being done.

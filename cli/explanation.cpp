@@ -232,6 +232,10 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
     return fmt::format("for an agent with {}; {}", describe(needs), absent.empty() ? "the pool has none" : absent);
   }
   if (const std::string full = describe_full_agents(needs, agents_); !full.empty()) return "since " + full;
+  const Rule& rule = view_.task().rule_of(subtask);
+  if (rule.at_most && !view_.claims()[subtask].claim.is_permit() &&
+      view_.permits().by_rule.at(view_.graph()[subtask].rule).holding.size() >= *rule.at_most)
+    return fmt::format("for a sibling to end, since {} has `at_most: {}`", rule.name, *rule.at_most);
   const SeatId seat = view_.claims()[subtask].owner;
   const std::vector<FailedRun> failed = view_.track_records().failed_runs(subtask);
   if (!failed.empty() && (failed.back().seat == seat || !view_.exclusions().fits(seat, subtask))) {
@@ -263,7 +267,8 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
     return fmt::format("for {} to reach {}{}", view_.task().files[input].path, owner.agent,
                        slow_link_on_the_way(view_, input, seat));
   }
-  return fmt::format("for memory or a GPU to come free on {}", owner.agent);
+  if (!needs.is_more_than_cores()) return fmt::format("for its turn on {}, behind a wider subtask", owner.agent);
+  return fmt::format("for {} to be free at once on {}", describe(needs), owner.agent);
 }
 
 std::string Explainer::why_not_reused(SubtaskId subtask) const {

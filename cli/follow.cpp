@@ -10,6 +10,7 @@
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "cli/progress.hpp"
+#include "cli/queue.hpp"
 #include "cli/sale.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
@@ -97,11 +98,16 @@ void follow(Connection& connection, Follower& follower, LogReader* logs) {
   ProgressDisplay display;
   TimePoint quiet_since = Loop::now();
   std::string told_lack;
+  bool has_told_queue = false;
   while (!follower.ending()) {
     display.update(follower);
     if (Loop::now() - quiet_since >= quiet_time_max) {
       const std::string lack = why_waiting(follower, list_agents(connection));
       if (std::exchange(told_lack, lack) != lack && !lack.empty()) note("waiting: " + lack);
+      if (lack.empty() && follower.view().founder() == SeatId{} && !std::exchange(has_told_queue, true)) {
+        const QueueReport queue = read_queue(connection, {follower.task()});
+        if (!queue.ahead.empty()) note("waiting " + describe_wait(queue));
+      }
       quiet_since = Loop::now();
     }
     const std::vector<TaskEvent> events = read_through_a_restore(connection, follower);
@@ -152,9 +158,10 @@ void note_damage(const Follower& follower) {
   if (follower.is_journal_damaged()) note(std::string(damaged_journal_warning));
 }
 
-Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents) {
+Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents, QueueReport queue) {
   Status status = follower.status();
   if (follower.ending()) return status;
+  status.queue = std::move(queue);
   status.reason = why_waiting(follower, agents);
   consider_pool(status, follower.view(), agents_open_to(follower.view().task(), status.sale, agents));
   return status;

@@ -25,7 +25,7 @@ void suggest_retries(Connection& connection, const Follower& follower);
 void note_damage(const Follower& follower);
 
 /// With why an open task waits, and a forecast that counts on the agents which are free to join.
-Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents);
+Status status_among(const Follower& follower, const std::vector<AgentInfo>& agents, QueueReport queue = {});
 
 ExitCode exit_code_of(TaskStatus ending);
 

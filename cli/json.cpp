@@ -81,12 +81,15 @@ Json ids_of(const std::vector<TaskId>& tasks) {
 }
 
 Json to_json(const AgentInfo& agent) {
+  Json named = Json::object();
+  for (const auto& [name, count] : agent.resources.named) named[name] = count;
   return {{"name", agent.name},
           {"mode", to_string(agent.mode)},
           {"cores", agent.resources.cores},
           {"memory", agent.resources.memory},
           {"gpus", agent.resources.gpus},
           {"tags", agent.resources.tags},
+          {"resources", std::move(named)},
           {"speed", agent.speed},
           {"free_cores", agent.free_cores},
           {"load", to_json(agent.load)},
@@ -121,6 +124,18 @@ Json to_json(const FaultyAgent& faulty) {
 
 Json to_json(const LoopProgress& loop) {
   return {{"variable", loop.variable}, {"round", or_null(loop.round)}, {"cap", loop.cap}, {"ended", loop.has_ended}};
+}
+
+Json to_json(const QueueReport& queue) {
+  if (queue.ahead.empty()) return {};
+  Json ahead = Json::array();
+  for (const TaskAhead& task : queue.ahead)
+    ahead.push_back({{"id", to_string(task.task)}, {"name", task.name}, {"user", task.user}, {"cores", task.cores}});
+  return {{"ahead", std::move(ahead)},
+          {"running", queue.running},
+          {"waiting", queue.waiting},
+          {"cores_due", queue.due},
+          {"starts_in", seconds_or_null(queue.starts_in)}};
 }
 
 Json to_json(const Finding& finding) {
@@ -193,6 +208,7 @@ std::string status_json(const Status& status) {
   json["subtasks"] = {{"total", progress.total},   {"done", progress.done},       {"running", progress.running},
                       {"failed", progress.failed}, {"skipped", progress.skipped}, {"reused", progress.reused}};
   if (!progress.loops.empty()) json["loops"] = array_of(progress.loops);
+  json["queue"] = to_json(status.queue);
   json["members"] = progress.members;
   json["faulty"] = array_of(progress.faulty);
   json["reshuffles"] = progress.reshuffles;
@@ -207,6 +223,7 @@ std::string findings_json(const Status& status, const std::vector<Finding>& find
                           const std::vector<Ranking>& rankings) {
   Json json = heading(status.summary);
   if (status.budget) json["offers"] = bids_of(status);
+  json["queue"] = to_json(status.queue);
   json["findings"] = array_of(findings);
   json["fit"] = array_of(rankings);
   return dump(json);

@@ -86,6 +86,8 @@ std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents,
   for (const RuleId rule : rules_in_use(task)) {
     largest.memory = std::max(largest.memory, task.rules[rule].needs.memory);
     largest.gpus = std::max(largest.gpus, task.rules[rule].needs.gpus);
+    for (const auto& [name, count] : task.rules[rule].needs.named)
+      largest.add({.cores = 0, .named = {{name, count - std::min(count, largest.count_of(name))}}});
   }
   Resources left = machine;
   std::vector<Resources> offers;
@@ -97,6 +99,7 @@ std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents,
     };
     offers.push_back(
         {.cores = machine.cores, .memory = take(left.memory, largest.memory), .gpus = take(left.gpus, largest.gpus)});
+    for (auto& [name, count] : left.named) offers.back().named.push_back({name, take(count, largest.count_of(name))});
   }
   return offers;
 }
@@ -180,6 +183,7 @@ void LocalAgents::start(Place& place) {
                                  std::to_string(getpid())};
   // They share one machine, so measuring their speeds would only find noise. They stop only when the run is over.
   words.insert(words.end(), {"--speed", "1", "--grace", "0", "--park-time", "0"});
+  for (const auto& [name, count] : place.offer.named) words.push_back(fmt::format("--resource={}={}", name, count));
   for (const std::string& name : passed_variables_) words.push_back("--pass-env=" + name);
   place.pid = spawn_self(words, log_of(place.name));
   place.exited = Descriptor(checked(static_cast<int>(syscall(SYS_pidfd_open, place.pid, 0)), "watch an agent"));

@@ -10,8 +10,8 @@
 
 namespace artel::cli {
 
-/// What each of so many agents offers of one machine: all its `cores`, and a part of its memory and GPUs. The parts are
-/// even, unless the task's largest subtask needs more than that.
+/// What each of so many agents offers of one machine: all its `cores`, and a part of its memory, GPUs and named
+/// resources. The parts are even, unless the task's largest subtask needs more than that.
 std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents, const Task& task);
 
 /// The agents of the local pool. One that is killed is replaced by a fresh one, and all of them end with this process.

@@ -14,6 +14,9 @@
 #include "lib/client/leftovers.hpp"
 #include "lib/client/results.hpp"
 #include "lib/net/pool.hpp"
+#include "lib/task/file/mistake.hpp"
+#include "lib/task/file/named_resources.hpp"
+#include "lib/task/limits.hpp"
 #include "lib/task/load/pitfalls.hpp"
 #include "lib/task/names.hpp"
 
@@ -111,6 +114,7 @@ std::vector<Option> posting_options(const std::vector<Option>& own) {
       {.name = "--writes", .value = "PATH", .help = "A file, or a folder/, that COMMAND makes", .repeats = true},
       set_option(),
       params_option(),
+      {"--priority", "N", "Among your own tasks, the higher goes first (default: the task's, or 0)"},
       {.name = "--force", .help = "Run every subtask, reusing nothing"},
       {.name = "--fail-fast", .help = "End the task as soon as one subtask fails"}};
   options.insert(options.end(), own.begin(), own.end());
@@ -127,6 +131,8 @@ LoadedTask load_task(const Arguments& arguments) {
   };
   for (const std::string& warning : find_pitfalls(loaded.task, loaded.folder, is_given)) note("warning: " + warning);
   loaded.task.fail_fast = arguments.has("--fail-fast");
+  if (const auto priority = arguments.integer("--priority", -priority_max, priority_max))
+    loaded.task.priority = *priority;
   loaded.task.forced = arguments.has("--force");
   return loaded;
 }
@@ -136,6 +142,18 @@ Option output_option() {
 }
 
 std::string output_folder(const Arguments& arguments) { return arguments.text("--output").value_or("results"); }
+
+Option resource_option() {
+  return {.name = "--resource",
+          .value = "NAME=N",
+          .help = "So many of something that runs take turns at, such as licences; repeat for more",
+          .repeats = true};
+}
+
+std::vector<NamedCount> named_resources(const Arguments& arguments) {
+  return task_file::in_file("--resource",
+                            [&] { return task_file::parse_named_resources(arguments.all("--resource")); });
+}
 
 Option pass_env_option() {
   return {.name = "--pass-env",

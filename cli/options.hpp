@@ -23,6 +23,9 @@ LoadedTask load_task(const Arguments& arguments);
 Option output_option();
 std::string output_folder(const Arguments& arguments);
 
+Option resource_option();
+std::vector<NamedCount> named_resources(const Arguments& arguments);
+
 Option pass_env_option();
 std::vector<std::string> passed_variables(const Arguments& arguments);
 

@@ -50,7 +50,15 @@ std::string describe(const Resources& resources) {
   if (resources.memory > 0) text += ", " + format_size(resources.memory);
   if (resources.gpus > 0) text += ", " + counted(resources.gpus, "GPU");
   if (!resources.tags.empty()) text += (resources.tags.size() == 1 ? ", tag " : ", tags ") + abridge(resources.tags);
+  if (!resources.named.empty()) text += ", " + abridge(named_resources_of(resources));
   return text;
+}
+
+std::vector<std::string> named_resources_of(const Resources& resources) {
+  std::vector<std::string> words;
+  words.reserve(resources.named.size());
+  for (const auto& [name, count] : resources.named) words.push_back(fmt::format("{}={}", name, count));
+  return words;
 }
 
 std::vector<std::string> roles_hosted_by(const AgentInfo& agent) {

@@ -19,6 +19,8 @@ std::string abridge(const std::vector<std::string>& names);
 
 /// `4 cores, 2.0 GiB, tag ssd`.
 std::string describe(const Resources& resources);
+/// Each like `licence=2`.
+std::vector<std::string> named_resources_of(const Resources& resources);
 /// Those of `broker`, `provider` and `verifier` that it is.
 std::vector<std::string> roles_hosted_by(const AgentInfo& agent);
 std::string describe(const Vote& vote);

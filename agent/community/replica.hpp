@@ -4,11 +4,13 @@
 #include <memory>
 #include <vector>
 
+#include "agent/community/gossip/tree.hpp"
 #include "agent/community/protocol.hpp"
 #include "agent/community/tuning.hpp"
 #include "agent/node/clock.hpp"
 #include "lib/journal/journals.hpp"
 #include "lib/journal/view.hpp"
+#include "lib/wire/crowds.hpp"
 
 namespace artel {
 
@@ -41,6 +43,7 @@ class Replica {
   Duration time_to_join() const { return clock.timing.longest_silence() + (loading_per_subtask * view.graph().size()); }
   const Member& self() const { return view.roster()[me]; }
   const Protocol& protocol() const { return protocol_for(view.roster().live().size()); }
+  std::uint32_t beats_per_round() const { return artel::beats_per_round(view.roster().live().size()); }
   bool is_steward() const { return view.roster().steward() == me; }
   /// We own it, it is needed, and our claim still allows a run.
   bool is_ours_to_start(SubtaskId subtask) const;
@@ -58,6 +61,7 @@ class Replica {
   const Posting posting;
   Journals journals;
   View view;
+  const Tree tree{view.roster()};
 
  private:
   /// The round until which it counts.

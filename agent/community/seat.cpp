@@ -46,8 +46,9 @@ void Seat::on_board_closed() {
 }
 
 void Seat::call_the_board(bool as_member) {
-  if (unanswered_pings_ >= node_.clock.timing.patience / 2) change_board();
-  ++unanswered_pings_;
+  if (unanswered_pings_ >= beats_per_round() * node_.clock.timing.patience / 2) change_board();
+  // A board that is slow to answer a crowd must not get more calls for that.
+  if (unanswered_pings_++ % beats_per_round() != 0 && as_member) return;
   as_member ? gossip_.check_in() : gossip_.ping(board_seat);
 }
 
@@ -189,6 +190,13 @@ std::optional<TimePoint> Seat::next_wake() const {
     if (wake && (!earliest || *wake < *earliest)) earliest = wake;
   }
   return earliest;
+}
+
+Duration Seat::longest_subtask() const {
+  Duration longest{};
+  for (const RuleId rule : replica_.view.task().rules.ids())
+    longest = std::max(longest, replica_.view.estimates().work(rule).value_or(0s));
+  return replica_.self().offer.time_for(longest);
 }
 
 void Seat::say_goodbye(std::string reason) {

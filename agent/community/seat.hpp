@@ -54,6 +54,11 @@ class Seat {
   void on_plan_found(const PlanFound& found);
   void on_files_lost(std::span<const Digest> digests);
   void take_spare_cores() { core_lease_.grow(); }
+  void cede_cores(std::uint32_t cores) { core_lease_.cede(cores); }
+  /// The cores of the runs that could save their state and stop, for a task that has waited so long.
+  std::uint32_t cores_to_preempt(Duration waited) const { return executor_.cores_to_preempt(waited); }
+  /// Returns the cores of the runs that it has told to.
+  std::uint32_t preempt(std::uint32_t cores, Duration waited) { return executor_.preempt(cores, waited); }
   /// False if nothing is left for it to do.
   bool on_beat();
   /// False once its agent withdraws, and it owes nothing more.
@@ -62,12 +67,22 @@ class Seat {
 
   const Address& board() const { return peers_.board(); }
   bool is_check_in_due() const { return unanswered_pings_ > 0 || gossip_.is_check_in_due(); }
+  std::uint32_t beats_per_round() const { return replica_.beats_per_round(); }
   bool has_read_the_board() const { return gossip_.board_has(0); }
   bool board_has_all() const { return gossip_.board_has(replica_.journals.count(replica_.me)); }
   bool is_founded() const { return replica_.view.founder() != SeatId{}; }
   bool is_running() const { return executor_.is_running(); }
   bool is_complete() { return result_upload_.is_complete(); }
   const Wanted* wanted() const { return replica_.view.wanted(); }
+  bool is_being_preempted() const { return executor_.is_being_preempted(); }
+  /// All that its task has left is running.
+  bool is_ending() const { return replica_.view.lineage().needed_count() <= replica_.view.claims().open_runs().size(); }
+  /// All that it owns is running.
+  bool is_through() const { return replica_.view.workload(replica_.me).owned <= executor_.runs(); }
+  /// Zero if no time is known.
+  Duration longest_subtask() const;
+  Duration work_done() const { return executor_.work_done(); }
+  bool has_work_lined_up() const { return !ready_queue_.items().empty(); }
   Duration work_lined_up() const { return ready_queue_.time(); }
 
  private:

@@ -50,6 +50,9 @@ inline constexpr std::size_t history_bytes_without_a_board = std::size_t{8} << 2
 inline constexpr int grains_shut_out_max = 2;
 /// A seat that has given up cores takes none for so long. Fewer would have it take them back on an old notice.
 inline constexpr std::uint64_t beats_to_a_fresh_notice = 3;
+/// In a large crowd a seat waits for so many rounds before it gives up an idle core, and before it takes one back.
+/// Fewer has the last steps of a task drown in such changes.
+inline constexpr std::uint64_t rounds_to_settle = 4;
 /// A far slower member that owns less than one part in this many of its share makes room. Less drops members that still
 /// help.
 inline constexpr std::size_t little_share = 3;
@@ -133,6 +136,21 @@ inline constexpr std::uint32_t wait_for_a_silent_member = 20;
 
 /// A paused run is given up this long before the last moment at which another agent could still meet the deadline.
 inline constexpr std::uint64_t beats_to_move_a_run = 4;
+
+/// With cores to spare, a seat looks at so many rules for a subtask that could start. More holds up its loop.
+inline constexpr std::size_t rules_backfilled_max = 256;
+/// It keeps room for one of its next so many wide or scarce subtasks, if that has no more parents than the second.
+inline constexpr std::size_t upcoming_subtasks_max = 8;
+inline constexpr std::size_t upcoming_parents_max = 64;
+
+/// A run with a checkpoint makes room for another task only if no more than this is unsaved, until that task has
+/// waited for the second time. More loses more where a command does not save on SIGTERM.
+inline constexpr Duration unsaved_time_max = 1min;
+inline constexpr Duration wait_for_a_checkpoint_max = 10min;
+/// One that has gone on from a checkpoint is left alone for so long. Less spends more of the time on starting again.
+inline constexpr Duration resumed_turn = 1min;
+/// Nor is one stopped this near to its start or its end.
+inline constexpr std::uint64_t beats_not_worth_a_stop = 2;
 
 // ---- Files ----
 

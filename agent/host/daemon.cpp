@@ -53,7 +53,8 @@ Resources resources_to_offer(const AgentOptions& options, std::uint32_t gpus) {
   return {.cores = options.cores ? *options.cores : count_cores(options.machine_root),
           .memory = std::min(memory, options.memory.value_or(memory)),
           .gpus = std::min(gpus, options.gpus.value_or(gpus)),
-          .tags = {tags.begin(), tags.end()}};
+          .tags = {tags.begin(), tags.end()},
+          .named = options.named_resources};
 }
 
 std::vector<std::string> gpus_of(const AgentOptions& options) {

@@ -25,6 +25,7 @@ struct AgentOptions {
   std::optional<double> speed;             // Default: measured.
   std::optional<std::uint64_t> link;       // Bytes a second.
   std::vector<std::string> tags;
+  std::vector<NamedCount> named_resources;
   std::vector<std::string> passed_variables;  // Of its own, for commands to see.
   Reach reach;
   Timing timing;

@@ -8,8 +8,13 @@ Offer Node::offer(std::uint32_t count) const {
   return offer;
 }
 
-std::uint32_t Node::cores_for(std::optional<Duration> grain) const {
-  return disk_full || withdrawing ? 0 : std::max(cores.unseated(), cores.lendable(grain));
+std::uint32_t Node::cores_for(TaskId task, std::optional<Duration> grain) const {
+  if (disk_full || withdrawing) return 0;
+  // In a quiet pool some other agent is free already.
+  const bool is_busy = !pool.entitlements.empty() && pool.entitlements.begin()->second.share > 0;
+  const std::uint32_t spare =
+      std::max({cores.unseated(), cores.lendable(grain), is_busy ? cores.lendable_ahead(grain, clock.now) : 0});
+  return spare - std::min(spare, cores.reserved_against(task, grain, clock.now));
 }
 
 void Node::ran(Duration work, Duration took) {

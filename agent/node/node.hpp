@@ -54,10 +54,10 @@ class Node {
   Offer offer(std::uint32_t count) const;
   /// Those that no seat holds; none while the disk is full or the agent withdraws.
   std::uint32_t unseated_cores() const { return disk_full || withdrawing ? 0 : cores.unseated(); }
-  /// The same, or those that could be lent to a task whose Demand has this grain.
-  std::uint32_t cores_for(std::optional<Duration> grain) const;
+  /// The same, or those that could be lent to this task, whose Demand has this grain; less those kept for another.
+  std::uint32_t cores_for(TaskId task, std::optional<Duration> grain) const;
   /// The most that any task could have.
-  std::uint32_t spare_cores() const { return cores_for(0s); }
+  std::uint32_t spare_cores() const { return cores_for(TaskId{}, 0s); }
   /// So much work at speed 1 would not end within the time limit.
   bool is_outlasted_by(std::optional<Duration> work) const;
   /// A run took `took`, where its siblings take `work` at speed 1.

@@ -26,6 +26,17 @@ inline constexpr std::array<std::uint64_t, 2> beats_before_rest{4, 8};
 inline constexpr std::uint32_t seats_per_core_max = 3;
 inline constexpr int grains_apart_max = 4;
 
+// ---- Giving cores to another task ----
+
+/// A seat that was given cores keeps them for so long. Fewer passes the odd core to and fro, with two reshuffles each
+/// time; more keeps a third task waiting.
+inline constexpr std::uint64_t beats_of_a_turn = 10;
+/// A core that has had nothing to do for this long, and for longer than its task's longest subtask, goes to any task
+/// that has work. Fewer takes cores from tasks that are only between two steps.
+inline constexpr std::uint64_t beats_to_give_up_an_idle_core = 10;
+/// Cores are held for a board's answer, or for a new seat, for so long. More leaves them idle when that does not come.
+inline constexpr std::uint64_t beats_to_hold_cores = 2;
+
 // ---- Speed ----
 
 /// So many runs must all be off by this factor. Less follows a node sooner, and reshuffles over noise.

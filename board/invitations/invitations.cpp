@@ -1,4 +1,5 @@
 #include "board/invitations/invitations.hpp"
+#include "board/invitations/queue_report.hpp"
 
 #include <algorithm>
 
@@ -7,6 +8,12 @@ namespace {
 
 /// A priority window lasts this part of a heartbeat: many round trips, and little for a task to lose.
 constexpr int windows_per_beat = 10;
+/// An agent with no free core needs only enough to choose among as its runs end.
+constexpr std::size_t notices_per_busy_agent = 8;
+
+bool has_a_seat(const Presence& agent, TaskId task) {
+  return std::ranges::count(agent.seats, task, &SeatReport::task) > 0;
+}
 
 }  // namespace
 
@@ -15,8 +22,17 @@ void Invitations::on_presence(const AgentDirectory::Present& agent) {
     report.applying ? context_.send(agent.connection, admit(agent.presence, report))
                     : market_.check_seat(agent, report);
     if (tasks_.has_ended(report.task)) context_.send(agent.connection, Ended{report.task});
+    if (TaskState* state = tasks_.find(report.task)) state->meter(agent.presence.agent.name, report);
   }
-  send_notices(agent, notices_for(agent.presence, notices()));
+  refresh_queue();
+  const std::optional<CoreTransfer> transfer = transfers_.answer(agent.presence);
+  Notices notices = notices_for(agent.presence, first_for(agent.presence));
+  notices.transfer = transfer;
+  context_.send(agent.connection, std::move(notices));
+}
+
+void Invitations::on_query(const Address& user, const QueueQuery& query) {
+  context_.send(user, report_on_queue(query, queue_, directory_, tasks_));
 }
 
 Admission Invitations::admit(const Presence& applicant, const SeatReport& application) {
@@ -52,87 +68,78 @@ Demand Invitations::vacancy_for(const Presence& agent, const TaskState& state) c
 }
 
 void Invitations::on_beat() {
-  maybe_vacant_ = tasks_.in_memory();
-  share_ = share_in_a_busy_pool();
+  refresh_queue();
+  transfers_.on_beat();
+  queue_.on_beat();
 }
 
-double Invitations::share_in_a_busy_pool() const {
-  double cores = 0;
-  for (const auto& [instance, agent] : directory_.agents()) cores += agent.presence.agent.resources.cores;
-  double needed = 0;
-  double tasks = 0;
-  for (const TaskId task : tasks_.in_memory()) {
-    const TaskState& state = tasks_.at(task);
-    if (!state.is_open() || state.status(directory_.seats(task)) != TaskStatus::running) continue;
-    needed += state.demand().needed;
-    ++tasks;
+void Invitations::refresh_queue() {
+  std::set<TaskId> changed = directory_.take_changed();
+  changed.insert(tasks_.to_announce().begin(), tasks_.to_announce().end());
+  for (const TaskId task : changed) queue_.review(task);
+}
+
+std::vector<Entitlement> Invitations::first_for(const Presence& agent) const {
+  const std::size_t most = agent.agent.free_cores > 0 ? notices_per_agent_max : notices_per_busy_agent;
+  return queue_.first_for(agent.agent.resources, most, [&](TaskId task) {
+    // A member takes spare cores by itself, and needs the notice only against other tasks.
+    if (queue_.size() == 1 && has_a_seat(agent, task)) return false;
+    return windows_.may_hear(task, agent.instance) && !siblings_.may_know_better(task);
+  });
+}
+
+Notices Invitations::notices_for(const Presence& agent, std::vector<Entitlement> first) const {
+  Notices message{market_.notices_for(agent), directory_.size(), queue_.size()};
+  std::erase_if(message.notices, [this](const Notice& notice) { return siblings_.may_know_better(notice.task); });
+  for (Entitlement& entitlement : first) {
+    const TaskId task = entitlement.task;
+    message.notices.push_back(tasks_.at(task).notice(*queue_.vacancy_of(task), std::move(entitlement)));
   }
-  return tasks > 1 && 2 * needed > cores ? cores / tasks : 0;
-}
-
-std::vector<Notice> Invitations::notices() {
-  std::vector<Notice> notices;
-  maybe_vacant_.insert(tasks_.to_announce().begin(), tasks_.to_announce().end());
-  for (const TaskId task : std::exchange(maybe_vacant_, {})) {
-    if (!tasks_.in_memory().contains(task)) continue;
-    const TaskState& state = tasks_.at(task);
-    if (state.record.posting.budget) continue;
-    Demand vacancy = state.vacancy(directory_.seats(task));
-    if (vacancy.wants.empty() && !vacancy.admits_without_cores()) continue;
-    maybe_vacant_.insert(task);
-    if (!siblings_.may_know_better(task)) notices.push_back(state.notice(std::move(vacancy), context_.now));
+  if (!agent.seats.empty()) message.departures = directory_.departures(context_.config.timing.heartbeat);
+  for (const SeatReport& seat : agent.seats) {
+    if (const TaskState* state = tasks_.find(seat.task)) message.seats.push_back(queue_.entitlement_of(*state));
   }
-  std::ranges::stable_sort(notices, std::greater{}, appeal_of);
-  return notices;
-}
-
-std::vector<Notice> Invitations::notices_for(const Presence& agent, const std::vector<Notice>& notices) const {
-  std::vector<Notice> fitting = market_.notices_for(agent);
-  std::erase_if(fitting, [this](const Notice& notice) { return siblings_.may_know_better(notice.task); });
-  for (const Notice& notice : notices) {
-    if (fitting.size() == notices_per_agent_max) break;
-    if (!windows_.may_hear(notice.task, agent.instance)) continue;
-    const bool seated = std::ranges::find(agent.seats, notice.task, &SeatReport::task) != agent.seats.end();
-    if (!seated && could_use(notice.vacancy, agent.agent)) fitting.push_back(notice);
-  }
-  return fitting;
-}
-
-void Invitations::send_notices(const AgentDirectory::Present& agent, std::vector<Notice> notices) {
-  Notices message{std::move(notices), directory_.size(), share_};
-  if (!agent.presence.seats.empty()) message.departures = directory_.departures(context_.config.timing.heartbeat);
-  context_.send(agent.connection, std::move(message));
+  return message;
 }
 
 void Invitations::announce() {
+  refresh_queue();
   announce_market();
   if (tasks_.to_announce().empty() && windows_ended_.empty()) return;
-  const std::vector<Notice> all = notices();
   std::set<TaskId> news = std::exchange(tasks_.to_announce(), {});
+  std::set<TaskId> concerned = windows_.open();
+  concerned.insert(news.begin(), news.end());
+  concerned.insert(windows_ended_.begin(), windows_ended_.end());
   std::vector<Notice> changed;
-  std::ranges::copy_if(all, std::back_inserter(changed), [&](const Notice& notice) {
-    return news.contains(notice.task) || windows_ended_.contains(notice.task) || windows_.is_open(notice.task);
-  });
-  const Audience audience = audience_for(changed, directory_);
+  for (const TaskId task : concerned) {
+    const Demand* vacancy = queue_.vacancy_of(task);
+    if (vacancy != nullptr && !siblings_.may_know_better(task))
+      changed.push_back(tasks_.at(task).notice(*vacancy, queue_.entitlement_of(tasks_.at(task))));
+  }
+  std::ranges::sort(changed, goes_first, &Notice::entitlement);
+  const Audience audience = changed.empty() ? Audience() : audience_for(changed, directory_);
   for (const TaskId task : windows_ended_) news.erase(task);
   windows_.update(changed, directory_, audience, news,
                   context_.now + (context_.config.timing.heartbeat / windows_per_beat));
   news.merge(std::exchange(windows_ended_, {}));
   for (const AgentDirectory::Present* agent : audience) {
-    std::vector<Notice> fitting = notices_for(agent->presence, all);
-    if (std::ranges::any_of(fitting, [&news](const Notice& notice) { return news.contains(notice.task); }))
-      send_notices(*agent, std::move(fitting));
+    const auto is_news = [&](TaskId task) {
+      return news.contains(task) && (agent->presence.seats.size() > 1 || !has_a_seat(agent->presence, task));
+    };
+    if (std::ranges::none_of(changed, is_news, &Notice::task)) continue;
+    std::vector<Entitlement> first = first_for(agent->presence);
+    if (std::ranges::any_of(first, is_news, &Entitlement::task))
+      context_.send(agent->connection, notices_for(agent->presence, std::move(first)));
   }
 }
 
 void Invitations::announce_market() {
-  std::optional<std::vector<Notice>> unsold;
   for (const Market::News& news : market_.take_news()) {
     if (news.is_called) context_.send(news.agent->connection, market::Trade{market::Call{}});
     if (!news.has_queue_changed) continue;
-    if (!unsold) unsold = notices();
-    std::vector<Notice> fitting = notices_for(news.agent->presence, *unsold);
-    if (!fitting.empty() && fitting.front().turn) send_notices(*news.agent, std::move(fitting));
+    Notices message = notices_for(news.agent->presence, first_for(news.agent->presence));
+    if (!message.notices.empty() && message.notices.front().entitlement.turn)
+      context_.send(news.agent->connection, std::move(message));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "board/invitations/core_transfers.hpp"
 #include "board/invitations/priority_windows.hpp"
 #include "board/market/market.hpp"
 
@@ -14,6 +15,7 @@ class Invitations {
 
   /// Answers the agent's report on each of its seats, and sends it its notices.
   void on_presence(const AgentDirectory::Present& agent);
+  void on_query(const Address& user, const QueueQuery& query);
   void on_woken(TimePoint due) { windows_ended_ = windows_.expire(due); }
   void on_beat();
   /// After every event: tells agents, unasked, of the tasks that have news for them.
@@ -23,12 +25,10 @@ class Invitations {
  private:
   Admission admit(const Presence& applicant, const SeatReport& application);
   Demand vacancy_for(const Presence& agent, const TaskState& state) const;
-  /// Zero unless several tasks run, and need over half of the pool between them.
-  double share_in_a_busy_pool() const;
-  /// Of the tasks with no budget that have room, the most appealing first.
-  std::vector<Notice> notices();
-  std::vector<Notice> notices_for(const Presence& agent, const std::vector<Notice>& notices) const;
-  void send_notices(const AgentDirectory::Present& agent, std::vector<Notice> notices);
+  void refresh_queue();
+  std::vector<Entitlement> first_for(const Presence& agent) const;
+  /// After those of the tasks that were sold to its cluster.
+  Notices notices_for(const Presence& agent, std::vector<Entitlement> first) const;
   void announce_market();
 
   BoardContext& context_;
@@ -36,8 +36,8 @@ class Invitations {
   TaskTable& tasks_;
   const Siblings& siblings_;
   Market& market_;
-  std::set<TaskId> maybe_vacant_;  // Most open tasks are full, and are looked at only with news and at each beat.
-  double share_ = 0;               // As of the last beat.
+  TaskQueue queue_{context_, directory_, tasks_};
+  CoreTransfers transfers_{context_, directory_, tasks_, queue_};
   PriorityWindows windows_;
   std::set<TaskId> windows_ended_;
 };

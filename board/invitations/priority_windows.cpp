@@ -79,6 +79,12 @@ std::set<TaskId> PriorityWindows::expire(TimePoint now) {
   return expired;
 }
 
+std::set<TaskId> PriorityWindows::open() const {
+  std::set<TaskId> tasks;
+  for (const auto& [task, window] : windows_) tasks.insert(task);
+  return tasks;
+}
+
 bool PriorityWindows::may_hear(TaskId task, std::uint64_t instance) const {
   const auto window = windows_.find(task);
   return window == windows_.end() || window->second.first.contains(instance);

@@ -14,13 +14,13 @@ namespace artel {
 class PriorityWindows {
  public:
   /// Opens windows for the tasks in `news`, and adds to it those whose first recipients have changed. The notices come
-  /// by appeal, and each agent's free cores count for the first that they suit.
+  /// in the order of `goes_first`, and each agent's free cores count for the first that they suit.
   void update(std::span<const Notice> notices, const AgentDirectory& directory, const Audience& audience,
               std::set<TaskId>& news, TimePoint until);
   /// Returns the tasks of which everybody may now hear.
   std::set<TaskId> expire(TimePoint now);
 
-  bool is_open(TaskId task) const { return windows_.contains(task); }
+  std::set<TaskId> open() const;
   bool may_hear(TaskId task, std::uint64_t instance) const;
   std::optional<TimePoint> next_expiry() const;
 

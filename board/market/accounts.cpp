@@ -7,11 +7,9 @@ namespace artel {
 namespace {
 
 constexpr std::size_t earnings_per_message_max = 20'000;
-constexpr double core_seconds_max = 1e12;
 
 std::vector<Earning> reward_shares(const TaskRecord& record) {
-  const Amount reward = to_amount(record.posting.reward);
-  if (reward == 0) return {};
+  const Amount reward = record.ending->state == TaskStatus::done ? to_amount(record.posting.reward) : 0;
   const auto weight = [](const Share& share) { return std::max(to_seconds(share.work), 1e-6); };
   double total = 0;
   for (const Share& share : record.ending->shares) total += weight(share);
@@ -31,15 +29,21 @@ std::vector<Earning> reward_shares(const TaskRecord& record) {
 }  // namespace
 
 std::optional<Settlement> settlement_of(const TaskRecord& record) {
-  if (!record.ending || record.ending->state != TaskStatus::done) return std::nullopt;
+  if (!record.ending) return std::nullopt;
+  const Ending& ending = *record.ending;
   Settlement settlement{record.posting.task, reward_shares(record)};
-  const std::optional<market::Sale>& sale = record.ending->sale;
-  if (const std::optional<Amount>& budget = record.posting.budget; budget && sale && sale->award) {
-    const Amount price = std::min(sale->award->bid.price, *budget);
-    const Duration work = from_seconds(std::clamp(record.posting.work, 0.0, core_seconds_max));
-    settlement.earnings.push_back({record.posting.user, work, *budget, Party::user});
-    settlement.earnings.push_back({sale->award->bid.provider, work, price, Party::provider});
-    settlement.earnings.push_back({sale->broker, work, *budget - price, Party::broker});
+  Duration work{};
+  for (const Share& share : ending.shares) work += std::clamp<Duration>(share.work, 0s, Duration::max() - work);
+  const std::optional<Amount>& budget = record.posting.budget;
+  if (ending.state == TaskStatus::done && budget && ending.sale && ending.sale->award) {
+    const long double charged = 1 - std::clamp(ending.waived, 0.0, 1.0);
+    const Amount paid = round_amount(charged * *budget);
+    const Amount price = round_amount(charged * std::min(ending.sale->award->bid.price, *budget));
+    settlement.earnings.push_back({record.posting.user, work, paid, Party::user});
+    settlement.earnings.push_back({ending.sale->award->bid.provider, work, price, Party::provider});
+    settlement.earnings.push_back({ending.sale->broker, work, paid - price, Party::broker});
+  } else if (!ending.shares.empty()) {
+    settlement.earnings.push_back({record.posting.user, work, 0, Party::user});
   }
   return settlement.earnings.empty() ? std::nullopt : std::optional(settlement);
 }

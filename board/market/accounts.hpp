@@ -8,8 +8,8 @@
 
 namespace artel {
 
-/// Shares a task's reward out by the work that stands, to the last millionth, and its budget by its last award.
-/// None unless it is done and pays.
+/// An ended task's work, for its user and each agent. If it is done, its reward is shared out by that work, to the last
+/// millionth, and its budget by its last award. None if nothing ran and nothing is paid.
 std::optional<Settlement> settlement_of(const TaskRecord& record);
 
 /// Who has earned what. It holds one settlement for each task, so hearing of one again pays nothing, and boards that
@@ -18,6 +18,7 @@ class AccountBook {
  public:
   /// False if it changed nothing. Boards that were cut off may each have accepted an ending; the lesser stands.
   bool enter(const Settlement& settlement);
+  bool contains(TaskId task) const { return earnings_.contains(task); }
   /// As many as fit a message, in the order entered.
   std::vector<Settlement> entered_since(std::uint64_t position) const;
   Accounts accounts() const;

@@ -42,7 +42,7 @@ void Market::on_opened(const std::vector<Settlement>& stored) {
 
 void Market::on_record_changed(TaskId task) {
   book_.update(task);
-  if (!tasks_.contains(task)) return;
+  if (!tasks_.contains(task) || account_book_.contains(task)) return;
   if (const auto settlement = settlement_of(tasks_.at(task).record)) settle(*settlement);
 }
 

@@ -7,6 +7,16 @@
 
 namespace artel {
 
+namespace {
+
+/// From the posting, and without the quote's margin.
+Duration planned_end_of(const market::Sale& sale) {
+  const std::vector<market::Slot>& slots = sale.award->booking.slots;
+  return slots.empty() ? sale.at + sale.award->bid.takes : slots.front().end;
+}
+
+}  // namespace
+
 std::string_view cluster_of(const AgentInfo& agent) {
   return agent.stall ? std::string_view(agent.stall->cluster) : "";
 }
@@ -46,7 +56,7 @@ void MarketBook::on_beat(std::uint32_t patience) {
       entry.beats_stuck = can_go_on(task, members) ? 0 : entry.beats_stuck + 1;
       entry.is_lost = entry.beats_stuck > patience;
       const TaskRecord& record = tasks_.at(task).record;
-      const bool is_off_plan = now_ > record.posted + record.sale.at + award_of(task).bid.takes ||
+      const bool is_off_plan = now_ > record.posted + planned_end_of(record.sale) ||
                                std::ranges::any_of(award_of(task).booking.stints, is_gone);
       if (!std::exchange(entry.is_off_plan, is_off_plan) && is_off_plan) mark_changed(task);
     }
@@ -77,8 +87,11 @@ market::Queue MarketBook::queue_of(const std::string& cluster) const {
   std::map<std::uint64_t, std::size_t> positions;
   for (const Presence* member : members_of(cluster)) {
     const AgentInfo& agent = member->agent;
-    market::Machine machine{
-        member->instance, agent.name, {agent.resources, agent.speed}, agent.resources.cores, agent.stall->price};
+    market::Machine machine{member->instance,
+                            agent.name,
+                            {agent.resources, agent.speed, std::max(agent.link, 1e3)},
+                            agent.resources.cores,
+                            agent.stall->price};
     std::uint32_t& cores = machine.offer.resources.cores;
     for (const SeatReport& seat : member->seats) {
       const auto state = tasks_.find(seat.task);
@@ -135,7 +148,8 @@ std::vector<Notice> MarketBook::notices_for(const Presence& agent) const {
       for (Want& want : vacancy.wants) want.cores = vacancy.cores;
     }
     vacancy = waived(task, std::move(vacancy));
-    if (could_use(vacancy, agent.agent)) notices.emplace_back(state.notice(std::move(vacancy), now_)).turn = place;
+    if (could_use(vacancy, agent.agent))
+      notices.emplace_back(state.notice(std::move(vacancy), state.entitlement(now_))).entitlement.turn = place;
     if (is_expected || notices.size() == notices_per_agent_max) break;  // First come, first served.
   }
   return notices;

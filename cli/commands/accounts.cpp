@@ -31,7 +31,7 @@ ExitCode accounts(const Arguments& arguments) {
 
 Subcommand accounts_command() {
   return {"accounts",
-          "List who has earned and paid what, for tasks with a reward or a budget",
+          "List the work of every user and agent, and who has earned and paid what",
           "artel accounts --pool lab/user.pool",
           {json_option()},
           accounts};

@@ -9,6 +9,7 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
+#include "cli/queue.hpp"
 #include "cli/sale.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
@@ -55,7 +56,10 @@ ExitCode explain(const Arguments& arguments) {
   }
   if (const std::string full = describe_full_board(follower, agents); !full.empty())
     findings.push_back({task.name, Question::waits, "since " + full});
-  const Status status = follower.status();
+  Status status = follower.status();
+  if (!follower.ending()) status.queue = read_queue(client.connection(), {follower.task()});
+  if (!status.queue.ahead.empty())
+    findings.insert(findings.begin(), {task.name, Question::waits, describe_wait(status.queue)});
   if (arguments.has("--json")) {
     print_line(findings_json(status, findings, explainer.rankings(subtask)));
     return ExitCode::success;

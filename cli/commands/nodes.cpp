@@ -19,9 +19,11 @@ std::string table_of(const std::vector<AgentInfo>& agents) {
   for (const AgentInfo& agent : agents) {
     const Resources& has = agent.resources;
     const std::string roles = fmt::to_string(fmt::join(roles_hosted_by(agent), ","));
+    std::vector<std::string> tags = named_resources_of(has);
+    tags.insert(tags.begin(), has.tags.begin(), has.tags.end());
     rows.push_back({printable(agent.name), std::string(to_string(agent.mode)), std::to_string(has.cores),
                     format_size(has.memory), std::to_string(has.gpus), fmt::format("{:.2f}", agent.speed),
-                    roles.empty() ? "-" : roles, printable(agent.address), abridge(has.tags)});
+                    roles.empty() ? "-" : roles, printable(agent.address), abridge(tags)});
   }
   return tabulate(rows);
 }

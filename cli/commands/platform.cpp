@@ -2,12 +2,15 @@
 
 #include <charconv>
 #include <cmath>
+#include <iterator>
 #include <set>
 #include <sstream>
 
 #include "cli/phrases.hpp"
+#include "lib/base/sort_unique.hpp"
 #include "lib/base/text.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/named_resources.hpp"
 #include "lib/task/file/sheet.hpp"
 #include "lib/task/limits.hpp"
 #include "lib/task/load/local_folder.hpp"
@@ -46,7 +49,8 @@ class PlatformReader {
     Platform platform{.states_cores = has("cores"),
                       .states_memory = has("memory"),
                       .states_gpus = has("gpus"),
-                      .states_tags = has("tags")};
+                      .states_tags = has("tags"),
+                      .states_resources = has("resources")};
     std::set<std::string> names;
     for (const Cells& row : sheet_.rows) {
       const std::string name = cell(row, "node");
@@ -113,12 +117,20 @@ class PlatformReader {
   Resources resources_in(const Cells& row) const {
     const std::optional<std::uint64_t> memory = has("memory") ? parse_size(cell(row, "memory")) : 0;
     if (!memory) refuse_cell(row, "memory", "a size such as 512M or 16G");
-    std::string words = cell(row, "tags");
-    std::ranges::replace(words, ',', ' ');
-    std::set<std::string> tags;
-    std::istringstream stream(words);
-    for (std::string tag; stream >> tag;) tags.insert(tag);
-    return {count(row, "cores", 1), *memory, count(row, "gpus", 0), {tags.begin(), tags.end()}};
+    std::vector<std::string> tags = words_in(row, "tags");
+    sort_unique(tags);
+    return {.cores = count(row, "cores", 1),
+            .memory = *memory,
+            .gpus = count(row, "gpus", 0),
+            .tags = std::move(tags),
+            .named = task_file::parse_named_resources(words_in(row, "resources"))};
+  }
+
+  std::vector<std::string> words_in(const Cells& row, std::string_view column) const {
+    std::string text = cell(row, column);
+    std::ranges::replace(text, ',', ' ');
+    std::istringstream stream(text);
+    return {std::istream_iterator<std::string>(stream), {}};
   }
 
   task_file::Sheet sheet_;
@@ -127,8 +139,12 @@ class PlatformReader {
 }  // namespace
 
 Resources Platform::stated(const Resources& needs) const {
-  return {states_cores ? needs.cores : 1, states_memory ? needs.memory : 0, states_gpus ? needs.gpus : 0,
-          states_tags ? needs.tags : std::vector<std::string>()};
+  return {states_cores ? needs.cores : 1,
+          states_memory ? needs.memory : 0,
+          states_gpus ? needs.gpus : 0,
+          states_tags ? needs.tags : std::vector<std::string>(),
+          false,
+          states_resources ? needs.named : std::vector<NamedCount>()};
 }
 
 std::uint64_t Platform::cores() const {

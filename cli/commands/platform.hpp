@@ -17,6 +17,7 @@ struct Platform {
   bool states_memory = false;
   bool states_gpus = false;
   bool states_tags = false;
+  bool states_resources = false;
 
   /// Without those needs of which the file says nothing.
   Resources stated(const Resources& needs) const;

@@ -32,6 +32,7 @@ struct LocalPoolOptions {
   std::uint32_t agents = 1;
   std::uint32_t cores_each = 1;
   Duration chaos{};
+  std::vector<NamedCount> named_resources;
 };
 
 /// In `run --web task.yaml` the parser takes the task for the address, which `--web` can do without.
@@ -47,7 +48,7 @@ Arguments with_task_after_web(Arguments arguments) {
 
 std::optional<LocalPoolOptions> local_pool_options(const Arguments& arguments) {
   if (arguments.has("--pool")) {
-    for (const char* name : {"--agents", "--cores", "--chaos", "--pass-env"}) {
+    for (const char* name : {"--agents", "--cores", "--chaos", "--pass-env", "--resource"}) {
       if (!arguments.has(name)) continue;
       throw InputError(
           fmt::format("{} is for a pool that `run` starts itself; drop it, or --pool and ARTEL_POOL", name));
@@ -58,12 +59,13 @@ std::optional<LocalPoolOptions> local_pool_options(const Arguments& arguments) {
   const std::uint32_t share = std::max(count_cores() / agents, 1U);
   return LocalPoolOptions{.agents = agents,
                           .cores_each = arguments.count("--cores", 1, cores_max).value_or(share),
-                          .chaos = arguments.duration("--chaos", chaos_min, duration_max).value_or(Duration{})};
+                          .chaos = arguments.duration("--chaos", chaos_min, duration_max).value_or(Duration{}),
+                          .named_resources = named_resources(arguments)};
 }
 
 Resources whole_machine(const LocalPoolOptions& local) {
   const auto gpus = static_cast<std::uint32_t>(visible_gpus(std::getenv(gpus_variable), "/dev").size());
-  return {.cores = local.cores_each, .memory = memory_bytes(), .gpus = gpus};
+  return {.cores = local.cores_each, .memory = memory_bytes(), .gpus = gpus, .named = local.named_resources};
 }
 
 /// No other agent will come to a pool of our own, so a subtask that fits none would wait for ever.
@@ -75,8 +77,14 @@ void require_fit(const Task& task, const Resources& offer) {
   };
   const std::string misfit = misfit_with(offer.cores);
   if (misfit.empty()) return;
+  std::string remedy = misfit_with(cores_max).empty() ? "raise --cores, or " : "";
+  for (const Rule& rule : task.rules) {
+    for (const auto& [name, count] : rule.needs.named) {
+      if (offer.count_of(name) < count) remedy = fmt::format("give --resource {}={}, or ", name, count);
+    }
+  }
   throw InputError(fmt::format("{}; this run's agents have {}: {}name a pool that fits with --pool", misfit,
-                               describe(offer), misfit_with(cores_max).empty() ? "raise --cores, or " : ""));
+                               describe(offer), remedy));
 }
 
 /// A pool of our own is this machine, whose word needs no vote.
@@ -103,7 +111,9 @@ bool post_and_follow(Connection& connection, const Submission& submission, Follo
     is_posted = true;
     // Afterwards there will be no terminal to say it on.
     if (is_pool_shared && terminal_width()) note("it goes on if this terminal closes: " + way_back);
-    if (has_deadline) note_forecast(forecast_posting(posted, submission.graph, agents));
+    if (has_deadline)
+      note_forecast(forecast_posting(posted, submission.graph, agents,
+                                     read_queue(connection, {.task = posted.task, .is_brief = true})));
     follow(connection, follower, logs);
     return true;
   } catch (const Interrupted& interruption) {
@@ -184,6 +194,7 @@ Subcommand run_command() {
                            {"--agents", "N", "How many agents to start (default: 1)"},
                            {"--cores", "N", "The cores of each (default: an even share, at least 1)"},
                            {"--chaos", "DURATION", "Kill and replace a random agent this often"},
+                           resource_option(),
                            pass_env_option(),
                            web_option(),
                            web_token_option(),

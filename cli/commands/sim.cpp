@@ -27,7 +27,9 @@ std::vector<Option> recipe_options() {
           {"--coupling", "N", "With --generate: files that a subtask reads of the step before (default: 5)"},
           {"--churn", "DURATION", "With --generate: mean time between a node's changes, or 0 for none (default: 1m)"},
           {"--load", "X", "With --generate: arriving work over the pool's capacity (default: 1)"},
-          {"--duration", "DURATION", "With --generate: for how long tasks arrive (default: 400s)"}};
+          {"--duration", "DURATION", "With --generate: for how long tasks arrive (default: 400s)"},
+          {"--board-down", "DURATION", "With --generate: the first board fails halfway, for so long"},
+          {"--loops", "", "With --generate: tasks are loops with `until`, whose steps have checkpoints"}};
 }
 
 sim::Scenario scenario_of(const Arguments& arguments, std::uint32_t seed) {
@@ -46,7 +48,9 @@ sim::Scenario scenario_of(const Arguments& arguments, std::uint32_t seed) {
                         .coupling = arguments.count("--coupling", 0, 8).value_or(usual.coupling),
                         .churn = arguments.duration("--churn", 0s, 2400h).value_or(usual.churn),
                         .load = arguments.number("--load", 0, 100).value_or(usual.load),
-                        .duration = arguments.duration("--duration", 1s, 2400h).value_or(usual.duration)},
+                        .duration = arguments.duration("--duration", 1s, 2400h).value_or(usual.duration),
+                        .board_down = arguments.duration("--board-down", 0s, 2400h).value_or(usual.board_down),
+                        .has_loops = arguments.has("--loops")},
                        seed);
 }
 

@@ -8,6 +8,7 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
+#include "cli/queue.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
 #include "lib/market/terms.hpp"
@@ -21,6 +22,8 @@ std::string table_of(const Status& status) {
                         {"name", printable(status.summary.name)},
                         {"state", std::string(to_string(status.summary.state))}};
   if (!status.reason.empty()) rows.push_back({"reason", printable(status.reason)});
+  if (!status.queue.ahead.empty()) rows.push_back({"ahead", describe_ahead(status.queue)});
+  if (const std::string start = describe_start(status.queue); !start.empty()) rows.push_back({"starts", start});
   if (status.budget) rows.push_back({"budget", format_amount(*status.budget)});
   if (status.sale && status.sale->award) rows.push_back({"award", printable(market::describe_award(*status.sale))});
   rows.push_back(
@@ -44,8 +47,9 @@ ExitCode status(const Arguments& arguments) {
   Follower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
   follower.catch_up();
   note_damage(follower);
-  const Status status =
-      follower.ending() ? follower.status() : status_among(follower, list_agents(client.connection()));
+  const Status status = follower.ending() ? follower.status()
+                                          : status_among(follower, list_agents(client.connection()),
+                                                         read_queue(client.connection(), {follower.task()}));
   if (arguments.has("--json")) {
     print_line(status_json(status));
   } else {

@@ -22,6 +22,14 @@ Summary post_or_cancel(Connection& connection, const Submission& submission) try
   throw;
 }
 
+/// Only a forecast needs it, and a board that has just gone must not keep the id from the user.
+QueueReport posted_queue(Connection& connection, const Submission& submission) try {
+  return submission.posting.is_estimated ? read_queue(connection, {.task = submission.posting.task, .is_brief = true})
+                                         : QueueReport{};
+} catch (const ConnectionError&) {
+  return {};
+}
+
 ExitCode submit(const Arguments& arguments) {
   LoadedTask loaded = load_task(arguments);
   pool_file(arguments, Role::user);  // The local pool will not do: it has agents only during a run.
@@ -31,7 +39,9 @@ ExitCode submit(const Arguments& arguments) {
   if (!lack.empty()) note(fmt::format("warning: the task will wait, since {}", lack));
   const Submission submission = ship(client.connection(), std::move(loaded.task), loaded.folder);
   const DeferSignals until_the_id_is_out;
-  const Status status = forecast_posting(post_or_cancel(client.connection(), submission), submission.graph, agents);
+  const Summary posted = post_or_cancel(client.connection(), submission);
+  const Status status =
+      forecast_posting(posted, submission.graph, agents, posted_queue(client.connection(), submission));
   print_line(arguments.has("--json") ? posting_json(status) : to_string(status.summary.task));
   note_forecast(status);
   return ExitCode::success;

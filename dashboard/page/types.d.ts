@@ -16,6 +16,7 @@ export interface Agent {
   free_cores: number;
   memory: number;
   gpus: number;
+  resources: Record<string, number>;
   tags: string[];
   speed: number;
   load: Record<string, number>;

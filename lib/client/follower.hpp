@@ -16,6 +16,7 @@ struct Status {
   std::string reason;  // Why it ended as it did, or why it waits.
   std::optional<Amount> budget;
   std::optional<market::Sale> sale;
+  QueueReport queue;
 };
 
 /// Reads a task's journals from the board, from their beginning.

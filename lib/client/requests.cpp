@@ -104,6 +104,8 @@ Directory read_directory(Connection& connection) {
   return all;
 }
 
+QueueReport read_queue(Connection& connection, const QueueQuery& query) { return connection.ask<QueueReport>(query); }
+
 std::vector<Account> list_accounts(Connection& connection) {
   Accounts latest;  // A board may be a heartbeat behind the others.
   for (auto& [board, answer] : connection.ask_all<Accounts>(Audit{})) {

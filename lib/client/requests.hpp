@@ -24,6 +24,8 @@ std::vector<AgentInfo> list_agents(Connection& connection);
 /// The same, with the volunteers and the blacklist.
 Directory read_directory(Connection& connection);
 
+QueueReport read_queue(Connection& connection, const QueueQuery& query);
+
 std::vector<Account> list_accounts(Connection& connection);
 
 bool has_ended(TaskStatus state);

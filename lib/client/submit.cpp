@@ -8,17 +8,16 @@
 #include "lib/base/text.hpp"
 #include "lib/client/file_transfer.hpp"
 #include "lib/client/temporary_folder.hpp"
-#include "lib/graph/growing_graph.hpp"
 #include "lib/journal/cached_runs.hpp"
 #include "lib/market/terms.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/net/seal.hpp"
-#include "lib/plan/pace.hpp"
 #include "lib/store/digest.hpp"
 #include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"
 #include "lib/task/load/own_files.hpp"
 #include "lib/wire/codec.hpp"
+#include "lib/wire/posting.hpp"
 
 namespace artel {
 namespace {
@@ -27,6 +26,8 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t cached_runs_searched_min = 500'000;
 constexpr std::size_t cached_runs_searched_per_subtask = 4;
+/// Each takes a round trip.
+constexpr std::size_t rules_sized_max = 1000;
 
 /// Writes what `produce` gives into a scratch file.
 FileTransfer spool(TemporaryFolder& scratch, const std::string& name,
@@ -90,14 +91,19 @@ std::vector<CachedRun> query(Connection& connection, const Task& task) {
   return select_cached_runs(task, std::move(found));
 }
 
-/// The market prices by estimates. A rule with none gets the median of its latest runs in the pool.
+/// The market prices by estimates, and counts transfers. A rule gets the sizes of its median run in the pool, and that
+/// run's time if it has no estimate.
 void learn_estimates(Connection& connection, Task& task) {
-  for (const RuleId rule : rules_in_use(task)) {
-    if (task.rules[rule].estimate) continue;
-    std::vector<CachedRun> runs = connection.ask<CachedRuns>(CacheQuery{{signature_of(task, rule)}}).cached_runs;
-    if (runs.empty()) break;
+  for (std::size_t asked = 0; const RuleId id : rules_in_use(task)) {
+    Rule& rule = task.rules[id];
+    if (rule.estimate && ++asked > rules_sized_max) continue;
+    std::vector<CachedRun> runs = connection.ask<CachedRuns>(CacheQuery{{signature_of(task, id)}}).cached_runs;
+    if (runs.empty() && !rule.estimate) break;
+    if (runs.empty()) continue;
     std::ranges::sort(runs, {}, &CachedRun::duration);
-    task.rules[rule].estimate = runs[runs.size() / 2].duration;
+    const CachedRun& median = runs[runs.size() / 2];
+    rule.estimate = rule.estimate.value_or(median.duration);
+    for (const Blob& output : median.wrote) rule.output_bytes += output.size / median.wrote.size();
   }
   if (const std::string flaw = market::why_unquotable(task); !flaw.empty()) throw InputError(flaw);
 }
@@ -121,17 +127,7 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
   upload(connection, transfer);
 
   const auto graph = std::make_shared<const Graph>(std::move(task));
-  const std::optional<Graph> unrolled =
-      graph->task().loops.empty() ? std::nullopt : std::optional(with_first_rounds(graph->task()));
-  Posting posting{.task = draw_id(),
-                  .name = graph->task().name,
-                  .graph = transfer.back().blob,
-                  .subtasks = static_cast<std::uint32_t>(graph->commands()),
-                  .demand = demand_of(unrolled ? *unrolled : *graph),
-                  .deadline = graph->task().deadline,
-                  .reward = graph->task().reward,
-                  .work = work_of(*graph),
-                  .budget = graph->task().budget};
+  Posting posting = posting_for(draw_id(), *graph, transfer.back().blob);
   posting.seal = seal_task(connection.messenger().pool(), posting.task, posting.graph.digest);
   return {graph, std::move(posting), std::move(files)};
 }

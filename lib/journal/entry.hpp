@@ -21,6 +21,9 @@ struct Claim {
   std::uint32_t epoch = 0;  // Rises with each seizure.
   std::uint32_t hops = 0;   // Rises with each hand-over.
 
+  /// Under a rule with `at_most`, only such a claim allows a run. The steward gives out no more than that.
+  bool is_permit() const { return epoch % 2 == 1; }
+
   bool operator==(const Claim&) const = default;
   auto operator<=>(const Claim& other) const {
     return std::tie(epoch, author, hops) <=> std::tie(other.epoch, other.author, other.hops);
@@ -114,6 +117,7 @@ enum class Grounds : std::uint8_t {
   retry,
   seized,
   backup,  // Seized from a straggler, whose run goes on.
+  permit,  // The rule's `at_most` has room for it.
 };
 
 /// Gives subtasks a new owner.

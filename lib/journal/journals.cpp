@@ -141,9 +141,11 @@ Journals::Journal& Journals::extend(SeatId seat, std::uint32_t count) {
 
 std::vector<Span> Journals::take_news(Cursors& reader, Detail detail) const {
   std::vector<Unread> news;
+  auto known = reader.all().begin();  // Both lists are in the order of seats.
   for (std::size_t place = 0; const Cursor& written : cursors()) {
-    if (const std::uint32_t read = reader.of(written.seat); read < written.count)
-      news.emplace_back(written, *journals_[place], read, detail);
+    while (known != reader.all().end() && known->seat < written.seat) ++known;
+    const std::uint32_t read = known != reader.all().end() && known->seat == written.seat ? known->count : 0;
+    if (read < written.count) news.emplace_back(written, *journals_[place], read, detail);
     ++place;
   }
   cut_to_one_message(news);

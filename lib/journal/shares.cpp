@@ -42,4 +42,17 @@ std::vector<Share> shares_of_work(const View& view, const Journals& journals,
   return shares;
 }
 
+double reused_part_of(const View& view) {
+  double all = 0;
+  double unrun = 0;
+  for (const SubtaskId subtask : view.graph().subtasks()) {
+    if (!view.graph().is_command(subtask)) continue;
+    const Rule& rule = view.task().rule_of(subtask);
+    const double work = to_seconds(rule.estimate.value_or(0s)) * rule.needs.cores;
+    all += work;
+    if (view.lineage().standing(subtask).is_cached_run() || view.lineage().is_skipped(subtask)) unrun += work;
+  }
+  return all > 0 ? unrun / all : 0;
+}
+
 }  // namespace artel

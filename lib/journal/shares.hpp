@@ -13,4 +13,7 @@ namespace artel {
 std::vector<Share> shares_of_work(const View& view, const Journals& journals,
                                   const std::function<bool(SubtaskId)>& counts);
 
+/// Of the task's estimated work, from 0 to 1: what was reused or skipped.
+double reused_part_of(const View& view);
+
 }  // namespace artel

@@ -127,6 +127,7 @@ void SubtaskStates::reset(SubtaskId subtask) {
   }
   claims.forget(subtask);
   checkpoints.forget(subtask);
+  if (is_limited(subtask)) permits.set(graph[subtask].rule, subtask, false, false);
   track_records.forget(subtask);
   lineage.drop_receipts(subtask);
   tallies_[subtask].admitted = false;
@@ -161,7 +162,7 @@ bool SubtaskStates::is_running(SubtaskId subtask) const {
 
 bool SubtaskStates::awaits_start(SubtaskId subtask) const {
   const Ownership& ownership = claims[subtask];
-  return ownership.use == ClaimUse::fresh &&
+  return ownership.use == ClaimUse::fresh && (ownership.claim.is_permit() || !is_limited(subtask)) &&
          (!is_running(subtask) || claims.setbacks(subtask).backup_epoch == ownership.claim.epoch);
 }
 
@@ -311,12 +312,24 @@ void SubtaskStates::touch(SubtaskId subtask) {
   if (tally.needed) ++workloads_[tally.owner].owned;
   if (tally.backlog) ++workloads_[tally.owner].backlog;
 
-  if (tally.needed && (ownership.use == ClaimUse::spent || !roster_.is_live(ownership.owner)) && !is_running(subtask)) {
+  if (is_limited(subtask)) {
+    const bool is_holding = is_running(subtask) || (tally.needed && ownership.claim.is_permit());
+    permits.set(graph[subtask].rule, subtask, is_holding, !is_holding && lineage.is_ready(subtask));
+  }
+  if (tally.needed && is_orphan(subtask)) {
     orphans_.insert(subtask);
   } else {
     orphans_.erase(subtask);
   }
   if (!std::exchange(tally.changed, true)) changes_.push_back(subtask);
+}
+
+bool SubtaskStates::is_orphan(SubtaskId subtask) const {
+  const Ownership& ownership = claims[subtask];
+  // Whatever must make its inputs again may need that permit.
+  const bool wastes_a_permit = ownership.claim.is_permit() && is_limited(subtask) && !lineage.is_ready(subtask);
+  return (ownership.use == ClaimUse::spent || !roster_.is_live(ownership.owner) || wastes_a_permit) &&
+         !is_running(subtask);
 }
 
 }  // namespace artel

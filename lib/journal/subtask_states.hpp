@@ -14,6 +14,7 @@
 #include "lib/journal/kept_entry.hpp"
 #include "lib/journal/listings.hpp"
 #include "lib/journal/loops.hpp"
+#include "lib/journal/permits.hpp"
 
 namespace artel {
 
@@ -63,6 +64,7 @@ class SubtaskStates {
   Lineage lineage;
   Loops loops{listings, lineage};
   Checkpoints checkpoints;
+  Permits permits;
   TrackRecords track_records;
   Exclusions exclusions;
   Estimates estimates{graph.task()};
@@ -105,6 +107,8 @@ class SubtaskStates {
   void follow(const Growth& growth);
   void admit(SubtaskId subtask);
   void touch(SubtaskId subtask);
+  bool is_orphan(SubtaskId subtask) const;
+  bool is_limited(SubtaskId subtask) const { return graph.task().rule_of(subtask).at_most.has_value(); }
 
   const Roster& roster_;
   const Holdings& holdings_;

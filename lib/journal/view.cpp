@@ -68,6 +68,12 @@ Grant View::hand_over(SubtaskId subtask) const {
 }
 
 Grant View::seize(SubtaskId subtask, SeatId author) const {
+  Grant grant = permit(subtask, author);
+  if (grant.claim.is_permit() && task().rule_of(subtask).at_most) ++grant.claim.epoch;
+  return grant;
+}
+
+Grant View::permit(SubtaskId subtask, SeatId author) const {
   return {graph().key(subtask), {.author = author, .epoch = claims()[subtask].claim.epoch + 1}};
 }
 

@@ -38,6 +38,7 @@ class View {
   const Lineage& lineage() const { return states_.lineage; }
   const Loops& loops() const { return states_.loops; }
   const Checkpoints& checkpoints() const { return states_.checkpoints; }
+  const Permits& permits() const { return states_.permits; }
   const TrackRecords& track_records() const { return states_.track_records; }
   const Exclusions& exclusions() const { return states_.exclusions; }
   const Estimates& estimates() const { return states_.estimates; }
@@ -58,7 +59,7 @@ class View {
   const std::set<SubtaskId>& orphans() const { return states_.orphans(); }
   /// A live member is running it, under whichever claim.
   bool is_running(SubtaskId subtask) const { return states_.is_running(subtask); }
-  /// Its claim is unused, and it is not running unless that claim is for a backup.
+  /// Its claim is unused and allows a run, and it is not running unless that claim is for a backup.
   bool awaits_start(SubtaskId subtask) const { return states_.awaits_start(subtask); }
   /// How many of a family's subtasks could have their first run now.
   std::uint32_t untried(Family family) const { return states_.untried(family); }
@@ -67,8 +68,10 @@ class View {
 
   /// The claim with which the owner passes a subtask on.
   Grant hand_over(SubtaskId subtask) const;
-  /// The claim with which anybody takes it.
+  /// The claim with which anybody takes it. Under `at_most` that is no permit...
   Grant seize(SubtaskId subtask, SeatId author) const;
+  /// ...and this is one, for a subtask that has none.
+  Grant permit(SubtaskId subtask, SeatId author) const;
 
   /// The commands whose ownership, placement or lineage may have changed since the last call, each once. Only now
   /// is what a displaced directory gave rise to retired, so that its receipt can first be restored at no cost.

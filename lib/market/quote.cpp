@@ -84,6 +84,7 @@ class Quoter {
     std::ranges::stable_sort(slots, std::greater{}, &Slot::end);
     slots.resize(std::min(slots.size(), slots_kept_max));
     slots.shrink_to_fit();
+    for (const auto& [machine, uploaded] : uploaded_at_) quote_.bid.takes = std::max(quote_.bid.takes, uploaded);
     quote_.bid.price = round_amount(cost_);
     return quote_;
   }
@@ -154,7 +155,7 @@ class Quoter {
       for (const SubtaskId subtask : alike) {
         const std::size_t machine = std::get<2>(soonest.top());
         soonest.pop();
-        place(subtask, machine, ready);
+        place(subtask, machine, ready, true);
         consider(machine);
       }
     }
@@ -172,10 +173,7 @@ class Quoter {
     }
     for (const SubtaskId subtask : graph_.subtasks())
       situation.work.push_back(graph_.is_command(subtask) ? work_of(subtask) : 0s);
-    situation.file = [this](FileId file) {
-      const auto& shipped = graph_.task().files[file].shipped;
-      return Situation::FileFacts{shipped ? shipped->size : 0};
-    };
+    situation.file = [this](FileId file) { return Situation::FileFacts{bytes_of(file)}; };
     situation.fits = [&](WorkerId worker, SubtaskId subtask) {
       return schedules_[workers[index_of(worker)]].cores_for(needs_[graph_[subtask].rule]) > 0;
     };
@@ -193,11 +191,17 @@ class Quoter {
       if (!problem.jobs[job].is_junction) by_start.emplace(std::min(plan.slots[job].start, to_seconds(never)), job);
     }
     for (const auto& [start, job] : by_start)
-      place(remainder.subtasks[job], workers[index_of(plan.slots[job].worker)], from_seconds(start));
+      place(remainder.subtasks[job], workers[index_of(plan.slots[job].worker)], from_seconds(start), false);
     return true;
   }
 
-  void place(SubtaskId subtask, std::size_t machine, Duration ready) {
+  /// A plan has counted the inputs' transfers already.
+  void place(SubtaskId subtask, std::size_t machine, Duration ready, bool fetches) {
+    if (fetches) ready = std::max(ready, inputs_at(subtask, machine, ready));
+    std::multiset<Duration>& siblings_end = limited_ends_[graph_[subtask].rule];
+    const std::optional<std::uint32_t>& at_most = graph_.task().rule_of(subtask).at_most;
+    if (at_most && siblings_end.size() == *at_most)
+      ready = std::max(ready, siblings_end.extract(siblings_end.begin()).value());
     CoreSchedule& schedule = schedules_[machine];
     const Resources& needs = needs_[graph_[subtask].rule];
     const std::uint32_t cores = schedule.cores_for(needs);
@@ -207,7 +211,40 @@ class Quoter {
     schedule.take(cores, start, end);
     quote_.booking.slots.push_back({subtask, machines_[machine].instance, start, end});
     quote_.bid.takes = std::max(quote_.bid.takes, end);
+    if (at_most) siblings_end.insert(end);
+    for (const FileId output : graph_[subtask].outputs) {
+      if (bytes_of(output) == 0) continue;
+      holdings_.emplace(machine, output);
+      if (graph_.is_result(output))
+        uploaded_at_[machine] = std::min(std::max(uploaded_at_[machine], end) + crossing(output, machine), never);
+    }
     cost_ += static_cast<long double>(time.count()) * needs.cores * machines_[machine].price / Duration::period::den;
+  }
+
+  /// A machine fetches what it lacks one file after another.
+  Duration inputs_at(SubtaskId subtask, std::size_t machine, Duration made) {
+    Duration& fetched = fetched_at_[machine];
+    const auto fetch_inputs_of = [&](SubtaskId reader) {
+      for (const FileId input : graph_[reader].inputs) {
+        if (bytes_of(input) > 0 && holdings_.emplace(machine, input).second)
+          fetched = std::min(std::max(fetched, made) + crossing(input, machine), never);
+      }
+    };
+    fetch_inputs_of(subtask);
+    for (const SubtaskId parent : graph_[subtask].after) {
+      if (graph_.is_junction(parent) && junctions_fetched_.emplace(machine, parent).second) fetch_inputs_of(parent);
+    }
+    return fetched;
+  }
+
+  std::uint64_t bytes_of(FileId id) const {
+    const File& file = graph_.task().files[id];
+    return file.shipped ? file.shipped->size : graph_.task().rule_of(*file.maker).output_bytes;
+  }
+
+  Duration crossing(FileId file, std::size_t machine) const {
+    const double seconds = static_cast<double>(bytes_of(file)) / machines_[machine].offer.bytes_per_second;
+    return from_seconds(std::clamp(seconds, 0.0, to_seconds(never)));
   }
 
   Duration work_of(SubtaskId subtask) const {
@@ -219,6 +256,11 @@ class Quoter {
   std::vector<CoreSchedule> schedules_;
   std::vector<RuleId> rules_ = rules_in_use(graph_.task());
   Table<RuleId, Resources> needs_;
+  std::set<std::pair<std::size_t, FileId>> holdings_;
+  std::set<std::pair<std::size_t, SubtaskId>> junctions_fetched_;
+  std::map<std::size_t, Duration> fetched_at_;  // By machine, as is the next.
+  std::map<std::size_t, Duration> uploaded_at_;
+  std::map<RuleId, std::multiset<Duration>> limited_ends_;
   Quote quote_;
   long double cost_ = 0;
 };

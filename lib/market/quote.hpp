@@ -24,4 +24,8 @@ void enqueue(Machine& machine, const Allotment& allotment, Duration worked = {},
 /// Shares the allotment of a machine that is gone among the rest.
 void share_out(std::span<Machine> machines, const Allotment& allotment);
 
+/// What a provider promises for work that its schedule ends in so long: a late task is not paid for, estimates are
+/// rough, and a community takes a moment to form.
+inline Duration with_margin(Duration takes) { return takes + (takes / 10) + 500ms; }
+
 }  // namespace artel::market

@@ -34,6 +34,7 @@ void cut_to_one_notice(std::vector<Want>& wants) {
 struct Widths {
   std::uint64_t all = 0;
   std::map<Resources, std::uint64_t> by_needs;
+  std::map<Resources, std::uint64_t> ready;  // At the first depth of what is left.
 };
 
 /// Subtasks at one depth do not wait on each other, whether or not that counts those that need not run.
@@ -41,6 +42,7 @@ void widen(Widths& widths, const Graph& graph, const Table<SubtaskId, std::uint3
   Table<SubtaskId, std::uint32_t> level(graph.size());
   std::vector<std::uint64_t> cores_at;
   std::map<Resources, std::map<std::uint32_t, std::uint64_t>> cores_by_needs;
+  std::map<std::pair<RuleId, std::uint32_t>, std::uint32_t> limited_runs;
   for (const SubtaskId subtask : graph.subtasks()) {
     if (runs[subtask] == 0 && graph.is_command(subtask) && !from_the_roots) continue;
     std::uint32_t& own = level[subtask];
@@ -49,7 +51,10 @@ void widen(Widths& widths, const Graph& graph, const Table<SubtaskId, std::uint3
     ++own;
     if (runs[subtask] == 0) continue;
     const Resources& needs = graph.needs(subtask);
+    const std::optional<std::uint32_t>& at_most = graph.task().rule_of(subtask).at_most;
+    if (at_most && ++limited_runs[{graph[subtask].rule, own}] > *at_most) continue;
     const std::uint64_t cores = std::uint64_t{needs.cores} * runs[subtask];
+    if (own == 1 && !from_the_roots) widths.ready[needs] += cores;
     cores_at.resize(std::max<std::size_t>(cores_at.size(), own + 1));
     widths.all = std::max(widths.all, cores_at[own] += cores);
     std::uint64_t& widest = widths.by_needs[needs];
@@ -60,8 +65,9 @@ void widen(Widths& widths, const Graph& graph, const Table<SubtaskId, std::uint3
 }  // namespace
 
 std::size_t rough_size(const Want& want) {
-  std::size_t bytes = 160;
+  std::size_t bytes = 184;
   for (const std::string& tag : want.needs.tags) bytes += tag.size() + 2;
+  for (const NamedCount& named : want.needs.named) bytes += named.name.size() + 8;
   if (!want.prefer) return bytes;
   for (const std::string& tag : want.prefer->tags) bytes += tag.size() + 2;
   return bytes;
@@ -78,10 +84,12 @@ Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs
   }
 
   Demand demand{.cores = capped(widths.all), .needed = capped(widths.all)};
-  for (const auto& [needs, cores] : widths.by_needs) demand.wants.push_back({needs, capped(cores), wishes[needs]});
+  for (const auto& [needs, cores] : widths.by_needs)
+    demand.wants.push_back({needs, capped(cores), wishes[needs], capped(widths.ready[needs])});
   // The choosiest come first, so that a rare node is counted where no other would do.
   std::ranges::stable_sort(demand.wants, std::greater{}, [](const Want& want) {
-    return std::tuple(want.needs.gpus, want.needs.tags.size(), want.needs.cores, want.needs.memory);
+    return std::tuple(want.needs.gpus, want.needs.named.size(), want.needs.tags.size(), want.needs.cores,
+                      want.needs.memory);
   });
   cut_to_one_notice(demand.wants);
   return demand;
@@ -136,9 +144,9 @@ Demand vacancy_in(const Demand& demand, std::vector<Resources> seats) {
   for (std::size_t index = 0; index < open.size(); ++index) {
     const std::uint32_t cores = std::max(open[index].first, std::min(open[index].second, open_in_all));
     if (cores == 0) continue;
-    const Resources& needs = demand.wants[index].needs;
-    vacancy.wants.push_back({needs, cores, demand.wants[index].prefer});
-    vacancy.cores = std::max({vacancy.cores, cores, needs.cores});
+    const Want& want = demand.wants[index];
+    vacancy.wants.push_back({want.needs, cores, want.prefer, less(cores, less(want.cores, want.ready))});
+    vacancy.cores = std::max({vacancy.cores, cores, want.needs.cores});
   }
   return vacancy;
 }
@@ -152,6 +160,16 @@ std::uint32_t useful_cores(const Demand& vacancy, const Resources& offer) {
     serve(want, left);
   }
   return std::max(widest, std::min(offer.cores - left.cores, vacancy.cores));
+}
+
+Demand ready_part_of(const Demand& vacancy) {
+  Demand part;
+  for (const Want& want : vacancy.wants) {
+    if (want.ready == 0) continue;
+    part.wants.push_back({.needs = want.needs, .cores = want.ready, .ready = want.ready});
+    part.cores = std::min(part.cores + std::max(want.ready, want.needs.cores), vacancy.cores);
+  }
+  return part;
 }
 
 }  // namespace artel

@@ -12,9 +12,10 @@ struct Want {
   Resources needs;
   std::uint32_t cores = 0;
   std::optional<Resources> prefer;
+  std::uint32_t ready = 0;  // Those of the cores for which subtasks are ready or running. The rest are for later.
 
   bool operator==(const Want&) const = default;
-  ARTEL_FIELDS(needs, cores, prefer)
+  ARTEL_FIELDS(needs, cores, prefer, ready)
 };
 
 /// The most that it takes in a message.
@@ -53,5 +54,8 @@ Demand vacancy_in(const Demand& demand, std::vector<Resources> seats);
 
 /// How many of the offered cores would fill a vacancy.
 std::uint32_t useful_cores(const Demand& vacancy, const Resources& offer);
+
+/// The part of a vacancy for which subtasks are ready.
+Demand ready_part_of(const Demand& vacancy);
 
 }  // namespace artel

@@ -7,7 +7,7 @@
 
 #include "lib/graph/strips.hpp"
 #include "lib/plan/fit.hpp"
-#include "lib/plan/tuning.hpp"
+#include "lib/plan/ranks.hpp"
 
 namespace artel {
 namespace {
@@ -35,8 +35,10 @@ class Planner {
     const std::optional<WorkerId> owner = situation_.owner(subtask);
     const std::vector<Import> imports = imports_from(subtask);
     std::optional<Option> best;
-    for (const WorkerId worker : situation_.workers.ids()) {
-      if (item.pin ? worker != item.pin : !situation_.fits(worker, subtask)) continue;
+    const std::size_t end = item.pin ? index_of(*item.pin) + 1 : situation_.workers.size();
+    for (std::size_t index = item.pin ? end - 1 : 0; index < end; ++index) {
+      const auto worker = static_cast<WorkerId>(index);
+      if (!item.pin && !situation_.fits(worker, subtask)) continue;
       Option option = weigh(subtask, worker);
       option.score += export_price * export_delay(item.export_bytes, situation_.workers[worker]);
       for (const Import& each : imports) {
@@ -200,19 +202,18 @@ void find_exports(const Graph& graph, const Situation& situation, std::vector<Ba
 
 }  // namespace
 
-Backlog backlog_of(const Graph& graph, const Situation& situation) {
+Backlog backlog_of(const Graph& graph, const Situation& situation, std::size_t horizon) {
   if (situation.workers.empty()) return {};
   std::set<SubtaskId> running;
   for (const Situation::Running& run : situation.running) running.insert(run.subtask);
-  const Table<SubtaskId, Duration> ranks = upward_ranks(graph, situation.work);
+  const Table<SubtaskId, Duration> ranks = ranks_on(graph, situation.work, situation.workers);
   std::vector<SubtaskId> pending;
   for (const SubtaskId subtask : graph.subtasks()) {
     if (situation.work[subtask] > 0s && !running.contains(subtask)) pending.push_back(subtask);
   }
 
   const auto urgency = [&ranks](SubtaskId subtask) { return std::pair(-ranks[subtask], subtask); };
-  const std::size_t horizon =
-      std::min({pending.size(), horizon_subtasks_max, horizon_comparisons_max / situation.workers.size()});
+  horizon = std::min(horizon, pending.size());
   std::ranges::partial_sort(pending, pending.begin() + static_cast<std::ptrdiff_t>(horizon), {}, urgency);
   Backlog backlog{.left_out = pending.size() - horizon};
   for (const SubtaskId subtask : std::span(pending).first(horizon)) backlog.items.push_back({subtask, ranks[subtask]});

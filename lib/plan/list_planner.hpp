@@ -52,7 +52,7 @@ struct Backlog {
   std::size_t left_out = 0;
   bool has_uneven_links = false;  // Only then are exports counted.
 };
-Backlog backlog_of(const Graph& graph, const Situation& situation);
+Backlog backlog_of(const Graph& graph, const Situation& situation, std::size_t horizon);
 
 /// Takes the subtasks by upward rank, and gives each to its pin, or else to the worker where it ends soonest, transfers
 /// counted.

@@ -44,6 +44,8 @@ inline std::uint32_t slots_for(const Resources& needs, const Resources& offer) {
   std::uint64_t slots = offer.cores / std::max(needs.cores, 1U);
   if (needs.memory > 0) slots = std::min(slots, offer.memory / needs.memory);
   if (needs.gpus > 0) slots = std::min<std::uint64_t>(slots, offer.gpus / needs.gpus);
+  for (const auto& [name, count] : needs.named)
+    slots = std::min<std::uint64_t>(slots, offer.count_of(name) / std::max(count, 1U));
   return static_cast<std::uint32_t>(slots);
 }
 

@@ -53,7 +53,10 @@ Outlook::Outlook(const Graph& graph, const Table<SubtaskId, Duration>& work, std
   if (pending == 0) return;
 
   for (const RuleId rule : by_rule.ids()) {
-    if (by_rule[rule] > 0) core_seconds_[graph.task().rules[rule].needs] += by_rule[rule];
+    const Rule& facts = graph.task().rules[rule];
+    if (by_rule[rule] > 0) core_seconds_[facts.needs] += by_rule[rule];
+    if (facts.at_most)
+      limited_seconds_ = std::max(limited_seconds_, by_rule[rule] / facts.needs.cores / *facts.at_most);
   }
   width_ = std::max(demand_of(graph, runs).cores, 1U);
   const Table<SubtaskId, Duration> ranks = upward_ranks(graph, work);
@@ -119,7 +122,11 @@ std::optional<Duration> Outlook::time_with(std::vector<Offer> offers) const {
 double Outlook::seconds_on(std::uint32_t cores, double speed) const {
   // Centuries, which a Duration can still be added to.
   constexpr double seconds_max = 1e10;
-  if (!steps_.empty()) return std::min(play(cores, speed), seconds_max);
+  const double seconds = steps_.empty() ? seconds_by_levels(cores) / speed : play(cores, speed);
+  return std::min(std::max(seconds, limited_seconds_ / speed), seconds_max);
+}
+
+double Outlook::seconds_by_levels(std::uint32_t cores) const {
   double level_by_level = 0;
   double core_seconds = 0;
   for (const Level& level : levels_) {
@@ -127,8 +134,7 @@ double Outlook::seconds_on(std::uint32_t cores, double speed) const {
     core_seconds += level.core_seconds;
   }
   // Levels overlap where they are uneven, and no greedy schedule takes longer than Graham's bound.
-  return std::min(
-      {level_by_level / speed, (path_seconds_ + ((core_seconds - path_seconds_) / cores)) / speed, seconds_max});
+  return std::min(level_by_level, path_seconds_ + ((core_seconds - path_seconds_) / cores));
 }
 
 double Outlook::play(std::uint32_t cores, double speed) const {

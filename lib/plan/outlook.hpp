@@ -51,10 +51,12 @@ class Outlook {
   void list_steps(const Graph& graph, const Table<SubtaskId, Duration>& work, const Table<SubtaskId, Duration>& ranks,
                   std::span<const SubtaskId> running, const std::function<Duration(FileId)>& crossing);
   double seconds_on(std::uint32_t cores, double speed) const;
+  double seconds_by_levels(std::uint32_t cores) const;
   double play(std::uint32_t cores, double speed) const;
 
   std::map<Resources, double> core_seconds_;  // By needs.
   double path_seconds_ = 0;
+  double limited_seconds_ = 0;  // The longest that one rule takes for its `at_most`.
   std::uint32_t width_ = 1;
   std::vector<Level> levels_;
   std::vector<Step> steps_;  // Empty if there are too many.

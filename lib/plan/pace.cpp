@@ -50,10 +50,11 @@ Pace pace_for(const Outlook& outlook, std::span<const Offer> offers, std::option
 Pace pace_in_a_busy_pool(const Outlook& outlook, std::span<const Offer> offers, Pace alone, double share) {
   // With two subtasks to each core, transfers hide behind runs, and uneven speeds even out.
   const auto is_thrifty = [&](std::uint32_t cores) {
-    return 2 * cores <= outlook.width() || outlook.useful_load_on(cores, offers) >= thrifty_load;
+    return (cores <= alone.cores && 2 * cores <= outlook.width()) ||
+           outlook.useful_load_on(cores, offers) >= thrifty_load;
   };
   auto cores = static_cast<std::uint32_t>(std::clamp<double>(std::round(share), 1, outlook.width()));
-  for (std::uint32_t too_many = alone.cores + 1; cores + 1 < too_many;) {
+  for (std::uint32_t too_many = outlook.width() + 1; cores + 1 < too_many;) {
     const std::uint32_t middle = cores + ((too_many - cores) / 2);
     (is_thrifty(middle) ? cores : too_many) = middle;
   }
@@ -64,6 +65,7 @@ void keep_to(const Pace& pace, Demand& demand) {
   demand.cores = std::min(demand.cores, pace.cores);
   for (Want& want : demand.wants) {
     want.cores = std::min(want.cores, std::max(pace.cores, want.needs.cores));
+    want.ready = std::min(want.ready, want.cores);
     demand.cores = std::max(demand.cores, want.cores);
   }
   demand.needed = std::min(demand.needed, pace.needed);

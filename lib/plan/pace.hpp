@@ -19,7 +19,7 @@ Pace pace_for(const Outlook& outlook, std::span<const Offer> offers, std::option
               std::uint32_t held);
 
 /// In a busy pool, a core that idles now is missed later, and one that a task leaves waiting is missed by another. So a
-/// task holds its `share` of the cores, and more only if it needs them and would keep them at work.
+/// task holds its `share` of the cores, and more only if it would keep them at work.
 Pace pace_in_a_busy_pool(const Outlook& outlook, std::span<const Offer> offers, Pace alone, double share);
 
 /// Cuts a demand down to a pace, but never below what one subtask needs.

@@ -67,8 +67,10 @@ class Loads {
 class Replanner {
  public:
   Replanner(const Graph& graph, const Situation& situation, bool after_a_loss)
-      : graph_(graph), situation_(situation), after_a_loss_(after_a_loss), backlog_(backlog_of(graph, situation)) {
-    form_units();
+      : graph_(graph), situation_(situation), after_a_loss_(after_a_loss) {
+    // A strip is placed as a whole, so a plan of strips can look much further ahead.
+    form_units(horizon_subtasks_max);
+    if (!can_afford(units_.size())) form_units(horizon_comparisons_max / situation.workers.size());
   }
 
   Schedule plan() const {
@@ -79,6 +81,7 @@ class Replanner {
     const bool has_strips = std::ranges::any_of(units_, &Unit::is_strip);
     const double whole_share = even_length();
     Schedule schedule = plan_within(whole_share, true);
+    if (!can_afford(backlog_.items.size())) return schedule;
     // Where strips do not go evenly into workers, those that are left over can go from one to another instead.
     const bool is_coupled = std::ranges::any_of(units_, &Unit::is_coupled);
     const double share = has_strips ? finest_length() : whole_share;
@@ -93,6 +96,9 @@ class Replanner {
   }
 
  private:
+  /// To weigh every worker for each of so many.
+  bool can_afford(std::size_t choices) const { return choices * situation_.workers.size() <= horizon_comparisons_max; }
+
   static bool is_clearly_shorter(const Schedule& one, const Schedule& other, double factor) {
     return to_seconds(one.length) * factor < to_seconds(other.length);
   }
@@ -143,7 +149,9 @@ class Replanner {
 
   /// Links each subtask to its lead. A chain is a strip if a rule comes again in it, or it is long. One that has
   /// several owners is brought together again, though not after a loss.
-  void form_units() {
+  void form_units(std::size_t horizon) {
+    backlog_ = backlog_of(graph_, situation_, horizon);
+    units_.clear();
     std::vector<std::vector<std::size_t>> chains;
     std::unordered_map<SubtaskId, std::size_t> chain_ending_in;
     for (std::size_t index = 0; index < backlog_.items.size(); ++index) {

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "lib/base/time.hpp"
+
 namespace artel {
 
 // The tuned constants of the quick plan, each with what moving it would cost. None is needed for a right result. Limits
@@ -26,5 +28,22 @@ inline constexpr std::size_t horizon_comparisons_max = 400'000;
 /// In a busy pool a task takes more than its share only if it keeps the cores this busy. Less wastes cores that others
 /// miss.
 inline constexpr double thrifty_load = 0.98;
+
+// ---- Fair share ----
+
+/// In cores. Less passes the odd core to and fro more often, and each move costs two reshuffles.
+inline constexpr double usage_margin = 0.5;
+/// A task takes cores that another needs for its deadline only if that has this many times as long left. Less moves
+/// cores for little gain, and each move has inputs fetched again.
+inline constexpr double deadline_margin = 1.5;
+/// A pool is busy while its running tasks need over one part in so many. More has tasks with loose deadlines hold more
+/// agents; less leaves cores idle that are missed later.
+inline constexpr std::uint64_t busy_part = 3;
+/// Longer makes up for more of the past, and keeps a heavy user waiting longer.
+inline constexpr Duration usage_half_life = 5min;
+/// What a core counts for while no other user waits. More has a user pay later for using an idle pool.
+inline constexpr double uncontested_weight = 0.05;
+/// Of a user's tasks that wait, the oldest then gets a turn. Shorter delays those with rewards and deadlines.
+inline constexpr Duration overdue_after = 10min;
 
 }  // namespace artel

@@ -217,6 +217,7 @@ PendingEvent EventLog::State::describe(SeatId author, const Claimed& claimed) co
       event.reason = fmt::format("is late on {}, and gets a backup", name(claimed.straggler));
       return pending;
     case Grounds::retry:
+    case Grounds::permit:
       break;
   }
   return {};

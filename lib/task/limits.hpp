@@ -23,6 +23,9 @@ inline constexpr std::size_t loops_max = 64;
 inline constexpr std::size_t outputs_max = 250'000;
 /// Of one rule's needs, or of its `prefer`.
 inline constexpr std::size_t tags_max = 1024;
+/// Under one rule's `resources`, or of one agent; and of each, how many.
+inline constexpr std::size_t named_resources_max = 64;
+inline constexpr std::uint32_t named_count_max = 1'000'000'000;
 inline constexpr std::size_t preloaded_modules_max = 1024;
 
 /// Half of Linux's limit: the rest is for the folder that the path is put in.
@@ -35,6 +38,8 @@ inline constexpr std::size_t text_bytes_max = 130'000;
 /// Cores or GPUs for one subtask.
 inline constexpr std::uint32_t processors_max = 65'536;
 inline constexpr std::uint32_t retries_max = 1000;
+/// Either way from zero.
+inline constexpr std::int32_t priority_max = 1'000'000;
 /// Of `verify`.
 inline constexpr double verify_min = 1e-9;
 inline constexpr double verify_max = 0.5;

@@ -7,6 +7,29 @@
 
 namespace artel {
 
+void Resources::add(const Resources& other) {
+  cores += other.cores;
+  memory += other.memory;
+  gpus += other.gpus;
+  for (const auto& [name, count] : other.named) {
+    auto place = std::ranges::lower_bound(named, name, {}, &NamedCount::name);
+    if (place == named.end() || place->name != name) place = named.insert(place, {name});
+    place->count += count;
+  }
+}
+
+void Resources::take(const Resources& part) {
+  cores -= part.cores;
+  memory -= part.memory;
+  gpus -= part.gpus;
+  for (auto& [name, count] : named) count -= part.count_of(name);
+}
+
+std::uint32_t Resources::count_of(std::string_view name) const {
+  const auto found = std::ranges::lower_bound(named, name, {}, &NamedCount::name);
+  return found != named.end() && found->name == name ? found->count : 0;
+}
+
 std::string name_of(const Task& task, SubtaskId subtask) {
   const std::string& rule = task.rule_of(subtask).name;
   std::span<const std::string> values = task.subtasks[subtask].values;
@@ -34,7 +57,9 @@ std::vector<RuleId> rules_in_use(const Task& task) {
 
 bool satisfies(const Resources& offer, const Resources& needs) {
   return offer.cores >= needs.cores && offer.memory >= needs.memory && offer.gpus >= needs.gpus &&
-         offer.volunteers == needs.volunteers && std::ranges::includes(offer.tags, needs.tags);
+         offer.volunteers == needs.volunteers && std::ranges::includes(offer.tags, needs.tags) &&
+         std::ranges::all_of(needs.named,
+                             [&](const NamedCount& need) { return offer.count_of(need.name) >= need.count; });
 }
 
 SubtaskKey key_by_name(const Task& task, SubtaskId command) {

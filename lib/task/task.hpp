@@ -22,6 +22,15 @@ namespace artel {
 
 inline constexpr std::uint32_t task_format = 2;
 
+/// So many of something that a node counts, such as licences.
+struct NamedCount {
+  std::string name;
+  std::uint32_t count = 0;
+
+  auto operator<=>(const NamedCount&) const = default;
+  ARTEL_POSITIONS(name, count)
+};
+
 /// What a subtask must have, or what a node has.
 struct Resources {
   std::uint32_t cores = 1;
@@ -29,21 +38,19 @@ struct Resources {
   std::uint32_t gpus = 0;
   std::vector<std::string> tags;  // Sorted, each once.
   bool volunteers = false;        // Work that asks for them runs nowhere else, and they get no other work.
+  std::vector<NamedCount> named;  // Sorted, each name once.
 
-  /// Cores, memory and GPUs; tags are not used up.
-  void add(const Resources& other) {
-    cores += other.cores;
-    memory += other.memory;
-    gpus += other.gpus;
-  }
-  void take(const Resources& part) {
-    cores -= part.cores;
-    memory -= part.memory;
-    gpus -= part.gpus;
-  }
+  /// Tags are not used up.
+  void add(const Resources& other);
+  void take(const Resources& part);
+  std::uint32_t count_of(std::string_view name) const;
+  /// Runs that need this can keep each other waiting while cores are free.
+  bool is_more_than_cores() const { return memory > 0 || gpus > 0 || !named.empty(); }
+  /// Most nodes lack what this needs.
+  bool is_special() const { return gpus > 0 || !tags.empty() || !named.empty(); }
 
   auto operator<=>(const Resources&) const = default;
-  ARTEL_FIELDS(cores, memory, gpus, tags, volunteers)
+  ARTEL_FIELDS(cores, memory, gpus, tags, volunteers, named)
 };
 
 struct Variable {
@@ -74,11 +81,13 @@ struct Rule {
   bool is_in_loop = false;           // ...and it has subtasks in the rounds of the next.
   std::uint32_t last_rounds = 0;     // So many of its first loop variables hold a loop's last round, and name nothing.
   bool has_checkpoint = false;
+  std::optional<std::uint32_t> at_most;  // Runs at once.
+  std::uint64_t output_bytes = 0;        // Of each output in earlier runs, for a quote.
 
   bool is_warm() const { return is_worker || !preload.empty(); }
 
   ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer, verify, compare, backup,
-               is_worker, preload, stage, is_in_loop, last_rounds, has_checkpoint)
+               is_worker, preload, stage, is_in_loop, last_rounds, has_checkpoint, at_most, output_bytes)
 };
 
 /// Only commands run, and only they count as subtasks for the user. The others have no values and no outputs.
@@ -195,6 +204,7 @@ struct Task {
   std::vector<std::string> shell;  // A program and its flags; `-c` and the command follow. Empty for the default.
   std::optional<Duration> deadline;
   double reward = 0;
+  std::int32_t priority = 0;
   Table<RuleId, Rule> rules;
   Table<SubtaskId, Subtask> subtasks;  // As posted, every subtask comes after all that it waits on.
   Table<FileId, File> files;
@@ -226,7 +236,7 @@ struct Task {
   }
 
   ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, forced, recipe,
-               precedents, budget, loops)
+               precedents, budget, loops, priority)
 };
 
 /// What journals call a command of a task that grows.

@@ -65,6 +65,7 @@ void check_header(const Task& task) {
   require(std::ranges::all_of(task.shell, is_text), task.name, "has a shell that is too long or holds a NUL");
   require(is_duration(task.deadline), task.name, "has a deadline out of range");
   require(std::isfinite(task.reward) && task.reward >= 0, task.name, "has a reward out of range");
+  require(task.priority >= -priority_max && task.priority <= priority_max, task.name, "has a priority out of range");
   require(!task.subtasks.empty(), task.name, "has no subtasks");
   const auto commands =
       static_cast<std::size_t>(std::ranges::count(task.subtasks, SubtaskKind::command, &Subtask::kind));
@@ -90,6 +91,13 @@ void check_rule(const Rule& rule) {
   require(std::ranges::all_of(needs.tags, is_name) &&
               std::ranges::adjacent_find(needs.tags, std::greater_equal()) == needs.tags.end(),
           rule.name, "has tags that are bad, repeated or out of order");
+  const auto is_sound = [](const NamedCount& need) {
+    return is_name(need.name) && need.count > 0 && need.count <= named_count_max;
+  };
+  require(needs.named.size() <= named_resources_max && std::ranges::all_of(needs.named, is_sound) &&
+              std::ranges::adjacent_find(needs.named, std::greater_equal(), &NamedCount::name) == needs.named.end(),
+          rule.name, "has resources that are bad, repeated or out of order");
+  require(rule.at_most != 0U, rule.name, "may never run");
   require(is_duration(rule.estimate) && is_duration(rule.timeout), rule.name, "has a time out of range");
   require(rule.retries <= retries_max, rule.name, "has too many retries");
   require(!needs.volunteers || (rule.verify >= verify_min && rule.verify <= verify_max), rule.name,

@@ -8,19 +8,45 @@
 #include <vector>
 
 #include "lib/journal/departures.hpp"
+#include "lib/plan/fair_share.hpp"
 #include "lib/plan/fit.hpp"
 #include "lib/wire/records.hpp"
 
 namespace artel {
+
+/// How a seat's runs stand. It changes all the time, and is no reason for a report.
+struct SeatActivity {
+  Duration work{};                    // Of all its runs so far, on one core of speed 1.
+  std::optional<Duration> first_end;  // From now, of its runs that have an estimate.
+  std::optional<Duration> last_end;   // None unless all have one.
+
+  ARTEL_POSITIONS(work, first_end, last_end)
+};
 
 struct SeatReport {
   TaskId task{};
   SeatId seat{};
   std::uint32_t cores = 0;
   bool applying = false;  // Asks for this seat: `cores` is the most that it can bring.
+  SeatActivity activity;
 
-  bool operator==(const SeatReport&) const = default;
-  ARTEL_FIELDS(task, seat, cores, applying)
+  bool operator==(const SeatReport& other) const {
+    return std::tie(task, seat, cores, applying) == std::tie(other.task, other.seat, other.cores, other.applying);
+  }
+  ARTEL_POSITIONS(task, seat, cores, applying, activity)
+};
+
+/// An agent means to give cores to this task. Many may come to that at once, so the board says how many are still due.
+struct CoreTransfer {
+  std::uint64_t number = 0;  // Counts the agent's.
+  TaskId task{};
+  std::optional<TaskId> from;  // None for cores that nobody uses.
+  std::uint32_t cores = 0;
+  std::uint32_t step = 1;   // Fewer are of no use.
+  bool is_partial = false;  // It has not yet so many, and keeps those that come free.
+
+  bool operator==(const CoreTransfer&) const = default;
+  ARTEL_POSITIONS(number, task, from, cores, step, is_partial)
 };
 
 struct AgentInfo {
@@ -35,8 +61,9 @@ struct AgentInfo {
   std::vector<TaskId> tasks;  // Those in which it has a seat. The board fills it in.
   bool disk_full = false;
   std::vector<TaskId> board_full_for;  // The tasks for whose files a board has just had no room.
+  double link = Offer{}.bytes_per_second;
 
-  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks, stall, disk_full, board_full_for)
+  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks, stall, disk_full, board_full_for, link)
 };
 
 /// It points into the agent.
@@ -51,38 +78,31 @@ struct Presence {
   std::uint64_t sequence = 0;
   AgentInfo agent;
   std::vector<SeatReport> seats;
+  std::optional<CoreTransfer> transfer;
 
-  ARTEL_FIELDS(instance, sequence, agent, seats)
+  ARTEL_FIELDS(instance, sequence, agent, seats, transfer)
 };
 
 struct Notice {
   TaskId task{};
   Demand vacancy;
-  Duration age{};
-  std::optional<Duration> deadline;
-  double reward_per_work = 0;
   std::uint32_t home = 0;
   bool founded = false;
-  std::optional<std::uint64_t> turn;  // Of a task that was sold to the receiver's cluster.
+  Entitlement entitlement;
 
-  ARTEL_FIELDS(task, vacancy, age, deadline, reward_per_work, home, founded, turn)
+  ARTEL_FIELDS(task, vacancy, home, founded, entitlement)
 };
 
-using Appeal = std::tuple<double, Duration, Duration>;
-
-/// The greater is taken first: a sold task in its turn; the best reward for the work, then the nearest deadline that
-/// can still be met, then one that cannot, then the oldest. Every ten minutes of waiting double the reward, or what
-/// stands in for none, so no task starves.
-Appeal appeal_of(const Notice& notice);
-
-/// The tasks that could use the receiver.
+/// The tasks that could use the receiver, in the order of `goes_first`.
 struct Notices {
   std::vector<Notice> notices;
   std::uint32_t agents = 0;              // How many are present.
-  double share = 0;                      // While the pool is busy, its cores over its running tasks.
+  std::uint32_t tasks = 0;               // How many hold cores or wait for some.
   std::optional<Departures> departures;  // For an agent with a seat.
+  std::vector<Entitlement> seats;        // Of the tasks in which it has one.
+  std::optional<CoreTransfer> transfer;  // Its own, with the cores that are due.
 
-  ARTEL_FIELDS(notices, agents, share, departures)
+  ARTEL_FIELDS(notices, agents, tasks, departures, seats, transfer)
 };
 
 /// Answers an application for a seat.

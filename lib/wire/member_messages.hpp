@@ -38,10 +38,11 @@ struct Ask {
   TaskId task{};
   SeatId from{};
   SeatId to{};
-  Duration free_in{};      // If the core is still at work.
-  std::uint32_t read = 0;  // Entries of the receiver's journal.
+  Duration free_in{};             // If the core is still at work.
+  std::uint32_t read = 0;         // Entries of the receiver's journal.
+  std::optional<Resources> room;  // If its own subtasks wait for more than a core: what it has left.
 
-  ARTEL_FIELDS(task, from, to, free_in, read)
+  ARTEL_FIELDS(task, from, to, free_in, read, room)
 };
 
 /// Tells a member how fast a file comes from it, which it cannot tell from its peer's being slow.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "lib/base/hash.hpp"
 #include "lib/base/sort_unique.hpp"
@@ -27,16 +26,6 @@ std::string_view to_string(TaskStatus state) {
 }
 
 std::string_view to_string(Party party) { return name_in<Party, 4>({"agent", "user", "provider", "broker"}, party); }
-
-Appeal appeal_of(const Notice& notice) {
-  if (notice.turn) return {HUGE_VAL, -Duration(*notice.turn), notice.age};
-  const double reward =
-      std::log2(std::max(notice.reward_per_work, 0.0) + 1e-6) + static_cast<double>(notice.age / 10min);
-  if (!notice.deadline) return {reward, Duration::min(), notice.age};
-  // Were a task that is lost anyway to go first, it would make the next one late too.
-  const bool is_lost = notice.vacancy.hopeless || notice.age > *notice.deadline;
-  return {reward, is_lost ? Duration::min() + 1us : notice.age - *notice.deadline, notice.age};
-}
 
 Candidate candidate_of(const AgentInfo& agent) {
   return {agent.name, &agent.resources, &agent.load, agent.speed, agent.free_cores};

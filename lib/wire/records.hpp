@@ -42,8 +42,11 @@ struct Posting {
   std::uint32_t home = 0;  // The board that accepted it first, by its place in the pool file.
   double work = 0;         // Core-seconds, roughly.
   std::optional<Amount> budget;
+  std::int32_t priority = 0;
+  bool is_estimated = false;  // `work` rests on an estimate for every subtask.
 
-  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user, home, work, budget)
+  ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user, home, work, budget, priority,
+               is_estimated)
 };
 
 struct ResultFile {
@@ -58,10 +61,11 @@ struct Ending {
   std::string reason;
   std::vector<ResultFile> manifest;  // Of a failed task, the results that were made all the same.
   Duration elapsed{};                // The board fills it in.
-  std::vector<Share> shares;         // Of a task that is done and has a reward.
+  std::vector<Share> shares;  // The work that stands. If the task is not done, the board raises them to all that ran.
   std::optional<market::Sale> sale;  // The last. The board fills it in.
+  double waived = 0;                 // The part of a sale that is not paid: what was reused, or all if it came late.
 
-  ARTEL_FIELDS(state, reason, manifest, elapsed, shares, sale)
+  ARTEL_FIELDS(state, reason, manifest, elapsed, shares, sale, waived)
 };
 
 /// A user pays, and the others earn.
@@ -78,7 +82,7 @@ struct Earning {
   ARTEL_POSITIONS(name, work, amount, party)
 };
 
-/// How a done task's reward and budget were shared out. It outlives the task.
+/// The work of an ended task, and how its reward and budget were shared out. It outlives the task.
 struct Settlement {
   TaskId task{};
   std::vector<Earning> earnings;

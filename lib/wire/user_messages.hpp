@@ -138,12 +138,42 @@ struct Drain {
 struct Collect {
   std::vector<Blob> files;
   bool upload = false;
+  bool has_failed = false;  // An agent's upload of them has.
 
-  ARTEL_FIELDS(files, upload)
+  ARTEL_FIELDS(files, upload, has_failed)
 };
 
 /// More take several requests.
 inline constexpr std::size_t collected_files_max = 4096;
+
+/// Answered by QueueReport.
+struct QueueQuery {
+  TaskId task{};
+  bool is_brief = false;  // It does not count the tasks that wait, which a script that posts thousands cannot afford.
+
+  ARTEL_FIELDS(task, is_brief)
+};
+
+struct TaskAhead {
+  TaskId task{};
+  std::string name;
+  std::string user;
+  std::uint32_t cores = 0;  // That it holds on the agents that fit. Zero if it waits too.
+
+  ARTEL_FIELDS(task, name, user, cores)
+};
+
+/// What stands between a task and the cores that it has work for. It is empty if nothing does.
+struct QueueReport {
+  std::vector<TaskAhead> ahead;  // The first few that hold cores, and the first few that wait.
+  std::uint32_t running = 0;     // How many there are of each.
+  std::uint32_t waiting = 0;
+  std::uint32_t held = 0;             // The task's own cores.
+  std::uint32_t due = 0;              // Those that others are to give it as their runs end.
+  std::optional<Duration> starts_in;  // None unless estimates tell.
+
+  ARTEL_FIELDS(ahead, running, waiting, held, due, starts_in)
+};
 
 /// Answered by Accounts.
 struct Audit {

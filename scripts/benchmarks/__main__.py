@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from . import (
+    backlog,
     crowd,
     faults,
     growth,
@@ -56,6 +57,8 @@ def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tu
         "slow-link": (uneven.slow_link, 1),
         "moves": (uneven.moves, 1),
         "crowd": (partial(crowd.crowd, arguments.crowd), 1),
+        "overload": (partial(crowd.overload, 2 * arguments.crowd), 1),
+        "backlog": (backlog.backlog, 1),
         "scale": (partial(scale.scale, arguments.scale), 1),
         "growth": (growth.growth, 1),
         "departures": (partial(growth.departures, arguments.departures), 1),
@@ -83,7 +86,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--repeats", type=at_least(1), metavar="N", help="of each section (default: 1 or 3)")
     for name, least, usual, what in (
         ("members", members.FEW + 1, members.MANY, "agents"),
-        ("crowd", crowd.AGENTS_MIN, crowd.AGENTS, "agents"),
+        ("crowd", crowd.AGENTS_MIN, crowd.AGENTS, "agents, and twice as many for overload"),
         ("rounds", 2 * lasting.ROUNDS_PER_MARK, lasting.ROUNDS, "of the loop"),
         ("scale", 20 * scale.STRIPS, scale.SUBTASKS, "subtasks"),
         ("departures", 2 * growth.FEW_DEPARTURES, growth.DEPARTURES, "agents that come and go"),

@@ -5,33 +5,58 @@ import time
 from pathlib import Path
 
 from .figures import Figure, Sample
-from .pool import Task, new_pool
+from .pool import Pool, Task, new_pool
 from .processes import cpu_seconds, family_of
 
 AGENTS = 200
 AGENTS_MIN = 3  # For a cell to have two neighbours.
-STEPS = 5
-STEP_SECONDS = 2
 SETTLE_SECONDS = 5
 IDLE_SECONDS = 20
 
 
-def ring(width: int) -> Task:
+def ring(width: int, steps: int, seconds: float) -> Task:
     """Each cell is the sum of itself and both its neighbours a step before, so all end as a power of three."""
     cells = ["$(((x+n-2)%n+1))", "$x", "$((x%n+1))"]
+    add = "s=0; for cell in cell/*/*; do read v < $cell; s=$((s+v)); done"
     return {
+        "shell": "sh -e",
         "vars": {"n": width},
         "subtasks": {
-            "seed": {"foreach": {"x": "1..$n"}, "outputs": ["cell/0/$x"], "run": "echo 1 > cell/0/$x"},
+            "first": {
+                "foreach": {"x": "1..$n"},
+                "outputs": ["cell/1/$x"],
+                "estimate": f"{seconds}s",
+                "run": f"sleep {seconds}; echo 3 > cell/1/$x",
+            },
             "step": {
-                "foreach": {"t": f"1..{STEPS}", "x": "1..$n"},
+                "foreach": {"t": f"2..{steps}", "x": "1..$n"},
                 "inputs": [f"cell/$((t-1))/{cell}" for cell in cells],
                 "outputs": ["cell/$t/$x"],
-                "estimate": f"{STEP_SECONDS}s",
-                "run": f"sleep {STEP_SECONDS}; sum=$(cat cell/*/* | paste -sd+); echo $((sum)) > cell/$t/$x",
+                "estimate": f"{seconds}s",
+                "run": f"sleep {seconds}; {add}; echo $s > cell/$t/$x",
             },
         },
     }
+
+
+def run_ring(pool: Pool, name: str, steps: int, seconds: float, at_most: float) -> Sample:
+    agents = len(pool.agents())
+    running = pool.run(ring(agents, steps, seconds))
+    sums = [int(cell.read_text()) for cell in (pool.folder / "results").glob("cell/*/*")]
+    if sums != [3**steps] * agents:
+        raise RuntimeError(f"the ring ended as {sums}")
+    events = pool.events()
+    workers = {event["agent"] for event in events if event["event"] == "finished"}
+    return {
+        Figure(f"{name}: the ring, of {steps * seconds:g} s at best", "s", at_most=at_most): running,
+        Figure(f"{name}: agents that finished a subtask"): len(workers),
+        Figure(f"{name}: agents declared lost", at_most=0): sum(event["event"] == "lost" for event in events),
+    }
+
+
+def overload(agents: int = 2 * AGENTS) -> Sample:
+    with new_pool(agents) as pool:
+        return run_ring(pool, "overload", steps=5, seconds=2, at_most=20)
 
 
 def mebibytes(pids: list[int], measure: str) -> float:
@@ -43,11 +68,7 @@ def crowd(agents: int = AGENTS) -> Sample:
     start = time.perf_counter()
     with new_pool(agents) as pool:
         gathering = time.perf_counter() - start
-        running = pool.run(ring(agents))
-        sums = [int(cell.read_text()) for cell in (pool.folder / "results").glob("cell/*/*")]
-        if sums != [3**STEPS] * agents:
-            raise RuntimeError(f"the ring ended as {sums}")
-        events = pool.events()
+        sample = run_ring(pool, "crowd", steps=20, seconds=0.5, at_most=15)
         pool.wait_until_idle()
         time.sleep(SETTLE_SECONDS)
 
@@ -61,12 +82,8 @@ def crowd(agents: int = AGENTS) -> Sample:
         resident = max(mebibytes(family[:1], "Rss") for family in families)
         proportional = max(mebibytes(family, "Pss") for family in families)
 
-    workers = {event["agent"] for event in events if event["event"] == "finished"}
-    return {
+    return sample | {
         Figure(f"crowd: until {agents} agents are present", "s"): gathering,
-        Figure(f"crowd: the ring, of {STEPS * STEP_SECONDS} s at best", "s"): running,
-        Figure("crowd: agents that finished a subtask"): len(workers),
-        Figure("crowd: agents declared lost"): sum(event["event"] == "lost" for event in events),
         Figure("crowd: largest idle agent, RSS", "MiB", at_most=12): resident,
         Figure("crowd: largest idle agent with its keepers, PSS", "MiB", at_most=12): proportional,
         Figure("crowd: idle pool's CPU", "% of a core", at_most=5): pool_cpu * percent,

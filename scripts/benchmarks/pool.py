@@ -120,5 +120,8 @@ def new_pool(agents: int, *agent_options: str, network: Network | None = None) -
             wait_until(lambda: len(json.loads(pool.artel("nodes", "--json"))) == agents)
             yield pool
         finally:
+            # Killed one by one, a crowd would spend minutes on making up for each death.
+            for daemon in pool.daemons.values():
+                daemon.kill()
             for name in list(pool.daemons):
                 pool.kill(name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .figures import Figure, Sample
 from .pool import BUILD, Pool, Task, new_pool
-from .processes import wait_until
+from .processes import cpu_seconds, wait_until
 
 SUBTASKS = 100_000
 STRIPS = 100
@@ -49,6 +49,7 @@ class Costs:
     idle_agent_bytes: int
     agent_bytes: int
     board_bytes: int
+    agents_cpu_seconds: float
 
 
 def check(pool: Pool, task: Task) -> tuple[float, int]:
@@ -74,7 +75,8 @@ def costs_of(subtasks: int) -> Costs:
         if len(list(pool.folder.glob("results/cell/*/*"))) != STRIPS:
             raise RuntimeError("some results are missing")
         agent = max(pool.peak_bytes("agent-1"), pool.peak_bytes("agent-2"))
-        return Costs(check_seconds, check_bytes, first_start, seconds, idle, agent, pool.peak_bytes("board"))
+        cpu = cpu_seconds(list(pool.agents().values()))
+        return Costs(check_seconds, check_bytes, first_start, seconds, idle, agent, pool.peak_bytes("board"), cpu)
 
 
 def scale(subtasks: int = SUBTASKS) -> Sample:
@@ -89,6 +91,7 @@ def scale(subtasks: int = SUBTASKS) -> Sample:
         Figure("scale: tenfold, time of check", at_most=12): whole.check_seconds / tenth.check_seconds,
         Figure("scale: tenfold, memory of check", at_most=12): whole.check_bytes / tenth.check_bytes,
         Figure("scale: tenfold, time to results", at_most=12): whole.run_seconds / tenth.run_seconds,
+        Figure("scale: tenfold, the agents' CPU time", at_most=11): whole.agents_cpu_seconds / tenth.agents_cpu_seconds,
         Figure("scale: tenfold, memory of an agent", at_most=12): whole.agent_bytes / tenth.agent_bytes,
         Figure("scale: tenfold, memory of the board", at_most=12): whole.board_bytes / tenth.board_bytes,
     }

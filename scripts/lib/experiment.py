@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import resource
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -19,11 +20,19 @@ class Point(NamedTuple):
     coupling: int = 5
     churn: str = "60s"
     nodes: int = 16
+    variant: str = ""
 
     def cells(self) -> list[str]:
-        return [str(self.coupling), "none" if self.churn == "0" else self.churn, str(self.nodes)]
+        coupling = "all" if self.variant == "loops" else str(self.coupling)
+        return [coupling, "none" if self.churn == "0" else self.churn, str(self.nodes), self.variant]
+
+    def options(self) -> list[str]:
+        usual = ["--coupling", str(self.coupling), "--churn", self.churn, "--nodes", str(self.nodes)]
+        return usual + VARIANTS[self.variant]
 
 
+VARIANTS = {"": [], "board down": ["--board-down", "60s"], "loops": ["--loops", "--duration", "800s"]}
+FIRST_SEED = 101  # Tuning keeps to those below.
 SWEEP = [
     Point(coupling=0, churn="0"),
     Point(coupling=0),
@@ -34,21 +43,31 @@ SWEEP = [
     Point(churn="20s"),
     Point(nodes=8),
     Point(nodes=32),
+    Point(variant="board down"),
+    Point(variant="loops"),
 ]
-HEADINGS = ["coupling", "churn", "nodes"]
+HEADINGS = ["coupling", "churn", "nodes", "with"]
 SCHEDULERS = ["classic", "modern", "artel"]
 COMPARED = {"useful_load": "useful load", "on_time": "share on time"}
 SCALE_NODES = [100, 300, 1000, 3000, 10_000]
 NODES_PER_TASK = 50
+MEMBERS = [32, 125, 500, 2000]
+MEMBERS_STEPS = 2
 
 
-def simulate(scenario: str, **options: object) -> Run:
-    words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-    command = [os.environ["ARTEL"], "sim", scenario, "--json", *words]
+def simulate(*words: str) -> Run:
+    command = [os.environ["ARTEL"], "sim", "--json", *words]
     ended = subprocess.run(command, capture_output=True, text=True)
     if ended.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{ended.stderr}")
     return {figures["scheduler"]: figures for figures in json.loads(ended.stdout)["schedulers"]}
+
+
+def play(scenario: dict[str, Any]) -> Figures:
+    with NamedTemporaryFile("w") as file:
+        json.dump(scenario, file)
+        file.flush()
+        return simulate(file.name)["artel"]
 
 
 def show(shares: list[float]) -> str:
@@ -90,11 +109,12 @@ def losses(results: dict[Point, list[Run]]) -> str:
 
 
 def sweep(runs: int) -> str:
-    seeds = range(1, runs + 1)
+    seeds = range(FIRST_SEED, FIRST_SEED + runs)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
         pending = {
             point: [
-                threads.submit(simulate, "--generate", scheduler="all", seed=seed, **point._asdict()) for seed in seeds
+                threads.submit(simulate, "--generate", "--scheduler", "all", "--seed", str(seed), *point.options())
+                for seed in seeds
             ]
             for point in SWEEP
         }
@@ -116,14 +136,28 @@ def scale(nodes_max: int) -> str:
         count = nodes // NODES_PER_TASK
         task = {"count": count, "every": 10 / count, "width": 8, "steps": 3, "coupling": 3, "work": 2, "data": "100K"}
         scenario = {"nodes": {"node": {"count": nodes}}, "boards": {"count": 10}, "tasks": {"task": task}}
-        with NamedTemporaryFile("w") as file:
-            json.dump(scenario | {"measure": {"until": 18}}, file)
-            file.flush()
-            figures = simulate(file.name)["artel"]
+        figures = play(scenario | {"measure": {"until": 18}})
         traffic = figures["per_node_second"]
         done = f"{figures['done']} of {len(figures['tasks'])}"
         rows.append([f"{nodes:,}", done, f"{traffic['messages']:.1f}", f"{traffic['bytes']:,.0f}"])
     return table(["agents", "tasks done", "messages a second, for each agent", "their bytes"], rows)
+
+
+def members(members_max: int) -> str:
+    rows = []
+    for count in (count for count in MEMBERS if count <= members_max):
+        print(f"{count} members", file=sys.stderr)
+        task = {"width": count, "steps": MEMBERS_STEPS, "coupling": 3, "work": 10, "data": "1K"}
+        began = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        figures = play({"nodes": {"node": {"count": count}}, "tasks": {"task": task}})
+        seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - began
+        if figures["makespan"] is None:
+            sys.exit(f"the task of {count} members was not done")
+        pairs = count * count * MEMBERS_STEPS
+        traffic = figures["per_node_second"]["bytes"] / figures["per_node_second"]["messages"] * figures["messages"]
+        costs = [f"{figures['messages'] / pairs:.3f}", f"{traffic / pairs:.0f}", f"{1e6 * seconds / pairs:.1f}"]
+        rows.append([f"{count:,}", f"{figures['makespan']:.1f} s", *costs])
+    return table(["members", "makespan", "messages", "bytes", "CPU time, µs"], rows)
 
 
 def main() -> None:
@@ -140,12 +174,25 @@ def main() -> None:
         metavar="N",
         help="measure traffic instead, on 10 boards and up to N agents (default: %(const)s)",
     )
+    parser.add_argument(
+        "--members",
+        type=int,
+        nargs="?",
+        const=MEMBERS[-1],
+        metavar="N",
+        help="measure what a member pays for a subtask instead, in one task of up to N members (default: %(const)s)",
+    )
     arguments = parser.parse_args()
     if arguments.runs < 2:
         parser.error("--runs must be at least 2")
     if arguments.scale is not None and arguments.scale < SCALE_NODES[0]:
         parser.error(f"--scale must be at least {SCALE_NODES[0]}")
-    print(sweep(arguments.runs) if arguments.scale is None else scale(arguments.scale))
+    if arguments.members is not None and arguments.members < MEMBERS[0]:
+        parser.error(f"--members must be at least {MEMBERS[0]}")
+    if arguments.members is not None:
+        print(members(arguments.members))
+    else:
+        print(sweep(arguments.runs) if arguments.scale is None else scale(arguments.scale))
 
 
 if __name__ == "__main__":

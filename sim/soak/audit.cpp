@@ -22,7 +22,7 @@ Amount audit_charge(const Ledger& ledger, std::vector<Earning> earnings) {
   std::vector<Ending> endings;
   std::ranges::transform(ledger.endings, std::back_inserter(endings), decode_ending);
   const std::optional<Amount>& budget = ledger.workload.task.budget;
-  if (earnings.empty()) {
+  if (earnings.empty() || (earnings.size() == 1 && earnings.front().amount == 0)) {
     const auto is_done = [](const Ending& ending) { return ending.state == TaskStatus::done; };
     require(!budget || !std::ranges::all_of(endings, is_done), market_promise, "a task is done, and never charged");
     return 0;
@@ -32,10 +32,14 @@ Amount audit_charge(const Ledger& ledger, std::vector<Earning> earnings) {
     if (!budget || ending.state != TaskStatus::done || !ending.sale || !ending.sale->award) return false;
     const market::Bid& bid = ending.sale->award->bid;
     const Duration work = earnings.front().work;
+    const bool is_late = ending.elapsed > ledger.workload.task.deadline.value_or(Duration::max());
+    const long double charged = is_late ? 0 : 1 - ending.waived;
+    const Amount paid = round_amount(charged * *budget);
+    const Amount price = round_amount(charged * bid.price);
     return std::ranges::any_of(ledger.sales, std::bind_front(is_same_award, *ending.sale)) &&
-           earnings == std::vector<Earning>{{earnings.front().name, work, *budget, Party::user},
-                                            {bid.provider, work, bid.price, Party::provider},
-                                            {ending.sale->broker, work, *budget - bid.price, Party::broker}};
+           earnings == std::vector<Earning>{{earnings.front().name, work, paid, Party::user},
+                                            {bid.provider, work, price, Party::provider},
+                                            {ending.sale->broker, work, paid - price, Party::broker}};
   };
   require(std::ranges::any_of(endings, is_settled), market_promise, "a charge is not that of a done task's award");
   return earnings.front().amount;

@@ -33,6 +33,8 @@ Runs listings_in(const Ledger& ledger, const EventLog& event_log) {
 
 bool lags_on_link(const Offer& offer) { return is_far_slower_link(offer.bytes_per_second, Offer{}.bytes_per_second); }
 
+bool was_cut_short(const RunRecord& run) { return run.outcome == RunOutcome::stopped && !run.was_asked_to_stop; }
+
 bool is_for_volunteers(const Ledger& ledger) { return ledger.workload.task.rules.front().needs.volunteers; }
 
 /// What a pool says while it has no task.
@@ -180,8 +182,21 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
     require(saved != ledger.checkpoints.end() && saved->second.subtask == subtask && saved->second.read == read, 4,
             "#{} goes on from a checkpoint that was made from other inputs", number);
   }
+  check_at_most(ledger, subtask);
   check_not_reusable(ledger, subtask, read);
   check_not_running(start.task, subtask, agent, read);
+}
+
+void Checker::check_at_most(const Ledger& ledger, SubtaskId subtask) const {
+  const Graph& graph = *ledger.whole;
+  const std::optional<std::uint32_t>& at_most = graph.task().rule_of(subtask).at_most;
+  if (!at_most || faults.count > 0) return;
+  std::int64_t going = 0;
+  for (const SubtaskId sibling : graph.subtasks()) {
+    if (graph[sibling].rule == graph[subtask].rule)
+      going += std::ranges::count_if(ledger.runs[sibling], &RunRecord::going);
+  }
+  require(going < *at_most, 4, "#{} starts beside {} of its siblings", index_of(subtask), going);
 }
 
 void Checker::check_not_reusable(const Ledger& ledger, SubtaskId subtask, const Files& read) const {
@@ -280,7 +295,7 @@ void Checker::check_failure(const Ledger& ledger, SubtaskId subtask, const Failu
   if (faults.count > 0 || ledger.own_failures(subtask) > 0) return;
   if (ledger.workload.task.fail_fast || ledger.workload.task.budget) return;  // These do not wait long for an agent.
   const bool was_locked_out =
-      std::ranges::any_of(runs, [](const RunRecord& run) { return run.going || run.outcome == RunOutcome::stopped; });
+      std::ranges::any_of(runs, [](const RunRecord& run) { return run.going || was_cut_short(run); });
   require(!was_locked_out, 7, "#{} fails for its backup", index_of(subtask));
   const bool lacked_tool = ledger.workload.behaviours[subtask].needs_tool;
   require(erratic || lacked_tool || !had_a_witness(ledger, subtask), 7, "#{} fails for a defect of {}",
@@ -290,7 +305,7 @@ void Checker::check_failure(const Ledger& ledger, SubtaskId subtask, const Failu
 void Checker::check_run_once(const Ledger& ledger, SubtaskId subtask, bool doomed) const {
   const std::uint32_t failures = ledger.workload.behaviours[subtask].failures;
   const std::size_t runs = ledger.own_failures(subtask) + ledger.count(subtask, RunOutcome::succeeded) +
-                           ledger.count(subtask, RunOutcome::stopped);
+                           static_cast<std::size_t>(std::ranges::count_if(ledger.runs[subtask], was_cut_short));
   const std::size_t expected = doomed ? 0 : 1 + std::min(failures, ledger.workload.task.rule_of(subtask).retries);
   const bool may_run_less = runs < ledger.runs[subtask].size() || ledger.earlier != nullptr;
   const std::size_t most =

@@ -17,11 +17,13 @@ namespace artel::sim {
 ///     Nor does a subtask run that an earlier task has run on the same inputs.
 ///  4. No subtask starts before its inputs are whole, or on a node that lacks what it needs or has it in use.
 ///     None starts beyond the end of its loop, or from a checkpoint that was made from other inputs.
+///     With no fault, no rule has more runs than its `at_most`.
 ///  5. Once a task has ended, its runs, transfers, seats and traffic end too.
 ///  6. The market's: see sim/soak/audit.hpp.
 ///  7. No subtask fails through a node's defect or a backup, where anything could tell that from its own fault. No run
 ///     is stopped but for its user, its node's owner or another run's success.
 ///  8. Another machine does no harm: see sim/soak/comparison.hpp.
+/// 10. No task starves: see sim/soak/contention.hpp.
 class Checker {
  public:
   explicit Checker(const Ledgers& ledgers) : ledgers_(ledgers) {}
@@ -48,6 +50,7 @@ class Checker {
 
  private:
   void note_backups(TaskId task, const Fact& fact);
+  void check_at_most(const Ledger& ledger, SubtaskId subtask) const;
   void check_not_reusable(const Ledger& ledger, SubtaskId subtask, const Files& read) const;
   void check_not_running(TaskId task, SubtaskId subtask, const Machine& agent, const Files& read) const;
   void check_failure(const Ledger& ledger, SubtaskId subtask, const Failure& failure) const;

@@ -13,13 +13,6 @@ namespace {
 
 double spread_between(Random& random, double low, double high) { return low * std::pow(high / low, random.fraction()); }
 
-Resources needs_within(Random& random, const Resources& node) {
-  return {.cores = static_cast<std::uint32_t>(random.between(1, node.cores)),
-          .memory = random.between(0, node.memory),
-          .gpus = static_cast<std::uint32_t>(random.between(0, node.gpus)),
-          .tags = random.chance(0.5) ? node.tags : std::vector<std::string>{}};
-}
-
 std::vector<FileId> recent_files(Random& random, const Task& task, std::uint64_t reach) {
   const std::size_t count = task.files.size();
   std::set<FileId> files;
@@ -144,6 +137,22 @@ subtasks:
 
 }  // namespace
 
+Resources random_node(Random& random) {
+  Resources node{.cores = static_cast<std::uint32_t>(random.between(1, 4)), .memory = 8};
+  if (random.chance(0.3)) node.gpus = 1;
+  if (random.chance(0.3)) node.tags = {"special"};
+  if (random.chance(0.2)) node.named = {{"licence", static_cast<std::uint32_t>(random.between(1, 2))}};
+  return node;
+}
+
+Resources needs_within(Random& random, const Resources& node) {
+  return {.cores = static_cast<std::uint32_t>(random.between(1, node.cores)),
+          .memory = random.between(0, node.memory),
+          .gpus = static_cast<std::uint32_t>(random.between(0, node.gpus)),
+          .tags = random.chance(0.5) ? node.tags : std::vector<std::string>{},
+          .named = random.chance(0.5) ? node.named : std::vector<NamedCount>{}};
+}
+
 Workload long_loops(Random& random) {
   Workload workload = converging_loops(random, random.between(700, 1600));
   const double seconds = spread_between(random, 0.005, 0.05);
@@ -157,6 +166,7 @@ Workload long_loops(Random& random) {
   }
   for (Rule& rule : workload.task.rules) {
     if (random.chance(0.3)) rule.preload = {"module"};
+    if (random.chance(0.1)) rule.at_most = random.between(1, 3);
   }
   return workload;
 }
@@ -201,6 +211,7 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
   for (Rule& rule : workload.task.rules) {
     if (random.chance(estimated)) rule.estimate = from_seconds(spread_between(random, seconds / 4, seconds * 4));
     rule.backup = random.chance(0.9);
+    if (random.chance(0.1)) rule.at_most = random.between(1, 3);
     if (random.chance(0.2)) rule.preload = {"module"};
     if (random.chance(0.5)) rule.retries = static_cast<std::uint32_t>(random.between(1, 2));
   }
@@ -212,6 +223,8 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
   for (const FileId file : workload.task.files.ids()) {
     if (!workload.task.grows() && random.chance(0.05)) workload.task.results.push_back(file);
   }
+  if (random.chance(0.5)) workload.user = "colleague";
+  if (random.chance(0.2)) workload.task.priority = 1;
   workload.task.fail_fast = random.chance(0.15);
   if (random.chance(0.2)) workload.task.deadline = from_seconds(spread_between(random, 1, 60));
   return workload;

@@ -12,4 +12,8 @@ Workload random_workload(Random& random, std::span<const Resources> nodes, bool 
 /// Loops with `until` that are long enough for their early rounds to be settled.
 Workload long_loops(Random& random);
 
+Resources random_node(Random& random);
+/// Needs that the node satisfies.
+Resources needs_within(Random& random, const Resources& node);
+
 }  // namespace artel::sim

@@ -1,6 +1,7 @@
 #include "sim/soak/schedule.hpp"
 
 #include "sim/soak/comparison.hpp"
+#include "sim/soak/contention.hpp"
 #include "sim/soak/faults.hpp"
 #include "sim/soak/random_market.hpp"
 #include "sim/soak/random_workload.hpp"
@@ -17,6 +18,7 @@ enum class Climate : std::uint8_t { calm, one_crash, stormy };
 /// Those cost as much as hundreds of others.
 constexpr std::uint64_t schedules_per_large_one = 2000;
 constexpr std::uint64_t schedules_per_long_loop = 50;
+constexpr std::uint64_t schedules_per_contention = 25;
 constexpr std::uint64_t agents_in_a_large_pool = 50;
 
 void build_pool(Cluster& cluster, bool is_large) {
@@ -31,11 +33,7 @@ void build_pool(Cluster& cluster, bool is_large) {
   const double defective = random.chance(0.2) ? 0.3 : 0;
   const std::uint64_t agents = random.chance(0.05) ? random.between(10, 16) : random.between(1, 6);
   for (std::uint64_t count = is_large ? agents_in_a_large_pool : agents; count > 0; --count) {
-    Resources resources{.memory = 8};
-    if (uneven) resources.cores = static_cast<std::uint32_t>(random.between(1, 4));
-    if (uneven && random.chance(0.3)) resources.gpus = 1;
-    if (uneven && random.chance(0.3)) resources.tags = {"special"};
-    AgentMachine& agent = cluster.add_agent(std::move(resources));
+    AgentMachine& agent = cluster.add_agent(uneven ? random_node(random) : Resources{.memory = 8});
     agent.clock = {from_seconds(random.fraction() * 1e6), 0.9 + (0.2 * random.fraction())};
     if (uneven) agent.speed = 0.5 + (1.5 * random.fraction());
     agent.has_tool = random.chance(0.6);
@@ -104,6 +102,7 @@ void Verdict::add(const Cluster& cluster) {
 Verdict run_schedule(std::uint64_t seed, std::function<void(const std::string& line)> print) {
   Random shape(~seed);
   if (shape.chance(0.03)) return run_comparison(seed, print);
+  if (seed % schedules_per_contention == 3) return run_contention(seed, print);
   const bool is_large = seed % schedules_per_large_one == schedules_per_large_one / 2;
   const double roll = shape.fraction();
   const Climate climate = roll < 0.15 ? Climate::calm : (roll < 0.3 ? Climate::one_crash : Climate::stormy);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "lib/wire/codec.hpp"
 #include "sim/study/scheduler.hpp"
@@ -65,11 +66,16 @@ class ArtelPool final : public Scheduler {
   void report_runs(const Ledger& ledger, bool done, Record& record) const {
     for (const SubtaskId subtask : ledger.runs.ids()) {
       const std::vector<const RunRecord*> successes = ledger.successes(subtask);
-      for (const RunRecord& run : ledger.runs[subtask]) {
+      std::uint32_t stages_to_find = 0;  // That the run which counts went on from.
+      for (const RunRecord& run : std::views::reverse(ledger.runs[subtask])) {
+        const Record::Spell spell{node_named_.at(run.agent), run.started,
+                                  run.ended.value_or(cluster_.world.events.now()), ledger.whole->needs(subtask).cores};
         const bool counts = done && !successes.empty() && &run == successes.back();
-        (counts ? record.useful : record.lost)
-            .push_back({node_named_.at(run.agent), run.started, run.ended.value_or(cluster_.world.events.now()),
-                        ledger.whole->needs(subtask).cores});
+        const bool has_saved =
+            run.first_stage < stages_to_find && stages_to_find - run.first_stage <= run.saved_at.size();
+        record.add_run(spell,
+                       counts ? spell.until : (has_saved ? run.saved_at[stages_to_find - run.first_stage - 1] : 0s));
+        if (counts || has_saved) stages_to_find = run.first_stage;
       }
     }
   }

@@ -93,8 +93,8 @@ void Central::report(Record& record) {
   record.reshuffles = reshuffles_;
   for (std::size_t index = 0; Run & run : runs_) {
     run.spell.until = std::min(run.spell.until, world_.events.now());
-    const bool counts = run.job->steps[run.subtask].last_success == index++ && run.job->is_done();
-    (counts ? record.useful : record.lost).push_back(run.spell);
+    const bool is_last_success = run.job->steps[run.subtask].last_success == index++;
+    record.add_run(run.spell, run.job->is_done() && (is_last_success || !run.is_redone) ? run.saved_until : 0s);
   }
 }
 
@@ -115,16 +115,28 @@ void Central::run(std::size_t node, Job& job, SubtaskId subtask, std::function<v
   require(std::ranges::all_of(step.inputs, [&](FileId input) { return holds(job, input, node); }) &&
               job.has_run(step.after),
           4, "a baseline starts #{} too soon", index_of(subtask));
-  const std::size_t index = runs_.size();
+  if (step.last_success && step.stages_saved == 0) {
+    for (Run& earlier : runs_) earlier.is_redone |= earlier.job == &job && earlier.subtask == subtask;
+  }
   runs_.push_back({&job, subtask, {node, world_.events.now(), Duration::max(), job.graph.needs(subtask).cores}});
-  machines_[node].compute(job.workload.behaviours[subtask].work,
-                          [this, node, &job, subtask, index, ended = std::move(ended)] {
-                            runs_[index].spell.until = world_.events.now();
-                            if (!std::exchange(job.steps[subtask].last_success, index)) --job.unrun;
-                            for (const FileId output : job.graph[subtask].outputs) store(job, output, node);
-                            note_if_done(job);
-                            ended();
-                          });
+  work_on_stage(runs_.size() - 1, job, std::move(ended));
+}
+
+void Central::work_on_stage(std::size_t run, Job& job, std::function<void()> ended) {
+  const std::size_t node = runs_[run].spell.node;
+  const SubtaskId subtask = runs_[run].subtask;
+  const Behaviour& behaviour = job.workload.behaviours[subtask];
+  machines_[node].compute(behaviour.work / behaviour.stages, [=, this, &job, ended = std::move(ended)] {
+    Step& step = job.steps[subtask];
+    runs_[run].saved_until = world_.events.now();
+    if (++step.stages_saved < job.workload.behaviours[subtask].stages) return work_on_stage(run, job, ended);
+    step.stages_saved = 0;
+    runs_[run].spell.until = world_.events.now();
+    if (!std::exchange(step.last_success, run)) --job.unrun;
+    for (const FileId output : job.graph[subtask].outputs) store(job, output, node);
+    note_if_done(job);
+    ended();
+  });
 }
 
 void Central::copy(std::size_t node, Exchange::Direction direction, std::size_t other, Job& job, FileId file,

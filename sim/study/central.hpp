@@ -9,7 +9,7 @@ namespace artel::sim {
 
 /// What the two baselines have in common: a server that directs workers. Its word takes no time, it knows each speed
 /// and link as it changes, and it forgets nothing in a crash. Like Artel, it knows only the estimates of work, and
-/// notices a failed node once its patience is over.
+/// notices a failed node once its patience is over. Checkpoints cost it nothing, and are never lost.
 class Central : public Scheduler {
  public:
   Central(const Scenario& scenario, std::uint64_t seed);
@@ -32,6 +32,7 @@ class Central : public Scheduler {
     double rank = 0;                          // The same, for the longest path from its start on.
     std::size_t place = 0;                    // In its job's `order`.
     std::optional<std::size_t> last_success;  // Among the runs.
+    std::uint32_t stages_saved = 0;
   };
   struct Job {
     Job(std::size_t number, const Workload& workload, Duration now);
@@ -91,8 +92,11 @@ class Central : public Scheduler {
     const Job* job = nullptr;
     SubtaskId subtask{};
     Record::Spell spell;
+    Duration saved_until{};
+    bool is_redone = false;  // Its subtask succeeded, and has since begun again.
   };
 
+  void work_on_stage(std::size_t run, Job& job, std::function<void()> ended);
   void store(Job& job, FileId file, std::size_t machine);
   void note_if_done(Job& job) const;
   void lose(std::size_t node);

@@ -14,6 +14,9 @@ namespace {
 // The experiment's fixed parameters. They are chosen so that the classic dispatcher shows the published picture, and
 // must not follow Artel's results.
 constexpr Grid usual_task{.width = 8, .steps = 5, .work = 10s, .bytes = 20U << 20U};
+/// As much work, in longer steps that save their state.
+constexpr Grid looping_task{.width = 4, .steps = 4, .work = 25s, .bytes = usual_task.bytes};
+constexpr std::uint32_t stages_of_a_step = 5;
 constexpr double work_spread = 0.25;
 constexpr double node_link = 12 * mebibyte;
 /// It grows with the pool, or the classic dispatcher would lose by its server's link alone.
@@ -75,9 +78,13 @@ Scenario generate(const Recipe& recipe, std::uint64_t seed) {
         {.name = fmt::format("board-{}", scenario.boards.size() + 1), .bytes_per_second = board_link});
   double capacity = 0;
   while (scenario.nodes.size() < recipe.nodes) capacity += add_node(scenario, recipe, random);
+  if (recipe.board_down > 0s) {
+    scenario.changes.push_back({recipe.duration / 2, recipe.nodes, Change::Kind::fail});
+    scenario.changes.push_back({(recipe.duration / 2) + recipe.board_down, recipe.nodes, Change::Kind::recover});
+  }
   std::ranges::stable_sort(scenario.changes, {}, &Change::at);
 
-  Grid grid = usual_task;
+  Grid grid = recipe.has_loops ? looping_task : usual_task;
   grid.coupling = recipe.coupling;
   const double tasks =
       std::max(std::round(recipe.load * capacity / to_seconds(grid.work * grid.width * grid.steps)), 1.0);
@@ -86,7 +93,7 @@ Scenario generate(const Recipe& recipe, std::uint64_t seed) {
   // One in each equal slot of time: a short run of Poisson arrivals would often leave the pool with nothing to do.
   for (std::size_t number = 0; number < static_cast<std::size_t>(tasks); ++number) {
     const double slot = static_cast<double>(number) + (number == 0 ? 0 : random.fraction() - 0.5);
-    Workload workload = workload_of(grid);
+    Workload workload = recipe.has_loops ? looping_workload(grid, stages_of_a_step, number) : workload_of(grid);
     spread_work(workload, work_spread, random);
     workload.task.deadline = from_seconds(to_seconds(grid.work * grid.steps) * draw_within(deadline_factors, random));
     christen(workload, fmt::format("task-{}", number + 1), number);

@@ -12,6 +12,8 @@ struct Recipe {
   Duration churn = 60s;  // The mean time between changes of one node. Zero for none.
   double load = 1;       // The work that arrives, over what the pool could do.
   Duration duration = 400s;
+  Duration board_down{};  // From the middle of that on.
+  bool has_loops = false;
 };
 
 /// Privately owned machines, and a stream of tasks with deadlines. Throws InputError if that is too large.

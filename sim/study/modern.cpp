@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "sim/study/central.hpp"
 
@@ -12,6 +13,11 @@ constexpr std::size_t turns_per_core = 4;
 /// A transfer that delays nothing still takes two links from others. Of 0.5, 2, 4 and 8, this serves the experiment
 /// best.
 constexpr double price_of_transfers = 2;
+/// What it costs, in lengths of the subtask, to bring a coupled task to a node that it is not yet on, once it has as
+/// many as its deadline needs. Of 0, 0.5 and 2, this serves the experiment best.
+constexpr double price_of_spreading = 0.5;
+/// It needs more nodes if those that it has would take over this share of the time left.
+constexpr double share_of_time_to_plan_with = 0.7;
 
 /// At each event it shares out what is ready: the task with the nearest deadline first, those already late
 /// last, and within a task by upward rank, each subtask to the worker where it would end soonest. Workers fetch from
@@ -216,13 +222,36 @@ class Modern final : public Central {
     return {end + (price_of_transfers * fetching), end, fetching, node};
   }
 
+  /// The nodes that run a job or are booked for it, or else made the subtask's inputs. None if it needs more of them.
+  std::set<std::size_t> nodes_to_keep_to(const Job& job, const Step& step) const {
+    std::set<std::size_t> nodes;
+    for (const FileId input : step.inputs) {
+      if (job.graph.task().files[input].maker) nodes.insert(job.holders[input].front());
+    }
+    if (nodes.empty() && step.children.empty()) return {};
+    for (std::size_t node = 0; node < workers_.size(); ++node) {
+      const auto is_of_the_job = [&job](Item item) { return item.first == job.number; };
+      if (std::ranges::any_of(desks_[node].booked, is_of_the_job) ||
+          std::ranges::any_of(std::views::keys(desks_[node].running), is_of_the_job))
+        nodes.insert(node);
+    }
+    double power = 0;
+    for (const std::size_t node : nodes) power += machines_[node].speed * workers_[node].resources.cores;
+    const double time_left = to_seconds(job.due - world_.events.now());
+    const bool needs_more = time_left > 0 && static_cast<double>(job.unrun) * step.estimate >
+                                                 power * time_left * share_of_time_to_plan_with;
+    return needs_more ? std::set<std::size_t>() : nodes;
+  }
+
   std::optional<Bid> best_bid(Item item) const {
     const Job& job = jobs_[item.first];
+    const std::set<std::size_t> own = nodes_to_keep_to(job, job.steps[item.second]);
     const std::vector<double> fetching = fetch_times(job, job.steps[item.second]);
     std::optional<Bid> best;
     for (std::size_t node = 0; node < workers_.size(); ++node) {
       if (!workers_[node].trusted || !satisfies(workers_[node].resources, job.graph.needs(item.second))) continue;
-      const Bid bid = bid_of(node, item, fetching[node]);
+      Bid bid = bid_of(node, item, fetching[node]);
+      if (!own.empty() && !own.contains(node)) bid.cost += price_of_spreading * job.steps[item.second].estimate;
       if (!best || bid.cost < best->cost) best = bid;
     }
     return best;

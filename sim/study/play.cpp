@@ -74,6 +74,7 @@ class Performance {
       machine.speed = host.speed;
       machine.bytes_per_second = host.bytes_per_second;
       if (number < nodes) node_numbers_[&machine] = number;
+      if (number < nodes) record_.speeds.push_back({number, 0s, host.speed});
       // Real agents' heartbeats are not in step.
       const Duration delay(number < nodes ? 1 + world_.random.below(scenario_.timing.heartbeat.count()) : 0);
       world_.events.after(delay, [this, number] { apply({.machine = number, .kind = Change::Kind::recover}); });
@@ -94,6 +95,7 @@ class Performance {
         return scheduler_.start(change.machine);
       case Change::Kind::speed:
         machine.change_speed(change.value);
+        record_.speeds.push_back({change.machine, change.at, change.value});
         return scheduler_.on_changed();
       case Change::Kind::link:
         machine.bytes_per_second = change.value;

@@ -1,20 +1,24 @@
 #include "sim/study/report.hpp"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 namespace artel::sim {
 namespace {
 
 constexpr std::size_t events_parts = 60;
 
-/// How many of each kind of spell a node is in.
+/// How many of each kind of spell a node is in, and its speed.
 struct Counts {
   double online = 0;
   double useful = 0;
   double lost = 0;
   double transfers = 0;
+  double speed = 0;
 
   void add_to(Shares& seconds, double lasting) const {
+    lasting *= speed;
     const double free = std::max(online - useful - lost, 0.0);
     seconds.useful += useful * lasting;
     seconds.lost += lost * lasting;
@@ -42,6 +46,10 @@ std::vector<Turn> turns_in(const Record& record) {
   add(record.useful, &Counts::useful);
   add(record.lost, &Counts::lost);
   add(record.transfers, &Counts::transfers);
+  std::map<std::size_t, double> speeds;
+  for (const auto& [node, from, speed] : record.speeds)
+    turns.push_back({node, std::min(from, record.length), &Counts::speed, speed - std::exchange(speeds[node], speed)});
+  for (const auto& [node, speed] : speeds) turns.push_back({node, record.length, &Counts::speed, -speed});
   std::ranges::sort(turns, {}, [](const Turn& turn) { return std::pair(turn.node, turn.at); });
   return turns;
 }

@@ -131,7 +131,7 @@ class ScenarioReader {
 
   void read_nodes(const Entry& entry) {
     const Section group(read_map(entry, "{count: 4, cores: 2}"),
-                        {"count", "cores", "memory", "gpus", "tags", "speed", "link"}, "a group of nodes");
+                        {"count", "cores", "memory", "gpus", "tags", "resources", "speed", "link"}, "a group of nodes");
     task_file::check_name(entry.key->text, entry.key->line);
     Host host{entry.key->text, group.resources(), group.amount("speed", speed_range).value_or(1)};
     if (group.find("memory") == nullptr) host.resources.memory = usual_memory;
@@ -153,7 +153,7 @@ class ScenarioReader {
   void read_task(const Entry& entry) {
     const Section task(read_map(entry, "{width: 8, steps: 5, work: 10s}"),
                        {"at", "count", "every", "deadline", "width", "steps", "coupling", "work", "spread", "data",
-                        "file", "trace", "time_scale", "data_scale"},
+                        "file", "trace", "time_scale", "data_scale", "user"},
                        "a task");
     const std::string& name = entry.key->text;
     task_file::check_name(name, entry.key->line);
@@ -167,6 +167,7 @@ class ScenarioReader {
 
     Workload model = task_file::at_line(entry.key->line, [&] { return workload_in(task, count); });
     if (const auto deadline = task.duration("deadline", 1ms)) model.task.deadline = deadline;
+    if (const Entry* user = task.find("user")) model.user = read_text(*user);
     for (const RuleId rule : rules_in_use(model.task)) {
       const Rule& used = model.task.rules[rule];
       if (std::ranges::none_of(kinds_of_node_, [&used](const Resources& node) { return satisfies(node, used.needs); }))

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "lib/task/limits.hpp"
+#include "sim/world/fan_out.hpp"
 
 namespace artel::sim {
 namespace {
@@ -40,6 +41,32 @@ Workload workload_of(const Grid& grid) {
     }
   }
   workload.want_the_leaves();
+  return workload;
+}
+
+Workload looping_workload(const Grid& grid, std::uint32_t stages, std::size_t number) {
+  // Members expand the source for themselves, so its commands must be those that `christen` gives.
+  const std::string source = fmt::format(R"(
+until: {{t: stop/$t}}
+subtasks:
+  init: {{run: init of task {0}, foreach: {{p: 1..{1}}}, estimate: 10ms, outputs: u/0/$p}}
+  step: {{run: step of task {0}, foreach: {{t: 1..1000, p: 1..{1}}}, estimate: {2}, checkpoint: state,
+         inputs: 'u/$((t-1))/*', outputs: [u/$t/$p, error/$t/$p]}}
+  judge: {{run: judge of task {0}, foreach: {{t: 1..1000}}, estimate: 10ms, inputs: 'error/$t/*', optional_outputs: stop/$t}}
+  last: {{run: last of task {0}, foreach: {{p: 1..{1}}}, estimate: 10ms, inputs: u/$t/$p, outputs: result/$p}}
+)",
+                                         number, grid.width, to_seconds(grid.work));
+  Workload workload = until_loops(source, {grid.steps}, {.work = 10ms});
+  for (const SubtaskId subtask : workload.behaviours.ids()) {
+    const Rule& rule = workload.task.rule_of(subtask);
+    if (workload.task.subtasks[subtask].kind != SubtaskKind::command || rule.name == "judge") continue;
+    Behaviour& behaviour = workload.behaviours[subtask];
+    behaviour.output_bytes = grid.bytes;
+    if (!rule.has_checkpoint) continue;
+    behaviour.work = grid.work;
+    behaviour.stages = stages;
+    workload.sizes[workload.task.subtasks[subtask].outputs.back()] = 100;
+  }
   return workload;
 }
 

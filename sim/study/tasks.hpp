@@ -19,6 +19,8 @@ struct Grid {
 };
 
 Workload workload_of(const Grid& grid);
+/// The grid's steps as a loop with `until`, in which each reads all of the round before and has a checkpoint.
+Workload looping_workload(const Grid& grid, std::uint32_t stages, std::size_t number);
 /// As `import` would write it.
 Workload workload_of(const Workflow& workflow, const Scales& scales);
 /// A subtask takes its estimate, or else the usual work. Shipped files have their sizes on disk. The task cannot grow.

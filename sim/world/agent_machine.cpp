@@ -140,7 +140,8 @@ void AgentMachine::end_stage(RunId id) {
 void AgentMachine::save_checkpoint(RunId id) {
   const Run& run = runs_.at(id);
   Ledger& ledger = world_.ledgers.at(run.task);
-  const RunRecord& record = record_of(run);
+  RunRecord& record = record_of(run);
+  record.saved_at.push_back(world_.events.now());
   const Blob state{digest_from(world_.random.next()), ledger.workload.behaviours[run.subtask].output_bytes};
   ledger.checkpoints[state.digest] = {run.subtask, record.read, run.stages};
   disk.write(state.digest);
@@ -164,6 +165,7 @@ void AgentMachine::carry_out(const Discard& discard) {
 void AgentMachine::carry_out(const StopRun& stop) {
   if (const auto run = runs_.find(stop.run); run != runs_.end()) {
     RunRecord& record = record_of(run->second);
+    record.was_asked_to_stop |= stop.is_graceful;
     if (std::exchange(record.going, false) && !stop.is_graceful)
       world_.checker.on_stop(run->second.task, run->second.subtask, record);
   }

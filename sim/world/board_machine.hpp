@@ -31,7 +31,10 @@ class BoardMachine : public Machine {
   /// The graph, the shipped files and the results.
   static std::set<Digest> files_of(const TaskRecord& record);
 
-  void on_received(Received received) override { handle(std::move(received)); }
+  void on_received(Received received) override {
+    if (received.role == Role::user) received.sender = pool_key_name;  // One machine posts and cancels for all users.
+    handle(std::move(received));
+  }
   void on_closed(const Address& closed) override { handle(Closed{closed}); }
   void on_file_lost(const Digest& digest) override {
     synced_.erase(digest);

@@ -24,6 +24,8 @@ struct RunRecord {
   std::optional<RunOutcome> outcome;  // None while it runs, and if its agent died.
   bool going = true;
   std::uint32_t first_stage = 0;
+  std::vector<Duration> saved_at;  // The end of each stage that it saved.
+  bool was_asked_to_stop = false;  // So that it may go on elsewhere, or later.
   std::optional<Duration> ended;
   bool is_sabotaged = false;  // It failed through its node's defect, or for another run's lock.
 

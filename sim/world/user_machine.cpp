@@ -1,7 +1,6 @@
 #include "sim/world/user_machine.hpp"
 
-#include "lib/graph/growing_graph.hpp"
-#include "lib/plan/pace.hpp"
+#include "lib/wire/posting.hpp"
 #include "sim/world/world.hpp"
 
 namespace artel::sim {
@@ -58,17 +57,9 @@ void UserMachine::post(TaskId task, std::size_t attempt) {
 void UserMachine::post_to(Machine& board, TaskId task, std::uint32_t home) {
   const Ledger& ledger = world_.ledgers.at(task);
   const Task& posted = ledger.workload.task;
-  Post post{
-      {.task = task,
-       .name = "simulated",
-       .graph = ledger.graph_blob,
-       .subtasks = static_cast<std::uint32_t>(ledger.graph->size()),
-       .demand = posted.loops.empty() ? demand_of(*ledger.graph) : demand_of(with_first_rounds(ledger.graph->task())),
-       .deadline = posted.deadline,
-       .reward = posted.reward,
-       .home = home,
-       .work = work_of(*ledger.graph),
-       .budget = posted.budget}};
+  Post post{posting_for(task, *ledger.graph, ledger.graph_blob)};
+  post.posting.user = ledger.workload.user;
+  post.posting.home = home;
   std::vector<Blob> files;
   for (const File& file : posted.files) {
     if (file.shipped) files.push_back(*file.shipped);

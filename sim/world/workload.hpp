@@ -34,6 +34,7 @@ struct Workload {
   Table<SubtaskId, Behaviour> behaviours;
   std::map<FileId, std::uint64_t> sizes;  // Of the outputs that differ from their maker's `output_bytes`.
   bool has_its_results = false;           // Otherwise the outputs that nobody reads are added to them as it is posted.
+  std::string user;
 
   RuleId add_rule(std::string name);
   /// Adds a subtask with a rule of its own and one output, which reads the first output of each parent.

@@ -107,6 +107,17 @@ def test_a_board_whose_disk_is_full_refuses_new_work_and_loses_none(pool, stage)
     assert [row["id"] for row in pool.json("list")] == [task]
 
 
+def test_get_of_a_file_gives_up_when_the_board_has_no_room_for_it(pool, stage):
+    pool.init()
+    pool.start_board(small_disk(pool.folder / "board", 16))
+    pool.start_agent("ann")
+    make = {"outputs": ["big"], "run": "seq 200000 > big"}
+    task = pool.submit({"make": make, "read": {"inputs": ["big"], "run": stage.gate()}})
+    stage.wait_for("read")
+    fill_disk(pool, "board")
+    assert "cannot put it on the board" in pool.artel("get", task, "big", expect=1).stderr
+
+
 def wait_for_reason(pool, task, reason):
     wait_until(lambda: reason in (pool.json("status", task)["reason"] or ""), f"status says {reason!r}")
     wait_until(lambda: reason in pool.artel("explain", task).stdout, f"explain says {reason!r}")

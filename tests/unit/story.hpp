@@ -35,6 +35,12 @@ struct Story : Cluster {
     return sum_over_runs([&](const RunRecord& run) { return run.agent == machine.name; });
   }
 
+  std::size_t running_in(TaskId id) const {
+    std::size_t running = 0;
+    for (const auto& records : ledger(id).runs) running += std::ranges::count_if(records, &RunRecord::going);
+    return running;
+  }
+
   /// Returns the agent on which it does.
   AgentMachine& wait_for_start(std::size_t subtask, std::size_t attempt = 1) {
     REQUIRE(run_until([&] { return runs(subtask).size() >= attempt; }, 5min));

@@ -120,7 +120,8 @@ void Fetcher::on_progress(const TransferProgress& progress) {
     Arrival& arrival = found->second;
     if (replica_.clock.now - arrival.began < LinkSample::telling_time) continue;
     // With nothing at all, the source may as well be frozen or cut off.
-    if (bytes > 0) measure(transfer, arrival, bytes >= arrival.size);
+    // A small file that takes long has waited for a busy machine.
+    if (bytes > 0 && arrival.size > inline_file_bytes_max) measure(transfer, arrival, bytes >= arrival.size);
     if (is_in_vain(arrival)) {
       if (!std::exchange(arrival.is_moving, true)) node_.effects.emit(StopTransfer{transfer});
     } else if (!arrival.files.empty() && bytes < arrival.size) {
@@ -195,7 +196,7 @@ void Fetcher::on_beat() {
   has_outlived_a_member_.resize(view.task().files.size());
   for (const FileId file : view.task().files.ids()) {
     if (has_one_gone && view.lineage().content(file) != nullptr) has_outlived_a_member_[file] = true;
-    consider(file);
+    if (view.lineage().is_wanted(file)) consider(file);
   }
 }
 

@@ -200,11 +200,13 @@ Ending ResultUpload::ending() const {
     const SignedReceipt standing = view.lineage().standing(subtask);
     if (standing && standing->failure && ++failed <= failures_named_max) named.push_back(name_of(view.task(), subtask));
   }
-  if (const auto flaw = view.flaw()) return {TaskStatus::failed, *flaw, std::move(ending.manifest)};
-  if (failed == 0 && view.loops().open() != nullptr)
-    return {TaskStatus::failed, view.loops().why_stuck(), std::move(ending.manifest)};
-  if (failed == 0 && ending.state == TaskStatus::done && view.task().reward > 0)
-    ending.shares = shares_of_work(view, replica_.journals, [](SubtaskId) { return true; });
+  ending.shares = shares_of_work(view, replica_.journals, [](SubtaskId) { return true; });
+  if (const auto flaw = view.flaw(); flaw || (failed == 0 && view.loops().open() != nullptr)) {
+    ending.state = TaskStatus::failed;
+    ending.reason = flaw ? *flaw : view.loops().why_stuck();
+    return ending;
+  }
+  if (view.task().budget) ending.waived = reused_part_of(view);
   if (failed == 0) return ending;
   ending.state = TaskStatus::failed;
   ending.reason = fmt::format("{}{} failed", fmt::join(named, ", "),

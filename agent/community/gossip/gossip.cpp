@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "agent/community/gossip/tree.hpp"
 #include "agent/community/tuning.hpp"
 
 namespace artel {
@@ -58,7 +57,9 @@ void Gossip::check_in() {
 }
 
 bool Gossip::is_check_in_due() const {
-  return parent() == board_seat || replica_.clock.beat % replica_.protocol().beats_per_check_in == 0;
+  return parent() == board_seat ||
+         replica_.clock.beat % (std::uint64_t{replica_.beats_per_round()} * replica_.protocol().beats_per_check_in) ==
+             0;
 }
 
 void Gossip::limit_history() {
@@ -80,7 +81,7 @@ void Gossip::flush() {
 }
 
 void Gossip::say_goodbye(Declared left) {
-  std::vector<SeatId> told = neighbours_in_tree(replica_.view.roster(), replica_.me);
+  std::vector<SeatId> told = replica_.tree.neighbours_of(replica_.me);
   std::erase(told, board_seat);
   if (!is_crowded()) replica_.push_to_all();
   replica_.write(std::move(left));
@@ -95,9 +96,7 @@ bool Gossip::board_has(std::uint32_t entries) const {
   return board_reported_.of(replica_.me) >= entries && replica_.journals.covers(board_reported_.all());
 }
 
-SeatId Gossip::parent() const {
-  return forming_.is_gathering() ? board_seat : parent_in_tree(replica_.view.roster(), replica_.me);
-}
+SeatId Gossip::parent() const { return forming_.is_gathering() ? board_seat : replica_.tree.parent_of(replica_.me); }
 
 Gossip::Peer& Gossip::peer(SeatId seat) {
   Peer& known = known_[seat];
@@ -139,7 +138,7 @@ void Gossip::send_pushes() {
 
 void Gossip::pass_on(const Flood& flood) {
   flooded_[flood.news.seat] = flood.news.count;
-  for (const SeatId seat : neighbours_in_tree(replica_.view.roster(), replica_.me)) {
+  for (const SeatId seat : replica_.tree.neighbours_of(replica_.me)) {
     if (seat == flood.from) continue;
     Sync sync = compose(seat, false);
     sync.urgent = flood.news;
@@ -185,8 +184,7 @@ void Gossip::batch_in_a_crowd() {
   if (sent_down_ == mark()) return;
   const TimePoint down_due = batches_.empty() ? now : batches_.back().time + interval_down();
   if (down_due <= now) return send_down();
-  if (!children_in_tree(replica_.view.roster(), replica_.me).empty())
-    batch_due_ = std::min(up_due_.value_or(down_due), down_due);
+  if (!replica_.tree.children_of(replica_.me).empty()) batch_due_ = std::min(up_due_.value_or(down_due), down_due);
 }
 
 void Gossip::send_up() {
@@ -200,7 +198,7 @@ void Gossip::send_down() {
   if (const Roster& roster = replica_.view.roster(); sent_down_.roster != roster.revision())
     std::erase_if(known_,
                   [&roster](const auto& peer) { return roster[peer.first].standing.liveness != Liveness::alive; });
-  for (const SeatId child : children_in_tree(replica_.view.roster(), replica_.me)) send_news(child);
+  for (const SeatId child : replica_.tree.children_of(replica_.me)) send_news(child);
   sent_down_ = mark();
   batches_.push_back({replica_.clock.now, replica_.journals.counts()});
 }

@@ -13,23 +13,59 @@ constexpr std::size_t tree_width = few_members_max - 1;
 
 }  // namespace
 
-SeatId parent_in_tree(const Roster& roster, SeatId seat) {
-  const std::size_t rank = roster.rank_of(seat);
-  return rank == 0 || rank == roster.live().size() ? board_seat : roster.live()[(rank - 1) / tree_width]->seat;
+void Tree::lay_out() const {
+  std::vector<const Member*> joined;
+  for (const auto& [seat, member] : roster_.all()) {
+    if (member.joined) joined.push_back(&member);
+  }
+  std::ranges::sort(joined, {}, [](const Member* member) { return std::pair(member->joined_at, member->seat); });
+  places_.assign(roster_.live().size(), SeatId{});
+  if (places_.empty()) return;
+
+  places_.front() = roster_.steward();
+  std::vector<SeatId> unplaced;
+  for (std::size_t index = 0; index < joined.size(); ++index) {
+    const Member& member = *joined[index];
+    if (!member.is_live() || member.seat == places_.front()) continue;
+    if (index > 0 && index < places_.size() && !member.has_stepped_back) {
+      places_[index] = member.seat;
+    } else {
+      unplaced.insert(member.has_stepped_back ? unplaced.begin() : unplaced.end(), member.seat);
+    }
+  }
+  for (SeatId& place : places_) {
+    if (place != SeatId{}) continue;
+    place = unplaced.back();
+    unplaced.pop_back();
+  }
 }
 
-std::vector<SeatId> children_in_tree(const Roster& roster, SeatId seat) {
-  const std::size_t first = (roster.rank_of(seat) * tree_width) + 1;
-  std::vector<SeatId> children;
-  for (std::size_t rank = first; rank < std::min(first + tree_width, roster.live().size()); ++rank) {
-    children.push_back(roster.live()[rank]->seat);
+std::size_t Tree::place_of(SeatId seat) const {
+  if (std::exchange(revision_, roster_.revision()) != roster_.revision()) {
+    lay_out();
+    last_found_ = {};
   }
+  if (last_found_.first != seat)
+    last_found_ = {seat, static_cast<std::size_t>(std::ranges::find(places_, seat) - places_.begin())};
+  return last_found_.second;
+}
+
+SeatId Tree::parent_of(SeatId seat) const {
+  const std::size_t place = place_of(seat);
+  return place == 0 || place == places_.size() ? board_seat : places_[(place - 1) / tree_width];
+}
+
+std::vector<SeatId> Tree::children_of(SeatId seat) const {
+  const std::size_t first = (place_of(seat) * tree_width) + 1;
+  std::vector<SeatId> children;
+  for (std::size_t place = first; place < std::min(first + tree_width, places_.size()); ++place)
+    children.push_back(places_[place]);
   return children;
 }
 
-std::vector<SeatId> neighbours_in_tree(const Roster& roster, SeatId seat) {
-  std::vector<SeatId> neighbours = children_in_tree(roster, seat);
-  neighbours.insert(neighbours.begin(), parent_in_tree(roster, seat));
+std::vector<SeatId> Tree::neighbours_of(SeatId seat) const {
+  std::vector<SeatId> neighbours = children_of(seat);
+  neighbours.insert(neighbours.begin(), parent_of(seat));
   return neighbours;
 }
 

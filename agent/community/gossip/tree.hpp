@@ -1,18 +1,34 @@
 #pragma once
 
-// The tree along which a community's news spreads. It follows from seniority, so members who know of the same members
-// agree on it. The steward is its root, and has the board for its parent.
-
+#include <utility>
 #include <vector>
 
 #include "lib/journal/roster.hpp"
 
 namespace artel {
 
-/// The board, for a seat that is not live.
-SeatId parent_in_tree(const Roster& roster, SeatId seat);
-std::vector<SeatId> children_in_tree(const Roster& roster, SeatId seat);
-/// Its parent, then its children.
-std::vector<SeatId> neighbours_in_tree(const Roster& roster, SeatId seat);
+/// The live members as a tree with the steward at its root, and the board above that. Places go by the order of
+/// joining, and those of members that have gone are filled by the latest. So a departure gives few members new
+/// neighbours to dial.
+class Tree {
+ public:
+  explicit Tree(const Roster& roster) : roster_(roster) {}
+
+  /// The board, for the root and for a seat that is not live.
+  SeatId parent_of(SeatId seat) const;
+  std::vector<SeatId> children_of(SeatId seat) const;
+  /// The parent first.
+  std::vector<SeatId> neighbours_of(SeatId seat) const;
+
+ private:
+  /// The number of places, if it has none.
+  std::size_t place_of(SeatId seat) const;
+  void lay_out() const;
+
+  const Roster& roster_;
+  mutable std::uint64_t revision_ = 0;
+  mutable std::vector<SeatId> places_;
+  mutable std::pair<SeatId, std::size_t> last_found_;  // Nearly every question is about the own seat.
+};
 
 }  // namespace artel

@@ -60,15 +60,17 @@ bool CoreLease::is_too_slow_a_steward() const {
   if (live.size() > steps_back_max && live[live.size() - steps_back_max]->has_stepped_back) return false;
   const Offer enough{.speed = live[1]->offer.speed,
                      .bytes_per_second = std::min(live[1]->offer.bytes_per_second, link_enough_for_a_steward)};
-  return node_.late_beats.count() >= late_beats_to_step_back || is_far_slower(replica_.self().offer, enough);
+  // The steward of a large crowd is late because of the crowd, and so would the next be.
+  const bool is_late = node_.late_beats.count() >= late_beats_to_step_back && replica_.beats_per_round() == 1;
+  return is_late || is_far_slower(replica_.self().offer, enough);
 }
 
 void CoreLease::grow() {
   const std::uint32_t cores = node_.cores.of(replica_.me);
   if (replica_.view.wanted() == nullptr || replica_.clock.beat < grows_from_beat_) return;
-  const std::uint32_t spare =
-      std::min(node_.cores_for(replica_.view.wanted()->demand.grain), node_.config.resources.cores - cores);
-  if (spare == 0) return;
+  const std::uint32_t spare = std::min(node_.cores_for(replica_.task, replica_.view.wanted()->demand.grain),
+                                       node_.config.resources.cores - cores);
+  if (spare == 0 || is_settling()) return;
   std::vector<Resources> others;
   for (const Member* member : replica_.view.roster().live()) {
     if (member->seat != replica_.me) others.push_back(member->offer.resources);
@@ -82,10 +84,25 @@ void CoreLease::grow() {
   go_to(useful);
 }
 
-void CoreLease::shrink() { give_back(true); }
+void CoreLease::shrink() {
+  // In a large crowd each change costs every member something, and is made on old news.
+  const bool is_in_a_large_crowd = replica_.beats_per_round() > 1;
+  if (!is_in_a_large_crowd || replica_.clock.beat > owned_at_beat_ + beats_to_settle()) give_back(true);
+}
+
+std::uint64_t CoreLease::beats_to_settle() const { return rounds_to_settle * (replica_.beats_per_round() - 1); }
+
+bool CoreLease::is_settling() const {
+  return shrunk_at_beat_ && replica_.clock.beat < *shrunk_at_beat_ + beats_to_settle();
+}
 
 void CoreLease::give_way() {
   if (replica_.view.wanted() != nullptr && replica_.view.wanted()->demand.unhurried) give_back(false);
+}
+
+void CoreLease::cede(std::uint32_t cores) {
+  const std::uint32_t left = node_.cores.of(replica_.me) - cores;
+  offer(left, fmt::format("gave {} core{} to another task", cores, cores == 1 ? "" : "s"));
 }
 
 void CoreLease::give_up_if_shut_out() {
@@ -97,6 +114,7 @@ void CoreLease::give_up_if_shut_out() {
 
 void CoreLease::release_idle_cores() {
   const View& view = replica_.view;
+  if (view.workload(replica_.me).owned > 0) owned_at_beat_ = replica_.clock.beat;
   if (is_called_back_ || view.lineage().needed_count() == 0 || view.track_records().has_open_failures()) return;
   const Workload workload = view.workload(replica_.me);
   if (workload.busy_cores >= node_.cores.of(replica_.me) || workload.backlog > 0) return;
@@ -135,7 +153,9 @@ void CoreLease::give_back(bool idle) {
     if (!goes_first) other.cores = idle ? std::min(other.cores, view.workload(member->seat).busy_cores) : 0;
   }
   const std::uint32_t keep = std::max(useful_beside(std::move(others), cores), workload.busy_cores);
-  if (keep < cores) go_to(keep);
+  if (keep >= cores) return;
+  shrunk_at_beat_ = replica_.clock.beat;
+  go_to(keep);
 }
 
 bool CoreLease::may_leave() {

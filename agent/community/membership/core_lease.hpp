@@ -24,6 +24,8 @@ class CoreLease {
   void shrink();
   /// The same even with work in hand, if the deadline can do without them.
   void give_way();
+  /// To a task with a better right to them.
+  void cede(std::uint32_t cores);
   /// Gives back shared cores that it has long waited for, so that the task can look for others.
   void give_up_if_shut_out();
   /// Gives them back without waiting for the wanted notice, where something else has a better use for them.
@@ -34,6 +36,8 @@ class CoreLease {
   /// `idle` is for a seat with nothing to start, which also gives way to slower members that are at work.
   void give_back(bool idle);
   std::vector<RuleId> rules_too_long() const;
+  std::uint64_t beats_to_settle() const;
+  bool is_settling() const;
   bool is_too_slow_a_steward() const;
   bool are_cores_better_spent() const;
   void go_to(std::uint32_t cores);
@@ -46,6 +50,8 @@ class CoreLease {
   const Reservations& reservations_;
   std::uint64_t offered_at_beat_ = replica_.clock.beat;
   std::uint64_t grows_from_beat_ = 0;
+  std::uint64_t owned_at_beat_ = replica_.clock.beat;
+  std::optional<std::uint64_t> shrunk_at_beat_;
   bool is_called_back_ = false;
   std::size_t awaited_file_ = 0;  // Where the last look at the files stopped.
 };

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "agent/community/gossip/tree.hpp"
 #include "agent/community/tuning.hpp"
 #include "lib/base/text.hpp"
 
@@ -17,7 +16,7 @@ void FailureDetector::on_beat(std::span<const SeatId> awaited) {
 
   note_returns();
   if (!replica_.protocol().keeps_to_the_tree) probe_interval_ = {};
-  if (forming_.is_gathering() || !probe_interval_.on_beat()) return;
+  if (forming_.is_gathering() || !probe_interval_.on_beat(replica_.beats_per_round())) return;
   for (const SeatId seat : seats_to_watch()) silences_[seat];
   for (const SeatId seat : awaited) silences_[seat];
 
@@ -35,7 +34,10 @@ void FailureDetector::on_beat(std::span<const SeatId> awaited) {
 
 void FailureDetector::on_heard(SeatId seat) {
   const auto silence = silences_.extract(seat);
-  if (silence && silence.mapped().pings > 1 && replica_.protocol().keeps_to_the_tree) probe_interval_.on_lateness();
+  const bool is_late =
+      silence && silence.mapped().pings > 0 &&
+      (silence.mapped().pings > 1 || 2 * (replica_.clock.beat - silence.mapped().since) > probe_interval_.beats() + 1);
+  if (is_late && replica_.protocol().keeps_to_the_tree) probe_interval_.on_lateness();
   heard_at_[seat] = replica_.clock.beat;
 }
 
@@ -79,7 +81,7 @@ std::vector<SeatId> FailureDetector::seats_to_watch() const {
   const Roster& roster = replica_.view.roster();
   std::vector<SeatId> seats;
   if (replica_.protocol().keeps_to_the_tree) {
-    seats = neighbours_in_tree(roster, replica_.me);
+    seats = replica_.tree.neighbours_of(replica_.me);
     std::erase_if(seats, [this](SeatId seat) { return seat == board_seat || has_heard(seat, 1); });
   }
   if (probe_interval_.beats() > 1) return seats;

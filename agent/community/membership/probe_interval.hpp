@@ -16,11 +16,13 @@ class ProbeInterval {
     calm_rounds_ = 0;
   }
 
-  /// True if a round begins.
-  bool on_beat() {
+  /// True if a round begins. None is shorter than `least`.
+  bool on_beat(std::uint32_t least) {
+    beats_ = std::max(beats_, least);
     if (++beats_gone_ < beats_) return false;
     beats_gone_ = 0;
-    if (!std::exchange(was_late_, false) && ++calm_rounds_ % calm_rounds_to_halve == 0) beats_ = (beats_ + 1) / 2;
+    if (!std::exchange(was_late_, false) && ++calm_rounds_ % calm_rounds_to_halve == 0)
+      beats_ = std::max((beats_ + 1) / 2, least);
     return true;
   }
 

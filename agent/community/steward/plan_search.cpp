@@ -127,7 +127,7 @@ void PlanSearch::search() {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
   // In a busy pool cores come and go, and no timetable holds for long.
-  if (!place() || pool_.share > 0 || is_mostly_strips(view)) return;
+  if (!place() || pool_.share_of(replica_.task) > 0 || is_mostly_strips(view)) return;
   awaits_times_ = true;
   if (searching_) return;
   Duration work{};

@@ -82,6 +82,7 @@ void make_up_for_the_unable(const View& view, const Unable& unable, std::span<co
     std::uint32_t extra = 0;
     for (const auto& [seat, cores] : useless) extra += cores;
     want.cores += extra;
+    want.ready += extra;
     most = std::max(most, extra);
   }
   demand.cores += most;
@@ -112,10 +113,18 @@ bool set_pace(const Replica& replica, const PoolNews& pool, std::size_t straggle
   // That somewhat fewer would do as well holds only if subtasks move at no cost, and each cut costs a reshuffle.
   if (const Wanted* last = view.wanted(); last != nullptr && !pace.unhurried && 2 * pace.cores > last->demand.cores)
     pace.cores = pace.needed = std::max(pace.cores, last->demand.cores);
-  if (pool.share > 0) pace = pace_in_a_busy_pool(*outlook, offers, pace, pool.share);
+  if (const double share = pool.share_of(replica.task); share > 0)
+    pace = pace_in_a_busy_pool(*outlook, offers, pace, share);
   if (stragglers > 0) pace = {.cores = pace.cores + static_cast<std::uint32_t>(stragglers), .hopeless = pace.hopeless};
   keep_to(pace, demand);
   return deadline && 2 * (now + outlook->time_on(pace.cores, offers)) < *deadline;
+}
+
+bool are_alike_but_for_readiness(Demand one, Demand other) {
+  for (Demand* demand : {&one, &other}) {
+    for (Want& want : demand->wants) want.ready = 0;
+  }
+  return one == other;
 }
 
 }  // namespace
@@ -134,7 +143,9 @@ void update_wanted_notice(Replica& replica, const PoolNews& pool, const Reservat
   demand.grain = grain_of(view.task(), [&view](RuleId rule) { return view.estimates().firm_work(rule); });
   // Once asked for, a spare stays, or it would come and go with every link of a chain.
   demand.spare = (last != nullptr && last->demand.spare) || (!can_afford_a_loss && has_files_at_risk(view));
-  if (last != nullptr && last->demand == demand) return;
+  // What is ready changes all the time, and matters only against other tasks.
+  if (last != nullptr && (pool.tasks > 1 ? last->demand == demand : are_alike_but_for_readiness(last->demand, demand)))
+    return;
   replica.write(Wanted{last == nullptr ? 1 : last->epoch + 1, std::move(demand)});
   replica.push_to(board_seat);
 }

@@ -1,6 +1,7 @@
 #include "agent/community/steward/steward.hpp"
 
 #include "agent/community/steward/recruiting.hpp"
+#include "agent/community/steward/run_limits.hpp"
 #include "agent/community/steward/stragglers.hpp"
 #include "agent/community/tuning.hpp"
 
@@ -20,6 +21,7 @@ void Steward::advance() {
   }
   if (snapshots_.restart_if_lost(orphans)) return;
   reshuffle_.advance(orphans);
+  issue_permits(replica_);
   if (orphans.empty()) survey_new_subtasks();
   if (std::exchange(is_notice_due_, false) || !orphans.empty()) update_notice({});
   snapshots_.advance();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/journal/forecast.hpp"
+#include "lib/wire/crowds.hpp"
 
 namespace artel {
 namespace {
@@ -15,10 +16,11 @@ struct Lateness {
 constexpr Lateness by_a_firm_time{3, 3s};
 /// One or two may be all that there will be, if everything else waits for the run.
 constexpr Lateness by_a_few_siblings{6, 10s};
+constexpr std::size_t late_part_max = 10;
 
 bool may_have_a_backup(const View& view, const OpenRun& run) {
-  if (!view.task().rule_of(run.subtask).backup || !view.roster().is_live(run.seat) ||
-      !view.lineage().is_ready(run.subtask))
+  const Rule& rule = view.task().rule_of(run.subtask);
+  if (!rule.backup || rule.at_most || !view.roster().is_live(run.seat) || !view.lineage().is_ready(run.subtask))
     return false;
   const Setbacks setbacks = view.claims().setbacks(run.subtask);
   // Were a backup to get one in turn, some run would always be going, and no failure or death would ever be judged.
@@ -40,7 +42,8 @@ bool is_late(const View& view, const OpenRun& run, Duration now, const Offer& fa
   const Lateness& late = firm ? by_a_firm_time : by_a_few_siblings;
   const Duration estimate = view.task().rules[rule].estimate.value_or(0s);
   return now - run.since >
-         std::max({late.factor * expected, expected + late.margin, estimate, fastest.time_for(estimate)});
+         std::max({late.factor * expected, expected + (late.margin * beats_per_round(view.roster().live().size())),
+                   estimate, fastest.time_for(estimate)});
 }
 
 const Member* idle_member_for(const View& view, SubtaskId subtask) {
@@ -72,7 +75,10 @@ std::vector<SubtaskId> find_stragglers(const View& view, Duration now) {
   for (const auto& [key, run] : view.claims().open_runs()) {
     if (is_late(view, run, now, fastest) && may_have_a_backup(view, run)) late.push_back(run);
   }
-  if (late.empty()) return {};
+  // So many at once are late only in the news, or all for one cause, and second copies would add to that.
+  const bool is_overload =
+      late.size() > few_members_max && late.size() * late_part_max > view.claims().open_runs().size();
+  if (late.empty() || is_overload) return {};
 
   // Nobody knows how long a straggler will go on: take it to need as long again.
   const Table<SubtaskId, Duration> ranks = upward_ranks(view.graph(), remaining_work(view, now));

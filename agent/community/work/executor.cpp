@@ -96,7 +96,9 @@ void Executor::drop_settled_runs() {
 void Executor::on_checkpoint_saved(const CheckpointSaved& saved) {
   const auto found = std::ranges::find(runs_, saved.run, [](const auto& run) { return run.second.id; });
   if (found == runs_.end()) return;
-  const auto& [subtask, run] = *found;
+  auto& [subtask, run] = *found;
+  run.saved_at = node_.clock.now;
+  preempted_unsaved_.erase(replica_.view.graph().key(subtask));
   checkpoints_.on_saved(subtask, {saved.blob, saved.is_directory, run.read, run.resumed + saved.after});
 }
 
@@ -126,6 +128,7 @@ bool Executor::is_paused() const {
 }
 
 void Executor::advance() {
+  start_order_.begin_pass();
   if (!node_.is_paused) paused_at_.reset();
   if (node_.withdrawing) follow_withdrawal();
   if (replica_.is_called_off()) return;
@@ -136,40 +139,118 @@ void Executor::advance() {
     paused_until_beat_ = replica_.clock.beat + 2;
   }
   if (is_paused()) return;
-  bool open = std::ranges::none_of(runs_, [](const auto& run) { return run.second.alone; });
+  Pass pass{.is_open = std::ranges::none_of(runs_, [](const auto& run) { return run.second.alone; })};
+  for (auto& [urgency, item] : ready_queue_.items()) {
+    if (pass.waiting == lookahead(replica_.self().offer.resources.cores)) return backfill_beyond(urgency, pass);
+    consider(urgency, item, pass);
+    if (pass.is_over) return;
+  }
+}
+
+/// However many subtasks wait for memory or the like, those of other rules may fit beside them.
+void Executor::backfill_beyond(const ReadyQueue::Urgency& first_unseen, Pass& pass) {
+  if (!start_order_.is_held_up()) return;
+  std::size_t rules_seen = 0;
+  for (const ReadyQueue::Urgency& first : ready_queue_.firsts()) {
+    if (++rules_seen > rules_backfilled_max) return;
+    const auto& siblings = ready_queue_.items_of(replica_.view.graph()[std::get<SubtaskId>(first)].rule);
+    for (auto next = siblings.lower_bound(first_unseen); next != siblings.end(); ++next) {
+      if (!pass.is_open || pass.is_over || pass.unsupplied >= 2 * std::size_t{free_cores()}) return;
+      pass.waiting = 0;
+      if (!consider(*next, ready_queue_.items().at(*next), pass)) break;
+    }
+  }
+}
+
+bool Executor::consider(const ReadyQueue::Urgency& urgency, ReadyQueue::Item& item, Pass& pass) {
+  const SubtaskId subtask = item.subtask;
+  if (reservations_.holds_back(subtask)) return false;
+  ++pass.waiting;
+  if (retries_.awaits_a_witness(subtask)) return false;
+
+  const std::uint32_t cores = replica_.self().offer.resources.cores;
+  const std::optional<FileId> missing = missing_input(item);
+  // Large files share the link, so those for later would delay those for now, and may be fetched in vain.
+  const bool has_its_turn = !item.is_bulky || (pass.bulky < cores && pass.waiting <= cores + free_cores());
+  if (missing && has_its_turn) order_inputs(item);
+  if (missing && item.is_bulky) ++pass.bulky;
   const PoolCounts pool{node_.pool.size, node_.pool.departures,
                         node_.clock.timing.heartbeat * static_cast<std::int64_t>(node_.clock.beat)};
-  std::size_t waiting = 0;
-  std::size_t bulky = 0;
-  const std::uint32_t cores = replica_.self().offer.resources.cores;
-  for (auto& [urgency, item] : ready_queue_.items()) {
-    if (waiting == lookahead(cores)) break;
-    const SubtaskId subtask = item.subtask;
-    if (reservations_.holds_back(subtask)) continue;
-    if (retries_.awaits_a_witness(subtask)) {
-      ++waiting;
-      continue;
-    }
-    const std::optional<FileId> missing = missing_input(item);
-    // Large files share the link, so those for later would delay those for now, and may be fetched in vain.
-    const bool has_its_turn = !item.is_bulky || (bulky < cores && waiting < cores + free_cores());
-    if (missing && has_its_turn) order_inputs(item);
-    if (missing && item.is_bulky) ++bulky;
-    const Deadliness deadliness = deadliness_of(view, subtask, replica_.time(), pool, node_.config.blame_after);
-    if (auto reason = reason_to_give_up(subtask, missing, deadliness)) {
-      // The rest of the ready queue may rest on an earlier success that this displaces.
-      return replica_.give_up(subtask, {.reason = std::move(*reason)});
-    }
-
-    const bool alone = deadliness == Deadliness::suspected;
-    const Resources& needs = view.graph().needs(subtask);
-    const bool can_start = open && !missing && !is_running(subtask) && needs.cores <= free_cores() &&
-                           !is_outlasted_by(subtask) && node_.cores.can_run(needs) && (!alone || runs_.empty());
-    const auto [is_ready, checkpoint] = can_start ? checkpoints_.prepare(subtask) : CheckpointCopies::Resumption{false};
-    is_ready ? start(subtask, alone, checkpoint) : void(++waiting);
-    if (can_start && !is_ready) open = false;  // Or others would take the core, each for a whole run.
-    if (alone && !missing) open = false;
+  const Deadliness deadliness = deadliness_of(replica_.view, subtask, replica_.time(), pool, node_.config.blame_after);
+  if (auto reason = reason_to_give_up(subtask, missing, deadliness)) {
+    // The rest of the ready queue may rest on an earlier success that this displaces.
+    replica_.give_up(subtask, {.reason = std::move(*reason)});
+    pass.is_over = true;
+    return false;
   }
+  if (missing) {
+    const bool would_fit = ready_queue_.has_large_needs() && node_.cores.can_run(replica_.view.graph().needs(subtask));
+    if (would_fit) ++pass.unsupplied;
+    return would_fit;
+  }
+
+  const bool alone = deadliness == Deadliness::suspected;
+  const bool can_start = pass.is_open && !is_running(subtask) && !is_outlasted_by(subtask) &&
+                         (!alone || runs_.empty()) && start_order_.admits(urgency, free_cores());
+  if (alone) pass.is_open = false;
+  if (!can_start) return false;
+  const auto [is_ready, checkpoint] = checkpoints_.prepare(subtask);
+  if (!is_ready) {
+    pass.is_open = false;  // Or others would take the core, each for a whole run.
+    return false;
+  }
+  start(subtask, alone, checkpoint);
+  --pass.waiting;
+  return true;
+}
+
+bool Executor::may_preempt(SubtaskId subtask, const Run& run, Duration waited) const {
+  const View& view = replica_.view;
+  if (!view.task().rule_of(subtask).has_checkpoint || run.is_moving || run.stopped_because) return false;
+  const Duration moment = node_.clock.timing.heartbeat * beats_not_worth_a_stop;
+  const Duration so_far = node_.clock.now - run.since;
+  if (so_far < (run.resumed > 0s ? resumed_turn : moment) ||
+      std::chrono::abs(ready_queue_.time_for(subtask) - run.resumed - so_far) < moment)
+    return false;
+  if (!run.saved_at && preempted_unsaved_.contains(view.graph().key(subtask))) return false;
+  return node_.clock.now - run.saved_at.value_or(run.since) <= unsaved_time_max || waited >= wait_for_a_checkpoint_max;
+}
+
+std::uint32_t Executor::cores_to_preempt(Duration waited) const {
+  std::uint32_t cores = 0;
+  for (const auto& [subtask, run] : runs_) cores += may_preempt(subtask, run, waited) ? run.cores : 0;
+  return cores;
+}
+
+std::uint32_t Executor::preempt(std::uint32_t cores, Duration waited) {
+  std::multimap<TimePoint, SubtaskId, std::greater<>> least_to_lose;
+  for (const auto& [subtask, run] : runs_) {
+    if (may_preempt(subtask, run, waited)) least_to_lose.emplace(run.saved_at.value_or(run.since), subtask);
+  }
+  std::uint32_t freed = 0;
+  for (const auto& [saved_at, subtask] : least_to_lose) {
+    if (freed >= cores) break;
+    Run& run = runs_.at(subtask);
+    if (!run.saved_at) preempted_unsaved_.insert(replica_.view.graph().key(subtask));
+    run.is_preempted = true;
+    move(run);
+    freed += run.cores;
+  }
+  return freed;
+}
+
+bool Executor::is_being_preempted() const {
+  return std::ranges::any_of(runs_, [](const auto& run) { return run.second.is_preempted; });
+}
+
+Duration Executor::work_of(const Run& run) const {
+  return from_seconds(to_seconds(node_.clock.now - run.since) * run.cores * node_.speed_meter.speed());
+}
+
+Duration Executor::work_done() const {
+  Duration work = work_ended_;
+  for (const auto& [subtask, run] : runs_) work += work_of(run);
+  return work;
 }
 
 void Executor::on_run_ended(const RunEnded& ended) {
@@ -177,10 +258,16 @@ void Executor::on_run_ended(const RunEnded& ended) {
   if (found == runs_.end()) return;
   const auto [subtask, run] = *found;
   runs_.erase(found);
+  work_ended_ += work_of(run);
   const SubtaskKey key = replica_.view.graph().key(subtask);
+  if (replica_.view.task().rule_of(subtask).at_most) replica_.push_to(replica_.view.roster().steward());
   if (ended.outcome != RunOutcome::succeeded) checkpoints_.on_run_ended(subtask);
   if (run.stopped_because) return replica_.write(Abandoned{key, run.claim, *run.stopped_because});
 
+  if (run.is_preempted && (ended.outcome == RunOutcome::stopped || ended.outcome == RunOutcome::checkpointed)) {
+    replica_.write(Abandoned{key, run.claim, "it made room for another task"});
+    return renew_claim(subtask, run);
+  }
   switch (ended.outcome) {
     case RunOutcome::succeeded:
       return record_success(subtask, run, ended);
@@ -271,7 +358,7 @@ void Executor::start(SubtaskId subtask, bool alone, const std::optional<Checkpoi
   const Duration resumed = checkpoint ? checkpoint->saved : 0s;
   replica_.write(Started{key, claim, read, resumed});
   // If it kills this agent before the next batch, the others should know what did it.
-  if (claim.epoch > 0) replica_.push_to(board_seat);
+  if (claim.epoch > (view.task().rule_of(subtask).at_most ? 1 : 0)) replica_.push_to(board_seat);
 
   const RunId id = node_.effects.new_run();
   node_.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node_.clock.now,
@@ -284,6 +371,7 @@ void Executor::start(SubtaskId subtask, bool alone, const std::optional<Checkpoi
                     alone,
                     view.loops().stamp_of(subtask),
                     resumed};
+  runs_[subtask].cores = view.graph().needs(subtask).cores;
   StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
   start.command.warm = warm_rules_.begin_run(subtask);
   // An agent that must leave sooner stops the run itself.
@@ -336,7 +424,8 @@ void Executor::notify_readers(SubtaskId subtask, const RunEnded& ended) {
       inline_file == inline_files.end() ? replica_.push_to(seat) : replica_.push_to(seat, *inline_file->second);
     };
     for (const SubtaskId reader : graph.readers(output)) {
-      if (view.lineage().is_needed(reader)) tell(view.claims()[reader].owner);
+      if (view.lineage().is_needed(reader))
+        tell(view.task().rule_of(reader).at_most ? view.roster().steward() : view.claims()[reader].owner);
     }
     if (const auto holder = second_holder_for(view, output)) tell(*holder);
   }

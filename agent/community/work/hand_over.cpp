@@ -77,8 +77,14 @@ std::vector<SubtaskId> HandOver::take_stranded() {
   return {stranded.begin(), stranded.end()};
 }
 
+bool HandOver::has_a_core_without_work() const {
+  const StartOrder& order = executor_.start_order();
+  if (order.is_held_up()) return executor_.free_cores() > 1 && order.room();
+  return executor_.free_cores() > ready_queue_.items().size();
+}
+
 void HandOver::ask_if_idle() {
-  if (executor_.free_cores() <= ready_queue_.items().size()) {
+  if (!has_a_core_without_work()) {
     seen_plan_ = replica_.view.plan_edition();
     next_ask_.reset();
     ask_interval_ = 0s;
@@ -92,7 +98,7 @@ void HandOver::ask_if_idle() {
   if (next_ask_ && *next_ask_ > replica_.clock.now) return;
 
   next_ask_.reset();
-  const std::optional<SeatId> giver = choose_giver(false);
+  const std::optional<SeatId> giver = choose_giver(ready_queue_.has_large_needs());
   if (!giver) return;
   ask(*giver);
   ask_interval_ = std::min(std::max(2 * ask_interval_, shortest), replica_.clock.timing.heartbeat);
@@ -103,37 +109,49 @@ void HandOver::ask_ahead() {
   const Wanted* wanted = replica_.view.wanted();
   // Short runs are over before an answer could help.
   if (wanted == nullptr || wanted->demand.grain.value_or(0s) < 4 * replica_.clock.timing.heartbeat) return;
-  if (replica_.self().offer.resources.cores <= ready_queue_.items().size()) return;
+  if (replica_.self().offer.resources.cores <= ready_queue_.items().size() || executor_.start_order().is_held_up())
+    return;
   if (const auto giver = choose_giver(true)) ask(*giver);
 }
 
 std::optional<SeatId> HandOver::choose_giver(bool even_with_free_cores) {
   if (forming_.is_gathering()) return std::nullopt;
-  const bool has_a_turn_coming = replica_.protocol().presumes_starts && replica_.view.workload(replica_.me).owned > 0;
+  const bool presumes_starts = replica_.protocol().presumes_starts;
+  const bool has_a_turn_coming = presumes_starts && replica_.view.workload(replica_.me).owned > 0;
   const std::uint32_t overlooked = has_a_turn_coming ? 1 : 0;
   std::vector<SeatId> backlogged;
   for (const Member* member : replica_.view.roster().live()) {
     const Workload workload = replica_.view.workload(member->seat);
-    if (member->seat == replica_.me || workload.backlog == 0) continue;
+    // In a crowd, nearly every member seems to have one subtask waiting, and has begun it.
+    if (member->seat == replica_.me || workload.backlog <= (even_with_free_cores && presumes_starts ? 1U : 0U))
+      continue;
     if (even_with_free_cores || workload.busy_cores + workload.backlog > member->offer.resources.cores + overlooked)
       backlogged.push_back(member->seat);
   }
   if (backlogged.empty()) return std::nullopt;
   // Each member keeps to a few givers, so that a crowd needs few connections.
+  const auto is_a_stranger = [this](SeatId seat) { return !givers_.contains(seat); };
+  if (givers_.size() >= givers_max && !std::ranges::all_of(backlogged, is_a_stranger))
+    std::erase_if(backlogged, is_a_stranger);
   const std::size_t choice =
       replica_.view.roster().rank_of(replica_.me) + random_.below(std::min(backlogged.size(), givers_max));
   return backlogged[choice % backlogged.size()];
 }
 
 void HandOver::ask(SeatId giver) {
-  peers_.send(giver, Ask{replica_.task, replica_.me, giver, wait_for_a_core(), replica_.journals.count(giver)});
+  if (replica_.protocol().keeps_to_the_tree) givers_.insert(giver);
+  Ask request{replica_.task, replica_.me, giver, wait_for_a_core(), replica_.journals.count(giver)};
+  if (executor_.start_order().is_held_up()) request.room = executor_.start_order().room();
+  peers_.send(giver, std::move(request));
 }
 
 void HandOver::on_ask(const Ask& request) {
   const SeatId asker = request.from;
   if (request.read < work_given_at_.of(asker)) return;  // Our last gift has crossed it.
   const Member& member = replica_.view.roster()[asker];
-  const std::size_t about_to_start = executor_.is_paused() ? 0 : std::min(executor_.free_cores(), cores_.free());
+  const std::size_t about_to_start = executor_.is_paused() || executor_.start_order().is_held_up()
+                                         ? 0
+                                         : std::min(executor_.free_cores(), cores_.free());
   std::size_t position = ready_queue_.items().size();
   if (!member.is_live() || member.offer.resources.cores == 0 || position <= about_to_start) return;
 
@@ -148,7 +166,11 @@ void HandOver::on_ask(const Ask& request) {
   // The last in line would wait longest here.
   for (auto item = ready_queue_.items().rbegin(); position > about_to_start; ++item) {
     const SubtaskId subtask = item->second.subtask;
-    if (ends_sooner_on(member, request.free_in, subtask, --position - about_to_start)) {
+    const Resources& needs = replica_.view.graph().needs(subtask);
+    const bool has_room =
+        request.room ? satisfies(*request.room, needs) : could_start_on(member, needs, request.free_in);
+    --position;
+    if (has_room && ends_sooner_on(member, request.free_in, subtask, position - about_to_start)) {
       grants.push_back(replica_.view.hand_over(subtask));
     } else {
       ++refused;
@@ -156,6 +178,11 @@ void HandOver::on_ask(const Ask& request) {
     if (grants.size() == most || refused == candidates_refused_max) break;
   }
   give(asker, Grounds::asked, grants);
+}
+
+bool HandOver::could_start_on(const Member& asker, const Resources& needs, Duration free_in) const {
+  if (needs.cores == 1 || free_in > 0s) return true;
+  return replica_.view.workload(asker.seat).busy_cores + needs.cores <= asker.offer.resources.cores;
 }
 
 void HandOver::give(SeatId to, Grounds grounds, std::span<const Grant> grants) {
@@ -190,7 +217,9 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
   const Offer& ours = replica_.self().offer;
   const Duration work = view.estimates().work(view.graph()[subtask].rule).value_or(0s);
   const Duration turn = std::max(ours.time_for(work), executor_.longest_run_so_far());
-  const auto turns = static_cast<std::int64_t>(position / std::max(ours.resources.cores, 1U));
+  const std::uint32_t slots = slots_for(view.graph().needs(subtask), ours.resources);
+  const auto turns = static_cast<std::int64_t>(position / std::max(slots, 1U));
+  const Duration wait_here = executor_.start_order().is_held_up() ? turn / 2 : wait_for_a_core();
   const auto cost = [&](const Offer& offer, Duration wait, std::uint64_t lacking) {
     const Duration moving = transfer_time(lacking, ours, offer) - hop_latency;
     return std::max(moving, wait) + (moving / 2) + offer.time_for(work) + transfer_time(results, offer, offer);
@@ -198,8 +227,7 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
   // These times are rough, and a subtask that goes to and fro has its inputs fetched on both sides.
   Duration clear_gain = hop_latency + (lacking_there > 0 ? turn / 8 : 0s);
   if (is_in_a_planned_strip(view, subtask)) clear_gain += asker.offer.time_for(work);
-  return clear_gain + cost(asker.offer, free_in, lacking_there) <
-         cost(ours, wait_for_a_core() + (turn * turns), lacking_here);
+  return clear_gain + cost(asker.offer, free_in, lacking_there) < cost(ours, wait_here + (turn * turns), lacking_here);
 }
 
 }  // namespace artel

@@ -47,6 +47,9 @@ class HandOver {
   bool fits(SeatId seat, SubtaskId subtask) const { return replica_.view.exclusions().fits(seat, subtask); }
   /// `given` is how many each has just been given.
   const Member* successor_to(SubtaskId subtask, const std::map<SeatId, std::size_t>& given) const;
+  bool has_a_core_without_work() const;
+  /// A wide subtask would only wait there too, unless the asker has so many cores free.
+  bool could_start_on(const Member& asker, const Resources& needs, Duration free_in) const;
   std::optional<SeatId> choose_giver(bool even_with_free_cores);
   void ask(SeatId giver);
   void give(SeatId to, Grounds grounds, std::span<const Grant> grants);
@@ -64,6 +67,7 @@ class HandOver {
   const FileCache& stored_;
   Random& random_;
   std::set<SubtaskId> stranded_;
+  std::set<SeatId> givers_;  // Those that it has asked in a crowd.
   std::optional<TimePoint> next_ask_;
   Duration ask_interval_{};
   Edition seen_plan_;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -30,7 +32,12 @@ class ReadyQueue {
         cache_lookup_(cache_lookup),
         context_check_(context_check),
         retries_(retries),
-        reservations_(reservations) {}
+        reservations_(reservations) {
+    const Table<RuleId, Rule>& rules = replica.view.task().rules;
+    has_mixed_needs_ = std::ranges::adjacent_find(rules, std::not_equal_to{}, &Rule::needs) != rules.end();
+    has_large_needs_ = std::ranges::any_of(
+        rules, [](const Rule& rule) { return rule.needs.cores > 1 || rule.needs.is_more_than_cores(); });
+  }
 
   void reconsider(SubtaskId subtask);
   /// A stored file is gone, so what was found to be here may not be.
@@ -44,11 +51,28 @@ class ReadyQueue {
   Duration time() const { return items_.empty() ? 0s : time_for(items_.begin()->second.subtask) * std::ssize(items_); }
   Duration time_for(SubtaskId subtask) const;
 
+  /// Some subtask needs more than one core, or more than a core.
+  bool has_large_needs() const { return has_large_needs_; }
+  /// Each rule's first item. This and the next two are kept only if the rules differ in their needs.
+  const std::set<Urgency>& firsts() const { return firsts_; }
+  const std::set<Urgency>& items_of(RuleId rule) const { return by_rule_.at(rule); }
+  /// The seat's wide or special subtasks that are not ready yet.
+  const std::set<Urgency>& upcoming() const { return upcoming_; }
+
   std::map<Urgency, Item>& items() { return items_; }
   const std::map<Urgency, Item>& items() const { return items_; }
 
  private:
+  /// With its rule, since a snapshot may give its id to a subtask of another.
+  struct Listed {
+    Urgency urgency;
+    RuleId rule{};
+  };
+
+  Urgency urgency_of(SubtaskId subtask);
   Duration rank_of(SubtaskId subtask);
+  void remove(const Listed& listed);
+  void change_items_of(const Listed& listed, bool is_in);
 
   const Replica& replica_;
   const CacheLookup& cache_lookup_;
@@ -58,7 +82,12 @@ class ReadyQueue {
   Table<SubtaskId, Duration> ranks_;
   Round ranked_at_{};
   std::map<Urgency, Item> items_;
-  std::unordered_map<SubtaskId, Urgency> listed_;
+  std::unordered_map<SubtaskId, Listed> listed_;
+  bool has_mixed_needs_ = false;
+  bool has_large_needs_ = false;
+  std::unordered_map<RuleId, std::set<Urgency>> by_rule_;
+  std::set<Urgency> firsts_;
+  std::set<Urgency> upcoming_;
   std::unordered_set<SubtaskId> booked_;
 };
 

@@ -295,7 +295,7 @@ bool Retries::has_outsiders(SubtaskId subtask, std::span<const FailedRun> runs) 
 
 bool Retries::fits_any_agent(SubtaskId subtask) const {
   const Resources& needs = replica_.view.graph().needs(subtask);
-  return needs.tags.empty() && needs.gpus == 0 && !needs.volunteers && !reservations_.is_sold();
+  return !needs.is_special() && !needs.volunteers && !reservations_.is_sold();
 }
 
 /// The pool's other agents are likely to be just busy, and one of them would tell us something new.

@@ -95,6 +95,7 @@ Answer Provider::answer(const Lot& lot, const Request& request) {
   std::vector<Quote> quotes;
   for (const Queue& queue : *request.queues) {
     Quote& made = quotes.emplace_back(quote(*known.graph, queue.machines, options_.rules.rentable()));
+    if (made.bid.hindrance.empty()) made.bid.takes = with_margin(made.bid.takes);
     made.bid.provider = name;
     made.bid.cluster = queue.cluster;
     made.bid.price = options_.rules.price_of(made, lot.user);

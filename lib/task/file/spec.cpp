@@ -19,19 +19,20 @@ namespace {
 
 constexpr auto task_keys =
     std::to_array<std::string_view>({"name", "vars", "params", "env", "shell", "subtasks", "results", "deadline",
-                                     "reward", "budget", "verify", "until", "$schema"});
-constexpr auto subtask_keys = std::to_array<std::string_view>({"run",       "inputs",
-                                                               "outputs",   "foreach",
-                                                               "after",     "env",
-                                                               "estimate",  "timeout",
-                                                               "retries",   "cores",
-                                                               "memory",    "gpus",
-                                                               "tags",      "cache",
-                                                               "prefer",    "deadline",
-                                                               "budget",    "compare",
-                                                               "backup",    "worker",
-                                                               "preload",   "optional_outputs",
-                                                               "checkpoint"});
+                                     "reward", "budget", "verify", "until", "priority", "$schema"});
+constexpr auto subtask_keys = std::to_array<std::string_view>({"run",        "inputs",
+                                                               "outputs",    "foreach",
+                                                               "after",      "env",
+                                                               "estimate",   "timeout",
+                                                               "retries",    "cores",
+                                                               "memory",     "gpus",
+                                                               "tags",       "cache",
+                                                               "prefer",     "deadline",
+                                                               "budget",     "compare",
+                                                               "backup",     "worker",
+                                                               "preload",    "optional_outputs",
+                                                               "checkpoint", "resources",
+                                                               "at_most"});
 constexpr auto resource_keys = std::to_array<std::string_view>({"cores", "memory", "gpus", "tags"});
 
 void apply_override(const Variable& given, std::vector<Variable>& vars, Params& params) {
@@ -104,6 +105,7 @@ void read_settings(const Keys& keys, const Scope& scope, Rule& rule) {
   if (const Entry* cache = keys.find("cache")) rule.cache = read_flag(*cache, scope);
   if (const Entry* backup = keys.find("backup")) rule.backup = read_flag(*backup, scope);
   if (const Entry* compare = keys.find("compare")) rule.compare = read_text(*compare);
+  if (const Entry* at_most = keys.find("at_most")) rule.at_most = read_count(*at_most, scope, 1, subtasks_max);
   rule.needs = read_resources(keys, scope);
 
   if (const Entry* prefer = keys.find("prefer")) {
@@ -209,6 +211,11 @@ void read_verify(const Entry& entry, const Scope& scope, Spec& spec) {
     refuse_at(entry.key->line,
               "volunteers take no 'until', 'optional_outputs' or 'checkpoint'; remove those, or 'verify'");
   for (Rule& rule : spec.header.rules) {
+    if (rule.at_most || !rule.needs.named.empty())
+      refuse_at(
+          entry.key->line,
+          "several volunteers run each subtask at once, so remove 'verify', or the 'at_most' or 'resources' of {}",
+          quote(rule.name));
     rule.needs.volunteers = true;
     rule.verify = error;
   }
@@ -235,6 +242,8 @@ Spec read_spec(const Node& root, const std::string& default_name, const std::vec
   if (const Entry* shell = keys.find("shell")) task.shell = read_shell(*shell);
   if (const Entry* deadline = keys.find("deadline")) task.deadline = read_duration(*deadline, scope, 1ms);
   if (const Entry* reward = keys.find("reward")) task.reward = read_amount(*reward, scope);
+  if (const Entry* priority = keys.find("priority"))
+    task.priority = static_cast<std::int32_t>(read_integer(*priority, scope, -priority_max, priority_max));
   if (const Entry* budget = keys.find("budget")) task.budget = to_amount(read_amount(*budget, scope));
   if (const Entry* results = keys.find("results")) spec.results = read_texts(*results);
   if (spec.results) params.refuse_lists_in(*spec.results);

@@ -11,6 +11,7 @@
 #include "lib/task/file/expansion.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
+#include "lib/task/file/named_resources.hpp"
 #include "lib/task/file/words.hpp"
 #include "lib/task/names.hpp"
 
@@ -41,6 +42,21 @@ std::vector<std::string> read_tags(const Entry& entry, const Scope& scope) {
   }
   sort_unique(tags);
   return tags;
+}
+
+std::vector<NamedCount> read_named_resources(const Entry& entry, const Scope& scope) {
+  std::vector<NamedCount> named;
+  for (const Entry& each : read_map(entry, "{licence: 1}").entries) {
+    const std::string name = at_line(each.key->line, [&] { return resource_name(each.key->text); });
+    if (std::ranges::count(named, name, &NamedCount::name) > 0)
+      refuse_at(each.key->line, "{} is under 'resources' twice, since letter case does not count", quote(name));
+    if (named.size() == named_resources_max)
+      refuse_at(each.key->line, "there are over {} resources; let one stand for several", named_resources_max);
+    named.push_back({name, read_count(each, scope, 0, named_count_max)});
+  }
+  std::erase_if(named, [](const NamedCount& need) { return need.count == 0; });
+  std::ranges::sort(named);
+  return named;
 }
 
 }  // namespace
@@ -135,14 +151,18 @@ std::vector<Variable> read_variables(const Entry& entry, Purpose purpose) {
   return variables;
 }
 
-std::uint32_t read_count(const Entry& entry, const Scope& scope, std::uint32_t least, std::uint32_t most) {
+std::int64_t read_integer(const Entry& entry, const Scope& scope, std::int64_t least, std::int64_t most) {
   const std::string text = read_expanded(entry, scope);
   // Programs that write JSON often spell 2 as 2.0.
   const auto count = parse_integer(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text);
   if (!count || *count < least || *count > most) {
     refuse_value(entry, text, fmt::format("a whole number from {} to {}", least, most));
   }
-  return static_cast<std::uint32_t>(*count);
+  return *count;
+}
+
+std::uint32_t read_count(const Entry& entry, const Scope& scope, std::uint32_t least, std::uint32_t most) {
+  return static_cast<std::uint32_t>(read_integer(entry, scope, least, most));
 }
 
 double read_amount(const Entry& entry, const Scope& scope) {
@@ -189,6 +209,7 @@ Resources read_resources(const Keys& keys, const Scope& scope) {
   if (const Entry* memory = keys.find("memory")) resources.memory = read_size(*memory, scope);
   if (const Entry* gpus = keys.find("gpus")) resources.gpus = read_count(*gpus, scope, 0, processors_max);
   if (const Entry* tags = keys.find("tags")) resources.tags = read_tags(*tags, scope);
+  if (const Entry* named = keys.find("resources")) resources.named = read_named_resources(*named, scope);
   return resources;
 }
 

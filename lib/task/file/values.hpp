@@ -38,6 +38,7 @@ void check_variable_name(const std::string& name, std::size_t line, Purpose purp
 std::vector<Variable> read_variables(const Entry& entry, Purpose purpose);
 
 // These fill in variables first.
+std::int64_t read_integer(const Entry& entry, const Scope& scope, std::int64_t least, std::int64_t most);
 std::uint32_t read_count(const Entry& entry, const Scope& scope, std::uint32_t least, std::uint32_t most);
 double read_amount(const Entry& entry, const Scope& scope);
 /// `0.001`, `1e-3` or `0.1%`, within the limits of `verify`.

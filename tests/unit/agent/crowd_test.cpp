@@ -43,6 +43,28 @@ TEST_CASE("a crowd gathers at the board, and is planned for once") {
   CHECK(pairs.size() < 4 * members);
 }
 
+TEST_CASE("a member that dies in a large crowd has few others dial anew") {
+  constexpr std::size_t members = 100;
+  Story story(members);
+  std::string steward;
+  std::set<std::pair<std::string, std::string>> pairs;
+  story.world.network.filter = [&](const Machine& from, const Machine& to, const Message& /*message*/) {
+    // All answer the steward's roll call.
+    const auto is_steward = [&](const Machine& machine) { return machine.name == steward; };
+    if (from.role == Role::agent && to.role == Role::agent && !is_steward(from) && !is_steward(to))
+      pairs.insert(std::minmax(from.name, to.name));
+    return true;
+  };
+  story.submit(strips(members, 2, false, {.work = 30s}));
+  story.run_for(10s);
+  const std::size_t before = pairs.size();
+  steward = story.events("joined").front().agent;
+  story.kill(story.agent(story.events("joined").at(3).agent));
+  story.run_for(10s);
+  CHECK(story.count("lost") == 1);
+  CHECK(pairs.size() - before < 25);
+}
+
 TEST_CASE("a crowd that loses its board as it gathers goes on without it") {
   Story story(20);
   story.submit(strips(20, 4, true, {}));

@@ -21,16 +21,11 @@ Workload lopsided() {
   const std::vector<SubtaskId> roots{workload.add("long", {}, {.work = 30s}), workload.add("short", {}, {.work = 1s})};
   workload.add("left", roots, {.work = 10s});
   workload.add("right", roots, {.work = 10s});
+  workload.task.priority = 1;  // An equal would be due one of its cores.
   return estimated("lopsided", std::move(workload));
 }
 
 Duration length_of(const Story& story, TaskId task) { return story.ledger(task).ending->elapsed; }
-
-std::size_t running_in(const Story& story, TaskId task) {
-  std::size_t running = 0;
-  for (const auto& runs : story.ledger(task).runs) running += std::ranges::count_if(runs, &RunRecord::going);
-  return running;
-}
 
 }  // namespace
 
@@ -73,19 +68,20 @@ TEST_CASE("a seat that a more urgent task shuts out of its core lets its own tas
   story.run_for(2s);
   Workload understated = estimated("urgent", bag(1, {.work = 30s}), 1min);
   understated.behaviours[SubtaskId{}].work = 3min;
+  understated.task.priority = 1;
   story.user.submit(std::move(understated));
 
   CHECK(story.finish().elapsed < 52s);
 }
 
 TEST_CASE("tasks with loose deadlines leave a quiet pool's agents free, and share out a busy one's") {
-  for (const auto& [agents, each] : std::map<std::size_t, std::size_t>{{16, 2}, {6, 3}}) {
+  for (const auto& [agents, at_work] : std::map<std::size_t, std::size_t>{{16, 4}, {6, 6}}) {
     Story story(agents);
     story.submit(estimated("one", bag(24, {.work = 10s}), 200s));
     const TaskId other = story.user.submit(estimated("other", bag(24, {.work = 10s}), 200s));
     story.run_for(15s);
-    CHECK(running_in(story, story.task) == each);
-    CHECK(running_in(story, other) == each);
+    CHECK(std::min(story.running_in(story.task), story.running_in(other)) >= 2);
+    CHECK(story.running_in(story.task) + story.running_in(other) == at_work);
     story.finish();
   }
 }

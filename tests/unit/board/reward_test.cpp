@@ -20,7 +20,9 @@ std::map<std::string, Amount> earnings_on(Story& story, const BoardMachine& boar
   REQUIRE(story.run_until([&] { return answer.has_value(); }, 1s));
   story.world.network.filter = {};
   std::map<std::string, Amount> earnings;
-  for (const Account& account : answer->accounts) earnings[account.name] = account.earned;
+  for (const Account& account : answer->accounts) {
+    if (account.party == Party::agent) earnings[account.name] = account.earned;
+  }
   return earnings;
 }
 
@@ -50,9 +52,34 @@ TEST_CASE("shares add up to the reward exactly, and a task that is not done pays
   TaskRecord record{.posting = {.reward = 1}, .ending = Ending{.state = TaskStatus::done}};
   record.ending->shares = {{"a", 1s}, {"b", 1s}, {"c", 1s}};
   CHECK(settlement_of(record)->earnings ==
-        std::vector<Earning>{{"a", 1s, 333'333}, {"b", 1s, 333'334}, {"c", 1s, 333'333}});
+        std::vector<Earning>{{"a", 1s, 333'333}, {"b", 1s, 333'334}, {"c", 1s, 333'333}, {"", 3s, 0, Party::user}});
   record.ending->state = TaskStatus::failed;
-  CHECK(!settlement_of(record));
+  CHECK(settlement_of(record)->earnings ==
+        std::vector<Earning>{{"a", 1s, 0}, {"b", 1s, 0}, {"c", 1s, 0}, {"", 3s, 0, Party::user}});
+}
+
+TEST_CASE("a sale is charged for the part that was not waived") {
+  TaskRecord record{.posting = {.user = "ann", .budget = 100}, .ending = Ending{.state = TaskStatus::done}};
+  record.ending->sale = market::Sale{.broker = "broker", .award = market::Award{{.provider = "provider", .price = 60}}};
+  record.ending->waived = 0.75;
+  CHECK(settlement_of(record)->earnings == std::vector<Earning>{{"ann", 0s, 25, Party::user},
+                                                                {"provider", 0s, 15, Party::provider},
+                                                                {"broker", 0s, 10, Party::broker}});
+}
+
+TEST_CASE("a task that is cancelled counts for its user with all that ran") {
+  Story story(2);
+  Workload workload = bag(2, {.work = 1h});
+  workload.user = "ann";
+  story.submit(std::move(workload));
+  story.run_for(100s);
+  story.user.cancel(story.task);
+  story.finish(TaskStatus::cancelled);
+  const std::vector<Account> accounts = story.board.account_book().accounts().accounts;
+  REQUIRE(accounts.size() == 3);
+  CHECK(accounts[0].core_seconds == doctest::Approx(100).epsilon(0.02));
+  CHECK(accounts[2].name == "ann");
+  CHECK(accounts[2].core_seconds == doctest::Approx(200).epsilon(0.02));
 }
 
 TEST_CASE("boards that each accepted an ending of their own agree on one settlement") {

@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(Midway, "what is finished or running becomes an existing input
 
   const Remainder rest = remainder();
   CHECK(rest.subtasks == Table<JobId, SubtaskId>{next, last});
-  CHECK(std::ranges::count(rest.problem.workers[WorkerId{0}].cores_free_at, 5) == 2);
+  CHECK(std::ranges::count(rest.problem.workers[WorkerId{0}].cores_free_at, 5) == 1);
   const Plan plan = make_plan(rest.problem, {});
   CHECK(fault_in(rest.problem, plan) == "");
   CHECK(plan.makespan == 7);

@@ -113,6 +113,8 @@ std::vector<Message> samples() {
       Withhold{},
       Park{.files = {{}}},
       Collect{{{}}},
+      QueueQuery{},
+      QueueReport{{{}}},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},

@@ -57,7 +57,7 @@ TEST_CASE("a silent provider costs one timeout, and is heard again when it wakes
 TEST_CASE("a task whose cluster is lost is sold again if its terms can still be met") {
   for (const bool has_time : {true, false}) {
     TwoClusters fair;
-    fair.submit(job({10}, 50, has_time ? 30s : 12s));
+    fair.submit(job({10}, 50, has_time ? 30s : 13500ms));
     fair.kill(fair.wait_for_start(0));
     const Ending& ending = fair.finish(has_time ? TaskStatus::done : TaskStatus::rejected);
     CHECK(ending.reason.starts_with("cluster east was lost") != has_time);

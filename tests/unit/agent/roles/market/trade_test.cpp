@@ -24,7 +24,7 @@ TEST_CASE("a cluster runs its queue as it quoted it") {
       for (const SubtaskId subtask : ledger.runs.ids())
         by_speed[fair.agent(ledger.runs[subtask].front().agent).speed].push_back(works[index][index_of(subtask)]);
       const double end = std::array{6, 12, 14}[index];
-      CHECK(std::abs(to_seconds(ledger.sales.front().award->bid.takes) - end) < 0.02);
+      CHECK(std::abs(to_seconds(ledger.sales.front().award->bid.takes) - ((1.1 * end) + 0.5)) < 0.03);
       CHECK(std::abs(to_seconds(ledger.ending->elapsed - ledger.sales.front().at) - end) < 0.1);
     }
     CHECK(by_speed[10] == std::vector{40., 20., 60.});
@@ -48,7 +48,8 @@ TEST_CASE("with true estimates, a long queue on alike machines ends as quoted") 
   fair.finish();
   for (const TaskId task : tasks) {
     const Ending& ending = *fair.ledger(task).ending;
-    CHECK(to_seconds(ending.elapsed - ending.sale->at - ending.sale->award->bid.takes) < 0.25);
+    CHECK(to_seconds(ending.elapsed - ending.sale->at) <
+          ((to_seconds(ending.sale->award->bid.takes) - 0.5) / 1.1) + 0.25);
   }
 }
 
@@ -77,7 +78,7 @@ TEST_CASE("with room for one task, each policy sells its own favourite") {
     fair.add_member("east", 1, 1, {.tags = {"own"}});
     fair.add_provider({.serves = {"east"}, .rules = {.rents = {{"dear", 30'000}}}});
     fair.add_broker(policy);
-    std::vector workloads{job({10}, 20, 12s), job({10}, 60, 14s), job({10}, 50, 13s)};
+    std::vector workloads{job({10}, 20, 14s), job({10}, 60, 16s), job({10}, 50, 15s)};
     workloads[1].task.rules.front().needs.tags = {"dear"};
     const std::vector<TaskId> tasks = fair.submit_all(workloads);
     fair.run_to_the_end();
@@ -126,8 +127,24 @@ TEST_CASE("a quote counts what is really left of the queue") {
   fair.run_for(4s);
   fair.user.cancel(earlier.back());
   fair.submit(job({1}));
-  CHECK(std::abs(to_seconds(fair.finish().sale->award->bid.takes) - 7) < 0.1);
+  CHECK(std::abs(to_seconds(fair.finish().sale->award->bid.takes) - 8.2) < 0.1);
   CHECK(fair.total(Party::user) == credits(2000));
+}
+
+TEST_CASE_FIXTURE(TwoClusters, "a task that misses the deadline that it was sold on is not charged") {
+  Workload understated = job({10}, 50, 20s);
+  understated.behaviours.front().work = 30s;
+  submit(std::move(understated));
+  finish();
+  CHECK(total(Party::user) == 0);
+  CHECK(total(Party::provider) == 0);
+}
+
+TEST_CASE_FIXTURE(TwoClusters, "a quote counts the time that inputs take to come") {
+  Workload workload = job({10}, 50);
+  workload.task.subtasks.front().inputs = {workload.ship(500'000'000)};
+  submit(std::move(workload));
+  CHECK(to_seconds(finish().sale->award->bid.takes) == doctest::Approx((1.1 * 15) + 0.5).epsilon(0.01));
 }
 
 TEST_CASE_FIXTURE(TwoClusters, "a task that fails is not charged") {
