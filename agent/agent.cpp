@@ -315,7 +315,7 @@ void Agent::choose_task() {
   if (engagements_.is_applying() || node_.withdrawing || node_.disk_full) return;
   if (node_.config.resources.cores == 0) return;  // It only hosts roles.
   const Notice* best = openings_.best();
-  if (best == nullptr) return;
+  if (best == nullptr || best->is_being_founded) return;
   const Notice notice = openings_.take(*best);
   engagements_.apply(notice, node_.boards.speaker_for(notice.home));
   beats_without_a_seat_ = 0;

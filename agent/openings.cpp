@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/node/tuning.hpp"
+
 namespace artel {
 
 void Openings::on_notices(const Address& board, Notices message) {
@@ -20,6 +22,15 @@ void Openings::on_notices(const Address& board, Notices message) {
     known->second = std::move(seat);
   }
   by_board_[board] = std::move(message.notices);
+
+  std::map<TaskId, std::uint64_t> founding;
+  for (const auto& [other, notices] : by_board_) {
+    for (const Notice& notice : notices) {
+      if (notice.is_being_founded) founding[notice.task] = node_.clock.beat;
+    }
+  }
+  for (auto& [task, beat] : founding) beat = founding_since_beat_.try_emplace(task, beat).first->second;
+  founding_since_beat_ = std::move(founding);
 
   // Boards differ a little on a user's figures, which must not come between that user's tasks.
   const auto renew = [&usages](Entitlement& entitlement) {
@@ -60,9 +71,18 @@ std::vector<const Notice*> Openings::in_order() const {
   return all;
 }
 
+const Notice* Openings::find(TaskId task) const {
+  const std::vector<const Notice*> all = in_order();
+  const auto found = std::ranges::find(all, task, &Notice::task);
+  return found == all.end() ? nullptr : *found;
+}
+
 const Notice* Openings::best() const {
   for (const Notice* notice : in_order()) {
-    if (engagements_.may_apply_for(notice->task) && could_serve(*notice)) return notice;
+    if (!engagements_.may_apply_for(notice->task) || !could_serve(*notice)) continue;
+    if (!notice->is_being_founded) return notice;
+    const bool is_worth_a_wait = node_.clock.beat <= founding_since_beat_.at(notice->task) + beats_to_hold_cores;
+    if (is_worth_a_wait && notice->entitlement.lacks_cores) return notice;
   }
   return nullptr;
 }

@@ -19,7 +19,9 @@ class Openings {
 
   /// In the order of `goes_first`, with those of the tasks in which the agent has a seat.
   std::vector<const Notice*> in_order() const;
-  /// The first that the agent could apply for with what it has to spare.
+  /// Null if there is none.
+  const Notice* find(TaskId task) const;
+  /// The first that the agent could apply for with what it has to spare, or should wait for while it is being founded.
   const Notice* best() const;
   /// It is forgotten until its board tells of it again.
   Notice take(const Notice& notice);
@@ -31,6 +33,7 @@ class Openings {
   Node& node_;
   const Engagements& engagements_;
   std::map<Address, std::vector<Notice>> by_board_;
+  std::map<TaskId, std::uint64_t> founding_since_beat_;
 };
 
 }  // namespace artel

@@ -68,13 +68,13 @@ Reallocation::Due Reallocation::due_to(const Notice& notice, std::uint32_t step,
   std::uint32_t in_time = at_hand;  // With those of tasks that are about to end.
   const std::vector<Engagement*> line = engagements_.in_line();
   for (const Engagement* holder : std::views::reverse(line)) {
-    const std::uint32_t held = node_.cores.of(holder->id());
+    const std::uint32_t held = node_.cores.kept_by(holder->id());
     if (holder->task() == notice.task || held == 0 || holder->entitlement().turn) continue;
     const Seat* seat = holder->member();
     const std::uint32_t owed = cores_due(notice.entitlement, holder->entitlement(), step, most);
     if (owed > 0 || (seat != nullptr && seat->is_ending())) in_time += held;
     if (seat == nullptr) continue;
-    std::uint32_t cores = owed > 0 && !is_protected(*holder) ? std::min(owed, held) : 0;
+    std::uint32_t cores = owed > 0 && !is_protected(*holder, notice.entitlement) ? std::min(owed, held) : 0;
     if (cores > 0 && !due.from) due.from = holder->task();
     if (cores == 0 && node_.cores.idle_for(holder->id(), beats_to_give_up_an_idle_core) > 0) {
       cores = node_.cores.idle_for(holder->id(), seat->longest_subtask() / node_.clock.timing.heartbeat);
@@ -90,7 +90,9 @@ Reallocation::Due Reallocation::due_to(const Notice& notice, std::uint32_t step,
 }
 
 /// A seat that has only just got its cores gets something done with them first.
-bool Reallocation::is_protected(const Engagement& holder) const {
+bool Reallocation::is_protected(const Engagement& holder, const Entitlement& taker) const {
+  const Entitlement& own = holder.entitlement();
+  if (taker.usage.user == own.usage.user && taker.priority > own.priority) return false;
   return given_at_beat_.contains(holder.task()) || node_.cores.awaits_its_first_run(holder.id());
 }
 
@@ -113,7 +115,10 @@ void Reallocation::ask() {
 
 void Reallocation::follow_grant() {
   const Engagement* taker = engagements_.find(due_->task);
-  const bool is_taker_ready = taker != nullptr ? taker->member() != nullptr : !engagements_.is_applying();
+  const Notice* notice = openings_.find(due_->task);
+  const bool is_taker_ready = taker != nullptr
+                                  ? taker->member() != nullptr
+                                  : !engagements_.is_applying() && (notice == nullptr || !notice->is_being_founded);
   if (!is_taker_ready) {
     if (node_.clock.beat > holds_until_beat_) give_up();
     return;
@@ -133,23 +138,22 @@ void Reallocation::follow_grant() {
 
 void Reallocation::hand_over(std::uint32_t cores) {
   const TaskId task = due_->task;
-  const std::vector<const Notice*> notices = openings_.in_order();
-  const auto notice = std::ranges::find(notices, task, &Notice::task);
+  const Notice* notice = openings_.find(task);
   Engagement* taker = engagements_.find(task);
-  if (taker == nullptr && (notice == notices.end() || !engagements_.may_apply_for(task))) return give_up();
+  if (taker == nullptr && (notice == nullptr || !engagements_.may_apply_for(task))) return give_up();
 
   const std::uint32_t before = taker != nullptr ? node_.cores.of(taker->id()) : 0;
   for (const TaskId donor : due_->donors) {
     const Engagement* holder = engagements_.find(donor);
     if (holder == nullptr || holder->member() == nullptr) continue;
-    const std::uint32_t held = node_.cores.of(holder->id());
+    const std::uint32_t held = node_.cores.kept_by(holder->id());
     const std::uint32_t idle = held - std::min(held, node_.cores.used_by(holder->id()));
     const std::uint32_t ceded = std::min(idle, node_.cores.lacking_for(cores));
     if (ceded > 0) holder->member()->cede_cores(ceded);
   }
   if (node_.cores.lacking_for(cores) > 0) return give_up();
   if (taker == nullptr) {
-    const Notice taken = openings_.take(**notice);
+    const Notice taken = openings_.take(*notice);
     engagements_.apply(taken, node_.boards.speaker_for(taken.home));
   } else {
     taker->member()->take_spare_cores();

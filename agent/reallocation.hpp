@@ -36,7 +36,7 @@ class Reallocation {
 
   std::optional<Due> first_due() const;
   Due due_to(const Notice& notice, std::uint32_t step, std::uint32_t most) const;
-  bool is_protected(const Engagement& holder) const;
+  bool is_protected(const Engagement& holder, const Entitlement& taker) const;
   std::uint32_t cores_to_preempt() const;
   void ask();
   void follow_grant();

@@ -51,7 +51,10 @@ std::optional<Duration> TaskState::ended_for(TimePoint now) const {
 }
 
 Demand TaskState::vacancy(const AgentDirectory::Seats& seats) const {
-  if (!can_be_joined(seats)) return {};
+  return can_be_joined(seats) ? room_beside(seats) : Demand{};
+}
+
+Demand TaskState::room_beside(const AgentDirectory::Seats& seats) const {
   std::vector<Resources> taken;
   for (const auto& [seat, seated] : seats) taken.push_back(seated.resources);
   Demand open = vacancy_in(demand(), std::move(taken));

@@ -44,7 +44,13 @@ class TaskState {
   bool can_be_joined(const AgentDirectory::Seats& seats) const {
     return is_open() && !graph_lost && (is_founded_ || seats.empty());
   }
+  bool is_being_founded(const AgentDirectory::Seats& seats) const {
+    return is_open() && !graph_lost && !can_be_joined(seats);
+  }
+  /// None unless it can be joined...
   Demand vacancy(const AgentDirectory::Seats& seats) const;
+  /// ...and this whether or not.
+  Demand room_beside(const AgentDirectory::Seats& seats) const;
   /// So far as it does not rest on seats and other tasks.
   Entitlement entitlement(TimePoint now) const;
   Notice notice(Demand vacancy, Entitlement entitlement) const;

@@ -228,7 +228,8 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
   const Resources& needs = view_.graph().needs(subtask);
   if (const std::string lack = describe_lack_of_volunteers(needs, agents_); !lack.empty()) return "for " + lack;
   if (std::ranges::none_of(agents_, [&](const AgentInfo& agent) { return satisfies(agent.resources, needs); })) {
-    const std::string absent = describe_withdrawn(needs, agents_);
+    std::string absent = describe_withdrawn(needs, agents_);
+    if (absent.empty()) absent = describe_named_on_offer(needs, agents_);
     return fmt::format("for an agent with {}; {}", describe(needs), absent.empty() ? "the pool has none" : absent);
   }
   if (const std::string full = describe_full_agents(needs, agents_); !full.empty()) return "since " + full;

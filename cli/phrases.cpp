@@ -172,6 +172,19 @@ std::string describe_withdrawn(Resources needs, const std::vector<AgentInfo>& ag
                            abridge(names));
 }
 
+std::string describe_named_on_offer(const Resources& needs, const std::vector<AgentInfo>& agents) {
+  if (needs.named.empty()) return {};
+  Resources most;
+  std::map<std::string, std::uint32_t> counts;
+  for (const AgentInfo& agent : agents) {
+    for (const auto& [name, count] : agent.resources.named) counts[name] = std::max(counts[name], count);
+  }
+  for (const auto& [name, count] : counts) most.named.push_back({name, count});
+  if (!most.named.empty()) return "agents offer at most " + abridge(named_resources_of(most));
+  return fmt::format("no agent has a --resource{}",
+                     needs.count_of("gpu") > 0 ? ", and a GPU is asked for with `gpus: 1`" : "");
+}
+
 std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, const std::vector<AgentInfo>& agents) {
   if (agents.empty()) return "no agent is in the pool; start one with `artel agent`";
   for (const RuleId id : rules) {
@@ -179,7 +192,8 @@ std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, 
     if (const std::string lack = describe_lack_of_volunteers(rule.needs, agents); !lack.empty())
       return fmt::format("{} needs {}", printable(rule.name), lack);
     if (std::ranges::none_of(agents, [&](const AgentInfo& agent) { return satisfies(agent.resources, rule.needs); })) {
-      const std::string absent = describe_withdrawn(rule.needs, agents);
+      std::string absent = describe_withdrawn(rule.needs, agents);
+      if (absent.empty()) absent = describe_named_on_offer(rule.needs, agents);
       return fmt::format("no agent fits {}, which needs {}{}", printable(rule.name), describe(rule.needs),
                          absent.empty() ? "" : "; " + absent);
     }

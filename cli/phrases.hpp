@@ -21,6 +21,8 @@ std::string abridge(const std::vector<std::string>& names);
 std::string describe(const Resources& resources);
 /// Each like `licence=2`.
 std::vector<std::string> named_resources_of(const Resources& resources);
+/// What the pool has in the way of named resources. Empty unless these needs have some.
+std::string describe_named_on_offer(const Resources& needs, const std::vector<AgentInfo>& agents);
 /// Those of `broker`, `provider` and `verifier` that it is.
 std::vector<std::string> roles_hosted_by(const AgentInfo& agent);
 std::string describe(const Vote& vote);

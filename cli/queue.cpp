@@ -26,7 +26,7 @@ std::string describe_ahead(const QueueReport& queue) {
 
 std::string describe_start(const QueueReport& queue) {
   if (queue.ahead.empty() || queue.held > 0) return {};
-  const std::string_view when = queue.due > 0 ? "as soon as their runs in hand leave it room" : "after those";
+  const std::string_view when = queue.due > 0 ? "as soon as their runs end or make room" : "after those";
   if (!queue.starts_in) return fmt::format("{}; they have no estimates to tell when", when);
   return fmt::format("in about {}, {}", format_duration(*queue.starts_in), when);
 }

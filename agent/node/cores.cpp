@@ -29,10 +29,11 @@ void Cores::line_up(SeatId seat, const Call& call) {
 void Cores::on_beat() {
   waiting_ = std::exchange(free_since_beat_, free());
   for (auto& [seat, lease] : leases_) {
-    const bool is_shut_out = are_shared() && lease.call.lined_up > 0s && used_by(seat) == 0 && !are_idle();
+    lease.beats_awaiting = lease.awaited ? lease.beats_awaiting + 1 : 0;
+    const bool is_shut_out =
+        are_shared() && !lease.awaited && lease.call.lined_up > 0s && used_by(seat) == 0 && !are_idle();
     lease.beats_shut_out = is_shut_out ? lease.beats_shut_out + 1 : 0;
-    const std::uint32_t wanted = lease.awaited ? lease.awaited->cores : (lease.call.has_work ? lease.cores : 0);
-    const std::uint32_t idle = lease.cores - std::min(lease.cores, used_by(seat) + wanted);
+    const std::uint32_t idle = lease.call.has_work ? 0 : lease.cores - std::min(lease.cores, used_by(seat));
     lease.idle = lease.beats_idle == 0 ? idle : std::min(lease.idle, idle);
     lease.beats_idle = lease.idle > 0 ? lease.beats_idle + 1 : 0;
   }
@@ -54,6 +55,13 @@ const Resources& Cores::resize(Resources all) {
 std::uint32_t Cores::of(SeatId seat) const {
   const auto found = leases_.find(seat);
   return found == leases_.end() ? 0 : found->second.cores;
+}
+
+std::uint32_t Cores::kept_by(SeatId seat) const {
+  const auto found = leases_.find(seat);
+  if (found == leases_.end()) return 0;
+  const Lease& lease = found->second;
+  return lease.awaited && lease.beats_awaiting > 1 ? std::min(lease.cores, used_by(seat)) : lease.cores;
 }
 
 std::uint32_t Cores::unseated() const { return all_.cores - std::min(all_.cores, seated()); }
@@ -131,7 +139,7 @@ SeatActivity Cores::activity_of(SeatId seat, TimePoint now) const {
 std::uint32_t Cores::free_from(const std::set<SeatId>& yielding) const {
   std::uint32_t cores = free();
   for (const auto& [seat, lease] : leases_) {
-    if (!yielding.contains(seat)) cores -= std::min(cores, lease.cores - std::min(lease.cores, used_by(seat)));
+    if (!yielding.contains(seat)) cores -= std::min(cores, kept_by(seat) - std::min(kept_by(seat), used_by(seat)));
   }
   return cores;
 }
@@ -165,13 +173,11 @@ bool Cores::is_turn_of(SeatId seat, const Resources& needs, Duration length, Tim
     const bool fills_the_gap = length > 0s && reservation_->until && now + length <= *reservation_->until;
     if (!fills_the_gap && free_from(reservation_->yielding) < reservation_->cores + needs.cores) return false;
   }
-  if (!needs.is_more_than_cores()) return true;
   return std::ranges::all_of(leases_, [&](const auto& other) {
     const Lease& lease = other.second;
-    if (!lease.awaited || turn_of(lease) >= turn_of(leases_.at(seat))) return true;
-    ReservedRun reserved{*lease.awaited};
-    reserved.needs.cores = 0;  // It has its own.
-    return may_backfill(needs, length, reserved, room(), occupants(SeatId{}, now));
+    if (!lease.awaited || other.first == seat) return true;
+    if (needs.is_more_than_cores() && turn_of(lease) > turn_of(leases_.at(seat))) return true;
+    return may_backfill(needs, length, {*lease.awaited}, room(), occupants(std::nullopt, now));
   });
 }
 
@@ -182,11 +188,11 @@ bool Cores::leaves_room_for(const ReservedRun& reserved, SeatId seat, const Reso
   return may_backfill(needs, length, reserved, std::move(free), occupants(seat, now));
 }
 
-std::vector<Occupant> Cores::occupants(SeatId seat, TimePoint now) const {
+std::vector<Occupant> Cores::occupants(std::optional<SeatId> seat, TimePoint now) const {
   std::vector<Occupant> all;
   for (const auto& [id, run] : runs_) {
     all.push_back({run.needs, run.time_left(now), run.expected > 0s});
-    if (run.seat != seat) all.back().needs.cores = 0;
+    if (seat && run.seat != seat) all.back().needs.cores = 0;
   }
   return all;
 }
@@ -228,7 +234,7 @@ std::uint32_t Cores::free() const {
 
 std::uint32_t Cores::seated() const {
   std::uint32_t cores = 0;
-  for (const auto& [seat, lease] : leases_) cores += lease.cores;
+  for (const auto& [seat, lease] : leases_) cores += kept_by(seat);
   return cores;
 }
 

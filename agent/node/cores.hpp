@@ -41,6 +41,8 @@ class Cores {
 
   std::uint32_t of(SeatId seat) const;
   std::uint32_t used_by(SeatId seat) const;
+  /// Less those that it leaves to others while it waits for memory, a GPU or a named resource. Those count as unseated.
+  std::uint32_t kept_by(SeatId seat) const;
   std::uint32_t unseated() const;
   /// A run is never cut short for another, so cores are lent only for runs not much longer than those they delay.
   std::uint32_t lendable(std::optional<Duration> grain) const;
@@ -69,7 +71,8 @@ class Cores {
   /// How many cores seats would have to give up for so many to be unseated.
   std::uint32_t lacking_for(std::uint32_t cores) const { return std::max(seated() + cores, all_.cores) - all_.cores; }
 
-  /// The seat's next run waits for memory, a GPU or a named resource. Seats whose turn is later must not delay it.
+  /// The seat's next run waits for memory, a GPU or a named resource. Other seats' runs must not delay it, unless they
+  /// need such things too and it is their turn.
   void wait_for(SeatId seat, const Resources* needs);
   /// Nothing that is kept for other seats or tasks stands against such a run. `length` is zero if it is not known.
   bool is_turn_of(SeatId seat, const Resources& needs, Duration length, TimePoint now) const;
@@ -95,6 +98,7 @@ class Cores {
     std::uint64_t beats_idle = 0;
     bool has_begun_a_run = false;
     std::optional<Resources> awaited;
+    std::uint32_t beats_awaiting = 0;
   };
   struct Run {
     SeatId seat{};
@@ -107,8 +111,8 @@ class Cores {
 
   std::uint32_t seated() const;
   std::uint32_t shareable(std::optional<Duration> grain) const;
-  /// Only the cores of that seat's runs count.
-  std::vector<Occupant> occupants(SeatId seat, TimePoint now) const;
+  /// With a seat, only the cores of its runs count.
+  std::vector<Occupant> occupants(std::optional<SeatId> seat, TimePoint now) const;
   /// Users take turns, and one user's seats go by their place in line.
   std::pair<std::uint64_t, std::size_t> turn_of(const Lease& lease) const;
 

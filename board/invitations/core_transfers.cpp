@@ -14,9 +14,15 @@ constexpr Duration wait_for_another_drain = 5s;
 
 std::optional<CoreTransfer> CoreTransfers::answer(const Presence& agent) {
   const auto before = granted_.find(agent.instance);
-  const bool keeps_its_place =
-      before != granted_.end() && before->second.is_partial && agent.transfer == before->second;
-  if (keeps_its_place) return before->second;
+  if (before != granted_.end() && agent.transfer && agent.transfer->number == before->second.number) {
+    // It stands, less what has been handed over.
+    CoreTransfer& granted = before->second;
+    if (agent.transfer->cores >= granted.cores) return granted;
+    count(granted, -1);
+    granted.cores = agent.transfer->cores;
+    count(granted, 1);
+    return granted;
+  }
   withdraw(agent.instance);
   if (!agent.transfer) return std::nullopt;
 

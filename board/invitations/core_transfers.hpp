@@ -15,7 +15,7 @@ class CoreTransfers {
   CoreTransfers(const BoardContext& context, const AgentDirectory& directory, TaskTable& tasks, TaskQueue& queue)
       : context_(context), directory_(directory), tasks_(tasks), queue_(queue) {}
 
-  /// Takes the place of the agent's transfer before.
+  /// One with a new number takes the place of the agent's one before.
   std::optional<CoreTransfer> answer(const Presence& agent);
   void on_beat();
 

@@ -18,9 +18,10 @@ bool has_a_seat(const Presence& agent, TaskId task) {
 }  // namespace
 
 void Invitations::on_presence(const AgentDirectory::Present& agent) {
+  std::vector<Admission> admissions;
   for (const SeatReport& report : agent.presence.seats) {
-    report.applying ? context_.send(agent.connection, admit(agent.presence, report))
-                    : market_.check_seat(agent, report);
+    if (report.applying) admissions.push_back(admit(agent.presence, report));
+    if (!report.applying) market_.check_seat(agent, report);
     if (tasks_.has_ended(report.task)) context_.send(agent.connection, Ended{report.task});
     if (TaskState* state = tasks_.find(report.task)) state->meter(agent.presence.agent.name, report);
   }
@@ -29,6 +30,8 @@ void Invitations::on_presence(const AgentDirectory::Present& agent) {
   Notices notices = notices_for(agent.presence, first_for(agent.presence));
   notices.transfer = transfer;
   context_.send(agent.connection, std::move(notices));
+  // One that is refused chooses again at once, and must have the news by then.
+  for (Admission& admission : admissions) context_.send(agent.connection, std::move(admission));
 }
 
 void Invitations::on_query(const Address& user, const QueueQuery& query) {
@@ -94,6 +97,7 @@ Notices Invitations::notices_for(const Presence& agent, std::vector<Entitlement>
   for (Entitlement& entitlement : first) {
     const TaskId task = entitlement.task;
     message.notices.push_back(tasks_.at(task).notice(*queue_.vacancy_of(task), std::move(entitlement)));
+    message.notices.back().is_being_founded = tasks_.at(task).is_being_founded(directory_.seats(task));
   }
   if (!agent.seats.empty()) message.departures = directory_.departures(context_.config.timing.heartbeat);
   for (const SeatReport& seat : agent.seats) {
@@ -113,7 +117,7 @@ void Invitations::announce() {
   std::vector<Notice> changed;
   for (const TaskId task : concerned) {
     const Demand* vacancy = queue_.vacancy_of(task);
-    if (vacancy != nullptr && !siblings_.may_know_better(task))
+    if (vacancy != nullptr && tasks_.at(task).can_be_joined(directory_.seats(task)) && !siblings_.may_know_better(task))
       changed.push_back(tasks_.at(task).notice(*vacancy, queue_.entitlement_of(tasks_.at(task))));
   }
   std::ranges::sort(changed, goes_first, &Notice::entitlement);

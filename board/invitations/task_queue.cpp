@@ -22,7 +22,7 @@ void TaskQueue::review(TaskId task) {
     std::int64_t held = pending_.contains(task) ? pending_.at(task) : 0;
     for (const auto& [seat, seated] : seats) held += seated.resources.cores;
     Entry& entry = entries_[task];
-    entry.vacancy = state->vacancy(seats);
+    entry.vacancy = state->is_being_founded(seats) ? state->room_beside(seats) : state->vacancy(seats);
     entry.part = {state->record.posting.user, state->record.posting.priority,
                   static_cast<std::uint32_t>(std::clamp<std::int64_t>(held, 0, 1U << 30U)), state->demand().needed};
     entry.part.lacks_cores = std::ranges::any_of(

@@ -24,7 +24,7 @@ class TaskQueue {
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(entries_.size()); }
   bool contains(TaskId task) const { return entries_.contains(task); }
-  /// Null unless the task has room for somebody.
+  /// Null unless the task has room for somebody, or will once it is founded.
   const Demand* vacancy_of(TaskId task) const;
   Entitlement entitlement_of(const TaskState& state) const;
   /// About `most` of the first tasks that could use the agent, were all its cores free, in the order of `goes_first`.

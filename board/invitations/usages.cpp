@@ -52,10 +52,8 @@ Usage Usages::of(const std::string& user, TimePoint now) const {
 double Usages::share_of(const std::string& user, std::int32_t priority) const {
   const auto found = records_.find(user);
   if (found == records_.end()) return cores_per_user_;
-  const std::map<std::int32_t, std::uint32_t>& running = found->second.running;
-  std::uint32_t tasks = 0;
-  for (auto level = running.lower_bound(priority); level != running.end(); ++level) tasks += level->second;
-  return cores_per_user_ / std::max(tasks, 1U);
+  const auto level = found->second.running.find(priority);
+  return cores_per_user_ / (level == found->second.running.end() ? 1 : level->second);
 }
 
 }  // namespace artel

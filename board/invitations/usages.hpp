@@ -25,7 +25,7 @@ class Usages {
 
   Usage of(const std::string& user, TimePoint now) const;
   /// The pool is busy while several tasks run, and need over a third of it between them. Each user then has an equal
-  /// part, which its tasks share with those of no lower priority. Zero otherwise.
+  /// part, which its tasks of one priority share. Zero otherwise.
   double share_of(const std::string& user, std::int32_t priority) const;
 
  private:

@@ -33,7 +33,7 @@ bool is_due_among_own(const Entitlement& taker, const Entitlement& holder, std::
   if (is_behind(taker))
     return !holder_needs_all || to_seconds(time_left_of(taker)) * deadline_margin < to_seconds(time_left_of(holder));
   if (taker.deadline || holder_needs_all) return false;
-  if (taker.held == 0 && taker.age > holder.age) return true;
+  if (taker.held == 0 && (taker.age > holder.age || holder.held > holder.narrowest)) return true;
   return taker.held + step + std::max(step, holder.narrowest) <= holder.held;
 }
 

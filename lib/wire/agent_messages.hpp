@@ -89,8 +89,9 @@ struct Notice {
   std::uint32_t home = 0;
   bool founded = false;
   Entitlement entitlement;
+  bool is_being_founded = false;  // Nobody else can join it yet, but cores may be kept for it.
 
-  ARTEL_FIELDS(task, vacancy, home, founded, entitlement)
+  ARTEL_FIELDS(task, vacancy, home, founded, entitlement, is_being_founded)
 };
 
 /// The tasks that could use the receiver, in the order of `goes_first`.

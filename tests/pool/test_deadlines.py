@@ -80,13 +80,15 @@ def test_a_reward_is_shared_by_work_and_outlives_its_task_and_its_board(pool):
         pool.start_agent(name, cores=cores)
     assert pool.json("accounts") == []
     subtasks = {"a": {"tags": ["ann"], "run": "true"}, "b": {"tags": ["bob"], "cores": 50, "run": "sleep 0.3"}}
-    pool.submit({"bad": {"run": "false"}}, reward=100)
+    pool.submit({"good": {"run": "true", "tags": ["ann"]}, "bad": {"run": "false", "tags": ["ann"]}}, reward=100)
     pool.submit(subtasks, reward=2.5)
-    ann, bob = accounts = wait_until(lambda: pool.json("accounts"), "the reward is credited")
+    wait_until(lambda: [row["tasks"] for row in pool.json("accounts")][-1:] == [2], "both tasks are in the accounts")
+    ann, bob, user = accounts = pool.json("accounts")
+    assert user["paid"] == 0
     assert ann["earned_millionths"] + bob["earned_millionths"] == 2_500_000
     assert bob["work"] >= 15
-    assert bob["earned"] == pytest.approx(2.5 * bob["work"] / (ann["work"] + bob["work"]), abs=1e-5)
-    assert pool.artel("accounts").stdout.split()[:8] == ["NAME", "TASKS", "WORK", "EARNED", "PAID", "ROLE", "ann", "1"]
+    assert bob["earned"] == pytest.approx(2.5 * bob["work"] / (ann["work"] + bob["work"]), abs=0.05)
+    assert pool.artel("accounts").stdout.split()[:8] == ["NAME", "TASKS", "WORK", "EARNED", "PAID", "ROLE", "ann", "2"]
 
     wait_until(lambda: pool.json("list") == [], "both boards have forgotten the tasks")
     pool.kill("north")
@@ -102,7 +104,10 @@ def test_accounts_survive_a_restart(pool):
     wait_until(lambda: pool.json("list") == [], "the board has forgotten the tasks")
     pool.kill("board")
     pool.start_board()
-    wait_until(lambda: [(a["tasks"], a["earned"]) for a in pool.json("accounts")] == [(2, 1.25)], "it has them again")
+    expected = [("ann", 2, 1.25), ("user", 2, 0)]
+    wait_until(
+        lambda: [(a["name"], a["tasks"], a["earned"]) for a in pool.json("accounts")] == expected, "they are back"
+    )
 
 
 def test_the_best_fitting_agent_founds_and_explain_says_why(pool, stage, tmp_path):

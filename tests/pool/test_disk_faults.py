@@ -113,7 +113,7 @@ def test_get_of_a_file_gives_up_when_the_board_has_no_room_for_it(pool, stage):
     pool.start_agent("ann")
     make = {"outputs": ["big"], "run": "seq 200000 > big"}
     task = pool.submit({"make": make, "read": {"inputs": ["big"], "run": stage.gate()}})
-    stage.wait_for("read")
+    pool.wait_for_event(task, "finished")
     fill_disk(pool, "board")
     assert "cannot put it on the board" in pool.artel("get", task, "big", expect=1).stderr
 

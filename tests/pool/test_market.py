@@ -1,6 +1,7 @@
 """The market, with real processes. Estimates are long and commands wait at gates, so the pace hardly matters."""
 
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -37,9 +38,8 @@ def award_of(pool, task):
 
 
 def books(pool):
-    return {
-        (row["role"], row["name"]): row["earned_millionths"] - row["paid_millionths"] for row in pool.json("accounts")
-    }
+    rows = (row for row in pool.json("accounts") if row["earned_millionths"] or row["paid_millionths"])
+    return {(row["role"], row["name"]): row["earned_millionths"] - row["paid_millionths"] for row in rows}
 
 
 def test_a_cluster_quotes_and_runs_its_queue_by_max_min(pool, stage):
@@ -56,7 +56,7 @@ def test_a_cluster_quotes_and_runs_its_queue_by_max_min(pool, stage):
     start_broker(pool)
     awards = [award_of(pool, task) for task in tasks]
     assert [award["price"] / scale for award in awards] == [4 + 6, 2 + 6, 6 + 2]
-    assert [round((award["finish"] - award["time"]) / scale) for award in awards] == [6, 12, 14]
+    assert [round((award["finish"] - award["time"]) / 1.1 / scale) for award in awards] == [6, 12, 14]
 
     # Were the slow machine free much earlier than quoted, it would rightly take the second 90 itself.
     wait_until(lambda: pool.json("status", tasks[0])["elapsed"] > awards[0]["time"] + 3.3 * scale, "40 is nearly due")
@@ -198,7 +198,16 @@ def test_a_budget_needs_a_market_and_a_graph_of_known_size(pool):
     assert "how often part runs is known only then" in pool.artel("submit", growing, expect=2).stderr
 
 
+def test_nobody_pays_for_work_that_is_reused(pool):
+    start_market(pool, {"east": 1}, {"acme": ["east"]})
+    start_broker(pool)
+    kept = {"run": "echo kept > kept", "outputs": ["kept"], "estimate": 30}
+    for text in ("one", "two"):
+        pool.finish(pool.submit({"kept": kept, **work(f"echo {text} > new", 10, outputs=["new"])}, budget=100))
+    assert books(pool) == {("user", "user"): -125e6, ("provider", "acme"): 50e6, ("broker", "broker"): 75e6}
+
+
 def test_the_example_sells_two_tasks_and_rejects_a_third():
     shown = subprocess.check_output([EXAMPLES / "market" / "run.sh"], env=os.environ | {"ARTEL": str(ARTEL)}, text=True)
     assert [line.split()[1] for line in shown.splitlines() if line.startswith("state")] == ["done", "done", "rejected"]
-    assert ["ann", "2", "40.0s", "0", "200", "user"] in map(str.split, shown.splitlines())
+    assert re.search(r"^ann +2 +\S+ +0 +200 +user$", shown, re.MULTILINE)

@@ -134,7 +134,7 @@ def test_at_most_holds_over_the_whole_pool(pool, stage):
 def test_a_named_resource_limits_the_runs_of_a_node(pool, stage):
     pool.start("ann")
     task = pool.submit(counting(stage, resources={"Licence": 1}))
-    assert "licence=1; the pool has none" in pool.artel("explain", task).stdout
+    assert "licence=1; no agent has a --resource" in pool.artel("explain", task).stdout
     pool.start_agent("bob", "--resource", "licence=2", cores=4)
     assert max(map(int, pool.finish(task).values())) == 2
     assert [node["resources"] for node in pool.json("nodes")] == [{}, {"licence": 2}]

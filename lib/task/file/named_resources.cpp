@@ -12,6 +12,8 @@ namespace artel::task_file {
 
 std::string resource_name(const std::string& typed) {
   const auto belongs = [](char c) { return is_word_character(c) || c == '-' || c == '.'; };
+  if (typed.find(':') != std::string::npos)
+    refuse("{} cannot name a resource; in a task file, put a space after the colon", quote(typed));
   if (typed.empty() || typed.size() > name_bytes_max || !std::ranges::all_of(typed, belongs))
     refuse("{} cannot name a resource; use up to {} Latin letters, digits, '_', '-' and '.'", quote(typed),
            name_bytes_max);

@@ -89,6 +89,51 @@ TEST_CASE("a priority, or a deadline, takes all of its user's cores; an equal ta
   CHECK(cores_taken_by([](Task& task) { task.priority = -1; }) == 0);
 }
 
+TEST_CASE("cores that come free together all go to the highest priority") {
+  for (const std::size_t agents : {1, 2, 4}) {
+    CAPTURE(agents);
+    Story story(agents, {.cores = static_cast<std::uint32_t>(4 / agents)});
+    std::vector<TaskId> tasks;
+    for (const std::int32_t priority : {0, 10, 5}) {
+      Workload workload = bag(12, {.work = 8s});
+      workload.task.rules.front().run += std::to_string(priority);
+      workload.task.priority = priority;
+      tasks.push_back(story.user.submit(std::move(workload)));
+      story.run_for(2s);
+    }
+    story.run_for(3s);
+    CHECK(story.running_in(tasks[1]) == 4);
+    story.run_for(25s);
+    CHECK(story.running_in(tasks[2]) == 4);
+  }
+}
+
+TEST_CASE("a wide task gets its turn beside its own user's sweep") {
+  Story story(1, {.cores = 4});
+  story.submit(sweep_of(story, "ann"));
+  story.run_for(2s);
+  Workload wide = sweep_of(story, "ann", 1);
+  wide.task.rules.front().needs.cores = 4;
+  CHECK(wait_of(story, story.user.submit(std::move(wide))) < 6s);
+}
+
+TEST_CASE("a task that waits for a GPU leaves its cores to others, and has them back once it is free") {
+  Story story(1, {.cores = 8, .gpus = 1});
+  const auto post_for_the_gpu = [&story](const char* user, std::uint32_t cores) {
+    Workload workload = sweep_of(story, user, 1, 55s);
+    workload.task.rules.front().needs = {.cores = cores, .gpus = 1};
+    const TaskId task = story.user.submit(std::move(workload));
+    story.run_for(1s);
+    return task;
+  };
+  post_for_the_gpu("ann", 1);
+  const TaskId waiting = post_for_the_gpu("bob", 4);
+  const TaskId filler = story.user.submit(sweep_of(story, "cat", 400, 2s));
+  story.run_for(20s);
+  CHECK(story.running_in(filler) == 7);
+  CHECK(wait_of(story, waiting) < 37s);
+}
+
 TEST_CASE("a task that rewards pass over gets a turn after ten minutes") {
   Story story(1);
   Workload paying = sweep_of(story, "ann", 1000);
