@@ -118,8 +118,9 @@ void Board::on_beat() {
   users_.on_beat();
   collector_.on_beat();
   invitations_.on_beat();
-  for (const TaskId task : std::set(tasks_.in_memory())) {
-    followers_.answer(task);
+  followers_.answer_all();
+  for (const TaskId task : tasks_.next_in_turn()) {
+    invitations_.review(task);
     if (!tasks_.at(task).record.ending) retention_.release_replaced(tasks_.at(task));
     file_repair_.replace_graph_if_lost(tasks_.at(task));
     tasks_.unload_if_idle(tasks_.at(task));

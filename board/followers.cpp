@@ -20,6 +20,10 @@ void Followers::answer(TaskId task, bool may_wait) {
   for (Received& read : reads.mapped()) on_read(read, may_wait);
 }
 
+void Followers::answer_all() {
+  while (!waiting_.empty()) answer(waiting_.begin()->first);
+}
+
 Page Followers::page_of(const TaskState& state, Cursors reader, ListCursor manifest) const {
   Page page{.summary = tasks_.summary(state), .spans = state.journals.take_news(reader)};
   page.more = state.journals.has_news_for(reader);

@@ -13,6 +13,7 @@ class Followers {
   /// With `may_wait`, the reads for which there is no news go on waiting.
   void answer(TaskId task, bool may_wait = false);
   Page page_of(const TaskState& state, Cursors reader, ListCursor manifest) const;
+  void answer_all();
 
  private:
   BoardContext& context_;

@@ -6,6 +6,7 @@ namespace artel {
 namespace {
 
 constexpr std::uint64_t beats_in_memory_after_a_read = 20;
+constexpr std::size_t tasks_in_a_turn = 200;
 
 }  // namespace
 
@@ -17,6 +18,16 @@ TaskState* TaskTable::find(TaskId task) {
 bool TaskTable::has_ended(TaskId task) {
   const TaskState* state = find(task);
   return state != nullptr ? state->record.ending.has_value() : change_log_.is_forgotten(task);
+}
+
+std::vector<TaskId> TaskTable::next_in_turn() {
+  std::vector<TaskId> tasks;
+  for (auto next = in_memory_.upper_bound(last_in_turn_); tasks.size() < std::min(in_memory_.size(), tasks_in_a_turn);
+       ++next) {
+    if (next == in_memory_.end()) next = in_memory_.begin();
+    tasks.push_back(last_in_turn_ = *next);
+  }
+  return tasks;
 }
 
 Refused TaskTable::refusal_for_missing(TaskId task) const {

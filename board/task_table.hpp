@@ -27,6 +27,8 @@ class TaskTable {
   const std::map<TaskId, TaskState>& all() const { return states_; }
   /// Every open task, and the ended ones that somebody is reading.
   const std::set<TaskId>& in_memory() const { return in_memory_; }
+  /// A few hundred of those, and at the next call the next, so that a long queue makes a beat no dearer.
+  std::vector<TaskId> next_in_turn();
   const std::map<TaskId, Damaged>& damaged() const { return damaged_; }
   ChangeLog& change_log() { return change_log_; }
   bool is_forgotten(TaskId task) const { return change_log_.is_forgotten(task); }
@@ -72,6 +74,7 @@ class TaskTable {
   std::map<TaskId, Damaged> damaged_;
   std::set<TaskId> in_memory_;
   std::set<TaskId> to_announce_;
+  TaskId last_in_turn_{};
   ChangeLog change_log_;
 };
 

@@ -18,6 +18,8 @@ class Invitations {
   void on_query(const Address& user, const QueueQuery& query);
   void on_woken(TimePoint due) { windows_ended_ = windows_.expire(due); }
   void on_beat();
+  /// So that a change which nothing announced is still seen in time.
+  void review(TaskId task) { queue_.review(task); }
   /// After every event: tells agents, unasked, of the tasks that have news for them.
   void announce();
   std::optional<TimePoint> next_wake() const { return windows_.next_expiry(); }

@@ -7,8 +7,6 @@
 namespace artel {
 namespace {
 
-/// At each beat, so that a change which nothing announced is still seen in time.
-constexpr std::size_t tasks_swept_per_beat = 32;
 constexpr std::size_t notices_per_class_min = 2;
 
 }  // namespace
@@ -71,12 +69,6 @@ void TaskQueue::on_beat() {
     if (std::exchange(line.oldest, oldest) != oldest) line.oldest_since = context_.now;
     const bool is_overdue = oldest != TaskId{} && context_.now - line.oldest_since >= overdue_after;
     if (!std::exchange(line.is_oldest_overdue, is_overdue) && is_overdue) due.push_back(oldest);
-  }
-  const std::set<TaskId>& all = tasks_.in_memory();
-  auto next = all.upper_bound(last_swept_);
-  for (std::size_t swept = 0; swept < std::min(all.size(), tasks_swept_per_beat); ++swept, ++next) {
-    if (next == all.end()) next = all.begin();
-    due.push_back(last_swept_ = *next);
   }
   for (const TaskId task : due) review(task);
 

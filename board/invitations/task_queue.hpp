@@ -72,7 +72,6 @@ class TaskQueue {
   std::map<Class, Line> lines_;
   std::map<TaskId, std::int64_t> pending_;
   std::set<std::pair<TimePoint, TaskId>> deadlines_;
-  TaskId last_swept_{};
 };
 
 }  // namespace artel
