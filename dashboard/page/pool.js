@@ -86,7 +86,14 @@ function agentColumns(tasks) {
     { title: "Memory", cell: (agent) => size(agent.memory), numeric: true },
     {
       title: "GPUs and tags",
-      cell: (agent) => [agent.gpus > 0 && counted(agent.gpus, "GPU"), ...agent.tags, ...Object.entries(agent.resources).map(([name, count]) => `${name}=${count}`)].filter(Boolean).join(", "),
+      cell: (agent) =>
+        [
+          agent.gpus > 0 && counted(agent.gpus, "GPU"),
+          ...agent.tags,
+          ...Object.entries(agent.resources).map(([name, count]) => `${name}=${count}`),
+        ]
+          .filter(Boolean)
+          .join(", "),
     },
   ];
 }

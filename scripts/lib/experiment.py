@@ -31,7 +31,11 @@ class Point(NamedTuple):
         return usual + VARIANTS[self.variant]
 
 
-VARIANTS = {"": [], "board down": ["--board-down", "60s"], "loops": ["--loops", "--duration", "800s"]}
+VARIANTS: dict[str, list[str]] = {
+    "": [],
+    "board down": ["--board-down", "60s"],
+    "loops": ["--loops", "--duration", "800s"],
+}
 FIRST_SEED = 101  # Tuning keeps to those below.
 SWEEP = [
     Point(coupling=0, churn="0"),

@@ -39,7 +39,7 @@ TEST_CASE("a second user starts at the first free core, and soon holds half of t
     CHECK(wait_of(story, second) < 4s);
     story.run_for(11s);
     for (int look = 0; look < 10; ++look, story.run_for(3s)) {
-      CHECK(story.running_in(second) == doctest::Approx(agents * cores / 2).epsilon(0.09));
+      CHECK(story.running_in(second) == doctest::Approx(static_cast<double>(agents * cores) / 2).epsilon(0.09));
       CHECK(story.running_in(second) + story.running_in(story.task) >= (agents * cores) - 1);
     }
     CHECK(runs_cut_short(story, story.task) == 0);
