@@ -54,7 +54,12 @@ endforeach()
 add_test(NAME schedules COMMAND artel-soak --count 1000)
 
 # Shows that the simulator's checks can fail: with one rule broken, some schedule must break the promise that it keeps.
+# FROM names the first schedule to try, for a rule that few of them put to the test.
 function(artel_mutant name source sound broken promise)
+  cmake_parse_arguments(PARSE_ARGV 5 the "" "FROM" "")
+  if(NOT the_FROM)
+    set(the_FROM 2)
+  endif()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${source})
   file(READ ${PROJECT_SOURCE_DIR}/${source} text)
   string(REPLACE "${sound}" "${broken}" mutated "${text}")
@@ -67,13 +72,15 @@ function(artel_mutant name source sound broken promise)
   add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/mutants/${name}.cpp ${PROJECT_SOURCE_DIR}/sim/soak/main.cpp)
   target_link_libraries(${name} PRIVATE artel_sim)
   set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  add_test(NAME ${name} COMMAND ${name} --from 2 --step 2 --count 20000) # No long loops, which are slow to fail.
+  # Even schedules have no long loops, which are slow to fail.
+  add_test(NAME ${name} COMMAND ${name} --from ${the_FROM} --step 2 --count 20000)
   set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "breaks promise ${promise}:.*replay it with")
 endfunction()
 
 artel_mutant(without_receipt_rule lib/journal/lineage.cpp
              "receipt->read != fingerprint(subtask)" "!fingerprint(subtask)" 2)
-artel_mutant(without_roll_call agent/community/membership/roll_call.cpp "if (!all_have_answered()) return {};" "" 3)
+artel_mutant(without_roll_call agent/community/membership/roll_call.cpp "if (!all_have_answered()) return {};" "" 3
+             FROM 8800)
 artel_mutant(without_doubt agent/community/work/retries.cpp "weigh_doubt(doubt);" "Verdict::fail;" 7)
 artel_mutant(with_backups_that_fail agent/community/work/executor.cpp "if (is_backup)"
              "if (is_backup) return replica_.write(Receipt{.subtask = view.graph().key(subtask), .claim = run.claim,
