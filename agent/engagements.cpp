@@ -17,6 +17,7 @@ void Engagements::on_ended(TaskId task) {
   Engagement* engagement = find(task);
   if (engagement == nullptr) return;
   engagement->on_ended();
+  cooling_until_beat_[task] = node_.clock.beat + 1;  // Notices of it may still be on their way.
   recently_ended_.push_back(task);
   if (recently_ended_.size() > ended_tasks_remembered) recently_ended_.pop_front();
 }

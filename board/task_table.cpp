@@ -148,11 +148,11 @@ void TaskTable::close(TaskState& state, Ending ending) {
   if (ending.state != TaskStatus::done) ending.shares = state.with_all_that_ran(ending.shares);
   if (ending.sale && ending.elapsed > state.record.posting.deadline.value_or(Duration::max())) ending.waived = 1;
   state.closing = std::move(ending);
-  announce(state.task());
   commit(state);
 }
 
 void TaskTable::commit(const TaskState& state, const std::set<Digest>& excused) {
+  if (state.closing) announce(state.task());
   Commit request{state.record};
   request.record.ending = state.closing;
   request.record.sale = {};

@@ -118,9 +118,17 @@ void Roster::rank(Member& member) {
   const auto seniority = [](const Member* each) {
     return std::tuple(each->has_stepped_back, each->joined_at, each->seat);
   };
-  std::erase(live_, &member);
-  if (member.is_live()) live_.insert(std::ranges::upper_bound(live_, seniority(&member), {}, seniority), &member);
-  for (std::size_t rank = 0; rank < live_.size(); ++rank) live_[rank]->rank = rank;
+  std::size_t first_moved = live_.size();
+  if (member.rank < live_.size() && live_[member.rank] == &member) {
+    first_moved = member.rank;
+    live_.erase(live_.begin() + static_cast<std::ptrdiff_t>(member.rank));
+  }
+  if (member.is_live()) {
+    const auto place = live_.insert(std::ranges::upper_bound(live_, seniority(&member), {}, seniority), &member);
+    first_moved = std::min(first_moved, static_cast<std::size_t>(place - live_.begin()));
+  }
+  for (std::size_t rank = first_moved; rank < live_.size(); ++rank) live_[rank]->rank = rank;
+  ++order_revision_;
   ++revision_;
 }
 

@@ -71,6 +71,8 @@ class Roster {
 
   /// Rises whenever somebody's liveness or offer changes.
   std::uint64_t revision() const { return revision_; }
+  /// Rises whenever `live()` changes.
+  std::uint64_t order_revision() const { return order_revision_; }
   /// How many roll calls there have been.
   std::uint64_t calls() const { return calls_; }
 
@@ -87,6 +89,7 @@ class Roster {
       index_;  // The same in one piece of memory, for nearly every entry asks.
   std::vector<Member*> live_;
   std::uint64_t revision_ = 0;
+  std::uint64_t order_revision_ = 0;
   std::uint64_t calls_ = 0;
 };
 

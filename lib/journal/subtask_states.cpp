@@ -300,7 +300,7 @@ void SubtaskStates::touch(SubtaskId subtask) {
   const Ownership& ownership = claims[subtask];
   Tally& tally = tallies_[subtask];
   if (tally.needed) --workloads_[tally.owner].owned;
-  if (tally.backlog) --workloads_[tally.owner].backlog;
+  if (tally.backlog && --workloads_[tally.owner].backlog == 0) backlogged_.erase(tally.owner);
   tally.owner = ownership.owner;
   tally.needed = lineage.is_needed(subtask);
   tally.backlog = lineage.is_ready(subtask) && awaits_start(subtask);
@@ -310,7 +310,7 @@ void SubtaskStates::touch(SubtaskId subtask) {
     untried ? ++count : --count;
   }
   if (tally.needed) ++workloads_[tally.owner].owned;
-  if (tally.backlog) ++workloads_[tally.owner].backlog;
+  if (tally.backlog && ++workloads_[tally.owner].backlog == 1) backlogged_.insert(tally.owner);
 
   if (is_limited(subtask)) {
     const bool is_holding = is_running(subtask) || (tally.needed && ownership.claim.is_permit());

@@ -49,6 +49,8 @@ class SubtaskStates {
   SeatId founder() const { return founder_; }
   Placement placement(SubtaskId subtask) const { return placements_[subtask]; }
   Workload workload(SeatId seat) const;
+  /// Those with a backlog, live or not.
+  const std::set<SeatId>& backlogged() const { return backlogged_; }
   const std::set<SubtaskId>& orphans() const { return orphans_; }
   bool is_running(SubtaskId subtask) const;
   bool awaits_start(SubtaskId subtask) const;
@@ -119,6 +121,7 @@ class SubtaskStates {
   Table<SubtaskId, Placement> placements_;
   Table<SubtaskId, Tally> tallies_;
   std::unordered_map<SeatId, Workload> workloads_;
+  std::set<SeatId> backlogged_;
   Table<Family, std::uint32_t> untried_;
   std::set<SubtaskId> orphans_;
   std::vector<SubtaskId> changes_;

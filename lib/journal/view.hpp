@@ -38,6 +38,7 @@ class View {
   const Lineage& lineage() const { return states_.lineage; }
   const Loops& loops() const { return states_.loops; }
   const Checkpoints& checkpoints() const { return states_.checkpoints; }
+  const std::set<SeatId>& backlogged() const { return states_.backlogged(); }
   const Permits& permits() const { return states_.permits; }
   const TrackRecords& track_records() const { return states_.track_records; }
   const Exclusions& exclusions() const { return states_.exclusions; }

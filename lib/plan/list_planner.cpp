@@ -8,6 +8,7 @@
 #include "lib/graph/strips.hpp"
 #include "lib/plan/fit.hpp"
 #include "lib/plan/ranks.hpp"
+#include "lib/plan/shortlist.hpp"
 
 namespace artel {
 namespace {
@@ -17,7 +18,8 @@ constexpr int export_price = transfer_price + 2;
 
 class Planner {
  public:
-  Planner(const Graph& graph, const Situation& situation) : graph_(graph), situation_(situation) {
+  Planner(const Graph& graph, const Situation& situation)
+      : graph_(graph), situation_(situation), shortlist_(situation.workers) {
     for (const Offer& offer : situation.workers) cores_free_at_.emplace_back(offer.resources.cores);
     for (const Offer& offer : situation.workers) best_link_ = std::max(best_link_, offer.bytes_per_second);
     for (const Offer& offer : situation.workers)
@@ -35,10 +37,7 @@ class Planner {
     const std::optional<WorkerId> owner = situation_.owner(subtask);
     const std::vector<Import> imports = imports_from(subtask);
     std::optional<Option> best;
-    const std::size_t end = item.pin ? index_of(*item.pin) + 1 : situation_.workers.size();
-    for (std::size_t index = item.pin ? end - 1 : 0; index < end; ++index) {
-      const auto worker = static_cast<WorkerId>(index);
-      if (!item.pin && !situation_.fits(worker, subtask)) continue;
+    const auto consider = [&](WorkerId worker) {
       Option option = weigh(subtask, worker);
       option.score += export_price * export_delay(item.export_bytes, situation_.workers[worker]);
       for (const Import& each : imports) {
@@ -46,8 +45,10 @@ class Planner {
       }
       if (worker != owner) option.score += 1us;
       option.score += dislike(subtask, worker);
-      if (!best || option.score < best->score) best = option;
-    }
+      if (!best || std::pair(option.score, worker) < std::pair(best->score, best->worker)) best = option;
+    };
+    const auto fits = [&](WorkerId worker) { return situation_.fits(worker, subtask); };
+    item.pin ? consider(*item.pin) : shortlist_.for_each(favoured_for(subtask, owner), fits, consider);
     if (!best) return std::nullopt;
 
     occupy(subtask, best->worker, best->start, best->end);
@@ -73,6 +74,17 @@ class Planner {
     std::optional<WorkerId> worker;
     Duration end{};
   };
+
+  std::vector<WorkerId> favoured_for(SubtaskId subtask, std::optional<WorkerId> owner) {
+    std::vector<WorkerId> favoured;
+    if (situation_.workers.size() <= workers_weighed_max) return favoured;
+    if (owner) favoured.push_back(*owner);
+    for (const FileId input : graph_[subtask].inputs) {
+      if (const std::vector<WorkerId>& holders = facts_of(input).holders; !holders.empty())
+        favoured.push_back(holders.front());
+    }
+    return favoured;
+  }
 
   /// Whoever shares a junction's many inputs must fetch most of them, so only their time counts and not their place.
   void pass_through(SubtaskId junction) {
@@ -154,6 +166,7 @@ class Planner {
     const auto last = std::max(std::ranges::upper_bound(free_at, start), free_at.begin() + taken);
     free_at.erase(last - taken, last);
     free_at.insert(std::ranges::upper_bound(free_at, end), static_cast<std::size_t>(taken), end);
+    shortlist_.set_busy_until(worker, to_seconds(free_at.front()));
 
     placed_[subtask] = {worker, end};
     length_ = std::max(length_, end);
@@ -173,6 +186,7 @@ class Planner {
 
   const Graph& graph_;
   const Situation& situation_;
+  Shortlist shortlist_;
   Table<WorkerId, std::vector<Duration>> cores_free_at_;  // Each sorted.
   std::unordered_map<SubtaskId, Placement> placed_;
   std::unordered_map<FileId, Situation::FileFacts> files_;

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "lib/graph/strips.hpp"
+#include "lib/plan/shortlist.hpp"
 #include "lib/plan/tuning.hpp"
 
 namespace artel {
@@ -31,11 +32,13 @@ struct Unit {
 /// Each worker's work in all, with no regard to its order.
 class Loads {
  public:
-  Loads(const Graph& graph, const Situation& situation) : workers_(situation.workers), core_seconds_(workers_.size()) {
+  Loads(const Graph& graph, const Situation& situation)
+      : workers_(situation.workers), core_seconds_(workers_.size()), shortlist_(workers_) {
     for (const Situation::Running& run : situation.running)
-      core_seconds_[run.worker] +=
-          to_seconds(run.remaining) * workers_[run.worker].speed * graph.needs(run.subtask).cores;
+      add(run.worker, to_seconds(run.remaining) * workers_[run.worker].speed * graph.needs(run.subtask).cores);
   }
+
+  const Shortlist& shortlist() const { return shortlist_; }
 
   double end_with(WorkerId worker, const Unit& unit) const {
     const Offer& offer = workers_[worker];
@@ -57,11 +60,14 @@ class Loads {
     }
     return core_seconds / power;
   }
-  void add(WorkerId worker, const Unit& unit) { core_seconds_[worker] += unit.core_seconds; }
+  void add(WorkerId worker, double core_seconds) {
+    shortlist_.set_busy_until(worker, (core_seconds_[worker] += core_seconds) / workers_[worker].power());
+  }
 
  private:
   const Table<WorkerId, Offer>& workers_;
   Table<WorkerId, double> core_seconds_;
+  Shortlist shortlist_;
 };
 
 class Replanner {
@@ -70,7 +76,7 @@ class Replanner {
       : graph_(graph), situation_(situation), after_a_loss_(after_a_loss) {
     // A strip is placed as a whole, so a plan of strips can look much further ahead.
     form_units(horizon_subtasks_max);
-    if (!can_afford(units_.size())) form_units(horizon_comparisons_max / situation.workers.size());
+    if (!can_afford(units_.size())) form_units(horizon_comparisons_max / workers_weighed());
   }
 
   Schedule plan() const {
@@ -96,8 +102,9 @@ class Replanner {
   }
 
  private:
-  /// To weigh every worker for each of so many.
-  bool can_afford(std::size_t choices) const { return choices * situation_.workers.size() <= horizon_comparisons_max; }
+  std::size_t workers_weighed() const { return std::min(situation_.workers.size(), workers_weighed_max); }
+  /// To choose a worker for each of so many.
+  bool can_afford(std::size_t choices) const { return choices * workers_weighed() <= horizon_comparisons_max; }
 
   static bool is_clearly_shorter(const Schedule& one, const Schedule& other, double factor) {
     return to_seconds(one.length) * factor < to_seconds(other.length);
@@ -271,7 +278,7 @@ class Replanner {
       const std::optional<WorkerId> worker = least_loaded(loads, unit);
       if (!worker) continue;
       length = std::max(length, loads.end_with(*worker, unit));
-      loads.add(*worker, unit);
+      loads.add(*worker, unit.core_seconds);
     }
     return length;
   }
@@ -286,10 +293,16 @@ class Replanner {
 
   std::optional<WorkerId> least_loaded(const Loads& loads, const Unit& unit) const {
     std::optional<std::pair<double, WorkerId>> best;
-    for (const WorkerId worker : situation_.workers.ids()) {
-      const double end = loads.end_with(worker, unit);
-      if ((!best || end < best->first) && fits(worker, unit)) best = {end, worker};
+    std::vector<WorkerId> favoured;
+    for (const Situation::FileFacts& input : unit.first_inputs) {
+      if (!input.holders.empty()) favoured.push_back(input.holders.front());
     }
+    // A strip is long, so all of it is tried only on a worker that would be the best so far.
+    const auto may_fit = [&](WorkerId worker) { return situation_.fits(worker, first_of(unit)); };
+    loads.shortlist().for_each(favoured, may_fit, [&](WorkerId worker) {
+      const std::pair option(loads.end_with(worker, unit), worker);
+      if ((!best || option < *best) && fits(worker, unit)) best = option;
+    });
     return best ? std::optional(best->second) : std::nullopt;
   }
 
@@ -300,7 +313,7 @@ class Replanner {
 
   static void pin(Backlog& backlog, Loads& loads, const Unit& unit, WorkerId worker) {
     for (const std::size_t index : unit.items) backlog.items[index].pin = worker;
-    loads.add(worker, unit);
+    loads.add(worker, unit.core_seconds);
   }
 
   SubtaskId first_of(const Unit& unit) const { return backlog_.items[unit.items.front()].subtask; }

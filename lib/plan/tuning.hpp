@@ -22,9 +22,11 @@ inline constexpr std::size_t stages_max = 8;
 
 // ---- How far it looks ----
 
-/// The second is subtasks times workers. More plans less often, and holds up the steward for longer.
+/// The second is subtasks times workers weighed. More plans less often, and holds up the steward for longer.
 inline constexpr std::size_t horizon_subtasks_max = 20'000;
 inline constexpr std::size_t horizon_comparisons_max = 400'000;
+/// For each subtask. More finds a better place in an uneven crowd, and shortens the horizon.
+inline constexpr std::size_t workers_weighed_max = 64;
 /// In a busy pool a task takes more than its share only if it keeps the cores this busy. Less wastes cores that others
 /// miss.
 inline constexpr double thrifty_load = 0.98;

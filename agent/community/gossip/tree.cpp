@@ -41,7 +41,7 @@ void Tree::lay_out() const {
 }
 
 std::size_t Tree::place_of(SeatId seat) const {
-  if (std::exchange(revision_, roster_.revision()) != roster_.revision()) {
+  if (std::exchange(revision_, roster_.order_revision()) != roster_.order_revision()) {
     lay_out();
     last_found_ = {};
   }

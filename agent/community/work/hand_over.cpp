@@ -120,21 +120,22 @@ std::optional<SeatId> HandOver::choose_giver(bool even_with_free_cores) {
   const bool has_a_turn_coming = presumes_starts && replica_.view.workload(replica_.me).owned > 0;
   const std::uint32_t overlooked = has_a_turn_coming ? 1 : 0;
   std::vector<SeatId> backlogged;
-  for (const Member* member : replica_.view.roster().live()) {
-    const Workload workload = replica_.view.workload(member->seat);
+  const Roster& roster = replica_.view.roster();
+  for (const SeatId seat : replica_.view.backlogged()) {
+    const Workload workload = replica_.view.workload(seat);
     // In a crowd, nearly every member seems to have one subtask waiting, and has begun it.
-    if (member->seat == replica_.me || workload.backlog <= (even_with_free_cores && presumes_starts ? 1U : 0U))
-      continue;
-    if (even_with_free_cores || workload.busy_cores + workload.backlog > member->offer.resources.cores + overlooked)
-      backlogged.push_back(member->seat);
+    if (seat == replica_.me || workload.backlog <= (even_with_free_cores && presumes_starts ? 1U : 0U)) continue;
+    const Member& member = roster[seat];
+    const bool has_too_much = workload.busy_cores + workload.backlog > member.offer.resources.cores + overlooked;
+    if (member.is_live() && (even_with_free_cores || has_too_much)) backlogged.push_back(seat);
   }
   if (backlogged.empty()) return std::nullopt;
+  std::ranges::sort(backlogged, {}, [&roster](SeatId seat) { return roster.rank_of(seat); });
   // Each member keeps to a few givers, so that a crowd needs few connections.
   const auto is_a_stranger = [this](SeatId seat) { return !givers_.contains(seat); };
   if (givers_.size() >= givers_max && !std::ranges::all_of(backlogged, is_a_stranger))
     std::erase_if(backlogged, is_a_stranger);
-  const std::size_t choice =
-      replica_.view.roster().rank_of(replica_.me) + random_.below(std::min(backlogged.size(), givers_max));
+  const std::size_t choice = roster.rank_of(replica_.me) + random_.below(std::min(backlogged.size(), givers_max));
   return backlogged[choice % backlogged.size()];
 }
 

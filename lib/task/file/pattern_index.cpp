@@ -1,6 +1,7 @@
 #include "lib/task/file/pattern_index.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace artel::task_file {
 namespace {
@@ -54,6 +55,12 @@ std::vector<const PatternIndex::Output*> PatternIndex::near(const Expansion& pat
   if (empty()) return found;
   add_near(Glob::parse(path, Brackets::literal), found);
   if (path.text.find('[') != std::string::npos) add_near(Glob::parse(path, Brackets::sets), found);
+  // Nothing else may be made at the path of an output that is known in full.
+  const auto is_exact = [&path](const Output* output) {
+    return std::ranges::all_of(output->path.parts, &NamePattern::is_literal) &&
+           prefix_of(output->path) == path.text + '/';
+  };
+  if (path.wildcards.empty() && std::ranges::any_of(found, is_exact)) std::erase_if(found, std::not_fn(is_exact));
   return found;
 }
 

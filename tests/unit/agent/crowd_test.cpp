@@ -8,6 +8,24 @@ TEST_CASE("forty members share a coupled task") {
   CHECK(story.finish().elapsed < 11s);
 }
 
+TEST_CASE("a plan for a crowd reaches beyond its first steps") {
+  constexpr std::size_t members = 150;
+  Story story(members);
+  story.submit(bag(20 * members, {.work = 20s}));
+  REQUIRE(story.run_until([&] { return story.count("reshuffled") > 0; }, 10s));
+  story.run_for(5s);
+  std::size_t plans = 0;
+  for (const Span& span : story.board.journals(story.task)) {
+    for (const Entry& entry : span.entries) {
+      const auto* plan = std::get_if<Planned>(&entry.fact);
+      if (plan == nullptr) continue;
+      ++plans;
+      CHECK(plan->left_out == 0);
+    }
+  }
+  CHECK(plans > 0);
+}
+
 TEST_CASE("in a crowd, an entry reaches each member about once") {
   constexpr std::size_t members = 60;
   Story story(members);

@@ -48,6 +48,24 @@ TEST_CASE("a frozen board holds a task up for seconds") {
   CHECK(story.runs() == 4);
 }
 
+TEST_CASE("a board that has an ending from its sibling stops offering the task") {
+  Story story(1, {}, 2);
+  Workload unfit = bag(1, {});
+  for (Rule& rule : unfit.task.rules) rule.needs.gpus = 1;
+  story.submit(unfit);
+  story.run_for(2s);
+  story.user.cancel(story.task);
+  for (BoardMachine& board : story.boards) wait_for_ending(story, board);
+  std::size_t offers = 0;
+  story.world.network.filter = [&](const Machine& /*from*/, const Machine& /*to*/, const Message& message) {
+    if (const auto* notices = std::get_if<Notices>(&message)) offers += notices->notices.size();
+    return true;
+  };
+  story.start_agents(1, {.cores = 1, .gpus = 1});
+  story.run_for(3s);
+  CHECK(offers == 0);
+}
+
 TEST_CASE("a home board that missed the ending invites nobody when it is back") {
   Story story(2, {}, 2);
   story.submit(bag(6, {}));

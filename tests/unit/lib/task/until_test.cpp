@@ -27,6 +27,18 @@ TEST_CASE("a loop's cap costs nothing until it is reached") {
   CHECK(with_first_rounds(task).commands() == subtasks_per_window);
 }
 
+TEST_CASE("a path that one subtask makes does not wait for a loop whose outputs look like it") {
+  const Task task = Project().load(R"(
+until: {t: stop/$t, k: done/$k}
+subtasks:
+  judge: {run: r, foreach: {t: 1..9}, optional_outputs: stop/$t}
+  draw: {run: r, inputs: stop/$t, outputs: v/0}
+  refine: {run: r, foreach: {k: 1..9}, inputs: v/$((k-1)), outputs: v/$k, optional_outputs: done/$k}
+  show: {run: r, inputs: v/0, outputs: shown}
+)");
+  CHECK(std::ranges::find(task.rules, "show", &Rule::name)->stage == 1);
+}
+
 TEST_CASE("mistakes with until are named") {
   const auto mistake = [](const std::string& keys, const std::string& until = "{t: stop/$t}") {
     return Project().mistake(loop_with(keys, until));
