@@ -30,7 +30,8 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
     reports_.advance(mode_of(state_), reallocation_.transfer());
     set_timer();
   }
-  const bool has_withdrawn = withdrawal_.is_for_good() && engagements_.empty() && node_.cores.are_idle();
+  const bool has_withdrawn = withdrawal_.is_for_good() && engagements_.empty() && node_.cores.are_idle() &&
+                             (withdrawal_.is_overdue() || node_.config.limits.park_time == 0s || parking_.advance());
   if ((has_withdrawn || withdrawal_.is_out_of_time()) && !std::exchange(exited_, true)) node_.effects.emit(Exit{});
   return take_effects();
 }
@@ -163,6 +164,7 @@ void Agent::on(const CheckpointSaved& saved) {
 
 void Agent::on(const Transferred& transferred) {
   collections_.on_transferred(transferred);
+  parking_.on_transferred(transferred);
   engagements_.for_each_member([&](Seat& seat) { seat.on_transferred(transferred); });
 }
 
@@ -181,6 +183,10 @@ void Agent::on(const GraphLoaded& loaded) {
 
 void Agent::on(const ContextsChecked& checked) {
   engagements_.for_each_member([&](Seat& seat) { seat.on_contexts_checked(checked); });
+}
+
+void Agent::on(const PathsChecked& checked) {
+  engagements_.for_each_member([&](Seat& seat) { seat.on_paths_checked(checked); });
 }
 
 void Agent::on(const PlanFound& found) {

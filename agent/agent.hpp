@@ -8,6 +8,7 @@
 #include "agent/node/eviction.hpp"
 #include "agent/node/node.hpp"
 #include "agent/openings.hpp"
+#include "agent/parking.hpp"
 #include "agent/reallocation.hpp"
 #include "agent/reports.hpp"
 #include "agent/roles/roles.hpp"
@@ -39,6 +40,7 @@ class Agent {
   void on(const TransferProgress& progress);
   void on(const GraphLoaded& loaded);
   void on(const ContextsChecked& checked);
+  void on(const PathsChecked& checked);
   void on(const PlanFound& found);
   void on(const FileLost& lost);
   void on(const RoomMade& room);
@@ -70,6 +72,7 @@ class Agent {
   Eviction eviction_{node_};
   Withdrawal withdrawal_{node_};
   Collections collections_{node_};
+  Parking parking_{node_};
   HostedRoles roles_;
   Engagements engagements_{node_};
   Openings openings_{node_, engagements_};

@@ -43,6 +43,7 @@ void Board::serve_user(Received& received) {
   std::visit(Overloaded{
                  [&](Post& post) { users_.on_post(received, post); },
                  [&](Cancel& cancel) { users_.on_cancel(received, cancel); },
+                 [&](Forget& request) { retention_.on_forget(received, request); },
                  [&](List& list) { users_.on_list(from, list); },
                  [&](WhoIsThere& question) { users_.on_who_is_there(received, question); },
                  [&](Drain& drain) { users_.on_drain(received, drain); },
@@ -73,6 +74,7 @@ void Board::serve_agent(Received& received) {
                  [&](market::Trade& trade) { market_.on_trade(from, trade); },
                  [&](ReputationSync& sync) { volunteers_.on_reputation_sync(from, sync); },
                  [&](Collect& offer) { collector_.on_offer(from, std::move(offer)); },
+                 [&](KeepFiles& request) { retention_.on_keep_files(std::move(request)); },
                  [](Ended&) {},
                  [&](auto&) { context_.send(from, Refused{"an agent's credential cannot do this; use user.pool"}); },
              },
@@ -126,6 +128,8 @@ void Board::on_beat() {
     tasks_.unload_if_idle(tasks_.at(task));
   }
   retention_.sweep_if_due();
+  if (context_.beat == 1) retention_.make_measuring_due();
+  retention_.measure_if_due();
 }
 
 void Board::on(const Committed& committed) {
@@ -143,6 +147,7 @@ void Board::on(const Committed& committed) {
   } else {
     deferred = tasks_.on_posting_committed(state, committed);
     market_.on_record_changed(committed.task);
+    retention_.make_measuring_due();
   }
   for (Received& request : deferred) on(request);
 }
@@ -150,6 +155,8 @@ void Board::on(const Committed& committed) {
 void Board::on_ended(TaskState& state) {
   market_.on_record_changed(state.task());
   retention_.release_parked(state);
+  retention_.make_measuring_due();
+  retention_.measure_if_due();
   followers_.answer(state.task());
   for (const auto& [seat, seated] : directory_.seats(state.task()))
     context_.send(directory_.agents().at(seated.instance).connection, Ended{state.task()});

@@ -31,6 +31,7 @@ class Board {
   void on(TaskLoaded& loaded);
   void on(const FileLost& lost) { file_repair_.on_lost(lost); }
   void on(const FileCopied& copied) { file_repair_.on_copied(copied); }
+  void on(const DiskMeasured& measured) { retention_.on_measured(measured); }
 
   void serve_user(Received& received);
   void serve_agent(Received& received);

@@ -11,6 +11,7 @@ struct BoardConfig {
   std::uint64_t instance = 1;  // Never zero, and differs at each start.
   std::size_t part_bytes = part_bytes_default;
   std::size_t history_bytes = history_bytes_default;
+  std::optional<std::uint64_t> disk;  // Bytes of stored files.
 };
 
 /// What the parts of a board have in place of a clock and I/O.

@@ -122,11 +122,25 @@ struct Sweep {
   std::vector<Release> released;
   std::vector<Digest> parked;
   std::vector<Settlement> settlements;  // To be kept for good. No task is deleted before they are safe.
+  std::vector<TaskId> evicted;          // Those of the forgotten whose runs may still be reused.
+  std::vector<Send> answers;            // For when it is done.
 };
 
-using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, TaskLoaded, FileLost, FileCopied>;
-using BoardEffect =
-    std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, ReplaceSpans, LoadTask, CopyFile, Sweep, SaveReputations>;
+/// Looks whether the stored files take more than the budget. Answered by DiskMeasured.
+struct MeasureDisk {
+  std::uint64_t budget = 0;
+  std::vector<TaskId> expendable;  // The first to go first.
+};
+
+struct DiskMeasured {
+  std::vector<TaskId> surplus;  // The first of the expendable: as many as have to go.
+  bool is_enough = true;
+};
+
+using BoardEvent =
+    std::variant<Opened, Received, Closed, Woken, Committed, TaskLoaded, FileLost, FileCopied, DiskMeasured>;
+using BoardEffect = std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, ReplaceSpans, LoadTask, CopyFile, Sweep,
+                                 SaveReputations, MeasureDisk, KeepFiles>;
 using BoardEffects = std::vector<BoardEffect>;
 
 }  // namespace artel

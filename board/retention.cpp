@@ -1,5 +1,7 @@
 #include "board/retention.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace artel {
@@ -12,6 +14,8 @@ constexpr int sweeps_per_keep = 10;
 constexpr Duration replaced_kept_for = 10s;
 /// With nothing forgotten or released, a sweep finds only uploads whose posting never came.
 constexpr Duration idle_sweep_interval = 6h;
+/// A task that was read so lately may be having its results fetched, and is not evicted.
+constexpr std::uint64_t beats_in_use = 10;
 
 }  // namespace
 
@@ -67,6 +71,82 @@ void Retention::sweep_if_due() {
     if (!state.record.ending) std::ranges::copy(state.parked.all(), std::back_inserter(next_sweep_.parked));
   }
   context_.emit(std::exchange(next_sweep_, {}));
+}
+
+void Retention::sweep_now() {
+  sweep_due_ = context_.now;
+  idle_sweep_due_ = context_.now;
+  sweep_if_due();
+}
+
+std::optional<Refused> Retention::reason_to_keep(TaskId task, const std::string& user) {
+  const TaskState* state = tasks_.find(task);
+  if (state == nullptr) return std::nullopt;
+  const std::string& owner = state->record.posting.user;
+  if (user != owner && user != pool_key_name) {
+    return Refused{fmt::format("task {} belongs to '{}'; only that user, or --pool pool.key, can remove it",
+                               to_string(task), owner)};
+  }
+  if (state->record.ending) return std::nullopt;
+  return Refused{fmt::format("task {0} has not ended; `artel cancel {0}` ends it", to_string(task))};
+}
+
+void Retention::on_forget(const Received& received, const Forget& request) {
+  for (const TaskId task : request.tasks) {
+    if (std::optional<Refused> refusal = reason_to_keep(task, received.sender))
+      return context_.send(received.from, std::move(*refusal));
+  }
+  for (const TaskId task : request.tasks) {
+    // The request is sent again, and the task will have been loaded by then.
+    if (tasks_.contains(task) && tasks_.at(task).memory == TaskState::Memory::loading) return;
+  }
+  for (const TaskId task : request.tasks) {
+    if (tasks_.find(task) != nullptr) forget(task);
+  }
+  next_sweep_.answers.push_back({received.from, Accepted{}});
+  sweep_now();
+}
+
+void Retention::on_keep_files(KeepFiles request) {
+  if (tasks_.find(request.task) == nullptr || request.digests.size() > kept_files_max) return;
+  context_.emit(std::move(request));
+  make_measuring_due();
+}
+
+void Retention::measure_if_due() {
+  if (!is_measuring_due_ || is_measuring_ || context_.beat < next_measuring_beat_) return;
+  is_measuring_due_ = false;
+  is_measuring_ = true;
+  next_measuring_beat_ = context_.beat + 1;
+  if (!next_sweep_.released.empty()) sweep_now();  // Or tasks would go for the sake of those files.
+  std::vector<std::pair<Duration, TaskId>> ended;
+  for (const auto& [task, state] : tasks_.all()) {
+    if (const std::optional<Duration> time = state.ended_for(context_.now)) ended.emplace_back(*time, task);
+  }
+  std::ranges::sort(ended, std::greater{});
+  if (!ended.empty()) ended.pop_back();  // However large its results, its user gets a chance at them.
+  MeasureDisk request{*context_.config.disk};
+  for (const auto& [time, task] : ended) {
+    const TaskState& state = tasks_.at(task);
+    const bool is_in_use =
+        state.memory != TaskState::Memory::on_disk && context_.beat < state.last_read_beat + beats_in_use;
+    if (!is_in_use) request.expendable.push_back(task);
+  }
+  context_.emit(std::move(request));
+}
+
+void Retention::on_measured(const DiskMeasured& measured) {
+  is_measuring_ = false;
+  if (!measured.is_enough) {
+    is_measuring_due_ = true;
+    next_measuring_beat_ = context_.beat + beats_in_use;
+  }
+  for (const TaskId task : measured.surplus) {
+    if (!tasks_.contains(task) || tasks_.at(task).memory == TaskState::Memory::loading) continue;
+    forget(task);
+    next_sweep_.evicted.push_back(task);
+  }
+  if (!measured.surplus.empty()) sweep_now();
 }
 
 }  // namespace artel

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "agent/host/run/scratch.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
@@ -32,6 +33,7 @@ Client::Client(const Arguments& arguments, LocalPool::Purpose purpose)
                   load_pool(local_ ? LocalPool::pool_file(Role::user).string() : pool_file(arguments, Role::user)),
                   {.on_unanswered = [this](bool is_first) { on_unanswered(is_first); },
                    .on_back = [] { note("the board is back"); }}) {
+  connection_.on_bytes = std::bind_front(&ByteDisplay::update, &display_);
   if (local_) cancel_abandoned_tasks();
 }
 
@@ -39,6 +41,11 @@ std::vector<std::filesystem::path> Client::local_stores() const {
   if (!local_) return {};
   std::error_code none_yet;
   return {std::filesystem::directory_iterator(LocalPool::agents(), none_yet), {}};
+}
+
+void Client::free_local_agents() {
+  if (!local_ || !local_->take_the_run() || !list_tasks(connection_, 1).empty()) return;
+  std::ranges::for_each(local_stores(), remove_tree);
 }
 
 void Client::on_unanswered(bool is_first) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/arguments.hpp"
+#include "cli/byte_display.hpp"
 #include "cli/local_pool.hpp"
 #include "lib/client/connection.hpp"
 
@@ -16,6 +17,8 @@ class Client {
   Connection& connection() { return connection_; }
   /// The folders of the local pool's agents, which are there only during a run. None for another pool.
   std::vector<std::filesystem::path> local_stores() const;
+  /// Deletes the files of the local pool's agents, if no task is left that could have made them.
+  void free_local_agents();
 
  private:
   void on_unanswered(bool is_first);
@@ -23,6 +26,7 @@ class Client {
 
   std::unique_ptr<LocalPool> local_;
   Loop loop_;
+  ByteDisplay display_;
   Connection connection_;
 };
 

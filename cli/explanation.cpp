@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "cli/absolute_inputs.hpp"
 #include "cli/full_disks.hpp"
 #include "cli/parents.hpp"
 #include "cli/phrases.hpp"
@@ -18,7 +19,8 @@ namespace artel::cli {
 namespace {
 
 constexpr std::size_t rankings_max = 10;
-constexpr std::array questions_asked{Question::waits, Question::ran_again, Question::not_reused, Question::vote};
+constexpr std::array questions_asked{Question::waits, Question::lacked, Question::ran_again, Question::not_reused,
+                                     Question::vote};
 
 SubtaskId failed_ancestor(const View& view, SubtaskId subtask) {
   const auto is_spoiled = [&lineage = view.lineage()](SubtaskId parent) {
@@ -52,7 +54,7 @@ std::string slow_link_on_the_way(const View& view, FileId file, SeatId reader) {
 }  // namespace
 
 std::string_view label_of(Question question) {
-  return std::array{"state", "waits", "ran-again", "not-reused", "vote"}[index_of(question)];
+  return std::array{"state", "waits", "ran-again", "not-reused", "vote", "lacked"}[index_of(question)];
 }
 
 Explainer::Explainer(Follower& follower, std::vector<AgentInfo> agents)
@@ -157,6 +159,10 @@ bool Explainer::raises(Question question, SubtaskId subtask) const {
   const Subtask& facts = view_.graph()[subtask];
   if (question != Question::ran_again && (facts.is_retired || (facts.round != Round{} && lineage.is_pinned(subtask))))
     return false;
+  if (question == Question::lacked) {  // If it waits for that, the other answer says so.
+    const bool is_told = !ended_ && lineage.is_ready(subtask) && view_.is_lacked_by_all(subtask);
+    return !is_told && !describe_lacked_paths(view_, subtask).empty();
+  }
   if (question == Question::vote) return lineage.standing(subtask) && lineage.standing(subtask)->vote;
   if (question == Question::waits) {
     if (lineage.is_doomed(subtask)) return true;
@@ -170,6 +176,7 @@ bool Explainer::raises(Question question, SubtaskId subtask) const {
 
 std::string Explainer::answer(Question question, SubtaskId subtask) const {
   if (question == Question::waits) return why_waiting(subtask);
+  if (question == Question::lacked) return describe_lacked_paths(view_, subtask);
   if (question == Question::vote) return describe(*view_.lineage().standing(subtask)->vote);
   if (question == Question::not_reused) return why_not_reused(subtask);
   return fmt::format("{}", fmt::join(histories_.at(name(subtask)).repeats, "; then "));
@@ -233,6 +240,8 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
     return fmt::format("for an agent with {}; {}", describe(needs), absent.empty() ? "the pool has none" : absent);
   }
   if (const std::string full = describe_full_agents(needs, agents_); !full.empty()) return "since " + full;
+  if (view_.is_lacked_by_all(subtask))
+    return "for an agent that has its inputs; " + describe_lacked_paths(view_, subtask);
   const Rule& rule = view_.task().rule_of(subtask);
   if (rule.at_most && !view_.claims()[subtask].claim.is_permit() &&
       view_.permits().by_rule.at(view_.graph()[subtask].rule).holding.size() >= *rule.at_most)

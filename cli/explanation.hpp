@@ -8,9 +8,9 @@
 
 namespace artel::cli {
 
-enum class Question : std::uint8_t { state, waits, ran_again, not_reused, vote };
+enum class Question : std::uint8_t { state, waits, ran_again, not_reused, vote, lacked };
 
-/// `state`, `waits`, `ran-again`, `not-reused` or `vote`.
+/// `state`, `waits`, `ran-again`, `not-reused`, `vote` or `lacked`.
 std::string_view label_of(Question question);
 
 struct Finding {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/absolute_inputs.hpp"
 #include "cli/deadline.hpp"
 #include "cli/full_disks.hpp"
 #include "cli/output.hpp"
@@ -39,7 +40,8 @@ std::vector<TaskEvent> read_through_a_restore(Connection& connection, Follower& 
 /// What the pool lacks for the rest of a task. Empty if nothing.
 std::string why_waiting(const Follower& follower, const std::vector<AgentInfo>& agents) {
   const std::vector<RuleId> rules = follower.unfinished_rules();
-  const std::string lack = describe_lack(follower.view().task(), rules, follower.sale(), agents);
+  std::string lack = describe_lack(follower.view().task(), rules, follower.sale(), agents);
+  if (lack.empty()) lack = describe_lacked_paths(follower.view());
   const std::string full = describe_full_disks(follower, rules, agents);
   return lack.empty() || full.empty() ? lack + full : fmt::format("{}; and {}", lack, full);
 }

@@ -282,4 +282,10 @@ std::string results_json(const Summary& summary, const std::string& folder, cons
   return dump(json);
 }
 
+std::string removed_json(const std::vector<TaskId>& tasks) {
+  Json removed = Json::array();
+  for (const TaskId task : tasks) removed.push_back(to_string(task));
+  return dump(Json{{"removed", std::move(removed)}});
+}
+
 }  // namespace artel::cli

@@ -30,4 +30,6 @@ std::string nodes_json(const Directory& directory);
 std::string blacklist_json(const Directory& directory);
 std::string results_json(const Summary& summary, const std::string& folder, const Delivery& delivery);
 
+std::string removed_json(const std::vector<TaskId>& tasks);
+
 }  // namespace artel::cli

@@ -67,8 +67,7 @@ void inherit_files(std::size_t count) {
   for (const fs::path& folder : spare) {
     const StoreLock made(folder);  // An agent may have been killed before it had a store.
     clean_up_after_agent(folder);
-    const Store store(folder);
-    for (const Digest& digest : store.list()) surviving.adopt_file(store.path_of(digest));
+    surviving.take_over(Store(folder));
     remove_tree(folder);
   }
 }
@@ -106,6 +105,7 @@ std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents,
 
 LocalAgents::LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::vector<std::string> passed_variables)
     : loop_(loop),
+      agents_(offers.size()),
       passed_variables_(std::move(passed_variables)),
       random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
       checking_(loop, [this] { check_descriptors(); }),
@@ -183,6 +183,8 @@ void LocalAgents::start(Place& place) {
                                  std::to_string(getpid())};
   // They share one machine, so measuring their speeds would only find noise. They stop only when the run is over.
   words.insert(words.end(), {"--speed", "1", "--grace", "0", "--park-time", "0"});
+  if (const std::optional<std::uint64_t> disk = LocalPool::disk())
+    words.push_back(fmt::format("--disk={}", std::max<std::uint64_t>(*disk / 2 / agents_, 1)));
   for (const auto& [name, count] : place.offer.named) words.push_back(fmt::format("--resource={}={}", name, count));
   for (const std::string& name : passed_variables_) words.push_back("--pass-env=" + name);
   place.pid = spawn_self(words, log_of(place.name));

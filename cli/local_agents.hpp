@@ -54,6 +54,7 @@ class LocalAgents {
   void kill_one();
 
   Loop& loop_;
+  std::size_t agents_;
   std::vector<std::string> passed_variables_;
   bool is_stopping_ = false;
   std::list<Place> places_;

@@ -62,6 +62,14 @@ void make_keys() {
   std::ofstream(LocalPool::folder() / ".gitignore") << "*\n";
 }
 
+std::uint64_t disk_budget() {
+  constexpr std::uint64_t default_bytes_max = std::uint64_t{100} << 30U;
+  if (const std::optional<std::uint64_t> bytes = LocalPool::disk()) return *bytes / 2;
+  std::error_code unknown;
+  const std::uint64_t capacity = fs::space(LocalPool::folder(), unknown).capacity;
+  return capacity == 0 ? default_bytes_max : std::min(capacity / 10, default_bytes_max);
+}
+
 void publish(const Address& board) {
   for (const Role role : {Role::user, Role::agent}) {
     Pool pool = load_pool(LocalPool::pool_file(role));
@@ -104,6 +112,21 @@ fs::path LocalPool::pool_file(Role role) { return pool_file_in(folder() / "keys"
 
 bool LocalPool::is_another_run_going() const { return held_as(locks_.get(), Lock::run) != F_UNLCK; }
 
+bool LocalPool::take_the_run() {
+  struct flock wanted = region(Lock::run, F_WRLCK);
+  return fcntl(locks_.get(), F_OFD_SETLK, &wanted) == 0;
+}
+
+std::optional<std::uint64_t> LocalPool::disk() {
+  std::uint64_t bytes = 0;
+  return std::ifstream(folder() / "disk") >> bytes ? std::optional(bytes) : std::nullopt;
+}
+
+void LocalPool::set_disk(std::uint64_t bytes) {
+  fs::create_directories(folder());
+  std::ofstream(folder() / "disk") << bytes << '\n';
+}
+
 void LocalPool::revive_board() {
   take(locks_.get(), Lock::port);
   if (held_as(locks_.get(), Lock::board) == F_UNLCK) {
@@ -136,6 +159,7 @@ void LocalPool::serve(const Address& address) {
   run_board({.pool_file = pool_file(Role::board),
              .dir = folder() / "board",
              .listen = address,
+             .disk = disk_budget(),
              .on_serving = [&](const Address& bound) {
                publish(bound);
                start_thread(exit_when_unused).detach();

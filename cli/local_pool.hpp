@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 
 #include "lib/io/descriptor.hpp"
 #include "lib/net/pool.hpp"
@@ -24,10 +25,15 @@ class LocalPool {
 
   static std::filesystem::path folder();
   static std::filesystem::path pool_file(Role role);
+  /// The budget that the user has set, of which the board gets half and the agents share the rest.
+  static std::optional<std::uint64_t> disk();
+  static void set_disk(std::uint64_t bytes);
   static std::filesystem::path agents() { return folder() / "agents"; }
   static std::filesystem::path logs() { return folder() / "logs"; }
 
   bool is_another_run_going() const;
+  /// No run can begin from now on. False if one is going.
+  bool take_the_run();
   /// Starts the board again on its old port, if it has died.
   void revive_board();
 

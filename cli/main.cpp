@@ -38,6 +38,7 @@ std::vector<Subcommand> all_commands() {
       wait_command(),
       get_command(),
       cancel_command(),
+      rm_command(),
       list_command(),
       status_command(),
       nodes_command(),

@@ -60,7 +60,9 @@ const Value& PoolCache::recent(Recent<Value>& kept, Value (*ask)(Connection&)) {
 
 const Directory& PoolCache::directory() { return recent(directory_, read_directory); }
 
-const std::vector<Summary>& PoolCache::tasks() { return recent(tasks_, list_tasks); }
+const std::vector<Summary>& PoolCache::tasks() {
+  return recent(tasks_, +[](Connection& connection) { return list_tasks(connection); });
+}
 
 Summary PoolCache::find(const std::string& id) {
   std::vector<Summary> found;

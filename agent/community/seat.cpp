@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/community/files/second_copies.hpp"
 #include "agent/community/tuning.hpp"
 #include "agent/community/work/votes.hpp"
 #include "lib/base/sort_unique.hpp"
@@ -92,6 +93,10 @@ void Seat::on_contexts_checked(const ContextsChecked& checked) {
   if (checked.seat == replica_.me) context_check_.on_checked(checked);
 }
 
+void Seat::on_paths_checked(const PathsChecked& checked) {
+  if (checked.seat == replica_.me) path_check_.on_checked(checked);
+}
+
 void Seat::on_plan_found(const PlanFound& found) {
   if (found.seat == replica_.me) plan_search_.on_found(found);
 }
@@ -112,6 +117,7 @@ bool Seat::on_beat() {
   }
   failure_detector_.on_beat(roll_call_.awaited());
   retries_.on_beat();
+  path_check_.on_beat();
   executor_.on_beat();
   core_lease_.give_up_if_shut_out();
   core_lease_.decline_what_outlasts_us();
@@ -206,6 +212,7 @@ void Seat::say_goodbye(std::string reason) {
 
 void Seat::close() {
   stop_work();
+  note_costly_files(replica_, node_);
   std::map<std::string, Duration>& remembered = node_.remembered_work;
   if (remembered.size() > commands_remembered_max) remembered.clear();
   for (const RuleId rule : replica_.view.task().rules.ids()) {
@@ -255,7 +262,7 @@ void Seat::react_to_roster() {
   const bool has_new_failure = std::exchange(seen_failures_, records.failures()) != records.failures() &&
                                (records.failures() == 1 || view.graph().size() <= subtasks_surveyed_at_a_failure);
   const bool exclusions_changed =
-      std::exchange(seen_exclusions_, records.revision()) != records.revision() || has_new_failure;
+      std::exchange(seen_exclusions_, view.exclusions().revision()) != view.exclusions().revision() || has_new_failure;
   if (wanted_changed || roster_changed) core_lease_.grow();
   if (!roster_changed && !exclusions_changed) return;
 
@@ -285,7 +292,9 @@ void Seat::react_to_subtasks() {
     retries_.reconsider(subtask);
     cache_lookup_.reconsider(subtask);
     context_check_.reconsider(subtask);
+    path_check_.reconsider(subtask);
   }
+  path_check_.advance();
   if (context_check_.take_change() || (cache_lookup_.is_on() && !was_looking_up)) steward_.make_notice_due();
   hand_over_.pass_on(changed);
   for (const SubtaskId subtask : changed) {

@@ -51,6 +51,7 @@ class Seat {
   void on_transferred(const Transferred& transferred);
   void on_progress(const TransferProgress& progress);
   void on_contexts_checked(const ContextsChecked& checked);
+  void on_paths_checked(const PathsChecked& checked);
   void on_plan_found(const PlanFound& found);
   void on_files_lost(std::span<const Digest> digests);
   void take_spare_cores() { core_lease_.grow(); }
@@ -108,11 +109,12 @@ class Seat {
   CheckpointCopies checkpoints_{replica_, peers_, node_};
   CacheLookup cache_lookup_{replica_};
   ContextCheck context_check_{replica_, node_.effects, node_.pool, node_.config.resources};
+  PathCheck path_check_{replica_, node_.effects};
   ResultUpload result_upload_{replica_, peers_, node_.effects, node_.link, node_.boards, node_.config.part_bytes};
   Leaving leaving_{replica_, gossip_, result_upload_, node_.stored};
 
   Retries retries_{replica_, node_.pool, reservations_};
-  ReadyQueue ready_queue_{replica_, cache_lookup_, context_check_, retries_, reservations_};
+  ReadyQueue ready_queue_{replica_, cache_lookup_, context_check_, path_check_, retries_, reservations_};
   Executor executor_{replica_, ready_queue_, fetcher_, checkpoints_, retries_, reservations_, node_};
   HandOver hand_over_{replica_, ready_queue_, executor_,   retries_,     reservations_,
                       peers_,   forming_,     node_.cores, node_.stored, node_.random};

@@ -27,6 +27,9 @@ inline constexpr std::uint64_t rounds_between_lost_dials = 2;
 /// With no newcomer for so long, a crowd stops waiting for more. Fewer has its members dial the wrong neighbours.
 inline constexpr std::uint64_t beats_to_end_a_gathering = 3;
 
+/// What is made again in less is not parked by an agent that leaves for good.
+inline constexpr Duration costly_time_min = 500ms;
+
 // ---- Gossip ----
 
 /// Longer saves messages; a member that dies takes up to this much of its news with it.

@@ -217,6 +217,11 @@ class Daemon {
     return [this](AgentEvent event) { deliver(std::move(event)); };
   }
 
+  void check(auto request) {
+    if (!checker_) checker_.emplace(loop_);
+    checker_->compute([this, request = std::move(request)] { return outside_.check(request); }, deliverer());
+  }
+
   void deliver(AgentEvent event) {
     if (!agent_) return;
     if (const auto* received = std::get_if<Received>(&event); received != nullptr && received->role == Role::board) {
@@ -240,11 +245,19 @@ class Daemon {
           if (!searcher_) searcher_.emplace(loop_);
           searcher_->compute([request = std::move(request)] { return search_plan(request); }, deliverer());
         },
-        [this](CheckContexts&& request) {
-          if (!checker_) checker_.emplace(loop_);
-          checker_->compute([this, request = std::move(request)] { return outside_.check(request); }, deliverer());
+        [this](CheckContexts&& request) { check(std::move(request)); },
+        [this](CheckPaths&& request) { check(std::move(request)); },
+        [this](MakeRoom&& room) {
+          runner_.remove_copies_of(room.expendable);
+          store_io_.carry_out(std::move(room));
+        },
+        [this](Discard&& discard) {
+          runner_.remove_copies_of(discard.digests);
+          store_io_.carry_out(std::move(discard));
         },
         [this](Rest&&) {
+          runner_.remove_copies();
+          store_io_.remove_unfinished();
           messenger_.hang_up_on_agents();
           malloc_trim(0);
         },

@@ -45,6 +45,10 @@ void remove_from(const Store& store, const std::vector<Digest>& expendable) {
   }
 }
 
+void remove_unfinished_from(const Store& store) try { store.remove_unfinished({}); } catch (const Error& error) {
+  log(LogLevel::warning, error.what());
+}
+
 }  // namespace
 
 StoreIo::StoreIo(Loop& loop, Messenger& messenger, const Store& store, Timing timing,
@@ -96,6 +100,7 @@ void StoreIo::carry_out(const LoadGraph& load) {
 void StoreIo::carry_out(MakeRoom make_room) {
   const auto remove_and_look = [this, digests = std::move(make_room.expendable)] {
     remove_from(store_, digests);
+    if (!has_room(store_.partials())) remove_unfinished_from(store_);
     return RoomMade{.enough = has_room(store_.partials())};
   };
   writer_.compute(remove_and_look, deliver_);
@@ -103,6 +108,10 @@ void StoreIo::carry_out(MakeRoom make_room) {
 
 void StoreIo::carry_out(Discard discard) {
   decoder_.submit([this, digests = std::move(discard.digests)] { remove_from(store_, digests); });
+}
+
+void StoreIo::remove_unfinished() {
+  decoder_.submit([this] { remove_unfinished_from(store_); });
 }
 
 void StoreIo::report_progress() {

@@ -24,6 +24,8 @@ class StoreIo {
   void carry_out(const LoadGraph& load);
   void carry_out(MakeRoom make_room);
   void carry_out(Discard discard);
+  /// What cut fetches have left.
+  void remove_unfinished();
 
  private:
   Transfers::Completion answer_to(TransferId transfer, const Address& peer, bool is_fetch);

@@ -162,6 +162,17 @@ struct ContextsChecked {
   std::vector<Hash128> confirmed;
 };
 
+/// Looks whether a command could read these absolute paths. Answered by PathsChecked.
+struct CheckPaths {
+  SeatId seat{};
+  std::vector<std::string> paths;
+};
+
+struct PathsChecked {
+  SeatId seat{};
+  std::vector<bool> present;  // One for each path.
+};
+
 /// Looks for a better plan than `search.from`, with `search_plan`. Answered by PlanFound.
 struct SearchPlan {
   SeatId seat{};
@@ -223,11 +234,11 @@ struct LoadSeen {
 
 using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade,
                                 ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress,
-                                ContextsChecked, GpusSeen, CheckpointSaved>;
+                                ContextsChecked, GpusSeen, CheckpointSaved, PathsChecked>;
 
 using AgentEffect =
     std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, StoreInline, StopTransfer, LoadGraph,
-                 CheckContexts, SearchPlan, MakeRoom, Rest, Exit, EndWarmProcesses, PauseRuns, Discard>;
+                 CheckContexts, SearchPlan, MakeRoom, Rest, Exit, EndWarmProcesses, PauseRuns, Discard, CheckPaths>;
 using AgentEffects = std::vector<AgentEffect>;
 
 }  // namespace artel

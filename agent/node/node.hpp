@@ -9,6 +9,7 @@
 #include "agent/node/board_links.hpp"
 #include "agent/node/clock.hpp"
 #include "agent/node/cores.hpp"
+#include "agent/node/costly_files.hpp"
 #include "agent/node/effect_queue.hpp"
 #include "agent/node/file_cache.hpp"
 #include "agent/node/link_meter.hpp"
@@ -76,6 +77,7 @@ class Node {
   LoadIndex load_index;
   BoardLinks boards;
   FileCache stored;
+  CostlyFiles costly;  // Of tasks that it has left. They may have gone from the store since.
   bool disk_full = false;
   std::bitset<8> late_beats;               // Of the last few, those that came a whole heartbeat late.
   std::optional<TimePoint> runs_end;       // When its time limit stops what is still running.

@@ -27,7 +27,11 @@ class BoardHost {
  public:
   BoardHost(Loop& loop, const Pool& pool, const BoardOptions& options)
       : lock_(options.dir),
-        board_({options.timing, pool.boards, options.keep, draw_instance()}),
+        board_({.timing = options.timing,
+                .boards = pool.boards,
+                .keep = options.keep,
+                .instance = draw_instance(),
+                .disk = options.disk}),
         alarm_(loop, [this] { handle(Woken{}); }),
         storage_(loop, options.dir, std::bind_front(&BoardHost::on_stored, this)),
         logs_(loop, options.dir, std::bind_front(&Messenger::send, &messenger_)),
@@ -48,7 +52,11 @@ class BoardHost {
     return bound;
   }
 
-  void close() { messenger_.flush(); }
+  /// A local pool's board stops as its task ends, and would otherwise never get to keep to its budget.
+  void close(Loop& loop) {
+    loop.run_until([this] { return !is_measuring_; });
+    messenger_.flush();
+  }
 
  private:
   /// Whoever hears that a task has ended can count on its logs, even if the board dies next.
@@ -90,6 +98,7 @@ class BoardHost {
   }
 
   void handle(BoardEvent event) {
+    is_measuring_ = is_measuring_ && !std::holds_alternative<DiskMeasured>(event);
     for (BoardEffect& effect : board_.handle(std::move(event), Loop::now() + epoch_offset_)) {
       std::visit(Overloaded{
                      [this](const Send& send) { messenger_.send(send.to, send.message); },
@@ -102,8 +111,16 @@ class BoardHost {
                      [this](SaveReputations& changed) { storage_.save(std::move(changed)); },
                      [this](const LoadTask& request) { storage_.load(request); },
                      [this](const CopyFile& file) { copy(file); },
+                     [this](KeepFiles& files) { storage_.save(std::move(files)); },
+                     [this](MeasureDisk& request) {
+                       is_measuring_ = true;
+                       storage_.measure(std::move(request));
+                     },
                      [this](Sweep& sweep) {
-                       storage_.sweep(std::move(sweep));
+                       const auto answer = [this, answers = std::move(sweep.answers)] {
+                         for (const Send& send : answers) messenger_.send(send.to, send.message);
+                       };
+                       storage_.sweep(std::move(sweep), answer);
                        logs_.sweep(std::bind_front(&Board::has_forgotten, &board_));
                      },
                  },
@@ -112,6 +129,7 @@ class BoardHost {
   }
 
   void copy(const CopyFile& file) {
+    storage_.on_arrived(file.blob);
     transfers_.fetch(file.transfer, file.blob, file.from,
                      [this, transfer = file.transfer](TransferOutcome outcome, const std::string& /*problem*/) {
                        handle(FileCopied{transfer, outcome});
@@ -122,6 +140,7 @@ class BoardHost {
   /// From the loop's clock to the time since the Unix epoch. Taken once, so that the board's time never steps.
   Duration epoch_offset_ = wall_time() - Loop::now();
   Board board_;
+  bool is_measuring_ = false;
   Timer alarm_;
   Storage storage_;
   LogServer logs_;
@@ -153,7 +172,7 @@ void run_board(const BoardOptions& options) {
   log(LogLevel::info, fmt::format("the board is listening on {}", *bound));
   if (options.on_serving) options.on_serving(*bound);
   loop.run();
-  host.close();
+  host.close(loop);
 }
 
 }  // namespace artel

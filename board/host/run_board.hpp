@@ -14,6 +14,7 @@ struct BoardOptions {
   std::optional<Address> listen;  // By default, the pool's first board. Port 0 takes any free one.
   Timing timing;
   Duration keep = keep_default;
+  std::optional<std::uint64_t> disk;
   std::function<void(const Address& bound)> on_serving;
 };
 

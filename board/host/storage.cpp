@@ -26,6 +26,8 @@ Storage::Storage(Loop& loop, const std::filesystem::path& folder, std::function<
     : answer_(std::move(answer)),
       next_write_(loop, [this] { write_spans(); }),
       store_(folder),
+      kept_files_(folder),
+      budget_(store_, folder),
       database_(folder),
       worker_(loop) {}
 
@@ -54,9 +56,8 @@ void Storage::save(SaveReputations changed) {
   write_soon();
 }
 
-void Storage::on_arrived(const Blob& file) {
-  // A small one costs less to read again than to tell the worker of.
-  if (file.size > inline_file_bytes_max) worker_.submit([this, file] { checker_.note_verified(file.digest); });
+void Storage::save(KeepFiles files) {
+  worker_.submit([this, files = std::move(files)] { kept_files_.add(files); });
 }
 
 void Storage::commit(Commit commit) {
@@ -94,44 +95,72 @@ Message Storage::look_up(const CacheQuery& query) try {
   return Refused{fmt::format("{}; --force does without earlier runs", error.what())};
 }
 
-void Storage::sweep(Sweep sweep) {
+void Storage::sweep(Sweep sweep, std::function<void()> then) {
   hand_over_spans();
-  worker_.submit([this, sweep = std::move(sweep)] {
+  auto job = [this, sweep = std::move(sweep)] {
     to_forget_.insert(sweep.forgotten.begin(), sweep.forgotten.end());
+    evicted_.insert(sweep.evicted.begin(), sweep.evicted.end());
     to_settle_.insert(to_settle_.end(), sweep.settlements.begin(), sweep.settlements.end());
     try {
       delete_files(sweep);  // First, since on a full disk even deleting rows needs room.
-      if (!to_forget_.empty() || !to_settle_.empty()) database_.forget(to_forget_, to_settle_);
+      store_.remove_unfinished();
+      if (!to_forget_.empty() || !to_settle_.empty()) database_.forget(to_forget_, to_settle_, evicted_);
+      for (const TaskId task : std::exchange(to_forget_, {})) kept_files_.forget(task);
       to_settle_.clear();
-      to_forget_.clear();
+      evicted_.clear();
     } catch (const Error& error) {
       warn_(fmt::format("{}; the next sweep will try again", error.what()));
     }
-  });
+  };
+  worker_.submit(std::move(job), std::move(then));
+}
+
+/// False if some record cannot be read.
+bool Storage::for_each_file(const std::function<void(TaskId, const Digest&, TimePoint named)>& visit) {
+  kept_files_.for_each(visit);
+  return database_.for_each_file(visit);
 }
 
 void Storage::delete_files(const Sweep& sweep) {
-  std::unordered_set<Digest> needed(sweep.parked.begin(), sweep.parked.end());
+  std::unordered_map<Digest, TimePoint> needed;
   std::unordered_map<Digest, TimePoint> released;
-  const auto release = [&released](const Digest& digest, TimePoint time) {
-    released[digest] = std::max(released[digest], time);
+  const auto note = [](auto& times, const Digest& digest, TimePoint time) {
+    times[digest] = std::max(times[digest], time);
   };
-  for (const Release& file : sweep.released) release(file.digest, file.time);
-  const bool knows_all = database_.for_each_file([&](TaskId task, const Digest& digest, TimePoint committed) {
-    if (to_forget_.contains(task)) return release(digest, committed);
-    needed.insert(digest);
+  for (const Digest& digest : sweep.parked) note(needed, digest, TimePoint::max());
+  for (const Release& file : sweep.released) note(released, file.digest, file.time);
+  const bool knows_all = for_each_file([&](TaskId task, const Digest& digest, TimePoint named) {
+    note(to_forget_.contains(task) ? released : needed, digest, named);
   });
 
   // What looks like a stray may belong to a damaged record, which a backup could bring back.
   const TimePoint stray_since = knows_all ? wall_time() - stray_kept_for : TimePoint();
   for (const Digest& digest : store_.list()) {
-    if (needed.contains(digest)) continue;
-    std::error_code gone;
-    const auto written = std::filesystem::last_write_time(store_.path_of(digest), gone);
-    if (gone) continue;
-    const TimePoint arrived = to_board_time(std::chrono::file_clock::to_sys(written));
-    if (arrived <= std::max(released[digest], stray_since)) store_.remove(digest);
+    const auto need = needed.find(digest);
+    if (need != needed.end() && !released.contains(digest)) continue;
+    const std::optional<FileTime> written = store_.time_of(digest);
+    if (!written || to_board_time(*written) > std::max(released[digest], stray_since)) continue;
+    if (need == needed.end()) {
+      store_.remove(digest);
+    } else if (need->second < to_board_time(*written)) {
+      // It came again for a task that is now gone, and must not later seem to wait for that posting.
+      store_.set_time(digest, FileTime(need->second.time_since_epoch()));
+    }
   }
+}
+
+void Storage::measure(MeasureDisk request) {
+  const auto look = [this, request = std::move(request), arrived = std::exchange(bytes_arrived_, 0)] {
+    try {
+      return budget_.measure(request, arrived, [this](const DiskBudget::FileVisitor& visit) {
+        for_each_file([&visit](TaskId task, const Digest& digest, TimePoint /*named*/) { visit(task, digest); });
+      });
+    } catch (const Error& error) {
+      warn_(error.what());
+      return DiskMeasured{};
+    }
+  };
+  worker_.compute(look, answer_);
 }
 
 void Storage::hand_over_spans() {
@@ -166,7 +195,7 @@ Committed Storage::write_record(const Commit& commit) {
   Committed committed{.task = commit.record.posting.task};
   try {
     for (const Digest& digest : commit.files) {
-      if (!checker_.is_intact(digest)) committed.lacking.push_back(digest);
+      if (!store_.is_intact(digest)) committed.lacking.push_back(digest);
     }
     if (!committed.lacking.empty()) return committed;
     store_.sync(commit.files);

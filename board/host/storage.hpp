@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "board/host/database.hpp"
-#include "board/host/file_checker.hpp"
+#include "board/host/disk_budget.hpp"
+#include "board/host/kept_files.hpp"
 #include "lib/io/log.hpp"
 #include "lib/io/worker.hpp"
 #include "lib/store/store.hpp"
@@ -30,12 +31,13 @@ class Storage {
   void save(SaveSpan span);
   void replace(ReplaceSpans spans);
   void save(SaveReputations changed);
-  /// A transfer has just verified the file.
-  void on_arrived(const Blob& file);
+  void save(KeepFiles files);
+  void on_arrived(const Blob& file) { bytes_arrived_ += file.size; }
   void commit(Commit commit);
   void load(LoadTask request);
   void query(CacheQuery query, std::function<void(Message)> answer);
-  void sweep(Sweep sweep);
+  void sweep(Sweep sweep, std::function<void()> then = [] {});
+  void measure(MeasureDisk request);
 
  private:
   void hand_over_spans();
@@ -45,17 +47,21 @@ class Storage {
   Message look_up(const CacheQuery& query);
   Committed write_record(const Commit& commit);
   void delete_files(const Sweep& sweep);
+  bool for_each_file(const std::function<void(TaskId, const Digest&, TimePoint named)>& visit);
 
   std::function<void(BoardEvent)> answer_;
   std::vector<SaveSpan> spans_;
   bool writing_ = false;  // Spans that come meanwhile gather into the next transaction.
   Timer next_write_;
+  std::uint64_t bytes_arrived_ = 0;  // Since the disk was last measured.
 
   // The worker's.
   Store store_;
-  FileChecker checker_{store_};
+  KeptFiles kept_files_;
+  DiskBudget budget_;
   Database database_;
   std::set<TaskId> to_forget_;  // Those that a sweep could not delete wait for the next.
+  std::set<TaskId> evicted_;
   std::vector<Settlement> to_settle_;
   RareWarning warn_;
   Worker worker_;

@@ -41,7 +41,8 @@ BoardOptions board_options(const Arguments& arguments) {
   return {.dir = arguments.text("--dir").value_or(""),
           .listen = arguments.text("--listen"),
           .timing = timing_of(arguments),
-          .keep = arguments.duration("--keep", keep_min, duration_max).value_or(keep_default)};
+          .keep = arguments.duration("--keep", keep_min, duration_max).value_or(keep_default),
+          .disk = arguments.size("--disk")};
 }
 
 Subcommand board_command() {
@@ -51,6 +52,7 @@ Subcommand board_command() {
           {{.name = "--dir", .value = "DIR", .help = "Where it keeps tasks and results", .required = true},
            {"--listen", "HOST:PORT", "Where it listens (default: the pool's first board)"},
            {"--keep", "DURATION", "How long it keeps an ended task and its results (default: 30d)"},
+           {"--disk", "SIZE", "Past so much of stored files, the oldest ended tasks go first (default: no limit)"},
            heartbeat_option(),
            patience_option(),
            web_option(),

@@ -54,10 +54,14 @@ std::string summarise(const Graph& graph) {
   const Shape shape = shape_of(graph);
   std::vector<std::string> shipped;
   std::vector<std::string> results;
+  std::vector<std::string> kept;
   for (const FileId file : task.files.ids()) {
     if (!task.files[file].maker) shipped.push_back(task.files[file].path);
-    if (graph.is_result(file)) results.push_back(task.files[file].path);
+    if (graph.is_result(file)) (task.files[file].is_only_kept ? kept : results).push_back(task.files[file].path);
   }
+  std::set<std::string> absolute;
+  for (const Subtask& subtask : task.subtasks)
+    absolute.insert(subtask.absolute_paths().begin(), subtask.absolute_paths().end());
   std::vector<Row> rows{{"task", printable(task.name)},
                         {"subtasks", count_subtasks(task, shape)},
                         {"edges", std::to_string(shape.edges)}};
@@ -69,6 +73,8 @@ std::string summarise(const Graph& graph) {
     rows.push_back(
         {"loop over " + loop.variable, fmt::format("until {}, to round {} at most", printable(loop.stop), loop.cap)});
   rows.push_back({"ships", shipped.empty() ? "nothing" : abridge(shipped)});
+  if (!absolute.empty()) rows.push_back({"reads in place", abridge({absolute.begin(), absolute.end()})});
+  if (!kept.empty()) rows.push_back({"keeps", abridge(kept)});
   const std::string_view nothing = shape.grows ? "none yet" : "none";
   rows.push_back({"results", !task.loops.empty() ? "known once its loops have ended"
                              : results.empty()   ? std::string(nothing)

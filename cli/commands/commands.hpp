@@ -17,6 +17,7 @@ Subcommand accounts_command();
 Subcommand agent_command();
 Subcommand board_command();
 Subcommand cancel_command();
+Subcommand rm_command();
 Subcommand check_command();
 Subcommand dashboard_command();
 Subcommand drain_command();

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -48,7 +49,7 @@ Arguments with_task_after_web(Arguments arguments) {
 
 std::optional<LocalPoolOptions> local_pool_options(const Arguments& arguments) {
   if (arguments.has("--pool")) {
-    for (const char* name : {"--agents", "--cores", "--chaos", "--pass-env", "--resource"}) {
+    for (const char* name : {"--agents", "--cores", "--chaos", "--pass-env", "--resource", "--disk"}) {
       if (!arguments.has(name)) continue;
       throw InputError(
           fmt::format("{} is for a pool that `run` starts itself; drop it, or --pool and ARTEL_POOL", name));
@@ -85,6 +86,19 @@ void require_fit(const Task& task, const Resources& offer) {
   }
   throw InputError(fmt::format("{}; this run's agents have {}: {}name a pool that fits with --pool", misfit,
                                describe(offer), remedy));
+}
+
+/// That of a later subtask may yet be written by an earlier one, and is looked for in its turn.
+void require_absolute_inputs(const Task& task) {
+  for (const SubtaskId id : task.subtasks.ids()) {
+    bool has_parents = false;
+    task.for_each_parent(id, [&has_parents](SubtaskId) { has_parents = true; });
+    for (const std::string& path : task.subtasks[id].absolute_paths()) {
+      if (has_parents || access(path.c_str(), R_OK) == 0) continue;
+      throw InputError(fmt::format("{} reads {}: {}; mend the path, or name a pool that has it with --pool",
+                                   printable(name_of(task, id)), printable(path), describe_errno(errno)));
+    }
+  }
 }
 
 /// A pool of our own is this machine, whose word needs no vote.
@@ -141,11 +155,15 @@ ExitCode run(const Arguments& typed) {
   std::optional<WebPort> port = open_web_port_if_asked(arguments);
   if (!loaded.task.results.empty() || loaded.task.grows()) prepare_results_folder(folder);
 
+  if (local) require_absolute_inputs(loaded.task);
+  if (const std::optional<std::uint64_t> disk = arguments.size("--disk")) LocalPool::set_disk(*disk);
+
   Client client(arguments, LocalPool::Purpose::run);
   Connection& connection = client.connection();
   std::optional<LocalAgents> agents;
   if (local) {
     do_without_volunteers(loaded.task);
+    loaded.task.has_fixed_pool = true;
     const Resources machine = whole_machine(*local);
     require_fit(loaded.task, machine);
     agents.emplace(connection.loop(), share_out(machine, local->agents, loaded.task), passed_variables(arguments));
@@ -194,6 +212,7 @@ Subcommand run_command() {
                            {"--agents", "N", "How many agents to start (default: 1)"},
                            {"--cores", "N", "The cores of each (default: an even share, at least 1)"},
                            {"--chaos", "DURATION", "Kill and replace a random agent this often"},
+                           {"--disk", "SIZE", "How much .artel keeps of earlier runs, from now on"},
                            resource_option(),
                            pass_env_option(),
                            web_option(),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/base/error.hpp"
+#include "lib/client/byte_progress.hpp"
 #include "lib/net/messenger.hpp"
 
 namespace artel {
@@ -92,6 +93,8 @@ class Connection {
   std::vector<Address> absent_boards() const;
   /// One that has answered is now absent.
   bool has_lost_a_board() const;
+
+  ByteObserver on_bytes = [](const ByteProgress&) {};
 
  private:
   using Answers = std::map<BoardNumber, Message>;

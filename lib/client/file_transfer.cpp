@@ -1,12 +1,14 @@
 #include "lib/client/file_transfer.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <numeric>
 #include <set>
 
 #include "lib/base/text.hpp"
+#include "lib/store/incoming_file.hpp"
 #include "lib/store/transfers.hpp"
 
 namespace artel {
@@ -16,15 +18,21 @@ enum class Direction : std::uint8_t { up, down };
 
 /// Rounds in a row in which a board answers and yet no file gets through.
 constexpr int fruitless_rounds_max = 4;
+constexpr Duration progress_interval = 100ms;
+/// A round that ends after this much has moved was not in vain, since the next goes on from there.
+constexpr std::uint64_t fruitful_bytes_min = std::uint64_t{16} << 20U;
 
 /// Moves files in rounds, and keeps what each round left undone.
 class BatchTransfer {
  public:
-  BatchTransfer(Connection& connection, const std::vector<FileTransfer>& transfer, Direction direction)
+  BatchTransfer(Connection& connection, const std::vector<FileTransfer>& transfer, Direction direction,
+                const std::filesystem::path& unfinished = {})
       : connection_(connection),
         transfer_(transfer),
         direction_(direction),
-        transfers_(connection.loop(), connection.messenger(), {.stall = Connection::first_patience}) {}
+        transfers_(connection.loop(), connection.messenger(),
+                   {.stall = Connection::first_patience, .unfinished = unfinished}),
+        meter_(connection.loop(), [this] { measure(); }) {}
 
   void upload() {
     std::map<BoardNumber, std::vector<std::size_t>> left;
@@ -108,24 +116,56 @@ class BatchTransfer {
   void start(std::size_t index, BoardNumber board) {
     static std::uint64_t started = 0;  // No id comes twice, as the board may still answer about an earlier one.
     const TransferId id{++started};
-    const auto completion = [this, index, board](TransferOutcome outcome, const std::string& problem) {
-      --moving_;
+    const auto completion = [this, id, index, board](TransferOutcome outcome, const std::string& problem) {
+      moving_.erase(id);
+      finished_bytes_ += transfer_[index].blob.size;
       if (outcome != TransferOutcome::done) on_failed({index, board, outcome}, problem);
       if (outcome == TransferOutcome::done || outcome == TransferOutcome::missing) fruitless_rounds_ = 0;
     };
     const FileTransfer& transfer = transfer_[index];
-    if (direction_ == Direction::up) {
+    if (transfer.listing) {
+      transfers_.upload_directory(id, transfer.blob, connection_.address_of(board), transfer.listing, completion);
+    } else if (direction_ == Direction::up) {
       transfers_.upload_file(id, transfer.blob, connection_.address_of(board), transfer.file, completion);
     } else {
       transfers_.fetch_to_file(id, transfer.blob, connection_.address_of(board), transfer.file, completion);
     }
-    ++moving_;
+    moving_.emplace(id, index);
+    round_bytes_ += transfer.blob.size;
+  }
+
+  void measure() {
+    meter_.set_after(progress_interval);
+    std::uint64_t underway = 0;
+    std::uint64_t passed_over = 0;
+    for (const auto& [id, moved] : transfers_.progress()) {
+      const std::uint64_t position = transfers_.position_of(id);
+      if (position == 0) continue;
+      underway += position;
+      passed_over += position - std::min(position, moved);
+      std::uint64_t& furthest = furthest_[moving_.at(id)];
+      if (position < furthest + fruitful_bytes_min) continue;
+      furthest = position;
+      fruitless_rounds_ = 0;
+    }
+    passed_over_ = std::max(passed_over_, passed_over);
+    report(std::min(finished_bytes_ + underway, round_bytes_ - 1));
+  }
+
+  void report(std::uint64_t done) const {
+    using Activity = ByteProgress::Activity;
+    const Activity activity = direction_ == Direction::up ? Activity::sending : Activity::fetching;
+    connection_.on_bytes({activity, done, round_bytes_, passed_over_});
   }
 
   std::vector<FailedTransfer> finish_round() {
-    if (moving_ == 0) return {};
+    if (moving_.empty()) return {};
     ++fruitless_rounds_;
-    connection_.loop().run_until([this] { return moving_ == 0; });
+    meter_.set_after(progress_interval);
+    connection_.loop().run_until([this] { return moving_.empty(); });
+    meter_.cancel();
+    report(round_bytes_);
+    round_bytes_ = finished_bytes_ = passed_over_ = 0;
     if (fruitless_rounds_ == fruitless_rounds_max) throw ConnectionError(last_problem_);
     return std::exchange(failed_, {});
   }
@@ -150,7 +190,12 @@ class BatchTransfer {
   const std::vector<FileTransfer>& transfer_;
   Direction direction_;
   Transfers transfers_;
-  std::size_t moving_ = 0;
+  Timer meter_;
+  std::map<TransferId, std::size_t> moving_;
+  std::map<std::size_t, std::uint64_t> furthest_;
+  std::uint64_t round_bytes_ = 0;
+  std::uint64_t finished_bytes_ = 0;
+  std::uint64_t passed_over_ = 0;
   std::vector<FailedTransfer> failed_;
   int fruitless_rounds_ = 0;
   std::string last_problem_;
@@ -162,8 +207,20 @@ void upload(Connection& connection, const std::vector<FileTransfer>& transfer) {
   BatchTransfer(connection, transfer, Direction::up).upload();
 }
 
-void download(Connection& connection, const std::vector<FileTransfer>& transfer) {
-  BatchTransfer(connection, transfer, Direction::down).download();
+void download(Connection& connection, const std::vector<FileTransfer>& transfer, const std::filesystem::path& folder) {
+  namespace fs = std::filesystem;
+  const auto is_large = [](const FileTransfer& item) { return item.blob.size > bulk::chunk_bytes; };
+  if (folder.empty()) return BatchTransfer(connection, transfer, Direction::down).download();
+
+  const fs::path unfinished = folder / ".artel-unfinished";
+  std::error_code ignored;
+  if (std::ranges::any_of(transfer, is_large) && fs::create_directory(unfinished, ignored))
+    fs::permissions(unfinished, fs::perms::owner_all, ignored);
+  const bool is_usable = fs::is_directory(fs::symlink_status(unfinished, ignored));
+  BatchTransfer(connection, transfer, Direction::down, is_usable ? unfinished : fs::path()).download();
+  if (!is_usable || ::access(unfinished.c_str(), R_OK) != 0) return;
+  for_each_abandoned(unfinished, 0s, {}, [&ignored](const fs::path& part) { fs::remove(part, ignored); });
+  fs::remove(unfinished, ignored);  // If it is empty.
 }
 
 }  // namespace artel

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lib/client/connection.hpp"
+#include "lib/store/directory.hpp"
 
 namespace artel {
 
@@ -12,15 +13,19 @@ namespace artel {
 struct FileTransfer {
   Blob blob;
   std::filesystem::path file;
-  std::string name;  // For error messages.
+  std::string name;                                 // For error messages.
+  std::shared_ptr<const DirectoryListing> listing;  // If a directory is to be sent.
 };
 
-// Both move several files at a time, verify them, and try again after a cut. They throw as Connection::ask does.
+// Both move several files at a time, verify them, and go on after a cut from where they were. They throw as
+// Connection::ask does.
 
 /// To every board that answers. The connection turns to one that has got them all.
 void upload(Connection& connection, const std::vector<FileTransfer>& transfer);
 
 /// A file that every board lacks or found damaged is left absent, so that it does not hold up the rest.
-void download(Connection& connection, const std::vector<FileTransfer>& transfer);
+/// If it is cut short, what has come waits in `folder` for the next call.
+void download(Connection& connection, const std::vector<FileTransfer>& transfer,
+              const std::filesystem::path& folder = {});
 
 }  // namespace artel

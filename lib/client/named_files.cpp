@@ -89,7 +89,7 @@ std::vector<ResultFile> files_named(const View& view, const std::string& pattern
 }
 
 void collect(Connection& connection, std::span<const FileTransfer> wanted,
-             const std::vector<std::filesystem::path>& stores) {
+             const std::vector<std::filesystem::path>& stores, const std::filesystem::path& results) {
   std::vector transfer(wanted.begin(), wanted.end());
   const auto drop_arrived = [&transfer] {
     std::erase_if(transfer, [](const FileTransfer& item) { return std::filesystem::exists(item.file); });
@@ -100,7 +100,7 @@ void collect(Connection& connection, std::span<const FileTransfer> wanted,
   }
   for (TimePoint give_up = Loop::now() + time_to_offer; !transfer.empty(); connection.pause()) {
     const bool is_last_try = Loop::now() > give_up;
-    download(connection, transfer);
+    download(connection, transfer, results);
     drop_arrived();
     if (transfer.empty() || is_last_try) return;
     if (ask_agents_for(connection, transfer)) give_up = Loop::now() + time_to_offer;

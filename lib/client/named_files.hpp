@@ -19,6 +19,6 @@ std::vector<ResultFile> files_named(const View& view, const std::string& pattern
 /// From a board, from the agents' folders on this machine, or through a board from any agent. A file that nobody has is
 /// left absent.
 void collect(Connection& connection, std::span<const FileTransfer> wanted,
-             const std::vector<std::filesystem::path>& stores);
+             const std::vector<std::filesystem::path>& stores, const std::filesystem::path& results);
 
 }  // namespace artel

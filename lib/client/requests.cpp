@@ -42,9 +42,9 @@ std::vector<ListedTask> look_for_tasks(Connection& connection, const List& list,
 
 }  // namespace
 
-std::vector<Summary> list_tasks(Connection& connection) {
+std::vector<Summary> list_tasks(Connection& connection, std::uint32_t most) {
   std::vector<Summary> tasks;
-  for (ListedTask& task : look_for_tasks(connection, {.limit = listed_tasks_max}, Connection::Audience::present)) {
+  for (ListedTask& task : look_for_tasks(connection, {.limit = most}, Connection::Audience::present)) {
     tasks.push_back(std::move(task.summary));
   }
   return tasks;
@@ -77,6 +77,10 @@ Summary cancel_task(Connection& connection, TaskId task) {
   Summary ended = connection.ask<Accepted>(Cancel{task}).summary;
   if (ended.state == TaskStatus::cancelled) connection.tell_the_others(Cancel{task});
   return ended;
+}
+
+void forget_tasks(Connection& connection, const std::vector<TaskId>& tasks) {
+  connection.ask_all<Accepted>(Forget{tasks});
 }
 
 std::vector<AgentInfo> list_agents(Connection& connection) { return read_directory(connection).agents; }

@@ -11,7 +11,7 @@ namespace artel {
 inline constexpr std::uint32_t listed_tasks_max = 10'000;
 
 /// Newest first.
-std::vector<Summary> list_tasks(Connection& connection);
+std::vector<Summary> list_tasks(Connection& connection, std::uint32_t most = listed_tasks_max);
 
 /// The task that an id, its prefix or `last` stands for. Throws InputError unless there is exactly one, and
 /// turns the connection to the board that knows it best.
@@ -19,6 +19,9 @@ Summary find_task(Connection& connection, const std::string& id);
 
 /// The task has ended when this returns, though perhaps earlier and in another way.
 Summary cancel_task(Connection& connection, TaskId task);
+
+/// They must have ended. Returns once their files are deleted, on each board that answers.
+void forget_tasks(Connection& connection, const std::vector<TaskId>& tasks);
 
 std::vector<AgentInfo> list_agents(Connection& connection);
 /// The same, with the volunteers and the blacklist.

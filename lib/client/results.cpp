@@ -183,15 +183,17 @@ class Deliverer {
 
 Delivery get_results(Connection& connection, const Follower& follower, const fs::path& folder) {
   const std::vector<ResultFile>& manifest = follower.ending().value().manifest;
-  if (std::error_code absent; manifest.empty() && !fs::exists(folder / DeliveryRecord::file_name, absent)) return {};
+  if (std::error_code absent; std::ranges::all_of(manifest, &ResultFile::is_only_kept) &&
+                              !fs::exists(folder / DeliveryRecord::file_name, absent))
+    return {};
   prepare_results_folder(folder);
   TemporaryFolder scratch(folder);
   std::vector<FileTransfer> transfer;
   for (const ResultFile& result : manifest) {
     if (!is_safe_path(result.path)) throw Refusal("the board lists a result that lies outside the task's folder");
-    transfer.push_back({result.blob, scratch.new_path(), result.path});
+    if (!result.is_only_kept) transfer.push_back({result.blob, scratch.new_path(), result.path});
   }
-  download(connection, transfer);
+  download(connection, transfer, folder);
   return Deliverer(follower, folder, scratch).deliver(connection, transfer, true);
 }
 
@@ -212,7 +214,7 @@ Delivery get_files(Connection& connection, const Follower& follower, const std::
         !transfer.empty() && transfer.back().name.ends_with('/') && path.starts_with(transfer.back().name);
     if (!is_in_directory) transfer.push_back({blob, scratch.new_path(), path});
   }
-  collect(connection, transfer, stores);
+  collect(connection, transfer, stores, folder);
 
   std::set<std::string> gone;
   std::erase_if(transfer,
@@ -223,8 +225,9 @@ Delivery get_files(Connection& connection, const Follower& follower, const std::
     if (delivery.problem ||
         !std::ranges::all_of(files, [&gone](const ResultFile& file) { return gone.contains(file.path); }))
       continue;
-    delivery.problem = std::make_exception_ptr(Refusal(fmt::format(
-        "no agent in the pool has {} any longer; to keep it, list it under `results`", printable(files.front().path))));
+    delivery.problem = std::make_exception_ptr(
+        Refusal(fmt::format("no agent in the pool has {} any longer; to keep it, list it under `keep` or `results`",
+                            printable(files.front().path))));
   }
   return delivery;
 }

@@ -3,19 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "lib/base/text.hpp"
-#include "lib/client/file_transfer.hpp"
+#include "lib/client/shipment.hpp"
 #include "lib/client/temporary_folder.hpp"
 #include "lib/journal/cached_runs.hpp"
 #include "lib/market/terms.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/net/seal.hpp"
 #include "lib/store/digest.hpp"
-#include "lib/store/directory.hpp"
 #include "lib/store/files.hpp"
-#include "lib/task/load/own_files.hpp"
 #include "lib/wire/codec.hpp"
 #include "lib/wire/posting.hpp"
 
@@ -29,50 +26,17 @@ constexpr std::size_t cached_runs_searched_per_subtask = 4;
 /// Each takes a round trip.
 constexpr std::size_t rules_sized_max = 1000;
 
-/// Writes what `produce` gives into a scratch file.
-FileTransfer spool(TemporaryFolder& scratch, const std::string& name,
-                   const std::function<void(const ByteSink&)>& produce) {
-  const fs::path file = scratch.new_path();
-  NewFile copy(file, false);
-  Hasher hasher;
-  produce([&](std::string_view bytes) {
-    throw_if_interrupted();
-    hasher.add(bytes);
-    copy.write(bytes);
-  });
-  copy.keep();
-  return {{.digest = hasher.digest(), .size = hasher.size()}, file, name};
-}
-
-std::vector<FileTransfer> hash_files(Task& task, const fs::path& folder) {
-  std::vector<FileTransfer> transfer;
-  for (File& file : task.files) {
-    if (file.maker || file.is_directory()) continue;
-    transfer.push_back({blob_of_file(folder / file.path), folder / file.path, file.path});
-    file.shipped = transfer.back().blob;
-  }
-  return transfer;
-}
-
-void pack_directories(Task& task, const fs::path& folder, TemporaryFolder& scratch,
-                      std::vector<FileTransfer>& transfer) {
-  for (File& file : task.files) {
-    if (file.maker || !file.is_directory()) continue;
-    const auto pack = [&](const ByteSink& sink) {
-      pack_directory(folder / file.path, sink, {.copied_from = {"/"}, .skips = is_artels_own});
-    };
-    transfer.push_back(spool(scratch, file.path, pack));
-    file.shipped = transfer.back().blob;
-  }
-}
-
 FileTransfer spool_task(const Task& task, TemporaryFolder& scratch) {
   const std::string bytes = encode(task);
   if (bytes.size() > task_bytes_max) {
     throw InputError(fmt::format("the expanded task takes {}, and the limit is {}; split it", format_size(bytes.size()),
                                  format_size(task_bytes_max)));
   }
-  return spool(scratch, "the task", [&](const ByteSink& sink) { sink(bytes); });
+  const fs::path file = scratch.new_path();
+  NewFile copy(file, false);
+  copy.write(bytes);
+  copy.keep();
+  return {{digest_of(bytes), bytes.size()}, file, "the task"};
 }
 
 /// A long history of the same commands must not slow every submit, so only its newest part is searched.
@@ -114,17 +78,22 @@ TaskId draw_id() { return TaskId{std::max<std::uint64_t>(random_number(), 1)}; }
 
 Submission ship(Connection& connection, Task task, const fs::path& folder) {
   if (task.budget) learn_estimates(connection, task);
-  std::vector<FileTransfer> transfer = hash_files(task, folder);
+  Shipment shipment(task, folder, connection.on_bytes);
+  std::vector<FileTransfer> transfer = shipment.transfers();
   TemporaryFolder scratch;
-  pack_directories(task, folder, scratch, transfer);
-  std::unordered_set<Digest> seen;
-  std::erase_if(transfer, [&](const FileTransfer& item) { return !seen.insert(item.blob.digest).second; });
   std::vector<Blob> files;
   files.reserve(transfer.size());
   for (const FileTransfer& item : transfer) files.push_back(item.blob);
   if (!task.forced) task.precedents = query(connection, task);
   transfer.push_back(spool_task(task, scratch));
-  upload(connection, transfer);
+  try {
+    upload(connection, transfer);
+  } catch (const InputError&) {
+    shipment.require_unchanged();  // It can name the file in a directory.
+    shipment.distrust();
+    throw;
+  }
+  shipment.require_unchanged();
 
   const auto graph = std::make_shared<const Graph>(std::move(task));
   Posting posting = posting_for(draw_id(), *graph, transfer.back().blob);

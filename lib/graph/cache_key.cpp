@@ -36,6 +36,7 @@ CacheKey cache_key_of(const Task& task, SubtaskId id) {
     if (file.kind == FileKind::piece) break;
     hash = hash_in(hash + 1 + index_of(file.kind) + (file.is_optional ? 8 : 0), file.path);
   }
+  for (const std::string& path : subtask.absolute_paths()) hash = hash_in(hash, path);
   if (!task.has_wide_hashes()) return {command.low, {hash.low}};
   for (const std::string& tag : rule.needs.tags) hash = hash_in(hash, tag);
   return {command.low, hash};

@@ -40,7 +40,9 @@ ContextQuery context_query(const Graph& graph, const Lineage& lineage, std::span
   ContextQuery query{{.env = task.env, .shell = task.shell, .rules = task.rules}};
   for (const SubtaskId subtask : commands) {
     if (!graph.is_command(subtask)) continue;
-    query.task.subtasks.add({graph[subtask].rule, graph[subtask].values});
+    query.task.subtasks.add({.rule = graph[subtask].rule,
+                             .values = graph[subtask].values,
+                             .absolute_inputs = graph[subtask].absolute_inputs});
     std::vector<Context>& contexts = query.contexts.emplace_back();
     for (const SignedReceipt receipt : lineage.receipts(subtask)) {
       const RuleId rule = graph[subtask].rule;

@@ -260,6 +260,14 @@ struct Confirmed {
   ARTEL_FIELDS(contexts, commands)
 };
 
+/// The author's node lacks these absolute inputs, or has them after all. Each is named by `key_of_path`.
+struct PathsLacked {
+  std::vector<std::uint64_t> paths;
+  bool lacked = true;
+
+  ARTEL_FIELDS(paths, lacked)
+};
+
 /// The state that a run has saved, from which another may go on.
 struct Checkpoint {
   Blob blob;
@@ -325,8 +333,9 @@ struct Omitted {
 };
 
 /// A kind's position is its number on the wire and on disk: only ever append.
-using Fact = std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt,
-                          Abandoned, Holds, Parked, RelayPlace, Blacklisted, Confirmed, Omitted, Settled, Checkpointed>;
+using Fact =
+    std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt, Abandoned,
+                 Holds, Parked, RelayPlace, Blacklisted, Confirmed, Omitted, Settled, Checkpointed, PathsLacked>;
 
 struct Entry {
   Duration at{};  // Since the task was posted, and later than every entry that its author had seen.

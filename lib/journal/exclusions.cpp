@@ -52,7 +52,8 @@ Exclusions::Handicap Exclusions::handicap(const Member& member, SubtaskId subtas
 }
 
 bool Exclusions::declines(const Member& member, SubtaskId subtask) const {
-  return std::ranges::binary_search(member.offer.declined, graph_[subtask].rule);
+  return std::ranges::binary_search(member.offer.declined, graph_[subtask].rule) ||
+         lacked_.lacked_by(member.seat, graph_[subtask]) != nullptr;
 }
 
 }  // namespace artel

@@ -4,19 +4,23 @@
 #include <tuple>
 
 #include "lib/journal/claims.hpp"
+#include "lib/journal/lacked_paths.hpp"
 #include "lib/journal/track_records.hpp"
 
 namespace artel {
 
-/// Who should run what: going by the members' offers, and by what they have failed.
+/// Who should run what: going by the members' offers, by the paths that they lack, and by what they have failed.
 class Exclusions {
  public:
-  Exclusions(const Graph& graph, const Roster& roster, const Claims& claims, const TrackRecords& records)
-      : graph_(graph), roster_(roster), claims_(claims), records_(records) {}
+  Exclusions(const Graph& graph, const Roster& roster, const Claims& claims, const TrackRecords& records,
+             const LackedPaths& lacked)
+      : graph_(graph), roster_(roster), claims_(claims), records_(records), lacked_(lacked) {}
 
   /// It could try, and no other that could has less against it. So a retry goes to another node, and an excluded node
   /// gets only what nobody else can have.
   bool fits(SeatId seat, SubtaskId subtask) const;
+  /// Rises when somebody may have come to fit something, or ceased to, with no change of its offer.
+  std::uint64_t revision() const { return records_.revision() + lacked_.revision(); }
   /// `runs` are the subtask's failed ones.
   bool could_try(const Member& member, SubtaskId subtask, std::span<const FailedRun> runs) const;
   /// It has shown that it cannot start the subtask.
@@ -36,6 +40,7 @@ class Exclusions {
   const Roster& roster_;
   const Claims& claims_;
   const TrackRecords& records_;
+  const LackedPaths& lacked_;
 };
 
 }  // namespace artel

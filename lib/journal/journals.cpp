@@ -30,6 +30,7 @@ std::size_t rough_size(const KeptEntry& entry) {
                return size;
              },
              [](const Settled& settled) { return (256 * settled.pins.size()) + (44 * settled.parked.size()); },
+             [](const PathsLacked& lacked) { return 9 * lacked.paths.size(); },
              [](const Confirmed& confirmed) { return 20 * confirmed.contexts.size(); },
              [](const Abandoned& run) { return run.inability ? run.inability->stderr_tail.size() : 0; },
              [](const Wanted& wanted) {

@@ -12,7 +12,7 @@ SubtaskStates::SubtaskStates(std::shared_ptr<const Graph> posted, const Roster& 
       lineage(graph, holdings),
       checkpoints(roster, lineage),
       track_records(graph, roster, lineage),
-      exclusions(graph, roster, claims, track_records),
+      exclusions(graph, roster, claims, track_records, lacked_paths),
       roster_(roster),
       holdings_(holdings),
       placements_(graph.size()),
@@ -47,6 +47,7 @@ void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
       },
       [&](const Parked& parked) { lineage.recheck_availability(parked.digest); },
       [&](const Blacklisted& blacklisted) { lineage.blacklist(blacklisted.volunteer); },
+      [&](const PathsLacked& lacked) { lacked_paths.apply(author, lacked); },
       [&](const Confirmed& confirmed) { lineage.confirm(confirmed.contexts); },
       [](const auto&) {},
   });

@@ -68,6 +68,7 @@ class SubtaskStates {
   Checkpoints checkpoints;
   Permits permits;
   TrackRecords track_records;
+  LackedPaths lacked_paths;
   Exclusions exclusions;
   Estimates estimates{graph.task()};
 

@@ -61,6 +61,13 @@ bool View::has_checked_cached_runs(AgentTag agent) const {
   return found != commands_checked_.end() && found->second >= commands_so_far();
 }
 
+bool View::is_lacked_by_all(SubtaskId subtask) const {
+  const auto lacks_one = [&](const Member* member) {
+    return lacked_paths().lacked_by(member->seat, graph()[subtask]) != nullptr;
+  };
+  return !lacked_paths().empty() && !roster_.live().empty() && std::ranges::all_of(roster_.live(), lacks_one);
+}
+
 Grant View::hand_over(SubtaskId subtask) const {
   Claim claim = claims()[subtask].claim;
   ++claim.hops;

@@ -41,6 +41,9 @@ class View {
   const std::set<SeatId>& backlogged() const { return states_.backlogged(); }
   const Permits& permits() const { return states_.permits; }
   const TrackRecords& track_records() const { return states_.track_records; }
+  const LackedPaths& lacked_paths() const { return states_.lacked_paths; }
+  /// Each live member lacks one of its absolute inputs.
+  bool is_lacked_by_all(SubtaskId subtask) const;
   const Exclusions& exclusions() const { return states_.exclusions; }
   const Estimates& estimates() const { return states_.estimates; }
 

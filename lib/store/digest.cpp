@@ -95,7 +95,7 @@ Digest digest_of(std::string_view bytes) {
   return hasher.digest();
 }
 
-Digest digest_of(const FileReader& file, const std::function<void()>& checkpoint) {
+Digest digest_of(const FileReader& file, const std::function<void(std::uint64_t)>& checkpoint) {
   if (file.size() <= leaf_bytes) return digest_of_leaf(file.read_at(0, file.size()));
   Blake root;
   begin_root(&root);
@@ -105,14 +105,23 @@ Digest digest_of(const FileReader& file, const std::function<void()>& checkpoint
          hash_pieces(file, first, std::min<std::uint64_t>(pieces_per_checkpoint, pieces - first))) {
       add_to_root(&root, leaves);
     }
-    checkpoint();
+    checkpoint(std::min<std::uint64_t>((first + pieces_per_checkpoint) * piece_bytes_max, file.size()));
   }
   return finish_root(&root);
 }
 
+Digest personalised(const Digest& digest, std::string_view purpose) {
+  std::array<unsigned char, crypto_generichash_blake2b_PERSONALBYTES> mark{};
+  std::ranges::copy(purpose.substr(0, mark.size()), mark.begin());
+  Digest result;
+  crypto_generichash_blake2b_salt_personal(result.bytes.data(), result.bytes.size(), digest.bytes.data(),
+                                           digest.bytes.size(), nullptr, 0, nullptr, mark.data());
+  return result;
+}
+
 Blob blob_of_file(const std::filesystem::path& file) {
   const FileReader reader(file);
-  return {digest_of(reader, [] {}), reader.size(), reader.executable()};
+  return {digest_of(reader), reader.size(), reader.executable()};
 }
 
 std::string to_string(const Digest& digest) { return to_hex(digest.bytes); }

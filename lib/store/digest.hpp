@@ -31,8 +31,11 @@ class Hasher {
 };
 
 Digest digest_of(std::string_view bytes);
-/// On up to four threads. `checkpoint` is called every few megabytes, and may throw.
-Digest digest_of(const FileReader& file, const std::function<void()>& checkpoint);
+/// On up to four threads. `checkpoint` is told every few megabytes how many bytes are done, and may throw.
+Digest digest_of(const FileReader& file, const std::function<void(std::uint64_t)>& checkpoint = [](std::uint64_t) {});
+
+/// A digest for another kind of thing, which no file has. The purpose has up to 16 bytes.
+Digest personalised(const Digest& digest, std::string_view purpose);
 
 /// Reads a user's file through, following symbolic links. Throws Error unless it is a regular file.
 Blob blob_of_file(const std::filesystem::path& file);

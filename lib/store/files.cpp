@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,14 +16,28 @@
 #include "lib/net/crypto.hpp"
 
 namespace artel {
+namespace {
 
 namespace fs = std::filesystem;
+
+bool is_denied_lease(const fs::path& path, int lease) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return file && ::fcntl(file.get(), F_SETLEASE, lease) < 0 && errno == EAGAIN;
+}
+
+}  // namespace
 
 void fail_to(std::string_view action, const fs::path& path, int code) {
   const std::string text =
       fmt::format("cannot {} '{}': {}", action, printable(path.native()), std::generic_category().message(code));
   if (code == ENOSPC || code == EDQUOT) throw DiskFull(text);
   throw FileError(text, code);
+}
+
+void require_regular_file(std::string_view path, const struct stat& status) {
+  if (S_ISDIR(status.st_mode)) fail_to("read", path, EISDIR);
+  if (!S_ISREG(status.st_mode))
+    throw Error(fmt::format("cannot read '{}': it is a pipe or device, not a file", printable(path)));
 }
 
 FileReader::FileReader(fs::path path) : path_(std::move(path)) {
@@ -33,10 +49,7 @@ FileReader::FileReader(fs::path path) : path_(std::move(path)) {
 
   struct stat status = {};
   if (!file_ || ::fstat(file_.get(), &status) < 0) fail_to("read", path_, errno);
-  if (S_ISDIR(status.st_mode)) fail_to("read", path_, EISDIR);
-  if (!S_ISREG(status.st_mode)) {
-    throw Error(fmt::format("cannot read '{}': it is a pipe or device, not a file", printable(path_.native())));
-  }
+  require_regular_file(path_.native(), status);
   size_ = static_cast<std::uint64_t>(status.st_size);
   executable_ = (status.st_mode & S_IXUSR) != 0;
   linked_ = linked_ || status.st_nlink > 1;
@@ -69,10 +82,12 @@ NewFile::~NewFile() {
   if (!kept_) ::unlink(path_.c_str());
 }
 
-void NewFile::write(std::string_view bytes) {
+bool NewFile::clone(int source) { return ::ioctl(file_.get(), FICLONE, source) == 0; }
+
+void write_to(int file, std::string_view bytes, const fs::path& path) {
   while (!bytes.empty()) {
-    const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
-    if (count < 0) fail_to("write", path_, errno);
+    const ssize_t count = ::write(file, bytes.data(), bytes.size());
+    if (count < 0) fail_to("write", path, errno);
     bytes.remove_prefix(static_cast<std::size_t>(count));
   }
 }
@@ -92,6 +107,10 @@ void NewFile::keep_as(const fs::path& destination) {
   if (::rename(path_.c_str(), destination.c_str()) < 0) fail_to("write", destination, errno);
   kept_ = true;
 }
+
+bool may_be_open_for_writing(const fs::path& file) { return is_denied_lease(file, F_RDLCK); }
+
+bool may_be_open(const fs::path& file) { return is_denied_lease(file, F_WRLCK); }
 
 void for_each_name(const fs::path& folder, const std::function<void(const std::string&)>& visit) {
   std::error_code error;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <ctime>
 #include <filesystem>
@@ -28,6 +30,9 @@ class FileError : public Error {
 /// Throws DiskFull or FileError, as the errno value `code` has it: "cannot <action> '<path>': <cause>".
 [[noreturn]] void fail_to(std::string_view action, const std::filesystem::path& path, int code);
 
+/// Throws Error for a directory, pipe, socket or device.
+void require_regular_file(std::string_view path, const struct stat& status);
+
 /// Reads a regular file, up to the size that it had when it was opened.
 class FileReader {
  public:
@@ -38,6 +43,7 @@ class FileReader {
   /// Whether the path is a symbolic link, or one of several hard links.
   bool is_linked() const { return linked_; }
   bool at_end() const { return offset_ == size_; }
+  int descriptor() const { return file_.get(); }
 
   /// Valid until the next call. Empty at the end.
   std::string_view next();
@@ -54,6 +60,9 @@ class FileReader {
   std::string piece_;
 };
 
+/// All of them. The path is for the error.
+void write_to(int file, std::string_view bytes, const std::filesystem::path& path);
+
 /// Makes a file that does not exist yet, and removes it again unless it is kept.
 class NewFile {
  public:
@@ -62,7 +71,9 @@ class NewFile {
   NewFile& operator=(const NewFile&) = delete;
   ~NewFile();
 
-  void write(std::string_view bytes);
+  void write(std::string_view bytes) { write_to(file_.get(), bytes, path_); }
+  /// Makes it share the blocks of that file until either is written. False where the file system cannot.
+  bool clone(int source);
   void keep();
   /// Replaces `destination` in one step.
   void keep_as(const std::filesystem::path& destination);
@@ -74,6 +85,10 @@ class NewFile {
   Descriptor file_;
   bool kept_ = false;
 };
+
+/// Some process has it so. That is also the answer of NFS, where nobody can tell.
+bool may_be_open_for_writing(const std::filesystem::path& file);
+bool may_be_open(const std::filesystem::path& file);
 
 void for_each_name(const std::filesystem::path& folder, const std::function<void(const std::string&)>& visit);
 

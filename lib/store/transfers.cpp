@@ -4,7 +4,8 @@
 
 #include "lib/io/log.hpp"
 #include "lib/io/worker.hpp"
-#include "lib/store/transfer_files.hpp"
+#include "lib/store/arriving_files.hpp"
+#include "lib/store/whole_files.hpp"
 
 namespace artel {
 
@@ -14,6 +15,7 @@ struct Transfers::Host final : TransferHost {
   Host(Loop& loop, Messenger& messenger, Options options)
       : messenger(messenger),
         store(std::move(options.store)),
+        unfinished(std::move(options.unfinished)),
         exchange(*this,
                  {store ? std::optional(messenger.pool().own.role) : std::nullopt, options.stall,
                   std::move(options.on_file_lost), std::move(options.may_volunteer), std::move(options.on_arrived)}),
@@ -44,18 +46,12 @@ struct Transfers::Host final : TransferHost {
   bool has(const Digest& digest) const override { return store->has(digest); }
 
   std::unique_ptr<WholeFile> whole_file(const LocalFile& file) override {
-    using Owner = VerifiedReader::Owner;
-    return file.is_in_store()
-               ? std::make_unique<WholeFileOnDisk>(file.blob, store->path_of(file.blob.digest), Owner::store)
-               : std::make_unique<WholeFileOnDisk>(file.blob, file.path, Owner::user);
+    if (file.source) return file.source();
+    return file.is_in_store() ? stored_file(*store, file.blob) : users_file(file.path, file.blob);
   }
 
   std::shared_ptr<PartialFile> partial_file(const LocalFile& file, const FetchTerms& terms) override {
-    using Paths = PartialFileOnDisk::Paths;
-    Paths paths = file.is_in_store()
-                      ? Paths{store->partials(), store->path_of(file.blob.digest), store->spare_of(file.blob)}
-                      : Paths{fs::path(file.path).parent_path(), file.path};
-    return std::make_shared<PartialFileOnDisk>(file, terms, std::move(paths));
+    return file.is_in_store() ? arriving_in(*store, file.blob, terms) : arriving_at(file.path, file.blob, unfinished);
   }
 
   void submit(Action job, Action then) override { worker.submit(std::move(job), std::move(then)); }
@@ -64,6 +60,7 @@ struct Transfers::Host final : TransferHost {
 
   Messenger& messenger;
   std::optional<Store> store;
+  fs::path unfinished;
   RareWarning rare_warning;
   Exchange exchange;
   Timer timer;
@@ -92,6 +89,14 @@ void Transfers::upload_file(TransferId id, const Blob& blob, const Address& to, 
                             Completion completion) {
   host_->exchange.request(id, {to, Exchange::Direction::out, {blob, file}}, std::move(completion));
 }
+
+void Transfers::upload_directory(TransferId id, const Blob& blob, const Address& to,
+                                 const std::shared_ptr<const DirectoryListing>& listing, Completion completion) {
+  const LocalFile file{.blob = blob, .source = [listing, blob] { return users_directory(listing, blob); }};
+  host_->exchange.request(id, {to, Exchange::Direction::out, file}, std::move(completion));
+}
+
+std::uint64_t Transfers::position_of(TransferId id) const { return host_->exchange.position_of(id); }
 
 void Transfers::stop(TransferId id) { host_->exchange.stop(id); }
 

@@ -27,6 +27,8 @@ class Transfers {
     std::function<void(FileLost)> on_file_lost;
     Permission may_volunteer;
     std::function<void(const Blob&)> on_arrived;
+    /// A folder in which what is fetched to a file stays too, whole or not, for a later transfer to go on from.
+    std::filesystem::path unfinished;
   };
 
   Transfers(Loop& loop, Messenger& messenger, Options options);
@@ -47,11 +49,16 @@ class Transfers {
   /// The outcome is `missing` if `file` is gone or no longer matches the blob.
   void upload_file(TransferId id, const Blob& blob, const Address& to, const std::filesystem::path& file,
                    Completion completion);
+  /// Likewise. The listing of a tree must have its digests.
+  void upload_directory(TransferId id, const Blob& blob, const Address& to,
+                        const std::shared_ptr<const DirectoryListing>& listing, Completion completion);
 
   /// Ends a transfer as `interrupted`, unless it has ended.
   void stop(TransferId id);
   /// The bytes that each of our unfinished transfers has moved.
   std::vector<std::pair<TransferId, std::uint64_t>> progress() const;
+  /// How far an unfinished one has come in its file, with what the receiver had already.
+  std::uint64_t position_of(TransferId id) const;
 
  private:
   struct Host;

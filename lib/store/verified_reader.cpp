@@ -36,6 +36,17 @@ std::string_view VerifiedReader::next() {
   return piece;
 }
 
+void VerifiedReader::copy_to(const std::filesystem::path& file, bool executable,
+                             const std::function<void()>& checkpoint) {
+  NewFile copy(file, executable);
+  if (size() > piece_bytes_max && copy.clone(reader_.descriptor())) {
+    verified_ = digest_of(FileReader(file), [&checkpoint](std::uint64_t) { checkpoint(); }) == digest_;
+    if (!verified_) condemn();
+  }
+  for (; !verified_; checkpoint()) copy.write(next());
+  copy.keep();
+}
+
 void VerifiedReader::condemn() const {
   const std::string name = printable(path_.native());
   if (owner_ == Owner::user) throw BlobDamaged(fmt::format("'{}' changed while it was being sent", name));

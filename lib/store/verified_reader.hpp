@@ -24,6 +24,9 @@ class VerifiedReader {
   bool is_verified() const { return verified_; }
   /// Valid until the next call. Empty at the end.
   std::string_view next();
+  /// In place of all calls to `next`. The copy is a clone where the file system can make one. `checkpoint` is called
+  /// often, and may throw. A failure leaves no file.
+  void copy_to(const std::filesystem::path& file, bool executable, const std::function<void()>& checkpoint);
 
  private:
   [[noreturn]] void condemn() const;

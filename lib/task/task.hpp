@@ -115,9 +115,14 @@ struct Subtask {
 
   Rare<Few<FileId>> required;  // The inputs that it names one by one. It is skipped if one is left out.
   Rare<std::string> checkpoint;
-  Round round{};  // Never in a posted task.
+  Round round{};                                   // Never in a posted task.
+  Rare<std::vector<std::string>> absolute_inputs;  // Sorted. They are used where they lie, and never copied.
 
-  ARTEL_POSITIONS(rule, values, inputs, outputs, after, kind, required, checkpoint)
+  std::span<const std::string> absolute_paths() const {
+    return absolute_inputs ? std::span<const std::string>(*absolute_inputs) : std::span<const std::string>();
+  }
+
+  ARTEL_POSITIONS(rule, values, inputs, outputs, after, kind, required, checkpoint, absolute_inputs)
 };
 
 enum class FileKind : std::uint8_t {
@@ -141,9 +146,10 @@ struct File {
   Rare<Blob> shipped;              // ...whose content the client fills in as it posts the task.
   FileKind kind = FileKind::plain;
   bool is_optional = false;
+  bool is_only_kept = false;  // It is a result only so that the board has it for reuse.
 
   bool is_directory() const { return path.ends_with('/'); }
-  ARTEL_POSITIONS(path, maker, shipped, kind, is_optional)
+  ARTEL_POSITIONS(path, maker, shipped, kind, is_optional, is_only_kept)
 };
 
 /// A hash of an agent's name. Two that share one only make a community wait for the wrong agent.
@@ -217,6 +223,7 @@ struct Task {
   std::vector<UntilLoop> loops;       // In the order in which they run.
   std::vector<CachedRun> precedents;  // By signature, and then the newest first.
   std::optional<Amount> budget;       // With one, it goes to the market.
+  bool has_fixed_pool = false;        // No other machine will come, so it waits for nothing that this one lacks.
 
   /// Folders that subtasks name as inputs, and into which a loop came to write nothing. Never in a posted task.
   std::map<SubtaskId, std::vector<std::string>> empty_folders;
@@ -236,7 +243,7 @@ struct Task {
   }
 
   ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, forced, recipe,
-               precedents, budget, loops, priority)
+               precedents, budget, loops, priority, has_fixed_pool)
 };
 
 /// What journals call a command of a task that grows.

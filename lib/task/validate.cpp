@@ -215,6 +215,10 @@ void check_subtasks(const Task& task, FileChecker& files) {
                 std::ranges::all_of(*subtask.required, [&](FileId file) { return task.files.contains(file); }),
             rule.name, "requires a file that does not exist");
     require(!subtask.checkpoint || is_safe_path(*subtask.checkpoint), rule.name, "has a checkpoint outside its folder");
+    const auto is_absolute = [](std::string_view path) {
+      return path.starts_with('/') && is_safe_path(path.substr(1));
+    };
+    require(std::ranges::all_of(subtask.absolute_paths(), is_absolute), rule.name, "has a malformed absolute input");
     const auto is_earlier = [&](std::optional<SubtaskId> parent) { return !parent || *parent < id; };
     const auto maker = [&](FileId file) { return task.files[file].maker; };
     require(std::ranges::all_of(subtask.after, is_earlier) && std::ranges::all_of(subtask.inputs, is_earlier, maker),

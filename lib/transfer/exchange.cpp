@@ -62,6 +62,11 @@ std::vector<std::pair<TransferId, std::uint64_t>> Exchange::progress() const {
   return progress;
 }
 
+std::uint64_t Exchange::position_of(TransferId id) const {
+  const auto found = requests_.find(id);
+  return found == requests_.end() ? 0 : found->second.stream->position();
+}
+
 /// On a slow link, a chunk takes seconds to come. The fetches from one peer are taken to share what has come of it.
 std::uint64_t Exchange::bytes_of_next_chunk(const Request& request) const {
   if (request.order.direction == Direction::out || !request.stream->is_running()) return 0;
@@ -166,9 +171,7 @@ void Exchange::serve(const Order& order, std::uint64_t number, const Caller& cal
 
 std::optional<std::string> Exchange::reason_to_refuse(const Order& order, const Caller& caller) const {
   if (!options_.serves_as || !is_inbound(order.peer)) return "no files are served here";
-  if (order.offset % host_.chunk_bytes(order.file.blob) != 0 ||
-      order.offset >= std::max<std::uint64_t>(order.file.blob.size, 1))
-    return "no chunk starts there";
+  if (order.offset >= (is_small(order) ? 1 : order.file.blob.size)) return "no chunk starts there";
   if (caller.role == Role::volunteer) {
     const bool is_allowed = options_.may_volunteer && options_.may_volunteer(std::string(caller.name), order.file.blob,
                                                                              order.direction == Direction::in);

@@ -54,6 +54,8 @@ class Exchange {
   void stop(TransferId id);
   /// The bytes that each of our unfinished transfers has moved.
   std::vector<std::pair<TransferId, std::uint64_t>> progress() const;
+  /// How far an unfinished one has come in its file, with what the receiver had already.
+  std::uint64_t position_of(TransferId id) const;
   /// Has the worker remove all that is half-written.
   void shut_down();
 

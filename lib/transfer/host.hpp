@@ -22,6 +22,8 @@ class WholeFile {
   /// Hashes a slice more. After the last, it returns why the file is lost, which is empty if it is intact. A store's
   /// damaged file is removed.
   virtual std::optional<std::string> verify_slice() = 0;
+  /// It has been verified since it last changed.
+  virtual bool is_verified() const { return false; }
   /// Dates it as just arrived, unless it has another size than its blob.
   virtual bool renew() = 0;
   virtual void close() = 0;

@@ -13,7 +13,7 @@
 namespace artel::bulk {
 
 inline constexpr std::uint8_t version = 1;
-/// Every chunk but a file's last has this size. A file of just one chunk is sent without waiting for credit.
+/// No chunk is larger. A file of just one chunk is sent without waiting for credit.
 inline constexpr std::uint64_t chunk_bytes = std::uint64_t{256} * 1024;
 
 /// "My disk is at work: do not give up on me." It is about the whole connection.
@@ -23,7 +23,7 @@ struct Pulse {
 
 struct Get {
   Blob blob;
-  std::uint64_t offset = 0;  // A chunk's. The asker has all before it.
+  std::uint64_t offset = 0;  // The asker has all before it.
   std::uint64_t place =
       0;  // The asker's in the relay chain. One with an earlier place sends the file even as it gets it.
 
@@ -45,7 +45,8 @@ struct Chunk {
 };
 
 struct Credit {
-  std::uint64_t written = 0;
+  std::uint64_t written =
+      0;                    // If that is more than was sent, the receiver had the rest, and the sender passes it over.
   std::uint64_t limit = 0;  // The offset up to which the sender may go.
 
   ARTEL_POSITIONS(written, limit)

@@ -17,11 +17,12 @@ class Sender : public Stream {
         start_(offset) {}
 
   std::uint64_t bytes_moved() const override { return written_ - std::min(start_, written_); }
+  std::uint64_t position() const override { return written_; }
 
  protected:
   bool accept(bulk::Message& message) override {
     if (const auto* credit = std::get_if<bulk::Credit>(&message)) {
-      if (credit->written > next_offset_) return false;
+      if (credit->written > next_offset_ && !pass_over_to(credit->written)) return false;
       written_ = credit->written;
       limit_ = credit->limit;
       pump();
@@ -40,16 +41,16 @@ class Sender : public Stream {
 
   void pump() {
     if (!flowing_ || reading_) return;
-    const std::uint64_t start = next_offset_;
-    std::size_t count = 0;
-    for (; flowing_ && count < chunks_per_job_max; ++count) {
-      const std::uint64_t end = next_offset_ + chunk_size_at(next_offset_);
-      if (end > std::min(limit_, readable()) || end - written_ > window()) break;
+    std::vector<bulk::Chunk> chunks;
+    while (flowing_ && next_offset_ < limit_ && chunks.size() < chunks_per_job_max) {
+      const std::uint64_t end = std::min({next_offset_ + chunk_bytes(), limit_, blob().size});
+      if (end > readable() || end - written_ > window()) break;
+      chunks.push_back({next_offset_, {}, end - next_offset_});
       next_offset_ = end;
       flowing_ = end < blob().size;
     }
     hold(next_offset_ - written_);
-    if (count > 0) send_chunks(start, count);
+    if (!chunks.empty()) send_chunks(std::make_shared<std::vector<bulk::Chunk>>(std::move(chunks)));
   }
 
   bool is_flowing() const { return flowing_; }
@@ -69,14 +70,20 @@ class Sender : public Stream {
 
   bool can_be_told_done() const override { return true; }
 
-  void send_chunks(std::uint64_t start, std::size_t count) {
+  /// The receiver has those bytes from elsewhere.
+  bool pass_over_to(std::uint64_t offset) {
+    if (offset >= blob().size || reading_) return false;
+    start_ += offset - std::exchange(next_offset_, offset);
+    return true;
+  }
+
+  void send_chunks(const std::shared_ptr<std::vector<bulk::Chunk>>& chunks) {
     reading_ = true;
-    const auto chunks = std::make_shared<std::vector<bulk::Chunk>>();
-    const auto read_all = [this, chunks, start, count] {
-      for (std::uint64_t offset = start; chunks->size() < count; offset += chunk_bytes()) {
-        std::optional<std::string> bytes = read(offset, chunk_size_at(offset));
+    const auto read_all = [this, chunks] {
+      for (bulk::Chunk& chunk : *chunks) {
+        std::optional<std::string> bytes = read(chunk.offset, chunk.size);
         if (!bytes) return chunks->clear();
-        chunks->push_back({offset, std::move(*bytes), chunk_size_at(offset)});
+        chunk.bytes = std::move(*bytes);
       }
     };
     on_worker(read_all, [this, chunks] {

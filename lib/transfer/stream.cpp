@@ -47,10 +47,6 @@ void Stream::end(const bulk::Verdict& verdict) {
       });
 }
 
-std::uint64_t Stream::chunk_size_at(std::uint64_t offset) const {
-  return std::min(chunk_bytes(), blob().size - offset);
-}
-
 void Stream::open_with(bulk::Message message) {
   if (!std::exchange(known_to_peer_, true)) setting_.send(std::move(message));
 }

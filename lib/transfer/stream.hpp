@@ -52,6 +52,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
   bool is_running() const { return started_ && !ended_; }
   /// That have reached the receiver since it began.
   virtual std::uint64_t bytes_moved() const = 0;
+  /// How far in the file it has come, with what the receiver had already.
+  virtual std::uint64_t position() const = 0;
   /// It is not the peer that holds it up.
   virtual bool is_busy() const { return jobs_ > 0 && !ended_; }
 
@@ -62,7 +64,6 @@ class Stream : public std::enable_shared_from_this<Stream> {
   WholeFile& file() const { return *file_; }
   std::uint64_t chunk_bytes() const { return setting_.host.chunk_bytes(blob()); }
   bool is_small() const { return blob().size <= chunk_bytes(); }
-  std::uint64_t chunk_size_at(std::uint64_t offset) const;
 
   /// Sends the first message, if the transfer is ours to open.
   void open_with(bulk::Message message);

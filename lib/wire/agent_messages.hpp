@@ -121,4 +121,13 @@ struct Admission {
   ARTEL_FIELDS(task, seat, admitted, founder, cores, posting, age, contract, dismissed)
 };
 
+/// From an agent that leaves for good: it uploads these, and the board is to have them for as long as their task.
+struct KeepFiles {
+  TaskId task{};
+  std::vector<Digest> digests;
+
+  ARTEL_FIELDS(task, digests)
+};
+inline constexpr std::size_t kept_files_max = 10'000;
+
 }  // namespace artel

@@ -46,9 +46,13 @@ struct Command {
   std::string checkpoint;                     // Where it saves its state. Empty if it does not.
   std::optional<Input> resumes_from;          // What is put there first.
   Duration grace{};                           // To save its state in, once it is told to stop.
+  std::vector<std::string> absolute_inputs;
+  std::vector<std::string> shared_inputs;  // Among its inputs. Their copies are worth keeping for another run...
+  std::uint64_t copies_bytes_max = 0;      // ...while the node's idle copies take no more than this.
 
   ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed, confined, empty_folders, is_worker,
-               warm, optional_outputs, checkpoint, resumes_from, grace)
+               warm, optional_outputs, checkpoint, resumes_from, grace, absolute_inputs, shared_inputs,
+               copies_bytes_max)
 };
 
 }  // namespace artel

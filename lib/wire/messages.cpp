@@ -33,7 +33,7 @@ Candidate candidate_of(const AgentInfo& agent) {
 
 std::uint64_t fingerprint_of(std::span<const ResultFile> manifest) {
   std::uint64_t hash = 0;
-  for (const auto& [path, blob] : manifest)
+  for (const auto& [path, blob, is_only_kept] : manifest)
     hash = hash_in(hash + blob.digest.prefix() + (blob.executable ? 1 : 0), path);
   return hash;
 }

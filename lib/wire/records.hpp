@@ -52,8 +52,9 @@ struct Posting {
 struct ResultFile {
   std::string path;  // A directory ends with '/'.
   Blob blob;
+  bool is_only_kept = false;  // As in a File.
 
-  ARTEL_POSITIONS(path, blob)
+  ARTEL_POSITIONS(path, blob, is_only_kept)
 };
 
 struct Ending {

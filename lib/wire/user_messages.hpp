@@ -50,6 +50,13 @@ struct Cancel {
   ARTEL_FIELDS(task)
 };
 
+/// Deletes tasks that have ended, and the files that only they hold. Answered by Accepted, with no summary.
+struct Forget {
+  std::vector<TaskId> tasks;
+
+  ARTEL_FIELDS(tasks)
+};
+
 struct Accepted {
   Summary summary;
   std::optional<ListCursor> files;  // Only a part of a Post is accepted so far, and there is no summary: send the next.

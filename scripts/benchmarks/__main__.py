@@ -10,6 +10,7 @@ from . import (
     crowd,
     faults,
     growth,
+    large_data,
     lasting,
     members,
     overhead,
@@ -39,9 +40,11 @@ def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tu
         "single": (partial(overhead.single, rivals), 3),
         "setback": (partial(setback.setback, rivals), 3),
         "members": (partial(members.members, arguments.members), 3),
-        "transfer": (transfer.transfer, 3),
+        "transfer": (partial(transfer.transfer, rivals), 3),
         "gigabit": (transfer.gigabit, 3),
         "spread": (transfer.spread, 3),
+        "reference": (large_data.reference, 3),
+        "unchanged": (partial(large_data.unchanged, arguments.gigabytes * 10**9), 1),
         "warm": (warm.warm, 3),
         "steps": (steps.steps, 3),
         "turbine": (turbine.turbine, 3),
@@ -89,6 +92,7 @@ def parse_arguments() -> argparse.Namespace:
         ("crowd", crowd.AGENTS_MIN, crowd.AGENTS, "agents, and twice as many for overload"),
         ("rounds", 2 * lasting.ROUNDS_PER_MARK, lasting.ROUNDS, "of the loop"),
         ("scale", 20 * scale.STRIPS, scale.SUBTASKS, "subtasks"),
+        ("gigabytes", 1, large_data.FOLDER_BYTES // 10**9, "for unchanged, which needs three times that on the disk"),
         ("departures", 2 * growth.FEW_DEPARTURES, growth.DEPARTURES, "agents that come and go"),
     ):
         parser.add_argument(f"--{name}", type=at_least(least), default=usual, metavar="N", help=f"{what} ({usual})")

@@ -223,6 +223,12 @@ void AgentMachine::carry_out(const CheckContexts& check) {
         [this, checked = ContextsChecked{check.seat, confirm_contexts(check.query, see)}] { handle(checked); });
 }
 
+void AgentMachine::carry_out(const CheckPaths& check) {
+  PathsChecked checked{check.seat};
+  for (const std::string& path : check.paths) checked.present.push_back(!lacked_paths.contains(path));
+  after(disk_time, [this, checked] { handle(checked); });
+}
+
 void AgentMachine::carry_out(const SearchPlan& request) {
   constexpr double steps_per_second = 100e6;
   after(from_seconds(static_cast<double>(request.search.steps) / steps_per_second),

@@ -44,6 +44,7 @@ class AgentMachine : public Machine {
   bool has_tool = true;
   Defect defect = Defect::none;
   std::uint64_t software = 1;  // Stands for all that its commands see outside their folders.
+  std::set<std::string> lacked_paths;
   /// Whether it lies about a run. All who do give the same wrong answer.
   std::function<bool(SubtaskId)> lies;
   /// Searches really run, so they get less than a daemon gives them.
@@ -77,6 +78,7 @@ class AgentMachine : public Machine {
   void carry_out(const StopTransfer& stop);
   void carry_out(const LoadGraph& load);
   void carry_out(const CheckContexts& check);
+  void carry_out(const CheckPaths& check);
   void carry_out(const SearchPlan& request);
   void carry_out(const MakeRoom& room);
   void carry_out(const Rest& /*rest*/) {}

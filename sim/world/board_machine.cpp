@@ -92,6 +92,8 @@ void BoardMachine::handle(BoardEvent event) {
                    },
                    [this](HangUp& hang_up) { world_.network.hang_up(*this, hang_up.address); },
                    [this](CopyFile& file) { copy(file); },
+                   [this](MeasureDisk&) { after(database_time, [this] { handle(DiskMeasured{}); }); },
+                   [this](KeepFiles& files) { kept_[files.task].insert(files.digests.begin(), files.digests.end()); },
                    [this](Sweep& request) { after(database_time, [this, request] { sweep(request); }); },
                },
                effect);
@@ -150,9 +152,13 @@ void BoardMachine::sweep(const Sweep& sweep) {
   for (const TaskId task : sweep.forgotten) {
     if (record(task) != nullptr) unneeded.merge(files_of(*record(task)));
     saved_.erase(task);
+    if (auto kept = kept_.extract(task)) unneeded.merge(kept.mapped());
     forgotten_.push_back(task);
   }
   for (const Digest& digest : sweep.parked) unneeded.erase(digest);
+  for (const auto& [task, digests] : kept_) {
+    for (const Digest& digest : digests) unneeded.erase(digest);
+  }
   for (const auto& [task, saved] : saved_) {
     if (!saved.record) continue;
     for (const Digest& digest : files_of(*saved.record)) unneeded.erase(digest);

@@ -58,6 +58,7 @@ class BoardMachine : public Machine {
   std::unique_ptr<Board> board_;
   std::map<TaskId, Saved> saved_;
   std::set<Digest> synced_;
+  std::map<TaskId, std::set<Digest>> kept_;
   std::vector<TaskId> forgotten_;
   std::vector<Settlement> settlements_;
   std::vector<Reputation> reputations_;

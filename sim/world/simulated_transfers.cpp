@@ -37,20 +37,21 @@ class SimulatedPartialFile final : public PartialFile {
  public:
   SimulatedPartialFile(Disk& disk, const Blob& blob, const FetchTerms& terms) : PartialFile(blob, terms), disk_(disk) {}
 
-  void make_room() override {
-    if (disk_.full) throw DiskFull("the disk is full");
-  }
   std::optional<std::string> read(std::uint64_t offset, std::size_t /*count*/) const override {
     return bytes_of(offset < first_damaged_.value_or(offset + 1));
   }
 
  private:
+  std::uint64_t open() override {
+    if (disk_.full) throw DiskFull("the disk is full");
+    return size();
+  }
   void write(std::string_view bytes) override {
-    make_room();
+    open();
     if (bytes != bytes_of(true) && !first_damaged_) first_damaged_ = size();
   }
   bool keep() override { return !first_damaged_ && disk_.write(blob.digest); }
-  void close() override {}
+  void close(bool /*is_cut_short*/) override {}
 
   Disk& disk_;
   std::optional<std::uint64_t> first_damaged_;

@@ -58,6 +58,9 @@ std::string describe(const Fact& fact) {
           [](const RelayPlace& line) { return fmt::format("takes place {} for {}", line.place, text_of(line.digest)); },
           [](const Parked& parked) { return (parked.parked ? "parked " : "unparked ") + text_of(parked.digest); },
           [](const Blacklisted& blacklisted) { return "denounced " + blacklisted.volunteer; },
+          [](const PathsLacked& lack) {
+            return fmt::format("{} {} paths", lack.lacked ? "lacks" : "has", lack.paths.size());
+          },
           [](const Confirmed& confirmed) { return fmt::format("confirmed {} contexts", confirmed.contexts.size()); },
           [](const Omitted& omitted) { return fmt::format("has {} entries that are superseded", omitted.entries); },
           [](const Settled& settled) {

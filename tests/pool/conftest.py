@@ -21,6 +21,7 @@ def home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[str]:
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setenv("HOME", f"{tmp_path}/")
     monkeypatch.delenv("ARTEL_POOL", raising=False)
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     yield f"{tmp_path}/"
     for pid in processes_marked(f"{tmp_path}/"):
         with contextlib.suppress(ProcessLookupError):

@@ -192,7 +192,7 @@ def test_get_never_writes_through_a_link(pool):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_halfway_through_get_leaves_no_file(pool, number):
+def test_a_signal_halfway_through_get_leaves_no_result(pool, number):
     pool.start("ann", proxied=True)
     task = pool.submit({"make": {"outputs": ["big"], "run": "head -c 8M /dev/urandom > big"}})
     pool.artel("wait", task)
@@ -202,7 +202,7 @@ def test_a_signal_halfway_through_get_leaves_no_file(pool, number):
     assert os.listdir("results")
     getting.signal(number)
     assert getting.wait() == 130
-    assert os.listdir("results") == []
+    assert os.listdir("results") == [".artel-unfinished"]
 
 
 def test_a_closed_pipe_ends_a_command_quietly(pool, tmp_path):

@@ -25,6 +25,7 @@ COMMANDS = [
     "wait",
     "get",
     "cancel",
+    "rm",
     "list",
     "status",
     "nodes",

@@ -187,7 +187,7 @@ Ending ResultUpload::ending() const {
     const Blob* content = view.lineage().content(result);
     if (content == nullptr) continue;
     if (view.holdings().is_parked(content->digest)) {
-      ending.manifest.push_back({view.task().files[result].path, *content});
+      ending.manifest.push_back({view.task().files[result].path, *content, view.task().files[result].is_only_kept});
     } else {
       ending.state = TaskStatus::failed;
       ending.reason = fmt::format("the board has lost {}; submit the task again", view.task().files[result].path);

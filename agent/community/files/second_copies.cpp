@@ -65,4 +65,23 @@ std::optional<SeatId> second_holder_for(const View& view, FileId file, bool has_
   return std::nullopt;
 }
 
+void note_costly_files(const Replica& replica, Node& node) {
+  const View& view = replica.view;
+  const Offer own = node.offer(1);
+  for (const FileId id : view.task().files.ids()) {
+    const std::optional<SubtaskId>& maker = view.task().files[id].maker;
+    const Blob* content = view.lineage().content(id);
+    if (!maker || content == nullptr || view.graph().is_result(id) || view.graph()[*maker].round != Round{}) continue;
+    const SignedReceipt made = view.lineage().standing(*maker);
+    const Duration time = std::max(made->duration, made->exposure);
+    if (time < costly_time_min || time < transfer_time(content->size, own, own)) continue;
+    const bool is_anothers = made.author != replica.me && view.roster().is_live(made.author);
+    if (!is_anothers && made->cache_key && node.stored.contains(content->digest))
+      node.costly[content->digest] = {*content, replica.task, replica.posting.home, time};
+  }
+  if (node.costly.size() <= kept_files_max) return;
+  for (const CostlyFile& file : costliest_of(std::exchange(node.costly, {}), kept_files_max))
+    node.costly[file.blob.digest] = file;
+}
+
 }  // namespace artel

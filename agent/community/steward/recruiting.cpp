@@ -27,7 +27,8 @@ Table<SubtaskId, std::uint32_t> runs_within_reach(const View& view, std::span<co
     if (is_command && !view.lineage().is_needed(subtask)) continue;
     bool behind_stuck = false;
     view.graph().for_each_parent(subtask, [&](SubtaskId parent) { behind_stuck = behind_stuck || stuck[parent]; });
-    stuck[subtask] = behind_stuck || (is_command && !fits[view.graph()[subtask].rule]);
+    stuck[subtask] =
+        behind_stuck || (is_command && (!fits[view.graph()[subtask].rule] || view.is_lacked_by_all(subtask)));
     if (behind_stuck || !is_command) continue;
     const bool awaits_run = view.awaits_start(subtask) || std::ranges::binary_search(stragglers, subtask);
     const std::size_t going = view.runs_on(Liveness::alive, subtask).size();
@@ -38,8 +39,9 @@ Table<SubtaskId, std::uint32_t> runs_within_reach(const View& view, std::span<co
 
 bool has_unfit_members(const View& view) {
   return view.track_records().has_open_failures() || view.track_records().has_retries_due() ||
-         std::ranges::any_of(view.roster().live(),
-                             [](const Member* member) { return !member->offer.declined.empty(); });
+         !view.lacked_paths().empty() || std::ranges::any_of(view.roster().live(), [](const Member* member) {
+           return !member->offer.declined.empty();
+         });
 }
 
 /// The members that can do nothing for a rule.

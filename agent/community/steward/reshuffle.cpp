@@ -71,7 +71,7 @@ std::string what_became_of(const Member& member) {
 
 void Reshuffle::advance(std::span<const SubtaskId> orphans) {
   const TimePoint now = replica_.clock.now;
-  const std::uint64_t roster = replica_.view.roster().revision() + replica_.view.track_records().revision();
+  const std::uint64_t roster = replica_.view.roster().revision() + replica_.view.exclusions().revision();
   const bool roster_changed = std::exchange(considered_roster_, roster) != roster;
   const bool due = due_ && *due_ <= now;
   if (orphans.empty() && plan_is_running_out()) return plan("the plan was running out", true, {});
@@ -128,6 +128,9 @@ Reshuffle::Changes Reshuffle::changes_since_plan() {
     const bool is_excluded = excluded.contains(member->seat);
     if (is_excluded != excluded_.contains(member->seat))
       reasons.push_back(fmt::format("{} {}", member->agent, is_excluded ? "keeps failing" : "is tried again"));
+    if (const LackedPaths& lacked = view.lacked_paths(); lacked.has_changed_since(member->seat, lacked_revision_))
+      reasons.push_back(fmt::format("{} has {} the absolute inputs", member->agent,
+                                    lacked.lacks_any(member->seat) ? "not all of" : "all"));
   }
   bool loss = false;
   for (const auto& [seat, member] : view.roster().all()) {
@@ -179,6 +182,7 @@ void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<c
   if (replica_.view.lineage().needed_count() == 0) return;
   const View& view = replica_.view;
   excluded_ = excluded_members(view);
+  lacked_revision_ = view.lacked_paths().revision();
   const auto was_lost = [&view](const auto& worker) {
     return view.roster()[worker.first].standing.liveness == Liveness::lost;
   };

@@ -47,6 +47,7 @@ class Reshuffle {
   const Reservations& reservations_;
   std::map<SeatId, Offer> basis_;  // The workers as they were when a plan was last written or found needless.
   std::set<SeatId> excluded_;      // Likewise.
+  std::uint64_t lacked_revision_ = 0;
   std::optional<Edition> basis_edition_;
   std::uint64_t considered_roster_ = 0;
   std::optional<TimePoint> due_;

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace artel {
+namespace {
+
+bool may_have_other_readers(const Graph& graph, FileId file) {
+  const std::span<const SubtaskId> readers = graph.readers(file);
+  return readers.size() != 1 || !graph.is_command(readers.front()) || graph.is_kept(file);
+}
+
+}  // namespace
 
 std::vector<Variable> variables_for_rule(const Replica& replica, RuleId rule, std::span<const std::string> values) {
   const Task& task = replica.view.task();
@@ -28,7 +36,10 @@ Command command_for(const Replica& replica, SubtaskId subtask) {
   command.env.push_back({"ARTEL_ATTEMPT", std::to_string(attempt)});
   for (const FileId input : replica.view.lineage().inputs_of(subtask)) {
     command.inputs.push_back({task.files[input].path, *replica.view.lineage().content(input)});
+    if (command.inputs.back().blob.size > inline_file_bytes_max && may_have_other_readers(replica.view.graph(), input))
+      command.shared_inputs.push_back(task.files[input].path);
   }
+  std::ranges::copy(task.subtasks[subtask].absolute_paths(), std::back_inserter(command.absolute_inputs));
   if (const auto empty = task.empty_folders.find(subtask); empty != task.empty_folders.end())
     command.empty_folders = empty->second;
   for (const FileId output : replica.view.graph().declared_outputs(subtask)) {

@@ -374,6 +374,7 @@ void Executor::start(SubtaskId subtask, bool alone, const std::optional<Checkpoi
   runs_[subtask].cores = view.graph().needs(subtask).cores;
   StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
   start.command.warm = warm_rules_.begin_run(subtask);
+  start.command.copies_bytes_max = node_.config.limits.disk.value_or(0) / 2;
   // An agent that must leave sooner stops the run itself.
   if (!start.command.checkpoint.empty()) start.command.grace = std::max(node_.config.limits.grace, OwnerLimits{}.grace);
   if (checkpoint) {

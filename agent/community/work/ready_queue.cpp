@@ -28,7 +28,7 @@ void ReadyQueue::reconsider(SubtaskId subtask) {
     return;
   }
   if (!view.exclusions().fits(replica_.me, subtask) || cache_lookup_.holds_back(subtask) ||
-      context_check_.holds_back(subtask) || retries_.holds_back(subtask))
+      context_check_.holds_back(subtask) || path_check_.holds_back(subtask) || retries_.holds_back(subtask))
     return;
   const Listed listed = list();
   items_[listed.urgency] = {subtask};

@@ -8,6 +8,7 @@
 
 #include "agent/community/files/cache_lookup.hpp"
 #include "agent/community/files/context_check.hpp"
+#include "agent/community/files/path_check.hpp"
 #include "agent/community/work/reservations.hpp"
 #include "agent/community/work/retries.hpp"
 
@@ -27,10 +28,11 @@ class ReadyQueue {
   };
 
   ReadyQueue(const Replica& replica, const CacheLookup& cache_lookup, const ContextCheck& context_check,
-             const Retries& retries, const Reservations& reservations)
+             const PathCheck& path_check, const Retries& retries, const Reservations& reservations)
       : replica_(replica),
         cache_lookup_(cache_lookup),
         context_check_(context_check),
+        path_check_(path_check),
         retries_(retries),
         reservations_(reservations) {
     const Table<RuleId, Rule>& rules = replica.view.task().rules;
@@ -77,6 +79,7 @@ class ReadyQueue {
   const Replica& replica_;
   const CacheLookup& cache_lookup_;
   const ContextCheck& context_check_;
+  const PathCheck& path_check_;
   const Retries& retries_;
   const Reservations& reservations_;
   Table<SubtaskId, Duration> ranks_;

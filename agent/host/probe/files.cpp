@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <ctime>
+#include <set>
 
 #include "agent/host/probe/system_files.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/store/digest.hpp"
+#include "lib/store/file_stamp.hpp"
 #include "lib/store/files.hpp"
 
 namespace artel {
@@ -24,16 +26,14 @@ constexpr std::size_t matched_folders_max = 1000;
 constexpr time_t timestamp_step_seconds = 3;
 constexpr std::size_t remembered_max = 100'000;
 
-/// The same on every machine that shares the file system.
-Hash128 stamp_of(const struct stat& status) {
-  Hash128 stamp = Hash128{} + status.st_ino;
-  for (const std::int64_t number :
-       {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec})
-    stamp = hash_in(stamp, Hash128{} + static_cast<std::uint64_t>(number));
-  return stamp;
-}
-
 bool has_stable_times(const struct stat& status) { return time(nullptr) - status.st_ctime >= timestamp_step_seconds; }
+
+void add_match(FileStatus& all, FileStatus match) {
+  all.stamp += hash_in(match.stamp, match.path);
+  all.size += match.size;
+  all.is_stable = all.is_stable && match.is_stable;
+  if (all.matches.size() <= hashed_matches_max) all.matches.push_back(std::move(match));
+}
 
 Hash128 hash_of(const Digest& digest, bool executable) {
   return Hash128{digest.word(0), digest.word(1)} + (executable ? 1U : 0U);
@@ -53,6 +53,33 @@ FileStatus FileProbe::stat_file(const std::string& path) const {
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || (sandbox_ && !shows(*sandbox_, path)))
     return {path};
   return {path, stamp_of(status), static_cast<std::uint64_t>(status.st_size), has_stable_times(status)};
+}
+
+bool FileProbe::can_read(const std::string& path) const {
+  return access(path.c_str(), R_OK) == 0 && (!sandbox_ || shows(*sandbox_, path));
+}
+
+FileStatus FileProbe::stat_all(const std::string& path) const {
+  namespace fs = std::filesystem;
+  FileStatus all = stat_file(path);
+  std::error_code error;
+  if (all.exists() || !can_read(path) || !fs::is_directory(path, error)) return all;
+  std::set<std::pair<dev_t, ino_t>> entered;
+  const auto enter = [&entered](const fs::path& folder) {
+    struct stat status{};
+    return stat(folder.c_str(), &status) == 0 && entered.emplace(status.st_dev, status.st_ino).second;
+  };
+  enter(path);
+  const auto options = fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
+  for (fs::recursive_directory_iterator entry(path, options, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (std::error_code ignored; entry->is_directory(ignored)) {
+      if (!enter(entry->path())) entry.disable_recursion_pending();
+    } else if (FileStatus file = stat_file(entry->path()); file.exists()) {
+      add_match(all, std::move(file));
+    }
+  }
+  return error ? FileStatus{path, unique_hash(), hashed_bytes_max + 1} : all;
 }
 
 FileStatus FileProbe::stat_matches(const std::string& path) {
@@ -80,10 +107,7 @@ void FileProbe::add_matches(const std::string& folder, std::string_view pattern,
     if (first.size() < pattern.size()) {
       add_matches(folder + *name + '/', pattern.substr(first.size() + 1), into, folders_left);
     } else if (FileStatus match = stat_file(folder + *name); match.exists()) {
-      into.stamp += hash_in(match.stamp, match.path);
-      into.size += match.size;
-      into.is_stable = into.is_stable && match.is_stable;
-      into.matches.push_back(std::move(match));
+      add_match(into, std::move(match));
     }
   }
 }

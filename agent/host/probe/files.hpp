@@ -16,8 +16,8 @@ struct FileStatus {
   std::string path;
   Hash128 stamp;  // Changes with any write. Zero if nothing is there.
   std::uint64_t size = 0;
-  bool is_stable = true;  // Its last write is long enough ago that another would change the stamp.
-  std::vector<FileStatus> matches;
+  bool is_stable = true;            // Its last write is long enough ago that another would change the stamp.
+  std::vector<FileStatus> matches;  // Of very many, only the first.
 
   bool exists() const { return stamp != Hash128{}; }
 };
@@ -35,6 +35,9 @@ class FileProbe {
   void begin_scan();
 
   FileStatus stat_file(const std::string& path) const;
+  bool can_read(const std::string& path) const;
+  /// A file, or all the files in a directory and below it. It follows links.
+  FileStatus stat_all(const std::string& path) const;
   /// A path that is no file may be a glob, or the stem of several files, as the index of an aligner is.
   FileStatus stat_matches(const std::string& path);
   std::optional<FileStatus> find_program(const std::string& name, const std::vector<std::string>& folders);

@@ -21,7 +21,11 @@ bool is_the_kernels(std::string_view path) {
 
 /// All of it that can name something.
 Command text_of(const Task& task, SubtaskId subtask) {
-  return {.run = task.rule_of(subtask).run, .shell = task.shell, .env = variables_of(task, subtask)};
+  const std::span<const std::string> paths = task.subtasks[subtask].absolute_paths();
+  return {.run = task.rule_of(subtask).run,
+          .shell = task.shell,
+          .env = variables_of(task, subtask),
+          .absolute_inputs = {paths.begin(), paths.end()}};
 }
 
 }  // namespace
@@ -39,7 +43,7 @@ void OutsideProbe::after(const std::vector<Named>& before, RunEnded& ended) {
   files_.begin_scan();
   ended.outside = environment_.hash();
   for (const Named& old : before) {
-    const FileStatus now = stat_named(old.file.path, old.use);
+    const FileStatus now = old.is_input ? files_.stat_all(old.name) : stat_named(old.file.path, old.use);
     const bool is_touched = now.stamp != old.file.stamp;
     const bool is_changed =
         now.size != old.file.size ||
@@ -56,7 +60,7 @@ void OutsideProbe::after(const std::vector<Named>& before, RunEnded& ended) {
 
 /// None if somebody else may as well have changed it, so that nobody can say what the run read.
 std::optional<WrittenFile> OutsideProbe::as_written(const Named& old, const FileStatus& now, bool is_changed) {
-  if (!old.name.starts_with('/')) return std::nullopt;
+  if (!old.name.starts_with('/') || old.is_input) return std::nullopt;
   if (old.use == Use::appended) return WrittenFile{old.name, is_changed};
   if (old.use == Use::written) return WrittenFile{old.name, is_changed, files_.content_of(now)};
   if (!old.file.exists()) {
@@ -102,6 +106,17 @@ ContextsChecked OutsideProbe::check(const CheckContexts& request) {
   return {request.seat, confirm_contexts(request.query, see)};
 }
 
+PathsChecked OutsideProbe::check(const CheckPaths& request) const {
+  PathsChecked checked{request.seat};
+  for (const std::string& path : request.paths) checked.present.push_back(files_.can_read(path));
+  return checked;
+}
+
+const std::string* OutsideProbe::lacked_by(const Command& command) const {
+  const auto lacked = std::ranges::find_if_not(command.absolute_inputs, std::bind_front(&FileProbe::can_read, &files_));
+  return lacked == command.absolute_inputs.end() ? nullptr : &*lacked;
+}
+
 std::map<std::string, std::set<RuleId>> OutsideProbe::readers_of_paths(const Task& task) const {
   std::map<std::string, std::set<RuleId>> readers;
   std::set<RuleId> seen;
@@ -125,7 +140,9 @@ Mentions OutsideProbe::mentions_of(const Command& command) const {
   std::ranges::copy_if(command.env, std::back_inserter(variables), [](const Variable& variable) {
     return !variable.name.starts_with("ARTEL_") && variable.name != gpus_variable;
   });
-  return mentions_in(command.run, command.shell, variables, environment_.inherited());
+  Mentions mentions = mentions_in(command.run, command.shell, variables, environment_.inherited());
+  for (const std::string& input : command.absolute_inputs) mentions[input] = Use::unknown;
+  return mentions;
 }
 
 std::vector<OutsideProbe::Named> OutsideProbe::look(const Command& command) {
@@ -137,7 +154,9 @@ std::vector<OutsideProbe::Named> OutsideProbe::look(const Command& command) {
 
   std::vector<Named> all;
   for (const auto& [name, use] : mentions_of(command)) {
-    if (name.starts_with('/')) {
+    if (std::ranges::binary_search(command.absolute_inputs, name)) {
+      if (!is_the_kernels(name)) all.push_back({.name = name, .file = files_.stat_all(name), .is_input = true});
+    } else if (name.starts_with('/')) {
       if (!is_the_kernels(name)) all.push_back({name, use, stat_named(name, use)});
     } else if (std::optional<FileStatus> program = files_.find_program(name, folders)) {
       all.push_back({name, use, std::move(*program)});

@@ -22,6 +22,7 @@ class OutsideProbe {
     Use use = Use::unknown;
     FileStatus file;
     std::optional<Hash128> content;
+    bool is_input = false;
   };
 
   /// Call it before the command starts.
@@ -30,6 +31,9 @@ class OutsideProbe {
   void after(const std::vector<Named>& before, RunEnded& ended);
 
   ContextsChecked check(const CheckContexts& request);
+  PathsChecked check(const CheckPaths& request) const;
+  /// The first of its absolute inputs that the command could not read, or null.
+  const std::string* lacked_by(const Command& command) const;
 
  private:
   Mentions mentions_of(const Command& command) const;

@@ -20,8 +20,9 @@ struct KeeperConfig {
   std::uint64_t open_files = 0;  // The commands' soft limit.
   std::optional<Sandbox> sandbox;
   std::vector<std::string> passed_variables;
+  std::string idle_copies;
 
-  ARTEL_FIELDS(store, scratch, open_files, sandbox, passed_variables)
+  ARTEL_FIELDS(store, scratch, open_files, sandbox, passed_variables, idle_copies)
 };
 
 /// Hastens the answer to a Command. It is ignored if it comes too late.

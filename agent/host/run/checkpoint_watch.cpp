@@ -122,7 +122,7 @@ void CheckpointWatch::copy_directory() {
   const auto& [work, tmp] = run_->folders;
   if (is_sandboxed_) refuse_links_out({.outputs = {run_->path}}, work);
   const Duration after = control_.time_running();
-  const Blob blob = store_.adopt_directory(work / run_->path, {.copied_from = {work, tmp}}).blob;
+  const Blob blob = store_.adopt_directory(list_directory(work / run_->path, {.copied_from = {work, tmp}}), false).blob;
   run_->unconfirmed = {.blob = blob, .is_directory = true, .after = after};
 }
 

@@ -64,6 +64,7 @@ class Keeper {
         scratch_(config.scratch),
         tmp_(tmp_of(config.scratch)),
         spares_(spares_of(config.scratch)),
+        copies_(config.idle_copies),
         written_folders_{store_.partials(), store_.path_of({}).parent_path(),
                          std::filesystem::path(config.scratch).parent_path()},
         is_sandboxed_(config.sandbox),
@@ -87,6 +88,8 @@ class Keeper {
       if (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable) blame_the_disk_if_broken(ended);
       ended.duration = control_.time_running();
       if (was_terminated(ended.failure)) control_.has_request_within(signal_lag_max);
+      // Before the answer, since the next run may go to another keeper.
+      ended.outcome == RunOutcome::disk_full ? copies_.give_up() : copies_.salvage(*command);
       channel_.send(ended);
       keep_spares(*command, ended);
       clear_folders();
@@ -127,9 +130,11 @@ class Keeper {
 
   RunEnded run(const Command& command, Capture& capture) {
     if (channel_.has_input()) control_.obey();  // It came in the same read as the command.
+    if (const std::string* path = outside_.lacked_by(command))
+      return ending(RunOutcome::unable, fmt::format("its input {} is not there, or cannot be read", *path));
     const RunFolders folders =
         is_sandboxed_ ? prepare_sandbox(scratch_.take()) : RunFolders{scratch_.take(), tmp_.take()};
-    if (std::vector<Digest> lost = stage(command, store_, folders.work, command.warm ? &spares_ : nullptr);
+    if (std::vector<Digest> lost = stage(command, store_, folders.work, command.warm ? &spares_ : nullptr, &copies_);
         !lost.empty()) {
       return {.outcome = RunOutcome::input_lost, .lost = std::move(lost)};
     }
@@ -217,6 +222,7 @@ class Keeper {
   Scratch scratch_;
   Scratch tmp_;
   Spares spares_;
+  StagedCopies copies_;
   std::array<std::filesystem::path, 3> written_folders_;
   bool is_sandboxed_;
   CheckpointWatch checkpoint_{store_, channel_, control_, is_sandboxed_};

@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "agent/host/daemon.hpp"
+#include "agent/host/probe/machine.hpp"
 #include "agent/host/run/orphans.hpp"
 #include "agent/host/run/scratch.hpp"
 #include "lib/base/error.hpp"
@@ -37,6 +38,7 @@ Runner::Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> 
       on_printed_(std::move(on_printed)),
       on_saved_(std::move(on_saved)),
       on_ended_(std::move(on_ended)),
+      idle_copies_(scratch_in(options_.dir) / (new_folder_name() + "-copies")),
       cleanup_worker_(loop) {
   adopt_orphans();
   end_orphans(options_.dir);
@@ -55,6 +57,7 @@ Runner::~Runner() {
   }
   for (const auto& [pid, keeper] : keepers_) reap(pid);
   cleanup_worker_.submit([this] { end_adopted_children(); });  // A keeper may have died unnoticed.
+  cleanup_worker_.submit([this] { remove_tree(idle_copies_); });
 }
 
 void Runner::start(StartRun start) try {
@@ -108,6 +111,18 @@ void Runner::pause(bool paused) {
   }
 }
 
+void Runner::remove_copies() {
+  cleanup_worker_.submit([this] { IdleCopies(idle_copies_).remove_all(); });
+}
+
+void Runner::remove_copies_of(std::vector<Digest> digests) {
+  cleanup_worker_.submit([this, digests = std::move(digests)] {
+    const IdleCopies copies(idle_copies_);
+    if (std::error_code absent; !std::filesystem::exists(idle_copies_, absent)) return;
+    has_room(idle_copies_) ? copies.remove(digests) : copies.remove_all();
+  });
+}
+
 void Runner::start_keeper() {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket for a keeper");
@@ -127,8 +142,8 @@ void Runner::start_keeper() {
   Keeper& keeper = keepers_.emplace(pid, std::move(started)).first->second;
   idle_.push_back(&keeper);
   listen_to(keeper);
-  send(keeper,
-       KeeperConfig{options_.dir, keeper.scratch, options_.open_files, options_.sandbox, options_.passed_variables});
+  send(keeper, KeeperConfig{options_.dir, keeper.scratch, options_.open_files, options_.sandbox,
+                            options_.passed_variables, idle_copies_});
 }
 
 void Runner::send(Keeper& keeper, const KeeperRequest& request) {

@@ -12,6 +12,7 @@
 
 #include "agent/host/probe/gpus.hpp"
 #include "agent/host/run/channel.hpp"
+#include "agent/host/run/idle_copies.hpp"
 #include "agent/host/run/warm_keepers.hpp"
 #include "agent/node/effects.hpp"
 #include "lib/io/loop.hpp"
@@ -49,6 +50,10 @@ class Runner {
   void stop(const StopRun& stop);
   void pause(bool paused);
   void end(const EndWarmProcesses& whose) { end_keepers(warm_.dismiss(whose)); }
+  /// The copies of inputs that wait for a run...
+  void remove_copies();
+  /// ...or only those of these files, unless the disk is full.
+  void remove_copies_of(std::vector<Digest> digests);
   void add_gpu(const std::string& name) { gpus_.add(name); }
 
  private:
@@ -84,6 +89,7 @@ class Runner {
   std::deque<Keeper*> idle_;  // With no warm process. The longest idle first: it has surely cleared its folder.
   WarmKeepers warm_{options_.offered};
   std::uint64_t memory_of_runs_ = 0;
+  std::filesystem::path idle_copies_;
   Worker cleanup_worker_;
 };
 

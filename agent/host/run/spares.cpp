@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "lib/store/digest.hpp"
+#include "lib/store/files.hpp"
 
 namespace artel {
 namespace {
@@ -14,10 +15,11 @@ namespace {
 /// Of folders, and of files.
 constexpr std::size_t spares_max = 64;
 
+/// Neither a link nor the worker's open descriptor could change it later.
 bool is_lone_copy(const std::filesystem::path& path) {
   struct stat status{};
   return lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
-         (status.st_mode & (S_IRUSR | S_IWUSR)) == (S_IRUSR | S_IWUSR);
+         (status.st_mode & (S_IRUSR | S_IWUSR)) == (S_IRUSR | S_IWUSR) && !may_be_open_for_writing(path);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "agent/host/run/staging.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -56,20 +55,16 @@ Kind inspect_output(const fs::path& folder, const std::string& path) {
   return has_linked_parent(folder, path) ? Kind::behind_link : Kind::file;
 }
 
-bool is_denied_lease(const fs::path& path, int lease) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  return file && fcntl(file.get(), F_SETLEASE, lease) < 0 && errno == EAGAIN;
-}
-
-/// By a worker, or by a process that the command passed the file to, as ssh does to its master.
-bool is_open_elsewhere(const fs::path& path) { return is_denied_lease(path, F_WRLCK); }
-
-Store::Adopted adopt(const Store& store, const RunFolders& folders, const std::string& path, Kind kind) {
+Store::Adopted adopt(const Store& store, const RunFolders& folders, const std::string& path, Kind kind, bool is_final) {
   const fs::path& folder = folders.work;
   // A link to the software of the machine, as in a Python environment, stays a link.
-  if (kind == Kind::directory) return store.adopt_directory(folder / path, {.copied_from = {folder, folders.tmp}});
-  if (kind == Kind::link || (kind == Kind::file && !is_open_elsewhere(folder / path)))
-    return store.adopt_file(folder / path);
+  if (kind == Kind::directory) {
+    const bool is_its_own = !fs::is_symlink(folder / without_slash(path)) && !has_linked_parent(folder, path);
+    return store.adopt_directory(list_directory(folder / path, {.copied_from = {folder, folders.tmp}}),
+                                 is_final && is_its_own);
+  }
+  // A worker may have it open, or a process that the command passed it to, as ssh does to its master.
+  if (kind == Kind::link || (kind == Kind::file && !may_be_open(folder / path))) return store.adopt_file(folder / path);
   // The file may yet change, or be the user's own, far outside the folder. Given a link, the store makes a copy.
   fs::path link = folder / ".link";
   while (fs::exists(fs::symlink_status(link))) link += '_';
@@ -90,7 +85,8 @@ void require_links_within(const fs::path& folder) {
 
 }  // namespace
 
-std::vector<Digest> stage(const Command& command, const Store& store, const fs::path& folder, Spares* spares) {
+std::vector<Digest> stage(const Command& command, const Store& store, const fs::path& folder, Spares* spares,
+                          StagedCopies* copies) {
   std::set<std::string_view> made{""};
   const std::function<void(std::string_view)> make_parent = [&](std::string_view path) {
     const std::string_view parent = folder_of(path);
@@ -108,6 +104,7 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
       return;
     }
     make_parent(path);
+    if (copies != nullptr && copies->move_in(command, input, folder)) return;
     if (spares != nullptr && spares->move_in(input, folder)) return;
     try {
       is_directory_path(path) ? store.unpack(blob, folder / without_slash(path)) : store.copy_out(blob, folder / path);
@@ -128,6 +125,7 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
   // Tools take an index that is older than its data for stale, and the inputs were copied in no such order.
   const timespec now = modification_time(folder);
   for (const Input& input : command.inputs) set_modification_times(folder / without_slash(input.path), now);
+  if (copies != nullptr) copies->watch(command, folder);
   std::ranges::for_each(command.outputs, make_parent);
   make_parent(command.checkpoint);
   for (const std::string& confined : command.confined) require_links_within(folder / confined);
@@ -136,7 +134,7 @@ std::vector<Digest> stage(const Command& command, const Store& store, const fs::
 
 std::string output_being_written(const Command& command, const fs::path& folder) {
   const auto may_be_written = [&folder](const std::string& output) {
-    return is_directory_path(output) || is_denied_lease(folder / output, F_RDLCK);
+    return is_directory_path(output) || may_be_open_for_writing(folder / output);
   };
   // A lease is the quicker test, but NFS denies any that its server has not delegated.
   if (std::ranges::none_of(command.outputs, may_be_written)) return {};
@@ -164,7 +162,7 @@ RunEnded collect(const Command& command, const Store& store, const RunFolders& f
 
   std::uint64_t inline_file_bytes = 0;
   for (const auto& [kind, path, place] : order) {
-    auto [blob, bytes] = adopt(store, folders, *path, kind);
+    auto [blob, bytes] = adopt(store, folders, *path, kind, !command.warm);
     *place = blob;
     const std::uint64_t cost = std::max(blob.size, inline_file_cost_min);
     if (!bytes || inline_file_bytes + cost > inline_files_total_bytes_max) continue;

@@ -5,6 +5,7 @@
 
 #include "agent/host/run/scratch.hpp"
 #include "agent/host/run/spares.hpp"
+#include "agent/host/run/staged_copies.hpp"
 #include "agent/node/effects.hpp"
 #include "lib/store/store.hpp"
 
@@ -20,7 +21,7 @@ class BadInput : public Error {
 /// Copies the inputs and the checkpoint in, and makes the outputs' parent folders. Returns the files that the store has
 /// lost.
 std::vector<Digest> stage(const Command& command, const Store& store, const std::filesystem::path& folder,
-                          Spares* spares = nullptr);
+                          Spares* spares = nullptr, StagedCopies* copies = nullptr);
 
 /// An output, or a file in one, that some process has open for writing. Empty if there is none.
 std::string output_being_written(const Command& command, const std::filesystem::path& folder);

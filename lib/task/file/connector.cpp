@@ -25,9 +25,14 @@ void Connector::connect(std::span<const SubtaskId> declared) {
   editor_.retire_unused_junctions();
   const std::vector<FileId> touched = editor_.take_touched();
   if (sources_.is_posted && unordered_.has_open_loop()) keep_for_later(touched);
-  if (!spec_.results) return choose_unread_results(touched);
-  if (std::exchange(are_results_due_, false) || closed.has_result || !task_.loops.empty())
+  if (!spec_.results) {
+    choose_unread_results(touched);
+  } else if (std::exchange(are_results_due_, false) || closed.has_result || !task_.loops.empty()) {
     choose_named_results(*spec_.results);
+    kept_.restore();
+  }
+  kept_.consider(touched);
+  if (!sources_.is_posted) kept_.refuse_unmatched();
 }
 
 /// A round's file that only the next few read is wanted by those, which are expanded before it is made.
@@ -81,6 +86,7 @@ void Connector::connect_command(SubtaskId id, const Scope& scope) {
   if (origin != nullptr) follow_makers(*origin, gathered);
   if (task_.subtasks[id].round != Round{}) gather_verdict(id, gathered);
   editor_.set_required(id, std::move(gathered.required));
+  editor_.set_absolute_inputs(id, std::exchange(absolute_inputs_, {}));
   link(id, std::move(gathered));
 }
 
@@ -104,6 +110,7 @@ void Connector::connect_placeholder(SubtaskId id, const Scope& scope) {
 
 void Connector::gather_input(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered) {
   const Expansion path = expand(entry.value, scope);
+  if (is_absolute(path)) return gather_absolute(id, path);
   const Few<FileId>& own_outputs = task_.subtasks[id].outputs;
   const auto junction = open_entries_.empty() ? std::nullopt : open_entries_.find(resolver_.key_of(path, id));
   if (junction && !holds_any(task_.subtasks[*junction].inputs, own_outputs)) return wait_on(*junction, id, gathered);
@@ -129,6 +136,17 @@ void Connector::gather_input(SubtaskId id, const Text& entry, const Scope& scope
   if (!resolution->is_open) return gather(id, entry, scope, resolution, gathered);
   const OpenEntries::Entry open{path, entry.line, matches_own ? "" : resolver_.key_of(path, id)};
   wait_on(open_entries_.add(open, task_.subtasks[id].rule, resolution->links), id, gathered);
+}
+
+void Connector::gather_absolute(SubtaskId id, const Expansion& path) {
+  const Subtask& subtask = task_.subtasks[id];
+  if (task_.rules[subtask.rule].needs.volunteers)
+    refuse("volunteers cannot see {}; remove 'verify', or put a link to it beside the task file", quote(path.text));
+  if (subtask.kind == SubtaskKind::command)
+    return void(std::ranges::move(sources_.absolute.inputs_for(path), std::back_inserter(absolute_inputs_)));
+  // The agents will expand its subtasks, and must then know what a glob matches here.
+  const auto is_typed = [](const Expansion::Wildcard& wildcard) { return wildcard.variable.empty(); };
+  if (!sources_.is_posted && std::ranges::any_of(path.wildcards, is_typed)) sources_.absolute.match(path);
 }
 
 void Connector::gather_name(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/task/file/junctions.hpp"
+#include "lib/task/file/kept_outputs.hpp"
 #include "lib/task/file/open_entries.hpp"
 
 namespace artel::task_file {
@@ -19,6 +20,7 @@ class Connector {
   void connect_command(SubtaskId id, const Scope& scope);
   void connect_placeholder(SubtaskId id, const Scope& scope);
   void gather_input(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered);
+  void gather_absolute(SubtaskId id, const Expansion& path);
   void gather_name(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered);
   void gather(SubtaskId id, const Text& entry, const Scope& scope, const SharedResolution& resolution,
               Gathered& gathered);
@@ -39,6 +41,8 @@ class Connector {
   Resolver resolver_{sources_, unordered_};
   Junctions junctions_{editor_, resolver_};
   OpenEntries open_entries_{unordered_, resolver_.names()};
+  KeptOutputs kept_{spec_, unordered_};
+  std::vector<std::string> absolute_inputs_;  // Of the subtask in hand.
   bool are_results_due_ = true;
 };
 

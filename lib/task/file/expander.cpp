@@ -37,7 +37,8 @@ struct Expander::Attempt {
   Feeds feeds{spec};
   Disk loop_disk{recipe.matched};
   Disk input_disk{recipe.found};
-  Sources sources{spec, feeds, loop_disk, input_disk, &recipe.dismissed, true};
+  AbsolutePaths absolute{Disk(recipe.absolute)};
+  Sources sources{spec, feeds, loop_disk, input_disk, absolute, &recipe.dismissed, true};
   Declarer declarer{sources, unordered};
   Connector connector{sources, unordered};
   CycleCheck cycle_check{spec, unordered.task};

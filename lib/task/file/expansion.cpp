@@ -84,7 +84,7 @@ std::string normal_path(std::string_view path) {
     if (part == ".." || path.starts_with('/')) {
       refuse(
           "{} leaves the task's folder; keep files beside the task file, or put a link to them there, and name them "
-          "with no '..' or leading '/'",
+          "with no '..'. Only an input may be an absolute path",
           quote(path));
     }
     if (part.size() > name_bytes_max) refuse("the name {} is over {} bytes; shorten it", quote(part), name_bytes_max);

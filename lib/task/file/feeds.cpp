@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/task/file/absolute_paths.hpp"
 #include "lib/task/file/mistake.hpp"
 
 namespace artel::task_file {
@@ -14,7 +15,7 @@ Expansion expand_blindly(const Spec& spec, RuleId rule, const Text& text, std::s
   const std::vector<std::string> values(unknown, std::string(unknown_value));
   return at_line(text.line, [&] {
     Expansion expansion = expand(text.value, {&spec.vars, spec.header.rules[rule].loop, values}, unset);
-    normal_path(expansion.text);
+    normal_path(unset == Unset::bind && is_absolute(expansion) ? below_the_root(expansion).text : expansion.text);
     return expansion;
   });
 }
@@ -75,6 +76,7 @@ void Feeds::find_feed(const Spec& spec, RuleId rule, const Axis& axis, std::size
                       const PatternIndex& directories) {
   const Expansion path =
       expand_blindly(spec, rule, {std::get<Axis::Pattern>(axis.source).path, axis.line}, earlier, Unset::bind);
+  if (is_absolute(path)) return;
   const Glob glob = Glob::parse(path, Brackets::sets);
   // `$sample/reads.fq` could match in any directory, such as the task's last `report/`, and surely does not mean to.
   const bool starts_bare = is_bare(glob.parts.front(), std::span(spec.header.rules[rule].loop).first(earlier));

@@ -72,6 +72,7 @@ Unroller::Search Unroller::begin_search(const Axis& axis, const Scope& scope) co
 
 Unroller::Rows Unroller::match(const Axis& axis, const Scope& scope) {
   Search search = begin_search(axis, scope);
+  if (is_absolute(search.path)) return match_absolute(std::move(search), axis);
   const std::size_t matched_before = unordered_.matched.size();
   if (!declared_) declared_.emplace(unordered_.outputs, no_disk_);
   if (search.feed != nullptr) find_feeders(search, *declared_, unordered_.unmade);
@@ -84,6 +85,16 @@ Unroller::Rows Unroller::match(const Axis& axis, const Scope& scope) {
     match_together(search);
   } else if (is_fed) {
     match_each(search);
+  }
+  return search.take_rows();
+}
+
+Unroller::Rows Unroller::match_absolute(Search search, const Axis& axis) {
+  const auto [glob, paths] = sources_.absolute.match(search.path);
+  if (paths.empty() && !unordered_.unmatched) unordered_.unmatched = {search.path, axis.line};
+  if (search.is_blind) match_together(search);
+  for (const std::string& path : paths) {
+    if (!search.is_blind) search.add_match(glob, path, nullptr);
   }
   return search.take_rows();
 }

@@ -18,6 +18,10 @@ struct Expanded {
 };
 
 [[noreturn]] void refuse_unmatched(const UnmatchedPattern& pattern, const UnorderedTask& unordered, Disk& disk) {
+  if (is_absolute(pattern.path)) {
+    refuse_at(pattern.line, "no file on this machine matches {}; if only other machines have them, list the values",
+              quote(pattern.path.text));
+  }
   const bool is_made = !Finder(unordered.outputs, disk).match(pattern.path).paths.empty() ||
                        !unordered.unmade.near(pattern.path).empty();
   refuse_at(
@@ -32,7 +36,7 @@ void drop_unread_shipped(Task& task, const TaskEditor& editor) {
   Table<FileId, FileId> new_id(task.files.size());
   std::size_t kept = 0;
   for (const FileId id : task.files.ids()) {
-    if (!task.files[id].maker && !editor.is_read(id) && !std::ranges::binary_search(task.results, id)) continue;
+    if (!task.files[id].maker && !editor.is_read(id) && !editor.is_result(id)) continue;
     new_id[id] = static_cast<FileId>(kept++);
     if (new_id[id] != id) task.files[new_id[id]] = std::move(task.files[id]);
   }
@@ -116,12 +120,13 @@ void refuse_increments(const Spec& spec) {
 
 }  // namespace
 
-Task expand_for_posting(const Spec& spec, Recipe& recipe, Disk disk) {
+Task expand_for_posting(const Spec& spec, Recipe& recipe, Disk disk, Disk root) {
   refuse_increments(spec);
   const Feeds feeds(spec);
   feeds.refuse_loops_over_own_outputs();
   Disk loop_disk = disk;
-  Expanded expanded = expand_all({spec, feeds, loop_disk, disk});
+  AbsolutePaths absolute(std::move(root));
+  Expanded expanded = expand_all({spec, feeds, loop_disk, disk, absolute});
   if (!expanded.has_placeholders) {
     if (!spec.stops.empty())
       refuse_at(spec.stops.at(spec.header.loops.front().variable).line,
@@ -130,10 +135,12 @@ Task expand_for_posting(const Spec& spec, Recipe& recipe, Disk disk) {
     return std::move(expanded.task);
   }
   recipe.dismissed = doubts_to_dismiss(expanded.task, expanded.doubts);
-  if (recipe.dismissed != expanded.doubts) expanded = expand_all({spec, feeds, loop_disk, disk, &recipe.dismissed});
+  if (recipe.dismissed != expanded.doubts)
+    expanded = expand_all({spec, feeds, loop_disk, disk, absolute, &recipe.dismissed});
   const std::set<std::string> matched(expanded.matched.begin(), expanded.matched.end());
   recipe.matched.assign(matched.begin(), matched.end());
   recipe.found = disk.found();
+  recipe.absolute = absolute.matched();
   expanded.task.recipe = encode_recipe(recipe);
   if (!expanded.task.loops.empty()) {
     assign_stages(spec, expanded.task);

@@ -76,12 +76,14 @@ std::string encode_recipe(const Recipe& recipe) {
     writer.number(index_of(reader));
     writer.number(index_of(maker));
   }
+  writer.paths(recipe.absolute);
   return std::move(writer.bytes);
 }
 
 Recipe decode_recipe(std::string_view bytes) {
   RecipeReader reader{bytes};
-  if (const std::size_t format = reader.number(); format != recipe_format) {
+  const std::size_t format = reader.number();
+  if (format == 0 || format > recipe_format) {
     throw InputError(
         fmt::format("the task's recipe is in format {}, and this artel reads format {}; upgrade artel here", format,
                     recipe_format));
@@ -95,6 +97,7 @@ Recipe decode_recipe(std::string_view bytes) {
   for (std::size_t left = reader.number(); left > 0; --left) {
     recipe.dismissed.insert({static_cast<RuleId>(reader.number()), static_cast<RuleId>(reader.number())});
   }
+  if (format > 1) recipe.absolute = reader.paths();
   RecipeReader::require(reader.rest.empty());
   return recipe;
 }

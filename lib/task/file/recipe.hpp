@@ -7,7 +7,7 @@
 
 namespace artel::task_file {
 
-inline constexpr std::size_t recipe_format = 1;
+inline constexpr std::size_t recipe_format = 2;
 
 using RulePairs = std::set<std::pair<RuleId, RuleId>>;
 
@@ -20,6 +20,7 @@ struct Recipe {
   std::vector<std::string> matched;           // What patterns see.
   std::vector<std::string> found;             // What inputs and results see.
   RulePairs dismissed;
+  std::vector<std::string> absolute;  // What absolute globs and patterns see, from the root.
 };
 
 std::string encode_recipe(const Recipe& recipe);

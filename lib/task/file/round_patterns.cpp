@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/task/file/absolute_paths.hpp"
 #include "lib/task/file/expansion.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/until.hpp"
@@ -117,6 +118,7 @@ RoundPatterns::RoundPatterns(const Spec& spec, std::span<const std::string> last
   std::vector<std::string> variables;
   for (const UntilLoop& loop : spec.header.loops) variables.push_back(loop.variable);
   for (const Text& result : spec.results.value_or(std::vector<Text>())) add_input(spec, result, variables, nullptr);
+  for (const Text& kept : spec.keep) add_input(spec, kept, {}, nullptr);
 }
 
 void RoundPatterns::add_input(const Spec& spec, const Text& text, std::span<const std::string> names,
@@ -132,6 +134,7 @@ void RoundPatterns::add_input(const Spec& spec, const Text& text, std::span<cons
     if (loop < open) known[index] = last_rounds_[loop];
   }
   at_line(text.line, [&] {
+    if (rule != nullptr && is_absolute(expand(text.value, {&spec.vars, names, unknown}, Unset::bind))) return;
     Input input{
         {text.value, {&spec.vars, names, unknown}, variable}, std::nullopt, std::nullopt, true, rule == nullptr};
     if (rule != nullptr && rule->is_in_loop) input.loop = rule->stage;

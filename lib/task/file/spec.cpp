@@ -19,7 +19,7 @@ namespace {
 
 constexpr auto task_keys =
     std::to_array<std::string_view>({"name", "vars", "params", "env", "shell", "subtasks", "results", "deadline",
-                                     "reward", "budget", "verify", "until", "priority", "$schema"});
+                                     "reward", "budget", "verify", "until", "priority", "keep", "$schema"});
 constexpr auto subtask_keys = std::to_array<std::string_view>({"run",        "inputs",
                                                                "outputs",    "foreach",
                                                                "after",      "env",
@@ -247,6 +247,8 @@ Spec read_spec(const Node& root, const std::string& default_name, const std::vec
   if (const Entry* budget = keys.find("budget")) task.budget = to_amount(read_amount(*budget, scope));
   if (const Entry* results = keys.find("results")) spec.results = read_texts(*results);
   if (spec.results) params.refuse_lists_in(*spec.results);
+  if (const Entry* keep = keys.find("keep")) spec.keep = read_texts(*keep);
+  params.refuse_lists_in(spec.keep);
   if (const Entry* until = keys.find("until")) read_until(*until, spec);
   read_rules(keys, sheets, params, spec);
   check_loops(spec);

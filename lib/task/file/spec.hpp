@@ -59,6 +59,7 @@ struct Spec {
   Vars vars;
   Table<RuleId, RuleSpec> rules;
   std::optional<std::vector<Text>> results;
+  std::vector<Text> keep;
   StringMap<Text> stops;  // By the variable under `until`.
   bool has_optional_outputs = false;
 };

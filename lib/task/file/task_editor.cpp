@@ -117,7 +117,21 @@ void TaskEditor::unlink(SubtaskId id) {
   }
 }
 
+void TaskEditor::set_absolute_inputs(SubtaskId subtask, std::vector<std::string> paths) {
+  sort_unique(paths);
+  count_links(paths.size());
+  for (const std::string& path : paths) count_text(path);
+  if (!paths.empty()) task_.subtasks[subtask].absolute_inputs = std::move(paths);
+}
+
+void TaskEditor::keep_on_the_board(FileId file) {
+  if (is_result_[file]) return;
+  set_result(file, true);
+  task_.files[file].is_only_kept = true;
+}
+
 void TaskEditor::set_result(FileId file, bool is_result) {
+  task_.files[file].is_only_kept = false;
   if (is_result_[file] == is_result) return;
   is_result_[file] = is_result;
   is_result ? task_.results.push_back(file) : void(std::erase(task_.results, file));

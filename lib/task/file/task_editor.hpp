@@ -41,6 +41,10 @@ class TaskEditor {
   }
   void unlink(SubtaskId subtask);
   void set_result(FileId file, bool is_result);
+  /// Makes it a result that `get` does not bring, unless it is one already.
+  void keep_on_the_board(FileId file);
+  bool is_result(FileId file) const { return is_result_[file]; }
+  void set_absolute_inputs(SubtaskId subtask, std::vector<std::string> paths);
   void clear_results();
 
   /// Until all is retired.

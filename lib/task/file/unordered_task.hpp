@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "lib/task/file/absolute_paths.hpp"
 #include "lib/task/file/feeds.hpp"
 #include "lib/task/file/finder.hpp"
 #include "lib/task/file/mistake.hpp"
@@ -97,6 +98,7 @@ struct Sources {
   const Feeds& feeds;
   Disk& loop_disk;
   Disk& input_disk;
+  AbsolutePaths& absolute;
   /// The doubts on which a reader does not wait. Null while they are only being gathered.
   const RulePairs* dismissed = nullptr;
   bool is_posted = false;

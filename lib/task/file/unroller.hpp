@@ -42,6 +42,7 @@ class Unroller {
   Search begin_search(const Axis& axis, const Scope& scope) const;
   Rows match(const Axis& axis, const Scope& scope);
   Rows match_source(const Axis& axis, const Scope& scope, const Awaited& awaited, const Batch* source);
+  Rows match_absolute(Search search, const Axis& axis);
   void find_feeders(Search& search, Finder& declared, const PatternIndex& unmade) const;
   void match_on_disk(Search& search);
   void match_together(Search& search);

@@ -26,7 +26,8 @@ SheetReader sheets_in(const fs::path& folder, Recipe& recipe) {
 
 LoadedTask expand_on_disk(const Spec& spec, const fs::path& folder, Recipe& recipe, const PathFilter& visibility) {
   const LocalFolder local(folder);
-  return {expand_for_posting(spec, recipe, Disk(local, visibility)), folder};
+  const LocalFolder root("/");
+  return {expand_for_posting(spec, recipe, Disk(local, visibility), Disk(root)), folder};
 }
 
 /// The task's own terms come first. Without a budget, a subtask's deadline has no effect.

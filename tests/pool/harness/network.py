@@ -44,6 +44,7 @@ class Network:
         self._listeners: list[socket.socket] = []
         self._stalled: set[Link] = set()
         self._cuts: dict[Link, tuple[int, Callable[[], None]]] = {}
+        self._stalls: dict[Link, int] = {}
         self._changed = threading.Condition()
 
     def front(self, name: str, port: int) -> int:
@@ -56,6 +57,10 @@ class Network:
     def stall(self, *links: Link) -> None:
         with self._changed:
             self._stalled.update(links)
+
+    def stall_after(self, link: Link, size: int) -> None:
+        """Once so many more bytes have crossed it."""
+        self._stalls[link] = self.sent[link] + size
 
     def heal(self) -> None:
         with self._changed:
@@ -103,6 +108,9 @@ class Network:
         with self._changed:
             self._changed.wait_for(lambda: link not in self._stalled)
             self.sent[link] += size
+            if link in self._stalls and self.sent[link] >= self._stalls[link]:
+                del self._stalls[link]
+                self._stalled.add(link)
             if link in self._cuts and carried >= self._cuts[link][0]:
                 self._cuts.pop(link)[1]()
                 return False

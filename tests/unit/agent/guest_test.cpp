@@ -21,10 +21,10 @@ Duration wait_until_gone(Story& story, const AgentMachine& agent) {
 
 TEST_CASE("a lone agent that is shut down finishes its run, parks what is wanted, and nothing runs twice") {
   Story story(1);
-  story.submit(strips(1, 10, false, {.work = 2s, .output_bytes = 1'000'000}));
+  story.submit(strips(1, 10, false, {.work = 400ms, .output_bytes = 1'000'000}));  // Not dear to make again.
   AgentMachine& agent = story.wait_for_start(4);
   agent.shut_down();
-  CHECK(wait_until_gone(story, agent) < 2100ms);
+  CHECK(wait_until_gone(story, agent) < 500ms);
   CHECK(story.runs() == 5);
   CHECK(story.board.disk.files.contains(story.runs(4).front().wrote.begin()->second));
   CHECK_FALSE(story.board.disk.files.contains(story.runs(3).front().wrote.begin()->second));

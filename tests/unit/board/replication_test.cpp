@@ -197,7 +197,7 @@ TEST_CASE("a forgotten task does not come back from a board that slept through i
 
 TEST_CASE("a file that a leaving agent parked stays until its task ends, and no longer") {
   Story story(1, {}, 1, 20s);
-  story.submit(strips(1, 4, false, {}));
+  story.submit(strips(1, 4, false, {.work = 400ms}));  // Not dear to make again.
   story.wait_for_start(1).shut_down();
   story.run_for(7h);
   const Digest parked = story.runs(1).at(0).wrote.begin()->second;

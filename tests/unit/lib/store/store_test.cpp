@@ -120,12 +120,12 @@ TEST_CASE_FIXTURE(OpenStore, "a linked file is copied, so that its other name ca
 TEST_CASE_FIXTURE(OpenStore, "a pipe is refused rather than waited for") {
   REQUIRE(::mkfifo((sample_tree() / "pipe").c_str(), 0600) == 0);
   CHECK_MENTIONS(complaint<Error>([&] { store.adopt_file(*this / "tree/pipe"); }), "not a file");
-  CHECK_MENTIONS(complaint<Error>([&] { store.adopt_directory(*this / "tree"); }), "not a file");
+  CHECK_MENTIONS(complaint<Error>([&] { store.adopt_directory(list_directory(*this / "tree"), false); }), "not a file");
   CHECK(fs::is_empty(store.partials()));
 }
 
 TEST_CASE_FIXTURE(OpenStore, "a damaged file is removed, and leaves no copy") {
-  const Blob blob = store.adopt_directory(sample_tree()).blob;
+  const Blob blob = store.adopt_directory(list_directory(sample_tree()), false).blob;
   write_file(store.path_of(blob.digest), random_bytes(200'000));
   SUBCASE("copied") { CHECK_THROWS_AS(store.copy_out(blob, *this / "out"), BlobDamaged); }
   SUBCASE("unpacked") { CHECK_THROWS_AS(store.unpack(blob, *this / "out"), BlobDamaged); }
@@ -136,14 +136,14 @@ TEST_CASE_FIXTURE(OpenStore, "a damaged file is removed, and leaves no copy") {
 
 TEST_CASE_FIXTURE(OpenStore, "a directory comes back whole, and packs to the same digest") {
   write_file(sample_tree() / "large", random_bytes(200'000));
-  const Blob blob = store.adopt_directory(*this / "tree").blob;
+  const Blob blob = store.adopt_directory(list_directory(*this / "tree"), false).blob;
   store.unpack(blob, *this / "out/");
   CHECK(read_file(*this / "out/-a \"b\" $c [д]") == "text");
   CHECK(fs::is_empty(*this / "out/sub/empty"));
   CHECK(is_executable(*this / "out/sub/run"));
   CHECK_FALSE(is_executable(*this / "out/large"));
   CHECK(fs::read_symlink(*this / "out/sub/link") == "../nowhere");
-  CHECK(store.adopt_directory(*this / "out").blob == blob);
+  CHECK(store.adopt_directory(list_directory(*this / "out"), false).blob == blob);
 }
 
 TEST_CASE_FIXTURE(OpenStore, "unpacking stays inside its target") {
@@ -161,11 +161,11 @@ TEST_CASE_FIXTURE(OpenStore, "unpacking stays inside its target") {
   CHECK_THROWS_AS(unpack_bytes(head + "d\0\1a"s + empty_file + "ee", "out"), Error);
   CHECK(fs::is_empty(*this / "outside"));
   CHECK_FALSE(fs::exists(*this / "x"));
-  CHECK_MENTIONS(complaint<InputError>([&] { unpack_bytes("artel-dir\2e", "newer"); }), "format 2");
+  CHECK_MENTIONS(complaint<InputError>([&] { unpack_bytes("artel-dir\3e", "newer"); }), "format 3");
 }
 
 TEST_CASE_FIXTURE(OpenStore, "a mangled pack is refused and leaves nothing, or else is exactly what it unpacks to") {
-  const std::string pack = *store.adopt_directory(sample_tree()).bytes;
+  const std::string pack = *store.adopt_directory(list_directory(sample_tree()), false).bytes;
   Random random(1);
   for (int round = 0; round < 500; ++round) {
     const std::string bytes = mangled(pack, random);
@@ -175,7 +175,7 @@ TEST_CASE_FIXTURE(OpenStore, "a mangled pack is refused and leaves nothing, or e
       CHECK_FALSE(fs::exists(*this / "out"));
       continue;
     }
-    CHECK(store.adopt_directory(*this / "out").blob.digest == digest_of(bytes));
+    CHECK(store.adopt_directory(list_directory(*this / "out"), false).blob.digest == digest_of(bytes));
     fs::remove_all(*this / "out");
   }
 }
@@ -212,12 +212,13 @@ TEST_CASE("a full disk is told apart, and leaves no partial file") {
 
   CHECK(store.free_bytes() < blob.size);
   CHECK_THROWS_AS(store.copy_out(blob, disk / "copy"), DiskFull);
-  CHECK_THROWS_AS(store.adopt_directory(elsewhere.path()), DiskFull);
+  CHECK_THROWS_AS(store.adopt_directory(list_directory(elsewhere.path()), false), DiskFull);
   CHECK_FALSE(fs::exists(disk / "copy"));
   CHECK(fs::is_empty(store.partials()));
 
   store.remove(blob.digest);
-  CHECK_THROWS_AS(store.unpack(store.adopt_directory(elsewhere.path()).blob, disk / "tree"), DiskFull);
+  CHECK_THROWS_AS(store.unpack(store.adopt_directory(list_directory(elsewhere.path()), false).blob, disk / "tree"),
+                  DiskFull);
   CHECK_FALSE(fs::exists(disk / "tree"));
 }
 

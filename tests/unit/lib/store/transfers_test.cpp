@@ -85,12 +85,28 @@ struct AgentAndBoard : Endpoints {
 /// In all of its partial files.
 std::uintmax_t bytes_arrived_at(const Endpoint& endpoint) {
   std::uintmax_t bytes = 0;
-  for (const fs::directory_entry& partial : fs::directory_iterator(endpoint.store.partials())) {
-    std::error_code gone;
-    const std::uintmax_t size = partial.file_size(gone);
-    if (!gone) bytes += size;
+  for (const fs::path& folder : {endpoint.store.partials(), endpoint.store.unfinished()}) {
+    for (const fs::directory_entry& partial : fs::directory_iterator(folder)) {
+      std::error_code gone;
+      const std::uintmax_t size = partial.file_size(gone);
+      if (!gone) bytes += size;
+    }
   }
   return bytes;
+}
+
+/// Stores a directory of files with these sizes. The same place and size give the same bytes.
+Blob tree_in(const Endpoint& endpoint, const std::vector<std::size_t>& sizes) {
+  const Scratch folder;
+  for (std::size_t place = 0; place < sizes.size(); ++place)
+    write_file(folder / std::to_string(10'000 + place), random_bytes(sizes[place], place));
+  return endpoint.store.adopt_directory(list_directory(folder.path()), false).blob;
+}
+
+bool has_whole_tree(const Endpoint& endpoint, const Blob& tree) {
+  const Scratch folder;
+  endpoint.store.unpack(tree, folder / "out");
+  return blob_of_directory(list_directory(folder / "out")) == tree;
 }
 
 /// The board has a file, and its first half is on the way down a chain of three: `agent`, `second` and `third`.
@@ -205,11 +221,11 @@ TEST_CASE_FIXTURE(AgentAndBoard, "a user's own files go up and come down, and ar
   CHECK(blob_of_file(home / "out") == blob);
 }
 
-TEST_CASE_FIXTURE(AgentAndBoard, "a transfer cut halfway fails at once, leaves nothing, and can be tried again") {
+TEST_CASE_FIXTURE(AgentAndBoard, "a transfer cut halfway fails at once, stores nothing, and can be tried again") {
   const Blob blob = board.store.put(random_bytes(large));
   relay.allow(large / 2);
   const TransferId id = fetch(agent, blob, board_address);
-  until([&] { return !fs::is_empty(agent.store.partials()); });
+  until([&] { return bytes_arrived_at(agent) > 0; });
   relay.cut();
   CHECK(outcome_of(id) == interrupted);
   CHECK_MENTIONS(problem, "connection");
@@ -336,26 +352,31 @@ TEST_CASE_FIXTURE(TwoAgents, "a spare that nobody takes is cleared away") {
   CHECK(hasty.store.has(blob.digest));
 }
 
-TEST_CASE_FIXTURE(TwoAgents, "a request to start beyond a file's end, or in mid-chunk, is refused") {
+TEST_CASE_FIXTURE(TwoAgents, "a request to start at a file's end, or beyond, is refused") {
   const Blob blob = source.store.put(random_bytes(large));
   Node asker(loop, pool(Role::agent));
   std::vector<bulk::Message> answers;
   asker.messenger.set_bulk_handlers({.on_received = [&](auto&&... given) {
     answers.push_back(bulk::decode(std::get<sizeof...(given) - 1>(std::tie(given...))).message);
   }});
-  for (const std::uint64_t offset : {std::uint64_t{1}, 1000 * bulk::chunk_bytes}) {
+  for (const std::uint64_t offset : {blob.size, 1000 * bulk::chunk_bytes}) {
     asker.messenger.send_bulk(source.address, bulk::encode({offset, bulk::Get{blob, offset}}));
   }
   until([&] { return answers.size() == 2; });
   for (const bulk::Message& answer : answers) CHECK_MENTIONS(std::get<bulk::Verdict>(answer).problem, "no chunk");
 }
 
-TEST_CASE("a board clears away an upload that was abandoned") {
+TEST_CASE("an upload that was abandoned can be cleared away, and is not at once") {
   AgentAndBoard network(200ms);
   network.relay.allow(large / 2);
   network.upload(network.agent, network.agent.store.put(random_bytes(large)), network.board_address);
-  network.until([&] { return !fs::is_empty(network.board.store.partials()); });
-  network.until([&] { return fs::is_empty(network.board.store.partials()); });
+  network.until([&] { return bytes_arrived_at(network.board) > 0; });
+  network.board.store.remove_unfinished();
+  CHECK(bytes_arrived_at(network.board) > 0);
+  network.until([&] {
+    network.board.store.remove_unfinished(0s);
+    return fs::is_empty(network.board.store.unfinished());
+  });
   CHECK(network.board.store.list().empty());
 }
 
@@ -397,6 +418,86 @@ TEST_CASE("mangled and random bytes are refused, or else decode to a sound messa
     }
     REQUIRE(bulk::encode(bulk::decode(again)) == again);
   }
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "a directory arrives whole, whichever of its files are there already") {
+  Random random(1);
+  std::vector<std::size_t> sizes{large / 2, 0, 5, 300'000, 0, 70'000, 1, large / 4, 9};
+  for (int version = 0; version < 25; ++version) {
+    const Blob tree = tree_in(source, sizes);
+    CHECK(outcome_of(fetch(fetcher, tree, source.address)) == done);
+    CHECK(has_whole_tree(fetcher, tree));
+    for (std::size_t& size : sizes) size += random.chance(0.25) ? 1 : 0;
+  }
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "a directory whose index takes several chunks arrives") {
+  std::vector<std::size_t> sizes(6000, 0);
+  sizes.back() = large;
+  const Blob tree = tree_in(source, sizes);
+  CHECK(outcome_of(fetch(fetcher, tree, source.address)) == done);
+  CHECK(source.store.parts_of(tree.digest).front().size > bulk::chunk_bytes);
+  CHECK(fetcher.store.is_intact(tree.digest));
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "a file that is the stream of a directory stays a file") {
+  source.store.copy_out(tree_in(source, {large}), source.scratch / "stream");
+  const Blob file = source.store.adopt_file(source.scratch / "stream").blob;
+  CHECK(outcome_of(fetch(fetcher, file, source.address)) == done);
+  CHECK(fetcher.store.read(file.digest).size() == file.size);
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "a source finds the damaged file in its directory, and reports the directory lost") {
+  const Blob tree = tree_in(source, {large / 2, large / 2});
+  write_file(source.store.trees().open(tree.digest).path_of(1), random_bytes(large / 2, 7));
+  CHECK(outcome_of(fetch(fetcher, tree, source.address)) == missing);
+  CHECK(source.lost == std::vector{tree.digest});
+  CHECK(fetcher.store.list().empty());
+  CHECK(fs::is_empty(fetcher.store.trees().shared()));
+}
+
+TEST_CASE_FIXTURE(AgentAndBoard, "only the new files of a directory are sent, either way") {
+  bool is_upload = false;
+  SUBCASE("up") { is_upload = true; }
+  SUBCASE("down") { is_upload = false; }
+  Endpoint& from = is_upload ? agent : board;
+  Endpoint& to = is_upload ? board : agent;
+  tree_in(to, {large, large, 0, large});
+  const Blob tree = tree_in(from, {large, large, 2, large});
+  relay.allow(2 * bulk::chunk_bytes);
+  CHECK(outcome_of(is_upload ? upload(agent, tree, board_address) : fetch(agent, tree, board_address)) == done);
+  CHECK(has_whole_tree(to, tree));
+}
+
+TEST_CASE_FIXTURE(AgentAndBoard, "a transfer that was cut goes on where it stopped") {
+  Blob blob;
+  SUBCASE("a file") { blob = board.store.put(random_bytes(3 * large)); }
+  SUBCASE("a directory") { blob = tree_in(board, {large / 2, 5 * large / 2}); }
+  relay.allow(2 * large);
+  const TransferId first = fetch(agent, blob, board_address);
+  until([&] { return agent.transfers.position_of(first) > 3 * large / 2; });
+  relay.cut();
+  CHECK(outcome_of(first) == interrupted);
+  relay.allow(2 * large);
+  CHECK(outcome_of(fetch(agent, blob, board_address)) == done);
+  CHECK(agent.store.is_intact(blob.digest));
+  CHECK(fs::is_empty(agent.store.unfinished()));
+}
+
+TEST_CASE_FIXTURE(TwoAgents, "what a cut transfer left is not believed") {
+  const Blob blob = source.store.put(random_bytes(large));
+  write_file(fetcher.store.unfinished() / (to_string(blob.digest) + ".part"), random_bytes(large / 2, 2));
+  CHECK(outcome_of(fetch(fetcher, blob, source.address)) == interrupted);
+  CHECK(outcome_of(fetch(fetcher, blob, source.address)) == done);
+  CHECK(fetcher.store.read(blob.digest) == random_bytes(large));
+}
+
+TEST_CASE_FIXTURE(RelayChain, "a directory is passed on as it arrives") {
+  blob = tree_in(board, {1000, large - 100'000, 0, 90'000});
+  start();
+  relay.allow(large);
+  for (const TransferId transfer : transfers) CHECK(outcome_of(transfer) == done);
+  CHECK(has_whole_tree(third, blob));
 }
 
 }  // namespace artel::test

@@ -115,6 +115,8 @@ std::vector<Message> samples() {
       Collect{{{}}},
       QueueQuery{},
       QueueReport{{{}}},
+      Forget{{TaskId{1}}},
+      KeepFiles{.digests = {{}}},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},
@@ -138,7 +140,8 @@ std::vector<Message> samples() {
                                         .pins = {{.receipt = Receipt{}}},
                                         .parked = {{}},
                                         .shares = {{"ann"}}},
-                                Checkpointed{}};
+                                Checkpointed{},
+                                PathsLacked{{1}}};
   REQUIRE(facts.size() == std::variant_size_v<Fact>);
   for (const Fact& fact : facts)
     messages.emplace_back(Sync{.spans = {{.entries = {{1s, fact}}}}, .inline_files = {{{}, "bytes"}}});
