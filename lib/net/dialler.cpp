@@ -27,7 +27,8 @@ constexpr int watched_events = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_CONNECT_RETRIED |
 }  // namespace
 
 Dialler::Dialler(Loop& loop, zmq::context_t& context, const Identity& identity, Target target, Handlers handlers)
-    : context_(context),
+    : loop_(loop),
+      context_(context),
       identity_(identity),
       target_(std::move(target)),
       handlers_(std::move(handlers)),
@@ -38,7 +39,9 @@ Dialler::Dialler(Loop& loop, zmq::context_t& context, const Identity& identity, 
   redial_.set_after({});
 }
 
-void Dialler::send(std::string frame) {
+void Dialler::send(std::string frame) { bulk_ ? bulk_->send(std::move(frame)) : send_over_curve(std::move(frame)); }
+
+void Dialler::send_over_curve(std::string frame) {
   if (backlog_.is_full()) return;
   zmq::message_t message = backlog_.frame(std::move(frame));
   socket_->send({&message, 1});
@@ -49,6 +52,7 @@ void Dialler::close(Duration linger) {
   redial_.cancel();
   socket_.close(callee_ ? linger : Duration());
   callee_.reset();
+  BulkConnection::retire(bulk_);
 }
 
 void Dialler::reopen() {
@@ -93,6 +97,7 @@ void Dialler::on_frame(std::string_view frame) {
   if (is_probing_) return end_probe(frame.starts_with(signature_first_byte));
   if (frame_tag_of(frame) == Tag::denial) return deny(Denial::stated, "refuses us: " + printable(frame.substr(1)));
   if (!callee_) return on_greeting(frame);
+  if (bulk_) return bulk_->on_curve_frame(frame);
   handlers_.on_frame(Greeting(*callee_), frame);  // A copy, since the handler may close us.
 }
 
@@ -109,7 +114,19 @@ void Dialler::on_greeting(std::string_view frame) {
   round_trip_ = round_trip_on(descriptor_);
   has_failed_ = false;
   denial_reported_.reset();
+  if (target_.channel == Channel::bulk) open_bulk(callee);
   handlers_.on_established(callee);
+}
+
+void Dialler::open_bulk(const Greeting& callee) {
+  BulkConnection::Curve curve{.descriptor = descriptor_,
+                              .send = std::bind_front(&Dialler::send_over_curve, this),
+                              .backlog = [this] { return backlog_.bytes(); }};
+  BulkConnection::Handlers handlers{.on_frame = std::bind_front(handlers_.on_frame, callee), .on_broken = [this] {
+                                      start_over(redial_first);
+                                      handlers_.on_closed();
+                                    }};
+  bulk_ = std::make_shared<BulkConnection>(loop_, std::move(curve), target_.upgrade_from, std::move(handlers));
 }
 
 void Dialler::on_event(int event, int value) {
@@ -183,6 +200,7 @@ void Dialler::start_over(Duration pause) {
   descriptor_ = -1;
   shook_hands_ = false;
   callee_.reset();
+  BulkConnection::retire(bulk_);
   redial_.set_after(pause);
 }
 

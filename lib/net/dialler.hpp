@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "lib/io/log.hpp"
+#include "lib/net/bulk_connection.hpp"
 #include "lib/net/identity.hpp"
 #include "lib/net/socket.hpp"
 
@@ -20,6 +22,7 @@ class Dialler {
     Channel channel = Channel::control;
     NodeId node{};  // If it is set, no other will do.
     bool is_board = false;
+    TimePoint upgrade_from;  // Until then, files stay on CURVE.
   };
 
   enum class Denial : std::uint8_t {
@@ -51,10 +54,12 @@ class Dialler {
   /// Something has accepted the connection.
   bool is_connected() const { return descriptor_ >= 0; }
   Duration round_trip() const { return round_trip_; }
-  std::uint64_t traffic() const { return traffic_on(descriptor_); }
+  std::uint64_t traffic() const { return bulk_ ? bulk_->traffic() : traffic_on(descriptor_); }
 
  private:
   void dial();
+  void send_over_curve(std::string frame);
+  void open_bulk(const Greeting& callee);
   void on_frame(std::string_view frame);
   void on_greeting(std::string_view frame);
   void on_event(int event, int value);
@@ -65,6 +70,7 @@ class Dialler {
   void start_over(Duration pause);
   void report_failure();
 
+  Loop& loop_;
   zmq::context_t& context_;
   const Identity& identity_;
   Target target_;
@@ -72,7 +78,8 @@ class Dialler {
   MonitoredSocket socket_;
   Timer redial_;
   SendBudget backlog_;
-  std::optional<Greeting> callee_;  // While it is established.
+  std::optional<Greeting> callee_;        // While it is established.
+  std::shared_ptr<BulkConnection> bulk_;  // Likewise, on that channel.
   TimePoint connected_;
   Duration round_trip_{};
   int descriptor_ = -1;

@@ -53,4 +53,22 @@ Relayed decode_relayed(std::string_view frame) {
           .frame = reader.rest()};
 }
 
+std::string encode(const Upgrade& upgrade) {
+  ByteWriter writer;
+  writer.number(static_cast<std::uint8_t>(Tag::upgrade)).number(static_cast<std::uint8_t>(upgrade.step));
+  writer.number(static_cast<std::uint8_t>(upgrade.cipher)).number(static_cast<std::uint8_t>(upgrade.is_local));
+  return writer.number(upgrade.port).number(upgrade.source_port).array(upgrade.secret).take();
+}
+
+Upgrade decode_upgrade(std::string_view frame) {
+  ByteReader reader(frame.substr(1));
+  Upgrade upgrade{.step = static_cast<Upgrade::Step>(reader.number<std::uint8_t>()),
+                  .cipher = static_cast<Cipher>(reader.number<std::uint8_t>()),
+                  .is_local = reader.number<std::uint8_t>() != 0,
+                  .port = reader.number<std::uint16_t>(),
+                  .source_port = reader.number<std::uint16_t>()};
+  reader.array(upgrade.secret);
+  return upgrade;
+}
+
 }  // namespace artel

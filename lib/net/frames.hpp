@@ -6,6 +6,7 @@
 
 #include "lib/net/address.hpp"
 #include "lib/net/credential.hpp"
+#include "lib/net/frame_cipher.hpp"
 
 // What crosses a connection, below messages. Decoders take a whole frame, and throw InputError.
 namespace artel {
@@ -18,11 +19,16 @@ enum class Tag : char {
   denial = 'x',
   revocations = 'v',
   relay = 'r',
-  goodbye = 'f'
+  goodbye = 'f',
+  upgrade = 'u',
+  compressed = 'z'
 };
 
 /// Each has connections of its own.
 enum class Channel : char { control = 'c', bulk = 'b' };
+
+/// The most that a frame may hold on a data connection, or once it is expanded: a chunk, with room for its headers.
+inline constexpr std::size_t bulk_frame_bytes_max = std::size_t{260} * 1024;
 
 inline Tag frame_tag_of(std::string_view frame) { return static_cast<Tag>(frame.empty() ? '\0' : frame.front()); }
 std::string make_frame(Tag tag, std::string_view body);
@@ -61,5 +67,25 @@ struct Relayed {
 std::string encode(const Relayed& relayed);
 /// The result points into the frame.
 Relayed decode_relayed(std::string_view frame);
+
+/// A step in moving a bulk connection's frames from CURVE to a data connection. It is itself sent over CURVE.
+struct Upgrade {
+  enum class Step : char {
+    request = 'r',   // From the side that dialled: its best cipher, and the connection as it sees that.
+    offer = 'o',     // The cipher, the secret, and the port to dial. There is no answer if there can be no offer.
+    switched = 's',  // From each side: my further frames are on the data connection.
+    broken = 'b',    // From the side that listens: hang up.
+  };
+
+  Step step = Step::request;
+  Cipher cipher = Cipher::chacha20_poly1305;
+  bool is_local = false;  // Both ends have one address, so a Unix socket will do.
+  std::uint16_t port = 0;
+  std::uint16_t source_port = 0;
+  Key secret{};
+};
+
+std::string encode(const Upgrade& upgrade);
+Upgrade decode_upgrade(std::string_view frame);
 
 }  // namespace artel

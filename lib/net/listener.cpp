@@ -53,7 +53,8 @@ std::string_view advice_for(int error) {
 }  // namespace
 
 Listener::Listener(Loop& loop, const Identity& identity, Handlers handlers)
-    : identity_(identity),
+    : loop_(loop),
+      identity_(identity),
       handlers_(std::move(handlers)),
       gate_(loop, std::bind_front(&Listener::authenticate, this)),
       router_(loop, std::bind_front(&Listener::on_message, this), std::bind_front(&Listener::on_event, this)),
@@ -101,8 +102,14 @@ Address Listener::listen(zmq::context_t& context, HostPort place, const std::str
 
 void Listener::send(const Address& to, std::string frame) {
   const auto found = connections_.find(to);
-  if (found == connections_.end() || found->second.backlog.is_full()) return;
-  std::array frames{zmq::message_t(found->second.routing_id), found->second.backlog.frame(std::move(frame))};
+  if (found == connections_.end()) return;
+  const Connection& connection = found->second;
+  connection.bulk ? connection.bulk->send(std::move(frame)) : send_over_curve(connection, std::move(frame));
+}
+
+void Listener::send_over_curve(const Connection& connection, std::string frame) {
+  if (connection.backlog.is_full()) return;
+  std::array frames{zmq::message_t(connection.routing_id), connection.backlog.frame(std::move(frame))};
   router_->send(frames);
 }
 
@@ -133,6 +140,7 @@ void Listener::close(Duration linger) {
   answering_.cancel();
   awaiting_.cancel();
   awaited_.clear();
+  for (auto& [name, connection] : connections_) BulkConnection::retire(connection.bulk);
   connections_.clear();
   names_.clear();
   lines_.clear();
@@ -140,7 +148,8 @@ void Listener::close(Duration linger) {
 
 std::uint64_t Listener::traffic(const Address& name) const {
   const auto found = connections_.find(name);
-  return found == connections_.end() ? 0 : traffic_on(found->second.descriptor);
+  if (found == connections_.end()) return 0;
+  return found->second.bulk ? found->second.bulk->traffic() : traffic_on(found->second.descriptor);
 }
 
 std::optional<Address> Listener::line_from(NodeId node) const {
@@ -184,6 +193,7 @@ void Listener::on_message(Socket::Frames frames) {
       found->second.is_last = true;
       return;
     }
+    if (found->second.bulk) return found->second.bulk->on_curve_frame(payload.to_string_view());
     // A copy, since the handler may expel this very connection.
     return handlers_.on_frame(name, Greeting(found->second.caller), payload.to_string_view());
   }
@@ -222,7 +232,16 @@ void Listener::admit(int descriptor, const Knock& knock) {
     awaited_.erase(caller.node);
   }
   send(name, std::move(greeting));
+  if (caller.channel == Channel::bulk) open_bulk(name, connections_.at(name));
   handlers_.on_opened(name, caller);
+}
+
+void Listener::open_bulk(const Address& name, Connection& connection) {
+  BulkConnection::Curve curve{.descriptor = connection.descriptor,
+                              .send = std::bind_front(&Listener::send_over_curve, this, std::cref(connection)),
+                              .backlog = [&connection] { return connection.backlog.bytes(); }};
+  BulkConnection::Handlers handlers{.on_frame = std::bind_front(handlers_.on_frame, name, connection.caller)};
+  connection.bulk = std::make_shared<BulkConnection>(loop_, std::move(curve), std::nullopt, std::move(handlers));
 }
 
 void Listener::deny(const std::string& routing_id, std::string_view reason) {
@@ -233,7 +252,8 @@ void Listener::deny(const std::string& routing_id, std::string_view reason) {
 void Listener::forget(int descriptor) {
   const auto name = names_.extract(descriptor);
   if (!name) return;
-  const Connection connection = std::move(connections_.extract(name.mapped()).mapped());
+  Connection connection = std::move(connections_.extract(name.mapped()).mapped());
+  BulkConnection::retire(connection.bulk);
   const Greeting& caller = connection.caller;
   if (is_agents_line(caller)) {
     std::erase(lines_[caller.node], name.mapped());

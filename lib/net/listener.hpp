@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "lib/io/log.hpp"
+#include "lib/net/bulk_connection.hpp"
 #include "lib/net/handshake_guard.hpp"
 #include "lib/net/identity.hpp"
 #include "lib/net/socket.hpp"
@@ -52,6 +54,7 @@ class Listener {
     Greeting caller;
     Duration round_trip;
     SendBudget backlog;
+    std::shared_ptr<BulkConnection> bulk;  // On that channel.
     bool doubted = false;
     bool is_last = false;  // Its agent is leaving, or has been expelled.
   };
@@ -75,11 +78,14 @@ class Listener {
   void on_message(Socket::Frames frames);
   void answer_knocks();
   void admit(int descriptor, const Knock& knock);
+  void open_bulk(const Address& name, Connection& connection);
+  void send_over_curve(const Connection& connection, std::string frame);
   void deny(const std::string& routing_id, std::string_view reason);
   void forget(int descriptor);
   void give_up_on_overdue();
   void look_again();
 
+  Loop& loop_;
   const Identity& identity_;
   Handlers handlers_;
   Socket gate_;

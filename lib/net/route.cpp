@@ -119,7 +119,7 @@ void Route::match_diallers(const HostPort& place) {
   });
   for (const std::string& literal : literals) {
     if (find_dialler(place, literal) != nullptr) continue;
-    const Dialler::Target target{place, literal, plan_.channel, node(), plan_.is_board};
+    const Dialler::Target target{place, literal, plan_.channel, node(), plan_.is_board, plan_.upgrade_from};
     Dialler::Handlers handlers{.on_established = std::bind_front(&Route::on_established, this, target),
                                .on_frame = handlers_.on_frame,
                                .on_closed = std::bind_front(&Route::on_dialler_closed, this, target),

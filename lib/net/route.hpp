@@ -24,7 +24,8 @@ class Route {
     Endpoints endpoints;
     Channel channel = Channel::control;
     bool is_board = false;
-    Duration head_start{};  // How long dialling may take before a detour is sought.
+    Duration head_start{};   // How long dialling may take before a detour is sought.
+    TimePoint upgrade_from;  // Until then, files stay on CURVE.
   };
 
   /// The messenger's other connections.

@@ -21,6 +21,8 @@ constexpr Duration head_start = 200ms;
 constexpr Duration proven_head_start = 700ms;
 /// By then an agent that has redialled has spoken on its new connection, so that a board never misses it.
 constexpr Duration closed_line_delay = 3s;
+/// After a bulk connection fails, files stay on CURVE for this long, in case only data connections are being harmed.
+constexpr Duration upgrade_pause = 60s;
 
 /// Somebody who called us through another node: `#CALLER>VIA`.
 struct RelayedCaller {
@@ -84,6 +86,7 @@ void Router::send_to_daemons(const std::string& frame) {
 
 void Router::hang_up(const Address& address, Channel channel) {
   if (const Route* route = find({address, channel})) listener_.doubt(route->node());
+  if (channel == Channel::bulk) pause_upgrades(address);
   drop({address, channel});
 }
 
@@ -148,6 +151,8 @@ Route* Router::route_for(const Line& line) {
   }
   const NodeId node = plan.endpoints.node;
   plan.head_start = find_direct({address, Channel::control}) != nullptr ? proven_head_start : head_start;
+  if (const auto paused = upgrades_paused_until_.find(address); paused != upgrades_paused_until_.end())
+    plan.upgrade_from = paused->second;
   if (node != NodeId{}) addresses_[{node, channel}] = address;
 
   Dialler::Handlers handlers{.on_established =
@@ -186,6 +191,11 @@ Route::Detours Router::detours_for(NodeId node, Channel channel) {
                 return longest;
               },
           .send = [this, channel](const Address& via, std::string frame) { send(via, channel, std::move(frame)); }};
+}
+
+void Router::pause_upgrades(const Address& address) {
+  std::erase_if(upgrades_paused_until_, [](const auto& paused) { return paused.second <= Loop::now(); });
+  upgrades_paused_until_[address] = Loop::now() + upgrade_pause;
 }
 
 void Router::drop(const Line& line) {
@@ -261,7 +271,10 @@ void Router::on_resolved(const std::string& name) {
 }
 
 void Router::on_route_closed(const Line& line) {
-  if (line.second == Channel::bulk) drop(line);
+  if (line.second == Channel::bulk) {
+    pause_upgrades(line.first);
+    drop(line);
+  }
   if (!std::exchange(has_gone_routes_, true)) eviction_.set_after(down_idle_max);
   for (const auto& [other, route] : routes_) {
     if (other.second == line.second) route->on_detour_closed(line.first);

@@ -55,6 +55,7 @@ class Router {
   const Dialler* find_direct(const Line& line) const;
   Route* route_for(const Line& line);
   Route::Detours detours_for(NodeId node, Channel channel);
+  void pause_upgrades(const Address& address);
   void drop(const Line& line);
   void drop_if(const std::function<bool(const Route&)>& is_needless);
   void evict_idle();
@@ -79,7 +80,8 @@ class Router {
   Relay relay_;
   std::map<Line, std::shared_ptr<Route>> routes_;
   std::map<std::pair<NodeId, Channel>, Address> addresses_;  // Of the routes to agents.
-  std::vector<ClosedLine> closed_lines_;                     // Oldest first.
+  std::map<Address, TimePoint> upgrades_paused_until_;
+  std::vector<ClosedLine> closed_lines_;  // Oldest first.
   Timer reporting_;
   std::set<Address> strange_boards_;
   bool has_met_a_board_ = false;  // Then our pool file is not what is wrong.

@@ -170,6 +170,8 @@ std::uint64_t traffic_on(int descriptor) {
   return info.tcpi_bytes_received + info.tcpi_bytes_acked;
 }
 
+std::size_t unsent_on(int descriptor) { return tcp_info_of(descriptor).tcpi_notsent_bytes; }
+
 Duration round_trip_on(int descriptor) {
   return std::min<Duration>(std::chrono::microseconds(tcp_info_of(descriptor).tcpi_min_rtt), 1s);
 }

@@ -26,6 +26,7 @@ inline constexpr int io_thread_count = 2;
 class SendBudget {
  public:
   bool is_full() const;
+  std::size_t bytes() const { return *bytes_; }
   /// A frame that counts until ZeroMQ has written or dropped it.
   zmq::message_t frame(std::string bytes) const;
 
@@ -90,6 +91,8 @@ class MonitoredSocket {
 
 /// The bytes that a TCP connection has received, and had acknowledged. Zero if the descriptor is none.
 std::uint64_t traffic_on(int descriptor);
+/// The bytes that a TCP connection has taken, and not yet sent. Zero if the descriptor is none.
+std::size_t unsent_on(int descriptor);
 /// The shortest round trip that a TCP connection has seen, up to a second. Zero if the descriptor is none.
 Duration round_trip_on(int descriptor);
 

@@ -121,7 +121,7 @@ class Rival(Contender):
         if self.name == "Dask":
             local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
             return [self.programs / "dask", "worker", f"tcp://127.0.0.1:{port}", "--nthreads", "1", *local]
-        offer = ["--cores", "1", "--gpus", "0"]
+        offer = ["--cores", "1", "--gpus", "0", "--feature", name]
         return [self.programs / "vine_worker", *offer, "--workspace", name, "127.0.0.1", str(port)]
 
     def _launch(self, steps: list[Step], count: int, meddle: Meddler, warm: bool) -> tuple[float, float, float]:

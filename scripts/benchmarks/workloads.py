@@ -12,6 +12,7 @@ class Step:
     inputs: list[str] = field(default_factory=list)
     writes: bool = True  # A file with the step's name.
     level: int = 0  # It reads only from lower ones.
+    worker: str = ""  # The only one that may run it. Only TaskVine heeds this.
 
     @property
     def outputs(self) -> list[str]:

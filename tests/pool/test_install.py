@@ -15,7 +15,7 @@ from harness.processes import ARTEL, ROOT
 BUILD = ARTEL.parent
 OWN_ENVIRONMENT = dict(os.environ)  # With the HOME in which ccache keeps the build's objects.
 SMALL_PLATE = ["--set", "steps=3", "--set", "sweeps=2", "--set", "width=32", "--set", "height=24"]
-LIBRARIES = re.compile(r"lib(zmq|sodium|pgm|norm|SQLiteCpp|sqlite3|yaml|fmt|spdlog|stdc\+\+)[-.]")
+LIBRARIES = re.compile(r"lib(zmq|sodium|crypto|pgm|norm|SQLiteCpp|sqlite3|yaml|fmt|spdlog|stdc\+\+)[-.]")
 
 needs_packages = pytest.mark.skipif(not (BUILD / "CPackConfig.cmake").exists(), reason="this build is not portable")
 

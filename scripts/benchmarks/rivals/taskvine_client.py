@@ -22,6 +22,8 @@ def run(manager: Any, steps: list[dict[str, Any]]) -> None:
         if unmade[step["name"]] > 0:
             return
         task = taskvine.Task(step["command"], cores=1, tag=step["name"])
+        if step["worker"]:
+            task.add_feature(step["worker"])
         for add, names in ((task.add_input, step["inputs"]), (task.add_output, step["outputs"])):
             for name in names:
                 add(files[name], name)
