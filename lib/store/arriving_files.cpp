@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "lib/store/incoming_tree.hpp"
+#include "lib/store/spare_file.hpp"
 
 namespace artel {
 namespace {
@@ -122,11 +123,10 @@ class ArrivingInStore final : public PartialFile {
     if (room_in(store_.partials()) < lacking) fail_to("write in", store_.partials(), ENOSPC);
   }
 
-  /// Where files can be cloned, a copy costs nothing later either.
   void begin_spare() {
     if (room_in(store_.partials()) / ample_room_factor < blob.size) return;
     try_on_spare([this] {
-      if (spare_.emplace(partial_in(store_.partials()), blob.executable).clone(file_->descriptor())) spare_.reset();
+      if (spare_.emplace(partial_in(store_.partials()), blob, file_->descriptor()).is_needless()) spare_.reset();
     });
   }
 
@@ -152,13 +152,13 @@ class ArrivingInStore final : public PartialFile {
   void close(bool is_cut_short) override {
     if (file_ && !is_cut_short) file_->discard();
     if (tree_) tree_->close(is_cut_short);
-    file_.reset();
     spare_.reset();
+    file_.reset();
   }
 
   const Store& store_;
   std::optional<IncomingFile> file_;
-  std::optional<NewFile> spare_;
+  std::optional<SpareFile> spare_;
   std::optional<FileReader> reader_;
   std::optional<std::uint64_t> index_size_;  // While what may be an index is arriving.
   std::optional<IncomingTree> tree_;

@@ -43,7 +43,7 @@ def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tu
         "transfer": (partial(transfer.transfer, rivals), 3),
         "gigabit": (transfer.gigabit, 3),
         "spread": (transfer.spread, 3),
-        "reference": (large_data.reference, 3),
+        "reference": (partial(large_data.reference, arguments.baseline), 3),
         "unchanged": (partial(large_data.unchanged, arguments.gigabytes * 10**9), 1),
         "warm": (warm.warm, 3),
         "steps": (steps.steps, 3),
@@ -97,6 +97,9 @@ def parse_arguments() -> argparse.Namespace:
     ):
         parser.add_argument(f"--{name}", type=at_least(least), default=usual, metavar="N", help=f"{what} ({usual})")
     parser.add_argument("--trace", type=Path, action="append", metavar="FILE", help="for simulator; may be repeated")
+    parser.add_argument(
+        "--baseline", type=lambda path: Path(path).resolve(), metavar="PROGRAM", help="for reference: another release"
+    )
     known = list(sections(parser.parse_args([]), []))
     choice = f"{', '.join(known)}; or headline, for those up to {HEADLINE[-1]}"
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{choice} (default: all)")

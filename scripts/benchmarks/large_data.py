@@ -13,6 +13,7 @@ from statistics import median
 from .figures import Figure, Sample
 from .pool import BUILD, Pool, Task, new_pool
 from .processes import cpu_seconds
+from .transfer import SETTLING_SECONDS
 
 MEBIBYTE = 1 << 20
 GIBIBYTE = 1 << 30
@@ -52,9 +53,10 @@ def written_bytes(pids: list[int]) -> int:
     return sum(int(count["write_bytes"]) for count in counts)
 
 
-def cost_of_shipping(count: int, reference: Path) -> tuple[float, float]:
+def cost_of_shipping(count: int, reference: Path, program: Path = BUILD / "artel") -> tuple[float, float]:
     """The GiB that are written, and the CPU time of the client, board, agents and keepers."""
-    with new_pool(AGENTS) as pool:
+    time.sleep(SETTLING_SECONDS)
+    with new_pool(AGENTS, program=program) as pool:
         (pool.folder / "ref").symlink_to(reference)
         pool.warm_up()
         pool.wait_until_idle()
@@ -73,7 +75,7 @@ def run_directly(pool: Pool, reference: Path) -> None:
         list(threads.map(run, range(1, FEW + 1)))
 
 
-def reference() -> Sample:
+def reference(baseline: Path | None) -> Sample:
     with tempfile.TemporaryDirectory() as folder:
         sample: Sample = {}
         spent = {}
@@ -83,9 +85,14 @@ def reference() -> Sample:
             written, spent[count] = cost_of_shipping(count, path)
             sample[Figure(f"reference: {count} readers, written", "GiB", at_most=6 if count == FEW else 9)] = written
             sample[Figure(f"reference: {count} readers, CPU time", "s")] = spent[count]
+        if baseline:
+            written, before = cost_of_shipping(FEW, path, baseline)
+            sample[Figure("reference: the baseline, written", "GiB")] = written
+            sample[Figure("reference: the baseline, CPU time", "s")] = before
+            sample[Figure("reference: CPU time / the baseline's", at_most=0.167)] = spent[FEW] / before
         with new_pool(AGENTS) as pool:
             pool.warm_up()
-            turns = [(pool.run(readers(FEW, path)), timed(lambda: run_directly(pool, path))) for _ in range(5)]
+            turns = [(pool.run(readers(FEW, path)), timed(lambda: run_directly(pool, path))) for _ in range(TIMINGS)]
         ours, direct = map(median, zip(*turns, strict=True))
         return sample | {
             Figure(f"reference: CPU time, {MANY} readers / {FEW}", at_most=1.5): spent[MANY] / spent[FEW],

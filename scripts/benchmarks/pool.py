@@ -22,8 +22,9 @@ Task = dict[str, Any]
 class Pool:
     """Each daemon is on a host of its own name, and the user is on the board's."""
 
-    def __init__(self, folder: Path, network: Network) -> None:
+    def __init__(self, folder: Path, network: Network, program: Path) -> None:
         self.folder = folder
+        self._program = program
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
         self._network = network
         self._port = free_port()
@@ -87,7 +88,7 @@ class Pool:
         return "task.json"
 
     def call(self, *arguments: str) -> str:
-        command = [*self._network.on("board"), str(BUILD / "artel"), *arguments]
+        command = [*self._network.on("board"), str(self._program), *arguments]
         result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
         if result.returncode != 0:
             raise RuntimeError(f"artel {' '.join(arguments)} failed:\n{result.stderr}{result.stdout}")
@@ -96,7 +97,7 @@ class Pool:
     def _start(self, role: str, name: str, *options: str) -> None:
         command = [
             *self._network.on(name),
-            str(BUILD / "artel"),
+            str(self._program),
             role,
             "--pool",
             f"{role}.pool",
@@ -109,10 +110,12 @@ class Pool:
 
 
 @contextmanager
-def new_pool(agents: int, *agent_options: str, network: Network | None = None) -> Iterator[Pool]:
+def new_pool(
+    agents: int, *agent_options: str, network: Network | None = None, program: Path = BUILD / "artel"
+) -> Iterator[Pool]:
     """Its agents are agent-1, agent-2 and so on, and all are known to the board."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        pool = Pool(Path(folder), network or Network())
+        pool = Pool(Path(folder), network or Network(), program)
         try:
             pool.start_board()
             for number in range(1, agents + 1):

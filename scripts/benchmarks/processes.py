@@ -54,6 +54,5 @@ def peak_bytes(pid: int) -> int:
 
 
 def cpu_seconds(pids: Iterable[int]) -> float:
-    """From the scheduler's nanoseconds: clock ticks are too coarse for processes that barely run."""
-    threads = (thread for pid in pids for thread in Path(f"/proc/{pid}/task").iterdir())
-    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+    """By each process's CPU clock, which counts nanoseconds, and threads that have ended."""
+    return sum(time.clock_gettime_ns(~pid << 3 | 2) for pid in pids) / 1e9
