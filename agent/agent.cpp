@@ -31,7 +31,8 @@ AgentEffects Agent::handle(AgentEvent event, TimePoint now) {
     set_timer();
   }
   const bool has_withdrawn = withdrawal_.is_for_good() && engagements_.empty() && node_.cores.are_idle() &&
-                             (withdrawal_.is_overdue() || node_.config.limits.park_time == 0s || parking_.advance());
+                             (withdrawal_.is_overdue() || node_.config.limits.park_time == 0s ||
+                              (parking_.advance() && remains_upload_.is_idle()));
   if ((has_withdrawn || withdrawal_.is_out_of_time()) && !std::exchange(exited_, true)) node_.effects.emit(Exit{});
   return take_effects();
 }
@@ -151,9 +152,11 @@ void Agent::on(RunEnded& ended) {
     if (!output.is_absent()) node_.stored.insert(output);
   }
   for (const Piece& piece : ended.pieces) node_.stored.insert(piece.blob);
+  if (ended.failure.remains) node_.stored.insert(*ended.failure.remains);
   if (ended.outcome == RunOutcome::disk_full) node_.disk_full = true;
   if (!ended.lost.empty()) forget_files(ended.lost);
   engagements_.for_each_member([&](Seat& seat) { seat.on_run_ended(ended); });
+  remains_upload_.advance();
 }
 
 void Agent::on(const CheckpointSaved& saved) {
@@ -165,6 +168,7 @@ void Agent::on(const CheckpointSaved& saved) {
 void Agent::on(const Transferred& transferred) {
   collections_.on_transferred(transferred);
   parking_.on_transferred(transferred);
+  remains_upload_.on_transferred(transferred);
   engagements_.for_each_member([&](Seat& seat) { seat.on_transferred(transferred); });
 }
 

@@ -10,6 +10,7 @@
 #include "agent/openings.hpp"
 #include "agent/parking.hpp"
 #include "agent/reallocation.hpp"
+#include "agent/remains_upload.hpp"
 #include "agent/reports.hpp"
 #include "agent/roles/roles.hpp"
 #include "agent/withdrawal.hpp"
@@ -73,6 +74,7 @@ class Agent {
   Withdrawal withdrawal_{node_};
   Collections collections_{node_};
   Parking parking_{node_};
+  RemainsUpload remains_upload_{node_};
   HostedRoles roles_;
   Engagements engagements_{node_};
   Openings openings_{node_, engagements_};

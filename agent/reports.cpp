@@ -44,7 +44,8 @@ void Reports::advance(Mode mode, const std::optional<CoreTransfer>& transfer) {
                  .free_cores = free_cores,
                  .load = node_.load_index.load(),
                  .disk_full = node_.disk_full,
-                 .link = node_.link.bytes_per_second()};
+                 .link = node_.link.bytes_per_second(),
+                 .yields_to_its_owner = node_.yields_to_its_owner};
   std::erase_if(node_.boards.full_until, [this](const auto& task) { return task.second <= node_.clock.beat; });
   for (const auto& [task, until] : node_.boards.full_until) last_.agent.board_full_for.push_back(task);
   for (const auto& role : roles_) role->describe(last_.agent);

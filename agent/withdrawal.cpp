@@ -44,11 +44,13 @@ void Withdrawal::on_owner(bool active) {
   if (active) {
     node_.effects.log(LogLevel::info, fmt::format("{} {}; pausing its runs", node_.config.name, yielding));
     node_.withdrawing = yielding;
+    node_.yields_to_its_owner = true;
     return pause_until(node_.clock.now + limits_.pause);
   }
   pause_until(std::nullopt);
   node_.effects.log(LogLevel::info, "the owner is away; taking work");
   node_.withdrawing.reset();
+  node_.yields_to_its_owner = false;
   deadlines_.reset();
   runs_stopped_ = false;
 }
@@ -93,6 +95,7 @@ void Withdrawal::withdraw(const std::string& reason) {
   node_.effects.log(LogLevel::info, fmt::format("{} {}{}", node_.config.name, reason,
                                                 !node_.cores.are_idle() ? "; starting nothing new" : ""));
   node_.withdrawing = reason;
+  node_.yields_to_its_owner = false;
   if (!deadlines_) deadlines_ = {node_.clock.now + limits_.grace, node_.clock.now + limits_.grace + limits_.park_time};
 }
 

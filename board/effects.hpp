@@ -122,7 +122,7 @@ struct Sweep {
   std::vector<Release> released;
   std::vector<Digest> parked;
   std::vector<Settlement> settlements;  // To be kept for good. No task is deleted before they are safe.
-  std::vector<TaskId> evicted;          // Those of the forgotten whose runs may still be reused.
+  std::vector<TaskId> reusable;         // Those of the forgotten whose runs may still be reused.
   std::vector<Send> answers;            // For when it is done.
 };
 

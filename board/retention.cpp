@@ -24,6 +24,7 @@ void Retention::forget(TaskId task) {
   sweep_due_ = std::min(sweep_due_, context_.now + context_.config.timing.heartbeat);
   std::optional<TaskState> state = tasks_.forget(task);
   if (!state) return;
+  names_of_forgotten_[task] = state->record.posting.name;
   market_.on_record_changed(task);
   if (!state->record.ending) release_parked(*state);
   followers_.answer(task);
@@ -60,6 +61,7 @@ void Retention::sweep_if_due() {
     if (!may_come_back && context_.now - aside.since >= context_.config.keep) expired.push_back(task);
   }
   for (const TaskId task : expired) forget(task);
+  spare_reused_runs();
   sweep_due_ = context_.now + std::min(context_.config.keep / sweeps_per_keep, sweep_interval_max);
   next_sweep_.settlements = market_.take_unsaved_settlements();
   const bool is_idle = next_sweep_.forgotten.empty() && next_sweep_.released.empty() && next_sweep_.settlements.empty();
@@ -71,6 +73,16 @@ void Retention::sweep_if_due() {
     if (!state.record.ending) std::ranges::copy(state.parked.all(), std::back_inserter(next_sweep_.parked));
   }
   context_.emit(std::exchange(next_sweep_, {}));
+}
+
+/// A task does not record again the runs that it reuses, so they must outlive the task that made them.
+void Retention::spare_reused_runs() {
+  if (names_of_forgotten_.empty()) return;
+  std::set<std::string_view> kept;
+  for (const auto& [task, state] : tasks_.all()) kept.insert(state.record.posting.name);
+  for (const auto& [task, name] : std::exchange(names_of_forgotten_, {})) {
+    if (kept.contains(name)) next_sweep_.reusable.push_back(task);
+  }
 }
 
 void Retention::sweep_now() {
@@ -143,8 +155,9 @@ void Retention::on_measured(const DiskMeasured& measured) {
   }
   for (const TaskId task : measured.surplus) {
     if (!tasks_.contains(task) || tasks_.at(task).memory == TaskState::Memory::loading) continue;
+    context_.log(task, "is the oldest, and the files are past --disk");
     forget(task);
-    next_sweep_.evicted.push_back(task);
+    next_sweep_.reusable.push_back(task);
   }
   if (!measured.surplus.empty()) sweep_now();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include "board/market/market.hpp"
 
 namespace artel {
@@ -32,6 +34,7 @@ class Retention {
   void on_measured(const DiskMeasured& measured);
 
  private:
+  void spare_reused_runs();
   std::optional<Refused> reason_to_keep(TaskId task, const std::string& user);
   void sweep_now();
 
@@ -42,6 +45,7 @@ class Retention {
   Followers& followers_;
   Market& market_;
   Sweep next_sweep_;
+  std::map<TaskId, std::string> names_of_forgotten_;  // Since the last sweep.
   bool is_measuring_due_ = false;
   bool is_measuring_ = false;
   std::uint64_t next_measuring_beat_ = 0;

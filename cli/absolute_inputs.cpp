@@ -28,8 +28,8 @@ std::string describe_lacked_paths(const View& view) {
   if (view.lacked_paths().empty()) return {};
   for (const SubtaskId subtask : view.graph().subtasks()) {
     if (view.graph().is_command(subtask) && view.lineage().is_ready(subtask) && view.is_lacked_by_all(subtask)) {
-      return fmt::format("no agent that has joined has the inputs of {}: {}", printable(name_of(view.task(), subtask)),
-                         describe_lacked_paths(view, subtask));
+      return fmt::format("no agent that has joined and fits has the inputs of {}: {}",
+                         printable(name_of(view.task(), subtask)), describe_lacked_paths(view, subtask));
     }
   }
   return {};

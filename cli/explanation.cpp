@@ -10,21 +10,20 @@
 #include "cli/full_disks.hpp"
 #include "cli/parents.hpp"
 #include "cli/phrases.hpp"
+#include "cli/reuse_reasons.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/selection.hpp"
-#include "lib/graph/mentions.hpp"
-#include "lib/journal/cached_runs.hpp"
 
 namespace artel::cli {
 namespace {
 
 constexpr std::size_t rankings_max = 10;
-constexpr std::array questions_asked{Question::waits, Question::lacked, Question::ran_again, Question::not_reused,
-                                     Question::vote};
+constexpr std::array questions_asked{Question::failed,    Question::waits,      Question::lacked,
+                                     Question::ran_again, Question::not_reused, Question::vote};
 
 SubtaskId failed_ancestor(const View& view, SubtaskId subtask) {
   const auto is_spoiled = [&lineage = view.lineage()](SubtaskId parent) {
-    return lineage.is_doomed(parent) || (lineage.standing(parent) && lineage.standing(parent)->failure);
+    return lineage.is_doomed(parent) || lineage.has_failed(parent);
   };
   while (view.lineage().is_doomed(subtask)) {
     const std::set<SubtaskId> parents = visible_parents(view.graph(), subtask);
@@ -33,12 +32,9 @@ SubtaskId failed_ancestor(const View& view, SubtaskId subtask) {
   return subtask;
 }
 
-std::string paths_named_by(const Task& task, SubtaskId subtask) {
-  std::vector<std::string> paths;
-  for (const auto& [name, use] : mentions_in(task.rule_of(subtask).run, task.shell, variables_of(task, subtask), {})) {
-    if (name.starts_with('/') && use != Use::appended && !name.starts_with("/dev/")) paths.push_back(name);
-  }
-  return paths.empty() ? "" : "; it names " + abridge(paths);
+std::string last_line_of(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(" \r\n") + 1);
+  return std::string(text.substr(text.rfind('\n') + 1));
 }
 
 std::string slow_link_on_the_way(const View& view, FileId file, SeatId reader) {
@@ -54,11 +50,11 @@ std::string slow_link_on_the_way(const View& view, FileId file, SeatId reader) {
 }  // namespace
 
 std::string_view label_of(Question question) {
-  return std::array{"state", "waits", "ran-again", "not-reused", "vote", "lacked"}[index_of(question)];
+  return std::array{"state", "waits", "ran-again", "not-reused", "vote", "lacked", "failed"}[index_of(question)];
 }
 
-Explainer::Explainer(Follower& follower, std::vector<AgentInfo> agents)
-    : view_(follower.view()), agents_(std::move(agents)) {
+Explainer::Explainer(Follower& follower, std::vector<AgentInfo> agents, EarlierTasks& earlier)
+    : view_(follower.view()), agents_(std::move(agents)), earlier_(earlier) {
   while (!follower.is_caught_up()) {
     for (const TaskEvent& event : follower.read()) take_in(event);
   }
@@ -114,7 +110,8 @@ std::vector<Finding> Explainer::of(const std::string& wanted) const {
         [&](SubtaskId subtask) { return selection.contains(subtask) || view_.task().rule_of(subtask).name == wanted; });
   std::vector<Finding> findings{{wanted, Question::state, state_of(subtasks.front())}};
   for (const Question question : questions_asked) {
-    if (raises(question, subtasks.front())) findings.push_back({wanted, question, answer(question, subtasks.front())});
+    if (question != Question::failed && raises(question, subtasks.front()))
+      findings.push_back({wanted, question, answer(question, subtasks.front())});
   }
   return findings;
 }
@@ -151,6 +148,7 @@ std::vector<Finding> Explainer::of_rules(const std::function<bool(SubtaskId)>& i
   std::vector<Finding> findings;
   findings.reserve(firsts.size());
   for (auto& [key, finding] : firsts) findings.push_back(std::move(finding));
+  std::ranges::stable_partition(findings, [](const Finding& finding) { return finding.question == Question::failed; });
   return findings;
 }
 
@@ -163,6 +161,7 @@ bool Explainer::raises(Question question, SubtaskId subtask) const {
     const bool is_told = !ended_ && lineage.is_ready(subtask) && view_.is_lacked_by_all(subtask);
     return !is_told && !describe_lacked_paths(view_, subtask).empty();
   }
+  if (question == Question::failed) return lineage.has_failed(subtask) || lineage.is_excused(subtask);
   if (question == Question::vote) return lineage.standing(subtask) && lineage.standing(subtask)->vote;
   if (question == Question::waits) {
     if (lineage.is_doomed(subtask)) return true;
@@ -171,10 +170,11 @@ bool Explainer::raises(Question question, SubtaskId subtask) const {
   }
   const auto history = histories_.find(name(subtask));
   if (history == histories_.end() || history->second.runner.empty()) return false;
-  return question == Question::not_reused || !history->second.repeats.empty();
+  return question == Question::not_reused ? !lineage.has_failed(subtask) : !history->second.repeats.empty();
 }
 
 std::string Explainer::answer(Question question, SubtaskId subtask) const {
+  if (question == Question::failed) return why_failed(subtask);
   if (question == Question::waits) return why_waiting(subtask);
   if (question == Question::lacked) return describe_lacked_paths(view_, subtask);
   if (question == Question::vote) return describe(*view_.lineage().standing(subtask)->vote);
@@ -208,7 +208,7 @@ std::string Explainer::state_of(SubtaskId subtask) const {
   if (standing->failure) {
     const bool has_one_try =
         agents_.size() > 1 && standing->failure->exit_code && view_.lineage().receipts(subtask).size() == 1;
-    return fmt::format("failed on {}: {}{}", agent, standing->failure->reason,
+    return fmt::format("failed {}{}", why_failed(subtask),
                        has_one_try ? "; if that machine may be at fault, `retries: 1` tries another" : "");
   }
   return fmt::format("done on {} in {}", agent, format_duration(standing->duration));
@@ -232,16 +232,17 @@ std::string Explainer::why_waiting(SubtaskId subtask) const {
 }
 
 std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
-  const Resources& needs = view_.graph().needs(subtask);
+  const Resources& needs = view_.needs(subtask);
   if (const std::string lack = describe_lack_of_volunteers(needs, agents_); !lack.empty()) return "for " + lack;
   if (std::ranges::none_of(agents_, [&](const AgentInfo& agent) { return satisfies(agent.resources, needs); })) {
-    std::string absent = describe_withdrawn(needs, agents_);
-    if (absent.empty()) absent = describe_named_on_offer(needs, agents_);
+    if (const std::string withdrawn = describe_withdrawn(needs, agents_); !withdrawn.empty())
+      return "since " + withdrawn;
+    const std::string absent = describe_what_none_has(needs, agents_);
     return fmt::format("for an agent with {}; {}", describe(needs), absent.empty() ? "the pool has none" : absent);
   }
   if (const std::string full = describe_full_agents(needs, agents_); !full.empty()) return "since " + full;
   if (view_.is_lacked_by_all(subtask))
-    return "for an agent that has its inputs; " + describe_lacked_paths(view_, subtask);
+    return "for an agent that both fits it and has its inputs; " + describe_lacked_paths(view_, subtask);
   const Rule& rule = view_.task().rule_of(subtask);
   if (rule.at_most && !view_.claims()[subtask].claim.is_permit() &&
       view_.permits().by_rule.at(view_.graph()[subtask].rule).holding.size() >= *rule.at_most)
@@ -281,31 +282,19 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
   return fmt::format("for {} to be free at once on {}", describe(needs), owner.agent);
 }
 
+std::string Explainer::why_failed(SubtaskId subtask) const {
+  const SignedReceipt standing = view_.lineage().standing(subtask);
+  const std::string said = last_line_of(standing->failure->stderr_tail);
+  return fmt::format("on {}{}: {}{}", view_.roster()[standing.author].agent,
+                     view_.lineage().is_excused(subtask) ? ", as it may" : "", standing->failure->reason,
+                     said.empty() ? "" : "; it last said: " + said);
+}
+
 std::string Explainer::why_not_reused(SubtaskId subtask) const {
-  const Task& task = view_.task();
-  if (task.forced) return "the task was posted with --force";
-  if (!task.rule_of(subtask).cache) return "it has `cache: false`";
-  if (!is_reusable(task, subtask)) return "it has no outputs";
-  const std::span<const CachedRun> cached_runs = cached_runs_of(task, subtask);
-  if (cached_runs.empty() && task.rule_of(subtask).needs.volunteers)
-    return "only a trusted run is reused, and there was no earlier one";
-  if (cached_runs.empty()) return "no earlier run had the same command, variables, tags and outputs";
-  const Lineage& lineage = view_.lineage();
-  const auto has_the_inputs = [&](const CachedRun& run) { return run.read == lineage.fingerprint(subtask); };
-  if (std::ranges::any_of(cached_runs, has_the_inputs)) {
-    if (lineage.has_a_cached_run(subtask)) return "no agent still had the files of its earlier run";
-    const auto has_the_afters = [&](const CachedRun& run) {
-      return has_the_inputs(run) && run.context.after_or_zero() == lineage.after_key(subtask);
-    };
-    if (std::ranges::none_of(cached_runs, has_the_afters))
-      return "a subtask that it is `after` changed, or has `cache: false`";
-    return "a program or an absolute path that it names changed, or a variable that it gets from its agent" +
-           paths_named_by(task, subtask);
-  }
-  std::vector<std::string> changed;
-  for (const FileId input : changed_inputs(view_.lineage(), subtask, cached_runs))
-    changed.push_back(task.files[input].path);
-  return changed.empty() ? "its inputs have changed" : fmt::format("{} changed", abridge(changed));
+  const SignedReceipt run = view_.lineage().standing(subtask);
+  const bool has_marks = run && !run.is_cached_run() && run->cache_key;
+  return cli::why_not_reused(view_, subtask, earlier_,
+                             has_marks ? run->cache_key->context.marks : std::span<const std::uint32_t>());
 }
 
 std::string Explainer::name(SubtaskId subtask) const { return name_of(view_.task(), subtask); }

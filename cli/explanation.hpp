@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "cli/earlier_tasks.hpp"
 #include "lib/client/follower.hpp"
 
 namespace artel::cli {
 
-enum class Question : std::uint8_t { state, waits, ran_again, not_reused, vote, lacked };
+enum class Question : std::uint8_t { state, waits, ran_again, not_reused, vote, lacked, failed };
 
-/// `state`, `waits`, `ran-again`, `not-reused`, `vote` or `lacked`.
+/// `state`, `waits`, `ran-again`, `not-reused`, `vote`, `lacked` or `failed`.
 std::string_view label_of(Question question);
 
 struct Finding {
@@ -26,11 +27,11 @@ struct Ranking {
   std::vector<std::pair<std::string, Fit>> agents;
 };
 
-/// Says why subtasks wait, ran again or were not reused.
+/// Says why subtasks wait, failed, ran again or were not reused.
 class Explainer {
  public:
   /// Reads all that the board has of the task.
-  Explainer(Follower& follower, std::vector<AgentInfo> agents);
+  Explainer(Follower& follower, std::vector<AgentInfo> agents, EarlierTasks& earlier);
 
   /// For each rule, the first subtask that raises each question.
   std::vector<Finding> of_task() const;
@@ -56,11 +57,13 @@ class Explainer {
   std::string state_of(SubtaskId subtask) const;
   std::string why_waiting(SubtaskId subtask) const;
   std::string why_ready_but_waiting(SubtaskId subtask) const;
+  std::string why_failed(SubtaskId subtask) const;
   std::string why_not_reused(SubtaskId subtask) const;
   std::string name(SubtaskId subtask) const;
 
   const View& view_;
   std::vector<AgentInfo> agents_;
+  EarlierTasks& earlier_;
   bool ended_ = false;
   bool has_saboteurs_ = false;
   std::map<std::string, History> histories_;

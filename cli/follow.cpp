@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/host/probe/system_files.hpp"
 #include "cli/absolute_inputs.hpp"
 #include "cli/deadline.hpp"
 #include "cli/full_disks.hpp"
@@ -15,6 +16,7 @@
 #include "cli/sale.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
+#include "lib/task/file/words.hpp"
 
 namespace artel::cli {
 namespace {
@@ -39,7 +41,7 @@ std::vector<TaskEvent> read_through_a_restore(Connection& connection, Follower& 
 
 /// What the pool lacks for the rest of a task. Empty if nothing.
 std::string why_waiting(const Follower& follower, const std::vector<AgentInfo>& agents) {
-  const std::vector<RuleId> rules = follower.unfinished_rules();
+  const std::vector<RuleNeeds> rules = follower.unmet_needs();
   std::string lack = describe_lack(follower.view().task(), rules, follower.sale(), agents);
   if (lack.empty()) lack = describe_lacked_paths(follower.view());
   const std::string full = describe_full_disks(follower, rules, agents);
@@ -48,15 +50,25 @@ std::string why_waiting(const Follower& follower, const std::vector<AgentInfo>& 
 
 bool is_warning(const TaskEvent& event) { return event.event == "finished" && !event.reason.empty(); }
 
+/// The line that follows a failure.
+std::string way_to_debug(TaskId task, const std::string& subtask, const Arguments& arguments) {
+  const bool is_named = arguments.has("--pool") && arguments.required("--pool") != own_variable("ARTEL_POOL");
+  return printable(fmt::format("  its folder, with what it wrote: artel debug {} {}{}", to_string(task),
+                               task_file::shell_quoted(subtask),
+                               is_named ? " --pool " + task_file::shell_quoted(arguments.required("--pool")) : ""));
+}
+
 class EventPrinter {
  public:
+  EventPrinter(TaskId task, const Arguments& arguments) : task_(task), arguments_(arguments) {}
+
   void tell(const TaskEvent& event) {
-    const std::string text = relay_places(event);
+    const std::string text = describe_event(event);
     if (!text.empty()) note(fmt::format("{:>7}  {}", format_duration(event.time), text));
   }
 
  private:
-  std::string relay_places(const TaskEvent& event) {
+  std::string describe_event(const TaskEvent& event) {
     const std::string agent = printable(event.agent);
     const std::string reason = printable(event.reason);
     if (event.event == "lost") return fmt::format("lost {}: {}", agent, reason);
@@ -64,9 +76,10 @@ class EventPrinter {
     if (event.event == "returned") return agent + " is back";
     if (event.event == "blacklisted") return "blacklisted: " + reason;
     if (event.event == "faulty") return fmt::format("{} is faulty: {}", agent, reason);
-    if (event.event == "reshuffled") {
+    if (event.event == "reshuffled" && !event.moved.empty() && (event.is_for_a_fault || arguments_.has("--verbose")))
       return fmt::format("reshuffled by {}: {}; moved {}", agent, reason, describe(event.moved));
-    }
+    if (event.event == "stopped" && event.is_for_a_fault && ++outgrown_ <= failures_shown_max)
+      return fmt::format("{} starts again: {}", printable(event.subtask), reason);
     if (is_warning(event) && ++warnings_ <= failures_shown_max)
       return fmt::format("warning: in {}, {}", printable(event.subtask), reason);
     if (!event.failure) return {};
@@ -76,16 +89,17 @@ class EventPrinter {
     const std::size_t count = ++(is_final ? failures_ : retries_);
     if (count <= failures_shown_max) {
       if (event.event == "doubted") doubted_.insert(event.subtask);
-      return (is_final                   ? ""
-              : event.event == "doubted" ? "perhaps its agent's fault: "
-                                         : "retrying: ") +
-             describe(failed);
+      if (is_final) return describe(failed) + '\n' + way_to_debug(task_, event.subtask, arguments_);
+      return (event.event == "doubted" ? "perhaps its agent's fault: " : "retrying: ") + describe(failed);
     }
     if (count > failures_shown_max + 1) return {};
     return fmt::format("more {}; `artel events` lists them all",
                        is_final ? "subtasks failed" : "runs failed, and may be tried again");
   }
 
+  TaskId task_;
+  const Arguments& arguments_;
+  std::size_t outgrown_ = 0;
   std::size_t failures_ = 0;
   std::size_t retries_ = 0;
   std::size_t warnings_ = 0;
@@ -94,9 +108,9 @@ class EventPrinter {
 
 }  // namespace
 
-void follow(Connection& connection, Follower& follower, LogReader* logs) {
+void follow(Connection& connection, Follower& follower, const Arguments& arguments, LogReader* logs) {
   connection.ride_out_outages(true);
-  EventPrinter printer;
+  EventPrinter printer(follower.task(), arguments);
   ProgressDisplay display;
   TimePoint quiet_since = Loop::now();
   std::string told_lack;
@@ -121,8 +135,8 @@ void follow(Connection& connection, Follower& follower, LogReader* logs) {
   }
 }
 
-void catch_up_with_warnings(Follower& follower) {
-  EventPrinter printer;
+void catch_up_with_warnings(Follower& follower, const Arguments& arguments) {
+  EventPrinter printer(follower.task(), arguments);
   while (!follower.is_caught_up()) {
     for (const TaskEvent& event : follower.read()) {
       if (is_warning(event)) printer.tell(event);
@@ -130,10 +144,11 @@ void catch_up_with_warnings(Follower& follower) {
   }
 }
 
-void note_failures(const Follower& follower) {
+void note_failures(const Follower& follower, const Arguments& arguments) {
   const std::vector<FailedSubtask> failures = follower.failures();
   const std::size_t shown = std::min(failures.size(), failures_shown_max);
-  for (std::size_t i = 0; i < shown; ++i) note(describe(failures[i]));
+  for (std::size_t i = 0; i < shown; ++i)
+    note(describe(failures[i]) + '\n' + way_to_debug(follower.task(), failures[i].subtask, arguments));
   if (shown < failures.size())
     note(fmt::format("{} more failed; `artel events` lists them all", failures.size() - shown));
 }
@@ -144,12 +159,12 @@ void suggest_retries(Connection& connection, const Follower& follower) {
   std::optional<std::vector<AgentInfo>> agents;
   for (const SubtaskId subtask : view.graph().subtasks()) {
     const SignedReceipt standing = view.lineage().standing(subtask);
-    if (!standing || !standing->failure || !standing->failure->exit_code) continue;
+    if (!view.lineage().has_failed(subtask) || !standing->failure->exit_code) continue;
     const Rule& rule = view.task().rule_of(subtask);
     const auto is_another_try = [&](const FailedRun& run) { return !run.read || run.seat != standing.author; };
     if (rule.retries > 0 || std::ranges::any_of(view.track_records().failed_runs(subtask), is_another_try)) continue;
     if (!agents) agents = agents_open_to(view.task(), follower.sale(), list_agents(connection));
-    const auto fits = [&](const AgentInfo& agent) { return satisfies(agent.resources, rule.needs); };
+    const auto fits = [&](const AgentInfo& agent) { return satisfies(agent.resources, view.needs(subtask)); };
     if (std::ranges::count_if(*agents, fits) < 2) continue;
     return note(fmt::format("only {} ran {}; if that machine may be the cause, `retries: 1` would try another",
                             printable(view.roster()[standing.author].agent), printable(name_of(view.task(), subtask))));

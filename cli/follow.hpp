@@ -8,15 +8,15 @@
 
 namespace artel::cli {
 
-/// Follows a task to its end on stderr: its progress, losses, reshuffles and failures, and why it waits. With
-/// `logs`, it also shows what the commands print.
-void follow(Connection& connection, Follower& follower, LogReader* logs = nullptr);
+/// Follows a task to its end on stderr: its progress, losses, failures, the reshuffles that those caused, and why it
+/// waits. With `logs`, it also shows what the commands print.
+void follow(Connection& connection, Follower& follower, const Arguments& arguments, LogReader* logs = nullptr);
 
 /// Reads all that the board has, and tells only of the runs that ended with a warning.
-void catch_up_with_warnings(Follower& follower);
+void catch_up_with_warnings(Follower& follower, const Arguments& arguments);
 
 /// Tells of the failures that have been read so far.
-void note_failures(const Follower& follower);
+void note_failures(const Follower& follower, const Arguments& arguments);
 
 /// For a task that has ended on a shared pool: says so if a subtask failed on one agent, and another could have tried.
 void suggest_retries(Connection& connection, const Follower& follower);

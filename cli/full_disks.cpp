@@ -40,13 +40,13 @@ std::string describe_full_agents(const Resources& needs, const std::vector<Agent
   return name_full_agents(full);
 }
 
-std::string describe_full_disks(const Follower& follower, const std::vector<RuleId>& rules,
+std::string describe_full_disks(const Follower& follower, const std::vector<RuleNeeds>& rules,
                                 const std::vector<AgentInfo>& agents) {
   if (std::string board = describe_full_board(follower, agents); !board.empty()) return board;
   const Task& task = follower.view().task();
   const std::vector<AgentInfo> open = agents_open_to(task, follower.sale(), agents);
-  for (const RuleId rule : rules) {
-    if (std::string full = describe_full_agents(task.rules[rule].needs, open); !full.empty()) return full;
+  for (const auto& [rule, needs] : rules) {
+    if (std::string full = describe_full_agents(needs, open); !full.empty()) return full;
   }
   std::vector<std::string> members;
   for (const AgentInfo& agent : agents) {

@@ -14,7 +14,7 @@ std::string describe_full_board(const Follower& follower, const std::vector<Agen
 std::string describe_full_agents(const Resources& needs, const std::vector<AgentInfo>& agents);
 
 /// The board's, or else those of the agents that one of these rules needs, or else those of the task's members.
-std::string describe_full_disks(const Follower& follower, const std::vector<RuleId>& rules,
+std::string describe_full_disks(const Follower& follower, const std::vector<RuleNeeds>& rules,
                                 const std::vector<AgentInfo>& agents);
 
 }  // namespace artel::cli

@@ -90,6 +90,7 @@ Json to_json(const AgentInfo& agent) {
           {"gpus", agent.resources.gpus},
           {"tags", agent.resources.tags},
           {"resources", std::move(named)},
+          {"features", agent.resources.features},
           {"speed", agent.speed},
           {"free_cores", agent.free_cores},
           {"load", to_json(agent.load)},
@@ -157,6 +158,25 @@ Json to_json(const Ranking& ranking) {
     agents.push_back({{"name", name}, {"load", fit.load}, {"distance", fit.distance}, {"score", fit.score()}});
   }
   return {{"subtask", ranking.rule}, {"agents", std::move(agents)}};
+}
+
+Json to_json(const Prospect& prospect) {
+  return {{"subtask", prospect.subtask}, {"action", label_of(prospect.action)}, {"reason", prospect.reason}};
+}
+
+Json usage_json(Duration wall, const RunUsage& usage) {
+  return {{"wall", to_seconds(wall)},
+          {"cpu", to_seconds(usage.cpu)},
+          {"peak_memory", usage.peak_memory},
+          {"read_bytes", usage.read_bytes},
+          {"written_bytes", usage.written_bytes}};
+}
+
+Json to_json(const RuleStats& stats) {
+  Json json{{"rule", stats.rule}, {"runs", stats.runs}};
+  json.update(usage_json(stats.wall, stats.usage));
+  json["longest"] = to_seconds(stats.longest);
+  return json;
 }
 
 template <class Item>
@@ -239,6 +259,7 @@ std::string event_json(const TaskEvent& event) {
              {"moved", event.moved.empty() && event.event != "reshuffled" ? Json() : array_of(event.moved)},
              {"exit_code", event.failure ? or_null(event.failure->exit_code) : Json()},
              {"stderr", event.failure ? Json(event.failure->stderr_tail) : Json()}});
+  if (event.run) json.update(usage_json(event.run->wall, event.run->usage));
   if (event.saved) json["saved"] = to_seconds(*event.saved);
   return dump(json);
 }
@@ -280,6 +301,18 @@ std::string results_json(const Summary& summary, const std::string& folder, cons
   json["kept"] = delivery.kept;
   json["set_aside"] = delivery.set_aside;
   return dump(json);
+}
+
+std::string prospects_json(const std::vector<Prospect>& prospects) {
+  return dump(Json{{"subtasks", array_of(prospects)}});
+}
+
+std::string stats_json(const std::vector<RuleStats>& all) { return dump(array_of(all)); }
+
+std::string run_folder_json(const std::string& subtask, const std::string& folder, const std::string& script,
+                            const RunFolder& made) {
+  return dump(
+      {{"subtask", subtask}, {"folder", folder}, {"script", script}, {"written", made.written}, {"gone", made.gone}});
 }
 
 std::string removed_json(const std::vector<TaskId>& tasks) {

@@ -3,10 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "cli/dry_run.hpp"
 #include "cli/explanation.hpp"
+#include "cli/rule_stats.hpp"
 #include "cli/timetable.hpp"
 #include "lib/client/log_reader.hpp"
 #include "lib/client/results.hpp"
+#include "lib/client/run_folder.hpp"
 #include "lib/task/import/workflow.hpp"
 
 // What `--json` prints, each on one line. Scripts rely on these shapes: add fields, and never rename or drop one.
@@ -30,6 +33,10 @@ std::string nodes_json(const Directory& directory);
 std::string blacklist_json(const Directory& directory);
 std::string results_json(const Summary& summary, const std::string& folder, const Delivery& delivery);
 
+std::string prospects_json(const std::vector<Prospect>& prospects);
+std::string stats_json(const std::vector<RuleStats>& all);
+std::string run_folder_json(const std::string& subtask, const std::string& folder, const std::string& script,
+                            const RunFolder& made);
 std::string removed_json(const std::vector<TaskId>& tasks);
 
 }  // namespace artel::cli

@@ -82,11 +82,16 @@ bool exits_by(const Descriptor& exited, TimePoint deadline) {
 
 std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents, const Task& task) {
   Resources largest;
-  for (const RuleId rule : rules_in_use(task)) {
-    largest.memory = std::max(largest.memory, task.rules[rule].needs.memory);
-    largest.gpus = std::max(largest.gpus, task.rules[rule].needs.gpus);
-    for (const auto& [name, count] : task.rules[rule].needs.named)
+  for (const auto& [rule, needs] : needs_in_use(task)) {
+    const std::vector<std::uint64_t>& larger = task.rules[rule].larger_memory;
+    largest.memory = std::max({largest.memory, needs.memory, larger.empty() ? 0 : larger.back()});
+    largest.gpus = std::max(largest.gpus, needs.gpus);
+    for (const auto& [name, count] : needs.named)
       largest.add({.cores = 0, .named = {{name, count - std::min(count, largest.count_of(name))}}});
+  }
+  for (const Subtask& subtask : task.subtasks) {
+    if (subtask.settings && !subtask.settings->larger_memory.empty())
+      largest.memory = std::max(largest.memory, subtask.settings->larger_memory.back());
   }
   Resources left = machine;
   std::vector<Resources> offers;
@@ -103,10 +108,10 @@ std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents,
   return offers;
 }
 
-LocalAgents::LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::vector<std::string> passed_variables)
+LocalAgents::LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::vector<std::string> options)
     : loop_(loop),
       agents_(offers.size()),
-      passed_variables_(std::move(passed_variables)),
+      options_(std::move(options)),
       random_(static_cast<std::uint64_t>(Loop::now().time_since_epoch().count())),
       checking_(loop, [this] { check_descriptors(); }),
       chaos_(loop, [this] { kill_one(); }) {
@@ -186,7 +191,7 @@ void LocalAgents::start(Place& place) {
   if (const std::optional<std::uint64_t> disk = LocalPool::disk())
     words.push_back(fmt::format("--disk={}", std::max<std::uint64_t>(*disk / 2 / agents_, 1)));
   for (const auto& [name, count] : place.offer.named) words.push_back(fmt::format("--resource={}={}", name, count));
-  for (const std::string& name : passed_variables_) words.push_back("--pass-env=" + name);
+  words.insert(words.end(), options_.begin(), options_.end());
   place.pid = spawn_self(words, log_of(place.name));
   place.exited = Descriptor(checked(static_cast<int>(syscall(SYS_pidfd_open, place.pid, 0)), "watch an agent"));
   place.refill_from = Loop::now() + refill_interval;

@@ -18,7 +18,8 @@ std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents,
 /// One that gives up, keeps crashing or stays out of descriptors makes the loop throw Error.
 class LocalAgents {
  public:
-  LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::vector<std::string> passed_variables);
+  /// Each gets these further options.
+  LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::vector<std::string> options);
   LocalAgents(const LocalAgents&) = delete;
   LocalAgents& operator=(const LocalAgents&) = delete;
   ~LocalAgents();
@@ -55,7 +56,7 @@ class LocalAgents {
 
   Loop& loop_;
   std::size_t agents_;
-  std::vector<std::string> passed_variables_;
+  std::vector<std::string> options_;
   bool is_stopping_ = false;
   std::list<Place> places_;
   std::size_t started_ = 0;

@@ -44,6 +44,8 @@ std::vector<Subcommand> all_commands() {
       nodes_command(),
       accounts_command(),
       explain_command(),
+      debug_command(),
+      stats_command(),
       events_command(),
       logs_command(),
       watch_command(),

@@ -59,9 +59,9 @@ LoadedTask load_typed(const Arguments& arguments) {
 
 /// What an earlier version of the task left can be told only once its outputs are known, so that takes a second
 /// reading.
-LoadedTask without_leftovers(LoadedTask loaded) {
+LoadedTask without_leftovers(LoadedTask loaded, const std::vector<std::string>& targets) {
   Leftovers leftovers(loaded.task, loaded.folder);
-  if (leftovers.empty()) return loaded;
+  if (leftovers.empty()) return targets.empty() ? std::move(loaded) : loaded.reload({}, targets);
   const auto note_hidden = [&](const Task& without) {
     std::set<std::string_view> shipped;
     for (const File& file : without.files) shipped.insert(file.path);
@@ -76,13 +76,40 @@ LoadedTask without_leftovers(LoadedTask loaded) {
                      abridge(passed_over)));
   };
   try {
-    LoadedTask again = loaded.reload(std::bind_front(&Leftovers::visibility_of, &leftovers));
-    note_hidden(again.task);
+    LoadedTask again = loaded.reload(std::bind_front(&Leftovers::visibility_of, &leftovers), targets);
+    if (targets.empty()) note_hidden(again.task);
     return again;
   } catch (const InputError&) {
     note_hidden({});
     throw;
   }
+}
+
+/// A subtask of a loop that is not yet known can be told only by its rule.
+void require_subtask(const Task& task, const std::string& name) {
+  task_file::Suggestion suggestion(name);
+  for (const SubtaskId id : task.subtasks.ids()) {
+    const SubtaskKind kind = task.subtasks[id].kind;
+    const std::string& rule = task.rule_of(id).name;
+    if (kind != SubtaskKind::junction && is_named(task, id, name)) return;
+    if (kind == SubtaskKind::placeholder && name.starts_with(rule + '[')) return;
+  }
+  for (const Rule& rule : task.rules) suggestion.consider(rule.name);
+  for (const SubtaskId id : task.subtasks.ids()) suggestion.consider(name_of(task, id));
+  throw InputError(printable(
+      fmt::format("--rerun: the task has no subtask {}; {}", task_file::quote(name),
+                  suggestion.or_else("name a key under 'subtasks', or one with its values, like 'align[ash]'"))));
+}
+
+std::vector<std::string> variables_named(const Arguments& arguments, const char* option) {
+  for (const std::string& name : arguments.all(option)) {
+    if (is_variable_name(name) && !name.starts_with("ARTEL_")) continue;
+    // What follows a '=' may be the secret itself.
+    throw InputError(
+        fmt::format("{}: expected the name of one variable, other than ARTEL_..., not '{}'", option,
+                    printable(name.substr(0, name.find('=')) + (name.find('=') == std::string::npos ? "" : "=..."))));
+  }
+  return arguments.all(option);
 }
 
 }  // namespace
@@ -116,6 +143,11 @@ std::vector<Option> posting_options(const std::vector<Option>& own) {
       params_option(),
       {"--priority", "N", "Among your own tasks, the higher goes first (default: the task's, or 0)"},
       {.name = "--force", .help = "Run every subtask, reusing nothing"},
+      {.name = "--rerun", .value = "SUBTASK", .help = "Reuse nothing for this subtask or loop", .repeats = true},
+      {.name = "--target",
+       .value = "PATH_OR_SUBTASK",
+       .help = "Run only what this needs, and make it the result",
+       .repeats = true},
       {.name = "--fail-fast", .help = "End the task as soon as one subtask fails"}};
   options.insert(options.end(), own.begin(), own.end());
   return options;
@@ -124,7 +156,9 @@ std::vector<Option> posting_options(const std::vector<Option>& own) {
 LoadedTask load_task(const Arguments& arguments) {
   const bool is_one_liner = std::ranges::any_of(std::array{"COMMAND", "--each", "--reads", "--writes"},
                                                 [&](const char* name) { return arguments.has(name); });
-  LoadedTask loaded = without_leftovers(is_one_liner ? load_typed(arguments) : load_named(arguments));
+  LoadedTask loaded =
+      without_leftovers(is_one_liner ? load_typed(arguments) : load_named(arguments), arguments.all("--target"));
+  for (const std::string& remark : loaded.remarks) note("warning: " + printable(remark));
   for (const FileId result : loaded.task.results) refuse_own_path(loaded.task.files[result].path);
   const auto is_given = [passed = arguments.all("--pass-env")](std::string_view name) {
     return is_given_by_agents(name) || std::ranges::count(passed, name) > 0;
@@ -134,6 +168,8 @@ LoadedTask load_task(const Arguments& arguments) {
   if (const auto priority = arguments.integer("--priority", -priority_max, priority_max))
     loaded.task.priority = *priority;
   loaded.task.forced = arguments.has("--force");
+  loaded.task.rerun = arguments.all("--rerun");
+  for (const std::string& name : loaded.task.rerun) require_subtask(loaded.task, name);
   return loaded;
 }
 
@@ -163,12 +199,30 @@ Option pass_env_option() {
 }
 
 std::vector<std::string> passed_variables(const Arguments& arguments) {
-  for (const std::string& name : arguments.all("--pass-env")) {
-    if (is_variable_name(name) && !name.starts_with("ARTEL_")) continue;
-    throw InputError(
-        fmt::format("--pass-env: expected the name of one variable, other than ARTEL_..., not '{}'", printable(name)));
+  return variables_named(arguments, "--pass-env");
+}
+
+std::vector<std::string> secret_variables(const Arguments& arguments) {
+  std::vector<std::string> names = variables_named(arguments, "--secret");
+  for (const std::string& name : names) {
+    if (is_given_by_agents(name) || std::ranges::count(arguments.all("--pass-env"), name) > 0)
+      throw InputError(fmt::format(
+          "every command gets {}, so it cannot be a secret; use another variable, or drop its --pass-env", name));
   }
-  return arguments.all("--pass-env");
+  return names;
+}
+
+std::vector<std::string> secrets_of(const Task& task) {
+  std::set<std::string> names;
+  for (const RuleId rule : rules_in_use(task))
+    names.insert(task.rules[rule].secrets.begin(), task.rules[rule].secrets.end());
+  return {names.begin(), names.end()};
+}
+
+Option verbose_option() {
+  return {.name = "--verbose",
+          .help = "Tell of every reshuffle, and not only of those that a fault caused",
+          .letter = "-v"};
 }
 
 Option heartbeat_option() {

@@ -28,6 +28,11 @@ std::vector<NamedCount> named_resources(const Arguments& arguments);
 
 Option pass_env_option();
 std::vector<std::string> passed_variables(const Arguments& arguments);
+/// Those that `--secret` names.
+std::vector<std::string> secret_variables(const Arguments& arguments);
+/// Those that its subtasks ask for.
+std::vector<std::string> secrets_of(const Task& task);
+Option verbose_option();
 
 Option heartbeat_option();
 Option patience_option();

@@ -45,12 +45,19 @@ std::string abridge(const std::vector<std::string>& names) {
   return shown == names.size() ? text : fmt::format("{} and {} more", text, names.size() - shown);
 }
 
+std::string describe_feature(const std::string& feature) {
+  if (feature == conda_feature) return "micromamba, mamba or conda";
+  if (feature == apptainer_feature) return "Apptainer";
+  return feature == container_feature ? "Apptainer, Podman or Docker" : "the secret " + printable(feature.substr(1));
+}
+
 std::string describe(const Resources& resources) {
   std::string text = counted(resources.cores, "core");
   if (resources.memory > 0) text += ", " + format_size(resources.memory);
   if (resources.gpus > 0) text += ", " + counted(resources.gpus, "GPU");
   if (!resources.tags.empty()) text += (resources.tags.size() == 1 ? ", tag " : ", tags ") + abridge(resources.tags);
   if (!resources.named.empty()) text += ", " + abridge(named_resources_of(resources));
+  for (const std::string& feature : resources.features) text += ", " + describe_feature(feature);
   return text;
 }
 
@@ -161,18 +168,25 @@ std::string describe(const Vote& vote) {
 
 std::string describe_withdrawn(Resources needs, const std::vector<AgentInfo>& agents) {
   needs.cores = 0;
-  std::vector<std::string> names;
+  std::vector<std::string> yielding;
   for (const AgentInfo& agent : agents) {
-    if (agent.resources.cores == 0 && !agent.resources.volunteers && satisfies(agent.resources, needs))
-      names.push_back(agent.name);
+    if (agent.yields_to_its_owner && satisfies(agent.resources, needs)) yielding.push_back(agent.name);
   }
-  return names.empty()
-             ? ""
-             : fmt::format("no cores are on offer from {}, as when an agent yields to its owner and pauses its runs",
-                           abridge(names));
+  if (yielding.empty()) return {};
+  return fmt::format("{} {} in use by {}, or on battery", abridge(yielding), yielding.size() == 1 ? "is" : "are",
+                     yielding.size() == 1 ? "its owner" : "their owners");
 }
 
-std::string describe_named_on_offer(const Resources& needs, const std::vector<AgentInfo>& agents) {
+std::string describe_what_none_has(const Resources& needs, const std::vector<AgentInfo>& agents) {
+  for (const std::string& feature : needs.features) {
+    const auto has_it = [&](const AgentInfo& agent) {
+      return std::ranges::binary_search(agent.resources.features, feature);
+    };
+    if (std::ranges::any_of(agents, has_it)) continue;
+    if (feature.starts_with(secret_feature_mark))
+      return fmt::format("no agent has --secret {}", printable(feature.substr(1)));
+    return fmt::format("no agent had {} on its PATH as it started, outside a sandbox", describe_feature(feature));
+  }
   if (needs.named.empty()) return {};
   Resources most;
   std::map<std::string, std::uint32_t> counts;
@@ -185,18 +199,20 @@ std::string describe_named_on_offer(const Resources& needs, const std::vector<Ag
                      needs.count_of("gpu") > 0 ? ", and a GPU is asked for with `gpus: 1`" : "");
 }
 
-std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, const std::vector<AgentInfo>& agents) {
+std::string describe_misfit(const Task& task, const std::vector<RuleNeeds>& rules,
+                            const std::vector<AgentInfo>& agents) {
   if (agents.empty()) return "no agent is in the pool; start one with `artel agent`";
-  for (const RuleId id : rules) {
-    const Rule& rule = task.rules[id];
-    if (const std::string lack = describe_lack_of_volunteers(rule.needs, agents); !lack.empty())
-      return fmt::format("{} needs {}", printable(rule.name), lack);
-    if (std::ranges::none_of(agents, [&](const AgentInfo& agent) { return satisfies(agent.resources, rule.needs); })) {
-      std::string absent = describe_withdrawn(rule.needs, agents);
-      if (absent.empty()) absent = describe_named_on_offer(rule.needs, agents);
-      return fmt::format("no agent fits {}, which needs {}{}", printable(rule.name), describe(rule.needs),
-                         absent.empty() ? "" : "; " + absent);
-    }
+  for (const RuleNeeds& each : rules) {
+    const Resources& needs = each.second;
+    const std::string rule = printable(task.rules[each.first].name);
+    if (const std::string lack = describe_lack_of_volunteers(needs, agents); !lack.empty())
+      return fmt::format("{} needs {}", rule, lack);
+    if (std::ranges::any_of(agents, [&](const AgentInfo& agent) { return satisfies(agent.resources, needs); }))
+      continue;
+    if (std::string withdrawn = describe_withdrawn(needs, agents); !withdrawn.empty()) return withdrawn;
+    const std::string absent = describe_what_none_has(needs, agents);
+    return fmt::format("no agent fits {}, which needs {}{}", rule, describe(needs),
+                       absent.empty() ? "" : "; " + absent);
   }
   return {};
 }

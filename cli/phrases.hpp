@@ -21,8 +21,9 @@ std::string abridge(const std::vector<std::string>& names);
 std::string describe(const Resources& resources);
 /// Each like `licence=2`.
 std::vector<std::string> named_resources_of(const Resources& resources);
-/// What the pool has in the way of named resources. Empty unless these needs have some.
-std::string describe_named_on_offer(const Resources& needs, const std::vector<AgentInfo>& agents);
+std::string describe_feature(const std::string& feature);
+/// An engine or a secret that the pool lacks, or what it has of named resources. Empty unless these needs have such.
+std::string describe_what_none_has(const Resources& needs, const std::vector<AgentInfo>& agents);
 /// Those of `broker`, `provider` and `verifier` that it is.
 std::vector<std::string> roles_hosted_by(const AgentInfo& agent);
 std::string describe(const Vote& vote);
@@ -36,7 +37,7 @@ std::string describe(const FaultyAgent& faulty);
 /// `12/40 done, about 3.1s left, 4 running on 2 agents`, the most telling first.
 /// As in "round 12 of at most 500; the end is not yet known".
 std::string describe(const LoopProgress& loop, bool has_task_ended);
-/// Names the agents that might fit but offer no cores at present. Empty if there are none.
+/// Names the agents that might fit but yield to their owners. Empty if there are none.
 std::string describe_withdrawn(Resources needs, const std::vector<AgentInfo>& agents);
 std::string describe_progress(const Status& status);
 /// The closing line of an ended task.
@@ -44,6 +45,7 @@ std::string describe_ending(const Status& status);
 std::string describe_results(std::size_t count, const std::string& folder);
 
 /// Why none of these agents can run one of these rules. Empty if each has an agent that fits.
-std::string describe_misfit(const Task& task, const std::vector<RuleId>& rules, const std::vector<AgentInfo>& agents);
+std::string describe_misfit(const Task& task, const std::vector<RuleNeeds>& rules,
+                            const std::vector<AgentInfo>& agents);
 
 }  // namespace artel::cli

@@ -26,8 +26,8 @@ std::vector<AgentInfo> agents_open_to(const Task& task, const std::optional<mark
   return agents;
 }
 
-std::string describe_lack(const Task& task, const std::vector<RuleId>& rules, const std::optional<market::Sale>& sale,
-                          const std::vector<AgentInfo>& agents) {
+std::string describe_lack(const Task& task, const std::vector<RuleNeeds>& rules,
+                          const std::optional<market::Sale>& sale, const std::vector<AgentInfo>& agents) {
   if (!task.budget) return describe_misfit(task, rules, agents);
   std::string lost;
   if (sale && sale->award) {

@@ -13,8 +13,8 @@ std::vector<AgentInfo> agents_open_to(const Task& task, const std::optional<mark
                                       std::vector<AgentInfo> agents);
 
 /// What the pool lacks to go on with these rules of the task. Empty if nothing.
-std::string describe_lack(const Task& task, const std::vector<RuleId>& rules, const std::optional<market::Sale>& sale,
-                          const std::vector<AgentInfo>& agents);
+std::string describe_lack(const Task& task, const std::vector<RuleNeeds>& rules,
+                          const std::optional<market::Sale>& sale, const std::vector<AgentInfo>& agents);
 
 /// `awarded`, `outbid`, or why the bid is no offer.
 std::string verdict_on(const market::Bid& bid, const Status& status);

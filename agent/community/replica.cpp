@@ -103,13 +103,15 @@ void Replica::give_up(SubtaskId subtask, Failure failure) {
   write_failure(subtask, view.claims()[subtask].claim, *view.lineage().fingerprint(subtask), std::move(failure), 0s);
 }
 
-void Replica::write_failure(SubtaskId subtask, Claim claim, Hash128 read, Failure failure, Duration duration) {
+void Replica::write_failure(SubtaskId subtask, Claim claim, Hash128 read, Failure failure, Duration duration,
+                            RunUsage usage) {
   failure.yields = !view.lineage().standing(subtask).is_success();
   write(Receipt{.subtask = view.graph().key(subtask),
                 .claim = claim,
                 .read = read,
                 .failure = std::move(failure),
-                .duration = duration});
+                .duration = duration,
+                .usage = usage});
   if (is_called_off()) push_to_all();
 }
 

@@ -25,7 +25,8 @@ class Replica {
   void write(Fact fact);
   /// In entries of bounded size.
   void write_holdings(std::span<const Digest> digests, bool held);
-  void write_failure(SubtaskId subtask, Claim claim, Hash128 read, Failure failure, Duration duration);
+  void write_failure(SubtaskId subtask, Claim claim, Hash128 read, Failure failure, Duration duration,
+                     RunUsage usage = {});
   /// Takes in what is new, and says whether there was any. A span after a gap is left for later.
   bool merge(std::vector<Span> spans);
 

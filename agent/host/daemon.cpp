@@ -14,6 +14,7 @@
 #include "agent/host/probe/machine.hpp"
 #include "agent/host/probe/outside.hpp"
 #include "agent/host/probe/owner.hpp"
+#include "agent/host/probe/system_files.hpp"
 #include "agent/host/run/runner.hpp"
 #include "agent/host/store_io.hpp"
 #include "lib/base/error.hpp"
@@ -54,7 +55,8 @@ Resources resources_to_offer(const AgentOptions& options, std::uint32_t gpus) {
           .memory = std::min(memory, options.memory.value_or(memory)),
           .gpus = std::min(gpus, options.gpus.value_or(gpus)),
           .tags = {tags.begin(), tags.end()},
-          .named = options.named_resources};
+          .named = options.named_resources,
+          .features = features_of(options.sandbox ? Engines{} : find_engines(), options.secrets)};
 }
 
 std::vector<std::string> gpus_of(const AgentOptions& options) {
@@ -67,7 +69,8 @@ Runner::Options runner_options(const AgentOptions& options, const std::vector<st
   Runner::Options runner{.dir = std::filesystem::canonical(options.dir),
                          .gpus = gpus,
                          .passed_variables = options.passed_variables,
-                         .offered = offered};
+                         .offered = offered,
+                         .secrets = options.secrets};
   if (options.sandbox) {
     runner.sandbox = make_sandbox({.shown = {options.sandbox_shows.begin(), options.sandbox_shows.end()},
                                    .dir = runner.dir,
@@ -284,7 +287,7 @@ class Daemon {
   Messenger messenger_;
   StoreIo store_io_;
   std::optional<Worker> searcher_;  // Most agents never need the thread.
-  Environment environment_{options_.passed_variables, options_.sandbox};
+  Environment environment_{options_.passed_variables, options_.sandbox, options_.secrets};
   OutsideProbe outside_{environment_, runner_options_.sandbox};
   std::optional<Worker> checker_;  // Apart, since a file system that hangs may hold it for good.
   LoadProbe load_probe_{options_.machine_root};
@@ -304,6 +307,11 @@ void run_agent(const AgentOptions& options) {
   // Or the memory for a transfer's chunks would go to the kernel and come back, zeroed, over and over.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
+  for (const std::string& name : options.secrets) {
+    if (own_variable(name.c_str()).empty())
+      throw InputError(
+          fmt::format("--secret {0}: there is no such variable; export {0} before the agent starts", name));
+  }
   const Pool pool = load_pool(options.pool_file);
   if (pool.own.role == Role::volunteer) return Daemon(for_volunteer(options, pool.own.name), pool).run();
   require_role(pool, Role::agent);

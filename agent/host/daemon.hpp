@@ -27,6 +27,7 @@ struct AgentOptions {
   std::vector<std::string> tags;
   std::vector<NamedCount> named_resources;
   std::vector<std::string> passed_variables;  // Of its own, for commands to see.
+  std::vector<std::string> secrets;           // Likewise, but only for those that ask.
   Reach reach;
   Timing timing;
   OwnerLimits limits;  // With no `disk`, it takes a share of what is free.

@@ -90,8 +90,11 @@ struct RunEnded {
   Hash128 outside;                   // succeeded: as in a Context...
   std::vector<WrittenFile> written;  // ...and so are these.
   std::string warning;               // succeeded: for the user.
+  Few<std::uint32_t> marks;          // succeeded: as in a Context.
+  RunUsage usage;
 
-  ARTEL_FIELDS(run, outcome, duration, outputs, inline_files, pieces, failure, lost, outside, written, warning)
+  ARTEL_FIELDS(run, outcome, duration, outputs, inline_files, pieces, failure, lost, outside, written, warning, marks,
+               usage)
 };
 
 /// Copies a file from another node's store into ours. Answered by Transferred.

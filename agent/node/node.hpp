@@ -77,13 +77,15 @@ class Node {
   LoadIndex load_index;
   BoardLinks boards;
   FileCache stored;
-  CostlyFiles costly;  // Of tasks that it has left. They may have gone from the store since.
+  CostlyFiles costly;               // Of tasks that it has left. They may have gone from the store since.
+  std::vector<CostlyFile> remains;  // Of failed runs, for their boards.
   bool disk_full = false;
   std::bitset<8> late_beats;               // Of the last few, those that came a whole heartbeat late.
   std::optional<TimePoint> runs_end;       // When its time limit stops what is still running.
   std::optional<std::string> withdrawing;  // Why, as in "was drained".
-  bool is_paused = false;                  // Its runs are, while it is withdrawing for its owner.
-  std::vector<Digest> outdated;            // Files that a seat has no more use for, and no later task will have.
+  bool yields_to_its_owner = false;
+  bool is_paused = false;        // Its runs are, while it is withdrawing for its owner.
+  std::vector<Digest> outdated;  // Files that a seat has no more use for, and no later task will have.
   std::map<std::string, Duration> remembered_work;  // By command, from earlier tasks.
   std::set<std::string> blacklist;                  // The volunteers that we know to be on it.
 };

@@ -108,23 +108,22 @@ void replace_reputations(SQLite::Database& sqlite, const std::map<std::string, R
     replace.run(name, reputation.checks_passed, reputation.credibility, reputation.blacklisted);
 }
 
-void delete_tasks(SQLite::Database& sqlite, const std::set<TaskId>& tasks, const std::set<TaskId>& evicted) {
-  constexpr std::size_t evicted_rows_max = 100'000;
+void delete_tasks(SQLite::Database& sqlite, const std::set<TaskId>& tasks, const std::set<TaskId>& reusable) {
+  constexpr std::size_t reusable_rows_max = 100'000;
   for (const char* text : {"DELETE FROM spans WHERE task = ?", "DELETE FROM tasks WHERE id = ?",
                            "INSERT INTO forgotten (task) VALUES (?)"}) {
     Query query(sqlite, text);
     for (const TaskId task : tasks) query.run(task);
   }
-  // The tasks that have reused an evicted one's runs do not record them again.
   Query runs(sqlite, "DELETE FROM precedents WHERE task = ?");
   for (const TaskId task : tasks) {
-    if (!evicted.contains(task)) runs.run(task);
+    if (!reusable.contains(task)) runs.run(task);
   }
-  if (!evicted.empty()) {
+  if (!reusable.empty()) {
     sqlite.exec(
         fmt::format("DELETE FROM precedents WHERE position <= (SELECT max(position) FROM precedents) - {} "
                     "AND task NOT IN (SELECT id FROM tasks)",
-                    evicted_rows_max));
+                    reusable_rows_max));
   }
   sqlite.exec(fmt::format("DELETE FROM forgotten WHERE position <= (SELECT max(position) FROM forgotten) - {}",
                           forgotten_named_max));
@@ -234,11 +233,11 @@ void Database::replace(const ReplaceSpans& replacement) {
 }
 
 void Database::forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements,
-                      const std::set<TaskId>& evicted) {
+                      const std::set<TaskId>& reusable) {
   std::erase_if(unsaved_, [&tasks](const SaveSpan& saved) { return tasks.contains(saved.task); });
   write(true, [&](SQLite::Database& sqlite) {
     replace_settlements(sqlite, settlements);
-    delete_tasks(sqlite, tasks, evicted);
+    delete_tasks(sqlite, tasks, reusable);
   });
 }
 

@@ -36,10 +36,9 @@ class Database {
   /// disk refuses no cancellation: that is then safe by itself, and the next write that succeeds takes it along.
   void commit(const TaskRecord& record, TimePoint now);
   void replace(const ReplaceSpans& replacement);
-  /// Deletes all but their ids, and stores the settlements in the same step. The runs of the evicted stay, to be
-  /// reused.
+  /// Deletes all but their ids, and stores the settlements in the same step. The runs of `reusable` stay.
   void forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements,
-              const std::set<TaskId>& evicted = {});
+              const std::set<TaskId>& reusable = {});
 
  private:
   /// One transaction, with the spans that were added.

@@ -99,15 +99,15 @@ void Storage::sweep(Sweep sweep, std::function<void()> then) {
   hand_over_spans();
   auto job = [this, sweep = std::move(sweep)] {
     to_forget_.insert(sweep.forgotten.begin(), sweep.forgotten.end());
-    evicted_.insert(sweep.evicted.begin(), sweep.evicted.end());
+    reusable_.insert(sweep.reusable.begin(), sweep.reusable.end());
     to_settle_.insert(to_settle_.end(), sweep.settlements.begin(), sweep.settlements.end());
     try {
       delete_files(sweep);  // First, since on a full disk even deleting rows needs room.
       store_.remove_unfinished();
-      if (!to_forget_.empty() || !to_settle_.empty()) database_.forget(to_forget_, to_settle_, evicted_);
+      if (!to_forget_.empty() || !to_settle_.empty()) database_.forget(to_forget_, to_settle_, reusable_);
       for (const TaskId task : std::exchange(to_forget_, {})) kept_files_.forget(task);
       to_settle_.clear();
-      evicted_.clear();
+      reusable_.clear();
     } catch (const Error& error) {
       warn_(fmt::format("{}; the next sweep will try again", error.what()));
     }

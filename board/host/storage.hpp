@@ -61,7 +61,7 @@ class Storage {
   DiskBudget budget_;
   Database database_;
   std::set<TaskId> to_forget_;  // Those that a sweep could not delete wait for the next.
-  std::set<TaskId> evicted_;
+  std::set<TaskId> reusable_;
   std::vector<Settlement> to_settle_;
   RareWarning warn_;
   Worker worker_;

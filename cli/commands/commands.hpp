@@ -18,6 +18,8 @@ Subcommand agent_command();
 Subcommand board_command();
 Subcommand cancel_command();
 Subcommand rm_command();
+Subcommand debug_command();
+Subcommand stats_command();
 Subcommand check_command();
 Subcommand dashboard_command();
 Subcommand drain_command();

@@ -45,7 +45,8 @@ ExitCode explain(const Arguments& arguments) {
   const Task& task = follower.view().task();
   const std::vector<AgentInfo> agents = list_agents(client.connection());
   const auto sale = task.budget ? client.connection().ask<Page>(Read{summary.task}).sale : std::nullopt;
-  const Explainer explainer(follower, agents_open_to(task, sale, agents));
+  EarlierTasks earlier(&client.connection(), summary.name, summary.task);
+  const Explainer explainer(follower, agents_open_to(task, sale, agents), earlier);
   note_damage(follower);
   const std::optional<std::string> subtask = arguments.text("SUBTASK");
   std::vector<Finding> findings = subtask ? explainer.of(*subtask) : explainer.of_task();
@@ -78,7 +79,7 @@ ExitCode explain(const Arguments& arguments) {
 
 Subcommand explain_command() {
   return {"explain",
-          "Say why a task or subtask waits, ran again or was not reused, and which agents fit it",
+          "Say why a task or subtask waits, failed, ran again or was not reused, and which agents fit it",
           "artel explain last 'align[liver]'",
           {id_option(), {.name = "SUBTASK", .help = "One subtask, or the name of a whole loop"}, json_option()},
           explain};

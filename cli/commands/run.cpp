@@ -1,17 +1,20 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "agent/host/probe/engines.hpp"
 #include "agent/host/probe/gpus.hpp"
 #include "agent/host/probe/machine.hpp"
+#include "agent/host/probe/system_files.hpp"
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/deadline.hpp"
+#include "cli/dry_run.hpp"
 #include "cli/follow.hpp"
 #include "cli/json.hpp"
 #include "cli/local_agents.hpp"
+#include "cli/local_fit.hpp"
 #include "cli/log_printer.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
@@ -64,54 +67,21 @@ std::optional<LocalPoolOptions> local_pool_options(const Arguments& arguments) {
                           .named_resources = named_resources(arguments)};
 }
 
-Resources whole_machine(const LocalPoolOptions& local) {
+Resources whole_machine(const LocalPoolOptions& local, std::vector<std::string> secrets) {
+  std::erase_if(secrets, [](const std::string& name) { return own_variable(name.c_str()).empty(); });
   const auto gpus = static_cast<std::uint32_t>(visible_gpus(std::getenv(gpus_variable), "/dev").size());
-  return {.cores = local.cores_each, .memory = memory_bytes(), .gpus = gpus, .named = local.named_resources};
-}
-
-/// No other agent will come to a pool of our own, so a subtask that fits none would wait for ever.
-void require_fit(const Task& task, const Resources& offer) {
-  const auto misfit_with = [&](std::uint32_t cores) {
-    AgentInfo agent{.resources = offer};
-    agent.resources.cores = cores;
-    return describe_misfit(task, rules_in_use(task), {agent});
-  };
-  const std::string misfit = misfit_with(offer.cores);
-  if (misfit.empty()) return;
-  std::string remedy = misfit_with(cores_max).empty() ? "raise --cores, or " : "";
-  for (const Rule& rule : task.rules) {
-    for (const auto& [name, count] : rule.needs.named) {
-      if (offer.count_of(name) < count) remedy = fmt::format("give --resource {}={}, or ", name, count);
-    }
-  }
-  throw InputError(fmt::format("{}; this run's agents have {}: {}name a pool that fits with --pool", misfit,
-                               describe(offer), remedy));
-}
-
-/// That of a later subtask may yet be written by an earlier one, and is looked for in its turn.
-void require_absolute_inputs(const Task& task) {
-  for (const SubtaskId id : task.subtasks.ids()) {
-    bool has_parents = false;
-    task.for_each_parent(id, [&has_parents](SubtaskId) { has_parents = true; });
-    for (const std::string& path : task.subtasks[id].absolute_paths()) {
-      if (has_parents || access(path.c_str(), R_OK) == 0) continue;
-      throw InputError(fmt::format("{} reads {}: {}; mend the path, or name a pool that has it with --pool",
-                                   printable(name_of(task, id)), printable(path), describe_errno(errno)));
-    }
-  }
-}
-
-/// A pool of our own is this machine, whose word needs no vote.
-void do_without_volunteers(Task& task) {
-  if (!task.rules.front().needs.volunteers) return;
-  note("the task has `verify`, but with no --pool there are no volunteers; running it on this machine alone");
-  for (Rule& rule : task.rules) rule.needs.volunteers = false;
+  return {.cores = local.cores_each,
+          .memory = memory_bytes(),
+          .gpus = gpus,
+          .named = local.named_resources,
+          .features = features_of(find_engines(), secrets)};
 }
 
 /// False if the user interrupted it, and so cancelled it. The task has ended either way. On a pool that outlives us, a
 /// hangup leaves it running, and throws Interrupted.
 bool post_and_follow(Connection& connection, const Submission& submission, Follower& follower, LogReader* logs,
-                     bool is_pool_shared) {
+                     const Arguments& arguments) {
+  const bool is_pool_shared = arguments.has("--pool");
   const std::string way_back = fmt::format("`artel wait {0}` follows it, and `artel get {0}` brings its results",
                                            to_string(submission.posting.task));
   bool is_posted = false;
@@ -128,7 +98,7 @@ bool post_and_follow(Connection& connection, const Submission& submission, Follo
     if (has_deadline)
       note_forecast(forecast_posting(posted, submission.graph, agents,
                                      read_queue(connection, {.task = posted.task, .is_brief = true})));
-    follow(connection, follower, logs);
+    follow(connection, follower, arguments, logs);
     return true;
   } catch (const Interrupted& interruption) {
     if (interruption.is_hangup && is_pool_shared) {
@@ -144,29 +114,34 @@ bool post_and_follow(Connection& connection, const Submission& submission, Follo
   }
 }
 
+ExitCode dry_run(LoadedTask loaded, const Arguments& arguments) {
+  const std::vector<Prospect> prospects = foresee(std::move(loaded), arguments);
+  arguments.has("--json") ? print_line(prospects_json(prospects)) : print(describe(prospects));
+  return ExitCode::success;
+}
+
 ExitCode run(const Arguments& typed) {
   const Arguments arguments = with_task_after_web(typed);
   const std::optional<LocalPoolOptions> local = local_pool_options(arguments);
   const std::string folder = output_folder(arguments);
   LoadedTask loaded = load_task(arguments);
-  if (local && loaded.task.budget) {
-    throw InputError("a task with a budget needs a pool with a market; name one with --pool, or remove 'budget'");
-  }
+  if (arguments.has("--dry-run")) return dry_run(std::move(loaded), arguments);
+  const std::vector<std::string> secrets = secrets_of(loaded.task);
+  const Resources machine = local ? whole_machine(*local, secrets) : Resources{};
+  if (local) fit_to_this_machine(loaded.task, machine);
   std::optional<WebPort> port = open_web_port_if_asked(arguments);
   if (!loaded.task.results.empty() || loaded.task.grows()) prepare_results_folder(folder);
 
-  if (local) require_absolute_inputs(loaded.task);
   if (const std::optional<std::uint64_t> disk = arguments.size("--disk")) LocalPool::set_disk(*disk);
 
   Client client(arguments, LocalPool::Purpose::run);
   Connection& connection = client.connection();
   std::optional<LocalAgents> agents;
   if (local) {
-    do_without_volunteers(loaded.task);
-    loaded.task.has_fixed_pool = true;
-    const Resources machine = whole_machine(*local);
-    require_fit(loaded.task, machine);
-    agents.emplace(connection.loop(), share_out(machine, local->agents, loaded.task), passed_variables(arguments));
+    std::vector<std::string> options;
+    for (const std::string& name : passed_variables(arguments)) options.push_back("--pass-env=" + name);
+    for (const std::string& name : secrets) options.push_back("--secret=" + name);
+    agents.emplace(connection.loop(), share_out(machine, local->agents, loaded.task), std::move(options));
   }
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);  // While they start.
   if (local) agents->await_agents(connection);
@@ -187,7 +162,7 @@ ExitCode run(const Arguments& typed) {
   LogReader logs(connection, submission.posting.task, follower.view(), all,
                  std::bind_front(&LogPrinter::show, &printer));
   if (local) agents->set_chaos(local->chaos);
-  const bool interrupted = !post_and_follow(connection, submission, follower, shows_logs ? &logs : nullptr, !local);
+  const bool interrupted = !post_and_follow(connection, submission, follower, shows_logs ? &logs : nullptr, arguments);
   local ? agents->stop() : suggest_retries(connection, follower);
 
   const Status status = follower.status();
@@ -209,6 +184,8 @@ Subcommand run_command() {
   return {"run", "Run a task and get its results; with no pool, on one of its own, kept in .artel",
           "artel run task.yaml --agents 4 --set n=16 -o out",
           posting_options({output_option(),
+                           {.name = "--dry-run", .help = "Only say what would run and why, and what would be reused"},
+                           verbose_option(),
                            {"--agents", "N", "How many agents to start (default: 1)"},
                            {"--cores", "N", "The cores of each (default: an even share, at least 1)"},
                            {"--chaos", "DURATION", "Kill and replace a random agent this often"},

@@ -55,7 +55,7 @@ ExitCode status(const Arguments& arguments) {
   } else {
     print(table_of(status));
     for (const FaultyAgent& faulty : status.progress.faulty) note(describe(faulty));
-    note_failures(follower);
+    note_failures(follower, arguments);
   }
   return ExitCode::success;
 }

@@ -35,7 +35,7 @@ ExitCode submit(const Arguments& arguments) {
   pool_file(arguments, Role::user);  // The local pool will not do: it has agents only during a run.
   Client client(arguments);
   const std::vector<AgentInfo> agents = list_agents(client.connection());
-  const std::string lack = describe_lack(loaded.task, rules_in_use(loaded.task), {}, agents);
+  const std::string lack = describe_lack(loaded.task, needs_in_use(loaded.task), {}, agents);
   if (!lack.empty()) note(fmt::format("warning: the task will wait, since {}", lack));
   const Submission submission = ship(client.connection(), std::move(loaded.task), loaded.folder);
   const DeferSignals until_the_id_is_out;

@@ -24,13 +24,13 @@ ExitCode wait(const Arguments& arguments) {
   const Summary summary = find_task(connection, arguments.required("ID"));
   connection.ride_out_outages(true);
   Follower follower(connection, summary);
-  catch_up_with_warnings(follower);
+  catch_up_with_warnings(follower, arguments);
   note_damage(follower);
-  note_failures(follower);
+  note_failures(follower, arguments);
   try {
     const DeferSignals until_bar_is_erased;
     if (timeout) connection.give_up_at(began + *timeout);
-    follow(connection, follower);
+    follow(connection, follower, arguments);
     if (arguments.has("--pool")) suggest_retries(connection, follower);
   } catch (const TimedOut&) {
     if (json) print_line(status_json(follower.status()));
@@ -47,7 +47,10 @@ Subcommand wait_command() {
   return {"wait",
           "Follow a task until it ends",
           "artel wait last --timeout 10m",
-          {id_option(), {"--timeout", "DURATION", "Stop waiting after this long, and exit with 124"}, json_option()},
+          {id_option(),
+           {"--timeout", "DURATION", "Stop waiting after this long, and exit with 124"},
+           verbose_option(),
+           json_option()},
           wait};
 }
 

@@ -306,7 +306,7 @@ std::string mark_line(const TaskEvent& mark) {
   if (!is_reshuffle && !mark.agent.empty()) text += " " + mark.agent;
   if (!mark.reason.empty()) text += (mark.event == "joined" ? " " : ": ") + mark.reason;
   return fmt::format("{:>7}  {}{}", format_duration(mark.time), printable(text),
-                     is_reshuffle ? "; moved " + describe(mark.moved) : "");
+                     is_reshuffle && !mark.moved.empty() ? "; moved " + describe(mark.moved) : "");
 }
 
 }  // namespace artel::cli

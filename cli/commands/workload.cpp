@@ -48,7 +48,7 @@ Table<SubtaskId, Duration> estimated_work(const Graph& graph) {
   const Estimates estimates(graph.task());
   Table<SubtaskId, Duration> work(graph.size());
   for (const SubtaskId subtask : graph.subtasks()) {
-    work[subtask] = estimates.rough_work(graph[subtask].rule).value_or(estimate_by_default);
+    work[subtask] = estimates.rough_work(subtask).value_or(estimate_by_default);
   }
   std::vector<std::string> guessed;
   Duration guess{};
@@ -63,17 +63,17 @@ Table<SubtaskId, Duration> estimated_work(const Graph& graph) {
 }
 
 void require_nodes_for(const Task& task, const Platform& platform) {
-  for (const RuleId id : rules_in_use(task)) {
-    const Rule& rule = task.rules[id];
+  for (const RuleNeeds& each : needs_in_use(task)) {
     if (std::ranges::none_of(platform.offers,
-                             [&](const Offer& offer) { return satisfies(offer.resources, rule.needs); })) {
-      throw InputError(
-          fmt::format("{} needs {}, and no node has that; add one to the platform", rule.name, describe(rule.needs)));
+                             [&](const Offer& offer) { return satisfies(offer.resources, each.second); })) {
+      throw InputError(fmt::format("{} needs {}, and no node has that; add one to the platform",
+                                   task.rules[each.first].name, describe(each.second)));
     }
   }
 }
 
 Workload workload_of(Task task, const Platform& platform, std::uint64_t file_size) {
+  change_settings(task, [](Settings& settings) { settings.needs.features.clear(); });  // A platform has all software.
   if (!task.loops.empty()) {
     throw InputError(
         fmt::format("nobody knows beforehand where the loop over {} ends; leave out `until` to plan all its rounds",

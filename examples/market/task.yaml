@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../../docs/task.schema.json
 name: primes
-vars: {budget: 100, deadline: 10m}
+params: {budget: 100, deadline: 10m}
 budget: $budget
 deadline: $deadline
 subtasks:

@@ -2,7 +2,7 @@
 # Splits a clip at its key frames, encodes the pieces side by side, and joins them.
 name: video
 
-vars:
+params:
   seconds: 6
   size: 160x120
   quality: 23

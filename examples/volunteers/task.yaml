@@ -3,7 +3,7 @@
 name: primes
 verify: 0.001
 
-vars:
+params:
   blocks: 40
   size: 25000
 

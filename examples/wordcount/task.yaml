@@ -2,7 +2,7 @@
 # Counts the words of each file in a folder side by side, then adds the counts up.
 name: wordcount
 
-vars:
+params:
   folder: texts
 
 subtasks:

@@ -13,6 +13,23 @@ inline bool is_within(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
 }
 
+/// What `relative` names from the folder of `file`, by their text alone, with `..` only at its start.
+inline std::string path_beside(std::string_view file, std::string_view relative) {
+  std::string path(relative.starts_with('/') ? "/" : file.substr(0, file.rfind('/') + 1));
+  for (const auto range : std::views::split(relative, '/')) {
+    const std::string_view part(range.begin(), range.end());
+    if (part.empty() || part == ".") continue;
+    const std::size_t last = path.size() < 2 ? 0 : path.rfind('/', path.size() - 2) + 1;
+    const std::string_view above = std::string_view(path).substr(last);
+    if (part == ".." && !above.empty() && above != "../" && above != "./" && above != "/")
+      path.erase(last);
+    else
+      path.append(part).push_back('/');
+  }
+  if (path.size() > 1) path.pop_back();
+  return path;
+}
+
 /// The part of a set or map, sorted by path, that lies below `folder`, which has no '/' at its end.
 template <class Sorted>
 auto entries_under(Sorted& paths, const std::string& folder) {

@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 
-#include <cstdlib>
 #include <cstring>
 
+#include "lib/io/user_cache.hpp"
 #include "lib/store/digest.hpp"
 #include "lib/store/files.hpp"
 
@@ -17,13 +17,6 @@ using std::chrono::days;
 /// Past so many, those that a run has not used are dropped.
 constexpr std::size_t records_max = 500'000;
 constexpr days unused_cache_kept_for{90};
-
-fs::path cache_folder() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  if (cache != nullptr && *cache == '/') return fs::path(cache) / "artel/digests-v1";
-  return home != nullptr && *home == '/' ? fs::path(home) / ".cache/artel/digests-v1" : fs::path();
-}
 
 /// The kernel's clock ticks at least every 10 ms. A file system that keeps whole seconds may keep only even ones.
 std::chrono::nanoseconds tick_at(FileTime time) {
@@ -41,10 +34,10 @@ void remove_unused(const fs::path& folder) {
 
 }  // namespace
 
-DigestCache::DigestCache(const fs::path& folder) : file_(cache_folder()) {
+DigestCache::DigestCache(const fs::path& folder) : file_(user_cache_folder()) {
   if (file_.empty()) return;
   std::error_code ignored;
-  file_ /= to_string(digest_of(fs::weakly_canonical(folder, ignored).native()));
+  file_ = file_ / "digests-v1" / to_string(digest_of(fs::weakly_canonical(folder, ignored).native()));
   load();
 }
 

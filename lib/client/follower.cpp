@@ -12,7 +12,6 @@
 #include "lib/wire/codec.hpp"
 
 namespace artel {
-namespace {
 
 std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& summary) {
   if (summary.set_aside) throw Refusal(fmt::format("task {}: {}", to_string(summary.task), set_aside_reason));
@@ -27,8 +26,6 @@ std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& 
   }
   return std::make_shared<const Graph>(decode_task(bytes));
 }
-
-}  // namespace
 
 Follower::Follower(Connection& connection, const Summary& summary)
     : Follower(connection, summary, fetch_graph(connection, summary)) {}
@@ -78,12 +75,14 @@ Status Follower::status() const {
           view().task().budget, sale_};
 }
 
-std::vector<RuleId> Follower::unfinished_rules() const {
-  std::set<RuleId> rules;
+std::vector<RuleNeeds> Follower::unmet_needs() const {
+  std::set<const Resources*> seen;
+  std::set<RuleNeeds> all;
   for (const SubtaskId subtask : view().graph().subtasks()) {
-    if (view().lineage().is_needed(subtask)) rules.insert(view().graph()[subtask].rule);
+    if (view().lineage().is_needed(subtask) && seen.insert(&view().needs(subtask)).second)
+      all.emplace(view().graph()[subtask].rule, view().needs(subtask));
   }
-  return {rules.begin(), rules.end()};
+  return {all.begin(), all.end()};
 }
 
 }  // namespace artel

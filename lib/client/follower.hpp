@@ -19,6 +19,9 @@ struct Status {
   QueueReport queue;
 };
 
+/// As it was posted.
+std::shared_ptr<const Graph> fetch_graph(Connection& connection, const Summary& summary);
+
 /// Reads a task's journals from the board, from their beginning.
 class Follower {
  public:
@@ -46,8 +49,8 @@ class Follower {
   /// These three take time in proportion to the graph.
   Status status() const;
   std::vector<FailedSubtask> failures() const { return event_log_.failures(); }
-  /// Those with a subtask that is still needed.
-  std::vector<RuleId> unfinished_rules() const;
+  /// Of the subtasks that are still needed.
+  std::vector<RuleNeeds> unmet_needs() const;
 
  private:
   Connection& connection_;

@@ -59,7 +59,9 @@ Summary find_task(Connection& connection, const std::string& id) {
   }
   if (tasks.empty()) {
     const std::string none =
-        is_last ? "this pool has no task yet" : fmt::format("no task's id starts with '{}'", printable(id));
+        is_last ? "this pool has no task yet"
+                : fmt::format("no task's id starts with '{}'; a board forgets old tasks, by its --keep and --disk",
+                              printable(id));
     const std::vector<Address> absent = connection.absent_boards();
     if (absent.empty()) throw InputError(is_last ? none : none + "; see `artel list`");
     throw ConnectionError(fmt::format("{}, as far as the boards that answer know; cannot reach {}", none,

@@ -194,7 +194,7 @@ Delivery get_results(Connection& connection, const Follower& follower, const fs:
     if (!result.is_only_kept) transfer.push_back({result.blob, scratch.new_path(), result.path});
   }
   download(connection, transfer, folder);
-  return Deliverer(follower, folder, scratch).deliver(connection, transfer, true);
+  return Deliverer(follower, folder, scratch).deliver(connection, transfer, !follower.view().task().has_targets);
 }
 
 Delivery get_files(Connection& connection, const Follower& follower, const std::vector<std::string>& patterns,

@@ -18,12 +18,12 @@ Selection::Selection(const View& view, const std::optional<std::string>& name) :
     if (rule_name != *name) subtask_ = name;
     if (!rule_ || (subtask_ && subtasks().empty() && !may_grow())) refuse(*name);
   }
-  is_single_ = subtask_ || (subtasks().size() == 1 && !may_grow());
+  is_single_ = subtask_ ? subtasks().size() <= 1 : subtasks().size() == 1 && !may_grow();
 }
 
 bool Selection::contains(SubtaskId subtask) const {
   return view_.graph().is_command(subtask) && is_of_rule(subtask) &&
-         (!subtask_ || name_of(view_.task(), subtask) == *subtask_);
+         (!subtask_ || is_named(view_.task(), subtask, *subtask_));
 }
 
 std::vector<SubtaskId> Selection::subtasks() const {

@@ -8,7 +8,8 @@
 
 namespace artel {
 
-/// The subtasks that a user names: one, all of a rule, or with no name all of the task. It keeps up as the graph grows.
+/// The subtasks that a user names: one, those with the same first values, all of a rule, or with no name all of the
+/// task. It keeps up as the graph grows.
 class Selection {
  public:
   /// Throws InputError, with a suggestion, unless the task has that name or could come to have it.

@@ -39,22 +39,6 @@ FileTransfer spool_task(const Task& task, TemporaryFolder& scratch) {
   return {{digest_of(bytes), bytes.size()}, file, "the task"};
 }
 
-/// A long history of the same commands must not slow every submit, so only its newest part is searched.
-std::vector<CachedRun> query(Connection& connection, const Task& task) {
-  CacheQuery question;
-  for (const RuleId rule : task.rules.ids()) {
-    if (task.rules[rule].cache) question.rules.push_back(signature_of(task, rule));
-  }
-  const std::size_t enough = cached_runs_searched_min + (cached_runs_searched_per_subtask * task.subtasks.size());
-  std::vector<CachedRun> found;
-  do {
-    CachedRuns page = connection.ask<CachedRuns>(question);
-    std::ranges::move(page.cached_runs, std::back_inserter(found));
-    question.from = page.next;
-  } while (question.from && found.size() < enough);
-  return select_cached_runs(task, std::move(found));
-}
-
 /// The market prices by estimates, and counts transfers. A rule gets the sizes of its median run in the pool, and that
 /// run's time if it has no estimate.
 void learn_estimates(Connection& connection, Task& task) {
@@ -76,6 +60,22 @@ TaskId draw_id() { return TaskId{std::max<std::uint64_t>(random_number(), 1)}; }
 
 }  // namespace
 
+/// A long history of the same commands must not slow every submit, so only its newest part is searched.
+std::vector<CachedRun> find_cached_runs(Connection& connection, const Task& task) {
+  CacheQuery question;
+  for (const RuleId rule : task.rules.ids()) {
+    if (task.rules[rule].cache) question.rules.push_back(signature_of(task, rule));
+  }
+  const std::size_t enough = cached_runs_searched_min + (cached_runs_searched_per_subtask * task.subtasks.size());
+  std::vector<CachedRun> found;
+  do {
+    CachedRuns page = connection.ask<CachedRuns>(question);
+    std::ranges::move(page.cached_runs, std::back_inserter(found));
+    question.from = page.next;
+  } while (question.from && found.size() < enough);
+  return select_cached_runs(task, std::move(found));
+}
+
 Submission ship(Connection& connection, Task task, const fs::path& folder) {
   if (task.budget) learn_estimates(connection, task);
   Shipment shipment(task, folder, connection.on_bytes);
@@ -84,7 +84,7 @@ Submission ship(Connection& connection, Task task, const fs::path& folder) {
   std::vector<Blob> files;
   files.reserve(transfer.size());
   for (const FileTransfer& item : transfer) files.push_back(item.blob);
-  if (!task.forced) task.precedents = query(connection, task);
+  if (!task.forced) task.precedents = find_cached_runs(connection, task);
   transfer.push_back(spool_task(task, scratch));
   try {
     upload(connection, transfer);

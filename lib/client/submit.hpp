@@ -15,6 +15,9 @@ struct Submission {
   std::vector<Blob> files;
 };
 
+/// Those that could serve it, for its `precedents`.
+std::vector<CachedRun> find_cached_runs(Connection& connection, const Task& task);
+
 /// Uploads the task and the files that it ships, which are under `folder`.
 Submission ship(Connection& connection, Task task, const std::filesystem::path& folder);
 

@@ -1,5 +1,6 @@
 #include "lib/graph/cache_key.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace artel {
@@ -7,7 +8,8 @@ namespace {
 
 Hash128 hash_of_command(const Task& task, const Rule& rule) {
   Hash128 hash = hash_in(Hash128{}, rule.run);
-  for (const std::string& word : task.shell) hash = hash_in(hash, word);
+  for (const std::string& word : task.shell_of(rule)) hash = hash_in(hash, word);
+  if (rule.software) hash = hash_in(hash + index_of(rule.software.kind), rule.software.source);
   if (rule.is_worker) hash = hash_in(hash, "worker");
   for (const std::string& module : rule.preload) hash = hash_in(hash, module);
   // What counts is what the command sees, and not where or in which order it was written.
@@ -38,12 +40,21 @@ CacheKey cache_key_of(const Task& task, SubtaskId id) {
   }
   for (const std::string& path : subtask.absolute_paths()) hash = hash_in(hash, path);
   if (!task.has_wide_hashes()) return {command.low, {hash.low}};
-  for (const std::string& tag : rule.needs.tags) hash = hash_in(hash, tag);
+  for (const std::string& tag : task.needs_of(id).tags) hash = hash_in(hash, tag);
   return {command.low, hash};
 }
 
+std::uint32_t context_mark(std::string_view name, Hash128 content) {
+  return static_cast<std::uint32_t>((hash_in(0, name) << mark_content_bits) |
+                                    (content.low % (1U << mark_content_bits)));
+}
+
+bool is_rerun(const Task& task, SubtaskId subtask) {
+  return std::ranges::any_of(task.rerun, [&](const std::string& name) { return is_named(task, subtask, name); });
+}
+
 bool is_reusable(const Task& task, SubtaskId subtask) {
-  return task.rule_of(subtask).cache && !task.subtasks[subtask].outputs.empty();
+  return task.rule_of(subtask).cache && !is_rerun(task, subtask) && !task.subtasks[subtask].outputs.empty();
 }
 
 }  // namespace artel

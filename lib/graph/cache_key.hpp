@@ -19,6 +19,11 @@ std::uint64_t signature_of(const Task& task, RuleId rule);
 /// With no marks and no context.
 CacheKey cache_key_of(const Task& task, SubtaskId subtask);
 
+/// One of a context's marks: a hash of a program's, a path's or a variable's name, above so many bits of its content.
+inline constexpr unsigned mark_content_bits = 16;
+std::uint32_t context_mark(std::string_view name, Hash128 content);
+
+bool is_rerun(const Task& task, SubtaskId subtask);
 /// Whether an earlier run may serve it.
 bool is_reusable(const Task& task, SubtaskId subtask);
 

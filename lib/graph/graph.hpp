@@ -22,7 +22,7 @@ class Graph {
   std::span<const SubtaskId> subtasks() const;
   /// With the retired: every id is below it.
   std::size_t size() const { return task_.subtasks.size(); }
-  const Resources& needs(SubtaskId subtask) const { return task_.rule_of(subtask).needs; }
+  const Resources& needs(SubtaskId subtask) const { return task_.needs_of(subtask); }
   bool is_result(FileId file) const { return is_result_[file]; }
   /// For subtasks that a loop has yet to give.
   bool is_kept(FileId file) const { return kept_.contains(file); }

@@ -69,7 +69,7 @@ Shape shape_of(const Graph& graph) {
     if (!graph.is_command(subtask)) continue;
     ++shape.commands;
     shape.edges += parents.count(subtask);
-    cost[subtask] = graph.task().rule_of(subtask).estimate.value_or(0s);
+    cost[subtask] = graph.task().estimate_of(subtask).value_or(0s);
     shape.work += cost[subtask];
   }
   for (const Duration rank : upward_ranks(graph, cost)) shape.critical_path = std::max(shape.critical_path, rank);

@@ -51,10 +51,10 @@ void CachedReceipts::outdate_readers(std::string_view name, std::size_t first) {
 
 void CachedReceipts::index_reader(const Cached& cached) {
   const Task& task = graph_.task();
+  const Rule& rule = task.rule_of(cached.subtask);
   const auto& written = cached.receipt.cache_key->context.written;
   const std::vector<Variable> variables = variables_of(task, cached.subtask);
-  for (const auto& [name, use] :
-       mentions_in(task.rule_of(cached.subtask).run, task.shell, variables, {{"HOME", "/home"}})) {
+  for (const auto& [name, use] : mentions_in(rule.run, task.shell_of(rule), variables, {{"HOME", "/home"}})) {
     const std::string_view last = last_part_of(name);
     const auto is_it = [last](const WrittenFile& file) { return last_part_of(file.name) == last; };
     if (!name.starts_with('/') || use != Use::unknown || (written && std::ranges::any_of(*written, is_it))) continue;

@@ -157,8 +157,9 @@ struct Planned {
   std::vector<Move> moves;
   bool searched = false;    // It improves on the plan before, for the same members.
   bool is_routine = false;  // It only shares out a loop's next rounds.
+  bool is_for_a_fault = false;
 
-  ARTEL_FIELDS(epoch, lanes, left_out, reason, moves, searched, is_routine)
+  ARTEL_FIELDS(epoch, lanes, left_out, reason, moves, searched, is_routine, is_for_a_fault)
 };
 
 struct Wanted {
@@ -184,10 +185,23 @@ struct Failure {
   bool will_retry = false;  // It is not the last word on its subtask...
   bool in_doubt = false;    // ...though no retry is left, for it may be the node's doing.
   bool yields = false;      // Its author knew of no success, so any goes before it, as does a run that is still going.
-  bool clears_its_node =
-      false;  // It timed out after saving new state, so the next run has less to do, wherever that is.
+  /// It timed out after saving new state, so the next run has less to do, wherever that is.
+  bool clears_its_node = false;
+  bool has_outgrown_its_memory = false;
+  std::optional<Blob> remains;  // A directory with what the run had written.
 
-  ARTEL_FIELDS(reason, exit_code, stderr_tail, will_retry, in_doubt, yields, clears_its_node)
+  ARTEL_FIELDS(reason, exit_code, stderr_tail, will_retry, in_doubt, yields, clears_its_node, has_outgrown_its_memory,
+               remains)
+};
+
+/// What a run's processes took.
+struct RunUsage {
+  Duration cpu{};
+  std::uint64_t peak_memory = 0;
+  std::uint64_t read_bytes = 0;
+  std::uint64_t written_bytes = 0;
+
+  ARTEL_POSITIONS(cpu, peak_memory, read_bytes, written_bytes)
 };
 
 /// How a run ended. It spends the claim, and its author holds what it wrote.
@@ -204,8 +218,10 @@ struct Receipt {
   std::optional<CacheKey> cache_key;  // For a success that no volunteer's word is needed for.
   Rare<Vote> vote;                    // For a success that a verifier took.
   Rare<std::string> warning;          // For the user, of a success.
+  RunUsage usage;
 
-  ARTEL_POSITIONS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, cache_key, vote, warning)
+  ARTEL_POSITIONS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, cache_key, vote, warning,
+                  usage)
 };
 
 /// A run ended with nothing to show. It spends the claim, and none of the subtask's retries.
@@ -215,8 +231,9 @@ struct Abandoned {
   std::string reason;
   bool disk_full = false;
   std::optional<Failure> inability;  // The author could not start it, or not see it through.
+  std::uint64_t memory = 0;          // If the run has outgrown its memory, what the next one gets.
 
-  ARTEL_FIELDS(subtask, claim, reason, disk_full, inability)
+  ARTEL_FIELDS(subtask, claim, reason, disk_full, inability, memory)
 };
 
 /// The author now has these files, or no longer has them.

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "lib/journal/tuning.hpp"
+#include "lib/task/limits.hpp"
 
 namespace artel {
 
-Estimates::Estimates(const Task& task) : rules_(task.rules.size()) {
+Estimates::Estimates(const Task& task) : task_(task), rules_(task.rules.size()) {
   for (const RuleId rule : rules_.ids()) {
     rules_[rule].declared = task.rules[rule].estimate;
     if (rules_[rule].declared) set_work(rule, *rules_[rule].declared);
@@ -17,10 +18,24 @@ void Estimates::remember(RuleId rule, Duration work) {
   if (!rules_[rule].work) set_work(rule, work);
 }
 
-void Estimates::learn(RuleId rule, const Receipt& receipt, double speed) {
+double Estimates::weight_of(SubtaskId subtask) const {
+  if (!task_.subtasks[subtask].settings) return 1;
+  const auto seconds = [](const std::optional<Duration>& time) {
+    return to_seconds(std::max<Duration>(time.value_or(0s), 1ms));
+  };
+  return seconds(task_.estimate_of(subtask)) / seconds(task_.rule_of(subtask).estimate);
+}
+
+std::optional<Duration> Estimates::scaled(SubtaskId subtask, std::optional<Duration> work) const {
+  if (!work || !task_.subtasks[subtask].settings) return work;
+  return from_seconds(std::clamp(to_seconds(*work) * weight_of(subtask), 1e-6, to_seconds(duration_max)));
+}
+
+void Estimates::learn(SubtaskId subtask, const Receipt& receipt, double speed) {
+  const RuleId rule = rule_of(subtask);
   Known& known = rules_[rule];
   if (known.recent.size() == samples_kept) known.recent.erase(known.recent.begin());
-  known.recent.push_back(from_seconds(to_seconds(receipt.duration) * speed));
+  known.recent.push_back(from_seconds(to_seconds(receipt.duration) * speed / weight_of(subtask)));
   std::vector<Duration> sorted = known.recent;
   std::ranges::sort(sorted);
   set_work(rule, sorted[sorted.size() / 2]);

@@ -16,7 +16,7 @@ class Estimates {
 
   /// From an earlier task. A declared estimate is preferred.
   void remember(RuleId rule, Duration work);
-  void learn(RuleId rule, const Receipt& receipt, double speed);
+  void learn(SubtaskId subtask, const Receipt& receipt, double speed);
 
   /// None while there is nothing to go by but other rules.
   std::optional<Duration> work(RuleId rule) const;
@@ -26,6 +26,13 @@ class Estimates {
   std::optional<Duration> firm_work(RuleId rule) const;
   /// The siblings' work, if they are so alike that a departure from it says something about the node.
   std::optional<Duration> benchmark(RuleId rule) const;
+  /// The same for one subtask, which may have an estimate of its own.
+  std::optional<Duration> work(SubtaskId subtask) const { return scaled(subtask, work(rule_of(subtask))); }
+  std::optional<Duration> rough_work(SubtaskId subtask) const { return scaled(subtask, rough_work(rule_of(subtask))); }
+  std::optional<Duration> firm_work(SubtaskId subtask) const { return scaled(subtask, firm_work(rule_of(subtask))); }
+  std::optional<Duration> benchmark(SubtaskId subtask) const { return scaled(subtask, benchmark(rule_of(subtask))); }
+  /// How many times its rule's work it is.
+  double weight_of(SubtaskId subtask) const;
   /// A sibling has finished in this task.
   bool has_samples(RuleId rule) const { return !rules_[rule].recent.empty(); }
   /// Of a made file: that of the output in its place, the last time that a sibling of its maker finished.
@@ -39,7 +46,10 @@ class Estimates {
     Few<Blob> wrote;
   };
   void set_work(RuleId rule, Duration work);
+  RuleId rule_of(SubtaskId subtask) const { return task_.subtasks[subtask].rule; }
+  std::optional<Duration> scaled(SubtaskId subtask, std::optional<Duration> work) const;
 
+  const Task& task_;
   Table<RuleId, Known> rules_;
   Duration known_work_{};
   std::int64_t known_rules_ = 0;

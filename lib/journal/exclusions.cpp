@@ -17,8 +17,8 @@ bool Exclusions::fits(SeatId seat, SubtaskId subtask) const {
 }
 
 bool Exclusions::could_try(const Member& member, SubtaskId subtask, std::span<const FailedRun> runs) const {
-  return member.is_live() && satisfies(member.offer.resources, graph_.needs(subtask)) && !declines(member, subtask) &&
-         !is_barred(member, runs);
+  return member.is_live() && satisfies(member.offer.resources, grown_.of(graph_, subtask)) &&
+         !declines(member, subtask) && !is_barred(member, runs);
 }
 
 bool Exclusions::is_barred(const Member& member, std::span<const FailedRun> runs) const {

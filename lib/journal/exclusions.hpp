@@ -12,9 +12,9 @@ namespace artel {
 /// Who should run what: going by the members' offers, by the paths that they lack, and by what they have failed.
 class Exclusions {
  public:
-  Exclusions(const Graph& graph, const Roster& roster, const Claims& claims, const TrackRecords& records,
-             const LackedPaths& lacked)
-      : graph_(graph), roster_(roster), claims_(claims), records_(records), lacked_(lacked) {}
+  Exclusions(const Graph& graph, const GrownNeeds& grown, const Roster& roster, const Claims& claims,
+             const TrackRecords& records, const LackedPaths& lacked)
+      : graph_(graph), grown_(grown), roster_(roster), claims_(claims), records_(records), lacked_(lacked) {}
 
   /// It could try, and no other that could has less against it. So a retry goes to another node, and an excluded node
   /// gets only what nobody else can have.
@@ -37,6 +37,7 @@ class Exclusions {
   bool declines(const Member& member, SubtaskId subtask) const;
 
   const Graph& graph_;
+  const GrownNeeds& grown_;
   const Roster& roster_;
   const Claims& claims_;
   const TrackRecords& records_;

@@ -50,7 +50,7 @@ Table<SubtaskId, Duration> remaining_work(const View& view, Duration now) {
   Table<SubtaskId, Duration> work(view.graph().size());
   for (const SubtaskId subtask : work.ids()) {
     if (!view.lineage().is_needed(subtask)) continue;
-    work[subtask] = view.estimates().rough_work(view.graph()[subtask].rule).value_or(blind_guess);
+    work[subtask] = view.estimates().rough_work(subtask).value_or(blind_guess);
   }
   const std::map<SubtaskId, Duration> under_way = work_under_way(view, now);
   take_off_what_is_done(view, under_way, work);
@@ -66,7 +66,8 @@ std::optional<Outlook> firm_outlook(const View& view, Duration now) {
   const std::map<SubtaskId, Duration> under_way = work_under_way(view, now);
   for (const auto& [subtask, done] : under_way) {
     std::optional<Duration>& each = by_rule[graph[subtask].rule];
-    if (each && !view.estimates().benchmark(graph[subtask].rule)) each = std::max(*each, done);
+    if (each && !view.estimates().benchmark(subtask))
+      each = std::max(*each, from_seconds(to_seconds(done) / view.estimates().weight_of(subtask)));
   }
 
   Table<SubtaskId, Duration> work(graph.size());
@@ -75,7 +76,8 @@ std::optional<Outlook> firm_outlook(const View& view, Duration now) {
     if (!view.lineage().is_needed(subtask)) continue;
     const std::optional<Duration>& each = by_rule[graph[subtask].rule];
     if (!each) return std::nullopt;
-    work[subtask] = std::max<Duration>(*each, 1us);
+    work[subtask] = std::max<Duration>(
+        graph[subtask].settings ? from_seconds(to_seconds(*each) * view.estimates().weight_of(subtask)) : *each, 1us);
   }
   take_off_what_is_done(view, under_way, work);
   return outlook_with(view, work, under_way);

@@ -335,7 +335,7 @@ void Lineage::choose_standing(SubtaskId subtask) {
   }
   if (graph_.is_junction(subtask)) pass_through(subtask);
 
-  const bool dooms = !is_pinned && (state.doomed_parents > 0 || (best && best->failure));
+  const bool dooms = !is_pinned && (state.doomed_parents > 0 || is_fatal(subtask, best));
   if (std::exchange(state.dooms_children, dooms) != dooms) {
     graph_.for_each_child(subtask, [&](SubtaskId child) {
       recount(subtasks_[child].doomed_parents, !dooms, dooms);
@@ -349,12 +349,12 @@ void Lineage::publish(SubtaskId subtask, SignedReceipt before, bool had_passed) 
   const SignedReceipt after = subtasks_[subtask].standing;
   if (before.is_success() && !(after.is_success() && after->wrote == before->wrote))
     displaced_.emplace(subtask, before);
-  recount(failed_count_, before && before->failure, after && after->failure);
+  recount(failed_count_, is_fatal(subtask, before), is_fatal(subtask, after));
 
   const Few<FileId>& outputs = graph_[subtask].outputs;
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     const File& file = graph_.task().files[outputs[index]];
-    const Blob* content = is_skipped(subtask) ? &no_file : nullptr;
+    const Blob* content = is_skipped(subtask) || is_excused(subtask) ? &no_file : nullptr;
     if (after.is_success())
       content = file.kind == FileKind::piece ? piece_at(file.path, *after.receipt) : &after->wrote[index];
     set_content(outputs[index], content);

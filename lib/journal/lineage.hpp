@@ -67,8 +67,14 @@ class Lineage {
   bool is_skipped(SubtaskId subtask) const { return subtasks_[subtask].skipped; }
   bool is_pinned(SubtaskId subtask) const { return pins_.contains(subtask); }
 
-  /// It has succeeded or is skipped, so those after it may go on.
-  bool has_passed(SubtaskId subtask) const { return is_skipped(subtask) || standing(subtask).is_success(); }
+  /// It has failed, and its rule says that it may. Its outputs count as left out.
+  bool is_excused(SubtaskId subtask) const { return is_excused(subtask, standing(subtask)); }
+  /// It has failed, and so fails the task.
+  bool has_failed(SubtaskId subtask) const { return is_fatal(subtask, standing(subtask)); }
+  /// It has succeeded, or is skipped or excused, so those after it may go on.
+  bool has_passed(SubtaskId subtask) const {
+    return is_skipped(subtask) || (standing(subtask) && !has_failed(subtask));
+  }
 
   /// An ancestor failed.
   bool is_doomed(SubtaskId subtask) const { return subtasks_[subtask].doomed_parents > 0 && !is_pinned(subtask); }
@@ -145,6 +151,12 @@ class Lineage {
     bool unavailable = false;
     std::uint32_t needed_followers = 0;
   };
+  bool is_excused(SubtaskId subtask, SignedReceipt receipt) const {
+    return receipt && receipt->failure && graph_.task().rule_of(subtask).may_fail;
+  }
+  bool is_fatal(SubtaskId subtask, SignedReceipt receipt) const {
+    return receipt && receipt->failure && !is_excused(subtask, receipt);
+  }
   void take_in_new_vertices();
   void count_want(FileId file, bool is_added);
   void count_input(FileId file, SubtaskId reader, bool is_added);

@@ -12,7 +12,7 @@ SubtaskStates::SubtaskStates(std::shared_ptr<const Graph> posted, const Roster& 
       lineage(graph, holdings),
       checkpoints(roster, lineage),
       track_records(graph, roster, lineage),
-      exclusions(graph, roster, claims, track_records, lacked_paths),
+      exclusions(graph, grown_needs, roster, claims, track_records, lacked_paths),
       roster_(roster),
       holdings_(holdings),
       placements_(graph.size()),
@@ -128,6 +128,7 @@ void SubtaskStates::reset(SubtaskId subtask) {
   }
   claims.forget(subtask);
   checkpoints.forget(subtask);
+  grown_needs.forget(subtask);
   if (is_limited(subtask)) permits.set(graph[subtask].rule, subtask, false, false);
   track_records.forget(subtask);
   lineage.drop_receipts(subtask);
@@ -138,7 +139,8 @@ void SubtaskStates::apply_pin(SubtaskId subtask) {
   const auto found = pins_.find(graph.key(subtask));
   if (found == pins_.end()) return;
   const Pin& pin = *found->second;
-  if (pin.receipt && pin.receipt->wrote.size() != graph.declared_outputs(subtask).size()) return;
+  if (pin.receipt && !pin.receipt->failure && pin.receipt->wrote.size() != graph.declared_outputs(subtask).size())
+    return;
   lineage.pin(subtask, {pin.receipt ? &*pin.receipt : nullptr, pin.author});
 }
 
@@ -226,13 +228,14 @@ void SubtaskStates::accept(SeatId author, SubtaskId subtask, const Receipt& rece
     track_records.add_final_failure(subtask);
   } else {
     track_records.add_success(subtask, author, at - receipt.duration);
-    estimates.learn(graph[subtask].rule, receipt, roster_[author].offer.speed);
+    estimates.learn(subtask, receipt, roster_[author].offer.speed);
   }
   lineage.add(subtask, {&receipt, author});
 }
 
 void SubtaskStates::abandon(SeatId author, SubtaskId subtask, const Abandoned& abandoned, Duration at) {
   if (abandoned.disk_full) ++claims.record_setback(subtask).full_disks;
+  if (abandoned.memory > 0) grown_needs.raise(graph, subtask, abandoned.memory);
   if (abandoned.inability)
     track_records.add_failure(subtask, {author, abandoned.claim, std::nullopt, &*abandoned.inability, at});
   end_run(author, subtask, abandoned.claim);

@@ -63,6 +63,7 @@ class SubtaskStates {
   Listings listings;
   const Graph& graph = listings.graph();
   Claims claims;
+  GrownNeeds grown_needs;
   Lineage lineage;
   Loops loops{listings, lineage};
   Checkpoints checkpoints;

@@ -62,10 +62,16 @@ bool View::has_checked_cached_runs(AgentTag agent) const {
 }
 
 bool View::is_lacked_by_all(SubtaskId subtask) const {
-  const auto lacks_one = [&](const Member* member) {
-    return lacked_paths().lacked_by(member->seat, graph()[subtask]) != nullptr;
-  };
-  return !lacked_paths().empty() && !roster_.live().empty() && std::ranges::all_of(roster_.live(), lacks_one);
+  if (lacked_paths().empty()) return false;
+  bool is_lacked = false;
+  for (const Member* member : roster_.live()) {
+    if (lacked_paths().lacked_by(member->seat, graph()[subtask]) != nullptr) {
+      is_lacked = true;
+    } else if (satisfies(member->offer.resources, needs(subtask))) {
+      return false;
+    }
+  }
+  return is_lacked;
 }
 
 Grant View::hand_over(SubtaskId subtask) const {

@@ -32,6 +32,9 @@ class View {
   /// Why the graph cannot grow as the directories that were made would have it.
   std::optional<std::string> flaw() const { return states_.listings.flaw(); }
   const Task& task() const { return graph().task(); }
+  /// As the graph's, but with the memory that its runs have shown it to need.
+  const Resources& needs(SubtaskId subtask) const { return states_.grown_needs.of(graph(), subtask); }
+  const GrownNeeds& grown_needs() const { return states_.grown_needs; }
   const Roster& roster() const { return roster_; }
   const Holdings& holdings() const { return holdings_; }
   const Claims& claims() const { return states_.claims; }

@@ -38,7 +38,8 @@ struct Widths {
 };
 
 /// Subtasks at one depth do not wait on each other, whether or not that counts those that need not run.
-void widen(Widths& widths, const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs, bool from_the_roots) {
+void widen(Widths& widths, const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs, const GrownNeeds& grown,
+           bool from_the_roots) {
   Table<SubtaskId, std::uint32_t> level(graph.size());
   std::vector<std::uint64_t> cores_at;
   std::map<Resources, std::map<std::uint32_t, std::uint64_t>> cores_by_needs;
@@ -50,7 +51,7 @@ void widen(Widths& widths, const Graph& graph, const Table<SubtaskId, std::uint3
     if (!graph.is_command(subtask)) continue;
     ++own;
     if (runs[subtask] == 0) continue;
-    const Resources& needs = graph.needs(subtask);
+    const Resources& needs = grown.of(graph, subtask);
     const std::optional<std::uint32_t>& at_most = graph.task().rule_of(subtask).at_most;
     if (at_most && ++limited_runs[{graph[subtask].rule, own}] > *at_most) continue;
     const std::uint64_t cores = std::uint64_t{needs.cores} * runs[subtask];
@@ -68,19 +69,20 @@ std::size_t rough_size(const Want& want) {
   std::size_t bytes = 184;
   for (const std::string& tag : want.needs.tags) bytes += tag.size() + 2;
   for (const NamedCount& named : want.needs.named) bytes += named.name.size() + 8;
+  for (const std::string& feature : want.needs.features) bytes += feature.size() + 2;
   if (!want.prefer) return bytes;
   for (const std::string& tag : want.prefer->tags) bytes += tag.size() + 2;
   return bytes;
 }
 
-Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs) {
+Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs, const GrownNeeds& grown) {
   Widths widths;
   // Counted from what is left alone, a grid looks narrower once one of its strips falls behind.
-  for (const bool from_the_roots : {false, true}) widen(widths, graph, runs, from_the_roots);
+  for (const bool from_the_roots : {false, true}) widen(widths, graph, runs, grown, from_the_roots);
   std::map<Resources, std::optional<Resources>> wishes;  // For each needs, the first.
   for (const SubtaskId subtask : graph.subtasks()) {
     if (runs[subtask] == 0 || !graph.is_command(subtask)) continue;
-    if (const auto& wish = graph.task().rule_of(subtask).prefer) wishes.try_emplace(graph.needs(subtask), wish);
+    if (const auto& wish = graph.task().rule_of(subtask).prefer) wishes.try_emplace(grown.of(graph, subtask), wish);
   }
 
   Demand demand{.cores = capped(widths.all), .needed = capped(widths.all)};
@@ -88,8 +90,8 @@ Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs
     demand.wants.push_back({needs, capped(cores), wishes[needs], capped(widths.ready[needs])});
   // The choosiest come first, so that a rare node is counted where no other would do.
   std::ranges::stable_sort(demand.wants, std::greater{}, [](const Want& want) {
-    return std::tuple(want.needs.gpus, want.needs.named.size(), want.needs.tags.size(), want.needs.cores,
-                      want.needs.memory);
+    return std::tuple(want.needs.gpus, want.needs.named.size(), want.needs.tags.size() + want.needs.features.size(),
+                      want.needs.cores, want.needs.memory);
   });
   cut_to_one_notice(demand.wants);
   return demand;
@@ -100,7 +102,7 @@ std::optional<Duration> grain_of(const Task& task, const std::function<std::opti
   for (const RuleId rule : task.rules.ids()) {
     const std::optional<Duration> each = work(rule);
     // Runs of one core would take each that came free, and one that needs several would never start.
-    if (!each || task.rules[rule].needs.cores > 1) return std::nullopt;
+    if (!each || task.rules[rule].needs.cores > 1 || task.rules[rule].needs_vary) return std::nullopt;
     longest = std::max(longest, *each);
   }
   return Duration(std::bit_ceil(static_cast<std::uint64_t>(std::min<Duration>(longest, 24h * 365).count())));
@@ -112,11 +114,12 @@ double work_of(const Graph& graph) {
   double cores = 0;
   for (const SubtaskId subtask : graph.subtasks()) {
     if (!graph.is_command(subtask)) continue;
-    const Rule& rule = graph.task().rule_of(subtask);
-    cores += rule.needs.cores;
-    if (!rule.estimate) continue;
-    cores_estimated += rule.needs.cores;
-    core_seconds += rule.needs.cores * to_seconds(*rule.estimate);
+    const std::uint32_t own = graph.needs(subtask).cores;
+    const std::optional<Duration>& estimate = graph.task().estimate_of(subtask);
+    cores += own;
+    if (!estimate) continue;
+    cores_estimated += own;
+    core_seconds += own * to_seconds(*estimate);
   }
   return cores_estimated > 0 ? core_seconds * cores / cores_estimated : cores;
 }

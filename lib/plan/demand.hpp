@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lib/graph/graph.hpp"
+#include "lib/graph/grown_needs.hpp"
 
 namespace artel {
 
@@ -42,7 +43,7 @@ struct Demand {
 };
 
 /// The widest level of the graph, with each command counted as often as `runs` says.
-Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs);
+Demand demand_of(const Graph& graph, const Table<SubtaskId, std::uint32_t>& runs, const GrownNeeds& grown = {});
 /// The longest of the rules' times, rounded up so that it seldom changes.
 std::optional<Duration> grain_of(const Task& task, const std::function<std::optional<Duration>(RuleId)>& work);
 

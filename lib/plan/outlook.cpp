@@ -47,6 +47,7 @@ Outlook::Outlook(const Graph& graph, const Table<SubtaskId, Duration>& work, std
     const double seconds = to_seconds(work[subtask]);
     levels_[level] = {levels_[level].core_seconds + (cores * seconds), std::max(levels_[level].longest, seconds)};
     by_rule[graph[subtask].rule] += cores * seconds;
+    if (graph[subtask].settings) core_seconds_[graph.needs(subtask)] += cores * seconds;
     runs[subtask] = 1;
     ++pending;
   }
@@ -54,7 +55,7 @@ Outlook::Outlook(const Graph& graph, const Table<SubtaskId, Duration>& work, std
 
   for (const RuleId rule : by_rule.ids()) {
     const Rule& facts = graph.task().rules[rule];
-    if (by_rule[rule] > 0) core_seconds_[facts.needs] += by_rule[rule];
+    if (by_rule[rule] > 0 && !facts.needs_vary) core_seconds_[facts.needs] += by_rule[rule];
     if (facts.at_most)
       limited_seconds_ = std::max(limited_seconds_, by_rule[rule] / facts.needs.cores / *facts.at_most);
   }

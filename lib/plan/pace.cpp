@@ -81,7 +81,7 @@ Demand demand_of(const Graph& graph) {
   Table<SubtaskId, Duration> work(graph.size());
   for (const SubtaskId subtask : graph.subtasks()) {
     if (graph.is_junction(subtask)) continue;
-    const std::optional<Duration>& estimate = task.rule_of(subtask).estimate;
+    const std::optional<Duration>& estimate = task.estimate_of(subtask);
     if (!estimate || !graph.is_command(subtask)) return demand;
     work[subtask] = std::max<Duration>(*estimate, 1us);
   }

@@ -14,6 +14,9 @@
 namespace artel {
 namespace {
 
+/// So that it never rounds to 100%.
+constexpr double load_with_repeats_max = 0.99;
+
 /// An event whose subtask has no name yet: the rest of the page may bring it into the graph.
 struct PendingEvent {
   TaskEvent event;
@@ -24,6 +27,7 @@ PendingEvent describe_run(const Receipt& receipt) {
   TaskEvent event{.event = "finished"};
   if (receipt.failure) event.failure = *receipt.failure;
   if (receipt.warning) event.reason = *receipt.warning;
+  if (!receipt.reissued && receipt.duration > 0s) event.run = {{}, receipt.duration, receipt.usage};
   if (receipt.reissued) {
     event.event = "restored";
     event.reason = "more work rests on its earlier run";
@@ -83,6 +87,7 @@ struct EventLog::State {
   View view;
   std::map<SeatId, CoreTime> core_times;
   std::size_t reshuffles = 0;
+  std::size_t starts = 0;  // From no checkpoint.
   std::unordered_set<SubtaskKey> told_unrun;
   std::uint64_t snapshots_seen = 0;
   std::set<std::pair<std::string, Family>> told_faulty;
@@ -116,6 +121,7 @@ void EventLog::State::take_in(SeatId author, const KeptEntry& entry, std::vector
   PendingEvent pending = describe(author, entry);
   if (pending.event.event.empty()) return;
   if (pending.event.event == "reshuffled") ++reshuffles;
+  if (pending.event.event == "started" && !pending.event.saved) ++starts;
   pending.event.time = entry.at;
   pending.event.agent = name(author);
   pending_events.push_back(std::move(pending));
@@ -147,12 +153,19 @@ PendingEvent EventLog::State::describe(SeatId author, const KeptEntry& entry) co
                  .reason = fmt::format("{}with {} core{}", joined.founder ? "as founder, " : "", cores,
                                        cores == 1 ? "" : "s")}};
       },
-      [](const Offered& offered) -> PendingEvent { return {{.event = "offered", .reason = offered.reason}}; },
+      [](const Offered& offered) -> PendingEvent {
+        const std::uint32_t cores = offered.offer.resources.cores;
+        const std::string why = offered.reason.empty() ? "" : ": it " + offered.reason;
+        return {{.event = "offered", .reason = fmt::format("{} core{}{}", cores, cores == 1 ? "" : "s", why)}};
+      },
       [&](const Claimed& claimed) { return describe(author, claimed); },
       [&](const Planned& planned) -> PendingEvent {
         if (planned.is_routine) return {};
-        TaskEvent event{.event = "reshuffled", .reason = planned.reason};
-        for (const Move& move : planned.moves) event.moved.push_back({name(move.from), name(move.to), move.subtasks});
+        TaskEvent event{.event = "reshuffled", .reason = planned.reason, .is_for_a_fault = planned.is_for_a_fault};
+        for (const Move& move : planned.moves) {
+          // An agent that has come back has a new seat.
+          if (name(move.from) != name(move.to)) event.moved.push_back({name(move.from), name(move.to), move.subtasks});
+        }
         return {std::move(event)};
       },
       [](const Started& started) -> PendingEvent {
@@ -181,14 +194,17 @@ PendingEvent EventLog::State::describe(SeatId author, const KeptEntry& entry) co
                                        blacklisted.volunteer)}};
       },
       [](const Abandoned& abandoned) -> PendingEvent {
-        return {{.event = "stopped", .reason = abandoned.reason}, abandoned.subtask};
+        return {{.event = "stopped", .reason = abandoned.reason, .is_for_a_fault = abandoned.memory > 0},
+                abandoned.subtask};
       },
       [](const auto&) { return PendingEvent{}; },
   });
 }
 
 PendingEvent EventLog::State::describe(SeatId author, const Claimed& claimed) const {
-  if (claimed.grants.empty()) return {};
+  const bool stays =
+      claimed.grounds != Grounds::seized && claimed.grounds != Grounds::backup && name(author) == name(claimed.owner);
+  if (claimed.grants.empty() || stays) return {};
   PendingEvent pending{
       {.event = "handed-over",
        .moved = {{name(author), name(claimed.owner), static_cast<std::uint32_t>(claimed.grants.size())}}}};
@@ -213,6 +229,7 @@ PendingEvent EventLog::State::describe(SeatId author, const Claimed& claimed) co
       return pending;
     case Grounds::backup:
       event.event = "reshuffled";
+      event.is_for_a_fault = true;
       event.moved.front().from = name(claimed.straggler);
       event.reason = fmt::format("is late on {}, and gets a backup", name(claimed.straggler));
       return pending;
@@ -233,7 +250,7 @@ void EventLog::State::tell_of_unrun(std::span<const SubtaskId> changes, std::vec
     events.push_back({.time = view.latest_time(),
                       .event = is_reused ? "reused" : "skipped",
                       .subtask = name(subtask),
-                      .reason = is_reused ? "" : "it reads an optional output that was not made"});
+                      .reason = is_reused ? "" : "it names a file that was not made"});
   }
 }
 
@@ -244,6 +261,7 @@ void EventLog::State::tell(std::vector<PendingEvent> pending_events, std::vector
       const std::optional<SubtaskId> subtask = view.graph().find(*key);
       if (!subtask) continue;  // Its directory has since been made again, without its file.
       event.subtask = name(*subtask);
+      if (event.run) event.run->rule = view.task().rule_of(*subtask).name;
       if (event.event == "reshuffled") event.reason = fmt::format("{} {}", event.subtask, event.reason);
     }
     events.push_back(std::move(event));
@@ -339,7 +357,9 @@ Progress EventLog::progress(Duration elapsed, bool ended) const {
 
   double held_seconds = 0;
   for (const auto& [seat, core_time] : state_->core_times) held_seconds += core_time.held_until(elapsed);
-  if (held_seconds > 0) progress.useful_load = std::min(useful_seconds / held_seconds, 1.0);
+  const bool has_repeats = state_->starts > progress.done - progress.reused + progress.running;
+  if (held_seconds > 0)
+    progress.useful_load = std::min(useful_seconds / held_seconds, has_repeats ? load_with_repeats_max : 1.0);
 
   std::set<std::string> members;
   for (const auto& [seat, member] : view.roster().all()) {

@@ -34,6 +34,14 @@ struct TaskEvent {
   std::optional<Failure> failure;
   std::string by;                 // For a loss, who decided.
   std::optional<Duration> saved;  // The work in the checkpoint that was saved, or that a run starts from.
+  bool is_for_a_fault = false;    // Of a reshuffle, or a run that was stopped.
+
+  struct Run {
+    std::string rule;
+    Duration wall{};
+    RunUsage usage;
+  };
+  std::optional<Run> run;  // That has ended with this.
 };
 
 struct FailedSubtask {

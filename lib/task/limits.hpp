@@ -27,6 +27,8 @@ inline constexpr std::size_t tags_max = 1024;
 inline constexpr std::size_t named_resources_max = 64;
 inline constexpr std::uint32_t named_count_max = 1'000'000'000;
 inline constexpr std::size_t preloaded_modules_max = 1024;
+inline constexpr std::size_t secrets_max = 64;
+inline constexpr std::size_t memory_sizes_max = 16;
 
 /// Half of Linux's limit: the rest is for the folder that the path is put in.
 inline constexpr std::size_t path_bytes_max = 2048;

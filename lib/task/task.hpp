@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -17,6 +18,7 @@
 #include "lib/base/table.hpp"
 #include "lib/base/time.hpp"
 #include "lib/task/round.hpp"
+#include "lib/task/software.hpp"
 
 namespace artel {
 
@@ -36,21 +38,22 @@ struct Resources {
   std::uint32_t cores = 1;
   std::uint64_t memory = 0;  // Bytes.
   std::uint32_t gpus = 0;
-  std::vector<std::string> tags;  // Sorted, each once.
-  bool volunteers = false;        // Work that asks for them runs nowhere else, and they get no other work.
-  std::vector<NamedCount> named;  // Sorted, each name once.
+  std::vector<std::string> tags;      // Sorted, each once.
+  bool volunteers = false;            // Work that asks for them runs nowhere else, and they get no other work.
+  std::vector<NamedCount> named;      // Sorted, each name once.
+  std::vector<std::string> features;  // Engines, and the names of secrets. Sorted, each once.
 
-  /// Tags are not used up.
+  /// Tags and features are not used up.
   void add(const Resources& other);
   void take(const Resources& part);
   std::uint32_t count_of(std::string_view name) const;
   /// Runs that need this can keep each other waiting while cores are free.
   bool is_more_than_cores() const { return memory > 0 || gpus > 0 || !named.empty(); }
   /// Most nodes lack what this needs.
-  bool is_special() const { return gpus > 0 || !tags.empty() || !named.empty(); }
+  bool is_special() const { return gpus > 0 || !tags.empty() || !named.empty() || !features.empty(); }
 
   auto operator<=>(const Resources&) const = default;
-  ARTEL_FIELDS(cores, memory, gpus, tags, volunteers, named)
+  ARTEL_FIELDS(cores, memory, gpus, tags, volunteers, named, features)
 };
 
 struct Variable {
@@ -59,6 +62,9 @@ struct Variable {
 
   ARTEL_POSITIONS(name, value)
 };
+
+/// Between the items of a loop variable that is a list.
+inline constexpr char list_separator = '\x1f';
 
 /// One entry under `subtasks:`: all that the subtasks of its `foreach` have in common.
 struct Rule {
@@ -81,13 +87,31 @@ struct Rule {
   bool is_in_loop = false;           // ...and it has subtasks in the rounds of the next.
   std::uint32_t last_rounds = 0;     // So many of its first loop variables hold a loop's last round, and name nothing.
   bool has_checkpoint = false;
-  std::optional<std::uint32_t> at_most;  // Runs at once.
-  std::uint64_t output_bytes = 0;        // Of each output in earlier runs, for a quote.
+  std::optional<std::uint32_t> at_most;      // Runs at once.
+  std::uint64_t output_bytes = 0;            // Of each output in earlier runs, for a quote.
+  std::vector<std::uint64_t> larger_memory;  // Rising. A run that has outgrown its memory gets the next.
+  bool needs_vary = false;  // Its subtasks have settings of their own. Its needs are then the least of theirs.
+  bool may_fail = false;
+  std::vector<std::string> shell;  // Empty for the task's.
+  Software software;
+  std::vector<std::string> secrets;  // Their names, sorted.
+  std::vector<std::uint32_t> lists;  // The places of those loop variables that are lists, and so name nothing.
 
   bool is_warm() const { return is_worker || !preload.empty(); }
 
   ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer, verify, compare, backup,
-               is_worker, preload, stage, is_in_loop, last_rounds, has_checkpoint, at_most, output_bytes)
+               is_worker, preload, stage, is_in_loop, last_rounds, has_checkpoint, at_most, output_bytes, larger_memory,
+               needs_vary, may_fail, shell, software, secrets, lists)
+};
+
+/// The part of a rule that may use its loop variables.
+struct Settings {
+  Resources needs;
+  std::vector<std::uint64_t> larger_memory;
+  std::optional<Duration> estimate;
+  std::optional<Duration> timeout;
+
+  ARTEL_POSITIONS(needs, larger_memory, estimate, timeout)
 };
 
 /// Only commands run, and only they count as subtasks for the user. The others have no values and no outputs.
@@ -117,12 +141,13 @@ struct Subtask {
   Rare<std::string> checkpoint;
   Round round{};                                   // Never in a posted task.
   Rare<std::vector<std::string>> absolute_inputs;  // Sorted. They are used where they lie, and never copied.
+  Rare<Settings> settings;                         // If those of its rule vary.
 
   std::span<const std::string> absolute_paths() const {
     return absolute_inputs ? std::span<const std::string>(*absolute_inputs) : std::span<const std::string>();
   }
 
-  ARTEL_POSITIONS(rule, values, inputs, outputs, after, kind, required, checkpoint, absolute_inputs)
+  ARTEL_POSITIONS(rule, values, inputs, outputs, after, kind, required, checkpoint, absolute_inputs, settings)
 };
 
 enum class FileKind : std::uint8_t {
@@ -173,9 +198,10 @@ struct Context {
   Rare<std::vector<WrittenFile>> written;  // Those are no part of it.
   Rare<Hash128> after;                     // The runs that it was `after`.
   AgentTag agent{};
+  Few<std::uint32_t> marks;  // One for each part of `outside`, if it has few: enough to tell a user which has changed.
 
   Hash128 after_or_zero() const { return after ? *after : Hash128{}; }
-  ARTEL_POSITIONS(outside, written, after, agent)
+  ARTEL_POSITIONS(outside, written, after, agent, marks)
 };
 
 /// A run in an earlier task. It serves any subtask with the same signature that would read the same, in the same
@@ -224,6 +250,9 @@ struct Task {
   std::vector<CachedRun> precedents;  // By signature, and then the newest first.
   std::optional<Amount> budget;       // With one, it goes to the market.
   bool has_fixed_pool = false;        // No other machine will come, so it waits for nothing that this one lacks.
+  std::uint32_t cores_max = 0;        // If not zero, no subtask asks for more.
+  std::vector<std::string> rerun;     // The subtasks, as its user named them, for which nothing is reused.
+  bool has_targets = false;           // It is only a part of what its file describes.
 
   /// Folders that subtasks name as inputs, and into which a loop came to write nothing. Never in a posted task.
   std::map<SubtaskId, std::vector<std::string>> empty_folders;
@@ -232,6 +261,18 @@ struct Task {
   bool has_wide_hashes() const { return format > 1; }
   bool grows() const { return !recipe.empty(); }
   const Rule& rule_of(SubtaskId subtask) const { return rules[subtasks[subtask].rule]; }
+  const std::vector<std::string>& shell_of(const Rule& rule) const { return rule.shell.empty() ? shell : rule.shell; }
+
+  const Resources& needs_of(SubtaskId id) const { return setting(id, &Settings::needs, &Rule::needs); }
+  const auto& larger_memory_of(SubtaskId id) const {
+    return setting(id, &Settings::larger_memory, &Rule::larger_memory);
+  }
+  const auto& estimate_of(SubtaskId id) const { return setting(id, &Settings::estimate, &Rule::estimate); }
+  const auto& timeout_of(SubtaskId id) const { return setting(id, &Settings::timeout, &Rule::timeout); }
+  template <class Value>
+  const Value& setting(SubtaskId id, Value Settings::* own, Value Rule::* common) const {
+    return subtasks[id].settings ? (*subtasks[id].settings).*own : rule_of(id).*common;
+  }
 
   /// Once per edge, so a parent that makes two of the inputs comes twice.
   template <class Visit>
@@ -243,7 +284,7 @@ struct Task {
   }
 
   ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, forced, recipe,
-               precedents, budget, loops, priority, has_fixed_pool)
+               precedents, budget, loops, priority, has_fixed_pool, cores_max, rerun, has_targets)
 };
 
 /// What journals call a command of a task that grows.
@@ -252,12 +293,23 @@ SubtaskKey key_by_name(const Task& task, SubtaskId command);
 /// `init`, or `step[3,7]`.
 std::string name_of(const Task& task, SubtaskId subtask);
 
+/// Whether a user's name stands for it: its rule's, its own, or its own with only the first values.
+bool is_named(const Task& task, SubtaskId subtask, std::string_view name);
+
 /// The task's, the loop's and the rule's. A later name overrides an earlier one.
 std::vector<Variable> variables_of(const Task& task, SubtaskId subtask);
 std::vector<Variable> variables_of(const Task& task, RuleId id, std::span<const std::string> values);
 
 /// Those whose loops are not empty.
 std::vector<RuleId> rules_in_use(const Task& task);
+
+/// What some of a rule's subtasks ask for.
+using RuleNeeds = std::pair<RuleId, Resources>;
+/// Each once, in order.
+std::vector<RuleNeeds> needs_in_use(const Task& task);
+
+/// Of each rule, and of each subtask that has its own.
+void change_settings(Task& task, const std::function<void(Settings&)>& change);
 
 bool satisfies(const Resources& offer, const Resources& needs);
 

@@ -80,12 +80,8 @@ void check_header(const Task& task) {
   check_env(task.env);
 }
 
-void check_rule(const Rule& rule) {
-  const Resources& needs = rule.needs;
-  require(!rule.name.empty() && is_name(rule.name), rule.name, "is no name for a subtask");
-  require(is_text(rule.run), rule.name, "has a command that is too long or holds a NUL");
-  require(rule.loop.size() <= loop_variables_max && std::ranges::all_of(rule.loop, is_variable_name), rule.name,
-          "has bad loop variables");
+void check_settings(const Settings& settings, const Rule& rule) {
+  const Resources& needs = settings.needs;
   require(needs.cores >= 1 && std::max(needs.cores, needs.gpus) <= processors_max, rule.name,
           "needs a number of cores or GPUs that is out of range");
   require(std::ranges::all_of(needs.tags, is_name) &&
@@ -97,8 +93,22 @@ void check_rule(const Rule& rule) {
   require(needs.named.size() <= named_resources_max && std::ranges::all_of(needs.named, is_sound) &&
               std::ranges::adjacent_find(needs.named, std::greater_equal(), &NamedCount::name) == needs.named.end(),
           rule.name, "has resources that are bad, repeated or out of order");
+  require(std::ranges::is_sorted(needs.features), rule.name, "has features out of order");
+  require(is_duration(settings.estimate) && is_duration(settings.timeout), rule.name, "has a time out of range");
+}
+
+void check_rule(const Rule& rule) {
+  const Resources& needs = rule.needs;
+  require(!rule.name.empty() && is_name(rule.name), rule.name, "is no name for a subtask");
+  require(is_text(rule.run), rule.name, "has a command that is too long or holds a NUL");
+  require(rule.loop.size() <= loop_variables_max && std::ranges::all_of(rule.loop, is_variable_name), rule.name,
+          "has bad loop variables");
+  check_settings({needs, rule.larger_memory, rule.estimate, rule.timeout}, rule);
   require(rule.at_most != 0U, rule.name, "may never run");
-  require(is_duration(rule.estimate) && is_duration(rule.timeout), rule.name, "has a time out of range");
+  require(std::ranges::all_of(rule.shell, is_text) && is_text(rule.software.source) &&
+              rule.software.kind <= Software::Kind::container,
+          rule.name, "has a bad shell, environment or image");
+  require(std::ranges::all_of(rule.secrets, is_variable_name), rule.name, "has a secret with a bad name");
   require(rule.retries <= retries_max, rule.name, "has too many retries");
   require(!needs.volunteers || (rule.verify >= verify_min && rule.verify <= verify_max), rule.name,
           "has a `verify` out of range");
@@ -211,6 +221,7 @@ void check_subtasks(const Task& task, FileChecker& files) {
     files.check_outputs(subtask.outputs, rule.name);
     require(parents.load(subtask.after), rule.name, "waits on a subtask twice, or on one that does not exist");
     check_kind(task, subtask, rule);
+    if (subtask.settings) check_settings(*subtask.settings, rule);
     require(!subtask.required ||
                 std::ranges::all_of(*subtask.required, [&](FileId file) { return task.files.contains(file); }),
             rule.name, "requires a file that does not exist");

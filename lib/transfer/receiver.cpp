@@ -112,8 +112,8 @@ class Receiver : public Stream {
     partial_->wake_watchers();
     if (partial_->state() == PartialFile::State::whole) return conclude({TransferOutcome::done});
     if (partial_->state() == PartialFile::State::dropped) return setting().send(bulk::Mismatch{});
+    grant();  // First, since the next write may move on to another wanted stretch at any moment.
     write();
-    grant();
   }
 
   std::shared_ptr<PartialFile> partial_;

@@ -62,8 +62,10 @@ struct AgentInfo {
   bool disk_full = false;
   std::vector<TaskId> board_full_for;  // The tasks for whose files a board has just had no room.
   double link = Offer{}.bytes_per_second;
+  bool yields_to_its_owner = false;
 
-  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks, stall, disk_full, board_full_for, link)
+  ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks, stall, disk_full, board_full_for, link,
+               yields_to_its_owner)
 };
 
 /// It points into the agent.

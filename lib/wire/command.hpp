@@ -49,10 +49,13 @@ struct Command {
   std::vector<std::string> absolute_inputs;
   std::vector<std::string> shared_inputs;  // Among its inputs. Their copies are worth keeping for another run...
   std::uint64_t copies_bytes_max = 0;      // ...while the node's idle copies take no more than this.
+  Software software;
+  std::vector<std::string> secrets;  // Their names.
+  bool keeps_remains = false;        // If it fails.
 
   ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed, confined, empty_folders, is_worker,
                warm, optional_outputs, checkpoint, resumes_from, grace, absolute_inputs, shared_inputs,
-               copies_bytes_max)
+               copies_bytes_max, software, secrets, keeps_remains)
 };
 
 }  // namespace artel

@@ -72,3 +72,13 @@ def test_a_local_run_does_not_wait_for_a_path_that_is_not_there(data):
     assert f"its input {data}/later is not on this machine" in artel("run", idle, expect=1).stderr
     artel("run", write_task({"first": {"run": f"echo made > {data}/later"}, "read": read | {"after": "first"}}))
     assert contents() == {"out": "made\n"}
+
+
+def test_explain_names_the_input_when_only_an_agent_that_does_not_fit_has_it(pool, data):
+    pool.start("ann")
+    pool.start_agent("cat", "--tag", "big", wrapper=with_own(data))
+    pool.wait_for_agents("ann", "cat")
+    task = pool.submit({"s": {"tags": ["big"], "inputs": f"{data}/a.txt", "run": "true"}, "t": {"run": "sleep 600"}})
+    reason = f"both fits it and has its inputs; {data}/a.txt is missing or unreadable on cat"
+    pool.wait_for_event(task, "started", subtask="t")
+    wait_until(lambda: reason in pool.artel("explain", task).stdout, "explain says so")

@@ -88,16 +88,23 @@ def test_video_has_every_frame_and_is_the_same_each_time():
     assert Path("again/video.mp4").read_bytes() == Path("results/video.mp4").read_bytes()
 
 
-def test_align_finds_each_mutation_and_redoes_only_an_edited_sample():
+def test_align_finds_each_mutation_and_redoes_only_what_changed():
     shutil.copytree(EXAMPLES / "align", ".", dirs_exist_ok=True)
-    sheet = Path("samples.csv")
+    sheet = Path("units.csv")
+    Path("environment/conda-meta").mkdir(parents=True)  # An empty one, so this machine's matplotlib draws.
+    os.symlink("/usr/bin", "environment/bin")
 
-    def run():
-        subtasks = artel_json("run", "task.yaml", "--agents", 3)["subtasks"]
-        assert Path("results/report.tsv").read_text().split()[3:] == re.split(r"[,\n]", sheet.read_text().strip())[3:]
+    def run(*options):
+        plotting = f"plotting={Path.cwd()}/environment"
+        subtasks = artel_json("run", "task.yaml", "--agents", 3, "--set", plotting, *options)["subtasks"]
+        planted = {(row[0], row[3]) for row in (line.split(",") for line in sheet.read_text().splitlines()[2:])}
+        assert [tuple(line.split()[:2]) for line in Path("results/variants.tsv").open()][1:] == sorted(planted)
         return subtasks["total"] - subtasks["reused"]
 
-    assert run() == 3 + 3 * 3
+    assert run() == 4 + 2 * 5 + 2 * 3
+    plot = Path("results/depth.svg").read_text()
     assert run() == 0
+    assert run("--set", "bins=7") == 1
+    assert len(Path("results/depth.svg").read_text()) < len(plot) / 2
     sheet.write_text(sheet.read_text().replace("9400", "777"))
-    assert run() == 3 + 1
+    assert run() == 4 + 2

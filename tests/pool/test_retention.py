@@ -32,6 +32,16 @@ def test_a_kept_file_outlives_its_agent_and_comes_only_if_asked_for(pool, stage)
     assert stage.counts() == {"first": 1}
 
 
+def test_a_reused_run_outlives_the_task_that_made_it(pool, stage):
+    pool.start("ann")
+    for last in ("head -1", "tail -1", "wc -l"):
+        older = [task["id"] for task in pool.json("list")]
+        pool.finish(pool.submit(two_steps(stage, last), keep=["mid"]))
+        for task in older:
+            pool.artel("rm", task)
+    assert stage.counts() == {"first": 1}
+
+
 def test_an_agent_that_leaves_for_good_parks_what_is_dear_until_its_task_is_removed(pool, stage):
     pool.start("ann")
     first = pool.submit(two_steps(stage, "head -1", first="sleep 0.6"))

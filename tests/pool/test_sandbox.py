@@ -169,3 +169,19 @@ def test_a_checkpoint_counts_that_is_saved_after_its_shell_has_died(pool, sandbo
     pool.artel("drain", "ann")
     pool.start_agent("bob")
     assert pool.finish(task) == {"out": "saved\n"}
+
+
+def test_a_directory_with_a_link_to_what_is_hidden_is_lacked(pool, sandboxed, tmp_path):
+    (tmp_path / "shown/d").mkdir(parents=True)
+    (tmp_path / "hidden").write_text("linked")
+    (tmp_path / "shown/d/link").symlink_to(tmp_path / "hidden")
+    sandboxed("--sandbox-show", tmp_path / "shown")
+    rule = {
+        "inputs": f"{tmp_path}/shown/d",
+        "outputs": "o",
+        "run": f"find -L {tmp_path}/shown/d -type f | xargs cat > o",
+    }
+    task = pool.submit({"s": rule})
+    wait_until(lambda: "missing or unreadable on ann" in pool.artel("explain", task).stdout, "ann lacks it")
+    pool.start_agent("bob")
+    assert pool.finish(task) == {"o": "linked"}

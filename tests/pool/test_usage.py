@@ -31,6 +31,8 @@ COMMANDS = [
     "nodes",
     "accounts",
     "explain",
+    "debug",
+    "stats",
     "events",
     "logs",
     "watch",

@@ -1,5 +1,6 @@
 """Checks the inputs `ref` and `db/`, prints their inodes, and then damages one of them in the way that it is told."""
 
+import contextlib
 import hashlib
 import mmap
 import os
@@ -14,6 +15,7 @@ def seen():
         f"{path} {path.lstat().st_mode & 0o170700:o} {hashlib.md5(path.read_bytes()).hexdigest() if path.is_file() else ''}"
         for path in paths
     )
+    lines = [*lines, *(name for path in paths for name in os.listxattr(path))]
     return hashlib.md5("\n".join(lines).encode()).hexdigest()
 
 
@@ -46,6 +48,11 @@ def write_through_a_link(path):
     os.unlink("other")
 
 
+def mark_folder(_):
+    with contextlib.suppress(OSError):  # Not every file system has attributes.
+        os.setxattr("db/sub", "user.mark", b"1")
+
+
 def swap(_):
     os.rename("db/a", "between")
     os.rename("db/sub/b", "db/a")
@@ -64,6 +71,7 @@ ACTS = {
     "remove": Path.unlink,
     "chmod": lambda path: path.chmod(0o700),
     "swap": swap,
+    "mark-folder": mark_folder,
     "close-folder": lambda _: Path("db/sub").chmod(0o500),
     "remove-folder": lambda _: shutil.rmtree("db/sub"),
 }

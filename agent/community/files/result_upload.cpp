@@ -197,8 +197,8 @@ Ending ResultUpload::ending() const {
   std::vector<std::string> named;
   std::size_t failed = 0;
   for (const SubtaskId subtask : view.graph().subtasks()) {
-    const SignedReceipt standing = view.lineage().standing(subtask);
-    if (standing && standing->failure && ++failed <= failures_named_max) named.push_back(name_of(view.task(), subtask));
+    if (view.lineage().has_failed(subtask) && ++failed <= failures_named_max)
+      named.push_back(name_of(view.task(), subtask));
   }
   ending.shares = shares_of_work(view, replica_.journals, [](SubtaskId) { return true; });
   if (const auto flaw = view.flaw(); flaw || (failed == 0 && view.loops().open() != nullptr)) {

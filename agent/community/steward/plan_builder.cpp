@@ -68,7 +68,7 @@ void presume_started(const View& view, const std::map<SeatId, WorkerId>& workers
       continue;
     const Offer& offer = situation.workers[worker->second];
     const Workload workload = view.workload(ownership.owner);
-    if (workload.busy_cores + (workload.backlog * view.graph().needs(subtask).cores) <= offer.resources.cores)
+    if (workload.busy_cores + (workload.backlog * view.needs(subtask).cores) <= offer.resources.cores)
       situation.running.push_back({subtask, worker->second, offer.time_for(situation.work[subtask])});
   }
 }
@@ -95,7 +95,7 @@ PlanInput plan_input_of(const View& view, Duration now) {
     const std::optional<WorkerId> worker = worker_at(run.seat);
     if (!worker || situation.work[run.subtask] == 0s || view.orphans().contains(run.subtask)) continue;
     const Offer& offer = situation.workers[*worker];
-    if (!satisfies(offer.resources, view.graph().needs(run.subtask))) continue;
+    if (!satisfies(offer.resources, view.needs(run.subtask))) continue;
     situation.running.push_back({run.subtask, *worker, offer.time_for(situation.work[run.subtask])});
   }
   if (protocol_for(view.roster().live().size()).presumes_starts) presume_started(view, workers, situation);

@@ -134,7 +134,7 @@ void PlanSearch::search() {
   std::int64_t subtasks = 0;
   for (const SubtaskId subtask : graph.subtasks()) {
     if (!view.lineage().is_needed(subtask)) continue;
-    const std::optional<Duration> each = view.estimates().work(graph[subtask].rule);
+    const std::optional<Duration> each = view.estimates().work(subtask);
     if (!each) return;
     work += *each;
     ++subtasks;

@@ -13,12 +13,16 @@ namespace {
 /// How many runs each subtask could have at once. What waits behind one that no member fits does not count:
 /// a task that is stuck must not sit on cores.
 Table<SubtaskId, std::uint32_t> runs_within_reach(const View& view, std::span<const SubtaskId> stragglers) {
-  Table<RuleId, bool> fits;
-  for (const Rule& rule : view.task().rules) {
-    fits.push_back(std::ranges::any_of(view.roster().live(), [&rule](const Member* member) {
-      return satisfies(member->offer.resources, rule.needs);
-    }));
-  }
+  const auto is_met = [&view](const Resources& needs) {
+    return std::ranges::any_of(view.roster().live(),
+                               [&needs](const Member* member) { return satisfies(member->offer.resources, needs); });
+  };
+  Table<RuleId, bool> is_rule_met;
+  for (const Rule& rule : view.task().rules) is_rule_met.push_back(is_met(rule.needs));
+  const auto fits = [&](SubtaskId subtask) {
+    const bool has_its_own = &view.needs(subtask) != &view.task().rule_of(subtask).needs;
+    return has_its_own ? is_met(view.needs(subtask)) : is_rule_met[view.graph()[subtask].rule];
+  };
 
   Table<SubtaskId, std::uint32_t> runs(view.graph().size());
   Table<SubtaskId, bool> stuck(view.graph().size());
@@ -27,8 +31,7 @@ Table<SubtaskId, std::uint32_t> runs_within_reach(const View& view, std::span<co
     if (is_command && !view.lineage().is_needed(subtask)) continue;
     bool behind_stuck = false;
     view.graph().for_each_parent(subtask, [&](SubtaskId parent) { behind_stuck = behind_stuck || stuck[parent]; });
-    stuck[subtask] =
-        behind_stuck || (is_command && (!fits[view.graph()[subtask].rule] || view.is_lacked_by_all(subtask)));
+    stuck[subtask] = behind_stuck || (is_command && (!fits(subtask) || view.is_lacked_by_all(subtask)));
     if (behind_stuck || !is_command) continue;
     const bool awaits_run = view.awaits_start(subtask) || std::ranges::binary_search(stragglers, subtask);
     const std::size_t going = view.runs_on(Liveness::alive, subtask).size();
@@ -44,8 +47,8 @@ bool has_unfit_members(const View& view) {
          });
 }
 
-/// The members that can do nothing for a rule.
-using Unable = std::set<std::pair<RuleId, const Member*>>;
+/// The members that can do nothing for a subtask with such needs.
+using Unable = std::set<std::pair<const Resources*, const Member*>>;
 
 Unable members_that_fail(const View& view, const Table<SubtaskId, std::uint32_t>& runs) {
   Unable unable;
@@ -57,7 +60,7 @@ Unable members_that_fail(const View& view, const Table<SubtaskId, std::uint32_t>
       // One that has never succeeded is no witness for itself.
       const TrackRecord record = view.track_records().of(member->seat, view.track_records().family_of(subtask));
       if (view.exclusions().is_of_no_use(*member, subtask, failed) || (record.open > 0 && !record.has_succeeded))
-        unable.emplace(view.graph()[subtask].rule, member);
+        unable.emplace(&view.needs(subtask), member);
     }
   }
   return unable;
@@ -71,14 +74,14 @@ void make_up_for_the_unable(const View& view, const Unable& unable, std::span<co
   for (Want& want : demand.wants) {
     std::map<SeatId, std::uint32_t> useless;
     for (const SubtaskId straggler : stragglers) {
-      if (view.graph().needs(straggler) != want.needs) continue;
+      if (view.needs(straggler) != want.needs) continue;
       const Member& host = view.roster()[view.runs_on(Liveness::alive, straggler).front().seat];
       const Workload workload = view.workload(host.seat);
       const std::uint32_t cores = host.offer.resources.cores;
       useless[host.seat] = cores - std::min(cores, workload.busy_cores + workload.backlog);
     }
-    for (const auto& [rule, member] : unable) {
-      if (view.task().rules[rule].needs == want.needs)
+    for (const auto& [needs, member] : unable) {
+      if (*needs == want.needs)
         useless[member->seat] = want.needs.cores * slots_for(want.needs, member->offer.resources);
     }
     std::uint32_t extra = 0;
@@ -136,7 +139,7 @@ void update_wanted_notice(Replica& replica, const PoolNews& pool, const Reservat
   const View& view = replica.view;
   const Wanted* last = view.wanted();
   const Table<SubtaskId, std::uint32_t> runs = runs_within_reach(view, stragglers);
-  Demand demand = demand_of(view.graph(), runs);
+  Demand demand = demand_of(view.graph(), runs, view.grown_needs());
   // A sold task was quoted at full speed, and others are queued behind it.
   const bool can_afford_a_loss = !reservations.is_sold() && set_pace(replica, pool, stragglers.size(), demand);
   make_up_for_the_unable(view, members_that_fail(view, runs), stragglers, demand);

@@ -54,6 +54,10 @@ bool are_alike(const Offer& one, const Offer& other) {
          one.bytes_per_second == other.bytes_per_second && one.declined == other.declined;
 }
 
+bool has_slowed(const Offer& now, const Offer& before) {
+  return 2 * now.speed < before.speed || (has_slow_link(now) && !has_slow_link(before));
+}
+
 std::string what_became_of(const Member& member) {
   switch (member.standing.liveness) {
     case Liveness::lost:
@@ -74,18 +78,18 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
   const std::uint64_t roster = replica_.view.roster().revision() + replica_.view.exclusions().revision();
   const bool roster_changed = std::exchange(considered_roster_, roster) != roster;
   const bool due = due_ && *due_ <= now;
-  if (orphans.empty() && plan_is_running_out()) return plan("the plan was running out", true, {});
+  if (orphans.empty() && plan_is_running_out()) return plan({"the plan was running out"}, true, {});
   // Another member's plan may have been written before it knew what we know.
   const bool plan_changed = basis_edition_ != replica_.view.plan_edition();
   if (orphans.empty() && !roster_changed && !plan_changed && !due) return;
 
   Changes changes = changes_since_plan();
   if (!orphans.empty()) {
-    plan(changes.loss ? std::move(changes.reason) : why_orphaned(orphans.front()), true, orphans);
+    plan(changes.loss ? std::move(changes) : Changes{why_orphaned(orphans.front()), false, true}, true, orphans);
   } else if (changes.reason.empty()) {
     due_.reset();
   } else if (changes.loss || due || (replica_.view.plan() == nullptr && is_full(replica_.view, pool_))) {
-    plan(std::move(changes.reason), changes.loss, {});
+    plan(changes, changes.loss, {});
   } else {
     if (!due_) due_at_the_latest_ = now + (gatherings_max * gathering_time(replica_, forming_));
     due_ = std::min(now + gathering_time(replica_, forming_), due_at_the_latest_);
@@ -93,7 +97,7 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
 }
 
 void Reshuffle::plan_for_new_subtasks() {
-  plan(std::string(replica_.view.task().loops.empty() ? "the graph has grown" : next_rounds), false, {});
+  plan({std::string(replica_.view.task().loops.empty() ? "the graph has grown" : next_rounds)}, false, {});
 }
 
 void Reshuffle::stand_down() {
@@ -107,7 +111,7 @@ void Reshuffle::check_deadline() {
   if (!left) return;
   const Duration forecast = replica_.time() + *left;
   if (!std::exchange(past_deadline_, forecast > *deadline) && past_deadline_) {
-    plan(fmt::format("the forecast, {}, is past the deadline", format_duration(forecast)), false, {});
+    plan({fmt::format("the forecast, {}, is past the deadline", format_duration(forecast))}, false, {});
   }
 }
 
@@ -133,6 +137,7 @@ Reshuffle::Changes Reshuffle::changes_since_plan() {
                                     lacked.lacks_any(member->seat) ? "not all of" : "all"));
   }
   bool loss = false;
+  bool fault = !std::ranges::includes(excluded_, excluded);
   for (const auto& [seat, member] : view.roster().all()) {
     const auto planned = basis_.find(seat);
     if (planned == basis_.end() ? !is_worker(member) : is_worker(member) && are_alike(planned->second, member.offer)) {
@@ -143,12 +148,13 @@ Reshuffle::Changes Reshuffle::changes_since_plan() {
     if (!lost && !is_worker(member) && !has_work_planned(view, seat)) continue;
     reasons.insert(lost ? reasons.begin() : reasons.end(), what_became_of(member));
     loss |= lost;
+    fault |= lost || (planned != basis_.end() && has_slowed(member.offer, planned->second));
   }
   if (reasons.size() > reasons_named_max) {
     reasons[reasons_named_max - 1] = fmt::format("and {} more changes", reasons.size() - reasons_named_max + 1);
     reasons.resize(reasons_named_max);
   }
-  return {fmt::format("{}", fmt::join(reasons, ", ")), loss};
+  return {fmt::format("{}", fmt::join(reasons, ", ")), loss, fault};
 }
 
 std::string Reshuffle::why_orphaned(SubtaskId orphan) const {
@@ -177,7 +183,7 @@ bool Reshuffle::plan_is_running_out() const {
   return needed > 0 && needed <= plan->left_out + (planned / 4);
 }
 
-void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<const SubtaskId> orphans) {
+void Reshuffle::plan(Changes changes, bool even_if_nothing_moves, std::span<const SubtaskId> orphans) {
   due_.reset();
   if (replica_.view.lineage().needed_count() == 0) return;
   const View& view = replica_.view;
@@ -190,8 +196,9 @@ void Reshuffle::plan(std::string reason, bool even_if_nothing_moves, std::span<c
   Planned planned =
       build_plan(replica_, reservations_,
                  std::ranges::any_of(basis_, was_lost) && std::ranges::none_of(view.roster().live(), is_new));
-  planned.is_routine = reason == next_rounds;
-  planned.reason = std::move(reason);
+  planned.is_routine = changes.reason == next_rounds;
+  planned.is_for_a_fault = changes.fault;
+  planned.reason = std::move(changes.reason);
   basis_.clear();
   for (const Lane& lane : planned.lanes) basis_[lane.seat] = lane.offer;
   if (planned.moves.empty() && !even_if_nothing_moves) return;

@@ -32,12 +32,13 @@ class Reshuffle {
   struct Changes {
     std::string reason;
     bool loss = false;
+    bool fault = false;  // A loss too, or a member that fails or has slowed.
   };
 
   Changes changes_since_plan();
   std::string why_orphaned(SubtaskId orphan) const;
   bool plan_is_running_out() const;
-  void plan(std::string reason, bool even_if_nothing_moves, std::span<const SubtaskId> orphans);
+  void plan(Changes changes, bool even_if_nothing_moves, std::span<const SubtaskId> orphans);
   void seize(std::span<const SubtaskId> orphans);
 
   Replica& replica_;

@@ -36,11 +36,11 @@ const Offer& fastest_offer(const View& view) {
 
 bool is_late(const View& view, const OpenRun& run, Duration now, const Offer& fastest) {
   const RuleId rule = view.graph()[run.subtask].rule;
-  const std::optional<Duration> firm = view.estimates().firm_work(rule);
+  const std::optional<Duration> firm = view.estimates().firm_work(run.subtask);
   if (!firm && !view.estimates().has_samples(rule)) return false;
-  const Duration expected = fastest.time_for(firm ? *firm : *view.estimates().work(rule));
+  const Duration expected = fastest.time_for(firm ? *firm : *view.estimates().work(run.subtask));
   const Lateness& late = firm ? by_a_firm_time : by_a_few_siblings;
-  const Duration estimate = view.task().rules[rule].estimate.value_or(0s);
+  const Duration estimate = view.task().estimate_of(run.subtask).value_or(0s);
   return now - run.since >
          std::max({late.factor * expected, expected + (late.margin * beats_per_round(view.roster().live().size())),
                    estimate, fastest.time_for(estimate)});
@@ -53,7 +53,7 @@ const Member* idle_member_for(const View& view, SubtaskId subtask) {
     const Workload workload = view.workload(member->seat);
     Resources free = member->offer.resources;
     free.cores -= std::min(free.cores, workload.busy_cores + workload.backlog);
-    if (!satisfies(free, view.graph().needs(subtask)) || !view.exclusions().fits(member->seat, subtask)) continue;
+    if (!satisfies(free, view.needs(subtask)) || !view.exclusions().fits(member->seat, subtask)) continue;
     if (std::ranges::find(runs, member->seat, &OpenRun::seat) != runs.end()) continue;
     if (best == nullptr || member->offer.speed > best->offer.speed) best = member;
   }

@@ -8,6 +8,6 @@ namespace artel {
 std::vector<Variable> variables_for_rule(const Replica& replica, RuleId rule, std::span<const std::string> values);
 
 /// All that a host needs to run a ready subtask.
-Command command_for(const Replica& replica, SubtaskId subtask);
+Command command_for(const View& view, SubtaskId subtask, TaskId id, const std::string& agent);
 
 }  // namespace artel

@@ -9,12 +9,16 @@
 #include "agent/community/tuning.hpp"
 #include "agent/community/work/command.hpp"
 #include "agent/community/work/votes.hpp"
+#include "lib/base/text.hpp"
 #include "lib/journal/cached_runs.hpp"
 #include "lib/journal/forecast.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel {
 namespace {
+
+/// Of one seat. Those of further runs stay with their agent.
+constexpr std::size_t remains_uploaded_max = 100;
 
 /// Enough that the next inputs arrive while the cores are busy, and few enough that a hand-over wastes little.
 std::size_t lookahead(std::uint32_t cores) { return (2 * std::size_t{cores}) + 2; }
@@ -69,9 +73,8 @@ void Executor::give_up_what_would_be_late() {
   Table<SubtaskId, Duration> work = remaining_work(view, replica_.time());
   for (const auto& [subtask, run] : runs_) {
     // With no estimate, it takes at least as long as it has.
-    const Duration whole = view.estimates()
-                               .work(view.graph()[subtask].rule)
-                               .value_or(run.resumed + (paused_at_.value_or(node_.clock.now) - run.since));
+    const Duration whole =
+        view.estimates().work(subtask).value_or(run.resumed + (paused_at_.value_or(node_.clock.now) - run.since));
     work[subtask] = std::max<Duration>(whole - view.checkpoints().saved(subtask), 0s);
   }
   const Table<SubtaskId, Duration> ranks = upward_ranks(view.graph(), work);
@@ -104,8 +107,7 @@ void Executor::on_checkpoint_saved(const CheckpointSaved& saved) {
 
 bool Executor::is_outlasted_by(SubtaskId subtask) const {
   const View& view = replica_.view;
-  return !view.task().rule_of(subtask).has_checkpoint &&
-         node_.is_outlasted_by(view.estimates().work(view.graph()[subtask].rule));
+  return !view.task().rule_of(subtask).has_checkpoint && node_.is_outlasted_by(view.estimates().work(subtask));
 }
 
 void Executor::learn_from_losing(SubtaskId subtask, const Run& run) {
@@ -184,7 +186,7 @@ bool Executor::consider(const ReadyQueue::Urgency& urgency, ReadyQueue::Item& it
     return false;
   }
   if (missing) {
-    const bool would_fit = ready_queue_.has_large_needs() && node_.cores.can_run(replica_.view.graph().needs(subtask));
+    const bool would_fit = ready_queue_.has_large_needs() && node_.cores.can_run(replica_.view.needs(subtask));
     if (would_fit) ++pass.unsupplied;
     return would_fit;
   }
@@ -268,6 +270,8 @@ void Executor::on_run_ended(const RunEnded& ended) {
     replica_.write(Abandoned{key, run.claim, "it made room for another task"});
     return renew_claim(subtask, run);
   }
+  if (ended.failure.remains && remains_kept_++ < remains_uploaded_max)
+    node_.remains.push_back({*ended.failure.remains, replica_.task, replica_.posting.home});
   switch (ended.outcome) {
     case RunOutcome::succeeded:
       return record_success(subtask, run, ended);
@@ -361,7 +365,7 @@ void Executor::start(SubtaskId subtask, bool alone, const std::optional<Checkpoi
   if (claim.epoch > (view.task().rule_of(subtask).at_most ? 1 : 0)) replica_.push_to(board_seat);
 
   const RunId id = node_.effects.new_run();
-  node_.cores.begin_run(id, replica_.me, view.graph().needs(subtask), node_.clock.now,
+  node_.cores.begin_run(id, replica_.me, view.needs(subtask), node_.clock.now,
                         ready_queue_.time_for(subtask) - resumed);
   runs_[subtask] = {id,
                     claim,
@@ -371,8 +375,9 @@ void Executor::start(SubtaskId subtask, bool alone, const std::optional<Checkpoi
                     alone,
                     view.loops().stamp_of(subtask),
                     resumed};
-  runs_[subtask].cores = view.graph().needs(subtask).cores;
-  StartRun start{id, replica_.task, key, claim, command_for(replica_, subtask)};
+  runs_[subtask].cores = view.needs(subtask).cores;
+  runs_[subtask].memory = view.needs(subtask).memory;
+  StartRun start{id, replica_.task, key, claim, command_for(view, subtask, replica_.task, replica_.self().agent)};
   start.command.warm = warm_rules_.begin_run(subtask);
   start.command.copies_bytes_max = node_.config.limits.disk.value_or(0) / 2;
   // An agent that must leave sooner stops the run itself.
@@ -388,7 +393,7 @@ void Executor::start(SubtaskId subtask, bool alone, const std::optional<Checkpoi
 void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
-  const std::optional<Duration> work = view.estimates().benchmark(graph[subtask].rule);
+  const std::optional<Duration> work = view.estimates().benchmark(subtask);
   const bool is_slow =
       work && ended.duration > std::max(2 * replica_.self().offer.time_for(*work), SpeedMeter::telling_time);
   if (work && run.resumed == 0s && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work)))
@@ -396,6 +401,7 @@ void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded&
   const bool leaves_a_trace = !ended.outputs.empty() || !ended.written.empty() || !graph.followers(subtask).empty();
   CacheKey cache_key = run.cache_key;
   cache_key.context.outside = ended.outside;
+  cache_key.context.marks = ended.marks;
   cache_key.context.agent = tag_of(node_.config.name);
   if (!ended.written.empty()) cache_key.context.written = ended.written;
   replica_.write(Receipt{
@@ -408,7 +414,8 @@ void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded&
       .pieces = ended.pieces,
       .cache_key = rests_on_volunteers(ended) || !leaves_a_trace ? std::nullopt : std::optional(std::move(cache_key)),
       .vote = ended.vote,
-      .warning = ended.warning.empty() ? Rare<std::string>() : ended.warning});
+      .warning = ended.warning.empty() ? Rare<std::string>() : ended.warning,
+      .usage = ended.usage});
   notify_readers(subtask, ended);
 }
 
@@ -447,6 +454,16 @@ void Executor::notify_readers(SubtaskId subtask, const RunEnded& ended) {
 
 void Executor::record_failure(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
+  const std::vector<std::uint64_t>& sizes = view.task().larger_memory_of(subtask);
+  const auto larger = std::ranges::upper_bound(sizes, run.memory);
+  if (ended.failure.has_outgrown_its_memory && larger != sizes.end()) {
+    const std::string reason =
+        fmt::format("it outgrew {} of memory, and gets {}", format_size(run.memory), format_size(*larger));
+    replica_.write(
+        Abandoned{.subtask = view.graph().key(subtask), .claim = run.claim, .reason = reason, .memory = *larger});
+    return renew_claim(subtask, run);
+  }
+
   const std::vector<OpenRun> going = view.runs_on(Liveness::alive, subtask);
   const bool is_backup = !going.empty() && std::ranges::min(going, {}, &OpenRun::since).seat != replica_.me;
   if (is_backup)
@@ -460,7 +477,7 @@ void Executor::record_failure(SubtaskId subtask, const Run& run, const RunEnded&
   failure.will_retry =
       !is_ours_to_judge || !retries_.is_final(subtask, {replica_.me, run.claim, run.read, &failure, replica_.time()});
   failure.in_doubt = failure.will_retry && retries_.is_last_try(subtask);
-  replica_.write_failure(subtask, run.claim, run.read, failure, ended.duration);
+  replica_.write_failure(subtask, run.claim, run.read, failure, ended.duration, ended.usage);
   if (failure.will_retry) renew_claim(subtask, run);
 }
 

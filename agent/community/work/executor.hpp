@@ -71,6 +71,7 @@ class Executor {
     bool is_preempted = false;  // That is for another task's sake.
     std::optional<TimePoint> saved_at;
     std::uint32_t cores = 1;
+    std::uint64_t memory = 0;
     std::optional<std::uint64_t> outdated_at;  // The beat since which other inputs have stood.
     std::optional<std::string> stopped_because;
   };
@@ -117,6 +118,7 @@ class Executor {
   std::map<SubtaskId, Run> runs_;
   std::set<SubtaskKey> preempted_unsaved_;  // They have saved nothing since, and would never end if that went on.
   Duration work_ended_{};
+  std::size_t remains_kept_ = 0;
   std::optional<TimePoint> paused_at_;  // For the node's owner.
   double seen_speed_ = 0;
   Edition plan_at_slowing_;

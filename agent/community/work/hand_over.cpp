@@ -167,7 +167,7 @@ void HandOver::on_ask(const Ask& request) {
   // The last in line would wait longest here.
   for (auto item = ready_queue_.items().rbegin(); position > about_to_start; ++item) {
     const SubtaskId subtask = item->second.subtask;
-    const Resources& needs = replica_.view.graph().needs(subtask);
+    const Resources& needs = replica_.view.needs(subtask);
     const bool has_room =
         request.room ? satisfies(*request.room, needs) : could_start_on(member, needs, request.free_in);
     --position;
@@ -216,9 +216,9 @@ bool HandOver::ends_sooner_on(const Member& asker, Duration free_in, SubtaskId s
 
   // With no estimate, the runs in hand are the only sign of how long a turn takes, and a sign that keeps growing.
   const Offer& ours = replica_.self().offer;
-  const Duration work = view.estimates().work(view.graph()[subtask].rule).value_or(0s);
+  const Duration work = view.estimates().work(subtask).value_or(0s);
   const Duration turn = std::max(ours.time_for(work), executor_.longest_run_so_far());
-  const std::uint32_t slots = slots_for(view.graph().needs(subtask), ours.resources);
+  const std::uint32_t slots = slots_for(view.needs(subtask), ours.resources);
   const auto turns = static_cast<std::int64_t>(position / std::max(slots, 1U));
   const Duration wait_here = executor_.start_order().is_held_up() ? turn / 2 : wait_for_a_core();
   const auto cost = [&](const Offer& offer, Duration wait, std::uint64_t lacking) {

@@ -23,7 +23,7 @@ void ReadyQueue::reconsider(SubtaskId subtask) {
   const auto list = [&] { return listed_[subtask] = {urgency_of(subtask), view.graph()[subtask].rule}; };
   if (!view.lineage().is_ready(subtask)) {
     booked_.erase(subtask);
-    const Resources& needs = view.graph().needs(subtask);
+    const Resources& needs = view.needs(subtask);
     if (has_mixed_needs_ && (needs.cores > 1 || needs.is_special())) upcoming_.insert(list().urgency);
     return;
   }
@@ -62,7 +62,7 @@ void ReadyQueue::change_items_of(const Listed& listed, bool is_in) {
 
 Duration ReadyQueue::time_for(SubtaskId subtask) const {
   const View& view = replica_.view;
-  return replica_.self().offer.time_for(view.estimates().work(view.graph()[subtask].rule).value_or(0s));
+  return replica_.self().offer.time_for(view.estimates().work(subtask).value_or(0s));
 }
 
 void ReadyQueue::forget_progress() {

@@ -36,9 +36,12 @@ class ReadyQueue {
         retries_(retries),
         reservations_(reservations) {
     const Table<RuleId, Rule>& rules = replica.view.task().rules;
-    has_mixed_needs_ = std::ranges::adjacent_find(rules, std::not_equal_to{}, &Rule::needs) != rules.end();
-    has_large_needs_ = std::ranges::any_of(
-        rules, [](const Rule& rule) { return rule.needs.cores > 1 || rule.needs.is_more_than_cores(); });
+    has_mixed_needs_ =
+        std::ranges::adjacent_find(rules, std::not_equal_to{}, &Rule::needs) != rules.end() ||
+        std::ranges::any_of(rules, [](const Rule& rule) { return rule.needs_vary || !rule.larger_memory.empty(); });
+    has_large_needs_ = std::ranges::any_of(rules, [](const Rule& rule) {
+      return rule.needs_vary || rule.needs.cores > 1 || rule.needs.is_more_than_cores();
+    });
   }
 
   void reconsider(SubtaskId subtask);

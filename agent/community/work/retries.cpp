@@ -278,7 +278,7 @@ bool Retries::has_a_witness(SeatId seat, SubtaskId subtask) const {
   const View& view = replica_.view;
   const std::span<const Member* const> live = view.roster().live();
   const auto useless = std::ranges::count_if(live, [&](const Member* member) {
-    return member->seat == seat || !is_equipped(*member, view.graph().needs(subtask)) ||
+    return member->seat == seat || !is_equipped(*member, view.needs(subtask)) ||
            view.track_records().of(member->seat, view.track_records().family_of(subtask)).is_hopeless();
   });
   return std::max<std::size_t>(pool_.size.value_or(0), live.size()) > static_cast<std::size_t>(useless);
@@ -288,13 +288,13 @@ bool Retries::has_a_witness(SeatId seat, SubtaskId subtask) const {
 bool Retries::has_outsiders(SubtaskId subtask, std::span<const FailedRun> runs) const {
   const View& view = replica_.view;
   const auto useless = std::ranges::count_if(view.roster().live(), [&](const Member* member) {
-    return !is_equipped(*member, view.graph().needs(subtask)) || view.exclusions().is_of_no_use(*member, subtask, runs);
+    return !is_equipped(*member, view.needs(subtask)) || view.exclusions().is_of_no_use(*member, subtask, runs);
   });
   return !pool_.size || *pool_.size > useless;
 }
 
 bool Retries::fits_any_agent(SubtaskId subtask) const {
-  const Resources& needs = replica_.view.graph().needs(subtask);
+  const Resources& needs = replica_.view.needs(subtask);
   return !needs.is_special() && !needs.volunteers && !reservations_.is_sold();
 }
 

@@ -15,7 +15,7 @@ void StartOrder::begin_pass() {
 bool StartOrder::admits(const ReadyQueue::Urgency& urgency, std::uint32_t free_cores) {
   if (free_cores == 0) return false;
   const SubtaskId subtask = std::get<SubtaskId>(urgency);
-  const Resources& needs = replica_.view.graph().needs(subtask);
+  const Resources& needs = replica_.view.needs(subtask);
   const Duration length = ready_queue_.time_for(subtask);
   const TimePoint now = replica_.clock.now;
   const bool has_cores = needs.cores <= std::min(free_cores, cores_.free());
@@ -45,7 +45,7 @@ std::optional<ReservedRun> StartOrder::imminent_before(const ReadyQueue::Urgency
     // Ranks count too, for the plan may be older than this member.
     if (upcoming > urgency && std::get<Duration>(upcoming) >= std::get<Duration>(urgency)) continue;
     const SubtaskId subtask = std::get<SubtaskId>(upcoming);
-    const Resources& needs = replica_.view.graph().needs(subtask);
+    const Resources& needs = replica_.view.needs(subtask);
     const std::optional<Duration> wait = time_until_ready(subtask);
     if (wait && 2 * *wait < length && is_wide_or_scarce(needs)) return ReservedRun{needs, *wait};
   }
@@ -61,7 +61,7 @@ std::optional<Duration> StartOrder::time_until_ready(SubtaskId subtask) const {
   view.graph().for_each_parent(subtask, [&](SubtaskId parent) {
     if (view.lineage().standing(parent) && !view.lineage().is_needed(parent)) return;
     const std::vector<OpenRun> runs = view.runs_on(Liveness::alive, parent);
-    const std::optional<Duration> work = view.estimates().work(view.graph()[parent].rule);
+    const std::optional<Duration> work = view.estimates().work(parent);
     if (runs.empty() || !work) return void(longest = Duration::max());
     const OpenRun& run = runs.front();
     const Duration so_far = replica_.time() - run.since + run.resumed;

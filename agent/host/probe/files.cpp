@@ -17,6 +17,8 @@
 namespace artel {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr std::uint64_t hashed_bytes_max = std::uint64_t{64} << 20U;
 constexpr std::size_t hashed_matches_max = 32;
 /// Of the folder itself: some thousands of names. Each of many runs would list a larger one again as it grows.
@@ -33,6 +35,25 @@ void add_match(FileStatus& all, FileStatus match) {
   all.size += match.size;
   all.is_stable = all.is_stable && match.is_stable;
   if (all.matches.size() <= hashed_matches_max) all.matches.push_back(std::move(match));
+}
+
+/// Visits all below a directory, through links, while `visit` gives true. False if it did not reach the end.
+bool walk(const std::string& directory, const auto& visit) {
+  std::set<std::pair<dev_t, ino_t>> entered;
+  const auto enter = [&entered](const fs::path& folder) {
+    struct stat status{};
+    return stat(folder.c_str(), &status) == 0 && entered.emplace(status.st_dev, status.st_ino).second;
+  };
+  enter(directory);
+  std::error_code error;
+  const auto options = fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
+  for (fs::recursive_directory_iterator entry(directory, options, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (!visit(*entry)) return false;
+    if (std::error_code ignored; entry->is_directory(ignored) && !enter(entry->path()))
+      entry.disable_recursion_pending();
+  }
+  return !error;
 }
 
 Hash128 hash_of(const Digest& digest, bool executable) {
@@ -56,30 +77,27 @@ FileStatus FileProbe::stat_file(const std::string& path) const {
 }
 
 bool FileProbe::can_read(const std::string& path) const {
-  return access(path.c_str(), R_OK) == 0 && (!sandbox_ || shows(*sandbox_, path));
+  if (access(path.c_str(), R_OK) != 0) return false;
+  if (!sandbox_) return true;
+  // A command would take a link to what the sandbox hides for a broken one, and might pass over it in silence.
+  bool is_all_shown = shows(*sandbox_, path);
+  walk(path, [&](const fs::directory_entry& entry) {
+    std::error_code ignored;
+    if (entry.is_symlink(ignored) && entry.exists(ignored) && !shows(*sandbox_, entry.path())) is_all_shown = false;
+    return is_all_shown;
+  });
+  return is_all_shown;
 }
 
 FileStatus FileProbe::stat_all(const std::string& path) const {
-  namespace fs = std::filesystem;
   FileStatus all = stat_file(path);
-  std::error_code error;
-  if (all.exists() || !can_read(path) || !fs::is_directory(path, error)) return all;
-  std::set<std::pair<dev_t, ino_t>> entered;
-  const auto enter = [&entered](const fs::path& folder) {
-    struct stat status{};
-    return stat(folder.c_str(), &status) == 0 && entered.emplace(status.st_dev, status.st_ino).second;
-  };
-  enter(path);
-  const auto options = fs::directory_options::follow_directory_symlink | fs::directory_options::skip_permission_denied;
-  for (fs::recursive_directory_iterator entry(path, options, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (std::error_code ignored; entry->is_directory(ignored)) {
-      if (!enter(entry->path())) entry.disable_recursion_pending();
-    } else if (FileStatus file = stat_file(entry->path()); file.exists()) {
-      add_match(all, std::move(file));
-    }
-  }
-  return error ? FileStatus{path, unique_hash(), hashed_bytes_max + 1} : all;
+  std::error_code ignored;
+  if (all.exists() || !can_read(path) || !fs::is_directory(path, ignored)) return all;
+  const bool is_whole = walk(path, [&](const fs::directory_entry& entry) {
+    if (FileStatus file = stat_file(entry.path()); file.exists()) add_match(all, std::move(file));
+    return true;
+  });
+  return is_whole ? all : FileStatus{path, unique_hash(), hashed_bytes_max + 1};
 }
 
 FileStatus FileProbe::stat_matches(const std::string& path) {

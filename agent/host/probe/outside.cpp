@@ -13,6 +13,8 @@ namespace {
 /// To tell what a run did to a file, that is read beforehand. A growing log must not be.
 constexpr std::uint64_t hashed_beforehand_bytes_max = std::uint64_t{1} << 20U;
 
+constexpr std::size_t marks_max = 64;
+
 /// Their files are made up as they are read.
 bool is_the_kernels(std::string_view path) {
   return path.starts_with("/proc/") || path.starts_with("/sys/") ||
@@ -22,10 +24,12 @@ bool is_the_kernels(std::string_view path) {
 /// All of it that can name something.
 Command text_of(const Task& task, SubtaskId subtask) {
   const std::span<const std::string> paths = task.subtasks[subtask].absolute_paths();
-  return {.run = task.rule_of(subtask).run,
-          .shell = task.shell,
+  const Rule& rule = task.rule_of(subtask);
+  return {.run = rule.run,
+          .shell = task.shell_of(rule),
           .env = variables_of(task, subtask),
-          .absolute_inputs = {paths.begin(), paths.end()}};
+          .absolute_inputs = {paths.begin(), paths.end()},
+          .software = rule.software};
 }
 
 }  // namespace
@@ -42,6 +46,7 @@ std::vector<OutsideProbe::Named> OutsideProbe::before(const Command& command) {
 void OutsideProbe::after(const std::vector<Named>& before, RunEnded& ended) {
   files_.begin_scan();
   ended.outside = environment_.hash();
+  ended.marks = environment_.marks();
   for (const Named& old : before) {
     const FileStatus now = old.is_input ? files_.stat_all(old.name) : stat_named(old.file.path, old.use);
     const bool is_touched = now.stamp != old.file.stamp;
@@ -49,13 +54,24 @@ void OutsideProbe::after(const std::vector<Named>& before, RunEnded& ended) {
         now.size != old.file.size ||
         (old.content ? (is_touched || !old.file.is_stable) && files_.content_of(now) != old.content : is_touched);
     if (!is_changed && old.use != Use::appended && (!is_touched || old.use == Use::unknown)) {
-      ended.outside += share_of(old);
+      const Hash128 share = share_of(old);
+      ended.outside += share;
+      ended.marks.push_back(context_mark(old.name, share));
     } else if (std::optional<WrittenFile> written = as_written(old, now, is_changed)) {
       ended.written.push_back(std::move(*written));
     } else {
       ended.outside += unique_hash();
     }
   }
+  if (ended.marks.size() > marks_max) ended.marks = {};
+}
+
+Few<std::uint32_t> OutsideProbe::marks_of(const Task& task, SubtaskId subtask) {
+  Few<std::uint32_t> marks = environment_.marks();
+  for (const Named& named : look(text_of(task, subtask))) {
+    if (named.use == Use::unknown) marks.push_back(context_mark(named.name, share_of(named)));
+  }
+  return marks;
 }
 
 /// None if somebody else may as well have changed it, so that nobody can say what the run read.
@@ -130,7 +146,8 @@ std::map<std::string, std::set<RuleId>> OutsideProbe::readers_of_paths(const Tas
   // Their subtasks were checked before, or are not yet known.
   for (const RuleId rule : task.rules.ids()) {
     if (!seen.contains(rule))
-      add(rule, {.run = task.rules[rule].run, .shell = task.shell, .env = variables_of(task, rule, {})});
+      add(rule,
+          {.run = task.rules[rule].run, .shell = task.shell_of(task.rules[rule]), .env = variables_of(task, rule, {})});
   }
   return readers;
 }
@@ -140,7 +157,12 @@ Mentions OutsideProbe::mentions_of(const Command& command) const {
   std::ranges::copy_if(command.env, std::back_inserter(variables), [](const Variable& variable) {
     return !variable.name.starts_with("ARTEL_") && variable.name != gpus_variable;
   });
-  Mentions mentions = mentions_in(command.run, command.shell, variables, environment_.inherited());
+  // In a container, a name means what the image has.
+  Mentions mentions = command.software.is_container()
+                          ? Mentions()
+                          : mentions_in(command.run, command.shell, variables, environment_.inherited());
+  if (command.software.kind == Software::Kind::conda && !command.software.is_input)
+    mentions[history_of("/" / find_conda_environment(command.software.source, environment_.engines()))] = Use::unknown;
   for (const std::string& input : command.absolute_inputs) mentions[input] = Use::unknown;
   return mentions;
 }

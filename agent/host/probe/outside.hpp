@@ -27,8 +27,11 @@ class OutsideProbe {
 
   /// Call it before the command starts.
   std::vector<Named> before(const Command& command);
-  /// Fills in `outside` and `written`.
+  /// Fills in `outside`, `marks` and `written`.
   void after(const std::vector<Named>& before, RunEnded& ended);
+
+  /// Those that a run of it would have now.
+  Few<std::uint32_t> marks_of(const Task& task, SubtaskId subtask);
 
   ContextsChecked check(const CheckContexts& request);
   PathsChecked check(const CheckPaths& request) const;

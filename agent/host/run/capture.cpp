@@ -61,7 +61,8 @@ void Capture::read_some(const OutputPipes& pipes, OutputStream stream) {
   std::array<char, std::size_t{64} * 1024> buffer;
   const ssize_t count = read(pipes.reader(stream), buffer.data(), buffer.size());
   if (count <= 0) return;
-  spool(stream).add({buffer.data(), static_cast<std::size_t>(count)});
+  const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
+  mask(stream).is_needless() ? spool(stream).add(bytes) : spool(stream).add(mask(stream).feed(bytes));
   if (!next_report_) next_report_ = Loop::now() + report_interval;
 }
 
@@ -71,6 +72,7 @@ void Capture::drain(const OutputPipes& pipes) {
     if (watches[0].revents != 0) read_some(pipes, OutputStream::out);
     if (watches[1].revents != 0) read_some(pipes, OutputStream::err);
   }
+  for (const OutputStream stream : {OutputStream::out, OutputStream::err}) spool(stream).add(mask(stream).finish());
 }
 
 void Capture::report_if_due() {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "agent/host/run/channel.hpp"
+#include "agent/host/run/secret_mask.hpp"
 #include "lib/io/descriptor.hpp"
 
 namespace artel {
@@ -45,7 +46,7 @@ class OutputPipes {
 /// What one run prints, which is passed on to the agent at a pace. The command never waits for that.
 class Capture {
  public:
-  explicit Capture(KeeperChannel& channel) : channel_(channel) {}
+  Capture(KeeperChannel& channel, const SecretMask& mask) : channel_(channel), masks_{mask, mask} {}
 
   /// The pipe must be readable.
   void read_some(const OutputPipes& pipes, OutputStream stream);
@@ -62,7 +63,10 @@ class Capture {
  private:
   Spool& spool(OutputStream stream) { return spools_.at(static_cast<std::size_t>(stream)); }
 
+  SecretMask& mask(OutputStream stream) { return masks_.at(static_cast<std::size_t>(stream)); }
+
   KeeperChannel& channel_;
+  std::array<SecretMask, 2> masks_;
   std::array<Spool, 2> spools_;
   std::optional<TimePoint> next_report_;
 };

@@ -21,8 +21,9 @@ struct KeeperConfig {
   std::optional<Sandbox> sandbox;
   std::vector<std::string> passed_variables;
   std::string idle_copies;
+  std::vector<std::string> secrets;  // Their names.
 
-  ARTEL_FIELDS(store, scratch, open_files, sandbox, passed_variables, idle_copies)
+  ARTEL_FIELDS(store, scratch, open_files, sandbox, passed_variables, idle_copies, secrets)
 };
 
 /// Hastens the answer to a Command. It is ignored if it comes too late.

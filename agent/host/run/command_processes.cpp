@@ -203,7 +203,8 @@ class CommandProcesses::Watch {
     if (!held) return std::nullopt;
     if (command_.is_worker && processes_.has_served_) throw WornOut{};
     return CommandEnd{Failure{.reason = fmt::format("went over its memory limit of {}, holding {}; raise its `memory`",
-                                                    format_size(command_.memory), format_size(*held))}};
+                                                    format_size(command_.memory), format_size(*held)),
+                              .has_outgrown_its_memory = true}};
   }
 
   CommandProcesses& processes_;
@@ -231,11 +232,16 @@ CommandProcesses::CommandProcesses(pid_t head, OutputPipes pipes, std::optional<
 
 CommandEnd CommandProcesses::run(const Command& command, const std::filesystem::path& folder, std::string request,
                                  Capture& capture) try {
+  meter_.begin();
   if (socket_) socket_->ask(std::move(request));
   std::optional<CommandEnd> ending;
   for (Watch watch(*this, command, folder, capture); !ending;) ending = watch.turn();
   has_served_ = true;
+  const std::uint64_t largest = tree_->take_largest();
+  const std::uint64_t sampled = memory_.take_peak();
   socket_ && !ending->failure ? capture.drain(pipes_) : end(capture);
+  ending->usage = meter_.end(tree_ ? std::optional(tree_->head()) : std::nullopt);
+  ending->usage.peak_memory = sampled == 0 || largest > own_peak_memory() ? std::max(largest, sampled) : sampled;
   return std::move(*ending);
 } catch (...) {
   end(capture);
@@ -244,8 +250,8 @@ CommandEnd CommandProcesses::run(const Command& command, const std::filesystem::
 
 bool CommandProcesses::can_serve_again(const Command& command) {
   const TimePoint now = Loop::now();
-  return socket_ && socket_->is_quiet() && !tree_->reap_dead() && !memory_.find_excess(now) &&
-         !leaks_.finds_a_leak(command.memory, now);
+  return socket_ && memory_.limit() == command.memory && socket_->is_quiet() && !tree_->reap_dead() &&
+         !memory_.find_excess(now) && !leaks_.finds_a_leak(command.memory, now);
 }
 
 void CommandProcesses::end(Capture& capture) {

@@ -10,6 +10,7 @@
 #include "agent/host/run/memory_guard.hpp"
 #include "agent/host/run/process_tree.hpp"
 #include "agent/host/run/run_control.hpp"
+#include "agent/host/run/usage_meter.hpp"
 #include "agent/host/run/worker_socket.hpp"
 
 namespace artel {
@@ -31,6 +32,7 @@ struct CommandEnd {
   bool has_timed_out = false;
   bool has_left_by_itself = false;  // After SIGTERM, and within its grace.
   bool was_stopped = false;         // At the agent's request, so how it ended says nothing of it.
+  RunUsage usage;
 };
 
 /// A command that has been started, and all that descends from it. With a socket, it serves one run after another.
@@ -62,6 +64,7 @@ class CommandProcesses {
   Alarms alarms_;
   MemoryGuard memory_;
   LeakGuard leaks_;
+  UsageMeter meter_;
   bool has_served_ = false;
 };
 

@@ -15,8 +15,11 @@
 #include "agent/host/probe/machine.hpp"
 #include "agent/host/probe/outside.hpp"
 #include "agent/host/run/channel.hpp"
+#include "agent/host/run/containers.hpp"
 #include "agent/host/run/diagnosis.hpp"
+#include "agent/host/run/installer.hpp"
 #include "agent/host/run/orphans.hpp"
+#include "agent/host/run/remains.hpp"
 #include "agent/host/run/scratch.hpp"
 #include "agent/host/run/staging.hpp"
 #include "agent/host/run/supervisor.hpp"
@@ -36,6 +39,7 @@ constexpr Duration interruption_delay_max = 20ms;
 /// Slurm signals a command just before its agent, which forgives a failure only once it has been signalled itself.
 constexpr std::chrono::milliseconds signal_lag_max = 1s;
 constexpr int shell_status_of_sigterm = 128 + SIGTERM;
+constexpr int shell_status_of_sigkill = 128 + SIGKILL;
 
 bool was_terminated(const Failure& failure) {
   return failure.exit_code == shell_status_of_sigterm || failure.reason.ends_with(describe_wait_status(SIGTERM));
@@ -68,10 +72,11 @@ class Keeper {
         written_folders_{store_.partials(), store_.path_of({}).parent_path(),
                          std::filesystem::path(config.scratch).parent_path()},
         is_sandboxed_(config.sandbox),
-        environment_(config.passed_variables, is_sandboxed_),
+        environment_(config.passed_variables, is_sandboxed_, config.secrets),
         outside_(environment_, config.sandbox),
         supervisor_(control_, checkpoint_, environment_, config.sandbox),
-        warm_process_(supervisor_, environment_, store_, config.scratch) {}
+        warm_process_(supervisor_, environment_, store_, config.scratch),
+        agent_folder_(config.store) {}
 
   /// Until the agent is gone.
   void serve() {
@@ -80,12 +85,13 @@ class Keeper {
       if (command == nullptr) continue;
       last_checked_ = Loop::now();
       control_.begin();
-      Capture capture(channel_);
+      Capture capture(channel_, mask_);
+      folder_.clear();
       RunEnded ended = attempt(*command, capture);
       checkpoint_.end();
       if (ended.outcome != RunOutcome::succeeded) warm_process_.end();
       capture.finish();
-      if (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable) blame_the_disk_if_broken(ended);
+      if (ended.outcome == RunOutcome::failed || ended.outcome == RunOutcome::unable) review_failure(*command, ended);
       ended.duration = control_.time_running();
       if (was_terminated(ended.failure)) control_.has_request_within(signal_lag_max);
       // Before the answer, since the next run may go to another keeper.
@@ -97,6 +103,13 @@ class Keeper {
   }
 
  private:
+  void review_failure(const Command& command, RunEnded& ended) const {
+    ended.failure.reason = mask_.masked(std::move(ended.failure.reason));  // A worker may have given it.
+    if (command.keeps_remains && !folder_.empty())
+      ended.failure.remains = store_remains(command, folder_, mask_, store_);
+    blame_the_disk_if_broken(ended);
+  }
+
   void keep_spares(const Command& command, const RunEnded& ended) try {
     command.warm&& ended.outcome == RunOutcome::succeeded ? spares_.salvage(command, scratch_.take()) : spares_.clear();
   } catch (const std::runtime_error&) {
@@ -117,6 +130,9 @@ class Keeper {
       return attempt(command, capture);
     } catch (const NotStarted& error) {
       return ending_in(error.failure);
+    } catch (NotInstalled& error) {
+      error.failure.stderr_tail = capture.stderr_tail(stderr_tail_bytes_max);
+      return {.outcome = RunOutcome::unable, .failure = std::move(error.failure)};
     } catch (const RunInterrupted&) {
       return {.outcome = RunOutcome::stopped};
     } catch (const DiskFull&) {
@@ -140,10 +156,41 @@ class Keeper {
     }
     std::vector<OutsideProbe::Named> named = outside_.before(command);
     if (control_.is_winding_down()) throw RunInterrupted{};
+    CommandEnd end = command.software ? carry_out(with_its_software(command, folders, capture), folders, named, capture)
+                                      : carry_out(command, folders, named, capture);
+    const RunUsage usage = end.usage;
+    RunEnded ended = end.failure || end.was_stopped ? end_unfinished(command, folders, std::move(end), capture)
+                                                    : end_finished(command, folders, std::move(end), named);
+    ended.usage = usage;
+    return ended;
+  }
+
+  Command with_its_software(const Command& command, const RunFolders& folders, Capture& capture) {
+    if (installer_.is_prepared(command, folders)) return installer_.prepare(command, folders, capture);
+    warm_process_.end();
+    Command prepared = installer_.prepare(command, folders, capture);
+    control_.restart_clock();
+    return prepared;
+  }
+
+  CommandEnd carry_out(const Command& command, const RunFolders& folders, std::vector<OutsideProbe::Named>& named,
+                       Capture& capture) {
+    folder_ = folders.work;
     checkpoint_.begin(command, folders);
-    CommandEnd end =
-        command.warm ? warm_process_.run(command, folders, named, capture) : supervisor_.run(command, folders, capture);
-    if (end.failure || end.was_stopped) return end_unfinished(command, folders, std::move(end), capture);
+    if (command.warm) return warm_process_.run(command, folders, named, capture);
+    const ContainerGuard container(command, folders, environment_, agent_folder_);
+    CommandEnd end = supervisor_.run(command, folders, capture);
+    if (!end.failure || !command.software.is_container()) return end;
+    // An engine's daemon, and not this process, holds such a container to its memory.
+    end.failure->has_outgrown_its_memory |= command.memory > 0 && end.failure->exit_code == shell_status_of_sigkill;
+    end.failure->stderr_tail = capture.stderr_tail(stderr_tail_bytes_max);
+    if (is_failure_of_the_engine(command, *end.failure))
+      throw NotInstalled{{"cannot start its container: " + end.failure->reason, end.failure->exit_code}};
+    return end;
+  }
+
+  RunEnded end_finished(const Command& command, const RunFolders& folders, CommandEnd end,
+                        const std::vector<OutsideProbe::Named>& named) {
     RunEnded ended = store_outputs(command, folders);
     if (ended.outcome == RunOutcome::succeeded) outside_.after(named, ended);
     ended.warning = std::move(end.warning);
@@ -230,6 +277,10 @@ class Keeper {
   OutsideProbe outside_;
   Supervisor supervisor_;
   WarmProcess warm_process_;
+  std::filesystem::path agent_folder_;
+  Installer installer_{supervisor_, control_, environment_, agent_folder_};
+  SecretMask mask_{environment_.secrets()};
+  std::filesystem::path folder_;  // Of the present run, once its command has started.
   TimePoint last_checked_;
 };
 

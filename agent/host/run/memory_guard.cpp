@@ -16,6 +16,9 @@ namespace {
 
 /// Looks at a huge tree are spaced out, so that they take no more than one part in this many of a core.
 constexpr int rest_per_look = 50;
+/// With no limit, looks serve only to find the peak, and to one part in so many.
+constexpr Duration unlimited_interval_max = 1s;
+constexpr std::uint64_t peak_precision = 32;
 
 /// Adds up lines such as "RssAnon:   12 kB". None if one is missing.
 std::optional<std::uint64_t> sum_of(pid_t pid, const char* file, std::initializer_list<std::string_view> keys) {
@@ -56,16 +59,22 @@ std::uint64_t total(std::uint64_t (*measure)(const Descendant&)) {
 std::uint64_t memory_of_descendants() { return total(all_pages_of); }
 
 std::optional<std::uint64_t> MemoryGuard::find_excess(TimePoint now) {
-  if (limit_ == 0 || now < next_look_) return std::nullopt;
+  if (now < next_look_) return std::nullopt;
   const auto before = thread_cpu_time();
-  std::uint64_t held = 0;
-  // Shares are read twice, since they grow while they are being added up if a sharer exits.
-  for (const auto measure : {all_pages_of, share_of, share_of}) {
-    held = total(measure);
-    if (held <= limit_) break;
+  const bool may_share_pages = list_descendants(getpid()).size() > 1;
+  std::uint64_t held = total(all_pages_of);
+  const auto is_excess = [&] { return limit_ > 0 && held > limit_; };
+  if (is_excess() || (may_share_pages && held > peak_ + (peak_ / peak_precision))) {
+    held = total(share_of);
+    if (is_excess()) held = total(share_of);  // Shares grow while they are being added up, if a sharer exits.
+    peak_ = std::max(peak_, held);
+  } else if (!may_share_pages) {
+    peak_ = std::max(peak_, held);
   }
-  next_look_ = now + std::max(interval_min, rest_per_look * std::chrono::ceil<Duration>(thread_cpu_time() - before));
-  return held > limit_ ? std::optional(held) : std::nullopt;
+  const Duration interval =
+      limit_ > 0 ? interval_min : std::clamp<Duration>((now - start_) / 8, interval_min, unlimited_interval_max);
+  next_look_ = now + std::max(interval, rest_per_look * std::chrono::ceil<Duration>(thread_cpu_time() - before));
+  return is_excess() ? std::optional(held) : std::nullopt;
 }
 
 }  // namespace artel

@@ -1,5 +1,6 @@
 #include "agent/host/run/process_tree.hpp"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,7 +60,9 @@ std::optional<int> ProcessTree::reap_dead() {
   std::optional<int> head_status;
   int status = 0;
   pid_t child = 0;
-  while ((child = waitpid(-1, &status, WNOHANG)) > 0) {
+  rusage usage{};
+  while ((child = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+    largest_ = std::max(largest_, static_cast<std::uint64_t>(usage.ru_maxrss) * 1024);
     if (child == head_) head_status = status;
     has_checkpointed_ = has_checkpointed_ || status == W_EXITCODE(status_checkpointed, 0);
   }

@@ -2,8 +2,10 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <utility>
 
 #include "lib/base/time.hpp"
 
@@ -34,11 +36,15 @@ class ProcessTree {
   bool is_gone() const { return childless_; }
   /// One of the dead has said so. It need not be the command, for a shell dies of the signal that its child heeds.
   bool has_checkpointed() const { return has_checkpointed_; }
+  pid_t head() const { return head_; }
+  /// The most memory that any one of the dead had held, since the last call.
+  std::uint64_t take_largest() { return std::exchange(largest_, 0); }
   /// If some process has lost its parent, kills and reaps the command alone, and returns true.
   bool leave_only_orphans();
 
  private:
   pid_t head_;
+  std::uint64_t largest_ = 0;
   bool childless_ = false;
   bool has_checkpointed_ = false;
 };

@@ -10,9 +10,13 @@
 namespace artel {
 
 void RunControl::begin() {
+  restart_clock();
+  is_winding_down_ = false;
+}
+
+void RunControl::restart_clock() {
   began_ = Loop::now();
   time_paused_ = 0s;
-  is_winding_down_ = false;
 }
 
 bool RunControl::has_request_within(std::chrono::milliseconds time) const {

@@ -14,6 +14,8 @@ class RunControl {
   explicit RunControl(KeeperChannel& channel) : channel_(channel) {}
 
   void begin();
+  /// What came before was not the run's own work.
+  void restart_clock();
 
   /// It becomes readable when there is something to obey.
   int descriptor() const { return channel_.descriptor(); }

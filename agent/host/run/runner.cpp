@@ -11,6 +11,7 @@
 
 #include "agent/host/daemon.hpp"
 #include "agent/host/probe/machine.hpp"
+#include "agent/host/run/containers.hpp"
 #include "agent/host/run/orphans.hpp"
 #include "agent/host/run/scratch.hpp"
 #include "lib/base/error.hpp"
@@ -42,6 +43,7 @@ Runner::Runner(Loop& loop, Options options, std::function<void(RunId, Printed)> 
       cleanup_worker_(loop) {
   adopt_orphans();
   end_orphans(options_.dir);
+  cleanup_worker_.submit([this] { remove_abandoned_containers(options_.dir); });
   std::error_code none_yet;
   for (const auto& old : std::filesystem::directory_iterator(scratch_in(options_.dir), none_yet)) {
     cleanup_worker_.submit([folder = old.path()] { remove_scratch(folder); });
@@ -143,7 +145,7 @@ void Runner::start_keeper() {
   idle_.push_back(&keeper);
   listen_to(keeper);
   send(keeper, KeeperConfig{options_.dir, keeper.scratch, options_.open_files, options_.sandbox,
-                            options_.passed_variables, idle_copies_});
+                            options_.passed_variables, idle_copies_, options_.secrets});
 }
 
 void Runner::send(Keeper& keeper, const KeeperRequest& request) {
@@ -196,6 +198,7 @@ void Runner::on_death(Keeper& keeper) {
   const auto clean_up = [this, pid = keeper.pid, scratch = keeper.scratch] {
     const int status = reap(pid);
     end_adopted_children();
+    remove_abandoned_containers(options_.dir);
     remove_scratch(scratch);
     return status;
   };

@@ -36,6 +36,7 @@ class Runner {
     std::optional<Sandbox> sandbox;
     std::vector<std::string> passed_variables;
     Resources offered;
+    std::vector<std::string> secrets;
   };
 
   /// Clears away the processes and scratch folders of earlier agents. The handlers are called from the loop.

@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <functional>
 #include <thread>
 
 #include "agent/host/run/scratch.hpp"
@@ -24,6 +27,20 @@ constexpr std::uint64_t bytes_worth_a_tick = std::uint64_t{16} << 20U;
 constexpr int tick_milliseconds_max = 20;
 /// Of one run. Each is compared with all its inputs.
 constexpr std::size_t shared_inputs_max = 256;
+
+/// Its extended attributes, which include its access control lists.
+std::uint64_t attributes_of(const std::string& path) {
+  const auto read = [](const auto& call) {
+    std::string bytes(static_cast<std::size_t>(std::max<ssize_t>(call(nullptr, 0), 0)), '\0');
+    if (!bytes.empty()) call(bytes.data(), bytes.size());
+    return bytes;
+  };
+  std::uint64_t hash = 0;
+  const std::string names = read(std::bind_front(llistxattr, path.c_str()));
+  for (std::size_t at = 0; at < names.size(); at += std::strlen(&names[at]) + 1)
+    hash = hash_in(hash, read(std::bind_front(lgetxattr, path.c_str(), &names[at])));
+  return hash_in(hash, names);
+}
 
 std::map<std::string, struct stat> inodes_under(const fs::path& top) {
   std::map<std::string, struct stat> inodes;
@@ -109,8 +126,10 @@ void StagedCopies::watch(const Command& command, const fs::path& folder) {
   for (const Input& input : command.inputs) {
     if (!is_passed_on(command, input)) continue;
     watched_.push_back({input, inodes_under(folder / without_slash(input.path))});
-    for (const auto& [path, status] : watched_.back().inodes)
+    for (const auto& [path, status] : watched_.back().inodes) {
       latest_change = std::max(latest_change, to_file_time(status.st_ctim));
+      if (S_ISDIR(status.st_mode)) watched_.back().attributes[path] = attributes_of(path);
+    }
     bytes += input.blob.size;
   }
   are_times_telling_ = !watched_.empty() && would_show_changes(latest_change, bytes);
@@ -153,7 +172,11 @@ bool StagedCopies::restore(const Watched& watched, const Inodes& now) {
       return std::tuple(status.st_dev, status.st_ino, status.st_mode, status.st_uid, status.st_gid);
     };
     if (identity(before) != identity(after)) return false;
-    if (S_ISDIR(after.st_mode)) continue;
+    if (S_ISDIR(after.st_mode)) {
+      // Its times change with any file that is added, and so tell nothing.
+      if (attributes_of(path) != watched.attributes.at(path)) return false;
+      continue;
+    }
     if (stamp_of(before) != stamp_of(after) || before.st_nlink != after.st_nlink) return false;
     // A warm process may have it, or one that the command passed it to.
     if (S_ISREG(after.st_mode) && may_be_open_for_writing(path)) return false;

@@ -34,6 +34,7 @@ class StagedCopies {
   struct Watched {
     Input input;
     Inodes inodes;
+    std::map<std::string, std::uint64_t> attributes;  // Of its directories, hashed.
   };
 
   bool would_show_changes(FileTime latest_change, std::uint64_t bytes);

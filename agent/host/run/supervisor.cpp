@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "agent/host/run/containers.hpp"
 #include "agent/host/run/diagnosis.hpp"
 #include "agent/host/run/orphans.hpp"
 #include "agent/host/run/shell.hpp"
@@ -76,6 +77,10 @@ Spawned Supervisor::spawn_command(const Command& command, const RunFolders& fold
   for (const auto& [name, value] : variables) launch.environment.emplace_back(name).append("=").append(value);
 
   const OomScore::Raised first_to_go(oom_score_);
+  if (command.software.is_container()) {
+    put_in_container(launch, command, folders, environment_);
+    return spawn(launch);
+  }
   if (sandbox_) {
     launch.arguments = shell_words(command);
     return spawn_in(*sandbox_, launch, command.gpus > 0);

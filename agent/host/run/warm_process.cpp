@@ -31,7 +31,9 @@ Command opening_of(const Command& command) {
           .env = command.warm->env,
           .inputs = command.warm->inputs,
           .memory = command.memory,
-          .is_worker = true};
+          .is_worker = true,
+          .software = command.software,
+          .secrets = command.secrets};
 }
 
 }  // namespace

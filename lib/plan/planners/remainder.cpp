@@ -12,6 +12,7 @@ namespace {
 /// where other work fits beside. If just one kind of subtask has such needs, and one worker fits it, chains can say it
 /// exactly. This gives those needs, and how many fit at once.
 std::optional<std::pair<Resources, std::uint32_t>> sole_bottleneck(const Graph& graph, const Situation& situation) {
+  if (std::ranges::any_of(graph.task().rules, &Rule::needs_vary)) return std::nullopt;
   std::set<Resources> kinds;
   for (const Rule& rule : graph.task().rules) kinds.insert(rule.needs);
   const bool has_other_work = kinds.size() > 1;

@@ -18,7 +18,9 @@ Expansion below_the_root(Expansion path) {
 }
 
 Finder::Matches AbsolutePaths::match(const Expansion& path) {
-  Finder::Matches matches = finder_.match(below_the_root(path));
+  const Expansion relative = below_the_root(path);
+  Finder::Matches matches =
+      find_globstar(relative) ? Finder::Matches{{}, finder_.paths_of(relative)} : finder_.match(relative);
   matched_.insert(matches.paths.begin(), matches.paths.end());
   return matches;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 
+#include "lib/task/file/expansion.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/words.hpp"
@@ -58,9 +59,24 @@ constexpr std::array<Operator, 14> operators{{
     {"||", 1, exact<std::logical_or<>>},
 }};
 
+constexpr int precedence_of_equality = 3;
+
+Result truth_of(std::string_view text) {
+  const std::string lower = lower_case(text);
+  if (lower == "true" || lower == "yes") return 1;
+  return lower == "false" || lower == "no" ? Result(0) : std::nullopt;
+}
+
+bool are_equal(const std::string& one, const std::string& other) {
+  if (parse_integer(one) && parse_integer(other)) return parse_integer(one) == parse_integer(other);
+  if (parse_number(one) && parse_number(other)) return parse_number(one) == parse_number(other);
+  return one == other || (truth_of(one) && truth_of(one) == truth_of(other));
+}
+
 class Evaluator {
  public:
-  Evaluator(std::string_view expression, const Scope& scope) : whole_(expression), rest_(expression), scope_(scope) {}
+  Evaluator(std::string_view expression, const Scope& scope, bool is_condition = false)
+      : whole_(expression), rest_(expression), scope_(scope), is_condition_(is_condition) {}
 
   Integer run() {
     const Integer value = choice({});
@@ -86,7 +102,8 @@ class Evaluator {
   }
 
   Integer binary(Place place, int weakest) {
-    Integer left = operand(place);
+    const Result comparison = is_condition_ && weakest <= precedence_of_equality ? compare_texts() : std::nullopt;
+    Integer left = comparison ? *comparison : operand(place);
     while (true) {
       const auto* next =
           std::ranges::find_if(operators, [&](const Operator& o) { return rest().starts_with(o.symbol); });
@@ -102,9 +119,52 @@ class Evaluator {
     }
   }
 
+  struct Side {
+    std::string text;
+    bool is_bare_word = false;
+  };
+
+  /// Takes nothing, unless a lone value stands on each side of `==` or `!=`.
+  Result compare_texts() {
+    const std::string_view start = rest_;
+    const std::optional<Side> left = side();
+    const bool wants_equal = left && accept("==");
+    const std::optional<Side> right = wants_equal || (left && accept("!=")) ? side() : std::nullopt;
+    if (!left || !right ||
+        !(rest().empty() || std::string_view("&|)?:").find(rest_.front()) != std::string_view::npos)) {
+      rest_ = start;
+      return std::nullopt;
+    }
+    if (left->is_bare_word && right->is_bare_word) scope_.value_of(left->text);  // One of them is misspelt.
+    return are_equal(left->text, right->text) == wants_equal;
+  }
+
+  std::optional<Side> side() {
+    if (rest().starts_with('\'') || rest_.starts_with('"')) {
+      const std::size_t close = rest_.find(rest_.front(), 1);
+      if (close == std::string_view::npos) refuse("{} has a quote that is never closed; close it", shown());
+      const std::string_view quoted = take(close + 1);
+      const std::string_view text = quoted.substr(1, close - 1);
+      return Side{quoted.starts_with('"') ? expand(text, scope_).text : std::string(text)};
+    }
+    if (const Reference reference = reference_at(rest_); !reference.name.empty()) {
+      take(reference.length);
+      return Side{scope_.value_of(reference.name)};
+    }
+    const auto belongs = [](char c) {
+      return is_word_character(c) || c == '.' || static_cast<unsigned char>(c) >= 0x80;
+    };
+    const std::string_view word =
+        take(static_cast<std::size_t>(std::ranges::find_if_not(rest_, belongs) - rest_.begin()));
+    if (word.empty()) return std::nullopt;
+    const std::string* value = scope_.find(word);
+    return value != nullptr ? Side{*value} : Side{std::string(word), is_variable_name(word)};
+  }
+
   Integer operand(Place place) {
     if (place.depth > nesting_max) refuse("{} nests over {} deep; simplify it", shown(), nesting_max);
     if (accept("-")) return checked(subtract(0, operand(place.inside())));
+    if (is_condition_ && accept("!")) return operand(place.inside()) == 0 ? 1 : 0;
     if (accept("+")) return operand(place.inside());
     if (accept("(") || (rest().starts_with("$((") && accept("$("))) {
       const Integer value = choice(place.inside());
@@ -112,21 +172,27 @@ class Evaluator {
       return value;
     }
     if (accept("${")) {
-      const Integer value = variable();
+      const Integer value = variable(place);
       expect("}");
       return value;
     }
     const std::size_t digits = std::min(rest().find_first_not_of("0123456789"), rest_.size());
     if (digits > 0) return checked(parse_integer(take(digits)));
     accept("$");
-    return variable();
+    return variable(place);
   }
 
-  Integer variable() {
+  Integer variable(Place place) {
     const std::string_view name = take(variable_name_length(rest_));
     if (name.empty()) refuse_syntax();
+    if (is_condition_ && scope_.find(name) == nullptr && truth_of(name)) return truth_of(name).value_or(0);
     const std::string& text = scope_.value_of(name);
-    const Result value = parse_integer(text);
+    const Result value = is_condition_ && truth_of(text) ? truth_of(text) : parse_integer(text);
+    if (!value && is_condition_) {
+      if (!place.is_taken) return 0;
+      refuse("{0} needs a whole number, and {1} is {2}; compare text in quotes, as in ${1} == 'a-b' or ${1} != ''",
+             shown(), name, quote(text));
+    }
     if (!value) refuse("{} needs a number, and {} is {}; give it a whole number", shown(), name, quote(text));
     return *value;
   }
@@ -149,20 +215,29 @@ class Evaluator {
   }
 
   [[noreturn]] void refuse_syntax() const {
-    refuse("cannot read {} at {}; use whole numbers, variables, ( ) + - * / % **, comparisons and ?:", shown(),
-           rest_.empty() ? "its end" : quote(rest_));
+    refuse("cannot read {} at {}; use whole numbers, variables, ( ) + - * / % **, comparisons and ?:{}", shown(),
+           rest_.empty() ? "its end" : quote(rest_), is_condition_ ? ", with == != && || ! for the rest" : "");
   }
 
-  std::string shown() const { return quote(fmt::format("$(({}))", whole_)); }
+  std::string shown() const { return quote(is_condition_ ? std::string(whole_) : fmt::format("$(({}))", whole_)); }
 
   std::string_view whole_;
   std::string_view rest_;
   const Scope& scope_;
+  bool is_condition_;
 };
 
 }  // namespace
 
 std::int64_t evaluate(std::string_view expression, const Scope& scope) { return Evaluator(expression, scope).run(); }
+
+bool holds(std::string_view condition, const Scope& scope) {
+  return Evaluator(trimmed(condition), scope, true).run() != 0;
+}
+
+bool may_use(std::string_view condition, std::string_view variable) {
+  return mentions(fmt::format("$(({}))", condition), variable);
+}
 
 void refuse_increment(std::string_view text) {
   for (std::size_t at = text.find("$(("); at != std::string_view::npos; at = text.find("$((", at + 1)) {

@@ -1,6 +1,7 @@
 #include "lib/task/file/connector.hpp"
 
 #include "lib/task/file/limits.hpp"
+#include "lib/task/file/lists.hpp"
 
 namespace artel::task_file {
 namespace {
@@ -32,7 +33,7 @@ void Connector::connect(std::span<const SubtaskId> declared) {
     kept_.restore();
   }
   kept_.consider(touched);
-  if (!sources_.is_posted) kept_.refuse_unmatched();
+  if (!sources_.is_posted) kept_.refuse_unmatched(sources_.feeds.conditional_outputs());
 }
 
 /// A round's file that only the next few read is wanted by those, which are expanded before it is made.
@@ -79,9 +80,11 @@ void Connector::connect_command(SubtaskId id, const Scope& scope) {
   const Origin* origin = unordered_.origin_of(id);
   Gathered gathered;
   if (origin != nullptr && origin->is_open) gathered.own = origin->links;
-  for (const Text& path : rule.inputs) at_line(path.line, [&] { gather_input(id, path, scope, gathered); });
+  for (const Text& path : rule.inputs)
+    for_each_item(task_.rule_of(id), path, scope, [&](const Scope& item) { gather_input(id, path, item, gathered); });
   for (const Text& name : rule.after) {
-    if (!scope.lacks_value_for(name.value)) at_line(name.line, [&] { gather_name(id, name, scope, gathered); });
+    if (scope.lacks_value_for(name.value)) continue;
+    for_each_item(task_.rule_of(id), name, scope, [&](const Scope& item) { gather_name(id, name, item, gathered); });
   }
   if (origin != nullptr) follow_makers(*origin, gathered);
   if (task_.subtasks[id].round != Round{}) gather_verdict(id, gathered);
@@ -104,12 +107,15 @@ void Connector::connect_placeholder(SubtaskId id, const Scope& scope) {
   const SubtaskId retainer =
       editor_.add({.rule = rule, .kind = SubtaskKind::retainer, .round = task_.subtasks[id].round});
   Gathered gathered{.own = {.after = {id}}};
-  for (const Text& path : entries) at_line(path.line, [&] { gather_input(retainer, path, scope, gathered); });
+  for (const Text& path : entries)
+    for_each_item(task_.rules[rule], path, scope,
+                  [&](const Scope& item) { gather_input(retainer, path, item, gathered); });
   link(retainer, std::move(gathered));
 }
 
 void Connector::gather_input(SubtaskId id, const Text& entry, const Scope& scope, Gathered& gathered) {
   const Expansion path = expand(entry.value, scope);
+  if (path.text.empty() && !entry.value.empty()) return;  // An empty cell.
   if (is_absolute(path)) return gather_absolute(id, path);
   const Few<FileId>& own_outputs = task_.subtasks[id].outputs;
   const auto junction = open_entries_.empty() ? std::nullopt : open_entries_.find(resolver_.key_of(path, id));

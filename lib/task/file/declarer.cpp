@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/task/file/limits.hpp"
+#include "lib/task/file/lists.hpp"
 #include "lib/task/names.hpp"
 
 namespace artel::task_file {
@@ -19,7 +20,8 @@ void refuse_glob(const Expansion& expansion, std::string_view what) {
 [[noreturn]] void refuse_overlap(const Spec& spec, const Task& task, const File& file, const File& other) {
   const std::string& path = file.path;
   const SubtaskId maker = other.maker.value_or(SubtaskId());
-  const std::string who = fmt::format("{} (line {})", name_of(task, maker), spec.rules[task.subtasks[maker].rule].line);
+  const std::string who =
+      fmt::format("{} (line {})", name_of(task, maker), line_in_its_file(spec.rules[task.subtasks[maker].rule].line));
   if (without_slash(path) != without_slash(other.path)) {
     refuse("the output {} overlaps {}, which {} makes; no output may lie inside another, so move one", quote(path),
            quote(other.path), who);
@@ -36,7 +38,7 @@ std::vector<SubtaskId> Declarer::declare_rules(std::uint32_t stage) {
   next_rounds_.clear();
   for (const RuleId id : sources_.feeds.order()) {
     const Rule& rule = unordered_.task.rules[id];
-    if (rule.stage != stage) continue;
+    if (rule.stage != stage || sources_.spec.rules[id].is_left_out) continue;
     if (!rule.is_in_loop || !sources_.is_posted) {
       unroll(id, {}, subtasks);
       continue;
@@ -123,8 +125,11 @@ SubtaskId Declarer::declare(RuleId rule, Round round, const Row& row, std::optio
     for (std::size_t index = 0; index < paths.outputs.size(); ++index) {
       const Text& output = paths.outputs[index];
       const bool is_optional = index + paths.optional_outputs >= paths.outputs.size();
-      at_line(output.line, [&] { declare_output(expand(output.value, scope), is_optional, subtask, batch); });
+      for_each_item(unordered_.task.rules[rule], output, scope, [&](const Scope& item) {
+        declare_output(expand(output.value, item), is_optional, subtask, batch);
+      });
     }
+    if (paths.settings && !loop) unordered_.editor.set_settings(subtask, paths.settings->of_subtask(scope));
     if (paths.checkpoint)
       at_line(paths.checkpoint->line, [&] { declare_checkpoint(expand(paths.checkpoint->value, scope), subtask); });
     if (paths.optional_outputs > 0 && round >= unordered_.loops.settled && round != Round{}) find_stop(subtask, scope);

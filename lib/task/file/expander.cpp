@@ -3,17 +3,20 @@
 #include "lib/task/file/connector.hpp"
 #include "lib/task/file/declarer.hpp"
 #include "lib/task/file/order.hpp"
+#include "lib/task/file/targets.hpp"
+#include "lib/task/file/task_document.hpp"
 
 namespace artel::task_file {
 namespace {
 
-Spec spec_in(const Recipe& recipe, const Task& posted) {
+Spec spec_in(const Recipe& recipe, const Task& posted, std::vector<std::string>& files) {
   const SheetReader sheets = [&](const std::string& path) -> const std::string& {
     const auto sheet = recipe.sheets.find(path);
     if (sheet == recipe.sheets.end()) refuse("the sheet {} was not posted with the task; post it again", quote(path));
     return sheet->second;
   };
-  Spec spec = read_spec(Document(recipe.source).root(), posted.name, recipe.overrides, sheets);
+  Spec spec = read_spec(TaskDocument(recipe.source, sheets, files).root(), posted.name, recipe.overrides, sheets);
+  narrow(spec, recipe);
   const auto loop_size = [](const Rule& rule) { return rule.loop.size(); };
   if (!std::ranges::equal(spec.header.rules, posted.rules, {}, loop_size, loop_size))
     refuse("the task's recipe does not fit its subtasks; post it again");
@@ -32,8 +35,9 @@ Spec spec_in(const Recipe& recipe, const Task& posted) {
 /// All that is forgotten at a new start.
 struct Expander::Attempt {
   const Recipe& recipe;
+  std::vector<std::string>& files;
   UnorderedTask unordered;
-  Spec spec = spec_in(recipe, unordered.task);
+  Spec spec = spec_in(recipe, unordered.task, files);
   Feeds feeds{spec};
   Disk loop_disk{recipe.matched};
   Disk input_disk{recipe.found};
@@ -45,7 +49,8 @@ struct Expander::Attempt {
 
   std::vector<OpenRound> rounds;
 
-  Attempt(const Recipe& recipe, TaskEditor& editor) : recipe(recipe), unordered(editor) {}
+  Attempt(const Recipe& recipe, std::vector<std::string>& files, TaskEditor& editor)
+      : recipe(recipe), files(files), unordered(editor) {}
 
   void start(LoopState state) {
     const LoopState& loops = unordered.loops = std::move(state);
@@ -81,6 +86,7 @@ struct Expander::State {
   Growth growth;
   TaskEditor editor;
   Recipe recipe;
+  std::vector<std::string> files;  // For messages.
   std::optional<Attempt> attempt;
 };
 
@@ -105,13 +111,14 @@ void Expander::retire_all() {
 void Expander::start_over(LoopState loops) {
   retire_all();
   state_->recipe = decode_recipe(state_->editor.task().recipe);
-  in_file(state_->recipe.file,
-          [&] { state_->attempt.emplace(state_->recipe, state_->editor).start(std::move(loops)); });
+  state_->files = {state_->recipe.file};
+  in_files(state_->files,
+           [&] { state_->attempt.emplace(state_->recipe, state_->files, state_->editor).start(std::move(loops)); });
 }
 
 void Expander::add_rounds(std::size_t subtasks) {
   Attempt& attempt = state_->attempt.value();
-  in_file(state_->recipe.file, [&] {
+  in_files(state_->files, [&] {
     std::vector<SubtaskId> declared;
     const std::size_t enough = attempt.rounds.back().subtasks_before + subtasks;
     while (!is_at_cap() && attempt.rounds.back().subtasks_before < enough) attempt.declare_round(declared);
@@ -121,7 +128,7 @@ void Expander::add_rounds(std::size_t subtasks) {
 
 void Expander::list(FileId directory, std::span<const Piece> pieces) {
   Attempt& attempt = state_->attempt.value();
-  in_file(state_->recipe.file, [&] {
+  in_files(state_->files, [&] {
     std::vector<SubtaskId> declared;
     attempt.declarer.list(directory, pieces, [&](const Batch& batch) {
       declared.insert(declared.end(), batch.subtasks.begin(), batch.subtasks.end());

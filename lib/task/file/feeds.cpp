@@ -66,6 +66,7 @@ Feeds::Feeds(const Spec& spec) {
       earlier += axis.variables;
     }
     if (feeds_.size() > before) add_outputs(spec, rule, false, fed_outputs_);
+    if (spec.rules[rule].when || spec.rules[rule].is_left_out) add_outputs(spec, rule, false, conditional_outputs_);
     if (spec.header.rules[rule].is_in_loop) add_outputs(spec, rule, false, round_outputs_);
   }
   put_makers_first(spec);

@@ -31,6 +31,9 @@ class Feeds {
   /// The outputs of the rules that are fed, whatever their values.
   const PatternIndex& fed_outputs() const { return fed_outputs_; }
 
+  /// Likewise, of the rules that a `when` may leave out.
+  const PatternIndex& conditional_outputs() const { return conditional_outputs_; }
+
   /// Likewise, of the rules in loops.
   const PatternIndex& round_outputs() const { return round_outputs_; }
 
@@ -44,6 +47,7 @@ class Feeds {
   std::vector<RuleId> order_;
   PatternIndex fed_outputs_;
   PatternIndex round_outputs_;
+  PatternIndex conditional_outputs_;
   std::optional<std::size_t> own_loop_line_;
 };
 

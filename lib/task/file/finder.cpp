@@ -31,10 +31,26 @@ Finder::Matches Finder::match(const Expansion& expansion) {
   return read_with(Brackets::sets);
 }
 
+std::vector<std::string> Finder::paths_of(const Expansion& expansion) {
+  if (!find_globstar(expansion)) return match(expansion).paths;
+  if (without_slash(expansion.text).ends_with("**")) return match(with_levels(expansion, 0)).paths;
+  std::vector<std::string> paths;
+  for (std::size_t levels = 0; levels <= globstar_levels_max; ++levels) {
+    std::ranges::move(match(with_levels(expansion, levels)).paths, std::back_inserter(paths));
+    const std::vector<std::string> deeper = match(folders_below(expansion, levels + 1)).paths;
+    // A directory that is made is taken whole, at the first level that could reach into it.
+    if (std::ranges::all_of(deeper, [this](const std::string& folder) { return outputs_.covers(folder); })) {
+      std::ranges::copy(deeper, std::back_inserter(paths));
+      return paths;
+    }
+  }
+  refuse("{} goes over {} folders deep; start it further down", quote(expansion.text), globstar_levels_max);
+}
+
 std::vector<Finder::Source> Finder::sources_of(const Expansion& expansion) {
   std::vector<Source> sources;
   if (!expansion.wildcards.empty()) {
-    for (const std::string& path : match(expansion).paths) add_sources(path, sources);
+    for (const std::string& path : paths_of(expansion)) add_sources(path, sources);
     return sources;
   }
   const std::string path = normal_path(expansion.text);

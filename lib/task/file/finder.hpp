@@ -29,6 +29,9 @@ class Finder {
     std::optional<FileId> made;
     std::string_view shipped;  // Lasts as long as the Disk.
   };
+  /// Those of `match`, for a glob that may have a `**`. One may come twice.
+  std::vector<std::string> paths_of(const Expansion& expansion);
+
   /// What an entry of `inputs` or `results` stands for.
   std::vector<Source> sources_of(const Expansion& expansion);
 

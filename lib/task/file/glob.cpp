@@ -106,7 +106,7 @@ NamePattern parse_part(const Expansion& expansion, std::string_view part, Bracke
   }
   const auto is_star = [](const Token& token) { return token.kind == Kind::any && token.text.empty(); };
   if (tokens.size() == 2 && std::ranges::all_of(tokens, is_star)) {
-    refuse("globs have no '**'; write 'folder/' for all that is under a folder, or one '*/' for each level");
+    refuse("a path may have '**' only once; write one '*/' for each level of the other");
   }
   return {std::move(tokens)};
 }
@@ -154,6 +154,56 @@ bool Glob::starts_like(std::string_view path, std::vector<Variable>* bound) cons
 
 bool Glob::reaches_into(std::string_view directory) const {
   return depth_of(directory) < parts.size() && starts_like(directory);
+}
+
+bool Glob::covers(std::string_view path) const {
+  if (path.ends_with('/') && reaches_into(path)) return true;
+  return depth_of(path) >= parts.size() &&
+         std::ranges::all_of(parts, [&path](const NamePattern& part) { return part.matches(take_part(path)); });
+}
+
+std::optional<std::size_t> find_globstar(const Expansion& path) {
+  for (std::size_t index = 0; index + 1 < path.wildcards.size(); ++index) {
+    const auto& [position, variable] = path.wildcards[index];
+    const Expansion::Wildcard& next = path.wildcards[index + 1];
+    const bool is_typed = variable.empty() && next.variable.empty() && next.position == position + 1;
+    if (is_typed && ('/' + path.text + '/').compare(position, 4, "/**/") == 0) return position;
+  }
+  return std::nullopt;
+}
+
+Expansion folders_below(const Expansion& path, std::size_t levels) {
+  Expansion folders{path.text.substr(0, find_globstar(path).value_or(0)), path.wildcards};
+  std::erase_if(folders.wildcards, [&](const auto& wildcard) { return wildcard.position >= folders.text.size(); });
+  for (; levels > 0; --levels) {
+    folders.wildcards.push_back({folders.text.size()});
+    folders.text += "*/";
+  }
+  return folders;
+}
+
+Expansion with_levels(const Expansion& path, std::size_t levels) {
+  const std::size_t star = find_globstar(path).value_or(0);
+  const bool is_last = star + 3 >= path.text.size();
+  const std::size_t rest = star + (is_last ? 1 : 3);
+  Expansion whole = folders_below(path, is_last ? 0 : levels);
+  for (const auto& [position, variable] : path.wildcards) {
+    if (position >= rest) whole.wildcards.push_back({position - rest + whole.text.size(), variable});
+  }
+  whole.text += path.text.substr(rest);
+  return whole;
+}
+
+std::vector<Glob> globs_for(const Expansion& path) {
+  std::vector<Glob> globs;
+  const auto add = [&globs](const Expansion& plain) {
+    globs.push_back(Glob::parse(plain, Brackets::literal));
+    if (plain.text.find('[') != std::string::npos) globs.push_back(Glob::parse(plain, Brackets::sets));
+  };
+  if (!find_globstar(path)) add(path);
+  for (std::size_t levels = 0; levels <= globstar_levels_max && find_globstar(path); ++levels)
+    add(with_levels(path, levels));
+  return globs;
 }
 
 std::size_t depth_of(std::string_view path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,7 +46,21 @@ struct Glob {
   bool starts_like(std::string_view path, std::vector<Variable>* bound = nullptr) const;
   /// Whether it might match something inside the directory.
   bool reaches_into(std::string_view directory) const;
+  /// It matches the path, a folder that the path lies in, or something in the directory that the path is.
+  bool covers(std::string_view path) const;
 };
+
+/// How many folders a `**` may stand for.
+inline constexpr std::size_t globstar_levels_max = 32;
+
+/// The place of the first `**` that is a whole part of the path.
+std::optional<std::size_t> find_globstar(const Expansion& path);
+/// All before its `**`, and so many `*/`.
+Expansion folders_below(const Expansion& path, std::size_t levels);
+/// With so many `*/` in place of its `**/`. A closing `**` is a `*`, since that takes in whole folders.
+Expansion with_levels(const Expansion& path, std::size_t levels);
+/// Every way to read it: with brackets as text or as sets, and with a `**` at each depth. Throws Mistake.
+std::vector<Glob> globs_for(const Expansion& path);
 
 /// How many parts a normal path has.
 std::size_t depth_of(std::string_view path);

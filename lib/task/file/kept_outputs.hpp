@@ -18,7 +18,7 @@ class KeptOutputs {
   /// Call it once all other results have been chosen anew.
   void restore();
   /// Throws Mistake for an entry that names no output, and none that may yet come.
-  void refuse_unmatched() const;
+  void refuse_unmatched(const PatternIndex& conditional) const;
 
  private:
   struct Entry {

@@ -1,11 +1,15 @@
 #include "lib/task/file/loop.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_set>
 
 #include "lib/base/text.hpp"
 #include "lib/task/file/expansion.hpp"
+#include "lib/task/file/glob.hpp"
 #include "lib/task/file/limits.hpp"
+#include "lib/task/file/lists.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/sheet.hpp"
 #include "lib/task/file/values.hpp"
@@ -17,8 +21,8 @@ namespace {
 
 class LoopReader {
  public:
-  LoopReader(const Vars& vars, const Params& params, const SheetReader& sheets, const RuleSpec& paths, Rule& rule)
-      : vars_(vars), params_(params), sheets_(sheets), paths_(paths), run_(rule.run), names_(rule.loop) {}
+  LoopReader(const Node& subtask, const Params& params, const SheetReader& sheets, Spec& spec, Rule& rule)
+      : subtask_(subtask), params_(params), sheets_(sheets), spec_(spec), rule_(rule) {}
 
   std::vector<Axis> read(const Entry& entry) {
     for (const Entry& item : as_list(entry)) read_factor(*item.value);
@@ -30,7 +34,14 @@ class LoopReader {
   void read_factor(const Node& node) {
     if (node.kind == Node::Kind::list) refuse_at(node.line, "these values have no variable; write {{x: [a, b]}}");
     if (node.kind == Node::Kind::scalar) at_line(node.line, [&] { read_pattern(node); });
+    const Entry* sheet = find_entry(node, "sheet");
+    const Entry* by = find_entry(node, "by");
+    if (sheet != nullptr &&
+        (sheet->value->kind != Node::Kind::scalar || !(by != nullptr || is_sheet(sheet->value->text))))
+      sheet = nullptr;  // It is a variable's name.
     for (const Entry& entry : node.entries) {
+      if (&entry == sheet) at_line(entry.key->line, [&] { read_rows(*entry.value, by); });
+      if (sheet != nullptr && (&entry == sheet || entry.key->text == "by")) continue;
       add_name(entry.key->text, entry.key->line);
       Axis& axis = axes_.emplace_back(Axis{.line = entry.key->line});
       if (const std::vector<Text>* items = params_.items_of(entry.value->text)) {
@@ -53,28 +64,52 @@ class LoopReader {
       if (is_variable_name(name) && std::ranges::find(names_, name) == names_.end()) add_name(name, node.line);
     }
     if (names_.size() == before) {
-      if (is_sheet(pattern.text)) return read_rows(node);
+      if (is_sheet(pattern.text)) return read_rows(node, nullptr);
       refuse(
           "{} sets no new variable; write a pattern like data/${{name}}.txt, a sheet like samples.csv, {{x: [a, b]}} "
           "or {{i: 1..10}}",
           quote(node.text));
     }
+    if (find_globstar(pattern)) refuse("a loop cannot go over '**'; write a variable, or a '*/', for each level");
     axes_.push_back({Axis::Pattern{node.text}, names_.size() - before, node.line});
   }
 
-  void read_rows(const Node& node) {
+  void read_rows(const Node& node, const Entry* by) {
     const std::string path = normal_path(expand(node.text, {.vars = &vars_, .loop = names_}).text);
-    Sheet sheet = read_sheet(path, sheets_(path));
+    const std::string text = lower_case(all_text_in(subtask_));
+    const std::set<std::string_view> used = names_in(text);
+    Sheet sheet =
+        read_sheet(path, sheets_(path), [&](const std::string& column) { return used.contains(lower_case(column)); });
+    if (!sheet.remark.empty()) spec_.remarks.insert(sheet.remark);
+    if (by != nullptr) {
+      const std::vector<std::size_t> keys = columns_named(*by, sheet);
+      sheet = grouped(sheet, keys);
+      for (std::size_t column = keys.size(); column < sheet.columns.size(); ++column)
+        rule_.lists.push_back(static_cast<std::uint32_t>(names_.size() + column));
+    }
     for (const std::string& column : sheet.columns) add_name(as_the_rule_spells(column), node.line);
     axes_.push_back({Axis::Values{std::move(sheet.rows)}, sheet.columns.size(), node.line});
   }
 
+  static std::vector<std::size_t> columns_named(const Entry& by, const Sheet& sheet) {
+    std::vector<std::size_t> columns;
+    for (const Text& name : read_texts(by)) {
+      const std::string variable = variable_for(name.value, sheet.columns.size());
+      auto found = std::ranges::find(sheet.columns, variable);
+      if (found == sheet.columns.end()) found = std::ranges::find(sheet.columns, lower_case(variable), lower_case);
+      if (found == sheet.columns.end()) {
+        refuse_at(name.line, "the sheet has no column {}; use one of: {}", quote(name.value),
+                  fmt::join(sheet.columns, ", "));
+      }
+      const auto column = static_cast<std::size_t>(found - sheet.columns.begin());
+      if (std::ranges::count(columns, column) == 0) columns.push_back(column);
+    }
+    return columns;
+  }
+
   /// A column `Sample` sets `$sample`, if only that is used. In a command, the slip would pass without a word.
   std::string as_the_rule_spells(const std::string& column) const {
-    std::string text = run_;
-    for (const auto* entries : {&paths_.inputs, &paths_.outputs, &paths_.after}) {
-      for (const Text& entry : *entries) text += ' ' + entry.value;
-    }
+    const std::string text = all_text_in(subtask_);
     std::string spelling = column;
     for (std::size_t at = text.find('$'); at != std::string::npos; at = text.find('$', at + 1)) {
       const std::string_view rest = std::string_view(text).substr(at + (text.compare(at, 2, "${") == 0 ? 2 : 1));
@@ -146,20 +181,21 @@ class LoopReader {
     names_.push_back(name);
   }
 
-  const Vars& vars_;
+  const Node& subtask_;
   const Params& params_;
   const SheetReader& sheets_;
-  const RuleSpec& paths_;
-  const std::string& run_;
-  std::vector<std::string>& names_;
+  Spec& spec_;
+  Rule& rule_;
+  const Vars& vars_ = spec_.vars;
+  std::vector<std::string>& names_ = rule_.loop;
   std::vector<Axis> axes_;
 };
 
 }  // namespace
 
-std::vector<Axis> read_loop(const Entry& entry, const Vars& vars, const Params& params, const SheetReader& sheets,
-                            const RuleSpec& paths, Rule& rule) {
-  return LoopReader(vars, params, sheets, paths, rule).read(entry);
+std::vector<Axis> read_loop(const Entry& entry, const Node& subtask, const Params& params, const SheetReader& sheets,
+                            Spec& spec, Rule& rule) {
+  return LoopReader(subtask, params, sheets, spec, rule).read(entry);
 }
 
 }  // namespace artel::task_file

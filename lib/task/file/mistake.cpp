@@ -31,6 +31,14 @@ std::size_t edits_between(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+void throw_as_input_error(const Mistake& mistake, std::span<const std::string> files) {
+  const std::string& file = files[std::min(mistake.line >> line_bits, files.size() - 1)];
+  const std::string line = mistake.line == 0 ? "" : fmt::format(":{}", line_in_its_file(mistake.line));
+  const std::string place = file.empty() ? "" : fmt::format("{}{}: ", file, line);
+  const std::string subtask = mistake.subtask.empty() ? "" : fmt::format("in {}, ", mistake.subtask);
+  throw InputError(printable(place + subtask + mistake.what()));
+}
+
 std::string quote(std::string_view text) {
   return fmt::format("'{}{}'", text.substr(0, quoted_bytes_max), text.size() > quoted_bytes_max ? "..." : "");
 }

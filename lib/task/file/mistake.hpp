@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <cstddef>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
@@ -41,17 +43,26 @@ decltype(auto) at_line(std::size_t line, Work work) {
   }
 }
 
-/// Does `work`, and turns a mistake into an error that says where it is. A one-liner has no file.
+/// A line of an included file has that file's number above so many bits.
+inline constexpr unsigned line_bits = 26;
+inline std::size_t line_in_its_file(std::size_t line) { return line & ((std::size_t{1} << line_bits) - 1); }
+
+/// Says where the mistake is. `files` are the task file, and those that it includes. A one-liner has no file.
+[[noreturn]] void throw_as_input_error(const Mistake& mistake, std::span<const std::string> files);
+
+/// `work` may add to the files.
 template <class Work>
-auto in_file(const std::string& file, Work work) {
+auto in_files(const std::vector<std::string>& files, Work work) {
   try {
     return work();
   } catch (const Mistake& mistake) {
-    const std::string line = mistake.line == 0 ? "" : fmt::format(":{}", mistake.line);
-    const std::string place = file.empty() ? "" : fmt::format("{}{}: ", file, line);
-    const std::string subtask = mistake.subtask.empty() ? "" : fmt::format("in {}, ", mistake.subtask);
-    throw InputError(printable(place + subtask + mistake.what()));
+    throw_as_input_error(mistake, files);
   }
+}
+
+template <class Work>
+auto in_file(const std::string& file, Work work) {
+  return in_files({file}, work);
 }
 
 /// The user's text in quotes, cut short if it would swamp the message.

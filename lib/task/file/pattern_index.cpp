@@ -53,8 +53,7 @@ void PatternIndex::remove(SubtaskId placeholder) {
 std::vector<const PatternIndex::Output*> PatternIndex::near(const Expansion& path) const {
   std::vector<const Output*> found;
   if (empty()) return found;
-  add_near(Glob::parse(path, Brackets::literal), found);
-  if (path.text.find('[') != std::string::npos) add_near(Glob::parse(path, Brackets::sets), found);
+  for (const Glob& glob : globs_for(path)) add_near(glob, found);
   // Nothing else may be made at the path of an output that is known in full.
   const auto is_exact = [&path](const Output* output) {
     return std::ranges::all_of(output->path.parts, &NamePattern::is_literal) &&

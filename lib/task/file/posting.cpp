@@ -65,10 +65,12 @@ std::optional<Expanded> try_to_expand(const Sources& sources, std::optional<Outp
   }
   if (unordered.unmatched) refuse_unmatched(*unordered.unmatched, unordered, sources.loop_disk);
   if (declared.empty()) {
-    refuse_at(sources.spec.rules.front().line, "every loop is empty, so there is nothing to run; give one some values");
+    refuse_at(sources.spec.rules.front().line,
+              "every loop is empty, or left out by `when`, so there is nothing to run; give one some values");
   }
   Connector(sources, unordered).connect(declared);
 
+  average_estimates(task);
   const bool has_placeholders = !unordered.certain.empty();
   has_placeholders ? drop_unlikely_links(task, std::move(unordered.certain)) : drop_unread_shipped(task, editor);
   const std::vector<SubtaskId> order = checked_order(sources.spec, task);

@@ -77,6 +77,9 @@ std::string encode_recipe(const Recipe& recipe) {
     writer.number(index_of(maker));
   }
   writer.paths(recipe.absolute);
+  writer.paths(recipe.results);
+  writer.number(recipe.left_out.size());
+  for (const RuleId rule : recipe.left_out) writer.number(index_of(rule));
   return std::move(writer.bytes);
 }
 
@@ -97,7 +100,12 @@ Recipe decode_recipe(std::string_view bytes) {
   for (std::size_t left = reader.number(); left > 0; --left) {
     recipe.dismissed.insert({static_cast<RuleId>(reader.number()), static_cast<RuleId>(reader.number())});
   }
-  if (format > 1) recipe.absolute = reader.paths();
+  if (format > 1) {
+    recipe.absolute = reader.paths();
+    recipe.results = reader.paths();
+    for (std::size_t left = reader.number(); left > 0; --left)
+      recipe.left_out.insert(static_cast<RuleId>(reader.number()));
+  }
   RecipeReader::require(reader.rest.empty());
   return recipe;
 }

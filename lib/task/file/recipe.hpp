@@ -16,11 +16,14 @@ struct Recipe {
   std::string file;  // Its name, for messages.
   std::string source;
   std::vector<Variable> overrides;
-  std::map<std::string, std::string> sheets;  // By path.
+  std::map<std::string, std::string> sheets;  // And included files, by path.
   std::vector<std::string> matched;           // What patterns see.
   std::vector<std::string> found;             // What inputs and results see.
   RulePairs dismissed;
   std::vector<std::string> absolute;  // What absolute globs and patterns see, from the root.
+  // For a task with targets.
+  std::vector<std::string> results;
+  std::set<RuleId> left_out;
 };
 
 std::string encode_recipe(const Recipe& recipe);

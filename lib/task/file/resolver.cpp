@@ -173,6 +173,13 @@ void Resolver::excuse_nothing(const Expansion& path, std::optional<SubtaskId> re
   const bool is_any_round = reader && !sources_.is_posted && task_.rule_of(*reader).is_in_loop;
   if ((!reader || is_any_round) && !unordered_.unmade.near(path).empty()) return;
   const std::string normal = normal_path(path.text);
+  for (const PatternIndex::Output* output : sources_.feeds.conditional_outputs().near(path)) {
+    if (!reader || !path.wildcards.empty() || depth_of(normal) < output->path.parts.size()) return;
+    refuse(
+        "the input {} is not made, since the `when` of {} leaves its maker out; give this subtask the same `when`, "
+        "or read it through a glob",
+        quote(path.text), quote(task_.rules[output->rule].name));
+  }
   if (sources_.is_posted) {
     // A loop over a directory may have given no subtasks, and so no files for a glob or a folder.
     for (const PatternIndex::Output* output : sources_.feeds.fed_outputs().near(path)) {

@@ -40,8 +40,7 @@ RoundPattern::RoundPattern(const std::string& text, const Scope& scope, const st
     wildcard.variable = std::to_string(terms_.size());
     terms_.push_back({wildcard.variable, term});
   }
-  globs_.push_back(Glob::parse(path, Brackets::literal));
-  if (path.text.find('[') != std::string::npos) globs_.push_back(Glob::parse(path, Brackets::sets));
+  globs_ = globs_for(path);
   for (const NamePattern& name : globs_.back().parts) {
     for (Term& term : terms_) {
       const auto is_it = [&term](const Token& token) {

@@ -38,7 +38,8 @@ const std::string* Scope::find(std::string_view name) const {
 const std::string& Scope::value_of(std::string_view name) const {
   if (const std::string* value = find(name)) return *value;
   if (std::ranges::find(loop, name) != loop.end()) {
-    refuse("the loop variable {} has no value here; use it in inputs, outputs, after or a later range", quote(name));
+    refuse("the loop variable {} has no value here; use it in paths, needs, times, `when` or a later range",
+           quote(name));
   }
 
   Suggestion suggestion(name);

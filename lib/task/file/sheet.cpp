@@ -99,20 +99,6 @@ char separator_of(std::string_view text, char by_default) {
   return counts[best] > 0 ? best : by_default;
 }
 
-/// `Sample ID` gives `Sample_ID`; a header with no Latin letter or digit, `column3`.
-std::string variable_for(std::string_view header, std::size_t column) {
-  std::string name;
-  bool is_apart = false;
-  for (const char character : header) {
-    const bool belongs = is_word_character(character);
-    if (belongs && is_apart && !name.empty()) name += '_';
-    if (belongs) name += character;
-    is_apart = !belongs;
-  }
-  if (name.empty()) return fmt::format("column{}", column + 1);
-  return variable_name_length(name) == 0 ? '_' + name : name;
-}
-
 /// Spreadsheets save columns that were once used, with nothing in them.
 std::vector<std::string> named_cells(const Record& header, Record record) {
   const auto is_named = [&](std::size_t column) {
@@ -193,6 +179,11 @@ Sheet parse_sheet(std::string text, char separator) {
   std::size_t line = header.line;
   while (std::optional<Record> record = reader.next()) {
     line = record->line;
+    if (record->cells.front().starts_with('#') && record->cells.size() < sheet.columns.size())
+      refuse_at(line, "only lines above the header can be comments; move this one up, or remove it");
+    if (record->cells.front().starts_with('#') && sheet.remark.empty())
+      sheet.remark =
+          fmt::format("{}: the row starts with '#', and counts like any other; to leave it out, remove it", line);
     const auto [first, is_new] = lines.emplace(named_cells(header, std::move(*record)), line);
     if (!is_new) refuse_at(line, "the row repeats the one on line {}; remove one", first->second);
     if (sheet.rows.size() == subtasks_max) refuse_at(line, "the sheet has over {} rows; split it", subtasks_max);
@@ -204,6 +195,46 @@ Sheet parse_sheet(std::string text, char separator) {
   return sheet;
 }
 
+/// The variables that a line would give as the header.
+std::vector<std::string> variables_in(std::string_view line, char separator) try {
+  const std::string text = std::string(line) + '\n';
+  std::vector<std::string> cells = RecordReader(text, separator_of(text, separator)).next().value_or(Record{}).cells;
+  for (std::size_t column = 0; column < cells.size(); ++column) cells[column] = variable_for(cells[column], column);
+  return cells;
+} catch (const Mistake&) {
+  return {};
+}
+
+/// The lines above are emptied, so that the others keep their numbers.
+std::string from_header_on(const std::string& text, char separator,
+                           const std::function<bool(const std::string&)>& is_used) {
+  const auto line_at = [&text](std::size_t start) {
+    return std::string_view(text).substr(start, text.find('\n', start) - start);
+  };
+  const std::size_t top = text.starts_with("sep=") && text.find('\n') == 5 ? 6 : 0;
+  std::optional<std::size_t> comment;
+  std::size_t header = top;
+  for (; header < text.size(); header += line_at(header).size() + 1) {
+    const std::string_view line = without_spaces(line_at(header));
+    if (line.starts_with('#') || line.starts_with("\"#")) {
+      comment = header;
+    } else if (line.find_first_not_of(" \t,;|") != std::string_view::npos) {
+      break;
+    }
+  }
+  if (!comment) return text;
+  header = std::min(header, text.size());
+  const std::vector<std::string> above = variables_in(line_at(*comment), separator);
+  const std::vector<std::string> below = variables_in(line_at(header), separator);
+  const auto lead = std::ranges::count_if(above, is_used) - std::ranges::count_if(below, is_used);
+  const bool looks_like_a_header = above.size() == below.size() && !line_at(*comment).starts_with("# ");
+  const bool is_below_used = std::ranges::any_of(below, is_used);
+  if (above.size() == below.size() && (lead > 0 || (lead == 0 && looks_like_a_header && !is_below_used)))
+    header = *comment;
+  const auto lines = std::ranges::count(std::string_view(text).substr(top, header - top), '\n');
+  return text.substr(0, top) + std::string(static_cast<std::size_t>(lines), '\n') + text.substr(header);
+}
+
 }  // namespace
 
 bool is_sheet(std::string_view path) {
@@ -211,10 +242,27 @@ bool is_sheet(std::string_view path) {
   return lower.ends_with(".csv") || lower.ends_with(".tsv") || lower.ends_with(".txt");
 }
 
-Sheet read_sheet(std::string_view path, std::string_view bytes) {
+std::string variable_for(std::string_view header, std::size_t column) {
+  std::string name;
+  bool is_apart = false;
+  for (const char character : header) {
+    const bool belongs = is_word_character(character);
+    if (belongs && is_apart && !name.empty()) name += '_';
+    if (belongs) name += character;
+    is_apart = !belongs;
+  }
+  if (name.empty()) return fmt::format("column{}", column + 1);
+  return variable_name_length(name) == 0 ? '_' + name : name;
+}
+
+Sheet read_sheet(std::string_view path, std::string_view bytes,
+                 const std::function<bool(const std::string&)>& is_used) {
   try {
-    return parse_sheet(plain_text(bytes, "save the sheet as CSV in UTF-8"),
-                       lower_case(path).ends_with(".csv") ? ',' : '\t');
+    const std::string text = plain_text(bytes, "save the sheet as CSV in UTF-8");
+    const char separator = lower_case(path).ends_with(".csv") ? ',' : '\t';
+    Sheet sheet = parse_sheet(from_header_on(text, separator, is_used), separator);
+    if (!sheet.remark.empty()) sheet.remark = fmt::format("{}:{}", path, sheet.remark);
+    return sheet;
   } catch (const Mistake& mistake) {
     refuse("{}:{}: {}", path, std::max<std::size_t>(mistake.line, 1), mistake.what());
   }

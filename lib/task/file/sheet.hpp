@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,12 +11,19 @@ namespace artel::task_file {
 struct Sheet {
   std::vector<std::string> columns;            // Names fit for variables.
   std::vector<std::vector<std::string>> rows;  // At least one; no two alike; each with a value for every column.
+  std::string remark;                          // For the user, or empty.
 };
 
 /// By its extension.
 bool is_sheet(std::string_view path);
 
-/// Throws Mistake, with the path and the line in its text.
-Sheet read_sheet(std::string_view path, std::string_view bytes);
+/// `Sample ID` gives `Sample_ID`; a header with no Latin letter or digit, `column3`.
+std::string variable_for(std::string_view header, std::size_t column);
+
+/// Comment lines above the header are skipped. The last of them may be the header itself, which `is_used` helps to
+/// tell. Throws Mistake, with the path and the line in its text.
+Sheet read_sheet(
+    std::string_view path, std::string_view bytes,
+    const std::function<bool(const std::string& column)>& is_used = [](const std::string&) { return false; });
 
 }  // namespace artel::task_file

@@ -4,12 +4,14 @@
 #include <array>
 #include <iterator>
 
+#include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/expansion.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/loop.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/params.hpp"
 #include "lib/task/file/python_command.hpp"
+#include "lib/task/file/software_keys.hpp"
 #include "lib/task/file/until.hpp"
 #include "lib/task/file/values.hpp"
 #include "lib/task/file/words.hpp"
@@ -17,9 +19,9 @@
 namespace artel::task_file {
 namespace {
 
-constexpr auto task_keys =
-    std::to_array<std::string_view>({"name", "vars", "params", "env", "shell", "subtasks", "results", "deadline",
-                                     "reward", "budget", "verify", "until", "priority", "keep", "$schema"});
+constexpr auto task_keys = std::to_array<std::string_view>(
+    {"name", "vars", "params", "env", "shell", "subtasks", "results", "deadline", "reward", "budget", "verify", "until",
+     "priority", "keep", "$schema", "include", "conda", "container", "secrets"});
 constexpr auto subtask_keys = std::to_array<std::string_view>({"run",        "inputs",
                                                                "outputs",    "foreach",
                                                                "after",      "env",
@@ -32,7 +34,10 @@ constexpr auto subtask_keys = std::to_array<std::string_view>({"run",        "in
                                                                "backup",     "worker",
                                                                "preload",    "optional_outputs",
                                                                "checkpoint", "resources",
-                                                               "at_most"});
+                                                               "at_most",    "may_fail",
+                                                               "when",       "shell",
+                                                               "conda",      "container",
+                                                               "secrets"});
 constexpr auto resource_keys = std::to_array<std::string_view>({"cores", "memory", "gpus", "tags"});
 
 void apply_override(const Variable& given, std::vector<Variable>& vars, Params& params) {
@@ -97,16 +102,36 @@ void read_rule_env(const Entry& entry, Rule& rule) {
   }
 }
 
-void read_settings(const Keys& keys, const Scope& scope, Rule& rule) {
+void read_needs_and_times(const Node& node, const Scope& scope, Rule& rule, RuleSpec& paths) {
+  auto typed = std::make_shared<const TypedSettings>(node, rule.loop);
+  Settings settings = typed->of_rule(scope);
+  rule.needs = std::move(settings.needs);
+  rule.larger_memory = std::move(settings.larger_memory);
+  rule.estimate = settings.estimate;
+  rule.timeout = settings.timeout;
+  rule.needs_vary = typed->vary();
+  if (!rule.estimate && typed->has_an_estimate()) rule.estimate = 1s;  // Its subtasks' own are measured against it.
+  if (rule.needs_vary) paths.settings = std::move(typed);
+}
+
+void read_when(const Entry& entry, const Scope& scope, RuleSpec& paths) {
+  const Text condition{read_text(entry), entry.key->line};
+  if (std::ranges::any_of(scope.loop, std::bind_front(may_use, condition.value))) {
+    paths.when = condition;
+  } else {
+    paths.is_left_out = !at_line(condition.line, [&] { return holds(condition.value, scope); });
+  }
+}
+
+void read_options(const Keys& keys, const Scope& scope, Rule& rule) {
   if (const Entry* env = keys.find("env")) read_rule_env(*env, rule);
-  if (const Entry* estimate = keys.find("estimate")) rule.estimate = read_duration(*estimate, scope, 0s);
-  if (const Entry* timeout = keys.find("timeout")) rule.timeout = read_duration(*timeout, scope, 1ms);
+  if (const Entry* shell = keys.find("shell")) rule.shell = read_shell(*shell);
+  if (const Entry* may_fail = keys.find("may_fail")) rule.may_fail = read_flag(*may_fail, scope);
   if (const Entry* retries = keys.find("retries")) rule.retries = read_count(*retries, scope, 0, retries_max);
   if (const Entry* cache = keys.find("cache")) rule.cache = read_flag(*cache, scope);
   if (const Entry* backup = keys.find("backup")) rule.backup = read_flag(*backup, scope);
   if (const Entry* compare = keys.find("compare")) rule.compare = read_text(*compare);
   if (const Entry* at_most = keys.find("at_most")) rule.at_most = read_count(*at_most, scope, 1, subtasks_max);
-  rule.needs = read_resources(keys, scope);
 
   if (const Entry* prefer = keys.find("prefer")) {
     const Keys wishes(read_map(*prefer, "{cores: 16}"), resource_keys, "'prefer'");
@@ -153,7 +178,7 @@ void read_preload(const Entry& entry, const Task& task, Rule& rule) {
               "other redirection, assignment or second command; move those into the script or 'env', or remove it");
 }
 
-void read_rule(const Entry& entry, const SheetReader& sheets, const Params& params, Spec& spec) {
+void read_rule(const Entry& entry, const Keys& common, const SheetReader& sheets, const Params& params, Spec& spec) {
   Rule rule{.name = entry.key->text};
   RuleSpec paths{.line = entry.key->line};
   check_name(rule.name, paths.line);
@@ -174,16 +199,23 @@ void read_rule(const Entry& entry, const SheetReader& sheets, const Params& para
   if (rule.has_checkpoint && (paths.checkpoint->value == "true" || paths.checkpoint->value == "false"))
     refuse_at(paths.checkpoint->line,
               "'checkpoint' is the path at which the command saves its state; write it like checkpoint: state.bin");
-  spec.has_optional_outputs |= paths.optional_outputs > 0;
+  std::erase_if(paths.inputs, [&spec](const Text& input) {
+    const auto var = spec.vars.find(reference_at(input.value).name);
+    return var != spec.vars.end() && var->second.empty() && reference_at(input.value).length == input.value.size();
+  });
   for (const auto* entries : {&paths.inputs, &paths.outputs, &paths.after}) params.refuse_lists_in(*entries);
   add_last_rounds(spec, keys.find("foreach"), paths, rule);
   if (const Entry* loop = keys.find("foreach"))
-    std::ranges::move(read_loop(*loop, spec.vars, params, sheets, paths, rule), std::back_inserter(paths.axes));
+    std::ranges::move(read_loop(*loop, *entry.value, params, sheets, spec, rule), std::back_inserter(paths.axes));
   find_round_axis(spec, paths, rule);
   const Scope scope{.vars = &spec.vars, .loop = rule.loop};
-  read_settings(keys, scope, rule);
+  read_options(keys, scope, rule);
+  read_needs_and_times(*entry.value, scope, rule, paths);
+  if (const Entry* when = keys.find("when")) read_when(*when, scope, paths);
+  spec.has_optional_outputs |= paths.optional_outputs > 0 || rule.may_fail;
   at_line(paths.line, [&] { params.give_to(rule); });
   if (const Entry* preload = keys.find("preload")) read_preload(*preload, spec.header, rule);
+  read_software_and_secrets(keys, common, spec, rule, paths);
   if (const Entry* budget = keys.find("budget")) paths.budget = to_amount(read_amount(*budget, scope));
   if (const Entry* deadline = keys.find("deadline")) paths.deadline = read_duration(*deadline, scope, 1ms);
   spec.header.rules.add(std::move(rule));
@@ -199,23 +231,42 @@ void read_rules(const Keys& keys, const SheetReader& sheets, const Params& param
   if (subtasks->value->entries.size() > subtasks_max) {
     refuse_at(subtasks->key->line, "the task has over {} subtasks; give each more work", subtasks_max);
   }
-  for (const Entry& entry : subtasks->value->entries) read_rule(entry, sheets, params, spec);
+  for (const Entry& entry : subtasks->value->entries) read_rule(entry, keys, sheets, params, spec);
+}
+
+bool has_a_budget(const Spec& spec) {
+  return spec.header.budget ||
+         std::ranges::any_of(spec.rules, [](const RuleSpec& rule) { return rule.budget.has_value(); });
+}
+
+/// A quote and a volunteer's assignment go by the rule.
+void require_fixed_needs(const Spec& spec, std::string_view key) {
+  for (const RuleId id : spec.rules.ids()) {
+    const Rule& rule = spec.header.rules[id];
+    if (!rule.needs_vary && rule.larger_memory.empty()) continue;
+    refuse_at(spec.rules[id].line,
+              "with '{}', all subtasks of {} must have the same needs and times, and one size of "
+              "memory; give it the largest, or split it",
+              key, quote(rule.name));
+  }
 }
 
 void read_verify(const Entry& entry, const Scope& scope, Spec& spec) {
   const double error = read_chance(entry, scope);
-  if (spec.header.budget ||
-      std::ranges::any_of(spec.rules, [](const RuleSpec& rule) { return rule.budget.has_value(); }))
+  require_fixed_needs(spec, "verify");
+  if (has_a_budget(spec))
     refuse_at(entry.key->line, "volunteers are not sold in the market; remove 'verify' or 'budget'");
   if (spec.has_optional_outputs || std::ranges::any_of(spec.header.rules, &Rule::has_checkpoint))
     refuse_at(entry.key->line,
-              "volunteers take no 'until', 'optional_outputs' or 'checkpoint'; remove those, or 'verify'");
+              "volunteers take no 'until', 'optional_outputs', 'may_fail' or 'checkpoint'; remove those, or 'verify'");
   for (Rule& rule : spec.header.rules) {
     if (rule.at_most || !rule.needs.named.empty())
       refuse_at(
           entry.key->line,
           "several volunteers run each subtask at once, so remove 'verify', or the 'at_most' or 'resources' of {}",
           quote(rule.name));
+    if (rule.software || !rule.secrets.empty())
+      refuse_at(entry.key->line, "volunteers take no 'conda', 'container' or 'secrets'; remove those, or 'verify'");
     rule.needs.volunteers = true;
     rule.verify = error;
   }
@@ -223,11 +274,13 @@ void read_verify(const Entry& entry, const Scope& scope, Spec& spec) {
 
 }  // namespace
 
+Keys keys_of_task(const Node& root) { return {root, task_keys, "the task"}; }
+
 Spec read_spec(const Node& root, const std::string& default_name, const std::vector<Variable>& overrides,
                const SheetReader& sheets) {
   if (root.is_null()) refuse_at(1, "the file is empty; describe the task's commands under 'subtasks:'");
   if (root.kind != Node::Kind::map) refuse_at(root.line, "this is not a task; start with the key 'subtasks:'");
-  const Keys keys(root, task_keys, "the task");
+  const Keys keys = keys_of_task(root);
 
   Spec spec;
   Task& task = spec.header;
@@ -253,6 +306,7 @@ Spec read_spec(const Node& root, const std::string& default_name, const std::vec
   read_rules(keys, sheets, params, spec);
   check_loops(spec);
   if (const Entry* verify = keys.find("verify")) read_verify(*verify, scope, spec);
+  if (has_a_budget(spec)) require_fixed_needs(spec, "budget");
   return spec;
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "lib/task/file/scope.hpp"
+#include "lib/task/file/settings.hpp"
 #include "lib/task/file/yaml.hpp"
 #include "lib/task/task.hpp"
 
@@ -51,6 +53,9 @@ struct RuleSpec {
   std::vector<Text> after;
   std::optional<Amount> budget;  // Of each subtask.
   std::optional<Duration> deadline;
+  std::optional<Text> when;  // If it uses a loop variable.
+  bool is_left_out = false;
+  std::shared_ptr<const TypedSettings> settings;  // If they vary.
 };
 
 /// A task file whose keys and values are checked, and whose loops and paths are not yet expanded.
@@ -60,11 +65,12 @@ struct Spec {
   Table<RuleId, RuleSpec> rules;
   std::optional<std::vector<Text>> results;
   std::vector<Text> keep;
-  StringMap<Text> stops;  // By the variable under `until`.
-  bool has_optional_outputs = false;
+  StringMap<Text> stops;              // By the variable under `until`.
+  bool has_optional_outputs = false;  // Or subtasks that may fail, and so leave theirs out.
+  std::set<std::string> remarks;      // For the user.
 };
 
-/// Gives the bytes of the sheet at a normal path. Throws Mistake.
+/// Gives the bytes of the sheet, or the included file, at a normal path. Throws Mistake.
 using SheetReader = std::function<const std::string&(const std::string& path)>;
 
 /// Throws Mistake.

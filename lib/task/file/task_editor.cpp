@@ -146,6 +146,13 @@ void TaskEditor::keep(FileId file) {
   if (kept_.insert(file).second) growth_->added.kept.push_back(file);
 }
 
+void TaskEditor::set_settings(SubtaskId subtask, Settings settings) {
+  settings.needs.features = task_.rule_of(subtask).needs.features;
+  if (task_.cores_max > 0) settings.needs.cores = std::min(settings.needs.cores, task_.cores_max);
+  for (const std::string& tag : settings.needs.tags) count_text(tag);
+  task_.subtasks[subtask].settings = std::move(settings);
+}
+
 void TaskEditor::set_required(SubtaskId subtask, std::vector<FileId> files) {
   sort_unique(files);
   if (!files.empty()) task_.subtasks[subtask].required = Few<FileId>(files);

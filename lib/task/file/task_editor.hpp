@@ -50,6 +50,7 @@ class TaskEditor {
   /// Until all is retired.
   void keep(FileId file);
 
+  void set_settings(SubtaskId subtask, Settings settings);
   void set_required(SubtaskId subtask, std::vector<FileId> files);
   void set_checkpoint(SubtaskId subtask, std::string path) { task_.subtasks[subtask].checkpoint = std::move(path); }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/overloaded.hpp"
+#include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/limits.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/range.hpp"
@@ -11,6 +12,8 @@
 
 namespace artel::task_file {
 namespace {
+
+constexpr std::size_t rows_left_out_max = 20'000'000;
 
 [[noreturn]] void refuse_size() {
   refuse("this brings the task to over {} subtasks; use fewer values, and give each subtask more work", subtasks_max);
@@ -91,15 +94,31 @@ void Unroller::prepare(Walk& walk, std::size_t first) {
     if (walk.fixed.size() > first && !uses_any(axis, variables.first(earlier))) {
       fixed = rows_of(axis, {&spec.vars, variables, std::span(blanks).first(earlier)}, walk.round);
       product *= fixed->rows.size() - static_cast<std::size_t>(std::ranges::count_if(fixed->rows, &Row::is_open));
-      if (first == 0 && commands_ + product > subtasks_max) at_line(axis.line, refuse_size);
+      if (first == 0 && commands_ + product > (spec.rules[walk.rule].when ? rows_left_out_max : subtasks_max))
+        at_line(axis.line, refuse_size);
     }
     earlier += axis.variables;
   }
 }
 
+bool Unroller::is_left_out(const Walk& walk) const {
+  const std::optional<Text>& when = sources_.spec.rules[walk.rule].when;
+  if (!when) return false;
+  const Scope scope{&sources_.spec.vars, sources_.spec.header.rules[walk.rule].loop, walk.row.values};
+  for (std::size_t index = 0; index < scope.values.size(); ++index) {
+    if (scope.values[index] == unknown_value && may_use(when->value, scope.loop[index])) return false;
+  }
+  return !at_line(when->line, [&] { return holds(when->value, scope); });
+}
+
 void Unroller::descend(Walk& walk, std::size_t level) {
   const Spec& spec = sources_.spec;
   if (level == walk.fixed.size()) {
+    if (is_left_out(walk)) {
+      if (++left_out_ > rows_left_out_max)
+        refuse("`when` leaves out over {} subtasks; narrow the loops", rows_left_out_max);
+      return;
+    }
     if (++(walk.loop ? placeholders_ : commands_) > subtasks_max) refuse_size();
     return walk.visit(walk.row, walk.loop);
   }

@@ -33,6 +33,7 @@ class Unroller {
 
   /// Works out the axes from this one on that depend on no other.
   void prepare(Walk& walk, std::size_t first);
+  bool is_left_out(const Walk& walk) const;
   void descend(Walk& walk, std::size_t level);
   void visit_rows(Walk& walk, std::size_t level, const Rows& rows);
   Rows rows_of(const Axis& axis, const Scope& scope, Round round);
@@ -59,6 +60,7 @@ class Unroller {
   std::size_t commands_ = 0;
   std::size_t placeholders_ = 0;
   std::size_t dead_ends_ = 0;
+  std::size_t left_out_ = 0;
 };
 
 }  // namespace artel::task_file

@@ -71,10 +71,7 @@ Keys::Keys(const Node& map, std::span<const std::string_view> known, std::string
   }
 }
 
-const Entry* Keys::find(std::string_view key) const {
-  const auto found = std::ranges::find_if(map_.entries, [&](const Entry& entry) { return entry.key->text == key; });
-  return found == map_.entries.end() || found->value->is_null() ? nullptr : &*found;
-}
+const Entry* Keys::find(std::string_view key) const { return find_entry(map_, key); }
 
 const Node& read_map(const Entry& entry, std::string_view example) {
   if (entry.value->kind != Node::Kind::map && !entry.value->is_null()) {
@@ -203,10 +200,25 @@ bool read_flag(const Entry& entry, const Scope& scope) {
   refuse_value(entry, text, "true or false");
 }
 
+std::vector<std::uint64_t> read_sizes(const Entry& entry, const Scope& scope) {
+  std::vector<std::uint64_t> sizes;
+  for (const Entry& item : as_list(entry)) {
+    const std::uint64_t size = read_size({entry.key, item.value}, scope);
+    const bool rises = sizes.empty() || (size > sizes.back() && sizes.back() > 0);
+    // One that comes from a sheet may well be past the next.
+    if (!rises && scope.values.empty())
+      refuse_at(entry.key->line, "the sizes under 'memory' must rise; write them like [4G, 16G]");
+    if (rises) sizes.push_back(size);
+  }
+  if (sizes.empty() || sizes.size() > memory_sizes_max)
+    refuse_at(entry.key->line, "'memory' takes 1 to {} sizes; write it like 4G or [4G, 16G]", memory_sizes_max);
+  return sizes;
+}
+
 Resources read_resources(const Keys& keys, const Scope& scope) {
   Resources resources;
   if (const Entry* cores = keys.find("cores")) resources.cores = read_count(*cores, scope, 1, processors_max);
-  if (const Entry* memory = keys.find("memory")) resources.memory = read_size(*memory, scope);
+  if (const Entry* memory = keys.find("memory")) resources.memory = read_sizes(*memory, scope).front();
   if (const Entry* gpus = keys.find("gpus")) resources.gpus = read_count(*gpus, scope, 0, processors_max);
   if (const Entry* tags = keys.find("tags")) resources.tags = read_tags(*tags, scope);
   if (const Entry* named = keys.find("resources")) resources.named = read_named_resources(*named, scope);

@@ -20,6 +20,8 @@ class Keys {
   const Node& map_;
 };
 
+Keys keys_of_task(const Node& root);
+
 /// `example` shows the form in the message. A null value is an empty map.
 const Node& read_map(const Entry& entry, std::string_view example);
 const std::string& read_text(const Entry& entry);
@@ -46,5 +48,7 @@ double read_chance(const Entry& entry, const Scope& scope);
 Duration read_duration(const Entry& entry, const Scope& scope, Duration least);
 bool read_flag(const Entry& entry, const Scope& scope);
 Resources read_resources(const Keys& keys, const Scope& scope);
+/// One size, or several that rise.
+std::vector<std::uint64_t> read_sizes(const Entry& entry, const Scope& scope);
 
 }  // namespace artel::task_file

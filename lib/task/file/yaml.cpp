@@ -261,9 +261,26 @@ std::span<const Node::Entry> as_list(const Node::Entry& entry) {
   return entry.value->kind == Node::Kind::list ? std::span(entry.value->entries) : std::span(&entry, 1);
 }
 
-Document::Document(const std::string& source) {
+const Node::Entry* find_entry(const Node& map, std::string_view key) {
+  if (map.kind != Node::Kind::map) return nullptr;
+  const auto found =
+      std::ranges::find_if(map.entries, [&](const Node::Entry& entry) { return entry.key->text == key; });
+  return found == map.entries.end() || found->value->is_null() ? nullptr : &*found;
+}
+
+std::string all_text_in(const Node& node) {
+  std::string text = node.text + ' ';
+  for (const Node::Entry& entry : node.entries) text += all_text_in(*entry.value);
+  return text;
+}
+
+Document::Document(const std::string& source, std::uint32_t file) try {
   const std::string converted = is_json(source) ? as_yaml(source) : "";
   root_ = TreeBuilder(converted.empty() ? source : converted, nodes_).read_stream();
+  for (Node& node : nodes_) node.line |= file << line_bits;
+} catch (Mistake& mistake) {
+  mistake.line |= std::size_t{file} << line_bits;
+  throw;
 }
 
 }  // namespace artel::task_file

@@ -27,11 +27,16 @@ struct Node {
 /// The items of the entry's value if that is a list, or else the entry itself.
 std::span<const Node::Entry> as_list(const Node::Entry& entry);
 
+/// Null unless the map has the key, with a value.
+const Node::Entry* find_entry(const Node& map, std::string_view key);
+/// Its text and all the text in it, with a blank after each.
+std::string all_text_in(const Node& node);
+
 /// A YAML or JSON document as a tree that knows its lines. An alias shares its anchor's node.
 class Document {
  public:
-  /// Throws Mistake.
-  explicit Document(const std::string& source);
+  /// `file` is its number among included files. Throws Mistake.
+  explicit Document(const std::string& source, std::uint32_t file = 0);
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
 

@@ -28,14 +28,13 @@ bool is_set_by_bash(std::string_view name) {
   return is_system_variable(name) || names.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 
-bool runs_in_sh(const Task& task) {
-  const std::string program = task.shell.empty() ? "bash" : std::filesystem::path(task.shell.front()).filename();
+bool is_plain_sh(const std::vector<std::string>& shell) {
+  const std::string program = shell.empty() ? "bash" : std::filesystem::path(shell.front()).filename();
   const auto reads_a_profile = [](const std::string& word) {
     return word == "--login" ||
            (word.starts_with('-') && !word.starts_with("--") && word.find_first_of("li") != std::string::npos);
   };
-  return (program == "bash" || program == "sh" || program == "dash") &&
-         std::ranges::none_of(task.shell, reads_a_profile);
+  return (program == "bash" || program == "sh" || program == "dash") && std::ranges::none_of(shell, reads_a_profile);
 }
 
 /// Two paths that are alike up to a number, where the larger number sorts first.
@@ -63,6 +62,7 @@ class PitfallFinder {
       if (subtask.kind == SubtaskKind::junction || is_seen[subtask.rule]) continue;
       is_seen[subtask.rule] = true;
       const Rule& rule = task_.rules[subtask.rule];
+      if (!is_plain_sh(task_.shell_of(rule))) continue;
       const ShellScript script(rule.run);
       check_variables(rule, script);
       check_octal(subtask, script);
@@ -81,9 +81,10 @@ class PitfallFinder {
   void check_variables(const Rule& rule, const ShellScript& script) {
     const auto is_set = [&](const std::string& name) {
       return task_names_.contains(name) || (!rule.is_worker && std::ranges::count(rule.loop, name) > 0) ||
-             std::ranges::count(rule.env, name, &Variable::name) > 0;
+             std::ranges::count(rule.env, name, &Variable::name) > 0 || std::ranges::count(rule.secrets, name) > 0;
     };
-    if (script.runs_other_code || is_set("BASH_ENV")) return;
+    // An image or an environment sets variables of its own.
+    if (script.runs_other_code || rule.software || is_set("BASH_ENV")) return;
     for (const std::string& name : script.read) {
       if (is_set(name) || script.bare_words.contains(name) || is_set_by_bash(name) || is_given_(name)) continue;
       if (std::ranges::count(rule.loop, name) > 0) {
@@ -166,7 +167,6 @@ class PitfallFinder {
 
 std::vector<std::string> find_pitfalls(const Task& task, const std::filesystem::path& folder,
                                        const std::function<bool(std::string_view)>& is_given) {
-  if (!task_file::runs_in_sh(task)) return {};
   return task_file::PitfallFinder(task, folder, is_given).find();
 }
 

@@ -4,6 +4,9 @@
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/params.hpp"
 #include "lib/task/file/posting.hpp"
+#include "lib/task/file/sheet.hpp"
+#include "lib/task/file/targets.hpp"
+#include "lib/task/file/task_document.hpp"
 #include "lib/task/load/local_folder.hpp"
 #include "lib/task/load/one_liner.hpp"
 
@@ -17,17 +20,12 @@ SheetReader sheets_in(const fs::path& folder, Recipe& recipe) {
   return [&](const std::string& path) -> const std::string& {
     const auto [sheet, is_new] = recipe.sheets.try_emplace(path);
     if (!is_new) return sheet->second;
+    const std::string name = fmt::format("the {} {}", is_sheet(path) ? "sheet" : "file", quote(path));
     if (std::error_code absent; fs::is_other(folder / path, absent))
-      refuse("the sheet {} is a pipe or a device; save its content in a file", quote(path));
-    sheet->second = read_whole(folder / path, fmt::format("put the sheet {} beside the task file", quote(path)));
+      refuse("{} is a pipe or a device; save its content in a file", name);
+    sheet->second = read_whole(folder / path, fmt::format("put {} beside the task file", name));
     return sheet->second;
   };
-}
-
-LoadedTask expand_on_disk(const Spec& spec, const fs::path& folder, Recipe& recipe, const PathFilter& visibility) {
-  const LocalFolder local(folder);
-  const LocalFolder root("/");
-  return {expand_for_posting(spec, recipe, Disk(local, visibility), Disk(root)), folder};
 }
 
 /// The task's own terms come first. Without a budget, a subtask's deadline has no effect.
@@ -47,27 +45,50 @@ void add_up_terms(const Spec& spec, Task& task) {
   if (task.budget && !task.deadline) task.deadline = deadline;
 }
 
+LoadedTask expand_on_disk(Spec spec, const fs::path& folder, const Recipe& recipe, const PathFilter& visibility,
+                          const std::vector<std::string>& targets) {
+  const LocalFolder local(folder);
+  const LocalFolder root("/");
+  Recipe narrowed = recipe;
+  const auto expand = [&](Recipe own) { return expand_for_posting(spec, own, Disk(local, visibility), Disk(root)); };
+  Task task = expand(recipe);
+  if (!targets.empty() && !cut_down_to(targets, spec, task, narrowed)) {
+    narrow(spec, narrowed);
+    task = expand(std::move(narrowed));
+  }
+  task.has_targets = !targets.empty();
+  add_up_terms(spec, task);
+  return {std::move(task), folder, {spec.remarks.begin(), spec.remarks.end()}};
+}
+
 /// The source is read only once, since it may be a pipe.
 LoadedTask load(const fs::path& path, const std::shared_ptr<const std::string>& source,
-                const std::vector<Variable>& overrides, const PathFilter& visibility) {
-  LoadedTask loaded = in_file(path.string(), [&] {
+                const std::vector<Variable>& overrides, const PathFilter& visibility,
+                const std::vector<std::string>& targets) {
+  std::vector<std::string> files{path};
+  LoadedTask loaded = in_files(files, [&] {
     Recipe recipe{.file = path.filename(), .source = *source, .overrides = overrides};
     const fs::path folder = fs::absolute(path).parent_path();
-    const Spec spec = read_spec(Document(recipe.source).root(), path.stem(), overrides, sheets_in(folder, recipe));
-    LoadedTask expanded = expand_on_disk(spec, folder, recipe, visibility);
-    add_up_terms(spec, expanded.task);
-    return expanded;
+    const SheetReader sheets = sheets_in(folder, recipe);
+    Spec spec = read_spec(TaskDocument(recipe.source, sheets, files).root(), path.stem(), overrides, sheets);
+    return expand_on_disk(std::move(spec), folder, recipe, visibility, targets);
   });
-  loaded.reload = [=](const PathFilter& other) { return load(path, source, overrides, other); };
+  loaded.reload = [=](const PathFilter& other, const std::vector<std::string>& aims) {
+    return load(path, source, overrides, other, aims);
+  };
   return loaded;
 }
 
-LoadedTask load(const OneLiner& line, const fs::path& folder, const PathFilter& visibility) {
+LoadedTask load(const OneLiner& line, const fs::path& folder, const PathFilter& visibility,
+                const std::vector<std::string>& targets) {
   LoadedTask loaded = in_file("", [&] {
     Recipe recipe;
-    return expand_on_disk(read_one_liner(line, sheets_in(folder, recipe)), folder, recipe, visibility);
+    Spec spec = read_one_liner(line, sheets_in(folder, recipe));
+    return expand_on_disk(std::move(spec), folder, recipe, visibility, targets);
   });
-  loaded.reload = [=](const PathFilter& other) { return load(line, folder, other); };
+  loaded.reload = [=](const PathFilter& other, const std::vector<std::string>& aims) {
+    return load(line, folder, other, aims);
+  };
   return loaded;
 }
 
@@ -77,7 +98,7 @@ LoadedTask load(const OneLiner& line, const fs::path& folder, const PathFilter& 
 LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides) {
   const auto read = [&] { return task_file::read_whole(path, "give the path of a task file"); };
   return task_file::load(path, std::make_shared<const std::string>(task_file::in_file(path.string(), read)), overrides,
-                         {});
+                         {}, {});
 }
 
 std::vector<Variable> load_overrides(const std::filesystem::path& path) {
@@ -89,7 +110,7 @@ std::vector<Variable> load_overrides(const std::filesystem::path& path) {
 
 LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder) {
   ARTEL_ASSERT(!line.command.empty());
-  return task_file::load(line, folder, {});
+  return task_file::load(line, folder, {}, {});
 }
 
 }  // namespace artel

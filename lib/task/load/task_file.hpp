@@ -14,8 +14,10 @@ struct LoadedTask {
   Task task;
   /// Absolute: where the task file is.
   std::filesystem::path folder;
-  /// Expands it again, with globs and patterns blind to some of the files on disk.
-  std::function<LoadedTask(const PathFilter& visibility)> reload;
+  std::vector<std::string> remarks;
+  /// Expands it again, with globs and patterns blind to some of the files on disk. If there are targets, it has only
+  /// what they need.
+  std::function<LoadedTask(const PathFilter& visibility, const std::vector<std::string>& targets)> reload;
 };
 
 /// Reads a task file and expands its loops and globs. `overrides` replace the values under `vars` and `params`.
