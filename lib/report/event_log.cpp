@@ -155,7 +155,8 @@ PendingEvent EventLog::State::describe(SeatId author, const KeptEntry& entry) co
       },
       [](const Offered& offered) -> PendingEvent {
         const std::uint32_t cores = offered.offer.resources.cores;
-        const std::string why = offered.reason.empty() ? "" : ": it " + offered.reason;
+        const std::string why =
+            offered.reason.empty() || offered.reason.starts_with("went ") ? "" : ": it " + offered.reason;
         return {{.event = "offered", .reason = fmt::format("{} core{}{}", cores, cores == 1 ? "" : "s", why)}};
       },
       [&](const Claimed& claimed) { return describe(author, claimed); },

@@ -66,7 +66,7 @@ def test_members_leave_once_the_deadline_can_do_without_them(pool, stage):
     task = pool.submit({"part": {"foreach": {"i": "1..30"}, "run": run}}, deadline="10h")
     wait_until(lambda: len(pool.json("status", task)["members"]) == 3, "all have joined, for want of an estimate")
     stage.open("early")
-    wait_until(lambda: pool.events(task, "offered", reason="went down to 0 cores"), "one gives way")
+    wait_until(lambda: pool.events(task, "offered", reason="0 cores"), "one gives way")
     stage.open()
     pool.finish(task)
 
@@ -157,6 +157,6 @@ def test_a_core_that_one_task_leaves_waiting_serves_another(pool, stage):
 
     pool.finish(pool.submit({"other": {"estimate": "100s", "run": stage.note}}))
     assert [run.agent for run in stage.runs("other")] == ["bob"]
-    assert not [event for event in pool.events(first, "offered", agent="bob") if "cores" in event["reason"]]
+    assert not [event for event in pool.events(first, "offered", agent="bob") if event["reason"].startswith("0 cores")]
     stage.open()
     pool.finish(first)

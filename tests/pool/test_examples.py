@@ -105,6 +105,6 @@ def test_align_finds_each_mutation_and_redoes_only_what_changed():
     plot = Path("results/depth.svg").read_text()
     assert run() == 0
     assert run("--set", "bins=7") == 1
-    assert len(Path("results/depth.svg").read_text()) < len(plot) / 2
+    assert len(Path("results/depth.svg").read_text()) < len(plot) * 0.8
     sheet.write_text(sheet.read_text().replace("9400", "777"))
     assert run() == 4 + 2

@@ -33,7 +33,7 @@ def test_a_running_subtask_finishes_and_its_output_is_parked(pool, stage, reason
         assert pool.artel("drain", "ann").stdout == "draining ann\n"
     else:
         pool.daemons["ann"].signal(signal.SIGTERM)
-    pool.wait_for_event(task, "offered", agent="ann", reason=reason)
+    pool.wait_for_event(task, "offered", agent="ann", reason=f"0 cores: it {reason}")
     stage.open()
     assert pool.daemons["ann"].wait() == 0
     assert stage.counts() == {"first": 1, "middle": 1}
@@ -120,7 +120,9 @@ def test_a_run_is_paused_while_its_owner_is_briefly_active(pool, stage):
     task = unplug_amid_a_chain(pool, stage)
     status = Path(f"/proc/{stage.runs('middle')[0].pid}/status")
     wait_until(lambda: "T (stopped)" in status.read_text(), "the run is paused")
-    wait_until(lambda: "pauses its runs" in (pool.json("status", task)["reason"] or ""), "the status says so")
+    wait_until(
+        lambda: "ann is in use by its owner" in (pool.json("status", task)["reason"] or ""), "the status says so"
+    )
     stage.open()
     describe_machine("sys/class/power_supply/BAT0/status", "Charging")
     assert pool.finish(task) == CHAIN_RESULT

@@ -116,16 +116,9 @@ def test_chaos_changes_nothing_in_the_result(stage, background, home):
 
 
 def test_a_subtask_that_fits_no_agent_is_refused_at_once():
-    task = write_task({"wide": {"cores": 3, "run": "true"}})
-    refusal = artel("run", task, "--cores", 2, expect=2).stderr
-    assert "no agent fits wide, which needs 3 cores" in refusal
-    assert "raise --cores" in refusal
+    task = write_task({"tagged": {"gpus": 3, "run": "true"}})
+    assert "no agent fits tagged, which needs 1 core, 3 GPUs" in artel("run", task, expect=2).stderr
     assert artel_json("list") == []
-    artel("run", task, "--cores", 3)
-
-    refusal = artel("run", write_task({"picky": {"tags": "ssd", "run": "true"}}), expect=2).stderr
-    assert "no agent fits picky" in refusal
-    assert "--cores" not in refusal
 
 
 def test_a_flood_of_failures_is_cut_short():

@@ -10,6 +10,7 @@ KEY = "sk-7f3a9c1e5b2d4806"
 TRIAL = """
 import os, sys, time
 n = int(sys.argv[1])
+time.sleep(0.1)
 print("my key is", os.environ["API_KEY"], flush=True)
 open("trial.log", "w").write(os.environ["API_KEY"])
 if n == 7 and os.environ["ARTEL_ATTEMPT"] == "1" or n == 13:
@@ -37,7 +38,7 @@ def sweep():
 SUMMARY = {"summary": "".join(f"{n}\n" for n in range(1, 41) if n != 13)}
 
 
-@pytest.mark.parametrize("chaos", [[], ["--chaos", "400ms"]], ids=["calm", "chaos"])
+@pytest.mark.parametrize("chaos", [[], ["--chaos", "1500ms"]], ids=["calm", "chaos"])
 def test_a_sweep_gives_its_summary_and_keeps_its_key(monkeypatch, chaos):
     task = write_task(sweep())
     assert "needs the secret API_KEY; export it" in artel("run", task, expect=2).stderr

@@ -78,7 +78,7 @@ def test_a_changed_program_or_absolute_file_runs_again(outside, command, changed
     assert run(subtasks, **keys) == ("old", 1)
     install(outside / changed, "new")
     assert run(subtasks, **keys) == ("new", 0)
-    assert "a program or an absolute path" in answers("not-reused", "a")["a"]
+    assert answers("not-reused", "a")["a"].startswith(("the program mytool changed", f"{outside}/"))
     assert run(subtasks, **keys) == ("new", 1)
 
 

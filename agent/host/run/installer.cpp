@@ -39,7 +39,7 @@ bool needs_a_pull(const Command& command, const Engines& engines) {
 
 std::string script_to_build(const std::string& file) {
   const bool is_yaml = lower_case(file).ends_with("ml");
-  return fmt::format(R"("$ARTEL_ENGINE" {}create --quiet --prefix "$ARTEL_PLACE" --file "$ARTEL_SOURCE" >&2)",
+  return fmt::format(R"("$ARTEL_ENGINE" {}create --prefix "$ARTEL_PLACE" --file "$ARTEL_SOURCE" >&2)",
                      is_yaml ? "env " : "");
 }
 

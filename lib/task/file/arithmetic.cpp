@@ -70,7 +70,8 @@ Result truth_of(std::string_view text) {
 bool are_equal(const std::string& one, const std::string& other) {
   if (parse_integer(one) && parse_integer(other)) return parse_integer(one) == parse_integer(other);
   if (parse_number(one) && parse_number(other)) return parse_number(one) == parse_number(other);
-  return one == other || (truth_of(one) && truth_of(one) == truth_of(other));
+  const auto truth = [](const std::string& text) { return truth_of(text) ? truth_of(text) : parse_integer(text); };
+  return one == other || (truth(one) && truth(one) == truth(other));
 }
 
 class Evaluator {

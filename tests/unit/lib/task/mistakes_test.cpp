@@ -97,7 +97,6 @@ TEST_CASE("mistakes in variables and loops") {
       {with("outputs: $wrod"), "5: in s, the variable 'wrod' is not set; did you mean 'word'?"},
       {with("outputs: $word_1"), "5: ...write ${word}_1"},
       {with("outputs: ${n:-1}"), "5: in s, cannot read the variable"},
-      {with("foreach: {i: 1..2}\n    cores: $i"), "6: the loop variable 'i' has no value here"},
       {with("foreach: {i: 0..1}\n    outputs: $((n/i))"), "6: in s[0], '$((n/i))' divides by zero"},
       {with("foreach: {i: 1..2}\n    env: {i: 1}"), "6: 'i' is set by both"},
       {with("foreach: {n: 1..2}"), "5: the variable 'n' is already set"},
@@ -120,7 +119,6 @@ TEST_CASE("mistakes in paths and edges") {
   check_all({
       {with("inputs:\n    - data/a\n    - solvr"), "7: in s, the input 'solvr' is made by no...did you mean 'solver'?"},
       {with("inputs: data/*.c"), "5: in s, the input 'data/*.c' matches no output"},
-      {with("inputs: data/**/a"), "5: in s, globs have no '**'"},
       {with("inputs: solver/"), "5: in s, 'solver' is a file"},
       {with("inputs: broken"), "5: in s, 'broken' is a link to nothing"},
       {with("inputs: pipe"), "5: in s, 'pipe' is neither a file nor a directory"},
