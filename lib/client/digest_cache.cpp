@@ -38,11 +38,11 @@ DigestCache::DigestCache(const fs::path& folder) : file_(user_cache_folder()) {
   if (file_.empty()) return;
   std::error_code ignored;
   file_ = file_ / "digests-v1" / to_string(digest_of(fs::weakly_canonical(folder, ignored).native()));
-  load();
 }
 
 /// Records as they are in memory, and then their digest, which a torn or foreign file fails.
 void DigestCache::load() try {
+  if (file_.empty()) return;
   const FileReader file(file_);
   if (file.size() % sizeof(Record) != sizeof(Digest)) return;
   const std::string bytes = file.read_at(0, file.size());

@@ -15,6 +15,7 @@ class DigestCache {
  public:
   explicit DigestCache(const std::filesystem::path& folder);
 
+  void load();
   std::optional<Digest> find(std::string_view path, Hash128 stamp);
   /// The file had that stamp before and after it was read. It is not remembered if its last change came so shortly
   /// before the reading began that another could have left the same stamp.
@@ -34,8 +35,6 @@ class DigestCache {
     Record record;
     bool is_used = false;
   };
-
-  void load();
 
   std::filesystem::path file_;
   std::unordered_map<std::uint64_t, Known> known_;

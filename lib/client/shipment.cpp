@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <unordered_set>
 
 #include "lib/base/text.hpp"
@@ -36,12 +37,14 @@ bool lacks_digest(const ListedEntry& entry) { return entry.is_file() && entry.di
 
 Shipment::Shipment(Task& task, const std::filesystem::path& folder, const ByteObserver& observer)
     : observer_(observer), cache_(folder) {
+  std::future<void> loading = std::async(std::launch::async, &DigestCache::load, &cache_);
   for (const File& file : task.files) {
     if (file.maker) continue;
     Item& item = items_.emplace_back(Item{file.path, (folder / file.path).lexically_normal()});
     item.listing = std::make_shared<DirectoryListing>(list(item));
-    progress_.total += recall(item);
   }
+  loading.get();
+  for (Item& item : items_) progress_.total += recall(item);
   listed_at_ = Loop::now();
   try {
     const DeferSignals until_saved;

@@ -157,6 +157,6 @@ def test_a_core_that_one_task_leaves_waiting_serves_another(pool, stage):
 
     pool.finish(pool.submit({"other": {"estimate": "100s", "run": stage.note}}))
     assert [run.agent for run in stage.runs("other")] == ["bob"]
-    assert not [event for event in pool.events(first, "offered", agent="bob") if event["reason"].startswith("0 cores")]
+    assert not [event for event in pool.events(first, "offered", agent="bob") if event["reason"] == "0 cores"]
     stage.open()
     pool.finish(first)

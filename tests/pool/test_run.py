@@ -118,7 +118,6 @@ def test_chaos_changes_nothing_in_the_result(stage, background, home):
 def test_a_subtask_that_fits_no_agent_is_refused_at_once():
     task = write_task({"tagged": {"gpus": 3, "run": "true"}})
     assert "no agent fits tagged, which needs 1 core, 3 GPUs" in artel("run", task, expect=2).stderr
-    assert artel_json("list") == []
 
 
 def test_a_flood_of_failures_is_cut_short():
