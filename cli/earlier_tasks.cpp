@@ -58,7 +58,8 @@ std::string differences(const Task& earlier, RuleId id, std::optional<SubtaskId>
   note_if(before.run != rule.run || before.is_worker != rule.is_worker, "command");
   note_if(earlier.shell_of(before) != task.shell_of(rule), "`shell`");
   note_if(before.preload != rule.preload, "`preload`");
-  note_if(before.software != rule.software, rule.software.is_container() ? "`container`" : "`conda`");
+  note_if(before.software != rule.software,
+          (rule.software ? rule : before).software.is_container() ? "`container`" : "`conda`");
   if (!old) {
     compare_variables(variables_of(earlier, id, {}), variables_of(task, task.subtasks[subtask].rule, {}), changes);
     return changes.empty() && !earlier.grows() ? "it is new" : abridge(changes);

@@ -72,6 +72,7 @@ void Explainer::take_in(const TaskEvent& event) {
   if (event.subtask.empty()) return;
   if (!view_.task().loops.empty() && histories_.size() >= 2 * settled_subtasks_shown_max) forget_settled_rounds();
   History& history = histories_[event.subtask];
+  if (event.event == "retrying" || event.event == "stopped") history.setbacks.insert(event.event);
   if (event.event == "started") {
     if (history.cause.empty() && !history.runner.empty())
       history.cause = fmt::format("{} was lost or left while running it", history.runner);
@@ -133,14 +134,18 @@ std::vector<Ranking> Explainer::rankings(const std::optional<std::string>& wante
 }
 
 std::vector<Finding> Explainer::of_rules(const std::function<bool(SubtaskId)>& is_asked_about) const {
-  std::map<std::pair<RuleId, Question>, Finding> firsts;
+  std::map<std::tuple<RuleId, Question, std::string>, Finding> firsts;
   for (const SubtaskId subtask : view_.graph().subtasks()) {
     const RuleId rule = view_.graph()[subtask].rule;
     const bool is_shown = view_.graph().is_command(subtask) || view_.graph()[subtask].kind == SubtaskKind::placeholder;
     if (!is_shown || !is_asked_about(subtask) || !view_.loops().is_reached(view_.graph()[subtask].round)) continue;
     for (const Question question : questions_asked) {
       if (!raises(question, subtask)) continue;
-      const auto [first, is_new] = firsts.try_emplace({rule, question});
+      // Only those with a like answer are counted together.
+      std::string kind;
+      if (question == Question::failed) kind = view_.lineage().standing(subtask)->failure->reason;
+      if (question == Question::ran_again) kind = fmt::to_string(fmt::join(histories_.at(name(subtask)).setbacks, ","));
+      const auto [first, is_new] = firsts.try_emplace({rule, question, kind.substr(0, kind.find(", holding"))});
       if (is_new) first->second = {name(subtask), question, answer(question, subtask)};
       if (!is_new) ++first->second.alike;
     }

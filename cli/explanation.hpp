@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,7 @@ class Explainer {
     std::string cause;   // Of the next run, should there be one.
     std::vector<std::string> repeats;
     bool has_finished = false;
+    std::set<std::string> setbacks;  // The kinds of event that led to its repeats.
   };
 
   void forget_settled_rounds();

@@ -169,7 +169,8 @@ LoadedTask load_task(const Arguments& arguments) {
     loaded.task.priority = *priority;
   loaded.task.forced = arguments.has("--force");
   loaded.task.rerun = arguments.all("--rerun");
-  for (const std::string& name : loaded.task.rerun) require_subtask(loaded.task, name);
+  for (const std::string& name : loaded.task.rerun)
+    require_subtask(loaded.task.has_targets ? loaded.reload({}, {}).task : loaded.task, name);
   return loaded;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "agent/host/run/containers.hpp"
 #include "agent/host/run/environment.hpp"
 #include "agent/host/run/shell.hpp"
 #include "lib/task/file/words.hpp"
@@ -26,20 +27,25 @@ std::string conda_wrapper(const Software& software) {
 
 std::string container_wrapper(const Command& command, const Variables& variables) {
   std::string binds;
-  for (const std::string& path : command.absolute_inputs) binds += fmt::format(" --bind {}", word(path));
+  for (const std::string& path : command.absolute_inputs) binds += " --mount " + word(mount_option(path, path, true));
+  std::string passed;
+  for (const auto& [name, value] : variables) passed += fmt::format("export APPTAINERENV_{0}=\"${0}\"\n", name);
+  for (const std::string& name : command.secrets) passed += fmt::format("export APPTAINERENV_{0}=\"${0}\"\n", name);
   const std::string apptainer =
-      fmt::format("apptainer exec --no-eval --no-privs --bind \"$PWD\"{} {}", binds, word(command.software.source));
-  if (!command.software.source.starts_with(docker_scheme)) return "exec " + apptainer + ' ';
+      fmt::format("apptainer exec --containall --no-eval --no-privs --pwd \"$PWD\" --bind \"$PWD\"{} {}", binds,
+                  word(command.software.source));
+  if (!command.software.source.starts_with(docker_scheme)) return passed + "exec " + apptainer + ' ';
   std::string options;
   for (const std::string& path : command.absolute_inputs)
     options += fmt::format(" --volume {}", word(fmt::format("{0}:{0}:ro", path)));
   for (const auto& [name, value] : variables) options += " --env " + name;
   for (const std::string& name : command.secrets) options += " --env " + name;
-  return fmt::format(
-      "if command -v apptainer > /dev/null; then\n  set -- {}\nelse\n"
-      "  set -- \"$(command -v podman || command -v docker)\" run --rm --volume \"$PWD:$PWD\" --workdir \"$PWD\"{} "
-      "--entrypoint= {}\nfi\nexec \"$@\" ",
-      apptainer, options, word(command.software.source.substr(docker_scheme.size())));
+  return passed + fmt::format(
+                      "if command -v apptainer > /dev/null; then\n  set -- {}\nelse\n"
+                      "  set -- \"$(command -v podman || command -v docker)\" run --rm --volume \"$PWD:$PWD\" "
+                      "--workdir \"$PWD\"{} "
+                      "--entrypoint= {}\nfi\nexec \"$@\" ",
+                      apptainer, options, word(command.software.source.substr(docker_scheme.size())));
 }
 
 }  // namespace

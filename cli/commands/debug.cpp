@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "agent/community/work/command.hpp"
+#include "agent/host/probe/system_files.hpp"
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/json.hpp"
@@ -61,6 +63,25 @@ fs::path new_folder_for(const std::string& subtask) {
   return folder;
 }
 
+/// The command's own log files often hold the cause, which its stderr then lacks.
+void print_ends_of_logs(const fs::path& folder, const std::vector<std::string>& written) {
+  constexpr std::size_t logs_max = 3;
+  constexpr std::size_t lines_max = 8;
+  constexpr std::uint64_t bytes_max = 2000;
+  for (std::size_t shown = 0; const std::string& path : written) {
+    const std::string name = lower_case('/' + path);
+    const auto has = [&name](std::string_view part) { return name.find(part) != std::string::npos; };
+    if (std::ranges::none_of(std::array{".log", "/log", ".err", "stderr"}, has)) continue;
+    const FileReader file(folder / path);
+    const std::uint64_t bytes = std::min(file.size(), bytes_max);
+    const std::vector<std::string> lines = split(file.read_at(file.size() - bytes, bytes), "\r\n");
+    if (lines.empty() || ++shown > logs_max) continue;
+    print_line(printable(path) + " ends with:");
+    for (const std::string& line : std::span(lines).last(std::min(lines.size(), lines_max)))
+      print_line("  | " + printable(line));
+  }
+}
+
 ExitCode debug(const Arguments& arguments) {
   Client client(arguments);
   Follower follower(client.connection(), find_task(client.connection(), arguments.required("ID")));
@@ -90,6 +111,7 @@ ExitCode debug(const Arguments& arguments) {
     print_line(fmt::format("{} has {} of {}{}", printable(folder.native()), counted(command.inputs.size(), "input"),
                            printable(name),
                            made.written.empty() ? "" : ", and what its failed run wrote: " + abridge(made.written)));
+    print_ends_of_logs(folder, made.written);
     print_line(fmt::format("{} runs it again", printable(task_file::shell_quoted(script.native()))));
   }
   return made.gone.empty() ? ExitCode::success : ExitCode::failed;

@@ -13,6 +13,7 @@ n = int(sys.argv[1])
 time.sleep(0.1)
 print("my key is", os.environ["API_KEY"], flush=True)
 open("trial.log", "w").write(os.environ["API_KEY"])
+open(os.environ["API_KEY"], "w").close()
 if n == 7 and os.environ["ARTEL_ATTEMPT"] == "1" or n == 13:
     for letter in "diverged with " + os.environ["API_KEY"]:
         os.write(2, letter.encode())
@@ -48,7 +49,7 @@ def test_a_sweep_gives_its_summary_and_keeps_its_key(monkeypatch, chaos):
     assert "trial[21] starts again: it outgrew 64.0 MiB of memory, and gets 512.0 MiB" in told
     assert "diverged with ***" in told
     assert artel("logs", "last", "trial[1]").stdout.endswith("my key is ***\n")
-    assert artel_json("debug", "last", "trial[13]")["written"] == ["trial.log"]
+    assert artel_json("debug", "last", "trial[13]")["written"] == ["***", "trial.log"]
     assert [path for path in Path().rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()] == []
 
     monkeypatch.setenv("API_KEY", "another-key")
@@ -116,3 +117,12 @@ def test_the_shapes_together_survive_chaos_and_are_reused():
     assert contents()["s1"] == "3 4 5: 3 5\n"
     assert "r/400" in contents()
     assert artel_json("run", task, "--target", "merge")["subtasks"]["reused"] == 11 + 4
+
+
+def test_a_command_sees_what_its_globstar_ships_and_may_do_without_the_tasks_secrets():
+    Path("d/a/b").mkdir(parents=True)
+    for path in ("d/1.csv", "d/a/2.csv", "d/a/b/3.csv"):
+        Path(path).touch()
+    rule = {"inputs": "d/**/*.csv", "outputs": "o", "run": "echo d/**/*.csv > o", "secrets": False}
+    artel("run", write_task({"s": rule}, secrets="UNSET_KEY"))
+    assert contents() == {"o": "d/1.csv d/a/2.csv d/a/b/3.csv\n"}

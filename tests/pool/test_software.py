@@ -137,6 +137,8 @@ def test_a_local_image_passes_from_agent_to_agent_and_counts_for_reuse(monkeypat
         artel("run", task, "--agents", 2, *options)
         assert set(contents().values()) == {f"shared {name} `a` $b 21\n"}
     assert artel_json("run", task)["subtasks"]["reused"] == 4
+    subprocess.run([artel_json("debug", "last", "s[1]", "-o", "again")["script"]], check=True)
+    assert Path("again/o1").read_text() == "shared two `a` $b 21\n"
     Path("tools.sif").write_text("no image")
     assert "cannot start its container" in artel("run", task, expect=1).stderr
 

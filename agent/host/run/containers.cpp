@@ -26,16 +26,8 @@ std::string container_name(const RunFolders& folders) {
   return fmt::format("artel-{:016x}", hash_in(0, folders.work.native()));
 }
 
-/// All three engines read it as CSV.
 void add_mount(Words& words, const std::string& source, const std::string& destination, bool is_read_only = false) {
-  const auto quoted = [](const std::string& field) {
-    std::string text;
-    for (const char character : field) text.append(character == '"' ? 2 : 1, character);
-    return field.find_first_of(",\"\n") == std::string::npos ? field : '"' + text + '"';
-  };
-  words.insert(words.end(),
-               {"--mount", fmt::format("type=bind,{},{}{}", quoted("source=" + source),
-                                       quoted("destination=" + destination), is_read_only ? ",readonly" : "")});
+  words.insert(words.end(), {"--mount", mount_option(source, destination, is_read_only)});
 }
 
 void add_mounts(Words& words, const Command& command, const RunFolders& folders) {
@@ -101,6 +93,16 @@ void remove_container(const fs::path& record, const fs::path& engine, Words envi
 fs::path records_in(const fs::path& agent_folder) { return agent_folder / "containers"; }
 
 }  // namespace
+
+std::string mount_option(const std::string& source, const std::string& destination, bool is_read_only) {
+  const auto quoted = [](const std::string& field) {
+    std::string text;
+    for (const char character : field) text.append(character == '"' ? 2 : 1, character);
+    return field.find_first_of(",\"\n") == std::string::npos ? field : '"' + text + '"';
+  };
+  return fmt::format("type=bind,{},{}{}", quoted("source=" + source), quoted("destination=" + destination),
+                     is_read_only ? ",readonly" : "");
+}
 
 void put_in_container(Launch& launch, const Command& command, const RunFolders& folders,
                       const Environment& environment) {

@@ -10,6 +10,9 @@
 
 namespace artel {
 
+/// The value of `--mount`, which all three engines read as CSV.
+std::string mount_option(const std::string& source, const std::string& destination, bool is_read_only);
+
 /// Fills in the program, the arguments and the variables that start a command in its container, where its folder has
 /// the same path. A local image goes to Apptainer, and any other to Podman or Docker. No value is on the command line.
 void put_in_container(Launch& launch, const Command& command, const RunFolders& folders,

@@ -43,7 +43,7 @@ void copy_remains(const Command& command, const fs::path& folder, const SecretMa
   for (std::size_t count = 0; const auto& [size, path] : files_written(command, folder)) {
     const bool is_whole = size <= whole_bytes_max;
     const std::uint64_t kept = is_whole ? size : tail_bytes;
-    const fs::path place = copy / (path.native() + (is_whole ? "" : ".tail"));
+    const fs::path place = copy / (mask.masked(path) + (is_whole ? "" : ".tail"));
     if (bytes + kept > remains_bytes_max || fs::exists(place)) continue;
     if (++count > remains_files_max) return;
     bytes += kept;

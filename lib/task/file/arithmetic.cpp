@@ -103,12 +103,11 @@ class Evaluator {
   }
 
   Integer binary(Place place, int weakest) {
-    const Result comparison = is_condition_ && weakest <= precedence_of_equality ? compare_texts() : std::nullopt;
+    const Result comparison = is_condition_ && weakest <= precedence_of_equality ? compare_values() : std::nullopt;
     Integer left = comparison ? *comparison : operand(place);
     while (true) {
-      const auto* next =
-          std::ranges::find_if(operators, [&](const Operator& o) { return rest().starts_with(o.symbol); });
-      if (next == operators.end() || next->precedence < weakest) return left;
+      const Operator* next = next_operator();
+      if (next == nullptr || next->precedence < weakest) return left;
       expect(next->symbol);
       const bool is_settled = next->symbol == (left == 0 ? "&&" : "||");
       const Integer right = binary(place.inside(!is_settled), next->precedence + (next->apply == power ? 0 : 1));
@@ -125,19 +124,40 @@ class Evaluator {
     bool is_bare_word = false;
   };
 
-  /// Takes nothing, unless a lone value stands on each side of `==` or `!=`.
-  Result compare_texts() {
+  /// Takes nothing, unless a lone value stands on each side of a comparison, and for an order both are numbers.
+  Result compare_values() {
     const std::string_view start = rest_;
     const std::optional<Side> left = side();
-    const bool wants_equal = left && accept("==");
-    const std::optional<Side> right = wants_equal || (left && accept("!=")) ? side() : std::nullopt;
-    if (!left || !right ||
-        !(rest().empty() || std::string_view("&|)?:").find(rest_.front()) != std::string_view::npos)) {
-      rest_ = start;
-      return std::nullopt;
+    const Operator* comparison = left ? next_operator() : nullptr;
+    const bool is_equality = comparison != nullptr && comparison->precedence == precedence_of_equality;
+    const bool is_order = comparison != nullptr && comparison->precedence == precedence_of_equality + 1;
+    const std::optional<Side> right = (is_equality || is_order) && accept(comparison->symbol) ? side() : std::nullopt;
+    if (left && right && (rest().empty() || std::string_view("&|)?:").find(rest_.front()) != std::string_view::npos)) {
+      if (left->is_bare_word && right->is_bare_word) scope_.value_of(left->text);  // One of them is misspelt.
+      if (are_equal(left->text, right->text)) return comparison->apply(0, 0);
+      if (is_equality) return comparison->apply(0, 1);
+      const auto [one, other] = std::pair(parse_number(left->text), parse_number(right->text));
+      if (one && other && one != other) return comparison->apply(one < other ? -1 : 1, 0);
     }
-    if (left->is_bare_word && right->is_bare_word) scope_.value_of(left->text);  // One of them is misspelt.
-    return are_equal(left->text, right->text) == wants_equal;
+    rest_ = start;
+    return std::nullopt;
+  }
+
+  const Operator* next_operator() {
+    const auto* next = std::ranges::find_if(operators, [&](const Operator& o) { return rest().starts_with(o.symbol); });
+    return next == operators.end() ? nullptr : next;
+  }
+
+  /// As in other languages.
+  void refuse_foreign_operators() const {
+    for (const auto& [typed, advice] : {std::pair{" = ", "write =="},
+                                        {" and ", "write &&"},
+                                        {" or ", "write ||"},
+                                        {" in ", "join comparisons with ||"},
+                                        {"not ", "write !"}}) {
+      if (whole_.find(typed) != std::string_view::npos)
+        refuse("cannot read {}, since conditions have no {}; {}", shown(), quote(trimmed(typed)), advice);
+    }
   }
 
   std::optional<Side> side() {
@@ -191,6 +211,7 @@ class Evaluator {
     const Result value = is_condition_ && truth_of(text) ? truth_of(text) : parse_integer(text);
     if (!value && is_condition_) {
       if (!place.is_taken) return 0;
+      refuse_foreign_operators();
       refuse("{0} needs a whole number, and {1} is {2}; compare text in quotes, as in ${1} == 'a-b' or ${1} != ''",
              shown(), name, quote(text));
     }
@@ -216,6 +237,7 @@ class Evaluator {
   }
 
   [[noreturn]] void refuse_syntax() const {
+    if (is_condition_) refuse_foreign_operators();
     refuse("cannot read {} at {}; use whole numbers, variables, ( ) + - * / % **, comparisons and ?:{}", shown(),
            rest_.empty() ? "its end" : quote(rest_), is_condition_ ? ", with == != && || ! for the rest" : "");
   }

@@ -32,6 +32,12 @@ Finder::Matches Finder::match(const Expansion& expansion) {
 }
 
 std::vector<std::string> Finder::paths_of(const Expansion& expansion) {
+  const auto is_second_of_a_pair = [&](const Expansion::Wildcard& star) {
+    return &star != expansion.wildcards.data() && star.variable.empty() && (&star)[-1].variable.empty() &&
+           (&star)[-1].position + 1 == star.position && expansion.text.compare(star.position - 1, 2, "**") == 0;
+  };
+  if (std::ranges::count_if(expansion.wildcards, is_second_of_a_pair) > (find_globstar(expansion) ? 1 : 0))
+    refuse("in {}, '**' must be a whole name, and come only once; write it like data/**/*.csv", quote(expansion.text));
   if (!find_globstar(expansion)) return match(expansion).paths;
   if (without_slash(expansion.text).ends_with("**")) return match(with_levels(expansion, 0)).paths;
   std::vector<std::string> paths;

@@ -8,6 +8,16 @@
 #include "lib/task/limits.hpp"
 
 namespace artel::task_file {
+namespace {
+
+std::vector<std::string> items_of(const std::string& list) {
+  std::vector<std::string> items;
+  for (const auto item : std::views::split(list, list_separator)) items.emplace_back(item.begin(), item.end());
+  if (items.empty()) items.emplace_back();
+  return items;
+}
+
+}  // namespace
 
 Sheet grouped(const Sheet& sheet, std::span<const std::size_t> by) {
   std::vector<std::size_t> order(by.begin(), by.end());
@@ -39,10 +49,7 @@ void for_each_item(const Rule& rule, const Text& entry, const Scope& scope,
     std::map<std::size_t, std::vector<std::string>> named;
     for (const std::size_t index : rule.lists) {
       if (!mentions(entry.value, scope.loop[index])) continue;
-      const std::string list = scope.values[index] + list_separator;
-      for (const auto item : std::views::split(list, list_separator))
-        named[index].emplace_back(item.begin(), item.end());
-      named[index].pop_back();
+      named[index] = items_of(scope.values[index]);
       if (named[index].size() != named.begin()->second.size())
         refuse("{} names lists of unequal lengths; write a path for each sheet", quote(entry.value));
     }
@@ -53,6 +60,19 @@ void for_each_item(const Rule& rule, const Text& entry, const Scope& scope,
       visit({scope.vars, scope.loop, values});
     }
   });
+}
+
+std::vector<std::string> with_agreed_values(const Scope& scope, const std::function<bool(std::string_view)>& is_used) {
+  std::vector<std::string> values(scope.values.begin(), scope.values.end());
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (values[index].find(list_separator) == std::string::npos || !is_used(scope.loop[index])) continue;
+    const std::vector<std::string> items = items_of(values[index]);
+    if (const auto other = std::ranges::adjacent_find(items, std::not_equal_to()); other != items.end())
+      refuse("the rows of {} differ in {}, which is {} and {}; make them agree, or add it to 'by'",
+             quote(values.front()), quote(scope.loop[index]), quote(other[0]), quote(other[1]));
+    values[index] = items.front();
+  }
+  return values;
 }
 
 }  // namespace artel::task_file

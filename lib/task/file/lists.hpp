@@ -15,4 +15,7 @@ Sheet grouped(const Sheet& sheet, std::span<const std::size_t> by);
 void for_each_item(const Rule& rule, const Text& entry, const Scope& scope,
                    const std::function<void(const Scope&)>& visit);
 
+/// For where a variable can have only one value. Throws Mistake if the items of a list that is used differ.
+std::vector<std::string> with_agreed_values(const Scope& scope, const std::function<bool(std::string_view)>& is_used);
+
 }  // namespace artel::task_file

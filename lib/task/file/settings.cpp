@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "lib/task/file/lists.hpp"
 #include "lib/task/file/values.hpp"
 
 namespace artel::task_file {
@@ -46,7 +47,10 @@ const Node* TypedSettings::copy(const Node& node) {
 
 Settings TypedSettings::of_rule(const Scope& scope) const { return settings_in(fixed_, scope); }
 
-Settings TypedSettings::of_subtask(const Scope& scope) const { return settings_in(all_, scope); }
+Settings TypedSettings::of_subtask(const Scope& scope) const {
+  const auto is_used = [this](std::string_view name) { return mentions(all_text_in(all_), name); };
+  return settings_in(all_, {scope.vars, scope.loop, with_agreed_values(scope, is_used)});
+}
 
 void average_estimates(Task& task) {
   std::map<RuleId, std::pair<Duration, std::int64_t>> sums;

@@ -45,6 +45,8 @@ Software container_from(const std::string& source) {
 }
 
 void read_software(const Entry& entry, const Spec& spec, Rule& rule, RuleSpec& paths) {
+  if (entry.value->kind == Node::Kind::list && entry.key->text == "conda")
+    refuse("'conda' takes no list of packages; put them in an environment file, and name that");
   const std::string source(trimmed(expand(read_text(entry), {&spec.vars, rule.loop}).text));
   if (source.empty() || lower_case(source) == "false") return;
   if (source.starts_with('-') || source.starts_with("docker://-") || source.find('*') != std::string::npos)
@@ -85,7 +87,9 @@ void read_software_and_secrets(const Keys& own, const Keys& common, const Spec& 
   if (software == nullptr) software = software_among(common);
   if (software != nullptr) at_line(software->key->line, [&] { read_software(*software, spec, rule, paths); });
   for (const Entry* secrets : {common.find("secrets"), own.find("secrets")}) {
-    if (secrets != nullptr) read_secrets(*secrets, spec, rule);
+    if (secrets == nullptr) continue;
+    const bool is_off = secrets->value->kind != Node::Kind::list && lower_case(secrets->value->text) == "false";
+    is_off ? rule.secrets.clear() : read_secrets(*secrets, spec, rule);
   }
   std::ranges::transform(rule.secrets, std::back_inserter(rule.needs.features), secret_feature);
   sort_unique(rule.needs.features);

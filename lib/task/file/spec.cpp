@@ -210,6 +210,13 @@ void read_rule(const Entry& entry, const Keys& common, const SheetReader& sheets
   find_round_axis(spec, paths, rule);
   const Scope scope{.vars = &spec.vars, .loop = rule.loop};
   read_options(keys, scope, rule);
+  // A command that repeats its input's glob must see the same files.
+  const auto has_globstar = [](const Text& text) {
+    return text.value.find("/**") != std::string::npos || text.value.find("**/") != std::string::npos;
+  };
+  if (spec.header.shell_of(rule).empty() && rule.run.find("**/") != std::string::npos &&
+      std::ranges::any_of(paths.inputs, has_globstar))
+    rule.shell = {"bash", "-O", "globstar", "-eo", "pipefail"};
   read_needs_and_times(*entry.value, scope, rule, paths);
   if (const Entry* when = keys.find("when")) read_when(*when, scope, paths);
   spec.has_optional_outputs |= paths.optional_outputs > 0 || rule.may_fail;

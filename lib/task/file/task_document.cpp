@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/base/paths.hpp"
+#include "lib/base/text.hpp"
 #include "lib/task/file/mistake.hpp"
 
 namespace artel::task_file {
@@ -38,6 +39,7 @@ void TaskDocument::include_all(const Node& root, const std::string& path) {
   const Entry* entry = find_entry(root, "include");
   if (entry == nullptr) return;
   for (const Text& name : read_texts(*entry)) {
+    if (name.value.find('*') != std::string::npos) refuse_at(name.line, "'include' takes no glob; list the files");
     const std::string other = path_beside(path, name.value);
     if (!paths_.insert(other).second) continue;
     if (files_.size() > included_files_max)
@@ -102,9 +104,11 @@ void TaskDocument::add_subtask(const Entry& subtask, const Node& included) {
     const Node& env = read_map(*common, "{name: value}");
     put_entry(rule, {common->key, own == nullptr ? &env : &joined(env, read_map(*own, "{name: value}"))});
   }
-  if (const Entry* common = find_entry(included, "secrets")) {
+  const Entry* own_secrets = find_entry(rule, "secrets");
+  const bool has_no_secrets = own_secrets != nullptr && lower_case(own_secrets->value->text) == "false";
+  if (const Entry* common = find_entry(included, "secrets"); common != nullptr && !has_no_secrets) {
     Node& all = nodes_.emplace_back(Node{.kind = Node::Kind::list, .line = common->key->line});
-    for (const Entry* secrets : {common, find_entry(rule, "secrets")}) {
+    for (const Entry* secrets : {common, own_secrets}) {
       if (secrets != nullptr) std::ranges::copy(as_list(*secrets), std::back_inserter(all.entries));
     }
     put_entry(rule, {common->key, &all});

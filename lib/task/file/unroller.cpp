@@ -5,6 +5,7 @@
 #include "lib/base/overloaded.hpp"
 #include "lib/task/file/arithmetic.hpp"
 #include "lib/task/file/limits.hpp"
+#include "lib/task/file/lists.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/range.hpp"
 #include "lib/task/file/until.hpp"
@@ -108,7 +109,10 @@ bool Unroller::is_left_out(const Walk& walk) const {
   for (std::size_t index = 0; index < scope.values.size(); ++index) {
     if (scope.values[index] == unknown_value && may_use(when->value, scope.loop[index])) return false;
   }
-  return !at_line(when->line, [&] { return holds(when->value, scope); });
+  return !at_line(when->line, [&] {
+    return holds(when->value,
+                 {scope.vars, scope.loop, with_agreed_values(scope, std::bind_front(may_use, when->value))});
+  });
 }
 
 void Unroller::descend(Walk& walk, std::size_t level) {

@@ -54,10 +54,24 @@ TEST_CASE("a condition is read in the forms that people type") {
   CHECK(kept("$((depth + 1 == 11))") == "b");
   CHECK(kept("$depth == 5.0") == "c");
   CHECK(kept("$id == b && $depth > 1 || $id == q && $kind > 1") == "b");
+  CHECK(kept("$depth > 9.5 && $depth <= 10.0") == "b");
+  CHECK(says(project.mistake(source("$kind == tumour and $depth > 3")), "write &&"));
   CHECK(kept("false").empty());
   CHECK(says(project.mistake(source("knid == tumour")), "6: the variable 'knid' is not set; did you mean 'kind'?"));
   CHECK(says(project.mistake(source("$kind == wild-type")), "compare text in quotes"));
   CHECK(says(project.mistake(source("$depth = 5")), "cannot read"));
+}
+
+TEST_CASE("a condition or a need takes the value that a group's rows agree on") {
+  const Project project;
+  project.write("s.csv", "id,lane,kind,gb\na,1,t,2\na,2,t,2\nb,1,t,1\nc,1,n,1\nc,2,n,1\n");
+  const auto source = [](const std::string& key) {
+    return "subtasks:\n  s:\n    foreach: {sheet: s.csv, by: id}\n    run: r\n    " + key + '\n';
+  };
+  CHECK(project.load(source("when: $kind == t")).subtasks.size() == 2);
+  CHECK(project.load(source("memory: ${gb}G")).needs_of(SubtaskId{0}).memory == std::uint64_t{2} << 30U);
+  CHECK(says(project.mistake(source("when: $lane == 1")), "the rows of 'a' differ in 'lane'"));
+  CHECK(says(project.mistake(source("inputs: '**.csv'")), "must be a whole name"));
 }
 
 TEST_CASE("what a condition leaves out is missed only by those who name it") {
