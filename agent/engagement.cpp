@@ -64,6 +64,7 @@ void Engagement::on_graph_loaded(const GraphLoaded& loaded) {
 void Engagement::on_sync(Sync sync, const Address& from) {
   const bool is_the_boards = sync.from == board_seat;
   if (seat() == nullptr || (is_the_boards && from != seat_->board())) return;
+  if (!is_member() && sync.is_unasked) return;
   if (!is_member()) sync.inline_files.clear();
   seat_->on_sync(std::move(sync), from);
   if (!is_the_boards) return;

@@ -3,6 +3,7 @@
 #include "board/collector.hpp"
 #include "board/invitations/invitations.hpp"
 #include "board/member_requests.hpp"
+#include "board/open_tasks.hpp"
 #include "board/recovery.hpp"
 #include "board/replication/anti_entropy.hpp"
 #include "board/replication/file_repair.hpp"
@@ -54,6 +55,7 @@ class Board {
   Market market_{context_, directory_, tasks_, siblings_, followers_};
   Invitations invitations_{context_, directory_, tasks_, siblings_, market_};
   UserRequests users_{context_, directory_, tasks_, volunteers_};
+  OpenTasks open_tasks_{context_, directory_, tasks_, followers_};
   MemberRequests members_{context_, tasks_, followers_, market_, volunteers_};
   Recovery recovery_{context_, directory_, tasks_, siblings_};
   Retention retention_{context_, directory_, tasks_, siblings_, followers_, market_};

@@ -67,6 +67,14 @@ struct SaveSpan {
   Span span;
 };
 
+/// Makes those of the files that are there, and all spans saved before it, survive a power cut. Then the host sends the
+/// answer, or else a refusal.
+struct Secure {
+  TaskId task{};
+  std::vector<Digest> files;
+  Send answer;
+};
+
 /// Takes the place of all the task's spans so far. Nobody waits for it, and if it cannot be written they stay.
 struct ReplaceSpans {
   TaskId task{};
@@ -140,7 +148,7 @@ struct DiskMeasured {
 using BoardEvent =
     std::variant<Opened, Received, Closed, Woken, Committed, TaskLoaded, FileLost, FileCopied, DiskMeasured>;
 using BoardEffect = std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, ReplaceSpans, LoadTask, CopyFile, Sweep,
-                                 SaveReputations, MeasureDisk, KeepFiles>;
+                                 SaveReputations, MeasureDisk, KeepFiles, Secure>;
 using BoardEffects = std::vector<BoardEffect>;
 
 }  // namespace artel

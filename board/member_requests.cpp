@@ -1,4 +1,5 @@
 #include "board/member_requests.hpp"
+#include <algorithm>
 
 namespace artel {
 
@@ -8,7 +9,10 @@ void MemberRequests::on_sync(const Address& from, const Sync& sync) {
   if (sync.direct)
     return context_.send(from, Sync{.task = sync.task, .from = board_seat, .to = sync.from, .direct = true});
   if (tasks_.append(*state, sync.spans)) followers_.answer(sync.task, true);
-  if (sync.ping || sync.rewind || !state->journals.covers(sync.cursors))
+  // One that has just joined may have missed a batch while it loaded the task.
+  const auto opens_a_journal = [&sync](const Span& span) { return span.seat == sync.from && span.first == 0; };
+  const bool is_new = state->record.posting.takes_batches && std::ranges::any_of(sync.spans, opens_a_journal);
+  if (is_new || sync.ping || sync.rewind || !state->journals.covers(sync.cursors))
     send_journals(from, *state, sync.from, sync.cursors);
   if (sync.ping && state->graph_lost)
     context_.send(from, Lacking{sync.task, sync.from, {state->record.posting.graph.digest}});
@@ -18,7 +22,8 @@ void MemberRequests::on_conclude(Received& received, const Conclude& conclude) {
   TaskState* state = find_unended(conclude.task, received.from);
   if (state == nullptr || !state->is_open() || !market_.may_conclude(received.from, *state)) return;
   if (conclude.ending.state != TaskStatus::done && conclude.ending.state != TaskStatus::failed) return;
-  if (!state->journals.covers(conclude.cursors))
+  if (!state->journals.covers(conclude.cursors) ||
+      Cursors(conclude.cursors).of(user_seat) < state->journals.count(user_seat))
     return send_journals(received.from, *state, conclude.from, conclude.cursors);
   if (!volunteers_.check_voters(conclude.voters, received.from)) return;
   auto manifest = partial_manifests_.add(conclude.task, received.from, conclude.manifest);

@@ -6,6 +6,11 @@ namespace artel {
 
 void ParkedFiles::read(SeatId author, const KeptEntry& entry) {
   if (const auto* file = entry.get_if<Parked>()) keep(file->digest, entry.round);
+  if (const auto* added = entry.get_if<Added>()) {
+    for (const File& file : added->batch->files) {
+      if (file.shipped) keep(file.shipped->digest, {});
+    }
+  }
   if (const auto* saved = entry.get_if<Checkpointed>(); saved != nullptr && saved->custody == Custody::parked) {
     const auto [latest, is_first] = checkpoints_.try_emplace({saved->subtask, author}, saved->checkpoint.blob.digest);
     if (!is_first) replaced_.push_back(std::exchange(latest->second, saved->checkpoint.blob.digest));

@@ -8,7 +8,7 @@
 
 namespace artel {
 
-/// The files that a task's members have put on a board, and that they may still count on.
+/// The files that a task's members or batches have put on a board, and that the members may still count on.
 class ParkedFiles {
  public:
   void read(SeatId author, const KeptEntry& entry);

@@ -13,6 +13,7 @@ std::optional<Span> TaskState::merge(const Span& span) {
       if (is_graph_back) graph_lost_everywhere = false;
       if (is_graph_back && std::exchange(graph_lost, false)) ++demand_revision_;
     }
+    if (const auto* added = entry.get_if<Added>()) record.posting.subtasks = added->batch->commands;
     const auto* joined = entry.get_if<Joined>();
     if (joined != nullptr && joined->founder && !std::exchange(is_founded_, true)) ++demand_revision_;
     const auto* wanted = entry.get_if<Wanted>();

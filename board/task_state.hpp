@@ -14,7 +14,7 @@
 namespace artel {
 
 /// What a board has on one task. It keeps the journals, and reads nothing in them but the founding, the wanted
-/// notice, what is parked and what is superseded.
+/// notice, the batches, what is parked and what is superseded.
 class TaskState {
  public:
   enum class Memory : std::uint8_t { on_disk, loading, loaded };

@@ -41,6 +41,8 @@ std::vector<TaskEvent> read_through_a_restore(Connection& connection, Follower& 
 
 /// What the pool lacks for the rest of a task. Empty if nothing.
 std::string why_waiting(const Follower& follower, const std::vector<AgentInfo>& agents) {
+  if (follower.view().is_open() && follower.view().lineage().needed_count() == 0)
+    return "it is open, and has nothing to do; `artel add` gives it more, and `artel close` ends it";
   const std::vector<RuleNeeds> rules = follower.unmet_needs();
   std::string lack = describe_lack(follower.view().task(), rules, follower.sale(), agents);
   if (lack.empty()) lack = describe_lacked_paths(follower.view());

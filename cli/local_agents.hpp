@@ -10,6 +10,8 @@
 
 namespace artel::cli {
 
+inline constexpr std::uint32_t local_agents_max = 256;
+
 /// What each of so many agents offers of one machine: all its `cores`, and a part of its memory, GPUs and named
 /// resources. The parts are even, unless the task's largest subtask needs more than that.
 std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents, const Task& task);

@@ -5,7 +5,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 
+#include "agent/host/probe/engines.hpp"
+#include "agent/host/probe/gpus.hpp"
+#include "agent/host/probe/machine.hpp"
+#include "agent/host/probe/system_files.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
 #include "lib/base/sort_unique.hpp"
@@ -76,6 +81,16 @@ void do_without_volunteers(Task& task) {
 }
 
 }  // namespace
+
+Resources this_machine(std::uint32_t cores, std::vector<NamedCount> named, std::vector<std::string> secrets) {
+  std::erase_if(secrets, [](const std::string& name) { return own_variable(name.c_str()).empty(); });
+  const auto gpus = static_cast<std::uint32_t>(visible_gpus(std::getenv(gpus_variable), "/dev").size());
+  return {.cores = cores,
+          .memory = memory_bytes(),
+          .gpus = gpus,
+          .named = std::move(named),
+          .features = features_of(find_engines(), secrets)};
+}
 
 void fit_to_this_machine(Task& task, const Resources& machine) {
   if (task.budget)

@@ -35,6 +35,8 @@ std::vector<Subcommand> all_commands() {
       launch_systemd_command(),
       launch_here_command(),
       submit_command(),
+      add_command(),
+      close_command(),
       wait_command(),
       get_command(),
       cancel_command(),
@@ -53,6 +55,7 @@ std::vector<Subcommand> all_commands() {
       trace_command(),
       sim_command(),
       local_board_command(),
+      bridge_command(),
       DashboardProcess::command(),
   };
   // clang-format on

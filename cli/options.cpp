@@ -29,7 +29,7 @@ constexpr Duration heartbeat_max = 60s;
 constexpr std::uint32_t patience_min = 4;
 constexpr std::uint32_t patience_max = 1000;
 
-LoadedTask load_named(const Arguments& arguments) {
+LoadedTask load_named(const Arguments& arguments, const std::vector<std::string>& made) {
   if (!arguments.has("TASK")) throw InputError("name a TASK file, or give a command after `--`");
   std::vector<Variable> overrides;
   for (const std::string& file : arguments.all("--params"))
@@ -41,10 +41,10 @@ LoadedTask load_named(const Arguments& arguments) {
     }
     overrides.push_back({setting.substr(0, equals), setting.substr(equals + 1)});
   }
-  return load_task_file(arguments.required("TASK"), overrides);
+  return load_task_file(arguments.required("TASK"), overrides, made);
 }
 
-LoadedTask load_typed(const Arguments& arguments) {
+LoadedTask load_typed(const Arguments& arguments, const std::vector<std::string>& made) {
   const OneLiner line{arguments.all("COMMAND"), arguments.all("--each"), arguments.all("--reads"),
                       arguments.all("--writes")};
   if (arguments.has("TASK") || line.command.empty() || line.command.front().empty()) {
@@ -54,7 +54,7 @@ LoadedTask load_typed(const Arguments& arguments) {
     if (arguments.has(option))
       throw InputError(fmt::format("{} is for a task file's vars; write the value into the command", option));
   }
-  return load_one_liner(line, std::filesystem::current_path());
+  return load_one_liner(line, std::filesystem::current_path(), made);
 }
 
 /// What an earlier version of the task left can be told only once its outputs are known, so that takes a second
@@ -153,11 +153,11 @@ std::vector<Option> posting_options(const std::vector<Option>& own) {
   return options;
 }
 
-LoadedTask load_task(const Arguments& arguments) {
+LoadedTask load_task(const Arguments& arguments, const std::vector<std::string>& made) {
   const bool is_one_liner = std::ranges::any_of(std::array{"COMMAND", "--each", "--reads", "--writes"},
                                                 [&](const char* name) { return arguments.has(name); });
-  LoadedTask loaded =
-      without_leftovers(is_one_liner ? load_typed(arguments) : load_named(arguments), arguments.all("--target"));
+  LoadedTask loaded = without_leftovers(is_one_liner ? load_typed(arguments, made) : load_named(arguments, made),
+                                        arguments.all("--target"));
   for (const std::string& remark : loaded.remarks) note("warning: " + printable(remark));
   for (const FileId result : loaded.task.results) refuse_own_path(loaded.task.files[result].path);
   const auto is_given = [passed = arguments.all("--pass-env")](std::string_view name) {

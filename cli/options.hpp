@@ -18,7 +18,8 @@ Option params_option();
 /// Those of a command that posts a task, from a file or a one-liner, and then its own.
 std::vector<Option> posting_options(const std::vector<Option>& own);
 /// It warns of what is likely to be a mistake.
-LoadedTask load_task(const Arguments& arguments);
+/// `made` is as for `load_task_file`.
+LoadedTask load_task(const Arguments& arguments, const std::vector<std::string>& made = {});
 
 Option output_option();
 std::string output_folder(const Arguments& arguments);

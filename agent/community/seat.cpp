@@ -110,7 +110,10 @@ void Seat::on_files_lost(std::span<const Digest> digests) {
 
 bool Seat::on_beat() {
   // Cores are given back on the word that others have theirs, so first hear that those are alive.
-  if (failure_detector_.all_have_answered() && ready_queue_.items().empty() && !context_check_.is_underway()) {
+  const bool expects_more =
+      replica_.view.is_open() && replica_.time() < replica_.view.busy_until() + node_.clock.timing.heartbeat;
+  if (failure_detector_.all_have_answered() && ready_queue_.items().empty() && !context_check_.is_underway() &&
+      !expects_more) {
     core_lease_.shrink();
     if (replica_.view.lineage().needed_count() > 0 && core_lease_.may_leave() && !checkpoints_.has_any_at_stake())
       return false;

@@ -34,6 +34,8 @@ inline constexpr Duration costly_time_min = 500ms;
 
 /// Longer saves messages; a member that dies takes up to this much of its news with it.
 inline constexpr Duration interval_among_few = 40ms;
+/// The same in an open task, whose client waits for each ending.
+inline constexpr Duration interval_for_a_client = 3ms;
 /// Longer saves messages, but news must reach the steward well before a run looks late to it.
 inline constexpr Duration interval_up_max = 300ms;
 /// What goes down a crowd's tree is everybody's news, to everybody, and most of what a crowd costs. More makes every
@@ -154,6 +156,11 @@ inline constexpr Duration wait_for_a_checkpoint_max = 10min;
 inline constexpr Duration resumed_turn = 1min;
 /// Nor is one stopped this near to its start or its end.
 inline constexpr std::uint64_t beats_not_worth_a_stop = 2;
+
+/// An open task with no work keeps its warm processes for so long. More holds memory; less has a user wait for imports.
+inline constexpr Duration warm_linger = 2min;
+/// An output goes into its receipt up to this size, if its rule asks for that. More fills every member's memory.
+inline constexpr std::uint64_t reported_bytes_max = 2048;
 
 // ---- Files ----
 

@@ -23,6 +23,7 @@
 #include "lib/io/log.hpp"
 #include "lib/net/crypto.hpp"
 #include "lib/net/start_up.hpp"
+#include "lib/store/batch_seal.hpp"
 
 namespace artel {
 namespace {
@@ -195,7 +196,24 @@ class Daemon {
 
   void on_received(Received received) {
     log_shipper_.on_received(received);
+    if (auto* sync = std::get_if<Sync>(&received.message)) drop_unsigned_batches(*sync);
     if (!std::holds_alternative<LogBatchWritten>(received.message)) deliver(std::move(received));
+  }
+
+  /// No command runs here on the word of a board or another agent alone.
+  void drop_unsigned_batches(Sync& sync) {
+    std::erase_if(sync.spans, [&](const Span& span) {
+      try {
+        for (const Entry& entry : span.entries) {
+          if (const auto* added = std::get_if<Added>(&entry.fact))
+            messenger_.signer_of(added->seal, sync.task, sealed_digest(added->batch));
+        }
+        return false;
+      } catch (const InputError& error) {
+        denied_(fmt::format("task {}: cannot take what was added to it: {}", to_string(sync.task), error.what()));
+        return true;
+      }
+    });
   }
 
   void on_closed(const Closed& closed) {

@@ -32,6 +32,10 @@ class Database {
   void add(const SaveReputations& changed);
   /// Safe from a crash of the process, but not from a power cut, unless it blacklists somebody.
   void save();
+  /// The same, and safe from a power cut too.
+  void sync() {
+    write(true, [](SQLite::Database&) {});
+  }
   /// Replaces the task's record. When it returns, that and every span added so far are on the disk. A full
   /// disk refuses no cancellation: that is then safe by itself, and the next write that succeeds takes it along.
   void commit(const TaskRecord& record, TimePoint now);

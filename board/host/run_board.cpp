@@ -10,6 +10,7 @@
 #include "lib/net/crypto.hpp"
 #include "lib/net/private_file.hpp"
 #include "lib/net/start_up.hpp"
+#include "lib/store/batch_seal.hpp"
 #include "lib/store/transfers.hpp"
 
 namespace artel {
@@ -86,7 +87,19 @@ class BoardHost {
       // No agent could join it, and its user could not cancel it.
       if (read_seal(repost->posting)) return messenger_.send(received.from, Ended{repost->posting.task});
     }
+    if (const auto* request = std::get_if<Add>(&received.message); request != nullptr && request->added) {
+      if (const auto flaw = check_seal(*request)) return messenger_.send(received.from, Refused{*flaw});
+    }
     handle(std::move(received));
+  }
+
+  /// Members would refuse a batch whose seal does not hold, and with it all that follow.
+  std::optional<std::string> check_seal(const Add& request) const try {
+    if (request.added->batch.bytes.size() > batch_bytes_max) return "the batch is too large";
+    messenger_.signer_of(request.added->seal, request.task, sealed_digest(request.added->batch));
+    return std::nullopt;
+  } catch (const InputError& error) {
+    return error.what();
   }
 
   /// Fills in the posting's user, or says why the seal does not hold.
@@ -106,6 +119,10 @@ class BoardHost {
                      [this](const WakeAt& wake) { alarm_.set(wake.time - epoch_offset_); },
                      [](const Log& line) { log(line.level, line.text); },
                      [this](Commit& commit) { storage_.commit(std::move(commit)); },
+                     [this](Secure& request) {
+                       storage_.secure(std::move(request),
+                                       [this](const Send& send) { messenger_.send(send.to, send.message); });
+                     },
                      [this](SaveSpan& span) { storage_.save(std::move(span)); },
                      [this](ReplaceSpans& spans) { storage_.replace(std::move(spans)); },
                      [this](SaveReputations& changed) { storage_.save(std::move(changed)); },

@@ -68,6 +68,26 @@ void Storage::commit(Commit commit) {
   if (is_cancellation) write_soon();
 }
 
+void Storage::secure(Secure request, std::function<void(Send)> answer) {
+  auto write = [this, request = std::move(request), spans = std::exchange(spans_, {})]() mutable {
+    try {
+      database_.add(std::move(spans));
+      std::erase_if(request.files, [this](const Digest& digest) { return !store_.has(digest); });
+      store_.sync(request.files);
+      database_.sync();
+    } catch (const DiskFull&) {
+      request.answer.message = Refused{"the board's disk is full, so what was added may not outlast a restart"};
+    } catch (const Error& error) {
+      request.answer.message = Refused{fmt::format("the board cannot write to its disk: {}", error.what())};
+    }
+    return request.answer;
+  };
+  worker_.compute(std::move(write), [this, answer = std::move(answer)](Send send) {
+    if (std::holds_alternative<Refused>(send.message)) write_soon();
+    answer(std::move(send));
+  });
+}
+
 void Storage::load(LoadTask request) {
   hand_over_spans();
   worker_.compute([this, request] { return read_task(request.task); }, answer_);

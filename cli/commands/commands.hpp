@@ -14,6 +14,9 @@ AgentOptions agent_options(const Arguments& arguments);
 BoardOptions board_options(const Arguments& arguments);
 
 Subcommand accounts_command();
+Subcommand add_command();
+Subcommand close_command();
+Subcommand bridge_command();
 Subcommand agent_command();
 Subcommand board_command();
 Subcommand cancel_command();

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "agent/host/probe/engines.hpp"
-#include "agent/host/probe/gpus.hpp"
 #include "agent/host/probe/machine.hpp"
-#include "agent/host/probe/system_files.hpp"
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/deadline.hpp"
@@ -28,7 +25,6 @@
 namespace artel::cli {
 namespace {
 
-constexpr std::uint32_t agents_max = 256;
 constexpr Duration chaos_min = 100ms;
 
 /// The agents to start when no pool is named.
@@ -59,22 +55,12 @@ std::optional<LocalPoolOptions> local_pool_options(const Arguments& arguments) {
     }
     return std::nullopt;
   }
-  const std::uint32_t agents = arguments.count("--agents", 1, agents_max).value_or(1);
+  const std::uint32_t agents = arguments.count("--agents", 1, local_agents_max).value_or(1);
   const std::uint32_t share = std::max(count_cores() / agents, 1U);
   return LocalPoolOptions{.agents = agents,
                           .cores_each = arguments.count("--cores", 1, cores_max).value_or(share),
                           .chaos = arguments.duration("--chaos", chaos_min, duration_max).value_or(Duration{}),
                           .named_resources = named_resources(arguments)};
-}
-
-Resources whole_machine(const LocalPoolOptions& local, std::vector<std::string> secrets) {
-  std::erase_if(secrets, [](const std::string& name) { return own_variable(name.c_str()).empty(); });
-  const auto gpus = static_cast<std::uint32_t>(visible_gpus(std::getenv(gpus_variable), "/dev").size());
-  return {.cores = local.cores_each,
-          .memory = memory_bytes(),
-          .gpus = gpus,
-          .named = local.named_resources,
-          .features = features_of(find_engines(), secrets)};
 }
 
 /// False if the user interrupted it, and so cancelled it. The task has ended either way. On a pool that outlives us, a
@@ -127,7 +113,7 @@ ExitCode run(const Arguments& typed) {
   LoadedTask loaded = load_task(arguments);
   if (arguments.has("--dry-run")) return dry_run(std::move(loaded), arguments);
   const std::vector<std::string> secrets = secrets_of(loaded.task);
-  const Resources machine = local ? whole_machine(*local, secrets) : Resources{};
+  const Resources machine = local ? this_machine(local->cores_each, local->named_resources, secrets) : Resources{};
   if (local) fit_to_this_machine(loaded.task, machine);
   std::optional<WebPort> port = open_web_port_if_asked(arguments);
   if (!loaded.task.results.empty() || loaded.task.grows()) prepare_results_folder(folder);

@@ -4,12 +4,14 @@
 #include "cli/commands/commands.hpp"
 #include "cli/deadline.hpp"
 #include "cli/json.hpp"
+#include "cli/open_tasks.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/posting.hpp"
 #include "cli/sale.hpp"
 #include "lib/client/interrupt.hpp"
 #include "lib/client/requests.hpp"
+#include "lib/task/limits.hpp"
 
 namespace artel::cli {
 namespace {
@@ -30,7 +32,32 @@ QueueReport posted_queue(Connection& connection, const Submission& submission) t
   return {};
 }
 
+ExitCode submit_open(const Arguments& arguments) {
+  const Duration idle_limit = arguments.duration("--idle", 1s, duration_max).value_or(idle_limit_default);
+  const bool has_subtasks = arguments.has("TASK") || arguments.has("COMMAND");
+  LoadedTask loaded = has_subtasks ? load_task(arguments) : LoadedTask{{.name = "open"}};
+  loaded.task.fail_fast = arguments.has("--fail-fast");
+  loaded.task.priority = arguments.integer("--priority", -priority_max, priority_max).value_or(loaded.task.priority);
+  require_fit_for_an_open_task(loaded.task);
+  pool_file(arguments, Role::user);
+  Client client(arguments);
+  const DeferSignals until_the_id_is_out;
+  const Summary posted = post_open_task(client.connection(), loaded.task, idle_limit);
+  try {
+    if (has_subtasks) send_batch(client.connection(), posted, [&](BatchWriter& writer) { stage_task(writer, loaded); });
+  } catch (...) {
+    cancel_task(client.connection(), posted.task);  // Its user would never learn its id.
+    throw;
+  }
+  Follower follower(client.connection(), posted);
+  follower.catch_up();
+  print_line(arguments.has("--json") ? posting_json(follower.status()) : to_string(posted.task));
+  return ExitCode::success;
+}
+
 ExitCode submit(const Arguments& arguments) {
+  if (arguments.has("--open")) return submit_open(arguments);
+  if (arguments.has("--idle")) throw InputError("--idle is for an open task; add --open");
   LoadedTask loaded = load_task(arguments);
   pool_file(arguments, Role::user);  // The local pool will not do: it has agents only during a run.
   Client client(arguments);
@@ -51,7 +78,12 @@ ExitCode submit(const Arguments& arguments) {
 
 Subcommand submit_command() {
   return {"submit", "Post a task and print its id; it goes on without you",
-          "id=$(artel submit task.yaml --set n=16 --pool lab/user.pool)", posting_options({json_option()}), submit};
+          "id=$(artel submit task.yaml --set n=16 --pool lab/user.pool)",
+          posting_options(
+              {{.name = "--open", .help = "Let `artel add` add to it, until `artel close`; TASK may be left out"},
+               {"--idle", "DURATION", "Close an open task that has had nothing to do for so long (default: 24h)"},
+               json_option()}),
+          submit};
 }
 
 }  // namespace artel::cli

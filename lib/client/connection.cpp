@@ -66,12 +66,13 @@ bool Connection::has_lost_a_board() const {
   return std::ranges::any_of(lines_, [](const Line& line) { return line.has_answered && line.absent; });
 }
 
-Message Connection::exchange(const Request& request, std::size_t answer_kind) {
+Message Connection::exchange(const Request& request, std::size_t answer_kind, std::optional<BoardNumber> only) {
   const TimePoint began = Loop::now();
   Duration patience = first_patience;
   for (bool is_first_round = true;; is_first_round = false) {
     bool was_held = false;
     for (const BoardNumber board : boards_in(Audience::all)) {
+      if (only && board != *only) continue;
       Message message = request(board);
       if (!is_first_round) hasten(message);
       Answers answers = poll({board}, message, answer_kind, patience, patience);
@@ -81,6 +82,7 @@ Message Connection::exchange(const Request& request, std::size_t answer_kind) {
       }
       was_held |= lines_[board].was_silent && hasten(message);
     }
+    if (only && lines_[*only].has_refused) throw Refusal(lines_[*only].problem);
     if (!was_held) patience = on_unanswered(Loop::now() - began, patience);
   }
 }
@@ -188,7 +190,9 @@ void Connection::on_received(Received received) {
 
 Duration Connection::on_unanswered(Duration waited, Duration patience) {
   if (!has_lost_a_board() || (!rides_out_ && waited >= later_patience)) {
-    const std::string text = fmt::to_string(fmt::join(std::views::transform(lines_, &Line::problem), "; and "));
+    auto problems =
+        std::views::transform(lines_, &Line::problem) | std::views::filter(std::not_fn(&std::string::empty));
+    const std::string text = fmt::to_string(fmt::join(problems, "; and "));
     if (std::ranges::any_of(lines_, &Line::has_refused)) throw Refusal(text);
     throw ConnectionError(text);
   }

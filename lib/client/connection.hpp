@@ -65,6 +65,12 @@ class Connection {
     return ask<Answer>([&request](BoardNumber) { return request; });
   }
 
+  /// The same, of one board alone.
+  template <class Answer>
+  Answer ask_only(BoardNumber board, const Message& request) {
+    return std::get<Answer>(exchange([&request](BoardNumber) { return request; }, kind_of<Answer>(), board));
+  }
+
   /// Asks the boards at once, and gives at least one answer. It throws as `ask` does.
   template <class Answer>
   std::map<BoardNumber, Answer> ask_all(const Message& request, Audience audience = Audience::present) {
@@ -118,7 +124,7 @@ class Connection {
     return Message(Answer{}).index();
   }
 
-  Message exchange(const Request& request, std::size_t answer_kind);
+  Message exchange(const Request& request, std::size_t answer_kind, std::optional<BoardNumber> only = {});
   Answers ask_boards(const Message& request, std::size_t answer_kind, Audience audience);
   /// One try, after which each of the boards has answered or has a problem. Refusals are not among the answers.
   Answers poll(const std::vector<BoardNumber>& boards, const Message& request, std::size_t answer_kind,

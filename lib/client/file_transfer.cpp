@@ -8,6 +8,8 @@
 #include <set>
 
 #include "lib/base/text.hpp"
+#include "lib/client/interrupt.hpp"
+#include "lib/store/files.hpp"
 #include "lib/store/incoming_file.hpp"
 #include "lib/store/transfers.hpp"
 
@@ -221,6 +223,16 @@ void download(Connection& connection, const std::vector<FileTransfer>& transfer,
   if (!is_usable || ::access(unfinished.c_str(), R_OK) != 0) return;
   for_each_abandoned(unfinished, 0s, {}, [&ignored](const fs::path& part) { fs::remove(part, ignored); });
   fs::remove(unfinished, ignored);  // If it is empty.
+}
+
+void unpack_download(const std::filesystem::path& pack, const std::filesystem::path& directory) {
+  FileReader reader(pack);
+  const auto next_piece = [&] {
+    throw_if_interrupted();
+    return reader.next();
+  };
+  unpack_directory(next_piece, directory);
+  std::filesystem::remove(pack);
 }
 
 }  // namespace artel

@@ -28,4 +28,7 @@ void upload(Connection& connection, const std::vector<FileTransfer>& transfer);
 void download(Connection& connection, const std::vector<FileTransfer>& transfer,
               const std::filesystem::path& folder = {});
 
+/// A directory comes as one file, which this removes.
+void unpack_download(const std::filesystem::path& pack, const std::filesystem::path& directory);
+
 }  // namespace artel

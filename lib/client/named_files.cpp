@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "lib/base/text.hpp"
 #include "lib/store/store.hpp"
@@ -84,6 +85,10 @@ std::vector<ResultFile> files_named(const View& view, const std::string& pattern
     const Blob* content = file.shipped ? &*file.shipped : view.lineage().content(id);
     if (content != nullptr && names(normal, file)) files.push_back({file.path, *content});
   }
+  // An open task may have shipped several versions of one path.
+  std::set<std::string> later;
+  const auto is_replaced = [&later](const ResultFile& file) { return !later.insert(file.path).second; };
+  files.erase(files.begin(), std::remove_if(files.rbegin(), files.rend(), is_replaced).base());
   if (files.empty()) refuse_pattern(view, normal);
   return files;
 }

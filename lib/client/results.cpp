@@ -27,16 +27,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void unpack(const fs::path& pack, const fs::path& directory) {
-  FileReader reader(pack);
-  const auto next_piece = [&] {
-    throw_if_interrupted();
-    return reader.next();
-  };
-  unpack_directory(next_piece, directory);
-  fs::remove(pack);
-}
-
 void require_downloaded(const Connection& connection, const FileTransfer& result) {
   if (fs::exists(result.file)) return;
   if (const std::vector<Address> absent = connection.absent_boards(); !absent.empty()) {
@@ -126,7 +116,7 @@ class Deliverer {
   Ready prepare(const FileTransfer& result, timespec now) {
     Ready ready{result.name, result.file};
     const bool is_directory = result.name.ends_with('/');
-    if (is_directory) unpack(result.file, ready.file = scratch_.new_path());
+    if (is_directory) unpack_download(result.file, ready.file = scratch_.new_path());
     set_modification_times(ready.file, now);
 
     const auto output = outputs_.find(result.name);

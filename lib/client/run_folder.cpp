@@ -14,11 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void unpack_file(const fs::path& pack, const fs::path& directory) {
-  FileReader reader(pack);
-  unpack_directory([&reader] { return reader.next(); }, directory);
-}
-
 /// False if a link or a file is in the way, as one from another machine might be.
 bool make_parents(const fs::path& folder, std::string_view path) {
   fs::path above = folder;
@@ -57,7 +52,7 @@ RunFolder rebuild_run_folder(Connection& connection, const Command& command, con
       continue;
     }
     fs::path file = item.file;
-    if (is_remains || item.name.ends_with('/')) unpack_file(item.file, file = scratch.new_path());
+    if (is_remains || item.name.ends_with('/')) unpack_download(item.file, file = scratch.new_path());
     if (!is_remains) {
       set_modification_times(file, now);
       move_in(file, folder, item.name);

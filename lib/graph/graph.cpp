@@ -55,14 +55,14 @@ void Graph::follow(const Growth& growth) {
     if (is_counted_[subtask] == counts) continue;
     is_counted_[subtask] = counts;
     counts ? ++commands_ : --commands_;
-    if (counts) by_key_.emplace(key(subtask), subtask);
+    if (counts && task_.grows()) by_key_.emplace(key(subtask), subtask);
   }
-  order_.clear();
+  task_.is_open() ? void(order_.insert(order_.end(), growth.subtasks.begin(), growth.subtasks.end())) : order_.clear();
   ++revision_;
 }
 
 std::span<const SubtaskId> Graph::subtasks() const {
-  if (order_.empty() && revision_ > 0) order_ = task_file::parents_first(task_);
+  if (order_.empty() && revision_ > 0 && task_.grows()) order_ = task_file::parents_first(task_);
   return order_;
 }
 

@@ -61,6 +61,7 @@ class Graph {
 
  private:
   friend class GrowingGraph;
+  friend class OpenGraph;
   /// Call it once the task has changed. No edge is both added and dropped.
   void follow(const Growth& growth);
 
@@ -71,7 +72,7 @@ class Graph {
   std::unordered_set<FileId> kept_;
   Table<SubtaskId, bool> is_counted_;
   std::size_t commands_ = 0;
-  std::unordered_map<SubtaskKey, SubtaskId> by_key_;  // Only if the graph can grow; otherwise a key is a position.
+  std::unordered_map<SubtaskKey, SubtaskId> by_key_;  // Only for a recipe's; otherwise a key is a position.
   std::uint64_t revision_ = 0;
   /// Emptied by growth, and worked out only when it is asked for. Threads may share a graph that does not grow.
   mutable std::vector<SubtaskId> order_;

@@ -6,9 +6,11 @@
 #include <variant>
 #include <vector>
 
+#include "lib/base/encoded.hpp"
 #include "lib/graph/cache_key.hpp"
 #include "lib/plan/demand.hpp"
 #include "lib/plan/offer.hpp"
+#include "lib/task/batch.hpp"
 #include "lib/task/growth.hpp"
 #include "lib/task/task.hpp"
 #include "lib/trust/vote.hpp"
@@ -156,7 +158,7 @@ struct Planned {
   std::string reason;
   std::vector<Move> moves;
   bool searched = false;    // It improves on the plan before, for the same members.
-  bool is_routine = false;  // It only shares out a loop's next rounds.
+  bool is_routine = false;  // It only shares out a loop's next rounds, or a batch.
   bool is_for_a_fault = false;
 
   ARTEL_FIELDS(epoch, lanes, left_out, reason, moves, searched, is_routine, is_for_a_fault)
@@ -219,9 +221,10 @@ struct Receipt {
   Rare<Vote> vote;                    // For a success that a verifier took.
   Rare<std::string> warning;          // For the user, of a success.
   RunUsage usage;
+  Rare<std::vector<InlineFile>> reported;  // Its tiny outputs, if its rule asks for that.
 
   ARTEL_POSITIONS(subtask, claim, read, wrote, failure, duration, exposure, reissued, pieces, cache_key, vote, warning,
-                  usage)
+                  usage, reported)
 };
 
 /// A run ended with nothing to show. It spends the claim, and none of the subtask's retries.
@@ -343,6 +346,18 @@ struct Settled {
   ARTEL_FIELDS(round, last_rounds, subtasks, pins, parked, forgotten, reused, left_out, core_time, shares)
 };
 
+/// The author of an open task's batches. No agent draws it, since their seats are odd.
+inline constexpr SeatId user_seat{2};
+
+/// The task's user has appended a batch. It is the only kind of entry in that journal.
+struct Added {
+  Encoded<Batch> batch;
+  std::string seal;  // Which hosts verify: see lib/net/seal.hpp.
+  SeatId owner{};    // Of its subtasks, at first. The board names a member, since the founder may be long gone.
+
+  ARTEL_FIELDS(batch, seal, owner)
+};
+
 /// In a span, takes the place of entries that later ones have superseded.
 struct Omitted {
   std::uint32_t entries = 0;
@@ -352,7 +367,7 @@ struct Omitted {
 /// A kind's position is its number on the wire and on disk: only ever append.
 using Fact =
     std::variant<Joined, Offered, Declared, RollCalled, Answered, Claimed, Planned, Wanted, Started, Receipt, Abandoned,
-                 Holds, Parked, RelayPlace, Blacklisted, Confirmed, Omitted, Settled, Checkpointed, PathsLacked>;
+                 Holds, Parked, RelayPlace, Blacklisted, Confirmed, Omitted, Settled, Checkpointed, PathsLacked, Added>;
 
 struct Entry {
   Duration at{};  // Since the task was posted, and later than every entry that its author had seen.

@@ -7,9 +7,11 @@
 
 namespace artel {
 
-Estimates::Estimates(const Task& task) : task_(task), rules_(task.rules.size()) {
-  for (const RuleId rule : rules_.ids()) {
-    rules_[rule].declared = task.rules[rule].estimate;
+Estimates::Estimates(const Task& task) : task_(task) { take_in_new_rules(); }
+
+void Estimates::take_in_new_rules() {
+  for (const RuleId rule : task_.rules.ids(rules_.size())) {
+    rules_.add({task_.rules[rule].estimate});
     if (rules_[rule].declared) set_work(rule, *rules_[rule].declared);
   }
 }

@@ -14,6 +14,7 @@ class Estimates {
  public:
   explicit Estimates(const Task& task);
 
+  void take_in_new_rules();
   /// From an earlier task. A declared estimate is preferred.
   void remember(RuleId rule, Duration work);
   void learn(SubtaskId subtask, const Receipt& receipt, double speed);

@@ -14,10 +14,14 @@ Round until(Round round) { return round == Round{} ? for_good : round; }
 }  // namespace
 
 Holdings::Holdings(const Task& task, const Roster& roster) : roster_(roster) {
-  for (const File& file : task.files) {
+  add_parked(task.files, task.precedents);
+}
+
+void Holdings::add_parked(std::span<const File> files, std::span<const CachedRun> cached_runs) {
+  for (const File& file : files) {
     if (file.shipped) apply(Parked{file.shipped->digest}, {});
   }
-  for (const CachedRun& cached_run : task.precedents) {
+  for (const CachedRun& cached_run : cached_runs) {
     for (const Digest& digest : cached_run.parked) apply(Parked{digest}, {});
   }
 }

@@ -14,6 +14,9 @@ class Holdings {
  public:
   Holdings(const Task& task, const Roster& roster);
 
+  /// What the board had as these were posted.
+  void add_parked(std::span<const File> files, std::span<const CachedRun> cached_runs);
+
   // What is said with a round counts only until that is settled.
   void set(SeatId holder, const Digest& digest, bool held, Round round);
   void apply(const Parked& parked, Round round);

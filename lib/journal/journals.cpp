@@ -24,12 +24,16 @@ std::size_t rough_size(const KeptEntry& entry) {
              [](const Receipt& receipt) {
                if (receipt.failure) return receipt.failure->stderr_tail.size();
                std::size_t size = 44 * receipt.wrote.size();
+               if (receipt.reported) {
+                 for (const InlineFile& file : *receipt.reported) size += 36 + file.bytes.size();
+               }
                for (const Piece& piece : receipt.pieces) size += 48 + piece.path.size();
                if (!receipt.cache_key || !receipt.cache_key->context.written) return size;
                for (const WrittenFile& file : *receipt.cache_key->context.written) size += 32 + file.name.size();
                return size;
              },
              [](const Settled& settled) { return (256 * settled.pins.size()) + (44 * settled.parked.size()); },
+             [](const Added& added) { return added.batch.bytes.size() + added.seal.size(); },
              [](const PathsLacked& lacked) { return 9 * lacked.paths.size(); },
              [](const Confirmed& confirmed) { return 20 * confirmed.contexts.size(); },
              [](const Abandoned& run) { return run.inability ? run.inability->stderr_tail.size() : 0; },

@@ -22,6 +22,8 @@ bool have_same_paths(std::span<const Piece> these, std::span<const Piece> those)
 Listings::Listings(std::shared_ptr<const Graph> posted) {
   if (posted->task().grows()) {
     growing_ = std::make_unique<GrowingGraph>(posted->task());
+  } else if (posted->task().is_open()) {
+    batches_ = std::make_unique<BatchLog>(posted->task());
   } else {
     fixed_ = std::move(posted);
   }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "lib/graph/growing_graph.hpp"
+#include "lib/journal/batch_log.hpp"
 #include "lib/journal/lineage.hpp"
 
 namespace artel {
@@ -14,10 +15,19 @@ class Listings {
  public:
   explicit Listings(std::shared_ptr<const Graph> posted);
 
-  const Graph& graph() const { return growing_ ? growing_->graph() : *fixed_; }
-  std::optional<std::string> flaw() const { return growing_ ? growing_->flaw() : std::nullopt; }
+  const Graph& graph() const {
+    if (batches_) return batches_->graph().graph();
+    return growing_ ? growing_->graph() : *fixed_;
+  }
+  std::optional<std::string> flaw() const {
+    if (batches_) return batches_->flaw();
+    return growing_ ? growing_->flaw() : std::nullopt;
+  }
 
-  /// Null for a graph that does not grow.
+  /// Null unless the task was posted open.
+  BatchLog* batches() const { return batches_.get(); }
+
+  /// Null for a task with no recipe.
   GrowingGraph* growing() const { return growing_.get(); }
 
   void reconsider(SubtaskId maker, const Lineage& lineage);
@@ -36,6 +46,7 @@ class Listings {
 
   std::shared_ptr<const Graph> fixed_;
   std::unique_ptr<GrowingGraph> growing_;
+  std::unique_ptr<BatchLog> batches_;
   ByDirectory due_;
   ByDirectory taken_in_;
   std::set<FileId> displaced_;

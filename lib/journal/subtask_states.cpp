@@ -28,6 +28,7 @@ void SubtaskStates::apply(SeatId author, const KeptEntry& entry) {
       [&](const Joined& joined) {
         if (joined.founder) found(author);
       },
+      [&](const Added& added) { add(added); },
       [&](const Claimed& claimed) {
         for (const auto& [subtask, claim] : claimed.grants)
           deliver(subtask,
@@ -194,6 +195,25 @@ void SubtaskStates::found(SeatId founder) {
   founder_ = std::max(founder_, founder);
   for (const SubtaskId subtask : tallies_.ids()) {
     if (tallies_[subtask].admitted) claims.raise(subtask, {.claim = {.author = founder}, .owner = founder});
+    touch(subtask);
+  }
+}
+
+void SubtaskStates::add(const Added& added) {
+  const std::optional<Growth> growth = listings.batches() ? listings.batches()->apply(added.batch) : std::nullopt;
+  if (!growth) return;
+  estimates.take_in_new_rules();
+  track_records.take_in_new_rules(growth->subtasks);
+  untried_.resize(track_records.families());
+  follow(*growth);
+  for (const File& file : added.batch->files) {
+    if (file.shipped) lineage.recheck_availability(file.shipped->digest);
+  }
+  if (added.owner == SeatId{}) return;
+  // It outbids the claim of any founder, and no seizure.
+  const Claim first{.author = SeatId{std::numeric_limits<std::uint64_t>::max()}};
+  for (const SubtaskId subtask : growth->subtasks) {
+    if (graph.is_command(subtask)) claims.raise(subtask, {.claim = first, .owner = added.owner});
     touch(subtask);
   }
 }

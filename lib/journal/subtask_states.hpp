@@ -96,6 +96,7 @@ class SubtaskStates {
   };
 
   void found(SeatId founder);
+  void add(const Added& added);
   void deliver(SubtaskKey key, const Mention& mention);
   void grant(SubtaskId subtask, const Granted& granted, Duration at);
   void start(SeatId author, SubtaskId subtask, const Started& started, Duration at);

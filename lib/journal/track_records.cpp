@@ -1,6 +1,7 @@
 #include "lib/journal/track_records.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace artel {
 namespace {
@@ -33,15 +34,22 @@ bool TrackRecord::is_excluded() const {
 bool TrackRecord::is_hopeless() const { return failures >= thresholds_for(*this).excluded || is_excluded(); }
 
 TrackRecords::TrackRecords(const Graph& graph, const Roster& roster, const Lineage& lineage)
-    : graph_(graph), roster_(roster), lineage_(lineage), families_(graph.task().rules.size()) {
-  Table<RuleId, std::uint32_t> sizes(families_.size());
-  for (const SubtaskId subtask : graph.subtasks()) {
-    if (!graph.is_junction(subtask)) ++sizes[graph[subtask].rule];  // A placeholder and its retainer make two.
+    : graph_(graph), roster_(roster), lineage_(lineage) {
+  take_in_new_rules(graph.subtasks());
+}
+
+void TrackRecords::take_in_new_rules(std::span<const SubtaskId> their_subtasks) {
+  const Task& task = graph_.task();
+  if (families_.size() == task.rules.size()) return;
+  std::unordered_map<RuleId, std::uint32_t> sizes;
+  for (const SubtaskId subtask : their_subtasks) {
+    if (!graph_.is_junction(subtask)) ++sizes[graph_[subtask].rule];  // A placeholder and its retainer make two.
   }
-  for (const RuleId id : families_.ids()) {
-    const Rule& rule = graph.task().rules[id];
-    const bool has_many_to_come = rule.is_in_loop || (rule.stage > 0 && rule.loop.size() > rule.last_rounds);
-    families_[id] = sizes[id] > 1 || has_many_to_come ? static_cast<Family>(id) : mixed_family();
+  for (const RuleId id : task.rules.ids(families_.size())) {
+    const Rule& rule = task.rules[id];
+    const bool has_many_to_come =
+        rule.is_in_loop || ((rule.stage > 0 || task.is_open()) && rule.loop.size() > rule.last_rounds);
+    families_.add(sizes[id] > 1 || has_many_to_come ? static_cast<Family>(index_of(id) + 1) : mixed_family());
   }
 }
 

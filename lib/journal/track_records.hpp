@@ -57,6 +57,7 @@ class TrackRecords {
 
   TrackRecords(const Graph& graph, const Roster& roster, const Lineage& lineage);
 
+  void take_in_new_rules(std::span<const SubtaskId> their_subtasks);
   void add_failure(SubtaskId subtask, const FailedRun& run);
   void add_success(SubtaskId subtask, SeatId seat, Duration began);
   /// The subtask has failed for good, so it says nothing about those who tried it.
@@ -101,7 +102,7 @@ class TrackRecords {
   };
 
   Key key_of(SeatId seat, Family family) const { return {family, roster_[seat].node}; }
-  Family mixed_family() const { return static_cast<Family>(families_.size()); }
+  static Family mixed_family() { return {}; }
   void close_failures(SubtaskId subtask);
 
   /// Brings the record up to date with the open failures.

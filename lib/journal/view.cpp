@@ -12,6 +12,7 @@ View::View(std::shared_ptr<const Graph> posted, std::size_t names_kept)
 void View::add(SeatId author, const KeptEntry& entry) {
   latest_time_ = std::max(latest_time_, entry.at);
   if (is_before(entry.round, loops().settled().round)) return;
+  if (entry.is_one_of<Added>() && author != user_seat) return;
   entry.visit(Overloaded{
       [&](const Joined& joined) {
         roster_.apply(author, joined, entry.at);
@@ -34,7 +35,14 @@ void View::add(SeatId author, const KeptEntry& entry) {
         wanted_edition_ = {wanted.epoch, author};
         wanted_ = &wanted;
       },
-      [&](const Receipt& receipt) { take_in(author, receipt, entry.round); },
+      [&](const Receipt& receipt) {
+        busy_until_ = std::max(busy_until_, entry.at);
+        take_in(author, receipt, entry.round);
+      },
+      [&](const Added& added) {
+        busy_until_ = std::max(busy_until_, entry.at);
+        holdings_.add_parked(added.batch->files, added.batch->precedents);
+      },
       [&](const Settled& settled) { take_in(author, settled); },
       [&](const Holds& holds) {
         for (const Digest& digest : holds.digests) holdings_.set(author, digest, holds.held, entry.round);

@@ -29,8 +29,12 @@ class View {
 
   /// It grows as entries are applied, which moves its subtasks and files in memory.
   const Graph& graph() const { return states_.graph; }
-  /// Why the graph cannot grow as the directories that were made would have it.
+  /// Why the graph cannot grow as its batches, or the directories that were made, would have it.
   std::optional<std::string> flaw() const { return states_.listings.flaw(); }
+  /// Its user may yet add to it.
+  bool is_open() const { return states_.listings.batches() != nullptr && !states_.listings.batches()->is_closed(); }
+  /// The time of the latest batch or receipt.
+  Duration busy_until() const { return busy_until_; }
   const Task& task() const { return graph().task(); }
   /// As the graph's, but with the memory that its runs have shown it to need.
   const Resources& needs(SubtaskId subtask) const { return states_.grown_needs.of(graph(), subtask); }
@@ -114,6 +118,7 @@ class View {
   SeatId settled_by_{};
   std::size_t names_kept_;
   Duration latest_time_{};
+  Duration busy_until_{};
   std::map<AgentTag, std::uint32_t> commands_checked_;
 };
 

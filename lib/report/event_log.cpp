@@ -169,6 +169,11 @@ PendingEvent EventLog::State::describe(SeatId author, const KeptEntry& entry) co
         }
         return {std::move(event)};
       },
+      [](const Added& added) -> PendingEvent {
+        const auto count = std::ranges::count(added.batch->subtasks, SubtaskKind::command, &Subtask::kind);
+        if (count == 0) return {{.event = added.batch->closes ? "closed" : ""}};
+        return {{.event = "added", .reason = fmt::format("{} subtask{}", count, count == 1 ? "" : "s")}};
+      },
       [](const Started& started) -> PendingEvent {
         if (started.resumed == 0s) return {{.event = "started"}, started.subtask};
         const std::string reason =

@@ -96,12 +96,14 @@ struct Rule {
   Software software;
   std::vector<std::string> secrets;  // Their names, sorted.
   std::vector<std::uint32_t> lists;  // The places of those loop variables that are lists, and so name nothing.
+  bool reports_outputs = false;      // The tiny ones go in its receipts, for a client that waits on them.
+  bool stages_once = false;          // Its worker reads the inputs that all runs share from its own folder.
 
   bool is_warm() const { return is_worker || !preload.empty(); }
 
   ARTEL_FIELDS(name, run, loop, env, needs, estimate, timeout, retries, cache, prefer, verify, compare, backup,
                is_worker, preload, stage, is_in_loop, last_rounds, has_checkpoint, at_most, output_bytes, larger_memory,
-               needs_vary, may_fail, shell, software, secrets, lists)
+               needs_vary, may_fail, shell, software, secrets, lists, reports_outputs, stages_once)
 };
 
 /// The part of a rule that may use its loop variables.
@@ -253,12 +255,15 @@ struct Task {
   std::uint32_t cores_max = 0;        // If not zero, no subtask asks for more.
   std::vector<std::string> rerun;     // The subtasks, as its user named them, for which nothing is reused.
   bool has_targets = false;           // It is only a part of what its file describes.
+  /// An open task is posted empty, and its user adds batches. It closes by itself after so long with nothing to do.
+  std::optional<Duration> idle_limit;
 
   /// Folders that subtasks name as inputs, and into which a loop came to write nothing. Never in a posted task.
   std::map<SubtaskId, std::vector<std::string>> empty_folders;
 
   /// In format 1, a stored task's hashes have 64 bits, and its runs no context.
   bool has_wide_hashes() const { return format > 1; }
+  bool is_open() const { return idle_limit.has_value(); }
   bool grows() const { return !recipe.empty(); }
   const Rule& rule_of(SubtaskId subtask) const { return rules[subtasks[subtask].rule]; }
   const std::vector<std::string>& shell_of(const Rule& rule) const { return rule.shell.empty() ? shell : rule.shell; }
@@ -284,7 +289,7 @@ struct Task {
   }
 
   ARTEL_FIELDS(format, name, env, shell, deadline, reward, rules, subtasks, files, results, fail_fast, forced, recipe,
-               precedents, budget, loops, priority, has_fixed_pool, cores_max, rerun, has_targets)
+               precedents, budget, loops, priority, has_fixed_pool, cores_max, rerun, has_targets, idle_limit)
 };
 
 /// What journals call a command of a task that grows.

@@ -9,6 +9,7 @@
 
 #include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
+#include "lib/task/batch.hpp"
 #include "lib/task/limits.hpp"
 #include "lib/task/names.hpp"
 #include "lib/task/task.hpp"
@@ -66,7 +67,10 @@ void check_header(const Task& task) {
   require(is_duration(task.deadline), task.name, "has a deadline out of range");
   require(std::isfinite(task.reward) && task.reward >= 0, task.name, "has a reward out of range");
   require(task.priority >= -priority_max && task.priority <= priority_max, task.name, "has a priority out of range");
-  require(!task.subtasks.empty(), task.name, "has no subtasks");
+  require(!task.subtasks.empty() || task.is_open(), task.name, "has no subtasks");
+  require(!task.is_open() || (task.rules.empty() && task.files.empty() && !task.grows() && !task.budget), task.name,
+          "is open, and not posted empty");
+  require(is_duration(task.idle_limit), task.name, "has an idle limit out of range");
   const auto commands =
       static_cast<std::size_t>(std::ranges::count(task.subtasks, SubtaskKind::command, &Subtask::kind));
   require(std::max(task.rules.size(), commands) <= subtasks_max && task.subtasks.size() - commands <= stand_ins_max,
@@ -206,6 +210,43 @@ void check_names(const Task& task) {
   }
 }
 
+/// Its lists hold only ids that exist.
+void check_subtask(const Task& task, SubtaskId id) {
+  const Subtask& subtask = task.subtasks[id];
+  const Rule& rule = task.rules[subtask.rule];
+  check_kind(task, subtask, rule);
+  if (subtask.settings) check_settings(*subtask.settings, rule);
+  require(!subtask.required ||
+              std::ranges::all_of(*subtask.required, [&](FileId file) { return task.files.contains(file); }),
+          rule.name, "requires a file that does not exist");
+  require(!subtask.checkpoint || is_safe_path(*subtask.checkpoint), rule.name, "has a checkpoint outside its folder");
+  const auto is_absolute = [](std::string_view path) { return path.starts_with('/') && is_safe_path(path.substr(1)); };
+  require(std::ranges::all_of(subtask.absolute_paths(), is_absolute), rule.name, "has a malformed absolute input");
+  const auto is_earlier = [&](std::optional<SubtaskId> parent) { return !parent || *parent < id; };
+  const auto maker = [&](FileId file) { return task.files[file].maker; };
+  require(std::ranges::all_of(subtask.after, is_earlier) && std::ranges::all_of(subtask.inputs, is_earlier, maker),
+          rule.name, "comes before a subtask that it waits on");
+  require(std::ranges::all_of(subtask.outputs, [&](FileId file) { return maker(file) == id; }), rule.name,
+          "lists an output that it does not make");
+}
+
+template <class Id>
+bool are_distinct_ids(const Few<Id>& ids, std::size_t end) {
+  return std::ranges::adjacent_find(ids, std::greater_equal()) == ids.end() &&
+         (ids.empty() || index_of(ids.back()) < end);
+}
+
+void check_apart(const Task& task, const Few<FileId>& inputs) {
+  if (inputs.size() < 2) return;
+  std::set<std::string_view> paths;
+  for (const FileId input : inputs)
+    require(paths.insert(without_slash(task.files[input].path)).second, task.files[input].path, "is listed twice");
+  for (const std::string_view path : paths) {
+    for (auto above = parent_of(path); !above.empty(); above = parent_of(above))
+      require(!paths.contains(above), path, "is listed together with a directory that holds it");
+  }
+}
+
 void check_subtasks(const Task& task, FileChecker& files) {
   Seen<SubtaskId> parents(task.subtasks.size());
   std::size_t links = 0;
@@ -220,22 +261,7 @@ void check_subtasks(const Task& task, FileChecker& files) {
     files.check_list(subtask.inputs, rule.name);
     files.check_outputs(subtask.outputs, rule.name);
     require(parents.load(subtask.after), rule.name, "waits on a subtask twice, or on one that does not exist");
-    check_kind(task, subtask, rule);
-    if (subtask.settings) check_settings(*subtask.settings, rule);
-    require(!subtask.required ||
-                std::ranges::all_of(*subtask.required, [&](FileId file) { return task.files.contains(file); }),
-            rule.name, "requires a file that does not exist");
-    require(!subtask.checkpoint || is_safe_path(*subtask.checkpoint), rule.name, "has a checkpoint outside its folder");
-    const auto is_absolute = [](std::string_view path) {
-      return path.starts_with('/') && is_safe_path(path.substr(1));
-    };
-    require(std::ranges::all_of(subtask.absolute_paths(), is_absolute), rule.name, "has a malformed absolute input");
-    const auto is_earlier = [&](std::optional<SubtaskId> parent) { return !parent || *parent < id; };
-    const auto maker = [&](FileId file) { return task.files[file].maker; };
-    require(std::ranges::all_of(subtask.after, is_earlier) && std::ranges::all_of(subtask.inputs, is_earlier, maker),
-            rule.name, "comes before a subtask that it waits on");
-    require(std::ranges::all_of(subtask.outputs, [&](FileId file) { return maker(file) == id; }), rule.name,
-            "lists an output that it does not make");
+    check_subtask(task, id);
     outputs += subtask.outputs.size();
   }
   const auto made = std::ranges::count_if(task.files, [](const File& file) { return file.maker.has_value(); });
@@ -254,6 +280,39 @@ void validate(const Task& task) {
   for (const FileId result : task.results) {
     require(task.files[result].kind != FileKind::piece, task.files[result].path, "is a piece, and cannot be a result");
   }
+}
+
+void validate_addition(const Task& task, const Extent& before) {
+  if (std::max(task.subtasks.size(), task.rules.size()) > subtasks_max || task.files.size() > files_max) {
+    throw InputError(fmt::format("an open task may have {} subtasks and {} files in all; close it, and open another",
+                                 subtasks_max, files_max));
+  }
+  for (const RuleId id : task.rules.ids(before.rules)) {
+    const Rule& rule = task.rules[id];
+    check_rule(rule);
+    require(rule.stage == 0 && !rule.is_in_loop && !rule.needs.volunteers, rule.name, "cannot be in an open task");
+  }
+  std::size_t made = 0;
+  for (const FileId id : task.files.ids(before.files)) {
+    const File& file = task.files[id];
+    require(is_safe_path(file.path), file.path, "is not a plain path inside the task's folder");
+    require(file.maker.has_value() != file.shipped.has_value(), file.path, "must be either made or shipped");
+    require(file.kind == FileKind::plain, file.path, "is of the wrong kind");
+    made += file.maker ? 1 : 0;
+  }
+  for (const SubtaskId id : task.subtasks.ids(before.subtasks)) {
+    const Subtask& subtask = task.subtasks[id];
+    require(task.rules.contains(subtask.rule), task.name, "has a subtask with no rule");
+    const std::set<FileId> outputs(subtask.outputs.begin(), subtask.outputs.end());
+    require(are_distinct_ids(subtask.inputs, task.files.size()) && are_distinct_ids(subtask.after, index_of(id)) &&
+                outputs.size() == subtask.outputs.size() && (outputs.empty() || task.files.contains(*outputs.rbegin())),
+            task.rule_of(id).name, "lists a file or a subtask twice, out of order, or one that does not exist");
+    require(subtask.kind != SubtaskKind::placeholder, task.rule_of(id).name, "cannot be in an open task");
+    check_subtask(task, id);
+    check_apart(task, subtask.inputs);
+    made -= outputs.size();
+  }
+  require(made == 0, task.name, "has a file that its maker does not list");
 }
 
 }  // namespace artel

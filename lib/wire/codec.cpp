@@ -27,6 +27,11 @@ Task decode_task(std::string_view bytes) {
   return task;
 }
 
+Encoded<Batch> encoded(Batch batch) {
+  std::string bytes = pack(batch);
+  return {std::move(bytes), std::make_shared<const Batch>(std::move(batch))};
+}
+
 std::string encode(const Posting& posting) { return pack(posting); }
 std::string encode(const Ending& ending) { return pack(ending); }
 std::string encode(const Span& span) { return pack(span); }

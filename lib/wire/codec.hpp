@@ -21,6 +21,8 @@ std::string encode(const Task& task);
 /// The task is valid.
 Task decode_task(std::string_view bytes);
 
+Encoded<Batch> encoded(Batch batch);
+
 // What a board stores.
 std::string encode(const Posting& posting);
 std::string encode(const Ending& ending);

@@ -52,10 +52,11 @@ struct Command {
   Software software;
   std::vector<std::string> secrets;  // Their names.
   bool keeps_remains = false;        // If it fails.
+  bool stages_once = false;          // As in its rule.
 
   ARTEL_FIELDS(run, shell, env, inputs, outputs, timeout, memory, gpus, listed, confined, empty_folders, is_worker,
                warm, optional_outputs, checkpoint, resumes_from, grace, absolute_inputs, shared_inputs,
-               copies_bytes_max, software, secrets, keeps_remains)
+               copies_bytes_max, software, secrets, keeps_remains, stages_once)
 };
 
 }  // namespace artel

@@ -29,8 +29,9 @@ struct Sync {
   /// what it was told in this way, and `cursors` is of the receiver's journal.
   bool direct = false;
   std::optional<Cursor> urgent;  // News that is to be passed on along the tree at once.
+  bool is_unasked = false;       // A board passes a batch on, with no cursors, to all of a few members.
 
-  ARTEL_POSITIONS(task, from, to, spans, inline_files, cursors, more, ping, rewind, direct, urgent)
+  ARTEL_POSITIONS(task, from, to, spans, inline_files, cursors, more, ping, rewind, direct, urgent, is_unasked)
 };
 
 /// "I have a free core: can you spare a subtask?"

@@ -19,6 +19,6 @@ using Message =
                  ChangeList, PullTask, TaskCopy, CacheQuery, CachedRuns, LogBatch, LogBatchWritten, ListLogs, LogList,
                  ReadLogs, LogPage, Audit, Accounts, market::Trade, Referral, Blacklist, ReputationSync,
                  VolunteerHeartbeat, Assignment, ResultReport, UploadRequest, TicketsClosed, Repost, FetchRate,
-                 RateDisputed, Withhold, Park, Collect, QueueQuery, QueueReport, Forget, KeepFiles>;
+                 RateDisputed, Withhold, Park, Collect, QueueQuery, QueueReport, Forget, KeepFiles, Add, Batches>;
 
 }  // namespace artel

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "lib/base/blob.hpp"
+#include "lib/base/encoded.hpp"
 #include "lib/base/error.hpp"
 #include "lib/base/hash.hpp"
 #include "lib/base/time.hpp"
@@ -23,6 +24,9 @@ namespace artel {
 /// Decoding allocates at most this many bytes for each byte of input, plus `unpack_bytes_fixed`.
 inline constexpr std::size_t unpack_bytes_per_byte = 96;
 inline constexpr std::size_t unpack_bytes_fixed = std::size_t{64} * 1024;
+
+template <class T>
+T unpack(std::string_view bytes);
 
 namespace packing {
 
@@ -75,6 +79,11 @@ class Writer {
     requires std::is_enum_v<T>
   void write(T value) {
     packer_.pack(static_cast<std::underlying_type_t<T>>(value));
+  }
+
+  template <class T>
+  void write(const Encoded<T>& value) {
+    write(std::string_view(value.bytes));
   }
 
   template <Optional T>
@@ -140,6 +149,12 @@ class Reader {
     requires std::is_enum_v<T>
   void read(const msgpack::object& from, T& value) {
     value = static_cast<T>(from.as<std::underlying_type_t<T>>());
+  }
+
+  template <class T>
+  void read(const msgpack::object& from, Encoded<T>& value) {
+    from.convert(value.bytes);
+    if (!value.bytes.empty()) value.value = std::make_shared<const T>(unpack<T>(value.bytes));
   }
 
   template <Optional T>

@@ -43,10 +43,11 @@ struct Posting {
   double work = 0;         // Core-seconds, roughly.
   std::optional<Amount> budget;
   std::int32_t priority = 0;
-  bool is_estimated = false;  // `work` rests on an estimate for every subtask.
+  bool is_estimated = false;   // `work` rests on an estimate for every subtask.
+  bool takes_batches = false;  // It was posted open.
 
   ARTEL_FIELDS(task, name, graph, subtasks, demand, deadline, reward, seal, user, home, work, budget, priority,
-               is_estimated)
+               is_estimated, takes_batches)
 };
 
 struct ResultFile {

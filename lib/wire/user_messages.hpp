@@ -43,6 +43,23 @@ struct Post {
   ARTEL_FIELDS(posting, files)
 };
 
+/// For the home of an open task, which alone puts its batches in order. Answered by Batches.
+struct Add {
+  TaskId task{};
+  std::uint32_t known = 0;     // How many batches the user has.
+  std::optional<Added> added;  // The next one. With none, it only asks for news.
+
+  ARTEL_FIELDS(task, known, added)
+};
+
+struct Batches {
+  bool accepted = false;    // The batch and its files are safe on the board's disk.
+  std::uint32_t count = 0;  // How many the board has.
+  Span news;                // Otherwise, the first of those that the user lacks.
+
+  ARTEL_FIELDS(accepted, count, news)
+};
+
 /// Answered by Accepted once the task has ended, in whichever way.
 struct Cancel {
   TaskId task{};

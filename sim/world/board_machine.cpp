@@ -80,6 +80,7 @@ void BoardMachine::handle(BoardEvent event) {
                    [this](WakeAt& wake) { set_timer(wake.time, [this] { handle(Woken{}); }); },
                    [this](Log& line) { log(line.text); },
                    [this](Commit& request) { after(database_time, [this, request] { commit(request); }); },
+                   [this](Secure& request) { after(database_time, [this, request] { secure(request); }); },
                    [this](SaveSpan& save) { saved_[save.task].spans.push_back(std::move(save.span)); },
                    [this](ReplaceSpans& replacement) {
                      Saved& saved = saved_[replacement.task];
@@ -112,6 +113,13 @@ void BoardMachine::commit(const Commit& commit) {
     write(commit.record);
   }
   handle(std::move(committed));
+}
+
+void BoardMachine::secure(const Secure& request) {
+  if (disk.full) return world_.network.send(*this, request.answer.to, Refused{"the board's disk is full"});
+  synced_.insert(request.files.begin(), request.files.end());
+  saved_[request.task].safe_spans = saved_[request.task].spans.size();
+  world_.network.send(*this, request.answer.to, request.answer.message);
 }
 
 void BoardMachine::write(const TaskRecord& record) {

@@ -49,6 +49,7 @@ class BoardMachine : public Machine {
   };
 
   void handle(BoardEvent event);
+  void secure(const Secure& request);
   void commit(const Commit& commit);
   void write(const TaskRecord& record);
   void load(TaskId task);

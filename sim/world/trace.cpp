@@ -58,6 +58,7 @@ std::string describe(const Fact& fact) {
           [](const RelayPlace& line) { return fmt::format("takes place {} for {}", line.place, text_of(line.digest)); },
           [](const Parked& parked) { return (parked.parked ? "parked " : "unparked ") + text_of(parked.digest); },
           [](const Blacklisted& blacklisted) { return "denounced " + blacklisted.volunteer; },
+          [](const Added& added) { return fmt::format("added {} subtasks", added.batch->subtasks.size()); },
           [](const PathsLacked& lack) {
             return fmt::format("{} {} paths", lack.lacked ? "lacks" : "has", lack.paths.size());
           },

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import Pool, Process, Stage
 from harness.hosts import Site
-from harness.processes import processes_marked
+from harness.processes import ARTEL, processes_marked
 
 LOG_LINES_SHOWN = 60
 
@@ -20,6 +20,7 @@ def home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[str]:
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setenv("HOME", f"{tmp_path}/")
+    monkeypatch.setenv("ARTEL", str(ARTEL))
     monkeypatch.delenv("ARTEL_POOL", raising=False)
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     yield f"{tmp_path}/"

@@ -142,6 +142,9 @@ void ResultUpload::stop() {
 
 bool ResultUpload::is_complete() {
   if (replica_.view.lineage().needed_count() > 0 && !replica_.is_called_off()) return false;
+  if (replica_.view.is_open() && !replica_.is_called_off() &&
+      replica_.time() < replica_.view.busy_until() + *replica_.view.task().idle_limit)
+    return false;
   if (complete_at_ == replica_.journals.size()) return true;
   const std::vector<FileId>& results = replica_.view.task().results;
   for (std::size_t seen = 0; seen < results.size(); ++seen, ++first_undelivered_) {
@@ -183,6 +186,7 @@ void ResultUpload::send(const Blob& blob) {
 Ending ResultUpload::ending() const {
   const View& view = replica_.view;
   Ending ending{.state = TaskStatus::done};
+  if (view.is_open()) ending.reason = fmt::format("nothing was added for {}", format_duration(*view.task().idle_limit));
   for (const FileId result : view.task().results) {
     const Blob* content = view.lineage().content(result);
     if (content == nullptr) continue;

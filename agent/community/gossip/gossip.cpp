@@ -10,7 +10,7 @@ void Gossip::receive(Sync sync, const Address& from) {
   if (sync.direct) return direct_sync_.receive(std::move(sync), from);
 
   if (sync.urgent && sync.urgent->count > flooded_.of(sync.urgent->seat)) passing_on_ = {*sync.urgent, sync.from};
-  if (sync.from == board_seat) board_reported_ = Cursors(sync.cursors);
+  if (sync.from == board_seat && !sync.is_unasked) board_reported_ = Cursors(sync.cursors);
   Peer& sender = known_[sync.from];
   if (sync.rewind) sender = {.behind = true};
   sender.has.raise_to(sync.cursors);
@@ -18,6 +18,11 @@ void Gossip::receive(Sync sync, const Address& from) {
   for (const Span& span : sync.spans) {
     sender.has.raise_past(span);
     has_gap |= span.first > replica_.journals.count(span.seat);
+  }
+  if (sync.is_unasked && !has_gap && !is_crowded()) {
+    for (const Member* member : replica_.view.roster().live()) {
+      for (const Span& span : sync.spans) peer(member->seat).has.raise_past(span);
+    }
   }
   const bool learned = replica_.merge(std::move(sync.spans));
   if (sync.from == parent()) awaits_parent_ = false;
@@ -165,8 +170,8 @@ void Gossip::batch_among_few() {
   batch_due_.reset();
   if (sent_down_ == mark()) return;
   const bool is_urgent = batches_.empty() || sent_down_.roster != mark().roster || is_through();
-  if (!is_urgent && replica_.clock.now < batches_.back().time + interval_among_few) {
-    batch_due_ = batches_.back().time + interval_among_few;
+  if (!is_urgent && replica_.clock.now < batches_.back().time + interval_for_few()) {
+    batch_due_ = batches_.back().time + interval_for_few();
     return;
   }
   send_up();
@@ -210,6 +215,10 @@ void Gossip::send_news(SeatId neighbour) {
 
 Duration Gossip::interval_up() const {
   return std::min<Duration>(25ms + (1ms * replica_.view.roster().live().size()), interval_up_max);
+}
+
+Duration Gossip::interval_for_few() const {
+  return replica_.view.task().is_open() ? interval_for_a_client : interval_among_few;
 }
 
 Duration Gossip::interval_down() const { return is_crowded() ? ups_per_down * interval_up() : interval_among_few; }

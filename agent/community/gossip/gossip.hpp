@@ -82,6 +82,7 @@ class Gossip {
   /// It has no more news to wait for, and the task may be waiting for its last.
   bool is_through() const { return replica_.view.workload(replica_.me).owned == 0; }
   Duration interval_up() const;
+  Duration interval_for_few() const;
   Duration interval_down() const;
 
   Replica& replica_;

@@ -161,6 +161,7 @@ void CoreLease::give_back(bool idle) {
 bool CoreLease::may_leave() {
   const View& view = replica_.view;
   if (node_.cores.of(replica_.me) > 0 || view.wanted() == nullptr) return false;
+  if (view.is_open() && view.holdings().has_ever_held(replica_.me)) return false;         // Any file may yet be read.
   if (!reservations_.is_sold() && replica_.clock.beat <= grows_from_beat_) return false;  // It may yet be called back.
   if (replica_.clock.beat < offered_at_beat_ + replica_.protocol().beats_lingered) return false;
   const Workload workload = view.workload(replica_.me);

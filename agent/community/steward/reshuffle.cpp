@@ -13,6 +13,7 @@ namespace artel {
 namespace {
 
 constexpr std::size_t reasons_named_max = 4;
+constexpr std::string_view has_grown = "the graph has grown";
 constexpr std::string_view next_rounds = "the loop goes on";
 
 /// Joins that come this close together share a plan. Plans for many members or subtasks cost more, and wait longer.
@@ -97,7 +98,7 @@ void Reshuffle::advance(std::span<const SubtaskId> orphans) {
 }
 
 void Reshuffle::plan_for_new_subtasks() {
-  plan({std::string(replica_.view.task().loops.empty() ? "the graph has grown" : next_rounds)}, false, {});
+  plan({std::string(replica_.view.task().loops.empty() ? has_grown : next_rounds)}, false, {});
 }
 
 void Reshuffle::stand_down() {
@@ -196,7 +197,7 @@ void Reshuffle::plan(Changes changes, bool even_if_nothing_moves, std::span<cons
   Planned planned =
       build_plan(replica_, reservations_,
                  std::ranges::any_of(basis_, was_lost) && std::ranges::none_of(view.roster().live(), is_new));
-  planned.is_routine = changes.reason == next_rounds;
+  planned.is_routine = changes.reason == next_rounds || (changes.reason == has_grown && view.task().is_open());
   planned.is_for_a_fault = changes.fault;
   planned.reason = std::move(changes.reason);
   basis_.clear();

@@ -33,11 +33,16 @@ void Steward::survey_new_subtasks() {
   const TimePoint now = replica_.clock.now;
   if (graph.revision() == surveyed_revision_) return;
   if (!survey_due_) survey_due_ = std::max(now + 1ms, next_survey_);
+  // An open task that had nothing to do holds no cores, and gets none without a notice.
+  const Wanted* wanted = replica_.view.wanted();
+  if (replica_.view.task().is_open() && wanted != nullptr && wanted->demand.cores == 0 &&
+      replica_.view.lineage().needed_count() > 0)
+    survey_due_ = now;
   if (now < *survey_due_) return;
   survey_due_.reset();
   surveyed_revision_ = graph.revision();
   next_survey_ = now + (survey_pause_per_subtask * graph.size());
-  reshuffle_.plan_for_new_subtasks();
+  if (!replica_.view.task().is_open() || replica_.view.roster().live().size() > 1) reshuffle_.plan_for_new_subtasks();
   is_notice_due_ = true;
 }
 

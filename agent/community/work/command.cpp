@@ -41,7 +41,8 @@ Command command_for(const View& view, SubtaskId subtask, TaskId id, const std::s
                   .is_worker = rule.is_worker,
                   .software = rule.software,
                   .secrets = rule.secrets,
-                  .keeps_remains = !needs.volunteers};
+                  .keeps_remains = !needs.volunteers,
+                  .stages_once = rule.stages_once};
   command.env = with_artels_own(variables_of(task, subtask), rule, needs, id, agent);
   const auto attempt = 1 + std::ranges::count_if(view.track_records().failed_runs(subtask), &FailedRun::has_run);
   command.env.push_back({"ARTEL_SUBTASK", name_of(task, subtask)});

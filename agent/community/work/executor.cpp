@@ -39,6 +39,14 @@ bool is_long_elsewhere_too(const Replica& replica, SubtaskId subtask, Duration w
   return majority > 0;
 }
 
+Rare<std::vector<InlineFile>> tiny_outputs_of(const RunEnded& ended) {
+  std::vector<InlineFile> tiny;
+  for (std::uint64_t bytes = 0; const InlineFile& file : ended.inline_files) {
+    if (bytes + file.bytes.size() <= reported_bytes_max) bytes += tiny.emplace_back(file).bytes.size();
+  }
+  return tiny;
+}
+
 }  // namespace
 
 void Executor::reconsider(SubtaskId subtask) {
@@ -415,7 +423,8 @@ void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded&
       .cache_key = rests_on_volunteers(ended) || !leaves_a_trace ? std::nullopt : std::optional(std::move(cache_key)),
       .vote = ended.vote,
       .warning = ended.warning.empty() ? Rare<std::string>() : ended.warning,
-      .usage = ended.usage});
+      .usage = ended.usage,
+      .reported = view.task().rule_of(subtask).reports_outputs ? tiny_outputs_of(ended) : std::nullopt});
   notify_readers(subtask, ended);
 }
 

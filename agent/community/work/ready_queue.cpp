@@ -16,7 +16,14 @@ Duration ReadyQueue::rank_of(SubtaskId subtask) {
   return ranks_.contains(subtask) ? ranks_[subtask] : 0s;
 }
 
+void ReadyQueue::take_in_new_rules() {
+  const Table<RuleId, Rule>& rules = replica_.view.task().rules;
+  for (const RuleId id : rules.ids(std::exchange(rules_seen_, rules.size())))
+    has_large_needs_ |= rules[id].needs_vary || rules[id].needs.cores > 1 || rules[id].needs.is_more_than_cores();
+}
+
 void ReadyQueue::reconsider(SubtaskId subtask) {
+  take_in_new_rules();
   if (const auto listed = listed_.extract(subtask)) remove(listed.mapped());
   const View& view = replica_.view;
   if (!replica_.is_ours_to_start(subtask)) return void(booked_.erase(subtask));

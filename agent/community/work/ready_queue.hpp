@@ -37,11 +37,10 @@ class ReadyQueue {
         reservations_(reservations) {
     const Table<RuleId, Rule>& rules = replica.view.task().rules;
     has_mixed_needs_ =
+        replica.view.task().is_open() ||
         std::ranges::adjacent_find(rules, std::not_equal_to{}, &Rule::needs) != rules.end() ||
         std::ranges::any_of(rules, [](const Rule& rule) { return rule.needs_vary || !rule.larger_memory.empty(); });
-    has_large_needs_ = std::ranges::any_of(rules, [](const Rule& rule) {
-      return rule.needs_vary || rule.needs.cores > 1 || rule.needs.is_more_than_cores();
-    });
+    take_in_new_rules();
   }
 
   void reconsider(SubtaskId subtask);
@@ -74,6 +73,7 @@ class ReadyQueue {
     RuleId rule{};
   };
 
+  void take_in_new_rules();
   Urgency urgency_of(SubtaskId subtask);
   Duration rank_of(SubtaskId subtask);
   void remove(const Listed& listed);
@@ -91,6 +91,7 @@ class ReadyQueue {
   std::unordered_map<SubtaskId, Listed> listed_;
   bool has_mixed_needs_ = false;
   bool has_large_needs_ = false;
+  std::size_t rules_seen_ = 0;
   std::unordered_map<RuleId, std::set<Urgency>> by_rule_;
   std::set<Urgency> firsts_;
   std::set<Urgency> upcoming_;

@@ -48,6 +48,7 @@ std::optional<Warm> WarmRules::begin_run(SubtaskId subtask) {
   const RuleId id = graph[subtask].rule;
   const Rule& rule = graph.task().rules[id];
   if (!rule.is_warm() || rule.needs.volunteers) return std::nullopt;
+  uses_[id].last_run = replica_.clock.now;
   SharedInputs& shared = uses_[id].shared;
   shared.follow(graph, subtask);
 
@@ -63,7 +64,8 @@ std::optional<Warm> WarmRules::begin_run(SubtaskId subtask) {
 void WarmRules::on_beat() {
   const bool has_cores = replica_.self().offer.resources.cores > 0;
   for (auto use = uses_.begin(); use != uses_.end();) {
-    if (has_cores && has_work(use->first, use->second)) {
+    const bool lingers = replica_.view.is_open() && replica_.clock.now < use->second.last_run + warm_linger;
+    if (lingers || (has_cores && has_work(use->first, use->second))) {
       ++use;
     } else {
       effects_.emit(EndWarmProcesses{replica_.task, use->first});

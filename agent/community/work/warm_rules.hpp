@@ -38,6 +38,7 @@ class WarmRules {
   struct Use {
     SharedInputs shared;
     std::size_t next_needed = 0;  // Where the last look for work stopped.
+    TimePoint last_run;
   };
 
   bool has_work(RuleId rule, Use& use) const;

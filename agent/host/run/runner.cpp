@@ -66,6 +66,10 @@ void Runner::start(StartRun start) try {
   Command& command = start.command;
   // Outputs are collected from outside the sandbox, which is safe only once nothing runs inside.
   if (options_.sandbox) command.warm.reset();
+  if (command.warm && command.stages_once) {
+    std::erase_if(command.inputs,
+                  [&](const Input& input) { return std::ranges::count(command.warm->inputs, input) > 0; });
+  }
   const std::string devices = gpus_.allocate(start.run, command.gpus);
   Keeper& keeper = take_keeper(start, devices);
   keeper.run = start.run;

@@ -7,6 +7,7 @@
 #include "lib/task/file/sheet.hpp"
 #include "lib/task/file/targets.hpp"
 #include "lib/task/file/task_document.hpp"
+#include "lib/task/load/folder_with_outputs.hpp"
 #include "lib/task/load/local_folder.hpp"
 #include "lib/task/load/one_liner.hpp"
 
@@ -45,12 +46,22 @@ void add_up_terms(const Spec& spec, Task& task) {
   if (task.budget && !task.deadline) task.deadline = deadline;
 }
 
-LoadedTask expand_on_disk(Spec spec, const fs::path& folder, const Recipe& recipe, const PathFilter& visibility,
-                          const std::vector<std::string>& targets) {
+/// What a reading sees, and what it is after.
+struct Sight {
+  std::vector<std::string> made;
+  PathFilter visibility;
+  std::vector<std::string> targets;
+};
+
+LoadedTask expand_on_disk(Spec spec, const fs::path& folder, const Recipe& recipe, const Sight& sight) {
   const LocalFolder local(folder);
   const LocalFolder root("/");
+  const FolderWithOutputs seen(local, sight.made);
+  const std::vector<std::string>& targets = sight.targets;
   Recipe narrowed = recipe;
-  const auto expand = [&](Recipe own) { return expand_for_posting(spec, own, Disk(local, visibility), Disk(root)); };
+  const auto expand = [&](Recipe own) {
+    return expand_for_posting(spec, own, seen.disk(sight.visibility), Disk(root));
+  };
   Task task = expand(recipe);
   if (!targets.empty() && !cut_down_to(targets, spec, task, narrowed)) {
     narrow(spec, narrowed);
@@ -63,31 +74,29 @@ LoadedTask expand_on_disk(Spec spec, const fs::path& folder, const Recipe& recip
 
 /// The source is read only once, since it may be a pipe.
 LoadedTask load(const fs::path& path, const std::shared_ptr<const std::string>& source,
-                const std::vector<Variable>& overrides, const PathFilter& visibility,
-                const std::vector<std::string>& targets) {
+                const std::vector<Variable>& overrides, const Sight& sight) {
   std::vector<std::string> files{path};
   LoadedTask loaded = in_files(files, [&] {
     Recipe recipe{.file = path.filename(), .source = *source, .overrides = overrides};
     const fs::path folder = fs::absolute(path).parent_path();
     const SheetReader sheets = sheets_in(folder, recipe);
     Spec spec = read_spec(TaskDocument(recipe.source, sheets, files).root(), path.stem(), overrides, sheets);
-    return expand_on_disk(std::move(spec), folder, recipe, visibility, targets);
+    return expand_on_disk(std::move(spec), folder, recipe, sight);
   });
   loaded.reload = [=](const PathFilter& other, const std::vector<std::string>& aims) {
-    return load(path, source, overrides, other, aims);
+    return load(path, source, overrides, {sight.made, other, aims});
   };
   return loaded;
 }
 
-LoadedTask load(const OneLiner& line, const fs::path& folder, const PathFilter& visibility,
-                const std::vector<std::string>& targets) {
+LoadedTask load(const OneLiner& line, const fs::path& folder, const Sight& sight) {
   LoadedTask loaded = in_file("", [&] {
     Recipe recipe;
     Spec spec = read_one_liner(line, sheets_in(folder, recipe));
-    return expand_on_disk(std::move(spec), folder, recipe, visibility, targets);
+    return expand_on_disk(std::move(spec), folder, recipe, sight);
   });
   loaded.reload = [=](const PathFilter& other, const std::vector<std::string>& aims) {
-    return load(line, folder, other, aims);
+    return load(line, folder, {sight.made, other, aims});
   };
   return loaded;
 }
@@ -95,10 +104,15 @@ LoadedTask load(const OneLiner& line, const fs::path& folder, const PathFilter& 
 }  // namespace
 }  // namespace task_file
 
-LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides) {
+LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides,
+                          const std::vector<std::string>& made) {
   const auto read = [&] { return task_file::read_whole(path, "give the path of a task file"); };
   return task_file::load(path, std::make_shared<const std::string>(task_file::in_file(path.string(), read)), overrides,
-                         {}, {});
+                         {made});
+}
+
+LoadedTask load_task_text(const std::filesystem::path& path, std::string text) {
+  return task_file::load(path, std::make_shared<const std::string>(std::move(text)), {}, {});
 }
 
 std::vector<Variable> load_overrides(const std::filesystem::path& path) {
@@ -108,9 +122,10 @@ std::vector<Variable> load_overrides(const std::filesystem::path& path) {
   });
 }
 
-LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder) {
+LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder,
+                          const std::vector<std::string>& made) {
   ARTEL_ASSERT(!line.command.empty());
-  return task_file::load(line, folder, {}, {});
+  return task_file::load(line, folder, {made});
 }
 
 }  // namespace artel

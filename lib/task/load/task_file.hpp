@@ -21,8 +21,13 @@ struct LoadedTask {
 };
 
 /// Reads a task file and expands its loops and globs. `overrides` replace the values under `vars` and `params`.
-/// Throws InputError, as `file:line: cause; what to do`.
-LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides = {});
+/// The paths in `made` count as being in its folder. Throws InputError, as `file:line: cause; what
+/// to do`.
+LoadedTask load_task_file(const std::filesystem::path& path, const std::vector<Variable>& overrides = {},
+                          const std::vector<std::string>& made = {});
+
+/// The same, for a file that would be at this path.
+LoadedTask load_task_text(const std::filesystem::path& path, std::string text);
 
 /// The overrides in a YAML or JSON file of names and values. Throws InputError.
 std::vector<Variable> load_overrides(const std::filesystem::path& path);
@@ -37,6 +42,7 @@ struct OneLiner {
 };
 
 /// Paths are relative to `folder`, which is absolute. Throws InputError.
-LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder);
+LoadedTask load_one_liner(const OneLiner& line, const std::filesystem::path& folder,
+                          const std::vector<std::string>& made = {});
 
 }  // namespace artel

@@ -117,6 +117,8 @@ std::vector<Message> samples() {
       QueueReport{{{}}},
       Forget{{TaskId{1}}},
       KeepFiles{.digests = {{}}},
+      Add{.added = Added{encoded({.rules = {{}}, .files = {{}}, .subtasks = {{}}})}},
+      Batches{},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},
@@ -141,7 +143,8 @@ std::vector<Message> samples() {
                                         .parked = {{}},
                                         .shares = {{"ann"}}},
                                 Checkpointed{},
-                                PathsLacked{{1}}};
+                                PathsLacked{{1}},
+                                Added{encoded({.closes = true})}};
   REQUIRE(facts.size() == std::variant_size_v<Fact>);
   for (const Fact& fact : facts)
     messages.emplace_back(Sync{.spans = {{.entries = {{1s, fact}}}}, .inline_files = {{{}, "bytes"}}});
