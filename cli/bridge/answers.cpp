@@ -71,7 +71,10 @@ void Answers::advance(std::vector<SubtaskId> changed) {
 std::string Answers::ending_of(SubtaskId subtask, RequestId request) {
   const Lineage& lineage = view_.lineage();
   if (lineage.standing(subtask).is_success())
-    return dump({{"id", request}, {"state", "done"}, {"outputs", outputs_of(view_, subtask)}});
+    return dump({{"id", request},
+                 {"state", "done"},
+                 {"seconds", to_seconds(lineage.standing(subtask)->duration)},
+                 {"outputs", outputs_of(view_, subtask)}});
   if (lineage.is_skipped(subtask))
     return dump({{"id", request}, {"state", "refused"}, {"reason", "it names a file that was not made"}});
   const SubtaskId cause = cause_of_doom(subtask);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "agent/host/probe/machine.hpp"
+#include "agent/host/run/scratch.hpp"
 #include "cli/absolute_inputs.hpp"
 #include "cli/bridge/requests.hpp"
 #include "cli/client.hpp"
@@ -106,22 +107,26 @@ void serve_a_program(const Arguments& arguments) {
   connection.ride_out_outages(true);
   try {
     Bridge(connection, options).serve(arguments.has("--logs"));
-  } catch (const ProgramGone&) {
-    connection.ride_out_outages(false);
-    cancel_task(connection, options.task.task);
-  } catch (const std::exception&) {
+  } catch (...) {
     connection.ride_out_outages(false);
     cancel_task(connection, options.task.task);  // Nobody could ever get its values.
     throw;
   }
 }
 
-ExitCode bridge(const Arguments& arguments) try {
-  serve_a_program(arguments);
+ExitCode bridge(const Arguments& arguments) {
+  const std::filesystem::path own_folder = arguments.required("--own-folder");
+  try {
+    serve_a_program(arguments);
+  } catch (const std::runtime_error& error) {
+    print_line(dump({{"error", error.what()}}));
+    return ExitCode::failed;
+  } catch (const ProgramGone&) {
+    remove_tree(own_folder);
+  } catch (const OutputClosed&) {
+    remove_tree(own_folder);
+  }
   return ExitCode::success;
-} catch (const std::runtime_error& error) {
-  print_line(dump({{"error", error.what()}}));
-  return ExitCode::failed;
 }
 
 }  // namespace
@@ -130,6 +135,7 @@ Subcommand bridge_command() {
   return {.name = "bridge",
           .options = {{"--name", "NAME"},
                       {"--folder", "DIR"},
+                      {"--own-folder", "DIR"},
                       {"--agents", "N"},
                       {"--cores", "N"},
                       {.name = "--secret", .value = "NAME", .repeats = true},

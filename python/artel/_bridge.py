@@ -34,7 +34,7 @@ class Bridge:
         self._opened: Future[None] = Future()
         # In a session of its own, since Ctrl-C in a notebook is meant for one cell.
         self._process = subprocess.Popen(
-            [find_program(), "bridge", *options],
+            [find_program(), "bridge", f"--own-folder={folder}", *options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=folder,
@@ -93,8 +93,7 @@ class Bridge:
                 break
             answer = json.loads(line)
             if "id" in answer:
-                if listener := self._listeners.pop(answer["id"], None):
-                    listener(answer)
+                self._listeners.pop(answer["id"], lambda _: None)(answer)
             elif "task" in answer:
                 self._take_news(answer)
             else:

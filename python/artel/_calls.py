@@ -1,6 +1,5 @@
 """Turns calls into requests, and their results back into values."""
 
-import base64
 import hashlib
 import importlib
 import io
@@ -18,7 +17,7 @@ from typing import Any
 import cloudpickle
 
 from ._bridge import Message
-from ._futures import CommandFuture, File, Pending
+from ._futures import CallFuture, CommandFuture, File, Pending
 
 WORKER = "artel-worker.zip"
 # Larger ones travel as files, once for each content. These stay in every member's memory until the task ends.
@@ -92,14 +91,15 @@ class Call:
         self, arguments: Arguments, function: Callable[..., Any], args: tuple[Any, ...], kwargs: Message
     ) -> None:
         self.parents: set[Pending[Any]] = set()
-        self.made: set[str] = set()  # The outputs of those that it reads.
+        self.made: set[str] = set()  # The outputs of commands that it reads.
         self.shipped = {WORKER}
         self._arguments = arguments
-        pickled = pickle.dumps(([self._piece(value) for value in (function, *args, *kwargs.values())], list(kwargs)))
-        if len(pickled) > INLINE_CALL_BYTES_MAX:
-            self.encoded = "@" + self._ship(pickled)
-        else:
-            self.encoded = base64.urlsafe_b64encode(pickled).decode()
+        pieces = [self._piece(value) for value in (function, *args, *kwargs.values())]
+        self.function = hash(pieces[0][0])
+        self.packed: tuple[list[tuple[Any, ...]], list[str]] | str = (pieces, list(kwargs))
+        self.size = len(pickled := pickle.dumps(self.packed))
+        if self.size > INLINE_CALL_BYTES_MAX:
+            self.packed, self.size = self._ship(pickled), 0
 
     def _ship(self, content: bytes | memoryview) -> str:
         self.shipped.add(name := self._arguments.name_for(content))
@@ -132,7 +132,8 @@ class CallPickler(cloudpickle.CloudPickler):  # type: ignore[misc]
         if not isinstance(value, File | Pending):
             return super().reducer_override(value)
         self._call.parents.add(value.maker if isinstance(value, File) else value)
+        if isinstance(value, CallFuture):
+            return operator.methodcaller("value_of", *value.paths), (WorkerModule(),)
         self._call.made.update(paths := [value.path] if isinstance(value, File) else value.paths)
-        if isinstance(value, CommandFuture):
-            return operator.methodcaller("paths_of", paths), (WorkerModule(),)
-        return operator.methodcaller("path_of" if isinstance(value, File) else "value_of", *paths), (WorkerModule(),)
+        reader = ("paths_of", paths) if isinstance(value, CommandFuture) else ("path_of", *paths)
+        return operator.methodcaller(*reader), (WorkerModule(),)

@@ -30,6 +30,7 @@ class Executor(futures.Executor):
 
     `pool` is a user's pool file, by default that of $ARTEL_POOL. With none, it starts a pool on this machine: so many
     `agents`, each with so many `cores`. `keys` are those of a subtask in a task file, and hold for every call.
+    With `logs`, what they print comes to our stderr. With `group`, very many quick calls share subtasks.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Executor(futures.Executor):
         *,
         name: str = "python",
         logs: bool = True,
+        group: bool = True,
         **keys: Any,
     ) -> None:
         if agents < 1 or (cores is not None and cores < 1):
@@ -54,8 +56,7 @@ class Executor(futures.Executor):
             options += [f"--agents={agents}", *([f"--cores={cores}"] if cores else [])]
             options += [f"--secret={secret}" for secret in listed(keys.get("secrets") or [])]
         self._is_local = pool is None
-        self._call_keys = plain(keys_of_calls(keys, self._is_local))
-        self._task = OpenTask(options)
+        self._task = OpenTask(options, plain(keys_of_calls(keys, self._is_local)), group)
         self._arguments = Arguments(self._task.folder)
         self._numbers = itertools.count(1)
         self._makers: dict[str, CommandFuture] = {}
@@ -81,22 +82,13 @@ class Executor(futures.Executor):
             if not self._has_worker:
                 write_worker(self._task.folder / WORKER, self._is_local)
                 self._has_worker = True
-        number = next(self._numbers)
-        future: CallFuture[T] = CallFuture(self._task.bridge, f"call-{number}.pickle", self._task.folder)
+        future: CallFuture[T] = CallFuture(self._task.bridge, f"call-{next(self._numbers)}.pickle", self._task.folder)
         try:
             call = Call(self._arguments, fn, args, kwargs)
         except Exception as error:
             future.set_exception(error)
             return future
-        request = {
-            "rule": "call",
-            "keys": self._call_keys,
-            "loop": ["ARTEL_CALL_NUMBER", "ARTEL_CALL"],
-            "values": [str(number), call.encoded],
-            "inputs": [{"path": path} for path in call.made],
-            "outputs": [{"path": future.paths[0]}],
-        }
-        self._task.add(Job(future, request, call.shipped, is_call=True), call.parents)
+        self._task.add(Job(future, call), call.parents)
         return future
 
     def map(
@@ -144,7 +136,7 @@ class Executor(futures.Executor):
             }
             for path in future.paths:
                 self._makers.setdefault(path.rstrip("/"), future)
-        self._task.add(Job(future, request, set(), is_call=False), parents)
+        self._task.add(Job(future, request), parents)
         return future
 
     def _new_rule(self, name: str) -> str:
@@ -154,7 +146,7 @@ class Executor(futures.Executor):
         return rule
 
     def _reads_for(self, given: Input, parents: set[Pending[Any]]) -> list[Message]:
-        if isinstance(given, File | Pending):
+        if isinstance(given, File | CommandFuture):
             parents.add(given.maker if isinstance(given, File) else given)
             return [{"path": path} for path in ([given.path] if isinstance(given, File) else given.paths)]
         if isinstance(given, Mapping):

@@ -40,6 +40,7 @@ class CallFuture(Pending[T]):
     def __init__(self, bridge: Bridge, path: str, folder: Path) -> None:
         super().__init__(bridge, [path])
         self.is_wanted = False
+        self.stored_as: str | bytes = path  # The output that has its value, or for want of one that pickle itself.
         self._folder = folder
         self._is_remote = False
         self._download: Future[Message] | None = None
@@ -69,7 +70,8 @@ class CallFuture(Pending[T]):
     def download(self) -> Future[Message]:
         with self._loading:
             if self._download is None:
-                self._download = self.bridge.fetch(self.paths[0], self._folder / self.paths[0])
+                assert isinstance(self.stored_as, str)
+                self._download = self.bridge.fetch(self.stored_as, self._folder / self.paths[0])
             return self._download
 
     def bring_here(self) -> None:
@@ -91,6 +93,7 @@ class CallFuture(Pending[T]):
         if answer["state"] != "done":
             return self.set_exception(as_import_error(error_in(answer)))
         (output,) = answer["outputs"]
+        self.stored_as = output.get("path") or bytes.fromhex(output["hex"])
         has_raised = "executable" in output
         if "hex" in output:
             self._complete(lambda: bytes.fromhex(output["hex"]), has_raised)

@@ -2,6 +2,7 @@
 
 import atexit
 import functools
+import itertools
 import os
 import queue
 import shutil
@@ -15,22 +16,22 @@ from pathlib import Path
 from typing import Any
 
 from ._bridge import Bridge, Message
-from ._calls import WORKER
 from ._errors import BrokenPool
 from ._futures import CallFuture, Pending
+from ._subtasks import CallSubtasks, Subtask
 from ._window import Job, Window
 
 
 class OpenTask:
     """Futures are completed, and their callbacks called, on a thread of its own."""
 
-    def __init__(self, options: list[str]) -> None:
+    def __init__(self, options: list[str], call_keys: Message, may_group: bool) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="artel-"))
         self._pid = os.getpid()
         self._window = Window()
         self._lock = threading.RLock()
         self._actions: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._shipped: set[str] = set()
+        self._calls = CallSubtasks(self.folder, call_keys, may_group)
         self._remote: weakref.WeakSet[CallFuture[Any]] = weakref.WeakSet()
         self._unfinished: set[Pending[Any]] = set()  # They have ended, and are on their way here.
         self._is_shut_down = False
@@ -96,30 +97,39 @@ class OpenTask:
             self.abort()
 
     def _post_what_is_due(self) -> None:
-        requests = []
+        due = []
         for job in self._window.take_due(self.bridge.cores, time.monotonic()):
-            if not job.future.set_running_or_notify_cancel():
+            if job.future.set_running_or_notify_cancel():
+                self._window.post(job)
+                due.append(job)
+            else:
                 self._actions.put(functools.partial(inherit_cancellation, self._window.drop(job)))
-                continue
-            self._window.post(job)
-            job.request["inputs"] += [self._input_for(name) for name in job.shipped]
-            requests.append((job.request, functools.partial(self._on_answer, job)))
-        self.bridge.ask(requests)
+        backlog = self._window.backlog // max(self.bridge.cores, 1)
+        subtasks: list[Subtask] = []
+        for are_calls, jobs in itertools.groupby(due, lambda job: job.is_call):
+            if are_calls:
+                subtasks += self._calls.subtasks_for(list(jobs), backlog)
+            else:
+                subtasks += [Subtask([job], job.work) for job in jobs if isinstance(job.work, dict)]
+        self._post(subtasks)
 
-    def _input_for(self, name: str) -> Message:
-        if name in self._shipped:
-            return {"path": name}
-        self._shipped.add(name)
-        return {"path": name, "source": str(self.folder / name)}
+    def _post(self, subtasks: list[Subtask]) -> None:
+        self.bridge.ask((subtask.request, functools.partial(self._on_answer, subtask)) for subtask in subtasks)
 
-    def _on_answer(self, job: Job, answer: Message) -> None:
-        self._actions.put(functools.partial(self._end, job, answer))
+    def _on_answer(self, subtask: Subtask, answer: Message) -> None:
+        self._actions.put(functools.partial(self._take_answer, subtask, answer))
+
+    def _take_answer(self, subtask: Subtask, answer: Message) -> None:
+        with self._lock:
+            answers = self._calls.answers_in(subtask, answer) if subtask.jobs[0].is_call else [answer]
+            undone = [job for job, own in zip(subtask.jobs, answers, strict=True) if own is None]
+            self._post([self._calls.subtask_for([job]) for job in undone])
+        for job, own in zip(subtask.jobs, answers, strict=True):
+            if own is not None:
+                self._end(job, own)
 
     def _end(self, job: Job, answer: Message) -> None:
         future = job.future
-        for shipped in job.request["inputs"] if job.is_call else []:
-            if "source" in shipped and shipped["path"] != WORKER:
-                os.unlink(shipped["source"])
         future.take_answer(answer, self._actions.put)
         if not future.done():
             self._unfinished.add(future)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ._bridge import Message
+from ._calls import Call
 from ._futures import Pending
 
 # The pool gets as many calls ahead as have ended in this long, so that short ones do not wait for a round trip each.
@@ -15,14 +16,17 @@ SECONDS_AHEAD = 0.1
 @dataclass(eq=False, slots=True)
 class Job:
     future: Pending[Any]
-    request: Message
-    shipped: set[str]  # The names of files in the executor's folder that it reads.
-    is_call: bool
+    work: Call | Message  # For a command, the request.
     children: list["Job"] = field(default_factory=list)
     unposted_parents: int = 0
     unended_parents: int = 0
     is_posted: bool = False
+    is_grouped: bool = False  # Where its value will lie is known only once it has ended.
     is_ended: bool = False
+
+    @property
+    def is_call(self) -> bool:
+        return isinstance(self.work, Call)
 
 
 class Window:
@@ -37,13 +41,17 @@ class Window:
         self._posted_early = 0
         self._endings: deque[float] = deque()
 
+    @property
+    def backlog(self) -> int:
+        return len(self._ready)
+
     def add(self, job: Job, parents: Iterable[Pending[Any]]) -> None:
         self.jobs[job.future] = job
         for future in parents:
             if parent := self.jobs.get(future):
                 parent.children.append(job)
                 job.unended_parents += 1
-                job.unposted_parents += not parent.is_posted
+                job.unposted_parents += parent.is_grouped or not parent.is_posted
         if job.unposted_parents == 0:
             self._line_up(job)
 
@@ -88,8 +96,9 @@ class Window:
             is_counted = child.is_posted and not child.is_ended
             self._count(child, -is_counted)
             child.unended_parents -= 1
+            child.unposted_parents -= job.is_grouped
             self._count(child, is_counted)
-            if child.unended_parents == 0 and not child.is_posted:
+            if child.unposted_parents == 0 and not child.is_posted:
                 self._line_up(child)
         job.children.clear()
 

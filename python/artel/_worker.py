@@ -7,6 +7,7 @@ import os
 import pickle
 import socket
 import sys
+import time
 import traceback
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,11 +16,18 @@ import cloudpickle
 
 # A plain value, or a pickle and its buffers. Each of those is there as bytes, or by the name of an input.
 Piece: TypeAlias = "tuple[Any] | tuple[bytes | str, list[str]]"
+# The function and its arguments, of which the last have these keywords.
+Packed: TypeAlias = "tuple[list[Piece], list[str]]"
 
 NOT_FOUND = 127  # Artel blames the node for this status, and tries another.
+# A group's later calls are left undone after so long, since they have turned out worth a core each.
+GROUP_SECONDS_MAX = 0.02
+# So that a group's results fit in its receipt.
+GROUP_BYTES_MAX = 1500
 
 home = Path.cwd()
 folder = home
+values: dict[str, bytes | str] = {}  # Of the futures among the arguments: a pickle, or the input that has one.
 
 
 class Inherited(BaseException):
@@ -36,7 +44,9 @@ def paths_of(names: list[str]) -> dict[str, Path]:
 
 
 def value_of(name: str) -> Any:
-    path = path_of(name)
+    if isinstance(source := values[name], bytes):
+        return pickle.loads(source)
+    path = path_of(source)
     if path.stat().st_mode & 0o100:
         raise Inherited(path.read_bytes())
     with path.open("rb") as file:
@@ -65,11 +75,10 @@ def dump_exception(error: BaseException) -> bytes:
     return pickled
 
 
-def call(encoded: str) -> tuple[bytes, bool]:
+def call(packed: "Packed | str") -> tuple[bytes, bool]:
     """The pickled result, and whether that is an exception."""
     try:
-        source = path_of(encoded[1:]).read_bytes() if encoded.startswith("@") else base64.urlsafe_b64decode(encoded)
-        pieces, keywords = pickle.loads(source)
+        pieces, keywords = pickle.loads(content_of(packed)) if isinstance(packed, str) else packed
         function, *arguments = map(load, pieces)
         positional = len(arguments) - len(keywords)
         value = function(*arguments[:positional], **dict(zip(keywords, arguments[positional:], strict=True)))
@@ -84,8 +93,32 @@ def call(encoded: str) -> tuple[bytes, bool]:
         return dump_exception(error), True
 
 
+def write(name: str, content: bytes, has_raised: bool = False) -> None:
+    """The client sees a file's mode without fetching it, so that tells an exception from a value."""
+    with open(os.open(f"{folder}/{name}", os.O_WRONLY | os.O_CREAT, 0o700 if has_raised else 0o600), "wb") as file:
+        file.write(content)
+
+
+def call_each(calls: "list[tuple[str, Packed | str]]", group: str | None) -> None:
+    """The tiny values of a group go into one output, by their places in it."""
+    deadline = time.monotonic() + GROUP_SECONDS_MAX
+    tiny: dict[int, bytes] = {}
+    room = GROUP_BYTES_MAX if group else 0
+    for place, (name, packed) in enumerate(calls):
+        result, has_raised = call(packed)
+        if has_raised or len(result) > room:
+            write(name, result, has_raised)
+        else:
+            tiny[place] = result
+            room -= len(result)
+        if time.monotonic() > deadline:
+            break
+    if group:
+        write(group, pickle.dumps(tiny))
+
+
 def serve(import_paths: list[str], working_folder: str | None) -> None:
-    global folder
+    global folder, values
     sys.path[0] = str(home / sys.path[0])
     sys.path += [path for path in import_paths if path not in sys.path]
     importlib.invalidate_caches()
@@ -95,9 +128,7 @@ def serve(import_paths: list[str], working_folder: str | None) -> None:
         request = json.loads(line)
         folder = Path(request["folder"])
         os.chdir(working_folder or folder)
-        result, has_raised = call(request["env"]["ARTEL_CALL"])
-        # The client sees a file's mode without fetching it, so that tells an exception from a value.
-        name = f"{request['folder']}/call-{request['env']['ARTEL_CALL_NUMBER']}.pickle"
-        with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o700 if has_raised else 0o600), "wb") as file:
-            file.write(result)
+        payload = pickle.loads(base64.urlsafe_b64decode(request["env"]["ARTEL_CALL"]))
+        calls, values, group = pickle.loads(content_of(payload)) if isinstance(payload, str) else payload
+        call_each(calls, group)
         artel.sendall(b'{"exit_code": 0}\n')

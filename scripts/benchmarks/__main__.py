@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import (
     backlog,
+    calls,
     crowd,
     faults,
     growth,
@@ -47,6 +48,7 @@ def sections(arguments: argparse.Namespace, rivals: list[Rival]) -> dict[str, tu
         "unchanged": (partial(large_data.unchanged, arguments.gigabytes * 10**9), 1),
         "warm": (warm.warm, 3),
         "steps": (steps.steps, 3),
+        "calls": (calls.calls, 3),
         "turbine": (turbine.turbine, 3),
         "loop": (partial(lasting.loop, arguments.rounds), 1),
         "checkpoints": (lasting.checkpoints, 3),

@@ -157,7 +157,8 @@ void Checker::on_start(const StartRun& start, const Machine& agent, const Resour
   require(satisfies(free, audit_start(ledger, agent.cluster, task.rule_of(subtask).needs)), 4, "{} has no room for #{}",
           agent.name, number);
   for (const SubtaskId parent : task.subtasks[subtask].after) {
-    const bool is_sure_to_exist = ledger.graph->find(ledger.whole->key(parent)) && !ledger.is_skipped(parent);
+    const bool is_sure_to_exist =
+        (!ledger.batches.empty() || ledger.graph->find(ledger.whole->key(parent))) && !ledger.is_skipped(parent);
     require(!ledger.whole->is_command(parent) || !is_sure_to_exist || !ledger.successes(parent).empty(), 4,
             "#{} starts before #{}", number, index_of(parent));
   }

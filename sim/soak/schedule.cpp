@@ -57,6 +57,11 @@ Duration post_tasks(Cluster& cluster, Climate climate, bool has_market, bool has
     Workload workload =
         has_long_loop && count == 1 ? long_loops(random) : random_workload(random, nodes, climate == Climate::stormy);
     if (has_market) put_on_the_market(random, workload);
+    if (!has_market && !workload.task.grows() && random.chance(0.3)) {
+      workload.batch_size = 1 + random.below(workload.task.subtasks.size());
+      workload.batch_size = std::max(workload.batch_size, workload.task.subtasks.size() / 10);
+      workload.batch_pause = from_seconds(0.02 + (2 * random.fraction() * random.fraction()));
+    }
     for (const Behaviour& behaviour : workload.behaviours) work += behaviour.work;
     const TaskId task = cluster.user.submit(std::move(workload));
     if (random.chance(0.05))

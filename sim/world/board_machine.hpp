@@ -33,6 +33,9 @@ class BoardMachine : public Machine {
 
   void on_received(Received received) override {
     if (received.role == Role::user) received.sender = pool_key_name;  // One machine posts and cancels for all users.
+    if (const auto* request = std::get_if<Add>(&received.message);
+        request != nullptr && record(request->task) != nullptr)
+      received.sender = record(request->task)->posting.user;
     handle(std::move(received));
   }
   void on_closed(const Address& closed) override { handle(Closed{closed}); }

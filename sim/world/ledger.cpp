@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/world/batches.hpp"
 #include "sim/world/fan_out.hpp"
 
 namespace artel::sim {
@@ -12,6 +13,10 @@ Ledger::Ledger(TaskId task, Workload work) : workload(std::move(work)), runs(wor
   const auto unmade = [](const std::string& /*directory*/) { return std::nullopt; };
   graph = workload.task.grows() ? std::make_shared<const Graph>(expanded(workload.task, unmade)) : whole;
   graph_blob = {digest_from(index_of(task)), 100 * graph->size()};
+  if (workload.batch_size > 0) {
+    graph = std::make_shared<const Graph>(opening_of(workload.task));
+    batches = batches_of(workload.task, workload.batch_size);
+  }
   for (const FileId file : workload.task.files.ids()) files_[workload.task.files[file].path] = file;
   for (const SubtaskId subtask : whole->subtasks()) {
     const Rare<Few<FileId>>& required = (*whole)[subtask].required;

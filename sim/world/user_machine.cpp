@@ -40,6 +40,7 @@ void UserMachine::on_received(Received received) {
     return post_to(*std::ranges::find(boards_, received.from, &Machine::address), summary.task, upload.home);
   }
   if (std::exchange(world_.ledgers.at(summary.task).acknowledged, true)) return;
+  if (!world_.ledgers.at(summary.task).batches.empty()) add(summary.task, boards_[summary.home]);
   for (BoardMachine& board : boards_) {
     if (board.address != received.from && board.is_responsive()) post_to(board, summary.task, summary.home);
   }
@@ -54,9 +55,26 @@ void UserMachine::post(TaskId task, std::size_t attempt) {
   after(repeat_interval, [this, task, attempt] { post(task, attempt + 1); });
 }
 
+/// It sends the first batch that the board lacks, and goes on until the ending, in case the board loses some.
+void UserMachine::add(TaskId task, BoardMachine& home) {
+  const Ledger& ledger = world_.ledgers.at(task);
+  if (ledger.ending) return;
+  after(ledger.workload.batch_pause, [this, task, &home] { add(task, home); });
+  std::uint32_t next = 0;
+  if (!home.is_up() || home.record(task) == nullptr) return;
+  for (const Span& span : home.journals(task)) {
+    if (span.seat == user_seat) next = std::max(next, span.first + static_cast<std::uint32_t>(span.entries.size()));
+  }
+  if (next == ledger.batches.size()) return;
+  for (const File& file : ledger.batches[next]->files) {
+    if (file.shipped) home.disk.write(file.shipped->digest);
+  }
+  world_.network.send(*this, home.address, Add{task, next, Added{ledger.batches[next]}});
+}
+
 void UserMachine::post_to(Machine& board, TaskId task, std::uint32_t home) {
   const Ledger& ledger = world_.ledgers.at(task);
-  const Task& posted = ledger.workload.task;
+  const Task& posted = ledger.batches.empty() ? ledger.workload.task : ledger.graph->task();
   Post post{posting_for(task, *ledger.graph, ledger.graph_blob)};
   post.posting.user = ledger.workload.user;
   post.posting.home = home;

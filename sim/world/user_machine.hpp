@@ -21,6 +21,7 @@ class UserMachine : public Machine {
  private:
   void cancel(TaskId task, std::size_t attempt);
   void post(TaskId task, std::size_t attempt);
+  void add(TaskId task, BoardMachine& home);
   void post_to(Machine& board, TaskId task, std::uint32_t home);
 
   /// A posting on its way to one board.

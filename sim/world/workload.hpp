@@ -35,6 +35,8 @@ struct Workload {
   std::map<FileId, std::uint64_t> sizes;  // Of the outputs that differ from their maker's `output_bytes`.
   bool has_its_results = false;           // Otherwise the outputs that nobody reads are added to them as it is posted.
   std::string user;
+  std::size_t batch_size = 0;  // If not zero, it is posted open, and so many subtasks are added at a time...
+  Duration batch_pause{};      // ...with this long in between.
 
   RuleId add_rule(std::string name);
   /// Adds a subtask with a rule of its own and one output, which reads the first output of each parent.
