@@ -125,6 +125,7 @@ void Board::on_beat() {
   for (const TaskId task : tasks_.next_in_turn()) {
     invitations_.review(task);
     if (!tasks_.at(task).record.ending) retention_.release_replaced(tasks_.at(task));
+    file_repair_.copy_files_of_batches(tasks_.at(task));
     file_repair_.replace_graph_if_lost(tasks_.at(task));
     tasks_.unload_if_idle(tasks_.at(task));
   }

@@ -37,10 +37,12 @@ void OpenTasks::on_add(Received& received, Add& request) {
     return context_.send(received.from, Refused{fmt::format("task {} {}", to_string(request.task), *reason)});
   if (!is_repeat && (!request.added || request.known != state->journals.count(user_seat))) {
     return context_.send(received.from, Batches{.count = state->journals.count(user_seat),
-                                                .news = state->journals.take_news(user_seat, request.known)});
+                                                .news = state->journals.take_news(user_seat, request.known),
+                                                .next_owner = next_owner(*state)});
   }
 
-  Secure secure{.task = request.task, .answer = {received.from, Batches{.accepted = true}}};
+  Secure secure{.task = request.task,
+                .answer = {received.from, Batches{.accepted = true, .next_owner = next_owner(*state)}}};
   for (const File& file : request.added->batch->files) {
     if (file.shipped) secure.files.push_back(file.shipped->digest);
   }
@@ -62,13 +64,13 @@ std::optional<std::string> OpenTasks::reason_to_refuse(const TaskState& state) {
 
 /// Members need not wait for the disk: if the batch is lost there, they bring it back.
 void OpenTasks::append(TaskState& state, Added added) {
-  const SeatId owner = added.owner = first_owner(state);
+  const SeatId owner = added.batch->owner;
   const KeptEntry* last = entry_of_last_batch(state);
   const Duration at = std::max(state.age(context_.now), last == nullptr ? 0s : last->at + 1us);
   const Span span{user_seat, state.journals.count(user_seat), {{at, std::move(added)}}};
   const AgentDirectory::Seats& seats = directory_.seats(state.task());
   for (const auto& [seat, seated] : seats) {
-    if (seats.size() > members_told_max && seat != owner) continue;
+    if (seats.size() > members_told_max && seat != (seats.contains(owner) ? owner : seats.begin()->first)) continue;
     context_.send(directory_.agents().at(seated.instance).connection,
                   Sync{.task = state.task(), .from = board_seat, .to = seat, .spans = {span}, .is_unasked = true});
   }
@@ -77,9 +79,9 @@ void OpenTasks::append(TaskState& state, Added added) {
 }
 
 /// One with cores, and the same as before if it can be, so that a chain stays with its files.
-SeatId OpenTasks::first_owner(const TaskState& state) const {
+SeatId OpenTasks::next_owner(const TaskState& state) const {
   const KeptEntry* last = entry_of_last_batch(state);
-  const SeatId before = last == nullptr ? SeatId{} : last->get_if<Added>()->owner;
+  const SeatId before = last == nullptr ? SeatId{} : last->get_if<Added>()->batch->owner;
   std::tuple<bool, bool, std::uint32_t, SeatId> best;
   for (const auto& [seat, seated] : directory_.seats(state.task())) {
     const std::uint32_t cores = seated.resources.cores;

@@ -15,7 +15,7 @@ class OpenTasks {
  private:
   static std::optional<std::string> reason_to_refuse(const TaskState& state);
   void append(TaskState& state, Added added);
-  SeatId first_owner(const TaskState& state) const;
+  SeatId next_owner(const TaskState& state) const;
 
   BoardContext& context_;
   const AgentDirectory& directory_;

@@ -13,7 +13,12 @@ std::optional<Span> TaskState::merge(const Span& span) {
       if (is_graph_back) graph_lost_everywhere = false;
       if (is_graph_back && std::exchange(graph_lost, false)) ++demand_revision_;
     }
-    if (const auto* added = entry.get_if<Added>()) record.posting.subtasks = added->batch->commands;
+    if (const auto* added = entry.get_if<Added>()) {
+      record.posting.subtasks = added->batch->commands;
+      for (const File& file : added->batch->files) {
+        if (file.shipped) unchecked_files.push_back(*file.shipped);
+      }
+    }
     const auto* joined = entry.get_if<Joined>();
     if (joined != nullptr && joined->founder && !std::exchange(is_founded_, true)) ++demand_revision_;
     const auto* wanted = entry.get_if<Wanted>();
@@ -31,6 +36,7 @@ void TaskState::unload() {
   record.ending->manifest = std::vector<ResultFile>();
   record.shipped = std::vector<Blob>();
   parked = {};
+  unchecked_files = {};
   metered_.clear();
   memory = Memory::on_disk;
 }

@@ -87,6 +87,7 @@ class TaskState {
   bool is_reposted = false;
   std::optional<CopyJobId> lacking_copy_job;  // Siblings are asked once for the files that it lacks.
 
+  std::vector<Blob> unchecked_files;  // Of batches. Their user may not have reached this board.
   std::optional<CopyJobId> graph_copy_job;
   bool graph_lost_everywhere = false;
 

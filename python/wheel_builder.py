@@ -23,7 +23,7 @@ Requires-Dist: cloudpickle>=2
 Provides-Extra: cwl
 Requires-Dist: cwltool; extra == "cwl"
 Provides-Extra: snakemake
-Requires-Dist: snakemake>=9; extra == "snakemake"
+Requires-Dist: snakemake>=9.10; extra == "snakemake"
 """
 ENTRY_POINTS = "[console_scripts]\nartel = artel._program:main\nartel-cwl = artel_cwl:main\n"
 

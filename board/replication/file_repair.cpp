@@ -22,6 +22,12 @@ void FileRepair::on_lost(const FileLost& lost) {
   }
 }
 
+void FileRepair::copy_files_of_batches(TaskState& state) {
+  if (siblings_.empty() || state.record.ending) state.unchecked_files.clear();
+  std::vector<Address> sources = state.unchecked_files.empty() ? std::vector<Address>() : siblings_.sources({});
+  if (!sources.empty()) file_copies_.start(state.task(), std::exchange(state.unchecked_files, {}), std::move(sources));
+}
+
 void FileRepair::replace_graph_if_lost(TaskState& state) {
   if (!state.graph_lost || !state.is_open() || state.graph_copy_job) return;
   const Posting& posting = state.record.posting;

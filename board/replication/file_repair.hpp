@@ -14,6 +14,7 @@ class FileRepair {
   /// True if the siblings are asked for what the commit lacked. It is then made again.
   bool fetch_lacking(TaskState& state, const Committed& committed);
   void on_lost(const FileLost& lost);
+  void copy_files_of_batches(TaskState& state);
   void replace_graph_if_lost(TaskState& state);
   void on_copied(const FileCopied& copied);
 

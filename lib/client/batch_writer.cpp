@@ -37,7 +37,7 @@ void require_fit_for_an_open_task(const Task& addition) {
 BatchWriter::BatchWriter(Connection& connection, const Summary& summary)
     : connection_(connection), summary_(summary), graph_(fetch_graph(connection, summary)->task()) {
   for (;;) {
-    const Batches answer = connection_.ask_only<Batches>(summary_.home, Add{summary_.task, staged_.number});
+    const Batches answer = ask(Add{summary_.task, staged_.number});
     for (const Entry& entry : answer.news.entries) {
       const auto* added = std::get_if<Added>(&entry.fact);
       if (added == nullptr) throw Refusal("the board's journal of the task is damaged; open another");
@@ -107,6 +107,7 @@ bool BatchWriter::send() {
     if (file.shipped) unsent.insert(file.shipped->digest);
   }
   const std::uint32_t number = staged_.number;
+  staged_.owner = next_owner_;
   Added added{encoded(std::move(staged_))};
   staged_ = {.number = number + 1, .previous = hash_of(added.batch)};
   if (added.batch.bytes.size() > batch_bytes_max) {
@@ -124,10 +125,22 @@ bool BatchWriter::send() {
   for (Shipment& shipment : std::exchange(shipments_, {})) shipment.require_unchanged();
 
   added.seal = seal_task(connection_.messenger().pool(), summary_.task, sealed_digest(added.batch));
-  const Batches answer = connection_.ask_only<Batches>(summary_.home, Add{summary_.task, number, std::move(added)});
-  if (!answer.accepted && answer.count < number)
-    throw Refusal("the board has lost some of what was added, as after a restore; try again once its agents are back");
-  return answer.accepted;
+  const Add request{summary_.task, number, std::move(added)};
+  if (!ask(request).accepted) return false;
+  connection_.tell_the_others<Batches>(request);
+  return true;
+}
+
+/// All clients go to the task's home while it answers, so that one board puts their batches in order.
+Batches BatchWriter::ask(const Add& request) {
+  // A board that was down, or has been restored, gets what it lacks from the others and from the members.
+  for (const TimePoint give_up = Loop::now() + Connection::later_patience;; connection_.pause()) {
+    connection_.turn_to(summary_.home);
+    Batches answer = connection_.ask<Batches>(request);
+    next_owner_ = answer.next_owner;
+    if (answer.accepted || answer.count >= request.known) return answer;
+    if (Loop::now() > give_up) throw Refusal("the boards that answer lack some of what was added to the task");
+  }
 }
 
 }  // namespace artel

@@ -45,11 +45,13 @@ class BatchWriter {
  private:
   void fill_in_contents(Task& addition, const Sources& sources);
   void add(Batch part);
+  Batches ask(const Add& request);
 
   Connection& connection_;
   Summary summary_;
   OpenGraph graph_;
   Batch staged_;
+  SeatId next_owner_{};
   std::deque<Shipment> shipments_;
 };
 

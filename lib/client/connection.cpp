@@ -44,10 +44,10 @@ Connection::Connection(Loop& loop, const Pool& pool, Outages outages, Role role)
 
 Connection::~Connection() { loop_.unwatch(interrupt_descriptor()); }
 
-void Connection::tell_the_others(const Message& request) {
+void Connection::tell_the_others(const Message& request, std::size_t answer_kind) {
   std::vector<BoardNumber> others = boards_in(Audience::present);
   std::erase(others, present_);
-  poll(others, request, kind_of<Accepted>(), grace, grace);
+  poll(others, request, answer_kind, grace, grace);
 }
 
 void Connection::pause() {
@@ -66,13 +66,12 @@ bool Connection::has_lost_a_board() const {
   return std::ranges::any_of(lines_, [](const Line& line) { return line.has_answered && line.absent; });
 }
 
-Message Connection::exchange(const Request& request, std::size_t answer_kind, std::optional<BoardNumber> only) {
+Message Connection::exchange(const Request& request, std::size_t answer_kind) {
   const TimePoint began = Loop::now();
   Duration patience = first_patience;
   for (bool is_first_round = true;; is_first_round = false) {
     bool was_held = false;
     for (const BoardNumber board : boards_in(Audience::all)) {
-      if (only && board != *only) continue;
       Message message = request(board);
       if (!is_first_round) hasten(message);
       Answers answers = poll({board}, message, answer_kind, patience, patience);
@@ -82,7 +81,6 @@ Message Connection::exchange(const Request& request, std::size_t answer_kind, st
       }
       was_held |= lines_[board].was_silent && hasten(message);
     }
-    if (only && lines_[*only].has_refused) throw Refusal(lines_[*only].problem);
     if (!was_held) patience = on_unanswered(Loop::now() - began, patience);
   }
 }
@@ -190,9 +188,7 @@ void Connection::on_received(Received received) {
 
 Duration Connection::on_unanswered(Duration waited, Duration patience) {
   if (!has_lost_a_board() || (!rides_out_ && waited >= later_patience)) {
-    auto problems =
-        std::views::transform(lines_, &Line::problem) | std::views::filter(std::not_fn(&std::string::empty));
-    const std::string text = fmt::to_string(fmt::join(problems, "; and "));
+    const std::string text = fmt::to_string(fmt::join(std::views::transform(lines_, &Line::problem), "; and "));
     if (std::ranges::any_of(lines_, &Line::has_refused)) throw Refusal(text);
     throw ConnectionError(text);
   }

@@ -65,12 +65,6 @@ class Connection {
     return ask<Answer>([&request](BoardNumber) { return request; });
   }
 
-  /// The same, of one board alone.
-  template <class Answer>
-  Answer ask_only(BoardNumber board, const Message& request) {
-    return std::get<Answer>(exchange([&request](BoardNumber) { return request; }, kind_of<Answer>(), board));
-  }
-
   /// Asks the boards at once, and gives at least one answer. It throws as `ask` does.
   template <class Answer>
   std::map<BoardNumber, Answer> ask_all(const Message& request, Audience audience = Audience::present) {
@@ -82,7 +76,10 @@ class Connection {
   }
 
   /// Passes a request that one board has accepted on to the others that are present. Any that misses it catches up.
-  void tell_the_others(const Message& request);
+  template <class Answer = Accepted>
+  void tell_the_others(const Message& request) {
+    tell_the_others(request, kind_of<Answer>());
+  }
 
   /// Whether to wait without end for a board that has answered before.
   void ride_out_outages(bool patient) { rides_out_ = patient; }
@@ -124,7 +121,8 @@ class Connection {
     return Message(Answer{}).index();
   }
 
-  Message exchange(const Request& request, std::size_t answer_kind, std::optional<BoardNumber> only = {});
+  Message exchange(const Request& request, std::size_t answer_kind);
+  void tell_the_others(const Message& request, std::size_t answer_kind);
   Answers ask_boards(const Message& request, std::size_t answer_kind, Audience audience);
   /// One try, after which each of the boards has answered or has a problem. Refusals are not among the answers.
   Answers poll(const std::vector<BoardNumber>& boards, const Message& request, std::size_t answer_kind,

@@ -353,9 +353,8 @@ inline constexpr SeatId user_seat{2};
 struct Added {
   Encoded<Batch> batch;
   std::string seal;  // Which hosts verify: see lib/net/seal.hpp.
-  SeatId owner{};    // Of its subtasks, at first. The board names a member, since the founder may be long gone.
 
-  ARTEL_FIELDS(batch, seal, owner)
+  ARTEL_FIELDS(batch, seal)
 };
 
 /// In a span, takes the place of entries that later ones have superseded.

@@ -209,11 +209,11 @@ void SubtaskStates::add(const Added& added) {
   for (const File& file : added.batch->files) {
     if (file.shipped) lineage.recheck_availability(file.shipped->digest);
   }
-  if (added.owner == SeatId{}) return;
+  if (added.batch->owner == SeatId{}) return;
   // It outbids the claim of any founder, and no seizure.
   const Claim first{.author = SeatId{std::numeric_limits<std::uint64_t>::max()}};
   for (const SubtaskId subtask : growth->subtasks) {
-    if (graph.is_command(subtask)) claims.raise(subtask, {.claim = first, .owner = added.owner});
+    if (graph.is_command(subtask)) claims.raise(subtask, {.claim = first, .owner = added.batch->owner});
     touch(subtask);
   }
 }

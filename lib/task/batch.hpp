@@ -18,8 +18,9 @@ struct Batch {
   std::vector<CachedRun> precedents;
   std::uint32_t commands = 0;  // Of the whole task, for the board to list.
   bool closes = false;
+  SeatId owner{};  // Of its subtasks, at first, since the founder may be long gone.
 
-  ARTEL_FIELDS(number, previous, rules, files, subtasks, results, precedents, commands, closes)
+  ARTEL_FIELDS(number, previous, rules, files, subtasks, results, precedents, commands, closes, owner)
 };
 
 /// How long a task's tables were.

@@ -43,7 +43,7 @@ struct Post {
   ARTEL_FIELDS(posting, files)
 };
 
-/// For the home of an open task, which alone puts its batches in order. Answered by Batches.
+/// A board takes a batch only as the next after those that it has. Answered by Batches.
 struct Add {
   TaskId task{};
   std::uint32_t known = 0;     // How many batches the user has.
@@ -56,8 +56,9 @@ struct Batches {
   bool accepted = false;    // The batch and its files are safe on the board's disk.
   std::uint32_t count = 0;  // How many the board has.
   Span news;                // Otherwise, the first of those that the user lacks.
+  SeatId next_owner{};      // A member for the next batch to name.
 
-  ARTEL_FIELDS(accepted, count, news)
+  ARTEL_FIELDS(accepted, count, news, next_owner)
 };
 
 /// Answered by Accepted once the task has ended, in whichever way.

@@ -31,7 +31,8 @@ WORKER_MAIN = """\
 import sys
 version = "%d.%d" % sys.version_info[:2]
 if version != {version!r}:
-    sys.stderr.write("this node has Python %s, and the caller has {version}; put python{version} on its PATH\\n" % version)
+    sys.stderr.write("this node has Python %s, and the caller has {version}; " % version)
+    sys.stderr.write("put python{version} on its PATH\\n")
     sys.exit(127)
 import artel_worker
 artel_worker.serve({import_paths!r}, {working_folder!r})
@@ -107,7 +108,7 @@ class Call:
 
     def _piece(self, value: Any) -> tuple[Any, ...]:
         if value is None or type(value) in (int, float, bool):
-            return (value,)
+            return value, None
         buffers: list[str] = []
 
         def is_kept_inside(buffer: pickle.PickleBuffer) -> bool:
@@ -135,5 +136,6 @@ class CallPickler(cloudpickle.CloudPickler):  # type: ignore[misc]
         if isinstance(value, CallFuture):
             return operator.methodcaller("value_of", *value.paths), (WorkerModule(),)
         self._call.made.update(paths := [value.path] if isinstance(value, File) else value.paths)
-        reader = ("paths_of", paths) if isinstance(value, CommandFuture) else ("path_of", *paths)
-        return operator.methodcaller(*reader), (WorkerModule(),)
+        if isinstance(value, CommandFuture):
+            return operator.methodcaller("paths_of", paths), (WorkerModule(),)
+        return operator.methodcaller("path_of", *paths), (WorkerModule(),)

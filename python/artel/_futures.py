@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ._bridge import Bridge, Message
 from ._errors import RemoteTraceback, SubtaskError, error_in

@@ -29,7 +29,7 @@ class Backend(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[misc]
         super().__init__(nesting_level=nesting_level)
         self._executor = executor
         self._is_borrowed = executor is not None
-        self._options = {"name": "joblib", **options}
+        self._options: dict[str, Any] = {"name": "joblib", **options}
         self._futures: set[Future[Any]] = set()
         self._lock = threading.Lock()
 
@@ -50,8 +50,7 @@ class Backend(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[misc]
         future = self.executor.submit(func)
         self._futures.add(future)
         future.add_done_callback(self._futures.discard)
-        if callback is not None:
-            future.add_done_callback(lambda _: callback(Result(future)))
+        future.add_done_callback(lambda done: callback and callback(Result(done)))
         return Result(future)
 
     apply_async = submit  # Its name before joblib 1.5.

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import cloudpickle
 
 # A plain value, or a pickle and its buffers. Each of those is there as bytes, or by the name of an input.
-Piece: TypeAlias = "tuple[Any] | tuple[bytes | str, list[str]]"
+Piece: TypeAlias = "tuple[Any, None] | tuple[bytes | str, list[str]]"
 # The function and its arguments, of which the last have these keywords.
 Packed: TypeAlias = "tuple[list[Piece], list[str]]"
 
@@ -58,9 +58,10 @@ def content_of(source: bytes | str) -> bytes:
 
 
 def load(piece: Piece) -> Any:
-    if len(piece) == 1:
-        return piece[0]
-    return pickle.loads(content_of(piece[0]), buffers=[bytearray(content_of(name)) for name in piece[1]])
+    source, buffers = piece
+    if buffers is None:
+        return source
+    return pickle.loads(content_of(source), buffers=[bytearray(content_of(name)) for name in buffers])
 
 
 def dump_exception(error: BaseException) -> bytes:

@@ -42,6 +42,10 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def medians_of(turns: list[tuple[float, float]]) -> tuple[float, float]:
+    return median(first for first, _ in turns), median(second for _, second in turns)
+
+
 def children_cpu_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -93,7 +97,7 @@ def reference(baseline: Path | None) -> Sample:
         with new_pool(AGENTS) as pool:
             pool.warm_up()
             turns = [(pool.run(readers(FEW, path)), timed(lambda: run_directly(pool, path))) for _ in range(TIMINGS)]
-        ours, direct = map(median, zip(*turns, strict=True))
+        ours, direct = medians_of(turns)
         return sample | {
             Figure(f"reference: CPU time, {MANY} readers / {FEW}", at_most=1.5): spent[MANY] / spent[FEW],
             Figure("reference: as an absolute input", "s"): ours,
@@ -129,7 +133,7 @@ def unchanged(size: int = FOLDER_BYTES) -> Sample:
         call("git", "-c", "gc.auto=0", "-c", "user.name=x", "-c", "user.email=x@localhost", "commit", "-qm", "data")
         first = call(BUILD / "artel", "run", "task.yaml")
         turns = [(call(BUILD / "artel", "run", "task.yaml"), call("git", "status")) for _ in range(TIMINGS)]
-        ours, git = map(median, zip(*turns, strict=True))
+        ours, git = medians_of(turns)
         return {
             Figure("unchanged: the first run", "s"): first,
             Figure("unchanged: a run with nothing to do", "ms"): 1000 * ours,

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/journal/batch_log.hpp"
 #include "lib/task/limits.hpp"
-#include "lib/wire/codec.hpp"
 
 namespace artel::sim {
 
@@ -18,8 +16,8 @@ Task opening_of(Task whole) {
   return whole;
 }
 
-std::vector<Encoded<Batch>> batches_of(const Task& whole, std::size_t subtasks_each) {
-  std::vector<Encoded<Batch>> batches;
+std::vector<Batch> batches_of(const Task& whole, std::size_t subtasks_each) {
+  std::vector<Batch> batches;
   Batch batch{.precedents = whole.precedents};
   std::map<FileId, FileId> ids;
   const auto renumbered = [&](auto files) {
@@ -31,8 +29,8 @@ std::vector<Encoded<Batch>> batches_of(const Task& whole, std::size_t subtasks_e
     return files;
   };
   const auto finish = [&] {
-    batches.push_back(encoded(std::move(batch)));
-    batch = {.number = static_cast<std::uint32_t>(batches.size()), .previous = hash_of(batches.back())};
+    batches.push_back(std::move(batch));
+    batch = {.number = static_cast<std::uint32_t>(batches.size())};
   };
 
   for (std::size_t rules = 0; Subtask subtask : whole.subtasks) {

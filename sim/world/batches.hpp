@@ -1,13 +1,13 @@
 #pragma once
 
-#include "lib/base/encoded.hpp"
 #include "lib/task/batch.hpp"
 
 namespace artel::sim {
 
 /// The task as it is posted open.
 Task opening_of(Task whole);
-/// What makes the whole task of that, and closes it. Its subtasks keep their ids.
-std::vector<Encoded<Batch>> batches_of(const Task& whole, std::size_t subtasks_each);
+/// What makes the whole task of that, and closes it. Its subtasks keep their ids. Each has yet to be chained to the one
+/// before.
+std::vector<Batch> batches_of(const Task& whole, std::size_t subtasks_each);
 
 }  // namespace artel::sim

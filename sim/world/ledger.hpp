@@ -59,7 +59,7 @@ struct Ledger {
   Workload workload;
   std::shared_ptr<const Graph> whole;
   std::shared_ptr<const Graph> graph;  // As posted.
-  std::vector<Encoded<Batch>> batches;
+  std::vector<Batch> batches;
   Blob graph_blob;
   Table<SubtaskId, std::vector<RunRecord>> runs;
   std::map<Digest, SavedState> checkpoints;

@@ -1,5 +1,9 @@
 #include "sim/world/user_machine.hpp"
 
+#include <ranges>
+
+#include "lib/journal/batch_log.hpp"
+#include "lib/wire/codec.hpp"
 #include "lib/wire/posting.hpp"
 #include "sim/world/world.hpp"
 
@@ -40,7 +44,7 @@ void UserMachine::on_received(Received received) {
     return post_to(*std::ranges::find(boards_, received.from, &Machine::address), summary.task, upload.home);
   }
   if (std::exchange(world_.ledgers.at(summary.task).acknowledged, true)) return;
-  if (!world_.ledgers.at(summary.task).batches.empty()) add(summary.task, boards_[summary.home]);
+  if (!world_.ledgers.at(summary.task).batches.empty()) add(summary.task);
   for (BoardMachine& board : boards_) {
     if (board.address != received.from && board.is_responsive()) post_to(board, summary.task, summary.home);
   }
@@ -55,21 +59,34 @@ void UserMachine::post(TaskId task, std::size_t attempt) {
   after(repeat_interval, [this, task, attempt] { post(task, attempt + 1); });
 }
 
-/// It sends the first batch that the board lacks, and goes on until the ending, in case the board loses some.
-void UserMachine::add(TaskId task, BoardMachine& home) {
+/// It sends the first batch that a board lacks, and goes on until the ending, in case the boards lose some.
+void UserMachine::add(TaskId task) {
   const Ledger& ledger = world_.ledgers.at(task);
   if (ledger.ending) return;
-  after(ledger.workload.batch_pause, [this, task, &home] { add(task, home); });
+  after(ledger.workload.batch_pause, [this, task] { add(task); });
+  const auto knows_it = [task](BoardMachine& board) { return board.is_up() && board.record(task) != nullptr; };
   std::uint32_t next = 0;
-  if (!home.is_up() || home.record(task) == nullptr) return;
-  for (const Span& span : home.journals(task)) {
-    if (span.seat == user_seat) next = std::max(next, span.first + static_cast<std::uint32_t>(span.entries.size()));
+  std::vector<SeatId> owners{SeatId{}};  // Any of these must do, however long ago it has gone.
+  for (BoardMachine& board : boards_ | std::views::filter(knows_it)) {
+    for (const Span& span : board.journals(task)) {
+      if (span.seat != user_seat) owners.push_back(span.seat);
+      if (span.seat == user_seat) next = std::max(next, span.first + static_cast<std::uint32_t>(span.entries.size()));
+    }
   }
   if (next == ledger.batches.size()) return;
-  for (const File& file : ledger.batches[next]->files) {
-    if (file.shipped) home.disk.write(file.shipped->digest);
+  std::vector<Encoded<Batch>>& sent = batches_sent_[task];
+  if (next == sent.size()) {
+    Batch batch = ledger.batches[next];
+    batch.previous = sent.empty() ? 0 : hash_of(sent.back());
+    batch.owner = owners[world_.random.below(owners.size())];
+    sent.push_back(encoded(std::move(batch)));
   }
-  world_.network.send(*this, home.address, Add{task, next, Added{ledger.batches[next]}});
+  for (BoardMachine& board : boards_) {
+    for (const File& file : sent[next]->files) {
+      if (file.shipped && board.is_up()) board.disk.write(file.shipped->digest);
+    }
+    if (knows_it(board)) world_.network.send(*this, board.address, Add{task, next, Added{sent[next]}});
+  }
 }
 
 void UserMachine::post_to(Machine& board, TaskId task, std::uint32_t home) {

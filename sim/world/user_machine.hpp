@@ -21,7 +21,7 @@ class UserMachine : public Machine {
  private:
   void cancel(TaskId task, std::size_t attempt);
   void post(TaskId task, std::size_t attempt);
-  void add(TaskId task, BoardMachine& home);
+  void add(TaskId task);
   void post_to(Machine& board, TaskId task, std::uint32_t home);
 
   /// A posting on its way to one board.
@@ -32,6 +32,7 @@ class UserMachine : public Machine {
 
   std::deque<BoardMachine>& boards_;
   std::map<std::pair<TaskId, Address>, Upload> uploads_;
+  std::map<TaskId, std::vector<Encoded<Batch>>> batches_sent_;
 };
 
 }  // namespace artel::sim

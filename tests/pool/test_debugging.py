@@ -94,7 +94,8 @@ def test_the_failure_message_brings_the_folder_even_once_the_agent_is_gone(pool)
     Path("s.csv").write_text("name,flag\nit's,--bad\n")
     Path("data").mkdir()
     Path("data/in").write_text("input")
-    run = 'mkdir logs; head -c 5M /dev/zero > big; echo end >> big; ln -s /etc/passwd link; cat "$flag" data/in 2> logs/cat > out'
+    run = "mkdir logs; head -c 5M /dev/zero > big; echo end >> big; ln -s /etc/passwd link; "
+    run += 'cat "$flag" data/in 2> logs/cat > out'
     pool.start("ann")
     task = write_task({"s": {"foreach": "s.csv", "inputs": "data/", "outputs": "out", "run": run}})
     told = pool.artel("run", task, expect=1).stderr

@@ -98,7 +98,8 @@ def test_align_finds_each_mutation_and_redoes_only_what_changed():
         plotting = f"plotting={Path.cwd()}/environment"
         subtasks = artel_json("run", "task.yaml", "--agents", 3, "--set", plotting, *options)["subtasks"]
         planted = {(row[0], row[3]) for row in (line.split(",") for line in sheet.read_text().splitlines()[2:])}
-        assert [tuple(line.split()[:2]) for line in Path("results/variants.tsv").open()][1:] == sorted(planted)
+        found = Path("results/variants.tsv").read_text().splitlines()[1:]
+        assert [tuple(line.split()[:2]) for line in found] == sorted(planted)
         return subtasks["total"] - subtasks["reused"]
 
     assert run() == 4 + 2 * 5 + 2 * 3

@@ -83,7 +83,7 @@ def test_idle_copies_go_when_the_agent_has_no_task(pool):
     make_inputs()
     pool.start("ann")
     pool.finish(pool.submit(readers([("nothing", "ref")] * 2)))
-    wait_until(lambda: not [path for path in (pool.folder / "ann/scratch").glob("*-copies/*")], "the copies are gone")
+    wait_until(lambda: not list((pool.folder / "ann/scratch").glob("*-copies/*")), "the copies are gone")
 
 
 def bytes_read_by(*words):

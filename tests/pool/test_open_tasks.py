@@ -35,7 +35,7 @@ def test_later_subtasks_read_what_earlier_ones_make_and_are_reused(pool, stage):
         artel("add", task, "--each", "p/$i", "--reads", "p/$i", "--writes", "q$i", "--", "cp", "p/$i", "q$i")
         pool.artel("close", task)
         assert pool.finish(task) == {"sum": "a1\na2\na3\nnone\nown\n", "q1": "a1\n", "q2": "a2\n", "q3": "a3\n"}
-        assert pool.json("list")[0]["subtasks"] == 8
+        assert pool.json("list")[0]["subtasks"]["total"] == 8
     assert len(stage.runs()) == 3
     assert [event["reason"] for event in pool.events(task, "added")] == ["3 subtasks", *["1 subtask"] * 2, "3 subtasks"]
     assert "traceEvents" in json.loads(pool.artel("trace", task).stdout)
@@ -89,14 +89,16 @@ def test_a_batch_whose_answer_is_lost_is_applied_once(pool, stage, background):
     assert len(stage.runs()) == added
 
 
-def test_several_clients_add_at_once_to_a_pool_with_two_boards(pool):
+def test_several_clients_add_at_once_and_go_on_when_the_first_board_is_gone(pool):
     pool.start_boards("one", "two")
     pool.start_agent("ann")
     task = pool.artel("submit", "--open").stdout.strip()
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda n: artel("add", task, "--writes", n, "--", "touch", n), "abcdefgh"))
+    pool.kill("one")
+    artel("add", task, "--reads", "a", "--writes", "i", "--", "cp", "a", "i")
     pool.artel("close", task)
-    assert sorted(pool.finish(task)) == list("abcdefgh")
+    assert sorted(pool.finish(task)) == list("abcdefghi")
 
 
 def test_one_that_is_abandoned_ends_with_its_results(pool, stage):

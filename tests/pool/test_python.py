@@ -14,10 +14,9 @@ from concurrent.futures import CancelledError, wait
 from pathlib import Path
 
 import pytest
+from artel import BrokenPool, Executor, SubtaskError
 from harness import wait_until
 from harness.processes import ARTEL, PATIENCE, ROOT, processes_marked
-
-from artel import BrokenPool, Executor, SubtaskError
 
 
 @pytest.fixture
@@ -226,7 +225,8 @@ def test_a_grid_search_gives_the_local_scores_though_an_agent_is_killed(pool):
         return list(search.fit(*datasets.load_digits(return_X_y=True)).cv_results_["mean_test_score"])
 
     pool.start("ann", "bob")
-    watch = f"until [ $({ARTEL} events last | grep -c finished) -ge 6 ]; do sleep 0.05; done; kill -9 {pool.daemons['ann'].pid}"
+    watch = f"until [ $({ARTEL} events last | grep -c finished) -ge 6 ]; do sleep 0.05; done; "
+    watch += f"kill -9 {pool.daemons['ann'].pid}"
     environment = os.environ | {"ARTEL_POOL": str(pool.folder / "keys/user.pool")}
     with (
         on(pool) as executor,

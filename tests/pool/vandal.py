@@ -11,11 +11,8 @@ from pathlib import Path
 
 def seen():
     paths = sorted([Path("ref"), *Path("db").rglob("*")])
-    lines = (
-        f"{path} {path.lstat().st_mode & 0o170700:o} {hashlib.md5(path.read_bytes()).hexdigest() if path.is_file() else ''}"
-        for path in paths
-    )
-    lines = [*lines, *(name for path in paths for name in os.listxattr(path))]
+    lines = [f"{path} {path.lstat().st_mode & 0o170700:o} {os.listxattr(path)}" for path in paths]
+    lines += [hashlib.md5(path.read_bytes()).hexdigest() for path in paths if path.is_file()]
     return hashlib.md5("\n".join(lines).encode()).hexdigest()
 
 

@@ -102,7 +102,7 @@ void Fetcher::on_transferred(const Transferred& transferred) {
       boards_without_[arrival.digest].insert(arrival.board);
       if (board_to_ask(arrival.digest)) return retry({.files = arrival.files});
       boards_without_.erase(arrival.digest);
-      replica_.write(view.holdings().restate(arrival.digest, false));
+      if (!may_be_on_a_silent_board(arrival)) replica_.write(view.holdings().restate(arrival.digest, false));
     }
     return retry(arrival);
   }
@@ -147,6 +147,16 @@ void Fetcher::measure(TransferId transfer, Arrival& arrival, bool is_whole) {
   const bool is_our_doing = sample->is_costly && sample->is_explained_by(replica_.self().offer.bytes_per_second);
   if (source != board_seat && !is_our_doing)
     peers_.send(source, FetchRate{replica_.task, replica_.me, source, sample->bytes_per_second, sample->is_costly});
+}
+
+/// A board takes a batch without its files, so one that lacks such a file has not lost it, and nobody can make it.
+bool Fetcher::may_be_on_a_silent_board(const Arrival& arrival) {
+  const Task& task = replica_.view.task();
+  const auto answers = [this](const Address& board) { return node_.boards.is_answering(board); };
+  if (!task.is_open() || task.files[arrival.files.front()].maker || std::ranges::all_of(node_.boards.all(), answers))
+    return false;
+  const TimePoint since = lacked_since_.try_emplace(arrival.digest, node_.clock.now).first->second;
+  return node_.clock.now < since + (wait_for_a_fitting_agent * node_.clock.timing.longest_silence());
 }
 
 bool Fetcher::is_passed_on(const Arrival& arrival) const {

@@ -64,6 +64,7 @@ class Fetcher {
   double rate_of(SeatId source) const;
   void measure(TransferId transfer, Arrival& arrival, bool is_whole);
   /// Its source is itself still fetching the file.
+  bool may_be_on_a_silent_board(const Arrival& arrival);
   bool is_passed_on(const Arrival& arrival) const;
   bool is_in_vain(const Arrival& arrival) const;
   void retry(const Arrival& arrival);
@@ -79,6 +80,7 @@ class Fetcher {
   std::map<TransferId, Arrival> arrivals_;
   std::map<Digest, std::vector<SeatId>> failed_sources_;
   std::map<Digest, std::set<Address>> boards_without_;
+  std::map<Digest, TimePoint> lacked_since_;
   std::set<Digest> begun_;  // The host may have kept a part of these.
   std::vector<Digest> unannounced_;
   /// These share an entry, once a run reads them, a member comes or goes, or a heartbeat has passed.
