@@ -49,9 +49,7 @@ class Jobs:
         before = os.getcwd()
         os.chdir(self._scratch)
         try:
-            executor = artel.Executor(
-                given.pool, given.agents, given.local_cores, name=given.name, logs=given.shows_logs
-            )
+            executor = artel.Executor(given.pool, given.agents, given.cores, name=given.name, logs=given.shows_logs)
         finally:
             os.chdir(before)
         log.info("Artel task %s", executor.task)

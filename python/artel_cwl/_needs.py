@@ -16,7 +16,7 @@ def keys_for(job: Any, settings: Settings) -> dict[str, Any]:
         given, is_required = job.get_requirement(EXTENSION + name)
         if is_required or (given and name == "Secrets"):  # A secret would be in the command, for the pool to read.
             raise UnsupportedRequirement(f"{job.name}: cwltool:{name} is not supported")
-    keys = resources_for(job, settings)
+    keys = resources_for(job)
     if job.timelimit:
         keys["timeout"] = f"{job.timelimit}s"
     reuse, _ = job.get_requirement("WorkReuse")
@@ -25,12 +25,10 @@ def keys_for(job: Any, settings: Settings) -> dict[str, Any]:
     return keys
 
 
-def resources_for(job: Any, settings: Settings) -> dict[str, Any]:
+def resources_for(job: Any) -> dict[str, Any]:
     resources = job.builder.resources
     stated, is_required = job.get_requirement("ResourceRequirement")
     keys: dict[str, Any] = {"cores": max(math.ceil(resources["cores"]), 1)}
-    if not is_required and settings.local_cores:
-        keys["cores"] = min(keys["cores"], settings.local_cores)
     if gpus := resources.get("cudaDeviceCount"):
         keys["gpus"] = math.ceil(gpus)
     # Artel stops a command that outgrows its `memory`, which neither a hint nor CWL's default should cause.

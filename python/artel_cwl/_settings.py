@@ -1,6 +1,5 @@
 """What the user has chosen for the whole run."""
 
-import os
 from dataclasses import dataclass
 
 
@@ -15,10 +14,3 @@ class Settings:
     uses_containers: bool
     default_image: str | None
     image_files: dict[str, str]  # By the names that they stand for.
-
-    @property
-    def local_cores(self) -> int | None:
-        """Of each agent, if the pool is our own."""
-        if self.pool:
-            return None
-        return self.cores or max(len(os.sched_getaffinity(0)) // self.agents, 1)

@@ -392,11 +392,13 @@ def test_the_conformance_suite_passes_but_for_the_known_failures(pool, tmp_path)
     options = [f"--pool={pool.folder}/keys/user.pool", "--force", "--relax-path-checks"]
     options += [f"--image=docker.io/{name}={image}" for name in SUITE_IMAGES]
     report, runner = Path("report.xml").absolute(), Path("bin/runner").absolute()
-    words = ["--test", "conformance_tests.yaml", "--tool", runner, "-j2", "--timeout=120", f"--junit-xml={report}"]
-    words += ["-S", ",".join(OUTSIDE_SITES), "--", *options]
+    cwltest = [sys.executable, "-m", "cwltest", "--test", "conformance_tests.yaml"]
+    words = ["--tool", runner, "-j2", "--timeout=120", f"--junit-xml={report}", "-S", ",".join(OUTSIDE_SITES)]
     environment = os.environ | {"TMPDIR": str(Path.cwd())}
-    subprocess.run([sys.executable, "-m", "cwltest", *words], cwd=suite, env=environment, check=False)
-    cases = list(ElementTree.parse(report).iter("testcase"))
+    subprocess.run([*cwltest, *words, "--", *options], cwd=suite, env=environment, check=False)
+    # The report has the wrong names from the first test that is left out, so go by the order.
+    listed = re.findall(r"^\[\d+\] (\S+):", subprocess.check_output([*cwltest, "-l"], cwd=suite, text=True), re.M)
+    names = [name for name in listed if name not in OUTSIDE_SITES]
+    cases = dict(zip(names, ElementTree.parse(report).iter("testcase"), strict=True))
     faults = ("failure", "error", "skipped")
-    assert {case.get("file") for case in cases if any(each.tag in faults for each in case)} == KNOWN_FAILURES
-    assert len(cases) >= 376
+    assert {name for name, case in cases.items() if any(each.tag in faults for each in case)} == KNOWN_FAILURES
