@@ -82,6 +82,6 @@ artel_mutant(without_receipt_rule lib/journal/lineage.cpp
 artel_mutant(without_roll_call agent/community/membership/roll_call.cpp "if (!all_have_answered()) return {};" "" 3
              FROM 8800)
 artel_mutant(without_doubt agent/community/work/retries.cpp "weigh_doubt(doubt);" "Verdict::fail;" 7)
-artel_mutant(with_backups_that_fail agent/community/work/executor.cpp "if (is_backup)"
+artel_mutant(with_backups_that_fail agent/community/work/executor_endings.cpp "if (is_backup)"
              "if (is_backup) return replica_.write(Receipt{.subtask = view.graph().key(subtask), .claim = run.claim,
                 .read = run.read, .failure = ended.failure}); else if (is_backup)" 7)
