@@ -22,8 +22,8 @@ constexpr Duration rate_window = 4s;
 
 std::string describe(const ByteProgress& progress, double rate) {
   constexpr std::array verbs{"hashing", "sending", "fetching"};
-  const std::string line = fmt::format("{} {} of {}", verbs.at(index_of(progress.activity)), format_size(progress.done),
-                                       format_size(progress.total));
+  std::string line = fmt::format("{} {} of {}", verbs.at(index_of(progress.activity)), format_size(progress.done),
+                                 format_size(progress.total));
   if (rate < 1) return line;
   const double seconds = std::min(static_cast<double>(progress.total - progress.done) / rate, 1e8);
   return fmt::format("{}, {}/s, {} left", line, format_size(static_cast<std::uint64_t>(rate)),

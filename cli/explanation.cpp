@@ -258,7 +258,7 @@ std::string Explainer::why_ready_but_waiting(SubtaskId subtask) const {
     const FailedRun& last = failed.back();
     const std::string& agent = view_.roster()[last.seat].agent;
     if (!last.read)
-      return fmt::format("for an agent that can start it; on {} it ended with {}", agent, last.failure->reason);
+      return fmt::format("for an agent that can start it, which {} could not: {}", agent, last.failure->reason);
     return fmt::format(
         "for {}; it failed on {} ({})",
         last.failure->in_doubt ? "other runs to show whether its agent is at fault" : "another agent to retry it",

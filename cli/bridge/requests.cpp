@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "cli/json_values.hpp"
 #include "cli/local_fit.hpp"
@@ -17,6 +18,15 @@ namespace {
 
 /// An empty batch tells the task that its program is still there.
 constexpr Duration keep_alive_interval = idle_limit_default / 4;
+
+/// Its errors name no file, since the user has written none.
+LoadedTask load_keys(const std::filesystem::path& path, std::string text) try {
+  return load_task_text(path, std::move(text));
+} catch (const InputError& error) {
+  const std::string_view said = error.what();
+  const std::string place = path.string() + ":1: ";
+  throw InputError(std::string(said.starts_with(place) ? said.substr(place.size()) : said));
+}
 
 /// Turns requests into subtasks. docs/internals/bridge.md has their shapes.
 class Stager {
@@ -34,6 +44,7 @@ class Stager {
         request.contains("fetch") ? stage_fetch(id, request) : stage_subtask(id, request);
       }
     } catch (const std::runtime_error& error) {
+      if (request.contains("rule")) refused_rules_.insert(request.at("rule").get<std::string>());
       news_.emplace_back([id, reason = std::string(error.what())] { Answers::refuse(id, reason); });
     }
   }
@@ -64,7 +75,7 @@ class Stager {
     if (const auto known = templates_.find(name); known != templates_.end()) return known->second;
     const Json file{{"subtasks", {{name, request.at("keys")}}}};
     // YAML has no surrogate pairs, so nothing is escaped that need not be.
-    LoadedTask loaded = load_task_text(options_.folder / "keys", file.dump());
+    LoadedTask loaded = load_keys(options_.folder / "keys", file.dump());
     if (loaded.task.subtasks.size() != 1) throw InputError("a command is one subtask; leave out `foreach`");
     if (options_.machine) fit_to_this_machine(loaded.task, *options_.machine);
     loaded.task.results.clear();
@@ -77,6 +88,10 @@ class Stager {
   }
 
   void stage_subtask(RequestId id, const Json& request) {
+    // Or it might read another subtask's file of the same path.
+    for (const std::string& maker : request.value("makers", std::vector<std::string>())) {
+      if (refused_rules_.contains(maker)) throw InputError(fmt::format("{} was refused", printable(maker)));
+    }
     Template& common = template_for(request);
     Task task = common.task.task;
     BatchWriter::Sources sources =
@@ -109,6 +124,7 @@ class Stager {
   const Requests::Options& options_;
   Answers& answers_;
   std::map<std::string, Template> templates_;
+  std::set<std::string> refused_rules_;
   std::vector<Action> news_;
   bool is_closed_ = false;
 };

@@ -102,8 +102,9 @@ void serve_a_program(const Arguments& arguments) {
   }
 
   const DeferSignals until_cancelled;
-  options.task = post_open_task(
-      connection, {.name = arguments.required("--name"), .has_fixed_pool = agents.has_value()}, idle_limit_default);
+  Task header{.name = arguments.required("--name"), .has_fixed_pool = agents.has_value()};
+  header.priority = arguments.integer("--priority", -priority_max, priority_max).value_or(0);
+  options.task = post_open_task(connection, header, idle_limit_default);
   connection.ride_out_outages(true);
   try {
     Bridge(connection, options).serve(arguments.has("--logs"));
@@ -133,9 +134,10 @@ ExitCode bridge(const Arguments& arguments) {
 
 Subcommand bridge_command() {
   return {.name = "bridge",
-          .options = {{"--name", "NAME"},
-                      {"--folder", "DIR"},
-                      {"--own-folder", "DIR"},
+          .options = {{.name = "--name", .value = "NAME", .required = true},
+                      {.name = "--folder", .value = "DIR", .required = true},
+                      {.name = "--own-folder", .value = "DIR", .required = true},
+                      {"--priority", "N"},
                       {"--agents", "N"},
                       {"--cores", "N"},
                       {.name = "--secret", .value = "NAME", .repeats = true},

@@ -35,7 +35,8 @@ ExitCode get(const Arguments& arguments) {
   if (arguments.has("PATH")) return get_named(arguments, client, summary, folder);
   if (!has_ended(summary.state)) {
     throw InputError(
-        fmt::format("the task is still {}; see it to its end with `artel wait {}`, or name the files to get",
+        fmt::format("the task is still {}; name the files to get, or see it to its end with `artel wait {}`, after "
+                    "`artel close` if it is open",
                     to_string(summary.state), to_string(summary.task)));
   }
   Follower follower(connection, summary);

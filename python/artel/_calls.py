@@ -28,10 +28,11 @@ OWN_FILE_BUFFER_BYTES_MIN = 65536
 VERSION = "{}.{}".format(*sys.version_info)
 # Any Python can run this far, and say that it is the wrong one.
 WORKER_MAIN = """\
-import sys
+import os, sys
 version = "%d.%d" % sys.version_info[:2]
 if version != {version!r}:
-    sys.stderr.write("this node has Python %s, and the caller has {version}; " % version)
+    sys.stderr.write(os.environ.get("ARTEL_AGENT", "a node") + " is passed over: ")
+    sys.stderr.write("it has Python %s, and the caller has {version}; " % version)
     sys.stderr.write("put python{version} on its PATH\\n")
     sys.exit(127)
 import artel_worker

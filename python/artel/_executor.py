@@ -15,7 +15,7 @@ from typing import Any, Literal, ParamSpec, TypeVar
 
 from ._bridge import Message
 from ._calls import WORKER, Arguments, Call, keys_of_calls, write_worker
-from ._futures import CallFuture, CommandFuture, File, Pending
+from ._futures import CallFuture, CommandFuture, File, Pending, makers_among
 from ._open_task import OpenTask
 from ._window import Job
 
@@ -40,14 +40,18 @@ class Executor(futures.Executor):
         cores: int | None = None,
         *,
         name: str = "python",
+        priority: int = 0,
         logs: bool = True,
         group: bool = True,
         **keys: Any,
     ) -> None:
+        if isinstance(pool, int) or "max_workers" in keys:
+            raise TypeError("the pool decides how many calls run at once; for one on this machine, give cores=N")
         if agents < 1 or (cores is not None and cores < 1):
             raise ValueError("agents and cores must be at least 1")
         pool = pool or os.environ.get("ARTEL_POOL") or None
-        options = [f"--name={name}", f"--folder={os.getcwd()}", *(["--logs"] if logs else [])]
+        options = [f"--name={name}", f"--priority={priority}", f"--folder={os.getcwd()}"]
+        options += ["--logs"] if logs else []
         if pool is not None:
             if agents != 1 or cores is not None:
                 raise ValueError("agents and cores are for a pool on this machine; drop them, or pool and $ARTEL_POOL")
@@ -122,20 +126,23 @@ class Executor(futures.Executor):
         Paths are literal, and a directory's ends with '/'. An input is an earlier command's output, by its path, File
         or future; a file here, which is shipped; an absolute path; or a mapping from paths to the files to ship there.
         """
+        if isinstance(run, list | tuple):
+            raise TypeError("a command is one string for the shell; shlex.join makes one of a list")
         declared = [{"path": normal(path)} for path in listed(outputs)]
         declared += [{"path": normal(path), "optional": True} for path in listed(optional_outputs)]  # type: ignore[dict-item]
-        future = CommandFuture(self._task.bridge, [output["path"] for output in declared])
         parents: set[Pending[Any]] = set()
         with self._lock:
             wanted = {read["path"]: read for each in listed(inputs) for read in self._reads_for(each, parents)}
+            future = CommandFuture(self._task.bridge, [output["path"] for output in declared], self._new_rule(name))
             request = {
-                "rule": self._new_rule(name),
+                "rule": future.rule,
+                "makers": makers_among(parents),
                 "keys": plain({**keys, "run": run}),
                 "inputs": list(wanted.values()),
                 "outputs": declared,
             }
             for path in future.paths:
-                self._makers.setdefault(path.rstrip("/"), future)
+                self._makers[path.rstrip("/")] = future
         self._task.add(Job(future, request), parents)
         return future
 

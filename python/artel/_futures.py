@@ -2,13 +2,14 @@
 
 import os
 import pickle
+import re
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ._bridge import Bridge, Message
 from ._errors import RemoteTraceback, SubtaskError, error_in
@@ -120,10 +121,10 @@ class CallFuture(Pending[T]):
 
 def as_import_error(error: BaseException) -> BaseException:
     """A worker that lacks a module exits, so that other nodes are tried."""
-    lines = error.stderr.splitlines() if isinstance(error, SubtaskError) and error.exit_code == 127 else []
-    if not lines or not lines[-1].startswith("ModuleNotFoundError: "):
+    is_a_lack = isinstance(error, SubtaskError) and error.exit_code == 127
+    if not (found := is_a_lack and re.search(r" is passed over, for a missing module: (.*)", str(error))):
         return error
-    missing = ModuleNotFoundError(f"{lines[-1].partition(': ')[2]}, on any node that tried it; install it there")
+    missing = ModuleNotFoundError(f"{found[1]}, on any node that tried it; install it there")
     missing.__cause__ = error
     return missing
 
@@ -163,8 +164,16 @@ class File:
 class CommandFuture(Pending[dict[str, File]]):
     """Its result has the outputs that the command has made, by their paths."""
 
+    def __init__(self, bridge: Bridge, paths: list[str], rule: str) -> None:
+        super().__init__(bridge, paths)
+        self.rule = rule
+
     def take_answer(self, answer: Message, later: Callable[[Callable[[], None]], None]) -> None:
         if answer["state"] == "done":
             self.set_result({output["path"]: File(self, output) for output in answer["outputs"]})
         else:
             self.set_exception(error_in(answer))
+
+
+def makers_among(parents: Iterable[Pending[Any]]) -> list[str]:
+    return [parent.rule for parent in parents if isinstance(parent, CommandFuture)]

@@ -6,6 +6,7 @@ import itertools
 import os
 import queue
 import shutil
+import sys
 import tempfile
 import threading
 import time
@@ -92,7 +93,8 @@ class OpenTask:
             return
         self._keeps_values = False
         try:
-            self.shut_down(wait=True, cancel_futures=False)
+            is_interrupted = isinstance(getattr(sys, "last_value", None), KeyboardInterrupt)
+            self.abort() if is_interrupted else self.shut_down(wait=True, cancel_futures=False)
         except KeyboardInterrupt:
             self.abort()
 
@@ -130,6 +132,11 @@ class OpenTask:
 
     def _end(self, job: Job, answer: Message) -> None:
         future = job.future
+        if answer["state"] == "refused":
+            answer = job.refusal or answer
+            with self._lock:
+                for child in job.children:
+                    child.refusal = answer
         future.take_answer(answer, self._actions.put)
         if not future.done():
             self._unfinished.add(future)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ._bridge import Message
 from ._calls import WORKER, Call
-from ._futures import CallFuture
+from ._futures import CallFuture, makers_among
+from ._reloads import reloads
 from ._window import Job
 
 QUICK_SECONDS_MAX = 0.002
@@ -76,7 +77,9 @@ class CallSubtasks:
             shipped.add(f"calls-{number}")
             payload = pickle.dumps(f"calls-{number}")
         request = {
-            "rule": "call",
+            # Each rule has processes of its own, so a module that was reloaded here is imported afresh there.
+            "rule": f"call.{reloads.count}" if reloads.count else "call",
+            "makers": makers_among(parent for call in calls for parent in call.parents),
             "keys": self._keys,
             "loop": ["ARTEL_CALL_NUMBER", "ARTEL_CALL"],
             "values": [str(number), base64.urlsafe_b64encode(payload).decode()],

@@ -23,6 +23,7 @@ class Job:
     is_posted: bool = False
     is_grouped: bool = False  # Where its value will lie is known only once it has ended.
     is_ended: bool = False
+    refusal: Message | None = None  # A parent's, which says more than its own will.
 
     @property
     def is_call(self) -> bool:

@@ -87,8 +87,8 @@ def call(packed: "Packed | str") -> tuple[bytes, bool]:
         return (pickle if is_plain else cloudpickle).dumps(value, pickle.HIGHEST_PROTOCOL), False
     except Inherited as inherited:
         return inherited.args[0], True
-    except ModuleNotFoundError:
-        traceback.print_exc()
+    except ModuleNotFoundError as error:
+        print(f"{os.environ['ARTEL_AGENT']} is passed over, for a missing module: {error}", file=sys.stderr)
         sys.exit(NOT_FOUND)
     except BaseException as error:
         return dump_exception(error), True

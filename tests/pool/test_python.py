@@ -1,6 +1,7 @@
 """The Python package's executor."""
 
 import asyncio
+import importlib
 import operator
 import os
 import re
@@ -167,6 +168,28 @@ def test_commands_pass_files_to_each_other_and_to_calls(capfd):
     assert "said" in capfd.readouterr().err
 
 
+def test_what_reads_from_a_refused_command_is_refused_alike(executor):
+    read = lambda files: files["out"].read_text()  # noqa: E731
+    misspelt = executor.command("echo A > out", outputs="out", coers=1)
+    error = executor.submit(str, executor.submit(read, misspelt)).exception()
+    assert str(error).startswith("unknown key 'coers'")
+    executor.command("echo A > out", outputs="out")
+    assert executor.command("cp out copy", "out", "copy").result()["copy"].read_text() == "A\n"
+    again = executor.command("echo B > out", outputs="out")
+    for reader in [executor.submit(read, again), executor.command("true", again), executor.command("true", "out")]:
+        assert "already makes out" in str(reader.exception())
+
+
+def test_a_module_that_is_reloaded_is_so_for_calls_too(executor, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "edited.py").write_text("def f(): return 1")
+    edited = importlib.import_module("edited")
+    assert executor.submit(edited.f).result() == 1
+    (tmp_path / "edited.py").write_text("def f(): return 22")
+    importlib.reload(edited)
+    assert [executor.submit(edited.f).result() for _ in range(4)] == [22] * 4
+
+
 def test_a_task_that_is_cancelled_breaks_its_executor(pool, stage):
     pool.start("ann")
     with on(pool) as executor:
@@ -193,8 +216,9 @@ def test_it_rides_out_a_restart_of_the_board(pool):
 
 
 @pytest.mark.parametrize("ending", ["os.kill(os.getpid(), 9)", "raise KeyboardInterrupt"])
-def test_a_program_that_dies_leaves_no_process(home, stage, ending):
-    script = f"import artel, os, sys\nwith artel.Executor() as e:\n e.command(sys.argv[1]); input(); {ending}"
+@pytest.mark.parametrize("start", ["with artel.Executor() as e:", "if e := artel.Executor():"])
+def test_a_program_that_dies_leaves_no_process(home, stage, start, ending):
+    script = f"import artel, os, sys\n{start}\n e.command(sys.argv[1]); input(); {ending}"
     environment = os.environ | {"PYTHONPATH": str(ROOT / "python"), "TMPDIR": home}
     with subprocess.Popen(
         [sys.executable, "-c", script, stage.gate()], stdin=subprocess.PIPE, env=environment

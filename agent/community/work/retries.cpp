@@ -16,6 +16,7 @@ constexpr std::size_t runs_max = 16;
 constexpr std::uint32_t failures_in_doubt_max = 1024;
 /// More wait for the next heartbeat, and not for the next entry.
 constexpr std::size_t reviewed_at_once_max = 64;
+constexpr std::size_t said_bytes_max = 4096;
 
 bool runs_a_sibling(const View& view, SubtaskId subtask, const std::function<bool(SeatId)>& is_meant) {
   const TrackRecords& records = view.track_records();
@@ -55,6 +56,17 @@ bool has_succeeded_on_another_node(const View& view, SubtaskId subtask, const Fa
   });
 }
 
+/// Nodes may each lack something else.
+std::string all_that_was_said(std::span<const FailedRun> runs) {
+  std::string said;
+  for (std::size_t place = runs.size(); place-- > 0;) {
+    const std::string& tail = runs[place].failure->stderr_tail;
+    if (said.find(tail) == std::string::npos && (said.empty() || said.size() + tail.size() < said_bytes_max))
+      said.insert(0, tail.ends_with('\n') || said.empty() ? tail : tail + '\n');
+  }
+  return said;
+}
+
 }  // namespace
 
 bool Retries::is_final(SubtaskId subtask, const FailedRun& run) const {
@@ -92,8 +104,10 @@ void Retries::reconsider(SubtaskId subtask) {
   Failure failure = *(ran == facts.runs.rend() ? facts.runs.back() : *ran).failure;
   std::set<NodeKey> nodes;
   for (const FailedRun& run : facts.runs) nodes.insert(view.roster()[run.seat].node);
-  if (ran == facts.runs.rend() && nodes.size() > 1)
+  if (ran == facts.runs.rend() && nodes.size() > 1) {
     failure.reason += fmt::format(", on each of the {} agents that tried it", nodes.size());
+    failure.stderr_tail = all_that_was_said(facts.runs);
+  }
   replica_.give_up(subtask, std::move(failure));
 }
 
@@ -305,7 +319,8 @@ bool Retries::is_worth_a_long_wait(SubtaskId subtask, SeatId seat, std::span<con
   const Family family = records.family_of(subtask);
   if (reservations_.is_sold()) return false;  // Those of other clusters cannot come.
   if (!records.of(seat, family).is_mixed && records.succeeds_elsewhere(family, runs)) return true;
-  return fits_any_agent(subtask) && !view.task().fail_fast && is_only_one_tried(view, seat, family);
+  const bool is_unstarted = !runs.empty() && std::ranges::all_of(runs, &FailedRun::is_for_a_lack);
+  return fits_any_agent(subtask) && !view.task().fail_fast && (is_unstarted || is_only_one_tried(view, seat, family));
 }
 
 bool Retries::is_within(Duration since, std::uint32_t patiences) const {

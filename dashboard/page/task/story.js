@@ -148,7 +148,11 @@ export class Story {
       wasted,
       standings: this.lanes.map((lane) => lane.steps.findLast((step) => step.time <= time)),
       counts: isReplay ? this.#count(states) : this.status.subtasks,
-      usefulLoad: !isReplay ? this.status.useful_load : held > 0 ? Math.min(useful / held, wasted > 0 ? 0.99 : 1) : null,
+      usefulLoad: !isReplay
+        ? this.status.useful_load
+        : held > 0
+          ? Math.min(useful / held, wasted > 0 ? 0.99 : 1)
+          : null,
     };
   }
 

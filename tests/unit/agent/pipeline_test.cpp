@@ -124,6 +124,19 @@ TEST_CASE("a node that lacks a tool spends no retry, and stops attracting such w
             [&](const RunRecord& run) { return run.agent == bare.name && run.started > joined + 100ms; }) == 0);
 }
 
+TEST_CASE("what several nodes cannot start waits for one that is busy with another task") {
+  Story story(1);
+  story.user.submit(bag(1, {.work = 2min}));
+  story.run_for(1s);
+  for (int count = 0; count < 2; ++count) {
+    AgentMachine& bare = story.add_agent();
+    bare.has_tool = false;
+    bare.start();
+  }
+  story.submit(bag(1, {.needs_tool = true}));
+  CHECK(story.finish().elapsed > 100s);
+}
+
 TEST_CASE("a command that no node can start fails once, soon, and bans nobody") {
   Story story(0);
   for (int count = 0; count < 3; ++count) story.add_agent().has_tool = false;
