@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(artel VERSION 0.1.0 LANGUAGES CXX)
+project(artel VERSION 0.2.0 LANGUAGES CXX)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
@@ -45,6 +45,7 @@ artel_layer(dashboard  dashboard       artel_cli artel_web)
 artel_layer(commands   cli/commands    artel_dashboard artel_study)
 artel_layer(launch     cli/launch      artel_commands)
 artel_fill_layers()
+target_compile_definitions(artel_base PRIVATE ARTEL_VERSION="${PROJECT_VERSION}")
 
 # CLI11 and Boost.Beast each take as long as a folder, and have one user that seldom changes.
 artel_compile_apart(cli/dispatch.cpp dashboard/web/http.cpp)

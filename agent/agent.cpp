@@ -228,6 +228,23 @@ void Agent::on(const LoadSeen& load) {
   node_.load_index.set(Metric::network, load.network);
 }
 
+void Agent::on(BoardsChanged& changed) {
+  node_.boards.replace(changed.boards);
+  for (const Address& board : std::exchange(node_.config.boards, std::move(changed.boards))) {
+    if (node_.boards.contains(board)) continue;
+    openings_.on_silent(board);
+    on(Closed{board});
+    node_.effects.emit(HangUp{board});
+  }
+  reports_.make_due();
+  go(Trigger::news);
+}
+
+void Agent::on(const TimingChanged& changed) {
+  node_.clock.timing = changed.timing;
+  next_beat_ = std::min(next_beat_, node_.clock.now + changed.timing.heartbeat);
+}
+
 void Agent::on_beat() {
   ++node_.clock.beat;
   node_.cores.on_beat();

@@ -49,6 +49,8 @@ class Agent {
   void on(const OwnerSeen& owner);
   void on(const GpusSeen& gpus);
   void on(const LoadSeen& load);
+  void on(BoardsChanged& changed);
+  void on(const TimingChanged& changed);
   void on(const FileArrived& /*arrived*/) {}
   void serve_volunteer(Received& received);
   void let_roles_stand_in();

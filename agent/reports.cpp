@@ -1,4 +1,5 @@
 #include "agent/reports.hpp"
+#include "lib/base/release.hpp"
 
 #include <algorithm>
 
@@ -45,7 +46,11 @@ void Reports::advance(Mode mode, const std::optional<CoreTransfer>& transfer) {
                  .load = node_.load_index.load(),
                  .disk_full = node_.disk_full,
                  .link = node_.link.bytes_per_second(),
-                 .yields_to_its_owner = node_.yields_to_its_owner};
+                 .yields_to_its_owner = node_.yields_to_its_owner,
+                 .release = own_release(),
+                 .disk_used = node_.stored.bytes(),
+                 .disk_budget = config.limits.disk.value_or(0),
+                 .withdrawing = node_.withdrawing.value_or("")};
   std::erase_if(node_.boards.full_until, [this](const auto& task) { return task.second <= node_.clock.beat; });
   for (const auto& [task, until] : node_.boards.full_until) last_.agent.board_full_for.push_back(task);
   for (const auto& role : roles_) role->describe(last_.agent);

@@ -96,6 +96,13 @@ void Board::on(const Closed& closed) {
   anti_entropy_.on_closed(closed.address);
 }
 
+void Board::on(BoardsChanged& changed) {
+  context_.config.boards = std::move(changed.boards);
+  siblings_.follow_the_pool();
+  siblings_.pull_changes(true);
+  tasks_.announce_all();
+}
+
 void Board::on(const Woken& /*woken*/) {
   const TimePoint due = std::max(context_.now, std::exchange(timer_, std::nullopt).value_or(context_.now));
   invitations_.on_woken(due);

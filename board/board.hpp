@@ -30,6 +30,7 @@ class Board {
   void on(const Woken& woken);
   void on(const Committed& committed);
   void on(TaskLoaded& loaded);
+  void on(BoardsChanged& changed);
   void on(const FileLost& lost) { file_repair_.on_lost(lost); }
   void on(const FileCopied& copied) { file_repair_.on_copied(copied); }
   void on(const DiskMeasured& measured) { retention_.on_measured(measured); }

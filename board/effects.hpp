@@ -145,8 +145,8 @@ struct DiskMeasured {
   bool is_enough = true;
 };
 
-using BoardEvent =
-    std::variant<Opened, Received, Closed, Woken, Committed, TaskLoaded, FileLost, FileCopied, DiskMeasured>;
+using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, TaskLoaded, FileLost, FileCopied,
+                                DiskMeasured, BoardsChanged>;
 using BoardEffect = std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, ReplaceSpans, LoadTask, CopyFile, Sweep,
                                  SaveReputations, MeasureDisk, KeepFiles, Secure>;
 using BoardEffects = std::vector<BoardEffect>;

@@ -37,6 +37,12 @@ Client::Client(const Arguments& arguments, LocalPool::Purpose purpose)
   if (local_) cancel_abandoned_tasks();
 }
 
+Client::Client(const Pool& pool)
+    : connection_(loop_, pool, {.on_unanswered = [this](bool is_first) { on_unanswered(is_first); }, .on_back = [] {}},
+                  pool.own.role == Role::board ? Role::board : Role::user) {
+  connection_.on_bytes = std::bind_front(&ByteDisplay::update, &display_);
+}
+
 std::vector<std::filesystem::path> Client::local_stores() const {
   if (!local_) return {};
   std::error_code none_yet;

@@ -13,6 +13,8 @@ namespace artel::cli {
 class Client {
  public:
   explicit Client(const Arguments& arguments, LocalPool::Purpose purpose = LocalPool::Purpose::read);
+  /// With a board's credential, only questions are answered.
+  explicit Client(const Pool& pool);
 
   Connection& connection() { return connection_; }
   /// The folders of the local pool's agents, which are there only during a run. None for another pool.

@@ -2,6 +2,7 @@
 
 #include "cli/deadline.hpp"
 #include "cli/json_values.hpp"
+#include "cli/node_facts.hpp"
 #include "cli/phrases.hpp"
 #include "cli/sale.hpp"
 #include "lib/graph/shape.hpp"
@@ -96,6 +97,10 @@ Json to_json(const AgentInfo& agent) {
           {"load", to_json(agent.load)},
           {"tasks", ids_of(agent.tasks)},
           {"address", or_null(agent.address)},
+          {"address_in_use", or_null(address_in_use(agent))},
+          {"release", agent.release},
+          {"disk", {{"used", agent.disk_used}, {"budget", agent.disk_budget}, {"full", agent.disk_full}}},
+          {"why_no_cores", or_null(why_no_cores(agent))},
           {"roles", roles_hosted_by(agent)},
           {"market", agent.stall ? to_json(*agent.stall) : Json()}};
 }

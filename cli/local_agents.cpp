@@ -41,16 +41,7 @@ constexpr std::uint64_t descriptors_per_agent = 3;
 constexpr std::uint64_t descriptors_per_dial = 4;
 constexpr Duration descriptor_check_interval = 2s;
 
-fs::path logs_folder() { return LocalPool::logs() / "agents"; }
-fs::path log_of(const std::string& agent) { return logs_folder() / (agent + ".log"); }
-
 std::string name_of_agent(std::size_t number) { return fmt::format("agent-{}", number); }
-
-/// For one whose keepers may have died with it, and on whose folder no other will start.
-void clean_up_after_agent(const fs::path& folder) {
-  end_orphans(folder);
-  std::ranges::for_each(list_folder(scratch_in(folder)), remove_scratch);
-}
 
 /// Each agent finds the files that its namesake made in earlier runs. Those of the rest, killed ones too, go to the
 /// first, so that they can still be reused and every replacement starts with nothing.
@@ -79,6 +70,11 @@ bool exits_by(const Descriptor& exited, TimePoint deadline) {
 }
 
 }  // namespace
+
+void clean_up_after_agent(const fs::path& folder) {
+  end_orphans(folder);
+  std::ranges::for_each(list_folder(scratch_in(folder)), remove_scratch);
+}
 
 std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents, const Task& task) {
   Resources largest;
@@ -117,8 +113,7 @@ LocalAgents::LocalAgents(Loop& loop, const std::vector<Resources>& offers, std::
       chaos_(loop, [this] { kill_one(); }) {
   require_descriptors(descriptors_min + (descriptors_per_agent * offers.size()) + offers.front().cores);
   inherit_files(offers.size());
-  remove_tree(logs_folder());
-  fs::create_directories(logs_folder());
+  LocalPool::clear_agents_logs();
   const std::vector<std::string> gpus = visible_gpus(std::getenv(gpus_variable), "/dev");
   for (auto next_gpu = gpus.begin(); const Resources& offer : offers) {
     Place& place = places_.emplace_back(*this);
@@ -192,7 +187,7 @@ void LocalAgents::start(Place& place) {
     words.push_back(fmt::format("--disk={}", std::max<std::uint64_t>(*disk / 2 / agents_, 1)));
   for (const auto& [name, count] : place.offer.named) words.push_back(fmt::format("--resource={}={}", name, count));
   words.insert(words.end(), options_.begin(), options_.end());
-  place.pid = spawn_self(words, log_of(place.name));
+  place.pid = spawn_self(words, LocalPool::log_of(place.name));
   place.exited = Descriptor(checked(static_cast<int>(syscall(SYS_pidfd_open, place.pid, 0)), "watch an agent"));
   place.refill_from = Loop::now() + refill_interval;
   loop_.watch(place.exited.get(), [this, &place] { on_exited(place); });
@@ -202,12 +197,13 @@ void LocalAgents::on_exited(Place& place) {
   const int status = reap(place);
   const auto code = WIFEXITED(status) ? static_cast<ExitCode>(WEXITSTATUS(status)) : ExitCode::interrupted;
   if (code != ExitCode::success && code != ExitCode::interrupted) {
-    throw Error(fmt::format("{} gave up; its log ends with: {}", place.name, last_log_line(log_of(place.name))));
+    throw Error(
+        fmt::format("{} gave up; its log ends with: {}", place.name, last_log_line(LocalPool::log_of(place.name))));
   }
   if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL) {
     if (++place.crashes == crashes_max) {
       throw Error(fmt::format("agents keep crashing; the log of {} ends with: {}", place.name,
-                              last_log_line(log_of(place.name))));
+                              last_log_line(LocalPool::log_of(place.name))));
     }
     note(fmt::format("{} died of signal {}; see .artel/logs/agents/{}.log", place.name, WTERMSIG(status), place.name));
   }

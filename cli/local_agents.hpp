@@ -12,6 +12,9 @@ namespace artel::cli {
 
 inline constexpr std::uint32_t local_agents_max = 256;
 
+/// For one whose keepers may have died with it, and on whose folder no other will start.
+void clean_up_after_agent(const std::filesystem::path& folder);
+
 /// What each of so many agents offers of one machine: all its `cores`, and a part of its memory, GPUs and named
 /// resources. The parts are even, unless the task's largest subtask needs more than that.
 std::vector<Resources> share_out(const Resources& machine, std::uint32_t agents, const Task& task);

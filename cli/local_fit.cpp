@@ -73,10 +73,10 @@ void require_absolute_inputs(const Task& task) {
   }
 }
 
-/// A pool of our own is this machine, whose word needs no vote.
+/// The word of the user's own machines needs no vote.
 void do_without_volunteers(Task& task) {
   if (!task.rules.front().needs.volunteers) return;
-  note("the task has `verify`, but with no --pool there are no volunteers; running it on this machine alone");
+  note("the task has `verify`, but with no --pool there are no volunteers; running it on your own agents alone");
   change_settings(task, [](Settings& settings) { settings.needs.volunteers = false; });
 }
 
@@ -92,11 +92,15 @@ Resources this_machine(std::uint32_t cores, std::vector<NamedCount> named, std::
           .features = features_of(find_engines(), secrets)};
 }
 
-void fit_to_this_machine(Task& task, const Resources& machine) {
+void fit_to_own_pool(Task& task) {
   if (task.budget)
     throw InputError("a task with a budget needs a pool with a market; name one with --pool, or remove 'budget'");
-  require_absolute_inputs(task);
   do_without_volunteers(task);
+}
+
+void fit_to_this_machine(Task& task, const Resources& machine) {
+  fit_to_own_pool(task);
+  require_absolute_inputs(task);
   scale_down(task, machine);
   require_fit(task, machine);
   task.has_fixed_pool = true;

@@ -110,6 +110,11 @@ fs::path LocalPool::folder() { return fs::absolute(".artel"); }
 
 fs::path LocalPool::pool_file(Role role) { return pool_file_in(folder() / "keys", role); }
 
+void LocalPool::clear_agents_logs() {
+  fs::remove_all(logs() / "agents");
+  fs::create_directories(logs() / "agents");
+}
+
 bool LocalPool::is_another_run_going() const { return held_as(locks_.get(), Lock::run) != F_UNLCK; }
 
 bool LocalPool::take_the_run() {

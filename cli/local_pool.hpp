@@ -30,6 +30,8 @@ class LocalPool {
   static void set_disk(std::uint64_t bytes);
   static std::filesystem::path agents() { return folder() / "agents"; }
   static std::filesystem::path logs() { return folder() / "logs"; }
+  static std::filesystem::path log_of(const std::string& agent) { return logs() / "agents" / (agent + ".log"); }
+  static void clear_agents_logs();
 
   bool is_another_run_going() const;
   /// No run can begin from now on. False if one is going.

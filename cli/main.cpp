@@ -7,6 +7,7 @@
 #include "cli/launch/launch.hpp"
 #include "cli/output.hpp"
 #include "dashboard/dashboard_process.hpp"
+#include "lib/base/release.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/connection.hpp"
 #include "lib/client/interrupt.hpp"
@@ -26,14 +27,20 @@ std::vector<Subcommand> all_commands() {
       init_command(),
       invite_command(),
       revoke_command(),
+      boards_command(),
+      boards_add_command(),
+      boards_remove_command(),
       board_command(),
+      backup_command(),
       agent_command(),
       drain_command(),
+      doctor_command(),
       launch_command(),
       launch_ssh_command(),
       launch_slurm_command(),
       launch_systemd_command(),
       launch_here_command(),
+      launch_attached_command(),
       submit_command(),
       add_command(),
       close_command(),
@@ -69,7 +76,7 @@ ExitCode complain(const std::exception& error, ExitCode code) {
 ExitCode run_program(int argc, char** argv) {
   try {
     exit_on_signals(static_cast<int>(ExitCode::interrupted));
-    return dispatch(all_commands(), ARTEL_VERSION, argc, argv);
+    return dispatch(all_commands(), own_release(), argc, argv);
   } catch (const Interrupted&) {
     return ExitCode::interrupted;
   } catch (const OutputClosed&) {

@@ -13,6 +13,7 @@
 #include "lib/base/text.hpp"
 #include "lib/client/leftovers.hpp"
 #include "lib/client/results.hpp"
+#include "lib/net/address.hpp"
 #include "lib/net/pool.hpp"
 #include "lib/task/file/mistake.hpp"
 #include "lib/task/file/named_resources.hpp"
@@ -226,22 +227,22 @@ Option verbose_option() {
           .letter = "-v"};
 }
 
-Option heartbeat_option() {
-  return {.name = "--heartbeat",
-          .value = "DURATION",
-          .help = fmt::format("Time between signs of life, the same across the pool (default: {})",
-                              format_duration(Timing{}.heartbeat))};
+Option heartbeat_option(Role daemon) {
+  const std::string usual = daemon == Role::board ? format_duration(Timing{}.heartbeat) : "the board's";
+  return {"--heartbeat", "DURATION", fmt::format("Time between signs of life (default: {})", usual)};
 }
 
-Option patience_option() {
-  return {.name = "--patience",
-          .value = "N",
-          .help = fmt::format("Heartbeats that a node may miss before it is lost (default: {})", Timing{}.patience)};
+Option patience_option(Role daemon) {
+  const std::string usual = daemon == Role::board ? std::to_string(Timing{}.patience) : "the board's";
+  return {"--patience", "N", fmt::format("Heartbeats that a node may miss before it is lost (default: {})", usual)};
 }
 
-Timing timing_of(const Arguments& arguments) {
-  return {.heartbeat = arguments.duration("--heartbeat", heartbeat_min, heartbeat_max).value_or(Timing{}.heartbeat),
-          .patience = arguments.count("--patience", patience_min, patience_max).value_or(Timing{}.patience)};
+std::optional<Duration> heartbeat_of(const Arguments& arguments) {
+  return arguments.duration("--heartbeat", heartbeat_min, heartbeat_max);
+}
+
+std::optional<std::uint32_t> patience_of(const Arguments& arguments) {
+  return arguments.count("--patience", patience_min, patience_max);
 }
 
 std::string pool_file(const Arguments& arguments, Role role) {
@@ -249,6 +250,12 @@ std::string pool_file(const Arguments& arguments, Role role) {
   throw InputError(
       fmt::format("no pool is named; give --pool or set ARTEL_POOL to the {}.pool that `artel init` made{}",
                   to_string(role), role == Role::user ? ", or let `artel run` start a pool of its own" : ""));
+}
+
+void require_diallable(const Address& board, const std::string& option) {
+  if (const HostPort place = parse_address(board); place.port != 0 && !place.is_wildcard()) return;
+  throw InputError(fmt::format("{}: nobody can dial '{}'; give the host and port at which agents reach the board",
+                               option, printable(board)));
 }
 
 }  // namespace artel::cli

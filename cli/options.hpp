@@ -35,11 +35,15 @@ std::vector<std::string> secret_variables(const Arguments& arguments);
 std::vector<std::string> secrets_of(const Task& task);
 Option verbose_option();
 
-Option heartbeat_option();
-Option patience_option();
-Timing timing_of(const Arguments& arguments);
+Option heartbeat_option(Role daemon);
+Option patience_option(Role daemon);
+std::optional<Duration> heartbeat_of(const Arguments& arguments);
+std::optional<std::uint32_t> patience_of(const Arguments& arguments);
 
 /// Throws InputError if none is named.
 std::string pool_file(const Arguments& arguments, Role role);
+
+/// Throws InputError, naming the option, for a board's address that nobody could dial.
+void require_diallable(const Address& board, const std::string& option);
 
 }  // namespace artel::cli

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/host/probe/system_files.hpp"
 #include "agent/host/run/environment.hpp"
 #include "cli/phrases.hpp"
 #include "lib/graph/mentions.hpp"
@@ -17,7 +18,9 @@ namespace {
 std::map<std::string, std::string> parts_of_context(const Task& task, SubtaskId subtask) {
   const Rule& rule = task.rule_of(subtask);
   std::map<std::string, std::string> parts;
-  for (const auto& [name, use] : mentions_in(rule.run, task.shell_of(rule), variables_of(task, subtask), {}))
+  // If the agent had another home, no mark matches.
+  const std::map<std::string, std::string> home{{"HOME", own_variable("HOME")}};
+  for (const auto& [name, use] : mentions_in(rule.run, task.shell_of(rule), variables_of(task, subtask), home))
     parts[name] = name.starts_with('/') ? name : "the program " + name;
   for (const std::string& path : task.subtasks[subtask].absolute_paths()) parts[path] = path;
   for (const std::string& name : inherited_variable_names()) parts['$' + name] = "its agent's $" + name;

@@ -66,7 +66,6 @@ endfunction()
 # artel_program(NAME SOURCE DEPENDENCY...)
 function(artel_program name source)
   add_executable(${name} ${source})
-  target_compile_definitions(${name} PRIVATE ARTEL_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 

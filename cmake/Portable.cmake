@@ -9,7 +9,6 @@ function(artel_portable_program name source)
   endif()
 
   add_library(${name}_objects OBJECT ${source} packaging/static_libraries.cpp packaging/aligned_allocation.cpp)
-  target_compile_definitions(${name}_objects PRIVATE ARTEL_VERSION="${PROJECT_VERSION}")
   target_link_libraries(${name}_objects PRIVATE ${ARGN})
 
   # Naming the layers' files, not their targets, leaves out the shared libraries that those would bring.

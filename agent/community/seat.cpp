@@ -47,7 +47,8 @@ void Seat::on_board_closed() {
 }
 
 void Seat::call_the_board(bool as_member) {
-  if (unanswered_pings_ >= beats_per_round() * node_.clock.timing.patience / 2) change_board();
+  const bool is_silent = unanswered_pings_ >= beats_per_round() * node_.clock.timing.patience / 2;
+  if (is_silent || !node_.boards.contains(board())) change_board();
   // A board that is slow to answer a crowd must not get more calls for that.
   if (unanswered_pings_++ % beats_per_round() != 0 && as_member) return;
   as_member ? gossip_.check_in() : gossip_.ping(board_seat);

@@ -1,6 +1,6 @@
 #include "agent/host/daemon.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <csignal>
@@ -9,6 +9,7 @@
 
 #include "agent/agent.hpp"
 #include "agent/community/steward/plan_search.hpp"
+#include "agent/host/board_outages.hpp"
 #include "agent/host/log_shipper.hpp"
 #include "agent/host/probe/load.hpp"
 #include "agent/host/probe/machine.hpp"
@@ -81,12 +82,16 @@ Runner::Options runner_options(const AgentOptions& options, const std::vector<st
   return runner;
 }
 
+Timing timing_for(const AgentOptions& options, const Timing& pools = {}) {
+  return {options.heartbeat.value_or(pools.heartbeat), options.patience.value_or(pools.patience)};
+}
+
 AgentConfig measure_node(const AgentOptions& options, std::uint32_t gpus) {
   return {.name = options.name.empty() ? host_name() : options.name,
           .resources = resources_to_offer(options, gpus),
           .speed = options.speed ? *options.speed : measure_speed(),
           .bytes_per_second = options.link ? static_cast<double>(*options.link) : Offer{}.bytes_per_second,
-          .timing = options.timing,
+          .timing = timing_for(options),
           .limits = options.limits,
           .blame_after = options.blame_after,
           .seed = random_number()};
@@ -122,7 +127,7 @@ class Daemon {
         store_(std::filesystem::canonical(options.dir)),
         log_shipper_(loop_, {.agent = config_.name,
                              .boards = pool.boards,
-                             .patience = options.timing.longest_silence(),
+                             .patience = config_.timing.longest_silence(),
                              .send = [this](const Address& board,
                                             LogBatch log_batch) { messenger_.send(board, std::move(log_batch)); },
                              .on_ended = deliverer()}),
@@ -132,10 +137,13 @@ class Daemon {
         messenger_(loop_, pool,
                    {.on_received = std::bind_front(&Daemon::on_received, this),
                     .on_closed = std::bind_front(&Daemon::on_closed, this),
-                    .on_denied = std::bind_front(&Daemon::on_denied, this)}),
-        store_io_(loop_, messenger_, store_, options.timing, deliverer(), std::bind_front(&Daemon::allows, this)),
+                    .on_denied = std::bind_front(&Daemon::on_denied, this),
+                    .on_connected = std::bind_front(&Daemon::on_connected, this),
+                    .on_boards_changed = std::bind_front(&Daemon::on_boards_changed, this)}),
+        store_io_(loop_, messenger_, store_, config_.timing, deliverer(), std::bind_front(&Daemon::allows, this)),
         wake_timer_(loop_, [this] { wake(); }) {
     messenger_.keep_revocations_in(options.dir);
+    messenger_.keep_board_changes_in(options.dir);
   }
 
   void run() {
@@ -154,7 +162,7 @@ class Daemon {
     const auto address = wait_for_network(loop_, [this] { return open_for_peers(messenger_, options_.reach); });
     if (!address || (limit && (*limit -= Loop::now() - started_) <= 0s)) return loop_.stop();
     config.address = *address;
-    config.boards = messenger_.pool().boards;
+    config.boards = follow_boards();
     log(LogLevel::info, fmt::format("agent {} is at {}: cores {}, memory {}, speed {}", config.name, config.address,
                                     config.resources.cores, format_size(config.resources.memory), config.speed));
     Booted booted{store_.inventory()};
@@ -195,6 +203,7 @@ class Daemon {
   }
 
   void on_received(Received received) {
+    if (received.role == Role::board) outages_.on_heard(received.from);
     log_shipper_.on_received(received);
     if (auto* sync = std::get_if<Sync>(&received.message)) drop_unsigned_batches(*sync);
     if (!std::holds_alternative<LogBatchWritten>(received.message)) deliver(std::move(received));
@@ -217,8 +226,7 @@ class Daemon {
   }
 
   void on_closed(const Closed& closed) {
-    if (!joined_ && is_board(closed.address))
-      no_board_(fmt::format("cannot reach the board at {}; still trying", closed.address));
+    if (is_board(closed.address)) outages_.on_doubt(closed.address);
     log_shipper_.on_closed(closed.address);
     deliver(closed);
   }
@@ -226,6 +234,33 @@ class Daemon {
   void on_denied(const Address& peer, const std::string& reason) {
     if (is_board(peer)) throw ConnectionError(reason);
     denied_(reason);
+  }
+
+  void on_connected(const Address& peer, const Messenger::Callee& callee) {
+    const Timing timing = timing_for(options_, callee.timing);
+    if (!is_board(peer) || std::exchange(config_.timing, timing) == timing) return;
+    log(LogLevel::info, fmt::format("the heartbeat is now {} and the patience {}, after the board at {}",
+                                    format_duration(timing.heartbeat), timing.patience, peer));
+    log_shipper_.set_patience(timing.longest_silence());
+    store_io_.set_timing(timing);
+    deliver(TimingChanged{timing});
+  }
+
+  void on_boards_changed() {
+    log(LogLevel::info, fmt::format("the pool's boards are now {}", fmt::join(messenger_.pool().boards, ", ")));
+    deliver(BoardsChanged{follow_boards()});
+  }
+
+  /// Brings the host's parts in line with the pool's boards, and gives those.
+  const std::vector<Address>& follow_boards() {
+    for (const Address& board : messenger_.pool().boards) {
+      if (std::ranges::count(config_.boards, board) == 0) outages_.on_doubt(board);
+    }
+    for (const Address& board : std::exchange(config_.boards, messenger_.pool().boards)) {
+      if (!is_board(board)) outages_.forget(board);
+    }
+    log_shipper_.set_boards(config_.boards);
+    return config_.boards;
   }
 
   bool is_board(const Address& peer) const { return std::ranges::count(messenger_.pool().boards, peer) > 0; }
@@ -251,7 +286,10 @@ class Daemon {
     bool exit = false;
     const Overloaded carry_out{
         [this](Send&& send) { messenger_.send(send.to, send.message); },
-        [this](HangUp&& hang_up) { messenger_.hang_up(hang_up.address); },
+        [this](HangUp&& hang_up) {
+          if (is_board(hang_up.address)) outages_.on_doubt(hang_up.address);
+          messenger_.hang_up(hang_up.address);
+        },
         [this](WakeAt&& wake) { wake_timer_.set(wake.time); },
         [](Log&& line) { log(line.level, line.text); },
         [this](StartRun&& start) {
@@ -314,7 +352,7 @@ class Daemon {
   bool joined_ = false;
   std::optional<OwnerWatch> owner_;
   bool leaving_ = false;
-  RareWarning no_board_;
+  BoardOutages outages_{loop_, messenger_.resolver()};
   RareWarning denied_;
 };
 

@@ -29,7 +29,8 @@ struct AgentOptions {
   std::vector<std::string> passed_variables;  // Of its own, for commands to see.
   std::vector<std::string> secrets;           // Likewise, but only for those that ask.
   Reach reach;
-  Timing timing;
+  std::optional<Duration> heartbeat;  // By default, these two are as a board says.
+  std::optional<std::uint32_t> patience;
   OwnerLimits limits;  // With no `disk`, it takes a share of what is free.
   std::optional<std::uint32_t> blame_after;
   bool sandbox = false;

@@ -54,6 +54,16 @@ void LogShipper::on_closed(const Address& address) {
   advance();
 }
 
+void LogShipper::set_boards(const std::vector<Address>& boards) {
+  std::vector<BoardProgress> kept;
+  for (const Address& board : boards) {
+    const auto known = std::ranges::find(progress_, board, &BoardProgress::board);
+    kept.push_back(known != progress_.end() ? *known : BoardProgress{board});
+  }
+  progress_ = std::move(kept);
+  advance();
+}
+
 /// So that one flood does not push other commands' logs out of the backlog.
 void LogShipper::trim_tail(Run& run, OutputStream output_stream, std::uint64_t size) {
   auto& tail = run.tails.at(static_cast<std::size_t>(output_stream));

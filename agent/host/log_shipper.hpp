@@ -36,6 +36,9 @@ class LogShipper {
 
   void on_received(const Received& received);
   void on_closed(const Address& address);
+  /// A new one gets what some other board has yet to write, and all that follows.
+  void set_boards(const std::vector<Address>& boards);
+  void set_patience(Duration patience) { options_.patience = patience; }
 
  private:
   /// An item's place in the backlog. They count from 1.

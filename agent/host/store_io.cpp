@@ -110,6 +110,11 @@ void StoreIo::carry_out(Discard discard) {
   decoder_.submit([this, digests = std::move(discard.digests)] { remove_from(store_, digests); });
 }
 
+void StoreIo::set_timing(Timing timing) {
+  heartbeat_ = timing.heartbeat;
+  transfers_.set_stall(timing.longest_silence());
+}
+
 void StoreIo::remove_unfinished() {
   decoder_.submit([this] { remove_unfinished_from(store_); });
 }

@@ -24,6 +24,7 @@ class StoreIo {
   void carry_out(const LoadGraph& load);
   void carry_out(MakeRoom make_room);
   void carry_out(Discard discard);
+  void set_timing(Timing timing);
   /// What cut fetches have left.
   void remove_unfinished();
 

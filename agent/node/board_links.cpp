@@ -10,7 +10,11 @@ constexpr std::uint32_t unanswered_beats_excused = 1;
 
 }  // namespace
 
-BoardLinks::BoardLinks(std::vector<Address> addresses) : addresses_(std::move(addresses)) {
+BoardLinks::BoardLinks(std::vector<Address> addresses) { replace(std::move(addresses)); }
+
+void BoardLinks::replace(std::vector<Address> addresses) {
+  addresses_ = std::move(addresses);
+  std::erase_if(links_, [this](const auto& link) { return std::ranges::count(addresses_, link.first) == 0; });
   for (const Address& address : addresses_) links_[address];
 }
 
@@ -45,6 +49,7 @@ const Address& BoardLinks::speaker_for(std::uint32_t home) const {
 }
 
 const Address& BoardLinks::after(const Address& board) const {
+  if (!contains(board)) return is_answering(addresses_.front()) ? addresses_.front() : after(addresses_.front());
   const auto place = static_cast<std::size_t>(std::ranges::find(addresses_, board) - addresses_.begin());
   for (std::size_t step = 1; step < addresses_.size(); ++step) {
     const Address& next = addresses_[(place + step) % addresses_.size()];

@@ -13,6 +13,9 @@ class BoardLinks {
  public:
   explicit BoardLinks(std::vector<Address> addresses);
 
+  void replace(std::vector<Address> addresses);
+  bool contains(const Address& board) const { return links_.contains(board); }
+
   void on_heard(const Address& board);
   void on_asked(const Address& board);
   /// False if the address is no board's.
@@ -24,7 +27,8 @@ class BoardLinks {
   bool is_answering(const Address& board) const;
   /// The board that speaks for a task: its home, or else the next in the pool's order that answers.
   const Address& speaker_for(std::uint32_t home) const;
-  /// The next in the pool's order that answers, which may be the same again.
+  /// The next in the pool's order that answers, which may be the same again. After one that was removed comes the
+  /// first.
   const Address& after(const Address& board) const;
   const std::vector<Address>& all() const { return addresses_; }
 

@@ -235,9 +235,14 @@ struct LoadSeen {
   double network = 0;
 };
 
+/// A board has said how patient the pool is.
+struct TimingChanged {
+  Timing timing;
+};
+
 using AgentEvent = std::variant<Booted, Received, Closed, Woken, RunEnded, Transferred, GraphLoaded, FileLost, RoomMade,
                                 ShutDown, OwnerSeen, LoadSeen, PlanFound, FileArrived, TransferProgress,
-                                ContextsChecked, GpusSeen, CheckpointSaved, PathsChecked>;
+                                ContextsChecked, GpusSeen, CheckpointSaved, PathsChecked, BoardsChanged, TimingChanged>;
 
 using AgentEffect =
     std::variant<Send, HangUp, WakeAt, Log, StartRun, StopRun, Fetch, Upload, StoreInline, StopTransfer, LoadGraph,

@@ -40,6 +40,11 @@ class Database {
   /// disk refuses no cancellation: that is then safe by itself, and the next write that succeeds takes it along.
   void commit(const TaskRecord& record, TimePoint now);
   void replace(const ReplaceSpans& replacement);
+  /// With all that was added so far.
+  void copy_into(const std::filesystem::path& folder) {
+    save();
+    file_.copy_to(folder / file_.path().filename());
+  }
   /// Deletes all but their ids, and stores the settlements in the same step. The runs of `reusable` stay.
   void forget(const std::set<TaskId>& tasks, const std::vector<Settlement>& settlements,
               const std::set<TaskId>& reusable = {});

@@ -41,6 +41,14 @@ void DatabaseFile::use(const std::function<void(SQLite::Database&)>& work) {
   }
 }
 
+void DatabaseFile::copy_to(const std::filesystem::path& file) {
+  if (!exists()) return;
+  use([&file](SQLite::Database& sqlite) {
+    std::filesystem::remove(file);
+    Query(sqlite, "VACUUM INTO ?").run(std::filesystem::absolute(file).native());
+  });
+}
+
 SQLite::Database& DatabaseFile::connection() {
   if (!sqlite_) sqlite_ = open_database(path_, schema_);
   return *sqlite_;

@@ -30,6 +30,9 @@ class DatabaseFile {
     return result;
   }
 
+  /// As of now, into a new file. Nothing is made if there is no database yet.
+  void copy_to(const std::filesystem::path& file);
+
   bool exists() const { return sqlite_ || std::filesystem::exists(path_); }
   const std::filesystem::path& path() const { return path_; }
 

@@ -26,6 +26,7 @@ class LogDatabase {
 
   std::vector<TaskId> tasks();
   void forget(std::span<const TaskId> tasks);
+  void copy_into(const std::filesystem::path& folder) { file_.copy_to(folder / file_.path().filename()); }
 
  private:
   DatabaseFile file_;

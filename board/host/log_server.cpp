@@ -48,6 +48,15 @@ void LogServer::sweep(std::function<bool(TaskId)> is_forgotten) {
   });
 }
 
+void LogServer::copy_into(const std::filesystem::path& folder, std::function<void(std::optional<std::string>)> then) {
+  write_log_batches();
+  const auto copy = [this, folder] {
+    std::filesystem::create_directory(folder);
+    database_.copy_into(folder);
+  };
+  worker_.compute([this, copy] { return attempt(copy); }, std::move(then));
+}
+
 void LogServer::accept(const Address& from, LogBatch log_batch) {
   // It has overtaken one that was lost. The agent sends both again.
   if (log_batch.follows != 0 && log_batch.follows != latest_[from]) return;

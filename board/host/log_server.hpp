@@ -29,6 +29,8 @@ class LogServer {
   /// Does it, in the order asked, once the log batches that have come so far are written.
   void after_log_batches(Action action);
   void sweep(std::function<bool(TaskId)> is_forgotten);
+  /// Copies the database into a folder that it makes, and tells of the problem, if there is one.
+  void copy_into(const std::filesystem::path& folder, std::function<void(std::optional<std::string>)> then);
 
  private:
   void accept(const Address& from, LogBatch log_batch);

@@ -1,9 +1,11 @@
 #include "board/host/run_board.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "board/board.hpp"
+#include "board/host/backup_file.hpp"
+#include "board/host/backup_server.hpp"
 #include "board/host/log_server.hpp"
 #include "board/host/storage.hpp"
 #include "lib/base/overloaded.hpp"
@@ -28,6 +30,7 @@ class BoardHost {
  public:
   BoardHost(Loop& loop, const Pool& pool, const BoardOptions& options)
       : lock_(options.dir),
+        listed_boards_(pool.boards),
         board_({.timing = options.timing,
                 .boards = pool.boards,
                 .keep = options.keep,
@@ -36,20 +39,25 @@ class BoardHost {
         alarm_(loop, [this] { handle(Woken{}); }),
         storage_(loop, options.dir, std::bind_front(&BoardHost::on_stored, this)),
         logs_(loop, options.dir, std::bind_front(&Messenger::send, &messenger_)),
+        backups_(options.dir, storage_, logs_),
         messenger_(loop, pool,
                    {.on_received = std::bind_front(&BoardHost::on_received, this),
-                    .on_closed = std::bind_front(&BoardHost::on_closed, this)}),
+                    .on_closed = std::bind_front(&BoardHost::on_closed, this),
+                    .on_boards_changed = std::bind_front(&BoardHost::on_boards_changed, this)}),
         transfers_(loop, messenger_,
                    {.store = Store(options.dir),
                     .stall = options.timing.longest_silence(),
                     .on_file_lost = std::bind_front(&BoardHost::handle, this),
                     .on_arrived = std::bind_front(&Storage::on_arrived, &storage_)}) {
     messenger_.keep_revocations_in(options.dir);
+    messenger_.keep_board_changes_in(options.dir);
+    messenger_.announce(options.timing);
   }
 
   Address open(const Address& address) {
     Address bound = messenger_.listen(address);
     storage_.open();
+    if (messenger_.pool().boards != listed_boards_) on_boards_changed();
     return bound;
   }
 
@@ -70,11 +78,23 @@ class BoardHost {
     handle(closed);
   }
 
+  void on_boards_changed() {
+    log(LogLevel::info, fmt::format("the pool's boards are now {}", fmt::join(messenger_.pool().boards, ", ")));
+    handle(BoardsChanged{messenger_.pool().boards});
+  }
+
   void on_received(Received received) {
     if (received.role == Role::volunteer) return handle(std::move(received));  // Nothing below is for one.
     // A dashboard asks with its board's credential, and is served as a user so far as it changes nothing.
-    if (received.role == Role::board && is_among<List, Read, WhoIsThere, Audit, ListLogs, ReadLogs>(received.message))
+    if (received.role == Role::board &&
+        is_among<List, Read, Audit, ListLogs, ReadLogs, BackupRequest>(received.message))
       received.role = Role::user;
+    if (is_among<WhoIsThere>(received.message)) received.role = Role::user;  // `doctor` asks with any pool file.
+    if (auto* presence = std::get_if<Presence>(&received.message))
+      presence->agent.seen_at = messenger_.origin_of(received.from);
+    if (auto* request = std::get_if<BackupRequest>(&received.message);
+        request != nullptr && received.role == Role::user)
+      return messenger_.send(received.from, backups_.answer(*request));
     if (logs_.serve(received)) return;
     if (auto* query = std::get_if<CacheQuery>(&received.message); query != nullptr && received.role == Role::user) {
       return storage_.query(std::move(*query),
@@ -154,6 +174,7 @@ class BoardHost {
   }
 
   StoreLock lock_;
+  std::vector<Address> listed_boards_;  // In the pool file.
   /// From the loop's clock to the time since the Unix epoch. Taken once, so that the board's time never steps.
   Duration epoch_offset_ = wall_time() - Loop::now();
   Board board_;
@@ -161,6 +182,7 @@ class BoardHost {
   Timer alarm_;
   Storage storage_;
   LogServer logs_;
+  BackupServer backups_;
   Messenger messenger_;
   Transfers transfers_;
 };
@@ -180,9 +202,13 @@ void run_board(const BoardOptions& options) {
   const Pool pool = load_pool(options.pool_file);
   require_role(pool, Role::board);
 
+  keep_files_private(options.dir);
+  if (options.backup) {
+    restore_backup(*options.backup, options.dir, pool.pool_key);
+    log(LogLevel::info, "restored " + options.backup->native());
+  }
   Loop loop;
   loop.on_signal([&loop](int /*signal*/) { loop.stop(); });
-  keep_files_private(options.dir);
   BoardHost host(loop, pool, options);
   const auto bound = wait_for_network(loop, [&] { return host.open(options.listen.value_or(pool.boards.front())); });
   if (!bound) return;

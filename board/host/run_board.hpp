@@ -15,6 +15,7 @@ struct BoardOptions {
   Timing timing;
   Duration keep = keep_default;
   std::optional<std::uint64_t> disk;
+  std::optional<std::filesystem::path> backup;  // To start from.
   std::function<void(const Address& bound)> on_serving;
 };
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "board/host/backup_file.hpp"
 #include "lib/journal/cached_runs.hpp"
 
 namespace artel {
@@ -25,6 +26,7 @@ TimePoint wall_time() { return to_board_time(std::chrono::system_clock::now()); 
 Storage::Storage(Loop& loop, const std::filesystem::path& folder, std::function<void(BoardEvent)> answer)
     : answer_(std::move(answer)),
       next_write_(loop, [this] { write_spans(); }),
+      folder_(folder),
       store_(folder),
       kept_files_(folder),
       budget_(store_, folder),
@@ -181,6 +183,33 @@ void Storage::measure(MeasureDisk request) {
     }
   };
   worker_.compute(look, answer_);
+}
+
+void Storage::copy_for_backup(const std::filesystem::path& copy, std::function<void(Message)> answer) {
+  hand_over_spans();
+  worker_.compute([this, copy] { return make_backup_copy(copy); }, std::move(answer));
+}
+
+Message Storage::make_backup_copy(const std::filesystem::path& copy) try {
+  database_.copy_into(copy);
+  std::unordered_set<Digest> needed;
+  database_.for_each_file([&needed](TaskId, const Digest& digest, TimePoint) { needed.insert(digest); });
+  std::vector<ListedFile> files;
+  for (const Blob& blob : store_.inventory()) files.push_back({blob, needed.contains(blob.digest)});
+  complete_backup_copy(copy, folder_, files);
+  return BackupState{store_.adopt_directory(list_directory(copy), true).blob};
+} catch (const std::runtime_error& error) {
+  return Refused{error.what()};
+}
+
+void Storage::discard(const Digest& digest) {
+  worker_.submit([this, digest] {
+    try {
+      store_.remove(digest);
+    } catch (const Error& error) {
+      warn_(error.what());
+    }
+  });
 }
 
 void Storage::hand_over_spans() {

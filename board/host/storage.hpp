@@ -39,12 +39,17 @@ class Storage {
   void query(CacheQuery query, std::function<void(Message)> answer);
   void sweep(Sweep sweep, std::function<void()> then = [] {});
   void measure(MeasureDisk request);
+  /// Adds the rest of a backup's first part to this folder, and moves that into the store. Answers BackupState or
+  /// Refused.
+  void copy_for_backup(const std::filesystem::path& copy, std::function<void(Message)> answer);
+  void discard(const Digest& digest);
 
  private:
   void hand_over_spans();
   void write_soon();
   void write_spans();
   TaskLoaded read_task(TaskId task);
+  Message make_backup_copy(const std::filesystem::path& copy);
   Message look_up(const CacheQuery& query);
   Committed write_record(const Commit& commit);
   void delete_files(const Sweep& sweep);
@@ -57,6 +62,7 @@ class Storage {
   std::uint64_t bytes_arrived_ = 0;  // Since the disk was last measured.
 
   // The worker's.
+  std::filesystem::path folder_;
   Store store_;
   KeptFiles kept_files_;
   DiskBudget budget_;

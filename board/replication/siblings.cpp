@@ -4,9 +4,15 @@
 
 namespace artel {
 
-Siblings::Siblings(BoardContext& context) : context_(context) {
-  if (context.config.boards.size() < 2) return;
-  for (const Address& address : context.config.boards) siblings_.try_emplace(address, context.config.timing.patience);
+void Siblings::follow_the_pool() {
+  const std::vector<Address>& boards = context_.config.boards;
+  std::erase_if(siblings_, [&](const auto& sibling) {
+    const bool is_removed = std::ranges::count(boards, sibling.first) == 0;
+    if (is_removed) context_.emit(HangUp{sibling.first});
+    return is_removed;
+  });
+  if (boards.size() < 2) return;
+  for (const Address& address : boards) siblings_.try_emplace(address, context_.config.timing.patience);
 }
 
 Sibling* Siblings::find(const Address& address) {

@@ -8,7 +8,10 @@ namespace artel {
 /// The pool's other boards. This one is among them, until it has heard its own answer.
 class Siblings {
  public:
-  explicit Siblings(BoardContext& context);
+  explicit Siblings(BoardContext& context) : context_(context) { follow_the_pool(); }
+
+  /// Call it when the pool's boards have changed.
+  void follow_the_pool();
 
   auto begin() { return siblings_.begin(); }
   auto end() { return siblings_.end(); }

@@ -40,9 +40,11 @@ BoardOptions board_options(const Arguments& arguments) {
   check_web_options(arguments);
   return {.dir = arguments.text("--dir").value_or(""),
           .listen = arguments.text("--listen"),
-          .timing = timing_of(arguments),
+          .timing = {heartbeat_of(arguments).value_or(Timing{}.heartbeat),
+                     patience_of(arguments).value_or(Timing{}.patience)},
           .keep = arguments.duration("--keep", keep_min, duration_max).value_or(keep_default),
-          .disk = arguments.size("--disk")};
+          .disk = arguments.size("--disk"),
+          .backup = arguments.text("--restore")};
 }
 
 Subcommand board_command() {
@@ -53,8 +55,9 @@ Subcommand board_command() {
            {"--listen", "HOST:PORT", "Where it listens (default: the pool's first board)"},
            {"--keep", "DURATION", "How long it keeps an ended task and its results (default: 30d)"},
            {"--disk", "SIZE", "Past so much of stored files, the oldest ended tasks go first (default: no limit)"},
-           heartbeat_option(),
-           patience_option(),
+           {"--restore", "FILE", "Start from this backup; --dir must hold no board yet"},
+           heartbeat_option(Role::board),
+           patience_option(Role::board),
            web_option(),
            web_token_option(),
            log_level_option(),

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/commands/commands.hpp"
+#include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "lib/base/error.hpp"
 #include "lib/base/text.hpp"
-#include "lib/net/address.hpp"
 #include "lib/net/pool.hpp"
 
 namespace artel::cli {
@@ -13,12 +12,7 @@ namespace {
 ExitCode init(const Arguments& arguments) {
   const std::string folder = arguments.required("DIR");
   const std::vector<Address> boards = checked_boards(arguments.all("--board"));
-  for (const Address& board : boards) {
-    if (const HostPort place = parse_address(board); place.port == 0 || place.is_wildcard()) {
-      throw InputError(fmt::format(
-          "--board: nobody can dial '{}'; give the host and port at which agents reach the board", printable(board)));
-    }
-  }
+  for (const Address& board : boards) require_diallable(board, "--board");
   make_pool(folder, boards);
 
   const auto file = [&](Role role) { return printable(pool_file_in(folder, role).native()); };

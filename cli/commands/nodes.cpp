@@ -5,6 +5,7 @@
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/json.hpp"
+#include "cli/node_facts.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
@@ -15,7 +16,9 @@ namespace artel::cli {
 namespace {
 
 std::string table_of(const std::vector<AgentInfo>& agents) {
-  std::vector<Row> rows{{"NAME", "MODE", "CORES", "MEMORY", "GPUS", "SPEED", "ROLES", "ADDRESS", "TAGS"}};
+  std::vector<Row> rows{
+      {"NAME", "MODE", "CORES", "MEMORY", "GPUS", "SPEED", "DISK", "RELEASE", "ROLES", "ADDRESS", "TAGS"}};
+  std::string remarks;
   for (const AgentInfo& agent : agents) {
     const Resources& has = agent.resources;
     const std::string roles = fmt::to_string(fmt::join(roles_hosted_by(agent), ","));
@@ -23,9 +26,13 @@ std::string table_of(const std::vector<AgentInfo>& agents) {
     tags.insert(tags.begin(), has.tags.begin(), has.tags.end());
     rows.push_back({printable(agent.name), std::string(to_string(agent.mode)), std::to_string(has.cores),
                     format_size(has.memory), std::to_string(has.gpus), fmt::format("{:.2f}", agent.speed),
-                    roles.empty() ? "-" : roles, printable(agent.address), abridge(tags)});
+                    fmt::format("{} of {}", format_size(agent.disk_used), format_size(agent.disk_budget)),
+                    printable(agent.release), roles.empty() ? "-" : roles, printable(address_in_use(agent)),
+                    abridge(tags)});
+    if (const std::string cause = why_no_cores(agent); !cause.empty())
+      remarks += printable(fmt::format("{} offers no cores: {}", agent.name, cause)) + '\n';
   }
-  return tabulate(rows);
+  return tabulate(rows) + (remarks.empty() ? "" : '\n' + remarks);
 }
 
 std::string volunteers_table(const Directory& directory) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/output.hpp"
 #include "lib/base/text.hpp"
@@ -39,8 +40,8 @@ std::map<Address, std::string> tell_boards(const Pool& pool, const Revocations& 
 
 /// No agent would join them any more, so they would wait for ever.
 void cancel_tasks_of(const std::string& user, const Pool& pool) {
-  Loop loop;
-  Connection connection(loop, pool, {.on_unanswered = [](bool /*is_first*/) {}, .on_back = [] {}});
+  Client client(pool);
+  Connection& connection = client.connection();
   for (const Summary& task : list_tasks(connection)) {
     if (task.user != user || has_ended(task.state)) continue;
     cancel_task(connection, task.task);

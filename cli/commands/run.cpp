@@ -8,6 +8,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/deadline.hpp"
 #include "cli/dry_run.hpp"
+#include "cli/fleet/fleet.hpp"
 #include "cli/follow.hpp"
 #include "cli/json.hpp"
 #include "cli/local_agents.hpp"
@@ -46,13 +47,22 @@ Arguments with_task_after_web(Arguments arguments) {
   return arguments;
 }
 
+void refuse_any_of(const Arguments& arguments, std::initializer_list<const char*> names, std::string_view reason) {
+  for (const char* name : names) {
+    if (arguments.has(name)) throw InputError(fmt::format("{} {}", name, reason));
+  }
+}
+
+/// None if the agents are a named pool's, or on other hosts.
 std::optional<LocalPoolOptions> local_pool_options(const Arguments& arguments) {
+  if (!arguments.has("--hosts")) refuse_any_of(arguments, {"--dir", "--ssh-config", "--ssh-option"}, "needs --hosts");
   if (arguments.has("--pool")) {
-    for (const char* name : {"--agents", "--cores", "--chaos", "--pass-env", "--resource", "--disk"}) {
-      if (!arguments.has(name)) continue;
-      throw InputError(
-          fmt::format("{} is for a pool that `run` starts itself; drop it, or --pool and ARTEL_POOL", name));
-    }
+    refuse_any_of(arguments, {"--hosts", "--agents", "--cores", "--chaos", "--pass-env", "--resource", "--disk"},
+                  "is for a pool that `run` starts itself; drop it, or --pool and ARTEL_POOL");
+    return std::nullopt;
+  }
+  if (arguments.has("--hosts")) {
+    refuse_any_of(arguments, {"--agents", "--chaos"}, "is for agents on this machine; drop it, or --hosts");
     return std::nullopt;
   }
   const std::uint32_t agents = arguments.count("--agents", 1, local_agents_max).value_or(1);
@@ -61,6 +71,13 @@ std::optional<LocalPoolOptions> local_pool_options(const Arguments& arguments) {
                           .cores_each = arguments.count("--cores", 1, cores_max).value_or(share),
                           .chaos = arguments.duration("--chaos", chaos_min, duration_max).value_or(Duration{}),
                           .named_resources = named_resources(arguments)};
+}
+
+std::vector<std::string> variable_options(const Arguments& arguments, const std::vector<std::string>& secrets) {
+  std::vector<std::string> options;
+  for (const std::string& name : passed_variables(arguments)) options.push_back("--pass-env=" + name);
+  for (const std::string& name : secrets) options.push_back("--secret=" + name);
+  return options;
 }
 
 /// False if the user interrupted it, and so cancelled it. The task has ended either way. On a pool that outlives us, a
@@ -115,6 +132,8 @@ ExitCode run(const Arguments& typed) {
   const std::vector<std::string> secrets = secrets_of(loaded.task);
   const Resources machine = local ? this_machine(local->cores_each, local->named_resources, secrets) : Resources{};
   if (local) fit_to_this_machine(loaded.task, machine);
+  const auto hosts = arguments.has("--hosts") ? fleet_hosts(arguments, loaded.task) : std::vector<FleetHost>();
+  if (!hosts.empty()) fit_to_own_pool(loaded.task);
   std::optional<WebPort> port = open_web_port_if_asked(arguments);
   if (!loaded.task.results.empty() || loaded.task.grows()) prepare_results_folder(folder);
 
@@ -123,14 +142,14 @@ ExitCode run(const Arguments& typed) {
   Client client(arguments, LocalPool::Purpose::run);
   Connection& connection = client.connection();
   std::optional<LocalAgents> agents;
-  if (local) {
-    std::vector<std::string> options;
-    for (const std::string& name : passed_variables(arguments)) options.push_back("--pass-env=" + name);
-    for (const std::string& name : secrets) options.push_back("--secret=" + name);
-    agents.emplace(connection.loop(), share_out(machine, local->agents, loaded.task), std::move(options));
-  }
+  std::optional<Fleet> fleet;
+  if (local)
+    agents.emplace(connection.loop(), share_out(machine, local->agents, loaded.task),
+                   variable_options(arguments, secrets));
+  if (!hosts.empty()) fleet.emplace(connection, hosts, arguments, loaded.task);
   const Submission submission = ship(connection, std::move(loaded.task), loaded.folder);  // While they start.
   if (local) agents->await_agents(connection);
+  if (fleet) fleet->await_agents(submission.graph->task());
 
   std::optional<DashboardProcess> dashboard;
   if (port) {
@@ -150,6 +169,7 @@ ExitCode run(const Arguments& typed) {
   if (local) agents->set_chaos(local->chaos);
   const bool interrupted = !post_and_follow(connection, submission, follower, shows_logs ? &logs : nullptr, arguments);
   local ? agents->stop() : suggest_retries(connection, follower);
+  if (fleet) fleet->stop();
 
   const Status status = follower.status();
   std::string closing = describe_ending(status);
@@ -158,6 +178,7 @@ ExitCode run(const Arguments& typed) {
     closing += "\n" + describe_results(delivery.results.size(), folder);
   }
   agents.reset();
+  if (fleet) fleet->await_departure();
   json || shows_logs ? note(closing) : print_line(closing);
   if (json) print_line(status_json(status));
   if (dashboard) dashboard->take_leave();
@@ -167,21 +188,24 @@ ExitCode run(const Arguments& typed) {
 }  // namespace
 
 Subcommand run_command() {
-  return {"run", "Run a task and get its results; with no pool, on one of its own, kept in .artel",
-          "artel run task.yaml --agents 4 --set n=16 -o out",
-          posting_options({output_option(),
-                           {.name = "--dry-run", .help = "Only say what would run and why, and what would be reused"},
-                           verbose_option(),
-                           {"--agents", "N", "How many agents to start (default: 1)"},
-                           {"--cores", "N", "The cores of each (default: an even share, at least 1)"},
-                           {"--chaos", "DURATION", "Kill and replace a random agent this often"},
-                           {"--disk", "SIZE", "How much .artel keeps of earlier runs, from now on"},
-                           resource_option(),
-                           pass_env_option(),
-                           web_option(),
-                           web_token_option(),
-                           json_option()}),
-          run};
+  Subcommand command{
+      "run", "Run a task and get its results; with no pool, on one of its own, kept in .artel",
+      "artel run task.yaml --agents 4 --set n=16 -o out",
+      posting_options({output_option(),
+                       {.name = "--dry-run", .help = "Only say what would run and why, and what would be reused"},
+                       verbose_option(),
+                       {"--agents", "N", "How many agents to start (default: 1)"},
+                       {"--cores", "N", "The cores of each (default: an even share, or all of a host's)"},
+                       {"--chaos", "DURATION", "Kill and replace a random agent this often"},
+                       {"--disk", "SIZE", "How much .artel keeps of earlier runs, from now on"},
+                       resource_option(),
+                       pass_env_option(),
+                       web_option(),
+                       web_token_option(),
+                       json_option()}),
+      run};
+  std::ranges::move(fleet_options(), std::back_inserter(command.options));
+  return command;
 }
 
 }  // namespace artel::cli

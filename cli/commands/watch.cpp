@@ -51,7 +51,7 @@ class Watched {
 
   const TimelineFollower& follower() const { return follower_; }
   bool has_ended() const { return follower_.follower().ending().has_value(); }
-  bool is_cut_off() const { return connection_.absent_boards().size() == connection_.messenger().pool().boards.size(); }
+  bool is_cut_off() const { return connection_.boards_in(Connection::Audience::present).empty(); }
   Status status() const { return status_among(follower_.follower(), agents_); }
 
  private:

@@ -61,18 +61,6 @@ Pool pool_for_agents(const Arguments& arguments) {
 
 std::string mark_of(const Pool& pool) { return to_hex(std::span(pool.pool_key).first(mark_bytes)); }
 
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return word + "'";
-}
-
-std::string shell_words(const Words& words) {
-  Words quoted(words.size());
-  std::ranges::transform(words, quoted.begin(), shell_word);
-  return fmt::to_string(fmt::join(quoted, " "));
-}
-
 std::filesystem::path home_folder() {
   const char* home = std::getenv("HOME");
   if (home == nullptr || *home == '\0') throw InputError("HOME is not set; set it to your home folder");

@@ -4,15 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "cli/subcommand.hpp"
+#include "cli/fleet/ssh.hpp"
 #include "lib/net/pool.hpp"
 
 // What the ways to launch share.
 namespace artel::cli {
 
-using Words = std::vector<std::string>;
-
-inline constexpr const char* own_program = "/proc/self/exe";
 /// Under the home folder.
 inline constexpr const char* launch_folder = ".local/state/artel";
 
@@ -27,10 +24,6 @@ Pool pool_for_agents(const Arguments& arguments);
 
 /// A few digits that keep one pool's folders apart from another's.
 std::string mark_of(const Pool& pool);
-
-/// A word that a POSIX shell reads back as this text.
-std::string shell_word(std::string_view text);
-std::string shell_words(const Words& words);
 
 std::filesystem::path home_folder();
 std::string contents_of(const std::filesystem::path& file);

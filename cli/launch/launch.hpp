@@ -10,5 +10,7 @@ Subcommand launch_slurm_command();
 Subcommand launch_systemd_command();
 /// What `launch ssh` runs on each host.
 Subcommand launch_here_command();
+/// What `run --hosts` does.
+Subcommand launch_attached_command();
 
 }  // namespace artel::cli

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -19,11 +18,8 @@ namespace artel::cli {
 namespace {
 
 constexpr std::size_t hosts_max = 4096;
-/// All may pass through one jump host, and sshd turns callers away once ten are logging in.
-constexpr std::size_t connections_max = 10;
 constexpr Duration join_patience = 15s;
 constexpr Duration leave_patience = 2min;
-constexpr int ssh_own_failure = 255;
 constexpr std::size_t detail_bytes_max = 500;
 
 // Hosts often share a home folder, so each has a folder of its own in it. A login script may leave a line unfinished.
@@ -72,26 +68,9 @@ struct HostReport {
   std::string detail;
 };
 
-bool is_host_letter(unsigned char letter) {
-  return std::isalnum(letter) != 0 ||
-         std::string_view("._-@:%+/[]").find(static_cast<char>(letter)) != std::string::npos;
-}
-
 Words hosts_of(const Arguments& arguments) {
-  Words hosts;
-  for (std::string host : arguments.all("HOST")) {
-    // As `$(cat hosts.txt)` gives them from a file that was saved on Windows.
-    if (host.starts_with("\xef\xbb\xbf")) host.erase(0, 3);
-    if (host.ends_with('\r')) host.pop_back();
-    if (host.empty() || std::ranges::count(hosts, host) > 0) continue;
-    // ssh would put the name into a ProxyCommand unquoted.
-    if (host.starts_with('-') || !std::ranges::all_of(host, is_host_letter)) {
-      throw InputError(fmt::format("'{}' is not a host; give each as its own word: HOST, USER@HOST or ssh://HOST:PORT",
-                                   printable(host)));
-    }
-    hosts.push_back(host);
-    if (hosts.size() > hosts_max) throw InputError(fmt::format("launch on at most {} hosts at once", hosts_max));
-  }
+  Words hosts = checked_hosts(arguments.all("HOST"));
+  if (hosts.size() > hosts_max) throw InputError(fmt::format("launch on at most {} hosts at once", hosts_max));
   if (hosts.empty()) throw InputError("name a host; see `artel launch ssh --help`");
   if (hosts.size() > 1 && arguments.has("--name")) {
     throw InputError("--name would give several agents one name; leave it out, and each takes its host's");
@@ -100,9 +79,7 @@ Words hosts_of(const Arguments& arguments) {
 }
 
 std::string preamble(const Arguments& arguments, const Pool& pool) {
-  std::string dir = arguments.text("--dir").value_or(launch_folder);
-  if (dir.starts_with("~/")) dir.erase(0, 2);
-  return fmt::format(preamble_form, fmt::arg("dir", (dir.starts_with('/') ? "" : "\"$HOME\"/") + shell_word(dir)),
+  return fmt::format(preamble_form, fmt::arg("dir", shell_folder(arguments.text("--dir").value_or(launch_folder))),
                      fmt::arg("mark", mark_of(pool)));
 }
 
@@ -115,11 +92,9 @@ std::string start_script(const Arguments& arguments, std::size_t program_size) {
   if (logging_of(arguments).level > LogLevel::info) {
     throw InputError("--log-level: `launch ssh` learns from an agent's log that it has joined; give info or debug");
   }
-  utsname system{};
-  uname(&system);
   return preamble(arguments, pool) +
-         fmt::format(start_form, fmt::arg("system", shell_word(fmt::format("{} {}", system.sysname, system.machine))),
-                     fmt::arg("program_size", program_size), fmt::arg("pool", shell_word(contents_of(pool.file))),
+         fmt::format(start_form, fmt::arg("system", shell_word(own_system())), fmt::arg("program_size", program_size),
+                     fmt::arg("pool", shell_word(contents_of(pool.file))),
                      fmt::arg("wait", wait_seconds(arguments, join_patience)),
                      fmt::arg("options", shell_words(words_for(agent_command(), arguments))));
 }
@@ -130,16 +105,8 @@ std::string stop_script(const Arguments& arguments) {
 }
 
 Words ssh_command(const Arguments& arguments, const std::string& host, std::size_t script_size) {
-  Words command{"ssh", "-T", "-a", "-x"};
-  if (const auto file = arguments.text("--ssh-config")) command.insert(command.end(), {"-F", *file});
-  // Of two settings ssh takes the first.
-  Words settings = arguments.all("--ssh-option");
-  settings.insert(settings.end(), {"BatchMode=yes", "ConnectTimeout=20", "ServerAliveInterval=15",
-                                   "ClearAllForwardings=yes", "RemoteCommand=none"});
-  for (const std::string& setting : settings) command.insert(command.end(), {"-o", setting});
-  // The login shell may be csh or fish, so it is shown nothing of the user's. `dd` reads no further than the script.
-  command.insert(command.end(),
-                 {"--", host, fmt::format(R"sh(sh -c 'eval "$(dd bs=1 count={} 2>/dev/null)"')sh", script_size)});
+  Words command = ssh_words(arguments, {});
+  command.insert(command.end(), {"-o", "ClearAllForwardings=yes", "--", host, script_reader(script_size)});
   return command;
 }
 
@@ -163,7 +130,7 @@ void visit_hosts(const Words& hosts, const std::function<Tool(const std::string&
                  const std::function<void(const std::string&, const HostReport&)>& tell) {
   std::map<pid_t, std::pair<std::string, Tool>> open;
   for (auto next = hosts.begin(); next != hosts.end() || !open.empty();) {
-    for (; next != hosts.end() && open.size() < connections_max; ++next) {
+    for (; next != hosts.end() && open.size() < logins_max; ++next) {
       Tool ssh = connect(*next);
       const pid_t pid = ssh.pid();
       open.try_emplace(pid, *next, std::move(ssh));
@@ -209,6 +176,8 @@ ExitCode launch_ssh(const Arguments& arguments) {
 }  // namespace
 
 Subcommand launch_ssh_command() {
+  Option setting = ssh_setting_option();
+  setting.letter = "-o";
   return {
       "launch ssh", "Copy this program and the pool file to hosts, and start an agent on each",
       "artel launch ssh ann bob me@cat --pool lab/agent.pool --cores 4",
@@ -219,12 +188,8 @@ Subcommand launch_ssh_command() {
                        {"--wait", "DURATION",
                         fmt::format("How long an agent gets to join (default: {}) or to leave ({})",
                                     format_duration(join_patience), format_duration(leave_patience))},
-                       {"--ssh-config", "FILE", "In place of ~/.ssh/config", "-F"},
-                       {.name = "--ssh-option",
-                        .value = "KEY=VALUE",
-                        .help = "A setting for ssh, such as Port=2222; repeat for more",
-                        .letter = "-o",
-                        .repeats = true},
+                       ssh_config_option(),
+                       setting,
                        json_option()}),
       launch_ssh};
 }

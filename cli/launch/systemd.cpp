@@ -82,6 +82,8 @@ Subcommand daemon_for(const Pool& pool, const Arguments& arguments) {
       throw InputError(fmt::format("{} is not an option of the {}, whose pool file this is", option.name, daemon.name));
     }
   }
+  if (arguments.has("--restore"))
+    throw InputError("a unit starts again and again; run `artel board --restore` once by hand, and then leave it out");
   if (is_board) {
     board_options(arguments);
   } else {

@@ -14,6 +14,7 @@ class MemoryFile {
 
   /// Whoever opens it reads from the start. It works in this process and in a child that is being started.
   std::filesystem::path path() const;
+  const Descriptor& descriptor() const { return file_; }
 
  private:
   Descriptor file_;

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "lib/base/text.hpp"
 #include "lib/client/interrupt.hpp"
+#include "lib/io/user_cache.hpp"
 
 namespace artel {
 namespace {
@@ -26,7 +26,6 @@ bool hasten(Message& request) {
 Connection::Connection(Loop& loop, const Pool& pool, Outages outages, Role role)
     : loop_(loop),
       outages_(std::move(outages)),
-      lines_(pool.boards.size()),
       messenger_(loop, pool,
                  {.on_received = [this](Received received) { on_received(std::move(received)); },
                   .on_closed =
@@ -36,13 +35,34 @@ Connection::Connection(Loop& loop, const Pool& pool, Outages outages, Role role)
                   .on_denied =
                       [this](const Address& board, const std::string& reason) {
                         if (Line* line = line_to(board)) line->denial = reason;
+                      },
+                  .on_boards_changed =
+                      [this, role] {
+                        // A board's own dashboard shows that board alone.
+                        if (role == Role::user) follow_boards();
                       }}),
       deadline_(loop, [] { throw TimedOut("timed out"); }) {
   require_role(pool, role);
+  if (const auto cache = user_cache_folder(); role == Role::user && !cache.empty())
+    messenger_.keep_board_changes_in(cache);
+  follow_boards();
   loop_.watch(interrupt_descriptor(), throw_if_interrupted);
 }
 
 Connection::~Connection() { loop_.unwatch(interrupt_descriptor()); }
+
+void Connection::follow_boards() {
+  const std::vector<Address>& boards = messenger_.pool().boards;
+  for (const Address& board : boards) {
+    if (line_to(board) == nullptr) lines_.push_back({board});
+  }
+  for (Line& line : lines_) line.is_removed = std::ranges::count(boards, line.address) == 0;
+}
+
+std::uint32_t Connection::place_of(BoardNumber board) const {
+  const std::vector<Address>& boards = messenger_.pool().boards;
+  return static_cast<std::uint32_t>(std::ranges::find(boards, address_of(board)) - boards.begin());
+}
 
 void Connection::tell_the_others(const Message& request, std::size_t answer_kind) {
   std::vector<BoardNumber> others = boards_in(Audience::present);
@@ -63,13 +83,15 @@ std::vector<Address> Connection::absent_boards() const {
 }
 
 bool Connection::has_lost_a_board() const {
-  return std::ranges::any_of(lines_, [](const Line& line) { return line.has_answered && line.absent; });
+  return std::ranges::any_of(lines_,
+                             [](const Line& line) { return line.has_answered && line.absent && !line.is_removed; });
 }
 
 Message Connection::exchange(const Request& request, std::size_t answer_kind) {
   const TimePoint began = Loop::now();
   Duration patience = first_patience;
   for (bool is_first_round = true;; is_first_round = false) {
+    const std::uint32_t changes = messenger_.pool().changes.size();
     bool was_held = false;
     for (const BoardNumber board : boards_in(Audience::all)) {
       Message message = request(board);
@@ -81,20 +103,23 @@ Message Connection::exchange(const Request& request, std::size_t answer_kind) {
       }
       was_held |= lines_[board].was_silent && hasten(message);
     }
-    if (!was_held) patience = on_unanswered(Loop::now() - began, patience);
+    if (!was_held && messenger_.pool().changes.size() == changes)
+      patience = on_unanswered(Loop::now() - began, patience);
   }
 }
 
 Connection::Answers Connection::ask_boards(const Message& request, std::size_t answer_kind, Audience audience) {
   const TimePoint began = Loop::now();
   for (Duration patience = first_patience;; audience = Audience::all) {
+    const std::uint32_t changes = messenger_.pool().changes.size();
     const std::vector<BoardNumber> boards = boards_in(audience);
     Answers answers = poll(boards, request, answer_kind, patience, audience == Audience::all ? patience : grace);
+    if (messenger_.pool().changes.size() != changes) continue;
     if (!answers.empty()) {
       if (!answers.contains(present_)) present_ = answers.begin()->first;
       return answers;
     }
-    if (boards.size() == lines_.size()) patience = on_unanswered(Loop::now() - began, patience);
+    if (boards.size() == boards_in(Audience::all).size()) patience = on_unanswered(Loop::now() - began, patience);
   }
 }
 
@@ -133,6 +158,7 @@ std::optional<Message> Connection::take_answer(BoardNumber board) {
   const Address& address = address_of(board);
   std::optional<Message> answer = std::exchange(line.answer, std::nullopt);
   line.awaited = false;
+  if (line.is_removed) answer.reset();  // What it has taken may never reach the others.
   line.absent = !answer;
   line.was_silent = !answer && !line.closed && line.denial.empty();
   line.has_refused = answer && std::holds_alternative<Refused>(*answer);
@@ -159,7 +185,7 @@ std::vector<BoardNumber> Connection::boards_in(Audience audience) const {
   std::vector<BoardNumber> boards;
   for (std::size_t step = 0; step < lines_.size(); ++step) {
     const auto board = static_cast<BoardNumber>((present_ + step) % lines_.size());
-    if (audience == Audience::all || !lines_[board].absent) boards.push_back(board);
+    if (!lines_[board].is_removed && (audience == Audience::all || !lines_[board].absent)) boards.push_back(board);
   }
   std::ranges::stable_partition(boards, [this](BoardNumber board) { return !lines_[board].absent; });
   return boards;
@@ -173,9 +199,8 @@ void Connection::wait_at_most(Duration duration, const std::function<bool()>& co
 }
 
 Connection::Line* Connection::line_to(const Address& address) {
-  const std::vector<Address>& boards = messenger_.pool().boards;
-  const auto place = static_cast<std::size_t>(std::ranges::find(boards, address) - boards.begin());
-  return place < lines_.size() ? &lines_[place] : nullptr;
+  const auto found = std::ranges::find(lines_, address, &Line::address);
+  return found == lines_.end() ? nullptr : &*found;
 }
 
 void Connection::on_received(Received received) {
@@ -188,7 +213,11 @@ void Connection::on_received(Received received) {
 
 Duration Connection::on_unanswered(Duration waited, Duration patience) {
   if (!has_lost_a_board() || (!rides_out_ && waited >= later_patience)) {
-    const std::string text = fmt::to_string(fmt::join(std::views::transform(lines_, &Line::problem), "; and "));
+    std::vector<std::string> problems;
+    for (const Line& line : lines_) {
+      if (!line.is_removed) problems.push_back(line.problem);
+    }
+    const std::string text = fmt::to_string(fmt::join(problems, "; and "));
     if (std::ranges::any_of(lines_, &Line::has_refused)) throw Refusal(text);
     throw ConnectionError(text);
   }

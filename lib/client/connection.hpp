@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
@@ -23,7 +24,7 @@ class TimedOut : public Error {
   using Error::Error;
 };
 
-/// A board's place in the pool file.
+/// A board's place in the pool file. Those that are added meanwhile follow, and none is numbered anew.
 using BoardNumber = std::uint32_t;
 
 /// A user's lines to a pool's boards. Calls block, turning the loop meanwhile, and throw Interrupted for a deferred
@@ -92,7 +93,11 @@ class Connection {
   Loop& loop() { return loop_; }
   Messenger& messenger() { return messenger_; }
   BoardNumber board_number() const { return present_; }
-  const Address& address_of(BoardNumber board) const { return messenger_.pool().boards[board]; }
+  const Address& address_of(BoardNumber board) const { return lines_[board].address; }
+  /// Its place among the pool's boards as they are now.
+  std::uint32_t place_of(BoardNumber board) const;
+  /// The present one first, and absent ones last.
+  std::vector<BoardNumber> boards_in(Audience audience) const;
   std::vector<Address> absent_boards() const;
   /// One that has answered is now absent.
   bool has_lost_a_board() const;
@@ -103,6 +108,8 @@ class Connection {
   using Answers = std::map<BoardNumber, Message>;
 
   struct Line {
+    Address address;
+    bool is_removed = false;  // From the pool. It is asked no more.
     bool awaited = false;
     std::optional<Message> answer;
     bool closed = false;
@@ -128,7 +135,7 @@ class Connection {
   Answers poll(const std::vector<BoardNumber>& boards, const Message& request, std::size_t answer_kind,
                Duration patience, Duration patience_after_an_answer);
   std::optional<Message> take_answer(BoardNumber board);
-  std::vector<BoardNumber> boards_in(Audience audience) const;
+  void follow_boards();
   void wait_at_most(Duration duration, const std::function<bool()>& condition);
   Line* line_to(const Address& address);
   void on_received(Received received);
@@ -137,7 +144,7 @@ class Connection {
 
   Loop& loop_;
   Outages outages_;
-  std::vector<Line> lines_;
+  std::deque<Line> lines_;
   Messenger messenger_;
   Timer deadline_;
   BoardNumber present_ = 0;

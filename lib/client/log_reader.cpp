@@ -27,9 +27,7 @@ void LogReader::read(bool is_final) {
 }
 
 void LogReader::list_news() {
-  const std::vector<Address> absent = connection_.absent_boards();
-  for (BoardNumber board = 0; board < connection_.messenger().pool().boards.size(); ++board) {
-    if (std::ranges::count(absent, connection_.address_of(board)) > 0) continue;
+  for (const BoardNumber board : connection_.boards_in(Connection::Audience::present)) {
     while (list_page(board)) {
     }
   }

@@ -13,10 +13,11 @@ namespace {
 struct ListedTask {
   Summary summary;
   BoardNumber board = 0;
+  bool is_from_home = false;
 
   /// Boards lag behind each other. An ending is the latest word, and until then the task's home knows best.
   std::tuple<bool, bool, bool> authority() const {
-    return {!summary.set_aside, has_ended(summary.state), board == summary.home};
+    return {!summary.set_aside, has_ended(summary.state), is_from_home};
   }
 };
 
@@ -27,7 +28,8 @@ std::vector<ListedTask> look_for_tasks(Connection& connection, const List& list,
   for (auto& [board, listing] : connection.ask_all<Listing>(list, audience)) {
     for (Summary& summary : listing.tasks) {
       const auto [place, is_new] = places.emplace(summary.task, tasks.size());
-      ListedTask listed{std::move(summary), board};
+      const bool is_from_home = connection.place_of(board) == summary.home;
+      ListedTask listed{std::move(summary), board, is_from_home};
       if (is_new) {
         tasks.push_back(std::move(listed));
       } else if (listed.authority() > tasks[place->second].authority()) {

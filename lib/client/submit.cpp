@@ -106,14 +106,18 @@ Summary post(Connection& connection, const Submission& submission) {
   const auto with_home = [&](BoardNumber home) {
     const std::uint64_t list = index_of(submission.posting.task);
     Post request{submission.posting, next_part(submission.files, list, cursors[home], part_bytes_default)};
-    request.posting.home = home;
+    request.posting.home = connection.place_of(home);
     return Message(std::move(request));
   };
   Accepted accepted;
   while ((accepted = connection.ask<Accepted>(with_home)).files) cursors[connection.board_number()] = *accepted.files;
   const Summary& posted = accepted.summary;
   // The others copy a posting of several parts from its home.
-  if (cursors[connection.board_number()].count == 0) connection.tell_the_others(with_home(posted.home));
+  if (cursors[connection.board_number()].count == 0) {
+    Message request = with_home(connection.board_number());
+    std::get<Post>(request).posting.home = posted.home;
+    connection.tell_the_others(request);
+  }
   return posted;
 }
 

@@ -18,7 +18,9 @@ std::string encode(const Greeting& greeting) {
   writer.number(static_cast<std::uint8_t>(Tag::greeting)).number(protocol_version);
   writer.number(static_cast<std::uint8_t>(greeting.channel)).number(static_cast<std::uint64_t>(greeting.node));
   write_credential(writer.number(greeting.revocations), greeting.credential);
-  return writer.array(greeting.proof).take();
+  writer.array(greeting.proof).number(greeting.board_changes).text(greeting.release);
+  writer.number(static_cast<std::uint64_t>(greeting.timing.heartbeat.count()));
+  return writer.number(greeting.timing.patience).take();
 }
 
 Greeting decode_greeting(std::string_view frame) {
@@ -34,6 +36,9 @@ Greeting decode_greeting(std::string_view frame) {
                     .revocations = reader.number<std::uint64_t>(),
                     .credential = read_credential(reader)};
   reader.array(greeting.proof);
+  greeting.board_changes = reader.number<std::uint32_t>();
+  greeting.release = reader.text();
+  greeting.timing = {Duration(reader.number<std::uint64_t>()), reader.number<std::uint32_t>()};
   return greeting;
 }
 

@@ -7,6 +7,7 @@
 #include "lib/net/address.hpp"
 #include "lib/net/credential.hpp"
 #include "lib/net/frame_cipher.hpp"
+#include "lib/wire/effects.hpp"
 
 // What crosses a connection, below messages. Decoders take a whole frame, and throw InputError.
 namespace artel {
@@ -18,6 +19,7 @@ enum class Tag : char {
   greeting = 'h',
   denial = 'x',
   revocations = 'v',
+  board_changes = 'p',
   relay = 'r',
   goodbye = 'f',
   upgrade = 'u',
@@ -39,7 +41,10 @@ struct Greeting {
   NodeId node{};
   std::uint64_t revocations = 0;  // Their fingerprint.
   Credential credential;
-  Key proof{};  // From the side that listens, that the credential is its own.
+  Key proof{};                      // From the side that listens, that the credential is its own.
+  std::uint32_t board_changes = 0;  // How many it knows of.
+  std::string release;
+  Timing timing;  // Only a board's means anything.
 };
 
 std::string encode(const Greeting& greeting);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lib/base/release.hpp"
 #include "lib/base/text.hpp"
 
 namespace artel {
@@ -15,12 +16,13 @@ Key proof_of(const Key& listener, const Key& shared) {
 }  // namespace
 
 std::string Identity::greet(Channel channel) const {
-  return encode(Greeting{channel, node, revocations.fingerprint(), pool.own});
+  return encode(Greeting{channel, node, revocations.fingerprint(), pool.own, {}, pool.changes.size(), own_release()});
 }
 
 std::string Identity::greet_back(const Greeting& caller) const {
   const Key proof = proof_of(pool.own.public_key, shared_secret(pool.secret_key, caller.credential.public_key));
-  return encode(Greeting{caller.channel, node, revocations.fingerprint(), pool.own, proof});
+  return encode(Greeting{caller.channel, node, revocations.fingerprint(), pool.own, proof, pool.changes.size(),
+                         own_release(), timing});
 }
 
 Greeting Identity::check_caller(std::string_view frame, std::string_view key) const {

@@ -15,6 +15,7 @@ struct Identity {
   Pool pool;
   NodeId node{random_number() | 1U};
   Revocations revocations;
+  Timing timing;
 
   std::string greet(Channel channel) const;
   std::string greet_back(const Greeting& caller) const;

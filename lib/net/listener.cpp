@@ -9,6 +9,7 @@
 #include "lib/base/error.hpp"
 #include "lib/net/address.hpp"
 #include "lib/net/crypto.hpp"
+#include "lib/net/socket_address.hpp"
 #include "lib/net/start_up.hpp"
 
 namespace artel {
@@ -113,10 +114,9 @@ void Listener::send_over_curve(const Connection& connection, std::string frame) 
   router_->send(frames);
 }
 
-void Listener::send_to_daemons(const std::string& frame) {
+void Listener::broadcast(const std::string& frame) {
   for (const auto& [name, connection] : connections_) {
-    const Greeting& caller = connection.caller;
-    if (caller.channel == Channel::control && caller.credential.role != Role::user) send(name, frame);
+    if (connection.caller.channel == Channel::control) send(name, frame);
   }
 }
 
@@ -150,6 +150,11 @@ std::uint64_t Listener::traffic(const Address& name) const {
   const auto found = connections_.find(name);
   if (found == connections_.end()) return 0;
   return found->second.bulk ? found->second.bulk->traffic() : traffic_on(found->second.descriptor);
+}
+
+std::string Listener::origin_of(const Address& name) const {
+  const auto found = connections_.find(name);
+  return found == connections_.end() ? "" : SocketAddress::peer_of(found->second.descriptor).literal();
 }
 
 std::optional<Address> Listener::line_from(NodeId node) const {

@@ -34,11 +34,13 @@ class Listener {
   /// up.
   Address listen(zmq::context_t& context, HostPort place, const std::string& literal);
   void send(const Address& to, std::string frame);
-  /// Over each control connection of a board or an agent.
-  void send_to_daemons(const std::string& frame);
+  /// Over each control connection.
+  void broadcast(const std::string& frame);
   void expel_revoked();
   void close(Duration linger);
   std::uint64_t traffic(const Address& name) const;
+  /// The IP address that a connection comes from. Empty if it has closed.
+  std::string origin_of(const Address& name) const;
 
   /// The newest control connection that this agent has open to us.
   std::optional<Address> line_from(NodeId node) const;

@@ -20,10 +20,16 @@ void call(const Handler& handler, Arguments&&... arguments) {
 }
 
 std::string frame_of(const Revocations& revocations) { return make_frame(Tag::revocations, revocations.encode()); }
+std::string frame_of(const BoardChanges& changes) { return make_frame(Tag::board_changes, changes.encode()); }
+
+/// Named for the pool, since a folder may serve another pool later.
+std::filesystem::path file_for(const Pool& pool, const std::filesystem::path& folder, const std::string& kind) {
+  return folder / (kind + '-' + to_hex(std::span(pool.pool_key).first(8)));
+}
 
 }  // namespace
 
-/// Turns frames into events, and keeps the revocations in step with every peer's.
+/// Turns frames into events, and keeps the revocations and the changes to the boards in step with every peer's.
 struct Messenger::Desk {
   Desk(Loop& loop, Pool pool, Handlers given)
       : identity{std::move(pool)},
@@ -43,9 +49,14 @@ struct Messenger::Desk {
   }
 
   void on_opened(const Address& address, const Greeting& peer) {
-    const bool differs = peer.revocations != identity.revocations.fingerprint();
-    if (differs && peer.channel == Channel::control && identity.pool.own.role != Role::user) {
+    if (peer.channel != Channel::control) return;
+    if (peer.revocations != identity.revocations.fingerprint() && identity.pool.own.role != Role::user)
       router.send(address, Channel::control, frame_of(identity.revocations));
+    if (peer.board_changes < identity.pool.changes.size())
+      router.send(address, Channel::control, frame_of(identity.pool.changes));
+    if (const Dialler* ours = router.find_direct(address)) {
+      call(handlers.on_connected, address,
+           Callee{peer.credential.role, peer.release, peer.timing, ours->target().place, ours->round_trip()});
     }
   }
 
@@ -55,6 +66,7 @@ struct Messenger::Desk {
     if (frame_tag_of(frame) == Tag::bulk)
       return call(bulk_handlers.on_received, sender.address, sender.role, sender.name, frame.substr(1));
     if (frame_tag_of(frame) == Tag::revocations) return on_revocations(sender, frame.substr(1));
+    if (frame_tag_of(frame) == Tag::board_changes) return on_board_changes(sender, frame.substr(1));
     std::optional<Message> message;
     try {
       if (frame_tag_of(frame) != Tag::control) throw InputError("it is on no known channel");
@@ -81,7 +93,27 @@ struct Messenger::Desk {
     if (sender.role == Role::user) send(sender.address, answer);
     if (!has_news) return;
     router.drop_revoked();
-    if (identity.pool.own.role != Role::user) router.send_to_daemons(frame_of(identity.revocations));
+    if (identity.pool.own.role != Role::user) router.broadcast(frame_of(identity.revocations));
+  }
+
+  void on_board_changes(const Router::Sender& sender, std::string_view encoded) {
+    try {
+      if (!identity.pool.adopt(BoardChanges::decode(encoded, identity.pool.pool_key))) return;
+    } catch (const InputError& error) {
+      return warn(fmt::format("from {}: {}", sender.name, error.what()));
+    }
+    save_board_changes();
+    router.broadcast(frame_of(identity.pool.changes));
+    call(handlers.on_boards_changed);
+  }
+
+  void save_board_changes() try {
+    if (!changes_file) return;
+    std::error_code told_below;
+    std::filesystem::create_directories(changes_file->parent_path(), told_below);
+    replace_private_file(*changes_file, identity.pool.changes.encode());
+  } catch (const InputError& error) {
+    warn(fmt::format("the pool's boards have changed, and that cannot be remembered: {}", error.what()));
   }
 
   void on_closed(const Address& address, Channel channel) const {
@@ -93,6 +125,7 @@ struct Messenger::Desk {
   BulkHandlers bulk_handlers;
   Router router;
   std::optional<std::filesystem::path> revocations_file;
+  std::optional<std::filesystem::path> changes_file;
   bool unsaved = false;
   RareWarning warn;
 };
@@ -114,8 +147,7 @@ std::string Messenger::signer_of(std::string_view seal, TaskId task, const Diges
 }
 
 void Messenger::keep_revocations_in(const std::filesystem::path& folder) {
-  // Named for the pool, since a folder may serve another pool later.
-  const std::filesystem::path file = folder / ("revoked-" + to_hex(std::span(pool().pool_key).first(8)));
+  const std::filesystem::path file = file_for(pool(), folder, "revoked");
   desk_->revocations_file = file;
   if (!std::filesystem::exists(file)) return;
   const std::string encoded = read_start_of(file, message_bytes_max, "read");
@@ -126,6 +158,27 @@ void Messenger::keep_revocations_in(const std::filesystem::path& folder) {
         fmt::format("{}: {}; remove it, and run `artel revoke` again", printable(file.native()), error.what()));
   }
 }
+
+void Messenger::keep_board_changes_in(const std::filesystem::path& folder) {
+  desk_->changes_file = file_for(pool(), folder, "boards");
+  recall_board_changes_from(folder);
+}
+
+void Messenger::recall_board_changes_from(const std::filesystem::path& folder) {
+  const std::filesystem::path file = file_for(pool(), folder, "boards");
+  if (std::error_code unreadable; !std::filesystem::exists(file, unreadable)) return;
+  try {
+    desk_->identity.pool.adopt(BoardChanges::decode(read_start_of(file, message_bytes_max, "read"), pool().pool_key));
+  } catch (const InputError& error) {
+    log(LogLevel::warning, fmt::format("{}: {}; going by the pool file", file.native(), error.what()));
+  }
+}
+
+void Messenger::announce(Timing timing) { desk_->identity.timing = timing; }
+
+void Messenger::dial(const Address& to) { desk_->router.dial(to); }
+
+std::string Messenger::origin_of(const Address& from) const { return desk_->router.origin_of(from); }
 
 void Messenger::send_revocations(const Address& to, const Revocations& revocations) {
   desk_->router.send(to, Channel::control, frame_of(revocations));

@@ -20,6 +20,15 @@ class Resolver;
 /// called from the loop, never from inside a call to the messenger, and may be left empty.
 class Messenger {
  public:
+  /// A node that we have dialled.
+  struct Callee {
+    Role role = Role::board;
+    std::string release;
+    Timing timing;  // Only a board's means anything.
+    HostPort place;
+    Duration round_trip{};
+  };
+
   struct Handlers {
     std::function<void(Received)> on_received;
     /// An established connection closed, or the first try to dial failed. Dialling goes on, and the next Closed for
@@ -32,6 +41,10 @@ class Messenger {
     /// Boards are taken for strangers only if all of them are, and none has answered before. A daemon is not
     /// told of a fault that may pass, such as a tunnel that hangs up.
     std::function<void(const Address&, const std::string& reason)> on_denied;
+    /// A control connection of ours is established, before anything comes over it.
+    std::function<void(const Address&, const Callee&)> on_connected;
+    /// `pool().boards` has changed.
+    std::function<void()> on_boards_changed;
   };
 
   /// The bulk channel has connections of its own, so that files never delay messages. lib/transfer speaks on it.
@@ -58,6 +71,12 @@ class Messenger {
   /// Loads the revocations that the folder has, and saves there each that is learned. Call it before `listen` and
   /// `send`.
   void keep_revocations_in(const std::filesystem::path& folder);
+  /// The same for changes to the boards, which every node passes on. It calls no handler.
+  void keep_board_changes_in(const std::filesystem::path& folder);
+  /// Only loads them.
+  void recall_board_changes_from(const std::filesystem::path& folder);
+  /// What a board tells those who dial it.
+  void announce(Timing timing);
   /// Daemons pass them on by themselves. To a user, a board answers Accepted once they are on its disk, or Refused.
   void send_revocations(const Address& to, const Revocations& revocations);
 
@@ -69,6 +88,11 @@ class Messenger {
   /// `to` is a node's Address, dialled on first use, or the `from` of something received. The message is dropped if the
   /// peer's queue is full, if the address is no address, or if it names a connection that has closed.
   void send(const Address& to, const Message& message);
+
+  /// As `send` would.
+  void dial(const Address& to);
+  /// The IP address that the sender of something received has dialled from. Empty if that connection has closed.
+  std::string origin_of(const Address& from) const;
 
   /// Drops the control connection that we dialled, and its queue. No Closed follows; the next `send` dials afresh.
   /// Transfers have their own timeout and go on.

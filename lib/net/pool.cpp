@@ -33,6 +33,12 @@ Json to_json(const Credential& credential) {
           {"signature", to_hex(credential.signature)}};
 }
 
+void write_changes(Json& json, const BoardChanges& changes) {
+  if (changes.size() == 0) return;
+  const std::string bytes = changes.encode();
+  json["board_changes"] = to_hex(std::vector<std::uint8_t>(bytes.begin(), bytes.end()));
+}
+
 // ---- Reading ----
 
 Json parse_json(const std::string& text) {
@@ -97,10 +103,18 @@ std::vector<Address> read_boards(const Json& json) {
   return checked_boards(boards);
 }
 
+BoardChanges read_changes(const Json& json, const Key& pool_key) {
+  if (!json.contains("board_changes")) return {};
+  std::vector<std::uint8_t> bytes(text_in(json, "board_changes").size() / 2);
+  read_hex(json, "board_changes", bytes);
+  return BoardChanges::decode(std::string(bytes.begin(), bytes.end()), pool_key);
+}
+
 PoolKey read_pool_key(const Json& json) {
   check_version(json, "artel_pool_key");
   PoolKey key{.boards = read_boards(json)};
   read_hex(json, "seed", key.seed);
+  key.changes = read_changes(json, signing_public_key(key.seed));
   for (const Json& entry : member(json, "issued", Json::value_t::array)) {
     key.issued.push_back({read_credential(entry), member(entry, "revoked", Json::value_t::boolean)});
   }
@@ -118,6 +132,7 @@ Pool read_pool(const Json& json) {
   read_hex(json, "door_key", pool.door_key);
   read_hex(own, "secret_key", pool.secret_key);
   verify(pool.own, pool.pool_key);
+  pool.changes = read_changes(json, pool.pool_key);
   if (may_listen(pool.own.role)) read_hex(json, "door_secret", pool.door_secret);
   if (curve_public_key(pool.secret_key) != pool.own.public_key) {
     throw InputError("its secret key does not belong to its public key");
@@ -139,6 +154,13 @@ auto load(const fs::path& file, const Reader& read) {
 }
 
 }  // namespace
+
+bool Pool::adopt(const BoardChanges& later) {
+  if (later.size() <= changes.size()) return false;
+  later.apply(boards, changes.size());
+  changes = later;
+  return true;
+}
 
 std::vector<Address> checked_boards(const std::vector<Address>& boards) {
   if (boards.empty()) throw InputError("a pool needs the address of at least one board");
@@ -169,6 +191,7 @@ std::string to_text(const Pool& pool) {
                {"credential", to_json(pool.own)}};
   json["credential"]["secret_key"] = to_hex(pool.secret_key);
   if (may_listen(pool.own.role)) json["door_secret"] = to_hex(pool.door_secret);
+  write_changes(json, pool.changes);
   return json.dump(2) + '\n';
 }
 
@@ -178,6 +201,7 @@ std::string to_text(const PoolKey& key) {
   for (const PoolKey::Issued& issued : key.issued) {
     json["issued"].emplace_back(to_json(issued.credential))["revoked"] = issued.revoked;
   }
+  write_changes(json, key.changes);
   return json.dump(2) + '\n';
 }
 

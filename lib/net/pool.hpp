@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/net/board_changes.hpp"
 #include "lib/net/credential.hpp"
 
 namespace artel {
@@ -17,7 +18,11 @@ struct Pool {
   Key secret_key{};
   /// Every port of the pool has this CURVE key, so a stranger gets through no handshake. It proves no identity.
   Key door_key{};
-  Key door_secret{};  // Users have none.
+  Key door_secret{};     // Users have none.
+  BoardChanges changes;  // Those that `boards` has had.
+
+  /// False, and nothing changes, unless they go further than its own.
+  bool adopt(const BoardChanges& later);
 };
 
 /// Each once, in its usual spelling. Throws InputError if there is none, or one is bad.

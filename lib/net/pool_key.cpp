@@ -7,9 +7,11 @@
 
 #include <cctype>
 #include <cerrno>
+#include <set>
 
 #include "lib/base/text.hpp"
 #include "lib/io/descriptor.hpp"
+#include "lib/io/log.hpp"
 #include "lib/net/private_file.hpp"
 
 namespace artel {
@@ -50,6 +52,17 @@ void create_all(const std::vector<std::pair<fs::path, std::string>>& files) {
   }
 }
 
+/// None for a file that is no pool file of this pool.
+std::optional<Pool> load_if_issued(const fs::path& file, const PoolKey& key) try {
+  if (file.extension() != ".pool" || !fs::is_regular_file(file)) return std::nullopt;
+  Pool pool = load_pool(file);
+  const bool is_ours = pool.pool_key == signing_public_key(key.seed) && pool.own.name != pool_key_name;
+  return is_ours ? std::optional(std::move(pool)) : std::nullopt;
+} catch (const InputError& error) {
+  log(LogLevel::warning, fmt::format("left as it is: {}", error.what()));
+  return std::nullopt;
+}
+
 }  // namespace
 
 Pool PoolKey::issue(Role role, std::string name) const {
@@ -60,7 +73,8 @@ Pool PoolKey::issue(Role role, std::string name) const {
           .own = certify(seed, role, std::move(name), secret_key),
           .secret_key = secret_key,
           .door_key = curve_public_key(door_secret),
-          .door_secret = may_listen(role) ? door_secret : Key{}};
+          .door_secret = may_listen(role) ? door_secret : Key{},
+          .changes = changes};
 }
 
 fs::path pool_key_in(const fs::path& folder) { return folder / "pool.key"; }
@@ -125,6 +139,26 @@ Revoked revoke(const fs::path& folder, const std::string& name) {
     if (issued.revoked) revocations.add(key.seed, issued.credential.public_key);
   }
   return {found->credential.role, revocations};
+}
+
+std::vector<fs::path> change_boards(const fs::path& folder, const Address& board, bool is_addition) {
+  const Descriptor lock = lock_folder(folder);
+  PoolKey key = load_pool_key(pool_key_in(folder));
+  const auto place = static_cast<std::uint8_t>(std::ranges::find(key.boards, board) - key.boards.begin());
+  if (is_addition == (place == key.boards.size())) {
+    is_addition ? key.boards.push_back(board) : void(std::erase(key.boards, board));
+    key.boards = checked_boards(key.boards);
+    key.changes.append({is_addition, board, place}, key.seed);
+    replace_private_file(pool_key_in(folder), to_text(key));
+  }
+  std::vector<fs::path> rewritten;
+  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder), {})) {
+    std::optional<Pool> pool = load_if_issued(file, key);
+    if (!pool || !pool->adopt(key.changes)) continue;
+    save_pool(*pool, fs::canonical(file));
+    rewritten.push_back(file);
+  }
+  return rewritten;
 }
 
 }  // namespace artel

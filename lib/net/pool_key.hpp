@@ -22,6 +22,7 @@ struct PoolKey {
   Key seed{};
   std::vector<Address> boards;
   std::vector<Issued> issued;
+  BoardChanges changes;
 
   /// With a fresh secret key. It is not added to `issued`.
   Pool issue(Role role, std::string name) const;
@@ -41,5 +42,10 @@ struct Revoked {
 
 /// Records it in pool.key. It may be repeated.
 Revoked revoke(const std::filesystem::path& folder, const std::string& name);
+
+/// Records it in pool.key, and brings every pool file of this pool in the folder up to date. Gives those files. If the
+/// list is already so, it does only the latter.
+std::vector<std::filesystem::path> change_boards(const std::filesystem::path& folder, const Address& board,
+                                                 bool is_addition);
 
 }  // namespace artel

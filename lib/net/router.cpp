@@ -77,8 +77,8 @@ void Router::send(const Address& to, Channel channel, std::string frame) {
   }
 }
 
-void Router::send_to_daemons(const std::string& frame) {
-  listener_.send_to_daemons(frame);
+void Router::broadcast(const std::string& frame) {
+  listener_.broadcast(frame);
   for (const auto& [line, route] : routes_) {
     if (line.second == Channel::control && route->direct() != nullptr) route->send(frame);
   }
@@ -150,7 +150,7 @@ Route* Router::route_for(const Line& line) {
     return nullptr;
   }
   const NodeId node = plan.endpoints.node;
-  plan.head_start = find_direct({address, Channel::control}) != nullptr ? proven_head_start : head_start;
+  plan.head_start = find_direct(address) != nullptr ? proven_head_start : head_start;
   if (const auto paused = upgrades_paused_until_.find(address); paused != upgrades_paused_until_.end())
     plan.upgrade_from = paused->second;
   if (node != NodeId{}) addresses_[{node, channel}] = address;
@@ -185,7 +185,7 @@ Route::Detours Router::detours_for(NodeId node, Channel channel) {
               [this] {
                 Duration longest{};
                 for (const Address& board : identity_.pool.boards) {
-                  const Dialler* direct = find_direct({board, Channel::control});
+                  const Dialler* direct = find_direct(board);
                   if (direct != nullptr) longest = std::max(longest, direct->round_trip());
                 }
                 return longest;
@@ -320,7 +320,7 @@ void Router::on_relayed(const Address& from, const Greeting& peer, const Relayed
   const std::string_view name = by_board ? relayed.sender : peer.credential.name;
   if (relayed.kind == Kind::answer) return on_answer(by_board ? relayed.node : peer.node, name, relayed.frame);
   if (relayed.kind == Kind::call) {
-    const Dialler* direct = find_direct({from, peer.channel});
+    const Dialler* direct = find_direct(Line{from, peer.channel});
     if (direct == nullptr || !is_payload(relayed.frame)) return;
     const RelayedCaller far{std::string(relayed.caller), to_address(direct->target().place)};
     return handlers_.on_frame({far.name(), Role::agent, name}, relayed.frame);

@@ -32,13 +32,17 @@ class Router {
   Address listen(const Address& address);
   Resolver& resolver() { return resolver_; }
   void send(const Address& to, Channel channel, std::string frame);
-  /// Over each control connection that is open to a board or an agent.
-  void send_to_daemons(const std::string& frame);
+  void dial(const Address& to) { route_for({to, Channel::control}); }
+  /// Over each control connection that is open.
+  void broadcast(const std::string& frame);
   void hang_up(const Address& address, Channel channel);
   void hang_up_on_agents();
   void drop_revoked();
   void flush(Duration patience);
   std::uint64_t bulk_traffic(const Address& address) const;
+  std::string origin_of(const Address& name) const { return listener_.origin_of(name); }
+  /// Null unless a control connection of ours is established.
+  const Dialler* find_direct(const Address& to) const { return find_direct(Line{to, Channel::control}); }
 
  private:
   using Line = std::pair<Address, Channel>;

@@ -3,6 +3,8 @@
 #include <netinet/in.h>
 #include <sys/un.h>
 
+#include <arpa/inet.h>
+#include <array>
 #include <cstddef>
 #include <cstring>
 
@@ -41,6 +43,14 @@ std::string_view SocketAddress::host() const {
   if (family() == AF_INET) return {bytes_in(*this) + offsetof(sockaddr_in, sin_addr), sizeof(in_addr)};
   if (family() == AF_INET6) return {bytes_in(*this) + offsetof(sockaddr_in6, sin6_addr), sizeof(in6_addr)};
   return {};
+}
+
+std::string SocketAddress::literal() const {
+  constexpr std::string_view mapped = "::ffff:";
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  if (host().empty() || ::inet_ntop(family(), host().data(), text.data(), text.size()) == nullptr) return {};
+  const std::string_view whole = text.data();
+  return std::string(whole.starts_with(mapped) ? whole.substr(mapped.size()) : whole);
 }
 
 std::uint16_t SocketAddress::port() const {

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace artel {
@@ -21,6 +22,8 @@ struct SocketAddress {
   int family() const { return storage.ss_family; }
   /// The bytes of an IP address.
   std::string_view host() const;
+  /// The same as text. An IPv4 address that came to an IPv6 socket is written as IPv4.
+  std::string literal() const;
   std::uint16_t port() const;
   SocketAddress with_port(std::uint16_t port) const;
 };

@@ -9,6 +9,7 @@
 #include "lib/base/text.hpp"
 #include "lib/journal/forecast.hpp"
 #include "lib/journal/journals.hpp"
+#include "lib/report/members.hpp"
 #include "lib/report/timeline.hpp"
 
 namespace artel {
@@ -367,11 +368,7 @@ Progress EventLog::progress(Duration elapsed, bool ended) const {
   if (held_seconds > 0)
     progress.useful_load = std::min(useful_seconds / held_seconds, has_repeats ? load_with_repeats_max : 1.0);
 
-  std::set<std::string> members;
-  for (const auto& [seat, member] : view.roster().all()) {
-    if (ended ? member.joined : member.is_live()) members.insert(member.agent);
-  }
-  progress.members.assign(members.begin(), members.end());
+  progress.members = ended ? all_who_took_part(view.roster()) : live_members(view.roster());
 
   for (const TrackRecords::Fault& fault : view.track_records().faults())
     progress.faulty.push_back({state_->name(fault.seat), state_->name(fault.subtask), *fault.failure, fault.runs});

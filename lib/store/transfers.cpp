@@ -98,6 +98,8 @@ void Transfers::upload_directory(TransferId id, const Blob& blob, const Address&
 
 std::uint64_t Transfers::position_of(TransferId id) const { return host_->exchange.position_of(id); }
 
+void Transfers::set_stall(Duration stall) { host_->exchange.set_stall(stall); }
+
 void Transfers::stop(TransferId id) { host_->exchange.stop(id); }
 
 std::vector<std::pair<TransferId, std::uint64_t>> Transfers::progress() const { return host_->exchange.progress(); }

@@ -53,6 +53,7 @@ class Transfers {
   void upload_directory(TransferId id, const Blob& blob, const Address& to,
                         const std::shared_ptr<const DirectoryListing>& listing, Completion completion);
 
+  void set_stall(Duration stall);
   /// Ends a transfer as `interrupted`, unless it has ended.
   void stop(TransferId id);
   /// The bytes that each of our unfinished transfers has moved.

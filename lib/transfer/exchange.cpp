@@ -29,10 +29,15 @@ constexpr const char* stopped = "stopped";
 }  // namespace
 
 Exchange::Exchange(TransferHost& host, Options options)
-    : host_(host),
-      options_(std::move(options)),
-      sweep_interval_(std::min(options_.stall / 4, sweep_interval_max)),
-      partials_(host, options_.stall * expiry_stalls) {}
+    : host_(host), options_(std::move(options)), partials_(host, {}) {
+  set_stall(options_.stall);
+}
+
+void Exchange::set_stall(Duration stall) {
+  options_.stall = stall;
+  sweep_interval_ = std::min(stall / 4, sweep_interval_max);
+  partials_.set_expiry(stall * expiry_stalls);
+}
 
 void Exchange::shut_down() {
   for (const auto& [address, peer] : peers_) end_all(peer, "shutting down");

@@ -56,6 +56,7 @@ class Exchange {
   std::vector<std::pair<TransferId, std::uint64_t>> progress() const;
   /// How far an unfinished one has come in its file, with what the receiver had already.
   std::uint64_t position_of(TransferId id) const;
+  void set_stall(Duration stall);
   /// Has the worker remove all that is half-written.
   void shut_down();
 
@@ -97,7 +98,7 @@ class Exchange {
 
   TransferHost& host_;
   Options options_;
-  Duration sweep_interval_;
+  Duration sweep_interval_{};
   bool is_sweep_due_ = false;
   Windows windows_;
   std::map<Address, Peer> peers_;

@@ -19,6 +19,7 @@ class PartialFiles {
   /// The largest that somebody with this place in the relay chain may read, if any.
   std::shared_ptr<PartialFile> ahead_of(const Blob& blob, std::uint64_t place) const;
 
+  void set_expiry(Duration expiry) { expiry_ = expiry; }
   bool is_empty() const { return partials_.empty(); }
   void sweep(Duration elapsed);
   void discard_all();

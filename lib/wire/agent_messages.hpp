@@ -63,9 +63,14 @@ struct AgentInfo {
   std::vector<TaskId> board_full_for;  // The tasks for whose files a board has just had no room.
   double link = Offer{}.bytes_per_second;
   bool yields_to_its_owner = false;
+  std::string release;
+  std::uint64_t disk_used = 0;  // By stored files.
+  std::uint64_t disk_budget = 0;
+  std::string withdrawing;  // Why, as in "was drained".
+  std::string seen_at;      // The IP address that its connection comes from. The board's host fills it in.
 
   ARTEL_FIELDS(name, address, resources, speed, mode, free_cores, load, tasks, stall, disk_full, board_full_for, link,
-               yields_to_its_owner)
+               yields_to_its_owner, release, disk_used, disk_budget, withdrawing, seen_at)
 };
 
 /// It points into the agent.

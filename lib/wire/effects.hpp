@@ -50,7 +50,12 @@ struct Log {
   std::string text;
 };
 
-/// How patient a pool is. Give its agents and its board the same values.
+/// The pool's boards are now these.
+struct BoardsChanged {
+  std::vector<Address> boards;
+};
+
+/// How patient a pool is. Give all its boards the same values; agents take theirs from a board.
 struct Timing {
   /// Everything else counts in these. Shorter notices a frozen node sooner, for more traffic; keep it above the
   /// longest round trip.
@@ -58,6 +63,7 @@ struct Timing {
   /// Heartbeats that a member may miss before it is lost. More rides out longer stalls, and waits longer on the dead.
   std::uint32_t patience = 6;
 
+  bool operator==(const Timing&) const = default;
   Duration longest_silence() const { return heartbeat * patience; }
 };
 

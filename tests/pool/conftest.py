@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from harness import Pool, Process, Stage
 from harness.hosts import Site
+from harness.island import Island
 from harness.processes import ARTEL, processes_marked
 
 LOG_LINES_SHOWN = 60
@@ -40,6 +41,13 @@ def pool(tmp_path: Path) -> Iterator[Pool]:
 @pytest.fixture
 def site(tmp_path: Path) -> Iterator[Site]:
     with contextlib.closing(Site(tmp_path / "pool")) as made:
+        yield made
+
+
+@pytest.fixture
+def island(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Island]:
+    with contextlib.closing(Island(tmp_path / "island")) as made:
+        monkeypatch.setenv("SLURM_CONF", str(made.folder / "slurm.conf"))
         yield made
 
 

@@ -12,18 +12,11 @@ from pathlib import Path
 
 import pytest
 from harness import Pool, artel, artel_json, is_alive, wait_until
-from harness.island import GUEST, Island, output_of, require
+from harness.island import GUEST, output_of, require
 from harness.processes import processes_marked
 from harness.volunteers import Crowd
 
 AWKWARD = """it's "é" $HOME `id` %h {a} \\n;*"""
-
-
-@pytest.fixture
-def island(tmp_path, monkeypatch):
-    with contextlib.closing(Island(tmp_path / "island")) as made:
-        monkeypatch.setenv("SLURM_CONF", str(made.folder / "slurm.conf"))
-        yield made
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""What an earlier release stored opens whole.
+"""What an earlier release stored opens whole, and its pool can be upgraded with a task running.
 
 Each archive in released/ is named by the commit that wrote it. That commit's board and one agent, ann, were given the
 files in tasks/, and were then killed. In the plain archive, one task is done, one has failed, and one waits for the tag
@@ -6,10 +6,13 @@ files in tasks/, and were then killed. In the plain archive, one task is done, o
 """
 
 import json
+import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
+from harness.processes import ARTEL
 
 RELEASED = Path(__file__).parent / "released"
 RELEASES = ["e356ffa"]
@@ -69,3 +72,41 @@ def test_old_folders_are_closed_to_other_accounts(pool, tasks):
     stored = [path for name in ("board", "ann") for path in (pool.folder / name).iterdir()]
     assert {"board.db", "logs.db", "store-v1"} <= {path.name for path in stored}
     assert [path for path in stored if path.stat().st_mode & 0o077 and path.name not in {"lock", "scratch"}] == []
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_pool_is_upgraded_as_the_manual_says_while_a_task_runs(pool, stage, release):
+    pool.program = Path(os.environ.get("ARTEL_RELEASES", "/nonexistent")) / release / "artel"
+    if not pool.program.exists():
+        pytest.skip(f"the release {release} has not been built; scripts/test does that")
+    pool.start()
+    for name in ("ann", "bob"):
+        pool.start_agent(name, "--grace", "0")
+    pool.wait_for_agents("ann", "bob")
+    first = f"{stage.note}; (echo $i; head -c 100000 /dev/zero) > first/$i"
+    second = f"{stage.gate()}; head -n 1 first/$i > second/$i"
+    loop = {"foreach": {"i": "1..2"}}
+    task = pool.submit(
+        {
+            "first": {**loop, "outputs": ["first/$i"], "run": first},
+            "second": {**loop, "inputs": ["first/*"], "outputs": ["second/$i"], "run": second},
+            "total": {"inputs": ["second/*"], "outputs": ["total"], "run": "cat second/* > total"},
+        }
+    )
+    stage.wait_for("second")
+
+    for names in (("ann", "bob"), ("board",)):
+        for name in names:
+            pool.daemons[name].signal(signal.SIGTERM)
+        assert [pool.daemons[name].wait() for name in names] == [0] * len(names)
+    old, pool.program = pool.program, ARTEL
+    pool.start_board()
+    pool.artel("backup", "-o", "upgraded.backup")
+    stage.open()
+    for name in ("ann", "bob"):
+        pool.start_agent(name)
+    assert pool.finish(task) == {"total": "1\n2\n"}
+    assert len(stage.runs("first")) == 2
+
+    pool.program = old
+    assert "run one release on both sides" in pool.artel("list", expect=3).stderr

@@ -17,11 +17,16 @@ COMMANDS = [
     "init",
     "invite",
     "revoke",
+    "boards",
     "board",
+    "backup",
     "agent",
     "drain",
+    "doctor",
     "launch",
     "submit",
+    "add",
+    "close",
     "wait",
     "get",
     "cancel",
@@ -56,7 +61,7 @@ def test_help_lists_exactly_the_public_commands():
     assert re.findall(r"^  (\S+)", listed, re.MULTILINE) == COMMANDS
 
 
-@pytest.mark.parametrize("command", [*COMMANDS, "launch ssh", "launch slurm", "launch systemd"])
+@pytest.mark.parametrize("command", [*COMMANDS, "launch ssh", "launch slurm", "launch systemd", "boards add"])
 def test_help_has_an_example_and_the_manual_has_every_option(command):
     text = artel(*command.split(), "--help").stdout
     assert f"artel {command}" in text.partition("Example:")[2]

@@ -87,6 +87,17 @@ class Hosts:
         """A firewall that silently drops each connection that others open."""
         self._filter(name, 'iifname != "lo" tcp flags & (syn | ack) == syn drop')
 
+    def hide_behind(self, name: str, gate: str, ssh_port: int) -> None:
+        """Puts a new host on a switch of its own, behind NAT that forwards one port to its ssh server."""
+        self.add(gate)
+        self.add(gate, 9)
+        self.add(name, 9)
+        self.run(name, f"ip route add default via {self.address(gate, 9)}")
+        inward = f"type nat hook prerouting priority 0; tcp dport {ssh_port} dnat to {self.address(name, 9)}:22"
+        outward = "type nat hook postrouting priority 0; oifname eth0 masquerade"
+        rules = f"table ip nat {{ chain in {{ {inward}; }}; chain out {{ {outward}; }}; }}"
+        self.run(gate, f"echo 1 > /proc/sys/net/ipv4/ip_forward; nft '{rules}'")
+
     def reject(self, name: str, other: str) -> None:
         """A firewall that answers all TCP from the other host with a reset."""
         self._filter(name, f"ip saddr {self.address(other)} ip protocol tcp reject with tcp reset")

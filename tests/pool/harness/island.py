@@ -32,21 +32,25 @@ def accepts(address: str, port: int) -> bool:
 
 class Island:
     def __init__(self, folder: Path) -> None:
-        self._network = Hosts()  # Slurm resolves even 127.0.0.1 only on a machine that has some other address.
+        self.hosts = Hosts()  # Slurm resolves even 127.0.0.1 only on a machine that has some other address.
         folder.mkdir()
         self.folder = folder
         self._machines: list[subprocess.Popen[bytes]] = []
 
     def boot(self, name: str, script: str) -> None:
         """Runs a script with a host name, mounts and processes of its own, all of which end with the test."""
-        apart = ["unshare", "--uts", "--pid", "--mount-proc", "--kill-child"]
+        network = self.hosts.wrapper(name) if name in self.hosts else []
+        apart = [*network, "unshare", "--uts", "--pid", "--mount-proc", "--kill-child"]
         script = f"hostname {name}; mount -t tmpfs none /run; {script} & wait"
         with (self.folder / f"{name}.log").open("w") as log:
             where = {"cwd": self.folder, "env": os.environ | {"PATH": TOOLS_PATH}}
             self._machines.append(subprocess.Popen([*apart, "sh", "-ec", script], stdout=log, stderr=log, **where))
 
-    def start_ssh_hosts(self, *names: str) -> Path:
-        """They share the guest's home folder, which is `home` here and /mnt to them. Gives the client's settings."""
+    def start_ssh_hosts(self, *names: str, settings_first: str = "", server_options: str = "") -> Path:
+        """They share the guest's home folder, which is `home` here and /mnt to them. Gives the client's settings.
+
+        One that is among `hosts` has that network, and the others have addresses on our loopback.
+        """
         require("sshd", "ssh", "ssh-keygen")
         for key in ("host", "guest"):
             output_of("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.folder / key)
@@ -58,18 +62,21 @@ class Island:
             os.chown(path, GUEST, GUEST)
         (self.folder / "passwd").write_text(f"{Path('/etc/passwd').read_text()}guest:*:{GUEST}:{GUEST}::/mnt:/bin/sh\n")
         (self.folder / "known").write_text(f"* {(self.folder / 'host.pub').read_text()}")
-        settings = f'User guest\nIdentityFile "{self.folder}/guest"\nUserKnownHostsFile "{self.folder}/known"\n'
+        settings = f'{settings_first}\nHost *\nUser guest\nIdentityFile "{self.folder}/guest"\nUserKnownHostsFile "{self.folder}/known"\n'
         addresses = {name: f"127.0.1.{number}" for number, name in enumerate(names, start=1)}
-        for name, address in addresses.items():
-            settings += f"Host {name} {name}-alias\nHostName {address}\n"
+        for name in names:
+            is_apart = name in self.hosts
+            address = "0.0.0.0" if is_apart else addresses[name]
+            settings += f"Host {name} {name}-alias\nHostName {self.hosts.address(name) if is_apart else address}\n"
             self.boot(
                 name,
                 "mkdir /run/sshd; mount --bind passwd /etc/passwd; mount --bind home /mnt; "
                 "mount --bind -o noexec home/noexec /mnt/noexec; "
                 f'"$(command -v sshd)" -De -f /dev/null -h "$PWD/host" -o ListenAddress={address} '
-                "-o AuthorizedKeysFile=guest.pub",
+                f"-o AuthorizedKeysFile=guest.pub {server_options}",
             )
-        wait_until(lambda: all(accepts(address, 22) for address in addresses.values()), "the ssh servers listen")
+        logs = [self.folder / f"{name}.log" for name in names]
+        wait_until(lambda: all("Server listening" in log.read_text() for log in logs), "the ssh servers listen")
         (self.folder / "ssh_config").write_text(settings)
         return self.folder / "ssh_config"
 
@@ -115,4 +122,4 @@ class Island:
         for machine in self._machines:
             machine.kill()
             machine.wait()
-        self._network.close()
+        self.hosts.close()

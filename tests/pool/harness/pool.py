@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.network import LOOPBACK, Network
-from harness.processes import Process, artel, artel_json, wait_until
+from harness.processes import ARTEL, Process, artel, wait_until
 from harness.stage import contents, write_task
 
 # Silence is noticed in about a second. A starved machine may then lose an agent wrongly, so tests that count runs
@@ -20,6 +20,7 @@ class Pool:
     def __init__(self, folder: Path) -> None:
         folder.mkdir()
         self.folder = folder
+        self.program = ARTEL
         self.timing: Sequence[str] = ()
         self.daemons: dict[str, Process] = {}
         self.network = Network(lambda: {name: daemon.pid for name, daemon in dict(self.daemons).items()})
@@ -34,7 +35,7 @@ class Pool:
         self.timing = QUICK if quick else ()
         self._proxied = proxied
         port = self.network.front("board", self._board_port) if proxied else self._board_port
-        artel("init", self.folder / "keys", "--board", f"{LOOPBACK}:{port}")
+        artel("init", self.folder / "keys", "--board", f"{LOOPBACK}:{port}", program=self.program)
 
     def start(self, *agents: str, quick: bool = False, proxied: bool = False) -> None:
         """A board, and agents of one core. Each has its own name as a tag, so that a test can pin subtasks."""
@@ -50,6 +51,12 @@ class Pool:
         artel("init", self.folder / "keys", "--board", *(f"{LOOPBACK}:{port}" for port in self._board_ports.values()))
         for name in names:
             self.start_board(name=name)
+
+    def address_of(self, board: str) -> str:
+        """A name that is new gets a port, for `start_board` to use."""
+        if board != "board" and board not in self._board_ports:
+            self._board_ports[board] = self._reserve_port()
+        return f"{LOOPBACK}:{self._board_ports.get(board, self._board_port)}"
 
     def start_board(self, wrapper: Sequence[str] = (), *, name: str = "board", options: Sequence[str] = ()) -> None:
         port = self._board_ports.get(name, self._board_port)
@@ -77,10 +84,10 @@ class Pool:
             self.daemons[name].kill()
 
     def artel(self, *words: object, expect: int = 0) -> "subprocess.CompletedProcess[str]":
-        return artel(*words, *self._user, expect=expect)
+        return artel(*words, *self._user, expect=expect, program=self.program)
 
     def json(self, *words: object, expect: int = 0) -> Any:
-        return artel_json(*words, *self._user, expect=expect)
+        return json.loads(artel(*words, "--json", *self._user, expect=expect, program=self.program).stdout)
 
     def background(self, *words: object, wrapper: Sequence[str] = ()) -> Process:
         self._started.append(Process(self.folder / f"{words[0]}-{len(self._started)}", [*words, *self._user], wrapper))
@@ -119,7 +126,7 @@ class Pool:
         self, role: str, name: str, options: Sequence[object], wrapper: Sequence[str], pool_file: Path | None = None
     ) -> None:
         words = [role, "--dir", self.folder / name, "--pool", pool_file or self.folder / "keys" / f"{role}.pool"]
-        self.daemons[name] = Process(self.folder / name, [*words, *self.timing, *options], wrapper)
+        self.daemons[name] = Process(self.folder / name, [*words, *self.timing, *options], wrapper, self.program)
         self._started.append(self.daemons[name])
 
     def _reserve_port(self) -> int:

@@ -25,9 +25,9 @@ def wait_until(condition: Callable[[], Found | None], what: str) -> Found:
     return found
 
 
-def artel(*words: object, expect: int = 0) -> "subprocess.CompletedProcess[str]":
+def artel(*words: object, expect: int = 0, program: Path = ARTEL) -> "subprocess.CompletedProcess[str]":
     """Runs a command to its end, and checks its exit code. Output that is not UTF-8 fails the test."""
-    command = [str(ARTEL), *map(str, words)]
+    command = [str(program), *map(str, words)]
     ended = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=PATIENCE, check=False)
     assert ended.returncode == expect, f"{command} exited with {ended.returncode}:\n{ended.stdout}{ended.stderr}"
     return ended
@@ -68,11 +68,11 @@ def processes_marked(mark: str) -> dict[int, list[str]]:
 class Process:
     """A command in the background, with its output in files."""
 
-    def __init__(self, log: Path, words: Sequence[object], wrapper: Sequence[str] = ()) -> None:
+    def __init__(self, log: Path, words: Sequence[object], wrapper: Sequence[str] = (), program: Path = ARTEL) -> None:
         self._stdout = log.with_suffix(".out")
         self._stderr = log.with_suffix(".log")
         with self._stdout.open("ab") as stdout, self._stderr.open("ab") as stderr:
-            command = [*wrapper, str(ARTEL), *map(str, words)]
+            command = [*wrapper, str(program), *map(str, words)]
             self._child = subprocess.Popen(command, stdout=stdout, stderr=stderr, start_new_session=True)
         self.pid = self._child.pid
 
