@@ -28,6 +28,8 @@ void Board::on(Opened& opened) {
 void Board::on(Received& received) {
   switch (received.role) {
     case Role::board:
+      // Only a board's dashboard asks this.
+      if (std::holds_alternative<QueueQuery>(received.message)) return serve_user(received);
       return anti_entropy_.serve(received);
     case Role::user:
       return serve_user(received);
@@ -51,7 +53,11 @@ void Board::serve_user(Received& received) {
                  [&](Read&) { followers_.on_read(received); },
                  [&](Collect& request) { collector_.on_request(from, std::move(request)); },
                  [&](QueueQuery& query) { invitations_.on_query(from, query); },
-                 [&](Audit&) { context_.send(from, account_book().accounts()); },
+                 [&](Audit&) {
+                   Accounts accounts = account_book().accounts();
+                   accounts.recent = invitations_.recent_use();
+                   context_.send(from, std::move(accounts));
+                 },
                  [&](auto&) { context_.send(from, Refused{"a user's credential cannot do this; use agent.pool"}); },
              },
              received.message);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "board/market/accounts.hpp"
+
 namespace artel {
 
 std::optional<Span> TaskState::merge(const Span& span) {
@@ -127,6 +129,8 @@ Summary TaskState::summary(const AgentDirectory::Seats& seats, TimePoint now) co
   const Posting& posting = record.posting;
   const std::optional<Ending>& ending = record.ending;
   const market::Sale& last_sale = ending && ending->sale ? *ending->sale : record.sale;
+  std::uint32_t cores = 0;
+  for (const auto& [seat, seated] : seats) cores += seated.resources.cores;
   return {.task = posting.task,
           .name = posting.name,
           .graph = posting.graph,
@@ -137,7 +141,9 @@ Summary TaskState::summary(const AgentDirectory::Seats& seats, TimePoint now) co
           .home = posting.home,
           .user = posting.user,
           .budget = posting.budget,
-          .award = last_sale.award ? std::optional(last_sale.award->bid) : std::nullopt};
+          .award = last_sale.award ? std::optional(last_sale.award->bid) : std::nullopt,
+          .cores = ending ? 0 : cores,
+          .charge = charge_of(record)};
 }
 
 }  // namespace artel

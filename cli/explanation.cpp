@@ -54,11 +54,16 @@ std::string_view label_of(Question question) {
 }
 
 Explainer::Explainer(Follower& follower, std::vector<AgentInfo> agents, EarlierTasks& earlier)
-    : view_(follower.view()), agents_(std::move(agents)), earlier_(earlier) {
+    : view_(follower.view()), agents_(std::move(agents)), earlier_(&earlier) {
   while (!follower.is_caught_up()) {
     for (const TaskEvent& event : follower.read()) take_in(event);
   }
   ended_ = follower.ending().has_value();
+}
+
+void Explainer::set_pool(std::vector<AgentInfo> agents, bool has_task_ended) {
+  agents_ = std::move(agents);
+  ended_ = has_task_ended;
 }
 
 void Explainer::forget_settled_rounds() {
@@ -109,12 +114,26 @@ std::vector<Finding> Explainer::of(const std::string& wanted) const {
   if (!selection.is_single() || subtasks.empty())
     return of_rules(
         [&](SubtaskId subtask) { return selection.contains(subtask) || view_.task().rule_of(subtask).name == wanted; });
-  std::vector<Finding> findings{{wanted, Question::state, state_of(subtasks.front())}};
+  std::vector<Finding> findings = of(subtasks.front());
+  for (Finding& finding : findings) finding.subtask = wanted;
+  return findings;
+}
+
+std::vector<Finding> Explainer::of(SubtaskId subtask) const {
+  std::vector<Finding> findings{{name(subtask), Question::state, state_of(subtask)}};
   for (const Question question : questions_asked) {
-    if (question != Question::failed && raises(question, subtasks.front()))
-      findings.push_back({wanted, question, answer(question, subtasks.front())});
+    if (question != Question::failed && raises(question, subtask))
+      findings.push_back({name(subtask), question, answer(question, subtask)});
   }
   return findings;
+}
+
+std::optional<Finding> Explainer::of_first_ready() const {
+  for (const SubtaskId subtask : view_.graph().subtasks()) {
+    if (view_.graph().is_command(subtask) && view_.lineage().is_ready(subtask) && raises(Question::waits, subtask))
+      return Finding{name(subtask), Question::waits, why_waiting(subtask)};
+  }
+  return std::nullopt;
 }
 
 std::vector<Ranking> Explainer::rankings(const std::optional<std::string>& wanted) const {
@@ -175,7 +194,8 @@ bool Explainer::raises(Question question, SubtaskId subtask) const {
   }
   const auto history = histories_.find(name(subtask));
   if (history == histories_.end() || history->second.runner.empty()) return false;
-  return question == Question::not_reused ? !lineage.has_failed(subtask) : !history->second.repeats.empty();
+  return question == Question::not_reused ? earlier_ != nullptr && !lineage.has_failed(subtask)
+                                          : !history->second.repeats.empty();
 }
 
 std::string Explainer::answer(Question question, SubtaskId subtask) const {
@@ -298,7 +318,7 @@ std::string Explainer::why_failed(SubtaskId subtask) const {
 std::string Explainer::why_not_reused(SubtaskId subtask) const {
   const SignedReceipt run = view_.lineage().standing(subtask);
   const bool has_marks = run && !run.is_cached_run() && run->cache_key;
-  return cli::why_not_reused(view_, subtask, earlier_,
+  return cli::why_not_reused(view_, subtask, *earlier_,
                              has_marks ? run->cache_key->context.marks : std::span<const std::uint32_t>());
 }
 

@@ -33,11 +33,19 @@ class Explainer {
  public:
   /// Reads all that the board has of the task.
   Explainer(Follower& follower, std::vector<AgentInfo> agents, EarlierTasks& earlier);
+  /// For a caller that follows the task itself, and hands over its news. It does not say why a run was not reused.
+  explicit Explainer(const View& view) : view_(view) {}
+
+  void take_in(const TaskEvent& event);
+  void set_pool(std::vector<AgentInfo> agents, bool has_task_ended);
 
   /// For each rule, the first subtask that raises each question.
   std::vector<Finding> of_task() const;
   /// All about one subtask, or as `of_task` for one rule. Throws InputError if the task has no such name.
   std::vector<Finding> of(const std::string& wanted) const;
+  std::vector<Finding> of(SubtaskId subtask) const;
+  /// Why the first subtask that is ready does not run, if there is one.
+  std::optional<Finding> of_first_ready() const;
   /// For the rule of this name or of this subtask; with none, for the first rules that differ in what they ask for.
   std::vector<Ranking> rankings(const std::optional<std::string>& wanted) const;
 
@@ -52,7 +60,6 @@ class Explainer {
   };
 
   void forget_settled_rounds();
-  void take_in(const TaskEvent& event);
   std::vector<Finding> of_rules(const std::function<bool(SubtaskId)>& is_asked_about) const;
   bool raises(Question question, SubtaskId subtask) const;
   std::string answer(Question question, SubtaskId subtask) const;
@@ -65,7 +72,7 @@ class Explainer {
 
   const View& view_;
   std::vector<AgentInfo> agents_;
-  EarlierTasks& earlier_;
+  EarlierTasks* earlier_ = nullptr;
   bool ended_ = false;
   bool has_saboteurs_ = false;
   std::map<std::string, History> histories_;

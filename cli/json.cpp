@@ -254,6 +254,8 @@ std::string findings_json(const Status& status, const std::vector<Finding>& find
   return dump(json);
 }
 
+std::string findings_json(const std::vector<Finding>& findings) { return dump(array_of(findings)); }
+
 std::string event_json(const TaskEvent& event) {
   Json json({{"time", to_seconds(event.time)},
              {"event", event.event},

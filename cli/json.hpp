@@ -23,6 +23,7 @@ std::string plan_json(const Timetable& timetable);
 std::string status_json(const Status& status);
 std::string findings_json(const Status& status, const std::vector<Finding>& findings,
                           const std::vector<Ranking>& rankings);
+std::string findings_json(const std::vector<Finding>& findings);
 std::string event_json(const TaskEvent& event);
 std::string log_json(const LogChunk& chunk, std::string_view text, std::uint64_t cut);
 std::string summary_json(const Summary& summary);

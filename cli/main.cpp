@@ -60,6 +60,7 @@ std::vector<Subcommand> all_commands() {
       watch_command(),
       dashboard_command(),
       trace_command(),
+      report_command(),
       sim_command(),
       local_board_command(),
       bridge_command(),

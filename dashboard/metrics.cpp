@@ -7,7 +7,6 @@
 
 #include "cli/json.hpp"
 #include "lib/base/text.hpp"
-#include "lib/client/requests.hpp"
 
 namespace artel::cli {
 namespace {
@@ -103,8 +102,8 @@ std::string metrics_text(PoolCache& pool_cache) {
     out.add("tasks", "Tasks that the board keeps.", {{"state", std::string(to_string(state))}},
             static_cast<double>(std::ranges::count(tasks, state, &Summary::state)));
   }
-  for (const Status& status : pool_cache.open_tasks()) add_task(out, status);
-  for (const Account& account : list_accounts(pool_cache.connection())) {
+  for (const OpenTask& task : pool_cache.open_tasks()) add_task(out, task.status);
+  for (const Account& account : pool_cache.accounts().accounts) {
     const Exposition::Labels holder{{"name", account.name}, {"role", std::string(to_string(account.party))}};
     out.add("account_earned_total", "What an account has earned.", holder, units_of(account.earned));
     out.add("account_paid_total", "What it has paid.", holder, units_of(account.paid));

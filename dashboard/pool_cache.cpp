@@ -4,47 +4,25 @@
 
 #include <algorithm>
 
-#include "cli/follow.hpp"
 #include "lib/client/requests.hpp"
-#include "lib/net/crypto.hpp"
 
 namespace artel::cli {
 namespace {
 
-constexpr Duration reading_time_max = 300ms;
-/// What takes a while, for the board or for us, is asked for less often: after this many times as long.
-constexpr int rest_per_work = 5;
 constexpr std::size_t watched_max = 64;
 constexpr std::size_t watched_subtasks_max = 3 * PoolCache::subtasks_max;
-constexpr std::size_t open_tasks_followed_max = 16;
 constexpr Duration unused_time_max = 120s;
-constexpr Duration rest_max = 5s;
-
-TimePoint stale_after(TimePoint began) {
-  const TimePoint now = Loop::now();
-  return now + std::clamp(rest_per_work * (now - began), PoolCache::freshness, rest_max);
-}
 
 }  // namespace
 
-WatchedTask::WatchedTask(Connection& connection, const Summary& summary)
-    : follower_(connection, summary), status_{summary}, edition_(static_cast<std::uint32_t>(random_number())) {}
-
-void WatchedTask::refresh(const std::vector<AgentInfo>& agents) {
-  const Follower& follower = follower_.follower();
-  const TimePoint began = Loop::now();
-  if (follower.ending() || (follower.is_caught_up() && began < stale_at_)) return;
-  do {
-    follower_.read(Follower::Patience::none);
-    if (drawn_.revision() != view().graph().revision()) {
-      drawn_ = DrawnGraph(view().graph());
-      ++edition_;
-      graph_json.reset();
+std::vector<Summary> open_in_order(const std::vector<Summary>& tasks, std::size_t most) {
+  std::vector<Summary> open;
+  for (const bool holds_cores : {true, false}) {
+    for (auto task = tasks.rbegin(); task != tasks.rend() && open.size() < most; ++task) {
+      if (!has_ended(task->state) && (task->cores > 0) == holds_cores) open.push_back(*task);
     }
-  } while (!follower.is_caught_up() && Loop::now() < began + reading_time_max);
-  const TimePoint read = Loop::now();
-  status_ = status_among(follower, agents);
-  stale_at_ = stale_after(read);
+  }
+  return open;
 }
 
 PoolCache::PoolCache(Loop& loop, const Pool& pool)
@@ -63,6 +41,8 @@ const Directory& PoolCache::directory() { return recent(directory_, read_directo
 const std::vector<Summary>& PoolCache::tasks() {
   return recent(tasks_, +[](Connection& connection) { return list_tasks(connection); });
 }
+
+const Accounts& PoolCache::accounts() { return recent(accounts_, read_accounts); }
 
 Summary PoolCache::find(const std::string& id) {
   std::vector<Summary> found;
@@ -104,20 +84,20 @@ void PoolCache::make_room_for(const Summary& summary) {
   });
 }
 
-std::vector<Status> PoolCache::open_tasks() {
-  std::vector<Status> statuses;
+std::vector<OpenTask> PoolCache::open_tasks() {
+  std::vector<OpenTask> open;
   std::size_t subtasks = 0;
-  for (const Summary& summary : std::vector(tasks())) {
-    if (statuses.size() == open_tasks_followed_max) break;
-    if (has_ended(summary.state) || subtasks + summary.subtasks > subtasks_max) continue;
+  for (const Summary& summary : open_in_order(tasks(), open_tasks_max)) {
+    if (subtasks + summary.subtasks > subtasks_max) continue;
     subtasks += summary.subtasks;
     try {
-      statuses.push_back(task(to_string(summary.task)).status());
+      const WatchedTask& watched = task(to_string(summary.task));
+      open.push_back({watched.status(), watched.waiting(), watched.shunned()});
     } catch (const Refusal&) {
       // The board has lost its graph, which must not hide the other tasks.
     }
   }
-  return statuses;
+  return open;
 }
 
 TimePoint PoolCache::awaited_until() const {

@@ -2,51 +2,26 @@
 
 #include <list>
 
-#include "dashboard/drawn_graph.hpp"
-#include "lib/client/timeline_follower.hpp"
+#include "dashboard/watched_task.hpp"
 
 namespace artel::cli {
 
-/// What was asked for is not there.
-class NotFound : public Error {
- public:
-  using Error::Error;
-};
+/// The first of the open ones among these, which come newest first: those that hold cores, then the others, and of each
+/// the oldest first.
+std::vector<Summary> open_in_order(const std::vector<Summary>& tasks, std::size_t most);
 
-/// A task that somebody is looking at.
-class WatchedTask {
- public:
-  WatchedTask(Connection& connection, const Summary& summary);
-
-  TaskId id() const { return status_.summary.task; }
-  const TimelineFollower& follower() const { return follower_; }
-  const View& view() const { return follower_.follower().view(); }
-  const DrawnGraph& drawn() const { return drawn_; }
-  const Status& status() const { return status_; }
-  /// Differs whenever positions in the graph or the timeline may mean something else.
-  std::uint32_t edition() const { return edition_; }
-
-  /// Reads from the board, unless it has just done so, and for no longer than the other viewers can wait.
-  void refresh(const std::vector<AgentInfo>& agents);
-
-  std::shared_ptr<const std::string> graph_json;  // Of this edition, once somebody has asked.
-  TimePoint last_used;
-  TimePoint awaited_until;  // Till then, somebody who reads its timeline may come back for more.
-
- private:
-  TimelineFollower follower_;
-  Status status_;
-  std::uint32_t edition_;
-  DrawnGraph drawn_{view().graph()};
-  TimePoint stale_at_;
+struct OpenTask {
+  Status status;
+  std::string waiting;
+  std::vector<Shunned> shunned;
 };
 
 /// What the dashboard knows of its pool. However many viewers there are, it asks the boards one thing at a time, and
 /// each thing only a few times a second. Calls throw as Connection's do, but wait for no board to come back.
 class PoolCache {
  public:
-  static constexpr Duration freshness = 250ms;
   static constexpr std::size_t subtasks_max = 250'000;
+  static constexpr std::size_t open_tasks_max = 16;
 
   PoolCache(Loop& loop, const Pool& pool);
 
@@ -58,8 +33,9 @@ class PoolCache {
   /// By id, prefix or `last`. Throws NotFound, or InputError if it is too large. The reference lasts until the next
   /// call.
   WatchedTask& task(const std::string& id);
-  /// Those of the newest open tasks, as many as can be followed cheaply.
-  std::vector<Status> open_tasks();
+  const Accounts& accounts();
+  /// The first by `open_in_order`, as many as can be followed cheaply.
+  std::vector<OpenTask> open_tasks();
 
   /// The latest of any task's.
   TimePoint awaited_until() const;
@@ -80,6 +56,7 @@ class PoolCache {
   Connection connection_;
   Recent<Directory> directory_;
   Recent<std::vector<Summary>> tasks_;
+  Recent<Accounts> accounts_;
   std::list<WatchedTask> watched_;  // The latest used first.
 };
 

@@ -1,37 +1,23 @@
 #include "dashboard/routes.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cli/json.hpp"
-#include "cli/json_values.hpp"
+#include "dashboard/log_tails.hpp"
 #include "dashboard/metrics.hpp"
+#include "dashboard/pool_json.hpp"
 #include "dashboard/task_json.hpp"
-#include "lib/client/requests.hpp"
 
 namespace artel::cli {
 namespace {
 
 constexpr std::string_view tasks_prefix = "/api/v1/tasks/";
-constexpr std::size_t ended_tasks_shown_max = 200;
 /// So that the requests which have queued up behind a silent board do not each wait for it in turn.
 constexpr Duration outage_memory = 500ms;
 constexpr Duration wait_for_a_viewer = 5s;
 constexpr Duration wait_for_other_viewers = 1s;
-
-std::string tasks_json(PoolCache& pool_cache) {
-  const std::vector<Status> statuses = pool_cache.open_tasks();
-  Json json = Json::array();
-  std::size_t ended = 0;
-  for (const Summary& summary : pool_cache.tasks()) {
-    if (has_ended(summary.state) && ++ended > ended_tasks_shown_max) continue;
-    Json task = Json::parse(summary_json(summary));
-    task["user"] = summary.user;
-    const auto status = std::ranges::find(statuses, summary.task, [](const Status& open) { return open.summary.task; });
-    if (status != statuses.end() && !has_ended(summary.state)) task.update(Json::parse(status_json(*status)));
-    json.push_back(std::move(task));
-  }
-  return dump(json);
-}
 
 struct PoolRoute {
   std::string_view path;
@@ -44,7 +30,9 @@ const std::vector<PoolRoute> pool_routes{
     {"/api/v1/agents", [](PoolCache& pool) { return nodes_json(pool.directory()); }},
     {"/api/v1/blacklist", [](PoolCache& pool) { return blacklist_json(pool.directory()); }},
     {"/api/v1/tasks", tasks_json},
-    {"/api/v1/accounts", [](PoolCache& pool) { return accounts_json(list_accounts(pool.connection())); }},
+    {"/api/v1/communities", communities_json},
+    {"/api/v1/users", users_json},
+    {"/api/v1/accounts", [](PoolCache& pool) { return accounts_json(pool.accounts().accounts); }},
     {"/metrics", metrics_text, metrics_type},
 };
 
@@ -76,6 +64,13 @@ web::Response Routes::route(const web::Target& target) {
   if (const auto route = std::ranges::find(pool_routes, target.path, &PoolRoute::path); route != pool_routes.end()) {
     return shared(target.path, route->type, [&] { return route->answer(pool_cache_); });
   }
+  if (target.path == "/api/v1/search") {
+    return respond_with(search_json(pool_cache_.tasks(), {.text = parameter(target, "text"),
+                                                          .user = parameter(target, "user"),
+                                                          .state = parameter(target, "state"),
+                                                          .needs_budget = target.query.contains("budget"),
+                                                          .from = parameter(target, "from")}));
+  }
   if (!target.path.starts_with(tasks_prefix)) throw NotFound("there is nothing at this path");
   const std::string rest = target.path.substr(tasks_prefix.size());
   const std::size_t slash = std::min(rest.find('/'), rest.size());
@@ -94,21 +89,27 @@ web::Response Routes::route_task(const std::string& id, std::string_view part, c
     if (!task.graph_json) task.graph_json = std::make_shared<const std::string>(graph_json(task));
     return web::respond(web::json_type, task.graph_json);
   }
-  // These two have no way to say that there is more.
+  // The rest need the whole task.
   while (!task.follower().follower().is_caught_up()) task.refresh(pool_cache_.agents());
   if (part.empty()) return respond_with(status_json(task.status()));
-  if (part != "/logs") throw NotFound("a task has /graph, /timeline and /logs");
   const std::string subtask = parameter(target, "subtask");
+  // With the state, since a viewer that has seen the ending takes the next answer as final.
+  const std::string key =
+      fmt::format("{} {} {} {}", to_string(task.id()), to_string(task.status().summary.state), part, subtask);
+  if (part == "/rounds")
+    return shared(key, web::json_type, [&] { return rounds_json(task, Loop::now() + reading_time_max); });
+  if (part != "/logs" && part != "/explain")
+    throw NotFound("a task has /graph, /timeline, /rounds, /explain and /logs");
   if (subtask.empty()) throw InputError("name a subtask, as in ?subtask=init");
-  return shared(to_string(task.id()) + subtask, web::json_type,
-                [&] { return logs_json(pool_cache_.connection(), task, subtask); });
+  if (part == "/explain") return respond_with(findings_json(task.explain(task.subtask_named(subtask))));
+  return shared(key, web::json_type, [&] { return logs_json(pool_cache_.connection(), task, subtask); });
 }
 
 web::Response Routes::shared(const std::string& key, std::string_view type, const std::function<std::string()>& make) {
   std::erase_if(kept_, [now = Loop::now()](const auto& kept) { return kept.second.stale_at <= now; });
   if (const auto kept = kept_.find(key); kept != kept_.end()) return kept->second.response;
   web::Response response = respond_with(make(), type);
-  kept_[key] = {response, Loop::now() + PoolCache::freshness};
+  kept_[key] = {response, Loop::now() + freshness};
   return response;
 }
 

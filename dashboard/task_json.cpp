@@ -4,19 +4,18 @@
 
 #include <algorithm>
 #include <charconv>
-#include <deque>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "cli/json.hpp"
 #include "cli/json_values.hpp"
-#include "lib/client/log_reader.hpp"
 
 namespace artel::cli {
 namespace {
 
 constexpr std::size_t changes_per_page_max = 10'000;
-constexpr std::size_t logs_shown_max = 8;
-constexpr std::size_t log_bytes_shown_max = std::size_t{64} * 1024;
+constexpr std::size_t rules_shown_max = 100;
+constexpr std::size_t rounds_shown_max = 500;
 
 Json subtask_json(const Graph& graph, const DrawnGraph& drawn, std::size_t position) {
   const SubtaskId subtask = drawn.subtasks()[position];
@@ -29,7 +28,7 @@ Json subtask_json(const Graph& graph, const DrawnGraph& drawn, std::size_t posit
   return json;
 }
 
-Json run_json(const Timeline::Run& run, std::size_t id, std::size_t position) {
+Json run_json(const Timeline::Run& run, std::size_t id, std::size_t position, std::uint32_t cores) {
   Json json;
   json["id"] = id;
   json["subtask"] = position;
@@ -41,6 +40,11 @@ Json run_json(const Timeline::Run& run, std::size_t id, std::size_t position) {
   json["outcome"] = to_string(run.outcome);
   json["superseded_at"] = seconds_or_null(run.superseded_at);
   json["reason"] = or_null(run.reason);
+  json["cores"] = cores;
+  if (run.resumed > 0s) json["resumed"] = to_seconds(run.resumed);
+  if (run.kept_until) json["kept_until"] = to_seconds(*run.kept_until);
+  for (const Timeline::Save& save : run.saves)
+    json["checkpoints"].push_back({{"time", to_seconds(save.time)}, {"saved", to_seconds(save.work)}});
   return json;
 }
 
@@ -88,8 +92,36 @@ void add_changes(Json& json, const WatchedTask& task, std::span<const Timeline::
     const Timeline::Run& run = timeline.runs()[index];
     const std::optional<SubtaskId> subtask = task.view().graph().find(run.subtask);
     if (const auto position = subtask ? task.drawn().position_of(*subtask) : std::nullopt)
-      json["runs"].push_back(run_json(run, index, *position));
+      json["runs"].push_back(run_json(run, index, *position, task.view().graph().needs(*subtask).cores));
   }
+}
+
+/// In the task file's order, unless there are too many, as in an imported trace.
+std::vector<RuleStats> busiest_rules(const WatchedTask& task) {
+  std::vector<RuleStats> stats = task.stats();
+  if (stats.size() <= rules_shown_max) return stats;
+  std::ranges::partial_sort(stats, stats.begin() + rules_shown_max, std::greater{}, &RuleStats::wall);
+  stats.resize(rules_shown_max);
+  return stats;
+}
+
+/// Evenly spread, with the first and the last.
+std::vector<std::pair<Round, const JudgeLines::Lines*>> sample_rounds(const JudgeLines& lines, std::size_t loop) {
+  std::vector<std::pair<Round, const JudgeLines::Lines*>> all;
+  for (const auto& [round, printed] : lines.by_round()) {
+    if (loop_of(round) == loop) all.emplace_back(round, &printed);
+  }
+  if (all.size() <= rounds_shown_max) return all;
+  for (std::size_t place = 0; place < rounds_shown_max; ++place)
+    all[place] = all[place * (all.size() - 1) / (rounds_shown_max - 1)];
+  all.resize(rounds_shown_max);
+  return all;
+}
+
+/// Without a line whose beginning is cut off, unless there is no other.
+std::string whole_lines_of(const Excerpt& text) {
+  const std::size_t newline = text.bytes.find('\n');
+  return text.offset > 0 && newline < text.bytes.size() - 1 ? text.bytes.substr(newline + 1) : text.bytes;
 }
 
 }  // namespace
@@ -98,7 +130,8 @@ std::string graph_json(const WatchedTask& task) {
   const Graph& graph = task.view().graph();
   Json json{{"edition", task.edition()}, {"rules", Json::array()}, {"subtasks", Json::array()}};
   for (const Rule& rule : graph.task().rules) {
-    json["rules"].push_back({{"name", rule.name}, {"run", rule.run}, {"cores", rule.needs.cores}});
+    json["rules"].push_back(
+        {{"name", rule.name}, {"run", rule.run}, {"cores", rule.needs.cores}, {"memory", rule.needs.memory}});
   }
   Json& subtasks = json["subtasks"];
   for (std::size_t position = 0; position < task.drawn().subtasks().size(); ++position)
@@ -120,6 +153,10 @@ TimelinePage timeline_page(const WatchedTask& task, const std::string& cursor) {
             {"cursor", edition + std::to_string(to)},
             {"more", more},
             {"status", Json::parse(status_json(task.status()))},
+            {"user", task.status().summary.user},
+            {"waiting", or_null(task.waiting())},
+            {"shunned", Json::parse(shunned_json(task.shunned()))},
+            {"stats", Json::parse(stats_json(busiest_rules(task)))},
             {"lanes", Json::array()}};
   for (const Timeline::Lane& lane : timeline.lanes())
     json["lanes"].push_back({{"agent", lane.agent}, {"rows", lane.rows}});
@@ -133,36 +170,34 @@ TimelinePage timeline_page(const WatchedTask& task, const std::string& cursor) {
   const auto is_skipped = [&](SubtaskId subtask) { return lineage.is_doomed(subtask) || lineage.is_skipped(subtask); };
   json["reused"] = progress.reused > 0 ? ranges_of(task, is_reused) : Json::array();
   json["skipped"] = progress.skipped > 0 ? ranges_of(task, is_skipped) : Json::array();
-  return {dump(json), !more && follower.ending()};
+  return {dump(json), json["cursor"], !more && follower.ending()};
 }
 
-std::string logs_json(Connection& connection, const WatchedTask& task, const std::string& subtask) {
-  std::optional<Selection> selection;
-  try {
-    selection.emplace(task.view(), subtask);
-  } catch (const InputError& error) {
-    throw NotFound(error.what());
-  }
-  if (!selection->is_single()) throw InputError(fmt::format("'{}' is a loop; name one of its subtasks", subtask));
-
-  struct Tail {
-    LogChunk of;
-    Excerpt excerpt;
-  };
-  std::deque<Tail> tails;
-  LogReader(connection, task.id(), task.view(), *selection, [&tails](const LogChunk& chunk) {
-    if (chunk.bytes.empty()) return;
-    if (tails.empty() || tails.back().of.log != chunk.log) tails.push_back({chunk});
-    if (tails.size() > logs_shown_max) tails.pop_front();
-    Excerpt& excerpt = tails.back().excerpt;
-    if (chunk.cut > 0) excerpt = {excerpt.end() + chunk.cut};
-    excerpt.bytes += chunk.bytes;
-    excerpt.keep_last(log_bytes_shown_max);
-  }).read(true);
-
+std::string shunned_json(const std::vector<Shunned>& shunned) {
   Json json = Json::array();
-  for (const Tail& tail : tails)
-    json.push_back(Json::parse(log_json(tail.of, tail.excerpt.bytes, tail.excerpt.offset)));
+  for (const auto& [agent, rule, reason, stderr_tail] : shunned)
+    json.push_back({{"agent", agent}, {"rule", rule}, {"reason", reason}, {"stderr", stderr_tail}});
+  return dump(json);
+}
+
+std::string rounds_json(WatchedTask& task, TimePoint until) {
+  Json json{{"more", !task.judge_lines().read(until)}, {"loops", Json::array()}};
+  for (const UntilLoop& loop : task.view().task().loops) {
+    const auto sample = sample_rounds(task.judge_lines(), json["loops"].size());
+    std::unordered_map<SubtaskKey, std::optional<Duration>> ends;
+    for (const auto& [round, lines] : sample) ends[lines->log.subtask];
+    for (const Timeline::Run& run : task.follower().timeline().runs()) {
+      if (const auto end = ends.find(run.subtask); end != ends.end()) end->second = run.end.value_or(run.start);
+    }
+    Json rounds = Json::array();
+    for (const auto& [round, lines] : sample) {
+      rounds.push_back({{"round", number_of(round)},
+                        {"subtask", lines->subtask},
+                        {"time", seconds_or_null(ends.at(lines->log.subtask))},
+                        {"text", whole_lines_of(lines->text)}});
+    }
+    json["loops"].push_back({{"variable", loop.variable}, {"rounds", std::move(rounds)}});
+  }
   return dump(json);
 }
 

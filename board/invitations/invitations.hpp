@@ -16,6 +16,7 @@ class Invitations {
   /// Answers the agent's report on each of its seats, and sends it its notices.
   void on_presence(const AgentDirectory::Present& agent);
   void on_query(const Address& user, const QueueQuery& query);
+  std::vector<RecentUse> recent_use() const { return queue_.usages().recent_use(); }
   void on_woken(TimePoint due) { windows_ended_ = windows_.expire(due); }
   void on_beat();
   /// So that a change which nothing announced is still seen in time.

@@ -24,6 +24,7 @@ class TaskQueue {
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(entries_.size()); }
   bool contains(TaskId task) const { return entries_.contains(task); }
+  const Usages& usages() const { return usages_; }
   /// Null unless the task has room for somebody, or will once it is founded.
   const Demand* vacancy_of(TaskId task) const;
   Entitlement entitlement_of(const TaskState& state) const;

@@ -49,6 +49,13 @@ Usage Usages::of(const std::string& user, TimePoint now) const {
   return {user, found->second.cores, found->second.recent, now - found->second.active_since};
 }
 
+std::vector<RecentUse> Usages::recent_use() const {
+  std::vector<RecentUse> all;
+  all.reserve(records_.size());
+  for (const auto& [user, record] : records_) all.push_back({user, record.recent});
+  return all;
+}
+
 double Usages::share_of(const std::string& user, std::int32_t priority) const {
   const auto found = records_.find(user);
   if (found == records_.end()) return cores_per_user_;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "lib/plan/fair_share.hpp"
+#include "lib/wire/user_messages.hpp"
 
 namespace artel {
 
@@ -24,6 +25,7 @@ class Usages {
   void on_beat(Duration heartbeat, std::uint64_t pool_cores);
 
   Usage of(const std::string& user, TimePoint now) const;
+  std::vector<RecentUse> recent_use() const;
   /// The pool is busy while several tasks run, and need over a third of it between them. Each user then has an equal
   /// part, which its tasks of one priority share. Zero otherwise.
   double share_of(const std::string& user, std::int32_t priority) const;

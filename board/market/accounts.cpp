@@ -28,20 +28,26 @@ std::vector<Earning> reward_shares(const TaskRecord& record) {
 
 }  // namespace
 
+std::optional<Charge> charge_of(const TaskRecord& record) {
+  const std::optional<Ending>& ending = record.ending;
+  const std::optional<Amount>& budget = record.posting.budget;
+  if (!ending || ending->state != TaskStatus::done || !budget || !ending->sale || !ending->sale->award)
+    return std::nullopt;
+  const long double charged = 1 - std::clamp(ending->waived, 0.0, 1.0);
+  return Charge{round_amount(charged * *budget),
+                round_amount(charged * std::min(ending->sale->award->bid.price, *budget))};
+}
+
 std::optional<Settlement> settlement_of(const TaskRecord& record) {
   if (!record.ending) return std::nullopt;
   const Ending& ending = *record.ending;
   Settlement settlement{record.posting.task, reward_shares(record)};
   Duration work{};
   for (const Share& share : ending.shares) work += std::clamp<Duration>(share.work, 0s, Duration::max() - work);
-  const std::optional<Amount>& budget = record.posting.budget;
-  if (ending.state == TaskStatus::done && budget && ending.sale && ending.sale->award) {
-    const long double charged = 1 - std::clamp(ending.waived, 0.0, 1.0);
-    const Amount paid = round_amount(charged * *budget);
-    const Amount price = round_amount(charged * std::min(ending.sale->award->bid.price, *budget));
-    settlement.earnings.push_back({record.posting.user, work, paid, Party::user});
-    settlement.earnings.push_back({ending.sale->award->bid.provider, work, price, Party::provider});
-    settlement.earnings.push_back({ending.sale->broker, work, paid - price, Party::broker});
+  if (const std::optional<Charge> charge = charge_of(record)) {
+    settlement.earnings.push_back({record.posting.user, work, charge->paid, Party::user});
+    settlement.earnings.push_back({ending.sale->award->bid.provider, work, charge->price, Party::provider});
+    settlement.earnings.push_back({ending.sale->broker, work, charge->paid - charge->price, Party::broker});
   } else if (!ending.shares.empty()) {
     settlement.earnings.push_back({record.posting.user, work, 0, Party::user});
   }

@@ -8,6 +8,9 @@
 
 namespace artel {
 
+/// None unless the task was sold, and is done.
+std::optional<Charge> charge_of(const TaskRecord& record);
+
 /// An ended task's work, for its user and each agent. If it is done, its reward is shared out by that work, to the last
 /// millionth, and its budget by its last award. None if nothing ran and nothing is paid.
 std::optional<Settlement> settlement_of(const TaskRecord& record);

@@ -42,6 +42,7 @@ Subcommand local_board_command();
 Subcommand logs_command();
 Subcommand nodes_command();
 Subcommand plan_command();
+Subcommand report_command();
 Subcommand revoke_command();
 Subcommand run_command();
 Subcommand sim_command();

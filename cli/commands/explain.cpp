@@ -4,13 +4,12 @@
 #include "cli/commands/commands.hpp"
 #include "cli/explanation.hpp"
 #include "cli/follow.hpp"
-#include "cli/full_disks.hpp"
 #include "cli/json.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "cli/phrases.hpp"
-#include "cli/queue.hpp"
 #include "cli/sale.hpp"
+#include "cli/task_waits.hpp"
 #include "lib/base/text.hpp"
 #include "lib/client/requests.hpp"
 
@@ -50,17 +49,9 @@ ExitCode explain(const Arguments& arguments) {
   note_damage(follower);
   const std::optional<std::string> subtask = arguments.text("SUBTASK");
   std::vector<Finding> findings = subtask ? explainer.of(*subtask) : explainer.of_task();
-  if (task.budget && !sale && !follower.ending()) {
-    const std::string lack = describe_lack(task, {}, sale, agents);
-    findings = {
-        {subtask.value_or(task.name), Question::waits, lack.empty() ? "for a broker to sell it" : "since " + lack}};
-  }
-  if (const std::string full = describe_full_board(follower, agents); !full.empty())
-    findings.push_back({task.name, Question::waits, "since " + full});
   Status status = follower.status();
   if (!follower.ending()) status.queue = read_queue(client.connection(), {follower.task()});
-  if (!status.queue.ahead.empty())
-    findings.insert(findings.begin(), {task.name, Question::waits, describe_wait(status.queue)});
+  add_waits_of_task(findings, subtask.value_or(task.name), follower, agents, status.queue);
   if (arguments.has("--json")) {
     print_line(findings_json(status, findings, explainer.rankings(subtask)));
     return ExitCode::success;

@@ -1,5 +1,3 @@
-#include <map>
-
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/follow.hpp"
@@ -12,19 +10,12 @@
 namespace artel::cli {
 namespace {
 
-/// In the task file's order, and only those that have run.
 std::vector<RuleStats> read_stats(Follower& follower) {
-  std::map<std::string, RuleStats> by_name;
+  StatsByRule stats;
   while (!follower.is_caught_up()) {
-    for (const TaskEvent& event : follower.read()) {
-      if (event.run) by_name.try_emplace(event.run->rule, RuleStats{event.run->rule}).first->second.add(*event.run);
-    }
+    for (const TaskEvent& event : follower.read()) stats.take_in(event);
   }
-  std::vector<RuleStats> all;
-  for (const Rule& rule : follower.view().task().rules) {
-    if (auto stats = by_name.extract(rule.name)) all.push_back(std::move(stats.mapped()));
-  }
-  return all;
+  return stats.of(follower.view().task());
 }
 
 std::string table_of(const std::vector<RuleStats>& all) {

@@ -1,3 +1,5 @@
+import { lookUp, report } from "./report.js";
+
 const TOKEN_KEY = "artel-token";
 const PATIENCE_MS = 20_000;
 
@@ -20,6 +22,11 @@ export function rememberToken(token) {
  * @returns {Promise<any>}
  */
 export async function get(path) {
+  if (report) {
+    const found = lookUp(report, path);
+    if (!found) throw new Trouble(404, "The report had no room for whatever this printed");
+    return structuredClone(found);
+  }
   const token = localStorage.getItem(TOKEN_KEY);
   let response, body;
   try {

@@ -56,23 +56,43 @@ function mend(old, fresh) {
   }
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) setAttribute(old, name, value);
-  show(old, [...fresh.childNodes]);
+  mendChildren(old, [...fresh.childNodes]);
+}
+
+/** @param {Node} node */
+const identityOf = (node) => `${node.nodeName} ${node instanceof Element ? (node.getAttribute("data-key") ?? "") : ""}`;
+
+/** @param {Element} parent @param {Node[]} fresh */
+function mendChildren(parent, fresh) {
+  /** The last first. @type {Map<string, ChildNode[]>} */
+  const spare = new Map();
+  for (const old of [...parent.childNodes].reverse()) {
+    const identity = identityOf(old);
+    if (!spare.get(identity)?.push(old)) spare.set(identity, [old]);
+  }
+  const nodes = fresh.map((node) => {
+    const old = spare.get(identityOf(node))?.pop();
+    if (old) mend(old, node);
+    return old ?? node;
+  });
+  for (const old of [...spare.values()].flat()) old.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
 }
 
 /**
  * Makes these the element's children, by changing what is there: focus, selection and scrolling stay. Listeners on
- * the new nodes may not, so listen on an ancestor.
+ * the new nodes may not, so listen on an ancestor. An element with a `data-key` never turns into one with another.
  * @param {Element} parent @param {Child[]} children
  */
 export function show(parent, ...children) {
-  const old = [...parent.childNodes];
-  const fresh = nodesOf(children);
-  fresh.forEach((node, index) => {
-    if (!old[index]) parent.append(node);
-    else if (old[index].nodeName === node.nodeName) mend(old[index], node);
-    else old[index].replaceWith(node);
-  });
-  for (const node of old.slice(fresh.length)) node.remove();
+  const focused = document.activeElement;
+  mendChildren(parent, nodesOf(children));
+  // What has changed places has lost the focus.
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
 }
 
 /**

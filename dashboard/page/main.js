@@ -1,17 +1,19 @@
+import { address, takeNewPath } from "./address.js";
 import { rememberToken, Trouble } from "./api.js";
 import { h, show } from "./dom.js";
 import market from "./market.js";
 import { card, empty, remark } from "./parts.js";
 import pool from "./pool.js";
+import { report } from "./report.js";
 import task from "./task/page.js";
-import { sentence } from "./words.js";
+import { setUpTheme } from "./theme.js";
+import { capitalised } from "./words.js";
 
 /** In the order of the top bar. The first is the home page. */
-const PAGES = [pool, task, market];
+const PAGES = report ? [task] : [pool, task, market];
 
 const REFRESH_MS = 500;
 const RETRY_MS = 1500;
-const THEME_KEY = "artel-theme";
 
 /** @param {string} id */
 const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -47,11 +49,11 @@ let visiting = new AbortController();
 async function visit(hasNewToken = false) {
   visiting.abort();
   const { signal } = (visiting = new AbortController());
-  const [, name, rest = ""] = location.hash.split("/");
+  const [, name, rest = ""] = address().path.split("/");
   const page = PAGES.find((one) => one.name === name) ?? PAGES[0];
   show(
     element("pages"),
-    PAGES.map((one) => h("a", { href: `#/${one.name}`, "aria-current": one === page && "page" }, one.title)),
+    !report && PAGES.map((one) => h("a", { href: `#/${one.name}`, "aria-current": one === page && "page" }, one.title)),
   );
   document.title = `${page.title} · Artel`;
 
@@ -66,42 +68,28 @@ async function visit(hasNewToken = false) {
     });
     if (signal.aborted) return;
     if (!trouble) {
+      if (report) return showLink("Report", "quiet");
       showLink("Live", "good");
     } else if (trouble.status === 401) {
       askForToken();
       return show(element("trouble"), hasNewToken && h("p", {}, "That is not the token."));
     } else if (trouble.status === 404 || trouble.status === 400) {
       showLink("Live", "good");
-      root.replaceChildren(card(page.title, empty(sentence(trouble.message))));
+      root.replaceChildren(card(page.title, empty(trouble.message)));
     } else {
       const shown = root.hasChildNodes() ? " This is the last that was heard." : "";
-      showLink("Disconnected", "bad", `${sentence(trouble.message)}${shown} Trying again…`);
+      showLink("Disconnected", "bad", `${capitalised(trouble.message)}.${shown} Trying again…`);
     }
     await new Promise((resolve) => setTimeout(resolve, trouble && trouble.status !== 404 ? RETRY_MS : REFRESH_MS));
   }
 }
 
-function setUpTheme() {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const isDark = () => (localStorage.getItem(THEME_KEY) ?? (system.matches ? "dark" : "light")) === "dark";
-  const apply = () => {
-    document.documentElement.style.colorScheme = isDark() ? "dark" : "light";
-    element("theme").textContent = isDark() ? "Light theme" : "Dark theme";
-    dispatchEvent(new Event("themechange"));
-  };
-  element("theme").addEventListener("click", () => {
-    if (isDark() !== system.matches) localStorage.removeItem(THEME_KEY);
-    else localStorage.setItem(THEME_KEY, isDark() ? "light" : "dark");
-    apply();
-  });
-  system.addEventListener("change", apply);
-  apply();
-}
-
-setUpTheme();
+setUpTheme(element("theme"));
 addEventListener("hashchange", () => {
+  if (!takeNewPath()) return;
   element("main").focus({ preventScroll: true });
   scrollTo(0, 0);
   void visit();
 });
+takeNewPath();
 void visit();

@@ -1,9 +1,10 @@
 import { get } from "./api.js";
 import { h, show } from "./dom.js";
-import { badge, card, empty, meter, remark, sum, table, taskLink, tile } from "./parts.js";
+import { badge, card, empty, gauge, remark, sum, table, taskLink, tile } from "./parts.js";
+import { TaskList } from "./task-list.js";
 import { counted, duration, isOpen, number } from "./words.js";
 
-/** @import { Account, Agent, ListedTask } from "./types.js" */
+/** @import { Account, Agent, ListedTask, User } from "./types.js" */
 /** @import { Column } from "./parts.js" */
 
 /** @param {Agent[]} agents @param {ListedTask[]} tasks @param {Account[]} accounts */
@@ -14,7 +15,7 @@ function figures(agents, tasks, accounts) {
     counted(agents.filter((agent) => agent.roles.includes(role)).length, role);
   const open = tasks.filter((task) => isOpen(task.state));
   const unsold = open.filter((task) => !task.award).length;
-  const done = sum(of("user"), (account) => account.tasks);
+  const done = sum(of("provider"), (account) => account.tasks);
   return h(
     "div",
     "tiles",
@@ -42,7 +43,7 @@ function clusters(agents, tasks) {
   const use = (/** @type {string} */ name) => {
     const cores = sum(members(name), (agent) => agent.cores);
     const held = cores - sum(members(name), (agent) => agent.free_cores);
-    return h("div", "gauge", meter([held / Math.max(cores, 1), "busy"]), `${held} of ${cores}`);
+    return gauge(held / Math.max(cores, 1), `${held} of ${cores}`);
   };
   const prices = (/** @type {string} */ name) => {
     const all = members(name).map((agent) => agent.market?.price ?? 0);
@@ -66,6 +67,24 @@ function clusters(agents, tasks) {
   return table(columns, [...names].sort());
 }
 
+/** What was paid, or is to be once the task is done. @param {ListedTask} task */
+function termsOf({ state, charge, award, budget = 0 }) {
+  if (isOpen(state)) return award && { paid: budget, price: award.price };
+  return charge && charge.paid > 0 ? charge : undefined;
+}
+
+/** @param {ListedTask} task */
+function priceOf(task) {
+  const terms = termsOf(task);
+  return terms ? number(terms.price) : !isOpen(task.state) && h("small", {}, "not charged");
+}
+
+/** @param {ListedTask} task */
+function marginOf(task) {
+  const terms = termsOf(task);
+  return terms && number(terms.paid - terms.price);
+}
+
 /** @type {Column<ListedTask>[]} */
 const SALE_COLUMNS = [
   { title: "Name", cell: (task) => taskLink(task.id, task.name) },
@@ -76,8 +95,8 @@ const SALE_COLUMNS = [
   { title: "User", cell: (task) => task.user },
   { title: "Sold to", cell: ({ award }) => award && [h("b", {}, award.cluster), ` of ${award.provider}`] },
   { title: "Budget", cell: (task) => number(task.budget ?? 0), numeric: true },
-  { title: "Price", cell: ({ award }) => award && number(award.price), numeric: true },
-  { title: "Margin", cell: ({ award, budget = 0 }) => award && number(budget - award.price), numeric: true },
+  { title: "Price", cell: priceOf, numeric: true },
+  { title: "Margin", cell: marginOf, numeric: true },
   { title: "Posted", cell: (task) => `${duration(task.age)} ago`, numeric: true },
 ];
 
@@ -94,24 +113,36 @@ const ACCOUNT_COLUMNS = [
 export default {
   name: "market",
   title: "Market",
-  open: (root) => async () => {
-    /** @type {[Agent[], ListedTask[], Account[]]} */
-    const [agents, listed, all] = await Promise.all([get("agents"), get("tasks"), get("accounts")]);
-    const tasks = listed.filter((task) => task.budget !== undefined);
-    const accounts = all.filter((account) => account.role !== "agent");
-    show(
-      root,
-      h("div", "heading", h("h1", {}, "Market")),
-      figures(agents, tasks, accounts),
-      card("Clusters", clusters(agents, tasks)),
-      card(
-        "Sales",
-        tasks.length > 0 ? table(SALE_COLUMNS, tasks) : empty("A task is sold here if it has a budget:", "budget: 100"),
-      ),
-      card(
-        "Accounts",
-        accounts.length > 0 ? table(ACCOUNT_COLUMNS, accounts) : empty("A task is charged once all of it is done."),
-      ),
-    );
+  open(root, _, signal) {
+    const none = () => empty("A task is sold here if it has a budget:", "budget: 100");
+    const sales = new TaskList({ title: "Sales", columns: SALE_COLUMNS, none, needsBudget: true }, signal);
+    const [top, bottom] = [h("div", "stack"), h("div", "stack")];
+    return async () => {
+      /** @type {[Agent[], ListedTask[], Account[], User[], void]} */
+      const [agents, listed, all, users] = await Promise.all([
+        get("agents"),
+        get("tasks"),
+        get("accounts"),
+        get("users"),
+        sales.refresh(),
+      ]);
+      const tasks = listed.filter((task) => task.budget !== undefined);
+      const accounts = all.filter((account) => account.role !== "agent");
+      sales.offer(users);
+      show(
+        top,
+        h("div", "heading", h("h1", {}, "Market")),
+        figures(agents, tasks, accounts),
+        card("Clusters", clusters(agents, tasks)),
+      );
+      show(
+        bottom,
+        card(
+          "Accounts",
+          accounts.length > 0 ? table(ACCOUNT_COLUMNS, accounts) : empty("A task is charged once all of it is done."),
+        ),
+      );
+      if (!top.isConnected) root.replaceChildren(top, sales.element, bottom);
+    };
   },
 };

@@ -13,6 +13,9 @@ const LOOKS = {
   done: ["✓", "good"],
   reused: ["↺", "quiet"],
   skipped: ["–", "quiet"],
+  "not run": ["–", "quiet"],
+  unfinished: ["■", "warn"],
+  shunned: ["!", "bad"],
   failed: ["✕", "bad"],
   rejected: ["✕", "bad"],
   cancelled: ["■", "warn"],
@@ -53,7 +56,12 @@ export function badge(state) {
 
 /** @param {string} title @param {Child[]} content */
 export const card = (title, ...content) =>
-  h("section", { class: "card", "aria-label": title }, h("header", {}, h("h2", {}, title)), ...content);
+  h(
+    "section",
+    { class: "card", "aria-label": title, "data-key": title },
+    h("header", {}, h("h2", {}, title)),
+    ...content,
+  );
 
 /** A figure, with more about it below. @param {string} title @param {Child} figure @param {Child[]} more */
 export const tile = (title, figure, ...more) =>
@@ -63,7 +71,7 @@ export const tile = (title, figure, ...more) =>
 export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 /** @param {string} id @param {string} name */
-export const taskLink = (id, name) => h("a", { href: `#/task/${id}` }, name);
+export const taskLink = (id, name) => h("a", { href: `#/task/${id}`, "data-key": id }, name);
 
 /** @template Item @param {Item[]} items @param {(item: Item) => number} value */
 export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
@@ -93,14 +101,20 @@ export const progress = ({ total, done = 0, running = 0, failed = 0, skipped = 0
 
 const ROWS_MAX = 500;
 
-/** @template Row @param {Column<Row>[]} columns @param {Row[]} rows */
-export function table(columns, rows) {
+/** A meter with its figure. @param {number} share @param {string} figure */
+export const gauge = (share, figure) => h("div", "gauge", meter([share, "busy"]), figure);
+
+/**
+ * @template Row @param {Column<Row>[]} columns @param {Row[]} rows
+ * @param {(row: Row) => string} [keyOf] Keeps the focus with a row while others come and go.
+ */
+export function table(columns, rows, keyOf) {
   const align = (/** @type {Column<Row>} */ column) => ({ class: column.numeric && "numeric" });
   const line = (/** @type {Row} */ row) =>
     h(
       "tr",
-      {},
-      columns.map((column) => h("td", align(column), column.cell(row))),
+      { "data-key": keyOf?.(row) },
+      columns.map((column) => h("td", { ...align(column), "data-title": column.title }, column.cell(row))),
     );
   return h(
     "div",

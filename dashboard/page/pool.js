@@ -1,83 +1,84 @@
 import { get } from "./api.js";
-import { h, show } from "./dom.js";
-import { badge, card, empty, meter, progress, prose, remark, sum, table, taskLink, tile } from "./parts.js";
+import { communitiesCard } from "./communities.js";
+import { h, onClick, show } from "./dom.js";
+import { badge, card, empty, gauge, meter, remark, sum, table, taskLink, tile } from "./parts.js";
+import { TaskList } from "./task-list.js";
 import { isVolunteer, volunteerCards } from "./volunteers.js";
-import { counted, duration, isOpen, number, percent, roundOf, sentence, size } from "./words.js";
+import { counted, duration, number, percent, size } from "./words.js";
 
-/** @import { Account, Agent, ListedTask } from "./types.js" */
+/** @import { Account, Agent, Communities, ListedTask, User } from "./types.js" */
 /** @import { Column } from "./parts.js" */
 
-const COMMUNITIES_MAX = 8;
-const MEMBERS_NAMED_MAX = 12;
-
-/** @param {Agent[]} agents @param {ListedTask[]} tasks */
-function figures(agents, tasks) {
+/** @param {Agent[]} agents @param {Communities["states"]} states */
+function figures(agents, { running, waiting, done, failed, cancelled }) {
   const cores = sum(agents, (agent) => agent.cores);
   const held = cores - sum(agents, (agent) => agent.free_cores);
   const members = agents.filter((agent) => agent.tasks.length > 0).length;
-  const count = (/** @type {string} */ state) => tasks.filter((task) => task.state === state).length;
   return h(
     "div",
     "tiles",
     tile("Agents", number(agents.length), remark(`${members} in a community, ${agents.length - members} free`)),
     tile("Cores in use", [number(held), h("small", {}, ` of ${number(cores)}`)], meter([held / cores, "busy"])),
-    tile(
-      "Open tasks",
-      number(count("running") + count("waiting")),
-      remark(`${count("running")} running, ${count("waiting")} waiting`),
-    ),
-    tile("Lately done", number(count("done")), remark(`${count("failed")} failed, ${count("cancelled")} cancelled`)),
+    tile("Open tasks", number(running + waiting), remark(`${number(running)} running, ${number(waiting)} waiting`)),
+    tile("Lately done", number(done), remark(`${number(failed)} failed, ${number(cancelled)} cancelled`)),
   );
 }
 
-/** @param {ListedTask} task @param {Agent[]} agents */
-function community(task, agents) {
-  const members = task.members ?? agents.filter((agent) => agent.tasks.includes(task.id)).map((agent) => agent.name);
-  const { done, total } = task.subtasks;
-  const facts = [
-    done === undefined ? counted(total, "subtask") : `${number(done)} of ${number(total)} done`,
-    roundOf(task.loops),
-    task.reshuffles && counted(task.reshuffles, "reshuffle"),
-    task.forecast && `about ${duration(Math.max(task.forecast - task.elapsed, 0))} left`,
+/** Those who hold the most come first. @param {User[]} users @param {Agent[]} agents */
+function usersCard(users, agents) {
+  const cores = Math.max(
+    sum(agents, (agent) => agent.cores),
+    sum(users, (user) => user.cores),
+    1,
+  );
+  /** @type {Column<User>[]} */
+  const columns = [
+    { title: "Name", cell: (user) => h("b", {}, user.name) },
+    { title: "Share of the pool", cell: (user) => gauge(user.cores / cores, percent(user.cores / cores)) },
+    { title: "Cores now", cell: (user) => number(user.cores), numeric: true },
+    { title: "Recent use", cell: (user) => `${user.recent.toFixed(2)} cores`, numeric: true },
+    { title: "Tasks running", cell: (user) => number(user.running), numeric: true },
+    { title: "Tasks waiting", cell: (user) => number(user.waiting), numeric: true },
+    { title: "Work in ended tasks", cell: (user) => duration(user.work), numeric: true },
   ];
-  return h(
-    "article",
-    "community",
-    h(
-      "header",
-      {},
-      h("h3", {}, taskLink(task.id, task.name)),
-      badge(task.outlook && task.outlook !== "unknown" ? task.outlook : task.state),
-    ),
-    progress(task.subtasks),
-    remark(facts.filter(Boolean).join(" · ")),
-    h(
-      "p",
-      "chips",
-      members.slice(0, MEMBERS_NAMED_MAX).map((name) => h("span", "chip", name)),
-      members.length > MEMBERS_NAMED_MAX && `and ${members.length - MEMBERS_NAMED_MAX} more`,
-      members.length === 0 && h("span", {}, prose(sentence(task.reason ?? "no agent has joined yet"))),
-    ),
+  return (
+    users.length > 0 &&
+    card(
+      "Users",
+      table(
+        columns,
+        users.toSorted((a, b) => b.cores - a.cores),
+        (user) => user.name,
+      ),
+    )
   );
 }
+
+/** A line for each open task that keeps work from it. @param {Agent} agent @param {ListedTask[]} tasks */
+const shunnings = (agent, tasks) =>
+  tasks.flatMap((task) => {
+    const shunned = task.shunned?.find((one) => one.agent === agent.name);
+    return shunned
+      ? h("small", "note", badge("shunned"), " by ", taskLink(task.id, task.name), `: ${shunned.reason}`)
+      : [];
+  });
 
 /** @param {Agent} agent */
 function load(agent) {
   const levels = Object.entries(agent.load).map(([resource, level]) => `${resource} ${percent(level)}`);
-  return h(
-    "div",
-    { class: "gauge", title: levels.join(", ") },
-    meter([agent.load.cpu, "busy"]),
-    percent(agent.load.cpu),
-  );
+  return h("div", { title: levels.join(", ") }, gauge(agent.load.cpu, percent(agent.load.cpu)));
 }
 
 /** @param {ListedTask[]} tasks @returns {Column<Agent>[]} */
 function agentColumns(tasks) {
   const names = new Map(tasks.map((task) => [task.id, task.name]));
-  const communities = (/** @type {Agent} */ agent) => agent.tasks.map((id) => taskLink(id, names.get(id) ?? id));
+  const communities = (/** @type {Agent} */ agent) =>
+    agent.tasks.map((id) => taskLink(id, names.get(id) ?? id.slice(0, 8)));
   return [
-    { title: "Name", cell: (agent) => [h("b", {}, agent.name), h("small", {}, ` ${agent.roles.join(", ")}`)] },
+    {
+      title: "Name",
+      cell: (agent) => [h("b", {}, agent.name), h("small", {}, ` ${agent.roles.join(", ")}`), shunnings(agent, tasks)],
+    },
     { title: "Mode", cell: (agent) => badge(agent.mode) },
     { title: "Community", cell: (agent) => h("span", "chips", agent.tasks.length > 0 ? communities(agent) : "none") },
     { title: "Cores in use", cell: (agent) => `${agent.cores - agent.free_cores} of ${agent.cores}`, numeric: true },
@@ -123,50 +124,47 @@ const ACCOUNT_COLUMNS = [
 export default {
   name: "pool",
   title: "Pool",
-  open: (root) => async () => {
-    /** @type {[Agent[], ListedTask[], Account[], string[]]} */
-    const [nodes, tasks, accounts, blacklist] = await Promise.all([
-      get("agents"),
-      get("tasks"),
-      get("accounts"),
-      get("blacklist"),
-    ]);
-    const agents = nodes.filter((node) => !isVolunteer(node));
-    const open = tasks.filter((task) => isOpen(task.state));
-    const communities = open.slice(0, COMMUNITIES_MAX).map((task) => community(task, agents));
-    show(
-      root,
-      h("div", "heading", h("h1", {}, "Pool")),
-      figures(agents, tasks),
-      card(
-        "Communities",
-        open.length > 0
-          ? h("div", "communities", communities)
-          : empty("No task is open. Agents form a community when one is posted."),
-      ),
-      card(
-        "Agents",
-        agents.length > 0
-          ? table(agentColumns(tasks), agents)
-          : empty("No agent is present. Start one on each machine:", "artel agent --dir agent --pool agent.pool"),
-      ),
-      volunteerCards(nodes.filter(isVolunteer), blacklist),
-      h(
-        "div",
-        "columns",
+  open(root, _, signal) {
+    const none = () => empty("Nothing has been posted yet.", "artel submit task.yaml --pool user.pool");
+    const list = new TaskList({ title: "Tasks", columns: TASK_COLUMNS, none }, signal);
+    const [top, side] = [h("div", "stack"), h("div", "stack")];
+    onClick(root, "list", () => list.element.scrollIntoView());
+    return async () => {
+      /** @type {[Agent[], Communities, User[], Account[], string[], void]} */
+      const [nodes, communities, users, accounts, blacklist] = await Promise.all([
+        get("agents"),
+        get("communities"),
+        get("users"),
+        get("accounts"),
+        get("blacklist"),
+        list.refresh(),
+      ]);
+      const agents = nodes.filter((node) => !isVolunteer(node));
+      list.offer(users);
+      show(
+        top,
+        h("div", "heading", h("h1", {}, "Pool")),
+        figures(agents, communities.states),
+        communitiesCard(communities, agents),
+        usersCard(users, agents),
         card(
-          "Tasks",
-          tasks.length > 0
-            ? table(TASK_COLUMNS, tasks)
-            : empty("Nothing has been posted yet.", "artel submit task.yaml --pool user.pool"),
+          "Agents",
+          agents.length > 0
+            ? table(agentColumns(communities.tasks), agents, (agent) => agent.name)
+            : empty("No agent is present. Start one on each machine:", "artel agent --dir agent --pool agent.pool"),
         ),
+        volunteerCards(nodes.filter(isVolunteer), blacklist),
+      );
+      show(
+        side,
         card(
           "Accounts",
           accounts.length > 0
             ? table(ACCOUNT_COLUMNS, accounts)
             : empty("Agents earn from a task that has a reward:", "reward: 100"),
         ),
-      ),
-    );
+      );
+      if (!top.isConnected) root.replaceChildren(top, h("div", "columns", list.element, side));
+    };
   },
 };

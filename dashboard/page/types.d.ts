@@ -88,13 +88,75 @@ export interface ListedTask extends Partial<Omit<Status, "subtasks">> {
   age: number;
   elapsed: number;
   subtasks: Partial<Counts> & { total: number };
+  cores: number;
+  waiting?: string | null;
+  shunned?: Shunned[];
   budget?: number;
+  charge?: { paid: number; price: number };
   award?: { provider: string; cluster: string; price: number };
+}
+
+export interface Communities {
+  states: Record<string, number>;
+  tasks: ListedTask[];
+}
+
+export interface Found {
+  total: number;
+  before: number;
+  newer: string | null;
+  older: string | null;
+  tasks: ListedTask[];
+}
+
+export interface User {
+  name: string;
+  cores: number;
+  recent: number;
+  running: number;
+  waiting: number;
+  work: number;
+}
+
+export interface Shunned {
+  agent: string;
+  rule: string;
+  reason: string;
+  stderr: string;
+}
+
+export interface RuleStats {
+  rule: string;
+  runs: number;
+  wall: number;
+  longest: number;
+  cpu: number;
+  peak_memory: number;
+  read_bytes: number;
+  written_bytes: number;
+}
+
+export interface Finding {
+  subtask: string;
+  question: string;
+  answer: string;
+}
+
+export interface JudgedRound {
+  round: number;
+  subtask: string;
+  time: number | null;
+  text: string;
+}
+
+export interface Rounds {
+  more: boolean;
+  loops: { variable: string; rounds: JudgedRound[] }[];
 }
 
 export interface Graph {
   edition: number;
-  rules: { name: string; run: string; cores: number }[];
+  rules: { name: string; run: string; cores: number; memory: number }[];
   subtasks: { name: string | null; kind: "command" | "junction" | "placeholder"; rule: number; parents: number[] }[];
 }
 
@@ -116,6 +178,10 @@ export interface Run {
   outcome: "running" | "done" | "failed" | "retried" | "stopped" | "lost" | "superseded";
   superseded_at: number | null;
   reason: string | null;
+  cores: number;
+  checkpoints?: { time: number; saved: number }[];
+  resumed?: number;
+  kept_until?: number;
 }
 
 export interface Transfer {
@@ -141,6 +207,10 @@ export interface TimelinePage {
   cursor: string;
   more: boolean;
   status: Status;
+  user: string;
+  waiting: string | null;
+  shunned: Shunned[];
+  stats: RuleStats[];
   lanes: { agent: string; rows: number }[];
   steps: Step[];
   runs: Run[];
@@ -148,6 +218,16 @@ export interface TimelinePage {
   marks: Mark[];
   reused: [number, number][];
   skipped: [number, number][];
+}
+
+/** What `artel report` puts in its file. */
+export interface Report {
+  graph: Graph;
+  timeline: TimelinePage[];
+  rounds: Rounds;
+  explain: Record<string, Finding[]>;
+  logs: Record<string, Log[]>;
+  has_all_logs: boolean;
 }
 
 export interface Log {

@@ -12,8 +12,8 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 /** @param {number} share */
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
-/** @param {string} text */
-export const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+/** Only for the page's own words: what the server says may begin with a name. @param {string} text */
+export const capitalised = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}`;
 
 /** As the commands print it: `12ms`, `3.4s`, `2m05s`, `1h12m`. @param {number} seconds */
 export function duration(seconds) {

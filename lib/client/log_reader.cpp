@@ -1,6 +1,7 @@
 #include "lib/client/log_reader.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace artel {
 namespace {
@@ -12,18 +13,31 @@ constexpr Duration rest_of_line_awaited = 5s;
 }  // namespace
 
 LogReader::LogReader(Connection& connection, TaskId task, const View& view, const Selection& selection, Show show)
-    : connection_(connection), task_(task), view_(view), selection_(selection), show_(std::move(show)) {}
+    : LogReader(connection, task, view, std::bind_front(&Selection::contains, &selection),
+                std::numeric_limits<std::uint64_t>::max(), std::move(show)) {}
 
-void LogReader::read(bool is_final) {
+LogReader::LogReader(Connection& connection, TaskId task, const View& view, Filter is_wanted, std::uint64_t tail_bytes,
+                     Show show)
+    : connection_(connection),
+      task_(task),
+      view_(view),
+      is_wanted_(std::move(is_wanted)),
+      tail_bytes_(tail_bytes),
+      show_(std::move(show)) {}
+
+bool LogReader::read_while(const std::function<bool()>& goes_on, bool is_final) {
   const BoardNumber usual = connection_.board_number();
   list_news();
   const std::vector<Chosen> chosen = choose();
-  for (std::span rest(chosen); !rest.empty();) {
+  std::span rest(chosen);
+  while (!rest.empty()) {
     const std::vector<std::vector<Excerpt>> logs = fetch(rest);
     for (std::size_t index = 0; index < logs.size(); ++index) show(rest[index], logs[index], is_final);
     rest = rest.subspan(logs.size());
+    if (!goes_on()) break;
   }
   connection_.turn_to(usual);
+  return rest.empty();
 }
 
 void LogReader::list_news() {
@@ -54,7 +68,7 @@ std::vector<LogReader::Chosen> LogReader::choose() {
   std::erase_if(unfinished_, [&](const LogName& log) {
     const std::optional<SubtaskId> subtask = view_.graph().find(log.subtask);
     if (!subtask) return false;  // The graph may yet grow to have it.
-    if (!selection_.contains(*subtask)) return true;
+    if (!is_wanted_(*subtask)) return true;
     chosen.push_back({*subtask, &sources_.at(log)});
     return false;
   });
@@ -70,7 +84,7 @@ std::vector<std::vector<Excerpt>> LogReader::fetch(std::span<const Chosen> chose
   ReadLogs request{task_};
   for (const Chosen& log : chosen.first(std::min(chosen.size(), bookmarks_per_request_max))) {
     if (log.source->board != first.board) break;
-    request.bookmarks.push_back({log.source->listed.name, log.source->shown});
+    request.bookmarks.push_back({log.source->listed.name, next_offset(*log.source)});
   }
   connection_.turn_to(first.board);
   LogPage page = connection_.ask<LogPage>(request);
@@ -89,8 +103,8 @@ void LogReader::show(const Chosen& chosen, const std::vector<Excerpt>& excerpts,
                  .attempts = attempts.size()};
   has_found_any_ = true;
   for (const Excerpt& excerpt : excerpts) {
-    if (excerpt.end() <= source.shown) continue;
-    const std::uint64_t from = std::max(source.shown, excerpt.offset);
+    if (excerpt.end() <= next_offset(source)) continue;
+    const std::uint64_t from = std::max(next_offset(source), excerpt.offset);
     chunk.cut = from - source.shown;
     chunk.bytes = std::string_view(excerpt.bytes).substr(from - excerpt.offset);
     source.shown = excerpt.end();
@@ -106,6 +120,10 @@ void LogReader::show(const Chosen& chosen, const std::vector<Excerpt>& excerpts,
   chunk.is_last = true;
   show_(chunk);
   unfinished_.erase(log);
+}
+
+std::uint64_t LogReader::next_offset(const Source& source) const {
+  return std::max(source.shown, source.listed.size - std::min(source.listed.size, tail_bytes_));
 }
 
 /// The runs that ended or printed. A later one has a higher claim.

@@ -114,12 +114,14 @@ Directory read_directory(Connection& connection) {
 
 QueueReport read_queue(Connection& connection, const QueueQuery& query) { return connection.ask<QueueReport>(query); }
 
-std::vector<Account> list_accounts(Connection& connection) {
+std::vector<Account> list_accounts(Connection& connection) { return read_accounts(connection).accounts; }
+
+Accounts read_accounts(Connection& connection) {
   Accounts latest;  // A board may be a heartbeat behind the others.
   for (auto& [board, answer] : connection.ask_all<Accounts>(Audit{})) {
-    if (answer.settled > latest.settled) latest = std::move(answer);
+    if (answer.settled >= latest.settled) latest = std::move(answer);
   }
-  return std::move(latest.accounts);
+  return latest;
 }
 
 bool has_ended(TaskStatus state) { return state != TaskStatus::waiting && state != TaskStatus::running; }

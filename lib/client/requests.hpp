@@ -30,6 +30,8 @@ Directory read_directory(Connection& connection);
 QueueReport read_queue(Connection& connection, const QueueQuery& query);
 
 std::vector<Account> list_accounts(Connection& connection);
+/// The same, with the users' recent use.
+Accounts read_accounts(Connection& connection);
 
 bool has_ended(TaskStatus state);
 

@@ -6,11 +6,12 @@ TimelineFollower::TimelineFollower(Connection& connection, const Summary& summar
   follower_.draw_on(timeline_);
 }
 
-void TimelineFollower::read(Follower::Patience patience) {
-  if (follower_.ending()) return;
-  const std::vector<TaskEvent> events = follower_.read(patience);
+std::vector<TaskEvent> TimelineFollower::read(Follower::Patience patience) {
+  if (follower_.ending()) return {};
+  std::vector<TaskEvent> events = follower_.read(patience);
   timeline_.mark(events);
   if (follower_.ending()) timeline_.end(events.back().time);
+  return events;
 }
 
 std::string TimelineFollower::source_of(const Timeline::Transfer& transfer) const {

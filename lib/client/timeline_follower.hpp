@@ -10,8 +10,8 @@ class TimelineFollower {
  public:
   TimelineFollower(Connection& connection, const Summary& summary);
 
-  /// Reads a page, unless the task has ended.
-  void read(Follower::Patience patience);
+  /// Reads a page, unless the task has ended, and gives its events.
+  std::vector<TaskEvent> read(Follower::Patience patience);
 
   const Follower& follower() const { return follower_; }
   const Timeline& timeline() const { return timeline_; }

@@ -36,8 +36,9 @@ void Timeline::take_in(const View& view, SeatId author, const KeptEntry& entry) 
       },
       [&](const Started& started) {
         histories_[started.subtask].round = entry.round;
-        open(seat_of(member), started.subtask, entry.at);
+        resume(open(seat_of(member), started.subtask, entry.at), started.resumed);
       },
+      [&](const Checkpointed& checkpointed) { save(seat_of(member), checkpointed, entry.at); },
       [&](const Receipt& receipt) {
         histories_[receipt.subtask].round = entry.round;
         take_in(member, receipt, entry.at);
@@ -146,6 +147,24 @@ void Timeline::take_in(const Member& author, const Receipt& receipt, Duration at
   }
   close(seat, run, at, Outcome::done, "");
   histories_[receipt.subtask].successes.push_back({run, author.seat, &receipt});
+}
+
+void Timeline::resume(RunNumber number, Duration work) {
+  if (work == 0s) return;
+  runs_[number].resumed = work;
+  for (const RunNumber earlier : histories_[runs_[number].subtask].runs) {
+    const std::vector<Save>& saves = runs_[earlier].saves;
+    if (const auto used = std::ranges::find(saves, work, &Save::work); used != saves.end())
+      change(earlier).kept_until = used->time;
+  }
+}
+
+void Timeline::save(const Seat& seat, const Checkpointed& checkpointed, Duration at) {
+  const auto run = seat.open_runs.find(checkpointed.subtask);
+  if (checkpointed.custody != Custody::made || run == seat.open_runs.end()) return;
+  std::vector<Save>& saves = change(run->second).saves;
+  if (saves.size() == saves_max) saves.erase(saves.begin());
+  saves.push_back({at, checkpointed.checkpoint.saved});
 }
 
 void Timeline::settle(const View& view, std::span<const SubtaskId> changes) {

@@ -35,6 +35,12 @@ class Timeline {
     std::uint32_t cores = 0;
   };
 
+  /// A checkpoint that a run has saved.
+  struct Save {
+    Duration time{};
+    Duration work{};  // In it, over all runs.
+  };
+
   struct Run {
     SubtaskKey subtask{};
     std::uint32_t lane = 0;
@@ -45,6 +51,9 @@ class Timeline {
     Outcome outcome = Outcome::running;
     std::optional<Duration> superseded_at;
     std::string reason;
+    std::vector<Save> saves;             // The latest `saves_max`.
+    Duration resumed{};                  // The work in the checkpoint that it started from.
+    std::optional<Duration> kept_until;  // Another run went on from what it had saved at this time.
 
     bool is_wasted() const { return outcome != Outcome::running && outcome != Outcome::done; }
   };
@@ -69,6 +78,7 @@ class Timeline {
 
   /// Of the events that name a subtask, such as failures, only this many become marks. Its runs tell the rest.
   static constexpr std::size_t subtask_marks_max = 100;
+  static constexpr std::size_t saves_max = 32;
 
   /// The view has just applied the entry, which must outlive this object.
   void take_in(const View& view, SeatId author, const KeptEntry& entry);
@@ -119,6 +129,8 @@ class Timeline {
   RunNumber open(Seat& seat, SubtaskKey subtask, Duration at);
   void close(Seat& seat, RunNumber run, Duration at, Outcome outcome, std::string reason);
   void take_in(const Member& author, const Receipt& receipt, Duration at);
+  void resume(RunNumber number, Duration work);
+  void save(const Seat& seat, const Checkpointed& checkpointed, Duration at);
   void judge(const View& view, SubtaskId subtask);
   Duration superseded_at(const History& history, const Success& success, Duration now) const;
   void learn_contents(const View& view);

@@ -18,6 +18,14 @@ inline constexpr std::string_view set_aside_reason =
 inline constexpr std::string_view damaged_journal_warning =
     "the board's journal of the task is damaged, so some events may be missing; its results are not affected";
 
+/// What a sold task has cost.
+struct Charge {
+  Amount paid = 0;   // By its user...
+  Amount price = 0;  // ...of which its provider got this, and its broker the rest.
+
+  ARTEL_FIELDS(paid, price)
+};
+
 struct Summary {
   TaskId task{};
   std::string name;
@@ -30,9 +38,11 @@ struct Summary {
   std::string user;
   std::optional<Amount> budget;
   std::optional<market::Bid> award;
-  bool set_aside = false;  // Its record is damaged. It counts as failed, and only its id, name and age are known.
+  bool set_aside = false;   // Its record is damaged. It counts as failed, and only its id, name and age are known.
+  std::uint32_t cores = 0;  // That it holds now.
+  std::optional<Charge> charge;
 
-  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, home, user, budget, award, set_aside)
+  ARTEL_FIELDS(task, name, graph, subtasks, state, age, elapsed, home, user, budget, award, set_aside, cores, charge)
 };
 
 /// Answered by Accepted once the posting, its graph and `files` are safe on the board's disk.
@@ -216,11 +226,20 @@ struct Account {
   ARTEL_FIELDS(name, tasks, core_seconds, earned, paid, party)
 };
 
+/// The cores that a user has held lately, as they count in sharing the pool.
+struct RecentUse {
+  std::string user;
+  double cores = 0;
+
+  ARTEL_FIELDS(user, cores)
+};
+
 struct Accounts {
   std::vector<Account> accounts;  // By name.
   std::uint64_t settled = 0;      // How many tasks they count.
+  std::vector<RecentUse> recent;  // By name.
 
-  ARTEL_FIELDS(accounts, settled)
+  ARTEL_FIELDS(accounts, settled, recent)
 };
 
 /// Asks for the earlier runs of rules with these signatures. Answered by CachedRuns.

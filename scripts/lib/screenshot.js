@@ -9,6 +9,7 @@ import { launchChromium } from "./chromium.js";
 
 const AGENTS = ["birch", "cedar", "larch", "rowan"];
 const VIEWPORT = { width: 1360, height: 860 };
+const PHONE = { width: 390, height: 800 };
 
 /** A pipeline over four samples. Its commands sleep, and write files that are large enough to take a while to copy. */
 function pipeline(stages) {
@@ -55,6 +56,48 @@ const SWEEP = {
   },
 };
 
+const SOLVER = {
+  name: "poisson",
+  until: { t: "converged/$t" },
+  subtasks: {
+    relax: {
+      foreach: { t: "1..500", p: "1..3" },
+      outputs: ["u/$t/$p"],
+      memory: "256M",
+      run: "seq 200000 | cksum > u/$t/$p",
+    },
+    judge: {
+      foreach: { t: "1..500" },
+      inputs: ["u/$t/*"],
+      optional_outputs: ["converged/$t"],
+      run: `awk -v t=$t 'BEGIN { print "round " t ": the residual is " exp(-t / 3) * (2 + sin(t)) ", energy " 40 + 9 / t }'
+        if ((t == 30)); then touch converged/$t; fi`,
+    },
+  },
+};
+
+/** It has a broken agent, a checkpoint, a failure with a coloured log, and much that is skipped. */
+const TROUBLED = {
+  name: "assembly",
+  subtasks: {
+    trim: {
+      foreach: { s: "1..12" },
+      run: 'if [ $ARTEL_AGENT = rowan ]; then echo "libz.so.1: bad ELF header" >&2; exit 1; fi; sleep 0.2',
+    },
+    train: {
+      checkpoint: "state",
+      timeout: "1.5s",
+      retries: 1,
+      run: "[ ! -e state ] || { sleep 1; exit; }; for n in 1 2; do sleep 0.5; echo $n > new; mv new state; done; sleep 9",
+    },
+    check: {
+      after: ["trim"],
+      run: String.raw`printf '10%%\r100%% read\n\e[32mPASS\e[0m adapters\n\e[1;31mFAIL\e[0m coverage is \e[33m3x\e[0m\n' >&2; exit 3`,
+    },
+    polish: { foreach: { s: "1..14" }, after: ["check"], run: "true" },
+  },
+};
+
 class Pool {
   folder = mkdtempSync(join(tmpdir(), "artel-"));
   daemons = new Map();
@@ -86,17 +129,17 @@ class Pool {
     throw new Error("the board did not start");
   }
 
-  startAgent(name, cores) {
-    this.start("agent", name, "--name", name, "--cores", cores, "--speed", "1", "--memory", "8G");
+  startAgent(name, cores, ...options) {
+    this.start("agent", name, "--name", name, "--cores", cores, "--speed", "1", "--memory", "8G", ...options);
   }
 
   kill(name) {
     this.daemons.get(name).kill("SIGKILL");
   }
 
-  submit(task) {
+  submit(task, user = "user") {
     writeFileSync(join(this.folder, "task.json"), JSON.stringify(task));
-    return this.artel("submit", "task.json", "--force", "--pool", "user.pool");
+    return this.artel("submit", "task.json", "--force", "--pool", `${user}.pool`);
   }
 
   /** Gives what the test gives, once that is anything. */
@@ -140,10 +183,14 @@ async function takeTheReadmesPicture(pool, page) {
 async function takeEveryView(pool, page, folder) {
   mkdirSync(folder, { recursive: true });
   const take = async (name) => {
-    for (const colorScheme of ["light", "dark"]) {
-      await page.emulateMedia({ colorScheme });
-      await page.evaluate(() => new Promise(requestAnimationFrame));
-      await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`), fullPage: true });
+    for (const [width, viewport] of Object.entries({ narrow: PHONE, wide: VIEWPORT })) {
+      await page.setViewportSize(viewport);
+      for (const colorScheme of ["light", "dark"]) {
+        await page.emulateMedia({ colorScheme });
+        await page.waitForTimeout(100);
+        const fullPage = !(await page.locator(".drawer").isVisible());
+        await page.screenshot({ path: join(folder, `${name}-${width}-${colorScheme}.png`), fullPage });
+      }
     }
   };
   const open = async (place, text) => {
@@ -167,15 +214,51 @@ async function takeEveryView(pool, page, folder) {
   await page.locator(".drawer figure").first().waitFor();
   await take("small-logs");
 
-  pool.startAgent("willow", "2");
+  pool.startAgent(victim, "1");
+  await pool.until("agents", (agents) => agents.length === AGENTS.length);
+  const troubled = pool.submit(TROUBLED);
+  await open(`task/${troubled}`, "The task failed");
+  await take("troubled");
+  for (const subtask of ["check", "train", "polish[3]"]) {
+    await open(`task/${troubled}?subtask=${subtask}`, "Command");
+    await page.locator(".findings").waitFor();
+    await take(`troubled-${subtask.replace(/\W.*/, "")}`);
+  }
+  const solver = pool.submit(SOLVER);
+  await open(`task/${solver}`, "ended with round");
+  pool.artel("report", solver, "-o", "report.html", "--pool", "user.pool");
+  await page.goto(`file://${join(pool.folder, "report.html")}`);
+  await page.locator(".series").waitFor();
+  await take("report-of-a-loop");
+
+  pool.startAgent("willow", "2", "--cluster", "east", "--price", "0.25", "--role", "provider", "--serves", "east");
+  pool.startAgent("broker", "0", "--role", "broker");
+  await pool.until("agents", (agents) => agents.length === AGENTS.length + 2);
+  for (const run of ["true", "false"]) {
+    const sold = pool.submit({ name: "render", budget: 400, subtasks: { frame: { run, estimate: 1000 } } });
+    await pool.until(`search?text=${sold}`, ({ tasks }) => /done|failed/.test(tasks[0]?.state));
+  }
+  await open("market", "not charged");
+  await take("market");
+
+  pool.artel("invite", ".", "--role", "user", "--name", "ada", "-o", "ada.pool");
+  const long = { foreach: { i: "1..40" }, estimate: "2m", run: "sleep 120" };
+  const crowd = [pool.submit({ name: "screening", subtasks: { dock: long } })];
+  await pool.until("communities", ({ tasks }) => tasks[0]?.cores >= AGENTS.length);
+  for (let number = 1; number <= 7; ++number)
+    crowd.push(pool.submit({ name: `fold-${number}`, subtasks: { long } }, "ada"));
+  await open("pool", "not shown");
+  await take("pool-shared");
+  crowd.forEach((id, place) => pool.artel("cancel", id, "--pool", place === 0 ? "user.pool" : "ada.pool"));
+  await open(`task/${crowd[0]}`, "The task was cancelled");
+  await take("cancelled");
+
   const large = pool.submit(SWEEP);
   await open(`task/${large}`, "simulate");
   await pool.until(`tasks/${large}`, (status) => status.subtasks.done > 2500);
   pool.kill(AGENTS.find((name) => name !== victim));
   await page.locator(".callout", { hasText: "was lost" }).waitFor();
   await take("large-running");
-  await open("pool", "willow");
-  await take("pool");
   await pool.until(`tasks/${large}`, (status) => status.state === "done");
 
   await page.goto("about:blank");
@@ -187,9 +270,6 @@ async function takeEveryView(pool, page, folder) {
   );
   console.log(`10,000 subtasks were drawn ${Math.round(await drawn.jsonValue())} ms after the page was asked for`);
   await take("large-done");
-  await page.setViewportSize({ width: 420, height: 860 });
-  await take("large-narrow");
-  await page.setViewportSize(VIEWPORT);
   pool.kill("board");
   await page.getByText("Disconnected").waitFor();
   await take("disconnected");

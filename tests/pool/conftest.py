@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import Pool, Process, Stage
+from harness.browser import Browser
 from harness.hosts import Site
 from harness.island import Island
 from harness.processes import ARTEL, processes_marked
@@ -56,6 +57,13 @@ def stage(tmp_path: Path) -> Iterator[Stage]:
     made = Stage(tmp_path / "stage")
     yield made
     made.open_all()
+
+
+@pytest.fixture
+def browser() -> Iterator[Browser]:
+    with contextlib.closing(Browser()) as made:
+        yield made
+        assert made.do("seen.errors") == []
 
 
 @pytest.fixture

@@ -1,53 +1,11 @@
-"""The dashboard, in a real browser."""
+"""The dashboard in a real browser, from end to end. The files test_dashboard_*.py look at each part."""
 
-import contextlib
 from pathlib import Path
 
-import pytest
 from harness import wait_until, write_task
-from harness.browser import Browser
-from harness.loop import submit_held_loop
+from harness.browser import MARKUP
 from harness.volunteers import Crowd
 from harness.web import Dashboard, start_with_dashboard
-
-TAG = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def browser():
-    with contextlib.closing(Browser()) as made:
-        yield made
-        assert made.do("seen.errors") == []
-
-
-def test_the_market_page_follows_a_task_from_its_posting_to_the_accounts(pool, stage, browser):
-    browser.open(start_with_dashboard(pool).url)
-    browser.click("#pages a", "Market")
-    browser.see(".empty", "No agent offers its cores")
-    pool.start_agent("ann", "--cluster", TAG, "--price", 0.25)
-    pool.start_agent("acme", "--role", "provider", "--serves", TAG, cores=0)
-    pool.submit({"work": {"run": stage.gate(), "estimate": 1000}}, budget=400)
-    browser.see("[aria-label=Clusters] td", "acme (min)")
-    browser.see("[aria-label=Sales] .badge", "for sale")
-    pool.start_agent("broker", "--role", "broker", cores=0)
-    browser.see("[aria-label=Sales] .badge", "running")
-    stage.open()
-    browser.see("[aria-label=Sales] .badge", "done")
-    browser.see("[aria-label='Brokers kept']", "150")
-    assert browser.texts("[aria-label=Sales] td")[3:7] == [f"{TAG} of acme", "400", "250", "150"]
-
-
-def test_a_long_loop_shows_its_round_and_no_end(pool, stage, browser):
-    dashboard = start_with_dashboard(pool, "ann")
-    submit_held_loop(pool, stage, 900)
-    stage.wait_for("step[900]")
-    browser.open(dashboard.url)
-    browser.see(".community", "round 900 of at most 5,000, end not yet known")
-    browser.click(".community a")
-    browser.see(".tile", "Round 900 of at most 5,000, end not yet known")
-    stage.open()
-    browser.see(".heading .badge", "done")
-    browser.see(".tile", "901 of 901")
 
 
 def test_a_loss_a_reshuffle_and_the_finish_appear_with_no_reload(pool, stage, browser):
@@ -59,12 +17,12 @@ def test_a_loss_a_reshuffle_and_the_finish_appear_with_no_reload(pool, stage, br
         browser.see("td", name)
 
     held = f'echo "<script>alert(2)</script> from $ARTEL_AGENT"; {stage.gate()}'
-    work = {"foreach": {"x": [TAG, "plain"]}, "run": held}
-    task = pool.submit({"work": work, "last": {"after": ["work"], "run": "true"}}, name=TAG, reward=10)
+    work = {"foreach": {"x": [MARKUP, "plain"]}, "run": held}
+    task = pool.submit({"work": work, "last": {"after": ["work"], "run": "true"}}, name=MARKUP, reward=10)
     browser.see(".community .chip", "ann")
-    browser.click(".community a", TAG)
+    browser.click(".community a", MARKUP)
     browser.see(".single.running", "work[plain]")
-    browser.see(".single.running", f"work[{TAG}]")
+    browser.see(".single.running", f"work[{MARKUP}]")
 
     victim = pool.wait_for_event(task, "started", subtask="work[plain]")["agent"]
     survivor = "ann" if victim == "bob" else "bob"
@@ -79,10 +37,10 @@ def test_a_loss_a_reshuffle_and_the_finish_appear_with_no_reload(pool, stage, br
     stage.open()
     browser.see(".heading .badge", "done")
     browser.see(".tile", "3 of 3")
-    assert browser.texts("h1") == [TAG]
+    assert browser.texts("h1") == [MARKUP]
 
-    browser.click(".single", TAG)
-    browser.see(".drawer h2", f"work[{TAG}]")
+    browser.click(".single", MARKUP)
+    browser.see(".drawer h2", f"work[{MARKUP}]")
     browser.see(".drawer pre", f"<script>alert(2)</script> from {survivor}")
     assert browser.texts("main img, main script") == []
     browser.press("Escape")
@@ -161,8 +119,6 @@ def test_it_asks_for_the_token_and_outlasts_its_board(pool, stage, browser):
     pool.start_board(options=("--web", str(dashboard.port), *options))
     stage.open()
     browser.see(".heading .badge", "done")
-    pool.submit({"one": {"run": "true"}}, name="newer")
-    browser.see("h1", "newer")
 
 
 def test_a_run_stays_until_its_page_has_seen_the_end(stage, background, browser):

@@ -5,18 +5,9 @@ from pathlib import Path
 
 import pytest
 from harness import wait_until
+from harness.colleague import Colleague
 from harness.processes import artel, artel_json
 from harness.stage import contents, write_task
-
-
-class Colleague:
-    def __init__(self, pool, name):
-        file = pool.folder / f"{name}.pool"
-        artel("invite", pool.folder / "keys", "--role", "user", "--name", name, "-o", file)
-        self.pool = ("--pool", file)
-
-    def submit(self, subtasks, *options, **keys):
-        return artel("submit", write_task(subtasks, **keys), *options, *self.pool).stdout.strip()
 
 
 def gated(stage, name, count, **keys):

@@ -1,60 +1,112 @@
-// One subtask: its command, its runs and what they printed.
+// One subtask: why it stands as it does, its runs and what they printed, and its command.
 import { get, Trouble } from "../api.js";
 import { h, show } from "../dom.js";
-import { badge, remark, table } from "../parts.js";
-import { duration, number, sentence, size } from "../words.js";
-import { STATES } from "./story.js";
+import { badge, prose, remark, table } from "../parts.js";
+import { duration, number, size } from "../words.js";
+import { abridged } from "./abridged.js";
+import { ancestorsOf, descendantsOf, parentsOf } from "./relatives.js";
+import { FAILED, outcomeAt, REUSED, SKIPPED, STATES } from "./story.js";
+import { plainText, stretchesOf, terminal } from "./terminal.js";
 import { agentName } from "./turns.js";
 
 /**
- * @import { Graph, Log, Run } from "../types.js"
+ * @import { Child } from "../dom.js"
+ * @import { Finding, Log, Run } from "../types.js"
  * @import { Scene } from "./page.js"
  * @import { Story } from "./story.js"
+ * @typedef {Log & { stretches: ReturnType<typeof stretchesOf> }} ShownLog
  */
 
-const NEIGHBOURS_MAX = 10;
+const RELATIVES_SHOWN = 10;
 
-/** Through junctions. @param {Graph} graph @param {number} subtask @returns {number[]} */
-const parentsOf = (graph, subtask) =>
-  graph.subtasks[subtask].parents.flatMap((parent) =>
-    graph.subtasks[parent].kind === "junction" ? parentsOf(graph, parent) : [parent],
-  );
+/** @type {Record<string, string>} */
+const QUESTIONS = { waits: "Waits", "ran-again": "Ran again", lacked: "Lacked", vote: "Vote" };
 
-/** @param {Story} story @param {number} subtask */
-function parentsPart(story, subtask) {
-  const parents = [...new Set(parentsOf(story.graph, subtask))].filter(
-    (parent) => story.graph.subtasks[parent].kind === "command",
-  );
-  const buttons = parents
-    .slice(0, NEIGHBOURS_MAX)
-    .map((parent) => h("button", { class: "chip", "data-subtask": parent }, story.nameOf(parent)));
-  const rest = parents.length - buttons.length;
+/** @param {string} title @param {Child[]} content */
+const part = (title, ...content) =>
+  h("section", { "aria-label": title, "data-key": title }, h("h3", {}, title), ...content);
+
+/** @param {Scene} scene @param {string} title @param {number[]} relatives */
+function relativesPart(scene, title, relatives) {
+  const button = (/** @type {number} */ subtask) =>
+    h("button", { class: "chip", "data-subtask": subtask }, scene.story.nameOf(subtask));
   return (
-    parents.length > 0 && [h("h3", {}, "Comes after"), h("p", "chips", buttons, rest > 0 && `and ${number(rest)} more`)]
+    relatives.length > 0 &&
+    part(title, h("p", "chips", abridged(scene, `${title} ${scene.subtask}`, relatives, RELATIVES_SHOWN, button)))
   );
 }
 
-/** @param {Story} story @param {Run[]} runs */
-function runsPart(story, runs) {
-  if (runs.length === 0) return remark("It has not run in this task.");
+/** The failures that keep it from running, or what its own keeps from running. @param {Scene} scene @param {number} subtask */
+function failuresPart(scene, subtask) {
+  const { states } = scene.moment;
+  const isSkipped = (/** @type {number} */ each) => states[each] === SKIPPED;
+  if (states[subtask] === FAILED)
+    return relativesPart(scene, "Holds up", descendantsOf(scene.story.graph, subtask, isSkipped));
+  const above = isSkipped(subtask) ? ancestorsOf(scene.story.graph, subtask, isSkipped) : [];
+  return relativesPart(
+    scene,
+    "Held up by",
+    above.filter((each) => states[each] === FAILED),
+  );
+}
+
+/** As `artel explain` has them, but for what the badge and the runs say. @param {Finding[]} findings @param {number} state */
+function findingsPart(findings, state) {
+  const isNews = (/** @type {Finding} */ { question, answer }) =>
+    question !== "state" || ([SKIPPED, FAILED, REUSED].includes(state) && answer !== STATES[state]);
+  const line = (/** @type {Finding} */ { question, answer }) => {
+    const label = state === SKIPPED ? undefined : QUESTIONS[question];
+    return h("li", {}, label && h("b", {}, `${label} `), prose(plainText(answer)));
+  };
+  return findings.some(isNews) && h("ul", "findings", findings.filter(isNews).map(line));
+}
+
+/** @param {Run} run @param {number} time */
+function outcomeCell(run, time) {
+  const outcome = outcomeAt(run, time);
+  const saves = run.checkpoints?.filter((save) => save.time <= time) ?? [];
+  const last = saves.at(-1);
+  const notes = [
+    outcome === run.outcome && run.reason,
+    run.resumed && `from a checkpoint with ${duration(run.resumed)} of work`,
+    last && `saved a checkpoint at ${duration(last.time)}, with ${duration(last.saved)} of work`,
+  ];
+  return [badge(outcome), notes.map((note) => note && h("small", "note", note))];
+}
+
+/** @param {Scene} scene @param {Run[]} runs */
+function runsTable({ story, moment: { time, isOver } }, runs) {
+  const begun = runs.filter((run) => run.start <= time);
+  if (begun.length === 0) return remark(isOver ? "It did not run in this task." : "It has not run so far.");
   return table(
     [
       { title: "Agent", cell: (run) => agentName(story, story.lanes[run.lane].agent) },
       { title: "Began", cell: (run) => duration(run.start), numeric: true },
-      { title: "Took", cell: (run) => duration((run.end ?? story.now) - run.start), numeric: true },
-      { title: "Outcome", cell: (run) => [badge(run.outcome), run.reason && h("small", {}, run.reason)] },
+      { title: "Took", cell: (run) => duration(Math.min(run.end ?? time, time) - run.start), numeric: true },
+      { title: "Outcome", cell: (run) => outcomeCell(run, time) },
     ],
-    runs,
+    begun,
   );
 }
 
-/** @param {Log[] | string} logs Or why there are none. */
-function logsPart(logs) {
+/** A log has no times, so a replay shows it once its run has ended. @param {Scene} scene @param {Run[]} runs @param {Log} log */
+function isPrinted({ story, moment }, runs, { attempt, agent }) {
+  // A run that neither ended nor printed is no attempt, which puts the count out.
+  const isCounted = runs.slice(0, attempt).every((run) => run.command_time !== null);
+  const run = (isCounted && runs[attempt - 1]) || runs.findLast((each) => story.lanes[each.lane].agent === agent);
+  return !moment.isReplay || (run?.end ?? Infinity) <= moment.time;
+}
+
+/** @param {Scene} scene @param {Run[]} runs @param {ShownLog[] | string} logs Or why there are none. */
+function logFigures(scene, runs, logs) {
   if (typeof logs === "string") return remark(logs);
-  return logs.map(({ agent, attempt, stream, text, cut }) =>
+  const printed = logs.filter((log) => isPrinted(scene, runs, log));
+  if (printed.length === 0)
+    return remark(scene.moment.isReplay ? "A replay shows a log once its run has ended." : "Nothing has been printed.");
+  return printed.map(({ agent, attempt, stream, stretches, cut }) =>
     h(
       "figure",
-      {},
+      { "data-key": `${attempt} ${stream}` },
       h(
         "figcaption",
         {},
@@ -62,56 +114,80 @@ function logsPart(logs) {
         ` of attempt ${attempt}, on ${agent}`,
         cut > 0 && `; artel logs has more of the ${size(cut)} before this`,
       ),
-      h("div", { class: "log", tabindex: 0 }, h("pre", {}, text)),
+      terminal(stretches),
     ),
+  );
+}
+
+/** @param {number[]} matches Of Find. @param {number} subtask */
+function stepper(matches, subtask) {
+  const place = matches.indexOf(subtask);
+  return (
+    place >= 0 &&
+    matches.length > 1 &&
+    h(
+      "p",
+      { class: "matches", "data-key": "matches" },
+      h("small", { role: "status" }, `Match ${number(place + 1)} of ${number(matches.length)}`),
+      h("button", { "data-step": -1 }, "Previous"),
+      h("button", { "data-step": 1 }, "Next"),
+    )
   );
 }
 
 export class Drawer {
   element = h("aside", { class: "drawer", "aria-label": "Subtask", tabindex: -1, hidden: true });
-  #logs = { of: "", content: /** @type {Log[] | string} */ (""), isFinal: false };
+  #known = {
+    of: "",
+    logs: /** @type {ShownLog[] | string} */ (""),
+    findings: /** @type {Finding[]} */ ([]),
+    isFinal: false,
+  };
 
   /** @param {Story} story @param {string} name */
-  async readLogs(story, name) {
-    if (this.#logs.of !== name) this.#logs = { of: name, content: "Loading…", isFinal: false };
-    const logs = this.#logs;
-    if (logs.isFinal) return;
+  async read(story, name) {
+    if (this.#known.of !== name) this.#known = { of: name, logs: "Loading…", findings: [], isFinal: false };
+    const known = this.#known;
+    if (known.isFinal) return;
     const { hasEnded } = story;
+    const ask = (/** @type {string} */ what) =>
+      get(`tasks/${story.status.id}/${what}?subtask=${encodeURIComponent(name)}`);
     try {
-      /** @type {Log[]} */
-      const found = await get(`tasks/${story.status.id}/logs?subtask=${encodeURIComponent(name)}`);
-      logs.content = found.length > 0 ? found : "Nothing has been printed.";
-      logs.isFinal = hasEnded;
+      /** @type {Finding[]} */ const findings = await ask("explain");
+      if (!known.isFinal) known.findings = findings;
+      /** @type {Log[]} */ const logs = await ask("logs");
+      if (known.isFinal) return;
+      const old = typeof known.logs === "string" ? [] : known.logs;
+      known.logs = logs.map((log, index) => ({
+        ...log,
+        stretches: old[index]?.text === log.text ? old[index].stretches : stretchesOf(log.text),
+      }));
+      known.isFinal = hasEnded;
     } catch (error) {
       if (!(error instanceof Trouble)) throw error;
-      if (typeof logs.content === "string") logs.content = sentence(error.message);
+      if (typeof known.logs === "string") known.logs = `${error.message}.`;
     }
   }
 
   /** @param {Scene} scene */
-  draw({ story, moment, subtask }) {
+  draw(scene) {
+    const { story, moment, subtask } = scene;
     this.element.hidden = subtask === undefined;
     if (subtask === undefined) return;
     const name = story.nameOf(subtask);
+    const state = moment.states[subtask];
     const runs = [...story.runs.values()].filter((run) => run.subtask === subtask);
+    const { logs, findings } = this.#known.of === name ? this.#known : { logs: "Loading…", findings: [] };
     show(
       this.element,
-      h(
-        "header",
-        {},
-        h("h2", {}, name),
-        badge(STATES[moment.states[subtask]]),
-        h("button", { "data-close": true }, "Close"),
-      ),
-      h("section", {}, h("h3", {}, "Runs"), runsPart(story, runs)),
-      h("section", {}, h("h3", {}, "Logs"), logsPart(this.#logs.of === name ? this.#logs.content : "Loading…")),
-      h(
-        "section",
-        {},
-        h("h3", {}, "Command"),
-        h("div", "log", h("pre", {}, story.graph.rules[story.graph.subtasks[subtask].rule].run)),
-      ),
-      h("section", {}, parentsPart(story, subtask)),
+      h("header", {}, h("h2", {}, name), badge(STATES[state]), h("button", { "data-close": true }, "Close")),
+      stepper(scene.matches, subtask),
+      !moment.isReplay && findingsPart(findings, state),
+      failuresPart(scene, subtask),
+      part("Runs", runsTable(scene, runs)),
+      runs.length > 0 && part("Logs", logFigures(scene, runs, logs)),
+      part("Command", h("div", "log", h("pre", {}, story.graph.rules[story.graph.subtasks[subtask].rule].run))),
+      relativesPart(scene, "Comes after", parentsOf(story.graph, subtask)),
     );
   }
 }

@@ -1,17 +1,21 @@
 // The task's heading, and the figures under it.
 import { h } from "../dom.js";
 import { badge, meter, progress, prose, remark, tile } from "../parts.js";
-import { counted, duration, number, percent, roundOf, sentence } from "../words.js";
+import { capitalised, counted, duration, number, percent, roundOf } from "../words.js";
 import { agentStyle } from "./paint.js";
+import { UNFINISHED } from "./story.js";
 
 /** @import { Scene } from "./page.js" */
 
 const DOTS_MAX = 24;
 
 /** @param {Scene} scene */
-function subtasks({ moment: { counts } }) {
+function subtasks({ moment: { counts, states, isOver } }) {
   const { total, done, running, failed, skipped, reused } = counts;
-  const rest = Object.entries({ running, waiting: total - done - running - failed - skipped, failed, skipped, reused })
+  const left = total - done - running - failed - skipped;
+  const unfinished = states.filter((state) => state === UNFINISHED).length;
+  const pending = isOver ? { unfinished, "not run": left - unfinished } : { running, waiting: left };
+  const rest = Object.entries({ ...pending, failed, skipped, reused })
     .filter(([, count]) => count > 0)
     .map(([state, count]) => `${number(count)} ${state}`);
   return tile(
@@ -40,7 +44,7 @@ function time({ story, moment }) {
     deadline ? "Time against the deadline" : "Time",
     [duration(now), outlook && outlook !== "unknown" && !moment.isReplay && badge(outlook)],
     bar,
-    remark(sentence(facts).slice(0, -1)),
+    remark(capitalised(facts)),
   );
 }
 
@@ -59,7 +63,7 @@ function usefulLoad({ moment: { usefulLoad, wasted } }) {
 /** @param {Scene} scene */
 function community({ story, moment }) {
   const count = (/** @type {string} */ state) => moment.standings.filter((step) => step?.state === state).length;
-  const isOver = story.hasEnded && !moment.isReplay;
+  const { isOver } = moment;
   const members = isOver ? story.lanes.length : count("member");
   const reshuffles = story.reshuffles.filter((mark) => mark.time <= moment.time).length;
   const dots = moment.standings
@@ -78,16 +82,20 @@ function community({ story, moment }) {
 
 /** @param {Scene} scene */
 export function figuresOf(scene) {
-  const { name, id, state, reason } = scene.story.status;
+  const { story, moment } = scene;
+  const { name, id, reason } = story.status;
+  const hasMembers = moment.standings.some((step) => step && step.cores > 0);
+  const state = moment.isReplay ? (hasMembers ? "running" : "waiting") : story.status.state;
+  const why = !moment.isReplay && (story.page.waiting ?? reason);
   return [
     h(
       "div",
       "heading",
       h("h1", {}, name),
       h("span", { role: "status" }, badge(state)),
-      scene.moment.isReplay && h("span", "badge warn", `replay at ${duration(scene.moment.time)}`),
-      reason && remark(prose(sentence(reason))),
-      h("code", {}, id),
+      moment.isReplay && h("span", "badge warn", `replay at ${duration(moment.time)}`),
+      why && h("p", "why", prose(why)),
+      h("small", "owner", `${story.page.user} · `, h("code", {}, id)),
     ),
     h("div", "tiles", subtasks(scene), time(scene), usefulLoad(scene), community(scene)),
   ];

@@ -4,7 +4,7 @@ import { lookOf } from "../parts.js";
 import { number } from "../words.js";
 import { cellsPerRow } from "./layout.js";
 import { agentColour, blank, colour, cross, disc, showTip } from "./paint.js";
-import { DONE, FAILED, REUSED, RUNNING, SKIPPED, STATES, TO_REDO, WAITING } from "./story.js";
+import { DONE, FAILED, NOT_RUN, REUSED, RUNNING, SKIPPED, STATES, TO_REDO, UNFINISHED, WAITING } from "./story.js";
 
 /**
  * @import { Box } from "./layout.js"
@@ -30,10 +30,11 @@ export function describe({ story, moment }, subtask) {
  */
 function paintCell(pen, state, lane, x, y, side) {
   const half = side / 2;
-  if (state === DONE || state === WAITING || state === SKIPPED) {
-    const width = state === WAITING ? Math.max(Math.round(side / 3), 1) : side;
+  const isUntouched = state === WAITING || state === NOT_RUN;
+  if (state === DONE || isUntouched || state === SKIPPED) {
+    const width = isUntouched ? Math.max(Math.round(side / 3), 1) : side;
     const height = state === SKIPPED ? Math.max(side / 5, 1) : width;
-    pen.fillStyle = state === DONE ? agentColour(lane) : colour(state === WAITING ? "faint" : "quiet");
+    pen.fillStyle = state === DONE ? agentColour(lane) : colour(isUntouched ? "faint" : "quiet");
     pen.fillRect(x - width / 2, y - height / 2, width, height);
   } else if (state === REUSED) {
     pen.fillStyle = colour("quiet");
@@ -48,7 +49,7 @@ function paintCell(pen, state, lane, x, y, side) {
     pen.fillStyle = colour("card");
     disc(pen, x, y, half / 2);
   } else {
-    pen.strokeStyle = colour("bad");
+    pen.strokeStyle = colour(state === UNFINISHED ? "warn" : "bad");
     pen.lineWidth = Math.max(side / 6, 1);
     if (state === FAILED) cross(pen, x, y, half - 1);
     else pen.strokeRect(x - half + 1, y - half + 1, side - 2, side - 2);
@@ -106,8 +107,9 @@ export class Fold {
     /** @type {number[][]} */
     const byState = STATES.map(() => []);
     subtasks.forEach((subtask, index) => byState[states[subtask]].push(index));
-    for (const state of [WAITING, SKIPPED, REUSED, DONE]) for (const index of byState[state]) paint(index, side);
-    for (const state of [TO_REDO, RUNNING, FAILED]) {
+    for (const state of [WAITING, NOT_RUN, SKIPPED, REUSED, DONE])
+      for (const index of byState[state]) paint(index, side);
+    for (const state of [TO_REDO, UNFINISHED, RUNNING, FAILED]) {
       for (const index of byState[state]) paint(index, byState[state].length > ENLARGED_MAX ? side : Math.max(side, 8));
     }
 
@@ -118,7 +120,7 @@ export class Fold {
       pen.lineWidth = 2;
       pen.strokeRect(x - side / 2 - 2, y - side / 2 - 2, side + 4, side + 4);
     }
-    const counts = [DONE, RUNNING, FAILED, TO_REDO, REUSED, SKIPPED, WAITING].filter(
+    const counts = [DONE, RUNNING, FAILED, TO_REDO, UNFINISHED, REUSED, SKIPPED, WAITING, NOT_RUN].filter(
       (state) => byState[state].length > 0,
     );
     const isRoomy = this.box.width >= 100 * counts.length;

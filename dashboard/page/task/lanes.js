@@ -1,7 +1,7 @@
 // Paints the timeline's canvas.
 import { signed } from "../words.js";
 import { agentColour, colour, cross, disc, hatching } from "./paint.js";
-import { gainsIn, outcomeAt } from "./story.js";
+import { gainsIn, outcomeAt, wastedFrom } from "./story.js";
 
 /**
  * @import { Run, Transfer } from "../types.js"
@@ -15,8 +15,10 @@ const ARROWS_MAX = 6;
 
 /** Where times and lanes lie on the canvas. */
 export class Geometry {
-  /** @param {Lane[]} lanes @param {number} from @param {number} to @param {number} width */
-  constructor(lanes, from, to, width) {
+  /** @param {Lane[]} lanes @param {number} from @param {number} to @param {number} width
+   * @param {number} gap Above each lane. */
+  constructor(lanes, from, to, width, gap) {
+    this.gap = gap;
     this.from = from;
     this.to = to;
     this.width = width;
@@ -25,7 +27,7 @@ export class Geometry {
     const fit = LANES_HEIGHT_MAX / lanes.length;
     this.heights = lanes.map(({ rows }) => Math.min(Math.max(least, 14 + 20 * rows), most, fit));
     this.height = 0;
-    this.tops = this.heights.map((height) => (this.height += height) - height);
+    this.tops = this.heights.map((height) => (this.height += gap + height) - height);
   }
 
   /** @param {number} time */
@@ -154,6 +156,13 @@ function paintRuns(pen, at, scene) {
       pen.fillStyle = stripes;
       pen.strokeStyle = colour("bad");
       pen.fill();
+      const kept = Math.max(Math.min(at.x(wastedFrom(run)) - left, width), 0);
+      pen.fillStyle = colour("card");
+      pen.fillRect(left, top, kept, height);
+      pen.fillStyle = inks[run.lane];
+      pen.globalAlpha = 0.45;
+      pen.fillRect(left, top, kept, height);
+      pen.globalAlpha = 1;
       if (width >= 4 || notable.length < 200) pen.stroke();
       label(pen, story.nameOf(run.subtask), box, colour("text"), covered.get(run.lane));
     }
@@ -162,6 +171,24 @@ function paintRuns(pen, at, scene) {
     pen.lineWidth = 2;
     pen.stroke();
     pen.lineWidth = 1;
+  }
+}
+
+/** A notch at the top of its run for each. @param {Pen} pen @param {Geometry} at @param {Scene} scene */
+function paintCheckpoints(pen, at, { story }) {
+  pen.fillStyle = colour("text");
+  pen.strokeStyle = colour("card");
+  for (const run of story.runs.values()) {
+    for (const { time } of run.checkpoints ?? []) {
+      const [x, top] = [at.x(time), at.boxOfRun(run, story.now)[1]];
+      pen.beginPath();
+      pen.moveTo(x - 4.5, top - 1);
+      pen.lineTo(x + 4.5, top - 1);
+      pen.lineTo(x, top + 7);
+      pen.closePath();
+      pen.fill();
+      pen.stroke();
+    }
   }
 }
 
@@ -190,12 +217,14 @@ function paintLosses(pen, at, { story }) {
 }
 
 /**
- * What each lane gained or gave up, and arrows from the one that gave up the most. Pairs would be a tangle.
+ * What each lane gained or gave up, and arrows from the one that has gone, or else gave up the most. Pairs would be a tangle.
  * @param {Pen} pen @param {Geometry} at @param {Scene} scene
  */
 function paintMoves(pen, at, scene) {
   const { gains, side, width, middle } = placeGains(pen, at, scene);
-  const giver = gains[0]?.gain < 0 ? gains[0].lane : undefined;
+  const givers = gains.filter(({ gain }) => gain < 0).map(({ lane }) => lane);
+  const giver =
+    givers.find((lane) => scene.story.isGone(at.lanes[lane].agent, scene.reshuffle?.time ?? 0)) ?? givers.at(0);
 
   // The arrows run down the far side of the labels.
   const edge = middle + side * (width / 2 + 1);
@@ -237,6 +266,7 @@ export function paintLanes(pen, at, scene, ticks) {
   paintStays(pen, at, scene);
   for (const tick of ticks) upright(pen, at, at.x(tick), colour("grid"));
   paintRuns(pen, at, scene);
+  paintCheckpoints(pen, at, scene);
   paintTransfers(pen, at, scene);
   for (const mark of story.reshuffles)
     upright(pen, at, at.x(mark.time), colour("reshuffle"), mark === reshuffle ? [] : [2, 3]);

@@ -13,8 +13,11 @@
  */
 
 export const UNFOLDED_MAX = 500;
+/** With less room than this, the graph runs downward. */
+export const STACKED_BELOW = 480;
 const SMALL_GRAPH_MAX = 48;
 const SMALL_COLUMN_MAX = 9;
+const SMALL_ROW_MAX = 2;
 const FOLDS_MAX = 40;
 const STAGES_MAX = 6;
 const SINGLE = { width: 136, height: 42 };
@@ -33,11 +36,12 @@ function depthsOf({ subtasks }) {
   return depths;
 }
 
-/** @param {Graph} graph */
-export function isSmall(graph) {
+/** @param {Graph} graph @param {number} room */
+export function isSmall(graph, room) {
   if (graph.subtasks.length > SMALL_GRAPH_MAX) return false;
   const depths = [...depthsOf(graph)];
-  return depths.every((depth) => depths.filter((other) => other === depth).length <= SMALL_COLUMN_MAX);
+  const most = room < STACKED_BELOW ? SMALL_ROW_MAX : SMALL_COLUMN_MAX;
+  return depths.every((depth) => depths.filter((other) => other === depth).length <= most);
 }
 
 /** By `foreach`; or by depth, where there are too many rules, as in an imported trace. @param {Graph} graph @returns {(subtask: number) => string} */
@@ -114,11 +118,32 @@ function sizeFold(box, width, height) {
 /** @param {Box} box */
 export const cellsPerRow = (box) => Math.floor((box.width - FOLD_PADDING) / box.cell);
 
+/** From top to bottom, each column in as many rows as it takes. @param {Box[][]} columns @param {number} room */
+function stack(columns, room) {
+  let y = 0;
+  for (const column of columns) {
+    const width = Math.floor((room - GAP.y) / SMALL_ROW_MAX);
+    for (let first = 0; first < column.length; first += SMALL_ROW_MAX) {
+      const row = column.slice(first, first + SMALL_ROW_MAX);
+      row.forEach((box, place) => {
+        if (box.subtasks.length > 1) sizeFold(box, row.length === 1 ? room : width, CELLS_HEIGHT / 2);
+        else if (box.width === SINGLE.width) box.width = width;
+        box.x = ((place + 0.5) * (room + GAP.y)) / row.length - (box.width + GAP.y) / 2;
+        box.y = y;
+      });
+      y += Math.max(...row.map((box) => box.height)) + GAP.y;
+    }
+    y += GAP.y;
+  }
+  return { boxes: columns.flat(), width: room, height: Math.max(y - 2 * GAP.y, 0) };
+}
+
 /** From left to right, with spare width going to the largest folds. @param {Graph} graph @param {boolean} folded @param {number} room */
 export function layOut(graph, folded, room) {
   const boxes = boxesOf(graph, folded);
   /** @type {Box[][]} */ const columns = [];
   for (const box of boxes) (columns[box.column] ??= []).push(box);
+  if (room < STACKED_BELOW) return stack(columns, room);
 
   const wishes = columns.map((column) => Math.max(...column.map((box) => 16 * Math.sqrt(box.subtasks.length - 1))));
   const wished = wishes.reduce((sum, wish) => sum + wish, 0);

@@ -2,23 +2,35 @@
 import { get } from "../api.js";
 import { isOpen } from "../words.js";
 
-/** @import { Counts, Graph, Mark, Run, Status, Step, TimelinePage, Transfer } from "../types.js" */
+/** @import { Counts, Graph, Mark, Run, Shunned, Status, Step, TimelinePage, Transfer } from "../types.js" */
 
 /** A subtask's states. Where several apply, the later wins. */
-export const STATES = /** @type {const} */ (["waiting", "to redo", "skipped", "running", "failed", "reused", "done"]);
-export const [WAITING, TO_REDO, SKIPPED, RUNNING, FAILED, REUSED, DONE] = STATES.keys();
+export const STATES = /** @type {const} */ ([
+  "waiting",
+  "not run",
+  "to redo",
+  "unfinished",
+  "skipped",
+  "running",
+  "failed",
+  "reused",
+  "done",
+]);
+export const [WAITING, NOT_RUN, TO_REDO, UNFINISHED, SKIPPED, RUNNING, FAILED, REUSED, DONE] = STATES.keys();
 
 /**
  * @typedef {{ agent: string, rows: number, steps: Step[] }} Lane
  * @typedef {object} Moment
  * @property {number} time
  * @property {boolean} isReplay It lies before the present.
+ * @property {boolean} isOver The task has ended by then, so nothing waits any more.
  * @property {Uint8Array} states By subtask.
  * @property {Int32Array} lanes By subtask, whose run gives it its state; or -1.
  * @property {(Step | undefined)[]} standings By lane.
  * @property {Counts} counts
  * @property {number | null} usefulLoad
- * @property {number} wasted In core-seconds.
+ * @property {number} wasted In core-seconds: all that the timeline draws in stripes.
+ * @property {Shunned[]} shunned
  */
 
 /** What was known of a run's outcome at the time. @param {Run} run @param {number} time */
@@ -26,6 +38,9 @@ export function outcomeAt(run, time) {
   if (run.end === null || time < run.end) return "running";
   return run.superseded_at !== null && time < run.superseded_at ? "done" : run.outcome;
 }
+
+/** From when a wasted run's work is gone: what another run went on from is not. @param {Run} run */
+export const wastedFrom = (run) => Math.min(run.kept_until ?? run.start, run.end ?? Infinity);
 
 /** How many more subtasks each agent has after a reshuffle, with the greatest loss first. @param {Mark} reshuffle */
 export function gainsIn(reshuffle) {
@@ -49,6 +64,8 @@ export class Story {
   /** @type {Mark[]} */ reshuffles = [];
   /** The latest time that it tells of. */
   now = 0;
+  /** Of the commands, by name. @type {Map<string, number> | undefined} */ #positions;
+  #found = { text: "", subtasks: /** @type {number[]} */ ([]) };
 
   /** @param {Graph} graph @param {TimelinePage} page The first. */
   constructor(graph, page) {
@@ -91,6 +108,37 @@ export class Story {
     return this.graph.subtasks[subtask].name ?? "";
   }
 
+  /** @param {string | null} name */
+  positionOf(name) {
+    if (name === null) return undefined;
+    this.#positions ??= new Map(this.#commands().map((subtask) => [this.nameOf(subtask), subtask]));
+    return this.#positions.get(name);
+  }
+
+  /** The commands with this in their names, whatever the case; first the one of just that name. @param {string} text */
+  search(text) {
+    if (text !== this.#found.text) {
+      const [exact, lower] = [this.positionOf(text), text.toLowerCase()];
+      const others = this.#commands().filter(
+        (each) => text && each !== exact && this.nameOf(each).toLowerCase().includes(lower),
+      );
+      this.#found = { text, subtasks: exact === undefined ? others : [exact, ...others] };
+    }
+    return this.#found.subtasks;
+  }
+
+  #commands() {
+    return [...this.graph.subtasks.keys()].filter((subtask) => this.graph.subtasks[subtask].kind === "command");
+  }
+
+  /** Whether the agent had been lost, or had left, by then. @param {string | null} agent @param {number} time */
+  isGone(agent, time) {
+    const standings = this.lanes
+      .filter((lane) => lane.agent === agent)
+      .map(({ steps }) => steps.findLast((step) => step.time <= time));
+    return standings.some(Boolean) && standings.every((step) => step?.state !== "member");
+  }
+
   /** The one that answered the latest loss, or else the latest. @param {number} time */
   mostTellingReshuffle(time) {
     const past = this.reshuffles.filter((mark) => mark.time <= time);
@@ -112,11 +160,24 @@ export class Story {
     this.marks = this.marks.concat(page.marks).sort((a, b) => a.time - b.time);
     this.reshuffles = this.marks.filter((mark) => mark.event === "reshuffled");
     this.now = Math.max(this.now, page.status.elapsed, this.marks.at(-1)?.time ?? 0);
+    if (this.hasEnded && !page.more) this.#endAt(page.status.elapsed);
+  }
+
+  /** The agents' clocks may run a little ahead of the board's, whose word on the ending counts. @param {number} end */
+  #endAt(end) {
+    this.now = end;
+    const steps = this.lanes.flatMap((lane) => lane.steps);
+    for (const event of [...this.marks, ...steps]) event.time = Math.min(event.time, end);
+    for (const span of [...this.runs.values(), ...this.transfers]) {
+      span.start = Math.min(span.start, end);
+      span.end = Math.min(span.end ?? end, end);
+    }
+    for (const run of this.runs.values()) run.superseded_at &&= Math.min(run.superseded_at, end);
   }
 
   /** @param {number} time @returns {Moment} */
   at(time) {
-    const { subtasks, rules } = this.graph;
+    const { subtasks } = this.graph;
     const states = new Uint8Array(subtasks.length);
     const lanes = new Int32Array(subtasks.length).fill(-1);
     let useful = 0;
@@ -126,9 +187,8 @@ export class Story {
       if (run.start > time) continue;
       const state = STATE_BY_OUTCOME[outcomeAt(run, time)] ?? TO_REDO;
       const took = state === RUNNING ? time - run.start : (run.command_time ?? (run.end ?? time) - run.start);
-      const work = took * rules[subtasks[run.subtask].rule].cores;
-      if (state === RUNNING || state === DONE) useful += work;
-      else wasted += work;
+      if (state === RUNNING || state === DONE) useful += (took + (run.resumed ?? 0)) * run.cores;
+      else wasted += ((run.end ?? time) - wastedFrom(run)) * run.cores;
       hasFailed ||= state === FAILED;
       if (state < states[run.subtask]) continue;
       states[run.subtask] = state;
@@ -139,10 +199,19 @@ export class Story {
     if (showsSkipped) for (const [first, last] of this.page.skipped) states.fill(SKIPPED, first, last + 1);
 
     const isReplay = time < this.now;
+    const isOver = this.hasEnded && !isReplay;
+    if (isOver)
+      states.forEach(
+        (state, subtask) => (states[subtask] = state === WAITING ? NOT_RUN : state === TO_REDO ? UNFINISHED : state),
+      );
     const held = this.#heldUntil(time);
+    const isFound = (/** @type {Shunned} */ { agent }) =>
+      this.marks.some((mark) => mark.event === "faulty" && mark.agent === agent && mark.time <= time);
     return {
       time,
       isReplay,
+      isOver,
+      shunned: isReplay ? this.page.shunned.filter(isFound) : this.page.shunned,
       states,
       lanes,
       wasted,

@@ -1,7 +1,7 @@
 // The timeline's card: its ruler, names and legend, and zooming and pointing.
 import { h, onClick, show } from "../dom.js";
 import { empty } from "../parts.js";
-import { counted, duration, sentence, size } from "../words.js";
+import { counted, duration, size } from "../words.js";
 import { Geometry, paintLanes } from "./lanes.js";
 import { agentStyle, blank, showTip } from "./paint.js";
 import { outcomeAt } from "./story.js";
@@ -16,6 +16,9 @@ const TICK_STEPS = [
 const TICK_GAP = 90;
 const MARKER_GAP = 30;
 const SPAN_MIN = 0.005;
+/** There, each name stands above its lane. The style sheet has the same width. */
+const NARROW = matchMedia("(width < 600px)");
+const NAME_ROOM = 18;
 const LEGEND = [
   ["done", "run"],
   ["running", "running"],
@@ -24,7 +27,16 @@ const LEGEND = [
   ["stay", "idle"],
   ["loss", "agent lost"],
   ["reshuffle", "reshuffle"],
+  ["checkpoint", "checkpoint"],
 ];
+
+/** @param {Scene} scene */
+function legendOf({ story, moment }) {
+  const hasCheckpoints = [...story.runs.values()].some((run) => run.checkpoints);
+  return LEGEND.filter(([kind]) => (kind === "running" ? !moment.isOver : kind !== "checkpoint" || hasCheckpoints)).map(
+    ([kind, text]) => h("li", {}, h("i", `key ${kind}`), text),
+  );
+}
 
 /** Up to the forecast and the deadline, unless they are so far off that little else would show. @param {Scene} scene */
 function wholeSpan({ story }) {
@@ -91,19 +103,25 @@ function flagsOf(at, { story }) {
 function namesOf(at, { story, moment }) {
   return story.lanes.map(({ agent }, lane) => {
     const { state = "", cores = 0 } = moment.standings[lane] ?? {};
-    const note =
-      state === "member" ? counted(cores, "core") : story.hasEnded && !moment.isReplay && state === "left" ? "" : state;
+    const isShunned = state !== "lost" && moment.shunned.some((one) => one.agent === agent);
+    const note = state === "member" ? counted(cores, "core") : moment.isOver && state === "left" ? "" : state;
     return h(
       "li",
-      { class: state, style: `height: ${at.heights[lane]}px; ${agentStyle(lane)}`, title: agent },
+      {
+        class: isShunned ? "shunned" : state,
+        style: `height: ${at.heights[lane] + at.gap}px; ${agentStyle(lane)}`,
+        title: agent,
+      },
       h("b", {}, agent),
-      h("small", {}, note),
+      h("small", {}, isShunned ? "shunned" : note),
     );
   });
 }
 
 /** @param {Scene} scene */
-function calloutOf({ story, reshuffle }) {
+function calloutOf(scene) {
+  const { story, moment, reshuffle } = scene;
+  if (!reshuffle && moment.isOver) return h("p", "remark", "There was no reshuffle.");
   if (!reshuffle)
     return h("p", "remark", "No reshuffle so far. One follows when an agent joins, leaves, is lost or slows down.");
   return [
@@ -113,7 +131,7 @@ function calloutOf({ story, reshuffle }) {
       {},
       h("b", {}, `Reshuffle at ${duration(reshuffle.time)}: `),
       `${reshuffle.reason}. `,
-      movesOf(story, reshuffle),
+      movesOf(scene, reshuffle),
     ),
   ];
 }
@@ -130,6 +148,7 @@ export class Timeline {
   #chart = h("div", "chart", h("div", "corner"), this.#ruler, this.#names, this.#plot);
   #callout = h("div", { class: "callout" });
   #absence = h("div");
+  #legend = h("ul", "legend");
   /** The stretch of time that is zoomed in on. @type {[number, number] | undefined} */ #window;
   /** @type {{ scene: Scene, at: Geometry } | undefined} */ #drawn;
 
@@ -144,11 +163,7 @@ export class Timeline {
         "header",
         {},
         h("h2", {}, "Timeline"),
-        h(
-          "ul",
-          "legend",
-          LEGEND.map(([kind, text]) => h("li", {}, h("i", `key ${kind}`), text)),
-        ),
+        this.#legend,
         h(
           "div",
           "buttons",
@@ -170,19 +185,20 @@ export class Timeline {
   draw(scene) {
     const { story } = scene;
     const isEmpty = story.lanes.length === 0;
-    this.#chart.hidden = this.#callout.hidden = isEmpty;
-    const why = story.hasEnded
-      ? "No agent worked on this task."
-      : sentence(story.status.reason ?? "waiting for an agent to join");
+    this.#chart.hidden = this.#callout.hidden = this.#legend.hidden = isEmpty;
+    const why = story.hasEnded ? "No agent worked on this task." : "No agent has joined so far.";
     show(this.#absence, isEmpty && empty(why));
     if (isEmpty) return;
 
     const [from, to] = this.#window ?? [0, wholeSpan(scene)];
-    const at = new Geometry(story.lanes, from, to, Math.max(this.#plot.clientWidth, 1));
+    const longest = story.lanes.reduce((most, lane) => Math.max(most, lane.agent.length), 0);
+    this.element.style.setProperty("--letters", String(longest));
+    const at = new Geometry(story.lanes, from, to, Math.max(this.#plot.clientWidth, 1), NARROW.matches ? NAME_ROOM : 0);
     this.#drawn = { scene, at };
     const { ticks, name } = ticksOf(at);
     const labels = ticks.map((time) => h("span", { class: "tick", style: `left: ${at.x(time)}px` }, name(time)));
     show(this.#ruler, h("div", {}, labels), h("div", {}, flagsOf(at, scene)), h("div", {}, markersOf(at, scene)));
+    show(this.#legend, legendOf(scene));
     show(this.#names, namesOf(at, scene));
     show(this.#callout, calloutOf(scene));
     paintLanes(blank(this.#canvas, at.width, at.height), at, scene, ticks);
@@ -224,16 +240,16 @@ export class Timeline {
       offsetY >= top - slack &&
       offsetY <= top + height + slack;
     for (const run of story.runs.values()) {
-      if (!covers(at.boxOfRun(run, story.now))) continue;
+      if (run.start > moment.time || !covers(at.boxOfRun(run, story.now))) continue;
       const outcome = outcomeAt(run, moment.time);
       const why = run.reason && outcome === run.outcome ? `: ${run.reason}` : "";
-      const took = duration((run.end ?? story.now) - run.start);
+      const took = duration(Math.min(run.end ?? moment.time, moment.time) - run.start);
       return {
         subtask: run.subtask,
         text: `${story.nameOf(run.subtask)} on ${story.lanes[run.lane].agent}\n${took}, ${outcome}${why}`,
       };
     }
-    const transfer = story.transfers.find((one) => covers(at.boxOfTransfer(one), 2));
+    const transfer = story.transfers.find((one) => one.end <= moment.time && covers(at.boxOfTransfer(one), 2));
     if (!transfer) return {};
     const bytes = transfer.bytes === null ? "" : `${size(transfer.bytes)} in `;
     return {

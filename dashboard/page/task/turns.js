@@ -2,6 +2,7 @@
 import { h } from "../dom.js";
 import { lookOf, remark, sum } from "../parts.js";
 import { counted, duration, number } from "../words.js";
+import { abridged } from "./abridged.js";
 import { agentStyle } from "./paint.js";
 
 /**
@@ -10,7 +11,8 @@ import { agentStyle } from "./paint.js";
  * @import { Story } from "./story.js"
  */
 
-const MOVES_NAMED_MAX = 5;
+/** Unasked, so many are named; or all from agents that have gone, up to the second number. */
+const [MOVES_NAMED, MOVES_NAMED_MAX] = [5, 20];
 const TURNS_SHOWN_MAX = 300;
 
 /** @param {Story} story @param {string} agent */
@@ -23,28 +25,23 @@ function totalOf(reshuffle) {
   return total === 0 ? "Nothing had to move" : `${counted(total, "subtask")} moved`;
 }
 
-/** @param {Story} story @param {Mark} reshuffle */
-export function movesOf(story, reshuffle) {
-  const moves = (reshuffle.moved ?? []).toSorted((a, b) => b.subtasks - a.subtasks);
-  const named = moves
-    .slice(0, MOVES_NAMED_MAX)
-    .map(({ from, to, subtasks }) =>
-      h("span", "move", from && agentName(story, from), " → ", agentName(story, to), " ", h("b", {}, number(subtasks))),
-    );
-  const rest = moves.length - named.length;
-  return h(
-    "span",
-    "moves",
-    totalOf(reshuffle),
-    moves.length > 0 ? ": " : ".",
-    named,
-    rest > 0 && ` and ${counted(rest, "smaller move")}`,
+/** Those from an agent that has gone come first, since they are its cause. @param {Scene} scene @param {Mark} reshuffle */
+export function movesOf(scene, reshuffle) {
+  const { story } = scene;
+  const bySize = (reshuffle.moved ?? []).toSorted((a, b) => b.subtasks - a.subtasks);
+  const forced = bySize.filter((move) => story.isGone(move.from, reshuffle.time));
+  const moves = [...new Set([...forced, ...bySize])];
+  const first = Math.min(Math.max(forced.length, MOVES_NAMED), MOVES_NAMED_MAX);
+  const named = abridged(scene, `moves ${reshuffle.time}`, moves, first, ({ from, to, subtasks }) =>
+    h("span", "move", from && agentName(story, from), " → ", agentName(story, to), " ", h("b", {}, number(subtasks))),
   );
+  return h("span", "moves", totalOf(reshuffle), moves.length > 0 ? ": " : ".", named);
 }
 
 /** @param {Scene} scene @param {Mark} mark */
 function turn({ story, reshuffle }, mark) {
   const time = h("time", {}, duration(mark.time));
+  const item = { class: mark.event, "data-key": `${mark.time} ${mark.event}` };
   if (mark.event === "reshuffled") {
     const index = story.reshuffles.indexOf(mark);
     const words = h(
@@ -56,7 +53,7 @@ function turn({ story, reshuffle }, mark) {
     );
     return h(
       "li",
-      "reshuffled",
+      item,
       h(
         "button",
         { "data-reshuffle": index, "aria-pressed": String(mark === reshuffle) },
@@ -73,6 +70,8 @@ function turn({ story, reshuffle }, mark) {
       lost: "was lost",
       posted: "was posted",
       sold: "was sold",
+      cancelled: "was cancelled",
+      rejected: "was rejected",
       done: "is done",
       retrying: "will be retried",
       doubted: "failed, perhaps through its agent,",
@@ -81,7 +80,7 @@ function turn({ story, reshuffle }, mark) {
   const where = mark.subtask && mark.agent ? ` on ${mark.agent}` : "";
   const words = h("span", {}, h("b", {}, who), ` ${what}${where}`, mark.reason && h("small", {}, mark.reason));
   const parts = [time, h("span", { class: `sign ${tone}`, "aria-hidden": "true" }, sign), words];
-  return h("li", mark.event, mark.subtask ? h("button", { "data-name": mark.subtask }, parts) : h("div", {}, parts));
+  return h("li", item, mark.subtask ? h("button", { "data-name": mark.subtask }, parts) : h("div", {}, parts));
 }
 
 /** The newest first. @param {Scene} scene */

@@ -5,7 +5,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from harness.processes import PATIENCE
+from harness.processes import PATIENCE, wait_until
+
+MARKUP = "<img src=x onerror=alert(1)>"  # For names and logs, which must stay text.
 
 
 class Browser:
@@ -28,6 +30,30 @@ class Browser:
 
     def see(self, selector: str, text: str = "") -> None:
         self.do(f"{self._find(selector, text)}.waitFor()")
+
+    def see_none(self, selector: str, text: str = "") -> None:
+        self.do(f"{self._find(selector, text)}.waitFor({{state: 'hidden'}})")
+
+    def see_all(self, selector: str, texts: list[str]) -> None:
+        wait_until(lambda: self.texts(selector) == texts, f"{selector} has {texts}")
+
+    def await_refresh(self) -> None:
+        """Returns once the page has asked, and drawn the answer, after this call began."""
+        for _ in range(2):
+            self.do("page.waitForRequest(/v1\\/(agents$|tasks\\/\\w+($|\\/timeline))/).then(() => null)")
+
+    def fill(self, selector: str, text: str) -> None:
+        self.do(f"{self._find(selector, '')}.fill({json.dumps(text)})")
+
+    def select(self, selector: str, label: str) -> None:
+        self.do(f"{self._find(selector, '')}.selectOption({json.dumps({'label': label})})")
+
+    def evaluate(self, selector: str, function: str) -> list[Any]:
+        """What a JavaScript function gives for each such element."""
+        return list(self.do(f"page.locator({json.dumps(selector)}).evaluateAll((all) => all.map({function}))"))
+
+    def address(self) -> str:
+        return str(self.do("page.evaluate(() => location.href)"))
 
     def click(self, selector: str, text: str = "") -> None:
         self.do(f"{self._find(selector, text)}.click()")
