@@ -34,7 +34,7 @@ SubtaskId failed_ancestor(const View& view, SubtaskId subtask) {
 
 std::string last_line_of(std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \r\n") + 1);
-  return std::string(text.substr(text.rfind('\n') + 1));
+  return std::string(text.substr(text.find_last_of("\r\n") + 1));
 }
 
 std::string slow_link_on_the_way(const View& view, FileId file, SeatId reader) {

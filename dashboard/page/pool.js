@@ -105,7 +105,11 @@ const TASK_COLUMNS = [
   { title: "State", cell: (task) => badge(task.state) },
   { title: "Id", cell: (task) => h("code", {}, task.id.slice(0, 8)) },
   { title: "User", cell: (task) => task.user },
-  { title: "Subtasks", cell: (task) => number(task.subtasks.total), numeric: true },
+  {
+    title: "Subtasks as posted",
+    cell: (task) => (task.subtasks.total > 0 ? number(task.subtasks.total) : "–"),
+    numeric: true,
+  },
   { title: "Time", cell: (task) => duration(task.elapsed), numeric: true },
   { title: "Posted", cell: (task) => `${duration(task.age)} ago`, numeric: true },
 ];

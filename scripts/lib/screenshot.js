@@ -177,7 +177,9 @@ async function takeTheReadmesPicture(pool, page) {
   await loseAnAgent(pool, page, id, 5);
   await page.locator(".single.running", { hasText: "call" }).nth(1).waitFor();
   await page.waitForTimeout(1000);
-  await page.screenshot({ path: resolve("docs/reshuffle.png"), fullPage: true });
+  const graph = await page.locator(".graph").boundingBox();
+  const clip = { x: 0, y: 0, width: VIEWPORT.width, height: graph.y + graph.height + 13 };
+  await page.screenshot({ path: resolve("docs/reshuffle.png"), fullPage: true, clip });
 }
 
 async function takeEveryView(pool, page, folder) {

@@ -16,7 +16,7 @@ def wasted(browser):
 def change_timeline(browser, statements):
     """Has some JavaScript change each `page` of a timeline on its way, for what no real pool does on cue."""
     browser.do(
-        """page.route(/timeline/, async (route) => {
+        """page.route(/timeline[?]/, async (route) => {
             const page = await (await route.fetch()).json();"""
         + statements
         + "; await route.fulfill({json: page})})"

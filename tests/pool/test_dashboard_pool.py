@@ -1,6 +1,6 @@
 """The dashboard's Pool page, on a pool that several people use."""
 
-from harness import artel
+from harness import artel, wait_until
 from harness.colleague import Colleague
 from harness.web import start_with_dashboard
 
@@ -23,7 +23,8 @@ def test_the_running_community_comes_first_and_the_others_say_why_they_wait(pool
     browser.see("[aria-label=Communities]", "6 more open tasks not shown")
     users = "[aria-label=Users] td:is(:nth-child(-n+3), :nth-child(5), :nth-child(6))"
     browser.see_all(users, ["user", "100%", "1", "1", "1", "ada", "0%", "0", "0", "10"])
-    assert [user["name"] for user in dashboard.get("users") if user["recent"] > 0] == ["user"]
+    used = wait_until(lambda: [user["name"] for user in dashboard.get("users") if user["recent"] > 0], "a heartbeat")
+    assert used == ["user"]
 
     browser.click("a", "List all open tasks")
     browser.see("[aria-label=Tasks] .pager", "1 to 12 of 12")

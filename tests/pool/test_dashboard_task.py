@@ -41,7 +41,7 @@ def test_a_skipped_subtask_names_its_failure_and_that_names_all_it_holds_up(pool
     task = pool.submit(
         {
             "fine": {"run": "true"},
-            "bad": {"run": "echo no such genome >&2; exit 3"},
+            "bad": {"run": r"printf '50%%\r\e[2K\e[31mno such genome\e[m' >&2; exit 3"},
             "map": {"foreach": {"i": "1..21"}, "after": ["bad"], "run": "true"},
             "sum": {"after": ["map", "fine"], "run": "true"},
         }
@@ -58,7 +58,7 @@ def test_a_skipped_subtask_names_its_failure_and_that_names_all_it_holds_up(pool
 
     assert browser.texts("[aria-label='Held up by'] .chip") == ["bad"]
     browser.click("[aria-label='Held up by'] .chip")
-    browser.see(".findings", "it last said: no such genome")
+    browser.see(".findings", "failed on ann: exit status 3; it last said: no such genome")
     browser.click("[aria-label='Holds up'] .more", "and 12 more")
     assert browser.texts("[aria-label='Holds up'] .chip") == [*(f"map[{i}]" for i in range(1, 22)), "sum"]
 

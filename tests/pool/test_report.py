@@ -35,6 +35,7 @@ def test_a_report_opens_alone_and_has_the_whole_page(pool, browser):
     browser.open(url)
     browser.see(".heading .badge", "failed")
     assert browser.texts("h1, #link, #pages a") == ["●Report", HOSTILE]
+    browser.see(".series polyline")
     assert browser.texts(".series title") == ["round 1: 0.8", "round 2: 0.7", "round 3: 0.6"]
     assert browser.texts("[aria-label=Rules] td:first-child") == ["judge", "say", "bad"]
     assert browser.evaluate(".card.graph", "(card) => getComputedStyle(card).borderRadius") == ["12px"]

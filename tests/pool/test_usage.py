@@ -43,6 +43,7 @@ COMMANDS = [
     "watch",
     "dashboard",
     "trace",
+    "report",
     "sim",
 ]
 DIAMOND = {

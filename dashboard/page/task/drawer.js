@@ -6,7 +6,7 @@ import { duration, number, size } from "../words.js";
 import { abridged } from "./abridged.js";
 import { ancestorsOf, descendantsOf, parentsOf } from "./relatives.js";
 import { FAILED, outcomeAt, REUSED, SKIPPED, STATES } from "./story.js";
-import { plainText, stretchesOf, terminal } from "./terminal.js";
+import { stretchesOf, terminal, withoutCodes } from "./terminal.js";
 import { agentName } from "./turns.js";
 
 /**
@@ -56,7 +56,7 @@ function findingsPart(findings, state) {
     question !== "state" || ([SKIPPED, FAILED, REUSED].includes(state) && answer !== STATES[state]);
   const line = (/** @type {Finding} */ { question, answer }) => {
     const label = state === SKIPPED ? undefined : QUESTIONS[question];
-    return h("li", {}, label && h("b", {}, `${label} `), prose(plainText(answer)));
+    return h("li", {}, label && h("b", {}, `${label} `), prose(withoutCodes(answer)));
   };
   return findings.some(isNews) && h("ul", "findings", findings.filter(isNews).map(line));
 }

@@ -20,7 +20,7 @@ function standingOf({ round, cap, ended }, isOver) {
 }
 
 export class Loops {
-  element = h("div", { class: "stack", hidden: true });
+  element = h("div", "stack");
   /** @type {{ rounds: JudgedRound[], series: ReturnType<typeof seriesIn> }[]} */ #loops = [];
   /** By loop, the name of the series that the user has picked. @type {string[]} */ #picked = [];
   #isFinal = false;
@@ -47,7 +47,6 @@ export class Loops {
   /** @param {Scene} scene */
   draw(scene) {
     const { loops = [] } = scene.story.status;
-    this.element.hidden = loops.length === 0;
     show(
       this.element,
       loops.map((loop, index) => this.#card(scene, loop, index)),
@@ -72,7 +71,7 @@ export class Loops {
       { class: "card loop", "aria-label": title },
       h("header", {}, h("h2", {}, title), h("small", {}, standing), h("div", "buttons", [...series.keys()].map(pick))),
       points
-        ? plot(points, points.filter(isPast), this.element.clientWidth - 2, name)
+        ? plot(points, points.filter(isPast), (this.element.parentElement?.clientWidth ?? 0) - 2, name)
         : empty("A number that its judge prints is plotted here.", 'echo "residual $r"'),
       latest &&
         h(

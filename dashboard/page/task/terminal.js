@@ -69,6 +69,8 @@ function styleOf({ ink, paper, bold, dim, italic, underlined, inverse }) {
     .join("; ");
 }
 
+const BLANK = { letter: " ", style: "" };
+
 class Screen {
   /** @type {{ letter: string, style: string }[][]} */ lines = [[]];
   #row = 0;
@@ -79,7 +81,7 @@ class Screen {
   write(text) {
     const line = this.lines[this.#row];
     const style = styleOf(this.#look);
-    while (line.length < this.#column) line.push({ letter: " ", style: "" });
+    while (line.length < this.#column) line.push(BLANK);
     for (const letter of text) line[this.#column++] = { letter, style };
   }
 
@@ -102,7 +104,7 @@ class Screen {
     if (command === "D") this.#column = Math.max(this.#column - count, 0);
     if (command === "G") this.#column = Math.min(count - 1, COLUMN_MAX);
     if (command !== "K") return;
-    if (codes[0] === 1) line.fill({ letter: " ", style: "" }, 0, this.#column + 1);
+    if (codes[0] === 1) line.fill(BLANK, 0, this.#column + 1);
     else line.length = codes[0] === 2 ? 0 : Math.min(line.length, this.#column);
   }
 }
@@ -126,6 +128,9 @@ export function stretchesOf(log) {
   });
   return stretches;
 }
+
+/** For a sentence that quotes a log, whose codes must not overwrite the rest of it. @param {string} sentence */
+export const withoutCodes = (sentence) => [...sentence.matchAll(TOKEN)].map(([, , , , text]) => text ?? "").join("");
 
 /** @param {string} log */
 export const plainText = (log) =>

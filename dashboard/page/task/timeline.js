@@ -193,6 +193,7 @@ export class Timeline {
     const [from, to] = this.#window ?? [0, wholeSpan(scene)];
     const longest = story.lanes.reduce((most, lane) => Math.max(most, lane.agent.length), 0);
     this.element.style.setProperty("--letters", String(longest));
+    this.element.style.setProperty("--lived", String(story.now / wholeSpan(scene)));
     const at = new Geometry(story.lanes, from, to, Math.max(this.#plot.clientWidth, 1), NARROW.matches ? NAME_ROOM : 0);
     this.#drawn = { scene, at };
     const { ticks, name } = ticksOf(at);

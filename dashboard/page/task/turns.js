@@ -73,7 +73,7 @@ function turn({ story, reshuffle }, mark) {
       cancelled: "was cancelled",
       rejected: "was rejected",
       done: "is done",
-      retrying: "will be retried",
+      retrying: "failed, with a retry left,",
       doubted: "failed, perhaps through its agent,",
       faulty: "is faulty",
     }[mark.event] ?? mark.event;

@@ -21,4 +21,5 @@ for await (const line of createInterface({ input: process.stdin })) {
     console.log(JSON.stringify({ error: `${error}\n${seen.errors.join("\n")}\n${await page.innerText("body")}` }));
   }
 }
+await page.unrouteAll({ behavior: "ignoreErrors" });
 await browser.close();
