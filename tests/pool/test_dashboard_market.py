@@ -36,7 +36,7 @@ def test_a_sold_task_shows_only_what_was_paid_for_it(pool, stage, browser):
             expect,
         )
     task = pool.submit({"work": {"run": stage.gate(), "estimate": 1000}}, name="dropped", budget=400)
-    browser.see("[aria-label=Sales] .badge", "running")
+    browser.see("[aria-label=Sales] tr:has-text('dropped') .badge", "running")
     assert terms("dropped") == ["250", "150"]
 
     pool.artel("cancel", task)

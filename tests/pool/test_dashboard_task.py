@@ -2,6 +2,7 @@
 
 import shlex
 
+import pytest
 from harness.browser import MARKUP
 from harness.web import start_with_dashboard
 
@@ -137,7 +138,10 @@ def test_each_rule_has_its_memory_and_cpu_as_stats_gives_them(pool, browser):
     assert browser.texts("[aria-label=Rules] td:nth-child(-n+2)") == ["hungry", "1", "light", "3"]
     cores, memory = browser.texts("[aria-label=Rules] td")[5:7]
     assert cores == f"{stats[0]['cpu'] / stats[0]['wall']:.2f} of 1"
-    assert float(memory.removesuffix(" MiB of 512.0 MiB")) > 20
+    amount, unit = memory.removesuffix(" of 512.0 MiB").split()
+    assert float(amount) == pytest.approx(
+        stats[0]["peak_memory"] / {"B": 1, "KiB": 2**10, "MiB": 2**20}[unit], abs=0.051
+    )
 
 
 def test_at_390_px_names_can_be_read_and_nothing_scrolls_sideways(pool, stage, browser):
