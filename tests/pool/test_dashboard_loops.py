@@ -42,6 +42,7 @@ def test_the_numbers_that_a_judge_prints_are_plotted_by_round(pool, stage, brows
     browser.see(".loop .said", "judge[8] round 8: the residual is 1e-8, gain=24")
     browser.click(".loop button", "gain")
     assert browser.texts(".series title") == ["round 2: 6", "round 4: 12", "round 6: 18", "round 8: 24"]
+    assert browser.texts(".absence .remark") == []
     browser.fill(".replay input", "0")
     assert heights() == []
 
@@ -56,5 +57,6 @@ def test_the_plot_of_a_long_loop_takes_in_its_settled_rounds(pool, browser):
     browser.open(f"{dashboard.url}#/task/{task}")
     browser.see(".loop .said", "step[700] 1400")
     assert "step[1]" not in [subtask["name"] for subtask in dashboard.get(f"tasks/{task}/graph")["subtasks"]]
+    browser.see(".timeline", "settled rounds are not drawn")
     dots = browser.texts(".series title")
     assert (len(dots), dots[0], dots[-1]) == (500, "round 1: 2", "round 700: 1400")

@@ -5,7 +5,7 @@ import { number } from "../words.js";
 /** @import { Point } from "./series.js" */
 
 const HEIGHT = 190;
-const MARGIN = { left: 62, right: 18, top: 10, bottom: 24 };
+const MARGIN = { left: 62, right: 30, top: 10, bottom: 24 };
 const DOTS_MAX = 60;
 /** Positive values that lie further apart than this factor get a logarithmic axis. */
 const LINEAR_RANGE_MAX = 100;

@@ -127,6 +127,13 @@ export class Story {
     return this.#found.subtasks;
   }
 
+  /** Whether subtasks have run that the graph has ceased to have, since their rounds are over. */
+  hasSettledRounds() {
+    if (!this.status.loops) return false;
+    const { done, reused } = this.status.subtasks;
+    return done - reused > new Set([...this.runs.values()].map((run) => run.subtask)).size;
+  }
+
   #commands() {
     return [...this.graph.subtasks.keys()].filter((subtask) => this.graph.subtasks[subtask].kind === "command");
   }

@@ -1,6 +1,6 @@
 // The timeline's card: its ruler, names and legend, and zooming and pointing.
 import { h, onClick, show } from "../dom.js";
-import { empty } from "../parts.js";
+import { empty, remark } from "../parts.js";
 import { counted, duration, size } from "../words.js";
 import { Geometry, paintLanes } from "./lanes.js";
 import { agentStyle, blank, showTip } from "./paint.js";
@@ -147,7 +147,7 @@ export class Timeline {
   #names = h("ul", "names");
   #chart = h("div", "chart", h("div", "corner"), this.#ruler, this.#names, this.#plot);
   #callout = h("div", { class: "callout" });
-  #absence = h("div");
+  #absence = h("div", "absence");
   #legend = h("ul", "legend");
   /** The stretch of time that is zoomed in on. @type {[number, number] | undefined} */ #window;
   /** @type {{ scene: Scene, at: Geometry } | undefined} */ #drawn;
@@ -187,7 +187,8 @@ export class Timeline {
     const isEmpty = story.lanes.length === 0;
     this.#chart.hidden = this.#callout.hidden = this.#legend.hidden = isEmpty;
     const why = story.hasEnded ? "No agent worked on this task." : "No agent has joined so far.";
-    show(this.#absence, isEmpty && empty(why));
+    const gap = story.hasSettledRounds() && remark("The runs of a loop's settled rounds are not drawn.");
+    show(this.#absence, isEmpty ? empty(why) : gap);
     if (isEmpty) return;
 
     const [from, to] = this.#window ?? [0, wholeSpan(scene)];
