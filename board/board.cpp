@@ -28,8 +28,6 @@ void Board::on(Opened& opened) {
 void Board::on(Received& received) {
   switch (received.role) {
     case Role::board:
-      // Only a board's dashboard asks this.
-      if (std::holds_alternative<QueueQuery>(received.message)) return serve_user(received);
       return anti_entropy_.serve(received);
     case Role::user:
       return serve_user(received);

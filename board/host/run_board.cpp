@@ -87,7 +87,7 @@ class BoardHost {
     if (received.role == Role::volunteer) return handle(std::move(received));  // Nothing below is for one.
     // A dashboard asks with its board's credential, and is served as a user so far as it changes nothing.
     if (received.role == Role::board &&
-        is_among<List, Read, Audit, ListLogs, ReadLogs, BackupRequest>(received.message))
+        is_among<List, Read, QueueQuery, Audit, ListLogs, ReadLogs, BackupRequest>(received.message))
       received.role = Role::user;
     if (is_among<WhoIsThere>(received.message)) received.role = Role::user;  // `doctor` asks with any pool file.
     if (auto* presence = std::get_if<Presence>(&received.message))

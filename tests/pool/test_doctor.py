@@ -85,7 +85,7 @@ def test_nodes_shows_release_disk_address_and_why_no_cores_are_offered(site, sta
     site.hosts.hide_behind("cat", "gate", 2222)
     site.add_agents("ann", options=("--disk", "1M"))
     site.add_agents("cat", options=("--no-listen",))
-    site.start_agent("host", cores=0)
+    site.start_agent("host", "--role", "broker", cores=0)
     make = {"tags": ["ann"], "outputs": ["big"], "run": "head -c 200000 /dev/zero > big"}
     site.submit({"make": make, "hold": {"tags": ["cat"], "after": ["make"], "run": stage.gate()}})
     stage.wait_for("hold")
@@ -110,7 +110,7 @@ def test_two_agents_of_one_name_count_as_two(pool, stage):
         pool.start_daemon("agent", folder, ["--name", "twin", "--cores", 1], ())
     task = pool.submit({"work": {"foreach": {"i": "1..2"}, "run": stage.gate()}})
     stage.wait_for("work", 2)
-    wait_until(lambda: "on 2 agents" in pool.artel("status", task).stdout, "status counts both")
+    wait_until(lambda: pool.json("status", task)["members"] == ["twin", "twin"], "status counts both")
     assert "give each a --name" in findings(pool)["agent twin"]
     stage.open()
     ended = pool.artel("wait", task)
