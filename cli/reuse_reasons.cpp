@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "agent/host/probe/system_files.hpp"
@@ -21,7 +22,8 @@ std::map<std::string, std::string> parts_of_context(const Task& task, SubtaskId 
   // If the agent had another home, no mark matches.
   const std::map<std::string, std::string> home{{"HOME", own_variable("HOME")}};
   for (const auto& [name, use] : mentions_in(rule.run, task.shell_of(rule), variables_of(task, subtask), home))
-    parts[name] = name.starts_with('/') ? name : "the program " + name;
+    parts[name] =
+        name.starts_with('/') ? std::filesystem::path(name).lexically_normal().native() : "the program " + name;
   for (const std::string& path : task.subtasks[subtask].absolute_paths()) parts[path] = path;
   for (const std::string& name : inherited_variable_names()) parts['$' + name] = "its agent's $" + name;
   return parts;

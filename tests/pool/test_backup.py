@@ -74,7 +74,8 @@ def test_the_local_pool_can_be_backed_up():
 @pytest.fixture
 def backup(pool):
     pool.start("ann")
-    pool.finish(pool.submit({"make": MAKE}))
+    # Of two files that are alike, a restore reads only one.
+    pool.finish(pool.submit({"make": {**MAKE, "run": MAKE["run"] + "; rm large/b"}}))
     pool.artel("backup", "-o", "lab.backup")
     pool.kill("board")
     return Path("lab.backup").read_bytes()
