@@ -33,7 +33,8 @@ void declare(CLI::App& parser, const Option& option) {
   // Or the help would add its own dots, and the implied value.
   if (!option.value.empty()) declared->option_text(option.value + (option.required ? " REQUIRED" : ""));
   if (option.repeats) declared->take_all();
-  if (option.value.ends_with("...") || (option.repeats && declared->get_positional())) {
+  const bool takes_words = option.value.ends_with("...") && !option.value.ends_with(",...");
+  if (takes_words || (option.repeats && declared->get_positional())) {
     declared->expected(1, -1)->allow_extra_args();
   }
   if (!option.implied.empty()) declared->expected(0, 1)->default_str(option.implied);

@@ -32,8 +32,12 @@ std::string describe_start(const QueueReport& queue) {
 }
 
 std::string describe_wait(const QueueReport& queue) {
-  if (queue.held > 0)
-    return fmt::format("for more than its {}, behind {}", counted(queue.held, "core"), describe_ahead(queue));
+  if (queue.held > 0) {
+    QueueReport holders = queue;
+    std::erase_if(holders.ahead, [](const TaskAhead& task) { return task.cores == 0; });
+    const std::string others = holders.ahead.empty() ? "" : ", beside " + describe_ahead(holders);
+    return fmt::format("for more than its {}{}", counted(queue.held, "core"), others);
+  }
   return fmt::format("for cores, behind {}; it starts {}", describe_ahead(queue), describe_start(queue));
 }
 

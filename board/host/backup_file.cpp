@@ -107,6 +107,8 @@ std::vector<ListedFile> files_listed_in(const fs::path& copy) {
   return files;
 }
 
+bool is_backup(const fs::path& file) { return read_start_of(file, backup_mark.size(), "read") == backup_mark; }
+
 BackupWriter::BackupWriter(const fs::path& partial, const Key& pool_key) : partial_(partial), file_(partial, false) {
   make_private(partial);
   file_.write(ByteWriter().raw(backup_heading).array(pool_key).take());

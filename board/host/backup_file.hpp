@@ -21,6 +21,9 @@ void complete_backup_copy(const std::filesystem::path& copy, const std::filesyst
                           const std::vector<ListedFile>& files);
 std::vector<ListedFile> files_listed_in(const std::filesystem::path& copy);
 
+/// By its first bytes.
+bool is_backup(const std::filesystem::path& file);
+
 class BackupWriter {
  public:
   /// `partial` is where it is written until it is whole.

@@ -128,8 +128,10 @@ class BackupTaker {
 
 ExitCode backup(const Arguments& arguments) {
   const fs::path file = arguments.required("--output");
-  if (fs::exists(file) && !fs::is_regular_file(file))
-    throw InputError(fmt::format("--output: '{}' is not a regular file; name one", printable(file.native())));
+  if (file == "-") throw InputError("--output: a backup cannot go to stdout; name a file");
+  // It holds no key, so it must never take the place of one.
+  if (fs::exists(file) && (!fs::is_regular_file(file) || (!fs::is_empty(file) && !is_backup(file))))
+    throw InputError(fmt::format("--output: '{}' exists, and is no backup; name another", printable(file.native())));
   std::optional<Client> client;
   arguments.has("--pool") ? client.emplace(load_pool(arguments.required("--pool"))) : client.emplace(arguments);
   Connection& connection = client->connection();

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "cli/client.hpp"
 #include "cli/commands/commands.hpp"
@@ -17,30 +18,40 @@ namespace {
 /// For the other boards to copy one more task.
 constexpr Duration copying_patience = 60s;
 
-/// The tasks and endings that only this board has. None if it does not answer.
+/// The tasks and endings that only this board has. None if it does not answer, or stays under another address.
 std::optional<std::size_t> count_uncopied(Connection& connection, const Address& leaving) {
   std::optional<Listing> own;
+  NodeId node{};
+  std::set<NodeId> others;
   std::map<TaskId, bool> has_ended_elsewhere;
   auto listings = connection.ask_all<Listing>(List{}, Connection::Audience::all);
   for (auto& [board, listing] : listings) {
     if (connection.address_of(board) == leaving) {
       own = std::move(listing);
+      node = connection.node_of(board);
       continue;
     }
+    others.insert(connection.node_of(board));
     for (const Summary& task : listing.tasks) {
       if (!task.set_aside) has_ended_elsewhere[task.task] |= has_ended(task.state);
     }
   }
-  if (!own) return std::nullopt;
-  if (listings.size() == 1)
-    throw Refusal(fmt::format("{} is the only board that answers; start another first", leaving));
+  if (!own) {
+    note(fmt::format("{} does not answer; a task that only it has stays in its folder", leaving));
+    return std::nullopt;
+  }
+  if (others.contains(node)) {
+    note(fmt::format("the board at {} stays in the pool under its other address, so keep it running", leaving));
+    return std::nullopt;
+  }
+  if (others.empty()) throw Refusal(fmt::format("{} is the only board that answers; start another first", leaving));
   return std::ranges::count_if(own->tasks, [&](const Summary& task) {
     const auto copy = has_ended_elsewhere.find(task.task);
     return !task.set_aside && (copy == has_ended_elsewhere.end() || (has_ended(task.state) && !copy->second));
   });
 }
 
-/// False if the board does not answer.
+/// True once the board can be stopped.
 bool await_copies(const Pool& pool, const Address& leaving) try {
   Client client(pool);
   std::optional<std::size_t> fewest;
@@ -98,12 +109,9 @@ ExitCode remove_board(const Arguments& arguments) {
     throw InputError(fmt::format("{} is no board of this pool, which has {}", board, fmt::join(pool.boards, ", ")));
   if (pool.boards == std::vector{board})
     throw InputError(fmt::format("{} is the pool's only board; add and start another first", board));
-  const bool is_listed = std::ranges::count(pool.boards, board) > 0;
-  const bool answers = is_listed && await_copies(pool, board);
+  const bool can_stop = std::ranges::count(pool.boards, board) > 0 && await_copies(pool, board);
   change(folder, board, false);
-  if (answers) print_line(fmt::format("the others have all tasks of {}, so you can stop it", board));
-  if (is_listed && !answers)
-    note(fmt::format("{} does not answer; a task that only it has stays in its folder", board));
+  if (can_stop) print_line(fmt::format("the others have all tasks of {}, so you can stop it", board));
   return ExitCode::success;
 }
 

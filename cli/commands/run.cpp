@@ -178,9 +178,9 @@ ExitCode run(const Arguments& typed) {
     closing += "\n" + describe_results(delivery.results.size(), folder);
   }
   agents.reset();
-  if (fleet) fleet->await_departure();
   json || shows_logs ? note(closing) : print_line(closing);
   if (json) print_line(status_json(status));
+  if (fleet) fleet->await_departure();
   if (dashboard) dashboard->take_leave();
   return interrupted ? ExitCode::interrupted : exit_code_of(status.summary.state);
 }

@@ -49,10 +49,15 @@ Check check_descriptors() {
           fmt::format("up to {}; raise `ulimit -Hn` to {} at least", allowed, descriptors_advised)};
 }
 
-Check check_folder(const std::string& subject, fs::path folder, const std::string& remedy) {
+/// Where it would be made, if it does not exist.
+fs::path nearest_to(fs::path folder) {
   std::error_code unknown;
   for (folder = fs::absolute(folder).lexically_normal(); !fs::exists(folder, unknown) && folder.has_relative_path();)
     folder = folder.parent_path();
+  return folder;
+}
+
+Check check_folder(const std::string& subject, const fs::path& folder, const std::string& remedy) {
   const auto found = [&](Check::State state, const std::string& what) {
     return Check{state, subject, fmt::format("{} {}{}", folder.native(), what, state == ok ? "" : "; " + remedy)};
   };
@@ -89,7 +94,7 @@ std::vector<Check> check_machine(const fs::path& dir) {
   return {check_size(),
           check_shell(),
           check_descriptors(),
-          check_folder("folder", dir, "give a daemon another --dir"),
+          check_folder("folder", nearest_to(dir), "give a daemon another --dir"),
           check_folder("temporary files", tmp.empty() ? "/tmp" : tmp, "set TMPDIR to another folder"),
           check_engines(),
           check_sandbox()};

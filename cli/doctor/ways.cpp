@@ -82,7 +82,7 @@ class WayChecker {
       loop_.run_until([&cause] { return cause.has_value(); });
       return add(problem, subject, cause.value_or(""));
     }
-    const auto& [role, release, timing, place, round_trip] = met_.at(board);
+    const auto& [node, release, timing, round_trip] = met_.at(board);
     const std::string facts =
         fmt::format("release {}, round trip {}, heartbeat {}, patience {}", release, format_duration(round_trip),
                     format_duration(timing.heartbeat), timing.patience);
@@ -118,7 +118,7 @@ class WayChecker {
           fmt::format(
               "cannot dial {}; unless it can dial this machine, a board relays their files. To spare the board, "
               "open a port there and give it --listen or --advertise",
-              to_address(Endpoints{parse_endpoints(agent->address).places})));
+              agent->address.substr(0, agent->address.rfind('/'))));
     }
     check_what_agents_say();
   }

@@ -25,7 +25,7 @@ constexpr std::size_t fleet_hosts_max = 256;
 constexpr std::uint64_t descriptors_per_host = 6;
 /// What the other hosts get once the first has joined. One that comes later gets its share by a reshuffle.
 constexpr Duration gathering_patience = 2s;
-constexpr Duration quiet_departure_time = 3s;
+constexpr Duration quiet_waiting_time = 3s;
 
 /// `ssh://me@ann:2222` is `ann`.
 std::string name_in(std::string destination) {
@@ -38,21 +38,34 @@ std::string name_in(std::string destination) {
   return destination;
 }
 
+/// ssh would say only that it cannot resolve these.
+void refuse_common_slips(const std::string& word) {
+  const auto refuse = [&word](std::string_view advice) {
+    throw InputError(fmt::format("--hosts: '{}' is not a host; {}", word, advice));
+  };
+  if (word.starts_with('@') || word.ends_with(".txt")) refuse("for a list in a file, write \"$(cat FILE)\"");
+  if (word == ":" || word.starts_with("ssh://")) return;
+  if (std::ranges::count(word, ':') == 1) refuse("write ssh://HOST:PORT for a port, and N/HOST for cores");
+  if (word.find('[') != std::string::npos) refuse("name each, as \"$(echo node{1..3})\" does");
+}
+
 /// `[CORES/]HOST`, where `:` is this machine.
 FleetHost read_host(std::string word, const Arguments& arguments) {
-  Arguments cores = arguments;
-  if (const std::size_t end = word.find_first_not_of("0123456789");
-      end > 0 && end != std::string::npos && word[end] == '/') {
-    cores.set("--cores", {word.substr(0, end)});
-    word.erase(0, end + 1);
+  std::optional<std::uint32_t> cores = arguments.count("--cores", 1, cores_max);
+  const std::size_t digits = std::min(word.find_first_not_of("0123456789"), word.size() - 1);
+  if (digits > 0 && word[digits] == '/') {
+    Arguments typed;
+    typed.set("--hosts", {word.substr(0, digits)});
+    cores = typed.count("--hosts", 1, cores_max);
+    word.erase(0, digits + 1);
   }
   if (checked_hosts({word}).empty()) throw InputError("--hosts: a number of cores needs a host after it, as in 4/ann");
+  refuse_common_slips(word);
   FleetHost host{.name = word == ":" ? host_name() : name_in(word)};
   if (word != ":") host.destination = word;
   // Its board is on loopback, from which it would conclude that its peers are too.
   host.options = {"--name=" + host.name, "--tag=" + host.name, "--listen=0.0.0.0", "--grace=0"};
-  if (const auto count = cores.count("--cores", 1, cores_max))
-    host.options.push_back(fmt::format("--cores={}", *count));
+  if (cores) host.options.push_back(fmt::format("--cores={}", *cores));
   return host;
 }
 
@@ -87,8 +100,15 @@ std::vector<Option> fleet_options() {
 
 std::vector<FleetHost> fleet_hosts(const Arguments& arguments, const Task& task) {
   Words typed;
-  for (const std::string& list : arguments.all("--hosts"))
-    std::ranges::move(split(list, ", \t\n"), std::back_inserter(typed));
+  for (const std::string& list : arguments.all("--hosts")) {
+    for (const std::string& line : split(list, "\n"))
+      std::ranges::move(split(line.substr(0, line.find('#')), ", \t"), std::back_inserter(typed));
+  }
+  // In `launch ssh`, that letter is ssh's own.
+  if (const std::string output = output_folder(arguments);
+      std::isupper(output.front()) != 0 && output.find('=') != std::string::npos)
+    throw InputError(
+        fmt::format("-o names the results' folder; write --ssh-option {0}, or -o ./{0}", printable(output)));
   std::vector<FleetHost> hosts;
   for (const std::string& word : checked_hosts(typed)) hosts.push_back(read_host(word, arguments));
   if (hosts.empty()) throw InputError("--hosts: name at least one, as in --hosts ann,bob");
@@ -133,9 +153,13 @@ Fleet::Fleet(Connection& connection, const std::vector<FleetHost>& hosts, const 
 void Fleet::await_agents(const Task& task) {
   Loop& loop = connection_.loop();
   const auto is_settled = [this] { return tally_->pending == 0; };
-  loop.run_until([&] { return is_settled() || tally_->first_joined; });
-  if (!tally_->first_joined)
-    throw ConnectionError("no host can be used; `ssh HOST true` must work with no question asked");
+  const auto has_an_outcome = [&] { return is_settled() || tally_->first_joined; };
+  loop.run_for(quiet_waiting_time, has_an_outcome);
+  if (!has_an_outcome())
+    note(fmt::format("logging in to {}, and sending each this program, of {}", counted(tally_->pending, "host"),
+                     format_size(std::filesystem::file_size(own_program))));
+  loop.run_until(has_an_outcome);
+  if (!tally_->first_joined) throw ConnectionError("no host can be used");
   loop.run_for(gathering_patience, is_settled);
   for (;; connection_.pause()) {
     const bool was_settled = is_settled();
@@ -150,10 +174,16 @@ void Fleet::await_agents(const Task& task) {
 
 void Fleet::await_departure() try {
   const auto are_gone = [this] { return tally_->are_all_gone; };
-  connection_.loop().run_for(quiet_departure_time, are_gone);
-  if (!are_gone())
-    note("waiting for the hosts to send what a next run could reuse, and to clear up; Ctrl-C skips that");
-  connection_.loop().run_until(are_gone);
+  for (bool is_first = true;; is_first = false) {
+    connection_.loop().run_for(quiet_waiting_time, are_gone);
+    if (are_gone()) return;
+    // The connection to a host that has vanished takes far longer to end than its agent does to be missed.
+    std::vector<std::string> names;
+    for (const AgentInfo& agent : list_agents(connection_)) names.push_back(agent.name);
+    if (names.empty()) return;
+    if (is_first)
+      note(fmt::format("waiting for {} to send what a next run could reuse; Ctrl-C skips that", abridge(names)));
+  }
 } catch (const Interrupted&) {
   note("the hosts clear up by themselves");
 }

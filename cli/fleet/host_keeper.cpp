@@ -11,7 +11,7 @@ namespace {
 /// Before a lost host is tried again. It doubles, unless the host had stayed for the longest pause.
 constexpr Duration retry_pause_min = 1s;
 constexpr Duration retry_pause_max = 60s;
-constexpr Duration clearing_up_time = 3s;
+constexpr Duration clearing_up_time = 2s;
 
 }  // namespace
 

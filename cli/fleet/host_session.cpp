@@ -28,7 +28,8 @@ constexpr std::size_t line_bytes_max = 4096;
 constexpr std::string_view port_remark = "Allocated port ";
 constexpr std::string_view no_port_remark = "remote port forwarding failed for listen port 0";
 
-// A login script may leave a line unfinished. Nothing follows the program until it has spoken, so `head` takes no more.
+// A login script may leave a line unfinished. The program comes in pieces, so that a client that has vanished is
+// noticed.
 constexpr const char* attachment_form = R"sh(set -e
 umask 077
 exec 2>&1
@@ -41,7 +42,12 @@ folder=$(mktemp -d {dir}/{prefix}XXXXXXXX)
 trap 'rm -rf "$folder"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
 cd "$folder"
-head -c {size} > artel
+left={size}
+while [ $left -gt 0 ]; do
+  piece=$((left < 262144 ? left : 262144))
+  timeout {patience} dd bs=$piece count=1 iflag=fullblock status=none >> artel
+  left=$((left - piece))
+done
 [ $(wc -c < artel) -eq {size} ]
 chmod 700 artel
 if ! ./artel --version > /dev/null; then
@@ -57,6 +63,11 @@ std::pair<Descriptor, Descriptor> make_stream() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+/// An agent's log line that cannot be why its session ends.
+bool is_routine(const std::string& line, bool has_joined) {
+  return line.find(" info: ") != std::string::npos || (has_joined && line.find(" warning: ") != std::string::npos);
+}
+
 Words command_for(const FleetPlan& plan, const FleetHost& host) {
   const std::string reader = script_reader(plan.script.size());
   if (!host.destination) return {"sh", "-c", reader};
@@ -69,7 +80,8 @@ Words command_for(const FleetPlan& plan, const FleetHost& host) {
 
 std::string attachment_script(const std::string& dir, std::size_t program_size) {
   return fmt::format(attachment_form, fmt::arg("system", shell_word(own_system())), fmt::arg("dir", shell_folder(dir)),
-                     fmt::arg("prefix", attachment::folder_prefix), fmt::arg("size", program_size));
+                     fmt::arg("prefix", attachment::folder_prefix), fmt::arg("size", program_size),
+                     fmt::arg("patience", attachment::silence_max / 1s));
 }
 
 HostSession::HostSession(Loop& loop, const FleetPlan& plan, const FleetHost& host, Handlers handlers)
@@ -172,7 +184,7 @@ void HostSession::on_line(const std::string& line) {
   } else if (line.ends_with(joined_remark) && !std::exchange(has_joined_, true)) {
     stalling_.cancel();
     handlers_.on_joined();
-  } else if (!line.empty() && line.find(" info: ") == std::string::npos) {
+  } else if (!line.empty() && !is_routine(line, has_joined_)) {
     last_words_ = line;
   }
   if (is_ready_ && port_ && settings_.empty()) start_agent(*port_);

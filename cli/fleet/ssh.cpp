@@ -48,7 +48,7 @@ Words checked_hosts(const Words& typed) {
 Words ssh_words(const Arguments& arguments, const Words& own) {
   Words command{"ssh", "-T", "-a", "-x"};
   if (const auto file = arguments.text("--ssh-config")) command.insert(command.end(), {"-F", *file});
-  const Words usual{"BatchMode=yes", "ConnectTimeout=20", "ServerAliveInterval=15", "RemoteCommand=none"};
+  const Words usual{"BatchMode=yes", "ConnectTimeout=20", "ServerAliveInterval=10", "RemoteCommand=none"};
   // Of two settings ssh takes the first.
   for (const Words& settings : {own, arguments.all("--ssh-option"), usual}) {
     for (const std::string& setting : settings) command.insert(command.end(), {"-o", setting});

@@ -77,7 +77,12 @@ function agentColumns(tasks) {
   return [
     {
       title: "Name",
-      cell: (agent) => [h("b", {}, agent.name), h("small", {}, ` ${agent.roles.join(", ")}`), shunnings(agent, tasks)],
+      cell: (agent) => [
+        h("b", {}, agent.name),
+        h("small", {}, ` ${agent.roles.join(", ")}`),
+        agent.why_no_cores ? h("small", "note", `offers no cores: ${agent.why_no_cores}`) : [],
+        shunnings(agent, tasks),
+      ],
     },
     { title: "Mode", cell: (agent) => badge(agent.mode) },
     { title: "Community", cell: (agent) => h("span", "chips", agent.tasks.length > 0 ? communities(agent) : "none") },

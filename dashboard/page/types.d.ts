@@ -14,6 +14,7 @@ export interface Agent {
   mode: string;
   cores: number;
   free_cores: number;
+  why_no_cores: string | null;
   memory: number;
   gpus: number;
   resources: Record<string, number>;

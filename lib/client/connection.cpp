@@ -36,6 +36,10 @@ Connection::Connection(Loop& loop, const Pool& pool, Outages outages, Role role)
                       [this](const Address& board, const std::string& reason) {
                         if (Line* line = line_to(board)) line->denial = reason;
                       },
+                  .on_connected =
+                      [this](const Address& board, const Messenger::Callee& callee) {
+                        if (Line* line = line_to(board)) line->node = callee.node;
+                      },
                   .on_boards_changed =
                       [this, role] {
                         // A board's own dashboard shows that board alone.
@@ -161,6 +165,7 @@ std::optional<Message> Connection::take_answer(BoardNumber board) {
   if (line.is_removed) answer.reset();  // What it has taken may never reach the others.
   line.absent = !answer;
   line.was_silent = !answer && !line.closed && line.denial.empty();
+  line.has_denied = !answer && !line.denial.empty();
   line.has_refused = answer && std::holds_alternative<Refused>(*answer);
   if (answer) {
     line.has_answered = true;
@@ -212,7 +217,10 @@ void Connection::on_received(Received received) {
 }
 
 Duration Connection::on_unanswered(Duration waited, Duration patience) {
-  if (!has_lost_a_board() || (!rides_out_ && waited >= later_patience)) {
+  // As after an upgrade, or a revocation. No waiting mends that.
+  const bool is_shut_out =
+      std::ranges::all_of(lines_, [](const Line& line) { return line.is_removed || line.has_denied; });
+  if (is_shut_out || !has_lost_a_board() || (!rides_out_ && waited >= later_patience)) {
     std::vector<std::string> problems;
     for (const Line& line : lines_) {
       if (!line.is_removed) problems.push_back(line.problem);

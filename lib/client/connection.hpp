@@ -94,6 +94,8 @@ class Connection {
   Messenger& messenger() { return messenger_; }
   BoardNumber board_number() const { return present_; }
   const Address& address_of(BoardNumber board) const { return lines_[board].address; }
+  /// The process that last answered there. Two addresses may lead to one.
+  NodeId node_of(BoardNumber board) const { return lines_[board].node; }
   /// Its place among the pool's boards as they are now.
   std::uint32_t place_of(BoardNumber board) const;
   /// The present one first, and absent ones last.
@@ -109,6 +111,7 @@ class Connection {
 
   struct Line {
     Address address;
+    NodeId node{};
     bool is_removed = false;  // From the pool. It is asked no more.
     bool awaited = false;
     std::optional<Message> answer;
@@ -120,6 +123,7 @@ class Connection {
     // Why the latest request failed, if it did.
     bool was_silent = false;
     bool has_refused = false;
+    bool has_denied = false;
     std::string problem;
   };
 

@@ -55,8 +55,7 @@ struct Messenger::Desk {
     if (peer.board_changes < identity.pool.changes.size())
       router.send(address, Channel::control, frame_of(identity.pool.changes));
     if (const Dialler* ours = router.find_direct(address)) {
-      call(handlers.on_connected, address,
-           Callee{peer.credential.role, peer.release, peer.timing, ours->target().place, ours->round_trip()});
+      call(handlers.on_connected, address, Callee{peer.node, peer.release, peer.timing, ours->round_trip()});
     }
   }
 

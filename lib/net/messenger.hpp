@@ -22,10 +22,9 @@ class Messenger {
  public:
   /// A node that we have dialled.
   struct Callee {
-    Role role = Role::board;
+    NodeId node{};
     std::string release;
     Timing timing;  // Only a board's means anything.
-    HostPort place;
     Duration round_trip{};
   };
 

@@ -66,6 +66,7 @@ struct EventLog::State {
     double core_seconds = 0;
     Duration since{};
     std::uint32_t cores = 0;
+    std::map<SubtaskKey, std::uint32_t> runs;  // With their cores, which they hold even once none is offered.
 
     double held_until(Duration now) const { return core_seconds + (cores * std::max(to_seconds(now - since), 0.0)); }
   };
@@ -74,6 +75,7 @@ struct EventLog::State {
 
   void take_in(SeatId author, const KeptEntry& entry, std::vector<PendingEvent>& pending_events);
   void count_cores(const Member& member, Duration at);
+  void count_run(SeatId author, const KeptEntry& entry);
   PendingEvent describe_liveness(const Member& member, SeatId author, Duration at) const;
   void tell_of_faults(std::vector<TaskEvent>& events);
   PendingEvent describe(SeatId author, const KeptEntry& entry) const;
@@ -117,6 +119,7 @@ void EventLog::State::take_in(SeatId author, const KeptEntry& entry, std::vector
     loss == pending_events.rend() ? pending_events.push_back(std::move(pending))
                                   : void(pending_events.erase(std::next(loss).base()));
   }
+  count_run(author, entry);
   count_cores(view.roster()[author], entry.at);
 
   PendingEvent pending = describe(author, entry);
@@ -130,7 +133,25 @@ void EventLog::State::take_in(SeatId author, const KeptEntry& entry, std::vector
 
 void EventLog::State::count_cores(const Member& member, Duration at) {
   CoreTime& core_time = core_times[member.seat];
-  core_time = {core_time.held_until(at), at, member.is_live() ? member.offer.resources.cores : 0};
+  core_time.core_seconds = core_time.held_until(at);
+  core_time.since = at;
+  std::uint32_t held = member.offer.resources.cores;
+  if (held < core_time.cores) {
+    std::uint32_t busy = 0;
+    for (const auto& [subtask, cores] : core_time.runs) busy += cores;
+    held = std::clamp(busy, held, core_time.cores);
+  }
+  core_time.cores = member.is_live() ? held : 0;
+}
+
+void EventLog::State::count_run(SeatId author, const KeptEntry& entry) {
+  auto& runs = core_times[author].runs;
+  if (const auto* started = entry.get_if<Started>()) {
+    if (const auto subtask = view.graph().find(started->subtask))
+      runs[started->subtask] = view.graph().needs(*subtask).cores;
+  }
+  if (const auto* receipt = entry.get_if<Receipt>()) runs.erase(receipt->subtask);
+  if (const auto* abandoned = entry.get_if<Abandoned>()) runs.erase(abandoned->subtask);
 }
 
 PendingEvent EventLog::State::describe_liveness(const Member& member, SeatId author, Duration at) const {

@@ -68,7 +68,8 @@ def test_a_backup_is_whole_while_tasks_come_and_go(pool):
 def test_the_local_pool_can_be_backed_up():
     artel("run", write_task({"make": MAKE}))
     assert artel_json("backup", "-o", "local.backup")["files"] == 4
-    assert "not a regular file" in artel("backup", "-o", "results", expect=2).stderr
+    for taken in ("results", ".artel/keys/pool.key"):
+        assert "is no backup" in artel("backup", "-o", taken, expect=2).stderr
 
 
 @pytest.fixture

@@ -63,6 +63,27 @@ def test_daemons_that_were_down_learn_from_whoever_knows(pool):
     wait_until(lambda: [node["name"] for node in pool.json("nodes")] == ["ann"], "the new board has the agent")
 
 
+def test_a_board_that_only_changes_its_address_is_not_to_be_stopped(pool):
+    pool.start("ann")
+    keys, old = pool.folder / "keys", pool.address_of("board")
+    artel("boards", "add", keys, old.replace("127.0.0.1", "localhost"))
+    removal = artel("boards", "remove", keys, old)
+    assert "keep it running" in removal.stderr
+    assert "stop" not in removal.stdout
+    assert pool.finish(pool.submit({"one": {"outputs": ["out"], "run": "touch out"}})) == {"out": ""}
+
+
+def test_a_wait_ends_once_every_board_shuts_its_user_out(pool):
+    pool.start("ann")
+    artel("invite", pool.folder / "keys", "--role", "user", "--name", "ada", "-o", "ada.pool")
+    Path("task.yaml").write_text("subtasks: {never: {tags: [nobody], run: 'true'}}")
+    waiting = pool.background("wait", artel("submit", "task.yaml", "--pool", "ada.pool").stdout.strip())
+    waiting.wait_to_say("no agent fits")
+    artel("revoke", pool.folder / "keys", "user")
+    assert waiting.wait() == 3
+    assert "has been revoked" in waiting.stderr
+
+
 def test_a_file_that_knows_a_board_by_another_address_keeps_that():
     artel("init", "lab", "--board", "127.0.0.1:1", "127.0.0.1:2")
     tunnelled = Path("lab/user.pool")

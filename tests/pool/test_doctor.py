@@ -104,6 +104,18 @@ def test_nodes_shows_release_disk_address_and_why_no_cores_are_offered(site, sta
     assert "host offers no cores: it has --cores 0" in site.artel("nodes").stdout
 
 
+def test_useful_load_counts_the_grace_that_a_stopped_run_had(pool, stage):
+    pool.start()
+    pool.start_agent("ann", "--grace", "2s")
+    task = pool.submit({"work": {"run": f'test "$ARTEL_AGENT" = bob && exec sleep 1; {stage.gate()}'}})
+    stage.wait_for("work")
+    pool.daemons["ann"].signal(signal.SIGTERM)
+    pool.wait_for_event(task, "stopped")
+    pool.start_agent("bob")
+    pool.artel("wait", task)
+    assert pool.json("status", task)["useful_load"] < 0.7
+
+
 def test_two_agents_of_one_name_count_as_two(pool, stage):
     pool.start()
     for folder in ("one", "two"):

@@ -70,7 +70,8 @@ def test_files_pass_among_the_hosts_and_nothing_stays_there(fleet, monkeypatch):
     }
     report = 'tail -c 12 bob > out; echo "$GREETING" >> out; nproc >> out'
     task = write_task({**ring, "report": {"inputs": ["bob"], "outputs": ["out"], "cores": 3, "run": report}})
-    words = ["run", task, "--hosts", "\ufeffann\r\nguest@bob, 3/cat,ann", *fleet.ssh, "--pass-env", "GREETING"]
+    words = ["run", "--hosts", "\ufeffann\r\n# dan\r\nguest@bob, 3/cat,ann", task, *fleet.ssh]
+    words += ["--pass-env", "GREETING"]
     assert artel_json(*words)["state"] == "done"
     assert contents() == {"out": 'ann\ncat\nbob\nit\'s "me" $HOME\n3\n'}
     assert fleet.files() == set()
@@ -118,8 +119,12 @@ def test_no_key_is_ever_on_a_hosts_disk_and_no_process_outlives_the_client(fleet
 
 
 def test_hosts_clear_up_after_a_client_whose_machine_has_vanished(fleet, background):
-    background("run", waiting_everywhere(), "--hosts", HOSTS, *fleet.ssh)
-    fleet.wait_for_runs("ann", "bob", "cat")
+    fleet.hosts.throttle("bob", "2mbit")
+    background(
+        "run", write_task({"work": {"foreach": {"i": "1..2"}, "run": WAIT}}), "--hosts", "1/ann,bob,1/cat", *fleet.ssh
+    )
+    fleet.wait_for_runs("ann", "cat")
+    wait_until(lambda: len(fleet.files()) == 3, "bob is getting the program")
     fleet.hosts.unplug(DESK)
 
     def only_sshd_is_left():
@@ -163,7 +168,11 @@ def test_a_colon_is_this_machine_and_old_folders_are_swept(tmp_path):
         (["--hosts", ","], "name at least one"),
         (["--hosts", "ann,-oProxyCommand=id"], "is not a host"),
         (["--hosts", "2/-oX"], "is not a host"),
-        (["--hosts", "0/ann"], "--cores"),
+        (["--hosts", "0/ann"], "--hosts"),
+        (["--hosts", "hosts.txt"], "$(cat FILE)"),
+        (["--hosts", "ann:22"], "ssh://HOST:PORT"),
+        (["--hosts", "node[1-3]"], "name each"),
+        (["--hosts", "ann", "-o", "Port=22"], "--ssh-option Port=22"),
         (["--hosts", ",".join(f"h{number}" for number in range(257))], "up to 256"),
         (["--hosts", "ann", "--agents", "2"], "drop it, or --hosts"),
         (["--hosts", "ann", "--pool", "user.pool"], "drop it, or --pool"),

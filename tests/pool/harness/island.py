@@ -62,7 +62,8 @@ class Island:
             os.chown(path, GUEST, GUEST)
         (self.folder / "passwd").write_text(f"{Path('/etc/passwd').read_text()}guest:*:{GUEST}:{GUEST}::/mnt:/bin/sh\n")
         (self.folder / "known").write_text(f"* {(self.folder / 'host.pub').read_text()}")
-        settings = f'{settings_first}\nHost *\nUser guest\nIdentityFile "{self.folder}/guest"\nUserKnownHostsFile "{self.folder}/known"\n'
+        settings = f"{settings_first}\nHost *\nUser guest\n"
+        settings += f'IdentityFile "{self.folder}/guest"\nUserKnownHostsFile "{self.folder}/known"\n'
         addresses = {name: f"127.0.1.{number}" for number, name in enumerate(names, start=1)}
         for name in names:
             is_apart = name in self.hosts
