@@ -76,8 +76,10 @@ class Seat {
   bool is_complete() { return result_upload_.is_complete(); }
   const Wanted* wanted() const { return replica_.view.wanted(); }
   bool is_being_preempted() const { return executor_.is_being_preempted(); }
-  /// All that its task has left is running.
-  bool is_ending() const { return replica_.view.lineage().needed_count() <= replica_.view.claims().open_runs().size(); }
+  /// All that its task has left is running. The runs of lost members stay open, so their number alone may mislead.
+  bool is_ending() const {
+    return !has_work_lined_up() && replica_.view.lineage().needed_count() <= replica_.view.claims().open_runs().size();
+  }
   /// All that it owns is running.
   bool is_through() const { return replica_.view.workload(replica_.me).owned <= executor_.runs(); }
   /// Zero if no time is known.

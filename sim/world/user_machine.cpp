@@ -59,11 +59,15 @@ void UserMachine::post(TaskId task, std::size_t attempt) {
   after(repeat_interval, [this, task, attempt] { post(task, attempt + 1); });
 }
 
-/// It sends the first batch that a board lacks, and goes on until the ending, in case the boards lose some.
+/// It sends the first batch that a board lacks, and goes on until every board has the ending, in case the boards lose
+/// some.
 void UserMachine::add(TaskId task) {
   const Ledger& ledger = world_.ledgers.at(task);
-  if (ledger.ending) return;
+  const auto has_the_ending = [task](const BoardMachine& board) { return board.has_ended(task); };
+  auto left = boards_ | std::views::filter(std::not_fn(&BoardMachine::is_destroyed));
+  if (std::ranges::all_of(left, has_the_ending)) return;
   after(ledger.workload.batch_pause, [this, task] { add(task); });
+  if (std::ranges::any_of(left, has_the_ending)) return;
   const auto knows_it = [task](BoardMachine& board) { return board.is_up() && board.record(task) != nullptr; };
   std::uint32_t next = 0;
   std::vector<SeatId> owners{SeatId{}};  // Any of these must do, however long ago it has gone.
@@ -81,12 +85,14 @@ void UserMachine::add(TaskId task) {
     batch.owner = owners[world_.random.below(owners.size())];
     sent.push_back(encoded(std::move(batch)));
   }
+  // A file that only one board has may be lost with that board, and no promise covers that.
   for (BoardMachine& board : boards_) {
     for (const File& file : sent[next]->files) {
-      if (file.shipped && board.is_up()) board.disk.write(file.shipped->digest);
+      if (file.shipped && board.is_up() && !board.disk.write(file.shipped->digest)) return;
     }
-    if (knows_it(board)) world_.network.send(*this, board.address, Add{task, next, Added{sent[next]}});
   }
+  for (BoardMachine& board : boards_ | std::views::filter(knows_it))
+    world_.network.send(*this, board.address, Add{task, next, Added{sent[next]}});
 }
 
 void UserMachine::post_to(Machine& board, TaskId task, std::uint32_t home) {
