@@ -28,7 +28,8 @@ class AgentMachine : public Machine {
   void crash(bool power_cut) override;
   void shut_down();
   void see_owner(bool active);
-  bool is_idle() const { return runs_.empty() && warm_rules_.empty() && !is_transferring(); }
+  /// One that is leaving may still be parking files for later tasks.
+  bool is_idle() const { return runs_.empty() && warm_rules_.empty() && (shutting_down_ || !is_transferring()); }
 
   void on_received(Received received) override { handle(std::move(received)); }
   void on_closed(const Address& closed) override { handle(Closed{closed}); }

@@ -51,6 +51,8 @@ void Fetcher::store_inline(InlineFile inline_file) {
 }
 
 void Fetcher::advance() {
+  // Room may have been made since, and nothing would ever take the word back.
+  std::erase_if(unannounced_, [this](const Digest& digest) { return !node_.stored.contains(digest); });
   replica_.write_holdings(std::exchange(unannounced_, {}), true);
   follow_relay_chains();
   if (!node_.disk_full && !node_.withdrawing) fetch_what_waits();

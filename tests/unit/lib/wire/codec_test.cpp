@@ -119,6 +119,8 @@ std::vector<Message> samples() {
       KeepFiles{.digests = {{}}},
       Add{.added = Added{encoded({.rules = {{}}, .files = {{}}, .subtasks = {{}}})}},
       Batches{},
+      BackupRequest{},
+      BackupState{Blob{}},
   };
   const std::vector<Fact> facts{Joined{"a", "b:1"},
                                 Offered{},
