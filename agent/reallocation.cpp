@@ -72,9 +72,7 @@ Reallocation::Due Reallocation::due_to(const Notice& notice, std::uint32_t step,
     if (holder->task() == notice.task || held == 0 || holder->entitlement().turn) continue;
     const Seat* seat = holder->member();
     const std::uint32_t owed = cores_due(notice.entitlement, holder->entitlement(), step, most);
-    // Cores that it has only just taken would otherwise pass to and fro without end.
-    const bool is_ending = seat != nullptr && seat->is_ending() && !given_at_beat_.contains(holder->task());
-    if (owed > 0 || is_ending) in_time += held;
+    if (owed > 0 || (seat != nullptr && seat->is_ending())) in_time += held;
     if (seat == nullptr) continue;
     std::uint32_t cores = owed > 0 && !is_protected(*holder, notice.entitlement) ? std::min(owed, held) : 0;
     if (cores > 0 && !due.from) due.from = holder->task();
@@ -82,7 +80,7 @@ Reallocation::Due Reallocation::due_to(const Notice& notice, std::uint32_t step,
       cores = node_.cores.idle_for(holder->id(), seat->longest_subtask() / node_.clock.timing.heartbeat);
       if (owed == 0) in_time += cores;
     }
-    if (cores == 0 && !(step > 1 && is_ending)) continue;
+    if (cores == 0 && !(step > 1 && seat->is_ending())) continue;
     due.donors.push_back(holder->task());
     due.yielding.insert(holder->id());
     at_hand += cores;
