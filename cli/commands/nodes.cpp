@@ -18,7 +18,6 @@ namespace {
 std::string table_of(const std::vector<AgentInfo>& agents) {
   std::vector<Row> rows{
       {"NAME", "MODE", "CORES", "MEMORY", "GPUS", "SPEED", "DISK", "RELEASE", "ROLES", "ADDRESS", "TAGS"}};
-  std::string remarks;
   for (const AgentInfo& agent : agents) {
     const Resources& has = agent.resources;
     const std::string roles = fmt::to_string(fmt::join(roles_hosted_by(agent), ","));
@@ -29,10 +28,8 @@ std::string table_of(const std::vector<AgentInfo>& agents) {
                     fmt::format("{} of {}", format_size(agent.disk_used), format_size(agent.disk_budget)),
                     printable(agent.release), roles.empty() ? "-" : roles, printable(address_in_use(agent)),
                     abridge(tags)});
-    if (const std::string cause = why_no_cores(agent); !cause.empty())
-      remarks += printable(fmt::format("{} offers no cores: {}", agent.name, cause)) + '\n';
   }
-  return tabulate(rows) + (remarks.empty() ? "" : '\n' + remarks);
+  return tabulate(rows);
 }
 
 std::string volunteers_table(const Directory& directory) {
@@ -51,8 +48,15 @@ std::string volunteers_table(const Directory& directory) {
 
 ExitCode nodes(const Arguments& arguments) {
   const Directory directory = read_directory(Client(arguments).connection());
-  print(arguments.has("--json") ? nodes_json(directory) + "\n"
-                                : table_of(directory.agents) + volunteers_table(directory));
+  if (arguments.has("--json")) {
+    print_line(nodes_json(directory));
+    return ExitCode::success;
+  }
+  print(table_of(directory.agents) + volunteers_table(directory));
+  for (const AgentInfo& agent : directory.agents) {
+    if (const std::string cause = why_no_cores(agent); !cause.empty())
+      note(printable(fmt::format("{} offers no cores: {}", agent.name, cause)));
+  }
   return ExitCode::success;
 }
 

@@ -101,7 +101,7 @@ def test_nodes_shows_release_disk_address_and_why_no_cores_are_offered(site, sta
     assert nodes["ann"]["address_in_use"].startswith(f"{site.hosts.address('ann')}:")
     assert nodes["cat"]["address_in_use"] == site.hosts.address("gate")
     assert [node["why_no_cores"] for node in nodes.values()] == [None, "it was drained", "it has --cores 0"]
-    assert "host offers no cores: it has --cores 0" in site.artel("nodes").stdout
+    assert "host offers no cores: it has --cores 0" in site.artel("nodes").stderr
 
 
 def test_useful_load_counts_the_grace_that_a_stopped_run_had(pool, stage):
