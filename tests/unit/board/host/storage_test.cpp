@@ -35,7 +35,7 @@ class Shelf {
     next<Committed>();
   }
 
-  void sweep(Sweep sweep) {
+  void sweep(const Sweep& sweep) {
     storage_.sweep(std::move(sweep));
     load();  // Answered in order.
   }
