@@ -70,6 +70,13 @@ def test_an_input_gives_the_first_state():
     assert contents() == {"out": "aaa"}
 
 
+def test_a_state_that_is_copied_as_it_is_closed_and_again_at_the_exit_is_kept():
+    run = "if grep -qs aaa state; then cp state out; else printf a >> state; sleep 0.1; exit 85; fi"
+    artel("run", write_task(solver(run)))
+    assert contents() == {"out": "aaa"}
+    assert "gone bad" not in artel("events", "last").stdout
+
+
 def saver_on_sigterm(stage):
     """Its shell dies of the signal, and the child saves."""
     Path("solver.sh").write_text(f"trap 'echo saved > state; exit 85' TERM; ({stage.gate()}) & wait; exit 1")

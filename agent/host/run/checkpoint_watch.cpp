@@ -110,7 +110,8 @@ void CheckpointWatch::copy_file() {
   const auto written = std::filesystem::last_write_time(path_to(file));
   const Duration after = control_.time_running();
   const Blob blob = store_.adopt_file(path_to(file)).blob;
-  report(false);
+  // The agent deletes what is reported as not whole, and that would be this very copy.
+  if (run_->unconfirmed && run_->unconfirmed->blob.digest != blob.digest) report(false);
   run_->unconfirmed = {.blob = blob, .after = after};
   run_->confirmed_at = Loop::now() + time_to_confirm;
   run_->next_copy = Loop::now() + std::max(copy_interval_min, (Loop::now() - start) * copy_times_between_copies);

@@ -36,7 +36,7 @@ class Shelf {
   }
 
   void sweep(const Sweep& sweep) {
-    storage_.sweep(std::move(sweep));
+    storage_.sweep(sweep);
     load();  // Answered in order.
   }
 
