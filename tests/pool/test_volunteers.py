@@ -256,7 +256,7 @@ def test_no_task_reuses_what_only_volunteers_vouch_for(pool, crowd):
 
 
 def test_run_with_no_pool_does_without_volunteers():
-    assert "on this machine alone" in artel("run", write_task(squares(2), verify="0.1%")).stderr
+    assert "on your own agents alone" in artel("run", write_task(squares(2), verify="0.1%")).stderr
     assert contents() == right_squares(2)
 
 
