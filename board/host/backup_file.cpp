@@ -1,10 +1,8 @@
 #include "board/host/backup_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <fstream>
 
 #include "lib/base/text.hpp"
@@ -22,11 +20,6 @@ constexpr std::string_view backup_mark = "artel-backup ";
 constexpr std::string_view backup_heading = "artel-backup 1\n";
 constexpr std::size_t entry_heading_bytes = 1 + sizeof(Digest) + sizeof(std::uint64_t);
 constexpr const char* list_name = "stored-files";
-
-void sync_path(const fs::path& path, int (*sync)(int)) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file || sync(file.get()) < 0) fail_to("sync", path, errno);
-}
 
 /// Gives the offset of the first entry.
 std::uint64_t check_heading(const FileReader& backup, const Key& pool_key) {
@@ -76,10 +69,10 @@ void put_in_place(const fs::path& copy, const fs::path& folder) {
   for_each_name(copy, [&](const std::string& name) {
     if (name != "board.db") fs::rename(copy / name, folder / name);
   });
-  sync_path(folder, ::syncfs);
+  sync_with(::syncfs, folder);
   fs::rename(copy / "board.db", folder / "board.db");
   fs::remove(copy);
-  sync_path(folder, ::fsync);
+  sync_with(::fsync, folder);
 }
 
 }  // namespace
@@ -121,9 +114,9 @@ void BackupWriter::write(char kind, const Blob& blob, const fs::path& stream) {
 
 void BackupWriter::finish(const Blob& copy, const fs::path& stream, const fs::path& destination) {
   write('c', copy, stream);
-  sync_path(partial_, ::fsync);
+  sync_with(::fsync, partial_);
   file_.keep_as(destination);
-  sync_path(fs::absolute(destination).parent_path(), ::fsync);
+  sync_with(::fsync, fs::absolute(destination).parent_path());
 }
 
 void restore_backup(const fs::path& backup, const fs::path& folder, const Key& pool_key) try {

@@ -202,8 +202,7 @@ Salvaged salvage(const fs::path& file, const Schema& schema) {
   if (no_links) fs::copy_file(file, salvaged.kept);
   if (fs::exists(wal_of(file))) fs::rename(wal_of(file), wal_of(salvaged.kept));
   fs::rename(partial.file, file);
-  const Descriptor folder(::open(file.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
-  if (!folder || ::fsync(folder.get()) < 0) fail_to("sync", file.parent_path(), errno);
+  sync_with(::fsync, file.parent_path());
   return salvaged;
 }
 

@@ -87,7 +87,7 @@ void HostKeeper::on_ended(Host& host, const std::optional<std::string>& cause) {
   host.session.reset();
   on_logged_in(host);
   if (is_leaving_) return are_all_gone() ? handlers_.on_all_gone() : void();
-  if (!cause) return handlers_.on_news({News::Kind::left, host.host.name});
+  if (!cause) return;  // It was drained, and is not to come back.
   // To try again after a refused login could get this machine banned there.
   if (!host.has_ever_joined) return handlers_.on_news({News::Kind::unusable, host.host.name, *cause});
 

@@ -13,7 +13,7 @@ namespace artel::cli {
 class HostKeeper {
  public:
   struct News {
-    enum class Kind : std::uint8_t { joined, unusable, lost, back, left };
+    enum class Kind : std::uint8_t { joined, unusable, lost, back };
 
     Kind kind{};
     std::string host;

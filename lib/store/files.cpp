@@ -72,6 +72,11 @@ std::string FileReader::read_at(std::uint64_t offset, std::size_t count) const {
   return bytes;
 }
 
+void sync_with(int (*sync)(int), const std::filesystem::path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file || sync(file.get()) < 0) fail_to("sync", path, errno);
+}
+
 NewFile::NewFile(fs::path path, bool executable)
     : path_(std::move(path)),
       file_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666)) {

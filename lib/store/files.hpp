@@ -63,6 +63,9 @@ class FileReader {
 /// All of them. The path is for the error.
 void write_to(int file, std::string_view bytes, const std::filesystem::path& path);
 
+/// Of a file or a folder, with `fsync` or `syncfs`.
+void sync_with(int (*sync)(int), const std::filesystem::path& path);
+
 /// Makes a file that does not exist yet, and removes it again unless it is kept.
 class NewFile {
  public:

@@ -39,11 +39,6 @@ void make_folder(const fs::path& folder) {
   }
 }
 
-void sync_with(int (*sync)(int), const fs::path& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file || sync(file.get()) < 0) fail_to("sync", path, errno);
-}
-
 Store::Adopted copy_in(const Store& store, bool executable, const std::function<void(const ByteSink&)>& produce) {
   NewFile partial(partial_in(store.partials()), false);
   Hasher hasher;
