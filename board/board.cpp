@@ -42,7 +42,7 @@ void Board::serve_user(Received& received) {
   const Address& from = received.from;
   std::visit(Overloaded{
                  [&](Post& post) { users_.on_post(received, post); },
-                 [&](Add& request) { open_tasks_.on_add(received, request); },
+                 [&](Add&) { open_tasks_.on_add(received); },
                  [&](Cancel& cancel) { users_.on_cancel(received, cancel); },
                  [&](Forget& request) { retention_.on_forget(received, request); },
                  [&](List& list) { users_.on_list(from, list); },

@@ -33,6 +33,7 @@ class Board {
   void on(BoardsChanged& changed);
   void on(const FileLost& lost) { file_repair_.on_lost(lost); }
   void on(const FileCopied& copied) { file_repair_.on_copied(copied); }
+  void on(FilesChecked& checked) { open_tasks_.on_files_checked(checked); }
   void on(const DiskMeasured& measured) { retention_.on_measured(measured); }
 
   void serve_user(Received& received);

@@ -67,6 +67,17 @@ struct SaveSpan {
   Span span;
 };
 
+/// Looks whether the store has all these files, which a request needs. Answered by FilesChecked.
+struct CheckFiles {
+  std::vector<Digest> files;
+  Received request;
+};
+
+struct FilesChecked {
+  Received request;
+  bool are_all_there = false;
+};
+
 /// Makes those of the files that are there, and all spans saved before it, survive a power cut. Then the host sends the
 /// answer, or else a refusal.
 struct Secure {
@@ -146,9 +157,9 @@ struct DiskMeasured {
 };
 
 using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, TaskLoaded, FileLost, FileCopied,
-                                DiskMeasured, BoardsChanged>;
+                                DiskMeasured, BoardsChanged, FilesChecked>;
 using BoardEffect = std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, ReplaceSpans, LoadTask, CopyFile, Sweep,
-                                 SaveReputations, MeasureDisk, KeepFiles, Secure>;
+                                 SaveReputations, MeasureDisk, KeepFiles, Secure, CheckFiles>;
 using BoardEffects = std::vector<BoardEffect>;
 
 }  // namespace artel

@@ -18,9 +18,18 @@ const KeptEntry* entry_of_last_batch(const TaskState& state) {
   return entry_of_batch(state, state.journals.count(user_seat) - 1);
 }
 
+std::vector<Digest> shipped_with(const Batch& batch) {
+  std::vector<Digest> digests;
+  for (const File& file : batch.files) {
+    if (file.shipped) digests.push_back(file.shipped->digest);
+  }
+  return digests;
+}
+
 }  // namespace
 
-void OpenTasks::on_add(Received& received, Add& request) {
+void OpenTasks::add(Received& received, Files files) {
+  Add& request = std::get<Add>(received.message);
   TaskState* state = tasks_.find(request.task);
   if (state == nullptr) return context_.send(received.from, tasks_.refusal_for_missing(request.task));
   const Posting& posting = state->record.posting;
@@ -41,11 +50,18 @@ void OpenTasks::on_add(Received& received, Add& request) {
                                                 .next_owner = next_owner(*state)});
   }
 
-  Secure secure{.task = request.task,
-                .answer = {received.from, Batches{.accepted = true, .next_owner = next_owner(*state)}}};
-  for (const File& file : request.added->batch->files) {
-    if (file.shipped) secure.files.push_back(file.shipped->digest);
+  std::vector<Digest> shipped = shipped_with(*request.added->batch);
+  if (!is_repeat && !shipped.empty() && files == Files::unchecked) {
+    // Another task may have had the same files, and have ended since they were uploaded. No later sweep takes them.
+    for (const Digest& digest : shipped) state->parked.keep(digest);
+    return context_.emit(CheckFiles{std::move(shipped), std::move(received)});
   }
+  if (!is_repeat && files == Files::lacking)
+    return context_.send(received.from, Batches{.count = request.known, .lacks_files = true});
+
+  Secure secure{.task = request.task,
+                .files = std::move(shipped),
+                .answer = {received.from, Batches{.accepted = true, .next_owner = next_owner(*state)}}};
   // The write that brings a batch is the one that is synced, and the first may have failed.
   is_repeat ? context_.emit(SaveSpan{request.task, {user_seat, request.known, {known->copy()}}})
             : append(*state, std::move(*request.added));

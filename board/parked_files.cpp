@@ -8,7 +8,7 @@ void ParkedFiles::read(SeatId author, const KeptEntry& entry) {
   if (const auto* file = entry.get_if<Parked>()) keep(file->digest, entry.round);
   if (const auto* added = entry.get_if<Added>()) {
     for (const File& file : added->batch->files) {
-      if (file.shipped) keep(file.shipped->digest, {});
+      if (file.shipped) keep(file.shipped->digest);
     }
   }
   if (const auto* saved = entry.get_if<Checkpointed>(); saved != nullptr && saved->custody == Custody::parked) {

@@ -12,6 +12,7 @@ namespace artel {
 class ParkedFiles {
  public:
   void read(SeatId author, const KeptEntry& entry);
+  void keep(const Digest& digest, Round until = {});
 
   std::set<Digest> all() const;
 
@@ -19,8 +20,6 @@ class ParkedFiles {
   std::vector<Digest> take_replaced() { return std::exchange(replaced_, {}); }
 
  private:
-  void keep(const Digest& digest, Round until);
-
   std::map<Digest, Round> until_;  // With no round, for good.
   std::map<std::pair<SubtaskKey, SeatId>, Digest> checkpoints_;
   std::vector<Digest> replaced_;

@@ -139,6 +139,7 @@ class BoardHost {
                      [this](const WakeAt& wake) { alarm_.set(wake.time - epoch_offset_); },
                      [](const Log& line) { log(line.level, line.text); },
                      [this](Commit& commit) { storage_.commit(std::move(commit)); },
+                     [this](CheckFiles& request) { storage_.check(std::move(request)); },
                      [this](Secure& request) {
                        storage_.secure(std::move(request),
                                        [this](const Send& send) { messenger_.send(send.to, send.message); });

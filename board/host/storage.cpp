@@ -70,6 +70,14 @@ void Storage::commit(Commit commit) {
   if (is_cancellation) write_soon();
 }
 
+void Storage::check(CheckFiles request) {
+  auto look = [this, request = std::move(request)]() mutable {
+    const auto is_there = [this](const Digest& digest) { return store_.has(digest); };
+    return FilesChecked{std::move(request.request), std::ranges::all_of(request.files, is_there)};
+  };
+  worker_.compute(std::move(look), answer_);
+}
+
 void Storage::secure(Secure request, std::function<void(Send)> answer) {
   auto write = [this, request = std::move(request), spans = std::exchange(spans_, {})]() mutable {
     try {

@@ -34,6 +34,7 @@ class Storage {
   void save(KeepFiles files);
   void on_arrived(const Blob& file) { bytes_arrived_ += file.size; }
   void commit(Commit commit);
+  void check(CheckFiles request);
   void secure(Secure request, std::function<void(Send)> answer);
   void load(LoadTask request);
   void query(CacheQuery query, std::function<void(Message)> answer);

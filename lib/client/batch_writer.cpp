@@ -17,6 +17,9 @@
 namespace artel {
 namespace {
 
+/// A board may delete a file between its upload and its batch, as the last other task that had it ends.
+constexpr int uploads_max = 3;
+
 template <class Item>
 void append(std::vector<Item>& items, std::vector<Item>& more) {
   std::ranges::move(more, std::back_inserter(items));
@@ -121,14 +124,18 @@ bool BatchWriter::send() {
       if (unsent.erase(transfer.blob.digest) > 0) transfers.push_back(std::move(transfer));
     }
   }
-  if (!transfers.empty()) upload(connection_, transfers);
-  for (Shipment& shipment : std::exchange(shipments_, {})) shipment.require_unchanged();
+  auto shipments = std::exchange(shipments_, {});
 
   added.seal = seal_task(connection_.messenger().pool(), summary_.task, sealed_digest(added.batch));
   const Add request{summary_.task, number, std::move(added)};
-  if (!ask(request).accepted) return false;
-  connection_.tell_the_others<Batches>(request);
-  return true;
+  for (int uploads = 0; uploads < uploads_max; ++uploads) {
+    if (!transfers.empty()) upload(connection_, transfers);
+    for (Shipment& shipment : shipments) shipment.require_unchanged();
+    const Batches answer = ask(request);
+    if (answer.accepted) connection_.tell_the_others<Batches>(request);
+    if (!answer.lacks_files) return answer.accepted;
+  }
+  throw Refusal("the task's board does not keep the files that were sent to it; its disk may be full");
 }
 
 /// All clients go to the task's home while it answers, so that one board puts their batches in order.

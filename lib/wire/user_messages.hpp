@@ -63,12 +63,13 @@ struct Add {
 };
 
 struct Batches {
-  bool accepted = false;    // The batch and its files are safe on the board's disk.
-  std::uint32_t count = 0;  // How many the board has.
-  Span news;                // Otherwise, the first of those that the user lacks.
-  SeatId next_owner{};      // A member for the next batch to name.
+  bool accepted = false;     // The batch and its files are safe on the board's disk.
+  std::uint32_t count = 0;   // How many the board has.
+  Span news;                 // Otherwise, the first of those that the user lacks.
+  SeatId next_owner{};       // A member for the next batch to name.
+  bool lacks_files = false;  // The batch was not taken, and will be once its files are uploaded again.
 
-  ARTEL_FIELDS(accepted, count, news, next_owner)
+  ARTEL_FIELDS(accepted, count, news, next_owner, lacks_files)
 };
 
 /// Answered by Accepted once the task has ended, in whichever way.

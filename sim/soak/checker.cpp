@@ -104,14 +104,15 @@ void require_results_delivered(const Ledger& ledger, const Graph& graph, Subtask
 
 }  // namespace
 
-void Checker::on_send(const Message& message) {
+void Checker::on_send(const Machine& sender, const Message& message) {
   if (const auto* sync = std::get_if<Sync>(&message)) {
     for (const Span& span : sync->spans) {
       for (const Entry& entry : span.entries) note_backups(sync->task, entry.fact);
     }
   }
-  require(!silence_expected_ || is_idle_talk(message), 5, "a message of kind {} speaks of a task after all have ended",
-          message.index());
+  const bool is_parking = std::holds_alternative<KeepFiles>(message) && may_park.contains(sender.name);
+  require(!silence_expected_ || is_idle_talk(message) || is_parking, 5,
+          "a message of kind {} speaks of a task after all have ended", message.index());
 }
 
 /// A file that is given up in a community with a slow link is made again, which is a backup of its own kind.

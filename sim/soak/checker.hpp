@@ -39,7 +39,7 @@ class Checker {
   Faults faults;
   std::set<std::string> may_park;  // Agents that have had cause to withdraw.
 
-  void on_send(const Message& message);
+  void on_send(const Machine& sender, const Message& message);
   void on_upload(const Machine& agent, const Digest& digest) const;
   /// `free` is what the node's other runs leave.
   void on_start(const StartRun& start, const Machine& agent, const Resources& free) const;

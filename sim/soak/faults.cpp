@@ -38,12 +38,17 @@ class FaultInjector {
     in_a_while([&board] { board.start(); });
   }
 
-  /// Nothing is promised of a task that only this board has.
+  /// Nothing is promised of a task, or of an input, that is safe on this board alone.
   void destroy_board() {
     BoardMachine& victim = any_board();
     const auto outlives_it = [&](const auto& task) {
       return std::ranges::any_of(cluster_.boards, [&](const BoardMachine& board) {
-        return &board != &victim && !board.is_destroyed() && board.record(task.first) != nullptr;
+        const auto is_safe = [&](const File& file) {
+          return !file.shipped || !victim.disk.files.contains(file.shipped->digest) ||
+                 board.has_synced(file.shipped->digest);
+        };
+        return &board != &victim && !board.is_destroyed() && board.record(task.first) != nullptr &&
+               std::ranges::all_of(task.second.workload.task.files, is_safe);
       });
     };
     if (std::ranges::all_of(world_.ledgers, outlives_it)) victim.destroy();

@@ -80,6 +80,7 @@ void BoardMachine::handle(BoardEvent event) {
                    [this](WakeAt& wake) { set_timer(wake.time, [this] { handle(Woken{}); }); },
                    [this](Log& line) { log(line.text); },
                    [this](Commit& request) { after(database_time, [this, request] { commit(request); }); },
+                   [this](CheckFiles& request) { after(database_time, [this, request] { check(request); }); },
                    [this](Secure& request) { after(database_time, [this, request] { secure(request); }); },
                    [this](SaveSpan& save) { saved_[save.task].spans.push_back(std::move(save.span)); },
                    [this](ReplaceSpans& replacement) {
@@ -113,6 +114,11 @@ void BoardMachine::commit(const Commit& commit) {
     write(commit.record);
   }
   handle(std::move(committed));
+}
+
+void BoardMachine::check(const CheckFiles& request) {
+  const auto is_there = [this](const Digest& digest) { return disk.files.contains(digest); };
+  handle(FilesChecked{request.request, std::ranges::all_of(request.files, is_there)});
 }
 
 void BoardMachine::secure(const Secure& request) {

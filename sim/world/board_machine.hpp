@@ -27,6 +27,7 @@ class BoardMachine : public Machine {
   const TaskRecord* record(TaskId task) const;
   bool has_forgotten(TaskId task) const { return std::ranges::count(forgotten_, task) > 0; }
   bool has_ended(TaskId task) const;
+  bool has_synced(const Digest& digest) const { return synced_.contains(digest); }
   const AccountBook& account_book() const { return board_->account_book(); }
   /// The graph, the shipped files and the results.
   static std::set<Digest> files_of(const TaskRecord& record);
@@ -52,6 +53,7 @@ class BoardMachine : public Machine {
   };
 
   void handle(BoardEvent event);
+  void check(const CheckFiles& request);
   void secure(const Secure& request);
   void commit(const Commit& commit);
   void write(const TaskRecord& record);

@@ -35,7 +35,7 @@ void Network::detach(Machine& machine, bool connections_close) {
 }
 
 void Network::send(Machine& from, const Address& to, Message message) {
-  world_.checker.on_send(message);
+  world_.checker.on_send(from, message);
   Machine* const receiver = find(to);
   if (!to.starts_with('#')) {
     const auto [connection, is_new] = dialled_.try_emplace({from.name, to}, false);

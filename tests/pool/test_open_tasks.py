@@ -74,6 +74,23 @@ def test_a_batch_is_safe_once_it_is_acknowledged(pool):
     assert contents("latest") == {"in": "2"}
 
 
+def test_a_file_that_the_board_deletes_during_the_upload_is_sent_again(pool):
+    """As it does when the last other task that had the file ends."""
+    pool.start("ann", proxied=True)
+    task = pool.artel("submit", "--open").stdout.strip()
+    Path("a-script").write_text("what two tasks have in common")
+    Path("data").write_bytes(bytes(16 << 20))
+    pool.network.stall_after(("user", "board"), 8 << 20)
+    copy = {"inputs": ["a-script", "data"], "outputs": "copy", "run": "cp a-script copy"}
+    adding = pool.background("add", task, write_task({"copy": copy}))
+    wait_until(lambda: pool.network.sent["user", "board"] >= 8 << 20, "the upload is held up")
+    wait_until(lambda: pool.stored("board", b"have in common"), "the script has arrived")[0].unlink()
+    pool.network.heal()
+    assert adding.wait() == 0
+    pool.artel("close", task)
+    assert pool.finish(task) == {"copy": "what two tasks have in common"}
+
+
 def test_a_batch_whose_answer_is_lost_is_applied_once(pool, stage, background):
     pool.start("ann")
     task = pool.artel("submit", "--open").stdout.strip()
