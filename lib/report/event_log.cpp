@@ -328,15 +328,19 @@ EventLog::EventLog(std::shared_ptr<const Graph> posted) : state_(std::make_uniqu
 EventLog::~EventLog() = default;
 
 std::vector<TaskEvent> EventLog::read(std::span<const Span> spans) {
-  std::vector<std::pair<SeatId, const KeptEntry*>> added;
+  // Each journal keeps its order, though its times may go back: every board stamps a batch by its own clock.
+  std::vector<std::tuple<Duration, SeatId, const KeptEntry*>> added;
+  std::map<SeatId, Duration> latest;
   for (const Span& span : spans) {
-    state_->journals.merge(span, [&](SeatId author, const KeptEntry& entry) { added.emplace_back(author, &entry); });
+    state_->journals.merge(span, [&](SeatId author, const KeptEntry& entry) {
+      added.emplace_back(latest[author] = std::max(latest[author], entry.at), author, &entry);
+    });
   }
-  std::ranges::stable_sort(added, {}, [](const auto& entry) { return entry.second->at; });
+  std::ranges::stable_sort(added, {}, [](const auto& entry) { return std::get<Duration>(entry); });
 
   std::vector<TaskEvent> events;
   std::vector<PendingEvent> pending_events;
-  for (const auto& [author, entry] : added) {
+  for (const auto& [time, author, entry] : added) {
     // A snapshot leaves no trace of how its rounds went.
     if (entry->is_one_of<Settled>()) state_->tell(std::exchange(pending_events, {}), events);
     state_->take_in(author, *entry, pending_events);
