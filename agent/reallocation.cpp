@@ -68,19 +68,21 @@ Reallocation::Due Reallocation::due_to(const Notice& notice, std::uint32_t step,
   std::uint32_t in_time = at_hand;  // With those of tasks that are about to end.
   const std::vector<Engagement*> line = engagements_.in_line();
   for (const Engagement* holder : std::views::reverse(line)) {
+    if (holder->task() == notice.task || node_.cores.of(holder->id()) == 0 || holder->entitlement().turn) continue;
     const std::uint32_t held = node_.cores.kept_by(holder->id());
-    if (holder->task() == notice.task || held == 0 || holder->entitlement().turn) continue;
     const Seat* seat = holder->member();
     const std::uint32_t owed = cores_due(notice.entitlement, holder->entitlement(), step, most);
     if (owed > 0 || (seat != nullptr && seat->is_ending())) in_time += held;
     if (seat == nullptr) continue;
     std::uint32_t cores = owed > 0 && !is_protected(*holder, notice.entitlement) ? std::min(owed, held) : 0;
     if (cores > 0 && !due.from) due.from = holder->task();
-    if (cores == 0 && node_.cores.idle_for(holder->id(), beats_to_give_up_an_idle_core) > 0) {
+    if (cores == 0 && held > 0 && node_.cores.idle_for(holder->id(), beats_to_give_up_an_idle_core) > 0) {
       cores = node_.cores.idle_for(holder->id(), seat->longest_subtask() / node_.clock.timing.heartbeat);
       if (owed == 0) in_time += cores;
     }
-    if (cores == 0 && !(step > 1 && seat->is_ending())) continue;
+    // The cores of one that waits for more than cores are at hand already, but it would take them back afterwards.
+    const bool is_waiting = held == 0 && owed > 0 && !is_protected(*holder, notice.entitlement);
+    if (cores == 0 && !is_waiting && !(step > 1 && seat->is_ending())) continue;
     due.donors.push_back(holder->task());
     due.yielding.insert(holder->id());
     at_hand += cores;

@@ -6,6 +6,12 @@
 #include "agent/node/tuning.hpp"
 
 namespace artel {
+namespace {
+
+/// Runs for which any one free core will do could pass these for ever.
+bool takes_turns(const Resources& needs) { return needs.cores > 1 || needs.is_more_than_cores(); }
+
+}  // namespace
 
 /// One that outlasts what was expected is taken to go on for a share of its time so far.
 Duration Cores::Run::time_left(TimePoint now) const {
@@ -61,7 +67,10 @@ std::uint32_t Cores::kept_by(SeatId seat) const {
   const auto found = leases_.find(seat);
   if (found == leases_.end()) return 0;
   const Lease& lease = found->second;
-  return lease.awaited && lease.beats_awaiting > 1 ? std::min(lease.cores, used_by(seat)) : lease.cores;
+  // One that yields is to give its cores up for good, and not just while it waits.
+  const bool yields = reservation_ && reservation_->yielding.contains(seat);
+  const bool leaves_them = lease.awaited && lease.awaited->is_more_than_cores() && lease.beats_awaiting > 1 && !yields;
+  return leaves_them ? std::min(lease.cores, used_by(seat)) : lease.cores;
 }
 
 std::uint32_t Cores::unseated() const { return all_.cores - std::min(all_.cores, seated()); }
@@ -165,18 +174,24 @@ std::optional<Duration> Cores::time_to_free(std::uint32_t cores, const std::set<
 void Cores::wait_for(SeatId seat, const Resources* needs) {
   const auto found = leases_.find(seat);
   if (found == leases_.end()) return;
-  found->second.awaited = needs != nullptr ? std::optional(*needs) : std::nullopt;
+  found->second.awaited = needs != nullptr && takes_turns(*needs) ? std::optional(*needs) : std::nullopt;
+}
+
+bool Cores::must_yield(SeatId seat, const Resources& needs) const {
+  return reservation_ && reservation_->yielding.contains(seat) &&
+         free_from(reservation_->yielding) < reservation_->cores + needs.cores;
 }
 
 bool Cores::is_turn_of(SeatId seat, const Resources& needs, Duration length, TimePoint now) const {
-  if (reservation_ && reservation_->yielding.contains(seat)) {
+  if (must_yield(seat, needs)) {
     const bool fills_the_gap = length > 0s && reservation_->until && now + length <= *reservation_->until;
-    if (!fills_the_gap && free_from(reservation_->yielding) < reservation_->cores + needs.cores) return false;
+    if (!fills_the_gap) return false;
   }
   return std::ranges::all_of(leases_, [&](const auto& other) {
     const Lease& lease = other.second;
-    if (!lease.awaited || other.first == seat) return true;
-    if (needs.is_more_than_cores() && turn_of(lease) > turn_of(leases_.at(seat))) return true;
+    // What a seat may not use anyway is not kept for it.
+    if (!lease.awaited || other.first == seat || must_yield(other.first, *lease.awaited)) return true;
+    if (takes_turns(needs) && turn_of(lease) > turn_of(leases_.at(seat))) return true;
     return may_backfill(needs, length, {*lease.awaited}, room(), occupants(std::nullopt, now));
   });
 }
@@ -216,7 +231,7 @@ void Cores::begin_run(RunId run, SeatId seat, const Resources& needs, TimePoint 
   Lease& lease = leases_.at(seat);
   lease.has_begun_a_run = true;
   if (lease.idle > 0) lease.idle = std::min(lease.idle, lease.cores - std::min(lease.cores, used_by(seat)));
-  if (needs.is_more_than_cores()) last_turns_[lease.call.user] = ++turns_;
+  if (takes_turns(needs)) last_turns_[lease.call.user] = ++turns_;
 }
 
 std::vector<RunId> Cores::runs() const {

@@ -71,8 +71,8 @@ class Cores {
   /// How many cores seats would have to give up for so many to be unseated.
   std::uint32_t lacking_for(std::uint32_t cores) const { return std::max(seated() + cores, all_.cores) - all_.cores; }
 
-  /// The seat's next run waits for memory, a GPU or a named resource. Other seats' runs must not delay it, unless they
-  /// need such things too and it is their turn.
+  /// The seat holds the cores for its next run, and yet that waits. If it is wide, or needs memory, a GPU or a named
+  /// resource, other seats' runs must not delay it, unless they are such runs too and it is their turn.
   void wait_for(SeatId seat, const Resources* needs);
   /// Nothing that is kept for other seats or tasks stands against such a run. `length` is zero if it is not known.
   bool is_turn_of(SeatId seat, const Resources& needs, Duration length, TimePoint now) const;
@@ -110,6 +110,8 @@ class Cores {
   };
 
   std::uint32_t seated() const;
+  /// Such a run would take cores that are reserved for another task.
+  bool must_yield(SeatId seat, const Resources& needs) const;
   std::uint32_t shareable(std::optional<Duration> grain) const;
   /// With a seat, only the cores of its runs count.
   std::vector<Occupant> occupants(std::optional<SeatId> seat, TimePoint now) const;
@@ -120,7 +122,7 @@ class Cores {
   std::map<SeatId, Lease> leases_;
   std::map<RunId, Run> runs_;
   std::optional<Reservation> reservation_;
-  std::uint64_t turns_ = 0;                          // Runs that needed more than cores.
+  std::uint64_t turns_ = 0;                          // Runs that were wide, or needed more than cores.
   std::map<std::string, std::uint64_t> last_turns_;  // By user.
   std::uint32_t free_since_beat_ = 0;
   std::uint32_t waiting_ = 0;  // Free through the whole of the last heartbeat, and since.

@@ -24,7 +24,7 @@ bool StartOrder::admits(const ReadyQueue::Urgency& urgency, std::uint32_t free_c
     if (first_blocked_) return false;
     first_blocked_ = {needs};
     keeps_cores_ |= !has_cores || !needs.is_more_than_cores();
-    if (needs.cores <= free_cores && needs.is_more_than_cores()) cores_.wait_for(replica_.me, &needs);
+    if (needs.cores <= free_cores) cores_.wait_for(replica_.me, &needs);
     return false;
   }
   const auto would_delay = [&](const std::optional<ReservedRun>& reserved) {

@@ -203,6 +203,38 @@ TEST_CASE("a wide task is not passed by narrow ones that come after it, and few 
   CHECK(fewest_running >= 32 - (3 * 3) - 1);
 }
 
+TEST_CASE("a wide task is not passed by tasks that need memory, though they leave their cores while they wait") {
+  struct Sweep {
+    std::string user;
+    std::size_t subtasks;
+    Duration each;
+    std::uint64_t memory;
+  };
+  const std::vector<std::vector<Sweep>> crowds{
+      {{"ann", 600, 1s, 100}, {"ann", 600, 1s, 250}},
+      {{"ann", 600, 2s, 50}, {"cat", 4, 2s, 200}},
+      {{"ann", 600, 3s, 50}, {"ann", 1, 4s, 300}, {"cat", 600, 1s, 200}},
+  };
+  for (const std::vector<Sweep>& crowd : crowds) {
+    for (Duration posted = 1s; posted < 9s; posted += 350ms) {
+      CAPTURE(crowd.front().each.count());
+      CAPTURE(posted.count());
+      Story story(1, {.cores = 6, .memory = 300});
+      for (const Sweep& sweep : crowd) {
+        Workload workload = sweep_of(story, sweep.user, sweep.subtasks, sweep.each);
+        workload.task.rules.front().needs.memory = sweep.memory;
+        story.user.submit(std::move(workload));
+        story.run_for(387ms);
+      }
+      story.run_for(posted);
+      Workload wide = sweep_of(story, "bob", 3, 1s);
+      wide.task.rules.front().needs.cores = 5;
+      story.submit(std::move(wide));
+      CHECK(story.run_until([&] { return story.ledger(story.task).ending.has_value(); }, 40s));
+    }
+  }
+}
+
 TEST_CASE("two users take turns at a node's one GPU") {
   Story story(1, {.cores = 4, .gpus = 1});
   std::vector<TaskId> tasks;
