@@ -1,5 +1,6 @@
 """A run goes on from its last whole checkpoint, wherever it is started again."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -93,6 +94,20 @@ def test_an_agent_that_leaves_lets_it_save_and_hands_the_state_on(pool, stage, w
     assert pool.daemons["ann"].wait() == 0
     pool.start_agent("bob")
     assert pool.finish(task) == {"out": "saved\n"}
+
+
+def test_a_save_counts_though_the_shell_above_it_is_slow_to_die(pool, stage):
+    cpu = min(os.sched_getaffinity(0))
+    crowd_out_the_shell = f"chrt --batch -p 0 $PPID; taskset -pc {cpu} $PPID; taskset -pc {cpu} $$"
+    Path("solver.sh").write_text(
+        f"trap 'echo saved > state; exit 85' TERM; {crowd_out_the_shell}; {stage.note}; while :; do :; done"
+    )
+    pool.start("ann")
+    task = pool.submit(solver("bash solver.sh; echo never > out", inputs=["solver.sh"]))
+    stage.wait_for("solve")
+    pool.artel("drain", "ann")
+    assert pool.daemons["ann"].wait() == 0
+    assert pool.events(task, "checkpointed")
 
 
 def test_a_timeout_lets_it_save_for_the_retry(stage):

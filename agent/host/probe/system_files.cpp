@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <csignal>
 #include <cstdlib>
 #include <map>
 #include <set>
@@ -77,19 +78,23 @@ Duration time_in(const std::vector<std::string>& words, std::size_t first, std::
 std::optional<ProcessStatus> read_process_status(const fs::path& folder) {
   const std::optional<std::uint64_t> pid = to_number(folder.filename().native());
   if (!pid) return std::nullopt;
-  // "pid (name) state parent group", 8 more fields and four times. The name may hold any character.
+  // "pid (name) state parent group", 8 more fields, four times, 13 more and the pending signals. The name may hold any
+  // character.
   const std::string line = read_text(folder / "stat");
   const std::size_t name = line.find('(') + 1;
   const std::size_t name_end = line.rfind(')');
   const std::vector<std::string> words = split(line.substr(name_end + 1), " ");
   if (words.size() < 3) return std::nullopt;
   const auto id_at = [&](std::size_t index) { return static_cast<pid_t>(to_number(words[index]).value_or(0)); };
+  const std::uint64_t pending = words.size() > 28 ? to_number(words[28]).value_or(0) : 0;
   return ProcessStatus{.pid = static_cast<pid_t>(*pid),
                        .name = line.substr(name, name_end - name),
                        .state = words[0][0],
                        .parent = id_at(1),
                        .group = id_at(2),
-                       .cpu = time_in(words, 11, 4)};
+                       .cpu = time_in(words, 11, 4),
+                       // The kernel turns any fatal signal into this one.
+                       .is_dying = words[0] != "Z" && (pending & (1U << (SIGKILL - 1))) != 0};
 }
 
 std::vector<ProcessStatus> list_processes(const fs::path& proc) {

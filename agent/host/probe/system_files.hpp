@@ -41,7 +41,8 @@ struct ProcessStatus {
   char state = 0;
   pid_t parent = 0;
   pid_t group = 0;
-  Duration cpu{};  // With that of the children that it has reaped.
+  Duration cpu{};         // With that of the children that it has reaped.
+  bool is_dying = false;  // It has had a fatal signal, and has yet to run and notice.
 };
 
 /// `folder` is /proc/PID. None if that is no process.

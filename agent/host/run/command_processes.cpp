@@ -140,7 +140,7 @@ class CommandProcesses::Watch {
   std::optional<CommandEnd> wind_down(CommandEnd end) {
     if (command_.checkpoint.empty()) return end;
     checkpoint_.before_sigterm();
-    signal_descendants({SIGTERM, SIGCONT});
+    terminate_descendants();
     winding_down_ = std::move(end);
     deadline_ = Loop::now() + command_.grace;
     dead_by_.reset();

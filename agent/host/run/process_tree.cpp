@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <set>
+#include <thread>
 
 #include "agent/host/probe/system_files.hpp"
 #include "agent/host/run/orphans.hpp"
@@ -26,11 +27,26 @@ bool await_a_death(TimePoint deadline) {
   return left > 0s && TEMP_FAILURE_RETRY(sigtimedwait(&signals, nullptr, &limit)) > 0;
 }
 
+bool is_dying(pid_t pid) {
+  const std::optional<ProcessStatus> status = read_process_status("/proc/" + std::to_string(pid));
+  return status && status->is_dying;
+}
+
 }  // namespace
 
 void signal_descendants(std::initializer_list<int> signals) {
   for (const Descendant& process : list_descendants(getpid())) {
     for (const int signal : signals) kill(process.pid, signal);
+  }
+}
+
+void terminate_descendants() {
+  const TimePoint deadline = Loop::now() + time_to_terminate;
+  for (const Descendant& process : list_descendants(getpid())) {
+    // A dying parent that sleeps in `wait` would still reap a child that ended before it woke.
+    while (is_dying(process.parent) && Loop::now() < deadline) std::this_thread::sleep_for(1ms);
+    kill(process.pid, SIGTERM);
+    kill(process.pid, SIGCONT);
   }
 }
 

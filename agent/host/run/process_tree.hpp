@@ -19,6 +19,9 @@ inline constexpr int status_checkpointed = 85;
 
 void signal_descendants(std::initializer_list<int> signals);
 
+/// Sends SIGTERM so that a parent that dies of it leaves its children's exit statuses to this process.
+void terminate_descendants();
+
 /// Also those that are forked meanwhile.
 void stop_descendants();
 
