@@ -24,14 +24,16 @@ die() {
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "scripts/${0##*/}"; }
 
 # A folder that is already configured keeps its generator, and the options that `cmake_options` does not name.
+# It is locked, since the linters configure it too, and may run beside a build.
 configure() {
   local report
-  report=$(CMAKE_GENERATOR=Ninja cmake -S . -B "$build_dir" "${cmake_options[@]}" 2>&1) || die "$report"
+  mkdir -p "$build_dir"
+  report=$(CMAKE_GENERATOR=Ninja flock "$build_dir" cmake -S . -B "$build_dir" "${cmake_options[@]}" 2>&1) || die "$report"
 }
 
 # build TARGET...
 build() {
   configure
   say "Building $* in $build_dir/"
-  cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
+  flock "$build_dir" cmake --build "$build_dir" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
 }
