@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/soak/audit.hpp"
 
@@ -13,6 +14,14 @@ constexpr Duration time_to_end = 30min;
 /// Long enough for the slowest transfer to time out and the last delayed message to land.
 constexpr Duration time_to_fall_quiet = 6s;
 constexpr std::size_t steps_per_second_max = 1'000'000;
+
+std::size_t subtasks_with_failures(const World& world) {
+  std::size_t count = 0;
+  for (const auto& [task, ledger] : world.ledgers) {
+    for (const SubtaskId subtask : ledger.runs.ids()) count += ledger.count(subtask, RunOutcome::failed) > 0 ? 1 : 0;
+  }
+  return count;
+}
 
 }  // namespace
 
@@ -56,7 +65,11 @@ void Cluster::run_to_the_end() {
   const auto all_are_over = [this] {
     return std::ranges::all_of(world.ledgers, [this](const auto& task) { return is_over(task.first); });
   };
-  require(run_until(all_are_over, time_to_end), 1, "a task does not end");
+  // Each subtask that fails may wait long for another agent, and they may do so one after another.
+  for (std::size_t failing = 0; !run_until(all_are_over, time_to_end);) {
+    const std::size_t before = std::exchange(failing, subtasks_with_failures(world));
+    require(failing > before, 1, "a task does not end");
+  }
   run_for(time_to_fall_quiet);
   world.checker.expect_silence();
   run_for(world.timing.heartbeat * (idle_beats_between_reports + 1));

@@ -56,6 +56,11 @@ bool has_succeeded_on_another_node(const View& view, SubtaskId subtask, const Fa
   });
 }
 
+bool has_a_gap(std::span<const FailedRun> runs, Duration length) {
+  const auto are_apart = [length](Duration earlier, Duration later) { return later - earlier >= length; };
+  return std::ranges::adjacent_find(runs, are_apart, &FailedRun::at) != runs.end();
+}
+
 /// Nodes may each lack something else.
 std::string all_that_was_said(std::span<const FailedRun> runs) {
   std::string said;
@@ -255,10 +260,15 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
   if (others_exist && is_last_hope && fits_any_agent(facts.subtask) &&
       members_with_cores(view) > members_after_vain_wait_)
     patiences = wait_for_a_fitting_agent;
+  // Commands that fail now and then can make every node look faulty, which must not cost a subtask its retries.
+  const bool has_a_retry = has_any_try && std::ranges::count_if(facts.runs, &FailedRun::has_run) <=
+                                              view.task().rule_of(facts.subtask).retries;
   if (is_barred && !has_another_try) {
-    if (others_exist)
-      patiences =
-          is_worth_a_long_wait(facts.subtask, last.seat, facts.runs) ? wait_for_a_fitting_agent : wait_for_any_agent;
+    const Duration long_wait = replica_.clock.timing.longest_silence() * wait_for_a_fitting_agent;
+    // After one long wait in vain, the next comes only before it would fail.
+    const bool waits_long = is_worth_a_long_wait(facts.subtask, last.seat, facts.runs) &&
+                            !(has_a_retry && has_a_gap(facts.runs, long_wait));
+    if (others_exist) patiences = waits_long ? wait_for_a_fitting_agent : wait_for_any_agent;
     // One that has succeeded may be about to be started again.
     if (!others_exist && !facts.record.is_mixed && view.track_records().succeeds_elsewhere(family, facts.runs))
       patiences = wait_for_any_agent;
@@ -267,9 +277,6 @@ Retries::Verdict Retries::find_a_node(const Case& facts, bool is_in_doubt) const
   const bool is_shared =
       patiences == wait_for_a_fitting_agent && !view.track_records().succeeds_elsewhere(family, facts.runs);
   if (is_within(is_shared ? facts.record.failing_since : last.at, patiences)) return Verdict::wait;
-  // Commands that fail now and then can make every node look faulty, which must not cost a subtask its retries.
-  const bool has_a_retry = has_any_try && std::ranges::count_if(facts.runs, &FailedRun::has_run) <=
-                                              view.task().rule_of(facts.subtask).retries;
   return is_barred && !has_another_try && !has_a_retry ? Verdict::fail : Verdict::run;
 }
 

@@ -106,6 +106,22 @@ TEST_CASE("what a faulty node failed waits for a healthy one that is busy with a
   story.finish();
 }
 
+TEST_CASE("what a faulty node failed does not wait long at every retry, and can still be saved after the last") {
+  Story story(2);
+  story.agents[1].defect = Defect::fails_at_once;
+  Workload workload = bag(12, {});
+  workload.task.rules.front().retries = 5;
+  story.submit(std::move(workload));
+  REQUIRE(story.run_until([&] { return story.count("faulty") == 1; }, 10s));
+  story.agents[0].see_owner(true);
+  const auto is_out_of_retries = [](const std::vector<RunRecord>& runs) { return runs.size() > 5; };
+  REQUIRE(
+      story.run_until([&] { return std::ranges::any_of(story.ledger(story.task).runs, is_out_of_retries); }, 22min));
+  story.run_for(5min);
+  story.agents[0].see_owner(false);
+  story.finish();
+}
+
 TEST_CASE("a subtask that is itself wrong runs once, wherever it stands among its siblings") {
   for (std::size_t wrong = 0; wrong < 20; ++wrong) {
     CAPTURE(wrong);
