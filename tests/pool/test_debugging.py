@@ -133,7 +133,10 @@ def test_stats_tell_what_each_rule_took():
     artel("run", write_task(subtasks), "--cores", 1)
     hog, copy, warm = artel_json("stats", "last")
     assert (hog["rule"], hog["runs"], copy["runs"]) == ("hog", 1, 2)
-    assert 200 * MEBIBYTE < hog["peak_memory"] < 250 * MEBIBYTE > 5 * copy["peak_memory"] > 0
+    assert 200 * MEBIBYTE < hog["peak_memory"] < 250 * MEBIBYTE
+    # A run that ends before it is sampled is charged its keeper's size at least, which a sanitizer swells.
+    if not os.environ.get("ARTEL_SANITIZE"):
+        assert 0 < copy["peak_memory"] < 50 * MEBIBYTE
     assert hog["wall"] >= hog["cpu"] >= 0.3
     assert [copy[key] // MEBIBYTE for key in ("read_bytes", "written_bytes")] == [20, 20]
     assert warm["written_bytes"] // MEBIBYTE == 3
