@@ -18,7 +18,7 @@ from harness.hosts import Site
 from harness.processes import ARTEL, PATIENCE
 
 MIB = 1 << 20
-SANITIZER_ROOM = 4 if os.environ.get("ARTEL_SANITIZE") else 1
+SANITIZER_ROOM = 8 if os.environ.get("ARTEL_SANITIZE") else 1
 EVERY_BYTE = 'for i in {0..255}; do printf "\\\\$(printf %o $i)"; done'
 
 
