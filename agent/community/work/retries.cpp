@@ -56,6 +56,12 @@ bool has_succeeded_on_another_node(const View& view, SubtaskId subtask, const Fa
   });
 }
 
+/// A node that is faulty with any rule says nothing against a command.
+std::size_t failures_on_sound_nodes(const View& view, std::span<const FailedRun> runs) {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      runs, [&](const FailedRun& run) { return run.has_run() && !view.track_records().is_faulty_anywhere(run.seat); }));
+}
+
 bool has_a_gap(std::span<const FailedRun> runs, Duration length) {
   const auto are_apart = [length](Duration earlier, Duration later) { return later - earlier >= length; };
   return std::ranges::adjacent_find(runs, are_apart, &FailedRun::at) != runs.end();
@@ -186,9 +192,9 @@ Retries::Verdict Retries::judge(const Case& facts) const {
 
 Retries::Verdict Retries::judge_by_failures(const Case& facts) const {
   const std::size_t retries = replica_.view.task().rule_of(facts.subtask).retries;
-  if (facts.runs.size() >= retries + runs_max || facts.charged > retries + runs_to_settle_a_doubt_max)
-    return Verdict::fail;
+  if (facts.runs.size() >= retries + runs_max) return Verdict::fail;
   if (facts.charged <= retries) return find_a_node(facts, false);
+  if (failures_on_sound_nodes(replica_.view, facts.runs) > retries + runs_to_settle_a_doubt_max) return Verdict::fail;
   // The doubt is about the last node that ran it, and not about one that could not start it since.
   Case doubt = facts;
   while (!doubt.runs.back().read) doubt.runs.pop_back();

@@ -122,6 +122,19 @@ TEST_CASE("what a faulty node failed does not wait long at every retry, and can 
   story.finish();
 }
 
+TEST_CASE("failures on nodes that were found faulty with another rule settle no doubt") {
+  Story story(6);
+  for (std::size_t bad = 1; bad < 6; ++bad) story.agents[bad].defect = Defect::fails_at_once;
+  Workload workload = bag(12, {});
+  std::vector<FileId> inputs;
+  for (const Subtask& subtask : workload.task.subtasks) inputs.push_back(subtask.outputs.front());
+  const RuleId late = workload.add_rule("late");
+  for (int count = 0; count < 4; ++count) workload.add({.rule = late, .inputs = inputs}, 1, {.work = 1min});
+  story.submit(std::move(workload));
+  story.finish();
+  CHECK(std::ranges::any_of(story.ledger(story.task).runs, [](const auto& runs) { return runs.size() > 3; }));
+}
+
 TEST_CASE("a subtask that is itself wrong runs once, wherever it stands among its siblings") {
   for (std::size_t wrong = 0; wrong < 20; ++wrong) {
     CAPTURE(wrong);
