@@ -35,6 +35,7 @@ class Board {
   void on(const FileCopied& copied) { file_repair_.on_copied(copied); }
   void on(FilesChecked& checked) { open_tasks_.on_files_checked(checked); }
   void on(const DiskMeasured& measured) { retention_.on_measured(measured); }
+  void on(const Stopping& /*stopping*/) { retention_.on_stopping(); }
 
   void serve_user(Received& received);
   void serve_agent(Received& received);

@@ -156,8 +156,11 @@ struct DiskMeasured {
   bool is_enough = true;
 };
 
+/// There will be no next beat.
+struct Stopping {};
+
 using BoardEvent = std::variant<Opened, Received, Closed, Woken, Committed, TaskLoaded, FileLost, FileCopied,
-                                DiskMeasured, BoardsChanged, FilesChecked>;
+                                DiskMeasured, BoardsChanged, FilesChecked, Stopping>;
 using BoardEffect = std::variant<Send, HangUp, WakeAt, Log, Commit, SaveSpan, ReplaceSpans, LoadTask, CopyFile, Sweep,
                                  SaveReputations, MeasureDisk, KeepFiles, Secure, CheckFiles>;
 using BoardEffects = std::vector<BoardEffect>;

@@ -147,6 +147,11 @@ void Retention::measure_if_due() {
   context_.emit(std::move(request));
 }
 
+void Retention::on_stopping() {
+  next_measuring_beat_ = context_.beat;
+  measure_if_due();
+}
+
 void Retention::on_measured(const DiskMeasured& measured) {
   is_measuring_ = false;
   if (!measured.is_enough) {

@@ -32,6 +32,7 @@ class Retention {
   void make_measuring_due() { is_measuring_due_ = context_.config.disk.has_value(); }
   void measure_if_due();
   void on_measured(const DiskMeasured& measured);
+  void on_stopping();
 
  private:
   void spare_reused_runs();

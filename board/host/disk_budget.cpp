@@ -4,17 +4,22 @@
 #include <fstream>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 namespace artel {
 
+DiskBudget::DiskBudget(const Store& store, const std::filesystem::path& board_folder)
+    : store_(store), record_(board_folder / "disk-left") {
+  std::ifstream(record_) >> budget_ >> left_;
+  std::error_code absent;
+  std::filesystem::remove(record_, absent);  // After a crash, it would not count what has arrived since.
+}
+
 DiskMeasured DiskBudget::measure(const MeasureDisk& request, std::uint64_t arrived,
-                                 const std::function<void(const FileVisitor&)>& for_each_file) const {
-  std::uint64_t budget = 0;
-  std::uint64_t left = 0;
-  if (std::ifstream(record_) >> budget >> left && budget == request.budget && arrived < left) {
-    if (arrived > 0) remember(budget, left - arrived);
-    return {};
-  }
+                                 const std::function<void(const FileVisitor&)>& for_each_file) {
+  const bool has_room = std::exchange(budget_, request.budget) == request.budget && arrived < left_;
+  left_ = has_room ? left_ - arrived : 0;
+  if (has_room) return {};
 
   // A file goes with the last of its tasks. One place further stands for those that stay.
   const std::size_t staying = request.expendable.size();
@@ -43,14 +48,12 @@ DiskMeasured DiskBudget::measure(const MeasureDisk& request, std::uint64_t arriv
   }
   measured.is_enough = used <= request.budget;
   // What is to go is not gone yet, so the next call looks again.
-  remember(request.budget, measured.is_enough && measured.surplus.empty() ? request.budget - used : 0);
+  if (measured.is_enough && measured.surplus.empty()) left_ = request.budget - used;
   return measured;
 }
 
-void DiskBudget::remember(std::uint64_t budget, std::uint64_t left) const {
-  std::error_code ignored;
-  std::filesystem::remove(record_, ignored);  // To truncate it would have ext4 write it out at once.
-  std::ofstream(record_) << budget << ' ' << left << '\n';
+void DiskBudget::save(std::uint64_t arrived) const {
+  if (arrived < left_) std::ofstream(record_) << budget_ << ' ' << left_ - arrived << '\n';
 }
 
 }  // namespace artel

@@ -14,18 +14,19 @@ class DiskBudget {
  public:
   using FileVisitor = std::function<void(TaskId, const Digest&)>;
 
-  DiskBudget(const Store& store, const std::filesystem::path& board_folder)
-      : store_(store), record_(board_folder / "disk-left") {}
+  DiskBudget(const Store& store, const std::filesystem::path& board_folder);
 
   /// `arrived` is what may have been stored since the last call.
   DiskMeasured measure(const MeasureDisk& request, std::uint64_t arrived,
-                       const std::function<void(const FileVisitor&)>& for_each_file) const;
+                       const std::function<void(const FileVisitor&)>& for_each_file);
+  /// For the board's next start. Nothing more may arrive.
+  void save(std::uint64_t arrived) const;
 
  private:
-  void remember(std::uint64_t budget, std::uint64_t left) const;
-
   const Store& store_;
   std::filesystem::path record_;
+  std::uint64_t budget_ = 0;
+  std::uint64_t left_ = 0;
 };
 
 }  // namespace artel

@@ -63,7 +63,11 @@ class BoardHost {
 
   /// A local pool's board stops as its task ends, and would otherwise never get to keep to its budget.
   void close(Loop& loop) {
-    loop.run_until([this] { return !is_measuring_; });
+    const auto has_measured = [this] { return !is_measuring_; };
+    loop.run_until(has_measured);
+    handle(Stopping{});
+    loop.run_until(has_measured);
+    storage_.close();
     messenger_.flush();
   }
 

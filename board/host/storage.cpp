@@ -179,6 +179,10 @@ void Storage::delete_files(const Sweep& sweep) {
   }
 }
 
+void Storage::close() {
+  worker_.submit([this, arrived = bytes_arrived_] { budget_.save(arrived); });
+}
+
 void Storage::measure(MeasureDisk request) {
   const auto look = [this, request = std::move(request), arrived = std::exchange(bytes_arrived_, 0)] {
     try {

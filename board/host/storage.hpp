@@ -28,6 +28,8 @@ class Storage {
 
   /// Blocks. Call it before the rest.
   void open();
+  /// Call it after the rest.
+  void close();
   void save(SaveSpan span);
   void replace(ReplaceSpans spans);
   void save(SaveReputations changed);

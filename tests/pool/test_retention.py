@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from harness import artel, artel_json, contents, wait_until, write_task
 
 MEBIBYTE = 2**20
@@ -98,8 +99,8 @@ def test_rm_reaches_every_board(pool):
     assert not any(pool.stored(f"{name}/store-v1", b"the result\n") for name in ("one", "two"))
 
 
-def sized(stage, number):
-    big = {"inputs": "seed", "outputs": "big", "run": f"head -c 1M /dev/urandom > big # {number}"}
+def sized(stage, number, seconds=0):
+    big = {"inputs": "seed", "outputs": "big", "run": f"sleep {seconds}; head -c 1M /dev/urandom > big # {number}"}
     return {"first": {"outputs": "seed", "run": f"{stage.note}; touch seed"}, "big": big}
 
 
@@ -117,9 +118,10 @@ def test_past_its_disk_a_board_drops_the_oldest_tasks_and_still_reuses_their_run
     assert stage.counts() == {"first": 1}
 
 
-def test_a_local_pool_keeps_to_its_budget_and_rm_empties_it(stage):
+@pytest.mark.parametrize("seconds", [0, 0.6], ids=["before the board's first beat", "just after it"])
+def test_a_local_pool_keeps_to_its_budget_and_rm_empties_it(stage, seconds):
     for number in range(8):
-        artel("run", write_task(sized(stage, number)), *(["--disk", "5M"] if number == 0 else []))
+        artel("run", write_task(sized(stage, number, seconds)), *(["--disk", "5M"] if number == 0 else []))
     assert len(artel_json("list")) == 2
     assert stored_bytes(".artel") < 7 * MEBIBYTE
     shutil.rmtree("results")
