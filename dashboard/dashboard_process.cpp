@@ -13,6 +13,7 @@
 #include "dashboard/serve.hpp"
 #include "lib/base/error.hpp"
 #include "lib/io/log.hpp"
+#include "lib/io/process_limits.hpp"
 
 namespace artel::cli {
 namespace {
@@ -59,7 +60,7 @@ DashboardProcess::DashboardProcess(WebPort port, const Pool& pool, const Argumen
                       {"is_loopback", port.access.is_loopback},
                       {"name", port.access.name},
                       {"boards", pool.boards}};
-  keeper_ = std::jthread([this, words, text = dump(settings)] { keep_alive(words, text); });
+  keeper_ = start_thread([this, words, text = dump(settings)] { keep_alive(words, text); });
 }
 
 DashboardProcess::~DashboardProcess() { shutdown(our_end_.get(), SHUT_WR); }

@@ -18,6 +18,7 @@
 #include <thread>
 
 #include "dashboard/web/peer_account.hpp"
+#include "lib/io/process_limits.hpp"
 
 namespace artel::web {
 namespace {
@@ -130,7 +131,7 @@ class HttpServer::Engine {
   Engine(Descriptor listener, Handler handler) : handler_(std::move(handler)) {
     acceptor_.assign(Tcp::v6(), listener.release());  // To accept, the family does not matter.
     accept();
-    thread_ = std::jthread([this] { context_.run(); });
+    thread_ = start_thread([this] { context_.run(); });
   }
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;

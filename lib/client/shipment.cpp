@@ -37,7 +37,7 @@ bool lacks_digest(const ListedEntry& entry) { return entry.is_file() && entry.di
 
 Shipment::Shipment(Task& task, const std::filesystem::path& folder, const ByteObserver& observer)
     : observer_(observer), cache_(folder) {
-  std::future<void> loading = std::async(std::launch::async, &DigestCache::load, &cache_);
+  std::future<void> loading = std::async(&DigestCache::load, &cache_);  // In turn, if no thread can start.
   for (const File& file : task.files) {
     if (file.maker) continue;
     Item& item = items_.emplace_back(Item{file.path, (folder / file.path).lexically_normal()});
