@@ -36,6 +36,8 @@ Address name_of(std::string_view routing_id) {
   return inbound_mark + to_hex({reinterpret_cast<const std::uint8_t*>(routing_id.data()), routing_id.size()});
 }
 
+std::string user_id_of(zmq::message_t& payload) { return payload.gets("User-Id"); }
+
 bool is_agents_line(const Greeting& caller) {
   return caller.channel == Channel::control && caller.credential.role == Role::agent;
 }
@@ -205,7 +207,7 @@ void Listener::on_message(Socket::Frames frames) {
   if (frame_tag_of(payload.to_string_view()) != Tag::greeting) return;
   // Only a payload frame is sure to know its connection's properties.
   const int descriptor = zmq_msg_get(payload.handle(), ZMQ_SRCFD);
-  knocks_[descriptor] = {std::string(routing_id), payload.gets("User-Id"),
+  knocks_[descriptor] = {std::string(routing_id), user_id_of(payload),
                          std::string(payload.to_string_view().substr(0, knock_bytes_max))};
   if (!answering_.is_set()) answering_.set_after({});
 }

@@ -27,7 +27,7 @@ def test_a_limit_on_open_files(agents):
     assert ended.returncode == 0
 
 
-@pytest.mark.skipif("undefined" in SANITIZERS, reason="UBSan needs a pipe to check a virtual call")
+@pytest.mark.skipif(bool(SANITIZERS), reason="UBSan needs a pipe to check a virtual call, TSan a file to name a frame")
 def test_agents_that_run_out_of_open_files_end_the_run(stage):
     """Each of them fetches a file from every other."""
     each = {"foreach": {"n": "1..12"}, "cores": 2}
