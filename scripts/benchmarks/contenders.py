@@ -138,7 +138,7 @@ class Rival(Contender):
 
             try:
                 launched = time.time()
-                start("client", [self.programs / "python", CLIENTS / f"{self.name.lower()}_client.py"])
+                start("client", [self.programs / "python3", CLIENTS / f"{self.name.lower()}_client.py"])
                 client = started["client"]
                 wait_until(lambda: client.poll() is not None or is_listening(os.getpid(), port), interval=0.002)
                 for name in (f"worker-{number}" for number in range(1, count + 1)):
@@ -168,11 +168,29 @@ def describe(steps: list[Step]) -> list[dict[str, object]]:
     return [vars(step) | {"outputs": step.outputs, "is_result": step.name in results} for step in steps]
 
 
+def find_rival(name: str, *modules: str) -> Path | None:
+    """The first folder on the user's PATH with its program, and a Python that has it and these modules. If there is
+    none, this says so."""
+    program, own = {
+        "TaskVine": ("vine_worker", "ndcctools"),
+        "Makeflow": ("makeflow", "ndcctools"),
+        "Dask": ("dask", "distributed"),
+        "Ray": ("ray", "ray"),
+        "mpi4py": ("mpiexec", "mpi4py"),
+    }[name]
+    probe = "import sys, importlib.util; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
+    for folder in os.environ["USERS_PATH"].split(os.pathsep):
+        if found := shutil.which(program, path=folder):
+            python = Path(found).resolve().with_name("python3")
+            if python.exists() and subprocess.run([python, "-c", probe, own, *modules], check=False).returncode == 0:
+                return python.parent
+    needs = " and ".join([own, *modules])
+    print(f"{name} is left out: no {program} on PATH is beside a python3 with {needs}", file=sys.stderr)
+    return None
+
+
 def installed_rivals() -> list[Rival]:
-    """Those on the user's PATH."""
-    programs = {"TaskVine": "vine_worker", "Makeflow": "makeflow", "Dask": "dask"}
-    found = {name: shutil.which(program, path=os.environ["USERS_PATH"]) for name, program in programs.items()}
-    return [Rival(name, Path(program).resolve().parent) for name, program in found.items() if program]
+    return [Rival(name, folder) for name in ("TaskVine", "Makeflow", "Dask") if (folder := find_rival(name))]
 
 
 @dataclass
@@ -209,14 +227,5 @@ class PythonRival:
 
 
 def python_rival(name: str, *modules: str) -> PythonRival | None:
-    """If it is on the user's PATH, beside a Python that has it and these modules. If not, this says why."""
-    program, own = {"Dask": ("dask", "distributed"), "Ray": ("ray", "ray"), "mpi4py": ("mpiexec", "mpi4py")}[name]
-    lacking = f"{program} is not on PATH"
-    if found := shutil.which(program, path=os.environ["USERS_PATH"]):
-        python = Path(found).resolve().with_name("python3")
-        probe = "import sys, importlib.util; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
-        if python.exists() and subprocess.run([python, "-c", probe, own, *modules], check=False).returncode == 0:
-            return PythonRival(name, python.parent)
-        lacking = f"it needs {python}, with {' and '.join([own, *modules])}"
-    print(f"{name} is left out: {lacking}", file=sys.stderr)
-    return None
+    folder = find_rival(name, *modules)
+    return PythonRival(name, folder) if folder else None
