@@ -107,9 +107,8 @@ std::vector<ProcessStatus> list_processes(const fs::path& proc) {
 
 std::vector<Descendant> list_descendants(pid_t ancestor, const fs::path& proc) {
   const auto threads_of = [&](pid_t pid) { return list_folder(proc / std::to_string(pid) / "task"); };
-  const auto lists_children = [](const fs::path& thread) { return access((thread / "children").c_str(), R_OK) == 0; };
   std::map<pid_t, std::vector<pid_t>> scanned;  // Only a kernel with CONFIG_PROC_CHILDREN spares us this.
-  if (std::ranges::none_of(threads_of(ancestor), lists_children)) {
+  if (access((proc / "thread-self/children").c_str(), R_OK) < 0) {
     for (const ProcessStatus& process : list_processes(proc)) scanned[process.parent].push_back(process.pid);
   }
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <vector>
 
 #include "agent/host/probe/machine.hpp"
 #include "agent/host/probe/system_files.hpp"
@@ -16,8 +17,9 @@ namespace {
 
 /// Looks at a huge tree are spaced out, so that they take no more than one part in this many of a core.
 constexpr int rest_per_look = 50;
-/// With no limit, looks serve only to find the peak, and to one part in so many.
+/// With no limit, looks serve only to find the peak. Each then waits as long as the run has lasted, up to this.
 constexpr Duration unlimited_interval_max = 1s;
+/// The peak is found to one part in so many.
 constexpr std::uint64_t peak_precision = 32;
 
 /// Adds up lines such as "RssAnon:   12 kB". None if one is missing.
@@ -48,31 +50,33 @@ std::uint64_t share_of(const Descendant& process) {
   return share ? *share : all_pages_of(process);  // A process can forbid the closer look.
 }
 
-std::uint64_t total(std::uint64_t (*measure)(const Descendant&)) {
+std::uint64_t total(const std::vector<Descendant>& processes, std::uint64_t (*measure)(const Descendant&)) {
   std::uint64_t bytes = 0;
-  for (const Descendant& process : list_descendants(getpid())) bytes += measure(process);
+  for (const Descendant& process : processes) bytes += measure(process);
   return bytes;
 }
 
 }  // namespace
 
-std::uint64_t memory_of_descendants() { return total(all_pages_of); }
+std::uint64_t memory_of_descendants() { return total(list_descendants(getpid()), all_pages_of); }
 
 std::optional<std::uint64_t> MemoryGuard::find_excess(TimePoint now) {
   if (now < next_look_) return std::nullopt;
   const auto before = thread_cpu_time();
-  const bool may_share_pages = list_descendants(getpid()).size() > 1;
-  std::uint64_t held = total(all_pages_of);
+  const std::vector<Descendant> processes = list_descendants(getpid());
+  const bool may_share_pages = processes.size() > 1;
+  std::uint64_t held = total(processes, all_pages_of);
   const auto is_excess = [&] { return limit_ > 0 && held > limit_; };
   if (is_excess() || (may_share_pages && held > peak_ + (peak_ / peak_precision))) {
-    held = total(share_of);
-    if (is_excess()) held = total(share_of);  // Shares grow while they are being added up, if a sharer exits.
+    held = total(processes, share_of);
+    // Shares grow while they are being added up, if a sharer exits.
+    if (is_excess()) held = total(list_descendants(getpid()), share_of);
     peak_ = std::max(peak_, held);
   } else if (!may_share_pages) {
     peak_ = std::max(peak_, held);
   }
   const Duration interval =
-      limit_ > 0 ? interval_min : std::clamp<Duration>((now - start_) / 8, interval_min, unlimited_interval_max);
+      limit_ > 0 ? interval_min : std::clamp<Duration>(now - start_, interval_min, unlimited_interval_max);
   next_look_ = now + std::max(interval, rest_per_look * std::chrono::ceil<Duration>(thread_cpu_time() - before));
   return is_excess() ? std::optional(held) : std::nullopt;
 }

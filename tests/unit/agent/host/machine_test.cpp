@@ -71,6 +71,7 @@ TEST_CASE_FIXTURE(Machine, "a sample takes in the agent's whole tree, and no mou
   for (const int pid : {10, 11, 12, 99}) {
     write(fmt::format("proc/{}/stat", pid), "1 (a) b) S 1 1 1 0 -1 7 7 7 7 7 10 20 30 40 20 0");
   }
+  write("proc/thread-self/children", "");
   write("proc/10/task/15/children", "11 ");
   write("proc/11/task/11/children", "12 ");
   write("sys/class/power_supply/BAT0/status", "Not charging");
