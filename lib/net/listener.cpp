@@ -36,6 +36,7 @@ Address name_of(std::string_view routing_id) {
   return inbound_mark + to_hex({reinterpret_cast<const std::uint8_t*>(routing_id.data()), routing_id.size()});
 }
 
+/// A function of its own, so that tsan.supp can name it.
 std::string user_id_of(zmq::message_t& payload) { return payload.gets("User-Id"); }
 
 bool is_agents_line(const Greeting& caller) {

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 from harness import answers, artel, artel_json, contents, wait_until, write_task
+from harness.processes import SANITIZERS
 
 MEBIBYTE = 2**20
 
@@ -135,7 +136,7 @@ def test_stats_tell_what_each_rule_took():
     assert (hog["rule"], hog["runs"], copy["runs"]) == ("hog", 1, 2)
     assert 200 * MEBIBYTE < hog["peak_memory"] < 250 * MEBIBYTE
     # A run that ends before it is sampled is charged its keeper's size at least, which a sanitizer swells.
-    if not os.environ.get("ARTEL_SANITIZE"):
+    if not SANITIZERS:
         assert 0 < copy["peak_memory"] < 50 * MEBIBYTE
     assert hog["wall"] >= hog["cpu"] >= 0.3
     assert [copy[key] // MEBIBYTE for key in ("read_bytes", "written_bytes")] == [20, 20]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import is_alive, wait_until, write_task
-from harness.processes import parent_of
+from harness.processes import SANITIZERS, parent_of
 
 
 def children_of(pid):
@@ -45,7 +45,7 @@ def test_a_read_only_scratch_folder_is_named_as_the_cause(pool):
     assert f"cannot write in '{scratch}': Read-only file system" in pool.artel("wait", task, expect=1).stderr
 
 
-@pytest.mark.skipif("undefined" in os.getenv("ARTEL_SANITIZE", ""), reason="UBSan needs a pipe to check a virtual call")
+@pytest.mark.skipif("undefined" in SANITIZERS, reason="UBSan needs a pipe to check a virtual call")
 def test_a_keeper_that_is_out_of_descriptors_is_not_the_commands_fault(pool):
     pool.start("ann", quick=True)
     pool.finish(pool.submit({"first": {"run": "true"}}))

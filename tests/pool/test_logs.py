@@ -15,10 +15,10 @@ from typing import Any
 
 from harness import Pool, Stage, artel, wait_until, write_task
 from harness.hosts import Site
-from harness.processes import ARTEL, PATIENCE
+from harness.processes import ARTEL, PATIENCE, SANITIZERS
 
 MIB = 1 << 20
-SANITIZER_ROOM = 8 if os.environ.get("ARTEL_SANITIZE") else 1
+SANITIZER_ROOM = 8 if SANITIZERS else 1
 EVERY_BYTE = 'for i in {0..255}; do printf "\\\\$(printf %o $i)"; done'
 
 

@@ -8,10 +8,9 @@ import tempfile
 
 import pytest
 from harness import wait_until, write_task
-from harness.processes import ARTEL, PATIENCE, parent_of, processes_marked
+from harness.processes import ARTEL, PATIENCE, SANITIZERS, parent_of, processes_marked
 
 TASK = {"touch": {"foreach": {"n": "1..6"}, "outputs": ["$n"], "run": "touch $n"}}
-SANITIZERS = os.getenv("ARTEL_SANITIZE", "")
 
 
 def run_under(wrapper, program, agents, task=TASK):

@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 ROOT = Path(__file__).resolve().parents[3]
 EXAMPLES = ROOT / "examples"
 ARTEL = Path(os.environ.get("ARTEL", ROOT / "build" / "artel")).resolve()
+SANITIZERS = os.environ.get("ARTEL_SANITIZE", "")
 # Seconds. Only a failing test waits this long.
-PATIENCE = 300.0 if os.environ.get("ARTEL_SANITIZE") else 60.0
+PATIENCE = 300.0 if SANITIZERS else 60.0
 
 Found = TypeVar("Found")
 
