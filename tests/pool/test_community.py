@@ -88,7 +88,7 @@ def test_the_board_sees_no_intermediate_file(pool):
             "make": {
                 "tags": ["ann"],
                 "outputs": ["big", "small"],
-                "run": "echo private | rev > small; head -c 8M /dev/zero | cat small - > big",
+                "run": "echo private | rev > small; head -c 8M /dev/urandom | cat small - > big",
             },
             "read": {
                 "tags": ["bob"],

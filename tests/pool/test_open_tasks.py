@@ -1,6 +1,7 @@
 """Tasks that grow by what their user adds."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -79,7 +80,7 @@ def test_a_file_that_the_board_deletes_during_the_upload_is_sent_again(pool):
     pool.start("ann", proxied=True)
     task = pool.artel("submit", "--open").stdout.strip()
     Path("a-script").write_text("what two tasks have in common")
-    Path("data").write_bytes(bytes(16 << 20))
+    Path("data").write_bytes(os.urandom(16 << 20))  # Zeros would be compressed if the link fell behind.
     pool.network.stall_after(("user", "board"), 8 << 20)
     copy = {"inputs": ["a-script", "data"], "outputs": "copy", "run": "cp a-script copy"}
     adding = pool.background("add", task, write_task({"copy": copy}))

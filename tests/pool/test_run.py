@@ -9,7 +9,7 @@ import signal
 import subprocess
 
 from harness import artel, artel_json, contents, is_alive, wait_until, write_task
-from harness.processes import ARTEL, processes_marked
+from harness.processes import ARTEL, SANITIZERS, processes_marked
 from harness.ring import halfway, ring, ring_results
 
 GREETING = {"greet": {"outputs": ["greeting"], "run": "echo $word > greeting"}}
@@ -109,7 +109,8 @@ def test_chaos_changes_nothing_in_the_result(stage, background, home):
     # Short naps make the task outlast several kills, with no subtask long enough to meet many of them.
     subtasks["cell"]["run"] += "; sleep 0.05"
     subtasks["pause"] = {"foreach": {"i": "1..60"}, "run": "sleep 0.05"}
-    ended = artel("run", write_task(subtasks), "--agents", 3, "--cores", 1, "--chaos", "400ms")
+    interval = "1200ms" if SANITIZERS else "400ms"  # A sanitizer makes every run several times as long.
+    ended = artel("run", write_task(subtasks), "--agents", 3, "--cores", 1, "--chaos", interval)
     assert "killing agent-" in ended.stderr
     assert contents() == ring_results()
     wait_until(lambda: not processes_marked(home), "all of the run's processes are gone")
