@@ -43,7 +43,7 @@ def test_a_partition_heals_in_the_middle_of_a_task(pool, stage, links):
     "link", [("user", "board"), ("board", "ann"), ("ann", "bob"), ("bob", "board"), ("board", "user")], ids="-".join
 )
 def test_a_transfer_cut_halfway_is_made_good(pool, stage, link):
-    pool.start("ann", "bob", quick=True, proxied=True)
+    pool.start("ann", "bob", proxied=True)
     data = os.urandom(4 * MEGABYTE)
     Path("a").write_bytes(data)
     pool.network.cut_after(link, 2 * MEGABYTE)
