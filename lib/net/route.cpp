@@ -11,6 +11,8 @@ constexpr Duration seek_interval = 500ms;
 constexpr Duration confirmation_time = 150ms;
 /// A transfer cannot change its way, so files leave a detour only after a lull.
 constexpr Duration bulk_lull_min = 1s;
+/// For the same reason, a dial for files that has been answered gets this long in all. A transfer stalls soon after.
+constexpr Duration bulk_handshake_time = 2s;
 
 }  // namespace
 
@@ -177,6 +179,11 @@ bool Route::is_undiallable() const {
   return std::ranges::all_of(plan_.endpoints.places, is_known) && std::ranges::all_of(diallers_, &Dialler::has_failed);
 }
 
+bool Route::is_shaking_hands() const {
+  return std::ranges::any_of(diallers_,
+                             [](const auto& dialler) { return dialler->is_connected() && !dialler->has_failed(); });
+}
+
 void Route::on_way_opened() {
   last_way_ = !detour_ ? Way::direct : is_inbound(*detour_) ? Way::line : Way::board;
   down_ = sought_ = overdue_ = false;
@@ -196,6 +203,8 @@ void Route::on_way_closed() {
 void Route::seek() {
   if (has_way()) return;
   if (const std::optional<Address> line = detours_.line_from_peer()) return on_found(*line);
+  const Duration left = begun_ + bulk_handshake_time - Loop::now();
+  if (plan_.channel == Channel::bulk && left > 0s && is_shaking_hands()) return seeking_.set_after(left);
   overdue_ = std::exchange(sought_, true);
   judge();
   const bool is_confirming = last_way_ != Way::none && !overdue_;
@@ -213,8 +222,7 @@ void Route::judge() {
     if (word == missing_from_.end() ? !overdue_ : !word->second) return;
   }
   const bool is_disowned = std::ranges::any_of(missing_from_, [](const auto& word) { return word.second; });
-  const auto is_shaking_hands = [](const auto& dialler) { return dialler->is_connected() && !dialler->has_failed(); };
-  if (std::ranges::any_of(diallers_, is_shaking_hands)) return;
+  if (is_shaking_hands()) return;
 
   // A dial that fails says nothing of a node behind a firewall, and one that is not answered says nothing of any.
   const bool is_refused = proven_ != nullptr ? proven_->has_failed() : is_undiallable();

@@ -82,6 +82,7 @@ class Route {
   Dialler* find_dialler(const HostPort& place, const std::string& literal) const;
   bool has_way() const { return direct_ != nullptr || detour_; }
   bool is_undiallable() const;
+  bool is_shaking_hands() const;
   void on_way_opened();
   void on_way_closed();
   void seek();
@@ -106,7 +107,8 @@ class Route {
   Timer seeking_;
   Timer reporting_;
   Timer resolving_;
-  TimePoint last_used_ = Loop::now();
+  TimePoint begun_ = Loop::now();
+  TimePoint last_used_ = begun_;
   Way last_way_ = Way::none;
   bool is_dialling_ = false;
   bool sought_ = false;   // The boards have been asked since there was last a way...

@@ -134,6 +134,24 @@ TEST_CASE_FIXTURE(Detoured, "a connection that is cut and can be opened again is
   CHECK(std::ranges::count(ann->closed, bob->address) == 0);
 }
 
+TEST_CASE_FIXTURE(Detoured, "files wait for a slow handshake, but not for one that never ends") {
+  join(ann, {});
+  join(bob, {});
+  Endpoints bobs = parse_endpoints(bob->address);
+  Relay relay(loop, to_address(bobs.places.front()));
+  bobs.places = {parse_address(relay.address())};
+  bob->address = to_address(bobs);
+  Timer handshake(loop, [&] { relay.allow(100'000'000); });
+  bool ends = false;
+  SUBCASE("slow") { ends = true; }
+  SUBCASE("stuck") {}
+  if (ends) handshake.set_after(400ms);
+
+  copy_a_file(*bob, *ann, 1);
+
+  CHECK((ann->messenger.bulk_traffic(board_address) < 1'000'000) == ends);
+}
+
 TEST_CASE_FIXTURE(Detoured, "an agent that dials its board anew is not gone for those who reach it there") {
   join(ann, {.no_listen = true});
   join(bob, {.no_listen = true});
