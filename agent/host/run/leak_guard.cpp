@@ -33,8 +33,9 @@ bool LeakGuard::finds_a_leak(std::uint64_t memory, TimePoint now) {
 }
 
 LeakGuard::Footprint LeakGuard::measure() {
-  Footprint held{.bytes = memory_of_descendants()};
-  for (const Descendant& process : list_descendants(getpid())) {
+  const std::vector<Descendant> processes = list_descendants(getpid());
+  Footprint held{.bytes = memory_of(processes)};
+  for (const Descendant& process : processes) {
     held.descriptors = std::max(held.descriptors, list_names(fmt::format("/proc/{}/fd", process.pid)).size());
     ++held.processes;
   }

@@ -19,7 +19,7 @@ namespace {
 constexpr int rest_per_look = 50;
 /// With no limit, looks serve only to find the peak. Each then waits as long as the run has lasted, up to this.
 constexpr Duration unlimited_interval_max = 1s;
-/// The peak is found to one part in so many.
+/// Shared pages are costly to add up, so that is done only where it could raise the peak by one part in so many.
 constexpr std::uint64_t peak_precision = 32;
 
 /// Adds up lines such as "RssAnon:   12 kB". None if one is missing.
@@ -58,14 +58,14 @@ std::uint64_t total(const std::vector<Descendant>& processes, std::uint64_t (*me
 
 }  // namespace
 
-std::uint64_t memory_of_descendants() { return total(list_descendants(getpid()), all_pages_of); }
+std::uint64_t memory_of(const std::vector<Descendant>& processes) { return total(processes, all_pages_of); }
 
 std::optional<std::uint64_t> MemoryGuard::find_excess(TimePoint now) {
   if (now < next_look_) return std::nullopt;
   const auto before = thread_cpu_time();
   const std::vector<Descendant> processes = list_descendants(getpid());
   const bool may_share_pages = processes.size() > 1;
-  std::uint64_t held = total(processes, all_pages_of);
+  std::uint64_t held = memory_of(processes);
   const auto is_excess = [&] { return limit_ > 0 && held > limit_; };
   if (is_excess() || (may_share_pages && held > peak_ + (peak_ / peak_precision))) {
     held = total(processes, share_of);

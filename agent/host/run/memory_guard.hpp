@@ -3,13 +3,15 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "agent/host/probe/system_files.hpp"
 #include "lib/base/time.hpp"
 
 namespace artel {
 
-/// Of this process's descendants. It is quick, and too high where they share pages.
-std::uint64_t memory_of_descendants();
+/// It is quick, and too high where they share pages.
+std::uint64_t memory_of(const std::vector<Descendant>& processes);
 
 /// Looks now and then at the memory that this process's descendants hold together. It samples, because a cgroup would
 /// need root, and an rlimit binds single processes and counts address space that is merely reserved.
