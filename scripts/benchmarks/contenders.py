@@ -15,7 +15,7 @@ from itertools import groupby
 from pathlib import Path
 
 from .pool import BUILD, Task, new_pool
-from .processes import PATIENCE_SECONDS, free_port, is_listening, kill_family, wait_until
+from .processes import PATIENCE_SECONDS, free_port, is_listening, kill_family, run_checked, wait_until
 from .workloads import Step, check_results, results_of
 
 CLIENTS = Path(__file__).parent / "rivals"
@@ -95,7 +95,7 @@ class Artel(Contender):
         with new_folder() as folder:
             (folder / "task.json").write_text(json.dumps(task_of(steps)))
             start = time.time()
-            subprocess.run([BUILD / "artel", "run", "task.json"], cwd=folder, capture_output=True, check=True)
+            run_checked([BUILD / "artel", "run", "task.json"], folder)
             seconds = time.time() - start
             check_results(steps, folder / "results")
         return seconds

@@ -12,7 +12,7 @@ from statistics import median
 
 from .figures import Figure, Sample
 from .pool import BUILD, Pool, Task, new_pool
-from .processes import cpu_seconds
+from .processes import cpu_seconds, run_checked
 from .transfer import SETTLING_SECONDS
 
 MEBIBYTE = 1 << 20
@@ -122,8 +122,7 @@ def unchanged(size: int = FOLDER_BYTES) -> Sample:
         environment = os.environ | {"HOME": name, "XDG_CACHE_HOME": f"{name}/cache"}
 
         def call(*words: object) -> float:
-            command = list(map(str, words))
-            return timed(lambda: subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True))
+            return timed(lambda: run_checked(words, folder, environment))
 
         fill(folder / "data", size)
         (folder / "task.yaml").write_text("subtasks: {count: {inputs: data/, outputs: n, run: find data | wc -l > n}}")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .links import Network
-from .processes import PATIENCE_SECONDS, family_of, free_port, is_listening, peak_bytes, wait_until
+from .processes import PATIENCE_SECONDS, family_of, free_port, is_listening, peak_bytes, run_checked, wait_until
 
 BUILD = Path(os.environ["ARTEL_BUILD"])
 
@@ -44,8 +44,8 @@ class Pool:
         daemon.kill()
         daemon.wait()
 
-    def artel(self, *arguments: str) -> str:
-        return self.call(*arguments, "--pool", "user.pool")
+    def artel(self, *arguments: str, timeout: float = PATIENCE_SECONDS) -> str:
+        return self.call(*arguments, "--pool", "user.pool", timeout=timeout)
 
     def agents(self) -> dict[str, int]:
         return {name: daemon.pid for name, daemon in self.daemons.items() if name != "board"}
@@ -87,12 +87,9 @@ class Pool:
         (self.folder / "task.json").write_text(json.dumps(task))
         return "task.json"
 
-    def call(self, *arguments: str) -> str:
+    def call(self, *arguments: str, timeout: float = PATIENCE_SECONDS) -> str:
         command = [*self._network.on("board"), str(self._program), *arguments]
-        result = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
-        if result.returncode != 0:
-            raise RuntimeError(f"artel {' '.join(arguments)} failed:\n{result.stderr}{result.stdout}")
-        return result.stdout
+        return run_checked(command, self.folder, timeout=timeout).stdout
 
     def _start(self, role: str, name: str, *options: str) -> None:
         command = [

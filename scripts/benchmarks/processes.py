@@ -1,11 +1,12 @@
-"""Waiting for processes, and what /proc says of them."""
+"""Running and waiting for processes, and what /proc says of them."""
 
 import contextlib
 import os
 import signal
 import socket
+import subprocess
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 PATIENCE_SECONDS = 600
@@ -17,6 +18,17 @@ def wait_until(condition: Callable[[], object], interval: float = 0.02) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError(f"gave up waiting after {PATIENCE_SECONDS} s")
         time.sleep(interval)
+
+
+def run_checked(
+    words: Sequence[object], folder: Path, environment: Mapping[str, str] | None = None, timeout: float | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Its output is shown only if it fails."""
+    command = list(map(str, words))
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=timeout)
+    if result.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{result.stderr}{result.stdout}")
+    return result
 
 
 def free_port() -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .figures import Figure, Sample
 from .pool import BUILD, Pool, Task, new_pool
-from .processes import cpu_seconds, wait_until
+from .processes import PATIENCE_SECONDS, cpu_seconds, wait_until
 
 SUBTASKS = 100_000
 STRIPS = 100
@@ -69,7 +69,7 @@ def costs_of(subtasks: int) -> Costs:
         pool.submit(task)
         wait_until(started.exists)
         first_start = time.perf_counter() - start
-        pool.artel("wait", "last")
+        pool.artel("wait", "last", timeout=PATIENCE_SECONDS * max(subtasks / SUBTASKS, 1))
         pool.artel("get", "last")
         seconds = time.perf_counter() - start
         if len(list(pool.folder.glob("results/cell/*/*"))) != STRIPS:
@@ -84,6 +84,7 @@ def scale(subtasks: int = SUBTASKS) -> Sample:
     return {
         Figure(f"scale: submit to first start, of {subtasks:,}", "s", at_most=3): whole.first_start_seconds,
         Figure("scale: submit to results", "s"): whole.run_seconds,
+        Figure("scale: the agents' CPU time", "s"): whole.agents_cpu_seconds,
         Figure("scale: an agent's peak memory, per subtask", "B", at_most=1024): (
             whole.agent_bytes - whole.idle_agent_bytes
         )

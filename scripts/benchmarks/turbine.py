@@ -9,7 +9,7 @@ from pathlib import Path
 from .contenders import PythonRival, new_folder, python_rival
 from .figures import Figure, Sample
 from .pool import BUILD
-from .processes import PATIENCE_SECONDS
+from .processes import PATIENCE_SECONDS, run_checked
 
 MODEL = Path(__file__).parents[2] / "examples" / "turbine" / "turbine.py"
 COMPONENTS = 5
@@ -29,10 +29,8 @@ def on_artel(expected: str, *options: str) -> tuple[float, int]:
     command = [str(BUILD / "artel"), "run", *task, "--agents", str(agents), "--cores", "1", *options]
     with new_folder() as folder:
         start = time.perf_counter()
-        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+        result = run_checked(command, folder, timeout=PATIENCE_SECONDS)
         seconds = time.perf_counter() - start
-        if result.returncode != 0:
-            raise RuntimeError(f"the turbine failed:\n{result.stderr}{result.stdout}")
         check("Artel", folder / "results" / "turbine.csv", expected)
     return seconds, result.stderr.count("chaos  killing")
 
