@@ -1,5 +1,6 @@
 """Large inputs are copied, read and sent no more often than they must be."""
 
+import contextlib
 import os
 import random
 import re
@@ -165,12 +166,24 @@ def test_a_file_that_is_edited_in_a_folder_during_submit_is_noticed(pool):
     assert pool.json("list") == []
 
 
+def wait_until_written(folder, size):
+    """Progress counts what has been received, and a cut drops what is not yet written."""
+
+    def written():
+        with contextlib.suppress(FileNotFoundError):  # A file has just been moved into place.
+            files = [path.stat() for path in folder.rglob("*") if path.is_file()]
+            return sum({file.st_ino: file.st_size for file in files}.values()) >= size
+
+    wait_until(written, "so much is on disk")
+
+
 def test_an_upload_shows_its_progress_and_goes_on_after_both_sides_were_killed(pool):
     submit = start_a_stalled_upload(pool, 4 * MEBIBYTE)
     wait_until(lambda: "MiB of 16.0 MiB" in submit.stderr, "it tells how far")
     pool.network.stall_after(("user", "board"), 8 * MEBIBYTE)
     pool.network.heal()
     wait_until(lambda: re.search(r"sending 1[12].\d MiB of 16.0 MiB, .*/s, .*s left", submit.stderr), "and how fast")
+    wait_until_written(pool.folder / "board/store-v1", 11 * MEBIBYTE)
     submit.kill()
     pool.kill("board")
     pool.network.heal()
@@ -187,6 +200,7 @@ def test_a_download_goes_on_where_it_was_interrupted(pool):
     pool.network.stall_after(("board", "user"), 12 * MEBIBYTE)
     get = pool.background("get", task)
     wait_until(lambda: "fetching 11" in get.stderr or "fetching 12" in get.stderr, "it tells how far")
+    wait_until_written(Path("results"), 11 * MEBIBYTE)
     os.kill(get.pid, signal.SIGINT)
     get.wait()
     pool.network.heal()

@@ -39,7 +39,8 @@ def ssh(island, lab):
 
 
 @pytest.fixture
-def slurm(island, lab):
+def slurm(island, lab, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # A node that is killed leaves its copy of the program.
     island.start_slurm("n1", "n2")
     lab.start_board()
     pool_file = lab.folder / "keys" / "agent.pool"
