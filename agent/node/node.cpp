@@ -17,8 +17,8 @@ std::uint32_t Node::cores_for(TaskId task, std::optional<Duration> grain) const 
   return spare - std::min(spare, cores.reserved_against(task, grain, clock.now));
 }
 
-void Node::ran(Duration work, Duration took) {
-  speed_meter.ran(work, took, clock.now);
+void Node::ran(Duration work, Duration took, bool is_confirmed) {
+  speed_meter.ran(work, took, is_confirmed, clock.now);
   if (work >= SpeedMeter::telling_time) load_index.observe(to_seconds(took) * config.speed / to_seconds(work));
 }
 

@@ -61,8 +61,8 @@ class Node {
   std::uint32_t spare_cores() const { return cores_for(TaskId{}, 0s); }
   /// So much work at speed 1 would not end within the time limit.
   bool is_outlasted_by(std::optional<Duration> work) const;
-  /// A run took `took`, where its siblings take `work` at speed 1.
-  void ran(Duration work, Duration took);
+  /// As in SpeedMeter.
+  void ran(Duration work, Duration took, bool is_confirmed);
 
   bool is_over_budget() const { return config.limits.disk && stored.bytes() > *config.limits.disk; }
 

@@ -1,6 +1,7 @@
 #include "agent/node/speed_meter.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/node/tuning.hpp"
 
@@ -12,7 +13,7 @@ double speed_of(Duration work, Duration took) { return std::clamp(to_seconds(wor
 }  // namespace
 
 /// It moves once the last few runs all differ from it the same way, and only as far as the mildest.
-void SpeedMeter::ran(Duration work, Duration took, TimePoint now) {
+void SpeedMeter::ran(Duration work, Duration took, bool is_confirmed, TimePoint now) {
   if (std::max(work, took) < telling_time || took <= 0s) return;
   const double speed = speed_of(work, took);
   if (speed >= speed_ / speed_factor) {
@@ -20,16 +21,25 @@ void SpeedMeter::ran(Duration work, Duration took, TimePoint now) {
   } else if (last_usual_run_ >= now - took) {
     return;  // Another core has kept its pace meanwhile, so this subtask was just long.
   }
-  speeds_.push_back(speed);
-  if (speeds_.size() > runs_weighed) speeds_.pop_front();
-  if (speeds_.size() < 2) return;
-  const auto [lowest, highest] = std::ranges::minmax(speeds_);
-  if (const double mildest = std::max(speed, speeds_[speeds_.size() - 2]); mildest < speed_ / crawl_factor) {
-    slow_down_for_a_while(mildest, took, now, false);
-  } else if (speeds_.size() == runs_weighed && (lowest > speed_ * speed_factor || highest < speed_ / speed_factor)) {
-    speed_ = lowest > speed_ ? lowest : highest;
-    if (slowdown_ && speed_ > slowdown_->speed_before / crawl_factor) slowdown_.reset();
+  samples_.push_back({speed, is_confirmed});
+  if (samples_.size() > runs_weighed) samples_.pop_front();
+  if (samples_.size() < 2) return;
+  if (const double mildest = std::max(speed, samples_[samples_.size() - 2].speed); mildest < speed_ / crawl_factor)
+    return slow_down_for_a_while(mildest, took, now, false);
+  if (samples_.size() < runs_weighed) return;
+  const auto [lowest, highest] = std::ranges::minmax(samples_, {}, &Sample::speed);
+  if (lowest.speed > speed_ * speed_factor) {
+    move_to(lowest.speed);
+  } else if (highest.speed < speed_ / speed_factor) {
+    move_to(highest.speed);
   }
+}
+
+void SpeedMeter::move_to(double speed) {
+  const bool is_confirmed = std::ranges::any_of(samples_, &Sample::is_confirmed);
+  speed_ = is_confirmed ? speed : std::min(speed, std::max(speed_, nominal_));
+  if (slowdown_ && speed_ > slowdown_->speed_before / crawl_factor) slowdown_.reset();
+  if (!slowdown_ && (is_confirmed || speed_ > lasting_)) lasting_ = std::min(speed_, nominal_);
 }
 
 void SpeedMeter::was_overtaken(Duration work, Duration took, TimePoint now) {
@@ -38,10 +48,12 @@ void SpeedMeter::was_overtaken(Duration work, Duration took, TimePoint now) {
 }
 
 void SpeedMeter::on_beat(TimePoint now, bool has_a_seat) {
-  if (!slowdown_ || (now < slowdown_->until && (has_a_seat || slowdown_->is_proven))) return;
-  speed_ = slowdown_->speed_before;
-  speeds_.clear();
-  slowdown_.reset();
+  if (slowdown_ && (now >= slowdown_->until || (!has_a_seat && !slowdown_->is_proven))) {
+    speed_ = slowdown_->speed_before;
+    samples_.clear();
+    slowdown_.reset();
+  }
+  if (!slowdown_ && !has_a_seat && std::exchange(speed_, lasting_) != lasting_) samples_.clear();
 }
 
 void SpeedMeter::slow_down_for_a_while(double speed, Duration lost, TimePoint now, bool is_proven) {

@@ -33,15 +33,40 @@ std::optional<Duration> Estimates::scaled(SubtaskId subtask, std::optional<Durat
   return from_seconds(std::clamp(to_seconds(*work) * weight_of(subtask), 1e-6, to_seconds(duration_max)));
 }
 
-void Estimates::learn(SubtaskId subtask, const Receipt& receipt, double speed) {
+void Estimates::learn(SubtaskId subtask, const Receipt& receipt, SeatId seat, double speed, Duration ended) {
   const RuleId rule = rule_of(subtask);
   Known& known = rules_[rule];
+  const Duration work = from_seconds(to_seconds(receipt.duration) * speed / weight_of(subtask));
+  if (known.recent.empty()) known.first = work;
+  if (task_.rules[rule].is_warm()) warm_since_.try_emplace({rule, seat}, ended);
   if (known.recent.size() == samples_kept) known.recent.erase(known.recent.begin());
-  known.recent.push_back(from_seconds(to_seconds(receipt.duration) * speed / weight_of(subtask)));
-  std::vector<Duration> sorted = known.recent;
-  std::ranges::sort(sorted);
-  set_work(rule, sorted[sorted.size() / 2]);
+  known.recent.push_back({work, seat, ended - receipt.duration});
+  std::vector<Sample> sorted = known.recent;
+  std::ranges::sort(sorted, {}, &Sample::work);
+  set_work(rule, sorted[sorted.size() / 2].work);
   known.wrote = receipt.wrote;
+  if (known.recent.size() >= samples_trusted && *known.work > underestimate_factor * *known.presumed) {
+    known.presumed = known.work;
+    ++underestimates_;
+  }
+}
+
+bool Estimates::has_kept_pace_elsewhere(RuleId rule, SeatId seat, Duration since) const {
+  const Known& known = rules_[rule];
+  return std::ranges::any_of(known.recent, [&](const Sample& sample) {
+    return sample.seat != seat && sample.began >= since && known.is_usual(sample) &&
+           !is_cold(rule, sample.seat, sample.began);
+  });
+}
+
+bool Estimates::is_cold(RuleId rule, SeatId seat, Duration began) const {
+  if (!task_.rules[rule].is_warm()) return false;
+  const auto warm = warm_since_.find({rule, seat});
+  return warm == warm_since_.end() || began < warm->second;
+}
+
+Duration Estimates::start_up(RuleId rule) const {
+  return std::max<Duration>(rules_[rule].first - rules_[rule].work.value_or(0s), 0s);
 }
 
 std::uint64_t Estimates::bytes_of(const Graph& graph, FileId file) const {
@@ -71,8 +96,8 @@ std::optional<Duration> Estimates::firm_work(RuleId rule) const {
 std::optional<Duration> Estimates::benchmark(RuleId rule) const {
   const Known& known = rules_[rule];
   if (known.recent.size() < samples_trusted) return std::nullopt;
-  const auto alike = std::ranges::count_if(
-      known.recent, [&](Duration sample) { return std::chrono::abs(sample - *known.work) <= *known.work / 5; });
+  const auto alike =
+      std::ranges::count_if(known.recent, [&known](const Sample& sample) { return known.is_usual(sample); });
   return 2 * static_cast<std::size_t>(alike) > known.recent.size() ? known.work : std::nullopt;
 }
 
@@ -80,7 +105,10 @@ void Estimates::set_work(RuleId rule, Duration work) {
   std::optional<Duration>& known = rules_[rule].work;
   work = std::max<Duration>(work, 1us);
   known_work_ += work - known.value_or(0s);
-  if (!known) ++known_rules_;
+  if (!known) {
+    ++known_rules_;
+    rules_[rule].presumed = work;
+  }
   known = work;
 }
 

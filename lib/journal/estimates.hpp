@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -17,7 +18,8 @@ class Estimates {
   void take_in_new_rules();
   /// From an earlier task. A declared estimate is preferred.
   void remember(RuleId rule, Duration work);
-  void learn(SubtaskId subtask, const Receipt& receipt, double speed);
+  /// From a success on a seat of that speed.
+  void learn(SubtaskId subtask, const Receipt& receipt, SeatId seat, double speed, Duration ended);
 
   /// None while there is nothing to go by but other rules.
   std::optional<Duration> work(RuleId rule) const;
@@ -36,15 +38,32 @@ class Estimates {
   double weight_of(SubtaskId subtask) const;
   /// A sibling has finished in this task.
   bool has_samples(RuleId rule) const { return !rules_[rule].recent.empty(); }
+  /// Another seat has lately done a sibling in the usual time, which it began no earlier than `since`.
+  bool has_kept_pace_elsewhere(RuleId rule, SeatId seat, Duration since) const;
+  /// The run has to start a warm process, since its seat had not finished a sibling when it began.
+  bool is_cold(RuleId rule, SeatId seat, Duration began) const;
+  /// The work that this adds: how much longer the rule's first run took than its later ones.
+  Duration start_up(RuleId rule) const;
+  /// Rises when a rule turns out to be far more work than was thought.
+  std::uint64_t underestimates() const { return underestimates_; }
   /// Of a made file: that of the output in its place, the last time that a sibling of its maker finished.
   std::uint64_t bytes_of(const Graph& graph, FileId file) const;
 
  private:
+  struct Sample {
+    Duration work{};
+    SeatId seat{};
+    Duration began{};
+  };
   struct Known {
     std::optional<Duration> declared;
-    std::vector<Duration> recent;
+    std::optional<Duration> presumed;  // Its work at first, or at its last underestimate.
+    Duration first{};
+    std::vector<Sample> recent;
     std::optional<Duration> work;  // Their median, once there are any.
     Few<Blob> wrote;
+
+    bool is_usual(const Sample& sample) const { return std::chrono::abs(sample.work - *work) <= *work / 5; }
   };
   void set_work(RuleId rule, Duration work);
   RuleId rule_of(SubtaskId subtask) const { return task_.subtasks[subtask].rule; }
@@ -52,8 +71,10 @@ class Estimates {
 
   const Task& task_;
   Table<RuleId, Known> rules_;
+  std::map<std::pair<RuleId, SeatId>, Duration> warm_since_;
   Duration known_work_{};
   std::int64_t known_rules_ = 0;
+  std::uint64_t underestimates_ = 0;
 };
 
 }  // namespace artel

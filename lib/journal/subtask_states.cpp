@@ -248,7 +248,7 @@ void SubtaskStates::accept(SeatId author, SubtaskId subtask, const Receipt& rece
     track_records.add_final_failure(subtask);
   } else {
     track_records.add_success(subtask, author, at - receipt.duration);
-    estimates.learn(subtask, receipt, roster_[author].offer.speed);
+    estimates.learn(subtask, receipt, author, roster_[author].offer.speed, at);
   }
   lineage.add(subtask, {&receipt, author});
 }

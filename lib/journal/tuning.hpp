@@ -15,6 +15,8 @@ namespace artel {
 inline constexpr std::size_t samples_kept = 15;
 /// Fewer lets deadlines and backups go by an estimate sooner, and by a worse one.
 inline constexpr std::size_t samples_trusted = 3;
+/// A plan that leaves a member out is made again when times prove so much longer. Less replans over noise.
+inline constexpr int underestimate_factor = 3;
 /// Long enough that a first plan spreads the work, and short enough that it does not move gigabytes to do so.
 inline constexpr Duration blind_guess = 1s;
 

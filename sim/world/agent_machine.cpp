@@ -88,7 +88,8 @@ void AgentMachine::carry_out(const StartRun& start) {
   const Behaviour& behaviour = ledger.workload.behaviours[subtask];
   const bool is_locked_out = behaviour.holds_lock && std::ranges::any_of(ledger.runs[subtask], &RunRecord::going);
   runs_[start.run] = {start.task, subtask, ledger.runs[subtask].size()};
-  if (start.command.warm) warm_rules_.emplace(start.task, start.command.warm->rule);
+  if (!start.command.warm || !take_warm_process(runs_[start.run], start.command.warm->rule))
+    runs_[start.run].start_up = behaviour.start_up;
   RunRecord& record = ledger.runs[subtask].emplace_back(RunRecord{name, world_.events.now()});
   RunEnded stillborn{.run = start.run, .outcome = RunOutcome::disk_full};
   for (const Input& input : start.command.inputs) {
@@ -119,10 +120,16 @@ void AgentMachine::carry_out(const StartRun& start) {
   begin_stage(start.run);
 }
 
+bool AgentMachine::take_warm_process(Run& run, RuleId rule) {
+  run.warm_rule = rule;
+  int& free = warm_rules_[{run.task, rule}];
+  return std::exchange(free, std::max(free - 1, 0)) > 0;
+}
+
 void AgentMachine::begin_stage(RunId id) {
-  const Run& run = runs_.at(id);
+  Run& run = runs_.at(id);
   const Behaviour& behaviour = world_.ledgers.at(run.task).workload.behaviours[run.subtask];
-  compute(behaviour.work / behaviour.stages, [this, id] { end_stage(id); });
+  compute(std::exchange(run.start_up, 0s) + (behaviour.work / behaviour.stages), [this, id] { end_stage(id); });
 }
 
 void AgentMachine::end_stage(RunId id) {
@@ -317,6 +324,9 @@ void AgentMachine::end_run(RunEnded ended) {
   record.outcome = ended.outcome;
   record.end(world_.events.now());
   ended.duration = world_.events.now() - record.started - run.mapped().paused;
+  if (const std::optional<RuleId> rule = run.mapped().warm_rule; rule && ended.outcome == RunOutcome::succeeded) {
+    if (const auto free = warm_rules_.find({run.mapped().task, *rule}); free != warm_rules_.end()) ++free->second;
+  }
   handle(std::move(ended));
 }
 

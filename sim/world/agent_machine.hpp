@@ -60,7 +60,9 @@ class AgentMachine : public Machine {
     std::size_t record = 0;
     std::uint32_t stages = 0;  // That are done.
     Duration paused{};
-    Duration delay{};  // The part of its pauses that it has yet to make up for.
+    Duration delay{};     // The part of its pauses that it has yet to make up for.
+    Duration start_up{};  // Work that its next stage has besides its own.
+    std::optional<RuleId> warm_rule;
   };
 
   void handle(AgentEvent event);
@@ -89,6 +91,8 @@ class AgentMachine : public Machine {
   void report_progress();
   Resources free_resources() const;
   RunRecord& record_of(const Run& run);
+  /// False if none is free.
+  bool take_warm_process(Run& run, RuleId rule);
   void begin_stage(RunId id);
   void end_stage(RunId id);
   void save_checkpoint(RunId id);
@@ -100,9 +104,9 @@ class AgentMachine : public Machine {
   std::unique_ptr<Agent> agent_;
   std::map<RunId, Run> runs_;
   std::optional<Duration> paused_since_;
-  std::vector<RunId> held_up_;                      // Their stage would have ended, but for the pause.
-  std::set<std::pair<TaskId, RuleId>> warm_rules_;  // Those that it has processes for.
-  std::uint64_t graph_transfer_ = UINT64_MAX;       // Counts down, apart from the agent's own.
+  std::vector<RunId> held_up_;                           // Their stage would have ended, but for the pause.
+  std::map<std::pair<TaskId, RuleId>, int> warm_rules_;  // Those that it has processes for, and how many are free.
+  std::uint64_t graph_transfer_ = UINT64_MAX;            // Counts down, apart from the agent's own.
   bool is_reporting_progress_ = false;
   bool shutting_down_ = false;
   bool restart_ = false;

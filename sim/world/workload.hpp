@@ -25,6 +25,7 @@ struct Behaviour {
   bool leaves_out = false;     // It makes none of its optional outputs.
   std::uint32_t stages = 1;    // Between two, it saves its checkpoint...
   bool exits_to_save = false;  // ...and asks to be started again.
+  Duration start_up{};         // More work, for a run that finds no warm process free.
 };
 
 /// A task, and what its commands do. If it grows, it has here every subtask that it could come to; agents expand it

@@ -1,5 +1,7 @@
 """Pools on which one machine is broken, slow, badly connected or short of time."""
 
+from pathlib import Path
+
 import pytest
 from harness import wait_until
 
@@ -206,3 +208,28 @@ def test_an_agent_starts_nothing_that_outlasts_its_time_limit(pool, stage):
 
     pool.finish(task)
     assert {run.subtask: run.agent for run in stage.runs()} == {"short": "brief", "long": "ann"}
+
+
+SLOW_TO_START = """
+import json, os, socket, time
+time.sleep(1)
+artel = socket.socket(fileno=int(os.environ["ARTEL_WORKER_FD"]))
+for request in map(json.loads, artel.makefile("rb")):
+    open("{folder}/u/{env[t]}/{env[p]}".format(**request), "w").close()
+    artel.sendall(b'{"exit_code": 0}\\n')
+"""
+
+
+def test_a_workers_start_up_makes_no_agent_look_fast(pool):
+    Path("worker.py").write_text(SLOW_TO_START)
+    pool.start()
+    for name in ("ann", "bob"):
+        pool.start_agent(name, cores=4)
+    pool.wait_for_agents("ann", "bob")
+    seed = {"foreach": {"p": "1..8"}, "outputs": "u/0/$p", "run": "echo $p > u/0/$p"}
+    step = {"foreach": {"t": "1..6", "p": "1..8"}, "inputs": ["worker.py", "u/$((t-1))/*"], "outputs": "u/$t/$p"}
+    task = pool.submit({"seed": seed, "step": {**step, "worker": "python3 worker.py"}})
+
+    pool.finish(task)
+    speeds = [float(event["reason"].split()[-1]) for event in pool.events(task, "offered") if "sped up" in str(event)]
+    assert max(speeds + [node["speed"] for node in pool.json("nodes")]) < 10

@@ -116,6 +116,15 @@ void Reshuffle::check_deadline() {
   }
 }
 
+void Reshuffle::check_estimates() {
+  const View& view = replica_.view;
+  const auto is_left_out = [&view](const Member* member) {
+    return is_worker(*member) && view.workload(member->seat).owned == 0;
+  };
+  if (view.estimates().underestimates() > underestimates_ && std::ranges::any_of(view.roster().live(), is_left_out))
+    plan({"subtasks take longer than was planned"}, false, {});
+}
+
 Reshuffle::Changes Reshuffle::changes_since_plan() {
   const View& view = replica_.view;
   if (std::exchange(basis_edition_, view.plan_edition()) != view.plan_edition()) {
@@ -190,6 +199,7 @@ void Reshuffle::plan(Changes changes, bool even_if_nothing_moves, std::span<cons
   const View& view = replica_.view;
   excluded_ = excluded_members(view);
   lacked_revision_ = view.lacked_paths().revision();
+  underestimates_ = view.estimates().underestimates();
   const auto was_lost = [&view](const auto& worker) {
     return view.roster()[worker.first].standing.liveness == Liveness::lost;
   };

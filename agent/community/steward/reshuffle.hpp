@@ -23,6 +23,8 @@ class Reshuffle {
   /// Plans at once around these orphans and seizes them; with none, plans if that has become due.
   void advance(std::span<const SubtaskId> orphans);
   void check_deadline();
+  /// A plan keeps very short subtasks on few members, which is wrong if they prove to be long.
+  void check_estimates();
   void plan_for_new_subtasks();
   std::optional<TimePoint> next_wake() const { return due_; }
   /// Puts off whatever is due until the next `advance`.
@@ -53,6 +55,7 @@ class Reshuffle {
   std::uint64_t considered_roster_ = 0;
   std::optional<TimePoint> due_;
   TimePoint due_at_the_latest_;
+  std::uint64_t underestimates_ = 0;  // That the last plan knew of.
   bool past_deadline_ = false;
 };
 

@@ -54,7 +54,9 @@ void Steward::on_beat() {
   const std::vector<SubtaskId> stragglers = find_stragglers(view, replica_.time());
   update_notice(stragglers);
   back_up(replica_, stragglers);
-  if (view.orphans().empty() && view.loops().open() == nullptr) reshuffle_.check_deadline();
+  if (!view.orphans().empty()) return;
+  reshuffle_.check_estimates();
+  if (view.loops().open() == nullptr) reshuffle_.check_deadline();
 }
 
 void Steward::update_notice(std::span<const SubtaskId> stragglers) {

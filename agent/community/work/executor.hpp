@@ -9,6 +9,7 @@
 #include "agent/community/files/fetcher.hpp"
 #include "agent/community/work/ready_queue.hpp"
 #include "agent/community/work/reservations.hpp"
+#include "agent/community/work/speed_sampler.hpp"
 #include "agent/community/work/start_order.hpp"
 #include "agent/community/work/warm_rules.hpp"
 #include "agent/node/node.hpp"
@@ -114,6 +115,7 @@ class Executor {
   const Reservations& reservations_;
   Node& node_;
   WarmRules warm_rules_{replica_, node_.effects};
+  SpeedSampler speed_sampler_{replica_, node_};
   StartOrder start_order_{replica_, ready_queue_, node_.cores};
   std::map<SubtaskId, Run> runs_;
   std::set<SubtaskKey> preempted_unsaved_;  // They have saved nothing since, and would never end if that went on.

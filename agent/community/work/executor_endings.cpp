@@ -17,22 +17,6 @@ namespace {
 /// Of one seat. Those of further runs stay with their agent.
 constexpr std::size_t remains_uploaded_max = 100;
 
-/// Its backup, or most of its siblings on other nodes, are taking far more than `work`. Its time then says nothing of
-/// ours.
-bool is_long_elsewhere_too(const Replica& replica, SubtaskId subtask, Duration work) {
-  const View& view = replica.view;
-  int majority = 0;
-  for (const auto& [key, run] : view.claims().open_runs()) {
-    const Member& runner = view.roster()[run.seat];
-    if (run.seat == replica.me || !runner.is_live() || view.graph()[run.subtask].rule != view.graph()[subtask].rule)
-      continue;
-    const bool is_long = replica.time() - run.since > 2 * runner.offer.time_for(work);
-    if (is_long && run.subtask == subtask) return true;
-    majority += is_long ? 1 : -1;
-  }
-  return majority > 0;
-}
-
 Rare<std::vector<InlineFile>> tiny_outputs_of(const RunEnded& ended) {
   std::vector<InlineFile> tiny;
   for (std::uint64_t bytes = 0; const InlineFile& file : ended.inline_files) {
@@ -83,11 +67,7 @@ void Executor::on_run_ended(const RunEnded& ended) {
 void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
-  const std::optional<Duration> work = view.estimates().benchmark(subtask);
-  const bool is_slow =
-      work && ended.duration > std::max(2 * replica_.self().offer.time_for(*work), SpeedMeter::telling_time);
-  if (work && run.resumed == 0s && !(is_slow && is_long_elsewhere_too(replica_, subtask, *work)))
-    node_.ran(*work, ended.duration);
+  if (run.resumed == 0s) speed_sampler_.on_succeeded(subtask, ended.duration);
   const bool leaves_a_trace = !ended.outputs.empty() || !ended.written.empty() || !graph.followers(subtask).empty();
   CacheKey cache_key = run.cache_key;
   cache_key.context.outside = ended.outside;
