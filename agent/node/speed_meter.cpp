@@ -21,6 +21,7 @@ void SpeedMeter::ran(Duration work, Duration took, bool is_confirmed, TimePoint 
   } else if (last_usual_run_ >= now - took) {
     return;  // Another core has kept its pace meanwhile, so this subtask was just long.
   }
+  if (speed < nominal_ / speed_factor) slow_until_ = now + (slow_speed_lasts_for_runs * took);
   samples_.push_back({speed, is_confirmed});
   if (samples_.size() > runs_weighed) samples_.pop_front();
   if (samples_.size() < 2) return;
@@ -53,7 +54,11 @@ void SpeedMeter::on_beat(TimePoint now, bool has_a_seat) {
     samples_.clear();
     slowdown_.reset();
   }
-  if (!slowdown_ && !has_a_seat && std::exchange(speed_, lasting_) != lasting_) samples_.clear();
+  if (slowdown_) return;
+  const bool has_lapsed = now >= slow_until_;
+  if (has_lapsed) lasting_ = nominal_;
+  if ((!has_a_seat || (has_lapsed && speed_ < nominal_)) && std::exchange(speed_, lasting_) != lasting_)
+    samples_.clear();
 }
 
 void SpeedMeter::slow_down_for_a_while(double speed, Duration lost, TimePoint now, bool is_proven) {

@@ -46,6 +46,7 @@ class SpeedMeter {
   std::deque<Sample> samples_;
   std::optional<Slowdown> slowdown_;
   TimePoint last_usual_run_;  // When it began.
+  TimePoint slow_until_;      // Unless a further run shows that it is below its nominal speed.
   int slowdowns_ = 0;
 };
 

@@ -48,6 +48,8 @@ inline constexpr double crawl_factor = 3;
 /// recovered node idle.
 inline constexpr int slowdown_per_time_lost = 20;
 inline constexpr int slowdown_doublings_max = 8;
+/// Any other slow node is tried again after this many times its last slow run, which costs three more such runs.
+inline constexpr int slow_speed_lasts_for_runs = 60;
 
 // ---- The link ----
 

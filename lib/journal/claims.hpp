@@ -24,6 +24,7 @@ struct OpenRun {
   Duration since{};
   Hash128 read;
   Duration resumed{};
+  bool is_cold = false;
 };
 
 /// What has gone wrong with a subtask so far.
@@ -42,7 +43,10 @@ class Claims {
   /// The outcome is the same in whichever order claims arrive.
   void raise(SubtaskId subtask, const Ownership& ownership);
   void open_run(const OpenRun& run) { open_runs_[{run.subtask, run.seat}] = run; }
-  bool close_run(SubtaskId subtask, SeatId seat) { return open_runs_.erase({subtask, seat}) > 0; }
+  std::optional<OpenRun> close_run(SubtaskId subtask, SeatId seat) {
+    const auto run = open_runs_.extract({subtask, seat});
+    return run ? std::optional(run.mapped()) : std::nullopt;
+  }
   /// Its runs must have been closed.
   void forget(SubtaskId subtask) {
     ownerships_[subtask] = {};

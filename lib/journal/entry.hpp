@@ -174,10 +174,11 @@ struct Wanted {
 struct Started {
   SubtaskKey subtask{};
   Claim claim;
-  Hash128 read;        // As in its receipt.
-  Duration resumed{};  // The work in the checkpoint that it starts from.
+  Hash128 read;          // As in its receipt.
+  Duration resumed{};    // The work in the checkpoint that it starts from.
+  bool is_cold = false;  // It has to start a warm process first.
 
-  ARTEL_POSITIONS(subtask, claim, read, resumed)
+  ARTEL_POSITIONS(subtask, claim, read, resumed, is_cold)
 };
 
 struct Failure {

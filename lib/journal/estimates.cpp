@@ -33,14 +33,13 @@ std::optional<Duration> Estimates::scaled(SubtaskId subtask, std::optional<Durat
   return from_seconds(std::clamp(to_seconds(*work) * weight_of(subtask), 1e-6, to_seconds(duration_max)));
 }
 
-void Estimates::learn(SubtaskId subtask, const Receipt& receipt, SeatId seat, double speed, Duration ended) {
+void Estimates::learn(SubtaskId subtask, const Receipt& receipt, const Circumstances& run) {
   const RuleId rule = rule_of(subtask);
   Known& known = rules_[rule];
-  const Duration work = from_seconds(to_seconds(receipt.duration) * speed / weight_of(subtask));
-  if (known.recent.empty()) known.first = work;
-  if (task_.rules[rule].is_warm()) warm_since_.try_emplace({rule, seat}, ended);
+  const Duration work = from_seconds(to_seconds(receipt.duration) * run.speed / weight_of(subtask));
+  if (run.is_cold && known.first_cold_run == 0s) known.first_cold_run = receipt.duration;
   if (known.recent.size() == samples_kept) known.recent.erase(known.recent.begin());
-  known.recent.push_back({work, seat, ended - receipt.duration});
+  known.recent.push_back({work, run.seat, run.ended - receipt.duration, run.is_cold});
   std::vector<Sample> sorted = known.recent;
   std::ranges::sort(sorted, {}, &Sample::work);
   set_work(rule, sorted[sorted.size() / 2].work);
@@ -54,19 +53,12 @@ void Estimates::learn(SubtaskId subtask, const Receipt& receipt, SeatId seat, do
 bool Estimates::has_kept_pace_elsewhere(RuleId rule, SeatId seat, Duration since) const {
   const Known& known = rules_[rule];
   return std::ranges::any_of(known.recent, [&](const Sample& sample) {
-    return sample.seat != seat && sample.began >= since && known.is_usual(sample) &&
-           !is_cold(rule, sample.seat, sample.began);
+    return sample.seat != seat && sample.began >= since && known.is_usual(sample);
   });
 }
 
-bool Estimates::is_cold(RuleId rule, SeatId seat, Duration began) const {
-  if (!task_.rules[rule].is_warm()) return false;
-  const auto warm = warm_since_.find({rule, seat});
-  return warm == warm_since_.end() || began < warm->second;
-}
-
 Duration Estimates::start_up(RuleId rule) const {
-  return std::max<Duration>(rules_[rule].first - rules_[rule].work.value_or(0s), 0s);
+  return std::max<Duration>(rules_[rule].first_cold_run - rules_[rule].work.value_or(0s), 0s);
 }
 
 std::uint64_t Estimates::bytes_of(const Graph& graph, FileId file) const {

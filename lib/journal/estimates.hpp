@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <vector>
 
@@ -13,13 +12,20 @@ namespace artel {
 /// then declared or remembered. Work is time at speed 1. Estimates are advice, so members need not agree on them.
 class Estimates {
  public:
+  /// Where and when a run succeeded.
+  struct Circumstances {
+    SeatId seat{};
+    double speed = 1;
+    Duration ended{};
+    bool is_cold = false;
+  };
+
   explicit Estimates(const Task& task);
 
   void take_in_new_rules();
   /// From an earlier task. A declared estimate is preferred.
   void remember(RuleId rule, Duration work);
-  /// From a success on a seat of that speed.
-  void learn(SubtaskId subtask, const Receipt& receipt, SeatId seat, double speed, Duration ended);
+  void learn(SubtaskId subtask, const Receipt& receipt, const Circumstances& run);
 
   /// None while there is nothing to go by but other rules.
   std::optional<Duration> work(RuleId rule) const;
@@ -40,9 +46,7 @@ class Estimates {
   bool has_samples(RuleId rule) const { return !rules_[rule].recent.empty(); }
   /// Another seat has lately done a sibling in the usual time, which it began no earlier than `since`.
   bool has_kept_pace_elsewhere(RuleId rule, SeatId seat, Duration since) const;
-  /// The run has to start a warm process, since its seat had not finished a sibling when it began.
-  bool is_cold(RuleId rule, SeatId seat, Duration began) const;
-  /// The work that this adds: how much longer the rule's first run took than its later ones.
+  /// The time that starting a warm process adds to a run, going by the first that was started.
   Duration start_up(RuleId rule) const;
   /// Rises when a rule turns out to be far more work than was thought.
   std::uint64_t underestimates() const { return underestimates_; }
@@ -54,16 +58,19 @@ class Estimates {
     Duration work{};
     SeatId seat{};
     Duration began{};
+    bool is_cold = false;
   };
   struct Known {
     std::optional<Duration> declared;
     std::optional<Duration> presumed;  // Its work at first, or at its last underestimate.
-    Duration first{};
+    Duration first_cold_run{};
     std::vector<Sample> recent;
     std::optional<Duration> work;  // Their median, once there are any.
     Few<Blob> wrote;
 
-    bool is_usual(const Sample& sample) const { return std::chrono::abs(sample.work - *work) <= *work / 5; }
+    bool is_usual(const Sample& sample) const {
+      return !sample.is_cold && std::chrono::abs(sample.work - *work) <= *work / 5;
+    }
   };
   void set_work(RuleId rule, Duration work);
   RuleId rule_of(SubtaskId subtask) const { return task_.subtasks[subtask].rule; }
@@ -71,7 +78,6 @@ class Estimates {
 
   const Task& task_;
   Table<RuleId, Known> rules_;
-  std::map<std::pair<RuleId, SeatId>, Duration> warm_since_;
   Duration known_work_{};
   std::int64_t known_rules_ = 0;
   std::uint64_t underestimates_ = 0;

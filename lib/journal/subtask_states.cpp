@@ -230,7 +230,7 @@ void SubtaskStates::grant(SubtaskId subtask, const Granted& granted, Duration at
 
 void SubtaskStates::start(SeatId author, SubtaskId subtask, const Started& started, Duration at) {
   claims.raise(subtask, {.claim = started.claim, .owner = author, .use = ClaimUse::running});
-  claims.open_run({subtask, author, at, started.read, started.resumed});
+  claims.open_run({subtask, author, at, started.read, started.resumed, started.is_cold});
   workloads_[author].busy_cores += graph.needs(subtask).cores;
   on_runs_changed(subtask);
 }
@@ -241,14 +241,14 @@ void SubtaskStates::accept(SeatId author, SubtaskId subtask, const Receipt& rece
     claims.raise(subtask, {.claim = receipt.claim, .owner = author, .use = ClaimUse::spent});
     return lineage.add(subtask, {&receipt, author});
   }
-  const bool has_run = end_run(author, subtask, receipt.claim);
+  const std::optional<OpenRun> run = end_run(author, subtask, receipt.claim);
   if (receipt.failure) {
-    if (has_run) track_records.add_failure(subtask, {author, receipt.claim, receipt.read, &*receipt.failure, at});
+    if (run) track_records.add_failure(subtask, {author, receipt.claim, receipt.read, &*receipt.failure, at});
     if (receipt.failure->will_retry) return;
     track_records.add_final_failure(subtask);
   } else {
     track_records.add_success(subtask, author, at - receipt.duration);
-    estimates.learn(subtask, receipt, author, roster_[author].offer.speed, at);
+    estimates.learn(subtask, receipt, {author, roster_[author].offer.speed, at, run && run->is_cold});
   }
   lineage.add(subtask, {&receipt, author});
 }
@@ -261,12 +261,12 @@ void SubtaskStates::abandon(SeatId author, SubtaskId subtask, const Abandoned& a
   end_run(author, subtask, abandoned.claim);
 }
 
-bool SubtaskStates::end_run(SeatId author, SubtaskId subtask, const Claim& claim) {
+std::optional<OpenRun> SubtaskStates::end_run(SeatId author, SubtaskId subtask, const Claim& claim) {
   claims.raise(subtask, {.claim = claim, .owner = author, .use = ClaimUse::spent});
-  const bool was_open = claims.close_run(subtask, author);
-  if (was_open) workloads_[author].busy_cores -= graph.needs(subtask).cores;
+  const std::optional<OpenRun> run = claims.close_run(subtask, author);
+  if (run) workloads_[author].busy_cores -= graph.needs(subtask).cores;
   on_runs_changed(subtask);
-  return was_open;
+  return run;
 }
 
 void SubtaskStates::on_runs_changed(SubtaskId subtask) {

@@ -103,7 +103,7 @@ class SubtaskStates {
   void accept(SeatId author, SubtaskId subtask, const Receipt& receipt, Duration at);
   void abandon(SeatId author, SubtaskId subtask, const Abandoned& abandoned, Duration at);
   /// False if the author had none.
-  bool end_run(SeatId author, SubtaskId subtask, const Claim& claim);
+  std::optional<OpenRun> end_run(SeatId author, SubtaskId subtask, const Claim& claim);
   void on_runs_changed(SubtaskId subtask);
   void reset(SubtaskId subtask);
   void apply_pin(SubtaskId subtask);

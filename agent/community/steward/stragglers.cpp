@@ -38,8 +38,8 @@ bool is_late(const View& view, const OpenRun& run, Duration now, const Offer& fa
   const RuleId rule = view.graph()[run.subtask].rule;
   const std::optional<Duration> firm = view.estimates().firm_work(run.subtask);
   if (!firm && !view.estimates().has_samples(rule)) return false;
-  const Duration start_up = view.estimates().is_cold(rule, run.seat, run.since) ? view.estimates().start_up(rule) : 0s;
-  const Duration expected = fastest.time_for(start_up + (firm ? *firm : *view.estimates().work(run.subtask)));
+  const Duration start_up = run.is_cold ? view.estimates().start_up(rule) : 0s;
+  const Duration expected = start_up + fastest.time_for(firm ? *firm : *view.estimates().work(run.subtask));
   const Lateness& late = firm ? by_a_firm_time : by_a_few_siblings;
   const Duration estimate = view.task().estimate_of(run.subtask).value_or(0s);
   return now - run.since >

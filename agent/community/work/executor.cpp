@@ -262,7 +262,8 @@ void Executor::start(SubtaskId subtask, bool alone, const std::optional<Checkpoi
   fetcher_.advance();
   const Hash128 read = *view.lineage().fingerprint(subtask);
   const Duration resumed = checkpoint ? checkpoint->saved : 0s;
-  replica_.write(Started{key, claim, read, resumed});
+  const bool is_cold = warm_rules_.is_cold(subtask);
+  replica_.write(Started{key, claim, read, resumed, is_cold});
   // If it kills this agent before the next batch, the others should know what did it.
   if (claim.epoch > (view.task().rule_of(subtask).at_most ? 1 : 0)) replica_.push_to(board_seat);
 
@@ -276,7 +277,8 @@ void Executor::start(SubtaskId subtask, bool alone, const std::optional<Checkpoi
                     node_.clock.now,
                     alone,
                     view.loops().stamp_of(subtask),
-                    resumed};
+                    resumed,
+                    is_cold};
   runs_[subtask].cores = view.needs(subtask).cores;
   runs_[subtask].memory = view.needs(subtask).memory;
   StartRun start{id, replica_.task, key, claim, command_for(view, subtask, replica_.task, replica_.self().agent)};

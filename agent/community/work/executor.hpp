@@ -67,6 +67,7 @@ class Executor {
     bool alone = false;
     Round stamp{};
     Duration resumed{};  // The time in the checkpoint that it went on from.
+    bool is_cold = false;
     bool was_paused = false;
     bool is_moving = false;     // It has been told to save what it can and stop, so that it may go on elsewhere.
     bool is_preempted = false;  // That is for another task's sake.

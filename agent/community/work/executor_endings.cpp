@@ -67,7 +67,8 @@ void Executor::on_run_ended(const RunEnded& ended) {
 void Executor::record_success(SubtaskId subtask, const Run& run, const RunEnded& ended) {
   const View& view = replica_.view;
   const Graph& graph = view.graph();
-  if (run.resumed == 0s) speed_sampler_.on_succeeded(subtask, ended.duration);
+  warm_rules_.on_succeeded(subtask);
+  if (run.resumed == 0s && !run.is_cold) speed_sampler_.on_succeeded(subtask, ended.duration);
   const bool leaves_a_trace = !ended.outputs.empty() || !ended.written.empty() || !graph.followers(subtask).empty();
   CacheKey cache_key = run.cache_key;
   cache_key.context.outside = ended.outside;

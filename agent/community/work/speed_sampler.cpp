@@ -9,16 +9,16 @@ namespace artel {
 void SpeedSampler::on_succeeded(SubtaskId subtask, Duration took) {
   const Estimates& estimates = replica_.view.estimates();
   const RuleId rule = replica_.view.graph()[subtask].rule;
-  const Duration began = replica_.time() - took;
   const std::optional<Duration> work = estimates.benchmark(subtask);
-  if (!work || estimates.is_cold(rule, replica_.me, began)) return;
+  if (!work) return;
   const Duration usual = replica_.self().offer.time_for(*work);
   if (took > std::max(2 * usual, SpeedMeter::telling_time) && is_long_elsewhere_too(subtask, *work)) return;
 
   // No run of the usual length fits within a quick one, so those are taken together.
   const bool is_quick = speed_factor * took < usual;
   if (!is_quick) quick_since_.erase(rule);
-  const Duration since = is_quick ? quick_since_.try_emplace(rule, replica_.time()).first->second : began;
+  const Duration since =
+      is_quick ? quick_since_.try_emplace(rule, replica_.time()).first->second : replica_.time() - took;
   node_.ran(*work, took, estimates.has_kept_pace_elsewhere(rule, replica_.me, since));
 }
 

@@ -13,7 +13,7 @@ class SpeedSampler {
  public:
   SpeedSampler(const Replica& replica, Node& node) : replica_(replica), node_(node) {}
 
-  /// Of a whole run, before its receipt is written.
+  /// Of a whole run that had no warm process to start, before its receipt is written.
   void on_succeeded(SubtaskId subtask, Duration took);
 
  private:

@@ -7,6 +7,11 @@
 #include "lib/graph/strips.hpp"
 
 namespace artel {
+namespace {
+
+bool stays_warm(const Rule& rule) { return rule.is_warm() && !rule.needs.volunteers; }
+
+}  // namespace
 
 void SharedInputs::follow(const Graph& graph, SubtaskId ready) {
   const Subtask& subtask = graph[ready];
@@ -43,11 +48,17 @@ std::vector<FileId> SharedInputs::files(const Graph& graph) const {
   return all;
 }
 
+bool WarmRules::is_cold(SubtaskId subtask) const {
+  const auto use = uses_.find(replica_.view.graph()[subtask].rule);
+  return stays_warm(replica_.view.task().rule_of(subtask)) && (use == uses_.end() || use->second.free_processes == 0);
+}
+
 std::optional<Warm> WarmRules::begin_run(SubtaskId subtask) {
   const Graph& graph = replica_.view.graph();
   const RuleId id = graph[subtask].rule;
   const Rule& rule = graph.task().rules[id];
-  if (!rule.is_warm() || rule.needs.volunteers) return std::nullopt;
+  if (!stays_warm(rule)) return std::nullopt;
+  if (!is_cold(subtask)) --uses_[id].free_processes;
   uses_[id].last_run = replica_.clock.now;
   SharedInputs& shared = uses_[id].shared;
   shared.follow(graph, subtask);
@@ -59,6 +70,11 @@ std::optional<Warm> WarmRules::begin_run(SubtaskId subtask) {
   }
   if (const std::optional<SubtaskId> lead = lead_of(graph, subtask)) warm.lead = graph.key(*lead);
   return warm;
+}
+
+void WarmRules::on_succeeded(SubtaskId subtask) {
+  if (const auto use = uses_.find(replica_.view.graph()[subtask].rule); use != uses_.end())
+    ++use->second.free_processes;
 }
 
 void WarmRules::on_beat() {

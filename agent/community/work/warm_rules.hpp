@@ -29,8 +29,12 @@ class WarmRules {
  public:
   WarmRules(const Replica& replica, EffectQueue& effects) : replica_(replica), effects_(effects) {}
 
+  /// A run would have to start a warm process. One that its keeper has replaced by itself is not known of.
+  bool is_cold(SubtaskId subtask) const;
   /// For a run that is about to start.
   std::optional<Warm> begin_run(SubtaskId subtask);
+  /// Only a success leaves its process for the next run.
+  void on_succeeded(SubtaskId subtask);
   void on_beat();
   void stop();
 
@@ -39,6 +43,7 @@ class WarmRules {
     SharedInputs shared;
     std::size_t next_needed = 0;  // Where the last look for work stopped.
     TimePoint last_run;
+    std::size_t free_processes = 0;
   };
 
   bool has_work(RuleId rule, Use& use) const;

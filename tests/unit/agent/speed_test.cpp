@@ -55,6 +55,20 @@ TEST_CASE("a newcomer is given the time that a worker took to start, and is not 
   }
 }
 
+TEST_CASE("a node that gets its cores back is given the time to start its workers again") {
+  Story story(2, {.cores = 2});
+  story.submit(with_a_worker(ring(4, 100, {.start_up = 10s})));
+  const TaskId ring = story.task;
+  story.run_for(20s);
+  Workload others = bag(24, {});
+  others.user = "another";
+  story.submit(std::move(others));
+  story.task = ring;
+  CHECK(story.finish().elapsed < 145s);
+  CHECK(story.count("offered", "to another task") > 0);
+  CHECK(story.count("offered", "speed") == 0);
+}
+
 TEST_CASE("a worker that hangs as it starts still gets a backup") {
   Story story(1);
   story.submit(with_a_worker(ring(2, 30, {.start_up = 2s})));
@@ -101,6 +115,17 @@ TEST_CASE("a node that is faster than it said is found out") {
   story.finish();
   REQUIRE(story.count("offered", "sped up") == 1);
   CHECK(story.events("offered").front().agent == story.agents[0].name);
+}
+
+TEST_CASE("a node that rings have left out for being slow is tried again") {
+  Story story(3);
+  story.agents[2].speed = 0.4;
+  run_through(story, bag(60, {}));
+  REQUIRE(story.count("offered", "slowed") == 1);
+  story.agents[2].speed = 1;
+  story.run_for(150s);
+  story.submit(ring(3, 20, {}));
+  CHECK(story.finish().elapsed < 21s);
 }
 
 TEST_CASE("a node that was slower than the others is known for that in the next task") {
