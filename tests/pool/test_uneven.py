@@ -233,3 +233,16 @@ def test_a_workers_start_up_makes_no_agent_look_fast(pool):
     pool.finish(task)
     speeds = [float(event["reason"].split()[-1]) for event in pool.events(task, "offered") if "sped up" in str(event)]
     assert max(speeds + [node["speed"] for node in pool.json("nodes")]) < 10
+
+
+def test_a_ring_that_was_planned_for_far_shorter_steps_is_shared_out_again(pool, stage):
+    pool.start("ann", "bob")
+    for strip in "12":
+        Path(f"u0_{strip}").write_text(strip)
+    step = {"foreach": {"t": "1..150", "p": "1..2"}, "inputs": ["u$((t-1))_1", "u$((t-1))_2"], "outputs": "u${t}_$p"}
+    run = f"{stage.note}; sleep 0.02; touch u${{t}}_$p"
+    task = pool.submit({"step": step | {"estimate": "0.1ms", "run": run}})
+
+    pool.finish(task)
+    agents = [run.agent for run in stage.runs()]
+    assert min(agents.count("ann"), agents.count("bob")) > 50
