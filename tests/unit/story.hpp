@@ -47,6 +47,10 @@ struct Story : Cluster {
     return agent(runs(subtask)[attempt - 1].agent);
   }
 
+  bool ends_within(Duration limit) {
+    return run_until([&] { return ledger(task).ending.has_value(); }, limit);
+  }
+
   std::vector<TaskEvent> events(std::string_view kind) {
     std::vector<TaskEvent> all = Cluster::events(task);
     std::erase_if(all, [kind](const TaskEvent& event) { return event.event != kind; });

@@ -190,7 +190,7 @@ TEST_CASE("a task waits long for another agent once, and not at every last retry
   for (const char* name : {"first", "second", "third"}) parents = {workload.add(name, parents, {.failures = 1})};
   for (Rule& rule : workload.task.rules) rule.retries = 1;
   story.submit(std::move(workload));
-  CHECK(story.run_until([&] { return story.ledger(story.task).ending.has_value(); }, 11min));
+  CHECK(story.ends_within(11min));
   CHECK(story.runs() == 6);
 }
 

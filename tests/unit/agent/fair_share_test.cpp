@@ -181,7 +181,7 @@ TEST_CASE("cores that a task has no use for yet go to one that has, with no esti
   const TaskId other = story.user.submit(sweep_of(story, ""));
   story.run_for(20s);
   CHECK(story.running_in(other) == 3);
-  REQUIRE(story.run_until([&] { return story.ledger(story.task).ending.has_value(); }, 90s));
+  REQUIRE(story.ends_within(90s));
 }
 
 TEST_CASE("a wide task is not passed by narrow ones that come after it, and few nodes drain for it") {
@@ -230,7 +230,7 @@ TEST_CASE("a wide task is not passed by tasks that need memory, though they leav
       Workload wide = sweep_of(story, "bob", 3, 1s);
       wide.task.rules.front().needs.cores = 5;
       story.submit(std::move(wide));
-      CHECK(story.run_until([&] { return story.ledger(story.task).ending.has_value(); }, 40s));
+      CHECK(story.ends_within(40s));
     }
   }
 }

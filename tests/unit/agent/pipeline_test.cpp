@@ -71,7 +71,7 @@ TEST_CASE("what waits on a loop whose directory failed is skipped") {
 TEST_CASE("a second run does only what changed") {
   Story story(2);
   story.submit(two_samples({}));
-  REQUIRE(story.run_until([&] { return story.ledger(story.task).ending.has_value(); }, 1min));
+  REQUIRE(story.ends_within(1min));
   const TaskId first = story.task;
 
   SUBCASE("nothing") {
@@ -97,7 +97,7 @@ TEST_CASE("a second run does only what changed") {
 TEST_CASE("an unchanged output stops the ripple") {
   Story story(2);
   story.submit(two_samples({.writes_blank = true}));
-  REQUIRE(story.run_until([&] { return story.ledger(story.task).ending.has_value(); }, 1min));
+  REQUIRE(story.ends_within(1min));
 
   story.task = rerun(story, story.task, edit_first_rule);
 

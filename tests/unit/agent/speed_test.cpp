@@ -21,7 +21,7 @@ Workload bag_of(std::initializer_list<std::pair<std::size_t, Duration>> parts) {
 /// Until the agents have left it. Another task may follow.
 void run_through(Story& story, Workload workload) {
   story.submit(std::move(workload));
-  REQUIRE(story.run_until([&] { return story.ledger(story.task).ending.has_value(); }, 10min));
+  REQUIRE(story.ends_within(10min));
   story.run_for(2s);
 }
 

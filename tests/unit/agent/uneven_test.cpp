@@ -271,7 +271,7 @@ TEST_CASE("long subtasks among short ones do not leave a node marked as slow") {
     for (std::size_t index = 40; index < 48; ++index) workload.behaviours[static_cast<SubtaskId>(index)].work = 10s;
     workload.task.rules.front().backup = false;
     story.submit(std::move(workload));
-    REQUIRE(story.run_until([&] { return story.ledger(story.task).ending.has_value(); }, 2min));
+    REQUIRE(story.ends_within(2min));
     story.run_for(2s);
     story.submit(bag(3 * cores, {}));
     CHECK(story.finish().elapsed < 1100ms);

@@ -1,3 +1,5 @@
+#include <list>
+
 #include "lib/net/reach.hpp"
 #include "lib/store/transfers.hpp"
 #include "tests/unit/lib/net/network.hpp"
@@ -34,6 +36,14 @@ struct Detoured : Network {
     until([&] { return board->received.size() > before; });
   }
 
+  Relay& put_behind_a_relay(Peer& peer) {
+    Endpoints endpoints = parse_endpoints(peer.address);
+    Relay& relay = relays.emplace_back(loop, to_address(endpoints.places.front()));
+    endpoints.places = {parse_address(relay.address())};
+    peer.address = to_address(endpoints);
+    return relay;
+  }
+
   void converse(Peer& caller, Peer& callee) {
     caller.received.clear();
     callee.received.clear();
@@ -61,6 +71,7 @@ struct Detoured : Network {
   Address dead_address = stranger.messenger.listen("127.0.0.1:0");
   std::optional<Peer> ann;
   std::optional<Peer> bob;
+  std::list<Relay> relays;
 };
 
 }  // namespace
@@ -119,11 +130,8 @@ TEST_CASE_FIXTURE(Detoured, "a connection that is cut and can be opened again is
   join(ann, {});
   join(bob, {});
   board.reset();
-  Endpoints bobs = parse_endpoints(bob->address);
-  Relay relay(loop, to_address(bobs.places.front()));
+  Relay& relay = put_behind_a_relay(*bob);
   relay.allow(1'000'000);
-  bobs.places = {parse_address(relay.address())};
-  bob->address = to_address(bobs);
   converse(*ann, *bob);
   const Address line = bob->received[0].from;
 
@@ -137,10 +145,7 @@ TEST_CASE_FIXTURE(Detoured, "a connection that is cut and can be opened again is
 TEST_CASE_FIXTURE(Detoured, "files wait for a slow handshake, but not for one that never ends") {
   join(ann, {});
   join(bob, {});
-  Endpoints bobs = parse_endpoints(bob->address);
-  Relay relay(loop, to_address(bobs.places.front()));
-  bobs.places = {parse_address(relay.address())};
-  bob->address = to_address(bobs);
+  Relay& relay = put_behind_a_relay(*bob);
   Timer handshake(loop, [&] { relay.allow(100'000'000); });
   bool ends = false;
   SUBCASE("slow") { ends = true; }
